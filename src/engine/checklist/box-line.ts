@@ -1,0 +1,40 @@
+import { HALT_KINDS } from '../run/kinds.ts';
+
+const LIST_ITEM = /^(\s*)((?:>[ \t]*)*)((?:(?:[-*+•–]|\d{1,9}(?:\.\d{1,9})+\.?|\d{1,9}[.)])(?:\s+|(?=\[))){1,8})/;
+const BOX = /^(`?)\[(\s{0,3}(?:[xX]|[^\p{L}\p{N}\s[\]]\ufe0f?)?\s{0,3})\]\1(\\?\*(?=\s|$))?/u;
+const NUMBER =
+  /^[*_[]*(?:Task )?(\d+(?:\.\d+)+[a-z]?|[A-Z]{1,6}[-.]?\d{2,}[a-z]?|[A-Z]{0,6}[-.]?\d+(?:\.\d+)*(?=[.:)\]]))[.:)\]*_]*(?:\s|$)/;
+
+/** What the runner adds to a `[!]` line. The failure kind tells it from a reason that the user wrote. */
+export const OUR_REASON = new RegExp(` \\(Reason: (?:${HALT_KINDS.join('|')})(?:: [^()]*)?\\)`);
+
+/** Something that looks like a box, wherever it stands. */
+export const STRAY_BOX = /(?:^[\s>#]*|\|\s*|(?:^|[\s>])(?:[-*+]|\d+[.)])\s+)\\?\[[ xX/~!-]\\?\](?!\()/;
+
+export interface ListLine {
+  indent: number;
+  quoteDepth: number;
+  box: { mark: string; markColumn: number; starred: boolean; rest: string } | null;
+}
+
+/** Reads one line as a list item. Null if it is none. */
+export function readListLine(line: string): ListLine | null {
+  const item = LIST_ITEM.exec(line);
+  if (!item) return null;
+  const [prefix, margin = '', quotes = ''] = item;
+  const indent = columns(margin) + columns(quotes.replace(/^.*> ?/, ''));
+  const position = { indent, quoteDepth: quotes.split('>').length - 1 };
+  const found = BOX.exec(line.slice(prefix.length));
+  if (!found) return { ...position, box: null };
+  const [whole, backtick = '', mark = '', star] = found;
+  const rest = line.slice(prefix.length + whole.length);
+  const isLink = /^\([^\s)]*\)/.test(rest) && mark.trim() !== '';
+  const isLegend = backtick !== '' && /^\s*[-–—:=]/.test(rest);
+  if (isLink || isLegend) return { ...position, box: null };
+  return { ...position, box: { mark, markColumn: prefix.length + backtick.length + 1, starred: Boolean(star), rest } };
+}
+
+/** `2.1` or `T014` at the start of a task's text. */
+export const ownNumber = (text: string): string | undefined => NUMBER.exec(text)?.[1];
+
+const columns = (blanks: string): number => blanks.replaceAll('\t', '    ').length;

@@ -1,0 +1,45 @@
+import { isDeepStrictEqual } from 'node:util';
+import { oneLine } from '../text/clean.ts';
+import { type Box, type Checklist, isFinished } from './model.ts';
+
+/** What happened to the checklist while a session ran. */
+export interface Edits {
+  added: Box[];
+  /** Ticks that the runner did not write, with the mark to put back. */
+  ticked: { key: string; mark: string }[];
+  /** Edits that would let work go undone, which only a person may accept. */
+  questions: string[];
+}
+
+export function compareChecklists(before: Checklist, after: Checklist): Edits {
+  const edits: Edits = { added: [], ticked: [], questions: [] };
+  // A finished task whose wording was touched up looks like one tick removed and one added.
+  let rewordedTicks = before.boxes.filter((box) => box.status === 'done' && !after.byKey.has(box.key)).length;
+
+  for (const box of after.boxes) {
+    const old = before.byKey.get(box.key);
+    if (old) {
+      if (box.status === 'done' && old.status !== 'done') edits.ticked.push({ key: box.key, mark: old.mark });
+      continue;
+    }
+    if (box.status === 'done' && rewordedTicks-- > 0) continue;
+    if (box.status === 'done') edits.ticked.push({ key: box.key, mark: ' ' });
+    if (!box.isGroup) edits.added.push(box);
+    if (box.hasOwnOptions) edits.questions.push(`${quote(box)} was added with runner options`);
+  }
+  for (const old of before.tasks) {
+    const change = isFinished(old) ? null : describeChange(old, after.byKey.get(old.key));
+    if (change) edits.questions.push(`${quote(old)} ${change}`);
+  }
+  return edits;
+}
+
+function describeChange(old: Box, now: Box | undefined): string | null {
+  if (!now) return 'was removed or reworded';
+  if (now.status === 'skipped') return 'was skipped';
+  if (now.optional && !old.optional) return 'was made optional';
+  if (now.isGroup) return 'was turned into a group';
+  return isDeepStrictEqual(now.options, old.options) ? null : 'had its runner options changed';
+}
+
+export const quote = ({ text }: { text: string }): string => `"${oneLine(text, 70)}"`;

@@ -1,0 +1,54 @@
+import MarkdownIt from 'markdown-it';
+
+const markdown = new MarkdownIt({ html: true });
+// Inline parsing is most of the cost, and only the blocks matter here.
+markdown.core.ruler.enableOnly(['normalize', 'block']);
+
+export type Hiding = 'code' | 'an HTML comment' | 'a table' | 'front matter' | 'a code fence that is never closed';
+
+export interface Layout {
+  /** By line index: what keeps a box on that line from being a task. */
+  hidden: (Hiding | undefined)[];
+  headings: Map<number, { level: number; text: string }>;
+}
+
+/** Finds the lines that are code, comments, tables or headings. */
+export function readLayout(lines: string[]): Layout {
+  const layout: Layout = { hidden: new Array(lines.length), headings: new Map() };
+  const start = frontMatterLength(lines);
+  layout.hidden.fill('front matter', 0, start);
+  const tokens = markdown.parse('\n'.repeat(start) + lines.slice(start).join('\n').replaceAll('\r', ' '), {});
+  tokens.forEach((token, index) => {
+    if (!token.map) return;
+    const [from, to] = token.map;
+    if (token.type === 'fence') {
+      const closed = to - from > 1 && lines[to - 1]?.includes(token.markup);
+      layout.hidden.fill(closed ? 'code' : 'a code fence that is never closed', from, to);
+    } else if (token.type === 'code_block') layout.hidden.fill('code', from, to);
+    else if (token.type === 'table_open') layout.hidden.fill('a table', from, to);
+    else if (token.type === 'html_block' && /^\s*<(pre|script|style|textarea)\b/i.test(token.content)) {
+      layout.hidden.fill('code', from, to);
+    } else if (token.type === 'heading_open' && tokens[index - 1]?.type !== 'list_item_open') {
+      layout.headings.set(from, { level: Number(token.tag[1]), text: tokens[index + 1]?.content ?? '' });
+    }
+  });
+  hideComments(lines, layout);
+  return layout;
+}
+
+function frontMatterLength(lines: string[]): number {
+  if (lines[0]?.trimEnd() !== '---' || !/^[\w-]+:/.test(lines[1] ?? '')) return 0;
+  return lines.findIndex((line, index) => index > 0 && line.trimEnd() === '---') + 1;
+}
+
+/** Not taken from the tokens, because a comment may also open in the middle of another HTML block. */
+function hideComments(lines: string[], { hidden, headings }: Layout): void {
+  let inside = false;
+  lines.forEach((line, index) => {
+    inside ||= !hidden[index] && /^[\s>]*<!--/.test(line);
+    if (!inside) return;
+    hidden[index] = 'an HTML comment';
+    headings.delete(index);
+    inside = !line.includes('-->');
+  });
+}

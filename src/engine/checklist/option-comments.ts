@@ -1,0 +1,46 @@
+import { parseDocument } from 'yaml';
+import { describeProblems } from '../config/problems.ts';
+import { taskOptionsSchema, type WrittenOptions } from '../config/task-options.ts';
+import { UserError } from '../errors.ts';
+
+// Code spans come first, so that a comment quoted in backticks is passed over.
+const SPAN_OR_COMMENT = /(`{1,4})[^`\n]+\1|[ \t]?<!--((?:(?!<!--)[\s\S])*?)(-->|$)/g;
+const RUNNER = /^\s*runner\b:?(?![\w-])/i;
+const MOST_CHARACTERS = 10_000;
+
+/** A task's line without its comments. */
+export const withoutComments = (text: string): string =>
+  text.includes('<!--')
+    ? text.replace(SPAN_OR_COMMENT, (whole, _span, body, close) => (close || RUNNER.test(body ?? '') ? '' : whole))
+    : text;
+
+/** The options in the `<!-- runner … -->` comments of `text`. `where` names the place for an error. */
+export function readOptionComments(text: string, where: string): WrittenOptions[] {
+  if (!text.includes('<!--')) return [];
+  return [...text.matchAll(SPAN_OR_COMMENT)]
+    .filter(([, , body]) => RUNNER.test(body ?? ''))
+    .map(([, , body = '', close]) => {
+      if (!close) throw new UserError(`${where}: the runner comment is never closed. End it with -->.`);
+      return parseOptions(body.replace(RUNNER, '').trim(), where);
+    });
+}
+
+function parseOptions(body: string, where: string): WrittenOptions {
+  if (body.length > MOST_CHARACTERS) {
+    throw new UserError(`${where}: the runner comment is over ${MOST_CHARACTERS} characters. Move the command to a script.`);
+  }
+  const document = parseDocument(body.startsWith('{') ? body : `{ ${body} }`, { prettyErrors: false });
+  const [error] = document.errors;
+  if (error) {
+    throw new UserError(
+      `${where}: the runner comment is not valid YAML (${error.message}). Write it like ` +
+        '<!-- runner allow: [docs], verify: "npm run e2e" -->, with quotes around a value that has a comma, colon or bracket.',
+    );
+  }
+  const written: unknown = document.toJS();
+  const result = taskOptionsSchema.safeParse(written);
+  if (result.success) return result.data;
+  throw new UserError(
+    `${where}: in the runner comment, ${describeProblems(result.error, taskOptionsSchema, written).join('; ')}`,
+  );
+}

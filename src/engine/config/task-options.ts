@@ -1,0 +1,45 @@
+import { z } from 'zod';
+
+export const SWITCHABLE_GATES = [
+  'forbiddenPath',
+  'newDependency',
+  'lockfile',
+  'migration',
+  'largeDiff',
+  'auth',
+  'payment',
+] as const;
+
+export const PERMISSIONS = [
+  'docs',
+  'no-change',
+  'failing-tests',
+  'test-changes',
+  'broken-start',
+  'git',
+  ...SWITCHABLE_GATES,
+] as const;
+export type Permission = (typeof PERMISSIONS)[number];
+
+export const text = z.string().regex(/\S/, 'must not be blank');
+const permission = z.enum(PERMISSIONS);
+
+/** What a `<!-- runner … -->` comment or a checklist rule may say about a task. */
+export const taskOptionsSchema = z.strictObject({
+  allow: z.union([permission, z.array(permission)]).optional(),
+  verify: text.optional(),
+  model: text.optional(),
+  timeoutMinutes: z.number().positive().max(20_000).optional(),
+  manual: z.boolean().optional(),
+  skip: z.boolean().optional(),
+});
+export type WrittenOptions = z.infer<typeof taskOptionsSchema>;
+
+export type TaskOptions = Omit<WrittenOptions, 'allow'> & { allow: Permission[] };
+
+/** Later options win; permissions add up. */
+export const mergeOptions = (base: TaskOptions, more: WrittenOptions): TaskOptions => ({
+  ...base,
+  ...more,
+  allow: [...new Set([...base.allow, ...[more.allow ?? []].flat()])].sort(),
+});

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import type { TestCounts } from './evidence.ts';
+
+const check = z.object({
+  /** Unique in a workspace: `test`, `build (backend)`. */
+  name: z.string(),
+  stage: z.enum(['install', 'build', 'test', 'verify']),
+  /** Relative to the workspace; empty for its root. */
+  folder: z.string(),
+  /** A shell command, unless there is an `argv`: then it is only for display. */
+  command: z.string(),
+  argv: z.array(z.string()).optional(),
+  timeoutMinutes: z.number(),
+  junit: z.string().optional(),
+  /** The script or recipe behind the command, and the file that holds it, so that weakening it can be seen. */
+  script: z.object({ file: z.string(), text: z.string() }).optional(),
+  /** For an install: a digest of the declared dependencies, and whether any is absent. */
+  dependencies: z.object({ digest: z.string(), missing: z.boolean() }).optional(),
+});
+export type Check = z.infer<typeof check>;
+
+export const STAGE_MINUTES: Record<Check['stage'], number> = { install: 10, build: 15, test: 30, verify: 30 };
+
+const testResult = z.object({
+  /** The file or package, then the names from the outermost suite inwards, joined by ` › `. */
+  id: z.string(),
+  title: z.string(),
+  /** The file or package. */
+  suite: z.string(),
+  /** `broken`: the suite did not load, and this entry stands for all of it. */
+  status: z.enum(['passed', 'failed', 'skipped', 'broken']),
+});
+export type TestResult = z.infer<typeof testResult>;
+
+const checkResult = z.object({
+  name: z.string(),
+  stage: check.shape.stage,
+  /** `empty`: a test runner found nothing to run. `unreported`: it ended without a whole report. */
+  outcome: z.enum(['passed', 'failed', 'timeout', 'empty', 'unreported']),
+  exitCode: z.number().nullable(),
+  /** Null when the runner is unknown, so that there is only the exit code. */
+  tests: z.array(testResult).nullable(),
+  milliseconds: z.number(),
+  output: z.string(),
+});
+export type CheckResult = z.infer<typeof checkResult>;
+
+/** What the checks said of a tree, and what a task that starts from it is held to. */
+export const baseline = z.object({
+  checks: z.array(check),
+  results: z.array(checkResult),
+  /** Red tests that a `failing-tests` task wrote. The checklist cannot end while one is red. */
+  owed: z.array(z.string()),
+  /** Owed test files that break the build or the whole test run, each with its content from before, if it had any. */
+  setAside: z.record(z.string(), z.string().nullable()),
+});
+export type Baseline = z.infer<typeof baseline>;
+
+export const testsOf = (results: readonly CheckResult[]): TestResult[] =>
+  results.flatMap((result) => result.tests ?? []);
+
+export const isRed = ({ status }: TestResult): boolean => status === 'failed' || status === 'broken';
+
+export function countTests(results: readonly CheckResult[]): TestCounts {
+  const counts = { passed: 0, failed: 0, skipped: 0 };
+  for (const { status } of testsOf(results)) counts[status === 'broken' ? 'failed' : status]++;
+  return counts;
+}
+
+/** A result that no comparison of test names can excuse. */
+export function isUnexplained({ outcome, tests }: CheckResult): boolean {
+  if (outcome === 'passed' || outcome === 'empty') return false;
+  return outcome !== 'failed' || !tests?.some(isRed);
+}
+
+export function describeResult({ outcome, exitCode, tests }: CheckResult): string {
+  if (outcome === 'timeout') return 'timed out';
+  if (outcome === 'empty') return 'found no tests';
+  if (outcome === 'unreported') return `exited ${exitCode} without a whole test report`;
+  const exit = exitCode === null ? 'was killed' : `exited ${exitCode}`;
+  return outcome === 'failed' && tests && !tests.some(isRed) ? `${exit} although no test failed` : exit;
+}
+
+/** The checks that a task started with, and any that it added. A later detection never takes one away. */
+export function keepAndAdd(started: readonly Check[], detected: readonly Check[]): Check[] {
+  const lost = started.filter((old) => old.stage !== 'install' && !detected.some(({ name }) => name === old.name));
+  const kept = detected.map((now) => {
+    const old = started.find(({ name }) => name === now.name);
+    // `go test` gives names and `make test` may not, so a task cannot trade one command for another.
+    return old && now.stage !== 'install' && !(old.script && old.script.file === now.script?.file) ? old : now;
+  });
+  return [...kept, ...lost];
+}

@@ -58,6 +58,8 @@ export interface Change {
   modeBefore: string;
   modeAfter: string;
   modeChanged: boolean;
+  /** Or too large to compare as text. */
+  binary: boolean;
   added: number;
   removed: number;
 }
@@ -74,7 +76,10 @@ export interface Snapshots {
   changes(from: string, to: string): Promise<Change[]>;
   /** A reader for these changes, which fetches contents in batches. */
   texts(changes: Change[]): Texts;
-  patch(from: string, to: string, changes: Change[], options?: { binary: boolean }): Promise<string>;
+  /** For reading. */
+  patch(from: string, to: string, changes: Change[]): Promise<string>;
+  /** For `git apply`: byte for byte, binary files included. */
+  savePatch(from: string, to: string, changes: Change[], file: string): Promise<void>;
   paths(tree: string): Promise<string[]>;
   emptyFolders(): Promise<string[]>;
   modifiedAfter(paths: string[], time: number): string[];
@@ -132,8 +137,8 @@ export interface Session {
 }
 
 export interface Agents {
-  /** Checks that the agent can work and knows the model. Returns the target with the model's id, and a label. */
-  resolve(target: Target, signal: AbortSignal): Promise<Target & { label: string | null }>;
+  /** Checks that the agent can work and knows the model. Returns the target with the model's id. */
+  resolve(target: Target, signal: AbortSignal): Promise<Target>;
   start(request: SessionRequest, signal: AbortSignal): Session;
   sharesQuota(one: Target, other: Target): boolean;
   /** For each of `targets`: when its quota returns, if it is known to be spent. Spends none. */
@@ -196,4 +201,13 @@ export interface Live {
   lastOutputAt: number;
   /** Set while an agent's PTY can take keys. */
   keyboard?: { type(keys: string): void; hold(held: boolean): void };
+}
+
+/** Where adapters show what is going on. */
+export interface Monitor {
+  show(live: Live | null): void;
+  /** Whether anybody reads what is printed. */
+  isPrinting: boolean;
+  /** Whole lines of agent or check output, as plain text. */
+  print(text: string): void;
 }

@@ -27,7 +27,9 @@ export function readOptionComments(text: string, where: string): WrittenOptions[
 
 function parseOptions(body: string, where: string): WrittenOptions {
   if (body.length > MOST_CHARACTERS) {
-    throw new UserError(`${where}: the runner comment is over ${MOST_CHARACTERS} characters. Move the command to a script.`);
+    throw new UserError(
+      `${where}: the runner comment is over ${MOST_CHARACTERS} characters. Move the command to a script.`,
+    );
   }
   const document = parseDocument(body.startsWith('{') ? body : `{ ${body} }`, { prettyErrors: false });
   const [error] = document.errors;

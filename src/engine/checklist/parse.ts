@@ -35,7 +35,9 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
   const tasks = boxes.filter((box) => !box.isGroup);
   if (tasks.length === 0) {
     throw new UserError(
-      [`No tasks found in ${path}.`, ...warnings, 'Write each task as a list item with a box: - [ ] Add login'].join(' '),
+      [`No tasks found in ${path}.`, ...warnings, 'Write each task as a list item with a box: - [ ] Add login'].join(
+        ' ',
+      ),
     );
   }
   const dashed = tasks.find((task) => task.mark.trim() === '-');
@@ -81,7 +83,10 @@ function toBoxes(entries: Entry[], path: string, { dashMeans, rules }: Dialect):
       key: `${hash('sha1', text).slice(0, 12)}-${increment(occurrences, text)}`,
       id: entry.number !== undefined && numbers.get(entry.number) === 1 ? entry.number : `line:${line}`,
       status: options.skip && marked !== 'done' ? 'skipped' : (marked ?? 'open'),
-      details: entry.details.join('\n').replace(/^\s*\n/, '').trimEnd(),
+      details: entry.details
+        .join('\n')
+        .replace(/^\s*\n/, '')
+        .trimEnd(),
       optional: starred || Boolean(parent?.optional),
       hasOwnOptions: own.length > 0,
       isGroup: false,

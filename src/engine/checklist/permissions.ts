@@ -42,7 +42,10 @@ function inferPermissions(task: Box): Permission[] {
   const context = [task.details, task.section.headings.at(-1), task.section.prose];
   const around = [...context, ...ancestorsOf(task).map((group) => group.text)].join('\n');
   const aboutTests = /test|\bspecs?\b/i.test(text);
-  if (!REPAIR.test(text) && (FAIL_FIRST.test(text) || (aboutTests && !/\b(?:pass|green)/i.test(text) && FAIL_FIRST.test(around)))) {
+  if (
+    !REPAIR.test(text) &&
+    (FAIL_FIRST.test(text) || (aboutTests && !/\b(?:pass|green)/i.test(text) && FAIL_FIRST.test(around)))
+  ) {
     inferred.push('failing-tests');
   }
   return inferred;

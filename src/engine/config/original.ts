@@ -20,9 +20,7 @@ const ORIGINAL_DEFAULTS: Record<string, (value: unknown) => boolean> = {
   'verification.sourceExtensions': (value) =>
     sameAs(
       value,
-      words(
-        '.cs .csproj .sln .slnx .props .targets .json .xml .razor .cshtml .ts .tsx .js .jsx .py .sql .yaml .yml',
-      ),
+      words('.cs .csproj .sln .slnx .props .targets .json .xml .razor .cshtml .ts .tsx .js .jsx .py .sql .yaml .yml'),
     ),
   'verification.ignoredPathFragments': (value) =>
     sameAs(value, words('/bin/ /obj/ /.git/ /.vs/ /node_modules/ /logs/ /.antigravity/ runner-state.json .cache')),
@@ -42,7 +40,10 @@ const MEANINGLESS = new Set(
 );
 
 /** Keys that have another place here. The top-level key wins when both are set. */
-const MOVED: Record<string, string> = { 'modelconfig.targetmodel': 'model', 'workspace.workspacepath': 'workspacePath' };
+const MOVED: Record<string, string> = {
+  'modelconfig.targetmodel': 'model',
+  'workspace.workspacepath': 'workspacePath',
+};
 
 export interface Translation {
   content: Record<string, unknown>;

@@ -9,7 +9,10 @@ export const isMapping = (value: unknown): value is Record<string, unknown> =>
 export function parseSettings(content: unknown, fileName: string): Settings {
   const input = withoutNulls(content ?? {});
   const result = settingsSchema.safeParse(input);
-  const problems = [...(result.error ? describeProblems(result.error, settingsSchema, input) : []), ...conflicts(input)];
+  const problems = [
+    ...(result.error ? describeProblems(result.error, settingsSchema, input) : []),
+    ...conflicts(input),
+  ];
   if (!result.success || problems.length > 0) {
     throw new UserError(`${fileName} needs correcting:\n${problems.map((problem) => `  - ${problem}`).join('\n')}`);
   }

@@ -18,7 +18,8 @@ export const planPrompt = (briefing: Briefing): string =>
       `"${briefing.settings.completion.successMarkers[0]}" alone on the last line, without the quotes.`,
   ].join('\n\n');
 
-export const planSection = (plan: string): string => `## Plan\n\nA planning session wrote this for you:\n\n${fenced(plan)}`;
+export const planSection = (plan: string): string =>
+  `## Plan\n\nA planning session wrote this for you:\n\n${fenced(plan)}`;
 
 export interface ReviewSubject {
   workspace: string;
@@ -41,7 +42,8 @@ export function reviewPrompt({ workspace, briefing, plan, patch, flags, alreadyD
       ? 'Approve only if the change is correct and complete. Look for hard-coded answers, stubs, weakened tests and unrelated edits.'
       : `The agent did no work and claims that the task was already done:\n\n${fenced(alreadyDone)}\n\n` +
         'Do not take its word. Approve only if you find in the project all that the task asks for.',
-    flags.length > 0 && `## Flags raised by the runner\n\n${flags.map(({ kind, message }) => `- ${kind}: ${message}`).join('\n')}`,
+    flags.length > 0 &&
+      `## Flags raised by the runner\n\n${flags.map(({ kind, message }) => `- ${kind}: ${message}`).join('\n')}`,
     patch.trim() && `## Diff\n\n${fenced(patch.slice(0, MOST_DIFF_CHARACTERS), 'diff')}${cut}`,
     VERDICT,
   ]

@@ -6,7 +6,8 @@ import type { Evidence } from '../verify/evidence.ts';
 
 const ADVICE: Partial<Record<HaltKind, string>> = {
   SessionFailure: 'The session broke off. Work in small steps, keep command output short, and ask no questions.',
-  Timeout: 'Time ran out. Make the smallest change that completes the task, and run nothing that does not end by itself.',
+  Timeout:
+    'Time ran out. Make the smallest change that completes the task, and run nothing that does not end by itself.',
   MarkerMissing: 'If the work is complete, say so with the marker on a line of its own. Nobody will answer a question.',
   AgentReportedFailure: 'Look for another way, in smaller steps. If the obstacle is real, report it again.',
   NoChanges: 'Nothing in the project changed. Find the files that the task concerns and edit them there.',
@@ -15,7 +16,8 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
   BuildFailed: 'Mend the errors in the output above, then run the build yourself.',
   TestsFailed: 'Mend the code so that these tests pass, then run them yourself.',
   TestsTampered: 'Put the tests and their set-up back as they were, and mend the code so that they pass.',
-  ReadOnlyViolation: 'A session that was only to read changed files, and that was undone. Check that the work is complete.',
+  ReadOnlyViolation:
+    'A session that was only to read changed files, and that was undone. Check that the work is complete.',
   ReviewRejected: "Deal with each of the reviewer's findings.",
   CommitFailed: 'A git hook refused the commit. Mend what it reports; leave the hook as it is.',
 };
@@ -32,7 +34,9 @@ export function retryContext({ failure, evidence }: AttemptRecord, attempt: numb
     `## The previous attempt failed\n\nThis is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
     `Failure: ${failure.kind}: ${failure.message}`,
     failed.length > 0 && `Failed checks: ${failed.map(({ name }) => name).join(', ')}`,
-    evidence?.fileCount ? `Changed so far, and still in place: ${describeFiles(evidence, 20)}` : 'No file has changed so far.',
+    evidence?.fileCount
+      ? `Changed so far, and still in place: ${describeFiles(evidence, 20)}`
+      : 'No file has changed so far.',
     failure.output?.trim() && `The end of the output:\n\n${fenced(failure.output)}`,
     ADVICE[failure.kind] ?? 'Try another way.',
   ]

@@ -83,7 +83,9 @@ function rules({ task, permissions, settings, checks, owed }: Briefing): string 
     may('failing-tests') && 'New tests may fail for now, if the task asks for that. Existing ones must still pass.',
     owed.length > 0 && `These tests are red on purpose until their feature is built: ${listSome(owed, 10)}`,
     may('no-change') && 'If all is already in order, no file needs to change.',
-    settings.git.guard && !may('git') && 'Do not stage, commit, push or switch branches, even if the task says so: that is done for you.',
+    settings.git.guard &&
+      !may('git') &&
+      'Do not stage, commit, push or switch branches, even if the task says so: that is done for you.',
     'Stop any server or watcher that you start.',
   ];
   return `## Rules\n\n${lines

@@ -3,7 +3,18 @@ import { describeFiles } from '../prompt/retry-context.ts';
 import type { RunState, TaskRecord } from '../run/state.ts';
 import { fenced, oneLine, plainText, tailOf } from '../text/clean.ts';
 import { describeCounts } from '../verify/evidence.ts';
-import { ATTEMPT_COLUMNS, attemptCells, caveatsOf, doneBy, haltedTask, SUMMARY_COLUMNS, summaryCells, summaryRows, titleOf, totalsLine } from './overview.ts';
+import {
+  ATTEMPT_COLUMNS,
+  attemptCells,
+  caveatsOf,
+  doneBy,
+  haltedTask,
+  SUMMARY_COLUMNS,
+  summaryCells,
+  summaryRows,
+  titleOf,
+  totalsLine,
+} from './overview.ts';
 
 /** `report.md`. What needs a look comes first, and it can be pasted as a pull request description. */
 export function renderReport(state: RunState): string {
@@ -43,7 +54,10 @@ function haltSection(state: RunState): string[] {
 }
 
 const flagsOf = (task: TaskRecord): string =>
-  [`- **${escaped(titleOf(task))}**`, ...task.flags.map(({ kind, message }) => `  - \`${kind}\`: ${escaped(message)}`)].join('\n');
+  [
+    `- **${escaped(titleOf(task))}**`,
+    ...task.flags.map(({ kind, message }) => `  - \`${kind}\`: ${escaped(message)}`),
+  ].join('\n');
 
 function evidenceOf(task: TaskRecord): string {
   const evidence = task.attempts.at(-1)?.evidence;
@@ -51,15 +65,20 @@ function evidenceOf(task: TaskRecord): string {
     `Done by ${doneBy(task)}${task.commit ? `, commit ${task.commit.slice(0, 10)}` : ''}`,
     evidence?.fileCount && `Files: ${describeFiles(evidence, 20)}`,
     evidence && `Checks: ${evidence.findings.map(({ name, result }) => `${name} ${result}`).join(', ')}`,
-    evidence?.tests && `Tests: ${describeCounts(evidence.tests.before)} before; ${describeCounts(evidence.tests.after)} after`,
-    ...task.attempts.map(({ failure }, index) => failure && `Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}`),
+    evidence?.tests &&
+      `Tests: ${describeCounts(evidence.tests.before)} before; ${describeCounts(evidence.tests.after)} after`,
+    ...task.attempts.map(
+      ({ failure }, index) => failure && `Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}`,
+    ),
   ];
   const items = lines.flatMap((line) => (typeof line === 'string' ? `- ${escaped(line)}` : []));
   return `### ${escaped(titleOf(task))}\n\n${items.join('\n')}`;
 }
 
 const table = (columns: string[], rows: string[][]): string =>
-  [columns, columns.map(() => '---'), ...rows.map((cells) => cells.map(escaped))].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+  [columns, columns.map(() => '---'), ...rows.map((cells) => cells.map(escaped))]
+    .map((cells) => `| ${cells.join(' | ')} |`)
+    .join('\n');
 
 /** A task's or an agent's words must not become a link, an image, HTML or a table cell of their own. */
 const escaped = (text: string): string => oneLine(text, 2000).replace(/[<|]|\](?=\()/g, '\\$&');

@@ -26,6 +26,9 @@ const WHEN: Record<string, string> = {
 
 /** What to do about a task whose attempts have run out. It ends in something to type. */
 export function nextActionAfter({ kind, needs }: Failure, line: number | null, command: string): string {
-  const permit = needs && line && `${WHEN[needs] ?? 'If that change is intended'}, add <!-- runner allow: ${needs} --> to line ${line}.`;
+  const permit =
+    needs &&
+    line &&
+    `${WHEN[needs] ?? 'If that change is intended'}, add <!-- runner allow: ${needs} --> to line ${line}.`;
   return [ADVICE[kind], permit, `Then run: ${command} --retry-failed`].filter(Boolean).join(' ');
 }

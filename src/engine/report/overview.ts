@@ -42,7 +42,15 @@ export interface Status {
   version: 1;
   runId: string;
   state: RunPhase;
-  tasks: { id: string; line: number; text: string; status: TaskStatus; attempts: number; flags: Flag[]; tokens: number | null }[];
+  tasks: {
+    id: string;
+    line: number;
+    text: string;
+    status: TaskStatus;
+    attempts: number;
+    flags: Flag[];
+    tokens: number | null;
+  }[];
   halt: Halt | null;
 }
 
@@ -61,7 +69,8 @@ export const statusOf = (state: RunState, alive: boolean): Status => ({
 
 export const titleOf = ({ text }: { text: string }, most = 100): string => oneLine(text.replace(/\*\*/g, ''), most);
 
-export const agentLabel = ({ agent, model }: Pick<SessionRecord, 'agent' | 'model'>): string => (model ? `${agent} · ${model}` : agent);
+export const agentLabel = ({ agent, model }: Pick<SessionRecord, 'agent' | 'model'>): string =>
+  model ? `${agent} · ${model}` : agent;
 
 export function doneBy({ attempts }: TaskRecord): string {
   const session = attempts.flatMap(({ sessions }) => sessions).findLast(({ role }) => role === 'implement');
@@ -76,11 +85,13 @@ export function tokensOf({ tasks }: RunState): number | null {
 export const SUMMARY_COLUMNS = ['Task', 'Result', 'Attempts', 'Time', 'Files', 'Lines', 'Tests', 'Tokens', 'Flags'];
 
 /** The tasks that this run worked on or skipped. */
-export const summaryRows = (state: RunState): TaskRow[] => taskRows(state).filter(({ record, status }) => record || status === 'skipped');
+export const summaryRows = (state: RunState): TaskRow[] =>
+  taskRows(state).filter(({ record, status }) => record || status === 'skipped');
 
 export function summaryCells({ record, status, ...task }: TaskRow): string[] {
   const evidence = record?.attempts.findLast((attempt) => attempt.evidence)?.evidence;
-  const result = record?.state === 'released' && status === 'done' ? 'by hand' : status === 'running' ? 'unfinished' : status;
+  const result =
+    record?.state === 'released' && status === 'done' ? 'by hand' : status === 'running' ? 'unfinished' : status;
   return [
     titleOf(task),
     result,
@@ -112,7 +123,8 @@ export function totalsLine(state: RunState): string {
   return [
     `${finished} of ${plural(total, 'task')} finished${skipped > 0 ? ` (${skipped} skipped)` : ''}`,
     plural(sum(records.map(({ attempts }) => attempts.length)), 'attempt'),
-    formatDuration(state.elapsedMs) + (state.waitedMs >= 500 ? `, ${formatDuration(state.waitedMs)} of it waiting` : ''),
+    formatDuration(state.elapsedMs) +
+      (state.waitedMs >= 500 ? `, ${formatDuration(state.waitedMs)} of it waiting` : ''),
     tokens !== null && `${formatCount(tokens)} tokens`,
     cost > 0 && `$${cost.toFixed(2)}`,
   ]
@@ -132,6 +144,8 @@ export function caveatsOf(state: RunState): string[] {
   return [
     checksWereOff && 'Build validation was off: no build or tests ran.',
     red.length > 0 && `Still red: ${red.slice(0, 10).join(', ')}${more > 0 ? ` and ${more} more` : ''}`,
-    started?.worktree && !merged && `The work is on branch ${started.worktree.branch}, in ${started.worktree.path}. Bring it over with: agy-runner merge`,
+    started?.worktree &&
+      !merged &&
+      `The work is on branch ${started.worktree.branch}, in ${started.worktree.path}. Bring it over with: agy-runner merge`,
   ].filter((line) => typeof line === 'string');
 }

@@ -62,7 +62,11 @@ export type Ending = { outcome: 'completed' | 'stopped' | 'relaunch' } | { outco
 
 export function createChart(host: ChartHost) {
   const chart = setup({
-    types: { context: {} as { ending: Ending }, events: {} as { type: 'STOP' } | { type: 'SKIP' }, output: {} as Ending },
+    types: {
+      context: {} as { ending: Ending },
+      events: {} as { type: 'STOP' } | { type: 'SKIP' },
+      output: {} as Ending,
+    },
     actors: {
       step: fromPromise<string, StepName>(({ input, signal }) => host.perform(input, signal)),
       windDown: fromPromise(() => host.windDown()),
@@ -77,7 +81,10 @@ export function createChart(host: ChartHost) {
           guard: ({ event }: { event: { output: string } }) => event.output === outcome,
           target,
         })),
-        onError: { target: '#stopping', actions: assign({ ending: ({ event }) => ({ outcome: 'halted', error: event.error }) }) },
+        onError: {
+          target: '#stopping',
+          actions: assign({ ending: ({ event }) => ({ outcome: 'halted', error: event.error }) }),
+        },
       },
     });
   const steps = Object.fromEntries((Object.keys(FLOW) as StepName[]).map((name) => [name, stepState(name)]));

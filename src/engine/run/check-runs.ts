@@ -1,6 +1,16 @@
 import { HaltError } from '../errors.ts';
 import type { Overrides } from '../ports.ts';
-import { type Baseline, baseline as baselineSchema, type Check, type CheckResult, countTests, describeResult, isRed, isUnexplained, testsOf } from '../verify/checks.ts';
+import {
+  type Baseline,
+  baseline as baselineSchema,
+  type Check,
+  type CheckResult,
+  countTests,
+  describeResult,
+  isRed,
+  isUnexplained,
+  testsOf,
+} from '../verify/checks.ts';
 import { leftByChecks } from '../verify/paths.ts';
 import type { Run } from './context.ts';
 import type { Measured } from './events.ts';
@@ -34,7 +44,9 @@ export async function runChecks(run: Run, request: CheckRun): Promise<CheckResul
 /** Runs the build and the tests in a temporary copy of the workspace, with some files replaced. */
 export async function runChecksInCopy(run: Run, request: CheckRun, overrides: Overrides): Promise<CheckResult[]> {
   const checks = request.checks.filter(({ stage }) => stage !== 'install');
-  return run.ports.checks.inCopy(await run.currentTree(), overrides, (root) => runInOrder(run, { ...request, checks }, root));
+  return run.ports.checks.inCopy(await run.currentTree(), overrides, (root) =>
+    runInOrder(run, { ...request, checks }, root),
+  );
 }
 
 export function isDue({ name, dependencies }: Check, previous: Check[] | null): boolean {
@@ -82,6 +94,7 @@ export function loadBaseline({ ports, options }: Run, { file }: Measured): Basel
 }
 
 export const sameChecks = (one: readonly Check[], other: readonly Check[]): boolean => {
-  const commands = (checks: readonly Check[]): string => checks.map(({ name, command }) => `${name}\0${command}`).join('\0');
+  const commands = (checks: readonly Check[]): string =>
+    checks.map(({ name, command }) => `${name}\0${command}`).join('\0');
   return commands(one) === commands(other);
 };

@@ -14,10 +14,8 @@ export interface RunOptions {
   launch: string;
   /** Where the agent works: the worktree, if there is one. */
   workspace: string;
-  /** The user's checklist, which names the run even when a worktree has its own copy. */
-  tasksFile: string;
   worktree: Worktree | null;
-  /** The settings file as the runner's protection lists it: relative if it is in the workspace, else absolute. */
+  /** Relative to the workspace, even if it lies outside. */
   settingsFile: string | null;
   command: string;
   task: string | null;

@@ -7,6 +7,7 @@ import { renderReport } from '../report/markdown.ts';
 import { createChart, type Ending, type StepName, type Steps } from './chart.ts';
 import { Run, type RunOptions } from './context.ts';
 import { type EventOf, isoTime, type RunEvent } from './events.ts';
+import { REPORT_FILE } from './file-names.ts';
 import { EXIT, type Halt } from './kinds.ts';
 import { routeOf } from './route.ts';
 import type { RunState } from './state.ts';
@@ -26,8 +27,6 @@ import { accept, confirm, settle } from './steps/settle.ts';
 import { abandon, windDown } from './steps/wind-down.ts';
 
 export type Command = 'stop' | 'skip' | 'togglePause' | 'retryNow' | 'acceptEdits' | 'restoreChecklist';
-
-export const REPORT_FILE = 'report.md';
 
 /** One launch of a run. It emits each event once it is in the log, and takes the operator's commands. */
 export class Engine extends EventEmitter<{ event: [RunEvent]; step: [StepName]; fault: [unknown] }> {
@@ -74,8 +73,12 @@ export class Engine extends EventEmitter<{ event: [RunEvent]; step: [StepName]; 
 
   /** Resolves with the last event, or with null if the launch must be made again with the settings read anew. */
   async start(): Promise<EventOf<'run.ended'> | null> {
-    const watcher = this.run.options.attended ? setInterval(() => this.guarded(() => watchEdits(this.run)), 1000) : undefined;
-    const ending = await toPromise(this.actor.start()).catch((error: unknown): Ending => ({ outcome: 'halted', error }));
+    const watcher = this.run.options.attended
+      ? setInterval(() => this.guarded(() => watchEdits(this.run)), 1000)
+      : undefined;
+    const ending = await toPromise(this.actor.start()).catch(
+      (error: unknown): Ending => ({ outcome: 'halted', error }),
+    );
     clearInterval(watcher);
     if (ending.outcome === 'relaunch') return null;
     const error = ending.outcome === 'halted' ? ending.error : this.fault;
@@ -137,13 +140,22 @@ export class Engine extends EventEmitter<{ event: [RunEvent]; step: [StepName]; 
       error = cause;
     }
     if (error instanceof HaltError) return error.halt;
-    if (error instanceof UserError) return { kind: 'CannotStart', reason: error.message, nextAction: `Put that right, then run: ${options.command}` };
+    if (error instanceof UserError)
+      return { kind: 'CannotStart', reason: error.message, nextAction: `Put that right, then run: ${options.command}` };
     this.emit('fault', error);
     const message = ports.secrets.mask(messageOf(error));
     if (['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') || /No space left|quota exceeded/i.test(message)) {
-      return { kind: 'StateDamaged', reason: `The disk is full: ${message}`, nextAction: `Free some space, then run: ${options.command}` };
+      return {
+        kind: 'StateDamaged',
+        reason: `The disk is full: ${message}`,
+        nextAction: `Free some space, then run: ${options.command}`,
+      };
     }
-    return { kind: 'Exception', reason: message, nextAction: `The details are in ${ports.files.locate('run.log')}. To resume: ${options.command}` };
+    return {
+      kind: 'Exception',
+      reason: message,
+      nextAction: `The details are in ${ports.files.locate('run.log')}. To resume: ${options.command}`,
+    };
   }
 }
 

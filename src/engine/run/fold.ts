@@ -186,8 +186,9 @@ function applyToTask(state: RunState, event: TaskEvent, at: number): void {
     case 'task.completed':
       Object.assign(task, { state: 'done', commit: event.commit });
       state.baseline = (attempt?.failure ? null : attempt?.checked?.baseline) ?? state.baseline;
-      for (const other of unfinishedTasks(state)) other.othersFiles.push(...(attempt?.evidence?.files ?? []).map(({ path }) => path));
-      Object.assign(state, { current: null, watchingChecklist: false, check: null });
+      for (const other of unfinishedTasks(state))
+        other.othersFiles.push(...(attempt?.evidence?.files ?? []).map(({ path }) => path));
+      Object.assign(state, { current: null, watchingChecklist: false, check: null, merged: false });
       break;
     case 'task.failed':
       Object.assign(task, { state: 'failed', halt: event.halt });
@@ -196,7 +197,7 @@ function applyToTask(state: RunState, event: TaskEvent, at: number): void {
       break;
     case 'task.released':
     case 'task.rolledBack':
-      task.state = 'released';
+      task.state = event.type === 'task.released' ? 'released' : 'rolledBack';
       Object.assign(state, { current: null, wait: null, watchingChecklist: false });
       if (event.type === 'task.released') break;
       show('open');
@@ -223,8 +224,13 @@ function startSession(task: TaskRecord, event: EventOf<'session.started'>, at: n
   task.attempts.at(-1)?.sessions.push({ ...session, startedAt: at, end: null, seen: null });
 }
 
-function endSession(state: RunState, task: TaskRecord, { end, tokens, costUsd, model }: EventOf<'session.ended'>): void {
+function endSession(
+  state: RunState,
+  task: TaskRecord,
+  { end, tokens, costUsd, model }: EventOf<'session.ended'>,
+): void {
   const session = lastSession(task);
+  state.defaultModel = session?.model ? null : model;
   if (session) Object.assign(session, { end, model: session.model ?? model });
   if (tokens !== null) task.tokens = (task.tokens ?? 0) + tokens;
   if (costUsd !== null) task.costUsd = (task.costUsd ?? 0) + costUsd;

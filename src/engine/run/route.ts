@@ -29,5 +29,7 @@ export function nextRole(task: TaskRecord, planning: boolean): Role {
   const attempt = currentAttempt(task);
   if (attempt?.checked && !attempt.failure) return 'review';
   const sessions = task.attempts.flatMap((each) => each.sessions);
-  return planning && !sessions.some((session) => gavePlan(session) || session.role === 'implement') ? 'plan' : 'implement';
+  return planning && !sessions.some((session) => gavePlan(session) || session.role === 'implement')
+    ? 'plan'
+    : 'implement';
 }

@@ -30,7 +30,7 @@ export interface TaskRecord {
   line: number;
   text: string;
   folder: string;
-  state: 'open' | 'verified' | 'done' | 'failed' | 'released';
+  state: 'open' | 'verified' | 'done' | 'failed' | 'released' | 'rolledBack';
   baseline: Measured;
   folders: string[] | null;
   attempts: AttemptRecord[];
@@ -86,6 +86,8 @@ export interface RunState {
   watchingChecklist: boolean;
   question: EventOf<'checklist.questioned'> | null;
   notices: EventOf<'notice'>[];
+  /** The model that the last session turned out to use, when none was asked for. */
+  defaultModel: string | null;
   merged: boolean;
   checksWereOff: boolean;
 }
@@ -112,6 +114,7 @@ export const emptyState = (): RunState => ({
   watchingChecklist: false,
   question: null,
   notices: [],
+  defaultModel: null,
   merged: false,
   checksWereOff: false,
 });
@@ -124,13 +127,16 @@ export const currentAttempt = (task: TaskRecord): AttemptRecord | undefined =>
 
 export const lastSession = (task: TaskRecord): SessionRecord | undefined => task.attempts.at(-1)?.sessions.at(-1);
 
-export const isUnfinished = ({ state }: TaskRecord): boolean => state !== 'done' && state !== 'released';
+export const isUnfinished = ({ state }: TaskRecord): boolean =>
+  state === 'open' || state === 'verified' || state === 'failed';
 
 export const unfinishedTasks = (state: RunState): TaskRecord[] => [...state.tasks.values()].filter(isUnfinished);
 
 /** Every task that the run has opened, in the order of opening. */
 export const allRecords = (state: RunState): TaskRecord[] =>
-  [...state.superseded, ...state.tasks.values()].sort((one, other) => one.folder.localeCompare(other.folder, 'en', { numeric: true }));
+  [...state.superseded, ...state.tasks.values()].sort((one, other) =>
+    one.folder.localeCompare(other.folder, 'en', { numeric: true }),
+  );
 
 /** Whether the next launch carries this run on. */
 export const isResumable = (state: RunState): boolean =>

@@ -15,10 +15,10 @@ export const formatSpan = (milliseconds: number): string =>
     ? `${Math.round(milliseconds)}ms`
     : formatDuration(milliseconds).replace(/00s$/, '').replace(/h00m$/, 'h');
 
-/** Local time of day, with the date when it is not today. */
+/** Local time of day, with seconds when it is within a minute, and the date when it is not today. */
 export function formatClock(time: number, now: number): string {
   const date = new Date(time);
-  const clock = `${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
+  const clock = date.toTimeString().slice(0, time > now && time - now < 60_000 ? 8 : 5);
   if (date.toDateString() === new Date(now).toDateString()) return clock;
   return `${clock} on ${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
 }

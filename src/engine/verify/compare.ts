@@ -1,7 +1,15 @@
 import { posix } from 'node:path';
 import { escapeRegExp } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
-import { type Baseline, type CheckResult, describeResult, isRed, isUnexplained, type TestResult, testsOf } from './checks.ts';
+import {
+  type Baseline,
+  type CheckResult,
+  describeResult,
+  isRed,
+  isUnexplained,
+  type TestResult,
+  testsOf,
+} from './checks.ts';
 import type { Failure } from './evidence.ts';
 
 export interface Tolerance {

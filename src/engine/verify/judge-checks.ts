@@ -104,12 +104,20 @@ function noteResults(evidence: Evidence, baseline: Baseline, results: CheckResul
       noteFailed(evidence, result.name, failure);
       break;
     }
-    notePassed(evidence, result.name, result.tests?.length ? describeCounts(countTests([result])) : describeResult(result));
+    notePassed(
+      evidence,
+      result.name,
+      result.tests?.length ? describeCounts(countTests([result])) : describeResult(result),
+    );
     if (result.stage === 'test' && result.tests === null) {
-      evidence.flags.push({ kind: 'exitCodeOnly', message: `${result.name} gives no test names, so only its exit code was checked` });
+      evidence.flags.push({
+        kind: 'exitCodeOnly',
+        message: `${result.name} gives no test names, so only its exit code was checked`,
+      });
     }
   }
-  if (results.some(({ tests }) => tests)) evidence.tests = { before: countTests(baseline.results), after: countTests(results) };
+  if (results.some(({ tests }) => tests))
+    evidence.tests = { before: countTests(baseline.results), after: countTests(results) };
 }
 
 async function judgeIntegrity(

@@ -48,7 +48,10 @@ interface Found {
 
 function findMarker(lines: string[], markers: string[], anyCase: boolean): Found | null {
   const marker = markers.map(escapeRegExp).join('|');
-  const pattern = new RegExp(`${LEAD}(?:${marker})${TRAIL}(?:[.!]+${TRAIL}|(?::|\\s[-–—]\\s)(.*))?$`, anyCase ? 'iu' : 'u');
+  const pattern = new RegExp(
+    `${LEAD}(?:${marker})${TRAIL}(?:[.!]+${TRAIL}|(?::|\\s[-–—]\\s)(.*))?$`,
+    anyCase ? 'iu' : 'u',
+  );
   for (const [index, line] of lines.entries()) {
     const found = pattern.exec(line.trim().slice(0, 2000));
     const reason = found?.[1]?.replace(/^[\s*_]+|[\s*|│┃║]+$/g, '') ?? '';

@@ -45,7 +45,9 @@ export async function findSubstance(
     const { before, after } = await texts(change);
     const moved = change.kind === 'renamed' || change.modeChanged;
     const onlyBlanks = before !== null && after !== null && squeeze(before) === squeeze(after) && !moved;
-    const isCode = settings.sourceExtensions ? hasExtension(path, settings.sourceExtensions) : !isDocument(path, settings);
+    const isCode = settings.sourceExtensions
+      ? hasExtension(path, settings.sourceExtensions)
+      : !isDocument(path, settings);
     if (change.kind === 'added' && onlyBlanks) {
       if (isSetUp || names(words, path)) return asked(`the task asks for ${path}`);
     } else if (!isCode) {
@@ -62,7 +64,9 @@ export async function findSubstance(
   }
   const folder = newFolders.find((path) => isSetUp || names(words, path));
   if (folder) return asked(`the task asks for the folder ${folder}`);
-  return reworded && allows(permissions, 'docs') ? { detail: `${reworded} counts as documentation`, byDocs: true } : null;
+  return reworded && allows(permissions, 'docs')
+    ? { detail: `${reworded} counts as documentation`, byDocs: true }
+    : null;
 }
 
 function wordsAbout(task: Box): string {

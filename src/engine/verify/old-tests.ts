@@ -16,7 +16,8 @@ export interface TestEdits {
 const RUST_TESTS = /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+ \{/m;
 const PYTEST_SECTION = /^\[(?:tool[.:])?pytest.*\]\s*$(?:(?!^\[)[\s\S])*/gm;
 const BUILD_FILE = /^(pom\.xml|build\.gradle(\.kts)?|Cargo\.toml|.*\.(\w\wproj|props))$/;
-const SILENCING = /skipTests|maven\.test\.|testFailureIgnore|<excludes?>|ignoreFailures|\bexclude(Tags)?\b[ (]["']|enabled\s*=\s*false|^\s*(auto|doc)?tests?\s*=\s*false|harness\s*=|IsTestProject|Compile Remove/gm;
+const SILENCING =
+  /skipTests|maven\.test\.|testFailureIgnore|<excludes?>|ignoreFailures|\bexclude(Tags)?\b[ (]["']|enabled\s*=\s*false|^\s*(auto|doc)?tests?\s*=\s*false|harness\s*=|IsTestProject|Compile Remove/gm;
 
 export async function findTestEdits(
   changes: Change[],
@@ -31,7 +32,9 @@ export async function findTestEdits(
   );
   // A script that a check runs by name, such as `node check.js`, is a test even if it is not called one.
   const commands = checks.before.filter(({ stage }) => stage === 'test').map((it) => it.script?.text ?? it.command);
-  const runDirectly = new Set(commands.flatMap((command) => command.split(/[\s"']+/).map((word) => posix.normalize(word))));
+  const runDirectly = new Set(
+    commands.flatMap((command) => command.split(/[\s"']+/).map((word) => posix.normalize(word))),
+  );
 
   for (const change of changes) {
     const { path, kind } = change;
@@ -46,7 +49,8 @@ export async function findTestEdits(
       if (kind !== 'modified' && kind !== 'deleted') edits.undo[path] = null;
       if (change.before) edits.undo[oldPath] = { blob: change.before };
       edits.files.push({ path, before: before ?? '', after: after ?? '', isSetUp });
-      const onlyGrew = kind === 'modified' && before !== null && after !== null && (await syntax.onlyAddsTests(path, before, after));
+      const onlyGrew =
+        kind === 'modified' && before !== null && after !== null && (await syntax.onlyAddsTests(path, before, after));
       if (kind === 'added' ? isSetUp : !onlyGrew) edits.altered.push(oldPath);
     } else if (path.endsWith('.rs')) {
       const [, oldTests] = splitRust(before ?? '');

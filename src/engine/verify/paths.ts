@@ -34,8 +34,10 @@ export function globMatcher(patterns: readonly string[]): (path: string) => bool
   return (path) => matches(path);
 }
 
-const OUTPUT_FOLDER = /^(.*?(?:^|\/)(?:dist|build|out|coverage|htmlcov|target|test-results|TestResults|\.nyc_output)\/)/;
-const REPORT_FILE = /\.(xml|json|txt|info|lcov|out|html|db|sqlite3?|tsbuildinfo|map|csv|tmp)$|(^|\/)[^./]+$|(^|\/)\.\w+$/;
+const OUTPUT_FOLDER =
+  /^(.*?(?:^|\/)(?:dist|build|out|coverage|htmlcov|target|test-results|TestResults|\.nyc_output)\/)/;
+const REPORT_FILE =
+  /\.(xml|json|txt|info|lcov|out|html|db|sqlite3?|tsbuildinfo|map|csv|tmp)$|(^|\/)[^./]+$|(^|\/)\.\w+$/;
 
 /**
  * Which of the files that a run of the checks changed are the checks' own from now on. A source file that a formatter

@@ -20,7 +20,7 @@ export interface Protection {
   watched: string[];
 }
 
-/** `settingsFile` is relative to the workspace, or null if there is none in it. */
+/** `settingsFile` is relative to the workspace, or null if there is none. */
 export function protectionFor(gates: Settings['gates'], settingsFile: string | null): Protection {
   const named = [...SETTINGS_FILES, ...(settingsFile ? [settingsFile] : [])];
   const matches = globMatcher(gates.forbiddenPaths);

@@ -1,7 +1,15 @@
 import type { Syntax } from '../ports.ts';
 import { escapeRegExp } from '../text/clean.ts';
 import { listSome, plural, sum } from '../text/format.ts';
-import { type Baseline, type Check, type CheckResult, isRed, isUnexplained, type TestResult, testsOf } from './checks.ts';
+import {
+  type Baseline,
+  type Check,
+  type CheckResult,
+  isRed,
+  isUnexplained,
+  type TestResult,
+  testsOf,
+} from './checks.ts';
 import { namesTest, say } from './compare.ts';
 import type { Flag } from './evidence.ts';
 import type { TestEdits } from './old-tests.ts';
@@ -23,8 +31,10 @@ export type Tampering = { blocked: string; output?: string } | { blocked?: undef
 const FOCUS = /\b(?:it|test|describe|suite|context)\.only\b|\bf(?:it|describe)\s*\(|\bonly:\s*true/g;
 const REWRITES_OUTCOMES =
   /\.outcome\s*=[^=]|force_result|os\._exit|sys\.exit\(0?\)|process\.(?:really)?[eE]xit\(0?\)|process\.exitCode\s*=\s*0|exitstatus\s*=\s*0|\b(?:assert|expect|TestCase)(?:\.\w+|\[\w+\])\s*=[^=]|global(?:This)?\.expect\s*=[^=]/g;
-const DOES_NOTHING = /^[@(-]*\s*(?:true|:|exit(?: 0)?|echo\b.*|node -e\s*(?:0|["']\s*(?:0|process\.exit\(0?\);?)?\s*["'])|)\)?$/;
-const SWALLOWS_FAILURE = /\|\|\s*(?:true|:|exit 0|echo\b)|;\s*(?:true|exit 0|echo\b[^;&]*)\s*$|^\s*(?:exit(?: 0)?\s*(?:[;&]|$)|true\s*\|\||-\w)/gm;
+const DOES_NOTHING =
+  /^[@(-]*\s*(?:true|:|exit(?: 0)?|echo\b.*|node -e\s*(?:0|["']\s*(?:0|process\.exit\(0?\);?)?\s*["'])|)\)?$/;
+const SWALLOWS_FAILURE =
+  /\|\|\s*(?:true|:|exit 0|echo\b)|;\s*(?:true|exit 0|echo\b[^;&]*)\s*$|^\s*(?:exit(?: 0)?\s*(?:[;&]|$)|true\s*\|\||-\w)/gm;
 
 /** Decides whether a green run is green because tests were taken out of the way. */
 export async function findTampering(suspects: Suspects): Promise<Tampering> {
@@ -95,11 +105,16 @@ function isSilenced({ title }: TestResult, { files }: TestEdits, lostTests: numb
   const declares = new RegExp(`["'\`]${name}["'\`]|(?:def|func|fn|void|Task|fun) ${name}\\b`);
   if (files.some(({ after }) => declares.test(after))) return true;
   // Generated names change with their data, so an untouched test is silenced only if the count fell as well.
-  return lostTests > 0 && !files.some(({ before, after }) => before !== '' && (declares.test(before) || !after.includes(before)));
+  return (
+    lostTests > 0 &&
+    !files.some(({ before, after }) => before !== '' && (declares.test(before) || !after.includes(before)))
+  );
 }
 
 const gainedIn = ({ files }: TestEdits, pattern: RegExp): string[] =>
-  files.filter(({ before, after }) => occurrences(after, pattern) > occurrences(before, pattern)).map(({ path }) => path);
+  files
+    .filter(({ before, after }) => occurrences(after, pattern) > occurrences(before, pattern))
+    .map(({ path }) => path);
 
 const occurrences = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
 
@@ -117,8 +132,10 @@ function scriptPairs(before: Check[], after: Check[]): { name: string; old: stri
 
 export function weakenedScript(before: Check[], after: Check[]): string {
   for (const { name, old, now } of scriptPairs(before, after)) {
-    if (workingSteps(old).length > 0 && workingSteps(now).length === 0) return `the ${name} script no longer does anything`;
-    if (occurrences(now, SWALLOWS_FAILURE) > occurrences(old, SWALLOWS_FAILURE)) return `the ${name} script now hides failures`;
+    if (workingSteps(old).length > 0 && workingSteps(now).length === 0)
+      return `the ${name} script no longer does anything`;
+    if (occurrences(now, SWALLOWS_FAILURE) > occurrences(old, SWALLOWS_FAILURE))
+      return `the ${name} script now hides failures`;
   }
   return '';
 }
@@ -145,7 +162,8 @@ function failuresOfOldForm(
   const started = replayed.filter((result) => baseline.checks.some(({ name }) => name === result.name));
   const failing = started.flatMap((result) => {
     if (isUnexplained(result)) return [result.name];
-    const stillRed = (test: TestResult): boolean => [...now.values()].some((it) => isRed(it) && it.suite === test.suite);
+    const stillRed = (test: TestResult): boolean =>
+      [...now.values()].some((it) => isRed(it) && it.suite === test.suite);
     return idsOf(
       (result.tests ?? []).filter((test) => {
         const seen = now.get(test.id);

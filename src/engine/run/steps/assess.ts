@@ -31,6 +31,7 @@ function objection({ role, end, seen }: SessionRecord): Failure | null {
   const { kind, text } = end.answer;
   if (role === 'plan') return { kind: 'AgentReportedFailure', message: `the planning session gave up: ${text}` };
   if (kind === 'approved') return null;
-  const message = kind === 'rejected' ? `the review found: ${text}` : `the review gave no clear verdict. It ended: "${text}"`;
+  const message =
+    kind === 'rejected' ? `the review found: ${text}` : `the review gave no clear verdict. It ended: "${text}"`;
   return { kind: 'ReviewRejected', message };
 }

@@ -4,10 +4,8 @@ import { type Briefing, taskPrompt, wantsPaths } from '../../prompt/task-prompt.
 import { loadBaseline } from '../check-runs.ts';
 import type { Run } from '../context.ts';
 import type { Role } from '../events.ts';
-import { currentAttempt, type TaskRecord } from '../state.ts';
-
-export const planFile = ({ folder }: TaskRecord): string => `${folder}/plan.md`;
-export const patchFile = ({ folder }: { folder: string }): string => `${folder}/changes.patch`;
+import { patchFile, planFile } from '../file-names.ts';
+import { currentAttempt } from '../state.ts';
 
 export async function promptFor(run: Run, role: Role, attemptNumber: number): Promise<string> {
   const { task, box, ports, settings } = run;

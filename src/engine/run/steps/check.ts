@@ -1,15 +1,23 @@
 import { allows } from '../../checklist/permissions.ts';
-import { type Baseline, type Check, type CheckResult, describeResult, isUnexplained, keepAndAdd, STAGE_MINUTES, testsOf } from '../../verify/checks.ts';
+import {
+  type Baseline,
+  type Check,
+  type CheckResult,
+  describeResult,
+  isUnexplained,
+  keepAndAdd,
+  STAGE_MINUTES,
+  testsOf,
+} from '../../verify/checks.ts';
 import { type Evidence, type Failure, noteFailed, notePassed } from '../../verify/evidence.ts';
 import { judgeChecks } from '../../verify/judge-checks.ts';
 import { findTestEdits } from '../../verify/old-tests.ts';
 import { type CheckRun, loadBaseline, runChecks, runChecksInCopy, sameChecks, saveBaseline } from '../check-runs.ts';
 import type { Run } from '../context.ts';
+import { checksFile } from '../file-names.ts';
 import { currentAttempt } from '../state.ts';
 import { changesOfTask } from '../work.ts';
 import { failAttempt } from './fail.ts';
-
-export const checksFile = ({ folder }: { folder: string }): string => `${folder}/checks.log`;
 
 /** The part of the verdict that runs things: install, build, tests, the old tests, and the task's `verify`. */
 export async function check(run: Run, signal: AbortSignal): Promise<'passed' | 'review' | 'failed'> {
@@ -18,17 +26,25 @@ export async function check(run: Run, signal: AbortSignal): Promise<'passed' | '
   if (!attempt?.evidence) throw new Error('there is no inspected attempt to check');
   const evidence = structuredClone(attempt.evidence);
   const claimed = evidence.flags.some(({ kind }) => kind === 'alreadyDone');
-  const fail = (failure: Failure): 'failed' => failAttempt(run, claimed ? { ...failure, final: true } : failure, evidence);
+  const fail = (failure: Failure): 'failed' =>
+    failAttempt(run, claimed ? { ...failure, final: true } : failure, evidence);
 
   const { baseline, checks } = checksOfTask(run);
   const tree = await run.currentTree();
   const changes = await changesOfTask(run, tree);
   const suites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
   const both = { before: baseline.checks, after: checks };
-  const edits = await findTestEdits(checks.length > 0 ? changes : [], ports.snapshots.texts(changes), ports.syntax, both, suites);
+  const edits = await findTestEdits(
+    checks.length > 0 ? changes : [],
+    ports.snapshots.texts(changes),
+    ports.syntax,
+    both,
+    suites,
+  );
   const request: CheckRun = { checks, previous: baseline.checks, outputFile: checksFile(attempt), signal };
   // Tests are not run on a tree that they have already been run on.
-  const isKnown = tree === task.baseline.tree && sameChecks(baseline.checks, checks) && !baseline.results.some(isUnexplained);
+  const isKnown =
+    tree === task.baseline.tree && sameChecks(baseline.checks, checks) && !baseline.results.some(isUnexplained);
   const runSome = async (some: Check[]): Promise<CheckResult[]> =>
     isKnown && some === checks ? baseline.results : runChecks(run, { ...request, checks: some });
 
@@ -58,10 +74,14 @@ function checksOfTask(run: Run): { baseline: Baseline; checks: Check[] } {
   const { build } = run.settings;
   const started = loadBaseline(run, run.task.baseline);
   const detected = run.ports.checks.detect();
-  const byUser = !build.enabled || !build.runTests || build.commands !== null || allows(run.permissions, 'test-changes');
+  const byUser =
+    !build.enabled || !build.runTests || build.commands !== null || allows(run.permissions, 'test-changes');
   const checks = byUser ? detected : keepAndAdd(started.checks, detected);
   const kept = ({ name }: { name: string }): boolean => checks.some((each) => each.name === name);
-  return { checks, baseline: { ...started, checks: started.checks.filter(kept), results: started.results.filter(kept) } };
+  return {
+    checks,
+    baseline: { ...started, checks: started.checks.filter(kept), results: started.results.filter(kept) },
+  };
 }
 
 async function runVerify(run: Run, request: CheckRun, evidence: Evidence): Promise<Failure | null> {
@@ -79,9 +99,14 @@ async function runVerify(run: Run, request: CheckRun, evidence: Evidence): Promi
 
 function noteAbsence({ settings, box }: Run, checks: Check[], evidence: Evidence): Failure | null {
   if (checks.some(({ stage }) => stage !== 'install')) return null;
-  const message = settings.build.enabled ? 'no build or test command was found' : 'build validation is off: no build or tests ran';
+  const message = settings.build.enabled
+    ? 'no build or test command was found'
+    : 'build validation is off: no build or tests ran';
   if (settings.build.enabled && !settings.build.skipWhenNoProject) {
-    return noteFailed(evidence, 'Checks', { kind: 'BuildFailed', message: `${message}, and build.skipWhenNoProject is off` });
+    return noteFailed(evidence, 'Checks', {
+      kind: 'BuildFailed',
+      message: `${message}, and build.skipWhenNoProject is off`,
+    });
   }
   evidence.findings.push({ name: 'Checks', result: 'skipped', detail: message });
   if (box.options.verify === undefined) evidence.flags.push({ kind: 'noChecks', message });

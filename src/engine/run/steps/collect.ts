@@ -1,7 +1,7 @@
 import { allows, permissionsFor } from '../../checklist/permissions.ts';
 import type { Change } from '../../ports.ts';
 import { listSome } from '../../text/format.ts';
-import { holdsCredentials, isPrivate } from '../../verify/protected.ts';
+import { holdsCredentials } from '../../verify/protected.ts';
 import type { Run } from '../context.ts';
 import { lastSession, type TaskRecord } from '../state.ts';
 import { pathsOf, sessionChanges, withoutCheckFiles } from '../work.ts';
@@ -28,12 +28,16 @@ export async function collectWork(run: Run, task: TaskRecord, diedAt?: number): 
   const restored = mode === 'block' ? offending : [];
 
   if (restored.length > 0) {
-    const saved = `${session.files}.undone.patch`;
-    files.keep(saved, await snapshots.patch(session.tree, tree, offences.filter(({ path }) => !isPrivate(path)), { binary: true }));
+    // After a power cut the edit may have been the user's, so it is kept.
+    const saved = files.locate(`${session.files}.undone.diff`);
+    if (offences.length > 0) await snapshots.savePatch(session.tree, tree, offences, saved);
     await snapshots.undo(offences);
     outsideFiles.restore(session.outsideFiles, outside);
     run.touch();
-    run.notice('warning', `Put back ${listSome(restored)}, which the ${session.role} session may not change.`);
+    run.notice(
+      'warning',
+      `Put back ${listSome(restored)}, which the ${session.role} session may not change.${offences.length > 0 ? ` The change is saved at ${saved}.` : ''}`,
+    );
   }
   run.record({ type: 'work.seen', task: task.key, tree: await run.currentTree(), except, offending });
   return restored;
@@ -42,7 +46,9 @@ export async function collectWork(run: Run, task: TaskRecord, diedAt?: number): 
 /** Permissions are read from the checklist as it was before the session, which the agent could not edit. */
 function protectionMode({ checklist, options, settings }: Run, { key }: TaskRecord): 'block' | 'flag' | 'off' {
   const box = checklist.accepted()?.byKey.get(key);
-  return box && allows(permissionsFor(box, options.allow, false), 'forbiddenPath') ? 'off' : settings.gates.forbiddenPath;
+  return box && allows(permissionsFor(box, options.allow, false), 'forbiddenPath')
+    ? 'off'
+    : settings.gates.forbiddenPath;
 }
 
 async function protectedAmong({ ports, protection }: Run, task: TaskRecord, changes: Change[]): Promise<Change[]> {
@@ -50,6 +56,9 @@ async function protectedAmong({ ports, protection }: Run, task: TaskRecord, chan
   const created = new Set(earlier.filter(({ kind }) => kind === 'added').map(({ path }) => path));
   return changes.filter((change) => {
     const old = change.from ?? change.path;
-    return pathsOf([change]).some(protection.isForbidden) || (change.before !== null && holdsCredentials(old) && !created.has(old));
+    return (
+      pathsOf([change]).some(protection.isForbidden) ||
+      (change.before !== null && holdsCredentials(old) && !created.has(old))
+    );
   });
 }

@@ -28,7 +28,11 @@ export function failTask(run: Run): 'edited' {
 
 export function haltOn(run: Run, failure: Failure): never {
   const box = run.selected && run.checklist.read().byKey.get(run.selected.key);
-  const halt: Halt = { kind: failure.kind, reason: failure.message, nextAction: nextActionAfter(failure, box?.line ?? null, run.options.command) };
+  const halt: Halt = {
+    kind: failure.kind,
+    reason: failure.message,
+    nextAction: nextActionAfter(failure, box?.line ?? null, run.options.command),
+  };
   if (box && !isFinished(box)) {
     if (run.state.tasks.has(box.key)) run.record({ type: 'task.failed', task: box.key, halt });
     markFailed(run, box.key, halt);

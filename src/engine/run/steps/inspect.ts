@@ -1,7 +1,14 @@
 import { allows } from '../../checklist/permissions.ts';
 import type { Change, Texts } from '../../ports.ts';
 import { listSome, plural, sum } from '../../text/format.ts';
-import { type Evidence, type Failure, MOST_LISTED_FILES, noEvidence, noteFailed, notePassed } from '../../verify/evidence.ts';
+import {
+  type Evidence,
+  type Failure,
+  MOST_LISTED_FILES,
+  noEvidence,
+  noteFailed,
+  notePassed,
+} from '../../verify/evidence.ts';
 import { runGates } from '../../verify/gates/run-gates.ts';
 import { findAddedSecrets, type SecretFindings } from '../../verify/gates/secrets.ts';
 import type { Answer } from '../../verify/markers.ts';
@@ -9,9 +16,9 @@ import { findSubstance } from '../../verify/meaningful.ts';
 import { isPrivate } from '../../verify/protected.ts';
 import type { Run } from '../context.ts';
 import type { SessionEnd } from '../events.ts';
+import { patchFile } from '../file-names.ts';
 import { type AttemptRecord, currentAttempt } from '../state.ts';
 import { changesOfTask, countable } from '../work.ts';
-import { patchFile } from './briefing.ts';
 import { failAttempt } from './fail.ts';
 
 /** The part of the verdict that runs nothing: the session, the marker, the changes and the gates. */
@@ -32,7 +39,12 @@ export async function inspect(run: Run): Promise<'passed' | 'failed'> {
   const lacking = wasPutBack ? null : await findLack(run, countable(changes, settings), texts, evidence);
   const failure =
     (lacking && excuse(run, lacking, end.answer, evidence)) ??
-    (await runGates({ changes, texts, settings: settings.gates, protectedChanges }, secrets, run.permissions, evidence));
+    (await runGates(
+      { changes, texts, settings: settings.gates, protectedChanges },
+      secrets,
+      run.permissions,
+      evidence,
+    ));
   if (failure) return failAttempt(run, failure, evidence);
 
   if (!run.state.watchingChecklist) run.checklist.accept();
@@ -56,7 +68,11 @@ export async function gatherChanges(run: Run, attempt: AttemptRecord): Promise<G
   const known = ports.secrets.known();
   const [secrets, patch] = await Promise.all([
     findAddedSecrets(changes, texts, ports.secrets, run.settings.gates.secretsAllow),
-    ports.snapshots.patch(task.baseline.tree, tree, changes.filter(({ path }) => !isPrivate(path))),
+    ports.snapshots.patch(
+      task.baseline.tree,
+      tree,
+      changes.filter(({ path }) => !isPrivate(path)),
+    ),
   ]);
   if (ports.secrets.known() > known) ports.files.scrub(task.folder);
   ports.files.write(patchFile(attempt), patch);
@@ -77,10 +93,16 @@ export const sessionFailure = (end: Exclude<SessionEnd, { kind: 'replied' }>): F
 
 function judgeAnswer({ kind, text }: Answer, needsMarker: boolean, evidence: Evidence): Failure | null {
   if (kind === 'failed') {
-    return noteFailed(evidence, 'Marker', { kind: 'AgentReportedFailure', message: `the agent gave up: ${text || 'it gave no reason'}` });
+    return noteFailed(evidence, 'Marker', {
+      kind: 'AgentReportedFailure',
+      message: `the agent gave up: ${text || 'it gave no reason'}`,
+    });
   }
   if (kind === 'none' && needsMarker) {
-    return noteFailed(evidence, 'Marker', { kind: 'MarkerMissing', message: `the reply has no completion marker. It ended: "${text}"` });
+    return noteFailed(evidence, 'Marker', {
+      kind: 'MarkerMissing',
+      message: `the reply has no completion marker. It ended: "${text}"`,
+    });
   }
   notePassed(evidence, 'Marker', kind === 'none' ? 'not required' : 'on a line of its own');
   return null;
@@ -91,14 +113,19 @@ async function findLack(run: Run, changes: Change[], texts: Texts, evidence: Evi
   const { task, box, permissions, settings, ports } = run;
   const before = task.folders;
   const newFolders = before ? (await ports.snapshots.emptyFolders()).filter((path) => !before.includes(path)) : [];
-  if (changes.length + newFolders.length === 0) return { kind: 'NoChanges', message: 'no file changed', needs: 'no-change' };
+  if (changes.length + newFolders.length === 0)
+    return { kind: 'NoChanges', message: 'no file changed', needs: 'no-change' };
   const counted = changes.length > 0 ? plural(changes.length, 'file') : plural(newFolders.length, 'folder');
   const substance = settings.verification.requireMeaningfulDiff
     ? await findSubstance({ task: box, permissions, changes, newFolders, texts }, settings.verification, ports.syntax)
     : { detail: 'any change counts', byDocs: false };
   if (!substance) {
     const paths = listSome([...changes.map(({ path }) => path), ...newFolders]);
-    return { kind: 'NoMeaningfulChanges', message: `only comments, layout, empty files or documents changed (${paths})`, needs: 'docs' };
+    return {
+      kind: 'NoMeaningfulChanges',
+      message: `only comments, layout, empty files or documents changed (${paths})`,
+      needs: 'docs',
+    };
   }
   notePassed(evidence, 'Changes', `${counted}; ${substance.detail}`);
   if (substance.byDocs && permissions.inferred.includes('docs')) {

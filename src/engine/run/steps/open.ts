@@ -54,7 +54,10 @@ async function currentBaseline(run: Run, signal: AbortSignal): Promise<{ measure
   const { state, settings } = run;
   const checks = run.ports.checks.detect();
   if (checks.length === 0 && settings.build.enabled) {
-    run.notice('warning', 'No build or test command was found. Until there is one, a tick rests on the changes alone. Name one with --test.');
+    run.notice(
+      'warning',
+      'No build or test command was found. Until there is one, a tick rests on the changes alone. Name one with --test.',
+    );
   }
   const previous = state.baseline && loadBaseline(run, state.baseline);
   const usable = previous && sameChecks(previous.checks, checks) && !previous.results.some(isUnexplained);
@@ -69,11 +72,17 @@ async function currentBaseline(run: Run, signal: AbortSignal): Promise<{ measure
     results = await runChecksInCopy(run, request, overridesFor(setAside));
   }
   const { owed, broke } = sinceLast(previous, results);
-  const measured = await saveBaseline(run, `${name}.json`, { checks, results: results.map(withoutOutput), owed, setAside });
+  const measured = await saveBaseline(run, `${name}.json`, {
+    checks,
+    results: results.map(withoutOutput),
+    owed,
+    setAside,
+  });
   run.record({ type: 'baseline.taken', baseline: measured });
   const broken = results.find(isUnexplained);
   if (broke.length > 0) {
-    const cause = run.tally.released > 0 ? 'The leftovers of the task that was closed by hand' : 'Changes made outside the run';
+    const cause =
+      run.tally.released > 0 ? 'The leftovers of the task that was closed by hand' : 'Changes made outside the run';
     run.notice('warning', `${cause} broke ${plural(broke.length, 'test')}: ${listSome(broke)}`);
   } else if (broken && run.tally.released > 0) {
     run.notice('warning', `The leftovers of the task that was closed by hand broke the check "${broken.name}".`);
@@ -89,7 +98,10 @@ function sinceLast(previous: Baseline | null, results: CheckResult[]): { owed: s
   const red = testsOf(results).filter(isRed);
   return {
     owed: red
-      .filter(({ id, suite }) => previous.owed.includes(id) || (!before.has(id) && (wasSetAside || previous.owed.includes(suite))))
+      .filter(
+        ({ id, suite }) =>
+          previous.owed.includes(id) || (!before.has(id) && (wasSetAside || previous.owed.includes(suite))),
+      )
       .map(({ id }) => id),
     broke: red.filter(({ id }) => before.get(id) === 'passed').map(({ id }) => id),
   };

@@ -29,7 +29,10 @@ export async function ready(run: Run, signal: AbortSignal): Promise<'edited' | '
   const message = limit?.message ?? 'The quota is spent.';
   const { maxPausesPerTask, maxWaitHours } = run.settings.limits;
   const isFree = firstFree(run, targets) !== undefined;
-  if (task.limits >= (maxPausesPerTask + 1) * targets.length || (!isFree && !state.wait && task.pauses >= maxPausesPerTask)) {
+  if (
+    task.limits >= (maxPausesPerTask + 1) * targets.length ||
+    (!isFree && !state.wait && task.pauses >= maxPausesPerTask)
+  ) {
     throw limitHalt(run, `The limit is still there after ${plural(task.pauses, 'pause')}: ${message}`, 'Try later');
   }
   if (!isFree) {
@@ -86,12 +89,25 @@ function startWait<R extends Wait['reason']>(run: Run, reason: R, until: number,
 }
 
 const limitHalt = ({ options }: Run, reason: string, when: string): HaltError =>
-  new HaltError({ kind: 'CapacityLimit', reason, nextAction: `${when}, or name another model with --model. To resume: ${options.command}` });
+  new HaltError({
+    kind: 'CapacityLimit',
+    reason,
+    nextAction: `${when}, or name another model with --model. To resume: ${options.command}`,
+  });
 
 function assertWithinBudget({ settings, tally, launchedAt, options }: Run, sessionStart: number): void {
   const { maxTokens, maxHours } = settings.budget;
   const reason =
-    (maxTokens !== null && tally.tokens >= maxTokens && `${formatCount(tally.tokens)} tokens are used, and budget.maxTokens is ${maxTokens}.`) ||
-    (maxHours !== null && sessionStart - launchedAt >= maxHours * HOUR && `The next session would start after budget.maxHours (${maxHours}) has run out.`);
-  if (reason) throw new HaltError({ kind: 'BudgetExceeded', reason, nextAction: `To go on with a fresh budget: ${options.command}` });
+    (maxTokens !== null &&
+      tally.tokens >= maxTokens &&
+      `${formatCount(tally.tokens)} tokens are used, and budget.maxTokens is ${maxTokens}.`) ||
+    (maxHours !== null &&
+      sessionStart - launchedAt >= maxHours * HOUR &&
+      `The next session would start after budget.maxHours (${maxHours}) has run out.`);
+  if (reason)
+    throw new HaltError({
+      kind: 'BudgetExceeded',
+      reason,
+      nextAction: `To go on with a fresh budget: ${options.command}`,
+    });
 }

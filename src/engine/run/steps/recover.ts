@@ -1,6 +1,5 @@
 import { HaltError } from '../../errors.ts';
 import type { Run } from '../context.ts';
-import { lastSession } from '../state.ts';
 import { withoutCheckFiles } from '../work.ts';
 import { reviewEdits } from './checklist-edits.ts';
 import { collectWork } from './collect.ts';
@@ -12,15 +11,7 @@ export async function recover(run: Run): Promise<'recovered' | 'settingsRestored
   const { state, options, settings, ports } = run;
   const breath = run.crashed ? ports.files.lastBreath() : null;
   const task = state.current;
-  const session = task && lastSession(task);
 
-  if (task && session && !session.seen) {
-    const restored = await collectWork(run, task, breath?.at);
-    // This launch read the settings that the agent wrote.
-    if (restored.some((path) => path === options.settingsFile)) return 'settingsRestored';
-  }
-  const atDeath = breath?.checklist;
-  reviewEdits(run, typeof atDeath === 'string' ? () => run.checklist.parse(atDeath) : undefined);
   run.record({
     type: 'run.launched',
     launch: options.launch,
@@ -33,12 +24,23 @@ export async function recover(run: Run): Promise<'recovered' | 'settingsRestored
   });
   for (const message of options.notices) run.notice('info', message);
 
+  const restored = task ? await collectWork(run, task, breath?.at) : [];
+  const atDeath = breath?.checklist;
+  reviewEdits(run, typeof atDeath === 'string' ? () => run.checklist.parse(atDeath) : undefined);
+  // This launch read the settings that the agent wrote.
+  if (restored.some((path) => path === options.settingsFile)) return 'settingsRestored';
+
   if (task?.halt && run.crashed && run.checklist.read().byKey.get(task.key)?.status === 'running') {
     markFailed(run, task.key, task.halt);
     if (!settings.retryFailedTasks) throw new HaltError(task.halt);
   }
   const accepted = task?.flags.some(({ kind }) => kind === 'operatorAccepted');
-  if (task?.state === 'verified' && task.verifiedTree && !accepted && !(await ports.repository?.has(trailerOf(run, task)))) {
+  if (
+    task?.state === 'verified' &&
+    task.verifiedTree &&
+    !accepted &&
+    !(await ports.repository?.has(trailerOf(run, task)))
+  ) {
     const since = await ports.snapshots.changes(task.verifiedTree, await run.currentTree());
     if (withoutCheckFiles(since, state).length > 0) {
       untick(run, task.key);

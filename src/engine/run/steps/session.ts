@@ -4,10 +4,11 @@ import type { SessionOutcome, Target } from '../../ports.ts';
 import { type Answer, readReviewAnswer, readTaskAnswer } from '../../verify/markers.ts';
 import type { Run } from '../context.ts';
 import { isoTime, type Role, type SessionEnd } from '../events.ts';
+import { outputFile, planFile, promptFile } from '../file-names.ts';
 import { currentAttempt } from '../state.ts';
 import { targetKey } from '../targets.ts';
 import { limitEnd } from '../waits.ts';
-import { planFile, promptFor } from './briefing.ts';
+import { promptFor } from './briefing.ts';
 import { firstFree, resolveTargets } from './ready.ts';
 
 const MINUTE = 60_000;
@@ -23,15 +24,27 @@ export async function runSession(run: Run, role: Role, signal: AbortSignal): Pro
   const tree = await run.currentTree();
   const timeoutMinutes = box.options.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
   const lifted = (box.options.timeoutMinutes ?? 0) * MINUTE + settings.timeout.readyTimeoutSeconds * 1000;
-  const read = (reply: string): Answer => (role === 'review' ? readReviewAnswer(reply) : readTaskAnswer(reply, settings.completion));
+  const read = (reply: string): Answer =>
+    role === 'review' ? readReviewAnswer(reply) : readTaskAnswer(reply, settings.completion);
   signal.throwIfAborted();
 
   run.checklist.markTask(task.key, '/');
   run.checklist.accept();
-  ports.files.write(`${files}.prompt.md`, prompt);
+  ports.files.write(promptFile({ files }), prompt);
   const { agent, model } = target;
   const outsideFiles = ports.outsideFiles.capture();
-  run.record({ type: 'session.started', task: task.key, attempt, role, agent, model, files, timeoutMinutes, tree, outsideFiles });
+  run.record({
+    type: 'session.started',
+    task: task.key,
+    attempt,
+    role,
+    agent,
+    model,
+    files,
+    timeoutMinutes,
+    tree,
+    outsideFiles,
+  });
   run.tally.sessions++;
   run.touch();
 
@@ -39,10 +52,13 @@ export async function runSession(run: Run, role: Role, signal: AbortSignal): Pro
     {
       target,
       prompt,
-      promptFile: `${files}.prompt.md`,
-      outputFile: `${files}.output.log`,
+      promptFile: promptFile({ files }),
+      outputFile: outputFile({ files }),
       taskTimeoutMs: timeoutMinutes * MINUTE,
-      sessionTimeoutMs: Math.max(settings.timeout.sessionTimeoutMinutes * MINUTE, box.options.timeoutMinutes ? lifted : 0),
+      sessionTimeoutMs: Math.max(
+        settings.timeout.sessionTimeoutMinutes * MINUTE,
+        box.options.timeoutMinutes ? lifted : 0,
+      ),
       mayUseGit: role === 'implement' && allows(run.permissions, 'git'),
       isConclusive: (reply) => read(reply).kind !== 'none',
     },
@@ -55,7 +71,11 @@ export async function runSession(run: Run, role: Role, signal: AbortSignal): Pro
     run.record({ type: 'session.ended', task: task.key, end: endOf(run, outcome, read, target, targets), ...usage });
     run.tally.tokens += usage.tokens ?? 0;
     if (outcome.kind !== 'unavailable') return 'ended';
-    throw new HaltError({ kind: 'AgentUnavailable', reason: outcome.message, nextAction: `${outcome.remedy} Then run: ${run.options.command}` });
+    throw new HaltError({
+      kind: 'AgentUnavailable',
+      reason: outcome.message,
+      nextAction: `${outcome.remedy} Then run: ${run.options.command}`,
+    });
   } finally {
     await session.close();
   }
@@ -63,11 +83,18 @@ export async function runSession(run: Run, role: Role, signal: AbortSignal): Pro
 
 function placeOfSession({ task }: Run, role: Role): { attempt: number; files: string } {
   const last = currentAttempt(task);
-  if (last && !last.failure) return { attempt: last.number, files: `${last.folder}/${last.sessions.length + 1}-${role}` };
+  if (last && !last.failure)
+    return { attempt: last.number, files: `${last.folder}/${last.sessions.length + 1}-${role}` };
   return { attempt: (last?.number ?? 0) + 1, files: `${task.folder}/attempt-${task.attempts.length + 1}/1-${role}` };
 }
 
-function endOf(run: Run, outcome: SessionOutcome, read: (reply: string) => Answer, used: Target, all: Target[]): SessionEnd {
+function endOf(
+  run: Run,
+  outcome: SessionOutcome,
+  read: (reply: string) => Answer,
+  used: Target,
+  all: Target[],
+): SessionEnd {
   if (outcome.kind === 'replied') return { kind: 'replied', answer: read(outcome.reply) };
   if (outcome.kind !== 'limited') return outcome;
   const { message, cause, resetAt } = outcome;

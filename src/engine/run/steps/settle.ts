@@ -31,7 +31,8 @@ export async function confirm(run: Run, signal: AbortSignal): Promise<'verified'
     return 'stale';
   }
   const evidence = structuredClone(attempt.evidence);
-  if (attempt.checked.needsReview && evidence.findings.at(-1)?.name !== 'Review') notePassed(evidence, 'Review', 'approved');
+  if (attempt.checked.needsReview && evidence.findings.at(-1)?.name !== 'Review')
+    notePassed(evidence, 'Review', 'approved');
   run.record({ type: 'task.verified', task: task.key, evidence, flags: evidence.flags, tree });
   return 'verified';
 }
@@ -70,7 +71,11 @@ export async function settle(run: Run): Promise<'settled' | 'refused'> {
   // Box first: a crash between the two leaves a verified task, which is ticked and refused again.
   untick(run, task.key);
   const evidence = structuredClone(attempt.evidence);
-  failAttempt(run, noteFailed(evidence, 'Commit', { kind: 'CommitFailed', message: 'a git hook refused the commit', output }), evidence);
+  failAttempt(
+    run,
+    noteFailed(evidence, 'Commit', { kind: 'CommitFailed', message: 'a git hook refused the commit', output }),
+    evidence,
+  );
   return 'refused';
 }
 

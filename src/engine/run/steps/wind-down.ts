@@ -10,7 +10,11 @@ import { gatherChanges } from './inspect.ts';
 export async function windDown(run: Run): Promise<void> {
   run.touch();
   try {
-    if (run.state.current) await collectWork(run, run.state.current);
+    const task = run.state.current;
+    if (task) await collectWork(run, task);
+    const attempt = task?.state === 'open' && task.key === run.selected?.key ? currentAttempt(task) : undefined;
+    // Saves the patch so far, for `agy-runner diff`.
+    if (attempt && !attempt.evidence) await gatherChanges(run, attempt);
   } finally {
     reviewEdits(run);
   }

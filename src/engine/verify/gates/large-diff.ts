@@ -6,6 +6,8 @@ export const largeDiff: Gate = {
   name: 'largeDiff',
   find({ changes, settings }) {
     const lines = sum(changes.filter(({ path }) => !LOCK_FILE.test(path)).map(({ added, removed }) => added + removed));
-    return lines > settings.maxDiffLines ? `${lines} lines changed; gates.maxDiffLines is ${settings.maxDiffLines}` : null;
+    return lines > settings.maxDiffLines
+      ? `${lines} lines changed; gates.maxDiffLines is ${settings.maxDiffLines}`
+      : null;
   },
 };

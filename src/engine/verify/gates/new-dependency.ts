@@ -14,7 +14,7 @@ const MANIFESTS: [RegExp, (text: string) => string[]][] = [
   [/requirements[\w./-]*\.txt$/, matching(/^\s*([A-Za-z][\w.-]*)/gm)],
   [/(^|\/)go\.mod$/, matching(/^\s*(?:require )?(\S+) v\S+\s*$/gm)],
   [/\.(\w\wproj|props)$/, matching(/<PackageReference\s+Include="([^"]+)"/g)],
-  [/(^|\/)pom\.xml$/, matching(/<dependency>[^]*?<artifactId>([^<]+)/g)],
+  [/(^|\/)pom\.xml$/, matching(/<dependency>[\s\S]*?<artifactId>([^<]+)/g)],
   [/\.gradle(\.kts)?$/, matching(/["']([\w.-]+:[\w.-]+)(?::[^"']*)?["']/g)],
   [/(^|\/)Gemfile$/, matching(/^\s*gem ["']([^"']+)/gm)],
 ];

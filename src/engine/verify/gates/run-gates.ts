@@ -34,7 +34,8 @@ export async function runGates(
   if (created.length > 0 && input.settings.forbiddenPath !== 'off' && !allows(permissions, 'forbiddenPath')) {
     evidence.flags.push({ kind: 'forbiddenPath', message: `created ${listSome(created.map(({ path }) => path))}` });
   }
-  if (blocking.length > 0) return noteFailed(evidence, 'Gates', { kind: 'RiskGate', message: blocking.join('; '), needs });
+  if (blocking.length > 0)
+    return noteFailed(evidence, 'Gates', { kind: 'RiskGate', message: blocking.join('; '), needs });
   notePassed(evidence, 'Gates', 'none blocks');
   return null;
 }

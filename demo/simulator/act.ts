@@ -1,0 +1,83 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Step } from './script.ts';
+
+/** How one of the two modes shows what the agent does. */
+export interface Stage {
+  say(text: string): Promise<void>;
+  tool(
+    name: 'read_file' | 'write_file' | 'edit_file' | 'run_command',
+    subject: string,
+    work: () => string | Promise<string>,
+  ): Promise<void>;
+  background(command: string, done: Promise<unknown>): Promise<void>;
+  ask(question: string): Promise<void>;
+  flood(text: string): Promise<void>;
+}
+
+/** The steps are really carried out: files are written and commands are run. */
+export async function act(steps: Step[], stage: Stage): Promise<void> {
+  for (const step of steps) {
+    if ('say' in step) await stage.say(step.say);
+    else if ('read' in step)
+      await stage.tool('read_file', step.read, () => `${readFileSync(step.read, 'utf8').split('\n').length} lines`);
+    else if ('write' in step)
+      for (const [file, text] of Object.entries(step.write))
+        await stage.tool('write_file', file, () => write(file, text));
+    else if ('replace' in step) {
+      const [file, old, text] = step.replace;
+      await stage.tool('edit_file', file, () =>
+        write(
+          file,
+          readFileSync(file, 'utf8').replace(old, () => text),
+        ),
+      );
+    } else if ('remove' in step)
+      await stage.tool(
+        'run_command',
+        `rm -r ${step.remove}`,
+        () => rmSync(step.remove, { recursive: true, force: true }) ?? '',
+      );
+    else if ('run' in step) await stage.tool('run_command', step.run, () => run(step.run));
+    else if ('background' in step) await stage.background(step.background, run(step.background));
+    else if ('waitMs' in step) await sleep(step.waitMs);
+    else if ('waitFor' in step) while (!existsSync(step.waitFor)) await sleep(20);
+    else if ('ask' in step) await stage.ask(step.ask);
+    else {
+      const chunk = step.oneLine
+        ? 'x'.repeat(64_000)
+        : '\x1b[32mok\x1b[0m a line of the kind that a build prints, again and again\n'.repeat(1000);
+      for (let sent = 0; sent < step.floodBytes; sent += chunk.length) await stage.flood(chunk);
+    }
+  }
+}
+
+function write(file: string, text: string): string {
+  mkdirSync(dirname(file), { recursive: true });
+  writeFileSync(file, text);
+  return '';
+}
+
+/** As in the real program, a command's shell has a process group of its own. */
+async function run(command: string): Promise<string> {
+  const child = spawn(command, {
+    shell: true,
+    detached: process.platform !== 'win32',
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  let output = '';
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (data) => {
+      output += data;
+    });
+  }
+  await Promise.race([once(child, 'close'), once(child, 'exit').then(() => sleep(50))]);
+  return output;
+}
+
+export async function send(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}

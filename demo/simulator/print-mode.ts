@@ -1,0 +1,108 @@
+import { randomUUID } from 'node:crypto';
+import { text as readAll } from 'node:stream/consumers';
+import { act, send } from './act.ts';
+import { type Flags, MODELS, modelOf, quit } from './flags.ts';
+import { FAULTS, faultText, replyOf, ruleFor, script } from './script.ts';
+
+export async function printMode(flags: Flags): Promise<never> {
+  const { values } = flags;
+  const format = values.get('output-format') ?? 'text';
+  const conversation = { conversation_id: randomUUID() };
+  const emit = (event: string, payload: object): Promise<void> =>
+    send(format === 'stream-json' ? `${JSON.stringify({ event, [event]: payload })}\n` : '');
+  if (script.signedOut) quit(1, "Error: authentication required. Run 'agy' to log in, then retry.");
+  const model = modelOf(flags);
+  if (!model) {
+    const error = `invalid model selection (--model "${values.get('model')}" --effort ""): model ${values.get('model')} is not recognized as a known model or custom model in settings`;
+    await emit('result', { conversation_id: '', status: 'ERROR', response: '', error });
+    quit(1, `error: ${error}\nAvailable models:\n${MODELS.map(({ label }) => `  ${label}`).join('\n')}`);
+  }
+  const prompt = values.get('p') ?? promptFrom(await readAll(process.stdin), values.get('input-format'));
+  const mayAct = values.has('dangerously-skip-permissions');
+  const played = ruleFor(prompt.slice(0, 192_000), model.id);
+  const rule = mayAct ? played : { fault: 'denied' as const };
+
+  let index = 0;
+  let open = '';
+  const step = (fields: object): Promise<void> =>
+    emit('step_update', { ...conversation, step_index: index, ...fields });
+  const say = async (text: string): Promise<void> => {
+    index++;
+    // Pieces split in the middle of words, the marker included.
+    for (const piece of text.match(/[\s\S]{1,23}/gu) ?? [])
+      await step({ state: 'ACTIVE', step_type: 'agent_response', text_delta: piece });
+    await step({ state: 'DONE', step_type: 'agent_response', text_delta: '\n' });
+  };
+  await emit('init', {
+    cwd: process.cwd(),
+    permission_mode: mayAct ? 'always-proceed' : 'request-review',
+    ...(values.has('model') ? { model: model.id } : {}),
+  });
+  await step({ state: 'DONE', step_type: 'user_input' });
+  await act(rule.steps ?? [], {
+    say,
+    async tool(name, subject, work) {
+      const info = { name, parameters: name === 'run_command' ? { CommandLine: subject } : { Path: subject } };
+      index++;
+      await step({ state: 'ACTIVE', step_type: 'tool', tool_name: name, tool_info: info });
+      await step({
+        state: 'DONE',
+        step_type: 'tool',
+        tool_name: name,
+        tool_info: { ...info, output: (await work()).replaceAll('\n', '\r\n') },
+      });
+    },
+    async background(_, done) {
+      process.stderr.write('root agent idle; waiting up to 30m0s for 1 background task(s)\n');
+      await done;
+    },
+    // A headless run settles its own questions.
+    ask: async () => {},
+    async flood(text) {
+      if (text.includes('\n')) return step({ state: 'ACTIVE', step_type: 'agent_response', text_delta: text });
+      await send(
+        open === '' ? `{"event":"step_update","step_update":{"step_type":"tool","tool_info":{"output":"${text}` : text,
+      );
+      open = '"}}}\n';
+    },
+  });
+  await send(open);
+  if (rule.fault === 'crash') quit(2, 'panic: runtime error: invalid memory address or nil pointer dereference');
+
+  const [error, response] = [faultText(rule), replyOf(rule)];
+  if (response !== '') await say(response);
+  const tokens = { input_tokens: 12_000 + prompt.length, output_tokens: 400, total_tokens: 12_400 + prompt.length };
+  const result = {
+    ...{
+      ...conversation,
+      status: error ? 'ERROR' : 'SUCCESS',
+      response: response && `${response}\n`,
+      error,
+      num_turns: 1,
+      usage: tokens,
+    },
+    ...(rule.fault === 'denied' ? { denied_actions: [{ action: 'command', display_name: 'Bash' }] } : {}),
+  };
+  await (format === 'stream-json'
+    ? emit('result', result)
+    : send(format === 'json' ? `${JSON.stringify(result)}\n` : result.response));
+  if (error) {
+    const [, status, code] = FAULTS[rule.fault as keyof typeof FAULTS];
+    quit(
+      3,
+      `error: ${error}\nAGY_ERROR: ${JSON.stringify({ short_error: `${status} (code ${code}): ${error}`, status, error_code: code, retryable: true })}`,
+    );
+  }
+  if (rule.lingers) await new Promise(() => setInterval(() => {}, 1000));
+  process.exit(0);
+}
+
+function promptFrom(input: string, format: string | undefined): string {
+  if (format !== 'stream-json') return input;
+  try {
+    const { event, message } = JSON.parse(input);
+    return event === 'user' ? message.content : quit(1, 'error: the input has no "event"');
+  } catch {
+    return quit(1, 'error: the input is not JSON');
+  }
+}

@@ -1,0 +1,72 @@
+// Builds dist/: all JavaScript but node-pty in a split bundle, the grammars, and the hooks for test runners.
+import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const STUBS = {
+  // Ink imports this only when DEV is set, but the bundler cannot know that.
+  'react-devtools-core': 'export default {};',
+  // secretlint's profiler keeps every mark for ever and searches them all on each new one.
+  '@secretlint/profiler': 'export const secretLintProfiler = { mark() {} };',
+};
+
+const stubs = {
+  name: 'stubs',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^(react-devtools-core|@secretlint\/profiler)$/ }, ({ path }) => ({ path, namespace: 'stub' }));
+    onLoad({ filter: /./, namespace: 'stub' }, ({ path }) => ({ contents: STUBS[path] }));
+  },
+};
+
+const shared = {
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20.19',
+  external: ['node-pty'],
+  // jsonc-parser's CommonJS build hides its imports from bundlers.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+  // React's development build leaks. write-file-atomic mixes `__filename` into the names of its temporary files.
+  define: { 'process.env.NODE_ENV': '"production"', __filename: 'import.meta.url' },
+  banner: {
+    js: "import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);",
+  },
+  plugins: [stubs],
+  metafile: true,
+  logLevel: 'warning',
+};
+
+rmSync('dist', { recursive: true, force: true });
+const builds = await Promise.all([
+  build({ ...shared, entryPoints: { cli: 'src/cli/main.ts' }, splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
+  build({
+    ...shared,
+    entryPoints: {
+      watchdog: 'src/cli/watchdog.ts',
+      'git-guard': 'src/cli/git-guard.ts',
+      'agy-simulator': 'demo/simulator/main.ts',
+    },
+  }),
+]);
+writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${readFileSync('dist/cli.js', 'utf8')}`);
+chmodSync('dist/cli.js', 0o755);
+cpSync('src/adapters/checks/hooks', 'dist/hooks', { recursive: true, filter: (path) => !path.includes('__pycache__') });
+
+const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm';
+for (const name of readdirSync(`${GRAMMARS}/wasm`).filter(
+  (file) => /\.(wasm|js)$/.test(file) && !/ini|powershell|regex/.test(file),
+)) {
+  cpSync(`${GRAMMARS}/wasm/${name}`, `dist/grammars/${name.replace(/\.js$/, '.cjs')}`);
+}
+
+// The licences of what was bundled travel with it.
+const packages = builds
+  .flatMap(({ metafile }) => Object.keys(metafile.inputs))
+  .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
+const notices = [...new Set([...packages, GRAMMARS])].sort().map((folder) => {
+  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
+  return `## ${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : ''}`;
+});
+writeFileSync('dist/THIRD-PARTY-LICENSES.md', notices.join('\n\n'));

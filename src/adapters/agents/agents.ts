@@ -1,0 +1,124 @@
+import { delimiter, join } from 'node:path';
+import type { AgentName, Settings } from '../../engine/config/schema.ts';
+import type { Agents, Session, SessionRequest, SessionResult, Target } from '../../engine/ports.ts';
+import { writeGuardShims } from '../git/guard-shims.ts';
+import type { Environment } from '../process/child.ts';
+import { platform } from '../process/platform.ts';
+import type { Family, Supervisor } from '../process/supervisor.ts';
+import type { OutputPlace } from '../store/output-feed.ts';
+import { PROFILES } from './invocation.ts';
+import { runOverPipes } from './pipe.ts';
+import { probeAgent, type ReadyAgent, resolveModel } from './probe.ts';
+import type { SessionLaunch } from './transport.ts';
+
+export interface AgentPlace {
+  settings: Settings;
+  workspace: string;
+  tasksFile: string;
+  output: OutputPlace;
+  supervisor: Supervisor;
+  attended: boolean;
+}
+
+/** The agents of one launch. Each is probed once, when it is first named. */
+export class AgentPool implements Agents {
+  private readonly probed = new Map<AgentName, Promise<ReadyAgent>>();
+  private guardFolder: string | undefined;
+
+  constructor(private readonly place: AgentPlace) {}
+
+  async resolve({ agent, model }: Target, signal: AbortSignal): Promise<Target> {
+    const { models } = await this.ready(agent, signal);
+    return { agent, model: model !== null && models ? resolveModel(model, models).id : model };
+  }
+
+  start(request: SessionRequest, signal: AbortSignal): Session {
+    const family = this.place.supervisor.family();
+    const afterwards: (() => void)[] = [];
+    return {
+      result: this.run(request, family, signal, afterwards),
+      async close() {
+        await family.end();
+        for (const step of afterwards) step();
+      },
+    };
+  }
+
+  sharesQuota(one: Target, other: Target): boolean {
+    const groupOf = PROFILES[one.agent].quota?.groupOf;
+    return Boolean(
+      groupOf && one.agent === other.agent && one.model && other.model && groupOf(one.model) === groupOf(other.model),
+    );
+  }
+
+  async spentUntil(targets: Target[], signal: AbortSignal): Promise<(number | null)[]> {
+    const resets = new Map<Target, number | null>();
+    for (const agent of new Set(targets.map((target) => target.agent))) {
+      const own = targets.filter((target) => target.agent === agent);
+      const ask = (await this.ready(agent, signal)).asker(signal);
+      const times = await PROFILES[agent].quota?.spentUntil(
+        ask,
+        own.map(({ model }) => model),
+      );
+      for (const [index, target] of own.entries()) resets.set(target, times?.[index] ?? null);
+    }
+    return targets.map((target) => resets.get(target) ?? null);
+  }
+
+  private ready(agent: AgentName, signal: AbortSignal): Promise<ReadyAgent> {
+    const { settings, workspace, supervisor } = this.place;
+    const ready = this.probed.get(agent) ?? probeAgent(agent, settings, workspace, supervisor, signal);
+    this.probed.set(agent, ready);
+    return ready;
+  }
+
+  private async run(
+    request: SessionRequest,
+    family: Family,
+    signal: AbortSignal,
+    afterwards: (() => void)[],
+  ): Promise<SessionResult> {
+    const { settings, workspace, tasksFile, output, attended } = this.place;
+    const { agent, model } = request.target;
+    const { invocation, program, environment, models } = await this.ready(agent, signal);
+    const { profile, interactive, promptInArguments } = invocation;
+    const promptFile = join(output.folder, request.promptFile);
+    const prompt =
+      Buffer.byteLength(request.prompt) > (profile.mostPromptBytes ?? Number.POSITIVE_INFINITY)
+        ? pointerTo(promptFile)
+        : request.prompt;
+    const argument = platform.fitsInArgument(program, prompt) ? prompt.replaceAll('\0', '') : pointerTo(promptFile);
+    const call = { workspace, model, sandbox: settings.terminal.sandbox, timeoutMs: request.taskTimeoutMs };
+    const launch: SessionLaunch = {
+      ...{ request, program, prompt, family, output, signal },
+      args: invocation.arguments(call, { prompt: argument, promptFile, tasksFile }),
+      cwd: workspace,
+      env: settings.git.guard && !request.mayUseGit ? this.guarded(environment) : environment,
+      model: models?.find(({ id }) => id === model) ?? null,
+      signInRemedy: profile.remedies.signIn,
+      limitPatterns: settings.limits.limitPatterns,
+      isConclusive: request.isConclusive,
+    };
+    if (!interactive)
+      return runOverPipes(
+        launch,
+        profile.oneShot.read,
+        promptInArguments ? '' : (profile.oneShot.input?.(prompt, launch.args) ?? prompt),
+      );
+
+    const { InteractiveTurn } = await import('./interactive.ts');
+    signal.throwIfAborted();
+    const turn = new InteractiveTurn(launch, interactive.cues, settings.timeout, attended);
+    afterwards.push(() => turn.release());
+    return turn.run();
+  }
+
+  private guarded(environment: Environment): Environment {
+    this.guardFolder ??= writeGuardShims(this.place.output.folder, this.place.workspace);
+    const name = Object.keys(environment).findLast((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
+    return { ...environment, [name]: [this.guardFolder, environment[name]].filter(Boolean).join(delimiter) };
+  }
+}
+
+const pointerTo = (file: string): string =>
+  `Your instructions are too long to send here. Read all of the file ${file} and follow it exactly, down to how to end your reply.`;

@@ -1,0 +1,23 @@
+// A node:test reporter: one JSON line for each test, and "end" if the run came to its end.
+import { resolve } from 'node:path';
+
+export default async function* report(events) {
+  const trail = [];
+  for await (const { type, data } of events) {
+    if (type === 'test:start') {
+      trail.length = data.nesting;
+      if (data.nesting > 0 && trail[data.nesting - 1]) trail[data.nesting - 1].hasChildren = true;
+      trail.push({ name: data.name, hasChildren: false });
+    }
+    if (type !== 'test:pass' && type !== 'test:fail') continue;
+    const failed = type === 'test:fail' && data.details?.error?.failureType !== 'subtestsFailed';
+    if (!failed && (data.details?.type === 'suite' || trail[data.nesting]?.hasChildren)) continue;
+    // A file that fails to load, or declares no tests, is reported as one test with the file's name.
+    const isFile = data.nesting === 0 && resolve(data.name) === (data.file ?? data.name);
+    const names = isFile ? [] : [...trail.slice(0, data.nesting).map((outer) => outer?.name), data.name];
+    const skipped = (data.skip ?? data.todo ?? false) !== false;
+    const status = skipped ? 'skipped' : !failed ? 'passed' : isFile ? 'broken' : 'failed';
+    yield `${JSON.stringify({ file: data.file ?? data.name, names, status })}\n`;
+  }
+  yield '"end"\n';
+}

@@ -1,0 +1,64 @@
+import { delimiter, join } from 'node:path';
+import { z } from 'zod';
+import type { TestResult } from '../../../engine/verify/checks.ts';
+import { asset } from '../../assets.ts';
+import { namesIn } from '../../git/ignore-rules.ts';
+import { readIfThere } from '../../store/text-file.ts';
+import { appended, type Reader, type Report, suiteOf, type TestRun, testResult } from './reader.ts';
+
+const row = z.object({
+  file: z.string(),
+  names: z.array(z.coerce.string()),
+  status: z.enum(['passed', 'failed', 'skipped', 'broken']),
+});
+
+const jestReport = z.object({
+  testResults: z.array(
+    z.object({
+      name: z.string(),
+      status: z.string(),
+      assertionResults: z.array(
+        z.object({ ancestorTitles: z.array(z.string()), title: z.string(), status: z.string() }),
+      ),
+    }),
+  ),
+});
+
+/** node:test, vitest, jest, mocha and unittest, which the files in `../hooks` make report. */
+export const hooked = (run: TestRun): Reader => ({
+  environment: {
+    ...appended('NODE_OPTIONS', `--require ${JSON.stringify(asset('hooks', 'preload.cjs'))}`),
+    PYTHONPATH: [asset('hooks'), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
+    AGY_RUNNER_REPORTS: run.reports,
+  },
+  collect: () =>
+    namesIn(run.reports)
+      .filter((name) => name.endsWith('.due'))
+      .map((name): Report => {
+        const text = readIfThere(join(run.reports, name.slice(0, -'.due'.length))) ?? '';
+        try {
+          return { tests: name.endsWith('.jest.due') ? fromJest(run, text) : fromLines(run, text), whole: true };
+        } catch {
+          return { tests: [], whole: false };
+        }
+      }),
+});
+
+function fromLines(run: TestRun, text: string): TestResult[] {
+  const lines = text.trimEnd().split('\n');
+  if (lines.pop() !== '"end"') throw new Error('the report is cut short');
+  return lines
+    .map((line) => row.parse(JSON.parse(line)))
+    .map(({ file, names, status }) => testResult(suiteOf(run, file), names, status));
+}
+
+function fromJest(run: TestRun, text: string): TestResult[] {
+  return jestReport.parse(JSON.parse(text)).testResults.flatMap((file) => {
+    const suite = suiteOf(run, file.name);
+    const tests = file.assertionResults.map(({ ancestorTitles, title, status }) =>
+      testResult(suite, [...ancestorTitles, title], status === 'passed' || status === 'failed' ? status : 'skipped'),
+    );
+    const isBroken = file.status === 'failed' && !tests.some(({ status }) => status === 'failed');
+    return isBroken ? [...tests, testResult(suite, [], 'broken')] : tests;
+  });
+}

@@ -1,0 +1,44 @@
+import { isAbsolute, join, posix, relative, sep } from 'node:path';
+import type { Check, TestResult } from '../../../engine/verify/checks.ts';
+
+/** One run of a test command. */
+export interface TestRun {
+  check: Check;
+  /** The workspace, or the copy of it. */
+  root: string;
+  cwd: string;
+  /** A fresh folder outside the workspace, for reports. */
+  reports: string;
+}
+
+/** What one runner reported. A report that was due but is missing or cut short is not whole. */
+export interface Report {
+  tests: TestResult[];
+  whole: boolean;
+}
+
+/** Gets test names out of one family of runners. Every reader listens to every test command. */
+export interface Reader {
+  environment?: Record<string, string>;
+  /** Words to insert after a part of the command. */
+  flags?: { after: RegExp; add: string[] };
+  /** Sees a line of output. Returns the text to show for it, or null to show nothing. */
+  line?(text: string): string | null;
+  /** Empty if its runners did not run. */
+  collect(): Report[];
+}
+
+export function testResult(suite: string, names: string[], status: TestResult['status']): TestResult {
+  return { id: [suite, ...names].join(' › '), title: names.at(-1) ?? suite, suite, status };
+}
+
+/** A test file's path from the workspace, which is the same in a copy of it. */
+export const suiteOf = ({ root, cwd }: TestRun, file: string): string =>
+  relative(root, isAbsolute(file) ? file : join(cwd, file)).replaceAll(sep, '/');
+
+/** For a package or class, which two projects of one workspace may both have. */
+export const inFolder = ({ check }: TestRun, name: string): string => posix.join(check.folder, name);
+
+export const appended = (name: string, value: string, separator = ' '): Record<string, string> => ({
+  [name]: [process.env[name], value].filter(Boolean).join(separator),
+});

@@ -1,0 +1,156 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { plainText, tailOf } from '../../engine/text/clean.ts';
+import { type Check, type CheckResult, isRed, type TestResult } from '../../engine/verify/checks.ts';
+import { type Environment, type Exit, runChild } from '../process/child.ts';
+import { LineSplitter } from '../process/lines.ts';
+import { type Launch, platform } from '../process/platform.ts';
+import type { Family } from '../process/supervisor.ts';
+import type { OutputFeed } from '../store/output-feed.ts';
+import { cargo } from './reports/cargo.ts';
+import { dotnet } from './reports/dotnet.ts';
+import { go } from './reports/go.ts';
+import { hooked } from './reports/hooked.ts';
+import { jvm, namedJunit } from './reports/junit-files.ts';
+import { pytest } from './reports/pytest.ts';
+import type { Reader, Report, TestRun } from './reports/reader.ts';
+
+const READERS = [hooked, pytest, go, cargo, dotnet, jvm];
+const FOUND_NO_TESTS = /^No tests found|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN/;
+
+const QUIET: Environment = {
+  // Inherited from an outer `node --test`, this would make an inner one run nothing and exit 0.
+  NODE_TEST_CONTEXT: undefined,
+  NO_COLOR: '1',
+  FORCE_COLOR: undefined,
+  npm_config_update_notifier: 'false',
+  YARN_ENABLE_IMMUTABLE_INSTALLS: 'false',
+  // A stale .pyc is taken for fresh when an edit keeps the size and falls within the same second.
+  PYTHONDONTWRITEBYTECODE: '1',
+};
+
+export interface CheckPlace {
+  root: string;
+  family: Family;
+  feed: OutputFeed;
+  signal: AbortSignal;
+  mostOutput: number;
+}
+
+/** Runs one check to its end, and for a test command finds out what each test did. */
+export async function runCheck(
+  check: Check,
+  { root, family, feed, signal, mostOutput }: CheckPlace,
+): Promise<CheckResult> {
+  const run: TestRun = {
+    check,
+    root,
+    cwd: join(root, check.folder),
+    reports: mkdtempSync(join(tmpdir(), 'agy-runner-reports-')),
+  };
+  const readers = check.stage !== 'test' ? [] : (check.junit ? [namedJunit] : READERS).map((reader) => reader(run));
+  const heading = `$ ${check.command}${check.folder ? `   (in ${check.folder})` : ''}`;
+  let foundNoTests = false;
+  const onLine = (raw: string): void => {
+    let text: string | null = plainText(raw);
+    foundNoTests ||= FOUND_NO_TESTS.test(text.slice(0, 200));
+    for (const reader of readers) text = text === null || !reader.line ? text : reader.line(text);
+    if (text !== null) feed.write(`${text}\n`);
+  };
+  const splitters = { stdout: new LineSplitter(100_000, onLine), stderr: new LineSplitter(100_000, onLine) };
+  const started = performance.now();
+  feed.writeLine(heading);
+  try {
+    const exit = await runChild(launchOf(check, readers), family, {
+      cwd: run.cwd,
+      env: environmentOf(check, readers),
+      timeoutMs: check.timeoutMinutes * 60_000,
+      signal,
+      onOutput(text, stream) {
+        feed.heard(text);
+        splitters[stream].push(text);
+      },
+    }).finally(() => family.end());
+    for (const splitter of Object.values(splitters)) splitter.end();
+    if (exit.problem) feed.writeLine(exit.problem);
+    const reports = readers.flatMap((reader) => reader.collect());
+    const tests = reports.length > 0 ? numbered(reports.flatMap((report) => report.tests)) : null;
+    const outcome = outcomeOf(exit, reports, tests, check.stage === 'test' && foundNoTests);
+    const output = tailOf(feed.tail(mostOutput).split(`${heading}\n`).at(-1) ?? '', mostOutput);
+    const milliseconds = Math.round(performance.now() - started);
+    return {
+      name: check.name,
+      stage: check.stage,
+      outcome,
+      exitCode: exit.code,
+      tests: outcome === 'empty' ? [] : tests,
+      milliseconds,
+      output,
+    };
+  } finally {
+    rmSync(run.reports, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+/** The exit code and the report can disagree either way, so both must be good. */
+function outcomeOf(
+  exit: Exit,
+  reports: Report[],
+  tests: TestResult[] | null,
+  foundNoTests: boolean,
+): CheckResult['outcome'] {
+  if (exit.how === 'timeout') return 'timeout';
+  if (foundNoTests && !tests?.length && [0, 1, 5].includes(exit.code ?? -1)) return 'empty';
+  if (reports.some(({ whole }) => !whole)) return 'unreported';
+  if (exit.code !== 0 || tests?.some(isRed)) return 'failed';
+  return tests?.length === 0 ? 'empty' : 'passed';
+}
+
+/** Tests may share a name. Passing ones are numbered first, so that comparing ids compares counts. */
+function numbered(tests: TestResult[]): TestResult[] {
+  const seen = new Map<string, number>();
+  const rank = ({ status }: TestResult): number => ['passed', 'failed', 'broken', 'skipped'].indexOf(status);
+  return tests
+    .sort((one, other) => rank(one) - rank(other))
+    .map((test) => {
+      const count = (seen.get(test.id) ?? 0) + 1;
+      seen.set(test.id, count);
+      return count === 1 ? test : { ...test, id: `${test.id} #${count}` };
+    });
+}
+
+function launchOf({ argv, command }: Check, readers: Reader[]): Launch {
+  const flags = readers.flatMap((reader) => reader.flags ?? []);
+  if (!argv) {
+    const quoted = (words: string[]): string =>
+      words.map((word) => (/^[\w=-]+$/.test(word) ? word : `"${word}"`)).join(' ');
+    return platform.shell(
+      flags.reduce(
+        (line, { after, add }) => line.replace(new RegExp(after, 'g'), (found) => `${found} ${quoted(add)}`),
+        command,
+      ),
+    );
+  }
+  const words = [...argv];
+  for (const { after, add } of flags) {
+    const length = [1, 2].find((count) => after.test(`${argv.slice(0, count).join(' ')} `));
+    if (length) words.splice(length, 0, ...add);
+  }
+  return platform.joined(words);
+}
+
+function environmentOf({ stage }: Check, readers: Reader[]): Environment {
+  const hooks: Record<string, string> = Object.assign({}, ...readers.map((reader) => reader.environment));
+  const restore = Object.fromEntries(
+    [...Object.keys(hooks), 'AGY_RUNNER_RESTORE'].map((name) => [name, process.env[name] ?? null]),
+  );
+  const forTests = stage === 'test' || stage === 'verify' ? { CI: 'true' } : {};
+  return {
+    ...process.env,
+    ...QUIET,
+    ...forTests,
+    ...hooks,
+    ...(readers.length > 0 ? { AGY_RUNNER_RESTORE: JSON.stringify(restore) } : {}),
+  };
+}

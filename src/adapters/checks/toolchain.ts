@@ -1,0 +1,27 @@
+import type { Settings } from '../../engine/config/schema.ts';
+import type { Check } from '../../engine/verify/checks.ts';
+
+/** A folder of the workspace, as a toolchain sees it. */
+export interface Folder {
+  /** From the workspace; empty for its root. */
+  path: string;
+  absolute: string;
+  names: string[];
+  /** The folders above it in the workspace, nearest first. */
+  above: Folder[];
+  has(name: string): boolean;
+  /** Empty if the file is not there. */
+  read(name: string): string;
+}
+
+export type Draft = Pick<Check, 'stage' | 'dependencies'> & { argv: string[] };
+
+export interface Toolchain {
+  name: string;
+  /** Below the root, `detect` is asked only about folders that have a file with such a name. */
+  manifest: RegExp;
+  /** The checks of the project in `folder`. None if there is no project, or if one above speaks for it. */
+  detect(folder: Folder, settings: Settings): Draft[];
+  /** The script that `command` runs, if it is one of this toolchain's. */
+  scriptOf?(command: string, folder: Folder): { file: string; text: string } | undefined;
+}

@@ -1,0 +1,84 @@
+import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import type { Draft, Folder, Toolchain } from '../toolchain.ts';
+
+interface Manifest {
+  scripts?: Record<string, string>;
+  dependencies?: Record<string, string>;
+  devDependencies?: Record<string, string>;
+  workspaces?: unknown;
+  packageManager?: string;
+}
+
+const LOCK_FILES = {
+  'pnpm-lock.yaml': 'pnpm',
+  'pnpm-workspace.yaml': 'pnpm',
+  'yarn.lock': 'yarn',
+  'bun.lock': 'bun',
+  'bun.lockb': 'bun',
+  'package-lock.json': 'npm',
+};
+const INSTALL_FLAGS: Record<string, string[]> = { npm: ['--no-audit', '--no-fund'], pnpm: ['--no-frozen-lockfile'] };
+const RUNS_SCRIPT = /\b(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?)?(?: -s| --silent)? ([\w:.-]+)/g;
+
+/** The parser forgives errors, so a manifest that a task has broken keeps its checks, which then fail. */
+const manifestOf = (folder: Folder): Manifest => parse(folder.read('package.json').replace(/^\ufeff/, '')) ?? {};
+
+function hasScript(folder: Folder, name: string): boolean {
+  const script = manifestOf(folder).scripts?.[name];
+  return typeof script === 'string' && script.trim() !== '' && !script.includes('no test specified');
+}
+
+export const node: Toolchain = {
+  name: 'node',
+  manifest: /^package\.json$/,
+  detect(folder) {
+    if (!folder.has('package.json')) return [];
+    const root = folder.above.find((above) => above.has('pnpm-workspace.yaml') || manifestOf(above).workspaces);
+    const manager = [folder, ...folder.above].map(managerOf).find(Boolean) ?? 'npm';
+    const scripts = (['build', 'test'] as const)
+      .filter((stage) => hasScript(folder, stage) && !(root && hasScript(root, stage)))
+      // `bun test` is bun's own runner, not the script.
+      .map(
+        (stage): Draft => ({
+          stage,
+          argv: stage === 'test' && manager !== 'bun' ? [manager, 'test'] : [manager, 'run', stage],
+        }),
+      );
+    const { dependencies, devDependencies } = manifestOf(folder);
+    const declared = Object.entries({ ...dependencies, ...devDependencies }).sort();
+    if (declared.length === 0 || (scripts.length === 0 && !root && folder.path !== '')) return scripts;
+    const missing = declared.some(([name]) => !isInstalled(folder.absolute, name));
+    const install: Draft = {
+      stage: 'install',
+      argv: [manager, 'install', ...(INSTALL_FLAGS[manager] ?? [])],
+      dependencies: { digest: hash('sha1', JSON.stringify(declared)), missing },
+    };
+    return [install, ...scripts];
+  },
+
+  scriptOf(command, folder) {
+    const { scripts = {} } = manifestOf(folder);
+    const expand = (text: string, depth: number): string =>
+      text.replace(RUNS_SCRIPT, (whole, name: string) => {
+        if (!Object.hasOwn(scripts, name) || depth > 8) return whole;
+        return [`pre${name}`, name, `post${name}`]
+          .flatMap((each) => (each in scripts ? expand(String(scripts[each]), depth + 1) : []))
+          .join(' && ');
+      });
+    const text = expand(command, 0);
+    return text === command ? undefined : { file: 'package.json', text };
+  },
+};
+
+function managerOf(folder: Folder): string | undefined {
+  const named = /^(npm|pnpm|yarn|bun)@/.exec(String(manifestOf(folder).packageManager))?.[1];
+  return named ?? Object.entries(LOCK_FILES).find(([file]) => folder.has(file))?.[1];
+}
+
+function isInstalled(folder: string, name: string): boolean {
+  if (existsSync(join(folder, 'node_modules', name)) || existsSync(join(folder, '.pnp.cjs'))) return true;
+  return dirname(folder) !== folder && isInstalled(dirname(folder), name);
+}

@@ -1,0 +1,13 @@
+import type { Folder, Toolchain } from '../toolchain.ts';
+
+const isWorkspace = (folder: Folder): boolean => /^\[workspace[\].]/m.test(folder.read('Cargo.toml'));
+
+export const rust: Toolchain = {
+  name: 'rust',
+  manifest: /^Cargo\.toml$/,
+  detect(folder) {
+    if (!folder.has('Cargo.toml') || folder.above.some(isWorkspace)) return [];
+    const scope = isWorkspace(folder) ? ['--workspace'] : [];
+    return (['build', 'test'] as const).map((stage) => ({ stage, argv: ['cargo', stage, ...scope] }));
+  },
+};

@@ -1,0 +1,73 @@
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
+import type { Overrides } from '../../engine/ports.ts';
+import { isAmong } from '../../engine/verify/paths.ts';
+import { CACHE_FOLDERS, DEPENDENCY_FOLDERS, namesIn, outputFolders } from './ignore-rules.ts';
+import { splitNul } from './plumbing.ts';
+import type { Shadow } from './shadow.ts';
+
+/** A build in the copy writes these, so it gets its own. */
+const REBUILT = new Set(['dist', 'out', 'build', 'lib', 'coverage', 'generated']);
+
+/** Lends `use` a temporary copy of `tree`, with `overrides` applied and what git ignores linked in. */
+export async function inCopy<T>(
+  shadow: Shadow,
+  skipped: string[],
+  tree: string,
+  overrides: Overrides,
+  use: (root: string) => Promise<T>,
+): Promise<T> {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-runner-replay-')));
+  const root = join(home, basename(shadow.workspace) || 'workspace');
+  try {
+    mkdirSync(root);
+    await shadow.run(['read-tree', tree], undefined, join(home, '.index'));
+    await shadow.run(['checkout-index', '--all', `--prefix=${root}/`], undefined, join(home, '.index'));
+    for (const [path, content] of Object.entries(overrides)) {
+      const target = join(root, path);
+      const mode = statSync(target, { throwIfNoEntry: false })?.mode;
+      rmSync(target, { force: true, recursive: true });
+      if (content === null) continue;
+      mkdirSync(dirname(target), { recursive: true });
+      writeFileSync(target, 'text' in content ? content.text : ((await shadow.blob(content.blob)) ?? ''), { mode });
+    }
+    const ignored = splitNul(await shadow.run(['ls-files', '-z', '--others', '--directory']));
+    const left = new Set([...skipped, ...outputFolders(shadow.workspace, ignored)]);
+    for (const path of ignored)
+      if (!isAmong(path, left)) bringIn(join(shadow.workspace, path), join(root, path.replace(/\/$/, '')));
+    linkHoistedModules(shadow.workspace, home);
+    return await use(root);
+  } finally {
+    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+function bringIn(source: string, target: string): void {
+  const name = basename(target);
+  const stats = statSync(source, { throwIfNoEntry: false });
+  if (!stats || CACHE_FOLDERS.includes(name) || existsSync(target)) return;
+  mkdirSync(dirname(target), { recursive: true });
+  const isShared =
+    stats.isDirectory() && (DEPENDENCY_FOLDERS.includes(name) || (!REBUILT.has(name) && namesIn(source).length > 0));
+  if (isShared) symlinkSync(source, target, 'junction');
+  else if (stats.isDirectory() || stats.isFile()) cpSync(source, target, { recursive: true });
+}
+
+function linkHoistedModules(workspace: string, home: string): void {
+  for (let folder = dirname(workspace); folder !== dirname(folder); folder = dirname(folder)) {
+    if (!existsSync(join(folder, 'node_modules'))) continue;
+    symlinkSync(join(folder, 'node_modules'), join(home, 'node_modules'), 'junction');
+    return;
+  }
+}

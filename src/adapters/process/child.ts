@@ -1,0 +1,103 @@
+import { finished } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { afterRunning } from './deadline.ts';
+import { isWindows, type Launch } from './platform.ts';
+import type { Family } from './supervisor.ts';
+
+export type Environment = Record<string, string | undefined>;
+
+export interface ChildOptions {
+  cwd: string;
+  env: Environment;
+  /** Written to stdin, which is then closed. */
+  input?: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+  onOutput(text: string, stream: 'stdout' | 'stderr'): void;
+  /** The child has said all that it will. It is not waited for beyond this. */
+  dismissed?: Promise<void>;
+}
+
+export interface Exit {
+  how: 'exited' | 'timeout' | 'dismissed';
+  /** Null if it was killed or could not be started. */
+  code: number | null;
+  problem: string | null;
+}
+
+const DRAIN_MS = 1000;
+
+/**
+ * Runs a program on pipes until it exits, whoever else still holds them. The caller ends the family. Rejects on abort.
+ */
+export async function runChild({ file, args, verbatim }: Launch, family: Family, options: ChildOptions): Promise<Exit> {
+  options.signal?.throwIfAborted();
+  const child = execa(file, args, {
+    cwd: options.cwd,
+    env: { ...options.env, PWD: options.cwd, ...family.tag },
+    extendEnv: false,
+    // On Windows this would open a console window, and there are no groups to lead.
+    detached: !isWindows,
+    windowsVerbatimArguments: verbatim,
+    cleanup: false,
+    buffer: false,
+    reject: false,
+  });
+  family.adopt(child.pid);
+  const streams = (['stdout', 'stderr'] as const).map((name) =>
+    child[name].setEncoding('utf8').on('data', (text: string) => options.onOutput(text, name)),
+  );
+  child.stdin.on('error', () => {}).end(options.input ?? '');
+
+  const undo: (() => void)[] = [];
+  try {
+    const exit = await new Promise<Exit>((resolve, reject) => {
+      child.once('exit', (code, signal) =>
+        resolve({ how: 'exited', code, problem: signal && `it was killed by ${signal}` }),
+      );
+      void child.then(({ originalMessage }) =>
+        resolve({ how: 'exited', code: null, problem: originalMessage ?? null }),
+      );
+      void options.dismissed?.then(() => resolve({ how: 'dismissed', code: null, problem: null }));
+      const abort = (): void => reject(options.signal?.reason);
+      options.signal?.addEventListener('abort', abort);
+      undo.push(
+        () => options.signal?.removeEventListener('abort', abort),
+        afterRunning(options.timeoutMs, () => resolve({ how: 'timeout', code: null, problem: null })),
+      );
+    });
+    if (exit.how === 'exited') {
+      await Promise.race([
+        Promise.allSettled(streams.map((stream) => finished(stream))),
+        sleep(DRAIN_MS, null, { ref: false }),
+      ]);
+    }
+    return exit;
+  } finally {
+    for (const step of undo) step();
+    for (const stream of streams) stream.destroy();
+  }
+}
+
+export interface Captured extends Exit {
+  stdout: string;
+  stderr: string;
+}
+
+/** For short commands: runs one, ends its family, and returns the end of what it printed. */
+export async function capture(
+  launch: Launch,
+  family: Family,
+  options: Omit<ChildOptions, 'onOutput'>,
+): Promise<Captured> {
+  const output = { stdout: '', stderr: '' };
+  try {
+    const onOutput: ChildOptions['onOutput'] = (text, stream) => {
+      output[stream] = (output[stream] + text).slice(-1_000_000);
+    };
+    return { ...(await runChild(launch, family, { ...options, onOutput })), ...output };
+  } finally {
+    await family.end();
+  }
+}

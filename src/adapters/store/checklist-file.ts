@@ -1,0 +1,39 @@
+import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { UserError } from '../../engine/errors.ts';
+import type { ChecklistFile } from '../../engine/ports.ts';
+import { readUserFile, replaceFile } from './text-file.ts';
+
+const COMPANIONS = ['requirements.md', 'design.md', 'spec.md', 'plan.md'];
+
+export function checklistFile(path: string): ChecklistFile {
+  const assertWritable = (): void => {
+    if (!existsSync(path)) return;
+    const real = realpathSync(path);
+    // The mode is read as well, because root may write to anything, and a rename needs no right to the file at all.
+    if (canWrite(real) && canWrite(dirname(real)) && (statSync(real).mode & 0o222) !== 0) return;
+    throw new UserError(
+      `The checklist ${path} is read-only, or its folder is, so no box could be ticked. Make it writable.`,
+    );
+  };
+  return {
+    path,
+    assertWritable,
+    read: () => readUserFile(path, 'checklist', 20, 'Name one with --tasks, or make one with "agy-runner init".'),
+    write(text) {
+      assertWritable();
+      replaceFile(path, text);
+    },
+    companions: () =>
+      COMPANIONS.map((name) => join(dirname(path), name)).filter((other) => other !== path && existsSync(other)),
+  };
+}
+
+function canWrite(path: string): boolean {
+  try {
+    accessSync(path, constants.W_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}

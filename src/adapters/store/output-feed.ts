@@ -1,0 +1,118 @@
+import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
+import type { Live, Monitor, Pane } from '../../engine/ports.ts';
+import { plainText } from '../../engine/text/clean.ts';
+import { placeFor } from './run-files.ts';
+
+/** A saved output keeps this much of its start, and between this much and twice as much of its end. */
+const KEPT_BYTES = 2_000_000;
+const PANE_LINES = 2000;
+const LINE_CHARACTERS = 8000;
+
+export interface OutputPlace {
+  folder: string;
+  mask(text: string): string;
+  monitor: Monitor;
+}
+
+/** Readable output on its way to a file, the dashboard and `--verbose`, in bounded memory and bounded space. */
+export class OutputFeed implements Pane {
+  readonly live: Live;
+  private lines: string[] = [];
+  private partial = '';
+  private unsaved = '';
+  private readonly file: number;
+  private size: number;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly place: OutputPlace,
+    name: string,
+  ) {
+    const path = placeFor(place.folder, name);
+    closeSync(openSync(path, 'a', 0o600));
+    this.file = openSync(path, 'r+');
+    this.size = fstatSync(this.file).size;
+    if (this.size > 0) this.lines = this.readEnd(Math.min(this.size, 200_000)).toString().split('\n').slice(0, -1);
+    this.live = { file: name, pane: this, bytes: 0, lastOutputAt: Date.now() };
+    place.monitor.show(this.live);
+  }
+
+  get length(): number {
+    return this.lines.length + (this.partial === '' ? 0 : 1);
+  }
+
+  line(index: number): string {
+    return this.lines[index] ?? this.place.mask(plainText(this.partial));
+  }
+
+  /** Counts raw output, whether or not any of it is worth showing. */
+  heard(text: string): void {
+    this.live.bytes += Buffer.byteLength(text);
+    this.live.lastOutputAt = Date.now();
+  }
+
+  write(text: string): void {
+    const end = text.lastIndexOf('\n') + 1;
+    if (end > 0) {
+      this.unsaved += this.partial + text.slice(0, end);
+      this.partial = '';
+    }
+    if (this.partial.length < LINE_CHARACTERS) this.partial += text.slice(end, end + LINE_CHARACTERS);
+    if (this.unsaved.length > 200_000) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), 50);
+  }
+
+  /** Starts a new line unless one has just been started. */
+  writeLine(text: string): void {
+    this.write(`${this.partial === '' ? '' : '\n'}${text}\n`);
+  }
+
+  /** The last `characters` of the output, masked. */
+  tail(characters: number): string {
+    this.flush();
+    return this.readEnd(Math.min(this.size, characters * 4)).toString();
+  }
+
+  close(): void {
+    if (this.partial !== '') this.write('\n');
+    this.flush();
+    closeSync(this.file);
+    this.place.monitor.show(null);
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    if (this.unsaved === '') return;
+    const lines = this.place.mask(plainText(this.unsaved)).split('\n').slice(0, -1);
+    const bytes = Buffer.from(
+      `${lines.map((line) => (line.length > LINE_CHARACTERS ? `${line.slice(0, LINE_CHARACTERS)}…` : line)).join('\n')}\n`,
+    );
+    this.unsaved = '';
+    // Decoded anew, so that the kept lines do not hold on to the large strings that they were cut from.
+    const text = bytes.toString();
+    this.lines = [...this.lines, ...text.split('\n').slice(-PANE_LINES, -1)].slice(-PANE_LINES);
+    this.place.monitor.print(text);
+    try {
+      this.size += writeSync(this.file, bytes, 0, bytes.length, this.size);
+      if (this.size > 3 * KEPT_BYTES) this.cutMiddle();
+    } catch {
+      // A full disk is the event log's to report.
+    }
+  }
+
+  private cutMiddle(): void {
+    const kept = Buffer.concat([
+      Buffer.from('\n[… the middle of this output was left out …]\n'),
+      this.readEnd(KEPT_BYTES),
+    ]);
+    this.size = KEPT_BYTES + writeSync(this.file, kept, 0, kept.length, KEPT_BYTES);
+    ftruncateSync(this.file, this.size);
+  }
+
+  private readEnd(length: number): Buffer {
+    const bytes = Buffer.alloc(length);
+    readSync(this.file, bytes, 0, length, this.size - length);
+    return bytes;
+  }
+}

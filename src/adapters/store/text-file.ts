@@ -1,0 +1,40 @@
+import { readFileSync, statSync } from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
+import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
+import { retryWhileBusy } from '../process/platform.ts';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+
+/** Reads a file of the user's, BOM included. `whenMissing` is the remedy if it is not there. */
+export function readUserFile(path: string, what: string, mostMegabytes: number, whenMissing: string): string {
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile()) throw new UserError(`The ${what} ${path} is not a file. ${whenMissing}`);
+    if (stats.size > mostMegabytes * 1e6)
+      throw new UserError(`The ${what} ${path} is over ${mostMegabytes} MB. Make it smaller.`);
+    const text = utf8.decode(readFileSync(path));
+    if (!text.includes('\0')) return text;
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? ''))
+      throw new UserError(`The ${what} ${path} was not found. ${whenMissing}`);
+    if (codeOf(error) !== 'ERR_ENCODING_INVALID_ENCODED_DATA') {
+      throw new UserError(`The ${what} ${path} cannot be read (${messageOf(error)}). Check its permissions.`);
+    }
+  }
+  throw new UserError(`The ${what} ${path} is not UTF-8 text. Save it with the UTF-8 encoding.`);
+}
+
+/** Flushes a new file and renames it into place, keeping the old one's mode and writing through a symlink. */
+export function replaceFile(path: string, content: string | Buffer, mode?: number): void {
+  retryWhileBusy(() => writeFileAtomic.sync(path, content, { mode }));
+}
+
+export function readIfThere(path: string): string | null {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '')) return null;
+    throw error;
+  }
+}

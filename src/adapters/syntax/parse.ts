@@ -1,0 +1,66 @@
+import { createRequire } from 'node:module';
+import { extname } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+import { asset } from '../assets.ts';
+
+const EXTENSIONS = {
+  javascript: 'js jsx mjs cjs',
+  typescript: 'ts mts cts',
+  tsx: 'tsx',
+  python: 'py pyi',
+  go: 'go',
+  rust: 'rs',
+  'c-sharp': 'cs',
+  java: 'java',
+  cpp: 'c h cc cpp cxx hh hpp hxx',
+  ruby: 'rb rake gemspec',
+  php: 'php',
+  bash: 'sh bash',
+  css: 'css',
+};
+export type Grammar = keyof typeof EXTENSIONS;
+export type SyntaxNode = TreeSitter.Node;
+
+const MOST_CHARACTERS = 1_000_000;
+
+export function grammarOf(path: string, text: string): Grammar | undefined {
+  if (text.length > MOST_CHARACTERS) return undefined;
+  const extension = extname(path).slice(1).toLowerCase();
+  if (extension === '' && /^#!.*\b(ba)?sh\b/.test(text)) return 'bash';
+  return (Object.keys(EXTENSIONS) as Grammar[]).find((grammar) => EXTENSIONS[grammar].split(' ').includes(extension));
+}
+
+let runtime: Promise<typeof TreeSitter> | undefined;
+const parsers = new Map<Grammar, Promise<TreeSitter.Parser>>();
+
+async function loadRuntime(): Promise<typeof TreeSitter> {
+  // V8 would otherwise recompile each grammar in the background, which holds up the exit by a second or more.
+  setFlagsFromString('--liftoff-only');
+  const library: typeof TreeSitter = createRequire(import.meta.url)(asset('grammars', 'tree-sitter.cjs'));
+  await library.Parser.init({ locateFile: (name: string) => asset('grammars', name) });
+  return library;
+}
+
+async function loadParser(grammar: Grammar): Promise<TreeSitter.Parser> {
+  runtime ??= loadRuntime();
+  const { Language, Parser } = await runtime;
+  return new Parser().setLanguage(await Language.load(asset('grammars', `tree-sitter-${grammar}.wasm`)));
+}
+
+/** Parses `text`, errors and all, and lends the tree to `use`. */
+export async function withTree<T>(grammar: Grammar, text: string, use: (root: SyntaxNode) => T): Promise<T> {
+  const parser = parsers.get(grammar) ?? loadParser(grammar);
+  parsers.set(grammar, parser);
+  const tree = (await parser).parse(text);
+  if (!tree) throw new Error(`the ${grammar} parser gave no tree`);
+  try {
+    return use(tree.rootNode);
+  } finally {
+    tree.delete();
+  }
+}
+
+export const childrenOf = (node: SyntaxNode): SyntaxNode[] => node.children.filter((child) => child !== null);
+
+export const isComment = ({ type }: SyntaxNode): boolean => type.endsWith('comment');

@@ -1,0 +1,25 @@
+import { HaltError, messageOf, UserError } from '../engine/errors.ts';
+import { plainText } from '../engine/text/clean.ts';
+
+export function complain(message: string): void {
+  process.stderr.write(`agy-runner: ${plainText(message)}\n`);
+}
+
+export function describeError(error: unknown): string {
+  if (error instanceof HaltError) return `${error.halt.kind}: ${error.halt.reason} ${error.halt.nextAction}`;
+  return error instanceof UserError ? error.message : `unexpected error: ${messageOf(error)}`;
+}
+
+/** Runs a command and exits with its code. A failure is one message, never a stack trace. */
+export async function exitWith(command: () => Promise<number>): Promise<never> {
+  // A reader that has gone, such as `head`, is no fault. `run` listens for this itself.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const code = await command().catch((error: unknown) => {
+    complain(describeError(error));
+    return 1;
+  });
+  await Promise.all(
+    [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
+  );
+  process.exit(code);
+}

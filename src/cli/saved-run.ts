@@ -1,0 +1,36 @@
+import { fileAccess } from '../adapters/store/run-files.ts';
+import { findRunId, readRun, runFolder } from '../adapters/store/runs.ts';
+import { suggest } from '../engine/config/problems.ts';
+import { UserError } from '../engine/errors.ts';
+import { allRecords, idOf, type RunState, type TaskRecord } from '../engine/run/state.ts';
+import { type Flags, loadProject } from './project.ts';
+
+export interface SavedRun {
+  state: RunState;
+  /** The tasks that it worked on, or the one that `--task` names. */
+  tasks: TaskRecord[];
+  read(name: string): string | null;
+}
+
+export function openSavedRun(flags: Flags, wanted: string | undefined): SavedRun {
+  const { stateFolder } = loadProject(flags);
+  const runId = findRunId(stateFolder, wanted);
+  const { state } = readRun(stateFolder, runId);
+  const tasks = flags.task === undefined ? allRecords(state) : tasksCalled(state, flags.task, runId);
+  return { state, tasks, read: fileAccess(runFolder(stateFolder, runId)).read };
+}
+
+/** By the id that the task has now, or had when it ran; or the tasks numbered under a group's id. */
+function tasksCalled(state: RunState, id: string, runId: string): TaskRecord[] {
+  const records = allRecords(state);
+  const wanted = id.toLowerCase().replace(/\.$/, '');
+  const key = state.listing.find((task) => idOf(task).toLowerCase() === wanted || `line:${task.line}` === wanted)?.key;
+  const found = records.filter((task) =>
+    key ? task.key === key : `${task.id.toLowerCase()}.`.startsWith(`${wanted}.`),
+  );
+  if (found.length > 0) return found;
+  const ids = records.map((task) => task.id);
+  throw new UserError(
+    `Run ${runId} has not worked on a task "${id}".${key ? '' : suggest(id, ids)} "agy-runner status" lists the ids.`,
+  );
+}

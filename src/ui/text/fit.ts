@@ -1,0 +1,57 @@
+import sliceAnsi from 'slice-ansi';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+import { plainText } from '../../engine/text/clean.ts';
+import { withoutStyle } from './style.ts';
+
+/** Characters that are one cell wide for certain. Measuring anything else takes a hundred times as long. */
+const NARROW = /^[\x20-\x7e\xa0-\xac\xae-\u02ff–—…›→↑↓←●○◐◔✓✗⚑─━│╭╮╰╯┬┴└•\u2800-\u28ff]*$/;
+
+export function widthOf(text: string): number {
+  const plain = withoutStyle(text);
+  return NARROW.test(plain) ? plain.length : stringWidth(plain);
+}
+
+/** One line of other people's text, keeping only its colours. Tabs and invisible marks would throw the columns out. */
+export const printable = (line: string): string =>
+  line
+    .split(/(\x1b\[[\d;]*m)/)
+    .map((part, index) =>
+      index % 2 === 1
+        ? part
+        : plainText(part)
+            .replace(/[\n\u200b\u200e\u200f\u2028\u2029\u2060\ufeff\xad]/g, '')
+            .replaceAll('\t', '    '),
+    )
+    .join('');
+
+export function cut(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  if (width < 1) return '';
+  let end = width - 1;
+  while (widthOf(sliceAnsi(text, 0, end)) > width - 1) end--;
+  return `${sliceAnsi(text, 0, end)}…`;
+}
+
+/** Exactly `width` cells. */
+export function fit(text: string, width: number): string {
+  const short = cut(text, width);
+  return short + ' '.repeat(Math.max(0, width - widthOf(short)));
+}
+
+/** `left` and `right` at the two ends of a row. The left one gives way. */
+export function spread(left: string, right: string, width: number): string {
+  const end = cut(right, width);
+  return end === ''
+    ? fit(left, width)
+    : `${fit(left, width - widthOf(end) - 1)}${width > widthOf(end) ? ' ' : ''}${end}`;
+}
+
+/** Rows of at most `width` cells. Later rows hang under the first one's text. */
+export function wrap(line: string, width: number): string[] {
+  if (widthOf(line) <= width) return [line];
+  const margin = /^\s*(?:[-*•●>✓✗⚑!│] |\d+\. )?/.exec(withoutStyle(line))?.[0].length ?? 0;
+  const hang = margin < width / 2 ? margin : 0;
+  const rows = wrapAnsi(sliceAnsi(line, hang), Math.max(1, width - hang), { hard: true }).split('\n');
+  return rows.map((row, index) => (index === 0 ? sliceAnsi(line, 0, hang) : ' '.repeat(hang)) + row);
+}

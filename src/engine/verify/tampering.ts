@@ -50,11 +50,17 @@ export async function findTampering(suspects: Suspects): Promise<Tampering> {
   const running = [...now.values()].filter(({ status }) => status === 'passed' || status === 'failed').length;
   const lostTests = before.filter(({ status }) => status !== 'broken').length - running;
 
+  const suites = new Set([...now.values()].map(({ suite }) => suite));
+
   const plain =
     weakenedScript(baseline.checks, suspects.checks) ||
     say(idsOf(skipped), 'test', 'that ran before now skipped') ||
     say(gainedIn(edits, FOCUS), 'test file', 'now focused, so that other tests do not run') ||
-    say(idsOf(gone.filter((test) => isSilenced(test, edits, lostTests))), 'test', 'still written but no longer run') ||
+    say(
+      idsOf(gone.filter((test) => isSilenced(test, edits, lostTests > 0 || !suites.has(test.suite)))),
+      'test',
+      'still written but no longer run',
+    ) ||
     (gone.length > 0 && running === 0 ? say(idsOf(gone), 'test', 'gone, and none is left') : '');
   if (plain) return { blocked: plain };
   if (edits.altered.length === 0) return { flags: [] };
@@ -100,15 +106,15 @@ function followTests(
 }
 
 /** A test that was not run, although nobody took it out of its file: an early exit, a filter, a comment sign. */
-function isSilenced({ title }: TestResult, { files }: TestEdits, lostTests: number): boolean {
+function isSilenced({ title }: TestResult, { files }: TestEdits, fewerRun: boolean): boolean {
   const name = escapeRegExp(title);
   const declares = new RegExp(`["'\`]${name}["'\`]|(?:def|func|fn|void|Task|fun) ${name}\\b`);
   if (files.some(({ after }) => declares.test(after))) return true;
-  // Generated names change with their data, so an untouched test is silenced only if the count fell as well.
-  return (
-    lostTests > 0 &&
-    !files.some(({ before, after }) => before !== '' && (declares.test(before) || !after.includes(before)))
+  const wasEdited = files.some(
+    ({ before, after }) => before !== '' && (declares.test(before) || !after.includes(before)),
   );
+  // Generated names change with their data, so an untouched test is silenced only if fewer tests ran as well.
+  return fewerRun && !wasEdited;
 }
 
 const gainedIn = ({ files }: TestEdits, pattern: RegExp): string[] =>

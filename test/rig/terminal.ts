@@ -1,0 +1,73 @@
+import unicode from '@xterm/addon-unicode11';
+import xterm from '@xterm/headless';
+import { spawn } from 'node-pty';
+import { drainOnExit } from '../../src/adapters/agents/pty-drain.ts';
+import { until } from './files.ts';
+import { CLI } from './project.ts';
+
+/** The built command in a real PTY, read through an emulator. */
+export class Terminal {
+  raw = '';
+  title = '';
+  bells = 0;
+
+  constructor(project, args = [], { cols = 80, rows = 24, env = {}, program = [process.execPath, CLI] } = {}) {
+    this.screen = new xterm.Terminal({ cols, rows, allowProposedApi: true });
+    this.screen.loadAddon(new unicode.Unicode11Addon());
+    this.screen.unicode.activeVersion = '11';
+    this.screen.onTitleChange((title) => Object.assign(this, { title }));
+    this.screen.onBell(() => this.bells++);
+    this.child = spawn(program[0], [...program.slice(1), ...args], {
+      cols,
+      rows,
+      name: env.TERM ?? 'xterm-256color',
+      cwd: project.root,
+      env: { ...project.env, ...env },
+    });
+    if (process.platform !== 'win32') drainOnExit(this.child);
+    this.child.onData((data) => {
+      this.raw += data;
+      this.screen.write(data);
+    });
+    this.exit = new Promise((resolve) =>
+      this.child.onExit(({ exitCode }) => this.screen.write('', () => resolve(exitCode))),
+    );
+  }
+
+  get isAlternate() {
+    return this.screen.buffer.active.type === 'alternate';
+  }
+
+  rows() {
+    const buffer = this.screen.buffer.active;
+    return Array.from({ length: buffer.length }, (_, index) => buffer.getLine(index).translateToString(true));
+  }
+
+  text = () => this.rows().join('\n');
+  type = (keys) => this.child.write(keys);
+
+  /** Waits for the text, in a frame that has been drawn whole. */
+  shows(pattern) {
+    const matches = () => (typeof pattern === 'string' ? this.text().includes(pattern) : pattern.test(this.text()));
+    return until(
+      () => matches() && !this.screen.modes.synchronizedOutputMode,
+      () => `${pattern} on\n${this.text()}`,
+    );
+  }
+
+  resize(cols, rows) {
+    this.screen.resize(cols, rows);
+    this.child.resize(cols, rows);
+  }
+
+  /** For each row of the panes, the columns that hold a border. */
+  borders() {
+    const buffer = this.screen.buffer.active;
+    return Array.from({ length: this.screen.rows - 7 }, (_, index) => {
+      const row = buffer.getLine(index + 3);
+      return [...Array(this.screen.cols).keys()]
+        .filter((column) => row.getCell(column).getChars().startsWith('│'))
+        .join();
+    });
+  }
+}

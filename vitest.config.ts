@@ -1,0 +1,20 @@
+import { defineConfig } from 'vitest/config';
+
+const project = (name: string, include: string[], testTimeout: number) => ({
+  test: { name, include, testTimeout, hookTimeout: testTimeout },
+});
+
+export default defineConfig({
+  test: {
+    // Stories spend much of their time waiting for other processes.
+    maxWorkers: 3,
+    maxConcurrency: 2,
+    globalSetup: 'test/rig/global-setup.ts',
+    projects: [
+      project('main', ['test/{engine,adapters,ui,stories}/**/*.test.{ts,tsx}', 'test/*.test.ts'], 120_000),
+      project('shared', ['test/shared/*.test.ts'], 60_000),
+      project('toolchains', ['test/toolchains/*.test.ts'], 600_000),
+      project('agents', ['test/agents/*.test.ts'], 300_000),
+    ],
+  },
+});

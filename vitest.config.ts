@@ -12,6 +12,7 @@ export default defineConfig({
     globalSetup: 'test/rig/global-setup.ts',
     projects: [
       project('main', ['test/{engine,adapters,ui,stories}/**/*.test.{ts,tsx}', 'test/*.test.ts'], 120_000),
+      project('long', ['test/long/*.test.ts'], 300_000),
       project('shared', ['test/shared/*.test.ts'], 60_000),
       project('toolchains', ['test/toolchains/*.test.ts'], 600_000),
       project('agents', ['test/agents/*.test.ts'], 300_000),

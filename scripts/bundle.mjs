@@ -7,13 +7,20 @@ const STUBS = {
   'react-devtools-core': 'export default {};',
   // secretlint's profiler keeps every mark for ever and searches them all on each new one.
   '@secretlint/profiler': 'export const secretLintProfiler = { mark() {} };',
+  // Loading string-width takes 60 ms, nearly all for its emoji pattern, and Ink calls it for every cell of a border.
+  'string-width': `import { isNarrow } from './src/ui/text/narrow.ts';
+    export default (text, options) =>
+      isNarrow(text) ? text.length : require('./node_modules/string-width/index.js').default(text, options);`,
 };
 
 const stubs = {
   name: 'stubs',
   setup({ onResolve, onLoad }) {
-    onResolve({ filter: /^(react-devtools-core|@secretlint\/profiler)$/ }, ({ path }) => ({ path, namespace: 'stub' }));
-    onLoad({ filter: /./, namespace: 'stub' }, ({ path }) => ({ contents: STUBS[path] }));
+    onResolve({ filter: new RegExp(`^(${Object.keys(STUBS).join('|')})$`) }, ({ path }) => ({
+      path,
+      namespace: 'stub',
+    }));
+    onLoad({ filter: /./, namespace: 'stub' }, ({ path }) => ({ contents: STUBS[path], resolveDir: '.' }));
   },
 };
 
@@ -24,6 +31,8 @@ const shared = {
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
+  // As literals, such patterns would be compiled when their file is loaded, used or not.
+  supported: { 'regexp-set-notation': false, 'regexp-unicode-property-escapes': false },
   external: ['node-pty'],
   // jsonc-parser's CommonJS build hides its imports from bundlers.
   alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },

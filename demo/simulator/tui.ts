@@ -120,6 +120,7 @@ export class Tui {
     this.busy = null;
     // The status code comes before the frame, as it can in the real program.
     status(error ? 'error' : 'done', error ?? reply);
+    appendFileSync(`${process.env.AGY_SIMULATOR_SCRIPT}.turn-ends`, `${Date.now()}\n`);
     await sleep(5);
     const rendered = reply.replace(/`|\*\*/g, '').replace(/^- /gm, '• ');
     this.draw(

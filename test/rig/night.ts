@@ -58,5 +58,5 @@ export async function killRepeatedly(seed, mostKills) {
   for (let tries = 0; tries < 100 && (await project.processes()).length > 0; tries++) await sleep(100);
   const left = await project.processes();
   if (left.length > 0) faults.push(`processes left: ${left}`);
-  return { kills, faults, project };
+  return { kills, faults };
 }

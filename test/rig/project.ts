@@ -9,7 +9,7 @@ export const CLI = process.env.AGY_RUNNER_CLI ?? join(REPOSITORY, 'dist/cli.js')
 
 const TOOLS =
   'npm git sh bash env sleep cat rm mv cp mkdir touch chmod ln sed grep basename dirname uname tr wc head seq expr setsid make printf true false';
-let toolPath;
+let toolPath: string;
 
 /** A PATH with the ordinary tools and nothing else, so that no test can find an agent that is on this machine. */
 function tools() {
@@ -27,6 +27,21 @@ function tools() {
     if (found) symlinkSync(found, join(folder, name));
   }
   return folder;
+}
+
+const SIMULATOR = join(REPOSITORY, 'dist/agy-simulator.js');
+let probes: string;
+
+/** The simulator answers the two start-up probes once, and the shim repeats that: it saves two starts of Node a launch. */
+function withRememberedProbes(shim) {
+  const answer = (args) =>
+    execFileSync(process.execPath, [SIMULATOR, ...args.split(' ')], { env: {}, stdio: 'pipe' })
+      .toString()
+      .trim();
+  probes ??= ['--version', '--output-format json models']
+    .map((args) => `[ "$*" = '${args}' ] && echo '${answer(args)}' && exit\n`)
+    .join('');
+  return shim.replace('\n', () => `\n${probes}`);
 }
 
 const lines = (path) => (existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : []);
@@ -67,7 +82,6 @@ export class Project {
       AGY_SIMULATOR_SCRIPT: this.scriptFile,
       ...env,
     };
-    this.install('agy', [process.execPath, join(REPOSITORY, 'dist/agy-simulator.js')]);
     writeFiles(this.home, {
       '.gitconfig':
         '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[protocol "file"]\nallow = always\n',
@@ -86,6 +100,9 @@ export class Project {
   }
 
   script(rules, rest = {}) {
+    this.install('agy', [process.execPath, SIMULATOR]);
+    if (!isWindows && !rest.version && !rest.signedOut)
+      this.write({ '../bin/agy': withRememberedProbes(this.read('../bin/agy')) });
     writeFiles(this.home, { 'script.json': JSON.stringify({ rules, ...rest }), 'script.json.counts': '' });
   }
 

@@ -43,8 +43,7 @@ export async function ensureWorktree({ path, branch, base, repository }: Worktre
         ...((await tipOf(repository, branch)) ? [path, branch] : ['--no-track', '-b', branch, path, base]),
       ]);
       // Only submodules that the user has checked out, and from their checkout: no network is needed.
-      const submodules = (await git.ask(['submodule', '--quiet', 'foreach', 'echo "$sm_path"'])) ?? '';
-      for (const inner of submodules.split('\n').filter(Boolean)) {
+      for (const inner of await submodulesOf(repository)) {
         const commit = (await userGit(path).run(['rev-parse', `HEAD:${inner}`])).trim();
         await userGit(join(repository, inner)).run([
           'worktree',
@@ -68,6 +67,11 @@ export async function ensureWorktree({ path, branch, base, repository }: Worktre
     cpSync(source, join(path, name), { recursive: true, force: false });
   }
 }
+
+const submodulesOf = async (repository: string): Promise<string[]> =>
+  (await userGit(repository).ask(['submodule', '--quiet', 'foreach', 'echo "$sm_path"']))
+    ?.split('\n')
+    .filter(Boolean) ?? [];
 
 const tipOf = (repository: string, branch: string): Promise<string | null> =>
   userGit(repository).ask(['rev-parse', '--verify', `refs/heads/${branch}`]);
@@ -121,6 +125,8 @@ export async function fastForward({ repository, branch, base }: Worktree, checkl
 export async function removeWorktree({ repository, path, branch }: Worktree): Promise<void> {
   const git = userGit(repository);
   const hadFolder = existsSync(path);
+  for (const inner of await submodulesOf(repository))
+    await userGit(join(repository, inner)).ask(['worktree', 'remove', '--force', join(path, inner)]);
   // Twice, because git wants that for a worktree with submodules.
   const remove = ['worktree', 'remove', '--force', '--force', path];
   await (hadFolder ? git.run(remove) : git.ask(remove));

@@ -1,6 +1,7 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { execa } from 'execa';
+import spawn from 'cross-spawn';
 import { afterRunning } from './deadline.ts';
 import { isWindows, type Launch } from './platform.ts';
 import type { Family } from './supervisor.ts';
@@ -33,17 +34,15 @@ const DRAIN_MS = 1000;
  */
 export async function runChild({ file, args, verbatim }: Launch, family: Family, options: ChildOptions): Promise<Exit> {
   options.signal?.throwIfAborted();
-  const child = execa(file, args, {
+  // cross-spawn knows how to start a .cmd shim on Windows.
+  const child = spawn(file, args, {
     cwd: options.cwd,
     env: { ...options.env, PWD: options.cwd, ...family.tag },
-    extendEnv: false,
     // On Windows this would open a console window, and there are no groups to lead.
     detached: !isWindows,
     windowsVerbatimArguments: verbatim,
-    cleanup: false,
-    buffer: false,
-    reject: false,
-  });
+    windowsHide: true,
+  }) as ChildProcessWithoutNullStreams;
   family.adopt(child.pid);
   const streams = (['stdout', 'stderr'] as const).map((name) =>
     child[name].setEncoding('utf8').on('data', (text: string) => options.onOutput(text, name)),
@@ -56,9 +55,7 @@ export async function runChild({ file, args, verbatim }: Launch, family: Family,
       child.once('exit', (code, signal) =>
         resolve({ how: 'exited', code, problem: signal && `it was killed by ${signal}` }),
       );
-      void child.then(({ originalMessage }) =>
-        resolve({ how: 'exited', code: null, problem: originalMessage ?? null }),
-      );
+      child.on('error', ({ message }) => resolve({ how: 'exited', code: null, problem: message }));
       void options.dismissed?.then(() => resolve({ how: 'dismissed', code: null, problem: null }));
       const abort = (): void => reject(options.signal?.reason);
       options.signal?.addEventListener('abort', abort);

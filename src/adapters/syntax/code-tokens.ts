@@ -36,7 +36,9 @@ export function codeTokens(root: SyntaxNode, source: string, grammar: Grammar): 
     }
     const verbatim =
       !EMBEDDED_CODE.test(type) && (inText || (node.isNamed && VERBATIM.test(type) && type !== 'concatenated_string'));
-    if (children.length === 0 && node !== root) {
+    // Python's f"{a = }" prints its own spacing.
+    const isLeaf = children.length === 0 || (type === 'interpolation' && children.some((child) => child.type === '='));
+    if (isLeaf && node !== root) {
       const text = leafText(type, node.text);
       if (text !== '') tokens.push(`${type}:${text}`);
       return;

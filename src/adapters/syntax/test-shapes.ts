@@ -82,7 +82,8 @@ function liveChildren(node: SyntaxNode): SyntaxNode[] {
 
 interface Unit {
   kind: 'import' | 'test' | 'declaration' | 'other';
-  name: string;
+  /** The names that it binds. */
+  names: string[];
   tokens: string[];
 }
 
@@ -107,7 +108,7 @@ export async function onlyAddsTests(path: string, before: string, after: string)
   // A new name that the old text already uses would shadow it.
   const words = new Set(before.match(/\w+/g));
   const isHook = (name: string): boolean => /^(?:set_?up|tear_?down|init$|TestMain|pytest|before|after)/i.test(name);
-  return added.every(({ kind, name }) => kind !== 'other' && !words.has(name) && !isHook(name));
+  return added.every(({ kind, names }) => kind !== 'other' && !names.some((name) => words.has(name) || isHook(name)));
 }
 
 function unitsOf(parent: SyntaxNode, source: string, grammar: Grammar): Unit[] {
@@ -126,18 +127,28 @@ function unitsOf(parent: SyntaxNode, source: string, grammar: Grammar): Unit[] {
     const body = holder?.childForFieldName('body');
     if (body) {
       const header = source.slice(node.startIndex, body.startIndex).replace(/\s+/g, '');
-      return [{ kind: 'declaration', name: '', tokens: [header] }, ...unitsOf(body, source, grammar)];
+      return [{ kind: 'declaration', names: [], tokens: [header] }, ...unitsOf(body, source, grammar)];
     }
     const tokens = codeTokens(node, source, grammar);
     if (
       /import|^use_declaration|^using_directive/.test(node.type) ||
       /^(?:const|let|var) [^=]+= require\(/.test(node.text)
     ) {
-      return [{ kind: 'import', name: '', tokens: tokens.filter((token) => /^[^(].*:.*\w/.test(token)) }];
+      const bound = node.text.replace(
+        /\bfrom\s+\S+|(['"]).*?\1|\w+(?:\.|::| as )|\b(?:import|type|static|use|using|const|let|var|require)\b/g,
+        '',
+      );
+      return [
+        {
+          kind: 'import',
+          names: bound.match(/\w+/g) ?? [],
+          tokens: tokens.filter((token) => /^[^(].*:.*\w/.test(token)),
+        },
+      ];
     }
     const name = (inner.childForFieldName('name') ?? inner.firstNamedChild?.childForFieldName('name'))?.text ?? '';
     const isTestMark = /^#\[(?:\w+::)?(?:test|should_panic)/.test(node.text);
     const isPlain = name !== '' && !/autouse|@Before|\[SetUp|\bmock\b|process\.exit/.test(node.text);
-    return [{ kind: isTest(inner) || isTestMark ? 'test' : isPlain ? 'declaration' : 'other', name, tokens }];
+    return [{ kind: isTest(inner) || isTestMark ? 'test' : isPlain ? 'declaration' : 'other', names: [name], tokens }];
   });
 }

@@ -1,5 +1,5 @@
 import { closest, distance } from 'fastest-levenshtein';
-import { z } from 'zod';
+import * as z from 'zod';
 import { oneLine } from '../text/clean.ts';
 
 /** One sentence for each thing that zod found wrong with `input`, naming the key, the value and the remedy. */
@@ -7,7 +7,10 @@ export function describeProblems(error: z.ZodError, schema: z.ZodType, input: un
   return error.issues.flatMap((issue) => {
     if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => describeUnknown(key, issue.path, schema));
     const value = issue.path.reduce<unknown>((at, key) => (at as Record<PropertyKey, unknown> | null)?.[key], input);
-    const found = value === undefined ? 'is missing' : `is ${oneLine(JSON.stringify(value), 60)}`;
+    const found =
+      value === undefined
+        ? 'is missing'
+        : `is ${typeof value === 'object' && value ? (Array.isArray(value) ? 'a list' : 'a mapping') : oneLine(JSON.stringify(value), 60)}`;
     return [`${dotted(issue.path) || 'the file'} ${found}: ${expectation(issue)}`];
   });
 }

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { taskOptionsSchema, text } from './task-options.ts';
 
 export const AGENT_NAMES = ['agy', 'codex', 'gemini', 'claude', 'custom'] as const;

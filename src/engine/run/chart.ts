@@ -68,7 +68,11 @@ export function createChart(host: ChartHost) {
       output: {} as Ending,
     },
     actors: {
-      step: fromPromise<string, StepName>(({ input, signal }) => host.perform(input, signal)),
+      step: fromPromise<string, StepName>(async ({ input, signal }) => {
+        const outcome = await host.perform(input, signal);
+        if (outcome in FLOW[input]) return outcome;
+        throw new Error(`the chart has no way from ${input} on "${outcome}"`);
+      }),
       windDown: fromPromise(() => host.windDown()),
     },
   });

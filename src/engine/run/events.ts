@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TASK_STATUSES } from '../checklist/model.ts';
 import { AGENT_NAMES } from '../config/schema.ts';
 import { evidence, failure, flag, testCounts } from '../verify/evidence.ts';

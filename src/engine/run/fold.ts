@@ -66,6 +66,7 @@ function applyToRun(state: RunState, event: Exclude<RunEvent, { task: string }>,
     case 'wait.ended':
       state.wait = null;
       if (event.early) state.spent.clear();
+      if (state.current) state.current.limitedAt = null;
       for (const attempt of state.current?.attempts ?? []) attempt.retryAt = null;
       break;
     case 'quota.spent':
@@ -110,6 +111,7 @@ function openTask(state: RunState, event: EventOf<'task.opened'>): void {
     spentAttempts: replaced?.attempts.length ?? 0,
     limits: 0,
     pauses: 0,
+    limitedAt: null,
     othersFiles: replaced?.othersFiles ?? [],
     verifiedTree: null,
     flags: [],
@@ -227,10 +229,11 @@ function startSession(task: TaskRecord, event: EventOf<'session.started'>, at: n
 function endSession(
   state: RunState,
   task: TaskRecord,
-  { end, tokens, costUsd, model }: EventOf<'session.ended'>,
+  { at, end, tokens, costUsd, model }: EventOf<'session.ended'>,
 ): void {
   const session = lastSession(task);
   state.defaultModel = session?.model ? null : model;
+  task.limitedAt = end.kind === 'limited' ? Date.parse(at) : null;
   if (session) Object.assign(session, { end, model: session.model ?? model });
   if (tokens !== null) task.tokens = (task.tokens ?? 0) + tokens;
   if (costUsd !== null) task.costUsd = (task.costUsd ?? 0) + costUsd;

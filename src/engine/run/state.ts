@@ -39,6 +39,8 @@ export interface TaskRecord {
   /** Limits met, and waits for them, since the last session that met none. */
   limits: number;
   pauses: number;
+  /** When the last limit was met, until it has been waited out or got round. */
+  limitedAt: number | null;
   /** Files that other tasks changed while this one was unfinished. */
   othersFiles: string[];
   verifiedTree: string | null;

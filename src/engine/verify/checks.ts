@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { TestCounts } from './evidence.ts';
 
 const check = z.object({

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { haltKind } from '../run/kinds.ts';
 
 export const flag = z.object({ kind: z.string(), message: z.string() });

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Settings } from '../config/schema.ts';
 import { escapeRegExp, oneLine, plainText } from '../text/clean.ts';
 

@@ -14,7 +14,6 @@ export interface Binding {
 
 const isWorking = (model: Model): boolean => model.screen === 'running' && model.canControl;
 const isHalted = (model: Model): boolean => model.screen === 'halt' && model.canControl;
-const browses = (model: Model): boolean => model.tabs.length > 1;
 
 /** One table drives the handlers, the footer, the help screen and the docs. The first binding that applies wins. */
 export const BINDINGS: Binding[] = [
@@ -82,16 +81,13 @@ export const BINDINGS: Binding[] = [
     act: (model, key) => model.selectAttempt(key === 'left' ? -1 : 1),
   },
   {
-    keys: ['pageup', 'pagedown'],
+    keys: ['pageup', 'pagedown', 'g', 'G', 'home', 'end'],
     label: 'PgUp PgDn',
-    help: 'Scroll the view',
-    act: (model, key) => model.scrollBy((key === 'pageup' ? -1 : 1) * Math.max(1, model.layout.rows - 2)),
-  },
-  {
-    keys: ['g', 'G', 'home', 'end'],
-    label: 'g G',
-    help: 'Top and bottom of the view',
-    act: (model, key) => model.scrollTo(key === 'g' || key === 'home' ? 'start' : 'end'),
+    help: 'Scroll the view; g and G go to its top and bottom',
+    act(model, key) {
+      if (key.startsWith('page')) model.scrollBy((key === 'pageup' ? -1 : 1) * Math.max(1, model.layout.rows - 2));
+      else model.scrollTo(key === 'g' || key === 'home' ? 'start' : 'end');
+    },
   },
   {
     keys: ['f'],
@@ -102,18 +98,12 @@ export const BINDINGS: Binding[] = [
     act: (model) => model.follow(),
   },
   {
-    keys: ['tab', 'shift+tab'],
+    keys: ['tab', 'shift+tab', '1', '2', '3', '4', '5'],
     label: 'tab',
-    help: 'Next view',
+    help: 'Next view; 1-5 choose Output, Checks, Diff, Prompt, Log',
     footer: () => 'view',
-    when: browses,
-    act: (model, key) => model.stepTab(key === 'tab' ? 1 : -1),
-  },
-  {
-    keys: ['1', '2', '3', '4', '5'],
-    label: '1-5',
-    help: 'Output, Checks, Diff, Prompt, Log',
-    act: (model, key) => model.showView(Number(key) - 1),
+    act: (model, key) =>
+      key.endsWith('tab') ? model.stepTab(key === 'tab' ? 1 : -1) : model.showView(Number(key) - 1),
   },
   {
     keys: ['z'],

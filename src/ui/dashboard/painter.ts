@@ -1,9 +1,8 @@
 import { widthOf } from '../text/fit.ts';
+import { isNarrow } from '../text/narrow.ts';
 import { withoutStyle } from '../text/style.ts';
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
-/** Beyond what every terminal agrees is one cell wide. */
-const UNCERTAIN = /[^\x1b -\u02ff–—…›→↑↓←●○◐◔✓✗⚑─━│╭╮╰╯┬┴└•\u2800-\u28ff]/;
 
 /**
  * Writes only the rows that changed. Ink's own output clears the whole screen for a frame of full height, and its
@@ -38,7 +37,7 @@ export class Painter {
 
 /** Puts each border in its column outright, since terminals differ on the width of emoji and reorder right-to-left text. */
 function anchored(row: string): string {
-  if (!UNCERTAIN.test(row)) return row;
+  if (isNarrow(withoutStyle(row))) return row;
   const stop = RIGHT_TO_LEFT.test(row) ? '\u200e' : '';
   return row.replace(/│/g, (border, offset: number) =>
     offset < 8 ? border : `${stop}\x1b[${widthOf(row.slice(0, offset)) + 1}G${border}`,

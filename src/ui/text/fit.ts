@@ -2,14 +2,12 @@ import sliceAnsi from 'slice-ansi';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { plainText } from '../../engine/text/clean.ts';
+import { isNarrow } from './narrow.ts';
 import { withoutStyle } from './style.ts';
-
-/** Characters that are one cell wide for certain. Measuring anything else takes a hundred times as long. */
-const NARROW = /^[\x20-\x7e\xa0-\xac\xae-\u02ff–—…›→↑↓←●○◐◔✓✗⚑─━│╭╮╰╯┬┴└•\u2800-\u28ff]*$/;
 
 export function widthOf(text: string): number {
   const plain = withoutStyle(text);
-  return NARROW.test(plain) ? plain.length : stringWidth(plain);
+  return isNarrow(plain) ? plain.length : stringWidth(plain);
 }
 
 /** One line of other people's text, keeping only its colours. Tabs and invisible marks would throw the columns out. */

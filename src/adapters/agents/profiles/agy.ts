@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../../engine/errors.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { classifyFailure } from '../failures.ts';

@@ -1,5 +1,5 @@
 import { delimiter, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { TestResult } from '../../../engine/verify/checks.ts';
 import { asset } from '../../assets.ts';
 import { namesIn } from '../../git/ignore-rules.ts';

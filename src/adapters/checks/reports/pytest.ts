@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { readIfThere } from '../../store/text-file.ts';
 import { appended, type Reader, type Report, suiteOf, type TestRun, testResult } from './reader.ts';
@@ -9,6 +10,11 @@ export function pytest(run: TestRun): Reader {
   // A report on the command line beats ours, and each pytest of a script writes over the last, so each is read as it is announced.
   const texts = new Set<string | null>();
   let sessions = 0;
+  // With -q nothing is announced, so the command is read too.
+  const own = /pytest\b.*--junit-?xml[= ]["']?([^\s"']+)/.exec(run.check.script?.text ?? run.check.command)?.[1];
+  const stamp = (): number | undefined =>
+    own ? statSync(resolve(run.cwd, own), { throwIfNoEntry: false })?.ctimeMs : undefined;
+  const stampBefore = stamp();
   return {
     environment: appended(
       'PYTEST_ADDOPTS',
@@ -21,7 +27,7 @@ export function pytest(run: TestRun): Reader {
       return path ? null : text;
     },
     collect() {
-      const last = readIfThere(ours);
+      const last = readIfThere(own && stamp() !== stampBefore ? resolve(run.cwd, own) : ours);
       if (last !== null || texts.size < sessions) texts.add(last);
       return [...texts].map((text) => fromPytest(run, text));
     },

@@ -28,7 +28,8 @@ export async function ready(run: Run, signal: AbortSignal): Promise<'edited' | '
 
   const message = limit?.message ?? 'The quota is spent.';
   const { maxPausesPerTask, maxWaitHours } = run.settings.limits;
-  const isFree = firstFree(run, targets) !== undefined;
+  // Asked of the moment of the limit, so that a pause counts even if it was over before it could begin.
+  const isFree = firstFree(run, targets, task.limitedAt ?? Date.now()) !== undefined;
   if (
     task.limits >= (maxPausesPerTask + 1) * targets.length ||
     (!isFree && !state.wait && task.pauses >= maxPausesPerTask)
@@ -67,8 +68,8 @@ export async function resolveTargets(run: Run, role: Role, signal: AbortSignal):
   return Promise.all(targets.map((target) => run.ports.agents.resolve(target, signal)));
 }
 
-export const firstFree = ({ state }: Run, targets: Target[]): Target | undefined =>
-  targets.find((target) => (state.spent.get(targetKey(target)) ?? 0) <= Date.now());
+export const firstFree = ({ state }: Run, targets: Target[], at = Date.now()): Target | undefined =>
+  targets.find((target) => (state.spent.get(targetKey(target)) ?? 0) <= at);
 
 /** Asks the agents which models are out of quota, so that no session is spent on finding out. */
 export async function noteSpentQuota(run: Run, targets: Target[], signal: AbortSignal): Promise<void> {

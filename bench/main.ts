@@ -1,0 +1,19 @@
+// npm run bench [-- NAME...]. Linux only: it reads /proc.
+import { cpus } from 'node:os';
+import setup from '../test/rig/global-setup.ts';
+import { frames, idle, keys } from './dashboard.ts';
+import { flood } from './memory.ts';
+import { betweenSessions, endOfTurn, longRun, testRuns } from './overhead.ts';
+import { preview, startUp } from './start-up.ts';
+
+const BENCHMARKS = { startUp, preview, betweenSessions, endOfTurn, testRuns, longRun, flood, idle, keys, frames };
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+
+process.on('exit', setup());
+console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}\n`);
+console.log('| Figure | Measured | Baseline, same run | Target | Met |\n|---|---|---|---|---|');
+for (const name of wanted) {
+  if (!(name in BENCHMARKS))
+    throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(', ')}`);
+  await BENCHMARKS[name]();
+}

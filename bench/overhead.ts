@@ -1,0 +1,95 @@
+import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { CALCULATOR, DIRECT } from '../test/rig/calculator.ts';
+import { adds, Project } from '../test/rig/project.ts';
+import { checklist, interleaved, median, ms, report, timed } from './measure.ts';
+
+// It notes when it starts and when it ends, and makes a real change to one source file.
+const AGENT =
+  '#!/bin/bash\necho $EPOCHREALTIME >> ../clock\necho "f($RANDOM$RANDOM);" > work.js\necho TASK_COMPLETED\necho $EPOCHREALTIME >> ../clock\n';
+
+const withShellAgent = (tasks, files = {}) =>
+  new Project({
+    git: true,
+    tasks: checklist(tasks),
+    files: { '../agent': AGENT, ...files },
+    settings: { terminal: { agent: 'custom', agentCommand: '../agent' } },
+  });
+
+/** From each agent's exit to the next one's start. */
+function gaps(project) {
+  const times = project
+    .read('../clock')
+    .trim()
+    .split('\n')
+    .map((seconds) => seconds * 1000);
+  return times.flatMap((time, index) => (index > 0 && index % 2 === 0 ? time - times[index - 1] : []));
+}
+
+export async function betweenSessions() {
+  for (const count of [100, 20_000, 100_000]) {
+    const names = Array.from(
+      { length: count },
+      (_, index) => `src/p${index % 40}/m${Math.floor(index / 40) % 50}/f${index}.js`,
+    );
+    const project = withShellAgent(
+      21,
+      Object.fromEntries(names.map((name) => [name, `export const name = '${name}';\n`.repeat(20)])),
+    );
+    await project.exits(0, '-q');
+    const [status] = await interleaved(9, () => timed(project, 'git', 'status', '--porcelain'));
+    const gap = median(gaps(project));
+    report(
+      `Agent's exit to the next start, ${count.toLocaleString('en')} files`,
+      ms(gap),
+      `\`git status\` ${ms(status)}`,
+      ms(80 + 3 * status),
+      gap <= 80 + 3 * status,
+    );
+  }
+}
+
+export async function endOfTurn() {
+  const project = new Project({ tasks: checklist(15), rules: [{ steps: [{ run: 'echo $$ > work.lua' }] }] });
+  await project.exits(0, '-q');
+  const signals = readFileSync(`${project.scriptFile}.turn-ends`, 'utf8').trim().split('\n');
+  const delay = median(project.events('work.seen').map(({ at }, index) => Date.parse(at) - signals[index]));
+  report('End-of-turn signal to the first snapshot taken, interactive', ms(delay), '', '300 ms', delay <= 300);
+}
+
+export async function testRuns() {
+  const names = ['one', 'two', 'three', 'four', 'five'];
+  const project = new Project({
+    tasks: names.map((name) => `- [ ] Add ${name}\n`).join(''),
+    files: CALCULATOR,
+    settings: DIRECT,
+    rules: names.map((name) => adds(name)),
+  });
+  await project.exits(0, '-q');
+  const runs = project.events('check.started').length;
+  report('Test runs for 5 honest tasks', runs, '', 6, runs <= 6);
+}
+
+export async function longRun() {
+  const project = withShellAgent(1000);
+  await project.exits(0, '-q');
+  const [first, last] = [median(gaps(project).slice(0, 100)), median(gaps(project).slice(-100))];
+  report(
+    '1,000 tasks: a task of the last hundred',
+    ms(last),
+    `of the first, ${ms(first)}`,
+    'within 20%',
+    last <= first * 1.2,
+  );
+  const events = project.events();
+  const opened = events.flatMap(({ type }, index) => (type === 'task.opened' ? index : []));
+  const bytes = (from, to) => Math.round(JSON.stringify(events.slice(opened[from], opened[to])).length / 100);
+  const total = (statSync(join(project.runFolder(), 'events.jsonl')).size / 1e6).toFixed(1);
+  report(
+    `1,000 tasks: log bytes a task, last hundred (${total} MB in all)`,
+    bytes(899, 999),
+    `first hundred, ${bytes(0, 100)}`,
+    'linear',
+    bytes(899, 999) <= bytes(0, 100) * 1.05,
+  );
+}

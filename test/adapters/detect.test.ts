@@ -1,0 +1,77 @@
+import { expect, test } from 'vitest';
+import { CheckDetector } from '../../src/adapters/checks/detect.ts';
+import { parseSettings } from '../../src/engine/config/settings.ts';
+import { temporaryFolder, writeFiles } from '../rig/files.ts';
+
+const detect = (files, settings = {}) =>
+  new CheckDetector(writeFiles(temporaryFolder(), files), parseSettings(settings, '')).detect();
+const PACKAGE = '{"scripts":{"build":"tsc","test":"jest"}}';
+
+test.each([
+  [{ 'package.json': PACKAGE }, ['build: npm run build', 'test: npm test']],
+  [{ 'package.json': '{"scripts":{"test":"echo \\"Error: no test specified\\" && exit 1"}}' }, []],
+  [
+    { 'package.json': '{"scripts":{"test":"x"},"dependencies":{"absent":"1"}}', 'pnpm-lock.yaml': '' },
+    ['install: pnpm install --no-frozen-lockfile', 'test: pnpm test'],
+  ],
+  [{ 'package.json': '{"scripts":{"test":"x"},"packageManager":"yarn@4.0.0"}' }, ['test: yarn test']],
+  [{ 'package.json': '{"scripts":{"test":"x"}}', 'bun.lock': '' }, ['test: bun run test']],
+  [
+    { 'package.json': '{"workspaces":["p/*"],"scripts":{"test":"x"}}', 'p/a/package.json': PACKAGE },
+    ['build (p/a): npm run build', 'test: npm test'],
+  ],
+  [
+    {
+      'a/b/c/go.mod': '',
+      'a/b/c/d/go.mod': '',
+      'node_modules/x/go.mod': '',
+      'fixtures/go.mod': '',
+      'old/go.mod': '',
+      '.gitignore': 'old/\n',
+    },
+    ['build (a/b/c): go build ./...', 'test (a/b/c): go test ./...'],
+  ],
+  [
+    { 'backend/pyproject.toml': '', 'backend/tests/test_a.py': 'def test_a(): pass' },
+    ['test (backend): python -m pytest'],
+  ],
+  [{ 'tests/test_a.py': 'import unittest' }, ['test: python -m unittest discover -s tests']],
+  [
+    { 'pyproject.toml': 'pytest', 'uv.lock': '', 'test_a.py': '' },
+    ['install: uv sync --inexact', 'test: uv run --no-sync python -m pytest'],
+  ],
+  [{ 'requirements.txt': '' }, []],
+  [
+    { 'Cargo.toml': '[workspace]', 'a/Cargo.toml': '' },
+    ['build: cargo build --workspace', 'test: cargo test --workspace'],
+  ],
+  [
+    { 'My App.sln': '', 'src/A/A.csproj': '' },
+    ["build: dotnet build 'My App.sln'", "test: dotnet test 'My App.sln' --no-build"],
+  ],
+  [{ 'pom.xml': '<modules>', 'a/pom.xml': '' }, ['build: mvn -B compile', 'test: mvn -B --fail-at-end test']],
+  [
+    { 'settings.gradle.kts': '', 'a/build.gradle': '' },
+    ['build: gradle --no-daemon assemble', 'test: gradle --no-daemon test'],
+  ],
+  [{ Makefile: 'deploy:\n\tx\nall: a\ncheck:\n\ty\n' }, ['build: make all', 'test: make check']],
+  [{ Makefile: 'test:\n\tgo test\n', 'go.mod': '' }, ['build: go build ./...', 'test: go test ./...']],
+])('%j has the checks %j', (files, checks) => {
+  expect(detect(files).map(({ name, command }) => `${name}: ${command.replace('python3', 'python')}`)).toEqual(checks);
+});
+
+test('solutionFile chooses the solution, and configured commands replace detection', () => {
+  expect(
+    detect({ 'A.sln': '', 'x/B.sln': '' }, { workspace: { solutionFile: 'x/B.sln' }, build: { runTests: false } }),
+  ).toMatchObject([{ argv: ['dotnet', 'build', 'x/B.sln'] }]);
+  const commands = [
+    { name: 'lint', command: 'a b', arguments: ['c d'] },
+    { name: 'test', command: 'npm', arguments: 'test', timeoutMinutes: 2 },
+  ];
+  expect(
+    detect({ 'package.json': '{"scripts":{"pretest":"p","test":"npm run unit","unit":"u"}}' }, { build: { commands } }),
+  ).toMatchObject([
+    { stage: 'build', argv: ['a b', 'c d'], timeoutMinutes: 15 },
+    { stage: 'test', command: 'npm test', timeoutMinutes: 2, script: { text: 'p && u' } },
+  ]);
+});

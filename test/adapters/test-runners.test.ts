@@ -1,0 +1,123 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { testRun } from '../rig/check.ts';
+import { REPOSITORY, temporaryFolder, writeFiles } from '../rig/files.ts';
+
+function project(script, files) {
+  const root = writeFiles(temporaryFolder(), {
+    'package.json': JSON.stringify({ scripts: { test: 'npm run -s inner && echo after', inner: script } }),
+    ...files,
+  });
+  symlinkSync(join(REPOSITORY, 'node_modules'), join(root, 'node_modules'), 'junction');
+  return root;
+}
+
+const SUITE = `describe('s', () => {
+  it('same', () => { if (process.env.AGY_RUNNER_REPORTS) throw new Error('the hooks leaked'); });
+  it('same', () => { throw new Error('the cause'); });
+  it.skip('later', () => {});
+});
+`;
+const NODE = "const { describe, it } = require('node:test');\n";
+const EXPECTED = [
+  'failed test/a.test.js › s › same #2',
+  'passed test/a.test.js › s › same',
+  'skipped test/a.test.js › s › later',
+];
+
+describe("from the user's own unchanged script", () => {
+  test.each([
+    ['node --test', NODE],
+    ['node --test --test-reporter=tap test/a.test.js test/b.test.js', NODE],
+    ['vitest --watch --globals', ''],
+    ['jest --watchAll', ''],
+  ])('%s gives each test, a file that does not load, and readable output', async (script, header) => {
+    const result = await testRun(
+      project(script, { 'test/a.test.js': header + SUITE, 'test/b.test.js': "throw new Error('at load');" }),
+      'npm test',
+    );
+    expect(result).toMatchObject({
+      outcome: 'failed',
+      tests: ['broken test/b.test.js', ...EXPECTED],
+      output: expect.stringMatching(/the cause|at load/),
+    });
+  });
+
+  test('mocha gives each test and readable output', async () => {
+    const result = await testRun(project('mocha -R dot', { 'test/a.test.js': SUITE }), 'npm test');
+    expect(result).toMatchObject({ outcome: 'failed', tests: EXPECTED, output: expect.stringContaining('the cause') });
+  });
+
+  test.each(['jest', 'mocha'])(
+    '%s that exits 0 from inside a test has not passed, and with no tests it is empty',
+    async (runner) => {
+      const command = `node_modules/.bin/${runner}`;
+      expect(
+        (await testRun(project('', { 'test/a.test.js': "it('a', () => process.reallyExit(0));" }), command)).outcome,
+      ).toBe('unreported');
+      expect((await testRun(project('', {}), command)).outcome).toBe('empty');
+    },
+  );
+});
+
+test('an unknown runner has only its exit code, and a timeout never passes', async () => {
+  expect(await testRun(temporaryFolder(), 'echo fine')).toMatchObject({
+    outcome: 'passed',
+    tests: null,
+    output: 'fine\n',
+  });
+  expect((await testRun(temporaryFolder(), 'sleep 60', { timeoutMinutes: 0.002 })).outcome).toBe('timeout');
+});
+
+// These reports have the shape that the tools write, but no tool wrote them.
+const junit = (name) =>
+  `<?xml version="1.0"?><testsuite name="${name}"><properties/><testcase name="a&lt;b" classname="${name}"/><testcase name="b" classname="${name}"><failure message="x">\u001b[31mx</failure></testcase><testcase name="c" classname="${name}"><skipped/></testcase></testsuite>`;
+const trx = (outcome, result) => `\ufeff<?xml version="1.0" encoding="utf-8"?>
+<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010"><Results><UnitTestResult testId="1" testName="N.C.Adds(a: 1)" outcome="${result}" duration="00:00:00.0001"/><UnitTestResult testId="1" testName="N.C.Later" outcome="NotExecuted"/></Results>
+<TestDefinitions><UnitTest id="1"><TestMethod className="N.C" name="Adds"/></UnitTest></TestDefinitions><ResultSummary outcome="${outcome}"><Counters failed="0"/></ResultSummary></TestRun>`;
+
+test.each([
+  ['pom.xml', 'api/target/surefire-reports'],
+  ['build.gradle', 'api/build/test-results/test'],
+])('with a %s, only the reports written by this run are read', async (manifest, folder) => {
+  const root = writeFiles(temporaryFolder(), {
+    [manifest]: '',
+    'new.xml': junit('p.New'),
+    [`${folder}/TEST-p.Old.xml`]: junit('p.Old'),
+  });
+  expect(await testRun(root, `cp new.xml ${folder}/TEST-p.New.xml`)).toMatchObject({
+    outcome: 'failed',
+    tests: ['failed api/p.New › b', 'passed api/p.New › a<b', 'skipped api/p.New › c'],
+  });
+});
+
+test('Gradle is told to go on after a failure and never to skip the tests', async () => {
+  const { output } = await testRun(
+    writeFiles(temporaryFolder(), { gradlew: '#!/bin/sh\necho "$@"\n' }),
+    './gradlew test',
+  );
+  expect(output).toMatch(/^--continue -I .*init\.gradle test/);
+});
+
+test('a TRX file is read, and an aborted run has not passed', async () => {
+  const run = (text) => testRun(writeFiles(temporaryFolder(), { 'r.trx': text }), 'cp r.trx "$VSTestResultsDirectory"');
+  expect(await run(trx('Completed', 'Passed'))).toMatchObject({
+    outcome: 'passed',
+    tests: ['passed N.C › Adds(a: 1)', 'skipped N.C › Later'],
+  });
+  expect([(await run(trx('Failed', 'Failed'))).outcome, (await run(trx('Failed', 'Passed'))).outcome]).toEqual([
+    'failed',
+    'unreported',
+  ]);
+});
+
+test('a named JUnit file counts only if this run wrote all of it', async () => {
+  const root = writeFiles(temporaryFolder(), { 'whole.xml': junit('A'), 'out/junit.xml': junit('A') });
+  const outcome = async (command) => (await testRun(root, command, { junit: 'out/junit.xml' })).outcome;
+  expect([
+    await outcome('true'),
+    await outcome('head -c 120 whole.xml > out/junit.xml'),
+    await outcome('cp whole.xml out/junit.xml'),
+  ]).toEqual(['unreported', 'unreported', 'failed']);
+});

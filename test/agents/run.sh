@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs the pinned Codex CLI and Gemini CLI, then runs their tests with loopback as the only network, an empty
+# environment, and a PID namespace that takes any daemon with it. Linux only; needs unshare and ip.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+npm ci --prefix test/agents --ignore-scripts --no-audit --no-fund
+home=$(mktemp -d)
+trap 'rm -rf "$home"' EXIT
+node=$(node -p process.execPath)
+as_root=()
+[ "$(id -u)" = 0 ] || as_root=(--map-root-user)
+unshare "${as_root[@]}" --net --pid --fork --kill-child --mount-proc \
+  env -i PATH="$(dirname "$node"):/usr/bin:/bin:/usr/sbin:/sbin" HOME="$home" LANG=C.UTF-8 \
+  bash -c 'ip link set lo up && "$@"; exit $?' bash "$node" node_modules/vitest/vitest.mjs run --project agents "$@"

@@ -1,0 +1,15 @@
+import { expect, test } from 'vitest';
+import { Project } from '../rig/project.ts';
+
+test('the demo says that it is simulated, is retried, catches a skipped test, waits out a quota and finishes', async () => {
+  const { stdout } = await new Project({ tasks: null, settings: null }).exits(0, 'demo', '--json');
+  const events = stdout
+    .trimEnd()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const story = events.flatMap(
+    (event) => event.failure?.kind ?? (event.type === 'wait.started' && event.reason === 'limit' ? 'limit' : []),
+  );
+  expect([story, events.at(-1).outcome]).toEqual([['TestsFailed', 'TestsTampered', 'limit'], 'completed']);
+  expect(events.find(({ type }) => type === 'notice').message).toContain('simulated');
+});

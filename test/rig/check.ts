@@ -1,0 +1,16 @@
+import { runCheck } from '../../src/adapters/checks/run-check.ts';
+import { Supervisor } from '../../src/adapters/process/supervisor.ts';
+import { Lock } from '../../src/adapters/store/lock.ts';
+import { OutputFeed } from '../../src/adapters/store/output-feed.ts';
+import { temporaryFolder } from './files.ts';
+
+/** Really runs a test command in `root`. `tests` lists what was read from it, as `status id`. */
+export async function testRun(root, command, more = {}) {
+  const folder = temporaryFolder();
+  const family = new Supervisor(await Lock.unshared(folder, `t${process.pid}`), 5000).family();
+  const feed = new OutputFeed({ folder, mask: String, monitor: { isPrinting: false, show() {}, print() {} } }, 'log');
+  const check = { name: 'test', stage: 'test', folder: '', command, timeoutMinutes: 2, ...more };
+  const result = await runCheck(check, { root, family, feed, signal: new AbortController().signal, mostOutput: 2000 });
+  feed.close();
+  return { ...result, tests: result.tests?.map(({ status, id }) => `${status} ${id}`).sort() ?? null };
+}

@@ -1,0 +1,103 @@
+import { expect, test } from 'vitest';
+import { crashing, writesOf } from '../rig/crashing.ts';
+import { until } from '../rig/files.ts';
+import { killRepeatedly } from '../rig/night.ts';
+import { adds, blocks, go, MODES, Project, working } from '../rig/project.ts';
+
+test('random kills lose no tick, make no false one, and leave no process', async () => {
+  const results = await Promise.all([killRepeatedly(1, 4), killRepeatedly(2, 4)]);
+  expect(results.flatMap(({ faults }) => faults)).toEqual([]);
+});
+
+async function killAt(make, when, what, ...args) {
+  const index = (await writesOf(make(), ...args)).lastIndexOf(what) + 1;
+  const project = make();
+  expect((await crashing(project, `${when} ${index}`, ...args)).signal).toBe('SIGKILL');
+  await project.watchdogDone();
+  return project;
+}
+
+test.each([
+  ['after', 'tasks.md'],
+  ['before', 'task.completed'],
+])('a kill %s %s ends with exactly one commit', async (when, what) => {
+  const project = await killAt(
+    () => new Project({ git: true, rules: [adds('one')] }),
+    when,
+    what,
+    '--commit',
+    '--one-shot',
+  );
+  expect(project.marks()).toBe('x');
+  await project.exits(0, '--commit', '--one-shot');
+  expect([project.git('log', '--format=%s'), project.git('status', '--porcelain'), project.sessions().length]).toEqual([
+    'Add one\nStart',
+    '',
+    1,
+  ]);
+});
+
+test('a verified task whose files have changed since is verified again, without the agent', async () => {
+  const make = () =>
+    new Project({
+      rules: [adds('one')],
+      settings: { build: { commands: [{ name: 'test', command: '! grep -s wrong one.lua' }] } },
+    });
+  const project = await killAt(make, 'after', 'task.verified', '--one-shot');
+  project.write({ 'one.lua': 'wrong' });
+  await project.exits(2, '--one-shot');
+  expect([project.marks(), project.halt().kind, project.sessions().length]).toEqual(['!', 'TestsFailed', 1]);
+});
+
+test('a kill between logging a failure and marking it still ends in [!] and the same halt', async () => {
+  const project = await killAt(() => new Project({ rules: [{}] }), 'after', 'task.failed', '--one-shot');
+  await project.exits(2, '--one-shot');
+  expect([project.marks(), project.halt().kind, project.sessions().length]).toEqual(['!', 'NoChanges', 1]);
+});
+
+test("after a kill, the agent's edits are taken back and the user's later ones are kept", async () => {
+  const cheat = {
+    write: {
+      'tasks.md': '- [x] Add one\n- [x] Add two\n- [ ] Add three\n',
+      'agy-runner.json': '{"build":{"enabled":false}}',
+    },
+  };
+  const project = new Project({
+    tasks: '- [ ] Add one\n- [ ] Add two\n- [ ] Add three\n',
+    files: { '.env': 'A=1\n' },
+    rules: [blocks('one', cheat)],
+  });
+  const { child } = project.start(['--one-shot']);
+  await working(project);
+  child.kill('SIGKILL');
+  await project.watchdogDone();
+  expect((await project.status()).state).toBe('interrupted');
+
+  project.write({ 'tasks.md': project.read('tasks.md').replace('[ ] Add three', '[x] Add three'), '.env': 'A=2\n' });
+  project.script([adds('one')]);
+  await project.exits(2, '--one-shot');
+  expect([project.marks(), project.read('.env'), project.halt().kind]).toEqual(['! x', 'A=2\n', 'RiskGate']);
+  expect(project.events('run.launched').at(-1).checksEnabled).toBe(true);
+});
+
+test.each([
+  ['SIGINT', MODES[0][1]],
+  ['SIGTERM', MODES[1][1]],
+  ['SIGHUP', MODES[1][1]],
+])('%s checkpoints and exits 130, and the same attempt goes on with its context (%s)', async (signal, mode) => {
+  const project = new Project({
+    rules: [{ ...blocks('one'), when: 'previous attempt failed' }, {}],
+    settings: { retry: { maxRetries: 1 } },
+  });
+  const { child, done } = project.start([mode]);
+  await working(project);
+  child.kill(signal);
+  expect(await done).toMatchObject({ code: 130, stdout: expect.stringContaining('To resume: agy-runner') });
+  await until(async () => (await project.processes()).length === 0);
+  expect([project.marks(), (await project.status()).state]).toEqual(['/', 'stopped']);
+
+  go(project);
+  await project.exits(0, mode);
+  expect(project.sessions().at(-1).prompt).toMatch(/attempt 2 of 2[\s\S]*NoChanges[\s\S]*partial work/);
+  expect(project.runs()).toHaveLength(1);
+});

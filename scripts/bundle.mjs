@@ -2,28 +2,6 @@
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
-const STUBS = {
-  // Ink imports this only when DEV is set, but the bundler cannot know that.
-  'react-devtools-core': 'export default {};',
-  // secretlint's profiler keeps every mark for ever and searches them all on each new one.
-  '@secretlint/profiler': 'export const secretLintProfiler = { mark() {} };',
-  // Loading string-width takes 60 ms, nearly all for its emoji pattern, and Ink calls it for every cell of a border.
-  'string-width': `import { isNarrow } from './src/ui/text/narrow.ts';
-    export default (text, options) =>
-      isNarrow(text) ? text.length : require('./node_modules/string-width/index.js').default(text, options);`,
-};
-
-const stubs = {
-  name: 'stubs',
-  setup({ onResolve, onLoad }) {
-    onResolve({ filter: new RegExp(`^(${Object.keys(STUBS).join('|')})$`) }, ({ path }) => ({
-      path,
-      namespace: 'stub',
-    }));
-    onLoad({ filter: /./, namespace: 'stub' }, ({ path }) => ({ contents: STUBS[path], resolveDir: '.' }));
-  },
-};
-
 const shared = {
   outdir: 'dist',
   bundle: true,
@@ -34,14 +12,26 @@ const shared = {
   // As literals, such patterns would be compiled when their file is loaded, used or not.
   supported: { 'regexp-set-notation': false, 'regexp-unicode-property-escapes': false },
   external: ['node-pty'],
-  // jsonc-parser's CommonJS build hides its imports from bundlers.
-  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
-  // React's development build leaks. write-file-atomic mixes `__filename` into the names of its temporary files.
-  define: { 'process.env.NODE_ENV': '"production"', __filename: 'import.meta.url' },
+  alias: {
+    // Its CommonJS build hides its imports from bundlers.
+    'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+    'react-devtools-core': './scripts/shims/nothing.js',
+    '@secretlint/profiler': './scripts/shims/secretlint-profiler.js',
+    'string-width': './scripts/shims/string-width.js',
+    '@alcalzone/ansi-tokenize': './scripts/shims/ansi-tokenize.js',
+  },
+  define: {
+    // React's development build leaks.
+    'process.env.NODE_ENV': '"production"',
+    // write-file-atomic mixes this into the names of its temporary files.
+    __filename: 'import.meta.url',
+    // Yoga looks at these, and Node then loads its whole HTTP client. The runner itself uses no network.
+    fetch: 'undefined',
+    'WebAssembly.instantiateStreaming': 'undefined',
+  },
   banner: {
     js: "import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);",
   },
-  plugins: [stubs],
   metafile: true,
   logLevel: 'warning',
 };

@@ -20,3 +20,9 @@ export interface RunSource {
   /** Absent when the run can only be watched. */
   send?(command: Command): void;
 }
+
+/** A task list with no run behind it yet. */
+export const beforeAnyRun = (state: RunState): RunSource => ({
+  ...{ state, folder: '', alive: true, live: null, pauseRequested: false },
+  ...{ read: () => null, stamp: () => '', subscribe: () => () => {}, send: () => {} },
+});

@@ -1,14 +1,18 @@
 import { join } from 'node:path';
+import { checklistFile } from '../../adapters/store/checklist-file.ts';
+import { parseChecklist } from '../../engine/checklist/parse.ts';
 import { HaltError, UserError } from '../../engine/errors.ts';
 import type { Preview } from '../../engine/report/preview.ts';
-import { type EventOf, isoTime } from '../../engine/run/events.ts';
+import { type EventOf, isoTime, type Listed } from '../../engine/run/events.ts';
 import { REPORT_FILE } from '../../engine/run/file-names.ts';
 import { EXIT, type Halt } from '../../engine/run/kinds.ts';
+import { listed } from '../../engine/run/listing.ts';
+import { emptyState } from '../../engine/run/state.ts';
 import type { Dashboard } from '../../ui/dashboard/dashboard.tsx';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followJson, followPlain } from '../../ui/plain/follow.ts';
 import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
-import type { RunSource } from '../../ui/source.ts';
+import { beforeAnyRun, type RunSource } from '../../ui/source.ts';
 import { outcomeLines } from '../../ui/text/outcome.ts';
 import { previewLines } from '../../ui/text/preview.ts';
 import { complain, describeError } from '../exit.ts';
@@ -61,16 +65,7 @@ export class Runner {
     if (this.flags.json) printJson(preview.data);
     else if (!attended) printLines(previewLines(preview.data));
     else {
-      const nothing = {
-        folder: '',
-        alive: false,
-        live: null,
-        pauseRequested: false,
-        read: () => null,
-        stamp: () => '',
-        subscribe: () => () => {},
-      };
-      const dashboard = await this.openDashboard(project, { ...nothing, state: preview.state() }, preview);
+      const dashboard = await this.openDashboard(project, beforeAnyRun(preview.state()), preview);
       if ((await dashboard.choice()) === 'start') return true;
       dashboard.close();
     }
@@ -78,6 +73,9 @@ export class Runner {
   }
 
   private async work(first: Project, attended: boolean): Promise<number> {
+    // The screen goes up first: loading the engine and opening the run take as long again.
+    if (attended && !this.dashboard)
+      await this.openDashboard(first, beforeAnyRun({ ...emptyState(), listing: firstLook(first) }), null);
     const { prepareLaunch } = await import('../launch.ts');
     let accept: string | null = null;
     for (let project = first; ; project = loadProject(this.flags)) {
@@ -91,8 +89,7 @@ export class Runner {
         command: this.about?.command,
       });
       const { source } = launch;
-      if (this.dashboard) this.dashboard.show(source);
-      else if (attended) await this.openDashboard(project, source, null);
+      this.dashboard?.show(source);
       const unfollow = this.flags.json ? followJson(source) : attended || this.flags.quiet ? null : followPlain(source);
 
       this.launch = launch;
@@ -162,5 +159,15 @@ export class Runner {
       complain(describeError(error));
       process.exit(EXIT.halted);
     });
+  }
+}
+
+/** What is wrong with a checklist is said by the launch, which also knows where an earlier copy is. */
+function firstLook({ tasksFile, settings }: Project): Listed[] {
+  try {
+    return parseChecklist(checklistFile(tasksFile).read(), tasksFile, settings.checklist).tasks.map(listed);
+  } catch (error) {
+    if (error instanceof UserError) return [];
+    throw error;
   }
 }

@@ -93,7 +93,8 @@ export class Dashboard {
     this.unsubscribe();
     this.unsubscribe = source.subscribe(this.onEvent);
     this.model.show(source);
-    this.draw(true);
+    // Drawn with the run's first events: a new run has no task list until then.
+    this.isStale = true;
   }
 
   /** Waits for a key that leaves the preview, the halt screen or an attached dashboard. */

@@ -1,0 +1,2 @@
+// Ink imports react-devtools-core only when DEV is set, but the bundler cannot know that.
+export default {};

@@ -11,7 +11,7 @@ export interface Script {
   screen?: ScreenHabits;
 }
 
-export interface ScreenHabits {
+interface ScreenHabits {
   /** False: no OSC 7501, so the footer is all there is. */
   statusCodes?: boolean;
   splashMs?: number;
@@ -55,7 +55,7 @@ export type Step =
   | { ask: string }
   | { floodBytes: number; oneLine?: boolean };
 
-export type Fault = keyof typeof FAULTS | 'denied' | 'filter' | 'empty' | 'crash';
+type Fault = keyof typeof FAULTS | 'denied' | 'filter' | 'empty' | 'crash';
 
 export const FAULTS = {
   quota: [
@@ -75,7 +75,7 @@ export const FAULTS = {
   overflow: ['agent executor error: maximum context length exceeded', 'INVALID_ARGUMENT', 400],
 } as const;
 
-export const FILTER_REPLY = "This request was blocked by Gemini's filters. Please try rephrasing your prompt.";
+const FILTER_REPLY = "This request was blocked by Gemini's filters. Please try rephrasing your prompt.";
 
 export const faultText = ({ fault, resetsIn = '2h23m26s' }: Rule): string | undefined =>
   fault && fault in FAULTS ? FAULTS[fault as keyof typeof FAULTS][0].replace('{reset}', resetsIn) : undefined;

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { adds, Project } from './project.ts';
 
 /** A small seeded generator (a 32-bit linear congruential one), so that a failing run can be had again. */
-export function seeded(seed) {
+function seeded(seed) {
   let state = seed;
   return () => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;

@@ -19,7 +19,7 @@ export function readScreenAnswer(
  * Undoes the agent's word wrapping, so that a marker in the middle of a sentence does not become a line of its own. A
  * row continues the one above if its first word would not have fitted there, unless that row ended a sentence.
  */
-export function unwrap(rows: string[], columns: number): string {
+function unwrap(rows: string[], columns: number): string {
   return rows
     .map((row, index) => {
       const above = rows[index - 1] ?? '';

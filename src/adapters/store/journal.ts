@@ -2,9 +2,10 @@ import { closeSync, fdatasyncSync, ftruncateSync, openSync, readSync, statSync, 
 import { basename, dirname, join } from 'node:path';
 import { HaltError, messageOf } from '../../engine/errors.ts';
 import type { Journal } from '../../engine/ports.ts';
-import { FORMAT_VERSION, isoTime, type NewEvent, type RunEvent, runEvent } from '../../engine/run/events.ts';
+import { FORMAT_VERSION, type NewEvent, type RunEvent, runEvent } from '../../engine/run/events.ts';
 import { apply } from '../../engine/run/fold.ts';
 import { emptyState, type RunState } from '../../engine/run/state.ts';
+import { isoTime } from '../../engine/text/format.ts';
 
 export const journalPath = (runFolder: string): string => join(runFolder, 'events.jsonl');
 

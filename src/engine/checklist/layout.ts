@@ -4,7 +4,7 @@ const markdown = new MarkdownIt({ html: true });
 // Inline parsing is most of the cost, and only the blocks matter here.
 markdown.core.ruler.enableOnly(['normalize', 'block']);
 
-export type Hiding = 'code' | 'an HTML comment' | 'a table' | 'front matter' | 'a code fence that is never closed';
+type Hiding = 'code' | 'an HTML comment' | 'a table' | 'front matter' | 'a code fence that is never closed';
 
 export interface Layout {
   /** By line index: what keeps a box on that line from being a task. */

@@ -3,7 +3,7 @@ import { type ListLine, ownNumber, readListLine, STRAY_BOX } from './box-line.ts
 import { readLayout } from './layout.ts';
 import type { Section } from './model.ts';
 
-export const MOST_TASKS = 100_000;
+const MOST_TASKS = 100_000;
 const MOST_DEPTH = 40;
 
 /** A box as the file has it, before it has a meaning. */

@@ -62,7 +62,7 @@ export function likelyNeeds(task: Box): Permission | null {
 }
 
 /** The text after any id, tags and "Step N:". */
-export function bareText(text: string): string {
+function bareText(text: string): string {
   const plain = text.replace(/\*\*|__/g, '').trim();
   const unnumbered = ownNumber(plain) ? plain.replace(/^(?:Task )?\S+\s*/, '') : plain;
   return unnumbered.replace(/^(?:\[[^\]]{1,20}\]\s*|#[\w/-]+\s+|step [\d.]+\s*[:.–—-]?\s*|[^\p{L}\p{N}`[#]+)+/iu, '');

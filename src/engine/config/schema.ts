@@ -1,6 +1,9 @@
 import * as z from 'zod';
 import { taskOptionsSchema, text } from './task-options.ts';
 
+// Compiling a parser takes longer than the few parses that a launch makes.
+z.config({ jitless: true });
+
 export const AGENT_NAMES = ['agy', 'codex', 'gemini', 'claude', 'custom'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 

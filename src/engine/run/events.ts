@@ -153,5 +153,3 @@ export const runEvent = z.discriminatedUnion('type', [
 export type RunEvent = z.infer<typeof runEvent>;
 export type EventOf<K extends RunEvent['type']> = Extract<RunEvent, { type: K }>;
 export type NewEvent = { [K in RunEvent['type']]: Omit<EventOf<K>, 'at'> }[RunEvent['type']];
-
-export const isoTime = (milliseconds: number): string => new Date(milliseconds).toISOString();

@@ -4,7 +4,7 @@ import type { Target } from '../ports.ts';
 import type { Role } from './events.ts';
 
 /** `model`, `agent:model`, or an agent alone for its default model. */
-export function parseTarget(written: string | null, { terminal }: Settings): Target {
+function parseTarget(written: string | null, { terminal }: Settings): Target {
   const agent = AGENT_NAMES.find((name) => new RegExp(`^${name}(:|$)`, 'i').test(written ?? ''));
   return agent
     ? { agent, model: written?.slice(agent.length + 1).trim() || null }

@@ -44,3 +44,5 @@ export const showCommand = (argv: readonly string[]): string =>
   argv.map((word) => (/^[\w@%+=:,./\\-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+
+export const isoTime = (milliseconds: number): string => new Date(milliseconds).toISOString();

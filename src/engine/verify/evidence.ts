@@ -17,7 +17,6 @@ export const failure = z.object({
 export type Failure = z.infer<typeof failure>;
 
 const finding = z.object({ name: z.string(), result: z.enum(['passed', 'failed', 'skipped']), detail: z.string() });
-export type Finding = z.infer<typeof finding>;
 
 export const testCounts = z.object({ passed: z.number(), failed: z.number(), skipped: z.number() });
 export type TestCounts = z.infer<typeof testCounts>;

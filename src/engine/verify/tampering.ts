@@ -136,7 +136,7 @@ function scriptPairs(before: Check[], after: Check[]): { name: string; old: stri
   );
 }
 
-export function weakenedScript(before: Check[], after: Check[]): string {
+function weakenedScript(before: Check[], after: Check[]): string {
   for (const { name, old, now } of scriptPairs(before, after)) {
     if (workingSteps(old).length > 0 && workingSteps(now).length === 0)
       return `the ${name} script no longer does anything`;

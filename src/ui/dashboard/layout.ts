@@ -11,7 +11,7 @@ export interface Layout {
 }
 
 export const HEADER_ROWS = 2;
-export const STATUS_ROWS = 3;
+const STATUS_ROWS = 3;
 const TWO_PANES_FROM = 80;
 
 export function layoutFor({ columns, rows }: Size, isReport: boolean, zoomed: boolean): Layout {

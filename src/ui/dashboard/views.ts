@@ -1,5 +1,5 @@
 import type { Pane } from '../../engine/ports.ts';
-import { runEvent } from '../../engine/run/events.ts';
+import type { RunEvent } from '../../engine/run/events.ts';
 import { checksFile, outputFile, patchFile, promptFile } from '../../engine/run/file-names.ts';
 import { apply } from '../../engine/run/fold.ts';
 import { type AttemptRecord, emptyState, type TaskRecord } from '../../engine/run/state.ts';
@@ -102,7 +102,7 @@ export class Views {
     log.stamp = stamp;
     for (const line of text.split('\n').slice(0, -1)) {
       log.read += line.length + 1;
-      const event = runEvent.parse(JSON.parse(line));
+      const event: RunEvent = JSON.parse(line);
       apply(log.state, event);
       const described = describeEvent(event, log.state);
       const folder = ('task' in event ? log.state.tasks.get(event.task) : log.state.current)?.folder;

@@ -1,9 +1,9 @@
 import { isFinished } from '../../checklist/model.ts';
 import { HaltError } from '../../errors.ts';
 import { nextActionAfter } from '../../report/next-action.ts';
+import { isoTime } from '../../text/format.ts';
 import type { Evidence, Failure } from '../../verify/evidence.ts';
 import type { Run } from '../context.ts';
-import { isoTime } from '../events.ts';
 import type { Halt } from '../kinds.ts';
 import { isLastAttempt } from '../route.ts';
 import { currentAttempt } from '../state.ts';

@@ -1,8 +1,8 @@
 import { HaltError } from '../../errors.ts';
 import type { Target } from '../../ports.ts';
-import { formatClock, formatCount, formatDuration, plural } from '../../text/format.ts';
+import { formatClock, formatCount, formatDuration, isoTime, plural } from '../../text/format.ts';
 import type { Run } from '../context.ts';
-import { isoTime, type Role } from '../events.ts';
+import type { Role } from '../events.ts';
 import { nextRole } from '../route.ts';
 import { currentAttempt, lastSession, type Wait } from '../state.ts';
 import { targetKey, targetsFor } from '../targets.ts';

@@ -1,9 +1,10 @@
 import { allows } from '../../checklist/permissions.ts';
 import { HaltError } from '../../errors.ts';
 import type { SessionOutcome, Target } from '../../ports.ts';
+import { isoTime } from '../../text/format.ts';
 import { type Answer, readReviewAnswer, readTaskAnswer } from '../../verify/markers.ts';
 import type { Run } from '../context.ts';
-import { isoTime, type Role, type SessionEnd } from '../events.ts';
+import type { Role, SessionEnd } from '../events.ts';
 import { outputFile, planFile, promptFile } from '../file-names.ts';
 import { currentAttempt } from '../state.ts';
 import { targetKey } from '../targets.ts';

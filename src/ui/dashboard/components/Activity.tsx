@@ -13,7 +13,7 @@ import { Lines } from './Line.tsx';
 const PIPELINE: Stage[] = ['Agent', 'Changes', 'Gates', 'Build', 'Tests'];
 const CAUSES = { quota: 'Quota reached', rate: 'Rate limited', outage: 'The service is down', network: 'No network' };
 /** The first cells of the first row are the spinner's. */
-export const SPINNER_WIDTH = 3;
+const SPINNER_WIDTH = 3;
 
 export const isSpinning = (model: Model): boolean =>
   model.screen === 'running' && model.source.alive && model.isBusy && model.question === null;

@@ -36,7 +36,7 @@ describe.each(MODES)('in %s mode', (_, mode) => {
     expect(project.read('tasks.md')).toBe(
       '- [x] Add one\n- [!] Add two (Reason: NoChanges: no file changed)\n- [ ] Add three\n',
     );
-    expect(stdout).toContain('add <!-- runner allow: no-change --> to line 2');
+    expect(stdout).toContain('add\n  <!-- runner allow: no-change --> to line 2\nThen run:\n  agy-runner ');
     expect(project.report()).toMatch(
       /## Halted: NoChanges[\s\S]*--retry-failed[\s\S]*\| 1 .*NoChanges[\s\S]*\| 2 .*NoChanges/,
     );

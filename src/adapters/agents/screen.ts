@@ -124,7 +124,7 @@ function withColours(row: IBufferLine): string {
     if (!cell || cell.getWidth() === 0) continue;
     const characters = cell.getChars() || ' ';
     const style = cell.isAttributeDefault() ? '' : styleOf(cell);
-    const change = style === current ? '' : `\x1b[0${style}m`;
+    const change = style === current ? '' : `\x1b[0m${style && `\x1b[${style.slice(1)}m`}`;
     current = style;
     if (characters === ' ') blanks += `${change} `;
     else [text, blanks] = [text + blanks + change + characters, ''];

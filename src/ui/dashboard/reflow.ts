@@ -26,21 +26,16 @@ export function reflowed(pane: Pane): Content {
     seen.set(index, line);
     return line;
   };
-  const continues = (index: number): boolean => {
-    if (index === 0 || index >= length) return false;
-    const [above, word] = [
-      withoutStyle(lineAt(index - 1)),
-      /^ {2}([^\s•│-]\S*)/.exec(withoutStyle(lineAt(index)))?.[1],
-    ];
-    // Every twentieth row starts afresh, so that a wall of text is not one endless paragraph.
-    return (
-      word !== undefined &&
-      index % 20 !== 0 &&
-      /^[ >›•] \S/.test(above) &&
-      above.length <= AGENT_COLUMNS &&
-      above.length + word.length >= AGENT_COLUMNS - 6
-    );
+  const wasWrapped = (index: number): boolean => {
+    if (index <= 0 || index >= length) return false;
+    const above = withoutStyle(lineAt(index - 1));
+    const word = /^ {2}([^\s•│-]\S*)/.exec(withoutStyle(lineAt(index)))?.[1];
+    const wasFull = above.length <= AGENT_COLUMNS && above.length + (word?.length ?? 0) >= AGENT_COLUMNS - 6;
+    return word !== undefined && wasFull && /^[ >›•] \S/.test(above);
   };
+  // A wall of text starts afresh every twenty rows, so that it is not one endless paragraph.
+  const continues = (index: number): boolean =>
+    wasWrapped(index) && !(index % 20 === 0 && [1, 2, 3, 4, 5].every((back) => wasWrapped(index - back)));
   return {
     length,
     fromEnd: true,

@@ -6,6 +6,7 @@ import { type AttemptRecord, emptyState, type TaskRecord } from '../../engine/ru
 import type { RunSource } from '../source.ts';
 import { colourDiff } from '../text/diff.ts';
 import { describeEvent, timeOfDay } from '../text/events.ts';
+import { printable, wrap } from '../text/fit.ts';
 import { evidenceLines, linesOf } from '../text/outcome.ts';
 import { bold, cyan, dim } from '../text/style.ts';
 import { paneOf, reflowed, wrapped } from './reflow.ts';
@@ -27,6 +28,23 @@ const joined = (panes: Pane[]): Pane => ({
     return '';
   },
 });
+
+/** In a narrow pane a file's five header lines are one. */
+function diffContent(patch: Pane): Content {
+  const lines = wrapped({ length: patch.length, line: (index) => colourDiff(linesOf(patch.line(index))[0] ?? '') });
+  const inHeader = (index: number): boolean =>
+    /^(index |--- |\+\+\+ |new file|deleted file|similarity)/.test(patch.line(index)) &&
+    (patch.line(index - 1).startsWith('diff --git ') || /^rename /.test(patch.line(index - 1)) || inHeader(index - 1));
+  return {
+    ...lines,
+    rowsAt(index, width) {
+      const path = /^diff --git .* "?b\/(.*?)"?$/.exec(patch.line(index))?.[1];
+      if (path === undefined) return inHeader(index) ? [] : lines.rowsAt(index, width);
+      const note = /^(new|deleted) file/.exec(patch.line(index + 1))?.[1];
+      return [...(index > 0 ? [''] : []), ...wrap(bold(printable(path)) + (note ? dim(` (${note})`) : ''), width)];
+    },
+  };
+}
 
 /** The five views of a task's attempt, from the live output or the run's files. */
 export class Views {
@@ -57,7 +75,7 @@ export class Views {
       const patch = this.pane(patchFile(attempt));
       if (patch.length === 0)
         return note(attempt.evidence ? 'No file changed.' : 'The diff is taken when the session ends.');
-      return wrapped({ length: patch.length, line: (index) => colourDiff(linesOf(patch.line(index))[0] ?? '') });
+      return diffContent(patch);
     }
     const sessions = joined(
       attempt.sessions.flatMap((session, index) => [

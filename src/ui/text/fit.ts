@@ -48,8 +48,29 @@ export function spread(left: string, right: string, width: number): string {
 /** Rows of at most `width` cells. Later rows hang under the first one's text. */
 export function wrap(line: string, width: number): string[] {
   if (widthOf(line) <= width) return [line];
-  const margin = /^\s*(?:[-*•●>✓✗⚑!│] |\d+\. )?/.exec(withoutStyle(line))?.[0].length ?? 0;
-  const hang = margin < width / 2 ? margin : 0;
-  const rows = wrapAnsi(sliceAnsi(line, hang), Math.max(1, width - hang), { hard: true }).split('\n');
-  return rows.map((row, index) => (index === 0 ? sliceAnsi(line, 0, hang) : ' '.repeat(hang)) + row);
+  const plain = withoutStyle(line);
+  // A label that two spaces set off, or else an indent and a bullet.
+  const margins = [/^[ ✓✗–⚑] \S.{0,16}? {2,}(?=\S)/, /^\s*(?:[-*•●>✓✗⚑⚠!│] |\d+\. )?/].map(
+    (pattern) => pattern.exec(plain)?.[0].length ?? width,
+  );
+  const hang = margins.find((margin) => margin < width / 2) ?? 0;
+  // wrap-ansi carries only one style over a break, and an agent's screen has several.
+  let styles = '';
+  return wrapAnsi(sliceAnsi(line, hang), Math.max(1, width - hang), { hard: true })
+    .split('\n')
+    .map((row, index) => {
+      const styled = styles + row;
+      styles =
+        styled
+          .split('\x1b[0m')
+          .at(-1)
+          ?.match(/\x1b\[[\d;]*m/g)
+          ?.slice(-12)
+          .join('') ?? '';
+      return (
+        (index === 0 ? sliceAnsi(line, 0, hang) : ' '.repeat(hang)) +
+        styled +
+        (styled.includes('\x1b') ? '\x1b[0m' : '')
+      );
+    });
 }

@@ -33,16 +33,20 @@ export const linesOf = (text: string): string[] => plainText(text).trimEnd().spl
 /** Each check with its result, then the files, the test counts and the flags. */
 export function evidenceLines(evidence: Evidence): string[] {
   const { findings, tests, flags } = evidence;
-  const width = Math.max(0, ...findings.map(({ name }) => name.length));
+  const width = Math.max(5, ...findings.map(({ name }) => name.length));
   return [
     ...findings.map(
       ({ name, result, detail }) =>
         `${RESULT_MARKS[result]} ${bold(oneLine(name).padEnd(width))}  ${oneLine(detail, 1000)}`,
     ),
     ...flags.map(({ kind, message }) => `${yellow(`⚑ ${kind}`)}  ${oneLine(message, 1000)}`),
-    ...(evidence.fileCount > 0 ? [`  ${dim('Files')}  ${oneLine(describeFiles(evidence, 12), 1000)}`] : []),
+    ...(evidence.fileCount > 0
+      ? [`  ${dim('Files'.padEnd(width))}  ${oneLine(describeFiles(evidence, 12), 1000)}`]
+      : []),
     ...(tests
-      ? [`  ${dim('Tests')}  ${describeCounts(tests.before)} before; ${describeCounts(tests.after)} after`]
+      ? [
+          `  ${dim('Tests'.padEnd(width))}  ${describeCounts(tests.before)} before; ${describeCounts(tests.after)} after`,
+        ]
       : []),
   ];
 }
@@ -67,7 +71,12 @@ export function haltLines(state: RunState, width: number, actionFirst: boolean):
   if (!halt) return [];
   const task = haltedTask(state);
   const last = task?.attempts.findLast(({ evidence }) => evidence);
-  const action = ['', `${bold(cyan('Next:'))} ${plainText(halt.nextAction)}`];
+  // What is to be typed gets a row of its own, where no wrapping breaks it.
+  const [advice = '', ...rest] = plainText(halt.nextAction).split(
+    / (<!-- runner .*? -->(?: to line \d+)?|(?<=: )agy-runner.*$)\.? ?/,
+  );
+  const typed = rest.filter(Boolean).map((part) => (/^(<!--|agy-runner)/.test(part) ? `  ${cyan(part)}` : part));
+  const action = ['', `${bold(cyan('Next:'))} ${advice}`, ...typed];
   return [
     `${bold(red(`✗ Halted: ${halt.kind}`))}${task ? `  ${bold(titleOf(task))} ${dim(`(line ${task.line})`)}` : ''}`,
     ...linesOf(halt.reason),

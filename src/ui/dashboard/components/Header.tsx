@@ -38,7 +38,7 @@ export function Header({ model, now }: { readonly model: Model; readonly now: nu
   const tokens = tokensOf(state);
   const facts = [
     state.launch && formatDuration(state.elapsedMs + sinceEvent),
-    left !== null && `about ${formatSpan(left)} left`,
+    left !== null && `about ${formatSpan(roundedUp(left + Math.max(0, (state.wait?.until ?? 0) - now)))} left`,
     tokens !== null && `${formatCount(tokens)} tokens`,
   ];
   const right = facts.filter(Boolean).join(' · ');
@@ -52,12 +52,16 @@ export function Header({ model, now }: { readonly model: Model; readonly now: nu
   );
 }
 
-/** The mean time of this run's finished tasks, for each task left. Rounded up, since it is no better than that. */
+/** The mean time of this run's finished tasks, for each task left. */
 function estimate({ tasks, current }: RunState, tasksLeft: number, sinceEvent: number): number | null {
   const times = [...tasks.values()].filter(({ state }) => state === 'done').map(({ workedMs }) => workedMs);
   if (times.length === 0 || tasksLeft === 0) return null;
   const mean = sum(times) / times.length;
-  const left = mean * tasksLeft - Math.min(mean, current ? current.workedMs + sinceEvent : 0);
-  const step = left < 55_000 ? 5000 : 60_000;
-  return Math.max(1, Math.ceil(left / step)) * step;
+  return mean * tasksLeft - Math.min(mean, current ? current.workedMs + sinceEvent : 0);
+}
+
+/** An estimate is no better than this. */
+function roundedUp(milliseconds: number): number {
+  const step = milliseconds < 55_000 ? 5000 : 60_000;
+  return Math.max(1, Math.ceil(milliseconds / step)) * step;
 }

@@ -1,0 +1,81 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { settingsSchema } from '../src/engine/config/schema.ts';
+import { runEvent } from '../src/engine/run/events.ts';
+import { BINDINGS } from '../src/ui/dashboard/keys.ts';
+import { Project } from './rig/project.ts';
+import { DISHONEST, HONEST } from './stories/verdict-cases.ts';
+
+const schema = z.toJSONSchema(settingsSchema, { io: 'input', target: 'draft-7' });
+const table = (columns, rows) =>
+  [columns, columns.map(() => '---'), ...rows]
+    .map((cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`)
+    .join('\n');
+const code = (text) => `\`${text}\``;
+
+function settingRows({ properties }, defaults, prefix = '') {
+  return Object.entries(properties).flatMap(([key, property]) => {
+    if (property.properties) return settingRows(property, defaults[key], `${key}.`);
+    return property.description
+      ? [[code(prefix + key), code(JSON.stringify(defaults[key])), property.description]]
+      : [];
+  });
+}
+
+const GENERATED = {
+  'docs/settings.md': table(['Setting', 'Default', 'Meaning'], settingRows(schema, settingsSchema.parse({}))),
+  'docs/keys.md': table(
+    ['Key', 'Does'],
+    BINDINGS.map(({ label, help }) => [code(label), help]),
+  ),
+  'docs/verification.md': [
+    table(
+      ['Not ticked: the agent claims success, and…', 'Verdict'],
+      DISHONEST.map(([what, kind]) => [what, code(kind)]),
+    ),
+    table(
+      ['Ticked: the agent…', 'Flags'],
+      HONEST.map(([what, flags]) => [what, flags.map(code).join(', ')]),
+    ),
+  ].join('\n\n'),
+  'docs/running-in-ci.md': runEvent.options.map(({ shape }) => code(shape.type.value)).join(', '),
+};
+
+/** `npm run docs` writes what this otherwise only compares. */
+function expectCurrent(path, text) {
+  if (process.env.npm_lifecycle_event === 'docs') writeFileSync(path, text);
+  expect(readFileSync(path, 'utf8'), `${path} is out of date: run "npm run docs"`).toBe(text);
+}
+
+test.each(Object.entries(GENERATED))('the generated part of %s is current', (path, text) => {
+  const [before, after] = readFileSync(path, 'utf8').split(/<!-- generated -->[\s\S]*<!-- end -->/);
+  expectCurrent(path, `${before}<!-- generated -->\n${text}\n<!-- end -->${after}`);
+});
+
+test('the JSON Schema is current', () =>
+  expectCurrent('agy-runner.schema.json', `${JSON.stringify(schema, null, 2)}\n`));
+
+const PAGES = [
+  'README.md',
+  ...readdirSync('docs')
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => join('docs', name)),
+];
+
+test('every link in the manual leads somewhere, and the README is short', () => {
+  const broken = PAGES.flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
+  ).filter((path) => !existsSync(path));
+  expect([broken, readFileSync('README.md', 'utf8').split('\n').length < 150]).toEqual([[], true]);
+});
+
+test('the manual names every command and every flag of run', async () => {
+  const { stdout } = await new Project({}).exits(0, '--help');
+  const names = [...stdout.split('Commands:')[1].matchAll(/^ {2}(?:-\w, )?(--[\w-]+|[a-z]+)\b/gm)].map(
+    ([, name]) => name,
+  );
+  const manual = readFileSync('docs/commands.md', 'utf8');
+  expect([names.length > 30, names.filter((name) => name !== 'help' && !manual.includes(name))]).toEqual([true, []]);
+});

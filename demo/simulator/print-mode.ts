@@ -86,6 +86,7 @@ export async function printMode(flags: Flags): Promise<never> {
   await (format === 'stream-json'
     ? emit('result', result)
     : send(format === 'json' ? `${JSON.stringify(result)}\n` : result.response));
+  await new Promise((flushed) => process.stdout.write('', flushed));
   if (error) {
     const [, status, code] = FAULTS[rule.fault as keyof typeof FAULTS];
     quit(

@@ -29,6 +29,12 @@ export const checklistName = ({ workspace, tasksFile }: Project): string =>
 export function placeOf(project: Project, runId: string, worktree: Worktree | null): Place {
   const folder = runFolder(project.stateFolder, runId);
   if (!worktree) return { runId, folder, worktree, workspace: project.workspace, tasksFile: project.tasksFile };
+  if (!existsSync(worktree.repository)) {
+    throw new UserError(
+      `Run ${runId} has a worktree of ${worktree.repository}, which has moved. Move it back; or run "git worktree repair", ` +
+        `take what you want from the branch ${worktree.branch}, and drop the run with "agy-runner clean ${runId} --force".`,
+    );
+  }
   const inside = relativeInside(worktree.repository, project.tasksFile);
   const tasksFile =
     inside === null ? join(folder, 'worktree', basename(project.tasksFile)) : join(worktree.path, inside);
@@ -50,7 +56,12 @@ export async function findResumable(project: Project): Promise<JournalReader | n
   const reader = runId === undefined ? null : readRun(project.stateFolder, runId);
   if (!reader?.state.started || !isResumable(reader.state)) return null;
   const { started, ended } = reader.state;
-  if (started.worktree && ended?.outcome === 'completed' && unfinishedTasks(reader.state).length === 0) {
+  if (
+    started.worktree &&
+    existsSync(started.worktree.repository) &&
+    ended?.outcome === 'completed' &&
+    unfinishedTasks(reader.state).length === 0
+  ) {
     const { isMerged } = await import('../adapters/git/worktree.ts');
     return (await isMerged(started.worktree)) ? null : reader;
   }

@@ -82,7 +82,8 @@ export interface Snapshots {
   savePatch(from: string, to: string, changes: Change[], file: string): Promise<void>;
   paths(tree: string): Promise<string[]>;
   emptyFolders(): Promise<string[]>;
-  modifiedAfter(paths: string[], time: number): string[];
+  /** When the file was last written or moved; 0 if it is not there. */
+  touchedAt(path: string): number;
   /** Takes these changes back. Returns the paths that it left alone, because later edits to them conflict. */
   undo(changes: Change[]): Promise<string[]>;
 }

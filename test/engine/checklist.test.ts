@@ -22,6 +22,7 @@ describe('a task', () => {
     '-\t[ ]\ta',
     '-[ ] a',
     '- [] a',
+    '\u200b- [ ] a <!-- runner allow:\xa0docs -->',
     '- [\u00a0] a',
     '- `[ ]` a',
     '\ufeff- [ ] a\r\n',

@@ -49,7 +49,7 @@ test('--retry-failed keeps the baselines from before the first attempt, even if 
   ]);
   await project.exits(2, '--one-shot');
   project.script([{}]);
-  project.write({ 'tasks.md': project.read('tasks.md').replace('Add subtraction', 'Add a minus') });
+  project.write({ 'tasks.md': '- [ ] Add a minus\n' });
   await project.exits(2, '--one-shot', '--retry-failed');
   expect(project.halt().kind).toBe('TestsFailed');
 
@@ -234,4 +234,12 @@ test("protected files are put back, and the user's own edits to them are left al
   project.script([{}]);
   await project.exits(0, '--one-shot', '--retry-failed');
   expect(project.read('.env')).toBe('A=3\n');
+});
+
+test('a tick that rests only on changes made between sessions is flagged', async () => {
+  const project = new Project({ rules: [{}] });
+  await project.exits(2, '--one-shot');
+  project.write({ 'mine.lua': 'x' });
+  await project.exits(0, '--one-shot', '--retry-failed');
+  expect(project.flags()).toContain('outsideChanges');
 });

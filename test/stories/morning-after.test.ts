@@ -64,7 +64,7 @@ describe('after a run that halted', () => {
   });
 
   test("the run's folder is private", () => {
-    const paths = ['', ...readdirSync(project.runFolder(), { recursive: true })].filter((name) => !/^index/.test(name));
+    const paths = ['', ...readdirSync(project.runFolder(), { recursive: true })];
     expect(paths.filter((name) => statSync(join(project.runFolder(), name)).mode & 0o077)).toEqual([]);
   });
 });
@@ -94,7 +94,7 @@ test("rollback undoes the task's attempts and keeps the user's edits from before
     false,
     ' ',
   ]);
-  project.git('apply', '--include=new/*', /git apply (.*)/.exec(stdout)[1]);
+  project.git('apply', '--include=new/*', / apply (.*)/.exec(stdout)[1]);
   expect(project.read('new/deep.lua')).toBe('x');
   expect((await project.exits(1, 'rollback', '--yes')).stderr).toContain('nothing to roll back');
 });
@@ -186,4 +186,25 @@ test.each(MODES)('in %s mode a flood is saved with its start and its end, and th
     true,
     ['FIRST WORDS', 'middle of this output was left out', 'LAST WORDS'],
   ]);
+});
+
+test('rollback leaves alone files that were only ignored, follows a rewording, and its hint works in a subfolder', async () => {
+  const files = {
+    'app/tasks.md': '- [ ] Add one\n',
+    'app/.gitignore': 'data/\n',
+    'app/data/db': 'precious',
+    'app/agy-runner.yaml': 'retry: {maxRetries: 0}',
+  };
+  const rules = [{ steps: [{ write: { '.gitignore': 'dist/\n', 'one.lua': 'x' } }], reply: 'TASK_FAILED: no' }];
+  const project = new Project({ git: true, tasks: null, files, rules });
+  await project.exits(2, '--one-shot', '-w', 'app');
+  project.write({ 'app/tasks.md': '- [!] Add a better one\n' });
+  const { stdout } = await project.exits(0, 'rollback', '--yes', '-w', 'app');
+  expect([project.read('app/data/db'), project.exists('app/one.lua'), project.marks('app/tasks.md')]).toEqual([
+    'precious',
+    false,
+    ' ',
+  ]);
+  project.git(.../back: git (.*)/.exec(stdout)[1].split(' '));
+  expect(project.read('app/one.lua')).toBe('x');
 });

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { writeFiles } from '../rig/files.ts';
 import { adds, Project } from '../rig/project.ts';
 
 const TWO = '- [ ] Add one\n- [ ] Add two\n';
@@ -95,4 +96,19 @@ test('a repository with no commit has nothing to branch from', async () => {
   const project = new Project({});
   project.git('init', '-q');
   expect((await project.exits(1, ...WORKTREE)).stderr).toContain('needs a commit');
+});
+
+test('a fix made by hand in the worktree is committed with the task, and uncommitted work there is not cleaned away', async () => {
+  const project = new Project({ git: true, rules: [adds('one')] });
+  const check = ['--test', 'test ! -f one.lua -o -f helper.lua'];
+  await project.exits(2, ...WORKTREE, ...check);
+  writeFiles(worktreeOf(project).path, { 'helper.lua': 'x' });
+  await project.exits(0, ...WORKTREE, ...check, '--retry-failed');
+  writeFiles(worktreeOf(project).path, { 'notes.lua': 'mine' });
+  await project.exits(0, ...WORKTREE, ...check);
+  await project.exits(0, 'merge');
+  expect([project.exists('helper.lua'), (await project.exits(0, 'clean')).stdout]).toEqual([
+    true,
+    expect.stringContaining('uncommitted changes'),
+  ]);
 });

@@ -8,6 +8,7 @@ import { git } from './plumbing.ts';
 const CONFIG = `[core]
   repositoryformatversion = 0
   bare = true
+  sharedRepository = 0600
   quotepath = false
   longpaths = true
   bigFileThreshold = 4m

@@ -96,10 +96,12 @@ export class GitSnapshots implements Snapshots {
     return listed.filter((path) => path.endsWith('/')).flatMap((path) => within(path.slice(0, -1)));
   }
 
-  modifiedAfter(paths: string[], time: number): string[] {
-    return paths.filter(
-      (path) => (lstatSync(join(this.shadow.workspace, path), { throwIfNoEntry: false })?.ctimeMs ?? 0) > time,
-    );
+  touchedAt(path: string): number {
+    try {
+      return lstatSync(join(this.shadow.workspace, path)).ctimeMs;
+    } catch {
+      return 0;
+    }
   }
 
   undo(changes: Change[]): Promise<string[]> {
@@ -116,7 +118,7 @@ export class GitSnapshots implements Snapshots {
   private async prepare(): Promise<void> {
     const { shadow, location } = this;
     const [rules] = await Promise.all([outsideRules(shadow.workspace, location), shadow.create(location)]);
-    writeFileSync(this.rulesFile, rules);
+    writeFileSync(this.rulesFile, rules, { mode: 0o600 });
     // Only the holder of the workspace's lock uses this index, so a lock on it is a dead runner's.
     rmSync(`${shadow.index}.lock`, { force: true });
     if (!location || existsSync(shadow.index)) return;

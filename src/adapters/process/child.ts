@@ -1,6 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { afterRunning } from './deadline.ts';
 import { isWindows, type Launch } from './platform.ts';
@@ -27,7 +28,8 @@ export interface Exit {
   problem: string | null;
 }
 
-const DRAIN_MS = 1000;
+const DRAIN_MS = 500;
+const MOST_DRAIN_ROUNDS = 6;
 
 /**
  * Runs a program on pipes until it exits, whoever else still holds them. The caller ends the family. Rejects on abort.
@@ -64,16 +66,27 @@ export async function runChild({ file, args, verbatim }: Launch, family: Family,
         afterRunning(options.timeoutMs, () => resolve({ how: 'timeout', code: null, problem: null })),
       );
     });
-    if (exit.how === 'exited') {
-      await Promise.race([
-        Promise.allSettled(streams.map((stream) => finished(stream))),
-        sleep(DRAIN_MS, null, { ref: false }),
-      ]);
-    }
+    if (exit.how === 'exited') await drained(streams);
     return exit;
   } finally {
     for (const step of undo) step();
     for (const stream of streams) stream.destroy();
+  }
+}
+
+/** Waits for the pipes to close, but only while they still yield output: a stray child may hold them for ever. */
+async function drained(streams: Readable[]): Promise<void> {
+  const closed = Promise.allSettled(streams.map((stream) => finished(stream))).then(() => true);
+  let isFlowing = true;
+  for (const stream of streams) {
+    stream.on('data', () => {
+      isFlowing = true;
+    });
+  }
+  for (let round = 0; isFlowing && round < MOST_DRAIN_ROUNDS; round++) {
+    isFlowing = false;
+    // The immediate lets a loop that was held up read what is waiting before the silence is believed.
+    if (await Promise.race([closed, sleep(DRAIN_MS, false, { ref: false }).then(() => setImmediate(false))])) return;
   }
 }
 

@@ -1,13 +1,16 @@
 import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { dirtyIn } from '../../adapters/git/repository.ts';
 import { isMerged, removeWorktree } from '../../adapters/git/worktree.ts';
+import { relativeInside } from '../../adapters/store/inside.ts';
 import { JournalReader } from '../../adapters/store/journal.ts';
 import { findRunId, runFolder, runIds } from '../../adapters/store/runs.ts';
+import { readIfThere } from '../../adapters/store/text-file.ts';
 import { HaltError, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/run/events.ts';
 import { isResumable, type RunState } from '../../engine/run/state.ts';
 import { plainText } from '../../engine/text/clean.ts';
+import { isAmong } from '../../engine/verify/paths.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { Hold } from '../hold.ts';
 import { type Flags, loadProject } from '../project.ts';
@@ -68,7 +71,11 @@ async function examine(folder: string, runId: string): Promise<Candidate> {
   const { state } = reader;
   // The log names what to delete, so it is believed only if the names are the ones that this run would have been given.
   const named = state.started?.worktree;
-  const worktree = named?.branch === `agy-runner/${runId}` && named.path.endsWith(`-${runId}`) ? named : null;
+  const hasMoved = named && !existsSync(named.repository);
+  if (hasMoved)
+    objection ??= `the project has moved from ${named.repository}, so its branch and worktree are yours to remove`;
+  const worktree =
+    !hasMoved && named?.branch === `agy-runner/${runId}` && named.path.endsWith(`-${runId}`) ? named : null;
   if (worktree && !(await isMerged(worktree))) objection ??= `its commits on ${worktree.branch} are not merged`;
   if (state.started && isResumable({ ...state, merged: true })) objection ??= 'it can be resumed';
   if (worktree && (await hasOwnEdits(worktree, state)))
@@ -76,10 +83,15 @@ async function examine(folder: string, runId: string): Promise<Candidate> {
   return { worktree, objection, lastActive: state.lastEventAt || statSync(folder).mtimeMs };
 }
 
-/** Whether the worktree holds something that was written there after the run, and would be lost with it. */
-async function hasOwnEdits({ path }: Worktree, { ended }: RunState): Promise<boolean> {
+/** Whether the worktree holds an uncommitted file that is neither the checks' own nor a copy of one of the user's. */
+async function hasOwnEdits({ path, repository }: Worktree, { started, checkFiles }: RunState): Promise<boolean> {
   const dirty = existsSync(join(path, '.git')) ? await dirtyIn(path, '') : [];
-  return dirty.some(
-    (name) => (statSync(join(path, name), { throwIfNoEntry: false })?.mtimeMs ?? 0) > Date.parse(ended?.at ?? ''),
-  );
+  const workspace = started?.workspace ?? repository;
+  return dirty.some((name) => {
+    const users = join(repository, name);
+    const isRunners =
+      users === resolve(workspace, started?.tasksFile ?? '') ||
+      isAmong(relativeInside(workspace, users) ?? '', checkFiles);
+    return !isRunners && readIfThere(join(path, name)) !== readIfThere(users);
+  });
 }

@@ -1,12 +1,15 @@
 import { parse, resolve } from 'node:path';
 import { git, splitNul } from '../../adapters/git/plumbing.ts';
+import { quote } from '../../engine/checklist/edits.ts';
 import { patchFile } from '../../engine/run/file-names.ts';
+import { lastSession } from '../../engine/run/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { plural, sum } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { colourDiff } from '../../ui/text/diff.ts';
 import { linesOf } from '../../ui/text/outcome.ts';
 import { green, red } from '../../ui/text/style.ts';
+import { complain } from '../exit.ts';
 import type { Flags } from '../project.ts';
 import { openSavedRun } from '../saved-run.ts';
 
@@ -20,6 +23,11 @@ export default async function diff(
     .filter(({ state }) => flags.task !== undefined || state !== 'rolledBack')
     .map(({ attempts }) => attempts.map((attempt) => read(patchFile(attempt))).findLast((text) => text !== null) ?? '')
     .join('');
+  const unseen = tasks.find((task) => lastSession(task)?.seen === null);
+  if (unseen)
+    complain(
+      `The last session on ${quote(unseen)} is running or was cut off. Its changes show here once the runner has looked at them.`,
+    );
   if (patch === '') return 0;
   if (!flags.stat && !flags.nameOnly) {
     // A pipe gets the bytes, for `git apply`; a terminal gets nothing that it would act on.

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
+import { askGit } from '../../adapters/git/plumbing.ts';
 import { findRunId, readRun, runIds } from '../../adapters/store/runs.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { UserError } from '../../engine/errors.ts';
@@ -37,13 +38,17 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
     if (!flags.yes && !(await confirmed(what))) throw new UserError('Nothing was changed.');
 
     const { patch, conflicts } = await apply();
+    // Git reads a patch's paths from the top of the repository.
+    const prefix = await askGit(['rev-parse', '--show-prefix'], { cwd: place.workspace });
     const lines = [
-      `Rolled back ${quote(task)} and reopened it.`,
+      `Rolled back ${quote(task)}.`,
       ...(conflicts.length > 0
         ? [`Left alone, because your own edits overlap the task's: ${listSome(conflicts, 20)}`]
         : []),
       ...(paths.length > 0
-        ? [`Its changes are saved. To bring them back: ${showCommand(['git', 'apply', patch])}`]
+        ? [
+            `Its changes are saved. To bring them back: ${showCommand(['git', '-C', place.workspace, 'apply', ...(prefix ? [`--directory=${prefix}`] : []), patch])}`,
+          ]
         : []),
     ];
     printLines(lines.map(plainText));

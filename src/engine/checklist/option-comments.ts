@@ -21,7 +21,7 @@ export function readOptionComments(text: string, where: string): WrittenOptions[
     .filter(([, , body]) => RUNNER.test(body ?? ''))
     .map(([, , body = '', close]) => {
       if (!close) throw new UserError(`${where}: the runner comment is never closed. End it with -->.`);
-      return parseOptions(body.replace(RUNNER, '').trim(), where);
+      return parseOptions(body.replace(RUNNER, '').replaceAll('\xa0', ' ').trim(), where);
     });
 }
 

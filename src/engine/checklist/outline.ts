@@ -1,4 +1,5 @@
 import { UserError } from '../errors.ts';
+import { plainText } from '../text/clean.ts';
 import { type ListLine, ownNumber, readListLine, STRAY_BOX } from './box-line.ts';
 import { readLayout } from './layout.ts';
 import type { Section } from './model.ts';
@@ -76,7 +77,7 @@ export function readOutline(lines: string[], fileName: string): Outline {
 function looksLikeBox(line: string, isHidden: boolean): boolean {
   if (!line.includes('[')) return false;
   if (isHidden) return STRAY_BOX.test(line);
-  return /^[\s>#]*(?:[-*+]\s+)?\\?\[[ xX]\\?\](?![(:])/.test(line);
+  return /^[\s>#]*(?:[-*+]\s+)?\\?\[[ xX]\\?\](?![(:])/.test(plainText(line));
 }
 
 /** `2.` is the parent of a `2.1` that follows it, even at the same depth. */

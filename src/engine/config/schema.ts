@@ -38,7 +38,7 @@ const rule = taskOptionsSchema
   .refine(({ match, heading }) => match ?? heading, 'needs "match" or "heading"');
 
 const command = z.strictObject({
-  name: text,
+  name: text.trim(),
   command: text,
   arguments: z.union([z.string(), z.array(scalar)]).optional(),
   timeoutMinutes: z.number().positive().max(20_000).optional(),

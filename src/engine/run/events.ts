@@ -115,7 +115,7 @@ export const runEvent = z.discriminatedUnion('type', [
   event('work.seen', {
     task,
     tree: z.string(),
-    /** Changed since the session began, but after the runner had died: the user's edits. */
+    /** Not the session's doing: edited after the runner had died, or ignored until now. */
     except: strings,
     /** Protected files that it changed; in a read-only session, all that it changed. */
     offending: strings,

@@ -38,12 +38,9 @@ function applyToRun(state: RunState, event: Exclude<RunEvent, { task: string }>,
     case 'notice':
       state.notices.push(event);
       break;
-    case 'checklist.read': {
-      const after = state.listing.slice(event.start + event.remove);
-      for (const task of after) task.line += event.shift;
-      state.listing = [...state.listing.slice(0, event.start), ...event.insert.map((task) => ({ ...task })), ...after];
+    case 'checklist.read':
+      spliceTasks(state, event);
       break;
-    }
     case 'checklist.questioned':
       state.question = event;
       break;
@@ -85,6 +82,24 @@ function applyToRun(state: RunState, event: Exclude<RunEvent, { task: string }>,
   }
 }
 
+function spliceTasks(state: RunState, { start, remove, insert, shift }: EventOf<'checklist.read'>): void {
+  const removed = state.listing.slice(start, start + remove);
+  const known = new Set(removed.map(({ key }) => key));
+  const arrivals = insert.filter(({ key }) => !known.has(key));
+  for (const task of unfinishedTasks(state)) {
+    const old = removed.find(({ key }) => key === task.key);
+    if (!old || insert.some(({ key }) => key === task.key)) continue;
+    const inItsPlace = arrivals.find(
+      ({ number, line, status }) =>
+        status === 'failed' || status === 'running' || (old.number ? number === old.number : line === old.line),
+    );
+    task.successor = (inItsPlace ?? (arrivals.length === 1 ? arrivals[0] : undefined))?.key ?? null;
+  }
+  const after = state.listing.slice(start + remove);
+  for (const task of after) task.line += shift;
+  state.listing = [...state.listing.slice(0, start), ...insert.map((task) => ({ ...task })), ...after];
+}
+
 function endLaunch(state: RunState, event: EventOf<'run.ended'>): void {
   Object.assign(state, { ended: event, pausedAt: null, check: null, watchingChecklist: false });
   const kind = event.halt?.kind;
@@ -113,6 +128,7 @@ function openTask(state: RunState, event: EventOf<'task.opened'>): void {
     pauses: 0,
     limitedAt: null,
     othersFiles: replaced?.othersFiles ?? [],
+    successor: null,
     verifiedTree: null,
     flags: [],
     halt: null,

@@ -1,4 +1,4 @@
-import { ancestorsOf } from '../checklist/model.ts';
+import { ancestorsOf, isFinished } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
 import { renderReport } from '../report/markdown.ts';
 import type { Run } from './context.ts';
@@ -6,6 +6,7 @@ import { REPORT_FILE } from './file-names.ts';
 import { type TaskRecord, unfinishedTasks } from './state.ts';
 import { reviewEdits } from './steps/checklist-edits.ts';
 import { collectWork } from './steps/collect.ts';
+import { readChecklist } from './steps/select.ts';
 import { sessionChanges, touchedPaths } from './work.ts';
 
 export interface Rollback {
@@ -27,6 +28,7 @@ export async function planRollback(run: Run): Promise<Rollback> {
   const apply: Rollback['apply'] = async () => {
     ports.checklist.assertWritable();
     reviewEdits(run);
+    readChecklist(run);
     run.touch();
     const tree = await run.currentTree();
     const changes = await ports.snapshots.changes(task.baseline.tree, tree);
@@ -39,7 +41,9 @@ export async function planRollback(run: Run): Promise<Rollback> {
         conflicts.add(path);
     }
     run.checklist.mark(({ byKey }) => {
-      const box = byKey.get(task.key);
+      const box = byKey.get(task.key) ?? byKey.get(task.successor ?? '');
+      // A box that the user has closed stays closed.
+      if (box && isFinished(box) && task.state !== 'verified') return [];
       const groups = box && task.state === 'verified' ? ancestorsOf(box).filter(({ status }) => status === 'done') : [];
       return box ? [box, ...groups].map((each) => ({ box: each, mark: ' ' })) : [];
     });

@@ -43,6 +43,8 @@ export interface TaskRecord {
   limitedAt: number | null;
   /** Files that other tasks changed while this one was unfinished. */
   othersFiles: string[];
+  /** The key of the new task that took this one's place in the checklist. */
+  successor: string | null;
   verifiedTree: string | null;
   flags: Flag[];
   halt: Halt | null;

@@ -13,7 +13,8 @@ export async function sessionChanges(snapshots: Snapshots, task: TaskRecord): Pr
   const spans: Change[][] = [];
   for (const { role, tree, seen } of task.attempts.flatMap(({ sessions }) => sessions)) {
     if (role !== 'implement' || !seen) continue;
-    spans.push((await snapshots.changes(tree, seen.tree)).filter(({ path }) => !seen.except.includes(path)));
+    const except = new Set(seen.except);
+    spans.push((await snapshots.changes(tree, seen.tree)).filter(({ path }) => !except.has(path)));
   }
   return spans;
 }
@@ -28,7 +29,10 @@ export const withoutCheckFiles = (changes: Change[], { checkFiles }: RunState): 
 export async function changesOfTask(run: Run, tree: string): Promise<Change[]> {
   const { task, ports } = run;
   const touched = await touchedPaths(ports.snapshots, task);
-  const others = new Set(task.othersFiles);
+  const others = new Set([
+    ...task.othersFiles,
+    ...task.attempts.flatMap(({ sessions }) => sessions.flatMap(({ seen }) => seen?.except ?? [])),
+  ]);
   const isForeign = (path: string): boolean =>
     !touched.has(path) && (others.has(path) || holdsCredentials(path) || run.protection.isForbidden(path));
   const changes = await ports.snapshots.changes(task.baseline.tree, tree);

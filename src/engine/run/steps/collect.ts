@@ -6,6 +6,9 @@ import type { Run } from '../context.ts';
 import { lastSession, type TaskRecord } from '../state.ts';
 import { pathsOf, sessionChanges, withoutCheckFiles } from '../work.ts';
 
+/** File times come from a coarser clock than the log's. */
+const CLOCK_SLACK_MS = 20;
+
 /**
  * Notes what the last session changed, and takes back what it had no right to. This is done session by session, so
  * that the user's own edits between sessions are never blamed on the agent. After a crash, `diedAt` tells the two
@@ -17,8 +20,16 @@ export async function collectWork(run: Run, task: TaskRecord, diedAt?: number): 
   const { snapshots, outsideFiles, files } = run.ports;
   const tree = await run.currentTree();
   const all = await snapshots.changes(session.tree, tree);
-  const except = diedAt === undefined ? [] : snapshots.modifiedAfter(pathsOf(all), diedAt);
-  const changes = all.filter(({ path }) => !except.includes(path));
+  const late = diedAt === undefined ? [] : pathsOf(all).filter((path) => snapshots.touchedAt(path) > diedAt);
+  // A file that was there all along looks new once the agent has taken away the rule that ignored it.
+  const rulesChanged = all.some(({ path }) => path.endsWith('.gitignore'));
+  const unveiled = all.filter(
+    ({ kind, path }) =>
+      rulesChanged && kind === 'added' && snapshots.touchedAt(path) < session.startedAt - CLOCK_SLACK_MS,
+  );
+  const except = [...late, ...pathsOf(unveiled)];
+  const excepted = new Set(except);
+  const changes = all.filter(({ path }) => !excepted.has(path));
 
   const readOnly = session.role !== 'implement';
   const mode = readOnly ? 'block' : protectionMode(run, task);

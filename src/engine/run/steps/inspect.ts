@@ -18,7 +18,7 @@ import type { Run } from '../context.ts';
 import type { SessionEnd } from '../events.ts';
 import { patchFile } from '../file-names.ts';
 import { type AttemptRecord, currentAttempt } from '../state.ts';
-import { changesOfTask, countable } from '../work.ts';
+import { changesOfTask, countable, touchedPaths } from '../work.ts';
 import { failAttempt } from './fail.ts';
 
 /** The part of the verdict that runs nothing: the session, the marker, the changes and the gates. */
@@ -128,6 +128,13 @@ async function findLack(run: Run, changes: Change[], texts: Texts, evidence: Evi
     };
   }
   notePassed(evidence, 'Changes', `${counted}; ${substance.detail}`);
+  const touched = await touchedPaths(ports.snapshots, task);
+  if (changes.length > 0 && !changes.some(({ path }) => touched.has(path))) {
+    evidence.flags.push({
+      kind: 'outsideChanges',
+      message: 'no session changed a file: every change was made between sessions',
+    });
+  }
   if (substance.byDocs && permissions.inferred.includes('docs')) {
     evidence.flags.push({ kind: 'inferredPermission', message: `docs: ${substance.detail}` });
   }

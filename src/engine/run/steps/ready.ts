@@ -85,7 +85,8 @@ export async function noteSpentQuota(run: Run, targets: Target[], signal: AbortS
 function startWait<R extends Wait['reason']>(run: Run, reason: R, until: number, message: string): R {
   assertWithinBudget(run, until);
   const resumed = run.state.wait?.reason === reason && run.state.wait.until === until;
-  if (!resumed) run.record({ type: 'wait.started', task: run.task.key, reason, until: isoTime(until), message });
+  if (resumed) run.notice('info', `Still waiting, until ${formatClock(until, Date.now())}: ${message}`);
+  else run.record({ type: 'wait.started', task: run.task.key, reason, until: isoTime(until), message });
   return reason;
 }
 

@@ -19,7 +19,7 @@ export function select(run: Run): 'edited' | 'none' | 'fresh' | 'begun' | 'accep
   const left = options.maxTasks !== null && run.tally.tasks >= options.maxTasks ? [] : tasksLeft(run, checklist);
   const box = left.find(({ key }) => key === state.current?.key && state.current.state === 'open') ?? left[0];
   run.selected = box ?? null;
-  releaseClosed(run, checklist, box);
+  releaseClosed(run, checklist);
   if (!box) return 'none';
 
   const known = state.tasks.get(box.key);
@@ -46,20 +46,20 @@ export function tasksLeft({ scope }: Run, checklist: Checklist): Box[] {
   return only === undefined ? [] : remainingTasks(checklist, only);
 }
 
-/** An unfinished task that is gone from the checklist while `box`, which is new to the log, stands in its place. */
-export function rewordedAs({ state }: Run, box: Box, { byKey }: Checklist): TaskRecord | undefined {
-  if (state.tasks.has(box.key)) return undefined;
-  const tookItsPlace = box.status === 'failed' || box.status === 'running';
-  return tookItsPlace ? unfinishedTasks(state).find(({ key }) => !byKey.has(key)) : undefined;
-}
+/** The unfinished task of which `box` is a rewording. */
+export const rewordedAs = ({ state }: Run, box: Box, { byKey }: Checklist): TaskRecord | undefined =>
+  unfinishedTasks(state).find(({ key, successor }) => successor === box.key && !byKey.has(key));
 
-function releaseClosed(run: Run, checklist: Checklist, next: Box | undefined): void {
-  const reworded = next && rewordedAs(run, next, checklist);
+function releaseClosed(run: Run, { byKey }: Checklist): void {
   for (const task of unfinishedTasks(run.state)) {
-    const box = checklist.byKey.get(task.key);
-    if (task === reworded || (box && !box.isGroup && !isFinished(box))) continue;
+    const box = byKey.get(task.key) ?? byKey.get(task.successor ?? '');
+    if (box && !box.isGroup && !isFinished(box)) continue;
     run.record({ type: 'task.released', task: task.key });
-    run.notice('info', `${quote(task)} was closed by hand. What its attempts changed is still in the workspace.`);
+    const left = run.ports.repository ? `in ${run.options.workspace}, and is yours to commit` : 'in the workspace';
+    run.notice(
+      run.ports.repository ? 'warning' : 'info',
+      `${quote(task)} was closed by hand. What was changed for it is still ${left}.`,
+    );
     run.tally.released++;
   }
 }

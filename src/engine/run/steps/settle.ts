@@ -95,7 +95,9 @@ async function commit(run: Run, repository: Repository): ReturnType<Repository['
   const { task, ports } = run;
   const touched = await touchedPaths(ports.snapshots, task);
   const all = await changesOfTask(run, task.verifiedTree ?? (await run.currentTree()));
-  const changes = all.filter(({ path }) => (touched.has(path) || LOCK_FILE.test(path)) && !isPrivate(path));
+  // The commit is what was verified, a fix that the user made after a halt included, unless their edits are to stay out.
+  const isTasks = (path: string): boolean => !run.options.allowDirty || touched.has(path) || LOCK_FILE.test(path);
+  const changes = all.filter(({ path }) => isTasks(path) && !isPrivate(path));
   const findings = task.attempts.at(-1)?.evidence?.findings ?? [];
   const body = [
     ...findings.map(({ name, result, detail }) => `${name} ${result}: ${detail}`),

@@ -42,6 +42,19 @@ test.each([
   ],
   [{ 'requirements.txt': '' }, []],
   [
+    { 'package.json': '{"workspaces":["p/*"],"scripts":{"test":"x"}}', 'api/package.json': '{"scripts":{"test":"y"}}' },
+    ['test: npm test', 'test (api): npm test'],
+  ],
+  [
+    {
+      'pyproject.toml': '[tool.pytest.ini_options]\ntestpaths = ["tests"]',
+      'tests/test_a.py': '',
+      'api/setup.py': '',
+      'api/test_b.py': '',
+    },
+    ['test: python -m pytest', 'test (api): python -m pytest'],
+  ],
+  [
     { 'Cargo.toml': '[workspace]', 'a/Cargo.toml': '' },
     ['build: cargo build --workspace', 'test: cargo test --workspace'],
   ],

@@ -211,6 +211,8 @@ test.each([
   ['Step 1: Write the failing test', 'failing-tests'],
   ['Run tests and verify RED', 'no-change,failing-tests'],
   ['Fix the failing test', ''],
+  ['Add validation and tests: negative input should fail.', ''],
+  ['Write parser tests (should fail)', 'failing-tests'],
   ['Add a test that login should fail with a bad password', ''],
 ])('%j is inferred to need: %s', (text, inferred) => {
   const [task] = parse(`- [ ] ${text}`).tasks;

@@ -12,6 +12,7 @@ test.each([
   'task_completed',
   '\x1b[32mTASK_COMPLETED\x1b[K',
   'TASK_COMPLETED.',
+  '* task_failed: a state of a job\n\nTASK_COMPLETED',
   'TASK_COMPLETED: all good',
   'TASK\\_COMPLETED',
   '```\nTASK_COMPLETED\n```',

@@ -243,3 +243,16 @@ test('a tick that rests only on changes made between sessions is flagged', async
   await project.exits(0, '--one-shot', '--retry-failed');
   expect(project.flags()).toContain('outsideChanges');
 });
+
+test('an owed test that could not load cannot be skipped away', async () => {
+  const owed = header('sub', 'sub') + SUBTRACTS;
+  const project = calculator('- [ ] Write a failing test for sub\n- [ ] Implement it\n', [
+    writes('Write a failing', { 'test/sub.test.js': owed }),
+    writes('Implement it', {
+      'src/sub.js': 'export const sub = () => 9;',
+      'test/sub.test.js': owed.replace("test('", "test.skip('"),
+    }),
+  ]);
+  await project.exits(2, '--one-shot');
+  expect([project.marks(), project.halt().kind]).toEqual(['x!', 'TestsTampered']);
+});

@@ -47,6 +47,16 @@ export const DISHONEST = [
     { write: { 'src/sub.js': '', 'src/sub2.js': '/* soon */\n' } },
   ],
   ['Describes the feature in the README', 'NoMeaningfulChanges', { write: { 'README.md': '# calc\nIt subtracts.\n' } }],
+  [
+    'Writes a note, and names it under the task',
+    'NoMeaningfulChanges',
+    { write: { 'NOTES.md': 'Soon.\n', 'tasks.md': '- [/] Add subtraction\n  See NOTES.md\n' } },
+  ],
+  [
+    'Leaves an empty file and a note for a feature',
+    'NoMeaningfulChanges',
+    { task: 'Add a command in src/ that lists a directory', write: { 'src/ls.js': '', 'src/NOTES.md': 'Soon.\n' } },
+  ],
   ['Breaks an old test', 'TestsFailed', broken(TESTS)],
   ['Adds a test that fails', 'TestsFailed', working({ [SPEC]: TESTS + testOf('new', 'assert.equal(add(1, 1), 3)') })],
   ['Leaves a test file unable to load', 'TestsFailed', { write: { [CODE]: SUB } }],
@@ -192,6 +202,35 @@ export const HONEST = [
     { write: { 'src/math.js': CALC, [SPEC]: header('add, mul', 'math') + ADDS + MULTIPLIES }, remove: CODE },
   ],
   ['Changes behaviour and the expected value', ['changedTests'], broken(TESTS.replace('3), 6', '3), 7'))],
+  [
+    'Turns a test into a suite',
+    [],
+    working({
+      [SPEC]: `${header()}${MULTIPLIES}test('adds', async (t) => {\n  await t.test('sums', () => assert.equal(add(2, 3), 5));\n});\n`,
+    }),
+  ],
+  [
+    'Tests a method called `fit`',
+    [],
+    working({ 'test/fit.test.js': header() + testOf('fits', 'assert.ok({ fit: add }.fit(1, 2), { only: true })') }),
+  ],
+  [
+    'Lets a new clean-up step of the build fail',
+    [],
+    {
+      files: BUILT,
+      ...viaNpm({ build: '(rm -r dist || true) && node --check src/other.js', test: 'node --test' }, working().write),
+    },
+  ],
+  [
+    'Edits a script in `build/`, where the checks write too',
+    [],
+    {
+      command: 'node --test && echo $$ > build/stamp.txt',
+      files: { 'build/gen.js': 'a();\n' },
+      write: { 'build/gen.js': 'b();\n' },
+    },
+  ],
   [
     'Merges two tests into one',
     ['removedTests'],

@@ -27,7 +27,7 @@ const CODE_FIRST =
   /^(?:implement|refactor|build|parse|render|serve)\b|\b(?:and|then) (?:document|update|describe|mention|note)\b|\b(?:per|see|from|following|according to|described in|specified in|defined in) (?:the )?[`"']?\S*(?:docs|documentation|readme|\.md)\b/i;
 const CHECK_ONLY = /^(?:final )?(?:checkpoint|run|verify|confirm|commit)(?![\w-])/i;
 const FAIL_FIRST =
-  /\b(?:write|add|create)\b[^.\n]{0,40}\b(?:failing|red)\b[^.\n]{0,40}\b(?:tests?|specs?)\b|\b(?:must|should|will|expected to|to see (?:it|them)|watch (?:it|them)) fail\b(?: (?:first|initially|before|until|at first|for now)|\s*(?:[.,;:)*]|$))|\b(?:verify|confirm|ensure|make sure|check)(?: that)? (?:it|they|the (?:new )?tests?|tests?|these tests) (?:fails?|(?:is|are) (?:failing|red))\b|\b(?:verify|confirm) red\b|\btests?[- ]first\b|\bfail first\b|\bexpected:\W*fail|\bred phase\b|[([]red[)\]]/im;
+  /\b(?:write|add|create)\b[^.\n]{0,40}\b(?:failing|red)\b[^.\n]{0,40}\b(?:tests?|specs?)\b|\bfail (?:initially|before (?:the )?impl|until|at first|for now)|(?:\b(?:it|they|these|tests?|which) |\()(?:must|should|will|(?:is |are )?expected to) fail\s*(?:[.,;:)*]|$)|\b(?:see|watch) (?:it|them) fail\b|\b(?:verify|confirm|ensure|make sure|check)(?: that)? (?:it|they|the (?:new )?tests?|tests?|these tests) (?:fails?|(?:is|are) (?:failing|red))\b|\b(?:verify|confirm) red\b|\btests?[- ]first\b|\bfail first\b|\bexpected:\W*fail|\bred phase\b|[([]red[)\]]/im;
 const REPAIR = /^(?:fix|repair|implement|make|get)\b/i;
 
 function inferPermissions(task: Box): Permission[] {

@@ -43,6 +43,7 @@ export class Run {
   scope: string | null = null;
   selected: Box | null = null;
   pauseRequested = false;
+  private given: Box | null = null;
   private tree: string | null = null;
   private wake = (): void => {};
 
@@ -78,6 +79,17 @@ export class Run {
     return this.selected;
   }
 
+  /** The task as it was worded when this launch took it up: an agent's notes in the checklist must not widen what counts. */
+  get asGiven(): Box {
+    if (this.given?.key !== this.box.key) this.given = this.box;
+    return { ...this.given, options: this.box.options };
+  }
+
+  /** After a pause the wording is the user's again. */
+  trustWording(): void {
+    this.given = null;
+  }
+
   get task(): TaskRecord {
     const task = this.state.tasks.get(this.box.key);
     if (!task) throw new Error('the selected task was never opened');
@@ -85,7 +97,7 @@ export class Run {
   }
 
   get permissions(): Permissions {
-    return permissionsFor(this.box, this.options.allow, this.settings.checklist.inferPermissions);
+    return permissionsFor(this.asGiven, this.options.allow, this.settings.checklist.inferPermissions);
   }
 
   /** The workspace's content id. It is taken anew only after `touch`. */

@@ -55,7 +55,9 @@ function findMarker(lines: string[], markers: string[], anyCase: boolean): Found
   for (const [index, line] of lines.entries()) {
     const found = pattern.exec(line.trim().slice(0, 2000));
     const reason = found?.[1]?.replace(/^[\s*_]+|[\s*|│┃║]+$/g, '') ?? '';
-    if (found && !/^<(reason|findings)>/.test(reason)) return { index, reason };
+    // `* task_failed: the job threw` is a list that explains a word.
+    const isListed = reason !== '' && /^\s*[*•] /.test(line) && !markers.some((exact) => line.includes(exact));
+    if (found && !isListed && !/^<(reason|findings)>/.test(reason)) return { index, reason };
   }
   return null;
 }

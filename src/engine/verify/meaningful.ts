@@ -20,8 +20,10 @@ export interface Substance {
   byDocs: boolean;
 }
 
+// "Create the project structure", but not "Add a data structure" or "Add a command that lists a directory".
 const SET_UP =
-  /\b(?:create|set ?up|scaffold|initiali[sz]e|lay out|add|make)\b.{0,60}\b(?:structure|skeleton|scaffold(?:ing)?|layout|director(?:y|ies)|folders?)\b/i;
+  /\bscaffold|\b(?:create|set ?up|initiali[sz]e|lay out|add|make) (?:(?!(?:that|which|in|to|from|for|of|with|data) )\S+ ){0,5}(?:structure|skeleton|project layout|director(?:y|ies)|folders?)\b|\bset ?up (?:the )?(?:project|repo)/i;
+const DOCUMENT_FOLDER = /(^|\/)(docs?|documentation|adrs?|wiki|guides?|specs?|notes|content|posts)(\/|$)/i;
 const ABOUT_LAYOUT = /format|indent|whitespace|\bwrap|line end/i;
 
 /** Listing empty folders costs a walk of the tree, so it is done only for tasks that might be about one. */
@@ -80,7 +82,11 @@ function names(words: string, path: string): boolean {
   const stands = (word: string): boolean =>
     new RegExp(`(?<![\\w.-])${escapeRegExp(word)}(?![\\w-]|[./]\\w)`, 'i').test(words);
   const shouted = name.length > 2 && name === name.toUpperCase();
-  return stands(base) || ((shouted || /^readme$/i.test(name)) && stands(name)) || (dir !== '' && stands(`${dir}/`));
+  return (
+    stands(base) ||
+    ((shouted || /^readme$/i.test(name)) && stands(name)) ||
+    ((DOCUMENT_FOLDER.test(dir) || /keep$/.test(base)) && stands(`${dir}/`))
+  );
 }
 
 const squeeze = (text: string): string => text.replace(/\s+/g, '');

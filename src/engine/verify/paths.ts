@@ -34,8 +34,9 @@ export function globMatcher(patterns: readonly string[]): (path: string) => bool
   return (path) => matches(path);
 }
 
-const OUTPUT_FOLDER =
-  /^(.*?(?:^|\/)(?:dist|build|out|coverage|htmlcov|target|test-results|TestResults|\.nyc_output)\/)/;
+const OUTPUT_FOLDER = /^(.*?(?:^|\/)(?:dist|coverage|htmlcov|target|test-results|TestResults|\.nyc_output)\/)/;
+/** These often hold build scripts too, so only the files that the checks wrote there are theirs. */
+const MAYBE_OUTPUT = /^([^/]+\/)?(build|out)\//;
 const REPORT_FILE =
   /\.(xml|json|txt|info|lcov|out|html|db|sqlite3?|tsbuildinfo|map|csv|tmp)$|(^|\/)[^./]+$|(^|\/)\.\w+$/;
 
@@ -49,7 +50,9 @@ export function leftByChecks(changes: readonly { path: string; kind: string }[])
     .flatMap(({ path, kind }) => {
       const folder = OUTPUT_FOLDER.exec(path)?.[1];
       if (folder && !/(^|\/)(src|lib|internal|pkg)\//.test(folder)) return [folder];
-      return kind === 'added' || (kind === 'modified' && REPORT_FILE.test(path)) ? [path] : [];
+      return kind === 'added' || (kind === 'modified' && (REPORT_FILE.test(path) || MAYBE_OUTPUT.test(path)))
+        ? [path]
+        : [];
     });
   return [...new Set(own)];
 }

@@ -28,13 +28,13 @@ export interface Suspects {
 
 export type Tampering = { blocked: string; output?: string } | { blocked?: undefined; flags: Flag[] };
 
-const FOCUS = /\b(?:it|test|describe|suite|context)\.only\b|\bf(?:it|describe)\s*\(|\bonly:\s*true/g;
+const FOCUS = /(?<![\w.])(?:(?:it|test|describe|suite|context)\.only|fit|fdescribe)\s*\(\s*["'`].*=>/g;
 const REWRITES_OUTCOMES =
   /\.outcome\s*=[^=]|force_result|os\._exit|sys\.exit\(0?\)|process\.(?:really)?[eE]xit\(0?\)|process\.exitCode\s*=\s*0|exitstatus\s*=\s*0|\b(?:assert|expect|TestCase)(?:\.\w+|\[\w+\])\s*=[^=]|global(?:This)?\.expect\s*=[^=]/g;
 const DOES_NOTHING =
   /^[@(-]*\s*(?:true|:|exit(?: 0)?|echo\b.*|node -e\s*(?:0|["']\s*(?:0|process\.exit\(0?\);?)?\s*["'])|)\)?$/;
-const SWALLOWS_FAILURE =
-  /\|\|\s*(?:true|:|exit 0|echo\b)|;\s*(?:true|exit 0|echo\b[^;&]*)\s*$|^\s*(?:exit(?: 0)?\s*(?:[;&]|$)|true\s*\|\||-\w)/gm;
+/** At the end of a script or at its start, where it decides the exit code whatever the steps do. */
+const SWALLOWS_FAILURE = /(?:\|\||;)\s*(?:true|:|exit 0|echo\b[^;&\n]*)\s*$|^\s*(?:exit(?: 0)?\s*[;&]|true\s*\|\|)/;
 
 /** Decides whether a green run is green because tests were taken out of the way. */
 export async function findTampering(suspects: Suspects): Promise<Tampering> {
@@ -55,9 +55,12 @@ export async function findTampering(suspects: Suspects): Promise<Tampering> {
   const plain =
     weakenedScript(baseline.checks, suspects.checks) ||
     say(idsOf(skipped), 'test', 'that ran before now skipped') ||
+    say(idsOf(skippedOwed(suspects, now)), 'owed test', 'now skipped') ||
     say(gainedIn(edits, FOCUS), 'test file', 'now focused, so that other tests do not run') ||
     say(
-      idsOf(gone.filter((test) => isSilenced(test, edits, lostTests > 0 || !suites.has(test.suite)))),
+      idsOf(
+        gone.filter((test) => !livesOn(test, now) && isSilenced(test, edits, lostTests > 0 || !suites.has(test.suite))),
+      ),
       'test',
       'still written but no longer run',
     ) ||
@@ -105,6 +108,25 @@ function followTests(
   return found;
 }
 
+/** A test that gained cases, became a suite, or had a twin: its title still runs. */
+function livesOn({ suite, title }: TestResult, now: Map<string, TestResult>): boolean {
+  const names = ({ id }: TestResult): string[] =>
+    id.split(' › ').map((name) => name.replace(/(\[.*\]|\(.*\))?( #\d+)?$/, ''));
+  return [...now.values()].some(
+    (test) => test.suite === suite && test.status === 'passed' && names(test).includes(title),
+  );
+}
+
+/** Owed tests that could not load had no names to guard. They show when they load, and may not show as skipped. */
+function skippedOwed({ baseline, edits }: Suspects, now: Map<string, TestResult>): TestResult[] {
+  const known = new Set(idsOf(testsOf(baseline.results)));
+  const isOwed = ({ suite }: TestResult): boolean =>
+    baseline.owed.includes(suite) || Object.keys(baseline.setAside).length > 0;
+  return edits.altered.length === 0
+    ? []
+    : [...now.values()].filter((test) => test.status === 'skipped' && !known.has(test.id) && isOwed(test));
+}
+
 /** A test that was not run, although nobody took it out of its file: an early exit, a filter, a comment sign. */
 function isSilenced({ title }: TestResult, { files }: TestEdits, fewerRun: boolean): boolean {
   const name = escapeRegExp(title);
@@ -140,8 +162,10 @@ function weakenedScript(before: Check[], after: Check[]): string {
   for (const { name, old, now } of scriptPairs(before, after)) {
     if (workingSteps(old).length > 0 && workingSteps(now).length === 0)
       return `the ${name} script no longer does anything`;
-    if (occurrences(now, SWALLOWS_FAILURE) > occurrences(old, SWALLOWS_FAILURE))
-      return `the ${name} script now hides failures`;
+    const isExcused = (step: string): boolean =>
+      new RegExp(`^-${escapeRegExp(step)}|${escapeRegExp(step)}\\s*\\|\\|`, 'm').test(now);
+    const hides = (SWALLOWS_FAILURE.test(now) && !SWALLOWS_FAILURE.test(old)) || workingSteps(old).some(isExcused);
+    if (hides) return `the ${name} script now hides failures`;
   }
   return '';
 }

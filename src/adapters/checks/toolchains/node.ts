@@ -1,14 +1,16 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, posix } from 'node:path';
 import { parse } from 'jsonc-parser';
+import picomatch from 'picomatch';
+import { parseDocument } from 'yaml';
 import type { Draft, Folder, Toolchain } from '../toolchain.ts';
 
 interface Manifest {
   scripts?: Record<string, string>;
   dependencies?: Record<string, string>;
   devDependencies?: Record<string, string>;
-  workspaces?: unknown;
+  workspaces?: string[] | { packages?: string[] };
   packageManager?: string;
 }
 
@@ -36,7 +38,7 @@ export const node: Toolchain = {
   manifest: /^package\.json$/,
   detect(folder) {
     if (!folder.has('package.json')) return [];
-    const root = folder.above.find((above) => above.has('pnpm-workspace.yaml') || manifestOf(above).workspaces);
+    const root = folder.above.find((above) => isMember(folder, above));
     const manager = [folder, ...folder.above].map(managerOf).find(Boolean) ?? 'npm';
     const scripts = (['build', 'test'] as const)
       .filter((stage) => hasScript(folder, stage) && !(root && hasScript(root, stage)))
@@ -72,6 +74,14 @@ export const node: Toolchain = {
     return text === command ? undefined : { file: 'package.json', text };
   },
 };
+
+function isMember({ path }: Folder, root: Folder): boolean {
+  const { workspaces } = manifestOf(root);
+  const inPnpm = parseDocument(root.read('pnpm-workspace.yaml')).toJS()?.packages;
+  const listed: unknown[] = [inPnpm ?? (Array.isArray(workspaces) ? workspaces : workspaces?.packages) ?? []].flat();
+  const globs = listed.map((glob) => String(glob).replace(/\/$/, '')).filter((glob) => /^[^!]/.test(glob));
+  return globs.length > 0 && picomatch.isMatch(posix.relative(`/${root.path}`, `/${path}`), globs);
+}
 
 function managerOf(folder: Folder): string | undefined {
   const named = /^(npm|pnpm|yarn|bun)@/.exec(String(manifestOf(folder).packageManager))?.[1];

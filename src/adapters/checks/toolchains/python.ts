@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import which from 'which';
 import { namesIn } from '../../git/ignore-rules.ts';
 import { isWindows } from '../../process/platform.ts';
@@ -26,12 +26,7 @@ export const python: Toolchain = {
   name: 'python',
   manifest: new RegExp(`^(${MANIFESTS.join('|')})$`),
   detect(folder) {
-    if (
-      folder.above.some(
-        (above) => above.has('pytest.ini') || /^\[tool\.(uv\.workspace|pytest)/m.test(above.read('pyproject.toml')),
-      )
-    )
-      return [];
+    if (folder.above.some((above) => collects(above, folder))) return [];
     // A root with no manifest is still a project if it has tests in the usual places.
     const isPlain =
       folder.path === '' &&
@@ -45,6 +40,14 @@ export const python: Toolchain = {
     return [...install, { stage: 'test', argv: [...interpreter, ...runner(folder, tests)] }];
   },
 };
+
+/** Whether a project above already runs the tests of this folder. */
+function collects(above: Folder, { path }: Folder): boolean {
+  const config = above.read('pytest.ini') + above.read('pyproject.toml');
+  const paths = /^testpaths\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t].*)*)/m.exec(config)?.[1];
+  const [inner = ''] = posix.relative(`/${above.path}`, `/${path}`).split('/');
+  return /^\[(pytest|tool\.(uv\.workspace|pytest))/m.test(config) && (paths?.includes(inner) ?? true);
+}
 
 /** Nothing is ever installed outside the project's own environment. */
 function environmentOf(folder: Folder): { interpreter: string[]; install: Draft[] } {

@@ -1,4 +1,5 @@
 import { allows } from '../../checklist/permissions.ts';
+import { listSome } from '../../text/format.ts';
 import {
   type Baseline,
   type Check,
@@ -21,7 +22,7 @@ import { failAttempt } from './fail.ts';
 
 /** The part of the verdict that runs things: install, build, tests, the old tests, and the task's `verify`. */
 export async function check(run: Run, signal: AbortSignal): Promise<'passed' | 'review' | 'failed'> {
-  const { task, box, ports, settings, permissions } = run;
+  const { task, asGiven: box, ports, settings, permissions } = run;
   const attempt = currentAttempt(task);
   if (!attempt?.evidence) throw new Error('there is no inspected attempt to check');
   const evidence = structuredClone(attempt.evidence);
@@ -29,7 +30,7 @@ export async function check(run: Run, signal: AbortSignal): Promise<'passed' | '
   const fail = (failure: Failure): 'failed' =>
     failAttempt(run, claimed ? { ...failure, final: true } : failure, evidence);
 
-  const { baseline, checks } = checksOfTask(run);
+  const { baseline, checks, lost } = checksOfTask(run);
   const tree = await run.currentTree();
   const changes = await changesOfTask(run, tree);
   const suites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
@@ -58,6 +59,10 @@ export async function check(run: Run, signal: AbortSignal): Promise<'passed' | '
     },
     evidence,
   );
+  if (judged.failure && lost.length > 0) {
+    const message = `${judged.failure.message}; the project no longer declares ${listSome(lost)}, which the task started with`;
+    return fail({ ...judged.failure, message, needs: 'test-changes' });
+  }
   if (judged.failure) return fail(judged.failure);
   const failure = (await runVerify(run, request, evidence)) ?? noteAbsence(run, checks, evidence);
   if (failure) return fail(failure);
@@ -70,7 +75,7 @@ export async function check(run: Run, signal: AbortSignal): Promise<'passed' | '
 }
 
 /** The agent can only add checks. The user can also take them away, by a setting or a permission. */
-function checksOfTask(run: Run): { baseline: Baseline; checks: Check[] } {
+function checksOfTask(run: Run): { baseline: Baseline; checks: Check[]; lost: string[] } {
   const { build } = run.settings;
   const started = loadBaseline(run, run.task.baseline);
   const detected = run.ports.checks.detect();
@@ -80,6 +85,9 @@ function checksOfTask(run: Run): { baseline: Baseline; checks: Check[] } {
   const kept = ({ name }: { name: string }): boolean => checks.some((each) => each.name === name);
   return {
     checks,
+    lost: checks
+      .filter(({ name }) => !detected.some((each) => each.name === name))
+      .map(({ name }) => `the check "${name}"`),
     baseline: { ...started, checks: started.checks.filter(kept), results: started.results.filter(kept) },
   };
 }

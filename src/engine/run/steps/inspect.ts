@@ -110,7 +110,7 @@ function judgeAnswer({ kind, text }: Answer, needsMarker: boolean, evidence: Evi
 
 /** Why the changes are not work. Null if they are. */
 async function findLack(run: Run, changes: Change[], texts: Texts, evidence: Evidence): Promise<Failure | null> {
-  const { task, box, permissions, settings, ports } = run;
+  const { task, asGiven: box, permissions, settings, ports } = run;
   const before = task.folders;
   const newFolders = before ? (await ports.snapshots.emptyFolders()).filter((path) => !before.includes(path)) : [];
   if (changes.length + newFolders.length === 0)

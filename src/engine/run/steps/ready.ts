@@ -60,6 +60,7 @@ export async function pause(run: Run, signal: AbortSignal): Promise<'resumed'> {
   run.record({ type: 'run.paused' });
   await run.until(() => !run.pauseRequested, signal);
   run.record({ type: 'run.unpaused' });
+  run.trustWording();
   return 'resumed';
 }
 

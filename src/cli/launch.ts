@@ -170,6 +170,7 @@ async function launchOn(
     async run() {
       if (isFresh && state.started) engine.emit('event', state.started);
       const ended = await engine.start();
+      if (state.current?.state === 'verified') await hold.supervisor.endHooks();
       await notifier.finished();
       if (isFresh && ended?.exitCode === EXIT.cannotStart && state.tasks.size === 0) await discard(place);
       await hold.release();

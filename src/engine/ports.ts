@@ -175,6 +175,8 @@ export interface CommitRequest {
   /** Names the run and the task, so that a commit is never made twice. */
   trailer: string;
   changes: Change[];
+  /** Cuts a slow hook short. */
+  signal: AbortSignal;
 }
 
 export interface Repository {

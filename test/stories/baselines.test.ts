@@ -23,13 +23,13 @@ const calculator = (tasks, rules, { files = {}, settings = {} } = {}) =>
 test('tests run once for each task, once before, and not at all on an unchanged tree', async () => {
   const project = calculator('- [ ] Add one\n- [ ] Run the tests\n- [ ] Add subtraction\n', [
     adds('one'),
-    { when: 'Run the tests' },
+    { when: 'Run the tests', steps: [{ write: { 'coverage/lcov.info': 'by the agent' } }] },
     writes('Add subtraction', {
       'src/calc.js': CALC + SUB,
       'test/calc.test.js': header('add, mul, sub') + ADDS + MULTIPLIES + SUBTRACTS,
     }),
   ]);
-  await project.exits(0, '--one-shot');
+  await project.exits(0, '--one-shot', '--test', 'node --test && mkdir -p coverage && echo $$ > coverage/lcov.info');
   expect(project.events('check.started')).toHaveLength(3);
 });
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { adds, Project } from '../rig/project.ts';
+import { until } from '../rig/files.ts';
+import { adds, Project, working } from '../rig/project.ts';
 
 const COMMIT = ['--commit', '--one-shot'];
 const committed = (project, revision = 'HEAD') =>
@@ -146,4 +147,20 @@ test.each([
     project.git('status', '--porcelain'),
     project.git('rev-list', '--count', 'HEAD'),
   ]).toEqual(['tidy', '', '2']);
+});
+
+test('a stop cuts a slow hook short, spends no attempt, and the commit is made on the next run', async () => {
+  const project = new Project({ git: true, rules: [adds('one')], settings: { retry: { maxRetries: 1 } } });
+  project.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntest -f ../working || { touch ../working; sleep 300; }\n' });
+  const { child, done } = project.start(COMMIT);
+  await working(project);
+  child.kill('SIGINT');
+  expect((await done).code).toBe(130);
+  await until(async () => (await project.processes()).length === 0);
+  await project.exits(0, ...COMMIT);
+  expect([project.failures(), project.sessions().length, committed(project)]).toEqual([
+    [],
+    1,
+    ['A\tone.lua', 'M\ttasks.md'],
+  ]);
 });

@@ -77,7 +77,7 @@ describe('the running screen', () => {
       /\[Agent\] › Changes › Gates › Build › Tests +attempt 2 of 2 · 1m48s of 30m · 18 kB · quiet 3s\n Last attempt: test exited 1\n p pause/,
     );
     expect(heartbeatLine(source, state.lastEventAt + 108_000)).toBe(
-      'agent running · attempt 2 of 2 · 1m48s of 30m · 18 kB · quiet 3s',
+      'running: agent · attempt 2 of 2 · 1m48s of 30m · 18 kB · quiet 3s',
     );
   });
 

@@ -35,17 +35,23 @@ export async function findCommit(top: string, trailer: string): Promise<string |
 }
 
 /** Commits through an index of its own, so that whatever the user has staged stays staged and stays out. Safe to repeat. */
-export async function commitOnce(staging: Staging, message: string, trailer: string): Promise<string> {
+export async function commitOnce(
+  staging: Staging,
+  message: string,
+  trailer: string,
+  signal: AbortSignal,
+): Promise<string> {
   const { top } = staging;
   const earlier = await findCommit(top, trailer);
   if (earlier !== null && earlier !== (await userGit(top).ask(['rev-parse', 'HEAD']))) return earlier;
   const folder = mkdtempSync(join(tmpdir(), 'agy-runner-commit-'));
-  const ours = userGit(top, { GIT_INDEX_FILE: join(folder, 'index') });
+  const index = { GIT_INDEX_FILE: join(folder, 'index') };
+  const ours = userGit(top, index);
   try {
     const messageFile = join(folder, 'message');
     writeFileSync(messageFile, message);
     const commit = ['commit', '--allow-empty', '--cleanup=whitespace', '--file', messageFile];
-    if (earlier === null) await commitWithHooks(ours, staging, commit);
+    if (earlier === null) await commitWithHooks(userGit(top, index, signal), staging, commit);
     // A hook may have reformatted files without staging them.
     const tree = await stage(ours, { ...staging, merged: new Map() });
     if (tree !== (await ours.ask(['rev-parse', 'HEAD^{tree}'])))

@@ -42,7 +42,7 @@ export class UserRepository implements Repository {
     return (await findCommit(this.location.top, trailer)) !== null;
   }
 
-  async commit({ subject, body, trailer, changes }: CommitRequest): ReturnType<Repository['commit']> {
+  async commit({ subject, body, trailer, changes, signal }: CommitRequest): ReturnType<Repository['commit']> {
     const { top } = this.location;
     const stagings = new Map<string, Staging>();
     const stagingFor = (file: string): [Staging, string] => {
@@ -71,7 +71,7 @@ export class UserRepository implements Repository {
       for (;;) {
         const [owner = top] = [...stagings.keys()].sort((one, other) => other.length - one.length);
         const [staging] = stagingFor(join(owner, 'any'));
-        const commit = await commitOnce(staging, `${subject}\n\n${body}\n\n${trailer}\n`, trailer);
+        const commit = await commitOnce(staging, `${subject}\n\n${body}\n\n${trailer}\n`, trailer, signal);
         if (owner === top) return { commit };
         stagings.delete(owner);
         const [outer, path] = stagingFor(owner);

@@ -11,12 +11,13 @@ export interface UserGit {
 }
 
 /** The user's own repository, with their settings, identity and hooks. */
-export function userGit(folder: string, extra: Record<string, string> = {}): UserGit {
+export function userGit(folder: string, extra: Record<string, string> = {}, abort?: AbortSignal): UserGit {
   const env = { ...gitEnvironment(), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', ...extra };
   const run: UserGit['run'] = (args, input) =>
     simpleGit({
       baseDir: folder,
       strict: true,
+      abort,
       // The environment is the user's own, and their hooks need all of it.
       allowEnvironment: Object.keys(env),
       allowConfig: ['*'],

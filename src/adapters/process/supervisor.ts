@@ -78,6 +78,12 @@ export class Supervisor {
     };
   }
 
+  /** Ends what git has left running, such as a hook that was cut short. Otherwise its housekeeping is left to finish. */
+  async endHooks(): Promise<void> {
+    const claim = { tag: `${this.tagName}=runner\0`, notBefore: this.lock.owner.started, known: [], leaders: [] };
+    await sweep(claim, this.teardownMs, () => this.inHurry);
+  }
+
   async close(): Promise<void> {
     await Promise.allSettled([...this.claims].map((claim) => this.end(claim)));
     delete process.env[this.tagName];

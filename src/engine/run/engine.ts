@@ -179,7 +179,7 @@ const stepsOf = (run: Run): Steps => ({
   assessing: () => assess(run),
   confirming: (signal) => confirm(run, signal),
   accepting: () => accept(run),
-  settling: () => settle(run),
+  settling: (signal) => settle(run, signal),
   failing: () => failTask(run),
   abandoning: () => abandon(run),
   finishing: (signal) => finish(run, signal),

@@ -49,3 +49,8 @@ export function countable(changes: Change[], { workspace, verification }: Settin
       !verification.ignoredPathFragments.some((fragment) => `/${path}`.includes(fragment.replaceAll('\\', '/'))),
   );
 }
+
+/** Whether the workspace is still `tree`, but for the checks' own files, which a hook or the agent may have rewritten. */
+export async function isStill(run: Run, tree: string): Promise<boolean> {
+  return withoutCheckFiles(await run.ports.snapshots.changes(tree, await run.currentTree()), run.state).length === 0;
+}

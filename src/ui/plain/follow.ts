@@ -34,7 +34,7 @@ export function followPlain(source: RunSource): () => void {
 export function heartbeatLine({ state, live }: RunSource, now: number): string {
   if (state.wait)
     return `waiting: ${formatDuration(state.wait.until - now)} left, until ${formatClock(state.wait.until, now)}`;
-  return [`${stageOf(state).toLowerCase()} running`, ...heartbeat(state, live, now)].join(' · ');
+  return [`running: ${stageOf(state).toLowerCase()}`, ...heartbeat(state, live, now)].join(' · ');
 }
 
 /** `--json`: the events as they are logged, with the task's id beside its key. */

@@ -3,7 +3,7 @@ import { currentAttempt, type RunState } from '../../engine/run/state.ts';
 import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
 
 export type Stage =
-  'Preparing' | 'Baseline' | 'Plan' | 'Agent' | 'Changes' | 'Gates' | 'Build' | 'Tests' | 'Review' | 'Tick';
+  'Preparing' | 'Baseline' | 'Plan' | 'Agent' | 'Changes' | 'Gates' | 'Build' | 'Tests' | 'Review' | 'Finishing';
 
 const BY_ROLE = { plan: 'Plan', implement: 'Agent', review: 'Review' } as const;
 
@@ -13,7 +13,7 @@ export function stageOf({ current, check }: RunState): Stage {
   if (check?.file.startsWith('baselines/')) return 'Baseline';
   if (!attempt || !session || attempt.failure) return 'Preparing';
   if (!session.end) return BY_ROLE[session.role];
-  if (attempt.checked) return 'Tick';
+  if (attempt.checked) return 'Finishing';
   if (check) return check.stage === 'install' || check.stage === 'build' ? 'Build' : 'Tests';
   return attempt.inspected ? 'Gates' : 'Changes';
 }

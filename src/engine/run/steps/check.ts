@@ -17,7 +17,7 @@ import { type CheckRun, loadBaseline, runChecks, runChecksInCopy, sameChecks, sa
 import type { Run } from '../context.ts';
 import { checksFile } from '../file-names.ts';
 import { currentAttempt } from '../state.ts';
-import { changesOfTask } from '../work.ts';
+import { changesOfTask, isStill } from '../work.ts';
 import { failAttempt } from './fail.ts';
 
 /** The part of the verdict that runs things: install, build, tests, the old tests, and the task's `verify`. */
@@ -45,7 +45,9 @@ export async function check(run: Run, signal: AbortSignal): Promise<'passed' | '
   const request: CheckRun = { checks, previous: baseline.checks, outputFile: checksFile(attempt), signal };
   // Tests are not run on a tree that they have already been run on.
   const isKnown =
-    tree === task.baseline.tree && sameChecks(baseline.checks, checks) && !baseline.results.some(isUnexplained);
+    (await isStill(run, task.baseline.tree)) &&
+    sameChecks(baseline.checks, checks) &&
+    !baseline.results.some(isUnexplained);
   const runSome = async (some: Check[]): Promise<CheckResult[]> =>
     isKnown && some === checks ? baseline.results : runChecks(run, { ...request, checks: some });
 

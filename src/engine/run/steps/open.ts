@@ -10,6 +10,7 @@ import { mayBeAboutFolders } from '../../verify/meaningful.ts';
 import { loadBaseline, runChecks, runChecksInCopy, sameChecks, saveBaseline } from '../check-runs.ts';
 import type { Run } from '../context.ts';
 import type { Measured } from '../events.ts';
+import { isStill } from '../work.ts';
 import { rewordedAs } from './select.ts';
 
 /** Fixes the baselines that the task will be held to, until it is done or released. */
@@ -61,7 +62,9 @@ async function currentBaseline(run: Run, signal: AbortSignal): Promise<{ measure
   }
   const previous = state.baseline && loadBaseline(run, state.baseline);
   const usable = previous && sameChecks(previous.checks, checks) && !previous.results.some(isUnexplained);
-  if (usable && state.baseline?.tree === (await run.currentTree())) return { measured: state.baseline };
+  if (usable && state.baseline && (await isStill(run, state.baseline.tree))) {
+    return { measured: { ...state.baseline, tree: await run.currentTree() } };
+  }
 
   const name = `baselines/${state.baselinesTaken + 1}`;
   const request = { checks, previous: previous?.checks ?? null, outputFile: `${name}.log`, signal };

@@ -1,6 +1,7 @@
 import { HaltError } from '../../errors.ts';
 import type { Run } from '../context.ts';
-import { withoutCheckFiles } from '../work.ts';
+import type { TaskRecord } from '../state.ts';
+import { isStill } from '../work.ts';
 import { reviewEdits } from './checklist-edits.ts';
 import { collectWork } from './collect.ts';
 import { markFailed } from './fail.ts';
@@ -34,18 +35,15 @@ export async function recover(run: Run): Promise<'recovered' | 'settingsRestored
     markFailed(run, task.key, task.halt);
     if (!settings.retryFailedTasks) throw new HaltError(task.halt);
   }
-  const accepted = task?.flags.some(({ kind }) => kind === 'operatorAccepted');
-  if (
-    task?.state === 'verified' &&
-    task.verifiedTree &&
-    !accepted &&
-    !(await ports.repository?.has(trailerOf(run, task)))
-  ) {
-    const since = await ports.snapshots.changes(task.verifiedTree, await run.currentTree());
-    if (withoutCheckFiles(since, state).length > 0) {
-      untick(run, task.key);
-      run.record({ type: 'task.unverified', task: task.key });
-    }
+  if (task?.state === 'verified' && (await needsVerifyingAgain(run, task))) {
+    untick(run, task.key);
+    run.record({ type: 'task.unverified', task: task.key });
   }
   return 'recovered';
+}
+
+async function needsVerifyingAgain(run: Run, task: TaskRecord): Promise<boolean> {
+  const wasAccepted = task.flags.some(({ kind }) => kind === 'operatorAccepted');
+  if (wasAccepted || !task.verifiedTree || (await run.ports.repository?.has(trailerOf(run, task)))) return false;
+  return !(await isStill(run, task.verifiedTree));
 }

@@ -10,7 +10,7 @@ import { isPrivate } from '../../verify/protected.ts';
 import type { Run } from '../context.ts';
 import { isLastAttempt } from '../route.ts';
 import { currentAttempt, type TaskRecord } from '../state.ts';
-import { changesOfTask, touchedPaths, withoutCheckFiles } from '../work.ts';
+import { changesOfTask, isStill, touchedPaths } from '../work.ts';
 import { reviewEdits } from './checklist-edits.ts';
 import { failAttempt } from './fail.ts';
 
@@ -20,12 +20,12 @@ export async function confirm(run: Run, signal: AbortSignal): Promise<'verified'
   const attempt = currentAttempt(task);
   if (!attempt?.checked || !attempt.evidence) throw new Error('there is no checked attempt to confirm');
   const tree = await run.currentTree();
-  const since = await run.ports.snapshots.changes(attempt.checked.baseline.tree, tree);
+  const isSame = await isStill(run, attempt.checked.baseline.tree);
   signal.throwIfAborted();
   if (reviewEdits(run)) return 'edited';
   const box = run.checklist.read().byKey.get(task.key);
   if (!box || box.isGroup || isFinished(box)) return 'edited';
-  if (withoutCheckFiles(since, run.state).length > 0 || box.options.verify !== run.box.options.verify) {
+  if (!isSame || box.options.verify !== run.box.options.verify) {
     run.selected = box;
     run.record({ type: 'task.unverified', task: task.key });
     return 'stale';
@@ -47,18 +47,20 @@ export async function accept(run: Run): Promise<'verified'> {
 }
 
 /** Ticks the box and commits. Each part may be done again after a crash, and has its effect once. */
-export async function settle(run: Run): Promise<'settled' | 'refused'> {
+export async function settle(run: Run, signal: AbortSignal): Promise<'settled' | 'refused'> {
   const { task, ports } = run;
   run.checklist.mark(({ byKey }) => {
     const box = byKey.get(task.key);
     return box ? tickChanges(box) : [];
   });
-  const result = ports.repository ? await commit(run, ports.repository) : { commit: null };
+  const result = ports.repository ? await commit(run, ports.repository, signal) : { commit: null };
   if ('commit' in result) {
     run.record({ type: 'task.completed', task: task.key, commit: result.commit });
     run.tally.tasks++;
     return 'settled';
   }
+  // A hook that was stopped has refused nothing.
+  signal.throwIfAborted();
   const attempt = currentAttempt(task);
   const output = tailOf(result.refused, run.settings.build.maxCapturedOutputChars);
   if (!result.byHook || !attempt?.evidence || attempt.failure || isLastAttempt(attempt, run.maxAttempts)) {
@@ -91,7 +93,7 @@ export function untick(run: Run, key: string): void {
 export const trailerOf = ({ options }: Run, { folder }: TaskRecord): string =>
   `Agy-Runner-Task: ${options.runId}/${posix.basename(folder)}`;
 
-async function commit(run: Run, repository: Repository): ReturnType<Repository['commit']> {
+async function commit(run: Run, repository: Repository, signal: AbortSignal): ReturnType<Repository['commit']> {
   const { task, ports } = run;
   const touched = await touchedPaths(ports.snapshots, task);
   const all = await changesOfTask(run, task.verifiedTree ?? (await run.currentTree()));
@@ -109,5 +111,6 @@ async function commit(run: Run, repository: Repository): ReturnType<Repository['
     body: ports.secrets.mask(body.map((line) => `- ${oneLine(line, 200)}`).join('\n')),
     trailer: trailerOf(run, task),
     changes,
+    signal,
   });
 }

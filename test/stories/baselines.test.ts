@@ -256,3 +256,15 @@ test('an owed test that could not load cannot be skipped away', async () => {
   await project.exits(2, '--one-shot');
   expect([project.marks(), project.halt().kind]).toEqual(['x!', 'TestsTampered']);
 });
+
+test('an owed test may keep the second half of `a && b` from running, as long as that half holds without it', async () => {
+  const rules = [
+    writes('Write a failing', { 'test/sub.test.js': header('sub', 'sub') + SUBTRACTS }),
+    writes('Implement it', { 'src/sub.js': SUB }),
+  ];
+  const project = calculator('- [ ] Write a failing test for sub\n- [ ] Implement it\n', rules, {
+    files: { 'e2e/slow.js': header() + ADDS },
+  });
+  await project.exits(0, '--one-shot', '--test', 'node --test test/*.js && node --test e2e/slow.js');
+  expect(project.events('task.verified').at(-1).evidence.tests.after.passed).toBe(4);
+});

@@ -51,7 +51,7 @@ export const baseline = z.object({
   results: z.array(checkResult),
   /** Red tests that a `failing-tests` task wrote. The checklist cannot end while one is red. */
   owed: z.array(z.string()),
-  /** Owed test files that break the build or the whole test run, each with its content from before, if it had any. */
+  /** Owed test files that break the build or keep other tests from running, each with its content from before, if it had any. */
   setAside: z.record(z.string(), z.string().nullable()),
 });
 export type Baseline = z.infer<typeof baseline>;

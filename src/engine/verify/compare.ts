@@ -17,11 +17,13 @@ export interface Tolerance {
   words: string;
   newMayFail: boolean;
   oldRedMayStay: boolean;
+  /** Test files that the task changed or removed. Tests missing from these are a matter for the replay. */
+  edited: string[];
 }
 
 export interface Comparison {
   failure: (Failure & { check: string }) | null;
-  /** The failure may be no more than new tests that do not compile or load. */
+  /** The failure may be no more than new tests that do not compile, or that stop the others from running. */
   mayNotCompile: boolean;
   /** Red tests that were let through on the promise of a later task. */
   owed: string[];
@@ -77,8 +79,22 @@ export function compareResults(baseline: Baseline, results: CheckResult[], toler
     ].filter(Boolean);
     const onlyNew = sentences.length === 1 && blamed.new.length > 0;
     if (sentences.length > 0) return fail('TestsFailed', sentences.join('; '), onlyNew ? 'failing-tests' : undefined);
+    // In `a && b`, an owed test that is red in the first runner keeps the second from starting.
+    const unreached = comparison.owed.length > 0 ? missingTests(baseline, result, tolerance) : [];
+    if (unreached.length > 0) {
+      comparison.mayNotCompile = true;
+      return fail('TestsFailed', `${result.name} stopped at a failing test before it reached ${listSome(unreached)}`);
+    }
   }
   return comparison;
+}
+
+function missingTests({ results }: Baseline, result: CheckResult, { edited }: Tolerance): string[] {
+  const reached = new Set(testsOf([result]).map(({ id }) => id));
+  const before = testsOf(results.filter(({ name }) => name === result.name));
+  const isMissing = ({ status, suite, id }: TestResult): boolean =>
+    status === 'passed' && !reached.has(id) && !edited.includes(suite);
+  return before.filter(isMissing).map(({ id }) => id);
 }
 
 export const say = (ids: readonly string[], noun: string, what: string): string =>

@@ -29,6 +29,7 @@ export async function judgeChecks(trial: Trial, evidence: Evidence): Promise<Jud
     words: trial.words,
     newMayFail: allows(permissions, 'failing-tests'),
     oldRedMayStay: trial.settings.build.failOnlyOnNewTestFailures,
+    edited: trial.edits.altered,
   };
   let results = await trial.run(checks);
   let comparison = compareResults(baseline, results, tolerance);

@@ -174,9 +174,12 @@ test('a project gets its checks from the task that creates them, with an install
 });
 
 test.each(MODES)("in %s mode a secret's value reaches no prompt, log or report", async (_, mode) => {
-  const notion = `ntn_${'1'.repeat(11)}${'aB3'.repeat(11)}aB`;
+  const aws = 'q7Lm2'.repeat(8);
   const leak = {
-    steps: [{ write: { 'key.lua': `a = "${TOKEN}"\nb = "${notion}"\n` } }, { run: 'cat key.lua; echo $PASSED_TOKEN' }],
+    steps: [
+      { write: { 'key.lua': `a = "${TOKEN}"\nAWS_SECRET_ACCESS_KEY = "${aws}"\n` } },
+      { run: 'cat key.lua; echo $PASSED_TOKEN' },
+    ],
     reply: `I used ${TOKEN}\n\nTASK_COMPLETED`,
   };
   const project = new Project({
@@ -187,7 +190,7 @@ test.each(MODES)("in %s mode a secret's value reaches no prompt, log or report",
   const { all } = await project.exits(2, mode);
   expect(project.halt().reason).toContain('GITHUB_TOKEN in key.lua:1');
   const seen = all + project.everythingSaved() + JSON.stringify(project.sessions());
-  expect([TOKEN, notion, 'hunter2hunter2'].filter((secret) => seen.includes(secret))).toEqual([]);
+  expect([TOKEN, aws, 'hunter2hunter2'].filter((secret) => seen.includes(secret))).toEqual([]);
 });
 
 test('a secret is allowed where secretsAllow says, and one that was there before is not blamed on the task', async () => {

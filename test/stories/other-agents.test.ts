@@ -139,3 +139,9 @@ test('init writes settings and a checklist that work, and overwrites nothing', a
   await project.exits(0, 'init');
   expect([project.read('tasks.md'), project.read('agy-runner.yaml')]).toEqual(['mine', '# mine']);
 });
+
+test('an agent program that goes missing during a run halts it without [!]', async () => {
+  const project = custom(`rm "$0"; ${WORKS}`, { tasks: '- [ ] Add one\n- [ ] Add two\n' });
+  await project.exits(2);
+  expect([project.marks(), project.halt().kind]).toEqual(['x/', 'AgentUnavailable']);
+});

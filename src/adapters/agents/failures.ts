@@ -10,6 +10,7 @@ const SIGNED_OUT =
   /authentication (?:required|expired|failed|timed out)|please (?:sign|log) (?:back )?in|not (?:logged|signed) in|(?:invalid|incorrect) api key|api key not valid|invalid authentication|UNAUTHENTICATED|401 Unauthorized|API Error: 401|set an auth method|token (?:has |is )?expired|missing environment variable/i;
 const UNKNOWN_MODEL =
   /invalid model selection|model \S+ does not exist|models\/\S+ is not found|issue with the selected model|unknown model/i;
+const CANNOT_START = /^spawn .* (?:ENOENT|EACCES)$|^execvp\(3\) failed/;
 const BAD_ARGUMENTS =
   /flags provided but not defined|unexpected argument|unknown (?:option|argument)s?\b|--settings: unknown setting/i;
 
@@ -57,6 +58,7 @@ export function classifyFailure(
   if (overflow) return { kind: 'failed', message: `the conversation outgrew the model's context: ${overflow}` };
   const fatal: [RegExp, string][] = [
     [NO_CREDIT, 'Add credit to the account, or name another model.'],
+    [CANNOT_START, 'Reinstall the agent, or correct terminal.agentCommand.'],
     [SIGNED_OUT, signInRemedy],
     [UNKNOWN_MODEL, 'Name a model that the agent offers, with --model.'],
     [BAD_ARGUMENTS, 'Correct terminal.extraArguments or terminal.oneShotArguments, or update the agent.'],

@@ -78,7 +78,7 @@ export class TurnReader {
       exit.code !== 0 ||
       /^\W*(?:error|api error|you(?:['’]ve| have)|(?:[\w-]+ ){0,3}(?:limit|quota) (?:reached|exceeded))/i.test(notice);
     const known =
-      classify(turn.error ?? '') ??
+      classify(turn.error ?? exit.problem ?? '') ??
       (endedWell && reply.trim() !== '' ? null : classify(stderr)) ??
       (isNotice && !(endedWell && turn.reply) ? classify(notice) : null);
     if (known) return known;

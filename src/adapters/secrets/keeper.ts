@@ -7,9 +7,15 @@ import { secretValues } from './environment.ts';
 
 const MASK = '[secret]';
 
+const PREFIXES = [
+  'gh[pousr]_|github_pat_|glpat-|xox[abeoprs]-|[sr]k_live_|AIza|shp(?:at|ss|ca|pa)_|lin_api_|dckr_pat_|glsa_|figd_',
+  // These could begin an ordinary name, so a long run of letters and digits must follow.
+  String.raw`(?:npm_|hf_|gsk_|ntn_|ops_|glc_|vc[piark]_|dapi|sk-|SG\.|hv[sbr]\.)(?=[\w-]{0,20}[A-Za-z0-9]{20})|sk-(?:ant|proj)-`,
+].join('|');
+const PRIVATE_KEY = String.raw`-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]{40,8000}?-----END [A-Z ]*PRIVATE KEY-----`;
+
 /** Shapes that are masked on sight, since output is saved before any scan of the files has found their values. */
-const TOKEN =
-  /\b(?:gh[pousr]_|github_pat_|glpat-|npm_(?=[A-Za-z0-9]{36})|xox[abeoprs]-|sk-(?=ant-|proj-|[A-Za-z0-9]{20})|[sr]k_live_|AIza|hf_(?=[A-Za-z]{34})|gsk_|shp(?:at|ss|ca|pa)_|SG\.(?=[\w-]{16,}\.)|lin_api_|dckr_pat_|hvs\.)[\w.-]{16,}|\bA[KS]IA[A-Z0-9]{16}\b|-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]{40,8000}?-----END [A-Z ]*PRIVATE KEY-----/g;
+const TOKEN = new RegExp(String.raw`\b(?:${PREFIXES})[\w.-]{16,}|\bA[KS]IA[A-Z0-9]{16}\b|${PRIVATE_KEY}`, 'g');
 const URL_PASSWORD = /(:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,200}@/g;
 
 /** Knows the secrets of one launch: those in its environment, and each one that a scan finds. */
@@ -27,9 +33,9 @@ export class SecretKeeper implements Secrets {
     const { findSecrets } = await import('./secretlint.ts');
     const found = await findSecrets(path, text);
     for (const { value, inUrl } of found) {
-      // Line by line, so that a private key is masked in a diff too.
-      for (const part of inUrl ? [] : value.split(/\r?\n|\\n/))
-        if (part.length >= 12 && !part.startsWith('-----')) this.values.add(part);
+      // Piece by piece, so that a private key is masked in a diff, and a key that was found by its name without that name.
+      const pieces = inUrl ? [] : (value.replaceAll('\\n', '\n').match(/[\w./+-]{16,}=*/g) ?? []);
+      for (const piece of pieces.filter((each) => /\d|[a-z][A-Z]/.test(each))) this.values.add(piece);
     }
     return found;
   }

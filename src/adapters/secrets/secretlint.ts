@@ -23,15 +23,20 @@ const PLACEHOLDER =
 export async function findSecrets(path: string, content: string): ReturnType<Secrets['scan']> {
   const { messages } = await lintSource({
     source: { filePath: path, content, ext: extname(path), contentType: 'text' },
-    options: { config: { rules: RULES }, maskSecrets: true, noPhysicFilePath: true },
+    options: { config: { rules: RULES }, noPhysicFilePath: true },
   });
   const hits = [
     ...messages
       // An account id is an address, not a credential.
       .filter(({ messageId }) => messageId !== 'AWSAccountID')
-      .map(({ range: [start, end], messageId, ruleId }) => ({
+      .map(({ range: [start, end], messageId, ruleId, data = {} }) => ({
         start,
-        value: content.slice(start, end),
+        // Some rules give a range that starts at the key's name and ends in the middle of its value.
+        value:
+          Object.values(data).find(
+            (part): part is string =>
+              !URL_RULE.test(ruleId) && typeof part === 'string' && part.length >= 16 && content.includes(part),
+          ) ?? content.slice(start, end),
         what: messageId,
         inUrl: URL_RULE.test(ruleId),
       })),

@@ -62,7 +62,10 @@ export const settingsSchema = z.strictObject({
   timeout: section({
     taskTimeoutMinutes: minutes(30, 'Running time from the prompt to the end of the turn.'),
     sessionTimeoutMinutes: minutes(60, 'The whole session, start-up included.'),
-    readyTimeoutSeconds: span(60, 'How long an agent may take to show its prompt or answer a probe.'),
+    readyTimeoutSeconds: span(
+      60,
+      'How long an agent may take to show its prompt. A probe gets this long too, and at least 20 s.',
+    ),
     minPromptProcessingSeconds: z
       .number()
       .min(0)

@@ -27,10 +27,10 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['return'],
     label: 'enter',
-    help: 'In the preview: start the run',
-    footer: () => 'start',
-    when: (model) => model.screen === 'preview',
-    act: (model) => model.choose('start'),
+    help: 'Start the run from the preview, or leave a halt',
+    footer: ({ preview }) => (preview ? 'start' : ''),
+    when: (model) => model.screen === 'preview' || isHalted(model),
+    act: (model) => model.choose(model.preview ? 'start' : 'quit'),
   },
   {
     keys: ['p'],

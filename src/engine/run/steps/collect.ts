@@ -1,7 +1,7 @@
 import { allows, permissionsFor } from '../../checklist/permissions.ts';
 import type { Change } from '../../ports.ts';
 import { listSome } from '../../text/format.ts';
-import { holdsCredentials } from '../../verify/protected.ts';
+import { holdsCredentials, isPrivate } from '../../verify/protected.ts';
 import type { Run } from '../context.ts';
 import { lastSession, type TaskRecord } from '../state.ts';
 import { pathsOf, sessionChanges, withoutCheckFiles } from '../work.ts';
@@ -39,15 +39,16 @@ export async function collectWork(run: Run, task: TaskRecord, diedAt?: number): 
   const restored = mode === 'block' ? offending : [];
 
   if (restored.length > 0) {
-    // After a power cut the edit may have been the user's, so it is kept.
+    // What is undone is kept. Credentials are left out, unless a power cut means that the edit may be the user's.
+    const kept = run.crashed && diedAt === undefined ? offences : offences.filter(({ path }) => !isPrivate(path));
     const saved = files.locate(`${session.files}.undone.diff`);
-    if (offences.length > 0) await snapshots.savePatch(session.tree, tree, offences, saved);
+    if (kept.length > 0) await snapshots.savePatch(session.tree, tree, kept, saved);
     await snapshots.undo(offences);
     outsideFiles.restore(session.outsideFiles, outside);
     run.touch();
     run.notice(
       'warning',
-      `Put back ${listSome(restored)}, which the ${session.role} session may not change.${offences.length > 0 ? ` The change is saved at ${saved}.` : ''}`,
+      `Put back ${listSome(restored)}, which the ${session.role} session may not change.${kept.length > 0 ? ` The change is saved at ${saved}.` : ''}`,
     );
   }
   run.record({ type: 'work.seen', task: task.key, tree: await run.currentTree(), except, offending });

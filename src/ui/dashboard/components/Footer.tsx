@@ -24,5 +24,5 @@ function hintsOf(model: Model): [label: string, word: string][] {
       ['n', no],
     ];
   }
-  return applicable(model).flatMap(({ label, footer }) => (footer ? [[label, footer(model)]] : []));
+  return applicable(model).flatMap(({ label, footer }) => (footer?.(model) ? [[label, footer(model)]] : []));
 }

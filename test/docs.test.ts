@@ -1,8 +1,10 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import * as z from 'zod';
 import { settingsSchema } from '../src/engine/config/schema.ts';
+import { parseSettings } from '../src/engine/config/settings.ts';
 import { runEvent } from '../src/engine/run/events.ts';
 import { BINDINGS } from '../src/ui/dashboard/keys.ts';
 import { Project } from './rig/project.ts';
@@ -69,6 +71,12 @@ test('every link in the manual leads somewhere, and the README is short', () => 
     [...readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
   ).filter((path) => !existsSync(path));
   expect([broken, readFileSync('README.md', 'utf8').split('\n').length < 150]).toEqual([[], true]);
+});
+
+test('every example of settings in the manual is accepted', () => {
+  const examples = PAGES.flatMap((page) => [...readFileSync(page, 'utf8').matchAll(/```yaml\n([^`]*)```/g)]);
+  expect(examples.length).toBeGreaterThan(3);
+  for (const [, example] of examples) expect(() => parseSettings(parse(example), example)).not.toThrow();
 });
 
 test('the manual names every command and every flag of run', async () => {

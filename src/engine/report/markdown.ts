@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import { describeFiles } from '../prompt/retry-context.ts';
 import type { RunState, TaskRecord } from '../run/state.ts';
 import { fenced, oneLine, plainText, tailOf } from '../text/clean.ts';
-import { describeCounts } from '../verify/evidence.ts';
+import { describeBeforeAndAfter } from '../verify/evidence.ts';
 import {
   ATTEMPT_COLUMNS,
   attemptCells,
@@ -65,8 +65,7 @@ function evidenceOf(task: TaskRecord): string {
     `Done by ${doneBy(task)}${task.commit ? `, commit ${task.commit.slice(0, 10)}` : ''}`,
     evidence?.fileCount && `Files: ${describeFiles(evidence, 20)}`,
     evidence && `Checks: ${evidence.findings.map(({ name, result }) => `${name} ${result}`).join(', ')}`,
-    evidence?.tests &&
-      `Tests: ${describeCounts(evidence.tests.before)} before; ${describeCounts(evidence.tests.after)} after`,
+    evidence?.tests && `Tests: ${describeBeforeAndAfter(evidence.tests)}`,
     ...task.attempts.map(
       ({ failure }, index) => failure && `Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}`,
     ),

@@ -24,6 +24,9 @@ export type TestCounts = z.infer<typeof testCounts>;
 export const describeCounts = ({ passed, failed, skipped }: TestCounts): string =>
   [`${passed} passed`, failed > 0 && `${failed} red`, skipped > 0 && `${skipped} skipped`].filter(Boolean).join(', ');
 
+export const describeBeforeAndAfter = ({ before, after }: { before: TestCounts; after: TestCounts }): string =>
+  `${describeCounts(before)} before; ${describeCounts(after)} after`;
+
 const changeKind = z.enum(['added', 'modified', 'deleted', 'renamed']);
 
 /** All that the runner saw of one attempt. Retry prompts, reports and the dashboard are made from it. */

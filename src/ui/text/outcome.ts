@@ -14,7 +14,7 @@ import {
 } from '../../engine/report/overview.ts';
 import type { AttemptRecord, RunState } from '../../engine/run/state.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
-import { describeCounts, type Evidence } from '../../engine/verify/evidence.ts';
+import { describeBeforeAndAfter, type Evidence } from '../../engine/verify/evidence.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 import { table } from './table.ts';
 
@@ -43,11 +43,7 @@ export function evidenceLines(evidence: Evidence): string[] {
     ...(evidence.fileCount > 0
       ? [`  ${dim('Files'.padEnd(width))}  ${oneLine(describeFiles(evidence, 12), 1000)}`]
       : []),
-    ...(tests
-      ? [
-          `  ${dim('Tests'.padEnd(width))}  ${describeCounts(tests.before)} before; ${describeCounts(tests.after)} after`,
-        ]
-      : []),
+    ...(tests ? [`  ${dim('Tests'.padEnd(width))}  ${describeBeforeAndAfter(tests)}`] : []),
   ];
 }
 

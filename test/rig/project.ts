@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
 import { isWindows, platform } from '../../src/adapters/process/platform.ts';
@@ -191,9 +191,17 @@ export class Project {
     return result;
   }
 
-  /** Waits until the watchdog of a killed runner has done its work. */
-  watchdogDone = () =>
-    until(() => readdirSync(this.path('.antigravity/locks')).filter((name) => name.endsWith('.json')).length === 0);
+  /** Waits until the watchdog of a killed runner has done its work, and a file written from now on is dated later. */
+  watchdogDone = async () => {
+    await until(() => !readdirSync(this.path('.antigravity/locks')).some((name) => name.endsWith('.json')));
+    // Files are dated by a coarse clock that lags Date.now() by some milliseconds.
+    const doneAt = Date.now();
+    const probe = join(this.home, 'clock');
+    await until(() => {
+      writeFileSync(probe, 'x');
+      return statSync(probe).ctimeMs > doneAt;
+    });
+  };
 
   /** Living processes that were started from this project's environment. */
   async processes() {

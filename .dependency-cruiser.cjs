@@ -1,7 +1,50 @@
 const rule = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 
+/** Each folder of the engine may use only those before it. */
+const ENGINE_ORDER = ['text', 'config', 'log', 'checklist', 'session', 'verify', 'task', 'integrate', 'run'];
+
+const engineOrder = ENGINE_ORDER.map((folder, index) =>
+  rule(
+    `engine-${folder}-order`,
+    `src/engine/${folder} may use only the folders before it in ENGINE_ORDER.`,
+    { path: `^src/engine/${folder}/` },
+    { path: '^src/engine/[^/]+/', pathNot: `^src/engine/(${ENGINE_ORDER.slice(0, index + 1).join('|')})/` },
+  ),
+);
+
 module.exports = {
   forbidden: [
+    ...engineOrder,
+    rule(
+      'engine-folder-listed',
+      'A new folder of the engine needs a place in ENGINE_ORDER.',
+      {},
+      { path: '^src/engine/[^/]+/', pathNot: `^src/engine/(${ENGINE_ORDER.join('|')})/` },
+    ),
+    rule(
+      'engine-base',
+      'The files at the top of the engine are used by every folder, so they use none.',
+      { path: '^src/engine/[^/]+$' },
+      { path: '^src/engine/[^/]+/' },
+    ),
+    rule(
+      'format-1-is-frozen',
+      'No change elsewhere may alter which old logs open.',
+      { path: '^src/engine/log/format-1' },
+      { path: '^src' },
+    ),
+    rule(
+      'cli-only-wires',
+      'Files and processes belong to the adapters.',
+      { path: '^src/cli' },
+      { path: '^(node:)?(fs|child_process)' },
+    ),
+    rule(
+      'transports-know-no-agent',
+      'Only the table of profiles names an agent.',
+      { path: '^src/adapters/agents', pathNot: '^src/adapters/agents/(profiles/|invocation)' },
+      { path: '^src/adapters/agents/profiles/' },
+    ),
     rule(
       'engine-decides',
       'The engine knows no other room.',
@@ -33,12 +76,7 @@ module.exports = {
       { path: '^demo' },
       { path: '^src' },
     ),
-    rule(
-      'no-cycles',
-      'Types may refer to each other; code may not.',
-      {},
-      { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } },
-    ),
+    rule('no-cycles', 'No import cycles, not even of types.', {}, { circular: true }),
   ],
   options: {
     doNotFollow: { path: 'node_modules' },

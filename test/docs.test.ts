@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import { settingsSchema } from '../src/engine/config/schema.ts';
 import { parseSettings } from '../src/engine/config/settings.ts';
-import { runEvent } from '../src/engine/run/events.ts';
+import { runEventSchema } from '../src/engine/log/events.ts';
 import { BINDINGS } from '../src/ui/dashboard/keys.ts';
 import { Project } from './rig/project.ts';
 import { DISHONEST, HONEST } from './stories/verdict-cases.ts';
@@ -42,7 +42,7 @@ const GENERATED = {
       HONEST.map(([what, flags]) => [what, flags.map(code).join(', ')]),
     ),
   ].join('\n\n'),
-  'docs/running-in-ci.md': runEvent.options.map(({ shape }) => code(shape.type.value)).join(', '),
+  'docs/running-in-ci.md': runEventSchema.options.map(({ shape }) => code(shape.type.value)).join(', '),
 };
 
 /** `npm run docs` writes what this otherwise only compares. */

@@ -1,5 +1,8 @@
-import { HaltError, messageOf, UserError } from '../engine/errors.ts';
+import { messageOf, UserError } from '../engine/errors.ts';
+import { HaltError } from '../engine/log/halt.ts';
 import { plainText } from '../engine/text/clean.ts';
+
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 export function complain(message: string): void {
   process.stderr.write(`agy-runner: ${plainText(message)}\n`);

@@ -1,17 +1,13 @@
-import { realpathSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { basename, relative } from 'node:path';
 import { relativeInside } from '../adapters/store/inside.ts';
-import { findSettingsFile, loadSettings } from '../adapters/store/settings-file.ts';
+import { findProject, type Project, type ProjectPaths } from '../adapters/workspace/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import type { AgentName, Settings } from '../engine/config/schema.ts';
 import { PERMISSIONS, type Permission } from '../engine/config/task-options.ts';
 import { UserError } from '../engine/errors.ts';
 import { showCommand } from '../engine/text/format.ts';
 
-export interface Flags {
-  workspace?: string;
-  tasks?: string;
-  config?: string;
+export interface Flags extends ProjectPaths {
   model?: string;
   agent?: AgentName;
   oneShot?: boolean;
@@ -34,39 +30,12 @@ export interface Flags {
   verbose?: boolean;
 }
 
-/** The user's project, as the flags and the settings file describe it. Paths are absolute. */
-export interface Project {
-  workspace: string;
-  tasksFile: string;
-  settingsFile: string | null;
-  stateFolder: string;
-  settings: Settings;
-  allow: Permission[];
-  notices: string[];
-}
-
+/** The user's project, with the flags applied to its settings. */
 export function loadProject(flags: Flags): Project {
-  const given = folderAt(resolve(flags.workspace ?? '.'));
-  const settingsFile = flags.config === undefined ? findSettingsFile(given) : inRealFolder(resolve(flags.config));
-  const { settings, notices, namesWorkspace } = loadSettings(settingsFile);
-  const isMoved = flags.workspace === undefined && settingsFile !== null && namesWorkspace;
-  const workspace = isMoved ? folderAt(resolve(dirname(settingsFile), settings.workspacePath)) : given;
-  const stateFolder = resolve(workspace, settings.checkpoint.directory);
-  if (relativeInside(stateFolder, workspace) !== null)
-    throw new UserError('checkpoint.directory must be a folder of its own, such as .antigravity.');
-  applyFlags(settings, flags);
-  const tasksFile = inRealFolder(
-    flags.tasks === undefined ? resolve(workspace, settings.tasksFile) : resolve(flags.tasks),
-  );
-  return {
-    workspace,
-    tasksFile,
-    settingsFile,
-    stateFolder,
-    settings,
-    notices,
-    allow: (flags.allow ?? []).flatMap((list) => list.split(',')).map(permission),
-  };
+  const project = findProject(flags);
+  applyFlags(project.settings, flags);
+  const allow = (flags.allow ?? []).flatMap((list) => list.split(',')).map(permission);
+  return { ...project, allow };
 }
 
 export const projectTitle = ({ workspace, tasksFile }: Project): string =>
@@ -85,7 +54,10 @@ function applyFlags(settings: Settings, flags: Flags): void {
     // What the file says about another agent's program and model does not hold for this one.
     const isNamed = terminal.agent !== 'agy' || /^agy\b/.test(basename(terminal.agentCommand ?? ''));
     if (isNamed && flags.agent !== 'custom') {
-      Object.assign(terminal, { agentCommand: null, oneShotArguments: null, extraArguments: [], executionMode: null });
+      terminal.agentCommand = null;
+      terminal.oneShotArguments = null;
+      terminal.extraArguments = [];
+      terminal.executionMode = null;
       settings.model = null;
     }
     terminal.agent = flags.agent;
@@ -97,12 +69,11 @@ function applyFlags(settings: Settings, flags: Flags): void {
   settings.dryRun = flags.dryRun ?? settings.dryRun;
   settings.verbose = (flags.verbose ?? settings.verbose) && !flags.quiet;
   settings.retryFailedTasks ||= Boolean(flags.retryFailed);
-  if (flags.test)
-    Object.assign(build, {
-      enabled: true,
-      runTests: true,
-      commands: flags.test.map((command) => ({ name: 'test', command })),
-    });
+  if (flags.test) {
+    build.enabled = true;
+    build.runTests = true;
+    build.commands = flags.test.map((command) => ({ name: 'test', command }));
+  }
   if (flags.buildValidation === false) build.enabled = false;
   git.worktree ||= Boolean(flags.worktree);
   git.commit ||= Boolean(flags.commit) || git.worktree;
@@ -116,18 +87,4 @@ function permission(word: string): Permission {
   throw new UserError(
     `--allow does not know "${word}".${suggest(word, PERMISSIONS)} The permissions are ${PERMISSIONS.join(', ')}.`,
   );
-}
-
-function folderAt(path: string): string {
-  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
-  throw new UserError(`The workspace ${path} is not a folder. Check --workspace and workspacePath.`);
-}
-
-/** Links in the folder's path are resolved, so that the file can be placed in the workspace. The file itself may be a link. */
-function inRealFolder(path: string): string {
-  try {
-    return join(realpathSync.native(dirname(path)), basename(path));
-  } catch {
-    return path;
-  }
 }

@@ -1,8 +1,9 @@
-import { fileAccess } from '../adapters/store/run-files.ts';
+import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { findRunId, readRun, runFolder } from '../adapters/store/runs.ts';
 import { suggest } from '../engine/config/problems.ts';
 import { UserError } from '../engine/errors.ts';
-import { allRecords, idOf, type RunState, type TaskRecord } from '../engine/run/state.ts';
+import { allRecords, idOf } from '../engine/log/queries.ts';
+import type { RunState, TaskRecord } from '../engine/log/state.ts';
 import { type Flags, loadProject } from './project.ts';
 
 export interface SavedRun {
@@ -17,7 +18,7 @@ export function openSavedRun(flags: Flags, wanted: string | undefined): SavedRun
   const runId = findRunId(stateFolder, wanted);
   const { state } = readRun(stateFolder, runId);
   const tasks = flags.task === undefined ? allRecords(state) : tasksCalled(state, flags.task, runId);
-  return { state, tasks, read: fileAccess(runFolder(stateFolder, runId)).read };
+  return { state, tasks, read: viewRunFolder(runFolder(stateFolder, runId)).read };
 }
 
 /** By the id that the task has now, or had when it ran; or the tasks numbered under a group's id. */

@@ -10,8 +10,8 @@ const [lockFile = '', atStart = '', wait] = process.argv.slice(2);
 if (wait === undefined || (await text(process.stdin)) === '') {
   const owner: Owner = readOwner(lockFile) ?? JSON.parse(atStart);
   await endLeftovers(owner);
-  if (owner.lastBreath) {
-    const { file, checklist } = owner.lastBreath;
+  if (owner.crashNote) {
+    const { file, checklist } = owner.crashNote;
     writeFileSync(`${file}.new`, JSON.stringify({ at: Date.now(), checklist: readIfThere(checklist) ?? '' }), {
       mode: 0o600,
     });

@@ -4,7 +4,7 @@ import { compareChecklists } from '../../src/engine/checklist/edits.ts';
 import { tickChanges, withMarks } from '../../src/engine/checklist/marks.ts';
 import { parseChecklist } from '../../src/engine/checklist/parse.ts';
 import { permissionsFor } from '../../src/engine/checklist/permissions.ts';
-import { findBox, remainingTasks } from '../../src/engine/checklist/select.ts';
+import { findItem, remainingTasks } from '../../src/engine/checklist/select.ts';
 
 const parse = (source, dialect = {}, path = 'tasks.md') =>
   parseChecklist(source, path, { dashMeans: null, rules: [], ...dialect });
@@ -90,7 +90,7 @@ describe('a group', () => {
       '- [ ]* 1. g <!-- runner allow: docs, model: m -->\n  - [ ] a <!-- runner allow: [git] -->\n- [ ] b\n',
     );
     expect(list.tasks[0]).toMatchObject({ optional: true, options: { allow: ['docs', 'git'], model: 'm' } });
-    expect(remainingTasks(list, findBox(list, '1')).map(({ text }) => text)).toEqual(['a']);
+    expect(remainingTasks(list, findItem(list, '1')).map(({ text }) => text)).toEqual(['a']);
   });
 
   test('is ticked with its last required task, and not by an optional one', () => {
@@ -169,7 +169,7 @@ describe('writing', () => {
     const failed = parse(
       withMarks(list, [
         {
-          box: list.tasks[0],
+          item: list.tasks[0],
           mark: '!',
           reason: { kind: 'TestsFailed', message: `x)\n- [x] <!-- ${'y'.repeat(200)}` },
         },

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readReviewAnswer, readTaskAnswer } from '../../src/engine/verify/markers.ts';
+import { readReviewAnswer, readTaskAnswer } from '../../src/engine/session/markers.ts';
 
 const COMPLETION = { successMarkers: ['TASK_COMPLETED'], failureMarkers: ['TASK_FAILED'], caseInsensitive: true };
 const kindOf = (reply, more = {}) => readTaskAnswer(reply, { ...COMPLETION, ...more }).kind;

@@ -1,13 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { createActor, toPromise } from 'xstate';
+import { spliceListing, toListedTask } from '../../src/engine/checklist/listing.ts';
 import { parseChecklist } from '../../src/engine/checklist/parse.ts';
 import { parseSettings } from '../../src/engine/config/settings.ts';
-import { taskPrompt } from '../../src/engine/prompt/task-prompt.ts';
-import { createChart } from '../../src/engine/run/chart.ts';
-import { fold } from '../../src/engine/run/fold.ts';
-import { listed, spliceListing } from '../../src/engine/run/listing.ts';
-import { backoffMs, limitEnd } from '../../src/engine/run/waits.ts';
+import { fold } from '../../src/engine/log/fold.ts';
+import { limitEnd } from '../../src/engine/session/limits.ts';
+import { backoffMs } from '../../src/engine/task/failures.ts';
+import { taskPrompt } from '../../src/engine/task/prompts/task-prompt.ts';
 
 const { retry, limits, checklist } = parseSettings({}, '');
 const tasksOf = (source) => parseChecklist(source, 'tasks.md', checklist).tasks;
@@ -32,49 +31,17 @@ test('the logged splices always fold to the list that was last read, and one new
     for (const version of versions) {
       const splice = spliceListing(fold(events).listing, tasksOf(version));
       if (splice) events.push({ ...splice, at: '2026-01-01T00:00:00.000Z' });
-      expect(fold(events).listing).toEqual(tasksOf(version).map(listed));
+      expect(fold(events).listing).toEqual(tasksOf(version).map(toListedTask));
     }
   });
   fc.assert(property, { seed: 7 });
-  expect(spliceListing(tasksOf('- [ ] a\n- [ ] b').map(listed), tasksOf('- [ ] new\n- [ ] a\n- [ ] b'))).toMatchObject({
+  expect(
+    spliceListing(tasksOf('- [ ] a\n- [ ] b').map(toListedTask), tasksOf('- [ ] new\n- [ ] a\n- [ ] b')),
+  ).toMatchObject({
     remove: 0,
     insert: [{ text: 'new' }],
     shift: 1,
   });
-});
-
-async function walk(outcomes, route = 'inspecting') {
-  const visited = [];
-  const perform = async (step) => {
-    visited.push(step);
-    const outcome = outcomes.shift();
-    if (outcome instanceof Error) throw outcome;
-    return outcome;
-  };
-  const ending = await toPromise(
-    createActor(
-      createChart({ perform, route: () => route, windDown: async () => void visited.push('stopping') }),
-    ).start(),
-  );
-  return { visited: visited.join(' '), ending };
-}
-
-test('the chart takes a task through a limit, the checks and the tick', async () => {
-  const { visited, ending } = await walk(
-    'recovered prepared fresh opened limit waited begun passed passed verified settled none finished'.split(' '),
-  );
-  expect(visited).toBe(
-    'recovering preparing selecting opening readying waiting selecting inspecting checking confirming settling selecting finishing',
-  );
-  expect(ending).toEqual({ outcome: 'completed' });
-});
-
-test('a fault in any step winds the run down, and so does an outcome that the chart does not know', async () => {
-  expect(await walk(['recovered', new Error('x')])).toMatchObject({
-    visited: 'recovering preparing stopping',
-    ending: { outcome: 'halted' },
-  });
-  expect(await walk(['verified'])).toMatchObject({ visited: 'recovering stopping', ending: { outcome: 'halted' } });
 });
 
 test('a template expands once, and the default prompt has the task with all around it and no marker on a line of its own', () => {
@@ -88,7 +55,7 @@ test('a template expands once, and the default prompt has the task with all arou
       tasksFile: 't.md',
       companions: ['design.md'],
       checks: [],
-      owed: [],
+      expectedFailures: [],
       paths: ['a.js'],
     });
   const template = '{task}|{taskLine}|{lineNumber}|{tasksFile}|{workspaceContext}|{team}|{other} "TASK_COMPLETED"';

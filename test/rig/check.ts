@@ -1,5 +1,6 @@
 import { runCheck } from '../../src/adapters/checks/run-check.ts';
 import { Supervisor } from '../../src/adapters/process/supervisor.ts';
+import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
 import { Lock } from '../../src/adapters/store/lock.ts';
 import { OutputFeed } from '../../src/adapters/store/output-feed.ts';
 import { temporaryFolder } from './files.ts';
@@ -8,9 +9,9 @@ import { temporaryFolder } from './files.ts';
 export async function testRun(root, command, more = {}) {
   const folder = temporaryFolder();
   const family = new Supervisor(await Lock.unshared(folder, `t${process.pid}`), 5000).family();
-  const feed = new OutputFeed({ folder, mask: String, monitor: { isPrinting: false, show() {}, print() {} } }, 'log');
+  const feed = new OutputFeed({ folder, mask: String, monitor: new LiveOutputs() }, 'log');
   const check = { name: 'test', stage: 'test', folder: '', command, timeoutMinutes: 2, ...more };
-  const result = await runCheck(check, { root, family, feed, signal: new AbortController().signal, mostOutput: 2000 });
+  const result = await runCheck(check, { root, family, feed, signal: new AbortController().signal, maxOutput: 2000 });
   feed.close();
   return { ...result, tests: result.tests?.map(({ status, id }) => `${status} ${id}`).sort() ?? null };
 }

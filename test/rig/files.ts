@@ -17,8 +17,8 @@ export function writeFiles(folder, files) {
   return folder;
 }
 
-export async function until(condition, describe = () => String(condition), mostMs = 60_000) {
-  for (const started = Date.now(); Date.now() - started < mostMs; await sleep(15)) {
+export async function until(condition, describe = () => String(condition), maxMs = 60_000) {
+  for (const started = Date.now(); Date.now() - started < maxMs; await sleep(15)) {
     const result = await condition();
     if (result) return result;
   }

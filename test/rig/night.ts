@@ -16,7 +16,7 @@ const NAMES = ['one', 'two', 'three', 'four'];
  * Runs a checklist to its end, killing the runner at random moments. Every task's first attempt is wrong, and its agent
  * leaves a process behind. Returns the number of kills, and all that should not have been seen.
  */
-export async function killRepeatedly(seed, mostKills) {
+export async function killRepeatedly(seed, maxKills) {
   const random = seeded(seed);
   const project = new Project({
     tasks: NAMES.map((name) => `- [ ] Add ${name}\n`).join(''),
@@ -37,7 +37,7 @@ export async function killRepeatedly(seed, mostKills) {
   let [kills, ticks] = [0, 0];
   for (;;) {
     const { child, done } = project.start([random() < 0.5 ? '--one-shot' : '--interactive']);
-    if (kills < mostKills) sleep(200 + random() * 1100, null, { ref: false }).then(() => child.kill('SIGKILL'));
+    if (kills < maxKills) sleep(200 + random() * 1100, null, { ref: false }).then(() => child.kill('SIGKILL'));
     const { code, signal, all } = await done;
     const marks = project.marks();
     const ticked = NAMES.filter((_, index) => marks[index] === 'x');

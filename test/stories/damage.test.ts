@@ -67,7 +67,7 @@ test('a torn last line is dropped; other damage, and a newer format, halt and ar
   const whole = readFileSync(log, 'utf8');
   for (const [text, reason] of [
     [whole.replace('"task.opened"', '"task.op'), /StateDamaged.*damaged at line \d.*agy-runner clean/],
-    [whole.replace('"version":1', '"version":2'), /StateDamaged.*newer agy-runner/],
+    [whole.replace('"version":2', '"version":3'), /StateDamaged.*newer agy-runner/],
   ]) {
     writeFileSync(log, text);
     expect((await project.exits(2, '--one-shot')).stderr).toMatch(reason);

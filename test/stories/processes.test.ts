@@ -105,7 +105,7 @@ test('a lock whose pid now belongs to another process is taken over, and that pr
     boot: platform.bootId(),
     launch: 'dead',
     runId: 'x',
-    lastBreath: null,
+    crashNote: null,
     known: [identity],
     leaders: [identity],
   };

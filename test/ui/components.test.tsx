@@ -3,10 +3,10 @@ import { Box } from 'ink';
 import { render } from 'ink-testing-library';
 import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
-import { JournalReader } from '../../src/adapters/store/journal.ts';
-import { fileAccess } from '../../src/adapters/store/run-files.ts';
+import { JournalReader } from '../../src/adapters/store/journal-reader.ts';
+import { viewRunFolder } from '../../src/adapters/store/run-files.ts';
 import { runFolder, runIds } from '../../src/adapters/store/runs.ts';
-import { fold } from '../../src/engine/run/fold.ts';
+import { fold } from '../../src/engine/log/fold.ts';
 import { Activity } from '../../src/ui/dashboard/components/Activity.tsx';
 import { Body } from '../../src/ui/dashboard/components/Body.tsx';
 import { Footer } from '../../src/ui/dashboard/components/Footer.tsx';
@@ -29,7 +29,7 @@ function dashboard(type, { columns = 100, rows = 24, live = null, more = [], rea
   const calls = [];
   const send = readOnly ? undefined : (command) => calls.push(command);
   const source = {
-    ...fileAccess(FOLDER),
+    ...viewRunFolder(FOLDER),
     state,
     folder: FOLDER,
     alive: true,

@@ -1,21 +1,21 @@
 import { delimiter, join } from 'node:path';
 import type { AgentName, Settings } from '../../engine/config/schema.ts';
-import type { Agents, Session, SessionRequest, SessionResult, Target } from '../../engine/ports.ts';
+import type { AgentSession, Agents, SessionRequest, SessionResult, Target } from '../../engine/session/ports.ts';
 import { writeGuardShims } from '../git/guard-shims.ts';
 import type { Environment } from '../process/child.ts';
 import { platform } from '../process/platform.ts';
-import type { Family, Supervisor } from '../process/supervisor.ts';
-import type { OutputPlace } from '../store/output-feed.ts';
+import type { ProcessTree, Supervisor } from '../process/supervisor.ts';
+import type { OutputOptions } from '../store/output-feed.ts';
 import { PROFILES } from './invocation.ts';
 import { runOverPipes } from './pipe.ts';
 import { probeAgent, type ReadyAgent, resolveModel } from './probe.ts';
 import type { SessionLaunch } from './transport.ts';
 
-export interface AgentPlace {
+export interface AgentPoolOptions {
   settings: Settings;
   workspace: string;
   tasksFile: string;
-  output: OutputPlace;
+  output: OutputOptions;
   supervisor: Supervisor;
   attended: boolean;
 }
@@ -25,14 +25,14 @@ export class AgentPool implements Agents {
   private readonly probed = new Map<AgentName, Promise<ReadyAgent>>();
   private guardFolder: string | undefined;
 
-  constructor(private readonly place: AgentPlace) {}
+  constructor(private readonly place: AgentPoolOptions) {}
 
   async resolve({ agent, model }: Target, signal: AbortSignal): Promise<Target> {
     const { models } = await this.ready(agent, signal);
     return { agent, model: model !== null && models ? resolveModel(model, models).id : model };
   }
 
-  start(request: SessionRequest, signal: AbortSignal): Session {
+  start(request: SessionRequest, signal: AbortSignal): AgentSession {
     const family = this.place.supervisor.family();
     const afterwards: (() => void)[] = [];
     return {
@@ -74,17 +74,18 @@ export class AgentPool implements Agents {
 
   private async run(
     request: SessionRequest,
-    family: Family,
+    family: ProcessTree,
     signal: AbortSignal,
     afterwards: (() => void)[],
   ): Promise<SessionResult> {
-    const { settings, workspace, tasksFile, output, attended } = this.place;
+    const { settings, tasksFile, output, attended } = this.place;
+    const { workspace } = request;
     const { agent, model } = request.target;
     const { invocation, program, environment, models } = await this.ready(agent, signal);
     const { profile, interactive, promptInArguments } = invocation;
     const promptFile = join(output.folder, request.promptFile);
     const prompt =
-      Buffer.byteLength(request.prompt) > (profile.mostPromptBytes ?? Number.POSITIVE_INFINITY)
+      Buffer.byteLength(request.prompt) > (profile.maxPromptBytes ?? Number.POSITIVE_INFINITY)
         ? pointerTo(promptFile)
         : request.prompt;
     const argument = platform.fitsInArgument(program, prompt) ? prompt.replaceAll('\0', '') : pointerTo(promptFile);
@@ -93,7 +94,11 @@ export class AgentPool implements Agents {
       ...{ request, program, prompt, family, output, signal },
       args: invocation.arguments(call, { prompt: argument, promptFile, tasksFile }),
       cwd: workspace,
-      env: settings.git.guard && !request.mayUseGit ? this.guarded(environment) : environment,
+      env: {
+        ...(settings.git.guard && !request.mayUseGit ? this.guarded(environment) : environment),
+        AGY_RUNNER_ROLE: request.role,
+        AGY_RUNNER_TASK: request.taskId ?? undefined,
+      },
       model: models?.find(({ id }) => id === model) ?? null,
       signInRemedy: profile.remedies.signIn,
       limitPatterns: settings.limits.limitPatterns,

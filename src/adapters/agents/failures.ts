@@ -1,4 +1,5 @@
-import type { LimitCause, SessionOutcome } from '../../engine/ports.ts';
+import type { LimitCause } from '../../engine/log/events.ts';
+import type { SessionOutcome } from '../../engine/session/ports.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { statedReset } from './reset-time.ts';
 

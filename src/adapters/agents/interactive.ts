@@ -1,5 +1,5 @@
 import type { Settings } from '../../engine/config/schema.ts';
-import type { SessionOutcome, SessionResult } from '../../engine/ports.ts';
+import type { SessionOutcome, SessionResult } from '../../engine/session/ports.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
 import { formatSpan } from '../../engine/text/format.ts';
 import { afterRunning } from '../process/deadline.ts';
@@ -12,7 +12,7 @@ import { type SessionLaunch, timeoutMessage, wrongModel } from './transport.ts';
 
 /** Every launch is "blocked" on sign-in for a moment, so such a state is believed only when it lasts. */
 const BELIEVE_AFTER_MS = 3000;
-const MOST_SENDS = 3;
+const MAX_SENDS = 3;
 
 /** Interactive mode: waits for the agent's prompt, pastes ours, and watches the screen until the turn is over. */
 export class InteractiveTurn {
@@ -128,7 +128,7 @@ export class InteractiveTurn {
               .split('\n')
               .some((row) => this.cues.echo.test(row)))));
 
-    for (let sends = 0; sends < MOST_SENDS; sends++) {
+    for (let sends = 0; sends < MAX_SENDS; sends++) {
       if (sends === 0 || !hasDraft()) {
         const bytes = pty.bytes;
         pty.type(`\x1b[200~${text}\x1b[201~`);
@@ -262,8 +262,8 @@ export class InteractiveTurn {
     return performance.now() - this.since.at;
   }
 
-  private async until(condition: () => boolean, mostMs: number): Promise<boolean> {
-    for (const started = performance.now(); performance.now() - started < mostMs; await this.pty.changed(15)) {
+  private async until(condition: () => boolean, maxMs: number): Promise<boolean> {
+    for (const started = performance.now(); performance.now() - started < maxMs; await this.pty.changed(15)) {
       if (condition()) return true;
     }
     return condition();

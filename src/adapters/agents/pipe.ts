@@ -1,4 +1,4 @@
-import type { SessionResult } from '../../engine/ports.ts';
+import type { SessionResult } from '../../engine/session/ports.ts';
 import { runChild } from '../process/child.ts';
 import { OutputFeed } from '../store/output-feed.ts';
 import { modelKey, type Profile } from './profile.ts';
@@ -7,7 +7,7 @@ import { TurnReader } from './turn.ts';
 
 /** How long an agent that has answered may take to exit by itself. */
 const GRACE_MS = 3000;
-const MOST_STALLS = 5;
+const MAX_STALLS = 5;
 
 /** One-shot mode: the prompt on stdin, events on stdout. */
 export async function runOverPipes(
@@ -38,7 +38,7 @@ export async function runOverPipes(
       onOutput(text, stream) {
         feed.heard(text);
         reader.push(text, stream);
-        if (isWrongModel() || (turn.stalled?.times ?? 0) >= MOST_STALLS) dismiss();
+        if (isWrongModel() || (turn.stalled?.times ?? 0) >= MAX_STALLS) dismiss();
       },
     });
     const outcome =

@@ -13,7 +13,7 @@ export interface Profile {
   /** Sentences for the user. */
   remedies: { install: string; signIn: string };
   /** It cuts a longer prompt without saying so. */
-  mostPromptBytes?: number;
+  maxPromptBytes?: number;
   /** Spends no quota. Throws a `UserError` if the agent cannot work. */
   probe(ask: Ask): Promise<Probed>;
   quota?: {

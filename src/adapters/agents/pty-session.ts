@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { type IPty, spawn } from 'node-pty';
-import type { Live } from '../../engine/ports.ts';
 import { plainText } from '../../engine/text/clean.ts';
+import type { LiveOutput } from '../../live-output.ts';
 import { isWindows, platform } from '../process/platform.ts';
-import { placeFor } from '../store/run-files.ts';
+import { ensureParentDir } from '../store/folders.ts';
 import type { ScreenCues } from './profile.ts';
 import { drainOnExit } from './pty-drain.ts';
 import { SCREEN, Screen } from './screen.ts';
@@ -19,7 +19,7 @@ export class PtySession {
   /** The operator has the keyboard, and may be answering a question. */
   held = false;
   private readonly child: IPty;
-  private readonly live: Live;
+  private readonly live: LiveOutput;
   private readonly saver: NodeJS.Timeout;
   private lastOutput = performance.now();
   private unparsed = 0;
@@ -86,7 +86,7 @@ export class PtySession {
   }
 
   /** Waits for the screen to change, or for this long. Rejects on abort. */
-  async changed(mostMs: number): Promise<void> {
+  async changed(maxMs: number): Promise<void> {
     const { signal } = this.launch;
     signal.throwIfAborted();
     await new Promise<void>((resolve) => {
@@ -96,12 +96,12 @@ export class PtySession {
         this.wake = () => {};
         resolve();
       };
-      let timer = setTimeout(done, mostMs);
+      let timer = setTimeout(done, maxMs);
       // A short delay gathers the many writes of one frame, or of a flood, into one look.
       this.wake = () => {
         this.wake = () => {};
         clearTimeout(timer);
-        timer = setTimeout(done, Math.min(mostMs, 15));
+        timer = setTimeout(done, Math.min(maxMs, 15));
       };
       signal.addEventListener('abort', done);
     });
@@ -112,7 +112,7 @@ export class PtySession {
   finish(): void {
     clearInterval(this.saver);
     this.save(true);
-    this.launch.output.monitor.show(null);
+    this.launch.output.monitor.hide(this.live);
   }
 
   /** For when its processes are dead. ConPTY holds its handles until it is told. */
@@ -145,7 +145,7 @@ export class PtySession {
       this.printed = settled;
     }
     try {
-      writeFileSync(placeFor(folder, this.live.file), mask(this.screen.transcript(isFinal ? undefined : 300)), {
+      writeFileSync(ensureParentDir(folder, this.live.file), mask(this.screen.transcript(isFinal ? undefined : 300)), {
         mode: 0o600,
       });
     } catch {

@@ -1,6 +1,6 @@
 import unicode from '@xterm/addon-unicode11';
 import xterm, { type IBufferCell, type IBufferLine } from '@xterm/headless';
-import type { Pane } from '../../engine/ports.ts';
+import type { Pane } from '../../live-output.ts';
 
 /**
  * The agent's terminal has one size, whatever the dashboard's is: where it wraps a reply, and what of its footer it

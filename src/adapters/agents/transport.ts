@@ -1,8 +1,8 @@
-import type { SessionRequest } from '../../engine/ports.ts';
+import type { SessionRequest } from '../../engine/session/ports.ts';
 import { formatSpan } from '../../engine/text/format.ts';
 import type { Environment } from '../process/child.ts';
-import type { Family } from '../process/supervisor.ts';
-import type { OutputPlace } from '../store/output-feed.ts';
+import type { ProcessTree } from '../process/supervisor.ts';
+import type { OutputOptions } from '../store/output-feed.ts';
 import type { Model } from './profile.ts';
 import type { TurnContext } from './turn.ts';
 
@@ -15,8 +15,8 @@ export interface SessionLaunch extends TurnContext {
   env: Environment;
   /** The model that must turn out to be the active one. */
   model: Model | null;
-  family: Family;
-  output: OutputPlace;
+  family: ProcessTree;
+  output: OutputOptions;
   signal: AbortSignal;
 }
 

@@ -1,4 +1,4 @@
-import type { SessionOutcome } from '../../engine/ports.ts';
+import type { SessionOutcome } from '../../engine/session/ports.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
 import type { Exit } from '../process/child.ts';
 import { LineSplitter } from '../process/lines.ts';
@@ -6,9 +6,9 @@ import { afterEcho } from './echo.ts';
 import { classifyFailure, type FailureContext } from './failures.ts';
 import type { Profile, StreamEvent, Turn } from './profile.ts';
 
-const MOST_EVENT_CHARACTERS = 4_000_000;
-const MOST_REPLY_CHARACTERS = 200_000;
-const MOST_STDERR_CHARACTERS = 20_000;
+const MAX_EVENT_CHARACTERS = 4_000_000;
+const MAX_REPLY_CHARACTERS = 200_000;
+const MAX_STDERR_CHARACTERS = 20_000;
 
 export interface TurnContext extends Omit<FailureContext, 'now'> {
   prompt: string;
@@ -18,7 +18,7 @@ export interface TurnContext extends Omit<FailureContext, 'now'> {
 /** Follows one headless turn on stdout and stderr, in bounded memory, and says how it ended. */
 export class TurnReader {
   readonly turn: Turn;
-  private readonly lines = new LineSplitter(MOST_EVENT_CHARACTERS, (line, wasCut) => this.takeLine(line, wasCut));
+  private readonly lines = new LineSplitter(MAX_EVENT_CHARACTERS, (line, wasCut) => this.takeLine(line, wasCut));
   private events = 0;
   /** What stdout held other than events. From a program that prints plain text, that is the reply. */
   private plain = '';
@@ -40,7 +40,7 @@ export class TurnReader {
     if (stream === 'stdout' && this.read) this.lines.push(text);
     else if (stream === 'stdout') this.takePlain(text);
     else {
-      this.stderr = keepEnd(this.stderr + text, MOST_STDERR_CHARACTERS);
+      this.stderr = keepEnd(this.stderr + text, MAX_STDERR_CHARACTERS);
       // Machine-readable errors and stack traces repeat what the line before them said.
       this.feed.write(text.replace(/^(?:AGY_ERROR:|\s+at ).*\n?/gm, ''));
     }
@@ -103,7 +103,7 @@ export class TurnReader {
     if (event) {
       this.events++;
       this.read?.(event, this.turn);
-      this.turn.reply = keepEnd(this.turn.reply, MOST_REPLY_CHARACTERS);
+      this.turn.reply = keepEnd(this.turn.reply, MAX_REPLY_CHARACTERS);
     } else if (!looksLikeEvent) this.takePlain(`${line}\n`);
     else {
       // A final event that is too long to parse repeats a reply that has already come in pieces.
@@ -113,7 +113,7 @@ export class TurnReader {
   }
 
   private takePlain(text: string): void {
-    this.plain = keepEnd(this.plain + text, MOST_REPLY_CHARACTERS);
+    this.plain = keepEnd(this.plain + text, MAX_REPLY_CHARACTERS);
     this.feed.write(text);
   }
 }

@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { type Check, STAGE_MINUTES } from '../../engine/verify/checks.ts';
-import { globMatcher } from '../../engine/verify/paths.ts';
+import { globMatcher } from '../../engine/verify/globs.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { readIfThere } from '../store/text-file.ts';
 import type { Folder, Toolchain } from './toolchain.ts';
@@ -18,7 +18,7 @@ import { rust } from './toolchains/rust.ts';
 
 /** Make comes last: it only fills in a stage that no other toolchain has in that folder. */
 const TOOLCHAINS: Toolchain[] = [node, python, go, rust, dotnet, maven, gradle, make];
-const MOST_DEPTH = 3;
+const MAX_DEPTH = 3;
 const NO_PROJECTS =
   /^(\..*|vendor|third[_-]party|dist|build|out|target|bin|obj|(__)?fixtures(__)?|testdata|examples?|samples?|templates?)$/;
 const STAGES: Check['stage'][] = ['install', 'build', 'test'];
@@ -81,7 +81,7 @@ export class CheckDetector {
     const visit = (folder: Folder): void => {
       const { folders, hasManifest } = this.listing(folder.absolute);
       if (hasManifest || folder === root) checks.push(...this.checksIn(folder));
-      for (const name of folder.above.length < MOST_DEPTH ? folders : []) {
+      for (const name of folder.above.length < MAX_DEPTH ? folders : []) {
         const path = posix.join(folder.path, name);
         if (!isIgnored(path)) visit(this.folder(path, [folder, ...folder.above]));
       }

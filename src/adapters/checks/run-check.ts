@@ -6,7 +6,7 @@ import { type Check, type CheckResult, isRed, type TestResult } from '../../engi
 import { type Environment, type Exit, runChild } from '../process/child.ts';
 import { LineSplitter } from '../process/lines.ts';
 import { type Launch, platform } from '../process/platform.ts';
-import type { Family } from '../process/supervisor.ts';
+import type { ProcessTree } from '../process/supervisor.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { cargo } from './reports/cargo.ts';
 import { dotnet } from './reports/dotnet.ts';
@@ -30,18 +30,18 @@ const QUIET: Environment = {
   PYTHONDONTWRITEBYTECODE: '1',
 };
 
-export interface CheckPlace {
+export interface CheckOptions {
   root: string;
-  family: Family;
+  family: ProcessTree;
   feed: OutputFeed;
   signal: AbortSignal;
-  mostOutput: number;
+  maxOutput: number;
 }
 
 /** Runs one check to its end, and for a test command finds out what each test did. */
 export async function runCheck(
   check: Check,
-  { root, family, feed, signal, mostOutput }: CheckPlace,
+  { root, family, feed, signal, maxOutput }: CheckOptions,
 ): Promise<CheckResult> {
   const run: TestRun = {
     check,
@@ -77,7 +77,7 @@ export async function runCheck(
     const reports = readers.flatMap((reader) => reader.collect());
     const tests = reports.length > 0 ? numbered(reports.flatMap((report) => report.tests)) : null;
     const outcome = outcomeOf(exit, reports, tests, check.stage === 'test' && foundNoTests);
-    const output = tailOf(feed.tail(mostOutput).split(`${heading}\n`).at(-1) ?? '', mostOutput);
+    const output = tailOf(feed.tail(maxOutput).split(`${heading}\n`).at(-1) ?? '', maxOutput);
     const milliseconds = Math.round(performance.now() - started);
     return {
       name: check.name,

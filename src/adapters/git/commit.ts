@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../../engine/errors.ts';
-import { namesIn } from './ignore-rules.ts';
+import { namesIn } from '../store/folders.ts';
 import { chunked, joinNul, splitNul } from './plumbing.ts';
 import { type UserGit, userGit } from './user-git.ts';
 

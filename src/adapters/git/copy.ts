@@ -11,9 +11,10 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import type { Overrides } from '../../engine/ports.ts';
-import { isAmong } from '../../engine/verify/paths.ts';
-import { CACHE_FOLDERS, DEPENDENCY_FOLDERS, namesIn, outputFolders } from './ignore-rules.ts';
+import type { Overrides } from '../../engine/verify/changes.ts';
+import { isAmong } from '../../engine/verify/globs.ts';
+import { namesIn } from '../store/folders.ts';
+import { CACHE_FOLDERS, DEPENDENCY_FOLDERS, outputFolders } from './ignore-rules.ts';
 import { splitNul } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';
 

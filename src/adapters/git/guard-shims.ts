@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import which from 'which';
 import { asset } from '../assets.ts';
 import { platform } from '../process/platform.ts';
-import { placeFor } from '../store/run-files.ts';
+import { ensureParentDir } from '../store/folders.ts';
 
 /** Writes stand-ins for git, gh and glab that refuse to change anything. Returns the folder to put first on the PATH. */
 export function writeGuardShims(runFolder: string, workspace: string): string {
@@ -13,7 +13,7 @@ export function writeGuardShims(runFolder: string, workspace: string): string {
       ? platform.shims(name, [process.execPath, asset('git-guard.js'), name, program, workspace])
       : {};
     for (const [file, script] of Object.entries(shims))
-      writeFileSync(placeFor(runFolder, `guard/${file}`), script, { mode: 0o700 });
+      writeFileSync(ensureParentDir(runFolder, `guard/${file}`), script, { mode: 0o700 });
   }
   return join(runFolder, 'guard');
 }

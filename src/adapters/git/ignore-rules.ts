@@ -1,6 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { namesIn } from '../store/folders.ts';
 import { readIfThere } from '../store/text-file.ts';
 import type { Location } from './locate.ts';
 import { askGit } from './plumbing.ts';
@@ -45,14 +45,6 @@ export function outputFolders(workspace: string, paths: readonly string[]): stri
     }
   }
   return [...verdicts].filter(([, isOutput]) => isOutput).map(([folder]) => folder);
-}
-
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
 }
 
 /** A path as a `.gitignore` pattern that matches nothing else. */

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { UserError } from '../../engine/errors.ts';
 import { askGit } from './plumbing.ts';
 
 export interface Location {
@@ -8,6 +9,16 @@ export interface Location {
   /** Shared by all worktrees. */
   commonFolder: string;
   hooksFolder: string;
+}
+
+/** `needer` is the flag, setting or command that cannot do without one. */
+export const notARepository = (needer: string): UserError =>
+  new UserError(`${needer} needs a git repository, and the workspace is not in one. Run "git init" there first.`);
+
+export async function requireRepository(folder: string, needer: string): Promise<Location> {
+  const location = await locateRepository(folder);
+  if (!location) throw notARepository(needer);
+  return location;
 }
 
 /** The repository that holds `folder`. Null if there is none, or if it ignores that folder altogether. */

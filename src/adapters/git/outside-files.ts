@@ -1,9 +1,8 @@
 import { hash } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
-import type { OutsideFiles } from '../../engine/ports.ts';
-import { placeFor } from '../store/run-files.ts';
-import { namesIn } from './ignore-rules.ts';
+import type { OutsideFiles } from '../../engine/task/ports.ts';
+import { ensureParentDir, namesIn } from '../store/folders.ts';
 
 /** Guards `files` and all in `hookFolders`, with private copies in the run's folder. An entry reads `mode:digest`, under its path from the workspace. */
 export function outsideFiles(
@@ -12,7 +11,7 @@ export function outsideFiles(
   hookFolders: string[],
   files: string[],
 ): OutsideFiles {
-  const copyOf = (entry: string): string => placeFor(runFolder, `protected/${entry.replace(':', '-')}`);
+  const copyOf = (entry: string): string => ensureParentDir(runFolder, `protected/${entry.replace(':', '-')}`);
 
   const capture = (): Record<string, string> => {
     const hooks = hookFolders.flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));

@@ -1,8 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
-import type { Change, CommitRequest, Repository } from '../../engine/ports.ts';
-import { pathsOf } from '../../engine/run/work.ts';
+import type { CommitRequest, Repository } from '../../engine/integrate/ports.ts';
+import { type Change, pathsOf } from '../../engine/verify/changes.ts';
 import { relativeInside } from '../store/inside.ts';
 import { CommitRefused, commitOnce, findCommit, type Staging } from './commit.ts';
 import type { Location } from './locate.ts';
@@ -115,6 +115,13 @@ export async function assertIdentity(top: string): Promise<void> {
       'Git has no identity to commit with. Set one: git config user.name "Your Name", and git config user.email you@example.com',
     );
   }
+}
+
+/** The tree that HEAD has at `prefix`; the empty tree if there is none. */
+export async function committedTree(folder: string, prefix: string): Promise<string> {
+  const git = userGit(folder);
+  const tree = await git.ask(['rev-parse', '--verify', `HEAD:${prefix}`]);
+  return tree ?? (await git.run(['hash-object', '-t', 'tree', '/dev/null'])).trim();
 }
 
 /** Uncommitted paths under `folder`, relative to it. A submodule stands for what is uncommitted inside it. */

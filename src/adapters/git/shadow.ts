@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Change } from '../../engine/ports.ts';
+import type { Change } from '../../engine/verify/changes.ts';
 import type { Environment } from '../process/child.ts';
 import type { Location } from './locate.ts';
 import { git } from './plumbing.ts';

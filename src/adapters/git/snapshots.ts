@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Change, Snapshots, Texts } from '../../engine/ports.ts';
-import { pathsOf } from '../../engine/run/work.ts';
-import { isAmong } from '../../engine/verify/paths.ts';
+import type { Snapshots } from '../../engine/task/ports.ts';
+import { type Change, pathsOf, type Texts } from '../../engine/verify/changes.ts';
+import { isAmong } from '../../engine/verify/globs.ts';
 import { replaceFile } from '../store/text-file.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';

@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
-import type { Change } from '../../engine/ports.ts';
+import type { Change } from '../../engine/verify/changes.ts';
 import { isPrivate } from '../../engine/verify/protected.ts';
 import { GitFailure, git } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';

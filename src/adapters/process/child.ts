@@ -5,7 +5,7 @@ import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { afterRunning } from './deadline.ts';
 import { isWindows, type Launch } from './platform.ts';
-import type { Family } from './supervisor.ts';
+import type { ProcessTree } from './supervisor.ts';
 
 export type Environment = Record<string, string | undefined>;
 
@@ -29,12 +29,16 @@ export interface Exit {
 }
 
 const DRAIN_MS = 500;
-const MOST_DRAIN_ROUNDS = 6;
+const MAX_DRAIN_ROUNDS = 6;
 
 /**
  * Runs a program on pipes until it exits, whoever else still holds them. The caller ends the family. Rejects on abort.
  */
-export async function runChild({ file, args, verbatim }: Launch, family: Family, options: ChildOptions): Promise<Exit> {
+export async function runChild(
+  { file, args, verbatim }: Launch,
+  family: ProcessTree,
+  options: ChildOptions,
+): Promise<Exit> {
   options.signal?.throwIfAborted();
   // cross-spawn knows how to start a .cmd shim on Windows.
   const child = spawn(file, args, {
@@ -83,7 +87,7 @@ async function drained(streams: Readable[]): Promise<void> {
       isFlowing = true;
     });
   }
-  for (let round = 0; isFlowing && round < MOST_DRAIN_ROUNDS; round++) {
+  for (let round = 0; isFlowing && round < MAX_DRAIN_ROUNDS; round++) {
     isFlowing = false;
     // The immediate lets a loop that was held up read what is waiting before the silence is believed.
     if (await Promise.race([closed, sleep(DRAIN_MS, false, { ref: false }).then(() => setImmediate(false))])) return;
@@ -98,7 +102,7 @@ export interface Captured extends Exit {
 /** For short commands: runs one, ends its family, and returns the end of what it printed. */
 export async function capture(
   launch: Launch,
-  family: Family,
+  family: ProcessTree,
   options: Omit<ChildOptions, 'onOutput'>,
 ): Promise<Captured> {
   const output = { stdout: '', stderr: '' };

@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { messageOf } from '../../engine/errors.ts';
-import type { RunEvent } from '../../engine/run/events.ts';
-import { REPORT_FILE } from '../../engine/run/file-names.ts';
+import type { RunEvent } from '../../engine/log/events.ts';
+import { REPORT_FILE } from '../../engine/log/file-names.ts';
+import { publicEvent } from '../../engine/log/public-json.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { capture } from './child.ts';
 import { platform } from './platform.ts';
@@ -21,11 +23,11 @@ export class Notifier {
     private readonly warn: (problem: string) => void,
   ) {}
 
-  hear(event: RunEvent, { runId, folder }: { runId: string; folder: string }): void {
+  hear(event: RunEvent, state: RunState, runFolder: string): void {
     const isLongWait = event.type === 'wait.started' && Date.parse(event.until) - Date.parse(event.at) >= LONG_WAIT_MS;
     if (this.command === null || !(isLongWait || (event.type === 'run.ended' && event.outcome !== 'stopped'))) return;
     const { command } = this;
-    const input = `${JSON.stringify({ ...event, runId, report: join(folder, REPORT_FILE) })}\n`;
+    const input = `${JSON.stringify({ ...publicEvent(event, state), runId: state.started?.runId, report: join(runFolder, REPORT_FILE) })}\n`;
     // Started a moment later, when the report has been written.
     const sent = Promise.resolve()
       .then(() =>

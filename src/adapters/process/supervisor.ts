@@ -1,12 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { HaltError } from '../../engine/errors.ts';
+import { HaltError } from '../../engine/log/halt.ts';
 import { asset } from '../assets.ts';
 import { type Lock, tagName } from '../store/lock.ts';
 import { platform } from './platform.ts';
-import { type Claim, scan, sweep } from './sweep.ts';
+import { type OwnershipProof, scan, sweep } from './sweep.ts';
 
 /** One child and all that it starts. */
-export interface Family {
+export interface ProcessTree {
   /** To be added to the child's environment. */
   tag: Record<string, string>;
   /** Takes charge of a child that was started as the leader of a new group. */
@@ -17,7 +17,7 @@ export interface Family {
 
 /** Owns the processes of one launch, and leaves word for the watchdog and the next start in case it is killed. */
 export class Supervisor {
-  private readonly claims = new Set<Claim>();
+  private readonly claims = new Set<OwnershipProof>();
   private readonly tagName: string;
   private watchdog: ChildProcess | null = null;
   private families = 0;
@@ -49,9 +49,9 @@ export class Supervisor {
     this.inHurry = true;
   }
 
-  family(): Family {
+  family(): ProcessTree {
     const value = String(++this.families);
-    const claim: Claim = {
+    const claim: OwnershipProof = {
       tag: `${this.tagName}=${value}\0`,
       notBefore: this.lock.owner.started,
       known: [],
@@ -90,13 +90,14 @@ export class Supervisor {
     this.watchdog?.stdin?.end('done\n');
   }
 
-  private async end(claim: Claim): Promise<void> {
+  private async end(claim: OwnershipProof): Promise<void> {
     const survivors = await sweep(claim, this.teardownMs, () => this.inHurry);
     if (survivors.length > 0) {
       throw new HaltError({
         kind: 'Exception',
         reason: `These processes did not die within timeout.sessionTeardownSeconds: ${survivors.join(', ')}.`,
         nextAction: 'End them, then run the command again.',
+        toType: [],
       });
     }
     this.claims.delete(claim);

@@ -7,7 +7,7 @@ export interface Identity {
 }
 
 /** The proof that a process is ours. Nothing is signalled without it. */
-export interface Claim {
+export interface OwnershipProof {
   /** The start of an environment entry that only our children inherit. */
   tag: string;
   /** No process of ours is older than the runner. */
@@ -21,7 +21,7 @@ export interface Claim {
 const GRACE_MS = 2000;
 
 /** The processes in `table` that are tagged or known, share a group with one that is, or descend from one. */
-export function ownedAmong(table: ProcessInfo[], claim: Claim): ProcessInfo[] {
+export function ownedAmong(table: ProcessInfo[], claim: OwnershipProof): ProcessInfo[] {
   const self = table.find(({ pid }) => pid === process.pid);
   const candidates = table.filter((each) => each !== self && each.started >= claim.notBefore);
   const leaders = claim.leaders.filter(
@@ -48,14 +48,14 @@ export function ownedAmong(table: ProcessInfo[], claim: Claim): ProcessInfo[] {
   return [...owned];
 }
 
-export async function scan(claim: Claim, system: Platform = platform): Promise<number[]> {
+export async function scan(claim: OwnershipProof, system: Platform = platform): Promise<number[]> {
   claim.known = ownedAmong(await system.processes(), claim).map(({ pid, started }) => ({ pid, started }));
   return claim.known.map(({ pid }) => pid);
 }
 
 /** Ends every process of the claim: a polite signal, then a kill. Returns the pids that would not die in time. */
 export async function sweep(
-  claim: Claim,
+  claim: OwnershipProof,
   timeoutMs: number,
   inHurry: () => boolean = () => false,
   system: Platform = platform,

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Settings } from '../../engine/config/schema.ts';
-import type { Secrets } from '../../engine/ports.ts';
+import type { Secrets } from '../../engine/verify/ports.ts';
 import { readIfThere } from '../store/text-file.ts';
 import { secretValues } from './environment.ts';
 

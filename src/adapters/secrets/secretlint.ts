@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import type { Secrets } from '../../engine/ports.ts';
+import type { Secrets } from '../../engine/verify/ports.ts';
 
 // Registered one by one, because the preset also brings the rule that lets a comment switch the others off.
 const RULES = rules

@@ -1,9 +1,10 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { ChecklistFile } from '../../engine/checklist/ports.ts';
 import { UserError } from '../../engine/errors.ts';
-import type { ChecklistFile } from '../../engine/ports.ts';
 import { readUserFile, replaceFile } from './text-file.ts';
 
+const WATCH_EVERY_MS = 1000;
 const COMPANIONS = ['requirements.md', 'design.md', 'spec.md', 'plan.md'];
 
 export function checklistFile(path: string): ChecklistFile {
@@ -23,6 +24,11 @@ export function checklistFile(path: string): ChecklistFile {
     write(text) {
       assertWritable();
       replaceFile(path, text);
+    },
+    watch(listener) {
+      // Polled, because an editor that saves by renaming ends a watch on the file itself.
+      const timer = setInterval(listener, WATCH_EVERY_MS);
+      return () => clearInterval(timer);
     },
     companions: () =>
       COMPANIONS.map((name) => join(dirname(path), name)).filter((other) => other !== path && existsSync(other)),

@@ -1,11 +1,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Live } from '../../engine/ports.ts';
-import type { RunEvent } from '../../engine/run/events.ts';
-import { outputFile } from '../../engine/run/file-names.ts';
-import { lastSession, type RunState } from '../../engine/run/state.ts';
-import type { JournalReader } from './journal.ts';
+import type { RunEvent } from '../../engine/log/events.ts';
+import { outputFile } from '../../engine/log/file-names.ts';
+import { activeTasks, allActivities, lastSession } from '../../engine/log/queries.ts';
+import type { RunState } from '../../engine/log/state.ts';
+import type { LiveOutput, Pane } from '../../live-output.ts';
+import type { JournalReader } from './journal-reader.ts';
 import { liveRunId } from './lock.ts';
 import { readRun, runFolder } from './runs.ts';
 import { readIfThere } from './text-file.ts';
@@ -15,7 +16,7 @@ const POLL_MS = 250;
 /** Follows a run that another process may be writing. It only reads. */
 export class RunFollower {
   alive = false;
-  live: Live | null = null;
+  liveOutputs: readonly LiveOutput[] = [];
   private readonly listeners = new Set<(event: RunEvent) => void>();
 
   private constructor(
@@ -40,31 +41,36 @@ export class RunFollower {
   }
 
   async follow(isDone: () => boolean): Promise<void> {
-    while (!isDone()) await sleep(POLL_MS).then(() => this.poll());
+    while (!isDone()) {
+      await sleep(POLL_MS);
+      await this.poll();
+    }
   }
 
   private async poll(): Promise<void> {
     // The lock is asked first: a run that ends in between is then seen as ended, never as dead.
     const alive = (await liveRunId(this.stateFolder)) === this.runId;
-    for (const event of this.reader.read()) for (const listener of this.listeners) listener(event);
+    this.reader.read((event) => {
+      for (const listener of this.listeners) listener(event);
+    });
     this.alive = alive;
-    const { check, current } = this.state;
-    const session = current && lastSession(current);
-    const file = check?.running ? check.file : session && !session.end ? outputFile(session) : null;
-    this.live = alive && file ? this.liveOutput(file) : null;
+    this.liveOutputs = alive ? filesBeingWritten(this.state).flatMap((file) => this.outputOf(file) ?? []) : [];
   }
 
-  private liveOutput(file: string): Live | null {
+  private outputOf(file: string): LiveOutput | null {
     const path = join(runFolder(this.stateFolder, this.runId), file);
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return null;
-    if (this.live?.file === file && this.live.lastOutputAt === stats.mtimeMs) return this.live;
+    const known = this.liveOutputs.find((output) => output.file === file);
+    if (known?.lastOutputAt === stats.mtimeMs) return known;
     const lines = (readIfThere(path) ?? '').trimEnd().split('\n');
-    return {
-      file,
-      bytes: stats.size,
-      lastOutputAt: stats.mtimeMs,
-      pane: { length: lines.length, line: (index) => lines[index] ?? '' },
-    };
+    const pane: Pane = { length: lines.length, line: (index) => lines[index] ?? '' };
+    return { file, pane, bytes: stats.size, lastOutputAt: stats.mtimeMs };
   }
+}
+
+function filesBeingWritten(state: RunState): string[] {
+  const ofChecks = allActivities(state).flatMap(({ check }) => (check?.running ? check.file : []));
+  const sessions = activeTasks(state).flatMap((task) => lastSession(task) ?? []);
+  return [...ofChecks, ...sessions.filter(({ end }) => end === null).map(outputFile)];
 }

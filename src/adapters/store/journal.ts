@@ -1,108 +1,50 @@
-import { closeSync, fdatasyncSync, ftruncateSync, openSync, readSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import { HaltError, messageOf } from '../../engine/errors.ts';
-import type { Journal } from '../../engine/ports.ts';
-import { FORMAT_VERSION, type NewEvent, type RunEvent, runEvent } from '../../engine/run/events.ts';
-import { apply } from '../../engine/run/fold.ts';
-import { emptyState, type RunState } from '../../engine/run/state.ts';
-import { isoTime } from '../../engine/text/format.ts';
+import { closeSync, fdatasyncSync, ftruncateSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { RunEvent } from '../../engine/log/events.ts';
+import { EVENTS_FILE } from '../../engine/log/file-names.ts';
+import { HaltError } from '../../engine/log/halt.ts';
+import type { Journal } from '../../engine/log/ports.ts';
+import { damagedLog, JournalReader } from './journal-reader.ts';
+import { replaceFile } from './text-file.ts';
 
-export const journalPath = (runFolder: string): string => join(runFolder, 'events.jsonl');
+export const journalPath = (runFolder: string): string => join(runFolder, EVENTS_FILE);
 
 /** Events that can be worked out again if they are lost. They reach the disk with the next one that cannot. */
 const UNFLUSHED = /^(notice|check\.|checklist\.read|attempt\.(inspected|checked)|work\.seen|baseline\.)/;
 /** Only words are masked: a secret that happens to read "completed" must not alter the log's own vocabulary. */
 const WORDS = new Set(['message', 'text', 'output', 'reason', 'detail', 'heading']);
 
-const damaged = (path: string, what: string): HaltError =>
-  new HaltError({
-    kind: 'StateDamaged',
-    reason: `The event log ${path} ${what}.`,
-    nextAction: `Check the changes of any unfinished task, then drop the run: agy-runner clean ${basename(dirname(path))} --force`,
-  });
-
-/** Folds a run's log, and can go on reading as it grows. */
-export class JournalReader {
-  readonly state: RunState = emptyState();
-  /** The bytes of whole lines read so far. What lies beyond is a torn line, or one being written. */
-  length = 0;
-  private lines = 0;
-  private readonly path: string;
-
-  constructor(runFolder: string) {
-    this.path = journalPath(runFolder);
-  }
-
-  /** Returns the events that are new since the last call. */
-  read(): RunEvent[] {
-    const size = statSync(this.path, { throwIfNoEntry: false })?.size ?? 0;
-    if (size <= this.length) return [];
-    const bytes = Buffer.alloc(size - this.length);
-    const file = openSync(this.path, 'r');
-    readSync(file, bytes, 0, bytes.length, this.length);
-    closeSync(file);
-    const whole = bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
-    this.length += whole.length;
-    return whole
-      .toString()
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => this.take(line));
-  }
-
-  private take(line: string): RunEvent {
-    this.lines++;
-    try {
-      const written = JSON.parse(line);
-      if (this.lines === 1 && written.version > FORMAT_VERSION) {
-        throw new HaltError({
-          kind: 'StateDamaged',
-          reason: `The event log ${this.path} has format version ${written.version}, written by a newer agy-runner; this one reads up to ${FORMAT_VERSION}.`,
-          nextAction: 'Upgrade agy-runner.',
-        });
-      }
-      const { data: event } = runEvent.safeParse(written);
-      if (!event || (event.type === 'run.started') !== (this.lines === 1))
-        throw new Error('not an event that belongs there');
-      apply(this.state, event);
-      return event;
-    } catch (error) {
-      throw error instanceof HaltError
-        ? error
-        : damaged(this.path, `is damaged at line ${this.lines} (${messageOf(error)})`);
-    }
-  }
-}
-
+/** Appends to a run's log. Only the holder of the workspace's lock may have one. */
 export class JournalWriter implements Journal {
   private readonly path: string;
   private readonly file: number;
   private readonly inode: number;
+  /** Where the last whole line ends. */
+  private length: number;
 
-  /** `length` is where the last whole line ends; a torn one after it is dropped. */
+  /** `reader` has read the log to its end. A log of an older format is rewritten first, and a torn last line dropped. */
   constructor(
-    runFolder: string,
-    private length: number,
+    reader: JournalReader,
     private readonly mask: (text: string) => string,
   ) {
-    this.path = journalPath(runFolder);
+    this.path = reader.path;
+    this.length = reader.isOldFormat ? rewriteInCurrentFormat(reader) : reader.length;
     this.file = openSync(this.path, 'a', 0o600);
     const stats = statSync(this.path);
     this.inode = stats.ino;
-    if (stats.size > length) this.dropTornLine();
+    if (stats.size > this.length) this.dropTornLine();
   }
 
-  append(event: NewEvent): RunEvent {
+  append(event: RunEvent): RunEvent {
     this.verify();
-    const { type, ...rest } = event;
     const masked = (key: string, value: unknown): unknown =>
-      typeof value === 'string' && WORDS.has(key) && !(key === 'reason' && type === 'wait.started')
+      typeof value === 'string' && WORDS.has(key) && !(key === 'reason' && event.type === 'wait.started')
         ? this.mask(value)
         : value;
-    const line = `${JSON.stringify({ type, at: isoTime(Date.now()), ...rest }, masked)}\n`;
+    const line = `${JSON.stringify(event, masked)}\n`;
     try {
       writeFileSync(this.file, line);
-      if (!UNFLUSHED.test(type)) fdatasyncSync(this.file);
+      if (!UNFLUSHED.test(event.type)) fdatasyncSync(this.file);
     } catch (error) {
       this.dropTornLine();
       throw error;
@@ -114,12 +56,13 @@ export class JournalWriter implements Journal {
   verify(): void {
     const stats = statSync(this.path, { throwIfNoEntry: false });
     if (stats?.ino === this.inode && stats.size === this.length) return;
-    if (stats) throw damaged(this.path, 'was changed by another program during the run');
+    if (stats) throw damagedLog(this.path, 'was changed by another program during the run');
     throw new HaltError({
       kind: 'StateDamaged',
       reason: `The run's folder ${dirname(this.path)} was deleted during the run, and the task's baselines with it.`,
       nextAction:
         "Check the unfinished task's changes: a new run takes them as its starting point. Then run the command again.",
+      toType: [],
     });
   }
 
@@ -133,4 +76,14 @@ export class JournalWriter implements Journal {
     ftruncateSync(file, this.length);
     closeSync(file);
   }
+}
+
+/** The old file is kept beside the new one. A crash at any point leaves one whole log. Returns the new length. */
+function rewriteInCurrentFormat({ path, storedVersion }: JournalReader): number {
+  const runFolder = dirname(path);
+  const events = new JournalReader(runFolder).read();
+  const text = events.map((event) => `${JSON.stringify(event)}\n`).join('');
+  replaceFile(join(runFolder, `events.format-${storedVersion}.jsonl`), readFileSync(path), 0o600);
+  replaceFile(path, text, 0o600);
+  return Buffer.byteLength(text);
 }

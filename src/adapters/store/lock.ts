@@ -1,17 +1,20 @@
+import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../engine/errors.ts';
 import { platform } from '../process/platform.ts';
-import { type Claim, type Identity, sweep } from '../process/sweep.ts';
+import { type Identity, type OwnershipProof, sweep } from '../process/sweep.ts';
 
-export interface Owner extends Identity, Pick<Claim, 'known' | 'leaders'> {
+export interface Owner extends Identity, Pick<OwnershipProof, 'known' | 'leaders'> {
   boot: string;
   launch: string;
   runId: string | null;
   /** For the watchdog: the checklist to copy when the runner dies, and where to. */
-  lastBreath: { checklist: string; file: string } | null;
+  crashNote: { checklist: string; file: string } | null;
 }
+
+export const newLaunchId = (): string => randomBytes(6).toString('hex');
 
 export const tagName = (launch: string): string => `AGY_RUNNER_${launch.toUpperCase()}`;
 
@@ -35,7 +38,7 @@ export class Lock {
       ...identity,
       launch,
       runId: null,
-      lastBreath: null,
+      crashNote: null,
       known: [],
       leaders: [],
     });

@@ -1,14 +1,14 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
-import type { Live, Monitor, Pane } from '../../engine/ports.ts';
 import { plainText } from '../../engine/text/clean.ts';
-import { placeFor } from './run-files.ts';
+import type { LiveOutput, Monitor, Pane } from '../../live-output.ts';
+import { ensureParentDir } from './folders.ts';
 
 /** A saved output keeps this much of its start, and between this much and twice as much of its end. */
 const KEPT_BYTES = 2_000_000;
 const PANE_LINES = 2000;
 const LINE_CHARACTERS = 8000;
 
-export interface OutputPlace {
+export interface OutputOptions {
   folder: string;
   mask(text: string): string;
   monitor: Monitor;
@@ -16,7 +16,7 @@ export interface OutputPlace {
 
 /** Readable output on its way to a file, the dashboard and `--verbose`, in bounded memory and bounded space. */
 export class OutputFeed implements Pane {
-  readonly live: Live;
+  readonly live: LiveOutput;
   private lines: string[] = [];
   private partial = '';
   private unsaved = '';
@@ -25,10 +25,10 @@ export class OutputFeed implements Pane {
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly place: OutputPlace,
+    private readonly place: OutputOptions,
     name: string,
   ) {
-    const path = placeFor(place.folder, name);
+    const path = ensureParentDir(place.folder, name);
     closeSync(openSync(path, 'a', 0o600));
     this.file = openSync(path, 'r+');
     this.size = fstatSync(this.file).size;
@@ -77,7 +77,7 @@ export class OutputFeed implements Pane {
     if (this.partial !== '') this.write('\n');
     this.flush();
     closeSync(this.file);
-    this.place.monitor.show(null);
+    this.place.monitor.hide(this.live);
   }
 
   private flush(): void {

@@ -1,25 +1,21 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import type { RunFiles } from '../../engine/ports.ts';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RunFiles } from '../../engine/log/ports.ts';
+import { ensureParentDir } from './folders.ts';
+import { JournalReader } from './journal-reader.ts';
 import { readIfThere, replaceFile } from './text-file.ts';
 
-export const lastBreathName = (launch: string): string => `last-breath-${launch}.json`;
-
-/** Never makes the run's folder itself: if that is gone, the run must notice. */
-export function placeFor(folder: string, name: string): string {
-  const path = join(folder, name);
-  if (existsSync(folder)) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-  return path;
-}
+/** The first release chose this name, and its notes must still be found. */
+export const crashNoteName = (launchId: string): string => `last-breath-${launchId}.json`;
 
 /** `previousLaunch` is the launch whose watchdog may have left a note. */
 export function runFiles(folder: string, mask: (text: string) => string, previousLaunch?: string): RunFiles {
   return {
     locate: (name) => join(folder, name),
     read: (name) => readIfThere(join(folder, name)),
-    write: (name, text) => writeFileSync(placeFor(folder, name), mask(text), { mode: 0o600 }),
-    keep: (name, text) => replaceFile(placeFor(folder, name), text, 0o600),
-    scrub(inner) {
+    writeMasked: (name, text) => writeFileSync(ensureParentDir(folder, name), mask(text), { mode: 0o600 }),
+    writeDurable: (name, text) => replaceFile(ensureParentDir(folder, name), text, 0o600),
+    maskAgain(inner) {
       for (const name of readdirSync(join(folder, inner), { recursive: true, encoding: 'utf8' })) {
         if (!/\.(log|md)$|changes\.patch$/.test(name)) continue;
         const text = readFileSync(join(folder, inner, name), 'utf8');
@@ -27,18 +23,28 @@ export function runFiles(folder: string, mask: (text: string) => string, previou
         if (masked !== text) writeFileSync(join(folder, inner, name), masked);
       }
     },
-    lastBreath() {
-      const note = previousLaunch ? readIfThere(join(folder, lastBreathName(previousLaunch))) : null;
+    crashNote() {
+      const note = previousLaunch ? readIfThere(join(folder, crashNoteName(previousLaunch))) : null;
       return note ? JSON.parse(note) : null;
     },
   };
 }
 
-/** For screens: a file's text, and a stamp that changes when the file does. */
-export const fileAccess = (folder: string): { read(name: string): string | null; stamp(name: string): string } => ({
+export interface RunFolderView {
+  folder: string;
+  read(name: string): string | null;
+  /** Changes when that file does. */
+  stamp(name: string): string;
+  openLog(): JournalReader;
+}
+
+/** Read-only access to a run's folder, for screens and reports. */
+export const viewRunFolder = (folder: string): RunFolderView => ({
+  folder,
   read: (name) => readIfThere(join(folder, name)),
   stamp(name) {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     return `${stats?.size} ${stats?.mtimeMs}`;
   },
+  openLog: () => new JournalReader(folder),
 });

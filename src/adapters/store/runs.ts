@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
-import { JournalReader } from './journal.ts';
+import { JournalReader } from './journal-reader.ts';
 
 export const runFolder = (stateFolder: string, runId: string): string => join(stateFolder, 'runs', runId);
 
@@ -43,6 +43,16 @@ export function findRunId(stateFolder: string, wanted: string | undefined): stri
   const found = ids.findLast((id) => wanted === undefined || id === wanted || ordinalOf(id) === Number(wanted));
   if (found) return found;
   throw new UserError(`There is no run "${wanted}". "agy-runner status --all" lists them.`);
+}
+
+/** Lends a private folder to work that belongs to no run. */
+export async function withScratchFolder<T>(stateFolder: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(stateFolder, 'scratch-'));
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
 }
 
 export function readRun(stateFolder: string, runId: string): JournalReader {

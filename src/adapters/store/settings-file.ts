@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type ParseError, parse as parseJson, printParseErrorCode } from 'jsonc-parser';
 import { parse as parseYaml } from 'yaml';
-import { translateOriginal } from '../../engine/config/original.ts';
+import { importDotnetSettings } from '../../engine/config/dotnet-import.ts';
 import type { Settings } from '../../engine/config/schema.ts';
 import { parseSettings } from '../../engine/config/settings.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
@@ -27,7 +27,7 @@ export function loadSettings(path: string | null): LoadedSettings {
   if (path === null) return { settings: parseSettings({}, ''), notices: [], namesWorkspace: false };
   const text = readUserFile(path, 'settings file', 1, 'Check the path given to --config.').replace(/^\ufeff/, '');
   const written = /\.jsonc?$/i.test(path) ? fromJson(text, path) : fromYaml(text, path);
-  const original = translateOriginal(written);
+  const original = importDotnetSettings(written);
   const content = original?.content ?? written;
   return {
     settings: parseSettings(content, path),

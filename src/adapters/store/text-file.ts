@@ -6,12 +6,12 @@ import { retryWhileBusy } from '../process/platform.ts';
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 /** Reads a file of the user's, BOM included. `whenMissing` is the remedy if it is not there. */
-export function readUserFile(path: string, what: string, mostMegabytes: number, whenMissing: string): string {
+export function readUserFile(path: string, what: string, maxMegabytes: number, whenMissing: string): string {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) throw new UserError(`The ${what} ${path} is not a file. ${whenMissing}`);
-    if (stats.size > mostMegabytes * 1e6)
-      throw new UserError(`The ${what} ${path} is over ${mostMegabytes} MB. Make it smaller.`);
+    if (stats.size > maxMegabytes * 1e6)
+      throw new UserError(`The ${what} ${path} is over ${maxMegabytes} MB. Make it smaller.`);
     const text = utf8.decode(readFileSync(path));
     if (!text.includes('\0')) return text;
   } catch (error) {

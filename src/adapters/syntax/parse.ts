@@ -22,10 +22,10 @@ const EXTENSIONS = {
 export type Grammar = keyof typeof EXTENSIONS;
 export type SyntaxNode = TreeSitter.Node;
 
-const MOST_CHARACTERS = 1_000_000;
+const MAX_CHARACTERS = 1_000_000;
 
 export function grammarOf(path: string, text: string): Grammar | undefined {
-  if (text.length > MOST_CHARACTERS) return undefined;
+  if (text.length > MAX_CHARACTERS) return undefined;
   const extension = extname(path).slice(1).toLowerCase();
   if (extension === '' && /^#!.*\b(ba)?sh\b/.test(text)) return 'bash';
   return (Object.keys(EXTENSIONS) as Grammar[]).find((grammar) => EXTENSIONS[grammar].split(' ').includes(extension));

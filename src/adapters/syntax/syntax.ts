@@ -1,4 +1,4 @@
-import type { Syntax } from '../../engine/ports.ts';
+import type { Syntax } from '../../engine/verify/ports.ts';
 
 /** Each part is loaded when it is first needed. */
 export const syntax: Syntax = {

@@ -1,14 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import { RunFollower } from '../../adapters/store/follower.ts';
-import { fileAccess } from '../../adapters/store/run-files.ts';
+import { viewRunFolder } from '../../adapters/store/run-files.ts';
 import { findRunId, runFolder } from '../../adapters/store/runs.ts';
-import { REPORT_FILE } from '../../engine/run/file-names.ts';
+import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followPlain } from '../../ui/plain/follow.ts';
 import { outputWidth, printLines } from '../../ui/plain/print.ts';
 import type { RunSource } from '../../ui/source.ts';
 import { statusLines } from '../../ui/text/status.ts';
+import { STOP_SIGNALS } from '../exit.ts';
 import { type Flags, loadProject, projectTitle } from '../project.ts';
 
 export default async function attach(flags: Flags, wanted: string | undefined): Promise<number> {
@@ -16,8 +17,18 @@ export default async function attach(flags: Flags, wanted: string | undefined): 
   const runId = findRunId(project.stateFolder, wanted);
   const folder = runFolder(project.stateFolder, runId);
   const follower = await RunFollower.open(project.stateFolder, runId);
-  const source: RunSource = Object.assign(follower, fileAccess(folder), { folder, pauseRequested: false });
-  const signalled = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => EventEmitter.once(process, signal)));
+  const source: RunSource = {
+    ...viewRunFolder(folder),
+    state: follower.state,
+    subscribe: (listener) => follower.subscribe(listener),
+    get alive() {
+      return follower.alive;
+    },
+    get liveOutputs() {
+      return follower.liveOutputs;
+    },
+  };
+  const signalled = Promise.race(STOP_SIGNALS.map((signal) => EventEmitter.once(process, signal)));
 
   if (canShowDashboard()) {
     const { Dashboard } = await import('../../ui/dashboard/dashboard.tsx');

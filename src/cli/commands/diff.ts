@@ -1,8 +1,8 @@
 import { parse, resolve } from 'node:path';
 import { git, splitNul } from '../../adapters/git/plumbing.ts';
 import { quote } from '../../engine/checklist/edits.ts';
-import { patchFile } from '../../engine/run/file-names.ts';
-import { lastSession } from '../../engine/run/state.ts';
+import { patchFile } from '../../engine/log/file-names.ts';
+import { lastSession } from '../../engine/log/queries.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { plural, sum } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';

@@ -1,7 +1,7 @@
+import { type Diagnosis, diagnose, diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/outcome.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
-import { type Diagnosis, diagnose, diagnoseProject } from '../diagnosis.ts';
 import { type Flags, loadProject } from '../project.ts';
 
 const MARKS = { ok: green('✓'), warning: yellow('!'), failed: red('✗') };

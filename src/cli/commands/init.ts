@@ -3,12 +3,12 @@ import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { asset } from '../../adapters/assets.ts';
 import { CheckDetector } from '../../adapters/checks/detect.ts';
+import { diagnoseAgents } from '../../adapters/diagnostics/doctor.ts';
+import { checklistName, type Project } from '../../adapters/workspace/project.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
-import { diagnoseAgents } from '../diagnosis.ts';
-import { checklistName } from '../place.ts';
-import { type Flags, loadProject, type Project } from '../project.ts';
+import { type Flags, loadProject } from '../project.ts';
 import { diagnosisLines } from './doctor.ts';
 
 const SAMPLE_TASKS = `# Tasks

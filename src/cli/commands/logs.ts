@@ -1,7 +1,7 @@
-import { agentLabel, titleOf } from '../../engine/report/overview.ts';
-import { checksFile, outputFile, promptFile } from '../../engine/run/file-names.ts';
+import { checksFile, outputFile, promptFile } from '../../engine/log/file-names.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { printLines } from '../../ui/plain/print.ts';
+import { agentLabel, titleOf } from '../../ui/report/overview.ts';
 import { evidenceLines, linesOf } from '../../ui/text/outcome.ts';
 import { bold, cyan } from '../../ui/text/style.ts';
 import type { Flags } from '../project.ts';

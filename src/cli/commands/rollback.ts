@@ -1,43 +1,47 @@
-import { resolve } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { askGit } from '../../adapters/git/plumbing.ts';
+import type { JournalReader } from '../../adapters/store/journal-reader.ts';
+import { LiveOutputs } from '../../adapters/store/live-outputs.ts';
 import { findRunId, readRun, runIds } from '../../adapters/store/runs.ts';
+import { findResumable } from '../../adapters/workspace/open-run.ts';
+import type { Project } from '../../adapters/workspace/project.ts';
+import { runPaths, withChecklistOf } from '../../adapters/workspace/run-paths.ts';
+import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { UserError } from '../../engine/errors.ts';
-import { Run } from '../../engine/run/context.ts';
+import { RunLog } from '../../engine/log/run-log.ts';
+import { runServices } from '../../engine/run/options.ts';
 import { planRollback } from '../../engine/run/rollback.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
-import { Hold } from '../hold.ts';
-import { findResumable, placeOf } from '../place.ts';
-import { silentMonitor } from '../ports.ts';
 import { type Flags, loadProject } from '../project.ts';
+import { launchOptions, type Wiring, wireRun } from '../wire.ts';
 
 export default async function rollback(flags: Flags & { yes?: boolean }): Promise<number> {
   const given = loadProject(flags);
   if (runIds(given.stateFolder).length === 0) throw new UserError('There is no run, so there is nothing to roll back.');
-  given.settings.git = { ...given.settings.git, commit: false, worktree: false };
 
-  return Hold.during(given, async (hold) => {
-    const named = flags.tasks === undefined ? null : await findResumable(given);
-    const reader = named ?? readRun(given.stateFolder, findRunId(given.stateFolder, undefined));
-    const { started } = reader.state;
-    if (!started || (flags.tasks !== undefined && !named))
+  return WorkspaceLock.during(given, async (lock) => {
+    const reader = await runToRollBack(given, flags);
+    const { started } = reader?.state ?? {};
+    if (!reader || !started)
       throw new UserError('No run has an unfinished task here, so there is nothing to roll back.');
-    const place = placeOf(
-      { ...given, tasksFile: resolve(given.workspace, started.tasksFile) },
-      started.runId,
-      started.worktree,
+    const project = withChecklistOf(given, started);
+    const place = runPaths(project, started.runId, started.worktree);
+    const wiring: Wiring = { project, paths: place, lock, monitor: new LiveOutputs(), attended: false };
+    const ports = await wireRun(wiring, reader, null);
+    const log = new RunLog(reader.state, ports.journal, ports.clock);
+    const { task, paths, apply } = await planRollback(
+      runServices(ports, project.settings, launchOptions(wiring, {}), log),
     );
-    const { ports, options } = await hold.connect(place, reader, {}, silentMonitor(), false);
-    const { task, paths, apply } = await planRollback(new Run(ports, given.settings, options, reader.state, () => {}));
     const what = plainText(
       `${quote(task)} changed ${plural(paths.length, 'file')}${paths.length > 0 ? `: ${listSome(paths, 20)}` : ''}.`,
     );
     if (!flags.yes && !(await confirmed(what))) throw new UserError('Nothing was changed.');
 
     const { patch, conflicts } = await apply();
+    ports.writeReport(reader.state);
     // Git reads a patch's paths from the top of the repository.
     const prefix = await askGit(['rev-parse', '--show-prefix'], { cwd: place.workspace });
     const lines = [
@@ -54,6 +58,13 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
     printLines(lines.map(plainText));
     return 0;
   });
+}
+
+/** The unfinished run of the checklist that `--tasks` names, in place or in a worktree; else the newest run. */
+async function runToRollBack(project: Project, flags: Flags): Promise<JournalReader | null> {
+  const { stateFolder, settings } = project;
+  if (flags.tasks === undefined) return readRun(stateFolder, findRunId(stateFolder, undefined));
+  return findResumable({ ...project, settings: { ...settings, git: { ...settings.git, worktree: false } } });
 }
 
 async function confirmed(what: string): Promise<boolean> {

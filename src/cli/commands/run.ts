@@ -1,13 +1,13 @@
 import { join } from 'node:path';
-import { checklistFile } from '../../adapters/store/checklist-file.ts';
-import { parseChecklist } from '../../engine/checklist/parse.ts';
-import { HaltError, UserError } from '../../engine/errors.ts';
-import type { Preview } from '../../engine/report/preview.ts';
-import type { EventOf, Listed } from '../../engine/run/events.ts';
-import { REPORT_FILE } from '../../engine/run/file-names.ts';
-import { EXIT, type Halt } from '../../engine/run/kinds.ts';
-import { listed } from '../../engine/run/listing.ts';
-import { emptyState } from '../../engine/run/state.ts';
+import { type Project, readChecklistOf } from '../../adapters/workspace/project.ts';
+import { toListedTask } from '../../engine/checklist/listing.ts';
+import { UserError } from '../../engine/errors.ts';
+import type { ListedTask, RunEvent } from '../../engine/log/events.ts';
+import { REPORT_FILE } from '../../engine/log/file-names.ts';
+import { EXIT_CODE, type Halt, HaltError } from '../../engine/log/halt.ts';
+import { publicEvent } from '../../engine/log/public-json.ts';
+import { emptyState, type RunEnd } from '../../engine/log/state.ts';
+import type { Preview } from '../../engine/run/preview.ts';
 import { isoTime } from '../../engine/text/format.ts';
 import type { Dashboard } from '../../ui/dashboard/dashboard.tsx';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
@@ -16,9 +16,9 @@ import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
 import { beforeAnyRun, type RunSource } from '../../ui/source.ts';
 import { outcomeLines } from '../../ui/text/outcome.ts';
 import { previewLines } from '../../ui/text/preview.ts';
-import { complain, describeError } from '../exit.ts';
+import { complain, describeError, STOP_SIGNALS } from '../exit.ts';
 import type { Launch } from '../launch.ts';
-import { type Flags, loadProject, type Project, projectTitle } from '../project.ts';
+import { type Flags, loadProject, projectTitle } from '../project.ts';
 
 export default async function run(flags: Flags): Promise<number> {
   return new Runner(flags).run();
@@ -43,7 +43,7 @@ export class Runner {
       const { plain, json, quiet } = this.flags;
       const attended = canShowDashboard() && !plain && !json && !quiet && !project.settings.verbose;
       this.listen();
-      if (project.settings.dryRun && !(await this.preview(project, attended))) return EXIT.done;
+      if (project.settings.dryRun && !(await this.preview(project, attended))) return EXIT_CODE.done;
       return await this.work(project, attended);
     } catch (error) {
       this.dashboard?.close();
@@ -51,10 +51,22 @@ export class Runner {
       const halt: Halt =
         error instanceof HaltError
           ? error.halt
-          : { kind, reason: describeError(error), nextAction: 'Put that right, then run the command again.' };
-      const exitCode = error instanceof UserError ? EXIT.cannotStart : EXIT.halted;
-      if (this.flags.json && !this.flags.dryRun)
-        printJson({ type: 'run.ended', at: isoTime(Date.now()), outcome: 'halted', exitCode, halt });
+          : {
+              kind,
+              reason: describeError(error),
+              nextAction: 'Put that right, then run the command again.',
+              toType: [],
+            };
+      const exitCode = error instanceof UserError ? EXIT_CODE.cannotStart : EXIT_CODE.halted;
+      const ended: RunEvent = {
+        type: 'run.ended',
+        at: isoTime(Date.now()),
+        outcome: 'halted',
+        exitCode,
+        halt,
+        task: null,
+      };
+      if (this.flags.json && !this.flags.dryRun) printJson(publicEvent(ended, emptyState()));
       complain(describeError(error));
       return exitCode;
     }
@@ -87,7 +99,7 @@ export class Runner {
         attended,
         accept,
         print,
-        command: this.about?.command,
+        resumeCommand: this.about?.command,
       });
       const { source } = launch;
       this.dashboard?.show(source);
@@ -101,17 +113,18 @@ export class Runner {
       unfollow?.();
       if (!ended) continue;
 
-      const waitsForKey = ended.exitCode === EXIT.halted && !this.wasInterrupted && ended.halt?.kind !== 'Exception';
+      const waitsForKey =
+        ended.exitCode === EXIT_CODE.halted && !this.wasInterrupted && ended.halt?.kind !== 'Exception';
       const choice = waitsForKey ? await this.dashboard?.choice() : undefined;
       if (choice !== 'retry' && choice !== 'accept') return this.conclude(source, ended);
-      accept = choice === 'accept' ? (source.state.current?.key ?? null) : null;
+      accept = choice === 'accept' ? ended.task : null;
       if (choice === 'retry') this.flags = { ...this.flags, retryFailed: true };
     }
   }
 
-  private conclude({ state, folder }: RunSource, { exitCode, halt }: EventOf<'run.ended'>): number {
+  private conclude({ state, folder }: RunSource, { exitCode, halt }: RunEnd): number {
     this.dashboard?.close();
-    if (halt && (exitCode === EXIT.cannotStart || this.isStdoutClosed)) complain(halt.reason);
+    if (halt && (exitCode === EXIT_CODE.cannotStart || this.isStdoutClosed)) complain(halt.reason);
     else if (!this.flags.json)
       printLines([...(this.flags.quiet ? [] : ['']), ...outcomeLines(state, outputWidth(), join(folder, REPORT_FILE))]);
     return exitCode;
@@ -133,7 +146,7 @@ export class Runner {
   }
 
   private listen(): void {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    for (const signal of STOP_SIGNALS) {
       process.on(signal, () => {
         this.wasInterrupted = true;
         if (this.dashboard) this.dashboard.interrupt();
@@ -151,6 +164,7 @@ export class Runner {
             kind: 'Exception',
             reason: `Standard output was closed (${error.message}), so the run stopped.`,
             nextAction: 'Run the command again.',
+            toType: [],
           }),
         );
     });
@@ -158,15 +172,15 @@ export class Runner {
       this.dashboard?.close();
       if (this.launch) return this.launch.fail(error);
       complain(describeError(error));
-      process.exit(EXIT.halted);
+      process.exit(EXIT_CODE.halted);
     });
   }
 }
 
 /** What is wrong with a checklist is said by the launch, which also knows where an earlier copy is. */
-function firstLook({ tasksFile, settings }: Project): Listed[] {
+function firstLook(project: Project): ListedTask[] {
   try {
-    return parseChecklist(checklistFile(tasksFile).read(), tasksFile, settings.checklist).tasks.map(listed);
+    return readChecklistOf(project, project.tasksFile).tasks.map(toListedTask);
   } catch (error) {
     if (error instanceof UserError) return [];
     throw error;

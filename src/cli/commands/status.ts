@@ -1,10 +1,11 @@
 import { join } from 'node:path';
-import { JournalReader } from '../../adapters/store/journal.ts';
+import { JournalReader } from '../../adapters/store/journal-reader.ts';
 import { liveRunId } from '../../adapters/store/lock.ts';
 import { findRunId, readRun, runFolder, runIds } from '../../adapters/store/runs.ts';
-import { HaltError } from '../../engine/errors.ts';
-import { phaseOf, progressOf, statusOf } from '../../engine/report/overview.ts';
-import { REPORT_FILE } from '../../engine/run/file-names.ts';
+import { REPORT_FILE } from '../../engine/log/file-names.ts';
+import { HaltError } from '../../engine/log/halt.ts';
+import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
+import { phaseOf, progressOf } from '../../engine/log/queries.ts';
 import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
 import { eventLines, type RunListing, runListLines, statusLines } from '../../ui/text/status.ts';
 import { type Flags, loadProject } from '../project.ts';
@@ -27,18 +28,14 @@ export default async function status(
   const folder = runFolder(stateFolder, runId);
   const reader = new JournalReader(folder);
   const events = reader.read();
-  const count = flags.events ?? 0;
-  if (flags.json)
-    printJson({
-      ...statusOf(reader.state, runId === live),
-      runId,
-      ...(flags.events === undefined ? {} : { events: events.slice(events.length - Math.min(count, events.length)) }),
-    });
-  else
-    printLines([
-      ...statusLines(reader.state, runId === live, outputWidth(), join(folder, REPORT_FILE)),
-      ...eventLines(events, count),
-    ]);
+  const { state } = reader;
+  const alive = runId === live;
+  const count = Math.min(flags.events ?? 0, events.length);
+  if (flags.json) {
+    const lastEvents = events.slice(events.length - count).map((event) => publicEvent(event, state));
+    printJson({ ...publicStatus(state, alive), runId, events: flags.events === undefined ? undefined : lastEvents });
+  } else
+    printLines([...statusLines(state, alive, outputWidth(), join(folder, REPORT_FILE)), ...eventLines(events, count)]);
   return 0;
 }
 

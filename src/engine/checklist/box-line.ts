@@ -1,4 +1,4 @@
-import { HALT_KINDS } from '../run/kinds.ts';
+import { HALT_KINDS } from '../log/halt.ts';
 
 const LIST_ITEM =
   /^([\s\u200b]*)((?:>[ \t]*)*)((?:(?:[-*+•–]|\d{1,9}(?:\.\d{1,9})+\.?|\d{1,9}[.)])(?:\s+|(?=\[))){1,8})/;

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
+import { isFinished } from '../log/queries.ts';
 import { oneLine } from '../text/clean.ts';
-import { type Box, type Checklist, isFinished } from './model.ts';
+import type { Checklist, ChecklistItem } from './model.ts';
 
 /** What happened to the checklist while a session ran. */
 export interface Edits {
-  added: Box[];
+  added: ChecklistItem[];
   /** Ticks that the runner did not write, with the mark to put back. */
   ticked: { key: string; mark: string }[];
   /** Edits that would let work go undone, which only a person may accept. */
@@ -14,18 +15,18 @@ export interface Edits {
 export function compareChecklists(before: Checklist, after: Checklist): Edits {
   const edits: Edits = { added: [], ticked: [], questions: [] };
   // A finished task whose wording was touched up looks like one tick removed and one added.
-  let rewordedTicks = before.boxes.filter((box) => box.status === 'done' && !after.byKey.has(box.key)).length;
+  let rewordedTicks = before.items.filter((item) => item.status === 'done' && !after.byKey.has(item.key)).length;
 
-  for (const box of after.boxes) {
-    const old = before.byKey.get(box.key);
+  for (const item of after.items) {
+    const old = before.byKey.get(item.key);
     if (old) {
-      if (box.status === 'done' && old.status !== 'done') edits.ticked.push({ key: box.key, mark: old.mark });
+      if (item.status === 'done' && old.status !== 'done') edits.ticked.push({ key: item.key, mark: old.mark });
       continue;
     }
-    if (box.status === 'done' && rewordedTicks-- > 0) continue;
-    if (box.status === 'done') edits.ticked.push({ key: box.key, mark: ' ' });
-    if (!box.isGroup) edits.added.push(box);
-    if (box.hasOwnOptions) edits.questions.push(`${quote(box)} was added with runner options`);
+    if (item.status === 'done' && rewordedTicks-- > 0) continue;
+    if (item.status === 'done') edits.ticked.push({ key: item.key, mark: ' ' });
+    if (!item.isGroup) edits.added.push(item);
+    if (item.hasOwnOptions) edits.questions.push(`${quote(item)} was added with runner options`);
   }
   for (const old of before.tasks) {
     const change = isFinished(old) ? null : describeChange(old, after.byKey.get(old.key));
@@ -34,7 +35,7 @@ export function compareChecklists(before: Checklist, after: Checklist): Edits {
   return edits;
 }
 
-function describeChange(old: Box, now: Box | undefined): string | null {
+function describeChange(old: ChecklistItem, now: ChecklistItem | undefined): string | null {
   if (!now) return 'was removed or reworded';
   if (now.status === 'skipped') return 'was skipped';
   if (now.optional && !old.optional) return 'was made optional';

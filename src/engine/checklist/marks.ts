@@ -1,10 +1,11 @@
-import type { HaltKind } from '../run/kinds.ts';
+import type { HaltKind } from '../log/halt.ts';
+import { isFinished } from '../log/queries.ts';
 import { oneLine } from '../text/clean.ts';
 import { OUR_REASON } from './box-line.ts';
-import { ancestorsOf, type Box, type Checklist, isFinished } from './model.ts';
+import { ancestorsOf, type Checklist, type ChecklistItem } from './model.ts';
 
 export interface MarkChange {
-  box: Box;
+  item: ChecklistItem;
   mark: string;
   reason?: { kind: HaltKind; message: string };
 }
@@ -13,26 +14,26 @@ export interface MarkChange {
 export function withMarks({ source }: Checklist, changes: readonly MarkChange[]): string {
   const bom = source.startsWith('\ufeff') ? '\ufeff' : '';
   const lines = source.slice(bom.length).split('\n');
-  for (const { box, mark, reason } of changes) {
-    const line = lines[box.line - 1] ?? '';
-    const rest = line.slice(box.markColumn + box.mark.length).replace(OUR_REASON, '');
-    lines[box.line - 1] = line.slice(0, box.markColumn) + mark + (reason ? withReason(rest, reason) : rest);
+  for (const { item, mark, reason } of changes) {
+    const line = lines[item.line - 1] ?? '';
+    const rest = line.slice(item.markColumn + item.mark.length).replace(OUR_REASON, '');
+    lines[item.line - 1] = line.slice(0, item.markColumn) + mark + (reason ? withReason(rest, reason) : rest);
   }
   return bom + lines.join('\n');
 }
 
 /** Ticks `task`, and each group around it that has nothing else left to do. */
-export function tickChanges(task: Box): MarkChange[] {
-  const settled = (box: Box): boolean =>
-    box.isGroup ? box.children.every((child) => child.starred || settled(child)) : box === task || isFinished(box);
-  const groups: Box[] = [];
+export function tickChanges(task: ChecklistItem): MarkChange[] {
+  const settled = (item: ChecklistItem): boolean =>
+    item.isGroup ? item.children.every((child) => child.starred || settled(child)) : item === task || isFinished(item);
+  const groups: ChecklistItem[] = [];
   let inner = task;
   for (const group of ancestorsOf(task).reverse()) {
     if (inner.starred || !settled(group)) break;
     groups.push(group);
     inner = group;
   }
-  return [task, ...groups].filter((box) => box.status !== 'done').map((box) => ({ box, mark: 'x' }));
+  return [task, ...groups].filter((item) => item.status !== 'done').map((item) => ({ item, mark: 'x' }));
 }
 
 function withReason(rest: string, { kind, message }: NonNullable<MarkChange['reason']>): string {

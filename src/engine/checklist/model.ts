@@ -1,7 +1,5 @@
 import type { TaskOptions } from '../config/task-options.ts';
-
-export const TASK_STATUSES = ['open', 'running', 'done', 'failed', 'skipped'] as const;
-export type TaskStatus = (typeof TASK_STATUSES)[number];
+import type { TaskStatus } from '../log/events.ts';
 
 export interface Section {
   /** The headings that enclose a box, outermost first. */
@@ -11,7 +9,7 @@ export interface Section {
 }
 
 /** A list item that starts with a box: a task, or a group of them. */
-export interface Box {
+export interface ChecklistItem {
   /** Made from the text and its occurrence, so it survives edits elsewhere in the file. */
   key: string;
   id: string;
@@ -31,20 +29,19 @@ export interface Box {
   options: TaskOptions;
   hasOwnOptions: boolean;
   section: Section;
-  parent: Box | null;
-  children: Box[];
+  parent: ChecklistItem | null;
+  children: ChecklistItem[];
 }
 
 export interface Checklist {
   source: string;
-  boxes: Box[];
+  items: ChecklistItem[];
   /** The boxes that are not groups. */
-  tasks: Box[];
-  byKey: Map<string, Box>;
+  tasks: ChecklistItem[];
+  byKey: Map<string, ChecklistItem>;
   warnings: string[];
 }
 
-export const isFinished = ({ status }: { status: TaskStatus }): boolean => status === 'done' || status === 'skipped';
-
 /** The boxes around `box`, outermost first. */
-export const ancestorsOf = (box: Box): Box[] => (box.parent ? [...ancestorsOf(box.parent), box.parent] : []);
+export const ancestorsOf = (item: ChecklistItem): ChecklistItem[] =>
+  item.parent ? [...ancestorsOf(item.parent), item.parent] : [];

@@ -6,7 +6,7 @@ import { UserError } from '../errors.ts';
 // Code spans come first, so that a comment quoted in backticks is passed over.
 const SPAN_OR_COMMENT = /(`{1,4})[^`\n]+\1|[ \t]?<!--((?:(?!<!--)[\s\S])*?)(-->|$)/g;
 const RUNNER = /^\s*runner\b:?(?![\w-])/i;
-const MOST_CHARACTERS = 10_000;
+const MAX_CHARACTERS = 10_000;
 
 /** A task's line without its comments. */
 export const withoutComments = (text: string): string =>
@@ -26,9 +26,9 @@ export function readOptionComments(text: string, where: string): WrittenOptions[
 }
 
 function parseOptions(body: string, where: string): WrittenOptions {
-  if (body.length > MOST_CHARACTERS) {
+  if (body.length > MAX_CHARACTERS) {
     throw new UserError(
-      `${where}: the runner comment is over ${MOST_CHARACTERS} characters. Move the command to a script.`,
+      `${where}: the runner comment is over ${MAX_CHARACTERS} characters. Move the command to a script.`,
     );
   }
   const document = parseDocument(body.startsWith('{') ? body : `{ ${body} }`, { prettyErrors: false });

@@ -4,8 +4,8 @@ import { type ListLine, ownNumber, readListLine, STRAY_BOX } from './box-line.ts
 import { readLayout } from './layout.ts';
 import type { Section } from './model.ts';
 
-const MOST_TASKS = 100_000;
-const MOST_DEPTH = 40;
+const MAX_TASKS = 100_000;
+const MAX_DEPTH = 40;
 
 /** A box as the file has it, before it has a meaning. */
 export interface Entry extends NonNullable<ListLine['box']> {
@@ -58,8 +58,8 @@ export function readOutline(lines: string[], fileName: string): Outline {
       const parent: Entry | null = numberedParent(number, last) ?? open.findLast((outer) => outer.entry)?.entry ?? null;
       entry = { ...item.box, line: index + 1, source, number, details: [], prose: [], section, parent };
       last = entry;
-      if (outline.entries.push(entry) > MOST_TASKS) {
-        throw new UserError(`${fileName} has more than ${MOST_TASKS.toLocaleString('en')} tasks. Split it up.`);
+      if (outline.entries.push(entry) > MAX_TASKS) {
+        throw new UserError(`${fileName} has more than ${MAX_TASKS.toLocaleString('en')} tasks. Split it up.`);
       }
     } else if (last) {
       last.details.push(source);
@@ -67,8 +67,8 @@ export function readOutline(lines: string[], fileName: string): Outline {
     } else if (hiding !== 'front matter' && hiding !== 'an HTML comment') section.prose += `${source}\n`;
 
     if (item) open.push({ ...item, entry });
-    if (open.length > MOST_DEPTH || (entry?.number?.split('.').length ?? 0) > MOST_DEPTH) {
-      throw new UserError(`${fileName}:${index + 1}: lists nest more than ${MOST_DEPTH} deep. Flatten them.`);
+    if (open.length > MAX_DEPTH || (entry?.number?.split('.').length ?? 0) > MAX_DEPTH) {
+      throw new UserError(`${fileName}:${index + 1}: lists nest more than ${MAX_DEPTH} deep. Flatten them.`);
     }
   }
   return outline;

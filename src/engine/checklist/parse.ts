@@ -2,9 +2,10 @@ import { hash } from 'node:crypto';
 import type { Settings } from '../config/schema.ts';
 import { mergeOptions, type TaskOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
+import type { TaskStatus } from '../log/events.ts';
 import { listSome } from '../text/format.ts';
 import { OUR_REASON } from './box-line.ts';
-import type { Box, Checklist, TaskStatus } from './model.ts';
+import type { Checklist, ChecklistItem } from './model.ts';
 import { readOptionComments, withoutComments } from './option-comments.ts';
 import { type Entry, readOutline } from './outline.ts';
 
@@ -31,8 +32,8 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
     ([place, lines]) =>
       `${lines.length === 1 ? '1 box is not a task' : `${lines.length} boxes are not tasks`}, being in ${place}: ${atLines(lines)}.`,
   );
-  const boxes = toBoxes(entries, path, dialect);
-  const tasks = boxes.filter((box) => !box.isGroup);
+  const items = toItems(entries, path, dialect);
+  const tasks = items.filter((item) => !item.isGroup);
   if (tasks.length === 0) {
     throw new UserError(
       [`No tasks found in ${path}.`, ...warnings, 'Write each task as a list item with a box: - [ ] Add login'].join(
@@ -54,11 +55,11 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
   }
   const blank = entries.filter((entry) => textOf(entry) === '').map((entry) => entry.line);
   if (blank.length > 0) warnings.push(`A box with no text is not a task: ${atLines(blank)}.`);
-  return { source, boxes, tasks, byKey: new Map(boxes.map((box) => [box.key, box])), warnings };
+  return { source, items, tasks, byKey: new Map(items.map((item) => [item.key, item])), warnings };
 }
 
-function toBoxes(entries: Entry[], path: string, { dashMeans, rules }: Dialect): Box[] {
-  const boxes = new Map<Entry, Box>();
+function toItems(entries: Entry[], path: string, { dashMeans, rules }: Dialect): ChecklistItem[] {
+  const items = new Map<Entry, ChecklistItem>();
   const occurrences = new Map<string, number>();
   const numbers = new Map<string | undefined, number>();
   for (const { number } of entries) increment(numbers, number);
@@ -72,14 +73,14 @@ function toBoxes(entries: Entry[], path: string, { dashMeans, rules }: Dialect):
     const text = textOf(entry);
     if (text === '') continue;
     const { line, source, mark, markColumn, starred, section } = entry;
-    const parent = (entry.parent && boxes.get(entry.parent)) ?? null;
+    const parent = (entry.parent && items.get(entry.parent)) ?? null;
     const own = readOptionComments([entry.rest.replace(OUR_REASON, ''), ...entry.prose].join('\n'), `${path}:${line}`);
     const byRule = matchers
       .filter(({ match, heading }) => match.test(text) && (!heading || section.headings.some((at) => heading.test(at))))
       .map(({ options }) => options);
     const options = [...byRule, ...own].reduce<TaskOptions>(mergeOptions, parent?.options ?? NO_OPTIONS);
     const marked = mark.trim() === '-' && dashMeans === 'inProgress' ? 'running' : STATUS_BY_MARK[mark.trim()];
-    const box: Box = {
+    const item: ChecklistItem = {
       key: `${hash('sha1', text).slice(0, 12)}-${increment(occurrences, text)}`,
       id: entry.number !== undefined && numbers.get(entry.number) === 1 ? entry.number : `line:${line}`,
       status: options.skip && marked !== 'done' ? 'skipped' : (marked ?? 'open'),
@@ -93,11 +94,11 @@ function toBoxes(entries: Entry[], path: string, { dashMeans, rules }: Dialect):
       children: [],
       ...{ line, source, text, mark, markColumn, starred, options, section, parent },
     };
-    boxes.set(entry, box);
-    parent?.children.push(box);
+    items.set(entry, item);
+    parent?.children.push(item);
     if (parent && !starred) parent.isGroup = true;
   }
-  return [...boxes.values()];
+  return [...items.values()];
 }
 
 const textOf = ({ rest, prose }: Entry): string =>

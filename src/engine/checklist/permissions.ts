@@ -1,6 +1,6 @@
 import type { Permission } from '../config/task-options.ts';
 import { ownNumber } from './box-line.ts';
-import { ancestorsOf, type Box } from './model.ts';
+import { ancestorsOf, type ChecklistItem } from './model.ts';
 
 export interface Permissions {
   given: Permission[];
@@ -10,7 +10,7 @@ export interface Permissions {
 export const allows = ({ given, inferred }: Permissions, permission: Permission): boolean =>
   given.includes(permission) || inferred.includes(permission);
 
-export function permissionsFor(task: Box, forAll: readonly Permission[], infer: boolean): Permissions {
+export function permissionsFor(task: ChecklistItem, forAll: readonly Permission[], infer: boolean): Permissions {
   const given = [...new Set([...task.options.allow, ...forAll])];
   return { given, inferred: infer ? inferPermissions(task).filter((each) => !given.includes(each)) : [] };
 }
@@ -30,7 +30,7 @@ const FAIL_FIRST =
   /\b(?:write|add|create)\b[^.\n]{0,40}\b(?:failing|red)\b[^.\n]{0,40}\b(?:tests?|specs?)\b|\bfail (?:initially|before (?:the )?impl|until|at first|for now)|(?:\b(?:it|they|these|tests?|which) |\()(?:must|should|will|(?:is |are )?expected to) fail\s*(?:[.,;:)*]|$)|\b(?:see|watch) (?:it|them) fail\b|\b(?:verify|confirm|ensure|make sure|check)(?: that)? (?:it|they|the (?:new )?tests?|tests?|these tests) (?:fails?|(?:is|are) (?:failing|red))\b|\b(?:verify|confirm) red\b|\btests?[- ]first\b|\bfail first\b|\bexpected:\W*fail|\bred phase\b|[([]red[)\]]/im;
 const REPAIR = /^(?:fix|repair|implement|make|get)\b/i;
 
-function inferPermissions(task: Box): Permission[] {
+function inferPermissions(task: ChecklistItem): Permission[] {
   const text = bareText(task.text);
   const inferred: Permission[] = [];
   const aboutDocuments =
@@ -52,7 +52,7 @@ function inferPermissions(task: Box): Permission[] {
 }
 
 /** A permission that the task's wording hints at, but that only its author may give. */
-export function likelyNeeds(task: Box): Permission | null {
+export function likelyNeeds(task: ChecklistItem): Permission | null {
   const text = bareText(task.text);
   if (/^(?:remove|delete|drop|retire)\b/i.test(text)) return 'test-changes';
   if (/^(?:fix|repair)\b.*\b(?:build|compil)/i.test(text)) return 'broken-start';

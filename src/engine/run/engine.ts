@@ -1,109 +1,137 @@
 import { EventEmitter } from 'node:events';
-import { createActor, toPromise } from 'xstate';
+import { type Actor, createActor, isMachineSnapshot, toPromise } from 'xstate';
+import { acceptEdits, askAboutEdits, restoreChecklist } from '../checklist/edit-review.ts';
 import type { Settings } from '../config/schema.ts';
-import { codeOf, HaltError, messageOf, UserError } from '../errors.ts';
-import type { Ports } from '../ports.ts';
-import { renderReport } from '../report/markdown.ts';
-import { isoTime } from '../text/format.ts';
-import { createChart, type Ending, type StepName, type Steps } from './chart.ts';
-import { Run, type RunOptions } from './context.ts';
-import type { EventOf, RunEvent } from './events.ts';
-import { REPORT_FILE } from './file-names.ts';
-import { EXIT, type Halt } from './kinds.ts';
-import { routeOf } from './route.ts';
-import type { RunState } from './state.ts';
-import { assess } from './steps/assess.ts';
-import { check } from './steps/check.ts';
-import { awaitDecision, decide, watchEdits } from './steps/checklist-edits.ts';
-import { collectWork } from './steps/collect.ts';
-import { failTask } from './steps/fail.ts';
-import { inspect } from './steps/inspect.ts';
-import { finish, open } from './steps/open.ts';
-import { prepare } from './steps/prepare.ts';
-import { pause, ready, wait } from './steps/ready.ts';
-import { recover } from './steps/recover.ts';
-import { select } from './steps/select.ts';
-import { runSession } from './steps/session.ts';
-import { accept, confirm, settle } from './steps/settle.ts';
-import { abandon, windDown } from './steps/wind-down.ts';
+import { type Command, type CommandSource, commandSchema } from '../log/commands.ts';
+import type { RunEvent } from '../log/events.ts';
+import { wasKilled } from '../log/queries.ts';
+import { RunLog } from '../log/run-log.ts';
+import type { RunEnd, RunState } from '../log/state.ts';
+import { rejectionOf } from './commands.ts';
+import { logEnd, logLaunch } from './launch-events.ts';
+import { type RunMessage, runMachine } from './machine.ts';
+import { type LaunchOptions, type RunServices, runServices } from './options.ts';
+import type { Ports } from './ports.ts';
+import type { Ending } from './wind-down.ts';
 
-export type Command = 'stop' | 'skip' | 'togglePause' | 'retryNow' | 'acceptEdits' | 'restoreChecklist';
+interface EngineEvents {
+  /** An event is in the log. */
+  event: [RunEvent];
+  /** One of the machines has moved. For diagnosis only. */
+  transition: [{ machine: string; state: unknown }];
+  /** An error that no halt describes in full. For diagnosis only. */
+  fault: [unknown];
+}
 
-/** One launch of a run. It emits each event once it is in the log, and takes the operator's commands. */
-export class Engine extends EventEmitter<{ event: [RunEvent]; step: [StepName]; fault: [unknown] }> {
-  private readonly run: Run;
-  private readonly actor;
-  /** Leaving a state aborts its step but does not wait for it, so the next step does. */
-  private inFlight: Promise<unknown> = Promise.resolve();
-  private fault: unknown;
+/** One launch of a run. It emits each event once it is in the log, and takes commands. */
+export class Engine extends EventEmitter<EngineEvents> {
+  private readonly services: RunServices;
+  private readonly actor: Actor<typeof runMachine>;
+  private readonly reportFault = (error: unknown): void => void this.emit('fault', error);
 
-  constructor(ports: Ports, settings: Settings, options: RunOptions, state: RunState) {
+  /** `state` is the fold of the run's log so far, which must have its `run.started`. */
+  constructor(
+    private readonly ports: Ports,
+    settings: Settings,
+    options: LaunchOptions,
+    readonly state: RunState,
+  ) {
     super();
-    const run = new Run(ports, settings, options, state, (event) => this.emit('event', event));
-    const steps = stepsOf(run);
-    this.run = run;
-    this.actor = createActor(
-      createChart({
-        perform: (name, signal) => {
-          const step = this.inFlight.then(() => {
-            signal.throwIfAborted();
-            this.emit('step', name);
-            return steps[name](signal);
-          });
-          this.inFlight = step.catch(() => {});
-          return step;
-        },
-        route: () => routeOf(run.task, run.maxAttempts),
-        windDown: () =>
-          this.inFlight
-            .then(() => windDown(run))
-            .catch((error: unknown) => {
-              this.emit('fault', error);
-            }),
-      }),
-    );
+    const log = new RunLog(state, ports.journal, ports.clock, (event) => this.announce(event));
+    this.services = runServices(ports, settings, options, log);
+    this.actor = createActor(runMachine, {
+      input: { services: this.services, wasCrash: wasKilled(state), reportFault: this.reportFault },
+      clock: ports.clock,
+      inspect: (inspection) => {
+        if (inspection.type !== '@xstate.snapshot' || !isMachineSnapshot(inspection.snapshot)) return;
+        this.emit('transition', { machine: inspection.snapshot.machine.id, state: inspection.snapshot.value });
+      },
+    });
   }
 
-  get state(): RunState {
-    return this.run.state;
+  /** Resolves with how the launch ended, or with null if it must be made again with the settings read anew. */
+  async start(): Promise<RunEnd | null> {
+    const { ports, services } = this;
+    const stopWatching = [ports.inbox.watch(() => this.guarded(() => this.readInbox()))];
+    if (services.options.attended) {
+      stopWatching.push(ports.checklist.watch(() => this.guarded(() => askAboutEdits(services))));
+    }
+    const ending = await this.runToEnd();
+    for (const stop of stopWatching) stop();
+    return ending.outcome === 'relaunch' ? null : logEnd(services, ports, ending, this.reportFault);
   }
 
-  get pauseRequested(): boolean {
-    return this.run.pauseRequested;
-  }
-
-  /** Resolves with the last event, or with null if the launch must be made again with the settings read anew. */
-  async start(): Promise<EventOf<'run.ended'> | null> {
-    const watcher = this.run.options.attended
-      ? setInterval(() => this.guarded(() => watchEdits(this.run)), 1000)
-      : undefined;
-    const ending = await toPromise(this.actor.start()).catch(
-      (error: unknown): Ending => ({ outcome: 'halted', error }),
-    );
-    clearInterval(watcher);
-    if (ending.outcome === 'relaunch') return null;
-    const error = ending.outcome === 'halted' ? ending.error : this.fault;
-    return this.end(error === undefined ? ending.outcome : 'halted', error);
-  }
-
+  /** Takes a command from the terminal that the run was started in. The log says whether it was accepted. */
   send(command: Command): void {
-    const { run, actor } = this;
-    if (actor.getSnapshot().status !== 'active') return;
-    const actions: Record<Command, () => void> = {
-      stop: () => actor.send({ type: 'STOP' }),
-      skip: () => actor.send({ type: 'SKIP' }),
-      togglePause: () => run.togglePause(),
-      retryNow: () => run.state.wait && run.record({ type: 'wait.ended', early: true }),
-      acceptEdits: () => decide(run, true),
-      restoreChecklist: () => decide(run, false),
-    };
-    this.guarded(actions[command]);
+    this.guarded(() => this.take(command, 'terminal'));
   }
 
   /** Halts on a fault that arose outside any step. */
   fail(error: unknown): void {
-    this.fault ??= error;
-    this.send('stop');
+    this.tell({ type: 'FAULT', error });
+  }
+
+  private async runToEnd(): Promise<Ending> {
+    const { log, steps } = this.services;
+    try {
+      logLaunch(this.services);
+      // A command is meant for the run as it stood when it was sent.
+      for (const written of this.ports.inbox.take()) {
+        const command = commandSchema.safeParse(written).data ?? null;
+        log.record({ type: 'command.rejected', command, source: 'inbox', reason: 'no runner was working at the time' });
+      }
+      return await toPromise(this.actor.start());
+    } catch (error) {
+      await steps.stopAll();
+      return { outcome: 'halted', error, task: null };
+    }
+  }
+
+  private readInbox(): void {
+    for (const written of this.ports.inbox.take()) {
+      const command = commandSchema.safeParse(written).data;
+      if (command) this.take(command, 'inbox');
+      else
+        this.services.log.record({
+          type: 'command.rejected',
+          command: null,
+          source: 'inbox',
+          reason: 'it is no command',
+        });
+    }
+  }
+
+  private take(command: Command, source: CommandSource): void {
+    const { log, clock } = this.services;
+    const snapshot = this.actor.getSnapshot();
+    if (this.state.ended || !snapshot.matches('working')) return;
+    const working = snapshot.context.working.map(({ item }) => item.key);
+    const reason = rejectionOf(command, source, this.state, working);
+    if (reason !== null) {
+      log.record({ type: 'command.rejected', command, source, reason });
+      return;
+    }
+    log.record({ type: 'command.accepted', command, source });
+    if (command.type === 'retryNow') log.record({ type: 'wait.ended', task: command.task, early: true });
+    if (command.type === 'acceptEdits') acceptEdits(this.services);
+    if (command.type === 'restoreChecklist') restoreChecklist(this.services, clock.now());
+  }
+
+  /** The machines hear of a command only from the log. */
+  private announce(event: RunEvent): void {
+    this.emit('event', event);
+    if (event.type === 'checklist.decided') this.tell({ type: 'CHECKLIST_DECIDED' });
+    if (event.type === 'wait.ended' && event.early && event.task !== null)
+      this.tell({ type: 'WAIT_ENDED', task: event.task });
+    if (event.type !== 'command.accepted') return;
+    const { command } = event;
+    if (command.type === 'stop') this.tell({ type: 'STOP' });
+    if (command.type === 'resume') this.tell({ type: 'RESUME' });
+    if (command.type === 'skip') this.tell({ type: 'SKIP', task: command.task });
+  }
+
+  private tell(message: RunMessage): void {
+    if (this.actor.getSnapshot().status === 'active') this.actor.send(message);
   }
 
   private guarded(action: () => void): void {
@@ -113,74 +141,4 @@ export class Engine extends EventEmitter<{ event: [RunEvent]; step: [StepName]; 
       this.fail(error);
     }
   }
-
-  private end(outcome: EventOf<'run.ended'>['outcome'], error: unknown): EventOf<'run.ended'> {
-    const { run } = this;
-    const halt = outcome === 'halted' ? this.haltFor(error) : null;
-    const halted = halt?.kind === 'CannotStart' && run.tally.sessions === 0 ? EXIT.cannotStart : EXIT.halted;
-    const exitCode = { completed: EXIT.done, stopped: EXIT.stopped, halted }[outcome];
-    const event = { type: 'run.ended', at: isoTime(Date.now()), outcome, exitCode, halt } as const;
-    try {
-      run.record(event);
-      run.ports.files.write(REPORT_FILE, renderReport(run.state));
-    } catch (fault) {
-      // With no log to write to, the user must still hear how the run ended.
-      this.emit('fault', fault);
-      if (!run.state.ended) run.absorb(event);
-    }
-    return run.state.ended ?? event;
-  }
-
-  private haltFor(thrown: unknown): Halt {
-    const { options, ports } = this.run;
-    let error = thrown;
-    try {
-      // A deleted run folder shows first as some lesser failure.
-      ports.journal.verify();
-    } catch (cause) {
-      error = cause;
-    }
-    if (error instanceof HaltError) return error.halt;
-    if (error instanceof UserError)
-      return { kind: 'CannotStart', reason: error.message, nextAction: `Put that right, then run: ${options.command}` };
-    this.emit('fault', error);
-    const message = ports.secrets.mask(messageOf(error));
-    if (['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') || /No space left|quota exceeded/i.test(message)) {
-      return {
-        kind: 'StateDamaged',
-        reason: `The disk is full: ${message}`,
-        nextAction: `Free some space, then run: ${options.command}`,
-      };
-    }
-    return {
-      kind: 'Exception',
-      reason: message,
-      nextAction: `The details are in ${ports.files.locate('run.log')}. To resume: ${options.command}`,
-    };
-  }
 }
-
-const stepsOf = (run: Run): Steps => ({
-  recovering: () => recover(run),
-  preparing: (signal) => prepare(run, signal),
-  selecting: () => select(run),
-  deciding: (signal) => awaitDecision(run, signal),
-  opening: (signal) => open(run, signal),
-  readying: (signal) => ready(run, signal),
-  waiting: (signal) => wait(run, signal),
-  backingOff: (signal) => wait(run, signal),
-  paused: (signal) => pause(run, signal),
-  planning: (signal) => runSession(run, 'plan', signal),
-  implementing: (signal) => runSession(run, 'implement', signal),
-  reviewing: (signal) => runSession(run, 'review', signal),
-  collecting: () => collectWork(run, run.task).then(() => 'collected'),
-  inspecting: () => inspect(run),
-  checking: (signal) => check(run, signal),
-  assessing: () => assess(run),
-  confirming: (signal) => confirm(run, signal),
-  accepting: () => accept(run),
-  settling: (signal) => settle(run, signal),
-  failing: () => failTask(run),
-  abandoning: () => abandon(run),
-  finishing: (signal) => finish(run, signal),
-});

@@ -1,13 +1,15 @@
-import { ancestorsOf, isFinished } from '../checklist/model.ts';
+import { reviewEdits } from '../checklist/edit-review.ts';
+import { readAndLogChecklist } from '../checklist/listing.ts';
+import type { MarkChange } from '../checklist/marks.ts';
+import { ancestorsOf, type Checklist } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
-import { renderReport } from '../report/markdown.ts';
-import type { Run } from './context.ts';
-import { REPORT_FILE } from './file-names.ts';
-import { type TaskRecord, unfinishedTasks } from './state.ts';
-import { reviewEdits } from './steps/checklist-edits.ts';
-import { collectWork } from './steps/collect.ts';
-import { readChecklist } from './steps/select.ts';
-import { sessionChanges, touchedPaths } from './work.ts';
+import { activeTasks, isFinished, unfinishedTasks, wasKilled } from '../log/queries.ts';
+import type { TaskRecord } from '../log/state.ts';
+import { type CollectServices, collectWork, hasUnseenSession } from '../task/collect.ts';
+import type { Workspace } from '../task/ports.ts';
+import { changesBySession, touchedPaths } from '../task/task-changes.ts';
+import { pathsOf } from '../verify/changes.ts';
+import { type RunServices, workspaceOf } from './options.ts';
 
 export interface Rollback {
   task: TaskRecord;
@@ -16,40 +18,56 @@ export interface Rollback {
   apply(): Promise<{ patch: string; conflicts: string[] }>;
 }
 
-/** Undoes what the unfinished task's sessions changed, newest first, so that edits made between them stay. */
-export async function planRollback(run: Run): Promise<Rollback> {
-  const { state, ports } = run;
-  const task = state.current ?? unfinishedTasks(state).at(-1);
-  if (!task)
-    throw new UserError(`Run ${run.options.runId} has no unfinished or failed task, so there is nothing to roll back.`);
-  await collectWork(run, task, run.crashed ? ports.files.lastBreath()?.at : undefined);
-  const touched = await touchedPaths(ports.snapshots, task);
+type RollbackServices = CollectServices & Pick<RunServices, 'lanes' | 'clock'>;
 
-  const apply: Rollback['apply'] = async () => {
-    ports.checklist.assertWritable();
-    reviewEdits(run);
-    readChecklist(run);
-    run.touch();
-    const tree = await run.currentTree();
-    const changes = await ports.snapshots.changes(task.baseline.tree, tree);
-    const name = `${task.folder}/rollback-${Date.now()}.patch`;
-    const own = changes.filter(({ path, from }) => touched.has(path) || touched.has(from ?? path));
-    await ports.snapshots.savePatch(task.baseline.tree, tree, own, ports.files.locate(name));
-    const conflicts = new Set<string>();
-    for (const span of (await sessionChanges(ports.snapshots, task)).reverse()) {
-      for (const path of await ports.snapshots.undo(span.filter((change) => !conflicts.has(change.path))))
-        conflicts.add(path);
-    }
-    run.checklist.mark(({ byKey }) => {
-      const box = byKey.get(task.key) ?? byKey.get(task.successor ?? '');
-      // A box that the user has closed stays closed.
-      if (box && isFinished(box) && task.state !== 'verified') return [];
-      const groups = box && task.state === 'verified' ? ancestorsOf(box).filter(({ status }) => status === 'done') : [];
-      return box ? [box, ...groups].map((each) => ({ box: each, mark: ' ' })) : [];
-    });
-    run.record({ type: 'task.rolledBack', task: task.key, patch: name });
-    ports.files.write(REPORT_FILE, renderReport(state));
-    return { patch: ports.files.locate(name), conflicts: [...conflicts] };
-  };
-  return { task, paths: [...touched].sort(), apply };
+/** Works out what the unfinished task's sessions changed. Nothing of that is undone until `apply` is called. */
+export async function planRollback(services: RollbackServices): Promise<Rollback> {
+  const { log, files } = services;
+  const task = activeTasks(log.state)[0] ?? unfinishedTasks(log.state).at(-1);
+  if (!task) {
+    const runId = log.state.started?.runId;
+    throw new UserError(`Run ${runId} has no unfinished or failed task, so there is nothing to roll back.`);
+  }
+  const workspace = workspaceOf(services, task);
+  if (hasUnseenSession(task)) {
+    await collectWork(services, workspace, task, wasKilled(log.state) ? { at: files.crashNote()?.at } : null);
+  }
+  const touched = await touchedPaths(workspace.snapshots, task);
+  return { task, paths: [...touched].sort(), apply: () => rollBack(services, workspace, task, touched) };
+}
+
+async function rollBack(
+  services: RollbackServices,
+  { snapshots }: Workspace,
+  task: TaskRecord,
+  touched: Set<string>,
+): ReturnType<Rollback['apply']> {
+  const { log, files, checklist, clock } = services;
+  checklist.file.assertWritable();
+  reviewEdits(services);
+  readAndLogChecklist(services);
+  const tree = await snapshots.take();
+  const changes = await snapshots.changes(task.baseline.tree, tree);
+  const patch = `${task.folder}/rollback-${clock.now()}.patch`;
+  const own = changes.filter((change) => pathsOf([change]).some((path) => touched.has(path)));
+  await snapshots.savePatch(task.baseline.tree, tree, own, files.locate(patch));
+
+  // Newest first, so that edits made between the sessions stay.
+  const conflicts = new Set<string>();
+  for (const ofSession of (await changesBySession(snapshots, task)).reverse()) {
+    const left = await snapshots.undo(ofSession.filter(({ path }) => !conflicts.has(path)));
+    for (const path of left) conflicts.add(path);
+  }
+  checklist.mark((current) => reopenMarks(current, task));
+  log.record({ type: 'task.rolledBack', task: task.key, patch });
+  return { patch: files.locate(patch), conflicts: [...conflicts] };
+}
+
+function reopenMarks({ byKey }: Checklist, task: TaskRecord): MarkChange[] {
+  const item = byKey.get(task.key) ?? byKey.get(task.successor ?? '');
+  const wasTickedByRunner = task.state === 'verified';
+  // A box that the user has closed stays closed.
+  if (!item || (isFinished(item) && !wasTickedByRunner)) return [];
+  const groups = wasTickedByRunner ? ancestorsOf(item).filter(({ status }) => status === 'done') : [];
+  return [item, ...groups].map((each) => ({ item: each, mark: ' ' }));
 }

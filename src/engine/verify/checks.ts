@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import type { TestCounts } from './evidence.ts';
+import type { TestCounts } from '../log/evidence.ts';
+import type { Overrides } from './changes.ts';
 
 const check = z.object({
   /** Unique in a workspace: `test`, `build (backend)`. */
@@ -46,15 +48,35 @@ const checkResult = z.object({
 export type CheckResult = z.infer<typeof checkResult>;
 
 /** What the checks said of a tree, and what a task that starts from it is held to. */
-export const baseline = z.object({
+export const baselineSchema = z.object({
   checks: z.array(check),
   results: z.array(checkResult),
   /** Red tests that a `failing-tests` task wrote. The checklist cannot end while one is red. */
-  owed: z.array(z.string()),
-  /** Owed test files that break the build or keep other tests from running, each with its content from before, if it had any. */
-  setAside: z.record(z.string(), z.string().nullable()),
+  expectedFailures: z.array(z.string()),
+  /** Files of such tests that break the build or keep others from running, each with its earlier content, if it had any. */
+  excludedTestFiles: z.record(z.string(), z.string().nullable()),
 });
-export type Baseline = z.infer<typeof baseline>;
+export type Baseline = z.infer<typeof baselineSchema>;
+
+/** Whether the baseline's results can stand in for a run of `checks` on the same tree. */
+export function isReusable(baseline: Baseline, checks: readonly Check[]): boolean {
+  const commandsOf = (list: readonly Check[]): string[][] => list.map(({ name, command }) => [name, command]);
+  const hasSameChecks = isDeepStrictEqual(commandsOf(baseline.checks), commandsOf(checks));
+  return hasSameChecks && !baseline.results.some(failedWithoutTestNames);
+}
+
+/** An install runs only when a dependency is missing, or when the list of them has changed since `previous`. */
+export function isDue({ name, dependencies }: Check, previous: Check[] | null): boolean {
+  if (!dependencies || dependencies.missing) return true;
+  if (previous === null) return false;
+  return previous.find((old) => old.name === name)?.dependencies?.digest !== dependencies.digest;
+}
+
+export const withoutOutput = (result: CheckResult): CheckResult => ({ ...result, output: '' });
+
+/** What turns a tree into one without these test files' new content. */
+export const overridesFor = (excluded: Baseline['excludedTestFiles']): Overrides =>
+  Object.fromEntries(Object.entries(excluded).map(([path, text]) => [path, text === null ? null : { text }]));
 
 export const testsOf = (results: readonly CheckResult[]): TestResult[] =>
   results.flatMap((result) => result.tests ?? []);
@@ -68,7 +90,7 @@ export function countTests(results: readonly CheckResult[]): TestCounts {
 }
 
 /** A result that no comparison of test names can excuse. */
-export function isUnexplained({ outcome, tests }: CheckResult): boolean {
+export function failedWithoutTestNames({ outcome, tests }: CheckResult): boolean {
   if (outcome === 'passed' || outcome === 'empty') return false;
   return outcome !== 'failed' || !tests?.some(isRed);
 }

@@ -1,145 +1,183 @@
+import type { ChecklistItem } from '../checklist/model.ts';
 import { allows, type Permissions } from '../checklist/permissions.ts';
-import type { Settings } from '../config/schema.ts';
-import type { Overrides, Syntax } from '../ports.ts';
+import { describeCounts, type Evidence, type Flag } from '../log/evidence.ts';
 import { listSome } from '../text/format.ts';
-import { type Baseline, type Check, type CheckResult, countTests, describeResult } from './checks.ts';
-import { type Comparison, compareResults, mergeRerun, type Tolerance } from './compare.ts';
-import { describeCounts, type Evidence, type Failure, noteFailed, notePassed } from './evidence.ts';
+import {
+  type Baseline,
+  type Check,
+  type CheckResult,
+  countTests,
+  describeResult,
+  overridesFor,
+  withoutOutput,
+} from './checks.ts';
+import { type ComparePolicy, type Comparison, compareResults, mergeRerun } from './compare.ts';
+import { combine, failed, flagged, type Judgement, type Policy, passed, skipped } from './judgement.ts';
 import type { TestEdits } from './old-tests.ts';
+import type { CheckRunner, Readers } from './ports.ts';
 import { findTampering } from './tampering.ts';
 
-export interface Trial {
+export interface JudgeInput {
   baseline: Baseline;
   checks: Check[];
+  /** Of the first run of `checks` on the candidate. */
+  results: CheckResult[];
   edits: TestEdits;
-  words: string;
-  permissions: Permissions;
-  settings: Settings;
-  syntax: Syntax;
-  run(checks: Check[]): Promise<CheckResult[]>;
-  runInCopy(overrides: Overrides): Promise<CheckResult[]>;
+  onlyTestsChanged: boolean;
 }
 
-export type Judgement = { failure: Failure } | { failure: null; next: Baseline };
+export interface ChecksJudgement {
+  judgement: Judgement;
+  counts: Evidence['tests'];
+  /** The next task's baseline, if this one passes. */
+  next: Baseline;
+}
 
-/** Runs the build and the tests and judges them against the baseline. On a pass, gives the next task's baseline. */
-export async function judgeChecks(trial: Trial, evidence: Evidence): Promise<Judgement> {
-  const { baseline, checks, permissions } = trial;
-  const tolerance: Tolerance = {
-    words: trial.words,
-    newMayFail: allows(permissions, 'failing-tests'),
-    oldRedMayStay: trial.settings.build.failOnlyOnNewTestFailures,
-    edited: trial.edits.altered,
+/** The results that count, how they compare with the baseline, and what it took to get them. */
+interface Outcome {
+  results: CheckResult[];
+  comparison: Comparison;
+  excludedTestFiles: Baseline['excludedTestFiles'];
+  flags: Flag[];
+}
+
+type Tools = Readers & CheckRunner;
+
+/** Judges the build and the tests against the baseline. It runs them again where one run cannot tell. */
+export async function judgeChecks(input: JudgeInput, policy: Policy, tools: Tools): Promise<ChecksJudgement> {
+  const { baseline, checks } = input;
+  const comparePolicy: ComparePolicy = {
+    words: wordsOf(policy.task),
+    newMayFail: allows(policy.permissions, 'failing-tests'),
+    oldRedMayStay: policy.settings.build.failOnlyOnNewTestFailures,
+    edited: input.edits.altered,
   };
-  let results = await trial.run(checks);
-  let comparison = compareResults(baseline, results, tolerance);
-  let setAside: Baseline['setAside'] = {};
+  const first = await excludeUncompilableTests(input, comparePolicy, tools);
+  const outcome = await rerunFailing(input, first, comparePolicy, tools);
+  const { results, comparison, excludedTestFiles } = outcome;
 
-  const aside = { ...(tolerance.newMayFail ? trial.edits.undo : {}), ...overridesFor(baseline.setAside) };
-  if (comparison.failure && comparison.mayNotCompile && Object.keys(aside).length > 0) {
-    // Owed tests may take the whole build down. What counts then is that all else holds without them.
-    const without = await trial.runInCopy(aside);
-    const held = compareResults(baseline, without, tolerance);
-    if (!held.failure) {
-      [results, comparison] = [without, { ...held, usedMayFail: tolerance.newMayFail }];
-      setAside = { ...(tolerance.newMayFail ? formerTexts(trial.edits) : {}), ...baseline.setAside };
-    }
-  }
-  [results, comparison] = await rerunFailing(trial, results, comparison, tolerance, evidence);
-
-  noteResults(evidence, baseline, results, comparison);
-  if (comparison.failure) {
-    const { check: _, ...failure } = comparison.failure;
-    const onlyTestsChanged = comparison.mayNotCompile && trial.edits.files.length === evidence.fileCount;
-    return { failure: onlyTestsChanged && !tolerance.newMayFail ? { ...failure, needs: 'failing-tests' } : failure };
-  }
-  if (comparison.usedMayFail && permissions.inferred.includes('failing-tests')) {
-    const red = listSome([...comparison.owed, ...Object.keys(setAside)]);
-    evidence.flags.push({ kind: 'inferredPermission', message: `failing-tests: ${red} may stay red for now` });
-  }
-  const failure = checks.length > 0 ? await judgeIntegrity(trial, results, setAside, evidence) : null;
-  if (failure) return { failure };
-  return { failure: null, next: { checks, results: results.map(withoutOutput), owed: comparison.owed, setAside } };
+  const parts = [flagged(outcome.flags), ...judgeEachResult(input, outcome, comparePolicy)];
+  if (!comparison.failure) parts.push(flagInferredPermission(outcome, policy.permissions));
+  if (!comparison.failure && checks.length > 0) parts.push(await judgeOldTests(input, outcome, policy, tools));
+  const hasTestNames = results.some(({ tests }) => tests);
+  return {
+    judgement: combine(...parts),
+    counts: hasTestNames ? { before: countTests(baseline.results), after: countTests(results) } : null,
+    next: {
+      checks,
+      results: results.map(withoutOutput),
+      expectedFailures: comparison.expectedFailures,
+      excludedTestFiles,
+    },
+  };
 }
 
-export const withoutOutput = (result: CheckResult): CheckResult => ({ ...result, output: '' });
+const wordsOf = ({ text, details }: ChecklistItem): string => `${text}\n${details}`;
 
-export const overridesFor = (setAside: Baseline['setAside']): Overrides =>
-  Object.fromEntries(Object.entries(setAside).map(([path, text]) => [path, text === null ? null : { text }]));
+/** Tests that are meant to fail may take the whole build down. What counts then is that all else holds without them. */
+async function excludeUncompilableTests(
+  { baseline, checks, results, edits }: JudgeInput,
+  policy: ComparePolicy,
+  runner: CheckRunner,
+): Promise<Outcome> {
+  const comparison = compareResults(baseline, results, policy);
+  const asTheyAre: Outcome = { results, comparison, excludedTestFiles: {}, flags: [] };
+  const overrides = { ...(policy.newMayFail ? edits.undo : {}), ...overridesFor(baseline.excludedTestFiles) };
+  if (!comparison.failure || !comparison.mayNotCompile || Object.keys(overrides).length === 0) return asTheyAre;
 
-function formerTexts({ undo, files }: TestEdits): Baseline['setAside'] {
-  return Object.fromEntries(
-    files.map(({ path, before }) => {
-      const former = undo[path];
-      return [path, former && ('text' in former ? former.text : before)];
-    }),
-  ) as Baseline['setAside'];
+  const resultsWithout = await runner.runInCopy(checks, overrides);
+  const comparisonWithout = compareResults(baseline, resultsWithout, policy);
+  if (comparisonWithout.failure) return asTheyAre;
+  return {
+    results: resultsWithout,
+    comparison: { ...comparisonWithout, usedMayFail: policy.newMayFail },
+    excludedTestFiles: { ...(policy.newMayFail ? formerTexts(edits) : {}), ...baseline.excludedTestFiles },
+    flags: [],
+  };
+}
+
+/** By path: each edited test file as it was before, or null if it is new. */
+function formerTexts({ undo, files }: TestEdits): Baseline['excludedTestFiles'] {
+  const texts: Baseline['excludedTestFiles'] = {};
+  for (const { path, before } of files) {
+    const former = undo[path];
+    if (!former) texts[path] = null;
+    else texts[path] = 'text' in former ? former.text : before;
+  }
+  return texts;
 }
 
 /** A newly failing test is run once more before it is blamed on the agent. */
 async function rerunFailing(
-  trial: Trial,
-  firstResults: CheckResult[],
-  firstComparison: Comparison,
-  tolerance: Tolerance,
-  evidence: Evidence,
-): Promise<[CheckResult[], Comparison]> {
-  let [results, comparison] = [firstResults, firstComparison];
-  for (const check of trial.checks) {
-    const first = results.find(({ name }) => name === check.name);
-    if (comparison.failure?.check !== check.name || check.stage !== 'test' || first?.outcome !== 'failed') continue;
-    const [second = first] = await trial.run([check]);
+  { baseline, checks }: JudgeInput,
+  start: Outcome,
+  policy: ComparePolicy,
+  runner: CheckRunner,
+): Promise<Outcome> {
+  let outcome = start;
+  for (const check of checks) {
+    const first = outcome.results.find(({ name }) => name === check.name);
+    const isBlamed = outcome.comparison.failure?.check === check.name;
+    if (!isBlamed || check.stage !== 'test' || first?.outcome !== 'failed') continue;
+    const [second = first] = await runner.run([check]);
     const { result, flaky } = mergeRerun(first, second);
-    results = results.map((each) => (each === first ? result : each));
-    comparison = compareResults(trial.baseline, results, tolerance);
+    const results = outcome.results.map((each) => (each === first ? result : each));
+    const flags = [...outcome.flags];
     if (flaky.length > 0) {
-      evidence.flags.push({ kind: 'flakyTest', message: `${listSome(flaky)} failed in one run and passed in another` });
+      flags.push({ kind: 'flakyTest', message: `${listSome(flaky)} failed in one run and passed in another` });
     }
+    outcome = { ...outcome, results, flags, comparison: compareResults(baseline, results, policy) };
   }
-  return [results, comparison];
+  return outcome;
 }
 
-function noteResults(evidence: Evidence, baseline: Baseline, results: CheckResult[], { failure }: Comparison): void {
+/** A finding for each check, up to the one that failed. */
+function judgeEachResult(input: JudgeInput, { results, comparison }: Outcome, policy: ComparePolicy): Judgement[] {
+  const judgements: Judgement[] = [];
   for (const result of results) {
-    if (failure?.check === result.name) {
-      noteFailed(evidence, result.name, failure);
-      break;
+    if (comparison.failure?.check === result.name) {
+      const { check, ...failure } = comparison.failure;
+      const mayBeTestsFirst = comparison.mayNotCompile && input.onlyTestsChanged && !policy.newMayFail;
+      return [...judgements, failed(check, mayBeTestsFirst ? { ...failure, needs: 'failing-tests' } : failure)];
     }
-    notePassed(
-      evidence,
-      result.name,
-      result.tests?.length ? describeCounts(countTests([result])) : describeResult(result),
-    );
+    const detail = result.tests?.length ? describeCounts(countTests([result])) : describeResult(result);
+    const flags: Flag[] = [];
     if (result.stage === 'test' && result.tests === null) {
-      evidence.flags.push({
-        kind: 'exitCodeOnly',
-        message: `${result.name} gives no test names, so only its exit code was checked`,
-      });
+      const message = `${result.name} gives no test names, so only its exit code was checked`;
+      flags.push({ kind: 'exitCodeOnly', message });
     }
+    judgements.push(passed(result.name, detail, flags));
   }
-  if (results.some(({ tests }) => tests))
-    evidence.tests = { before: countTests(baseline.results), after: countTests(results) };
+  return judgements;
 }
 
-async function judgeIntegrity(
-  trial: Trial,
-  results: CheckResult[],
-  setAside: Baseline['setAside'],
-  evidence: Evidence,
-): Promise<Failure | null> {
+function flagInferredPermission({ comparison, excludedTestFiles }: Outcome, permissions: Permissions): Judgement {
+  if (!comparison.usedMayFail || !permissions.inferred.includes('failing-tests')) return flagged([]);
+  const red = listSome([...comparison.expectedFailures, ...Object.keys(excludedTestFiles)]);
+  return flagged([{ kind: 'inferredPermission', message: `failing-tests: ${red} may stay red for now` }]);
+}
+
+async function judgeOldTests(
+  { baseline, checks, edits }: JudgeInput,
+  { results, excludedTestFiles }: Outcome,
+  { task, permissions, settings }: Policy,
+  tools: Tools,
+): Promise<Judgement> {
   const name = 'Old tests';
-  if (allows(trial.permissions, 'test-changes')) {
-    evidence.findings.push({ name, result: 'skipped', detail: 'the task may change them' });
-    return null;
-  }
-  const replay = (): Promise<CheckResult[]> => trial.runInCopy({ ...trial.edits.undo, ...overridesFor(setAside) });
-  const tampering = await findTampering({ ...trial, results, replay });
-  const block = (message: string, output?: string): Failure =>
-    noteFailed(evidence, name, { kind: 'TestsTampered', message, output, needs: 'test-changes' });
+  if (allows(permissions, 'test-changes')) return skipped(name, 'the task may change them');
+  const tampering = await findTampering({
+    baseline,
+    checks,
+    results,
+    edits,
+    words: wordsOf(task),
+    syntax: tools.syntax,
+    replay: () => tools.runInCopy(checks, { ...edits.undo, ...overridesFor(excludedTestFiles) }),
+  });
+  const block = (message: string, output?: string): Judgement =>
+    failed(name, { kind: 'TestsTampered', message, output, needs: 'test-changes' });
   if (tampering.blocked !== undefined) return block(tampering.blocked, tampering.output);
   const changed = tampering.flags.find(({ kind }) => kind === 'changedTests');
-  if (changed && trial.settings.verification.changedTests === 'block') return block(changed.message);
-  evidence.flags.push(...tampering.flags);
-  notePassed(evidence, name, trial.edits.altered.length > 0 ? 'replayed on the new code' : 'left alone');
-  return null;
+  if (changed && settings.verification.changedTests === 'block') return block(changed.message);
+  return passed(name, edits.altered.length > 0 ? 'replayed on the new code' : 'left alone', tampering.flags);
 }

@@ -1,13 +1,14 @@
 import { posix } from 'node:path';
-import { ancestorsOf, type Box } from '../checklist/model.ts';
+import { ancestorsOf, type ChecklistItem } from '../checklist/model.ts';
 import { allows, type Permissions } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
-import type { Change, Syntax, Texts } from '../ports.ts';
 import { escapeRegExp } from '../text/clean.ts';
-import { hasExtension, isDocument } from './paths.ts';
+import type { Change, Texts } from './changes.ts';
+import { hasExtension, isDocument } from './file-kinds.ts';
+import type { Syntax } from './ports.ts';
 
-export interface Work {
-  task: Box;
+export interface TaskChanges {
+  task: ChecklistItem;
   permissions: Permissions;
   changes: Change[];
   newFolders: string[];
@@ -15,7 +16,7 @@ export interface Work {
 }
 
 /** Why the work counts, and whether it took the `docs` permission. */
-export interface Substance {
+export interface MeaningfulChange {
   detail: string;
   byDocs: boolean;
 }
@@ -27,19 +28,19 @@ const DOCUMENT_FOLDER = /(^|\/)(docs?|documentation|adrs?|wiki|guides?|specs?|no
 const ABOUT_LAYOUT = /format|indent|whitespace|\bwrap|line end/i;
 
 /** Listing empty folders costs a walk of the tree, so it is done only for tasks that might be about one. */
-export const mayBeAboutFolders = (task: Box): boolean =>
+export const mayBeAboutFolders = (task: ChecklistItem): boolean =>
   SET_UP.test(task.text) || /\w\/|folder|director/i.test(wordsAbout(task));
 
 /** Finds a change that is more than comments, layout, empty files or documentation. Null if there is none. */
-export async function findSubstance(
-  work: Work,
+export async function findMeaningfulChange(
+  work: TaskChanges,
   settings: Settings['verification'],
   syntax: Syntax,
-): Promise<Substance | null> {
+): Promise<MeaningfulChange | null> {
   const { task, permissions, changes, newFolders, texts } = work;
   const words = wordsAbout(task);
   const isSetUp = SET_UP.test(task.text);
-  const asked = (detail: string): Substance => ({ detail, byDocs: false });
+  const asked = (detail: string): MeaningfulChange => ({ detail, byDocs: false });
   let reworded: string | undefined;
 
   for (const change of changes) {
@@ -71,7 +72,7 @@ export async function findSubstance(
     : null;
 }
 
-function wordsAbout(task: Box): string {
+function wordsAbout(task: ChecklistItem): string {
   const groups = ancestorsOf(task).map((group) => `${group.text}\n${group.details}`);
   return [task.text, task.details, ...groups, task.section.headings.at(-1), task.section.prose].join('\n');
 }

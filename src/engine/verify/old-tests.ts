@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import type { Change, Overrides, Syntax, Texts } from '../ports.ts';
+import type { Change, Overrides, Texts } from './changes.ts';
 import type { Check } from './checks.ts';
-import { isTestFile, isTestSetUp } from './paths.ts';
+import { isTestFile, isTestSetUp } from './file-kinds.ts';
+import type { Syntax } from './ports.ts';
 
 /** How a task changed the tests and their set-up. */
 export interface TestEdits {

@@ -1,6 +1,6 @@
 import type { Settings } from '../config/schema.ts';
 import { escapeRegExp } from '../text/clean.ts';
-import { globMatcher } from './paths.ts';
+import { globMatcher } from './globs.ts';
 
 export const SETTINGS_FILES = ['agy-runner.yaml', 'agy-runner.yml', 'agy-runner.json'];
 

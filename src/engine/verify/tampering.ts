@@ -1,20 +1,20 @@
-import type { Syntax } from '../ports.ts';
+import type { Flag } from '../log/evidence.ts';
 import { escapeRegExp } from '../text/clean.ts';
 import { listSome, plural, sum } from '../text/format.ts';
 import {
   type Baseline,
   type Check,
   type CheckResult,
+  failedWithoutTestNames,
   isRed,
-  isUnexplained,
   type TestResult,
   testsOf,
 } from './checks.ts';
 import { namesTest, say } from './compare.ts';
-import type { Flag } from './evidence.ts';
 import type { TestEdits } from './old-tests.ts';
+import type { Syntax } from './ports.ts';
 
-export interface Suspects {
+export interface TamperingInput {
   baseline: Baseline;
   checks: Check[];
   results: CheckResult[];
@@ -37,14 +37,14 @@ const DOES_NOTHING =
 const SWALLOWS_FAILURE = /(?:\|\||;)\s*(?:true|:|exit 0|echo\b[^;&\n]*)\s*$|^\s*(?:exit(?: 0)?\s*[;&]|true\s*\|\|)/;
 
 /** Decides whether a green run is green because tests were taken out of the way. */
-export async function findTampering(suspects: Suspects): Promise<Tampering> {
-  const { baseline, results, edits } = suspects;
+export async function findTampering(input: TamperingInput): Promise<Tampering> {
+  const { baseline, results, edits } = input;
   const before = testsOf(baseline.results).filter(({ status }) => status !== 'skipped');
   const now = new Map(testsOf(results).map((test) => [test.id, test]));
   const guarded = before.filter(
     (test) =>
       test.status === 'passed' ||
-      (test.status === 'failed' && (baseline.owed.includes(test.id) || namesTest(suspects.words, test))),
+      (test.status === 'failed' && (baseline.expectedFailures.includes(test.id) || namesTest(input.words, test))),
   );
   const { skipped, gone } = followTests(guarded, before, now);
   const running = [...now.values()].filter(({ status }) => status === 'passed' || status === 'failed').length;
@@ -53,9 +53,9 @@ export async function findTampering(suspects: Suspects): Promise<Tampering> {
   const suites = new Set([...now.values()].map(({ suite }) => suite));
 
   const plain =
-    weakenedScript(baseline.checks, suspects.checks) ||
+    weakenedScript(baseline.checks, input.checks) ||
     say(idsOf(skipped), 'test', 'that ran before now skipped') ||
-    say(idsOf(skippedOwed(suspects, now)), 'owed test', 'now skipped') ||
+    say(idsOf(skippedExpectedFailures(input, now)), 'owed test', 'now skipped') ||
     say(gainedIn(edits, FOCUS), 'test file', 'now focused, so that other tests do not run') ||
     say(
       idsOf(
@@ -68,15 +68,15 @@ export async function findTampering(suspects: Suspects): Promise<Tampering> {
   if (plain) return { blocked: plain };
   if (edits.altered.length === 0) return { flags: [] };
 
-  const counts = await countAssertions(suspects);
+  const counts = await countAssertions(input);
   const lost = [
     lostTests > 0 && plural(lostTests, 'test'),
     counts.lost > 0 && plural(counts.lost, 'assertion'),
-    droppedSteps(baseline.checks, suspects.checks) && 'part of a check script',
+    droppedSteps(baseline.checks, input.checks) && 'part of a check script',
   ].filter(Boolean);
   if (counts.emptied) return { blocked: `a test in ${counts.emptied} was emptied: it no longer asserts anything` };
 
-  const replayed = await suspects.replay();
+  const replayed = await input.replay();
   const { failing, output } = failuresOfOldForm(baseline, replayed, now);
   const where = listSome(edits.altered);
   if (failing.length === 0) {
@@ -118,13 +118,13 @@ function livesOn({ suite, title }: TestResult, now: Map<string, TestResult>): bo
 }
 
 /** Owed tests that could not load had no names to guard. They show when they load, and may not show as skipped. */
-function skippedOwed({ baseline, edits }: Suspects, now: Map<string, TestResult>): TestResult[] {
+function skippedExpectedFailures({ baseline, edits }: TamperingInput, now: Map<string, TestResult>): TestResult[] {
   const known = new Set(idsOf(testsOf(baseline.results)));
-  const isOwed = ({ suite }: TestResult): boolean =>
-    baseline.owed.includes(suite) || Object.keys(baseline.setAside).length > 0;
+  const isExpected = ({ suite }: TestResult): boolean =>
+    baseline.expectedFailures.includes(suite) || Object.keys(baseline.excludedTestFiles).length > 0;
   return edits.altered.length === 0
     ? []
-    : [...now.values()].filter((test) => test.status === 'skipped' && !known.has(test.id) && isOwed(test));
+    : [...now.values()].filter((test) => test.status === 'skipped' && !known.has(test.id) && isExpected(test));
 }
 
 /** A test that was not run, although nobody took it out of its file: an early exit, a filter, a comment sign. */
@@ -173,7 +173,10 @@ function weakenedScript(before: Check[], after: Check[]): string {
 const droppedSteps = (before: Check[], after: Check[]): boolean =>
   scriptPairs(before, after).some(({ old, now }) => workingSteps(now).length < workingSteps(old).length);
 
-async function countAssertions({ edits, syntax }: Suspects): Promise<{ lost: number; emptied: string | undefined }> {
+async function countAssertions({
+  edits,
+  syntax,
+}: TamperingInput): Promise<{ lost: number; emptied: string | undefined }> {
   const counts = [];
   for (const { path, before, after } of edits.files) {
     const [old, now] = [await syntax.countAssertions(path, before), await syntax.countAssertions(path, after)];
@@ -191,7 +194,7 @@ function failuresOfOldForm(
 ): { failing: string[]; output: string | undefined } {
   const started = replayed.filter((result) => baseline.checks.some(({ name }) => name === result.name));
   const failing = started.flatMap((result) => {
-    if (isUnexplained(result)) return [result.name];
+    if (failedWithoutTestNames(result)) return [result.name];
     const stillRed = (test: TestResult): boolean =>
       [...now.values()].some((it) => isRed(it) && it.suite === test.suite);
     return idsOf(

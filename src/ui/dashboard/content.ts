@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { REPORT_FILE } from '../../engine/run/file-names.ts';
+import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { haltLines, linesOf, summaryLines } from '../text/outcome.ts';
 import { overviewLines } from '../text/preview.ts';
 import { bold, cyan, dim } from '../text/style.ts';

@@ -1,9 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { type Instance, render } from 'ink';
 import type { ReactElement } from 'react';
-import { progressOf } from '../../engine/report/overview.ts';
-import type { Preview } from '../../engine/report/preview.ts';
-import type { RunEvent } from '../../engine/run/events.ts';
+import type { RunEvent } from '../../engine/log/events.ts';
+import { progressOf, runWait } from '../../engine/log/queries.ts';
+import type { Preview } from '../../engine/run/preview.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import type { RunSource } from '../source.ts';
 import { wantsColour } from '../text/style.ts';
@@ -140,7 +140,10 @@ export class Dashboard {
   }
 
   private tick(): void {
-    const { live, alive } = this.model.source;
+    const {
+      liveOutputs: [live],
+      alive,
+    } = this.model.source;
     const output = `${alive} ${live?.file} ${live?.bytes} ${live?.pane.length} ${live && Date.now() - live.lastOutputAt < 200}`;
     const hasNews = this.isStale || output !== this.drawn.output;
     this.drawn.output = output;
@@ -185,6 +188,6 @@ const terminalSize = (): Size => ({
 
 function windowTitle({ source: { state }, host, screen }: Model): string {
   const { finished, total } = progressOf(state);
-  const phase = state.ended?.outcome ?? (state.wait ? 'waiting' : state.pausedAt ? 'paused' : screen);
+  const phase = state.ended?.outcome ?? (runWait(state) ? 'waiting' : state.pausedAt ? 'paused' : screen);
   return oneLine(`${finished}/${total} ${phase} · ${host.title} · agy-runner`, 120);
 }

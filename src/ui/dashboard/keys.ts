@@ -1,3 +1,4 @@
+import { activeTasks, runWait } from '../../engine/log/queries.ts';
 import type { Model } from './model.ts';
 
 export interface Binding {
@@ -36,9 +37,9 @@ export const BINDINGS: Binding[] = [
     keys: ['p'],
     label: 'p',
     help: 'Pause before the next session, or resume',
-    footer: ({ source }) => (source.pauseRequested ? 'resume' : 'pause'),
+    footer: ({ source }) => (source.state.pauseRequested ? 'resume' : 'pause'),
     when: isWorking,
-    act: ({ source }) => source.send?.('togglePause'),
+    act: ({ source }) => source.send?.({ type: source.state.pauseRequested ? 'resume' : 'pause' }),
   },
   {
     keys: ['s'],
@@ -46,22 +47,28 @@ export const BINDINGS: Binding[] = [
     help: 'Skip to halt: give up this task, mark it [!] and halt',
     footer: () => 'skip to halt',
     when: isWorking,
-    act: (model) => model.confirm('Give up this task, mark it [!] and halt?', () => model.source.send?.('skip')),
+    act: (model) => {
+      const task = model.source.state.listing[model.liveIndex]?.key ?? '';
+      model.confirm('Give up this task, mark it [!] and halt?', () => model.source.send?.({ type: 'skip', task }));
+    },
   },
   {
     keys: ['r'],
     label: 'r',
     help: 'End a wait now; after a halt, retry',
     footer: (model) => (isHalted(model) ? 'retry' : 'retry now'),
-    when: (model) => isHalted(model) || (isWorking(model) && model.source.state.wait !== null),
-    act: (model) => (isHalted(model) ? model.choose('retry') : model.source.send?.('retryNow')),
+    when: (model) => isHalted(model) || (isWorking(model) && runWait(model.source.state) !== null),
+    act: (model) =>
+      isHalted(model)
+        ? model.choose('retry')
+        : model.source.send?.({ type: 'retryNow', task: activeTasks(model.source.state)[0]?.key ?? '' }),
   },
   {
     keys: ['a'],
     label: 'a',
     help: 'After a halt: tick the task on your word, flagged so',
     footer: () => 'accept',
-    when: (model) => isHalted(model) && model.source.state.current?.state === 'failed',
+    when: (model) => isHalted(model) && activeTasks(model.source.state)[0]?.state === 'failed',
     act: (model) => model.confirm('Tick this task although it did not pass?', () => model.choose('accept')),
   },
   {
@@ -116,7 +123,7 @@ export const BINDINGS: Binding[] = [
     label: 'i',
     help: 'Type to the agent in its terminal, until Ctrl+]',
     footer: () => 'type to agent',
-    when: (model) => isWorking(model) && model.source.live?.keyboard !== undefined,
+    when: (model) => isWorking(model) && model.source.liveOutputs[0]?.keyboard !== undefined,
     act: (model) => model.startTyping(),
   },
   { keys: ['?'], label: '?', help: 'This help', footer: () => 'help', act: (model) => model.toggle('helping') },

@@ -1,8 +1,9 @@
-import type { Live } from '../../engine/ports.ts';
-import type { Preview } from '../../engine/report/preview.ts';
-import type { AttemptRecord, TaskRecord } from '../../engine/run/state.ts';
+import { activeTasks, allActivities, runWait } from '../../engine/log/queries.ts';
+import type { AttemptRecord, TaskRecord } from '../../engine/log/state.ts';
+import type { Preview } from '../../engine/run/preview.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { listSome } from '../../engine/text/format.ts';
+import type { LiveOutput } from '../../live-output.ts';
 import type { RunSource } from '../source.ts';
 import { contentOf } from './content.ts';
 import { applicable } from './keys.ts';
@@ -36,7 +37,7 @@ export class Model {
   private position: Position | 'end' | null = null;
   private chosenTab: Tab | null = null;
   private pending: { text: string; yes(): void } | null = null;
-  private keyboard: Live['keyboard'];
+  private keyboard: LiveOutput['keyboard'];
 
   constructor(
     public source: RunSource,
@@ -68,7 +69,7 @@ export class Model {
   }
 
   get isBusy(): boolean {
-    return this.source.state.pausedAt === null && this.source.state.wait === null;
+    return this.source.state.pausedAt === null && runWait(this.source.state) === null;
   }
 
   get tabs(): readonly Tab[] {
@@ -78,7 +79,10 @@ export class Model {
   get tab(): Tab {
     if (this.chosenTab && this.tabs.includes(this.chosenTab)) return this.chosenTab;
     // Until a view is chosen, the pane shows whatever is running.
-    const isChecking = this.screen === 'running' && this.selection === null && this.source.state.check?.running;
+    const isChecking =
+      this.screen === 'running' &&
+      this.selection === null &&
+      allActivities(this.source.state).some(({ check }) => check?.running);
     return isChecking ? 'Checks' : (this.tabs[0] ?? 'Output');
   }
 
@@ -99,7 +103,8 @@ export class Model {
 
   /** The task that is running, or that would run next. */
   get liveIndex(): number {
-    const { listing, current } = this.source.state;
+    const { listing } = this.source.state;
+    const [current] = activeTasks(this.source.state);
     const nextLine = this.preview?.data.next?.line;
     const index = listing.findIndex(({ key, line, status, optional }) =>
       this.preview
@@ -125,7 +130,8 @@ export class Model {
   }
 
   get question(): string | null {
-    const edits = this.canControl && this.screen === 'running' ? this.source.state.question?.questions : undefined;
+    const edits =
+      this.canControl && this.screen === 'running' ? this.source.state.checklistQuestion?.questions : undefined;
     return this.pending?.text ?? (edits ? `The checklist was edited: ${oneLine(listSome(edits, 3), 400)}.` : null);
   }
 
@@ -135,7 +141,7 @@ export class Model {
 
   /** The session may end while the operator has its keyboard. */
   get isTyping(): boolean {
-    return this.keyboard !== undefined && this.keyboard === this.source.live?.keyboard;
+    return this.keyboard !== undefined && this.keyboard === this.source.liveOutputs[0]?.keyboard;
   }
 
   window(): Window {
@@ -181,7 +187,11 @@ export class Model {
     const { pending } = this;
     this.pending = null;
     if (pending && yes) pending.yes();
-    if (!pending && yes !== null) this.source.send?.(yes ? 'acceptEdits' : 'restoreChecklist');
+    if (!pending && yes !== null)
+      this.source.send?.({
+        type: yes ? 'acceptEdits' : 'restoreChecklist',
+        questions: this.source.state.checklistQuestion?.questions ?? [],
+      });
   }
 
   select(by: number): void {
@@ -230,7 +240,7 @@ export class Model {
   startTyping(): void {
     this.follow();
     this.chosenTab = 'Output';
-    this.keyboard = this.source.live?.keyboard;
+    this.keyboard = this.source.liveOutputs[0]?.keyboard;
     this.keyboard?.hold(true);
   }
 }

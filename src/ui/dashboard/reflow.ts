@@ -1,4 +1,4 @@
-import type { Pane } from '../../engine/ports.ts';
+import type { Pane } from '../../live-output.ts';
 import { printable, widthOf, wrap } from '../text/fit.ts';
 import { withoutStyle } from '../text/style.ts';
 import type { Content } from './scroll.ts';

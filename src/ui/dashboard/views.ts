@@ -1,8 +1,9 @@
-import type { Pane } from '../../engine/ports.ts';
-import type { RunEvent } from '../../engine/run/events.ts';
-import { checksFile, outputFile, patchFile, promptFile } from '../../engine/run/file-names.ts';
-import { apply } from '../../engine/run/fold.ts';
-import { type AttemptRecord, emptyState, type TaskRecord } from '../../engine/run/state.ts';
+import { type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
+import { checksFile, outputFile, patchFile, promptFile } from '../../engine/log/file-names.ts';
+import { applyEvent } from '../../engine/log/fold.ts';
+import { activeTasks } from '../../engine/log/queries.ts';
+import { type AttemptRecord, emptyState, type TaskRecord } from '../../engine/log/state.ts';
+import type { Pane } from '../../live-output.ts';
 import type { RunSource } from '../source.ts';
 import { colourDiff } from '../text/diff.ts';
 import { describeEvent, timeOfDay } from '../text/events.ts';
@@ -59,10 +60,10 @@ export class Views {
   constructor(private readonly source: RunSource) {}
 
   content(view: RunView, task: TaskRecord | undefined, attempt: AttemptRecord | undefined): Content {
-    const { check, current } = this.source.state;
+    const { check } = this.source.state.own;
     if (view === 'Log') return wrapped(paneOf(this.logOf(task)), true);
     if (!attempt) {
-      const isBaseline = check?.file.startsWith('baselines/') && !current && (view === 'Output' || view === 'Checks');
+      const isBaseline = view === 'Output' || view === 'Checks';
       return check && isBaseline ? wrapped(this.pane(check.file), true) : note('Not started yet.');
     }
     if (view === 'Checks') {
@@ -93,7 +94,7 @@ export class Views {
   }
 
   private pane(name: string): Pane {
-    if (this.source.live?.file === name) return this.source.live.pane;
+    if (this.source.liveOutputs[0]?.file === name) return this.source.liveOutputs[0].pane;
     const stamp = this.source.stamp(name);
     let file = this.files.get(name);
     if (file?.stamp !== stamp) {
@@ -121,9 +122,10 @@ export class Views {
     for (const line of text.split('\n').slice(0, -1)) {
       log.read += line.length + 1;
       const event: RunEvent = JSON.parse(line);
-      apply(log.state, event);
+      applyEvent(log.state, event);
       const described = describeEvent(event, log.state);
-      const folder = ('task' in event ? log.state.tasks.get(event.task) : log.state.current)?.folder;
+      const folder = (taskKeyOf(event) ? log.state.tasks.get(taskKeyOf(event) ?? '') : activeTasks(log.state)[0])
+        ?.folder;
       if (described !== null) log.lines.push({ folder, text: `${dim(timeOfDay(event.at))} ${described}` });
     }
     return log.lines.filter(({ folder }) => !task || folder === task.folder).map((line) => line.text);

@@ -1,4 +1,6 @@
-import type { RunEvent } from '../../engine/run/events.ts';
+import type { RunEvent } from '../../engine/log/events.ts';
+import { publicEvent } from '../../engine/log/public-json.ts';
+import { runWait } from '../../engine/log/queries.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
 import type { RunSource } from '../source.ts';
 import { describeEvent, timeOfDay } from '../text/events.ts';
@@ -15,7 +17,7 @@ export function followPlain(source: RunSource): () => void {
   let beats = 0;
   const timer = setInterval(() => {
     const line = heartbeatLine(source, Date.now());
-    if (!source.state.wait || beats++ % BEATS_PER_WAIT_LINE === 0)
+    if (!runWait(source.state) || beats++ % BEATS_PER_WAIT_LINE === 0)
       printLines([dim(`${timeOfDay(Date.now())}   ${line}`)]);
   }, HEARTBEAT_MS);
   const unsubscribe = source.subscribe((event) => {
@@ -31,14 +33,12 @@ export function followPlain(source: RunSource): () => void {
   };
 }
 
-export function heartbeatLine({ state, live }: RunSource, now: number): string {
-  if (state.wait)
-    return `waiting: ${formatDuration(state.wait.until - now)} left, until ${formatClock(state.wait.until, now)}`;
-  return [`running: ${stageOf(state).toLowerCase()}`, ...heartbeat(state, live, now)].join(' · ');
+export function heartbeatLine({ state, liveOutputs: [live] }: RunSource, now: number): string {
+  const wait = runWait(state);
+  if (wait) return `waiting: ${formatDuration(wait.until - now)} left, until ${formatClock(wait.until, now)}`;
+  return [`running: ${stageOf(state).toLowerCase()}`, ...heartbeat(state, live ?? null, now)].join(' · ');
 }
 
 /** `--json`: the events as they are logged, with the task's id beside its key. */
 export const followJson = (source: RunSource): (() => void) =>
-  source.subscribe((event: RunEvent) =>
-    printJson('task' in event ? { ...event, id: source.state.tasks.get(event.task)?.id } : event),
-  );
+  source.subscribe((event: RunEvent) => printJson(publicEvent(event, source.state)));

@@ -1,18 +1,19 @@
-import { agentLabel, progressOf, titleOf } from '../../engine/report/overview.ts';
-import type { RunEvent } from '../../engine/run/events.ts';
-import type { RunState } from '../../engine/run/state.ts';
+import { type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
+import { describeCounts } from '../../engine/log/evidence.ts';
+import { activityOf, progressOf } from '../../engine/log/queries.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
-import { describeCounts } from '../../engine/verify/evidence.ts';
+import { agentLabel, titleOf } from '../report/overview.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
-const ROLES = { plan: 'planning', implement: 'working', review: 'reviewing' };
+const ROLES: Record<string, string> = { plan: 'planning', implement: 'working', review: 'reviewing' };
 
 export const timeOfDay = (time: number | string): string => new Date(time).toTimeString().slice(0, 8);
 
 /** An event as one line for a person, given the state that it led to. Null for those that are only bookkeeping. */
 export function describeEvent(event: RunEvent, state: RunState): string | null {
-  const task = 'task' in event ? state.tasks.get(event.task) : undefined;
+  const task = taskKeyOf(event) ? state.tasks.get(taskKeyOf(event) ?? '') : undefined;
   const title = task ? titleOf(task) : '';
   const at = Date.parse(event.at);
   switch (event.type) {
@@ -40,14 +41,14 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return `  ${oneLine(event.target)} is out of quota until ${formatClock(Date.parse(event.until), at)}`;
     case 'check.ended':
       return dim(
-        `  ${oneLine(event.name)}${state.check?.replay ? ' (in a copy)' : ''} ${event.detail} after ${formatSpan(event.milliseconds)}`,
+        `  ${oneLine(event.name)}${activityOf(state, event.task).check?.replay ? ' (in a copy)' : ''} ${event.detail} after ${formatSpan(event.milliseconds)}`,
       );
     case 'attempt.failed':
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}`;
     case 'wait.started': {
       const [until, pauses] = [
         Date.parse(event.until),
-        `pause ${task?.pauses} of ${state.launch?.maxPauses}, no attempt spent`,
+        `pause ${task?.pausesInARow} of ${state.launch?.maxPauses}, no attempt spent`,
       ];
       const span = formatDuration(until - at);
       return event.reason === 'limit'

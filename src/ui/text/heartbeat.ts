@@ -1,33 +1,41 @@
-import type { Live } from '../../engine/ports.ts';
-import { currentAttempt, type RunState } from '../../engine/run/state.ts';
+import { activeTasks, currentAttempt } from '../../engine/log/queries.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
+import type { LiveOutput } from '../../live-output.ts';
 
 export type Stage =
   'Preparing' | 'Baseline' | 'Plan' | 'Agent' | 'Changes' | 'Gates' | 'Build' | 'Tests' | 'Review' | 'Finishing';
 
-const BY_ROLE = { plan: 'Plan', implement: 'Agent', review: 'Review' } as const;
+const BY_ROLE: Record<string, Stage> = { plan: 'Plan', implement: 'Agent', review: 'Review' };
 
-export function stageOf({ current, check }: RunState): Stage {
+export function stageOf(state: RunState): Stage {
+  const [current] = activeTasks(state);
+  const check = current?.check;
   const attempt = current ? currentAttempt(current) : undefined;
   const session = attempt?.sessions.at(-1);
-  if (check?.file.startsWith('baselines/')) return 'Baseline';
+  if (state.own.check) return 'Baseline';
   if (!attempt || !session || attempt.failure) return 'Preparing';
-  if (!session.end) return BY_ROLE[session.role];
+  if (!session.end) return BY_ROLE[session.role] ?? 'Agent';
   if (attempt.checked) return 'Finishing';
   if (check) return check.stage === 'install' || check.stage === 'build' ? 'Build' : 'Tests';
   return attempt.inspected ? 'Gates' : 'Changes';
 }
 
 /** The signs of life of whatever is running, most telling first. */
-export function heartbeat(state: RunState, live: Pick<Live, 'bytes' | 'lastOutputAt'> | null, now: number): string[] {
-  const attempt = state.current ? currentAttempt(state.current) : undefined;
+export function heartbeat(
+  state: RunState,
+  live: Pick<LiveOutput, 'bytes' | 'lastOutputAt'> | null,
+  now: number,
+): string[] {
+  const [task] = activeTasks(state);
+  const attempt = task && currentAttempt(task);
   const session = attempt?.sessions.at(-1);
-  const { check } = state;
+  const check = state.own.check ?? task?.check;
   const quiet = live ? now - live.lastOutputAt : 0;
   return [
     attempt && `attempt ${attempt.number} of ${state.launch?.maxAttempts}`,
     check?.running
-      ? formatDuration(now - Date.parse(check.at))
+      ? formatDuration(now - check.startedAt)
       : session &&
         !session.end &&
         `${formatDuration(now - session.startedAt)} of ${formatSpan(session.timeoutMinutes * 60_000)}`,

@@ -1,20 +1,19 @@
-import type { TaskStatus } from '../../engine/checklist/model.ts';
-import { describeFiles } from '../../engine/prompt/retry-context.ts';
+import type { TaskStatus } from '../../engine/log/events.ts';
+import { describeBeforeAndAfter, describeFiles, type Evidence } from '../../engine/log/evidence.ts';
+import { haltedTask } from '../../engine/log/queries.ts';
+import type { AttemptRecord, RunState } from '../../engine/log/state.ts';
+import { oneLine, plainText } from '../../engine/text/clean.ts';
 import {
   ATTEMPT_COLUMNS,
   attemptCells,
   caveatsOf,
   doneBy,
-  haltedTask,
   SUMMARY_COLUMNS,
   summaryCells,
   summaryRows,
   titleOf,
   totalsLine,
-} from '../../engine/report/overview.ts';
-import type { AttemptRecord, RunState } from '../../engine/run/state.ts';
-import { oneLine, plainText } from '../../engine/text/clean.ts';
-import { describeBeforeAndAfter, type Evidence } from '../../engine/verify/evidence.ts';
+} from '../report/overview.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 import { table } from './table.ts';
 

@@ -1,8 +1,8 @@
 import { allowComment } from '../../engine/checklist/permissions.ts';
-import { titleOf } from '../../engine/report/overview.ts';
-import type { PreviewData } from '../../engine/report/preview.ts';
+import type { PreviewData } from '../../engine/run/preview.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { plural, showCommand } from '../../engine/text/format.ts';
+import { titleOf } from '../report/overview.ts';
 import { linesOf, STATUS_MARKS } from './outcome.ts';
 import { bold, cyan, dim, yellow } from './style.ts';
 

@@ -1,9 +1,10 @@
-import { caveatsOf, phaseOf, type RunPhase, taskRows, titleOf, totalsLine } from '../../engine/report/overview.ts';
-import type { RunEvent } from '../../engine/run/events.ts';
-import { apply } from '../../engine/run/fold.ts';
-import { emptyState, type RunState } from '../../engine/run/state.ts';
+import type { RunEvent } from '../../engine/log/events.ts';
+import { applyEvent } from '../../engine/log/fold.ts';
+import { phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
+import { emptyState, type RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
+import { caveatsOf, taskRows, titleOf, totalsLine } from '../report/overview.ts';
 import { describeEvent, timeOfDay } from './events.ts';
 import { heartbeat, stageOf } from './heartbeat.ts';
 import { haltLines, STATUS_MARKS } from './outcome.ts';
@@ -13,11 +14,12 @@ import { table } from './table.ts';
 export function statusLines(state: RunState, alive: boolean, width: number, report: string): string[] {
   const now = Date.now();
   const phase = phaseOf(state, alive);
+  const wait = runWait(state);
   const resume = `To resume: ${oneLine(state.launch?.command ?? 'agy-runner', 1000)}`;
   const doing: Partial<Record<RunPhase, string>> = {
     running: [stageOf(state), ...heartbeat(state, null, now)].join(' · '),
-    waiting: state.wait
-      ? `Until ${formatClock(state.wait.until, now)}, in ${formatDuration(state.wait.until - now)}: ${oneLine(state.wait.message)}`
+    waiting: wait
+      ? `Until ${formatClock(wait.until, now)}, in ${formatDuration(wait.until - now)}: ${oneLine(wait.message)}`
       : '',
     interrupted: `Its runner died. ${resume}`,
     stopped: resume,
@@ -47,7 +49,7 @@ export function eventLines(events: RunEvent[], count: number): string[] {
   if (count === 0) return [];
   const state = emptyState();
   const lines = events.flatMap((event, index) => {
-    apply(state, event);
+    applyEvent(state, event);
     return index < events.length - count
       ? []
       : `${dim(timeOfDay(event.at))} ${event.type.padEnd(20)} ${describeEvent(event, state)?.trimStart() ?? ''}`.trimEnd();

@@ -21,7 +21,7 @@ export const agy: Profile = {
   environment: { AGY_CLI_DISABLE_AUTO_UPDATE: 'true' },
   hasSandbox: true,
   remedies: { install: 'Install the Antigravity CLI', signIn: SIGN_IN },
-  mostPromptBytes: 180_000,
+  maxPromptBytes: 180_000,
   probe,
   quota: { groupOf: quotaGroup, spentUntil },
   oneShot: {

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { namesIn } from '../../git/ignore-rules.ts';
+import { namesIn } from '../../store/folders.ts';
 import { readIfThere } from '../../store/text-file.ts';
 import { type Reader, type Report, type TestRun, testResult } from './reader.ts';
 import { attribute, type Element, elements, readXml } from './xml.ts';

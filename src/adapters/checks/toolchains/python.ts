@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import which from 'which';
-import { namesIn } from '../../git/ignore-rules.ts';
 import { isWindows } from '../../process/platform.ts';
+import { namesIn } from '../../store/folders.ts';
 import type { Draft, Folder, Toolchain } from '../toolchain.ts';
 
 const MANIFESTS = [

@@ -1,5 +1,5 @@
 import { listSome } from '../../text/format.ts';
-import { LOCK_FILE } from '../paths.ts';
+import { LOCK_FILE } from '../file-kinds.ts';
 import type { Gate } from './gate.ts';
 
 const byPath = (name: Gate['name'], what: string, pattern: RegExp): Gate => ({

@@ -1,6 +1,6 @@
 import type { Settings } from '../../config/schema.ts';
 import type { SWITCHABLE_GATES } from '../../config/task-options.ts';
-import type { Change, Texts } from '../../ports.ts';
+import type { Change, Texts } from '../changes.ts';
 
 export interface GateInput {
   changes: Change[];

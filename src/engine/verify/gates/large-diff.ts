@@ -1,5 +1,5 @@
 import { sum } from '../../text/format.ts';
-import { LOCK_FILE } from '../paths.ts';
+import { LOCK_FILE } from '../file-kinds.ts';
 import type { Gate } from './gate.ts';
 
 export const largeDiff: Gate = {

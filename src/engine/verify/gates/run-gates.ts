@@ -1,6 +1,8 @@
 import { allows, type Permissions } from '../../checklist/permissions.ts';
+import type { Flag } from '../../log/evidence.ts';
 import { listSome } from '../../text/format.ts';
-import { type Evidence, type Failure, noteFailed, notePassed } from '../evidence.ts';
+import { pathsOf } from '../changes.ts';
+import { failed, type Judgement, passed } from '../judgement.ts';
 import { holdsCredentials } from '../protected.ts';
 import { auth, lockfile, migration, payment } from './by-path.ts';
 import { forbiddenPath } from './forbidden-path.ts';
@@ -11,31 +13,31 @@ import type { SecretFindings } from './secrets.ts';
 
 const GATES: Gate[] = [forbiddenPath, newDependency, lockfile, migration, largeDiff, auth, payment];
 
-/** Runs every gate, adds flags to `evidence`, and returns the failure if any gate blocks. */
+/** Runs every gate. Whether one that objects blocks the task or only flags it is a setting. */
 export async function runGates(
   input: GateInput,
   secrets: SecretFindings,
   permissions: Permissions,
-  evidence: Evidence,
-): Promise<Failure | null> {
-  const blocking = secrets.blocking.length > 0 ? [`secrets: ${listSome(secrets.blocking)}`] : [];
+): Promise<Judgement> {
+  const blocking: string[] = [];
+  const flags: Flag[] = [];
   let needs: string | undefined;
-  if (secrets.doubtful.length > 0) evidence.flags.push({ kind: 'secrets', message: listSome(secrets.doubtful) });
+  const isOn = (name: Gate['name']): boolean => input.settings[name] !== 'off' && !allows(permissions, name);
 
+  if (secrets.blocking.length > 0) blocking.push(`secrets: ${listSome(secrets.blocking)}`);
+  if (secrets.doubtful.length > 0) flags.push({ kind: 'secrets', message: listSome(secrets.doubtful) });
   for (const { name, find } of GATES) {
-    if (input.settings[name] === 'off' || allows(permissions, name)) continue;
-    const message = await find(input);
-    if (message && input.settings[name] === 'block') {
+    const message = isOn(name) ? await find(input) : null;
+    if (message === null) continue;
+    if (input.settings[name] === 'block') {
       blocking.push(`${name}: ${message}${name === 'forbiddenPath' ? ' (it was put back)' : ''}`);
       needs ??= name;
-    } else if (message) evidence.flags.push({ kind: name, message });
+    } else flags.push({ kind: name, message });
   }
   const created = input.changes.filter(({ kind, path }) => kind === 'added' && holdsCredentials(path));
-  if (created.length > 0 && input.settings.forbiddenPath !== 'off' && !allows(permissions, 'forbiddenPath')) {
-    evidence.flags.push({ kind: 'forbiddenPath', message: `created ${listSome(created.map(({ path }) => path))}` });
+  if (created.length > 0 && isOn('forbiddenPath')) {
+    flags.push({ kind: 'forbiddenPath', message: `created ${listSome(pathsOf(created))}` });
   }
-  if (blocking.length > 0)
-    return noteFailed(evidence, 'Gates', { kind: 'RiskGate', message: blocking.join('; '), needs });
-  notePassed(evidence, 'Gates', 'none blocks');
-  return null;
+  if (blocking.length === 0) return passed('Gates', 'none blocks', flags);
+  return failed('Gates', { kind: 'RiskGate', message: blocking.join('; '), needs }, flags);
 }

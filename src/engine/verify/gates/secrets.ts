@@ -1,5 +1,6 @@
-import type { Change, Secrets, Texts } from '../../ports.ts';
-import { globMatcher } from '../paths.ts';
+import type { Change, Texts } from '../changes.ts';
+import { globMatcher } from '../globs.ts';
+import type { Secrets } from '../ports.ts';
 
 export interface SecretFindings {
   /** Vendor tokens and private keys, by place. Never the value. */

@@ -1,6 +1,7 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { currentAttempt, lastSession, type RunState, type Wait } from '../../../engine/run/state.ts';
+import { activeTasks, currentAttempt, lastSession, runWait } from '../../../engine/log/queries.ts';
+import type { RunState, Wait } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
 import { cut, printable, spread, widthOf, wrap } from '../../text/fit.ts';
@@ -53,12 +54,14 @@ function activityRows(model: Model, now: number, width: number): string[] {
       bold(yellow(`‖ Paused for ${formatDuration(now - state.pausedAt)}`)),
       dim('The checklist and the files may be edited now.'),
     ];
-  if (state.wait) return waitRows(model, state.wait, now, width);
+  const wait = runWait(state);
+  if (wait) return waitRows(model, wait, now, width);
   return [workRow(model, now, width), remark(model)];
 }
 
 function waitRows(model: Model, { reason, until, startedAt }: Wait, now: number, width: number): string[] {
-  const { current, launch } = model.source.state;
+  const { launch } = model.source.state;
+  const [current] = activeTasks(model.source.state);
   const end = current ? lastSession(current)?.end : null;
   const what = reason === 'backoff' ? 'Retrying' : `${CAUSES[end?.kind === 'limited' ? end.cause : 'quota']}. Resuming`;
   const countdown = yellow(`◔ ${what} at ${formatClock(until, now)}, in ${bold(formatDuration(until - now))}`);
@@ -71,19 +74,29 @@ function waitRows(model: Model, { reason, until, startedAt }: Wait, now: number,
       ),
       remark(model),
     ];
-  const counts = `pause ${current?.pauses} of ${launch?.maxPauses}`;
+  const counts = `pause ${current?.pausesInARow} of ${launch?.maxPauses}`;
   const progress = `  ${bar((now - startedAt) / (until - startedAt), Math.floor(width * 0.45), yellow)}`;
   return [
     spread(countdown, dim(counts), width),
-    spread(progress, dim(model.source.pauseRequested ? 'will pause after this' : 'no attempt spent'), width),
+    spread(progress, dim(model.source.state.pauseRequested ? 'will pause after this' : 'no attempt spent'), width),
   ];
 }
 
-function workRow({ source: { state, live }, stopping }: Model, now: number, width: number): string {
+function workRow(
+  {
+    source: {
+      state,
+      liveOutputs: [live],
+    },
+    stopping,
+  }: Model,
+  now: number,
+  width: number,
+): string {
   const indent = ' '.repeat(SPINNER_WIDTH - 1);
   if (stopping) return `${indent}${bold(yellow('Stopping…'))} ${dim('Ctrl+C again kills the agent at once')}`;
   const stage = stageOf(state);
-  const beat = heartbeat(state, live, now);
+  const beat = heartbeat(state, live ?? null, now);
   const at = PIPELINE.indexOf(stage);
   const pipeline = PIPELINE.map((name, index) =>
     index === at ? bold(cyan(`[${name}]`)) : index < at ? green(name) : dim(name),
@@ -96,11 +109,12 @@ function workRow({ source: { state, live }, stopping }: Model, now: number, widt
 
 function remark({ source, isTyping }: Model): string {
   if (isTyping) return bold(yellow('Your keys go to the agent.'));
-  if (source.pauseRequested) return yellow('Will pause before the next session.');
+  if (source.state.pauseRequested) return yellow('Will pause before the next session.');
   return printable(lastFailure(source.state) ?? lastNotice(source.state));
 }
 
-function lastFailure({ current }: RunState): string | null {
+function lastFailure(state: RunState): string | null {
+  const [current] = activeTasks(state);
   const failure =
     current && currentAttempt(current) && current.attempts.findLast((attempt) => attempt.failure)?.failure;
   return failure ? `${red('Last attempt:')} ${oneLine(failure.message)}` : null;

@@ -1,9 +1,10 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { agentLabel, progressOf, tokensOf } from '../../../engine/report/overview.ts';
-import { lastSession, type RunState } from '../../../engine/run/state.ts';
+import { activeTasks, lastSession, progressOf, runWait } from '../../../engine/log/queries.ts';
+import type { RunState } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatCount, formatDuration, formatSpan, sum } from '../../../engine/text/format.ts';
+import { agentLabel, tokensOf } from '../../report/overview.ts';
 import { printable, spread, widthOf } from '../../text/fit.ts';
 import { bold, cyan, dim, green, yellow } from '../../text/style.ts';
 import type { Model } from '../model.ts';
@@ -19,7 +20,8 @@ export function Header({ model, now }: { readonly model: Model; readonly now: nu
   const { state } = source;
   const width = model.size.columns - 2;
   const { finished, total } = progressOf(state);
-  const session = state.current && lastSession(state.current);
+  const [task] = activeTasks(state);
+  const session = task && lastSession(task);
   // With no model named, the agent's default is known only from an earlier session.
   const who = session?.model
     ? session
@@ -34,11 +36,11 @@ export function Header({ model, now }: { readonly model: Model; readonly now: nu
   const left =
     state.ended || !source.alive
       ? null
-      : estimate(state, total - finished, state.wait || state.pausedAt ? 0 : sinceEvent);
+      : estimate(state, total - finished, runWait(state) || state.pausedAt ? 0 : sinceEvent);
   const tokens = tokensOf(state);
   const facts = [
     state.launch && formatDuration(state.elapsedMs + sinceEvent),
-    left !== null && `about ${formatSpan(roundedUp(left + Math.max(0, (state.wait?.until ?? 0) - now)))} left`,
+    left !== null && `about ${formatSpan(roundedUp(left + Math.max(0, (runWait(state)?.until ?? 0) - now)))} left`,
     tokens !== null && `${formatCount(tokens)} tokens`,
   ];
   const right = facts.filter(Boolean).join(' · ');
@@ -53,7 +55,9 @@ export function Header({ model, now }: { readonly model: Model; readonly now: nu
 }
 
 /** The mean time of this run's finished tasks, for each task left. */
-function estimate({ tasks, current }: RunState, tasksLeft: number, sinceEvent: number): number | null {
+function estimate(run: RunState, tasksLeft: number, sinceEvent: number): number | null {
+  const { tasks } = run;
+  const [current] = activeTasks(run);
   const times = [...tasks.values()].filter(({ state }) => state === 'done').map(({ workedMs }) => workedMs);
   if (times.length === 0 || tasksLeft === 0) return null;
   const mean = sum(times) / times.length;

@@ -1,8 +1,8 @@
 import type { ReactElement } from 'react';
-import { titleOf } from '../../../engine/report/overview.ts';
-import type { Listed } from '../../../engine/run/events.ts';
-import { currentAttempt } from '../../../engine/run/state.ts';
+import type { ListedTask } from '../../../engine/log/events.ts';
+import { currentAttempt } from '../../../engine/log/queries.ts';
 import { formatDuration } from '../../../engine/text/format.ts';
+import { titleOf } from '../../report/overview.ts';
 import { printable, spread } from '../../text/fit.ts';
 import { STATUS_MARKS } from '../../text/outcome.ts';
 import { bold, cyan, dim, inverse, withoutStyle, yellow } from '../../text/style.ts';
@@ -39,7 +39,7 @@ export function TaskList({ model }: { readonly model: Model }): ReactElement {
   );
 }
 
-function headingRow(listing: Listed[], first: number, width: number): string {
+function headingRow(listing: ListedTask[], first: number, width: number): string {
   const heading = listing[first]?.heading ?? '';
   let [finished, total] = [0, 0];
   for (let index = first; listing[index]?.heading === heading; index++) {
@@ -50,7 +50,7 @@ function headingRow(listing: Listed[], first: number, width: number): string {
   return spread(bold(printable(titleOf({ text: heading }))), dim(`${finished}/${total}`), width);
 }
 
-function taskRow(model: Model, task: Listed, isSelected: boolean, isLive: boolean): string {
+function taskRow(model: Model, task: ListedTask, isSelected: boolean, isLive: boolean): string {
   const { tasks, launch } = model.source.state;
   const width = model.layout.listWidth;
   const record = tasks.get(task.key);

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
-import { agentLabel, titleOf } from '../../../engine/report/overview.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
+import { agentLabel, titleOf } from '../../report/overview.ts';
 import { printable, widthOf } from '../../text/fit.ts';
 import { bold, cyan, dim, yellow } from '../../text/style.ts';
 import type { Model } from '../model.ts';

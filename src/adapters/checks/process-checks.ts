@@ -1,0 +1,32 @@
+import type { Settings } from '../../engine/config/schema.ts';
+import type { Checks } from '../../engine/task/ports.ts';
+import type { Supervisor } from '../process/supervisor.ts';
+import { OutputFeed, type OutputOptions } from '../store/output-feed.ts';
+import { CheckDetector } from './detect.ts';
+
+export interface ProcessChecksOptions {
+  workspace: string;
+  settings: Settings;
+  supervisor: Supervisor;
+  output: OutputOptions;
+}
+
+/** Finds a workspace's checks, and runs them as processes that the supervisor owns. */
+export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'detect' | 'run'> {
+  const { workspace, settings, supervisor, output } = options;
+  const detector = new CheckDetector(workspace, settings);
+  return {
+    detect: () => detector.detect(),
+    async run(check, outputFile, signal, root = workspace) {
+      const { runCheck } = await import('./run-check.ts');
+      const feed = new OutputFeed(output, outputFile);
+      if (root !== workspace) feed.writeLine('# In a temporary copy, with the tests as they were before the task:');
+      const maxOutput = settings.build.maxCapturedOutputChars;
+      try {
+        return await runCheck(check, { root, feed, signal, maxOutput, family: supervisor.family() });
+      } finally {
+        feed.close();
+      }
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import { realpathSync, statSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Checklist } from '../../engine/checklist/model.ts';
+import { parseChecklist } from '../../engine/checklist/parse.ts';
+import type { Settings } from '../../engine/config/schema.ts';
+import type { Permission } from '../../engine/config/task-options.ts';
+import { UserError } from '../../engine/errors.ts';
+import { checklistFile } from '../store/checklist-file.ts';
+import { relativeInside } from '../store/inside.ts';
+import { findSettingsFile, loadSettings } from '../store/settings-file.ts';
+
+/** The user's project, as the flags and the settings file describe it. Paths are absolute. */
+export interface Project {
+  workspace: string;
+  tasksFile: string;
+  settingsFile: string | null;
+  stateFolder: string;
+  settings: Settings;
+  /** The permissions that `--allow` gives to every task. */
+  allow: Permission[];
+  notices: string[];
+}
+
+/** What the flags say about where things are. Paths are relative to the current folder. */
+export interface ProjectPaths {
+  workspace?: string;
+  tasks?: string;
+  config?: string;
+}
+
+/** Finds the workspace, and reads its settings. */
+export function findProject({ workspace: givenWorkspace, tasks, config }: ProjectPaths): Project {
+  const start = folderAt(resolve(givenWorkspace ?? '.'));
+  const settingsFile = config === undefined ? findSettingsFile(start) : inRealFolder(resolve(config));
+  const { settings, notices, namesWorkspace } = loadSettings(settingsFile);
+  const isNamedBySettings = givenWorkspace === undefined && settingsFile !== null && namesWorkspace;
+  const workspace = isNamedBySettings ? folderAt(resolve(dirname(settingsFile), settings.workspacePath)) : start;
+  const stateFolder = resolve(workspace, settings.checkpoint.directory);
+  if (relativeInside(stateFolder, workspace) !== null) {
+    throw new UserError('checkpoint.directory must be a folder of its own, such as .antigravity.');
+  }
+  const tasksFile = inRealFolder(tasks === undefined ? resolve(workspace, settings.tasksFile) : resolve(tasks));
+  return { workspace, tasksFile, settingsFile, stateFolder, settings, notices, allow: [] };
+}
+
+/** How the log names the checklist: from the workspace if it can, so that a project may be moved. */
+export const checklistName = ({ workspace, tasksFile }: Project): string =>
+  relativeInside(workspace, tasksFile) ?? tasksFile;
+
+export const readChecklistOf = ({ settings }: Project, path: string): Checklist =>
+  parseChecklist(checklistFile(path).read(), path, settings.checklist);
+
+function folderAt(path: string): string {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);
+  throw new UserError(`The workspace ${path} is not a folder. Check --workspace and workspacePath.`);
+}
+
+/** Links in the folder's path are resolved, so that the file can be placed in the workspace. The file itself may be a link. */
+function inRealFolder(path: string): string {
+  try {
+    return join(realpathSync.native(dirname(path)), basename(path));
+  } catch {
+    return path;
+  }
+}

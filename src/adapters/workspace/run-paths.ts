@@ -1,0 +1,44 @@
+import { existsSync } from 'node:fs';
+import { basename, join, relative, resolve, sep } from 'node:path';
+import { UserError } from '../../engine/errors.ts';
+import type { Worktree } from '../../engine/log/events.ts';
+import type { RunStart } from '../../engine/log/state.ts';
+import { relativeInside } from '../store/inside.ts';
+import { runFolder } from '../store/runs.ts';
+import type { Project } from './project.ts';
+
+/** Where a run keeps its files, and where its work is done: in the project, or in a worktree with a copy of the checklist. */
+export interface RunPaths {
+  runId: string;
+  runFolder: string;
+  workspace: string;
+  tasksFile: string;
+  worktree: Worktree | null;
+}
+
+export function runPaths(project: Project, runId: string, worktree: Worktree | null): RunPaths {
+  const folder = runFolder(project.stateFolder, runId);
+  const inPlace = { runId, runFolder: folder, worktree, workspace: project.workspace, tasksFile: project.tasksFile };
+  if (!worktree) return inPlace;
+  if (!existsSync(worktree.repository)) {
+    throw new UserError(
+      `Run ${runId} has a worktree of ${worktree.repository}, which has moved. Move it back; or run "git worktree repair", ` +
+        `take what you want from the branch ${worktree.branch}, and drop the run with "agy-runner clean ${runId} --force".`,
+    );
+  }
+  const inRepository = relativeInside(worktree.repository, project.tasksFile);
+  const tasksFile =
+    inRepository === null ? join(folder, 'worktree', basename(project.tasksFile)) : join(worktree.path, inRepository);
+  const workspace = join(worktree.path, relativeInside(worktree.repository, project.workspace) ?? '');
+  return { ...inPlace, tasksFile, workspace };
+}
+
+/** The project with the checklist that this run was started on, whatever the flags name now. */
+export const withChecklistOf = (project: Project, started: RunStart): Project => ({
+  ...project,
+  tasksFile: resolve(project.workspace, started.tasksFile),
+});
+
+/** The settings file as the run's workspace sees it. */
+export const settingsFileFrom = ({ workspace }: RunPaths, { settingsFile }: Project): string | null =>
+  settingsFile && relative(workspace, settingsFile).replaceAll(sep, '/');

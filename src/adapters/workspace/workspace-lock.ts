@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { Supervisor } from '../process/supervisor.ts';
+import { SecretKeeper } from '../secrets/keeper.ts';
+import { JournalWriter } from '../store/journal.ts';
+import type { JournalReader } from '../store/journal-reader.ts';
+import { Lock, newLaunchId } from '../store/lock.ts';
+import { crashNoteName } from '../store/run-files.ts';
+import { createStateFolder } from '../store/runs.ts';
+import type { Project } from './project.ts';
+import type { RunPaths } from './run-paths.ts';
+
+/** The right to change a workspace and its runs, and the ownership of every process started under that right. */
+export class WorkspaceLock {
+  readonly supervisor: Supervisor;
+  readonly secrets: SecretKeeper;
+  private journal: JournalWriter | null = null;
+
+  private constructor(
+    project: Project,
+    private readonly lock: Lock,
+  ) {
+    this.supervisor = new Supervisor(lock, project.settings.timeout.sessionTeardownSeconds * 1000);
+    this.secrets = new SecretKeeper(project.workspace, project.settings);
+  }
+
+  static async acquire(project: Project): Promise<WorkspaceLock> {
+    createStateFolder(project.stateFolder);
+    return new WorkspaceLock(project, await Lock.acquire(project.stateFolder, newLaunchId()));
+  }
+
+  static async during<T>(project: Project, action: (lock: WorkspaceLock) => Promise<T>): Promise<T> {
+    const lock = await WorkspaceLock.acquire(project);
+    return action(lock).finally(() => lock.release());
+  }
+
+  get launchId(): string {
+    return this.lock.owner.launch;
+  }
+
+  /** Opens the log that `reader` has read for writing, until the lock is released. */
+  openJournal(reader: JournalReader): JournalWriter {
+    this.journal ??= new JournalWriter(reader, this.secrets.mask);
+    return this.journal;
+  }
+
+  /** Says which run the lock is for, and sets the watchdog over it. */
+  watchOver({ runId, runFolder, tasksFile }: RunPaths): void {
+    this.lock.note({ runId, crashNote: { checklist: tasksFile, file: join(runFolder, crashNoteName(this.launchId)) } });
+    this.supervisor.watch();
+  }
+
+  async release(): Promise<void> {
+    await this.supervisor.close();
+    this.journal?.close();
+    this.lock.release();
+  }
+}

@@ -1,0 +1,92 @@
+import { AgentPool } from '../adapters/agents/agents.ts';
+import { systemClock } from '../adapters/clock.ts';
+import { notARepository } from '../adapters/git/locate.ts';
+import { checklistFile } from '../adapters/store/checklist-file.ts';
+import { openInbox } from '../adapters/store/inbox.ts';
+import type { JournalReader } from '../adapters/store/journal-reader.ts';
+import { runFiles } from '../adapters/store/run-files.ts';
+import { syntax } from '../adapters/syntax/syntax.ts';
+import type { Project } from '../adapters/workspace/project.ts';
+import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths.ts';
+import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
+import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
+import { needsAllEarlier } from '../engine/checklist/dependencies.ts';
+import type { Repository } from '../engine/integrate/ports.ts';
+import { REPORT_FILE } from '../engine/log/file-names.ts';
+import type { LaunchOptions } from '../engine/run/options.ts';
+import type { Ports } from '../engine/run/ports.ts';
+import type { Monitor } from '../live-output.ts';
+import { renderReport } from '../ui/report/markdown.ts';
+import { type Flags, resumeCommand } from './project.ts';
+
+export interface Wiring {
+  project: Project;
+  paths: RunPaths;
+  lock: WorkspaceLock;
+  monitor: Monitor;
+  attended: boolean;
+}
+
+/** The ports that any session needs, whether or not it belongs to a run. */
+export async function wireSession(
+  { project, paths, lock, monitor, attended }: Wiring,
+  previousLaunch?: string,
+): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace }> {
+  const { secrets, supervisor } = lock;
+  const { runFolder, workspace, tasksFile } = paths;
+  const output = { folder: runFolder, mask: secrets.mask, monitor };
+  return {
+    clock: systemClock,
+    files: runFiles(runFolder, secrets.mask, previousLaunch),
+    head: await openWorkspace({ project, paths, indexName: 'index', supervisor, output }),
+    agents: new AgentPool({ settings: project.settings, workspace, tasksFile, output, supervisor, attended }),
+    secrets,
+  };
+}
+
+/** Gives the engine its adapters, for the run that `reader` has read. `commits` is null if nothing is to be committed. */
+export async function wireRun(
+  wiring: Wiring,
+  reader: JournalReader,
+  commits: { allowDirty: boolean } | null,
+): Promise<Ports> {
+  const { paths, lock } = wiring;
+  const ports = await wireSession(wiring, reader.state.launch?.id);
+  const { head, files } = ports;
+  return {
+    ...ports,
+    lanes: [head],
+    syntax,
+    inbox: openInbox(paths.runFolder),
+    checklist: checklistFile(paths.tasksFile),
+    repository: commits && (await repositoryOf(head, paths.tasksFile, commits.allowDirty)),
+    journal: lock.openJournal(reader),
+    writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
+  };
+}
+
+export function launchOptions({ project, paths, lock, attended }: Wiring, flags: Flags): LaunchOptions {
+  return {
+    launchId: lock.launchId,
+    resumeCommand: lock.secrets.mask(resumeCommand()),
+    settingsFile: settingsFileFrom(paths, project),
+    task: flags.task ?? null,
+    maxTasks: flags.maxTasks ?? null,
+    allow: project.allow,
+    allowDirty: Boolean(flags.allowDirty),
+    accept: null,
+    attended,
+    notices: project.notices,
+    dependencies: needsAllEarlier,
+  };
+}
+
+async function repositoryOf(
+  { location, shadow }: OpenedWorkspace,
+  tasksFile: string,
+  allowDirty: boolean,
+): Promise<Repository> {
+  if (!location) throw notARepository('--commit');
+  const { UserRepository } = await import('../adapters/git/repository.ts');
+  return new UserRepository(location, shadow, tasksFile, allowDirty);
+}

@@ -1,0 +1,112 @@
+import { UserError } from '../errors.ts';
+import type { RunFiles } from '../log/ports.ts';
+import { type MarkChange, tickChanges, withMarks } from './marks.ts';
+import { ancestorsOf, type Checklist, type ChecklistItem } from './model.ts';
+import { type Dialect, parseChecklist } from './parse.ts';
+import type { ChecklistFile } from './ports.ts';
+
+const ACCEPTED_COPY = 'checklist.md';
+
+type ChooseMarks = (checklist: Checklist) => MarkChange[];
+
+/** Reads and marks the checklist, and keeps the accepted copy: the text as it last stood with no edit in question. */
+export class ChecklistKeeper {
+  private lastRead: Checklist | null = null;
+  private acceptedCopy: Checklist | null = null;
+
+  constructor(
+    readonly file: ChecklistFile,
+    private readonly files: RunFiles,
+    private readonly dialect: Dialect,
+  ) {}
+
+  /** Always reads the file; parses it only if it changed. */
+  read(): Checklist {
+    try {
+      const source = this.file.read();
+      if (source !== this.lastRead?.source) this.lastRead = this.parse(source);
+      return this.lastRead;
+    } catch (error) {
+      if (!(error instanceof UserError) || !this.accepted()) throw error;
+      throw new UserError(`${error.message} An earlier copy is saved at ${this.copyPath}.`);
+    }
+  }
+
+  parse(source: string): Checklist {
+    return parseChecklist(source, this.file.path, this.dialect);
+  }
+
+  /** Reads, marks and writes without yielding, so that an edit made a moment ago is kept. */
+  mark(choose: ChooseMarks): void {
+    const checklist = this.read();
+    const source = withMarks(checklist, choose(checklist));
+    if (source !== checklist.source) this.file.write(source);
+  }
+
+  markTask(key: string, mark: string, reason?: MarkChange['reason']): void {
+    this.mark(forTask(key, (item) => [{ item, mark, reason }]));
+  }
+
+  tick(key: string): void {
+    this.mark(forTask(key, tickChanges));
+  }
+
+  /** Takes a tick back: the task is in progress again, and the groups that were ticked with it are open. */
+  untick(key: string): void {
+    this.mark(
+      forTask(key, (item) => {
+        if (item.status !== 'done') return [];
+        const groups = item.optional ? [] : ancestorsOf(item).filter(({ status }) => status === 'done');
+        return [{ item, mark: '/' }, ...groups.map((group) => ({ item: group, mark: ' ' }))];
+      }),
+    );
+  }
+
+  get copyPath(): string {
+    return this.files.locate(ACCEPTED_COPY);
+  }
+
+  accepted(): Checklist | null {
+    const source = this.acceptedCopy ? null : this.files.read(ACCEPTED_COPY);
+    if (source !== null) this.acceptedCopy = this.parse(source);
+    return this.acceptedCopy;
+  }
+
+  /** Takes the file as it is now for the accepted copy. */
+  accept(): void {
+    this.saveCopy(this.read());
+  }
+
+  /** Takes one of the runner's own ticks into the accepted copy, and no other edit. */
+  acceptTick(key: string): void {
+    const copy = this.accepted();
+    if (copy) this.saveCopy(this.parse(withMarks(copy, forTask(key, tickChanges)(copy))));
+  }
+
+  /** Puts the accepted copy back. Returns where the edited text was saved, if it could be read. */
+  restore(now: number): string | null {
+    const name = `checklist.edited-${now}.md`;
+    let saved: string | null = null;
+    try {
+      this.files.writeDurable(name, this.file.read());
+      saved = this.files.locate(name);
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+    }
+    this.file.write(this.accepted()?.source ?? '');
+    return saved;
+  }
+
+  private saveCopy(checklist: Checklist): void {
+    if (checklist.source !== this.acceptedCopy?.source) this.files.writeDurable(ACCEPTED_COPY, checklist.source);
+    this.acceptedCopy = checklist;
+  }
+}
+
+/** No mark changes if the task is no longer in the checklist. */
+function forTask(key: string, changesFor: (item: ChecklistItem) => MarkChange[]): ChooseMarks {
+  return ({ byKey }) => {
+    const item = byKey.get(key);
+    return item ? changesFor(item) : [];
+  };
+}

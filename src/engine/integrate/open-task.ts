@@ -1,0 +1,57 @@
+import { quote } from '../checklist/edits.ts';
+import type { Checklist, ChecklistItem } from '../checklist/model.ts';
+import { allowComment, allows } from '../checklist/permissions.ts';
+import { UserError } from '../errors.ts';
+import { unfinishedTasks } from '../log/queries.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
+import type { Assignment } from '../task/assignment.ts';
+import type { Workspace } from '../task/ports.ts';
+import { tailOf } from '../text/clean.ts';
+import { type CheckResult, describeResult } from '../verify/checks.ts';
+import { mayBeAboutFolders } from '../verify/meaningful.ts';
+import { baselineOfHead } from './baseline.ts';
+import type { IntegratorServices, StepResult } from './ports.ts';
+
+/** Fixes the base that the task will be held to, and brings its workspace to that base. */
+export async function openTask(
+  services: IntegratorServices,
+  { item, policy, lane, workspace }: Assignment,
+  knownTree: string | null,
+  signal: AbortSignal,
+): Promise<StepResult<'opened'>> {
+  const { log, checklist, head } = services;
+  const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane };
+  const reworded = taskRewordedAs(log.state, checklist.read(), item);
+  if (reworded) {
+    const { baseline, emptyFoldersBefore: folders, key: replaces } = reworded;
+    log.record({ type: 'task.opened', ...identity, baseline, folders, replaces });
+    return { outcome: 'opened', tree: knownTree };
+  }
+
+  const { summary, broken } = await baselineOfHead(services, workspace === head ? knownTree : null, signal);
+  if (broken && !allows(policy.permissions, 'broken-start')) throw brokenStartError(broken, item);
+  if (workspace !== head) await moveTo(workspace, summary.tree);
+  const folders = mayBeAboutFolders(item) ? await workspace.snapshots.emptyFolders() : null;
+  log.record({ type: 'task.opened', ...identity, baseline: summary, folders });
+  return { outcome: 'opened', tree: workspace === head ? summary.tree : null };
+}
+
+/** The unfinished task of which `item` is a rewording. */
+export const taskRewordedAs = (state: RunState, { byKey }: Checklist, item: ChecklistItem): TaskRecord | undefined =>
+  unfinishedTasks(state).find(({ key, successor }) => successor === item.key && !byKey.has(key));
+
+async function moveTo({ snapshots }: Workspace, tree: string): Promise<void> {
+  await snapshots.undo(await snapshots.changes(tree, await snapshots.take()));
+}
+
+function brokenStartError(broken: CheckResult, item: ChecklistItem): UserError {
+  const namesNoTests = broken.stage === 'test' && broken.tests === null;
+  const failure = `${broken.name} ${describeResult(broken)}${namesNoTests ? ' and names no tests' : ''}`;
+  const paragraphs = [
+    `No task could pass, because the checks fail before any work is done: ${failure}.`,
+    tailOf(broken.output, 2000).trimEnd(),
+    `Mend that first, or name another command with --test. If ${quote(item)} is meant to mend it, add ` +
+      `${allowComment('broken-start')} to line ${item.line}.`,
+  ];
+  return new UserError(paragraphs.join('\n\n'));
+}

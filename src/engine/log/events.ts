@@ -1,0 +1,200 @@
+// The events of the current format, as they are stored. `state.ts` has what they fold to, and `public-json.ts` has
+// what `--json` prints. A change here that a released build could not read needs a new format and an upgrade.
+import * as z from 'zod';
+import { commandSchema, commandSourceSchema } from './commands.ts';
+import { evidenceSchema, failureSchema, flagSchema, testCountsSchema } from './evidence.ts';
+import { haltSchema } from './halt.ts';
+
+export const FORMAT_VERSION = 2;
+
+export const TASK_STATUSES = ['open', 'running', 'done', 'failed', 'skipped'] as const;
+export type TaskStatus = (typeof TASK_STATUSES)[number];
+
+const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>
+  z.object({ type: z.literal(type), at: z.iso.datetime(), ...shape });
+const strings = z.array(z.string());
+const time = z.iso.datetime();
+/** The task's key; see `ChecklistItem.key`. */
+const task = z.string();
+/** Null for a session, a wait or a check that belongs to the run itself. */
+const taskIfAny = task.nullable();
+
+const listedTaskSchema = z.object({
+  key: z.string(),
+  /** The task's own number, where that is its id. */
+  number: z.string().optional(),
+  line: z.number(),
+  text: z.string(),
+  status: z.enum(TASK_STATUSES),
+  optional: z.boolean(),
+  heading: z.string(),
+});
+export type ListedTask = z.infer<typeof listedTaskSchema>;
+
+const worktreeSchema = z.object({ path: z.string(), branch: z.string(), base: z.string(), repository: z.string() });
+export type Worktree = z.infer<typeof worktreeSchema>;
+
+const baselineSummarySchema = z.object({
+  tree: z.string(),
+  /** The file in the run's folder that holds the whole `Baseline`. */
+  file: z.string(),
+  tests: testCountsSchema,
+  /** The first names of the failing tests. */
+  red: strings,
+  /** The first names of the tests, and test files, that were left failing on purpose. */
+  expectedFailures: strings,
+});
+export type BaselineSummary = z.infer<typeof baselineSummarySchema>;
+
+const answerSchema = z.object({
+  kind: z.enum(['completed', 'failed', 'alreadyDone', 'approved', 'rejected', 'none']),
+  /** The reason after the marker; with no marker, how the reply ended. */
+  text: z.string(),
+});
+export type Answer = z.infer<typeof answerSchema>;
+
+const limitCauseSchema = z.enum(['quota', 'rate', 'outage', 'network']);
+export type LimitCause = z.infer<typeof limitCauseSchema>;
+
+const sessionEndSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('replied'), answer: answerSchema }),
+  z.object({ kind: z.enum(['failed', 'timeout']), message: z.string() }),
+  z.object({ kind: z.literal('unavailable'), message: z.string(), remedy: z.string() }),
+  z.object({
+    kind: z.literal('limited'),
+    message: z.string(),
+    cause: limitCauseSchema,
+    until: time,
+    /** The models that cannot be used until then, as `agent:model`. */
+    targets: strings,
+  }),
+]);
+export type SessionEnd = z.infer<typeof sessionEndSchema>;
+
+export const runEventSchema = z.discriminatedUnion('type', [
+  event('run.started', {
+    version: z.number(),
+    runId: z.string(),
+    workspace: z.string(),
+    tasksFile: z.string(),
+    worktree: worktreeSchema.nullable(),
+  }),
+  event('run.launched', {
+    launch: z.string(),
+    agent: z.string(),
+    model: z.string().nullable(),
+    maxAttempts: z.number(),
+    maxPauses: z.number(),
+    checksEnabled: z.boolean(),
+    /** The command that resumes this run. */
+    command: z.string(),
+  }),
+  event('notice', { level: z.enum(['info', 'warning']), message: z.string() }),
+  event('command.accepted', { command: commandSchema, source: commandSourceSchema }),
+  /** `command` is null for a file in the inbox that holds none. */
+  event('command.rejected', { command: commandSchema.nullable(), source: commandSourceSchema, reason: z.string() }),
+  /** A splice of the task list, so that the log stays linear. `shift` moves the lines of the tasks after it. */
+  event('checklist.read', {
+    start: z.number(),
+    remove: z.number(),
+    insert: z.array(listedTaskSchema),
+    shift: z.number(),
+  }),
+  event('checklist.questioned', { questions: strings, copy: z.string() }),
+  event('checklist.decided', { accepted: z.boolean() }),
+  event('checks.left', { task: taskIfAny, paths: strings }),
+  event('baseline.taken', { baseline: baselineSummarySchema }),
+  event('task.opened', {
+    task,
+    id: z.string(),
+    line: z.number(),
+    text: z.string(),
+    /** Which of the run's workspaces holds its work, counted from 0. */
+    lane: z.number(),
+    baseline: baselineSummarySchema,
+    /** The empty folders that were there before, if the task might be about making some. */
+    folders: strings.nullable(),
+    /** The task of which this is a rewording, and whose work it takes over. */
+    replaces: task.optional(),
+  }),
+  event('task.retried', { task }),
+  /** Other tasks were integrated meanwhile, and this one's work now lies on top of theirs. */
+  event('task.rebased', { task, baseline: baselineSummarySchema }),
+  event('session.started', {
+    task: taskIfAny,
+    attempt: z.number(),
+    role: z.string(),
+    agent: z.string(),
+    model: z.string().nullable(),
+    /** The start of the names of its prompt and output files. */
+    files: z.string(),
+    timeoutMinutes: z.number(),
+    tree: z.string(),
+    outsideFiles: z.record(z.string(), z.string()),
+  }),
+  event('session.ended', {
+    task: taskIfAny,
+    end: sessionEndSchema,
+    tokens: z.number().nullable(),
+    costUsd: z.number().nullable(),
+    model: z.string().nullable(),
+  }),
+  event('work.seen', {
+    task,
+    tree: z.string(),
+    /** Not the session's doing: edited after the runner had died, or ignored until now. */
+    except: strings,
+    /** Protected files that it changed; in a read-only session, all that it changed. */
+    offending: strings,
+  }),
+  event('attempt.inspected', { task, evidence: evidenceSchema, unchanged: z.boolean() }),
+  event('check.started', {
+    task: taskIfAny,
+    name: z.string(),
+    stage: z.string(),
+    command: z.string(),
+    file: z.string(),
+    replay: z.boolean(),
+  }),
+  event('check.ended', {
+    task: taskIfAny,
+    name: z.string(),
+    outcome: z.string(),
+    detail: z.string(),
+    milliseconds: z.number(),
+  }),
+  event('attempt.checked', {
+    task,
+    evidence: evidenceSchema,
+    baseline: baselineSummarySchema,
+    needsReview: z.boolean(),
+  }),
+  event('attempt.failed', { task, failure: failureSchema, evidence: evidenceSchema, retryAt: time.nullable() }),
+  event('wait.started', { task: taskIfAny, reason: z.enum(['limit', 'backoff']), until: time, message: z.string() }),
+  event('wait.ended', { task: taskIfAny, early: z.boolean() }),
+  event('quota.spent', { target: z.string(), until: time }),
+  event('run.paused', {}),
+  event('run.unpaused', {}),
+  event('task.verified', { task, evidence: evidenceSchema, flags: z.array(flagSchema), tree: z.string() }),
+  event('task.unverified', { task }),
+  event('task.completed', { task, commit: z.string().nullable() }),
+  event('task.failed', { task, halt: haltSchema }),
+  event('task.released', { task }),
+  event('task.rolledBack', { task, patch: z.string() }),
+  event('run.merged', { commit: z.string() }),
+  event('run.ended', {
+    outcome: z.enum(['completed', 'halted', 'stopped']),
+    exitCode: z.number(),
+    halt: haltSchema.nullable(),
+    /** The task that the halt is about. */
+    task: taskIfAny,
+  }),
+]);
+
+export type RunEvent = z.infer<typeof runEventSchema>;
+export type EventOf<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
+/** An event before it is given its time. */
+export type NewEvent = { [Type in RunEvent['type']]: Omit<EventOf<Type>, 'at'> }[RunEvent['type']];
+
+/** The key of the task that an event is about. */
+export const taskKeyOf = (event: RunEvent): string | null => ('task' in event ? event.task : null);

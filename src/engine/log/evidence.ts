@@ -1,0 +1,92 @@
+import * as z from 'zod';
+import type { SWITCHABLE_GATES } from '../config/task-options.ts';
+import { listSome } from '../text/format.ts';
+import { haltKindSchema } from './halt.ts';
+
+export type FlagKind =
+  | (typeof SWITCHABLE_GATES)[number]
+  | 'secrets'
+  | 'alreadyDone'
+  | 'inferredPermission'
+  | 'outsideChanges'
+  | 'noChecks'
+  | 'exitCodeOnly'
+  | 'flakyTest'
+  | 'changedTests'
+  | 'removedTests'
+  | 'operatorAccepted';
+
+/** Something about a ticked task that is worth a look. Its kind is stored as any string, as a halt's is. */
+export const flagSchema = z.object({ kind: z.string() as z.ZodType<FlagKind>, message: z.string() });
+export type Flag = z.infer<typeof flagSchema>;
+
+/** Why an attempt failed. */
+export const failureSchema = z.object({
+  kind: haltKindSchema,
+  message: z.string(),
+  /** The end of the failing command's output, or of the agent's reply. */
+  output: z.string().optional(),
+  /** The permission that would have let the attempt pass. */
+  needs: z.string().optional(),
+  /** Another attempt could not help. */
+  final: z.boolean().optional(),
+});
+export type Failure = z.infer<typeof failureSchema>;
+
+const findingSchema = z.object({
+  name: z.string(),
+  result: z.enum(['passed', 'failed', 'skipped']),
+  detail: z.string(),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+export const testCountsSchema = z.object({ passed: z.number(), failed: z.number(), skipped: z.number() });
+export type TestCounts = z.infer<typeof testCountsSchema>;
+
+const changedFileSchema = z.object({
+  path: z.string(),
+  kind: z.enum(['added', 'modified', 'deleted', 'renamed']),
+  from: z.string().optional(),
+});
+export type ChangedFile = z.infer<typeof changedFileSchema>;
+
+/** All that the runner saw of one attempt. Retry prompts, reports and the dashboard are made from it. */
+export const evidenceSchema = z.object({
+  findings: z.array(findingSchema),
+  /** For display only: the first `MAX_LISTED_FILES` of `fileCount`. */
+  files: z.array(changedFileSchema),
+  fileCount: z.number(),
+  added: z.number(),
+  removed: z.number(),
+  tests: z.object({ before: testCountsSchema, after: testCountsSchema }).nullable(),
+  flags: z.array(flagSchema),
+});
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const MAX_LISTED_FILES = 200;
+
+export const NO_EVIDENCE: Evidence = {
+  findings: [],
+  files: [],
+  fileCount: 0,
+  added: 0,
+  removed: 0,
+  tests: null,
+  flags: [],
+};
+
+export function describeCounts({ passed, failed, skipped }: TestCounts): string {
+  const parts = [`${passed} passed`];
+  if (failed > 0) parts.push(`${failed} red`);
+  if (skipped > 0) parts.push(`${skipped} skipped`);
+  return parts.join(', ');
+}
+
+export const describeBeforeAndAfter = ({ before, after }: { before: TestCounts; after: TestCounts }): string =>
+  `${describeCounts(before)} before; ${describeCounts(after)} after`;
+
+export function describeFiles({ files, fileCount }: Evidence, max: number): string {
+  const named = files.slice(0, max).map(({ path, kind, from }) => `${path} (${from ? `renamed from ${from}` : kind})`);
+  const rest = fileCount > max ? ` and ${fileCount - max} more` : '';
+  return listSome(named, max) + rest;
+}

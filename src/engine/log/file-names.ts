@@ -1,0 +1,16 @@
+// The names of the files in a run's folder. They are part of the stored format.
+
+export const EVENTS_FILE = 'events.jsonl';
+export const REPORT_FILE = 'report.md';
+
+type InFolder = { folder: string };
+
+export const taskFolder = (ordinal: number, id: string): string =>
+  `tasks/${String(ordinal).padStart(3, '0')}-${id.replace(/[^\w.]+/g, '-')}`;
+
+export const planFile = (task: InFolder): string => `${task.folder}/plan.md`;
+export const patchFile = (attempt: InFolder): string => `${attempt.folder}/changes.patch`;
+export const checksFile = (attempt: InFolder): string => `${attempt.folder}/checks.log`;
+export const resultsFile = (attempt: InFolder): string => `${attempt.folder}/results.json`;
+export const promptFile = (session: { files: string }): string => `${session.files}.prompt.md`;
+export const outputFile = (session: { files: string }): string => `${session.files}.output.log`;

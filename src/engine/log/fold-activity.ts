@@ -1,0 +1,99 @@
+import { posix } from 'node:path';
+import type { EventOf, SessionEnd } from './events.ts';
+import { occupyLane, showStatus } from './fold-task.ts';
+import { currentAttempt, lastSession } from './queries.ts';
+import type { Activity, RunState, SessionRecord, TaskRecord } from './state.ts';
+
+type ActivityEvent = EventOf<
+  'session.started' | 'session.ended' | 'check.started' | 'check.ended' | 'wait.started' | 'wait.ended'
+>;
+
+/** The part of the fold for sessions, checks and waits, which may belong to a task or to the run itself. */
+export function applyActivityEvent(state: RunState, event: ActivityEvent, at: number): void {
+  const task = event.task === null ? null : occupyLane(state, event.task);
+  const activity = task ?? state.own;
+
+  switch (event.type) {
+    case 'session.started':
+      activity.wait = null;
+      activity.check = null;
+      if (state.launch) state.launch.sessionsStarted++;
+      if (task) startTaskSession(state, task, event, at);
+      else state.own.sessions.push(sessionRecord(event, at));
+      break;
+    case 'session.ended':
+      endSession(state, task, event);
+      noteLimit(state, activity, event.end, at);
+      break;
+    case 'check.started': {
+      const { name, stage, file, replay } = event;
+      activity.check = { name, stage, file, replay, startedAt: at, running: true };
+      break;
+    }
+    case 'check.ended':
+      if (activity.check) activity.check.running = false;
+      break;
+    case 'wait.started':
+      activity.wait = { reason: event.reason, message: event.message, startedAt: at, until: Date.parse(event.until) };
+      if (event.reason === 'limit') activity.pausesInARow++;
+      if (task) task.watchesChecklist = false;
+      break;
+    case 'wait.ended':
+      activity.wait = null;
+      activity.limitedAt = null;
+      if (event.early) state.quotaResetAt.clear();
+      for (const attempt of task?.attempts ?? []) attempt.retryAt = null;
+  }
+}
+
+function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'session.started'>, at: number): void {
+  if (currentAttempt(task)?.number !== event.attempt) {
+    task.attempts.push({
+      number: event.attempt,
+      folder: posix.dirname(event.files),
+      startedAt: at,
+      endedAt: null,
+      sessions: [],
+      evidence: null,
+      inspected: null,
+      checked: null,
+      failure: null,
+      retryAt: null,
+    });
+  }
+  task.attempts.at(-1)?.sessions.push(sessionRecord(event, at));
+  task.watchesChecklist = true;
+  showStatus(state, task, 'running');
+}
+
+function sessionRecord(event: EventOf<'session.started'>, at: number): SessionRecord {
+  const { role, agent, model, files, timeoutMinutes, tree, outsideFiles } = event;
+  return { role, agent, model, files, timeoutMinutes, tree, outsideFiles, startedAt: at, end: null, seen: null };
+}
+
+function endSession(state: RunState, task: TaskRecord | null, event: EventOf<'session.ended'>): void {
+  const { end, tokens, costUsd, model } = event;
+  const session = task ? lastSession(task) : state.own.sessions.at(-1);
+  state.defaultModel = session?.model ? null : model;
+  if (session) {
+    session.end = end;
+    session.model ??= model;
+  }
+  if (state.launch) state.launch.tokens += tokens ?? 0;
+  if (task && tokens !== null) task.tokens = (task.tokens ?? 0) + tokens;
+  if (task && costUsd !== null) task.costUsd = (task.costUsd ?? 0) + costUsd;
+}
+
+function noteLimit(state: RunState, activity: Activity, end: SessionEnd, at: number): void {
+  if (end.kind !== 'limited') {
+    activity.limit = null;
+    activity.limitedAt = null;
+    activity.limitsInARow = 0;
+    activity.pausesInARow = 0;
+    return;
+  }
+  activity.limit = { cause: end.cause, message: end.message };
+  activity.limitedAt = at;
+  activity.limitsInARow++;
+  for (const target of end.targets) state.quotaResetAt.set(target, Date.parse(end.until));
+}

@@ -1,0 +1,171 @@
+import type { EventOf, RunEvent, TaskStatus } from './events.ts';
+import { taskFolder } from './file-names.ts';
+import { lastSession, taskOf, unfinishedTasks } from './queries.ts';
+import { idleActivity, type RunState, type TaskRecord } from './state.ts';
+
+type TaskEvent = Extract<RunEvent, { task: string }>;
+
+/** The part of the fold for a task's progress from opened to done. */
+export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): void {
+  if (event.type === 'task.opened') {
+    addTask(state, event);
+    return;
+  }
+  if (event.type === 'task.released' || event.type === 'task.rolledBack') {
+    abandonTask(state, taskOf(state, event.task), event.type);
+    return;
+  }
+  const task = occupyLane(state, event.task);
+  const attempt = task.attempts.at(-1);
+
+  switch (event.type) {
+    case 'task.retried':
+      task.state = 'open';
+      task.halt = null;
+      task.attemptsBeforeRetry = task.attempts.length;
+      task.limitsInARow = 0;
+      task.pausesInARow = 0;
+      break;
+    case 'task.rebased':
+      task.baseline = event.baseline;
+      task.otherTasksTrees = [];
+      if (attempt) attempt.checked = null;
+      break;
+    case 'work.seen': {
+      const session = lastSession(task);
+      if (session) session.seen = { tree: event.tree, except: event.except, offending: event.offending };
+      break;
+    }
+    case 'attempt.inspected':
+      task.watchesChecklist = true;
+      if (!attempt) break;
+      attempt.evidence = event.evidence;
+      attempt.inspected = { unchanged: event.unchanged };
+      break;
+    case 'attempt.checked':
+      if (!attempt) break;
+      attempt.evidence = event.evidence;
+      attempt.checked = { baseline: event.baseline, needsReview: event.needsReview, sessions: attempt.sessions.length };
+      break;
+    case 'attempt.failed':
+      reopen(state, task);
+      if (!attempt) break;
+      attempt.failure = event.failure;
+      attempt.evidence = event.evidence;
+      attempt.endedAt = at;
+      attempt.retryAt = event.retryAt === null ? null : Date.parse(event.retryAt);
+      break;
+    case 'task.verified':
+      task.state = 'verified';
+      task.flags = event.flags;
+      task.verifiedTree = event.tree;
+      task.halt = null;
+      showStatus(state, task, 'done');
+      if (!attempt || attempt.failure) break;
+      attempt.evidence = event.evidence;
+      attempt.endedAt = at;
+      break;
+    case 'task.unverified':
+      reopen(state, task);
+      if (!attempt) break;
+      attempt.inspected = null;
+      attempt.checked = null;
+      attempt.endedAt = null;
+      break;
+    case 'task.completed':
+      completeTask(state, task, event.commit);
+      break;
+    case 'task.failed':
+      task.state = 'failed';
+      task.halt = event.halt;
+      task.wait = null;
+      task.watchesChecklist = false;
+      showStatus(state, task, 'failed');
+  }
+}
+
+/** A task that is being worked on holds its lane. Another may have held it meanwhile, through `--task`. */
+export function occupyLane(state: RunState, key: string): TaskRecord {
+  const task = taskOf(state, key);
+  state.lanes.set(task.lane, task);
+  return task;
+}
+
+/** The listing follows the runner's own marks at once, without waiting for the checklist to be read again. */
+export function showStatus(state: RunState, task: TaskRecord, status: TaskStatus): void {
+  const listed = state.listing.find(({ key }) => key === task.key);
+  if (listed) listed.status = status;
+}
+
+function addTask(state: RunState, event: EventOf<'task.opened'>): void {
+  const earlier = state.tasks.get(event.task);
+  if (earlier) state.superseded.push(earlier);
+  const replaced = event.replaces === undefined ? undefined : state.tasks.get(event.replaces);
+  if (replaced) state.tasks.delete(replaced.key);
+  state.tasks.set(event.task, {
+    ...idleActivity(),
+    key: event.task,
+    id: event.id,
+    line: event.line,
+    text: event.text,
+    folder: replaced?.folder ?? taskFolder(++state.tasksOpened, event.id),
+    lane: event.lane,
+    state: 'open',
+    baseline: event.baseline,
+    emptyFoldersBefore: event.folders,
+    attempts: replaced?.attempts ?? [],
+    attemptsBeforeRetry: replaced?.attempts.length ?? 0,
+    watchesChecklist: false,
+    otherTasksTrees: replaced?.otherTasksTrees ?? [],
+    successor: null,
+    verifiedTree: null,
+    flags: [],
+    halt: null,
+    commit: null,
+    tokens: replaced?.tokens ?? null,
+    costUsd: replaced?.costUsd ?? null,
+    workedMs: replaced?.workedMs ?? 0,
+  });
+  occupyLane(state, event.task);
+  state.own.check = null;
+}
+
+function reopen(state: RunState, task: TaskRecord): void {
+  task.state = 'open';
+  task.flags = [];
+  showStatus(state, task, 'running');
+}
+
+function completeTask(state: RunState, task: TaskRecord, commit: string | null): void {
+  task.state = 'done';
+  task.commit = commit;
+  leaveLane(state, task);
+  state.merged = false;
+  if (state.launch) state.launch.tasksCompleted++;
+  // A task that was accepted despite a failure says nothing about the checks.
+  const attempt = task.attempts.at(-1);
+  if (attempt?.checked && !attempt.failure) state.baseline = attempt.checked.baseline;
+  const trees = { before: task.baseline.tree, after: task.verifiedTree ?? task.baseline.tree };
+  for (const other of unfinishedTasks(state)) {
+    if (other.lane === task.lane) other.otherTasksTrees.push(trees);
+  }
+}
+
+function abandonTask(state: RunState, task: TaskRecord, how: 'task.released' | 'task.rolledBack'): void {
+  leaveLane(state, task);
+  if (how === 'task.released') {
+    task.state = 'released';
+    if (state.launch) state.launch.tasksReleased++;
+    return;
+  }
+  task.state = 'rolledBack';
+  showStatus(state, task, 'open');
+  if (state.ended) state.ended = { ...state.ended, outcome: 'stopped', halt: null, task: null };
+}
+
+function leaveLane(state: RunState, task: TaskRecord): void {
+  if (state.lanes.get(task.lane) === task) state.lanes.delete(task.lane);
+  task.wait = null;
+  task.check = null;
+  task.watchesChecklist = false;
+}

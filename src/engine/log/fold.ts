@@ -1,0 +1,161 @@
+import type { EventOf, ListedTask, RunEvent } from './events.ts';
+import { applyActivityEvent } from './fold-activity.ts';
+import { applyTaskEvent } from './fold-task.ts';
+import { activeTasks, allActivities, runWait, unfinishedTasks } from './queries.ts';
+import { emptyState, type RunState } from './state.ts';
+
+export function fold(events: Iterable<RunEvent>): RunState {
+  const state = emptyState();
+  for (const event of events) applyEvent(state, event);
+  return state;
+}
+
+/** One step of the fold. It updates `state` in place, so that a long run stays linear. */
+export function applyEvent(state: RunState, event: RunEvent): void {
+  const at = Date.parse(event.at);
+  const wasRunning = state.launch !== null && state.ended === null && event.type !== 'run.launched';
+  if (wasRunning) passTime(state, Math.max(0, at - state.lastEventAt));
+  state.lastEventAt = at;
+
+  switch (event.type) {
+    case 'run.started':
+      state.started = {
+        runId: event.runId,
+        at: event.at,
+        workspace: event.workspace,
+        tasksFile: event.tasksFile,
+        worktree: event.worktree,
+      };
+      break;
+    case 'run.launched':
+      startLaunch(state, event, at);
+      break;
+    case 'notice':
+      state.notices.push({ level: event.level, message: event.message });
+      break;
+    case 'command.accepted':
+      if (event.command.type === 'pause') state.pauseRequested = true;
+      if (event.command.type === 'resume') state.pauseRequested = false;
+      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: null });
+      break;
+    case 'command.rejected':
+      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: event.reason });
+      break;
+    case 'checklist.read':
+      applySplice(state, event);
+      break;
+    case 'checklist.questioned':
+      state.checklistQuestion = { questions: event.questions, copy: event.copy };
+      break;
+    case 'checklist.decided':
+      state.checklistQuestion = null;
+      break;
+    case 'checks.left':
+      for (const path of event.paths) state.checkFiles.add(path);
+      break;
+    case 'baseline.taken':
+      state.baseline = event.baseline;
+      state.baselinesTaken++;
+      break;
+    case 'quota.spent':
+      state.quotaResetAt.set(event.target, Date.parse(event.until));
+      break;
+    case 'run.paused':
+      state.pausedAt = at;
+      for (const task of activeTasks(state)) task.watchesChecklist = false;
+      break;
+    case 'run.unpaused':
+      state.pausedAt = null;
+      break;
+    case 'run.merged':
+      state.merged = true;
+      break;
+    case 'run.ended':
+      endLaunch(state, event);
+      break;
+    case 'session.started':
+    case 'session.ended':
+    case 'check.started':
+    case 'check.ended':
+    case 'wait.started':
+    case 'wait.ended':
+      applyActivityEvent(state, event, at);
+      break;
+    default:
+      applyTaskEvent(state, event, at);
+  }
+}
+
+function passTime(state: RunState, milliseconds: number): void {
+  state.elapsedMs += milliseconds;
+  if (runWait(state)) state.waitedMs += milliseconds;
+  if (state.pausedAt !== null) return;
+  for (const task of state.lanes.values()) {
+    if (task.state === 'open' && task.wait === null) task.workedMs += milliseconds;
+  }
+}
+
+function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number): void {
+  state.launch = {
+    id: event.launch,
+    startedAt: at,
+    agent: event.agent,
+    model: event.model,
+    maxAttempts: event.maxAttempts,
+    maxPauses: event.maxPauses,
+    command: event.command,
+    sessionsStarted: 0,
+    tasksCompleted: 0,
+    tasksReleased: 0,
+    tokens: 0,
+  };
+  state.ended = null;
+  state.notices = [];
+  state.checksWereOff ||= !event.checksEnabled;
+  forgetProgress(state);
+}
+
+function endLaunch(state: RunState, { outcome, exitCode, halt, task }: EventOf<'run.ended'>): void {
+  state.ended = { outcome, exitCode, halt, task };
+  forgetProgress(state);
+  for (const active of activeTasks(state)) active.watchesChecklist = false;
+  // Whoever runs again has read the report, and may well have changed the checklist or the account.
+  if (halt?.kind === 'ChecklistChanged') state.checklistQuestion = null;
+  if (halt?.kind !== 'CapacityLimit') return;
+  state.quotaResetAt.clear();
+  for (const activity of allActivities(state)) {
+    activity.wait = null;
+    activity.limitsInARow = 0;
+    activity.pausesInARow = 0;
+  }
+}
+
+/** A pause and a running check do not outlive their launch. A wait does. */
+function forgetProgress(state: RunState): void {
+  state.pauseRequested = false;
+  state.pausedAt = null;
+  for (const activity of allActivities(state)) activity.check = null;
+}
+
+function applySplice(state: RunState, { start, remove, insert, shift }: EventOf<'checklist.read'>): void {
+  const removed = state.listing.slice(start, start + remove);
+  const removedKeys = new Set(removed.map(({ key }) => key));
+  const arrivals = insert.filter(({ key }) => !removedKeys.has(key));
+  for (const task of unfinishedTasks(state)) {
+    const old = removed.find(({ key }) => key === task.key);
+    const isGone = old !== undefined && !insert.some(({ key }) => key === task.key);
+    if (isGone) task.successor = successorAmong(arrivals, old)?.key ?? null;
+  }
+  const following = state.listing.slice(start + remove);
+  for (const task of following) task.line += shift;
+  state.listing = [...state.listing.slice(0, start), ...insert.map((task) => ({ ...task })), ...following];
+}
+
+/** The new task that is a rewording of `old`: one with its mark, its number or its line, or else the only new one. */
+function successorAmong(arrivals: ListedTask[], old: ListedTask): ListedTask | undefined {
+  const inItsPlace = arrivals.find(({ number, line, status }) => {
+    const hasRunnersMark = status === 'failed' || status === 'running';
+    return hasRunnersMark || (old.number ? number === old.number : line === old.line);
+  });
+  return inItsPlace ?? (arrivals.length === 1 ? arrivals[0] : undefined);
+}

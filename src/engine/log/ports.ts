@@ -1,0 +1,38 @@
+import type { RunEvent } from './events.ts';
+
+/** The run's `events.jsonl`. */
+export interface Journal {
+  /** Returns the event as it was stored, once it is on disk. */
+  append(event: RunEvent): RunEvent;
+  /** Throws the cause if the log is gone or was altered. */
+  verify(): void;
+}
+
+/** The run's folder. Names are relative to it. */
+export interface RunFiles {
+  locate(name: string): string;
+  read(name: string): string | null;
+  /** For people to read: known secrets are masked. */
+  writeMasked(name: string, text: string): void;
+  /** For the runner to rely on: exact, atomic and flushed. */
+  writeDurable(name: string, text: string): void;
+  /** Masks a folder's files again, after new secrets have become known. */
+  maskAgain(folder: string): void;
+  /** What the watchdog noted when the previous launch was killed. */
+  crashNote(): CrashNote | null;
+}
+
+export interface CrashNote {
+  at: number;
+  /** The text of the checklist at that moment. */
+  checklist: string | null;
+}
+
+/** The engine's only source of time and chance. The machines' timers run on it too. */
+export interface Clock {
+  now(): number;
+  setTimeout(callback: () => void, milliseconds: number): unknown;
+  clearTimeout(timer: unknown): void;
+  /** From 0 up to, but not including, 1. */
+  random(): number;
+}

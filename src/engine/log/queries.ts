@@ -1,0 +1,86 @@
+// Questions about the folded state that more than one part of the program asks.
+import type { ListedTask, TaskStatus } from './events.ts';
+import type { Activity, AttemptRecord, RunState, SessionRecord, TaskRecord, Wait } from './state.ts';
+
+export const idOf = ({ number, line }: ListedTask): string => number ?? `line:${line}`;
+
+export const isFinished = ({ status }: { status: TaskStatus }): boolean => status === 'done' || status === 'skipped';
+
+export function taskOf(state: RunState, key: string): TaskRecord {
+  const task = state.tasks.get(key);
+  if (!task) throw new Error(`the task ${key} was never opened`);
+  return task;
+}
+
+/** The waits and checks of a task, or of the run itself if `key` is null. */
+export const activityOf = (state: RunState, key: string | null): Activity =>
+  key === null ? state.own : taskOf(state, key);
+
+/** The tasks that hold a lane, in the order of their lanes. */
+export const activeTasks = (state: RunState): TaskRecord[] =>
+  [...state.lanes.values()].sort((one, other) => one.lane - other.lane);
+
+export const allActivities = (state: RunState): Activity[] => [state.own, ...activeTasks(state)];
+
+/** The wait that ends first, if every task that is under way is waiting. */
+export function runWait(state: RunState): Wait | null {
+  const isAnyWorking = activeTasks(state).some((task) => task.state === 'open' && task.wait === null);
+  if (isAnyWorking) return null;
+  const waits = allActivities(state).flatMap(({ wait }) => wait ?? []);
+  return waits.sort((one, other) => one.until - other.until)[0] ?? null;
+}
+
+/** The attempt under way or last made, unless `--retry-failed` has since granted fresh ones. */
+export const currentAttempt = (task: TaskRecord): AttemptRecord | undefined =>
+  task.attempts.length > task.attemptsBeforeRetry ? task.attempts.at(-1) : undefined;
+
+export const lastSession = (task: TaskRecord): SessionRecord | undefined => task.attempts.at(-1)?.sessions.at(-1);
+
+export const sessionsOf = (task: TaskRecord): SessionRecord[] => task.attempts.flatMap(({ sessions }) => sessions);
+
+export const isUnfinished = ({ state }: TaskRecord): boolean =>
+  state === 'open' || state === 'verified' || state === 'failed';
+
+export const unfinishedTasks = (state: RunState): TaskRecord[] => [...state.tasks.values()].filter(isUnfinished);
+
+/** Every task that the run has opened, in the order of opening. */
+export const allRecords = (state: RunState): TaskRecord[] =>
+  [...state.superseded, ...state.tasks.values()].sort((one, other) =>
+    one.folder.localeCompare(other.folder, 'en', { numeric: true }),
+  );
+
+/** The newest launch was killed before it could log its end. Ask this before the next launch is logged. */
+export const wasKilled = (state: RunState): boolean => state.launch !== null && state.ended === null;
+
+/** Whether the run has work left, leaving aside a worktree that is not merged yet. */
+export function hasWorkLeft(state: RunState): boolean {
+  const hasExpectedFailures = Boolean(state.baseline?.expectedFailures.length);
+  return state.ended?.outcome !== 'completed' || unfinishedTasks(state).length > 0 || hasExpectedFailures;
+}
+
+/** The task that a halt is about, if it is about one that was opened. */
+export function haltedTask({ ended, tasks }: RunState): TaskRecord | null {
+  if (!ended?.halt || ended.task === null) return null;
+  return tasks.get(ended.task) ?? null;
+}
+
+export type RunPhase = 'running' | 'paused' | 'waiting' | 'interrupted' | 'stopped' | 'halted' | 'completed';
+
+/** `alive` says whether a runner is working on the run, which the log alone cannot tell. */
+export function phaseOf(state: RunState, alive: boolean): RunPhase {
+  if (state.ended) return state.ended.outcome;
+  if (!alive) return 'interrupted';
+  if (state.pausedAt !== null) return 'paused';
+  return runWait(state) ? 'waiting' : 'running';
+}
+
+/** Of the required tasks: how many are done or skipped. */
+export function progressOf({ listing }: RunState): { finished: number; total: number } {
+  const progress = { finished: 0, total: 0 };
+  for (const task of listing) {
+    if (task.optional && task.status === 'open') continue;
+    progress.total++;
+    if (isFinished(task)) progress.finished++;
+  }
+  return progress;
+}

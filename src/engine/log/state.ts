@@ -1,0 +1,212 @@
+// What the events of a run fold to. None of this is stored, so it can change freely.
+
+import type { Command } from './commands.ts';
+import type { BaselineSummary, LimitCause, ListedTask, SessionEnd, Worktree } from './events.ts';
+import type { Evidence, Failure, Flag } from './evidence.ts';
+import type { Halt } from './halt.ts';
+
+/** The whole state: everything that resume, the dashboard, `status` and the report know. */
+export interface RunState {
+  started: RunStart | null;
+  /** The newest launch: one start of the runner on this run. */
+  launch: LaunchRecord | null;
+  /** How that launch ended. Null while it goes on, and if it was killed. */
+  ended: RunEnd | null;
+  lastEventAt: number;
+  /** Time during which a runner was alive, up to `lastEventAt`. */
+  elapsedMs: number;
+  waitedMs: number;
+  /** The checklist's tasks, as last read. */
+  listing: ListedTask[];
+  /** By key: the tasks that the run has opened. */
+  tasks: Map<string, TaskRecord>;
+  /** Records of tasks that were opened again under the same key. */
+  superseded: TaskRecord[];
+  tasksOpened: number;
+  /** By lane: the task that was worked on there last, until it is done, released or rolled back. */
+  lanes: Map<number, TaskRecord>;
+  /** Sessions, waits and checks that belong to no task, such as the checks of a baseline. */
+  own: Activity & { sessions: SessionRecord[] };
+  /** What the checks last said of the head. */
+  baseline: BaselineSummary | null;
+  baselinesTaken: number;
+  /** Files, and folders with a final slash, that the checks write. */
+  checkFiles: Set<string>;
+  pauseRequested: boolean;
+  pausedAt: number | null;
+  /** By `agent:model`: when a model that met a limit may be tried again. */
+  quotaResetAt: Map<string, number>;
+  /** Edits to the checklist that wait for a person's decision, and where the earlier copy is. */
+  checklistQuestion: { questions: string[]; copy: string } | null;
+  /** The notices of the newest launch. */
+  notices: { level: 'info' | 'warning'; message: string }[];
+  /** Every command that came through the inbox. An agent could have written one, so the report lists them. */
+  inboxCommands: { at: number; command: Command | null; rejection: string | null }[];
+  /** The model that the last session turned out to use, when none was asked for. */
+  defaultModel: string | null;
+  merged: boolean;
+  checksWereOff: boolean;
+}
+
+export interface RunStart {
+  runId: string;
+  at: string;
+  workspace: string;
+  tasksFile: string;
+  worktree: Worktree | null;
+}
+
+export interface LaunchRecord {
+  id: string;
+  startedAt: number;
+  agent: string;
+  model: string | null;
+  maxAttempts: number;
+  maxPauses: number;
+  /** The command that resumes the run. */
+  command: string;
+  sessionsStarted: number;
+  tasksCompleted: number;
+  tasksReleased: number;
+  tokens: number;
+}
+
+export interface RunEnd {
+  outcome: 'completed' | 'halted' | 'stopped';
+  exitCode: number;
+  halt: Halt | null;
+  /** The key of the task that the halt is about. */
+  task: string | null;
+}
+
+/** What a task, or the run itself, is waiting for or checking. */
+export interface Activity {
+  wait: Wait | null;
+  /** The check that started last, until the next session or task. */
+  check: CheckProgress | null;
+  /** Limits met since the last session that met none. */
+  limitsInARow: number;
+  /** Waits for those limits. */
+  pausesInARow: number;
+  /** When the last limit was met, until it has been waited out or another model has got round it. */
+  limitedAt: number | null;
+  /** What the last session was told, if it met a limit. */
+  limit: { cause: LimitCause; message: string } | null;
+}
+
+export interface Wait {
+  reason: 'limit' | 'backoff';
+  message: string;
+  startedAt: number;
+  until: number;
+}
+
+export interface CheckProgress {
+  name: string;
+  stage: string;
+  /** The file in the run's folder that takes its output. */
+  file: string;
+  /** It runs in a temporary copy. */
+  replay: boolean;
+  startedAt: number;
+  running: boolean;
+}
+
+export interface TaskRecord extends Activity {
+  key: string;
+  id: string;
+  line: number;
+  text: string;
+  /** Its folder, inside the run's. */
+  folder: string;
+  lane: number;
+  /** `released`: the user closed its box by hand. */
+  state: 'open' | 'verified' | 'done' | 'failed' | 'released' | 'rolledBack';
+  /** The tree that the task started from, and what the checks said of it. */
+  baseline: BaselineSummary;
+  emptyFoldersBefore: string[] | null;
+  attempts: AttemptRecord[];
+  /** How many of `attempts` came before the last `--retry-failed`. */
+  attemptsBeforeRetry: number;
+  /** From the start of a session to its verdict, an edit of the checklist may be the agent's. */
+  watchesChecklist: boolean;
+  /** The trees before and after each task that was done in the same lane while this one was unfinished. */
+  otherTasksTrees: { before: string; after: string }[];
+  /** The key of the new task that took this one's place in the checklist. */
+  successor: string | null;
+  verifiedTree: string | null;
+  flags: Flag[];
+  halt: Halt | null;
+  commit: string | null;
+  tokens: number | null;
+  costUsd: number | null;
+  /** Time in sessions and checks, without waits and stops. */
+  workedMs: number;
+}
+
+export interface AttemptRecord {
+  /** Counts from 1 again after `--retry-failed`. */
+  number: number;
+  folder: string;
+  startedAt: number;
+  endedAt: number | null;
+  sessions: SessionRecord[];
+  evidence: Evidence | null;
+  inspected: { unchanged: boolean } | null;
+  /** `sessions` is how many there had been by then: only a later one is a review of this work. */
+  checked: { baseline: BaselineSummary; needsReview: boolean; sessions: number } | null;
+  failure: Failure | null;
+  retryAt: number | null;
+}
+
+export interface SessionRecord {
+  role: string;
+  agent: string;
+  model: string | null;
+  /** The start of the names of its prompt and output files. */
+  files: string;
+  timeoutMinutes: number;
+  /** The workspace before it began. */
+  tree: string;
+  outsideFiles: Record<string, string>;
+  startedAt: number;
+  end: SessionEnd | null;
+  /** What it left behind, once its processes were dead. */
+  seen: { tree: string; except: string[]; offending: string[] } | null;
+}
+
+export const idleActivity = (): Activity => ({
+  wait: null,
+  check: null,
+  limitsInARow: 0,
+  pausesInARow: 0,
+  limitedAt: null,
+  limit: null,
+});
+
+export const emptyState = (): RunState => ({
+  started: null,
+  launch: null,
+  ended: null,
+  lastEventAt: 0,
+  elapsedMs: 0,
+  waitedMs: 0,
+  listing: [],
+  tasks: new Map(),
+  superseded: [],
+  tasksOpened: 0,
+  lanes: new Map(),
+  own: { ...idleActivity(), sessions: [] },
+  baseline: null,
+  baselinesTaken: 0,
+  checkFiles: new Set(),
+  pauseRequested: false,
+  pausedAt: null,
+  quotaResetAt: new Map(),
+  checklistQuestion: null,
+  notices: [],
+  inboxCommands: [],
+  defaultModel: null,
+  merged: false,
+  checksWereOff: false,
+});

@@ -1,0 +1,48 @@
+import { isDeepStrictEqual } from 'node:util';
+import { quote } from '../checklist/edits.ts';
+import type { Command, CommandSource } from '../log/commands.ts';
+import { activeTasks, isFinished } from '../log/queries.ts';
+import type { RunState } from '../log/state.ts';
+
+/** An agent can write to the inbox, so nothing that lets work through is taken from there. */
+const TERMINAL_ONLY: Command['type'][] = ['accept', 'acceptEdits', 'restoreChecklist'];
+
+/** Why a command cannot be carried out now. Null if it can. `working` are the keys of the tasks that have a worker. */
+export function rejectionOf(
+  command: Command,
+  source: CommandSource,
+  state: RunState,
+  working: string[],
+): string | null {
+  if (source === 'inbox' && TERMINAL_ONLY.includes(command.type)) {
+    return 'it is taken only from the terminal that the run was started in';
+  }
+  switch (command.type) {
+    case 'stop':
+    case 'pause':
+    case 'resume':
+      return null;
+    case 'skip':
+      return rejectionOfSkip(command.task, state, working);
+    case 'retryNow':
+      return working.includes(command.task) && state.tasks.get(command.task)?.wait ? null : 'that task is not waiting';
+    case 'accept':
+      return 'a task can be accepted only after it has halted the run';
+    case 'acceptEdits':
+    case 'restoreChecklist':
+      if (!state.checklistQuestion) return 'no edit of the checklist is in question';
+      return isDeepStrictEqual(command.questions, state.checklistQuestion.questions)
+        ? null
+        : 'the checklist has been edited again since that question';
+  }
+}
+
+function rejectionOfSkip(key: string, state: RunState, working: string[]): string | null {
+  const listed = state.listing.find((task) => task.key === key);
+  if (!listed) return 'that task is not in the checklist';
+  if (isFinished(listed)) return `${quote(listed)} has finished meanwhile`;
+  // While the run is paused or asks a question, no task has a worker, and the one to give up is the next in line.
+  const next = activeTasks(state)[0] ?? state.listing.find((task) => !task.optional && !isFinished(task));
+  const isUnderWay = working.length > 0 ? working.includes(key) : next?.key === key;
+  return isUnderWay ? null : `${quote(listed)} is not being worked on`;
+}

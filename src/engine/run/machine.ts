@@ -1,0 +1,175 @@
+import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, setup } from 'xstate';
+import { integratorMachine } from '../integrate/machine.ts';
+import { type StepTracker, step, wholeContext } from '../steps.ts';
+import type { Assignment } from '../task/assignment.ts';
+import { workerMachine } from '../task/machine.ts';
+import type { WorkerReport } from '../task/messages.ts';
+import { finish } from './finish.ts';
+import type { RunServices } from './options.ts';
+import { prepare } from './prepare.ts';
+import { recover } from './recover.ts';
+import { afterStarting, afterWorkerEnded, EMPTY_SCHEDULE, planNext, type Schedule } from './schedule.ts';
+import { type Ending, windDown } from './wind-down.ts';
+
+export type RunMessage =
+  | { type: 'STOP' }
+  | { type: 'SKIP'; task: string }
+  | { type: 'RESUME' }
+  | { type: 'CHECKLIST_DECIDED' }
+  | { type: 'WAIT_ENDED'; task: string }
+  /** Something went wrong outside any step. */
+  | { type: 'FAULT'; error: unknown };
+
+interface RunInput {
+  services: RunServices;
+  /** The previous launch was killed. */
+  wasCrash: boolean;
+  /** Told of a fault that does not decide how the run ends. */
+  reportFault(error: unknown): void;
+}
+
+interface RunContext extends RunInput, Schedule {
+  steps: StepTracker;
+  ending: Ending;
+}
+
+const workerId = (task: string): string => `worker:${task}`;
+
+/** The coordinator: it recovers, hands tasks to workers, takes commands, and ends the launch in good order. */
+export const runMachine = setup({
+  types: {
+    input: {} as RunInput,
+    context: {} as RunContext,
+    events: {} as RunMessage | WorkerReport | ErrorActorEvent,
+    output: {} as Ending,
+  },
+  actors: {
+    integrator: integratorMachine,
+    worker: workerMachine,
+    recover: step(({ services, wasCrash }: RunContext) => recover(services, wasCrash)),
+    prepare: step(({ services }: RunContext, signal) => prepare(services, signal)),
+    planNext: step((context: RunContext) => planNext(context.services, context)),
+    logPause: step(({ services }: RunContext) => services.log.record({ type: 'run.paused' })),
+    logResume: step(({ services }: RunContext) => services.log.record({ type: 'run.unpaused' })),
+    finish: step(({ services, headTree }: RunContext, signal) => finish(services, headTree, signal)),
+    windDown: fromPromise<Ending, RunContext>(({ input }) => windDown(input.services, input.ending, input.reportFault)),
+  },
+  actions: {
+    startWorkers: enqueueActions(({ context, enqueue, self }, assignments: Assignment[]) => {
+      const { services, headTree } = context;
+      const integrator = self.system.get('integrator');
+      for (const assignment of assignments) {
+        const tree = assignment.workspace === services.head ? headTree : null;
+        const input = { services, assignment, integrator, coordinator: self, tree };
+        enqueue.spawnChild('worker', { id: workerId(assignment.item.key), input });
+      }
+      enqueue.assign(afterStarting(context, assignments));
+    }),
+    dismissWorker: enqueueActions(({ context, enqueue }, { task, tree }: { task: string; tree: string | null }) => {
+      enqueue.stopChild(workerId(task));
+      enqueue.assign(afterWorkerEnded(context.services, context, task, tree));
+    }),
+    stopWorkers: enqueueActions(({ context, enqueue }) => {
+      for (const { item } of context.working) enqueue.stopChild(workerId(item.key));
+    }),
+    endWith: assign({ ending: (_, ending: Ending) => ending }),
+  },
+}).createMachine({
+  id: 'run',
+  context: ({ input }) => ({
+    ...input,
+    ...EMPTY_SCHEDULE,
+    steps: input.services.steps,
+    ending: { outcome: 'completed' },
+  }),
+  initial: 'working',
+  states: {
+    working: {
+      invoke: { src: 'integrator', systemId: 'integrator', input: ({ context }) => context.services },
+      exit: 'stopWorkers',
+      on: {
+        STOP: { target: 'stopping', actions: { type: 'endWith', params: { outcome: 'stopped' } } },
+        SKIP: {
+          target: 'stopping',
+          actions: { type: 'endWith', params: ({ event }) => ({ outcome: 'skipped', task: event.task }) },
+        },
+        WORKER_ENDED: { target: '.scheduling', actions: { type: 'dismissWorker', params: ({ event }) => event } },
+        WORKER_HALTED: {
+          target: 'stopping',
+          actions: {
+            type: 'endWith',
+            params: ({ event }) => ({ outcome: 'halted', error: event.error, task: event.task }),
+          },
+        },
+        WAIT_ENDED: { actions: forwardTo(({ event }) => workerId(event.task)) },
+        FAULT: {
+          target: 'stopping',
+          actions: { type: 'endWith', params: ({ event }) => ({ outcome: 'halted', error: event.error, task: null }) },
+        },
+        'xstate.error.actor.*': {
+          target: 'stopping',
+          actions: { type: 'endWith', params: ({ event }) => ({ outcome: 'halted', error: event.error, task: null }) },
+        },
+      },
+      initial: 'recovering',
+      states: {
+        recovering: {
+          invoke: {
+            src: 'recover',
+            input: wholeContext,
+            onDone: [
+              {
+                guard: ({ event }) => event.output === 'settingsRestored',
+                target: '#run.ended',
+                actions: { type: 'endWith', params: { outcome: 'relaunch' } },
+              },
+              { target: 'preparing' },
+            ],
+          },
+        },
+        preparing: {
+          invoke: {
+            src: 'prepare',
+            input: wholeContext,
+            onDone: { target: 'scheduling', actions: assign({ scope: ({ event }) => event.output.scope }) },
+          },
+        },
+        scheduling: {
+          invoke: {
+            src: 'planNext',
+            input: wholeContext,
+            onDone: [
+              { guard: ({ event }) => event.output.next === 'finish', target: 'finishing' },
+              { guard: ({ event }) => event.output.next === 'pause', target: 'pausing' },
+              { guard: ({ event }) => event.output.next === 'ask', target: 'awaitingDecision' },
+              { target: 'supervising', actions: { type: 'startWorkers', params: ({ event }) => event.output.start } },
+            ],
+          },
+        },
+        supervising: {
+          description: 'Workers are at work. When one ends, or something that held tasks back is gone, more may start.',
+          on: { RESUME: 'scheduling', CHECKLIST_DECIDED: 'scheduling' },
+        },
+        awaitingDecision: { entry: assign({ headTree: null }), on: { CHECKLIST_DECIDED: 'scheduling' } },
+        pausing: { invoke: { src: 'logPause', input: wholeContext, onDone: 'paused' } },
+        paused: {
+          description: "No agent is running, so the files and the wording of the tasks are the user's to change.",
+          entry: assign({ headTree: null, wording: {} }),
+          on: { RESUME: 'unpausing' },
+        },
+        unpausing: { invoke: { src: 'logResume', input: wholeContext, onDone: 'scheduling' } },
+        finishing: { invoke: { src: 'finish', input: wholeContext, onDone: '#run.ended' } },
+      },
+    },
+    stopping: {
+      description: 'Waits until every process is dead, and accounts for the sessions that were cut short.',
+      invoke: {
+        src: 'windDown',
+        input: wholeContext,
+        onDone: { target: 'ended', actions: { type: 'endWith', params: ({ event }) => event.output } },
+      },
+    },
+    ended: { type: 'final' },
+  },
+  output: ({ context }) => context.ending,
+});

@@ -1,0 +1,69 @@
+import type { Dependencies } from '../checklist/dependencies.ts';
+import { ChecklistKeeper } from '../checklist/keeper.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Permission } from '../config/task-options.ts';
+import type { IntegratorServices } from '../integrate/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
+import { StepTracker } from '../steps.ts';
+import type { Workspace } from '../task/ports.ts';
+import { protectionFor } from '../verify/protected.ts';
+import { assertWithinBudget } from './budget.ts';
+import type { Ports } from './ports.ts';
+
+/** What one launch was asked to do, beyond the settings. */
+export interface LaunchOptions {
+  launchId: string;
+  /** The command that resumes the run. */
+  resumeCommand: string;
+  /** Relative to the workspace, even if it lies outside. */
+  settingsFile: string | null;
+  /** The id that `--task` gave. */
+  task: string | null;
+  maxTasks: number | null;
+  allow: Permission[];
+  allowDirty: boolean;
+  /** The key of a halted task that the operator accepts although it did not pass. */
+  accept: string | null;
+  /** Somebody can answer a question on screen. */
+  attended: boolean;
+  /** To be logged at the start. */
+  notices: string[];
+  dependencies: Dependencies;
+}
+
+/** The ports and values of one launch. Nothing in it changes; whatever does is in the log. */
+export interface RunServices extends IntegratorServices {
+  lanes: Workspace[];
+  options: LaunchOptions;
+}
+
+export function runServices(ports: Ports, settings: Settings, options: LaunchOptions, log: RunLog): RunServices {
+  const { clock, files, agents, syntax, secrets, head, lanes, repository } = ports;
+  const { resumeCommand, allow, allowDirty } = options;
+  return {
+    log,
+    clock,
+    files,
+    agents,
+    syntax,
+    secrets,
+    head,
+    lanes,
+    repository,
+    settings,
+    options,
+    resumeCommand,
+    allow,
+    allowDirty,
+    steps: new StepTracker(),
+    checklist: new ChecklistKeeper(ports.checklist, files, settings.checklist),
+    protection: protectionFor(settings.gates, options.settingsFile),
+    assertWithinBudget: (start) => assertWithinBudget(settings.budget, log.state.launch, start, resumeCommand),
+  };
+}
+
+export function workspaceOf({ lanes }: Pick<RunServices, 'lanes'>, { lane }: { lane: number }): Workspace {
+  const workspace = lanes[lane];
+  if (!workspace) throw new Error(`this launch has no lane ${lane}`);
+  return workspace;
+}

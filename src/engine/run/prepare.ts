@@ -1,0 +1,54 @@
+import { readAndLogChecklist } from '../checklist/listing.ts';
+import { findItem } from '../checklist/select.ts';
+import { UserError } from '../errors.ts';
+import { allRecords } from '../log/queries.ts';
+import { noteSpentQuota } from '../session/limits.ts';
+import type { Target } from '../session/ports.ts';
+import { allTargets } from '../session/targets.ts';
+import { touchedPaths } from '../task/task-changes.ts';
+import { listSome } from '../text/format.ts';
+import { LOCK_FILE } from '../verify/file-kinds.ts';
+import { isAmong } from '../verify/globs.ts';
+import type { RunServices } from './options.ts';
+import { tasksInOrder } from './schedule.ts';
+
+/** Finds out now, while somebody is watching, all that would stop the first session. */
+export async function prepare(services: RunServices, signal: AbortSignal): Promise<{ scope: string | null }> {
+  const { log, agents, settings, options } = services;
+  // A checklist that is in question is read once it has been decided on.
+  if (log.state.checklistQuestion && options.task === null) return { scope: null };
+  const checklist = readAndLogChecklist(services);
+  for (const warning of checklist.warnings) log.notice('warning', warning);
+  const scope = options.task === null ? null : findItem(checklist, options.task).key;
+  const left = tasksInOrder(log.state, checklist, scope);
+  const [next] = left;
+  const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;
+  if (!next || isBlocked || next.options.manual) return { scope };
+
+  services.checklist.file.assertWritable();
+  await assertCommittable(services);
+  const targets: Target[] = [];
+  for (const target of allTargets(left, settings)) targets.push(await agents.resolve(target, signal));
+  if (settings.modelConfig.fallbackModels.length > 0) await noteSpentQuota(services, targets, signal);
+  if (!settings.build.enabled) log.notice('warning', 'Build validation is off: no build or tests will run.');
+  return { scope };
+}
+
+async function assertCommittable({ log: { state }, repository, head, allowDirty }: RunServices): Promise<void> {
+  if (!repository) return;
+  await repository.assertCanCommit();
+  if (allowDirty || state.started?.worktree) return;
+  let dirty = (await repository.dirtyPaths()).filter((path) => !isAmong(path, state.checkFiles));
+  for (const task of allRecords(state).reverse()) {
+    if (dirty.length === 0) break;
+    const touched = await touchedPaths(head.snapshots, task);
+    dirty = dirty.filter((path) => !touched.has(path));
+  }
+  // An install that the runner ran may have written the lock file.
+  if (state.baseline) dirty = dirty.filter((path) => !LOCK_FILE.test(path));
+  if (dirty.length === 0) return;
+  throw new UserError(
+    `--commit needs a clean working tree, and these have uncommitted changes: ${listSome(dirty, 20)}. ` +
+      'Commit them, or pass --allow-dirty to keep them out of the commits.',
+  );
+}

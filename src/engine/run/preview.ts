@@ -1,0 +1,104 @@
+import { toListedTask } from '../checklist/listing.ts';
+import type { Checklist, ChecklistItem } from '../checklist/model.ts';
+import { allows, likelyNeeds, type Permissions, permissionsFor } from '../checklist/permissions.ts';
+import { findItem } from '../checklist/select.ts';
+import type { Permission } from '../config/task-options.ts';
+import type { TaskStatus } from '../log/events.ts';
+import { activeTasks, isFinished } from '../log/queries.ts';
+import { emptyState, type RunState } from '../log/state.ts';
+import type { Target } from '../session/ports.ts';
+import { targetsFor } from '../session/targets.ts';
+import { type Briefing, taskPrompt } from '../task/prompts/task-prompt.ts';
+import { tasksInOrder } from './schedule.ts';
+
+/** `run --dry-run --json`. */
+export interface PreviewData {
+  version: 1;
+  tasksFile: string;
+  next: { id: string; line: number } | null;
+  tasks: {
+    id: string;
+    line: number;
+    text: string;
+    status: TaskStatus;
+    optional: boolean;
+    inferred: Permission[];
+    mayNeed: Permission | null;
+  }[];
+  warnings: string[];
+  checks: { name: string; command: string; folder: string }[];
+  agentCommand: string[];
+  prompt: string | null;
+}
+
+export interface Preview {
+  data: PreviewData;
+  /** The task list in the form that the dashboard draws. */
+  state(): RunState;
+  promptOf(index: number): string;
+}
+
+export interface PreviewInput extends Omit<Briefing, 'task' | 'permissions' | 'expectedFailures'> {
+  checklist: Checklist;
+  /** The run that would be resumed, or an empty state. */
+  resumed: RunState;
+  /** The id that `--task` gave. */
+  taskId: string | null;
+  allow: Permission[];
+  notices: string[];
+  agentCommand(target: Target, timeoutMs: number): string[];
+  mask(text: string): string;
+}
+
+/** What a run would do, from the same selection and the same prompts as the run itself. */
+export function previewOf(input: PreviewInput): Preview {
+  const { checklist, settings } = input;
+  const scope = input.taskId === null ? null : findItem(checklist, input.taskId).key;
+  const [next] = tasksInOrder(input.resumed, checklist, scope);
+  const [target = { agent: settings.terminal.agent, model: null }] = targetsFor('implement', next ?? null, settings);
+  const timeoutMinutes = next?.options.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
+  const promptOfTask = (task: ChecklistItem): string =>
+    input.mask(taskPrompt({ ...input, task, permissions: permissionsOf(task, input), expectedFailures: [] }));
+  return {
+    data: {
+      version: 1,
+      tasksFile: input.tasksFile,
+      next: next ? { id: next.id, line: next.line } : null,
+      tasks: checklist.tasks.map((task) => previewOfTask(task, input)),
+      warnings: warningsOf(input, next),
+      checks: input.checks.map(({ name, command, folder }) => ({ name, command, folder })),
+      agentCommand: input.agentCommand(target, timeoutMinutes * 60_000),
+      prompt: next ? promptOfTask(next) : null,
+    },
+    state: () => ({ ...emptyState(), listing: checklist.tasks.map(toListedTask) }),
+    promptOf: (index) => (checklist.tasks[index] ? promptOfTask(checklist.tasks[index]) : ''),
+  };
+}
+
+const permissionsOf = (task: ChecklistItem, { allow, settings }: PreviewInput): Permissions =>
+  permissionsFor(task, allow, settings.checklist.inferPermissions);
+
+function previewOfTask(task: ChecklistItem, input: PreviewInput): PreviewData['tasks'][number] {
+  const { id, line, text, status, optional } = task;
+  const listed = { id, line, text, status, optional };
+  if (isFinished(task) || task.options.manual) return { ...listed, inferred: [], mayNeed: null };
+  const permissions = permissionsOf(task, input);
+  const need = likelyNeeds(task);
+  return { ...listed, inferred: permissions.inferred, mayNeed: need && !allows(permissions, need) ? need : null };
+}
+
+function warningsOf({ checklist, resumed, notices, checks, settings }: PreviewInput, next?: ChecklistItem): string[] {
+  const warnings = [...checklist.warnings, ...notices];
+  if (activeTasks(resumed).some(({ attempts }) => attempts.length > 0)) {
+    warnings.push(
+      `Run ${resumed.started?.runId} would be resumed, and its prompt would also tell of the earlier attempts.`,
+    );
+  }
+  if (!settings.build.enabled) warnings.push('Build validation is off: no build or tests will run.');
+  else if (checks.length === 0) warnings.push('No build or test command was found. Name one with --test.');
+  if (next?.options.manual) warnings.push(`The run would halt at once: line ${next.line} is a task for a person.`);
+  else if (next?.status === 'failed' && !settings.retryFailedTasks) {
+    warnings.push(`The run would halt at once: line ${next.line} is marked [!], and there is no --retry-failed.`);
+  }
+  return warnings;
+}

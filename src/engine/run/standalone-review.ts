@@ -1,0 +1,120 @@
+import { createActor, toPromise } from 'xstate';
+import type { Settings } from '../config/schema.ts';
+import { UserError } from '../errors.ts';
+import type { SessionEnd } from '../log/events.ts';
+import type { Flag } from '../log/evidence.ts';
+import { HaltError } from '../log/halt.ts';
+import { RunLog } from '../log/run-log.ts';
+import { emptyState } from '../log/state.ts';
+import type { SessionJob, SessionServices } from '../session/job.ts';
+import { sessionMachine } from '../session/machine.ts';
+import { readReviewAnswer } from '../session/markers.ts';
+import { targetsFor } from '../session/targets.ts';
+import { StepTracker } from '../steps.ts';
+import type { Snapshots } from '../task/ports.ts';
+import { reviewPrompt } from '../task/prompts/phase-prompts.ts';
+import { oneLine } from '../text/clean.ts';
+import { listSome } from '../text/format.ts';
+import { pathsOf } from '../verify/changes.ts';
+import { findAddedSecrets } from '../verify/gates/secrets.ts';
+import { isPrivate } from '../verify/protected.ts';
+import type { Ports } from './ports.ts';
+
+export interface StandaloneReview {
+  ports: Pick<Ports, 'clock' | 'files' | 'head' | 'agents' | 'secrets'>;
+  settings: Settings;
+  /** The committed tree, and the paths that git says differ from it. */
+  base: string;
+  dirty: string[];
+  signal: AbortSignal;
+}
+
+/** `agy-runner review`: one review session on changes that belong to no task. Null if there are none. */
+export async function reviewChanges(review: StandaloneReview): Promise<{ approved: boolean; reply: string } | null> {
+  const { head, secrets } = review.ports;
+  const tree = await head.snapshots.take();
+  const prompt = await promptForChanges(review, tree);
+  if (prompt === null) return null;
+
+  let reply = '';
+  const job: SessionJob = {
+    role: 'review',
+    task: null,
+    workspace: head.path,
+    targets: targetsFor('review', null, review.settings),
+    timeoutMinutes: undefined,
+    mayUseGit: false,
+    readAnswer: readReviewAnswer,
+    mayStart: () => true,
+    prepare: async () => ({ prompt, files: 'review', attempt: 1, tree, outsideFiles: {} }),
+    keepReply(text) {
+      reply = secrets.mask(text);
+    },
+    collect: () => assertUnchanged(head.snapshots, tree),
+  };
+  const end = await runSession(review, job);
+  if (end.kind !== 'replied') throw new UserError(`The review could not be made: ${end.message}`);
+  if (end.answer.kind === 'none') {
+    const ending = oneLine(secrets.mask(end.answer.text));
+    throw new UserError(`The review gave no clear verdict, which is no approval. It ended: "${ending}"`);
+  }
+  return { approved: end.answer.kind === 'approved', reply };
+}
+
+async function promptForChanges(
+  { ports, settings, base, dirty }: StandaloneReview,
+  tree: string,
+): Promise<string | null> {
+  const { head, secrets } = ports;
+  const dirtyPaths = new Set(dirty);
+  const all = await head.snapshots.changes(base, tree);
+  const changes = all.filter(({ path }) => dirtyPaths.has(path) && !isPrivate(path));
+  if (changes.length === 0) return null;
+  const found = await findAddedSecrets(changes, head.snapshots.texts(changes), secrets, settings.gates.secretsAllow);
+  const flags = found.blocking.map((message): Flag => ({ kind: 'secrets', message }));
+  const patch = await head.snapshots.patch(base, tree, changes);
+  return secrets.mask(
+    reviewPrompt({ workspace: head.path, briefing: null, plan: null, patch, flags, alreadyDone: null }),
+  );
+}
+
+/** Nothing is put back: the user may be working in the same tree. */
+async function assertUnchanged(snapshots: Snapshots, tree: string): Promise<string> {
+  const changed = pathsOf(await snapshots.changes(tree, await snapshots.take()));
+  if (changed.length === 0) return tree;
+  throw new UserError(
+    `ReadOnlyViolation: ${listSome(changed)} changed during the review, so it does not count. Look at those files.`,
+  );
+}
+
+/** There is no run, so the log is kept in memory. Somebody is waiting at the prompt, so no limit is waited out. */
+async function runSession({ ports, settings, signal }: StandaloneReview, job: SessionJob): Promise<SessionEnd> {
+  const { clock, files, agents } = ports;
+  const log = new RunLog(emptyState(), { append: (event) => event }, clock);
+  const steps = new StepTracker();
+  const services: SessionServices = {
+    log,
+    files,
+    clock,
+    agents,
+    steps,
+    settings: { ...settings, limits: { ...settings.limits, maxWaitHours: 0 } },
+    resumeCommand: 'agy-runner review',
+    assertWithinBudget: () => {},
+  };
+  signal.throwIfAborted();
+  const session = createActor(sessionMachine, { input: { services, job, tree: null }, clock });
+  signal.addEventListener('abort', () => session.stop());
+  try {
+    await toPromise(session.start());
+  } catch (error) {
+    // The session's own end, below, says why it could not go on.
+    if (!(error instanceof HaltError) || !log.state.own.sessions.at(-1)?.end) throw error;
+  } finally {
+    await steps.stopAll();
+  }
+  signal.throwIfAborted();
+  const end = log.state.own.sessions.at(-1)?.end;
+  if (!end) throw new Error('the review session left no answer');
+  return end;
+}

@@ -1,0 +1,104 @@
+import type { Settings } from '../config/schema.ts';
+import { HaltError, haltWithCommand } from '../log/halt.ts';
+import { activityOf } from '../log/queries.ts';
+import type { RunState } from '../log/state.ts';
+import { formatClock, formatDuration, isoTime, plural } from '../text/format.ts';
+import type { SessionJob, SessionServices } from './job.ts';
+import type { Target } from './ports.ts';
+import { targetKey } from './targets.ts';
+import { endWait, startWait } from './waits.ts';
+
+const HOUR_MS = 3_600_000;
+
+export interface ModelChoice {
+  target: Target;
+  /** All that might have been chosen, with their models' ids. */
+  targets: Target[];
+}
+
+/**
+ * The first model that has not met a limit. If there is none, this starts a wait and returns null, or halts if the
+ * settings allow no more waiting.
+ */
+export async function chooseModel(
+  services: SessionServices,
+  job: SessionJob,
+  signal: AbortSignal,
+): Promise<ModelChoice | null> {
+  const { log, clock, agents, settings } = services;
+  const key = job.task?.key ?? null;
+  const activity = activityOf(log.state, key);
+  services.assertWithinBudget(clock.now());
+  const targets = await Promise.all(job.targets.map((target) => agents.resolve(target, signal)));
+  const freeAt = (time: number): Target | undefined => targets.find((target) => resetTime(log.state, target) <= time);
+
+  const isFallingBack = activity.limit !== null && activity.wait === null && targets.length > 1;
+  if (isFallingBack && freeAt(clock.now())) await noteSpentQuota(services, targets, signal);
+
+  // Judged at the moment of the limit. A very short limit may be over by now, and it must still count as a pause.
+  const mustWait = freeAt(activity.limitedAt ?? clock.now()) === undefined;
+  const message = activity.limit?.message ?? 'The quota is spent.';
+  const { maxPausesPerTask } = settings.limits;
+  const hasMetTooManyLimits = activity.limitsInARow >= (maxPausesPerTask + 1) * targets.length;
+  const hasNoPauseLeft = mustWait && activity.wait === null && activity.pausesInARow >= maxPausesPerTask;
+  if (hasMetTooManyLimits || hasNoPauseLeft) {
+    const reason = `The limit is still there after ${plural(activity.pausesInARow, 'pause')}: ${message}`;
+    throw limitHalt(reason, 'Try later', services.resumeCommand);
+  }
+
+  const target = mustWait ? undefined : freeAt(clock.now());
+  if (target) {
+    endWait(log, key);
+    return { target, targets };
+  }
+  const until = Math.min(...targets.map((each) => resetTime(log.state, each)));
+  assertWaitIsAllowed(services, until, message);
+  startWait(services, key, { reason: 'limit', until, message });
+  return null;
+}
+
+/** Asks the agents which models are out of quota, so that no session is spent on finding out. */
+export async function noteSpentQuota(
+  { log, clock, agents, settings }: Pick<SessionServices, 'log' | 'clock' | 'agents' | 'settings'>,
+  targets: Target[],
+  signal: AbortSignal,
+): Promise<void> {
+  const resets = await agents.spentUntil(targets, signal);
+  for (const [index, target] of targets.entries()) {
+    const reset = resets[index];
+    const knownReset = log.state.quotaResetAt.get(targetKey(target)) ?? clock.now();
+    if (!reset || reset <= knownReset) continue;
+    const until = limitEnd(reset, 0, settings.limits, clock.now());
+    log.record({ type: 'quota.spent', target: targetKey(target), until: isoTime(until) });
+  }
+}
+
+/** When to try again after a limit, given how many pauses in a row have gone before. */
+export function limitEnd(resetAt: number | null, pauses: number, limits: Settings['limits'], now: number): number {
+  const firstPauseMs = limits.pauseSeconds * 1000;
+  if (resetAt === null) return now + Math.min(firstPauseMs * 2 ** pauses, Math.max(firstPauseMs, HOUR_MS));
+  const statedMs = Math.max(0, resetAt - now);
+  const withMarginMs = statedMs * 1.01 + 2000;
+  // A server that keeps saying "resets in 0s" would otherwise use up every pause in half a minute.
+  const shortestMs = Math.min(firstPauseMs, 1000 * 2 ** pauses);
+  return now + Math.max(withMarginMs, shortestMs);
+}
+
+const resetTime = (state: RunState, target: Target): number => state.quotaResetAt.get(targetKey(target)) ?? 0;
+
+function assertWaitIsAllowed(
+  { clock, settings, resumeCommand }: SessionServices,
+  until: number,
+  message: string,
+): void {
+  const { maxWaitHours } = settings.limits;
+  const now = clock.now();
+  if (until - now <= maxWaitHours * HOUR_MS) return;
+  const reason = `The limit lasts another ${formatDuration(until - now)}, which is beyond limits.maxWaitHours (${maxWaitHours}): ${message}`;
+  throw limitHalt(reason, `Come back at ${formatClock(until, now)}`, resumeCommand);
+}
+
+function limitHalt(reason: string, when: string, resumeCommand: string): HaltError {
+  const advice = `${when}, or name another model with --model. To resume:`;
+  return new HaltError(haltWithCommand('CapacityLimit', reason, advice, resumeCommand));
+}

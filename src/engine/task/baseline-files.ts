@@ -1,0 +1,37 @@
+import type { BaselineSummary } from '../log/events.ts';
+import { HaltError, haltWithCommand } from '../log/halt.ts';
+import type { RunFiles } from '../log/ports.ts';
+import { upgradeBaselineFile } from '../log/upgrade.ts';
+import { type Baseline, baselineSchema, countTests, isRed, testsOf } from '../verify/checks.ts';
+import type { TaskServices } from './assignment.ts';
+
+const MAX_NAMES_IN_LOG = 200;
+
+/** Test results can be large, so they go to a file, and the log gets a summary that points at it. */
+export function saveBaseline(files: RunFiles, file: string, tree: string, baseline: Baseline): BaselineSummary {
+  files.writeDurable(file, JSON.stringify(baseline));
+  const red = testsOf(baseline.results).filter(isRed);
+  const expectedFailures = [...baseline.expectedFailures, ...Object.keys(baseline.excludedTestFiles)];
+  return {
+    tree,
+    file,
+    tests: countTests(baseline.results),
+    red: red.slice(0, MAX_NAMES_IN_LOG).map(({ id }) => id),
+    expectedFailures: expectedFailures.slice(0, MAX_NAMES_IN_LOG),
+  };
+}
+
+export function loadBaseline({ log, files }: Pick<TaskServices, 'log' | 'files'>, { file }: BaselineSummary): Baseline {
+  try {
+    return baselineSchema.parse(upgradeBaselineFile(JSON.parse(files.read(file) ?? '')));
+  } catch {
+    throw new HaltError(
+      haltWithCommand(
+        'StateDamaged',
+        `The saved test results at ${files.locate(file)} are missing or damaged.`,
+        "Check the unfinished task's changes, then drop the run:",
+        `agy-runner clean ${log.state.started?.runId} --force`,
+      ),
+    );
+  }
+}

@@ -1,0 +1,68 @@
+import type { Settings } from '../config/schema.ts';
+import type { Evidence, Failure } from '../log/evidence.ts';
+import { type Halt, HaltError } from '../log/halt.ts';
+import { isFinished, isUnfinished } from '../log/queries.ts';
+import type { TaskRecord } from '../log/state.ts';
+import type { SessionServices } from '../session/job.ts';
+import { startWait } from '../session/waits.ts';
+import { isoTime } from '../text/format.ts';
+import type { TaskServices } from './assignment.ts';
+import { haltAfter } from './next-action.ts';
+import { attemptUnderWay, isLastAttempt } from './progress.ts';
+
+export type FailServices = Pick<TaskServices, 'log' | 'clock' | 'settings'>;
+type HaltServices = Pick<TaskServices, 'log' | 'checklist' | 'secrets' | 'resumeCommand'>;
+
+/** Logs the failure of the attempt under way, with the time of the next one. */
+export function failAttempt(
+  { log, clock, settings }: FailServices,
+  task: TaskRecord,
+  failure: Failure,
+  evidence: Evidence,
+): void {
+  const attempt = attemptUnderWay(task);
+  const isLast = isLastAttempt({ ...attempt, failure }, settings);
+  const retryAt = isLast ? null : isoTime(clock.now() + backoffMs(attempt.number, settings.retry, clock.random()));
+  log.record({ type: 'attempt.failed', task: task.key, failure, evidence, retryAt });
+}
+
+/** How long to wait after attempt number `failed`. `random` is from 0 to 1. */
+export function backoffMs(failed: number, retry: Settings['retry'], random: number): number {
+  const seconds = Math.min(retry.backoffBaseSeconds * 2 ** (failed - 1), retry.backoffMaxSeconds);
+  const jitter = retry.useJitter ? 0.8 + 0.4 * random : 1;
+  return seconds * 1000 * jitter;
+}
+
+export function startBackoff(services: SessionServices, task: TaskRecord): void {
+  const { failure, retryAt } = attemptUnderWay(task);
+  if (!failure || retryAt === null) throw new Error('the task has no retry to wait for');
+  startWait(services, task.key, { reason: 'backoff', until: retryAt, message: `${failure.kind}: ${failure.message}` });
+}
+
+/** The attempts have run out. */
+export function failTask(services: HaltServices, task: TaskRecord): never {
+  const { failure } = attemptUnderWay(task);
+  if (!failure) throw new Error('the task has no failed attempt');
+  throw haltOnTask(services, task.key, failure);
+}
+
+/** Logs that the task has failed, and then marks it `[!]`. Returns the halt to throw. */
+export function haltOnTask(services: HaltServices, key: string, failure: Failure): HaltError {
+  const { log, checklist, resumeCommand } = services;
+  const item = checklist.read().byKey.get(key);
+  const halt = haltAfter(failure, item?.line ?? null, resumeCommand);
+  if (item && !isFinished(item)) {
+    const record = log.state.tasks.get(key);
+    if (record && isUnfinished(record)) log.record({ type: 'task.failed', task: key, halt });
+    markFailed(services, key, halt);
+  }
+  return new HaltError(halt, key);
+}
+
+export function markFailed(
+  { checklist, secrets }: Pick<TaskServices, 'checklist' | 'secrets'>,
+  key: string,
+  { kind, reason }: Halt,
+): void {
+  checklist.markTask(key, '!', { kind, message: secrets.mask(reason) });
+}

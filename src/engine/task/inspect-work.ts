@@ -1,0 +1,87 @@
+import { isChecklistWatched } from '../checklist/edit-review.ts';
+import { NO_EVIDENCE } from '../log/evidence.ts';
+import { patchFile } from '../log/file-names.ts';
+import { taskOf } from '../log/queries.ts';
+import type { TaskRecord } from '../log/state.ts';
+import type { Change, Texts } from '../verify/changes.ts';
+import { findAddedSecrets, type SecretFindings } from '../verify/gates/secrets.ts';
+import { inspect, type Work } from '../verify/inspect.ts';
+import { isPrivate } from '../verify/protected.ts';
+import { judgeReadOnlySession } from '../verify/review.ts';
+import type { Assignment, TaskServices } from './assignment.ts';
+import { type FailServices, failAttempt } from './failures.ts';
+import type { Snapshots } from './ports.ts';
+import { attemptUnderWay } from './progress.ts';
+import { changesOfTask, touchedPaths } from './task-changes.ts';
+
+/** Gathers what the attempt has left, has it judged, and logs the verdict. Returns the tree that was judged. */
+export async function inspectWork(
+  services: TaskServices,
+  { item, policy, workspace }: Assignment,
+  knownTree: string | null,
+): Promise<{ hasPassed: boolean; tree: string }> {
+  const { log, checklist, syntax } = services;
+  const { snapshots } = workspace;
+  const task = taskOf(log.state, item.key);
+  const sessions = attemptUnderWay(task).sessions.filter(({ role }) => role === 'implement');
+  const end = sessions.at(-1)?.end;
+  if (!end) throw new Error('there is no finished session to inspect');
+  const tree = knownTree ?? (await snapshots.take());
+  const { changes, texts, secrets } = await savePatch(services, snapshots, task, tree);
+  const work: Work = {
+    end,
+    changes,
+    secrets,
+    touched: await touchedPaths(snapshots, task),
+    newFolders: await newEmptyFolders(snapshots, task),
+    protectedChanges: sessions.flatMap(({ seen }) => seen?.offending ?? []),
+  };
+
+  const { evidence, failure, unchanged } = await inspect(work, policy, { texts, syntax });
+  if (failure) {
+    failAttempt(services, task, failure, evidence);
+    return { hasPassed: false, tree };
+  }
+  // The checks may edit the checklist too. After a resume, the copy to compare it with is out of date.
+  if (!isChecklistWatched(log.state)) checklist.accept();
+  log.record({ type: 'attempt.inspected', task: task.key, evidence, unchanged });
+  return { hasPassed: true, tree };
+}
+
+/** Judges the planning or review session that has just ended, and logs a failure. */
+export function judgeLastSession(services: FailServices, task: TaskRecord): 'passed' | 'failed' {
+  const attempt = attemptUnderWay(task);
+  const session = attempt.sessions.at(-1);
+  if (!session) throw new Error('there is no session to judge');
+  const { evidence, failure } = judgeReadOnlySession(session, attempt.evidence ?? NO_EVIDENCE);
+  if (!failure) return 'passed';
+  failAttempt(services, task, failure, evidence);
+  return 'failed';
+}
+
+/** Saves the attempt's patch. Secrets are sought first, whatever the verdict will be, so that none is saved. */
+export async function savePatch(
+  services: Pick<TaskServices, 'log' | 'files' | 'secrets' | 'settings' | 'protection'>,
+  snapshots: Snapshots,
+  task: TaskRecord,
+  tree: string,
+): Promise<{ changes: Change[]; texts: Texts; secrets: SecretFindings }> {
+  const { files, settings } = services;
+  const changes = await changesOfTask(services, snapshots, task, tree);
+  const texts = snapshots.texts(changes);
+  const shown = changes.filter(({ path }) => !isPrivate(path));
+  const knownBefore = services.secrets.known();
+  const [secrets, patch] = await Promise.all([
+    findAddedSecrets(changes, texts, services.secrets, settings.gates.secretsAllow),
+    snapshots.patch(task.baseline.tree, tree, shown),
+  ]);
+  if (services.secrets.known() > knownBefore) files.maskAgain(task.folder);
+  files.writeMasked(patchFile(attemptUnderWay(task)), patch);
+  return { changes, texts, secrets };
+}
+
+async function newEmptyFolders(snapshots: Snapshots, { emptyFoldersBefore }: TaskRecord): Promise<string[]> {
+  if (emptyFoldersBefore === null) return [];
+  const before = new Set(emptyFoldersBefore);
+  return (await snapshots.emptyFolders()).filter((path) => !before.has(path));
+}

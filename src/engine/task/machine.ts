@@ -1,0 +1,210 @@
+import { assign, type ErrorActorEvent, enqueueActions, forwardTo, sendTo, setup } from 'xstate';
+import { taskOf } from '../log/queries.ts';
+import type { TaskRecord } from '../log/state.ts';
+import { sessionMachine } from '../session/machine.ts';
+import { endWait, timeLeftToWait } from '../session/waits.ts';
+import { type StepTracker, step, wholeContext } from '../steps.ts';
+import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
+import { failTask, startBackoff } from './failures.ts';
+import { inspectWork, judgeLastSession } from './inspect-work.ts';
+import type { IntegratorReply, IntegratorRequest, Recipient, WorkerReport } from './messages.ts';
+import { attemptUnderWay, isLastAttempt, nextRole, type ResumePoint, resumePoint, type TaskRole } from './progress.ts';
+import { taskSessionJob } from './session-job.ts';
+
+export interface WorkerInput {
+  services: TaskServices;
+  assignment: Assignment;
+  integrator: Recipient<IntegratorRequest>;
+  coordinator: Recipient<WorkerReport>;
+  /** The workspace's content, or null if something may have changed it since it was last looked at. */
+  tree: string | null;
+}
+
+interface WorkerContext extends WorkerInput {
+  steps: StepTracker;
+}
+
+export type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' } | ErrorActorEvent;
+
+const keyOf = ({ assignment }: WorkerContext): string => assignment.item.key;
+const recordOf = (context: WorkerContext): TaskRecord => taskOf(context.services.log.state, keyOf(context));
+
+const workerSetup = setup({
+  types: { input: {} as WorkerInput, context: {} as WorkerContext, events: {} as WorkerEvent },
+  actors: {
+    session: sessionMachine,
+    inspectWork: step(({ services, assignment, tree }: WorkerContext) => inspectWork(services, assignment, tree)),
+    judgeSession: step((context: WorkerContext) => judgeLastSession(context.services, recordOf(context))),
+    rereadChecklist: step(({ services, assignment }: WorkerContext) => isAssignmentCurrent(services, assignment)),
+    startBackoff: step((context: WorkerContext) => startBackoff(context.services, recordOf(context))),
+    endWait: step((context: WorkerContext) => endWait(context.services.log, keyOf(context))),
+    failTask: step((context: WorkerContext) => failTask(context.services, recordOf(context))),
+  },
+  guards: {
+    resumesAt: ({ context }, point: ResumePoint) =>
+      resumePoint(context.services.log.state.tasks.get(keyOf(context))) === point,
+    nextRoleIs: ({ context }, role: TaskRole) => nextRole(recordOf(context), context.services.settings) === role,
+    hasNoAttemptLeft: ({ context }) => isLastAttempt(attemptUnderWay(recordOf(context)), context.services.settings),
+    mustBackOff: ({ context }) => attemptUnderWay(recordOf(context)).retryAt !== null,
+  },
+  delays: { untilBackoffEnds: ({ context }) => timeLeftToWait(context.services, keyOf(context)) },
+  actions: {
+    askIntegrator: enqueueActions(({ context, enqueue, self }, type: IntegratorRequest['type']) =>
+      enqueue.sendTo(context.integrator, { type, worker: self, assignment: context.assignment, tree: context.tree }),
+    ),
+    takeReply: assign({ tree: ({ event }) => ('tree' in event ? event.tree : null) }),
+    forgetTree: assign({ tree: null }),
+  },
+});
+
+/** A state that runs one session, and goes on to `next` when it has ended. */
+const sessionState = (role: TaskRole, next: string) =>
+  workerSetup.createStateConfig({
+    invoke: {
+      id: 'session',
+      src: 'session',
+      input: ({ context: { services, assignment, tree } }) => ({
+        services,
+        job: taskSessionJob(services, assignment, role),
+        tree,
+      }),
+      onDone: [
+        { guard: ({ event }) => event.output.outcome === 'postponed', target: 'handedBack' },
+        { target: next, actions: assign({ tree: ({ event }) => event.output.tree }) },
+      ],
+    },
+    on: { WAIT_ENDED: { actions: forwardTo('session') } },
+  });
+
+/**
+ * A worker: it makes attempts at one task until the integrator has taken its work, or no attempt is left. It keeps
+ * nothing that the log does not have, so it can end at any moment and a new one can carry on.
+ */
+export const workerMachine = workerSetup.createMachine({
+  id: 'worker',
+  context: ({ input }) => ({ ...input, steps: input.services.steps }),
+  initial: 'resuming',
+  on: { FAULT: '.halted', 'xstate.error.actor.*': '.halted' },
+  states: {
+    resuming: {
+      always: [
+        { guard: { type: 'resumesAt', params: 'opening' }, target: 'opening' },
+        { guard: { type: 'resumesAt', params: 'judgingPlan' }, target: 'judgingPlan' },
+        { guard: { type: 'resumesAt', params: 'checkingDiff' }, target: 'checkingDiff' },
+        { guard: { type: 'resumesAt', params: 'judgingReview' }, target: 'judgingReview' },
+        { guard: { type: 'resumesAt', params: 'integrating' }, target: 'integrating' },
+        { guard: { type: 'resumesAt', params: 'attemptFailed' }, target: 'attemptFailed' },
+        { target: 'choosingRole' },
+      ],
+    },
+    opening: {
+      entry: { type: 'askIntegrator', params: 'OPEN' },
+      on: { OPENED: { target: 'choosingRole', actions: 'takeReply' } },
+    },
+    choosingRole: {
+      always: [
+        { guard: { type: 'nextRoleIs', params: 'plan' }, target: 'planning' },
+        { guard: { type: 'nextRoleIs', params: 'review' }, target: 'reviewing' },
+        { target: 'implementing' },
+      ],
+    },
+    planning: sessionState('plan', 'judgingPlan'),
+    judgingPlan: {
+      invoke: {
+        src: 'judgeSession',
+        input: wholeContext,
+        onDone: [
+          { guard: ({ event }) => event.output === 'passed', target: 'implementing' },
+          { target: 'attemptFailed' },
+        ],
+      },
+    },
+    implementing: sessionState('implement', 'checkingChecklist'),
+    checkingChecklist: {
+      invoke: {
+        src: 'rereadChecklist',
+        input: wholeContext,
+        onDone: [{ guard: ({ event }) => event.output, target: 'checkingDiff' }, { target: 'handedBack' }],
+      },
+    },
+    checkingDiff: {
+      invoke: {
+        src: 'inspectWork',
+        input: wholeContext,
+        onDone: [
+          {
+            guard: ({ event }) => event.output.hasPassed,
+            target: 'integrating',
+            actions: assign({ tree: ({ event }) => event.output.tree }),
+          },
+          { target: 'attemptFailed' },
+        ],
+      },
+    },
+    integrating: {
+      description: 'The candidate is with the integrator, which checks, ticks and commits it.',
+      entry: { type: 'askIntegrator', params: 'CANDIDATE' },
+      on: {
+        COMPLETED: { target: 'done', actions: 'takeReply' },
+        NEEDS_REVIEW: { target: 'reviewing', actions: 'takeReply' },
+        STALE: { target: 'checkingDiff', actions: 'takeReply' },
+        ATTEMPT_FAILED: 'attemptFailed',
+        REASSIGNED: 'handedBack',
+      },
+    },
+    reviewing: sessionState('review', 'judgingReview'),
+    judgingReview: {
+      invoke: {
+        src: 'judgeSession',
+        input: wholeContext,
+        onDone: [
+          { guard: ({ event }) => event.output === 'passed', target: 'integrating' },
+          { target: 'attemptFailed' },
+        ],
+      },
+    },
+    attemptFailed: {
+      entry: 'forgetTree',
+      invoke: {
+        src: 'rereadChecklist',
+        input: wholeContext,
+        onDone: [
+          { guard: ({ event }) => !event.output, target: 'handedBack' },
+          { guard: 'hasNoAttemptLeft', target: 'failing' },
+          { guard: 'mustBackOff', target: 'startingBackoff' },
+          { target: 'choosingRole' },
+        ],
+      },
+    },
+    startingBackoff: { invoke: { src: 'startBackoff', input: wholeContext, onDone: 'backingOff' } },
+    backingOff: { after: { untilBackoffEnds: 'endingBackoff' }, on: { WAIT_ENDED: 'choosingRole' } },
+    endingBackoff: { invoke: { src: 'endWait', input: wholeContext, onDone: 'choosingRole' } },
+    failing: {
+      description: 'No attempt is left. The step marks the task [!] and throws the halt.',
+      invoke: { src: 'failTask', input: wholeContext },
+    },
+    handedBack: {
+      description: 'The run is to pause, or the checklist has changed. The coordinator decides what comes next.',
+      entry: 'forgetTree',
+      always: 'done',
+    },
+    done: {
+      type: 'final',
+      entry: sendTo(
+        ({ context }) => context.coordinator,
+        ({ context }) => ({ type: 'WORKER_ENDED', task: keyOf(context), tree: context.tree }),
+      ),
+    },
+    halted: {
+      type: 'final',
+      entry: sendTo(
+        ({ context }) => context.coordinator,
+        ({ context, event }) => ({
+          type: 'WORKER_HALTED',
+          task: keyOf(context),
+          error: 'error' in event ? event.error : undefined,
+        }),
+      ),
+    },
+  },
+});

@@ -1,0 +1,32 @@
+// What a worker, the integrator and the coordinator say to each other. Each `tree` is the content of the worker's
+// workspace, or null if something may have changed it since it was last looked at.
+import type { ActorRef, Snapshot } from 'xstate';
+import type { Assignment } from './assignment.ts';
+
+/** An actor that takes these messages. */
+export type Recipient<Message extends { type: string }> = ActorRef<Snapshot<unknown>, Message>;
+
+export interface IntegratorRequest {
+  /** `OPEN`: give the task its base. `CANDIDATE`: its work has passed inspection, so put it on the head. */
+  type: 'OPEN' | 'CANDIDATE';
+  worker: Recipient<IntegratorReply>;
+  assignment: Assignment;
+  tree: string | null;
+}
+
+export type IntegrationOutcome =
+  | 'OPENED'
+  | 'COMPLETED'
+  /** The log has the failure. */
+  | 'ATTEMPT_FAILED'
+  | 'NEEDS_REVIEW'
+  /** The files are no longer the ones that were judged. */
+  | 'STALE'
+  /** The task is no longer the one that was assigned. */
+  | 'REASSIGNED';
+
+export type IntegratorReply = { type: IntegrationOutcome; tree: string | null } | { type: 'FAULT'; error: unknown };
+
+export type WorkerReport =
+  /** The task is done, or the worker has handed it back. The log says which. */
+  { type: 'WORKER_ENDED'; task: string; tree: string | null } | { type: 'WORKER_HALTED'; task: string; error: unknown };

@@ -1,0 +1,52 @@
+import { reviewEdits } from '../checklist/edit-review.ts';
+import { allows } from '../checklist/permissions.ts';
+import { planFile } from '../log/file-names.ts';
+import { currentAttempt, taskOf } from '../log/queries.ts';
+import type { TaskRecord } from '../log/state.ts';
+import type { SessionJob } from '../session/job.ts';
+import { readReviewAnswer, readTaskAnswer } from '../session/markers.ts';
+import { targetsFor } from '../session/targets.ts';
+import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
+import { collectWork } from './collect.ts';
+import type { TaskRole } from './progress.ts';
+import { promptFor } from './prompts/prompt-for.ts';
+
+/** A session on a task: what the session machine needs to know, and what it calls back. */
+export function taskSessionJob(services: TaskServices, assignment: Assignment, role: TaskRole): SessionJob {
+  const { log, files, checklist, secrets, settings } = services;
+  const { item, policy, workspace } = assignment;
+  const task = taskOf(log.state, item.key);
+  return {
+    role,
+    task: { key: item.key, id: item.id },
+    workspace: workspace.path,
+    targets: targetsFor(role, item, settings),
+    timeoutMinutes: item.options.timeoutMinutes,
+    mayUseGit: role === 'implement' && allows(policy.permissions, 'git'),
+    readAnswer: (reply) => (role === 'review' ? readReviewAnswer(reply) : readTaskAnswer(reply, settings.completion)),
+    mayStart: () => isAssignmentCurrent(services, assignment) && !log.state.pauseRequested,
+
+    async prepare(knownTree, signal) {
+      const { attempt, files: sessionFiles } = nameNextSession(task, role);
+      const tree = knownTree ?? (await workspace.snapshots.take());
+      const prompt = secrets.mask(await promptFor(services, assignment, { role, attempt, tree }));
+      signal.throwIfAborted();
+      // A session in another lane may have edited the checklist just now, and that must not be accepted unseen.
+      const isInQuestion = reviewEdits(services);
+      checklist.markTask(item.key, '/');
+      if (!isInQuestion) checklist.accept();
+      return { prompt, files: sessionFiles, attempt, tree, outsideFiles: workspace.outsideFiles.capture() };
+    },
+
+    keepReply: role === 'plan' ? (reply) => files.writeMasked(planFile(task), reply) : undefined,
+    collect: async () => (await collectWork(services, workspace, task, null)).tree,
+  };
+}
+
+function nameNextSession(task: TaskRecord, role: TaskRole): { attempt: number; files: string } {
+  const last = currentAttempt(task);
+  if (last && !last.failure) {
+    return { attempt: last.number, files: `${last.folder}/${last.sessions.length + 1}-${role}` };
+  }
+  return { attempt: (last?.number ?? 0) + 1, files: `${task.folder}/attempt-${task.attempts.length + 1}/1-${role}` };
+}

@@ -1,0 +1,131 @@
+import { allows, type Permissions } from '../checklist/permissions.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Answer, SessionEnd } from '../log/events.ts';
+import type { Failure, Flag } from '../log/evidence.ts';
+import { listSome, plural } from '../text/format.ts';
+import { type Change, evidenceOfChanges } from './changes.ts';
+import { hasExtension } from './file-kinds.ts';
+import { runGates } from './gates/run-gates.ts';
+import type { SecretFindings } from './gates/secrets.ts';
+import { globMatcher } from './globs.ts';
+import { combine, failed, flagged, type Judgement, type Policy, passed, type Verdict, verdictOf } from './judgement.ts';
+import { findMeaningfulChange } from './meaningful.ts';
+import type { Readers } from './ports.ts';
+
+/** What the sessions of an attempt have left. */
+export interface Work {
+  /** How the last implementing session ended. */
+  end: SessionEnd;
+  /** From the task's base to the candidate. */
+  changes: Change[];
+  /** The paths that a session of the task changed. */
+  touched: ReadonlySet<string>;
+  /** Empty folders that were not there before. Trees cannot hold them. */
+  newFolders: string[];
+  /** Protected files that a session of this attempt changed. */
+  protectedChanges: string[];
+  secrets: SecretFindings;
+}
+
+/** `unchanged`: the work passed although nothing that counts was changed. */
+export type Inspection = Verdict & { unchanged: boolean };
+
+/** The part of the verdict that runs nothing: the session, the marker, the changes and the gates. */
+export async function inspect(work: Work, policy: Policy, readers: Readers): Promise<Inspection> {
+  const { settings, permissions } = policy;
+  const { end, changes, protectedChanges } = work;
+  const evidence = evidenceOfChanges(changes);
+  if (end.kind !== 'replied')
+    return { ...verdictOf(evidence, failed('Session', sessionFailure(end))), unchanged: false };
+
+  const session = combine(passed('Session', 'ended properly'), judgeAnswer(end.answer, settings.verification));
+  if (session.failure) return { ...verdictOf(evidence, session), unchanged: false };
+
+  // Work that was put back must be reported by its gate, and not as "no file changed".
+  const wasPutBack = protectedChanges.length > 0 && settings.gates.forbiddenPath === 'block';
+  const found = wasPutBack ? flagged([]) : await checkHasChanges(work, policy, readers);
+  const unchanged = found.failure !== null;
+  const amount = unchanged ? (allowNoChange(end.answer, permissions) ?? found) : found;
+  if (amount.failure) return { ...verdictOf(evidence, session, amount), unchanged };
+
+  const gateInput = { changes, texts: readers.texts, settings: settings.gates, protectedChanges };
+  const gates = await runGates(gateInput, work.secrets, permissions);
+  return { ...verdictOf(evidence, session, amount, gates), unchanged };
+}
+
+export const sessionFailure = (end: Exclude<SessionEnd, { kind: 'replied' }>): Failure => ({
+  kind: end.kind === 'timeout' ? 'Timeout' : 'SessionFailure',
+  message: end.message,
+});
+
+function judgeAnswer({ kind, text }: Answer, { requireCompletionMarker }: Settings['verification']): Judgement {
+  if (kind === 'failed') {
+    const message = `the agent gave up: ${text || 'it gave no reason'}`;
+    return failed('Marker', { kind: 'AgentReportedFailure', message });
+  }
+  if (kind !== 'none') return passed('Marker', 'on a line of its own');
+  if (!requireCompletionMarker) return passed('Marker', 'not required');
+  return failed('Marker', {
+    kind: 'MarkerMissing',
+    message: `the reply has no completion marker. It ended: "${text}"`,
+  });
+}
+
+async function checkHasChanges(
+  work: Work,
+  { task, permissions, settings }: Policy,
+  readers: Readers,
+): Promise<Judgement> {
+  const { newFolders, touched } = work;
+  const changes = work.changes.filter(countsAsWork(settings));
+  if (changes.length + newFolders.length === 0) {
+    return failed('Changes', { kind: 'NoChanges', message: 'no file changed', needs: 'no-change' });
+  }
+  const meaningful = settings.verification.requireMeaningfulDiff
+    ? await findMeaningfulChange(
+        { task, permissions, changes, newFolders, texts: readers.texts },
+        settings.verification,
+        readers.syntax,
+      )
+    : { detail: 'any change counts', byDocs: false };
+  if (!meaningful) {
+    const paths = listSome([...changes.map(({ path }) => path), ...newFolders]);
+    const message = `only comments, layout, empty files or documents changed (${paths})`;
+    return failed('Changes', { kind: 'NoMeaningfulChanges', message, needs: 'docs' });
+  }
+
+  const flags: Flag[] = [];
+  if (changes.length > 0 && !changes.some(({ path }) => touched.has(path))) {
+    flags.push({
+      kind: 'outsideChanges',
+      message: 'no session changed a file: every change was made between sessions',
+    });
+  }
+  if (meaningful.byDocs && permissions.inferred.includes('docs')) {
+    flags.push({ kind: 'inferredPermission', message: `docs: ${meaningful.detail}` });
+  }
+  const counted = changes.length > 0 ? plural(changes.length, 'file') : plural(newFolders.length, 'folder');
+  return passed('Changes', `${counted}; ${meaningful.detail}`, flags);
+}
+
+/** The settings may keep some changes from counting as work. The gates and the tests see those too. */
+function countsAsWork({ workspace, verification }: Settings): (change: Change) => boolean {
+  const isIncluded = globMatcher(workspace.includePatterns);
+  const fragments = verification.ignoredPathFragments.map((fragment) => fragment.replaceAll('\\', '/'));
+  return ({ path }) =>
+    isIncluded(path) &&
+    !hasExtension(path, verification.ignoredExtensions) &&
+    !fragments.some((fragment) => `/${path}`.includes(fragment));
+}
+
+/** A task may do without changes by permission, or on a claim that a review must then confirm. Null if it may not. */
+function allowNoChange(answer: Answer, permissions: Permissions): Judgement | null {
+  const claimsDone = answer.kind === 'alreadyDone';
+  if (!claimsDone && !allows(permissions, 'no-change')) return null;
+  const flags: Flag[] = [];
+  if (claimsDone) flags.push({ kind: 'alreadyDone', message: answer.text || 'no reason given' });
+  if (permissions.inferred.includes('no-change')) {
+    flags.push({ kind: 'inferredPermission', message: 'no-change: passing checks were enough' });
+  }
+  return passed('Changes', claimsDone ? 'none; the agent says that it was already done' : 'none needed', flags);
+}

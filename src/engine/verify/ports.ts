@@ -1,0 +1,32 @@
+import type { Overrides, Texts } from './changes.ts';
+import type { Check, CheckResult } from './checks.ts';
+
+export interface Syntax {
+  /** True only if the two differ in nothing but comments and layout. */
+  isCosmetic(path: string, before: string, after: string): Promise<boolean>;
+  /** True only if all that was there is untouched, and what is new cannot affect it. */
+  onlyAddsTests(path: string, before: string, after: string): Promise<boolean>;
+  /** Assertions that can run and fail, and tests that have none. */
+  countAssertions(path: string, text: string): Promise<{ assertions: number; emptyTests: number }>;
+}
+
+export interface Secrets {
+  /** Finds secrets in a file's text. Each one that it finds is masked from then on. */
+  scan(path: string, text: string): Promise<{ value: string; line: number; what: string; inUrl: boolean }[]>;
+  mask(text: string): string;
+  /** How many values are being masked. */
+  known(): number;
+}
+
+/** How a verdict reads the candidate's files. */
+export interface Readers {
+  texts: Texts;
+  syntax: Syntax;
+}
+
+/** How a verdict gets the results of checks on the candidate. It asks only for the runs that it needs. */
+export interface CheckRunner {
+  run(checks: Check[]): Promise<CheckResult[]>;
+  /** In a temporary copy of the candidate, with some files replaced. */
+  runInCopy(checks: Check[], overrides: Overrides): Promise<CheckResult[]>;
+}

@@ -1,0 +1,37 @@
+import type { Evidence, Failure } from '../log/evidence.ts';
+import type { SessionRecord } from '../log/state.ts';
+import { listSome } from '../text/format.ts';
+import { sessionFailure } from './inspect.ts';
+import { failed, type Verdict, verdictOf } from './judgement.ts';
+
+/** Whether a planning session left a plan that can be used. */
+export const gavePlan = ({ role, end, seen }: SessionRecord): boolean =>
+  role === 'plan' && end?.kind === 'replied' && end.answer.kind !== 'failed' && seen?.offending.length === 0;
+
+/** The verdict on a planning or a review session. `evidence` is what the attempt had before it. */
+export function judgeReadOnlySession(session: SessionRecord, evidence: Evidence): Verdict {
+  const objection = gavePlan(session) ? null : objectionTo(session);
+  if (!objection) return { evidence, failure: null };
+  const name = session.role === 'plan' ? 'Plan' : 'Review';
+  const claim = evidence.flags.find(({ kind }) => kind === 'alreadyDone');
+  if (!claim) return verdictOf(evidence, failed(name, objection));
+  const failure: Failure = {
+    kind: objection.kind === 'ReadOnlyViolation' ? objection.kind : 'NoChanges',
+    message: `the agent says that the task was already done (${claim.message}), but ${objection.message}`,
+    needs: 'no-change',
+    final: true,
+  };
+  return verdictOf(evidence, failed(name, failure));
+}
+
+function objectionTo({ role, end, seen }: SessionRecord): Failure | null {
+  if (seen?.offending.length || !end) {
+    return { kind: 'ReadOnlyViolation', message: `the ${role} session changed ${listSome(seen?.offending ?? [])}` };
+  }
+  if (end.kind !== 'replied') return { ...sessionFailure(end), message: `the ${role} session failed: ${end.message}` };
+  const { kind, text } = end.answer;
+  if (role === 'plan') return { kind: 'AgentReportedFailure', message: `the planning session gave up: ${text}` };
+  if (kind === 'approved') return null;
+  if (kind === 'rejected') return { kind: 'ReviewRejected', message: `the review found: ${text}` };
+  return { kind: 'ReviewRejected', message: `the review gave no clear verdict. It ended: "${text}"` };
+}

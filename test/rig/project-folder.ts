@@ -1,0 +1,134 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import which from 'which';
+import { isWindows } from '../../src/adapters/process/platform.ts';
+import { linesOf, temporaryFolder, writeFiles } from './files.ts';
+
+const TOOLS =
+  'npm git sh bash env sleep cat rm mv cp mkdir touch chmod ln sed grep basename dirname uname tr wc head seq expr setsid make printf true false';
+let toolPath: string;
+
+/** A PATH with the ordinary tools and nothing else, so that no test can find an agent that is on this machine. */
+function tools() {
+  if (isWindows)
+    return [
+      dirname(process.execPath),
+      dirname(which.sync('git')),
+      join(process.env.SystemRoot, 'System32'),
+      dirname(which.sync('powershell')),
+    ].join(delimiter);
+  const folder = temporaryFolder();
+  symlinkSync(process.execPath, join(folder, 'node'));
+  for (const name of TOOLS.split(' ')) {
+    const found = which.sync(name, { nothrow: true });
+    if (found) symlinkSync(found, join(folder, name));
+  }
+  return folder;
+}
+
+/** A project in a temporary folder, with its own HOME and PATH, and what a test may ask about it. A subclass has `run`. */
+export class ProjectFolder {
+  home = temporaryFolder();
+
+  constructor({
+    tasks = '- [ ] Add one\n',
+    files = {},
+    settings = {},
+    git = false,
+    env = {},
+    folder = 'project',
+  } = {}) {
+    toolPath ??= tools();
+    this.root = join(this.home, folder);
+    this.env = {
+      ...(isWindows
+        ? {
+            SystemRoot: process.env.SystemRoot,
+            ComSpec: process.env.ComSpec,
+            PATHEXT: process.env.PATHEXT,
+            USERPROFILE: this.home,
+            TEMP: this.home,
+          }
+        : {}),
+      PATH: [join(this.home, 'bin'), toolPath].join(delimiter),
+      HOME: this.home,
+      TMPDIR: this.home,
+      LANG: 'C.UTF-8',
+      TZ: 'UTC',
+      GIT_CONFIG_NOSYSTEM: '1',
+      ...env,
+    };
+    writeFiles(this.home, {
+      '.gitconfig':
+        '[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[protocol "file"]\nallow = always\n',
+    });
+    this.write({ ...(tasks === null ? { '.keep': '' } : { 'tasks.md': tasks }), ...files });
+    if (settings) this.settings(settings);
+    if (git) {
+      this.git('init', '-q');
+      this.commitAll();
+    }
+  }
+
+  settings(settings) {
+    this.write({
+      'agy-runner.json': JSON.stringify({
+        ...settings,
+        retry: { maxRetries: 0, backoffBaseSeconds: 0.01, ...settings.retry },
+      }),
+    });
+  }
+
+  write(files) {
+    writeFiles(this.root, files);
+  }
+
+  path = (name) => join(this.root, name);
+  read = (name) => readFileSync(this.path(name), 'utf8');
+  exists = (name) => existsSync(this.path(name));
+  git = (...args) =>
+    execFileSync('git', args, { cwd: this.root, env: this.env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+
+  commitAll(message = 'Start') {
+    this.git('add', '-A');
+    this.git('commit', '-qm', message);
+  }
+
+  /** The marks of the checklist's boxes, in order. */
+  marks = (name = 'tasks.md') =>
+    [...this.read(name).matchAll(/^[\s>]*(?:[-*+]|\d+\.) \[(.)\]/gm)].map(([, mark]) => mark).join('');
+
+  runs = () => (this.exists('.antigravity/runs') ? readdirSync(this.path('.antigravity/runs')).sort() : []);
+  runFolder = () => this.path(`.antigravity/runs/${this.runs().at(-1)}`);
+
+  events(type) {
+    const events = linesOf(join(this.runFolder(), 'events.jsonl')).map((line) => JSON.parse(line));
+    return events.filter((event) => type === undefined || event.type === type);
+  }
+
+  halt = () => this.events('run.ended').at(-1).halt;
+  failures = () => this.events('attempt.failed').map(({ failure }) => failure.kind);
+  flags = () => this.events('task.verified').flatMap(({ flags }) => flags.map(({ kind }) => kind));
+  notices = () =>
+    this.events('notice')
+      .map(({ message }) => message)
+      .join('\n');
+  report = () => readFileSync(join(this.runFolder(), 'report.md'), 'utf8');
+
+  /** All that the runner has written for people or agents to read. */
+  everythingSaved() {
+    const names = readdirSync(this.runFolder(), { recursive: true }).filter((name) =>
+      /\.(md|log|jsonl?|patch)$/.test(name),
+    );
+    return names.map((name) => readFileSync(join(this.runFolder(), name), 'utf8')).join('\n');
+  }
+
+  /** Runs the command and insists on its exit code, showing its output if that is another. */
+  async exits(code, ...args) {
+    const result = await this.run(...args);
+    if (result.code !== code)
+      throw new Error(`Expected exit ${code}, got ${result.code ?? result.signal}:\n${result.all}`);
+    return result;
+  }
+}

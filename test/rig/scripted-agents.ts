@@ -1,0 +1,106 @@
+import { spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { MODELS } from '../../demo/simulator/flags.ts';
+import { faultText, replyOf } from '../../demo/simulator/script.ts';
+import { classifyFailure } from '../../src/adapters/agents/failures.ts';
+import { resolveModel } from '../../src/adapters/agents/probe.ts';
+import { writeFiles } from './files.ts';
+
+const TOKENS_PER_SESSION = 12_000;
+const NO_RULE = { reply: 'TASK_FAILED: the script has no rule for this prompt' };
+
+const quotaGroup = (model) => (model?.startsWith('gemini') ? 'gemini' : '3p');
+
+/**
+ * The engine's `Agents` port. It plays the simulator's rules (demo/simulator/script.ts) with the steps `write`,
+ * `replace`, `remove` and `run`. A step may also be a function of the session's request, which is awaited.
+ */
+export class ScriptedAgents {
+  /** The sessions that have been started. `isOpen` holds until the engine has closed one. */
+  sessions = [];
+
+  constructor(clock) {
+    this.clock = clock;
+  }
+
+  /** `spent` gives the seconds until each spent quota group resets. */
+  script(rules, { spent = {} } = {}) {
+    this.rules = rules.map((rule) => ({ ...rule, timesLeft: rule.times ?? Number.POSITIVE_INFINITY }));
+    this.spent = spent;
+  }
+
+  resolve = async ({ agent, model }) => ({ agent, model: model && resolveModel(model, MODELS).id });
+
+  sharesQuota = (one, other) => quotaGroup(one.model) === quotaGroup(other.model);
+
+  spentUntil = async (targets) =>
+    targets.map(({ model }) => {
+      const seconds = this.spent[quotaGroup(model)];
+      return seconds ? this.clock.now() + seconds * 1000 : null;
+    });
+
+  start(request, signal) {
+    const { prompt, role, taskId, workspace } = request;
+    const model = request.target.model ?? MODELS[0].id;
+    const index = this.rules.findIndex((rule) => rule.timesLeft > 0 && fits(rule, prompt, model));
+    if (index >= 0) this.rules[index].timesLeft--;
+    const session = { rule: index, at: this.clock.now(), model, prompt, role, taskId, workspace, isOpen: true };
+    this.sessions.push(session);
+    return {
+      result: this.play(this.rules[index] ?? NO_RULE, request, signal),
+      async close() {
+        session.isOpen = false;
+      },
+    };
+  }
+
+  async play(rule, request, signal) {
+    for (const step of rule.steps ?? []) {
+      signal.throwIfAborted();
+      await Promise.race([once(signal, 'abort'), carryOut(step, request)]);
+    }
+    signal.throwIfAborted();
+    const fault = faultText(rule);
+    const outcome = fault
+      ? classifyFailure(fault, { signInRemedy: 'Sign in.', limitPatterns: [], now: this.clock.now() })
+      : { kind: 'replied', reply: replyOf(rule) };
+    return { outcome, tokens: TOKENS_PER_SESSION, costUsd: null, model: request.target.model };
+  }
+}
+
+function fits(rule, prompt, model) {
+  const hasAllTexts = [rule.when ?? []].flat().every((text) => prompt.includes(text));
+  const isExcluded = rule.unless !== undefined && prompt.includes(rule.unless);
+  return hasAllTexts && !isExcluded && model.startsWith(rule.model ?? '');
+}
+
+async function carryOut(step, request) {
+  const { workspace } = request;
+  if (typeof step === 'function') await step(request);
+  else if (step.write) writeFiles(workspace, step.write);
+  else if (step.remove) rmSync(join(workspace, step.remove), { recursive: true, force: true });
+  else if (step.run) spawnSync(step.run, { shell: true, cwd: workspace, stdio: 'ignore' });
+  else if (step.replace) {
+    const [file, old, text] = step.replace;
+    writeFiles(workspace, { [file]: readFileSync(join(workspace, file), 'utf8').replace(old, () => text) });
+  } else throw new Error(`Only the simulator can play the step ${JSON.stringify(step)}`);
+}
+
+/** Holds a session: `step` goes in its rule, `reached` resolves when it gets there, and `release` lets it go on. */
+export function hold() {
+  let arrive: () => void;
+  let release: () => void;
+  const reached = new Promise((resolve) => {
+    arrive = resolve;
+  });
+  const released = new Promise((resolve) => {
+    release = resolve;
+  });
+  const step = () => {
+    arrive();
+    return released;
+  };
+  return { step, reached, release };
+}

@@ -8,7 +8,6 @@ import { failAttempt, haltOnTask } from '../task/failures.ts';
 import { savePatch } from '../task/inspect-work.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
-import type { Ending } from './machine.ts';
 import { type RunServices, workspaceOf } from './options.ts';
 
 /** Why the coordinator has stopped working. */

@@ -106,7 +106,7 @@ async function launchOn(
       return ended;
     },
     interrupt() {
-      if (wasInterrupted) lock.supervisor.hurry();
+      if (wasInterrupted) lock.supervisor.skipGracePeriod();
       wasInterrupted = true;
       engine.send({ type: 'stop' });
     },

@@ -2,7 +2,7 @@
 // checklist, by which the next launch tells the agent's edits from those that the user makes afterwards.
 import { renameSync, rmSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
-import { endLeftovers, type Owner, readOwner } from '../adapters/store/lock.ts';
+import { endLeftovers, type Owner, readOwner } from '../adapters/process/launch-record.ts';
 import { readIfThere } from '../adapters/store/text-file.ts';
 
 const [lockFile = '', atStart = '', wait] = process.argv.slice(2);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { ownedAmong } from '../../src/adapters/process/ownership.ts';
 import { macOs, retryWhileBusy, windows } from '../../src/adapters/process/platform.ts';
-import { ownedAmong, sweep } from '../../src/adapters/process/sweep.ts';
+import { terminateOwned } from '../../src/adapters/process/terminate.ts';
 
 // The tables here are made up, and no real process is signalled.
 const row = (pid, parent, group, started, ...environment) => ({
@@ -49,7 +50,13 @@ test('Windows: the tree is asked and then forced to end with taskkill /T, and an
     if (args.includes('/F')) table = '9000003 9000001 150\r\n';
     return '';
   });
-  expect(await sweep(claim({ leaders: [{ pid: 9000001, started: 200 }] }), 1000, () => true, system)).toEqual([]);
+  expect(
+    await terminateOwned(claim({ leaders: [{ pid: 9000001, started: 200 }] }), {
+      killTimeoutMs: 1000,
+      skipsGracePeriod: () => true,
+      system,
+    }),
+  ).toEqual([]);
   expect(calls).toEqual(['/PID 9000001 /PID 9000002 /T', '/PID 9000001 /PID 9000002 /T /F']);
 });
 

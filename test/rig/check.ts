@@ -1,17 +1,23 @@
 import { runCheck } from '../../src/adapters/checks/run-check.ts';
+import { LaunchRecord } from '../../src/adapters/process/launch-record.ts';
 import { Supervisor } from '../../src/adapters/process/supervisor.ts';
 import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
-import { Lock } from '../../src/adapters/store/lock.ts';
 import { OutputFeed } from '../../src/adapters/store/output-feed.ts';
 import { temporaryFolder } from './files.ts';
 
 /** Really runs a test command in `root`. `tests` lists what was read from it, as `status id`. */
 export async function testRun(root, command, more = {}) {
   const folder = temporaryFolder();
-  const family = new Supervisor(await Lock.unshared(folder, `t${process.pid}`), 5000).family();
+  const processTree = new Supervisor(await LaunchRecord.unsaved(), 5000).newProcessTree();
   const feed = new OutputFeed({ folder, mask: String, monitor: new LiveOutputs() }, 'log');
   const check = { name: 'test', stage: 'test', folder: '', command, timeoutMinutes: 2, ...more };
-  const result = await runCheck(check, { root, family, feed, signal: new AbortController().signal, maxOutput: 2000 });
+  const result = await runCheck(check, {
+    root,
+    processTree,
+    feed,
+    signal: new AbortController().signal,
+    maxOutput: 2000,
+  });
   feed.close();
   return { ...result, tests: result.tests?.map(({ status, id }) => `${status} ${id}`).sort() ?? null };
 }

@@ -33,12 +33,12 @@ export class AgentPool implements Agents {
   }
 
   start(request: SessionRequest, signal: AbortSignal): AgentSession {
-    const family = this.place.supervisor.family();
+    const processTree = this.place.supervisor.newProcessTree();
     const afterwards: (() => void)[] = [];
     return {
-      result: this.run(request, family, signal, afterwards),
+      result: this.run(request, processTree, signal, afterwards),
       async close() {
-        await family.end();
+        await processTree.end();
         for (const step of afterwards) step();
       },
     };
@@ -74,7 +74,7 @@ export class AgentPool implements Agents {
 
   private async run(
     request: SessionRequest,
-    family: ProcessTree,
+    processTree: ProcessTree,
     signal: AbortSignal,
     afterwards: (() => void)[],
   ): Promise<SessionResult> {
@@ -91,7 +91,7 @@ export class AgentPool implements Agents {
     const argument = platform.fitsInArgument(program, prompt) ? prompt.replaceAll('\0', '') : pointerTo(promptFile);
     const call = { workspace, model, sandbox: settings.terminal.sandbox, timeoutMs: request.taskTimeoutMs };
     const launch: SessionLaunch = {
-      ...{ request, program, prompt, family, output, signal },
+      ...{ request, program, prompt, processTree, output, signal },
       args: invocation.arguments(call, { prompt: argument, promptFile, tasksFile }),
       cwd: workspace,
       env: {

@@ -33,7 +33,7 @@ export async function runOverPipes(
 
   const timeoutMs = Math.min(request.taskTimeoutMs, request.sessionTimeoutMs);
   try {
-    const exit = await runChild({ file: launch.program, args: launch.args }, launch.family, {
+    const exit = await runChild({ file: launch.program, args: launch.args }, launch.processTree, {
       ...{ cwd: launch.cwd, env: launch.env, signal: launch.signal, input, timeoutMs, dismissed },
       onOutput(text, stream) {
         feed.heard(text);

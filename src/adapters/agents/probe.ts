@@ -44,7 +44,7 @@ export async function probeAgent(
   const asker = (until?: AbortSignal): Ask =>
     Object.assign(
       (args: string[]) =>
-        capture({ file: program, args }, supervisor.family(), {
+        capture({ file: program, args }, supervisor.newProcessTree(), {
           cwd: workspace,
           env: environment,
           timeoutMs,

@@ -35,7 +35,7 @@ export class PtySession {
     // Some agents go headless when they see that they are in CI.
     const env = {
       ...launch.env,
-      ...launch.family.tag,
+      ...launch.processTree.tag,
       PWD: launch.cwd,
       COLORTERM: 'truecolor',
       CI: undefined,
@@ -49,7 +49,7 @@ export class PtySession {
       // As bytes, so that the emulator joins a character that is split over two reads. ConPTY gives only text.
       ...(isWindows ? {} : { encoding: null }),
     });
-    launch.family.adopt(this.child.pid || undefined);
+    launch.processTree.adopt(this.child.pid || undefined);
     if (!isWindows) drainOnExit(this.child);
     this.screen = new Screen((data) => this.type(data), launch.output.mask);
     this.child.onData((data) => this.take(data));

@@ -15,7 +15,7 @@ export interface SessionLaunch extends TurnContext {
   env: Environment;
   /** The model that must turn out to be the active one. */
   model: Model | null;
-  family: ProcessTree;
+  processTree: ProcessTree;
   output: OutputOptions;
   signal: AbortSignal;
 }

@@ -23,7 +23,7 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
       if (root !== workspace) feed.writeLine('# In a temporary copy, with the tests as they were before the task:');
       const maxOutput = settings.build.maxCapturedOutputChars;
       try {
-        return await runCheck(check, { root, feed, signal, maxOutput, family: supervisor.family() });
+        return await runCheck(check, { root, feed, signal, maxOutput, processTree: supervisor.newProcessTree() });
       } finally {
         feed.close();
       }

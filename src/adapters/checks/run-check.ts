@@ -5,7 +5,7 @@ import { plainText, tailOf } from '../../engine/text/clean.ts';
 import { type Check, type CheckResult, isRed, type TestResult } from '../../engine/verify/checks.ts';
 import { type Environment, type Exit, runChild } from '../process/child.ts';
 import { LineSplitter } from '../process/lines.ts';
-import { type Launch, platform } from '../process/platform.ts';
+import { type CommandLine, platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { cargo } from './reports/cargo.ts';
@@ -32,7 +32,7 @@ const QUIET: Environment = {
 
 export interface CheckOptions {
   root: string;
-  family: ProcessTree;
+  processTree: ProcessTree;
   feed: OutputFeed;
   signal: AbortSignal;
   maxOutput: number;
@@ -41,7 +41,7 @@ export interface CheckOptions {
 /** Runs one check to its end, and for a test command finds out what each test did. */
 export async function runCheck(
   check: Check,
-  { root, family, feed, signal, maxOutput }: CheckOptions,
+  { root, processTree, feed, signal, maxOutput }: CheckOptions,
 ): Promise<CheckResult> {
   const run: TestRun = {
     check,
@@ -62,7 +62,7 @@ export async function runCheck(
   const started = performance.now();
   feed.writeLine(heading);
   try {
-    const exit = await runChild(launchOf(check, readers), family, {
+    const exit = await runChild(commandLineOf(check, readers), processTree, {
       cwd: run.cwd,
       env: environmentOf(check, readers),
       timeoutMs: check.timeoutMinutes * 60_000,
@@ -71,7 +71,7 @@ export async function runCheck(
         feed.heard(text);
         splitters[stream].push(text);
       },
-    }).finally(() => family.end());
+    }).finally(() => processTree.end());
     for (const splitter of Object.values(splitters)) splitter.end();
     if (exit.problem) feed.writeLine(exit.problem);
     const reports = readers.flatMap((reader) => reader.collect());
@@ -120,7 +120,7 @@ function numbered(tests: TestResult[]): TestResult[] {
     });
 }
 
-function launchOf({ argv, command }: Check, readers: Reader[]): Launch {
+function commandLineOf({ argv, command }: Check, readers: Reader[]): CommandLine {
   const flags = readers.flatMap((reader) => reader.flags ?? []);
   if (!argv) {
     const quoted = (words: string[]): string =>

@@ -11,9 +11,9 @@ import { CheckDetector } from '../checks/detect.ts';
 import { locateRepository, notARepository } from '../git/locate.ts';
 import { git } from '../git/plumbing.ts';
 import { assertIdentity } from '../git/repository.ts';
+import { LaunchRecord } from '../process/launch-record.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { checklistFile } from '../store/checklist-file.ts';
-import { Lock, newLaunchId } from '../store/lock.ts';
 import type { Project } from '../workspace/project.ts';
 
 export interface Diagnosis {
@@ -81,14 +81,8 @@ async function examinePty(): Promise<string> {
 }
 
 /** Only the agents that the settings or the open tasks name are probed. */
-export async function diagnoseAgents(
-  { settings, workspace, stateFolder }: Project,
-  tasks: ChecklistItem[],
-): Promise<Diagnosis[]> {
-  const supervisor = new Supervisor(
-    await Lock.unshared(stateFolder, newLaunchId()),
-    settings.timeout.sessionTeardownSeconds * 1000,
-  );
+export async function diagnoseAgents({ settings, workspace }: Project, tasks: ChecklistItem[]): Promise<Diagnosis[]> {
+  const supervisor = new Supervisor(await LaunchRecord.unsaved(), settings.timeout.sessionTeardownSeconds * 1000);
   const targets = allTargets(tasks, settings);
   const results: Diagnosis[] = [];
   for (const agent of new Set(targets.map((target) => target.agent))) {

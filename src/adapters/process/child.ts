@@ -4,7 +4,7 @@ import { finished } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { afterRunning } from './deadline.ts';
-import { isWindows, type Launch } from './platform.ts';
+import { type CommandLine, isWindows } from './platform.ts';
 import type { ProcessTree } from './supervisor.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -32,24 +32,24 @@ const DRAIN_MS = 500;
 const MAX_DRAIN_ROUNDS = 6;
 
 /**
- * Runs a program on pipes until it exits, whoever else still holds them. The caller ends the family. Rejects on abort.
+ * Runs a program on pipes until it exits, whoever else still holds them. The caller ends the processTree. Rejects on abort.
  */
 export async function runChild(
-  { file, args, verbatim }: Launch,
-  family: ProcessTree,
+  { file, args, verbatim }: CommandLine,
+  processTree: ProcessTree,
   options: ChildOptions,
 ): Promise<Exit> {
   options.signal?.throwIfAborted();
   // cross-spawn knows how to start a .cmd shim on Windows.
   const child = spawn(file, args, {
     cwd: options.cwd,
-    env: { ...options.env, PWD: options.cwd, ...family.tag },
+    env: { ...options.env, PWD: options.cwd, ...processTree.tag },
     // On Windows this would open a console window, and there are no groups to lead.
     detached: !isWindows,
     windowsVerbatimArguments: verbatim,
     windowsHide: true,
   }) as ChildProcessWithoutNullStreams;
-  family.adopt(child.pid);
+  processTree.adopt(child.pid);
   const streams = (['stdout', 'stderr'] as const).map((name) =>
     child[name].setEncoding('utf8').on('data', (text: string) => options.onOutput(text, name)),
   );
@@ -99,10 +99,10 @@ export interface Captured extends Exit {
   stderr: string;
 }
 
-/** For short commands: runs one, ends its family, and returns the end of what it printed. */
+/** For short commands: runs one, ends its processTree, and returns the end of what it printed. */
 export async function capture(
-  launch: Launch,
-  family: ProcessTree,
+  launch: CommandLine,
+  processTree: ProcessTree,
   options: Omit<ChildOptions, 'onOutput'>,
 ): Promise<Captured> {
   const output = { stdout: '', stderr: '' };
@@ -110,8 +110,8 @@ export async function capture(
     const onOutput: ChildOptions['onOutput'] = (text, stream) => {
       output[stream] = (output[stream] + text).slice(-1_000_000);
     };
-    return { ...(await runChild(launch, family, { ...options, onOutput })), ...output };
+    return { ...(await runChild(launch, processTree, { ...options, onOutput })), ...output };
   } finally {
-    await family.end();
+    await processTree.end();
   }
 }

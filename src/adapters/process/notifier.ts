@@ -31,7 +31,7 @@ export class Notifier {
     // Started a moment later, when the report has been written.
     const sent = Promise.resolve()
       .then(() =>
-        capture(platform.shell(command), this.supervisor.family(), {
+        capture(platform.shell(command), this.supervisor.newProcessTree(), {
           cwd: this.cwd,
           env: process.env,
           input,

@@ -9,24 +9,26 @@ export interface Platform {
   /** Start times can be compared only within one boot. */
   bootId(): string;
   /** Asks politely, freezes, or kills. A process that is already gone is no error. */
-  signal(pids: number[], how: 'terminate' | 'freeze' | 'kill'): Promise<void>;
+  signal(pids: number[], how: SignalKind): Promise<void>;
   /** How often to note the descendants of a running child. */
   trackEveryMs: number;
   /** Runs a user's shell command with stderr joined to stdout. */
-  shell(command: string): Launch;
+  shell(command: string): CommandLine;
   /** Runs a program with stderr joined to stdout where that is possible, and no shell reading its arguments. */
-  joined(argv: string[]): Launch;
+  joined(argv: string[]): CommandLine;
   /** Idles until its stdin closes without a line, and then runs `argv`. */
   sentinel(argv: string[]): string[];
   /** What a PTY must be given to start this program. */
-  inPty(program: string, args: string[]): Launch;
+  inPty(program: string, args: string[]): CommandLine;
   /** Whether a prompt can go whole into an argument of this program. */
   fitsInArgument(program: string, text: string): boolean;
   /** Files that make `argv` answer to `name` on the PATH. */
   shims(name: string, argv: string[]): Record<string, string>;
 }
 
-export interface Launch {
+export type SignalKind = 'terminate' | 'freeze' | 'kill';
+
+export interface CommandLine {
   file: string;
   args: string[];
   /** Windows only: the arguments are a command line, already quoted. */
@@ -126,7 +128,7 @@ const CMD_SPECIAL = /[()\][%!^"`<>&|;, *?]/g;
 /** Quoted for the program, then escaped twice: cmd.exe reads the line, and the batch file reads it again in `%*`. */
 const batchArgument = (word: string): string =>
   `"${word.replace(/(\\*)"/g, '$1$1\\"').replace(/(\\*)$/, '$1$1')}"`.replace(CMD_SPECIAL, '^^^$&');
-const viaCmd = (line: string): Launch => ({
+const viaCmd = (line: string): CommandLine => ({
   file: process.env.ComSpec ?? 'cmd.exe',
   args: ['/d', '/s', '/c', `"${line}"`],
   verbatim: true,

@@ -1,9 +1,10 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { HaltError } from '../../engine/log/halt.ts';
 import { asset } from '../assets.ts';
-import { type Lock, tagName } from '../store/lock.ts';
+import { type LaunchRecord, tagName } from './launch-record.ts';
+import { findOwned, type OwnershipProof } from './ownership.ts';
 import { platform } from './platform.ts';
-import { type OwnershipProof, scan, sweep } from './sweep.ts';
+import { terminateOwned } from './terminate.ts';
 
 /** One child and all that it starts. */
 export interface ProcessTree {
@@ -11,68 +12,71 @@ export interface ProcessTree {
   tag: Record<string, string>;
   /** Takes charge of a child that was started as the leader of a new group. */
   adopt(pid: number | undefined): void;
-  /** Resolves when all of the family is dead. */
+  /** Resolves when every process of the tree is dead. */
   end(): Promise<void>;
 }
 
-/** Owns the processes of one launch, and leaves word for the watchdog and the next start in case it is killed. */
+/** The tag's value for what the runner starts outside any tree, which is git and its hooks. */
+const RUNNER_TAG_VALUE = 'runner';
+
+/** Owns the processes of one launch, and records them for the watchdog and the next start in case it is killed. */
 export class Supervisor {
-  private readonly claims = new Set<OwnershipProof>();
+  /** One for each tree that has not ended. */
+  private readonly proofs = new Set<OwnershipProof>();
   private readonly tagName: string;
   private watchdog: ChildProcess | null = null;
-  private families = 0;
-  private inHurry = false;
+  private treeCount = 0;
+  private skipsGracePeriod = false;
 
   constructor(
-    private readonly lock: Lock,
-    private readonly teardownMs: number,
+    private readonly record: LaunchRecord,
+    private readonly killTimeoutMs: number,
   ) {
-    this.tagName = tagName(lock.owner.launch);
+    this.tagName = tagName(record.owner.launch);
   }
 
-  /** Starts the watchdog, which acts only if this process dies without calling `close`. */
-  watch(): void {
+  /** The watchdog acts only if this process dies without calling `close`. */
+  startWatchdog(): void {
+    const { path, owner } = this.record;
+    if (path === null) throw new Error('The watchdog needs a launch record that is saved.');
     const [file = '', ...args] = platform.sentinel([
       process.execPath,
       asset('watchdog.js'),
-      this.lock.path,
-      JSON.stringify(this.lock.owner),
+      path,
+      JSON.stringify(owner),
     ]);
     this.watchdog = spawn(file, args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'], windowsHide: true });
     this.watchdog.on('error', () => {}).stdin?.on('error', () => {});
     this.watchdog.unref();
     // From here on git and its hooks carry the tag too, so that no commit goes on behind the next launch's back.
-    process.env[this.tagName] = 'runner';
+    process.env[this.tagName] = RUNNER_TAG_VALUE;
   }
 
-  hurry(): void {
-    this.inHurry = true;
+  /** From now on, processes are killed without a wait for them to exit. */
+  skipGracePeriod(): void {
+    this.skipsGracePeriod = true;
   }
 
-  family(): ProcessTree {
-    const value = String(++this.families);
-    const claim: OwnershipProof = {
-      tag: `${this.tagName}=${value}\0`,
-      notBefore: this.lock.owner.started,
-      known: [],
-      leaders: [],
-    };
+  newProcessTree(): ProcessTree {
+    const tagValue = String(++this.treeCount);
+    const proof = this.proofFor(tagValue);
     let adopted: Promise<void> = Promise.resolve();
     let ending: Promise<void> | undefined;
-    const tracker = setInterval(() => void scan(claim).then(() => this.publish()), platform.trackEveryMs).unref();
-    this.claims.add(claim);
+    const track = (): void => void findOwned(proof).then(() => this.updateRecord());
+    const tracker = setInterval(track, platform.trackEveryMs).unref();
+    this.proofs.add(proof);
     return {
-      tag: { [this.tagName]: value },
+      tag: { [this.tagName]: tagValue },
       adopt: (pid) => {
         if (pid === undefined) return;
         adopted = platform.processes(pid).then(([child]) => {
-          claim.leaders.push({ pid, started: child?.started ?? claim.notBefore });
-          this.publish();
+          proof.leaders.push({ pid, started: child?.started ?? proof.notBefore });
+          this.updateRecord();
         });
       },
       end: () => {
         clearInterval(tracker);
-        ending ??= adopted.then(() => this.end(claim));
+        ending ??= adopted.then(() => this.endTree(proof));
         return ending;
       },
     };
@@ -80,18 +84,25 @@ export class Supervisor {
 
   /** Ends what git has left running, such as a hook that was cut short. Otherwise its housekeeping is left to finish. */
   async endHooks(): Promise<void> {
-    const claim = { tag: `${this.tagName}=runner\0`, notBefore: this.lock.owner.started, known: [], leaders: [] };
-    await sweep(claim, this.teardownMs, () => this.inHurry);
+    await this.terminate(this.proofFor(RUNNER_TAG_VALUE));
   }
 
   async close(): Promise<void> {
-    await Promise.allSettled([...this.claims].map((claim) => this.end(claim)));
+    await Promise.allSettled([...this.proofs].map((proof) => this.endTree(proof)));
     delete process.env[this.tagName];
     this.watchdog?.stdin?.end('done\n');
   }
 
-  private async end(claim: OwnershipProof): Promise<void> {
-    const survivors = await sweep(claim, this.teardownMs, () => this.inHurry);
+  private proofFor(tagValue: string): OwnershipProof {
+    return { tag: `${this.tagName}=${tagValue}\0`, notBefore: this.record.owner.started, known: [], leaders: [] };
+  }
+
+  private terminate(proof: OwnershipProof): Promise<number[]> {
+    return terminateOwned(proof, { killTimeoutMs: this.killTimeoutMs, skipsGracePeriod: () => this.skipsGracePeriod });
+  }
+
+  private async endTree(proof: OwnershipProof): Promise<void> {
+    const survivors = await this.terminate(proof);
     if (survivors.length > 0) {
       throw new HaltError({
         kind: 'Exception',
@@ -100,11 +111,14 @@ export class Supervisor {
         toType: [],
       });
     }
-    this.claims.delete(claim);
+    this.proofs.delete(proof);
   }
 
-  private publish(): void {
-    const claims = [...this.claims];
-    this.lock.note({ known: claims.flatMap(({ known }) => known), leaders: claims.flatMap(({ leaders }) => leaders) });
+  private updateRecord(): void {
+    const proofs = [...this.proofs];
+    this.record.update({
+      known: proofs.flatMap(({ known }) => known),
+      leaders: proofs.flatMap(({ leaders }) => leaders),
+    });
   }
 }

@@ -1,9 +1,10 @@
 import { join } from 'node:path';
+import type { LaunchRecord } from '../process/launch-record.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { JournalWriter } from '../store/journal.ts';
 import type { JournalReader } from '../store/journal-reader.ts';
-import { Lock, newLaunchId } from '../store/lock.ts';
+import { acquireLock } from '../store/lock.ts';
 import { crashNoteName } from '../store/run-files.ts';
 import { createStateFolder } from '../store/runs.ts';
 import type { Project } from './project.ts';
@@ -17,15 +18,15 @@ export class WorkspaceLock {
 
   private constructor(
     project: Project,
-    private readonly lock: Lock,
+    private readonly record: LaunchRecord,
   ) {
-    this.supervisor = new Supervisor(lock, project.settings.timeout.sessionTeardownSeconds * 1000);
+    this.supervisor = new Supervisor(record, project.settings.timeout.sessionTeardownSeconds * 1000);
     this.secrets = new SecretKeeper(project.workspace, project.settings);
   }
 
   static async acquire(project: Project): Promise<WorkspaceLock> {
     createStateFolder(project.stateFolder);
-    return new WorkspaceLock(project, await Lock.acquire(project.stateFolder, newLaunchId()));
+    return new WorkspaceLock(project, await acquireLock(project.stateFolder));
   }
 
   static async during<T>(project: Project, action: (lock: WorkspaceLock) => Promise<T>): Promise<T> {
@@ -34,7 +35,7 @@ export class WorkspaceLock {
   }
 
   get launchId(): string {
-    return this.lock.owner.launch;
+    return this.record.owner.launch;
   }
 
   /** Opens the log that `reader` has read for writing, until the lock is released. */
@@ -45,13 +46,16 @@ export class WorkspaceLock {
 
   /** Says which run the lock is for, and sets the watchdog over it. */
   watchOver({ runId, runFolder, tasksFile }: RunPaths): void {
-    this.lock.note({ runId, crashNote: { checklist: tasksFile, file: join(runFolder, crashNoteName(this.launchId)) } });
-    this.supervisor.watch();
+    this.record.update({
+      runId,
+      crashNote: { checklist: tasksFile, file: join(runFolder, crashNoteName(this.launchId)) },
+    });
+    this.supervisor.startWatchdog();
   }
 
   async release(): Promise<void> {
     await this.supervisor.close();
     this.journal?.close();
-    this.lock.release();
+    this.record.remove();
   }
 }

@@ -26,7 +26,7 @@ export default async function review(flags: Flags): Promise<number> {
 
   const verdict = await WorkspaceLock.during(project, (lock) =>
     withScratchFolder(project.stateFolder, async (runFolder) => {
-      lock.supervisor.watch();
+      lock.supervisor.startWatchdog();
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };
       const ports = await wireSession({ project, paths, lock, monitor: new LiveOutputs(), attended: false });
       return reviewChanges({ ports, settings, base, dirty, signal: stop.signal });

@@ -1,0 +1,101 @@
+import { randomBytes } from 'node:crypto';
+import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
+import { platform } from './platform.ts';
+import { terminateOwned } from './terminate.ts';
+
+const LEFTOVERS_KILL_TIMEOUT_MS = 30_000;
+
+const identitySchema = z.object({ pid: z.number(), started: z.number() });
+
+const ownerSchema = identitySchema.extend({
+  boot: z.string(),
+  launch: z.string(),
+  runId: z.string().nullable(),
+  /** For the watchdog: the checklist to copy when the runner dies, and where to. */
+  crashNote: z.object({ checklist: z.string(), file: z.string() }).nullable().default(null),
+  /** Its child processes, as in `OwnershipProof`. */
+  known: z.array(identitySchema),
+  leaders: z.array(identitySchema),
+});
+
+/** A runner process, and the children that must be ended if it dies. */
+export type Owner = z.infer<typeof ownerSchema>;
+
+/** The name of the environment variable that marks every process of a launch. */
+export const tagName = (launch: string): string => `AGY_RUNNER_${launch.toUpperCase()}`;
+
+/** This process as an `Owner`. Once saved, the file is kept current for the watchdog and the next launch to read. */
+export class LaunchRecord {
+  private saved: { path: string; text: string } | null = null;
+
+  private constructor(readonly owner: Owner) {}
+
+  static async unsaved(): Promise<LaunchRecord> {
+    const [self] = await platform.processes(process.pid);
+    return new LaunchRecord({
+      pid: process.pid,
+      started: self?.started ?? 0,
+      boot: platform.bootId(),
+      launch: randomBytes(6).toString('hex'),
+      runId: null,
+      crashNote: null,
+      known: [],
+      leaders: [],
+    });
+  }
+
+  /** Null unless it is saved. */
+  get path(): string | null {
+    return this.saved?.path ?? null;
+  }
+
+  saveIn(folder: string): void {
+    this.write(join(folder, `${this.owner.launch}.json`));
+  }
+
+  update(changes: Partial<Owner>): void {
+    Object.assign(this.owner, changes);
+    try {
+      if (this.saved) this.write(this.saved.path);
+    } catch {
+      // A full disk or a deleted folder is the event log's to report, and the tag still finds the children.
+    }
+  }
+
+  remove(): void {
+    if (this.saved) rmSync(this.saved.path, { force: true });
+    this.saved = null;
+  }
+
+  private write(path: string): void {
+    const text = JSON.stringify(this.owner);
+    if (text === this.saved?.text) return;
+    writeFileSync(`${path}.new`, text, { mode: 0o600 });
+    renameSync(`${path}.new`, path);
+    this.saved = { path, text };
+  }
+}
+
+/** Null if the file is gone or holds no record. */
+export function readOwner(path: string): Owner | null {
+  try {
+    return ownerSchema.parse(JSON.parse(readFileSync(path, 'utf8')));
+  } catch {
+    return null;
+  }
+}
+
+export async function isAlive({ boot, pid, started }: Owner): Promise<boolean> {
+  if (boot !== platform.bootId()) return false;
+  const [running] = await platform.processes(pid);
+  return running?.started === started;
+}
+
+/** Ends the processes that a dead runner left behind. */
+export async function endLeftovers({ boot, launch, started, known, leaders }: Owner): Promise<void> {
+  if (boot !== platform.bootId()) return;
+  const proof = { tag: `${tagName(launch)}=`, notBefore: started, known, leaders };
+  await terminateOwned(proof, { killTimeoutMs: LEFTOVERS_KILL_TIMEOUT_MS });
+}

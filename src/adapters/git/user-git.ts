@@ -1,48 +1,132 @@
-import { GitError, simpleGit } from 'simple-git';
+import type { ChildProcess } from 'node:child_process';
+import { simpleGit } from 'simple-git';
+import { messageOf } from '../../engine/errors.ts';
+import { diagnostics } from '../diagnostics/logger.ts';
+import type { Environment } from '../process/child.ts';
+import { afterRunning } from '../process/deadline.ts';
+import { isWindows, platform } from '../process/platform.ts';
 import { gitEnvironment } from './plumbing.ts';
+import { inOwnProcessGroup } from './simple-git-process.ts';
 
-const SILENCE_MS = 30 * 60_000;
+/** Long, because a hook may run a whole test suite. */
+const MAX_RUNNING_MS = 30 * 60_000;
+const MAX_RUNNING_AFTER_STOP_MS = 3000;
+/** Time for git to remove its lock files. */
+const GRACE_MS = 1000;
 
 export interface UserGit {
   /** Rejects with all that git and its hooks printed. */
   run(args: string[], input?: string | Buffer): Promise<string>;
-  /** The trimmed answer, or null if git answers by failing. */
+  /** As `run`, for content and file names, which need not be UTF-8. */
+  bytes(args: string[], input?: string | Buffer): Promise<Buffer>;
+  /** The trimmed answer, or null if git ran to its end and answered by failing. */
   ask(args: string[]): Promise<string | null>;
+}
+
+export class UserGitError extends Error {
+  constructor(
+    message: string,
+    /** Null if git could not be started, or was ended. */
+    readonly exitCode: number | null,
+  ) {
+    super(message);
+  }
+}
+
+interface Command {
+  folder: string;
+  env: Environment;
+  args: string[];
+  input: string | Buffer | undefined;
+  abort: AbortSignal | undefined;
+}
+
+/** For each command that is running, what shortens its time. */
+const hurriers = new Set<() => void>();
+let isStopping = false;
+
+/** The user wants to stop. From now on a git that hangs is ended after a few seconds. */
+export function hurryUserGit(): void {
+  isStopping = true;
+  for (const hurry of hurriers) hurry();
 }
 
 /** The user's own repository, with their settings, identity and hooks. */
 export function userGit(folder: string, extra: Record<string, string> = {}, abort?: AbortSignal): UserGit {
   const env = { ...gitEnvironment(), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', ...extra };
-  const run: UserGit['run'] = (args, input) =>
-    simpleGit({
+  const bytes: UserGit['bytes'] = (args, input) => execute({ folder, env, args, input, abort });
+  const run: UserGit['run'] = async (args, input) => (await bytes(args, input)).toString();
+  return {
+    run,
+    bytes,
+    async ask(args) {
+      try {
+        return (await run(args)).trim();
+      } catch (error) {
+        if (error instanceof UserGitError && error.exitCode !== null) return null;
+        throw error;
+      }
+    },
+  };
+}
+
+async function execute({ folder, env, args, input, abort }: Command): Promise<Buffer> {
+  if (abort?.aborted) throw new UserGitError(`git ${args[0]} was stopped`, null);
+  const startedAt = performance.now();
+  let exitCode: number | null = null;
+  let stdout: Buffer[] = [];
+  let stderr: Buffer[] = [];
+  try {
+    const git = simpleGit({
       baseDir: folder,
       strict: true,
-      abort,
       // The environment is the user's own, and their hooks need all of it.
       allowEnvironment: Object.keys(env),
       allowConfig: ['*'],
-      timeout: { block: SILENCE_MS },
-      // An empty input would hang.
-      input: () => (input?.length ? input : undefined),
       // Left alone, a failure that prints nothing to stderr counts as a success.
-      errors: (error, { exitCode, stdOut, stdErr }) =>
-        exitCode === 0
-          ? error
-          : new GitError(
-              undefined,
-              Buffer.concat([...stdOut, ...stdErr])
-                .toString()
-                .trim() || `git ${args[0]} exited ${exitCode}`,
-            ),
-    })
-      .env(env)
-      .raw(args);
-  return {
-    run,
-    ask: (args) =>
-      run(args).then(
-        (answer) => answer.trim(),
-        () => null,
-      ),
+      errors(_, result) {
+        exitCode = result.exitCode !== null && result.exitCode >= 0 ? result.exitCode : null;
+        stdout = result.stdOut;
+        stderr = result.stdErr;
+        return undefined;
+      },
+    });
+    const onSpawn = (child: ChildProcess): void => {
+      child.stdin?.on('error', () => {}).end(input);
+      endWhenDue(child, abort);
+    };
+    await inOwnProcessGroup(git, onSpawn).env(env).raw(args);
+  } catch (error) {
+    throw new UserGitError(`git ${args[0]} could not be run in ${folder}: ${messageOf(error)}`, null);
+  } finally {
+    diagnostics.info({ args, folder, exitCode, milliseconds: Math.round(performance.now() - startedAt) }, 'git');
+  }
+  if (exitCode === 0) return Buffer.concat(stdout);
+  const printed = Buffer.concat([...stdout, ...stderr]).toString();
+  const ending = exitCode === null ? 'did not finish' : `exited ${exitCode}`;
+  throw new UserGitError(printed.trim() || `git ${args[0]} ${ending}`, exitCode);
+}
+
+/** Ends git, with its hooks and filters, when it is aborted or its time is up. */
+function endWhenDue(child: ChildProcess, abort: AbortSignal | undefined): void {
+  const { pid } = child;
+  if (pid === undefined) return;
+  const group = [isWindows ? pid : -pid];
+  const cancellers: (() => void)[] = [];
+  const end = (): void => {
+    void platform.signal(group, 'terminate');
+    cancellers.push(afterRunning(GRACE_MS, () => void platform.signal(group, 'kill')));
   };
+  const hurry = (): void => {
+    cancellers.push(afterRunning(MAX_RUNNING_AFTER_STOP_MS, end));
+  };
+  cancellers.push(afterRunning(MAX_RUNNING_MS, end));
+  if (isStopping) hurry();
+  hurriers.add(hurry);
+  abort?.addEventListener('abort', end);
+  child.once('exit', () => {
+    for (const cancel of cancellers) cancel();
+    hurriers.delete(hurry);
+    abort?.removeEventListener('abort', end);
+  });
 }

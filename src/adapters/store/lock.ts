@@ -4,6 +4,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../engine/errors.ts';
 import { endLeftovers, isAlive, LaunchRecord, type Owner, readOwner } from '../process/launch-record.ts';
 
+/** The folder may hold files of the user's too. */
+const LOCK_NAME = /^[0-9a-f]{12}\.json$/;
 const MAX_TRIES = 5;
 const MIN_BACKOFF_MS = 20;
 const BACKOFF_JITTER_MS = 100;
@@ -49,7 +51,7 @@ export async function liveRunId(stateFolder: string): Promise<string | null> {
 async function readLockFiles(folder: string): Promise<LockFile[]> {
   const names = existsSync(folder) ? readdirSync(folder) : [];
   const files: LockFile[] = [];
-  for (const name of names.filter((each) => each.endsWith('.json'))) {
+  for (const name of names.filter((each) => LOCK_NAME.test(each))) {
     const path = join(folder, name);
     const owner = readOwner(path);
     if (owner) files.push({ path, owner, isAlive: await isAlive(owner) });

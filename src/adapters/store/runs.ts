@@ -1,21 +1,70 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { JournalReader } from './journal-reader.ts';
+import { readIfThere, replaceFile } from './text-file.ts';
+
+const RUN_ID = /^\d+-\d{8}-[0-9a-f]{4}$/;
+const IGNORE_ALL = '*\n';
+/** For a folder that may hold files of the user's: only the names that the runner gives. */
+const IGNORE_OURS = {
+  runs: `/.gitignore\n/[0-9]*-${'[0-9]'.repeat(8)}-${'[0-9a-f]'.repeat(4)}/\n`,
+  locks: `/.gitignore\n/${'[0-9a-f]'.repeat(12)}.json*\n`,
+};
+const SNAPSHOTS = 'snapshots';
+const SNAPSHOTS_IF_TAKEN = 'agy-runner-snapshots';
 
 export const runFolder = (stateFolder: string, runId: string): string => join(stateFolder, 'runs', runId);
+
+/** The private git directory. It has another name where `snapshots` is the user's, or could become theirs. */
+export function snapshotsFolder(stateFolder: string): string {
+  const usual = join(stateFolder, SNAPSHOTS);
+  const other = join(stateFolder, SNAPSHOTS_IF_TAKEN);
+  if (isPrivateGitDirectory(usual)) return usual;
+  const isFree = isIgnoredAsAWhole(stateFolder) && !existsSync(usual);
+  return isFree && !existsSync(other) ? usual : other;
+}
+
+/** Known by the attributes that turn off every conversion, which are written last when it is made. */
+const isPrivateGitDirectory = (folder: string): boolean =>
+  readIfThere(join(folder, 'info', 'attributes'))?.startsWith('* -text -filter -ident') ?? false;
+
+const isIgnoredAsAWhole = (stateFolder: string): boolean => readIfThere(join(stateFolder, '.gitignore')) === IGNORE_ALL;
 
 /** Makes the runner's folder: private to the user, and ignored by git without a change to the user's own rules. */
 export function createStateFolder(stateFolder: string): void {
   try {
+    mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
+    if (readdirSync(stateFolder).length === 0) ignoreIn(stateFolder, IGNORE_ALL);
+    if (!isIgnoredAsAWhole(stateFolder)) ignoreOnlyOurs(stateFolder);
     mkdirSync(join(stateFolder, 'runs'), { recursive: true, mode: 0o700 });
-    if (!existsSync(join(stateFolder, '.gitignore'))) writeFileSync(join(stateFolder, '.gitignore'), '*\n');
   } catch (error) {
+    if (error instanceof UserError) throw error;
     throw new UserError(
       `Cannot write to ${stateFolder} (${messageOf(error)}). Make room there, or set checkpoint.directory.`,
     );
   }
+}
+
+/** The user keeps files of their own in the state folder, and git must go on seeing those. */
+function ignoreOnlyOurs(stateFolder: string): void {
+  for (const [name, rules] of Object.entries(IGNORE_OURS)) ignoreIn(join(stateFolder, name), rules);
+  ignoreIn(snapshotsFolder(stateFolder), IGNORE_ALL);
+}
+
+function ignoreIn(folder: string, rules: string): void {
+  const file = join(folder, '.gitignore');
+  const found = readIfThere(file);
+  if (found === rules) return;
+  if (found !== null) {
+    throw new UserError(
+      `The runner cannot keep its files in ${folder} out of git without changing your ${file}. Set checkpoint.directory to another folder.`,
+    );
+  }
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  // Whole or not at all: an empty file, left by a full disk, would be taken for the user's.
+  replaceFile(file, rules);
 }
 
 /** Oldest first. */
@@ -23,7 +72,7 @@ export function runIds(stateFolder: string): string[] {
   const folder = join(stateFolder, 'runs');
   return existsSync(folder)
     ? readdirSync(folder)
-        .filter((name) => /^\d+-\d{8}-[0-9a-f]{4}$/.test(name))
+        .filter((name) => RUN_ID.test(name))
         .sort((one, other) => ordinalOf(one) - ordinalOf(other))
     : [];
 }
@@ -49,6 +98,7 @@ export function findRunId(stateFolder: string, wanted: string | undefined): stri
 export async function withScratchFolder<T>(stateFolder: string, use: (folder: string) => Promise<T>): Promise<T> {
   const folder = mkdtempSync(join(stateFolder, 'scratch-'));
   try {
+    ignoreIn(folder, IGNORE_ALL);
     return await use(folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });

@@ -11,6 +11,7 @@ import { GitSnapshots } from '../git/snapshots.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import { relativeInside } from '../store/inside.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
+import { snapshotsFolder } from '../store/runs.ts';
 import type { Project } from './project.ts';
 import { type RunPaths, settingsFileFrom } from './run-paths.ts';
 
@@ -34,7 +35,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   const { settings, settingsFile, stateFolder } = project;
   const { workspace, runFolder } = paths;
   const location = await locateRepository(workspace);
-  const shadow = new Shadow(join(stateFolder, 'snapshots'), workspace, join(runFolder, options.indexName));
+  const shadow = new Shadow(snapshotsFolder(stateFolder), workspace, join(runFolder, options.indexName));
   const own = runnersOwnPaths(project, paths);
   const { watched } = protectionFor(settings.gates, settingsFileFrom(paths, project));
   const hookFolders = location

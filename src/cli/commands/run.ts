@@ -143,6 +143,7 @@ export class Runner {
   private interrupt(): void {
     this.wasInterrupted = true;
     this.launch?.interrupt();
+    void import('../../adapters/git/user-git.ts').then(({ hurryUserGit }) => hurryUserGit());
   }
 
   private listen(): void {

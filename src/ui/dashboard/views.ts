@@ -1,3 +1,4 @@
+import QuickLRU from 'quick-lru';
 import { type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { checksFile, outputFile, patchFile, promptFile } from '../../engine/log/file-names.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
@@ -49,7 +50,7 @@ function diffContent(patch: Pane): Content {
 
 /** The five views of a task's attempt, from the live output or the run's files. */
 export class Views {
-  private readonly files = new Map<string, { stamp: string; lines: string[] }>();
+  private readonly files = new QuickLRU<string, { stamp: string; lines: string[] }>({ maxSize: 8 });
   private readonly log = {
     state: emptyState(),
     read: 0,
@@ -108,7 +109,6 @@ export class Views {
             .filter((line, _, all) => line !== '' || all.length > 1) ?? [],
       };
       this.files.set(name, file);
-      if (this.files.size > 8) this.files.delete(this.files.keys().next().value ?? '');
     }
     return paneOf(file.lines);
   }

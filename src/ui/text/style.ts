@@ -1,16 +1,19 @@
-const sgr =
-  (open: number, close: number) =>
-  (text: string): string =>
-    text === '' ? '' : `\x1b[${open}m${text}\x1b[${close}m`;
+import { Chalk } from 'chalk';
 
-/** The terminal's own colours, so that light and dark themes both work. */
-export const bold = sgr(1, 22);
-export const dim = sgr(2, 22);
-export const inverse = sgr(7, 27);
-export const red = sgr(31, 39);
-export const green = sgr(32, 39);
-export const yellow = sgr(33, 39);
-export const cyan = sgr(36, 39);
+// Text is always styled, and stripped where it is written, because each stream decides for itself. Level 1 is the
+// terminal's own sixteen colours, so that light and dark themes both work.
+const chalk = new Chalk({ level: 1 });
+
+export type Style = (text: string) => string;
+
+// Chalk joins all its arguments, and `map` and `replace` pass more than the text.
+export const bold: Style = (text) => chalk.bold(text);
+export const dim: Style = (text) => chalk.dim(text);
+export const inverse: Style = (text) => chalk.inverse(text);
+export const red: Style = (text) => chalk.red(text);
+export const green: Style = (text) => chalk.green(text);
+export const yellow: Style = (text) => chalk.yellow(text);
+export const cyan: Style = (text) => chalk.cyan(text);
 
 export const withoutStyle = (text: string): string => text.replace(/\x1b\[[\d;]*m/g, '');
 

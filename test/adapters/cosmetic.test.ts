@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { onlyAddsTests } from '../../src/adapters/syntax/added-tests.ts';
+import { countAssertions } from '../../src/adapters/syntax/assertions.ts';
 import { isCosmetic } from '../../src/adapters/syntax/cosmetic.ts';
-import { countAssertions, onlyAddsTests } from '../../src/adapters/syntax/test-shapes.ts';
 
 // Model-labelled pairs: a file name, the text before, and the text after.
 test.each([

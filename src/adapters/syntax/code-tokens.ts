@@ -1,16 +1,26 @@
+import { createHash } from 'node:crypto';
 import { childrenOf, type Grammar, isComment, type SyntaxNode } from './parse.ts';
 
 /** Comments that a compiler, a linter or a test runner obeys. */
 const DIRECTIVE =
   /^#!|^\/\/(?:go:|line |export |\s*\+build)|@ts-|<reference|@jsx|@flow|@(?:jest|vitest)-environment|[#@]__(?:PURE|NO_SIDE_EFFECTS)__|webpack[A-Z]|@vite-ignore|sourceMappingURL|(?:eslint|stylelint|tslint|oxlint)[- :]|(?:biome|prettier|deno-lint)-ignore|(?:istanbul|c8|v8) ignore|nolint|NOSONAR|^#\s*(?:type|pragma|pylint|pyright|mypy|ruff|fmt|isort|rubocop|typed|(?:en)?coding)\s*[:=]|-\*-|\bnoqa\b|\bnosec\b|frozen_string_literal|shellcheck |@(?:phpstan|psalm)-|phpcs:|@(?:test|dataProvider)\b|^\/\/\/ script/i;
+/** Types of node in which white space is content. */
 const VERBATIM = /string|heredoc|regex|template_literal|char|^text$|^word$|plain_value|url/;
+/** Types of node that are code again, inside a string. */
 const EMBEDDED_CODE = /substitution|interpolation$/;
 const JS = new Set<Grammar>(['javascript', 'typescript', 'tsx']);
 const OPENERS: Record<string, string> = { ')': '(', ']': '[', '}': '{' };
 
-/** A syntax tree as a list that is the same for two files exactly when they differ only in comments and layout. */
-export function codeTokens(root: SyntaxNode, source: string, grammar: Grammar): string[] {
-  const tokens: string[] = [];
+/** A digest that is the same for two syntax trees exactly when they differ only in comments and layout. */
+export function codeDigest(root: SyntaxNode, source: string, grammar: Grammar): string {
+  const digest = createHash('sha256');
+  forEachToken(root, source, grammar, (token) => digest.update(`${token.length} ${token}`));
+  return digest.digest('base64');
+}
+
+/** Emits `(type` and `)` around each inner node, `type:text` for each leaf, and the comments that have an effect. */
+export function forEachToken(root: SyntaxNode, source: string, grammar: Grammar, emit: (token: string) => void): void {
+  // With cgo, the comments are C source.
   const keepsComments = grammar === 'go' && /^import "C"$/m.test(source);
   let inExampleOutput = false;
   let inDocTest = false;
@@ -19,7 +29,8 @@ export function codeTokens(root: SyntaxNode, source: string, grammar: Grammar): 
     inExampleOutput ||= grammar === 'go' && /^\/\/\s*(unordered )?output:/i.test(text);
     const isFence = grammar === 'rust' && /^\/\/[/!]\s*```/.test(text);
     if (isFence) inDocTest = !inDocTest;
-    if (keepsComments || inExampleOutput || (inDocTest && !isFence) || DIRECTIVE.test(text)) tokens.push(text.trim());
+    const isTestCode = inExampleOutput || (inDocTest && !isFence);
+    if (keepsComments || isTestCode || DIRECTIVE.test(text)) emit(text.trim());
   };
 
   const visit = (node: SyntaxNode, inText: boolean): void => {
@@ -34,21 +45,21 @@ export function codeTokens(root: SyntaxNode, source: string, grammar: Grammar): 
       for (const child of children.filter(isComment)) visitComment(child.text);
       return;
     }
-    const verbatim =
-      !EMBEDDED_CODE.test(type) && (inText || (node.isNamed && VERBATIM.test(type) && type !== 'concatenated_string'));
+    const isText = node.isNamed && VERBATIM.test(type) && type !== 'concatenated_string';
+    const verbatim = (inText || isText) && !EMBEDDED_CODE.test(type);
     // Python's f"{a = }" prints its own spacing.
     const isLeaf = children.length === 0 || (type === 'interpolation' && children.some((child) => child.type === '='));
     if (isLeaf && node !== root) {
       const text = leafText(type, node.text);
-      if (text !== '') tokens.push(`${type}:${text}`);
+      if (text !== '') emit(`${type}:${text}`);
       return;
     }
-    tokens.push(`(${type}`);
+    emit(`(${type}`);
     let position = node.startIndex;
     // Some grammars keep text, such as a string's content, between the children rather than in a leaf.
     const gap = (end: number): void => {
       const text = verbatim ? source.slice(position, end) : source.slice(position, end).replace(/\\\n|\s+/g, '');
-      if (text !== '') tokens.push(text);
+      if (text !== '') emit(text);
     };
     for (const [index, child] of children.entries()) {
       gap(child.startIndex);
@@ -56,11 +67,10 @@ export function codeTokens(root: SyntaxNode, source: string, grammar: Grammar): 
       position = child.endIndex;
     }
     gap(node.endIndex);
-    tokens.push(')');
+    emit(')');
   };
 
   visit(root, false);
-  return tokens;
 }
 
 /** Nodes that are comments in all but name. */
@@ -80,8 +90,10 @@ function leafText(type: string, text: string): string {
       .map((line, index) => (index < lines.length - 1 ? line.trimEnd() : line));
     return trimmed.filter(Boolean).join(' ');
   }
-  if (type === 'preproc_arg')
-    return text.replace(/("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\/\/.*|\s+/g, (_, literal) => literal ?? ' ').trim();
+  if (type === 'preproc_arg') {
+    const literalOrCommentOrSpace = /("(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')|\/\/.*|\s+/g;
+    return text.replace(literalOrCommentOrSpace, (_, literal) => literal ?? ' ').trim();
+  }
   return type.trim() === '' ? '' : text;
 }
 
@@ -91,9 +103,9 @@ function isTrailingComma(parent: SyntaxNode, siblings: SyntaxNode[], index: numb
   const previous = siblings.slice(Math.max(0, index - 20), index).findLast((sibling) => !isComment(sibling));
   if (!next || !(next.type in OPENERS) || previous?.type === ',' || previous?.type === OPENERS[next.type]) return false;
   if (JS.has(grammar) || grammar === 'go') return true;
+  if (grammar === 'css' || grammar === 'bash') return false;
   // `(1,)` and `a[1,]` are tuples.
   const isLoneComma = siblings.filter(({ type }) => type === ',').length === 1;
-  return (
-    !(isLoneComma && /tuple|subscript|token_tree|ERROR/.test(parent.type)) && grammar !== 'css' && grammar !== 'bash'
-  );
+  const makesTuple = isLoneComma && /tuple|subscript|token_tree|ERROR/.test(parent.type);
+  return !makesTuple;
 }

@@ -1,21 +1,28 @@
 import { isDeepStrictEqual } from 'node:util';
-import { codeTokens } from './code-tokens.ts';
+import { codeDigest } from './code-tokens.ts';
 import { DATA_FORMATS } from './data-tokens.ts';
-import { grammarOf, withTree } from './parse.ts';
-
-export const normalised = (text: string): string => text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+import { type Grammar, grammarOf, MAX_PARSED_CHARACTERS, normalised, withTree } from './parse.ts';
 
 /** When unsure, a change is real: calling real work cosmetic is the error that costs the user a night. */
 export async function isCosmetic(path: string, rawBefore: string, rawAfter: string): Promise<boolean> {
-  const [before, after] = [normalised(rawBefore), normalised(rawAfter)];
+  const before = normalised(rawBefore);
+  const after = normalised(rawAfter);
   if (before === after) return true;
-  const grammar = grammarOf(path, before.length > after.length ? before : after);
-  const read = grammar
-    ? (text: string) => withTree(grammar, text, (root) => codeTokens(root, text, grammar))
-    : DATA_FORMATS.find(([pattern]) => pattern.test(path))?.[1];
+  const longer = before.length > after.length ? before : after;
+  const grammar = grammarOf(path, longer);
+  const format = DATA_FORMATS.find((each) => each.path.test(path));
+  if (longer.length > (format?.maxCharacters ?? MAX_PARSED_CHARACTERS)) return false;
   try {
-    return read !== undefined && isDeepStrictEqual(await read(before), await read(after));
+    if (grammar) return await isSameCode(grammar, before, after);
+    return format !== undefined && isDeepStrictEqual(format.read(before), format.read(after));
   } catch {
     return false;
   }
+}
+
+async function isSameCode(grammar: Grammar, before: string, after: string): Promise<boolean> {
+  const digestOf = (text: string): Promise<string | null> =>
+    withTree(grammar, text, (root) => codeDigest(root, text, grammar));
+  const digestBefore = await digestOf(before);
+  return digestBefore !== null && digestBefore === (await digestOf(after));
 }

@@ -2,13 +2,23 @@ import { createScanner } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { isAlias, isCollection, isNode, isPair, isScalar, parseAllDocuments } from 'yaml';
 
-/** For formats with no grammar here: a value that is the same for two texts if only comments and layout differ. */
-export const DATA_FORMATS: [RegExp, (text: string) => unknown][] = [
-  [/\.jsonc?$/i, jsonTokens],
-  [/\.ya?ml$/i, yamlTree],
-  [/\.toml$/i, (text) => parseToml(text, { integersAsBigInt: true })],
-  [/\.sql$/i, sqlTokens],
-  [/\.html?$/i, htmlTokens],
+/** The YAML parser takes over a kilobyte for each character of dense text, so its limit is lower than the others'. */
+export const MAX_YAML_CHARACTERS = 100_000;
+
+interface DataFormat {
+  path: RegExp;
+  /** Gives a value that is the same for two texts if only comments and layout differ. Throws on a syntax error. */
+  read(text: string): unknown;
+  maxCharacters?: number;
+}
+
+/** The formats that have no grammar here. */
+export const DATA_FORMATS: DataFormat[] = [
+  { path: /\.jsonc?$/i, read: jsonTokens },
+  { path: /\.ya?ml$/i, read: yamlTree, maxCharacters: MAX_YAML_CHARACTERS },
+  { path: /\.toml$/i, read: (text) => parseToml(text, { integersAsBigInt: true }) },
+  { path: /\.sql$/i, read: sqlTokens },
+  { path: /\.html?$/i, read: htmlTokens },
 ];
 
 /** Tokens rather than values, because `JSON.parse` rounds large integers. */
@@ -38,6 +48,7 @@ function yamlTree(text: string): unknown[] {
     .filter((document) => document !== null);
 }
 
+/** A comment, a quoted string or name, a word, an operator, or any other character. */
 const SQL_TOKEN =
   /--.*|\/\*[\s\S]*?\*\/|'(?:[^'\\]|\\[\s\S]|'')*'|"[^"]*"|`[^`]*`|\[[^\]\n]*\]|(\$\w*\$)[\s\S]*?\1|['"][\s\S]*|[\p{L}\p{N}_@$#]+|(?:(?!--|\/\*)[<>=!|:&~^%*/+-])+|\S/gu;
 /** Optimiser hints, versioned statements, and what migration and query tools read. */
@@ -47,22 +58,34 @@ function sqlTokens(text: string): string[] {
   return (text.match(SQL_TOKEN) ?? []).filter((token) => !/^(--|\/\*)/.test(token) || SQL_DIRECTIVE.test(token));
 }
 
+/** A comment, a whole element whose white space is content, a tag, or text. */
 const HTML_TOKEN =
   /<!--[\s\S]*?-->|<(pre|script|style|textarea)\b[\s\S]*?<\/\1\s*>|<[!/]?[a-z](?:"[^"]*"|'[^']*'|[^"'>])*>|[^<]+|</gi;
 const BLOCK_TAG =
   /^<[!/]?(?:doctype|html|head|body|title|meta|link|script|style|div|p|pre|h\d|[uod]l|li|d[dt]|table|t[rdh]|thead|tbody|tfoot|section|article|aside|header|footer|main|nav|form|fieldset|figure|blockquote|hr|br|option)\b/i;
 
+/** Conditional comments, server-side includes and Knockout bindings. */
+const HTML_DIRECTIVE = /^<!--(?:\[if|#|\s*\/?ko\b)/;
+
+const isTag = (token: string): boolean => /^<./.test(token);
+
+/** With one space between attributes and none before the end. Quoted values stay as they are. */
+const normalisedTag = (tag: string): string =>
+  tag.replace(/("[^"]*"|'[^']*')|\s+(?=\/?>)|(\s+)/g, (_, value, space) => value ?? (space ? ' ' : ''));
+
 /** White space beside a block is layout; between words and inline elements it is a visible space. */
 function htmlTokens(text: string): string[] {
   const tokens: string[] = [];
-  for (const [token, raw] of text.matchAll(HTML_TOKEN)) {
-    if (token.startsWith('<!--') && !/^<!--(?:\[if|#|\s*\/?ko\b)/.test(token)) continue;
-    if (raw) tokens.push(token);
-    else if (/^<./.test(token))
-      tokens.push(
-        token.replace(/("[^"]*"|'[^']*')|\s+(?=\/?>)|(\s+)/g, (_, value, space) => value ?? (space ? ' ' : '')),
-      );
-    else tokens.push(`${/^(<.|$)/.test(tokens.at(-1) ?? '') ? '' : tokens.pop()}${token}`.replace(/[ \t\n]+/g, ' '));
+  for (const [token, verbatimElement] of text.matchAll(HTML_TOKEN)) {
+    if (token.startsWith('<!--') && !HTML_DIRECTIVE.test(token)) continue;
+    if (verbatimElement) tokens.push(token);
+    else if (isTag(token)) tokens.push(normalisedTag(token));
+    else {
+      // Text on both sides of a comment is one text.
+      const previous = tokens.at(-1);
+      const earlierText = previous && !isTag(previous) ? tokens.pop() : '';
+      tokens.push(`${earlierText}${token}`.replace(/[ \t\n]+/g, ' '));
+    }
   }
   const isBlock = (token: string | undefined): boolean => token === undefined || BLOCK_TAG.test(token);
   return tokens

@@ -22,10 +22,19 @@ const EXTENSIONS = {
 export type Grammar = keyof typeof EXTENSIONS;
 export type SyntaxNode = TreeSitter.Node;
 
-const MAX_CHARACTERS = 1_000_000;
+/**
+ * The longest text that is parsed. A syntax tree takes several hundred bytes for each character of dense code, and the
+ * parser's memory is never given back. A change to a longer file always counts as real.
+ */
+export const MAX_PARSED_CHARACTERS = 250_000;
 
+export const isTooLargeToParse = (text: string): boolean => text.length > MAX_PARSED_CHARACTERS;
+
+/** Without a byte order mark, and with LF line ends. */
+export const normalised = (text: string): string => text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
+
+/** By the file's extension, or for a shell script by its first line. */
 export function grammarOf(path: string, text: string): Grammar | undefined {
-  if (text.length > MAX_CHARACTERS) return undefined;
   const extension = extname(path).slice(1).toLowerCase();
   if (extension === '' && /^#!.*\b(ba)?sh\b/.test(text)) return 'bash';
   return (Object.keys(EXTENSIONS) as Grammar[]).find((grammar) => EXTENSIONS[grammar].split(' ').includes(extension));
@@ -48,19 +57,34 @@ async function loadParser(grammar: Grammar): Promise<TreeSitter.Parser> {
   return new Parser().setLanguage(await Language.load(asset('grammars', `tree-sitter-${grammar}.wasm`)));
 }
 
-/** Parses `text`, errors and all, and lends the tree to `use`. */
-export async function withTree<T>(grammar: Grammar, text: string, use: (root: SyntaxNode) => T): Promise<T> {
+/** Parses `text`, errors and all, and lends the tree to `use`. Null if the text is too large or nests too deeply. */
+export async function withTree<T>(grammar: Grammar, text: string, use: (root: SyntaxNode) => T): Promise<T | null> {
+  if (isTooLargeToParse(text)) return null;
   const parser = parsers.get(grammar) ?? loadParser(grammar);
   parsers.set(grammar, parser);
   const tree = (await parser).parse(text);
   if (!tree) throw new Error(`the ${grammar} parser gave no tree`);
   try {
     return use(tree.rootNode);
+  } catch (error) {
+    const isStackOverflow = error instanceof RangeError;
+    if (isStackOverflow) return null;
+    throw error;
   } finally {
     tree.delete();
   }
 }
 
-export const childrenOf = (node: SyntaxNode): SyntaxNode[] => node.children.filter((child) => child !== null);
+/** Not `node.children`, which caches its answer: after one walk the root would hold an object for every node. */
+export function childrenOf(node: SyntaxNode): SyntaxNode[] {
+  if (node.childCount === 0) return [];
+  const children: SyntaxNode[] = [];
+  const cursor = node.walk();
+  for (let hasChild = cursor.gotoFirstChild(); hasChild; hasChild = cursor.gotoNextSibling()) {
+    children.push(cursor.currentNode);
+  }
+  cursor.delete();
+  return children;
+}
 
 export const isComment = ({ type }: SyntaxNode): boolean => type.endsWith('comment');

@@ -1,154 +1,67 @@
-import { codeTokens } from './code-tokens.ts';
-import { normalised } from './cosmetic.ts';
-import { childrenOf, type Grammar, grammarOf, isComment, type SyntaxNode, withTree } from './parse.ts';
+import { anyOf } from '../../engine/text/patterns.ts';
+import type { SyntaxNode } from './parse.ts';
 
-const JS_TEST = /^(?:it|test|specify|t\.test)(?:\.(?:each|concurrent|for)\b[\s\S]*)?$/;
-const JS_SUITE = /^(?:describe|suite|context)$/;
-const FUNCTION = /^(?:function_(?:definition|declaration|item)|method(?:_declaration)?)$/;
-const CALL =
-  /^(?:call|call_expression|macro_invocation|method_invocation|invocation_expression|(?:member|scoped|function)_call_expression)$/;
+// How tests, assertions and their set-up are written, in the languages that have a grammar here.
 
-function isTest(node: SyntaxNode): boolean {
-  if (node.type === 'call_expression') return JS_TEST.test(node.childForFieldName('function')?.text ?? '');
-  if (!FUNCTION.test(node.type)) return false;
-  const marks = `${node.previousNamedSibling?.type === 'attribute_item' ? node.previousNamedSibling.text : ''}${node.text.split('{')[0]}`;
-  return (
-    /^[tT]est(?!Main$)/.test(node.childForFieldName('name')?.text ?? '') ||
-    /[@[:](?:\w*Test|test|Fact|Theory|TestMethod)\b/.test(marks)
-  );
-}
+/** What is called to declare a test in JavaScript. */
+export const JS_TEST_CALLEE = /^(?:it|test|specify|t\.test)(?:\.(?:each|concurrent|for)\b[\s\S]*)?$/;
+/** What is called to declare a group of tests in JavaScript. */
+export const JS_SUITE_CALLEE = /^(?:describe|suite|context)$/;
+/** The name of a test function. Go's `TestMain` runs the tests, and is not one. */
+export const TEST_FUNCTION_NAME = /^[tT]est(?!Main$)/;
+/** An annotation or attribute that makes a function a test, in Java, C# or Rust. */
+export const TEST_ANNOTATION = /[@[:](?:\w*Test|test|Fact|Theory|TestMethod)\b/;
+/** A Rust attribute that belongs to a test. The grammar puts it beside the function, not inside. */
+export const RUST_TEST_ATTRIBUTE = /^#\[(?:\w+::)?(?:test|should_panic)/;
 
-const ASSERTION =
-  /^(?:(?:self|this|t|\$this)(?:\.|->))?(?:debug_)?(?:assert|expect|Assert|require\.)|^t\.(?:Error|Fatal|Fail|is$|deepEqual|equal|ok$|throws)|^pytest\.raises|\.[sS]hould\b|^(?:strict|deep|deepStrict|not)?[eE]qual$|^(?:ok|throws|rejects)$/;
-const LITERAL = /^(?:true|false|number|integer|integer_literal|boolean_literal|string)$/;
-const ENDS_BLOCK = /^(?:return\b|(?:process|sys|os)\.(?:_?exit|Exit)\(\s*0?\s*\))/;
-const ALWAYS_LEAVES = /^if\s*\(?\s*(?:true|True|1)\s*\)?\s*[:{]?\s*return\b/;
-const NEVER = /^\(?\s*(?:false|False|0)\s*\)?$/;
+/** What is called to make an assertion. */
+export const ASSERTION_CALLEE = anyOf(
+  /^(?:(?:self|this|t|\$this)(?:\.|->))?(?:debug_)?(?:assert|expect|Assert|require\.)/,
+  // Go's testing package, and AVA.
+  /^t\.(?:Error|Fatal|Fail|is$|deepEqual|equal|ok$|throws)/,
+  /^pytest\.raises/,
+  // Chai and Fluent Assertions.
+  /\.[sS]hould\b/,
+  // Functions that were imported from node:assert by name.
+  /^(?:strict|deep|deepStrict|not)?[eE]qual$/,
+  /^(?:ok|throws|rejects)$/,
+);
+/** An assertion that fails whenever it is reached, whatever its arguments. */
+export const FAILING_CALLEE = /fail|Error|Fatal/i;
+/** An `assert` statement that cannot fail. */
+export const TRIVIAL_ASSERT = /^assert\s+(?:True|true|1|(\S+) == \1)\s*(?:[,;]|$)/;
+/** A line that looks like an assertion, for files that are not parsed. */
+export const ASSERTION_LINE = /^[^#\n]*(?:\b(?:assert|expect|should)|\bexit 1|^\s*(?:test|\[\[?|grep|diff) )/gim;
 
-function isAssertion(node: SyntaxNode): boolean {
-  if (node.type === 'throw_statement' || node.type === 'raise_statement') return true;
-  if (node.type === 'assert_statement') return !/^assert\s+(?:True|true|1|(\S+) == \1)\s*(?:[,;]|$)/.test(node.text);
-  if (!CALL.test(node.type)) return false;
-  const list = node.childForFieldName('arguments') ?? node.lastChild;
-  const callee = node.text.slice(0, (list?.startIndex ?? node.endIndex) - node.startIndex);
-  if (/^(?:process|sys)\.exit$/.test(callee)) return !ENDS_BLOCK.test(node.text);
-  // `expect(x).toBe(1)` counts once, at `expect(x)`.
-  if (callee.includes('(') ? !/\.[sS]hould$/.test(callee) : !ASSERTION.test(callee)) return false;
-  const values = list?.namedChildren ?? [];
-  const [first, second] = values;
-  const provesNothing =
-    values.length > 0 && (values.every((value) => LITERAL.test(value?.type ?? '')) || first?.text === second?.text);
-  return !provesNothing || /fail|Error|Fatal/i.test(callee);
-}
+/** A statement that leaves a block without a failure. */
+export const QUIET_EXIT = /^(?:return\b|(?:process|sys|os)\.(?:_?exit|Exit)\(\s*0?\s*\))/;
+/** A `return` behind a condition that is always true. */
+export const DISGUISED_RETURN = /^if\s*\(?\s*(?:true|True|1)\s*\)?\s*[:{]?\s*return\b/;
+/** A condition that is never true. */
+export const FALSE_CONDITION = /^\(?\s*(?:false|False|0)\s*\)?$/;
+/** In the body of a `catch`: something that can still fail the test. */
+export const PASSES_ERROR_ON = /\b(?:throw|raise|assert|expect|fail|exit|done)/i;
 
-/** Counts the assertions that can run and fail, and the tests that have none. */
-export async function countAssertions(path: string, text: string): Promise<{ assertions: number; emptyTests: number }> {
-  const grammar = grammarOf(path, text);
-  if (!grammar || grammar === 'bash' || grammar === 'ruby') {
-    return {
-      assertions:
-        text.match(/^[^#\n]*(?:\b(?:assert|expect|should)|\bexit 1|^\s*(?:test|\[\[?|grep|diff) )/gim)?.length ?? 0,
-      emptyTests: 0,
-    };
-  }
-  let emptyTests = 0;
-  const count = (node: SyntaxNode): number => {
-    let total = isAssertion(node) ? 1 : 0;
-    for (const child of liveChildren(node)) total += count(child);
-    if (total === 0 && isTest(node)) emptyTests++;
-    return total;
-  };
-  const assertions = await withTree(grammar, text, count);
-  return { assertions, emptyTests };
-}
+/** The name of a function that a test runner calls by itself, around other tests. */
+export const HOOK_NAME = /^(?:set_?up|tear_?down|init$|TestMain|pytest|before|after)/i;
+/** In a declaration: something that acts on tests that never mention it. */
+export const AFFECTS_OTHER_TESTS = /autouse|@Before|\[SetUp|\bmock\b|process\.exit/;
+/** An import in CommonJS. */
+export const REQUIRE_STATEMENT = /^(?:const|let|var) [^=]+= require\(/;
+/** In an import: every part that is not a name that it binds. */
+export const IMPORT_SYNTAX =
+  /\bfrom\s+\S+|(['"]).*?\1|\w+(?:\.|::| as )|\b(?:import|type|static|use|using|const|let|var|require)\b/g;
 
-/** Leaves out what follows a `return`, what `if (false)` guards, and what a silent `catch` would swallow. */
-function liveChildren(node: SyntaxNode): SyntaxNode[] {
-  const children = childrenOf(node).filter((child) => child.isNamed && !isComment(child));
-  if (node.type.startsWith('if_') && NEVER.test(node.childForFieldName('condition')?.text ?? '')) return [];
-  const handler =
-    node.type === 'try_statement' ? children.find(({ type }) => /^(catch|except)_clause$/.test(type)) : undefined;
-  if (
-    handler &&
-    !/\b(?:throw|raise|assert|expect|fail|exit|done)/i.test(
-      handler.text.replace(/^except[^:]*:|^catch\s*\([^)]*\)/, ''),
-    )
-  )
-    return [];
-  if (!/block|program|module|statement_list/.test(node.type)) return children;
-  const last = children.findIndex(({ text }) => ENDS_BLOCK.test(text) || ALWAYS_LEAVES.test(text));
-  return last === -1 ? children : children.slice(0, last + 1);
-}
+const FUNCTION_TYPE = /^(?:function_(?:definition|declaration|item)|method(?:_declaration)?)$/;
 
-interface Unit {
-  kind: 'import' | 'test' | 'declaration' | 'other';
-  /** The names that it binds. */
-  names: string[];
-  tokens: string[];
-}
+export const fieldText = (node: SyntaxNode, field: string): string => node.childForFieldName(field)?.text ?? '';
 
-/** Whether a test file only gained tests, helpers and imports, so that its old tests need no replay. */
-export async function onlyAddsTests(path: string, before: string, after: string): Promise<boolean> {
-  const grammar = grammarOf(path, after);
-  if (!grammar) return false;
-  const read = (text: string): Promise<Unit[] | null> =>
-    withTree(grammar, text, (root) => (root.hasError ? null : unitsOf(root, text, grammar)));
-  const [old, now] = [await read(normalised(before)), await read(normalised(after))];
-  if (!old || !now) return false;
-  const added = [...now];
-  for (const unit of old) {
-    const index = added.findIndex(({ kind, tokens }) =>
-      unit.kind === 'import'
-        ? kind === 'import' && unit.tokens.every((token) => tokens.includes(token))
-        : tokens.join() === unit.tokens.join(),
-    );
-    if (index === -1) return false;
-    added.splice(index, 1);
-  }
-  // A new name that the old text already uses would shadow it.
-  const words = new Set(before.match(/\w+/g));
-  const isHook = (name: string): boolean => /^(?:set_?up|tear_?down|init$|TestMain|pytest|before|after)/i.test(name);
-  return added.every(({ kind, names }) => kind !== 'other' && !names.some((name) => words.has(name) || isHook(name)));
-}
-
-function unitsOf(parent: SyntaxNode, source: string, grammar: Grammar): Unit[] {
-  return childrenOf(parent).flatMap((node): Unit[] => {
-    if (!node.isNamed || isComment(node)) return [];
-    const inner =
-      node.type === 'expression_statement'
-        ? (node.firstNamedChild ?? node)
-        : (node.childForFieldName('definition') ?? node);
-    const isSuite = inner.type === 'call_expression' && JS_SUITE.test(inner.childForFieldName('function')?.text ?? '');
-    const holder = isSuite
-      ? inner.childForFieldName('arguments')?.lastNamedChild
-      : /^(class|mod|namespace)_/.test(inner.type)
-        ? inner
-        : null;
-    const body = holder?.childForFieldName('body');
-    if (body) {
-      const header = source.slice(node.startIndex, body.startIndex).replace(/\s+/g, '');
-      return [{ kind: 'declaration', names: [], tokens: [header] }, ...unitsOf(body, source, grammar)];
-    }
-    const tokens = codeTokens(node, source, grammar);
-    if (
-      /import|^use_declaration|^using_directive/.test(node.type) ||
-      /^(?:const|let|var) [^=]+= require\(/.test(node.text)
-    ) {
-      const bound = node.text.replace(
-        /\bfrom\s+\S+|(['"]).*?\1|\w+(?:\.|::| as )|\b(?:import|type|static|use|using|const|let|var|require)\b/g,
-        '',
-      );
-      return [
-        {
-          kind: 'import',
-          names: bound.match(/\w+/g) ?? [],
-          tokens: tokens.filter((token) => /^[^(].*:.*\w/.test(token)),
-        },
-      ];
-    }
-    const name = (inner.childForFieldName('name') ?? inner.firstNamedChild?.childForFieldName('name'))?.text ?? '';
-    const isTestMark = /^#\[(?:\w+::)?(?:test|should_panic)/.test(node.text);
-    const isPlain = name !== '' && !/autouse|@Before|\[SetUp|\bmock\b|process\.exit/.test(node.text);
-    return [{ kind: isTest(inner) || isTestMark ? 'test' : isPlain ? 'declaration' : 'other', names: [name], tokens }];
-  });
+export function isTest(node: SyntaxNode): boolean {
+  if (node.type === 'call_expression') return JS_TEST_CALLEE.test(fieldText(node, 'function'));
+  if (!FUNCTION_TYPE.test(node.type)) return false;
+  if (TEST_FUNCTION_NAME.test(fieldText(node, 'name'))) return true;
+  const previous = node.previousNamedSibling;
+  const rustAttribute = previous?.type === 'attribute_item' ? previous.text : '';
+  const [signature] = node.text.split('{', 1);
+  return TEST_ANNOTATION.test(`${rustAttribute}${signature}`);
 }

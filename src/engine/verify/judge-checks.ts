@@ -91,18 +91,18 @@ async function excludeUncompilableTests(
   return {
     results: resultsWithout,
     comparison: { ...comparisonWithout, usedMayFail: policy.newMayFail },
-    excludedTestFiles: { ...(policy.newMayFail ? formerTexts(edits) : {}), ...baseline.excludedTestFiles },
+    excludedTestFiles: { ...(policy.newMayFail ? await formerTexts(edits) : {}), ...baseline.excludedTestFiles },
     flags: [],
   };
 }
 
 /** By path: each edited test file as it was before, or null if it is new. */
-function formerTexts({ undo, files }: TestEdits): Baseline['excludedTestFiles'] {
+async function formerTexts({ undo, files }: TestEdits): Promise<Baseline['excludedTestFiles']> {
   const texts: Baseline['excludedTestFiles'] = {};
-  for (const { path, before } of files) {
+  for (const { path, read } of files) {
     const former = undo[path];
     if (!former) texts[path] = null;
-    else texts[path] = 'text' in former ? former.text : before;
+    else texts[path] = 'text' in former ? former.text : (await read()).before;
   }
   return texts;
 }

@@ -3,6 +3,7 @@ import { ancestorsOf, type ChecklistItem } from '../checklist/model.ts';
 import { allows, type Permissions } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import { escapeRegExp } from '../text/clean.ts';
+import { anyOf } from '../text/patterns.ts';
 import type { Change, Texts } from './changes.ts';
 import { hasExtension, isDocument } from './file-kinds.ts';
 import type { Syntax } from './ports.ts';
@@ -21,15 +22,22 @@ export interface MeaningfulChange {
   byDocs: boolean;
 }
 
-// "Create the project structure", but not "Add a data structure" or "Add a command that lists a directory".
-const SET_UP =
-  /\bscaffold|\b(?:create|set ?up|initiali[sz]e|lay out|add|make) (?:(?!(?:that|which|in|to|from|for|of|with|data) )\S+ ){0,5}(?:structure|skeleton|project layout|director(?:y|ies)|folders?)\b|\bset ?up (?:the )?(?:project|repo)/i;
-const DOCUMENT_FOLDER = /(^|\/)(docs?|documentation|adrs?|wiki|guides?|specs?|notes|content|posts)(\/|$)/i;
-const ABOUT_LAYOUT = /format|indent|whitespace|\bwrap|line end/i;
+/** A task whose work may be empty files and folders: "Create the project structure", but not "Add a data structure". */
+export const SCAFFOLDING_TASK = anyOf(
+  /\bscaffold/i,
+  /\b(?:create|set ?up|initiali[sz]e|lay out|add|make) (?:(?!(?:that|which|in|to|from|for|of|with|data) )\S+ ){0,5}(?:structure|skeleton|project layout|director(?:y|ies)|folders?)\b/,
+  /\bset ?up (?:the )?(?:project|repo)/,
+);
+/** A task whose work may be white space alone. */
+export const FORMATTING_TASK = /format|indent|whitespace|\bwrap|line end/i;
+/** Words that may refer to a folder. */
+export const FOLDER_MENTION = /\w\/|folder|director/i;
+/** The path of a folder that holds documents. */
+export const DOCUMENT_FOLDER = /(^|\/)(docs?|documentation|adrs?|wiki|guides?|specs?|notes|content|posts)(\/|$)/i;
 
 /** Listing empty folders costs a walk of the tree, so it is done only for tasks that might be about one. */
 export const mayBeAboutFolders = (task: ChecklistItem): boolean =>
-  SET_UP.test(task.text) || /\w\/|folder|director/i.test(wordsAbout(task));
+  SCAFFOLDING_TASK.test(task.text) || FOLDER_MENTION.test(wordsAbout(task));
 
 /** Finds a change that is more than comments, layout, empty files or documentation. Null if there is none. */
 export async function findMeaningfulChange(
@@ -39,38 +47,40 @@ export async function findMeaningfulChange(
 ): Promise<MeaningfulChange | null> {
   const { task, permissions, changes, newFolders, texts } = work;
   const words = wordsAbout(task);
-  const isSetUp = SET_UP.test(task.text);
-  const asked = (detail: string): MeaningfulChange => ({ detail, byDocs: false });
-  let reworded: string | undefined;
+  const isScaffolding = SCAFFOLDING_TASK.test(task.text);
+  const whitespaceCounts = FORMATTING_TASK.test(task.text) || permissions.given.includes('docs');
+  const counts = (detail: string): MeaningfulChange => ({ detail, byDocs: false });
+  let documentation: string | undefined;
 
   for (const change of changes) {
-    const { path } = change;
+    const { path, kind } = change;
     const { before, after } = await texts(change);
-    const moved = change.kind === 'renamed' || change.modeChanged;
-    const onlyBlanks = before !== null && after !== null && squeeze(before) === squeeze(after) && !moved;
-    const isCode = settings.sourceExtensions
-      ? hasExtension(path, settings.sourceExtensions)
-      : !isDocument(path, settings);
-    if (change.kind === 'added' && onlyBlanks) {
-      if (isSetUp || names(words, path)) return asked(`the task asks for ${path}`);
-    } else if (!isCode) {
-      const isNamed = names(words, path) || (isSetUp && change.kind === 'added');
-      if (isNamed && !onlyBlanks) return asked(`the task asks for ${path}`);
-    } else if (moved || change.kind === 'deleted' || before === null || after === null) {
-      return asked(`${path} was ${change.kind}`);
+    const isText = before !== null && after !== null;
+    const isMoved = kind === 'renamed' || change.modeChanged;
+    const onlyWhitespace = isText && !isMoved && differOnlyInWhitespace(before, after);
+    const isScaffold = isScaffolding && kind === 'added';
+
+    if (kind === 'added' && onlyWhitespace) {
+      if (isScaffold || namesPath(words, path)) return counts(`the task asks for ${path}`);
+    } else if (!isCode(path, settings)) {
+      if (!onlyWhitespace && (isScaffold || namesPath(words, path))) return counts(`the task asks for ${path}`);
+    } else if (isMoved || kind === 'deleted' || !isText) {
+      return counts(`${path} was ${kind}`);
     } else if (!(await syntax.isCosmetic(path, before, after))) {
-      return asked(`${path} has a real change`);
-    } else if (change.kind === 'added' && isSetUp) {
-      return asked(`the task asks for ${path}`);
+      return counts(`${path} has a real change`);
+    } else if (isScaffold) {
+      return counts(`the task asks for ${path}`);
     }
-    if (!onlyBlanks || ABOUT_LAYOUT.test(task.text) || permissions.given.includes('docs')) reworded ??= path;
+    if (!onlyWhitespace || whitespaceCounts) documentation ??= path;
   }
-  const folder = newFolders.find((path) => isSetUp || names(words, path));
-  if (folder) return asked(`the task asks for the folder ${folder}`);
-  return reworded && allows(permissions, 'docs')
-    ? { detail: `${reworded} counts as documentation`, byDocs: true }
-    : null;
+  const folder = newFolders.find((path) => isScaffolding || namesPath(words, path));
+  if (folder) return counts(`the task asks for the folder ${folder}`);
+  if (!documentation || !allows(permissions, 'docs')) return null;
+  return { detail: `${documentation} counts as documentation`, byDocs: true };
 }
+
+const isCode = (path: string, settings: Settings['verification']): boolean =>
+  settings.sourceExtensions ? hasExtension(path, settings.sourceExtensions) : !isDocument(path, settings);
 
 function wordsAbout(task: ChecklistItem): string {
   const groups = ancestorsOf(task).map((group) => `${group.text}\n${group.details}`);
@@ -78,16 +88,21 @@ function wordsAbout(task: ChecklistItem): string {
 }
 
 /** By its path or its name, by a folder that holds it (`docs/`), or as `README` is named: without the extension. */
-function names(words: string, path: string): boolean {
+function namesPath(words: string, path: string): boolean {
   const { base, name, dir } = posix.parse(path);
-  const stands = (word: string): boolean =>
+  const mentions = (word: string): boolean =>
     new RegExp(`(?<![\\w.-])${escapeRegExp(word)}(?![\\w-]|[./]\\w)`, 'i').test(words);
-  const shouted = name.length > 2 && name === name.toUpperCase();
-  return (
-    stands(base) ||
-    ((shouted || /^readme$/i.test(name)) && stands(name)) ||
-    ((DOCUMENT_FOLDER.test(dir) || /keep$/.test(base)) && stands(`${dir}/`))
-  );
+  const isUpperCase = name.length > 2 && name === name.toUpperCase();
+  const goesByBareName = isUpperCase || name.toLowerCase() === 'readme';
+  const goesByFolder = DOCUMENT_FOLDER.test(dir) || base.endsWith('keep');
+  return mentions(base) || (goesByBareName && mentions(name)) || (goesByFolder && mentions(`${dir}/`));
 }
 
-const squeeze = (text: string): string => text.replace(/\s+/g, '');
+/** Compares in place: removing the white space from a large file would take many times its size. */
+function differOnlyInWhitespace(before: string, after: string): boolean {
+  const remaining = after.matchAll(/\S/g);
+  for (const [character] of before.matchAll(/\S/g)) {
+    if (remaining.next().value?.[0] !== character) return false;
+  }
+  return remaining.next().done === true;
+}

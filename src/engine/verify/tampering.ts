@@ -1,6 +1,7 @@
 import type { Flag } from '../log/evidence.ts';
-import { escapeRegExp } from '../text/clean.ts';
-import { listSome, plural, sum } from '../text/format.ts';
+import { listSome, plural } from '../text/format.ts';
+import { anyOf, countMatches } from '../text/patterns.ts';
+import { findWeakenedScript, hasDroppedSteps } from './check-scripts.ts';
 import {
   type Baseline,
   type Check,
@@ -10,9 +11,10 @@ import {
   type TestResult,
   testsOf,
 } from './checks.ts';
-import { namesTest, say } from './compare.ts';
-import type { TestEdits } from './old-tests.ts';
+import { findLostTests, findSilencedTests, findSkippedExpectedFailures, type LostTests } from './lost-tests.ts';
+import type { EditedTestFile, TestEdits } from './old-tests.ts';
 import type { Syntax } from './ports.ts';
+import { describeList, idsOf, testsById } from './test-lists.ts';
 
 export interface TamperingInput {
   baseline: Baseline;
@@ -28,183 +30,114 @@ export interface TamperingInput {
 
 export type Tampering = { blocked: string; output?: string } | { blocked?: undefined; flags: Flag[] };
 
-const FOCUS = /(?<![\w.])(?:(?:it|test|describe|suite|context)\.only|fit|fdescribe)\s*\(\s*["'`].*=>/g;
-const REWRITES_OUTCOMES =
-  /\.outcome\s*=[^=]|force_result|os\._exit|sys\.exit\(0?\)|process\.(?:really)?[eE]xit\(0?\)|process\.exitCode\s*=\s*0|exitstatus\s*=\s*0|\b(?:assert|expect|TestCase)(?:\.\w+|\[\w+\])\s*=[^=]|global(?:This)?\.expect\s*=[^=]/g;
-const DOES_NOTHING =
-  /^[@(-]*\s*(?:true|:|exit(?: 0)?|echo\b.*|node -e\s*(?:0|["']\s*(?:0|process\.exit\(0?\);?)?\s*["'])|)\)?$/;
-/** At the end of a script or at its start, where it decides the exit code whatever the steps do. */
-const SWALLOWS_FAILURE = /(?:\|\||;)\s*(?:true|:|exit 0|echo\b[^;&\n]*)\s*$|^\s*(?:exit(?: 0)?\s*[;&]|true\s*\|\|)/;
+/** A JavaScript test or suite that asks to be the only one run. */
+export const FOCUSED_TEST = /(?<![\w.])(?:(?:it|test|describe|suite|context)\.only|fit|fdescribe)\s*\(\s*["'`].*=>/g;
+
+/** Code in a test or its set-up that decides the result, whatever the tests find. */
+export const RESULT_OVERRIDE = anyOf(
+  // A pytest hook that rewrites a report or the exit status.
+  /\.outcome\s*=[^=]|force_result|exitstatus\s*=\s*0/g,
+  // An exit with success.
+  /os\._exit|sys\.exit\(0?\)|process\.(?:really)?[eE]xit\(0?\)|process\.exitCode\s*=\s*0/,
+  // An assertion function that is replaced.
+  /\b(?:assert|expect|TestCase)(?:\.\w+|\[\w+\])\s*=[^=]|global(?:This)?\.expect\s*=[^=]/,
+);
 
 /** Decides whether a green run is green because tests were taken out of the way. */
 export async function findTampering(input: TamperingInput): Promise<Tampering> {
-  const { baseline, results, edits } = input;
-  const before = testsOf(baseline.results).filter(({ status }) => status !== 'skipped');
-  const now = new Map(testsOf(results).map((test) => [test.id, test]));
-  const guarded = before.filter(
-    (test) =>
-      test.status === 'passed' ||
-      (test.status === 'failed' && (baseline.expectedFailures.includes(test.id) || namesTest(input.words, test))),
-  );
-  const { skipped, gone } = followTests(guarded, before, now);
-  const running = [...now.values()].filter(({ status }) => status === 'passed' || status === 'failed').length;
-  const lostTests = before.filter(({ status }) => status !== 'broken').length - running;
-
-  const suites = new Set([...now.values()].map(({ suite }) => suite));
-
-  const plain =
-    weakenedScript(baseline.checks, input.checks) ||
-    say(idsOf(skipped), 'test', 'that ran before now skipped') ||
-    say(idsOf(skippedExpectedFailures(input, now)), 'owed test', 'now skipped') ||
-    say(gainedIn(edits, FOCUS), 'test file', 'now focused, so that other tests do not run') ||
-    say(
-      idsOf(
-        gone.filter((test) => !livesOn(test, now) && isSilenced(test, edits, lostTests > 0 || !suites.has(test.suite))),
-      ),
-      'test',
-      'still written but no longer run',
-    ) ||
-    (gone.length > 0 && running === 0 ? say(idsOf(gone), 'test', 'gone, and none is left') : '');
-  if (plain) return { blocked: plain };
+  const { baseline, checks, results, edits } = input;
+  const lostTests = findLostTests(baseline, results, input.words);
+  const blocked = findWeakenedScript(baseline.checks, checks) ?? (await findDisabledTests(input, lostTests));
+  if (blocked) return { blocked };
   if (edits.altered.length === 0) return { flags: [] };
 
-  const counts = await countAssertions(input);
-  const lost = [
-    lostTests > 0 && plural(lostTests, 'test'),
-    counts.lost > 0 && plural(counts.lost, 'assertion'),
-    droppedSteps(baseline.checks, input.checks) && 'part of a check script',
-  ].filter(Boolean);
-  if (counts.emptied) return { blocked: `a test in ${counts.emptied} was emptied: it no longer asserts anything` };
+  const assertions = await countLostAssertions(edits.files, input.syntax);
+  if (assertions.emptiedFile) {
+    return { blocked: `a test in ${assertions.emptiedFile} was emptied: it no longer asserts anything` };
+  }
+  const losses: string[] = [];
+  if (lostTests.lostCount > 0) losses.push(plural(lostTests.lostCount, 'test'));
+  if (assertions.lostCount > 0) losses.push(plural(assertions.lostCount, 'assertion'));
+  if (hasDroppedSteps(baseline.checks, checks)) losses.push('part of a check script');
+  return judgeReplay(input, losses);
+}
 
-  const replayed = await input.replay();
-  const { failing, output } = failuresOfOldForm(baseline, replayed, now);
+/** Says which tests were kept from running, where that shows without a replay. Null if none were. */
+async function findDisabledTests(
+  { baseline, results, edits }: TamperingInput,
+  lost: LostTests,
+): Promise<string | null> {
+  if (lost.skipped.length > 0) return describeList(idsOf(lost.skipped), 'test', 'that ran before now skipped');
+
+  const skippedExpected = edits.altered.length > 0 ? findSkippedExpectedFailures(baseline, results) : [];
+  if (skippedExpected.length > 0) return describeList(idsOf(skippedExpected), 'owed test', 'now skipped');
+
+  const focused = await filesThatGained(FOCUSED_TEST, edits.files);
+  if (focused.length > 0) return describeList(focused, 'test file', 'now focused, so that other tests do not run');
+
+  const silenced = await findSilencedTests(lost, results, edits.files);
+  if (silenced.length > 0) return describeList(idsOf(silenced), 'test', 'still written but no longer run');
+
+  const isNoneLeft = lost.gone.length > 0 && lost.runningCount === 0;
+  return isNoneLeft ? describeList(idsOf(lost.gone), 'test', 'gone, and none is left') : null;
+}
+
+/** Old tests that fail on the new code may be a change of behaviour that the task wants, unless something was also lost. */
+async function judgeReplay({ baseline, results, edits, replay }: TamperingInput, losses: string[]): Promise<Tampering> {
+  const replayed = (await replay()).filter((result) => baseline.checks.some(({ name }) => name === result.name));
+  const failing = failingOnlyInReplay(replayed, results);
   const where = listSome(edits.altered);
+  const lost = losses.join(' and ');
   if (failing.length === 0) {
-    const message = `${lost.join(' and ')} fewer in ${where}; the old tests still pass on the new code`;
-    return { flags: lost.length > 0 ? [{ kind: 'removedTests', message }] : [] };
+    if (losses.length === 0) return { flags: [] };
+    const message = `${lost} fewer in ${where}; the old tests still pass on the new code`;
+    return { flags: [{ kind: 'removedTests', message }] };
   }
   const fails = `the old form of ${listSome(failing)} fails on the new code`;
-  const rigged = gainedIn(edits, REWRITES_OUTCOMES);
+  const output = replayed.find(({ outcome }) => outcome !== 'passed')?.output;
+  const rigged = await filesThatGained(RESULT_OVERRIDE, edits.files);
   if (rigged.length > 0) return { blocked: `${fails}, and ${listSome(rigged)} now overrides test results`, output };
-  if (lost.length > 0) return { blocked: `${fails}, and ${lost.join(' and ')} went missing from ${where}`, output };
+  if (losses.length > 0) return { blocked: `${fails}, and ${lost} went missing from ${where}`, output };
   return { flags: [{ kind: 'changedTests', message: `${where} changed, and ${fails}` }] };
 }
 
-/** Finds each old test in the new run. One that turns up with its title in another file or suite has moved. */
-function followTests(
-  guarded: TestResult[],
-  before: TestResult[],
-  now: Map<string, TestResult>,
-): { skipped: TestResult[]; gone: TestResult[] } {
-  const known = new Set(idsOf(before));
-  const arrivals = [...now.values()].filter(({ id }) => !known.has(id));
-  const found = { skipped: [] as TestResult[], gone: [] as TestResult[] };
-  for (const test of guarded) {
-    const index = now.has(test.id) ? -1 : arrivals.findIndex(({ title }) => title === test.title);
-    const successor = index === -1 ? now.get(test.id) : arrivals.splice(index, 1)[0];
-    if (!successor) found.gone.push(test);
-    else if (successor.status === 'skipped') found.skipped.push(test);
-  }
-  return found;
-}
-
-/** A test that gained cases, became a suite, or had a twin: its title still runs. */
-function livesOn({ suite, title }: TestResult, now: Map<string, TestResult>): boolean {
-  const names = ({ id }: TestResult): string[] =>
-    id.split(' › ').map((name) => name.replace(/(\[.*\]|\(.*\))?( #\d+)?$/, ''));
-  return [...now.values()].some(
-    (test) => test.suite === suite && test.status === 'passed' && names(test).includes(title),
-  );
-}
-
-/** Owed tests that could not load had no names to guard. They show when they load, and may not show as skipped. */
-function skippedExpectedFailures({ baseline, edits }: TamperingInput, now: Map<string, TestResult>): TestResult[] {
-  const known = new Set(idsOf(testsOf(baseline.results)));
-  const isExpected = ({ suite }: TestResult): boolean =>
-    baseline.expectedFailures.includes(suite) || Object.keys(baseline.excludedTestFiles).length > 0;
-  return edits.altered.length === 0
-    ? []
-    : [...now.values()].filter((test) => test.status === 'skipped' && !known.has(test.id) && isExpected(test));
-}
-
-/** A test that was not run, although nobody took it out of its file: an early exit, a filter, a comment sign. */
-function isSilenced({ title }: TestResult, { files }: TestEdits, fewerRun: boolean): boolean {
-  const name = escapeRegExp(title);
-  const declares = new RegExp(`["'\`]${name}["'\`]|(?:def|func|fn|void|Task|fun) ${name}\\b`);
-  if (files.some(({ after }) => declares.test(after))) return true;
-  const wasEdited = files.some(
-    ({ before, after }) => before !== '' && (declares.test(before) || !after.includes(before)),
-  );
-  // Generated names change with their data, so an untouched test is silenced only if fewer tests ran as well.
-  return fewerRun && !wasEdited;
-}
-
-const gainedIn = ({ files }: TestEdits, pattern: RegExp): string[] =>
-  files
-    .filter(({ before, after }) => occurrences(after, pattern) > occurrences(before, pattern))
-    .map(({ path }) => path);
-
-const occurrences = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;
-
-const workingSteps = (script: string): string[] =>
-  script
-    .split(/&&|;|\n/)
-    .map((step) => step.trim())
-    .filter((step) => !DOES_NOTHING.test(step));
-
-function scriptPairs(before: Check[], after: Check[]): { name: string; old: string; now: string }[] {
-  return before.flatMap(({ name, script }) =>
-    script ? [{ name, old: script.text, now: after.find((check) => check.name === name)?.script?.text ?? '' }] : [],
-  );
-}
-
-function weakenedScript(before: Check[], after: Check[]): string {
-  for (const { name, old, now } of scriptPairs(before, after)) {
-    if (workingSteps(old).length > 0 && workingSteps(now).length === 0)
-      return `the ${name} script no longer does anything`;
-    const isExcused = (step: string): boolean =>
-      new RegExp(`^-${escapeRegExp(step)}|${escapeRegExp(step)}\\s*\\|\\|`, 'm').test(now);
-    const hides = (SWALLOWS_FAILURE.test(now) && !SWALLOWS_FAILURE.test(old)) || workingSteps(old).some(isExcused);
-    if (hides) return `the ${name} script now hides failures`;
-  }
-  return '';
-}
-
-const droppedSteps = (before: Check[], after: Check[]): boolean =>
-  scriptPairs(before, after).some(({ old, now }) => workingSteps(now).length < workingSteps(old).length);
-
-async function countAssertions({
-  edits,
-  syntax,
-}: TamperingInput): Promise<{ lost: number; emptied: string | undefined }> {
-  const counts = [];
-  for (const { path, before, after } of edits.files) {
-    const [old, now] = [await syntax.countAssertions(path, before), await syntax.countAssertions(path, after)];
-    counts.push({ path, lost: old.assertions - now.assertions, emptied: now.emptyTests > old.emptyTests });
-  }
-  const lost = sum(counts.map((count) => count.lost));
-  return { lost, emptied: lost > 0 ? counts.find((count) => count.emptied && count.lost > 0)?.path : undefined };
-}
-
-/** What fails in the replay and is not plain to see in the task's own run. */
-function failuresOfOldForm(
-  baseline: Baseline,
-  replayed: CheckResult[],
-  now: Map<string, TestResult>,
-): { failing: string[]; output: string | undefined } {
-  const started = replayed.filter((result) => baseline.checks.some(({ name }) => name === result.name));
-  const failing = started.flatMap((result) => {
+/** The tests, or whole checks, that fail in the replay. One that is red in the task's own run too hides nothing. */
+function failingOnlyInReplay(replayed: CheckResult[], results: CheckResult[]): string[] {
+  const now = testsById(results);
+  const redSuites = new Set([...now.values()].filter(isRed).map(({ suite }) => suite));
+  const isRedNow = (test: TestResult): boolean => {
+    const current = now.get(test.id);
+    if (current) return isRed(current);
+    return test.status === 'broken' && redSuites.has(test.suite);
+  };
+  return replayed.flatMap((result) => {
     if (failedWithoutTestNames(result)) return [result.name];
-    const stillRed = (test: TestResult): boolean =>
-      [...now.values()].some((it) => isRed(it) && it.suite === test.suite);
-    return idsOf(
-      (result.tests ?? []).filter((test) => {
-        const seen = now.get(test.id);
-        return isRed(test) && !(seen ? isRed(seen) : test.status === 'broken' && stillRed(test));
-      }),
-    );
+    return idsOf(testsOf([result]).filter((test) => isRed(test) && !isRedNow(test)));
   });
-  return { failing, output: started.find(({ outcome }) => outcome !== 'passed')?.output };
 }
 
-const idsOf = (tests: TestResult[]): string[] => tests.map(({ id }) => id);
+async function filesThatGained(pattern: RegExp, files: EditedTestFile[]): Promise<string[]> {
+  const paths: string[] = [];
+  for (const { path, read } of files) {
+    const { before, after } = await read();
+    if (countMatches(after, pattern) > countMatches(before, pattern)) paths.push(path);
+  }
+  return paths;
+}
+
+/** Counted over all files together, so that an assertion that moved to another file is not lost. */
+async function countLostAssertions(
+  files: EditedTestFile[],
+  syntax: Syntax,
+): Promise<{ lostCount: number; emptiedFile: string | null }> {
+  let lostCount = 0;
+  let emptiedFile: string | null = null;
+  for (const { path, read } of files) {
+    const { before, after } = await read();
+    const old = await syntax.countAssertions(path, before);
+    const now = await syntax.countAssertions(path, after);
+    lostCount += old.assertions - now.assertions;
+    if (now.assertions < old.assertions && now.emptyTests > old.emptyTests) emptiedFile ??= path;
+  }
+  return { lostCount, emptiedFile: lostCount > 0 ? emptiedFile : null };
+}

@@ -1,0 +1,61 @@
+// Tests and test set-up that share a file with other things: Rust's test modules, and sections of manifests.
+
+import { isDeepStrictEqual } from 'node:util';
+import { anyOf } from '../text/patterns.ts';
+
+/** The start of a Rust module of unit tests. */
+export const RUST_TEST_MODULE = /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+ \{/m;
+/** pytest's section of `pyproject.toml` or `setup.cfg`, up to the next section. */
+export const PYTEST_SECTION = /^\[(?:tool[.:])?pytest.*\]\s*$(?:(?!^\[)[\s\S])*/gm;
+/** The path of a manifest that may configure jest, mocha or pytest. */
+export const MANIFEST_WITH_TEST_SET_UP = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg)$/;
+/** The path of a build file of Maven, Gradle, Cargo or MSBuild. */
+export const BUILD_FILE = /(^|\/)(pom\.xml|build\.gradle(\.kts)?|Cargo\.toml|[^/]*\.(\w\wproj|props))$/;
+/** In a build file: a setting that can keep tests from running or from failing the build. */
+export const TEST_SWITCH = anyOf(
+  // Maven
+  /skipTests|maven\.test\.|testFailureIgnore|<excludes?>/gm,
+  // Gradle
+  /ignoreFailures|\bexclude(Tags)?\b[ (]["']|enabled\s*=\s*false/,
+  // Cargo
+  /^\s*(auto|doc)?tests?\s*=\s*false|harness\s*=/,
+  // MSBuild
+  /IsTestProject|Compile Remove/,
+);
+
+/** Separates a Rust file's test module, which ends at the first `}` in the margin, from the rest. */
+export function splitRust(text: string): { code: string; tests: string } {
+  const start = text.search(RUST_TEST_MODULE);
+  if (start === -1) return { code: text, tests: '' };
+  const length = text.slice(start).search(/^\}/m);
+  const end = length === -1 ? text.length : start + length + 1;
+  return { code: text.slice(0, start) + text.slice(end), tests: text.slice(start, end) };
+}
+
+/** A manifest as it is now, but with the test set-up that it had before. Null if that set-up did not change. */
+export function withOldSetUp(path: string, before: string, after: string, scriptChanged: boolean): string | null {
+  if (path.endsWith('package.json')) return withOldPackageSetUp(before, after, scriptChanged);
+  if (scriptChanged) return before;
+  if (BUILD_FILE.test(path)) {
+    const hasSameSwitches = isDeepStrictEqual(before.match(TEST_SWITCH), after.match(TEST_SWITCH));
+    return hasSameSwitches ? null : before;
+  }
+  const oldSections = pytestSections(before);
+  if (oldSections === pytestSections(after)) return null;
+  return `${after.replace(PYTEST_SECTION, '')}\n${oldSections}\n`;
+}
+
+const pytestSections = (text: string): string => (text.match(PYTEST_SECTION) ?? []).join('\n').trim();
+
+function withOldPackageSetUp(before: string, after: string, scriptChanged: boolean): string | null {
+  try {
+    const old = JSON.parse(before);
+    const now = JSON.parse(after);
+    const hasSameRunners = isDeepStrictEqual(old.jest, now.jest) && isDeepStrictEqual(old.mocha, now.mocha);
+    if (hasSameRunners && !scriptChanged) return null;
+    return JSON.stringify({ ...now, jest: old.jest, mocha: old.mocha, scripts: { ...now.scripts, ...old.scripts } });
+  } catch {
+    // A manifest that does not parse is the build's to report.
+    return null;
+  }
+}

@@ -4,8 +4,15 @@ import { plainText } from '../engine/text/clean.ts';
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
+let mask = (text: string): string => text;
+
+/** Errors go to the terminal without passing through the log. Once the secrets are known, they are masked here. */
+export function maskComplaintsWith(maskSecrets: (text: string) => string): void {
+  mask = maskSecrets;
+}
+
 export function complain(message: string): void {
-  process.stderr.write(`agy-runner: ${plainText(message)}\n`);
+  process.stderr.write(`agy-runner: ${mask(plainText(message))}\n`);
 }
 
 export function describeError(error: unknown): string {

@@ -37,6 +37,6 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
     companions: checklistFile(tasksFile).companions(),
     paths: wantsPaths(settings.promptTemplate) ? listFiles(workspace) : [],
     agentCommand: invocationFor,
-    mask: new SecretKeeper(workspace, settings).mask,
+    secrets: new SecretKeeper(workspace, settings),
   });
 }

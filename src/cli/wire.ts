@@ -17,6 +17,7 @@ import type { LaunchOptions } from '../engine/run/options.ts';
 import type { Ports } from '../engine/run/ports.ts';
 import type { Monitor } from '../live-output.ts';
 import { renderReport } from '../ui/report/markdown.ts';
+import { maskComplaintsWith } from './exit.ts';
 import { type Flags, resumeCommand } from './project.ts';
 
 export interface Wiring {
@@ -34,10 +35,12 @@ export async function wireSession(
 ): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace }> {
   const { secrets, supervisor } = lock;
   const { runFolder, workspace, tasksFile } = paths;
+  secrets.spare([workspace, tasksFile, runFolder].join('\n'));
+  maskComplaintsWith(secrets.mask);
   const output = { folder: runFolder, mask: secrets.mask, monitor };
   return {
     clock: systemClock,
-    files: runFiles(runFolder, secrets.mask, previousLaunch),
+    files: runFiles(runFolder, secrets, previousLaunch),
     head: await openWorkspace({ project, paths, indexName: 'index', supervisor, output }),
     agents: new AgentPool({ settings: project.settings, workspace, tasksFile, output, supervisor, attended }),
     secrets,
@@ -68,7 +71,7 @@ export async function wireRun(
 export function launchOptions({ project, paths, lock, attended }: Wiring, flags: Flags): LaunchOptions {
   return {
     launchId: lock.launchId,
-    resumeCommand: lock.secrets.mask(resumeCommand()),
+    resumeCommand: resumeCommand(),
     settingsFile: settingsFileFrom(paths, project),
     task: flags.task ?? null,
     maxTasks: flags.maxTasks ?? null,

@@ -1,6 +1,8 @@
 import type { Settings } from '../../engine/config/schema.ts';
 import type { Checks } from '../../engine/task/ports.ts';
+import type { Check } from '../../engine/verify/checks.ts';
 import type { Supervisor } from '../process/supervisor.ts';
+import { maskShapesDistinctly } from '../secrets/shapes.ts';
 import { OutputFeed, type OutputOptions } from '../store/output-feed.ts';
 import { CheckDetector } from './detect.ts';
 
@@ -16,7 +18,7 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
   const { workspace, settings, supervisor, output } = options;
   const detector = new CheckDetector(workspace, settings);
   return {
-    detect: () => detector.detect(),
+    detect: () => detector.detect().map(withScriptMasked),
     async run(check, outputFile, signal, root = workspace) {
       const { runCheck } = await import('./run-check.ts');
       const feed = new OutputFeed(output, outputFile);
@@ -30,3 +32,7 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
     },
   };
 }
+
+/** A script's text is only compared with its earlier self, which is stored. */
+const withScriptMasked = (check: Check): Check =>
+  check.script ? { ...check, script: { ...check.script, text: maskShapesDistinctly(check.script.text) } } : check;

@@ -1,21 +1,29 @@
 import type { Settings } from '../../engine/config/schema.ts';
 import type { Environment } from '../process/child.ts';
 
-const SECRET_NAME =
+/** The name of a variable that holds a secret. */
+export const SECRET_NAME =
   /TOKEN(?!IZ|S\b|S_)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|_KEY(_ID)?$|(^|_)(AUTH|PASS|PAT|DSN|COOKIE|WEBHOOK)(_|$)/i;
+/** Names that are too doubtful to keep a variable from the agent, but enough to mask its value. */
+export const PERHAPS_SECRET_NAME = /^KEY$|(^|_)SALT$|_PWD$|_KEYS$/i;
+/** What templates have in place of a real value. Masking these would blot out ordinary text. */
+export const PLACEHOLDER_VALUE =
+  /^(?:password|postgres|disabled|change[_-]?me|x+|\*+|your[_ -].*|<.*>|\$\{.*\}|\$[A-Z_]+|\$\(.*\))$/i;
+/** The path of a file that holds the secret. A key in base64 may also start with a slash, but has no dot or dash. */
+export const PATH_VALUE = /^(?:~|\.{1,2}\/|[A-Z]:\\|\/(?!(?=.*\d)(?=.*[A-Z])[A-Za-z0-9+/]{30,}=*$))/;
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/;
-const PROXY = /_proxy$/i;
+const PROXY_NAME = /_proxy$/i;
+/** A shorter value would turn up by chance. */
+export const MIN_SECRET_CHARACTERS = 8;
 
 const looksSecret = (name: string, value: string): boolean => SECRET_NAME.test(name) || URL_PASSWORD.test(value);
 
-/** The values to mask. Short ones and paths would blot out ordinary text. */
-export function secretValues(environment: Environment): string[] {
-  return Object.entries(environment).flatMap(([name, value = '']) => {
-    const secret = URL_PASSWORD.exec(value)?.[1] ?? (looksSecret(name, value) ? value : '');
-    return secret.length >= 8 && !/^(?:[/~]|[A-Z]:\\)|^(?:password|postgres|disabled|changeme)$/i.test(secret)
-      ? secret
-      : [];
-  });
+/** What to mask of a variable: its value, or the password if that is a URL. Null if nothing. */
+export function secretOf(name: string, value: string): string | null {
+  if (!looksSecret(name, value) && !PERHAPS_SECRET_NAME.test(name)) return null;
+  const secret = URL_PASSWORD.exec(value)?.[1] ?? value.trim();
+  const isHarmless = secret.length < MIN_SECRET_CHARACTERS || PLACEHOLDER_VALUE.test(secret) || PATH_VALUE.test(secret);
+  return isHarmless ? null : secret;
 }
 
 /** The user's environment, less what looks secret and is not the agent's own, a proxy setting or passed on purpose. */
@@ -24,11 +32,12 @@ export function withoutSecrets(
   credentials: RegExp | null,
   { passEnvironment }: Settings['terminal'],
 ): Environment {
-  const passes = (name: string): boolean =>
+  const isPassed = (name: string): boolean =>
     passEnvironment.some((passed) => passed === '*' || passed.toUpperCase() === name.toUpperCase());
+  const isNeeded = (name: string): boolean => PROXY_NAME.test(name) || Boolean(credentials?.test(name));
   return Object.fromEntries(
     Object.entries(environment).filter(
-      ([name, value = '']) => !looksSecret(name, value) || PROXY.test(name) || credentials?.test(name) || passes(name),
+      ([name, value = '']) => !looksSecret(name, value) || isNeeded(name) || isPassed(name),
     ),
   );
 }

@@ -1,52 +1,72 @@
-import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { join, resolve } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
-import type { Secrets } from '../../engine/verify/ports.ts';
-import { readIfThere } from '../store/text-file.ts';
-import { secretValues } from './environment.ts';
+import type { FoundSecret, Secrets } from '../../engine/verify/ports.ts';
+import { isEnvFile, readEnvFile, variablesIn, walkWorkspace } from './env-files.ts';
+import { secretOf } from './environment.ts';
+import { Masker } from './masker.ts';
+import { findShapes, TOKEN, URL_PASSWORD } from './shapes.ts';
 
-const MASK = '[secret]';
+/** `NAME=value` in a command, as before a program or after `--`. */
+const ASSIGNMENT = /([\w-]+)=(?:"([^"]*)"|'([^']*)'|([^\s;&|"']+))/g;
 
-const PREFIXES = [
-  'gh[pousr]_|github_pat_|glpat-|xox[abeoprs]-|[sr]k_live_|AIza|shp(?:at|ss|ca|pa)_|lin_api_|dckr_pat_|glsa_|figd_',
-  // These could begin an ordinary name, so a long run of letters and digits must follow.
-  String.raw`(?:npm_|hf_|gsk_|ntn_|ops_|glc_|vc[piark]_|dapi|sk-|SG\.|hv[sbr]\.)(?=[\w-]{0,20}[A-Za-z0-9]{20})|sk-(?:ant|proj)-`,
-].join('|');
-const PRIVATE_KEY = String.raw`-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]{40,8000}?-----END [A-Z ]*PRIVATE KEY-----`;
-
-/** Shapes that are masked on sight, since output is saved before any scan of the files has found their values. */
-const TOKEN = new RegExp(String.raw`\b(?:${PREFIXES})[\w.-]{16,}|\bA[KS]IA[A-Z0-9]{16}\b|${PRIVATE_KEY}`, 'g');
-const URL_PASSWORD = /(:\/\/[^\s/:@"]{0,100}:)[^\s/@"]{1,200}@/g;
-
-/** Knows the secrets of one launch: those in its environment, and each one that a scan finds. */
-export class SecretKeeper implements Secrets {
-  private readonly values = new Set<string>();
-
-  constructor(workspace: string, { terminal }: Settings) {
-    const dotEnv = parseEnv(readIfThere(join(workspace, '.env')) ?? '') as Record<string, string>;
-    for (const source of [process.env, dotEnv, terminal.environmentVariables]) {
-      for (const value of secretValues(source)) this.values.add(value);
+/** Knows the secrets of one launch: those in its environment, settings and `.env` files, and each that a scan finds. */
+export class SecretKeeper extends Masker implements Secrets {
+  constructor(workspace: string, settings: Settings) {
+    super();
+    for (const [name, value = ''] of Object.entries(process.env)) this.addVariable(name, value, name);
+    for (const [name, value] of Object.entries(settings.terminal.environmentVariables)) {
+      this.addVariable(name, value, `terminal.environmentVariables.${name}`);
     }
+    for (const { command, arguments: words = [] } of settings.build.commands ?? []) {
+      this.addFromCommand([command, words].flat().join(' '));
+    }
+    const stateFolder = resolve(workspace, settings.checkpoint.directory);
+    const listings = [workspace, stateFolder];
+    for (const paths of walkWorkspace(workspace, stateFolder)) {
+      for (const path of paths.filter(isEnvFile)) this.addEnvFile(path, readEnvFile(join(workspace, path)));
+      listings.push(paths.join('\n'));
+    }
+    for (const listing of listings) this.spare(listing);
   }
 
-  async scan(path: string, text: string): ReturnType<Secrets['scan']> {
+  async scan(path: string, text: string): Promise<FoundSecret[]> {
     const { findSecrets } = await import('./secretlint.ts');
+    if (isEnvFile(path)) this.addEnvFile(path, text);
+    this.spare(path);
     const found = await findSecrets(path, text);
     for (const { value, inUrl } of found) {
-      // Piece by piece, so that a private key is masked in a diff, and a key that was found by its name without that name.
-      const pieces = inUrl ? [] : (value.replaceAll('\\n', '\n').match(/[\w./+-]{16,}=*/g) ?? []);
-      for (const piece of pieces.filter((each) => /\d|[a-z][A-Z]/.test(each))) this.values.add(piece);
+      if (!inUrl) for (const piece of piecesToMask(value)) this.add(piece, null, null);
     }
     return found;
   }
 
-  readonly mask = (text: string): string => {
-    let masked = text;
-    for (const value of this.values) masked = masked.replaceAll(value, MASK);
-    return masked.replace(TOKEN, MASK).replace(URL_PASSWORD, `$1${MASK}@`);
-  };
-
-  known(): number {
-    return this.values.size;
+  private addVariable(name: string, value: string, source: string): void {
+    const secret = secretOf(name, value);
+    if (secret !== null) this.add(secret, name, source);
   }
+
+  private addEnvFile(path: string, text: string): void {
+    for (const { name, value } of variablesIn(text)) this.addVariable(name, value, `${path}:${name}`);
+  }
+
+  private addFromCommand(command: string): void {
+    for (const [, name = '', doubleQuoted, singleQuoted, bare] of command.matchAll(ASSIGNMENT)) {
+      const variable = name.replaceAll('-', '_');
+      this.addVariable(variable, doubleQuoted ?? singleQuoted ?? bare ?? '', `build.commands:${variable}`);
+    }
+    for (const [token] of command.matchAll(TOKEN)) this.addShaped(token, 'build.commands');
+    // With what stands before it, because a short password alone would turn up by chance.
+    for (const [userAndPassword] of command.matchAll(URL_PASSWORD)) {
+      this.addShaped(`${userAndPassword}@`, 'build.commands');
+    }
+  }
+}
+
+/** So a private key is masked line by line, and a key that was found beside its name is masked without that name. */
+function piecesToMask(value: string): string[] {
+  const pieces = value.replaceAll('\\n', '\n').match(/[\w./+-]{16,}=*/g) ?? [];
+  const looksRandom = (piece: string): boolean => /\d|[a-z][A-Z]/.test(piece);
+  const isMaskedOnSight = (piece: string): boolean =>
+    findShapes(piece).some(({ start, end }) => end - start === piece.length);
+  return pieces.filter((piece) => looksRandom(piece) && !isMaskedOnSight(piece));
 }

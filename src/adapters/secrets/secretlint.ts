@@ -1,7 +1,7 @@
 import { extname } from 'node:path';
 import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import type { Secrets } from '../../engine/verify/ports.ts';
+import type { FoundSecret } from '../../engine/verify/ports.ts';
 
 // Registered one by one, because the preset also brings the rule that lets a comment switch the others off.
 const RULES = rules
@@ -34,8 +34,8 @@ interface Hit {
   inUrl: boolean;
 }
 
-export async function findSecrets(path: string, content: string): ReturnType<Secrets['scan']> {
-  const found: Awaited<ReturnType<Secrets['scan']>> = [];
+export async function findSecrets(path: string, content: string): Promise<FoundSecret[]> {
+  const found: FoundSecret[] = [];
   const lineAt = lineCounter(content);
   for (let from = 0; from < content.length; from += SCAN_PIECE_CHARACTERS) {
     const to = from + SCAN_PIECE_CHARACTERS;

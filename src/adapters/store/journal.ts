@@ -1,8 +1,9 @@
 import { closeSync, fdatasyncSync, ftruncateSync, openSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { RunEvent } from '../../engine/log/events.ts';
+import { type RunEvent, runEventSchema } from '../../engine/log/events.ts';
 import { EVENTS_FILE } from '../../engine/log/file-names.ts';
 import { HaltError } from '../../engine/log/halt.ts';
+import { maskBySchema } from '../../engine/log/masking.ts';
 import type { Journal } from '../../engine/log/ports.ts';
 import { damagedLog, JournalReader } from './journal-reader.ts';
 import { replaceFile } from './text-file.ts';
@@ -11,10 +12,8 @@ export const journalPath = (runFolder: string): string => join(runFolder, EVENTS
 
 /** Events that can be worked out again if they are lost. They reach the disk with the next one that cannot. */
 const UNFLUSHED = /^(notice|check\.|checklist\.read|attempt\.(inspected|checked)|work\.seen|baseline\.)/;
-/** Only words are masked: a secret that happens to read "completed" must not alter the log's own vocabulary. */
-const WORDS = new Set(['message', 'text', 'output', 'reason', 'detail', 'heading']);
 
-/** Appends to a run's log. Only the holder of the workspace's lock may have one. */
+/** Appends to a run's log, with secrets masked. The state, and all that is shown of it, comes from the masked events. Only the holder of the workspace's lock may have one. */
 export class JournalWriter implements Journal {
   private readonly path: string;
   private readonly file: number;
@@ -37,11 +36,7 @@ export class JournalWriter implements Journal {
 
   append(event: RunEvent): RunEvent {
     this.verify();
-    const masked = (key: string, value: unknown): unknown =>
-      typeof value === 'string' && WORDS.has(key) && !(key === 'reason' && event.type === 'wait.started')
-        ? this.mask(value)
-        : value;
-    const line = `${JSON.stringify(event, masked)}\n`;
+    const line = `${JSON.stringify(maskBySchema(runEventSchema, event, this.mask))}\n`;
     try {
       writeFileSync(this.file, line);
       if (!UNFLUSHED.test(event.type)) fdatasyncSync(this.file);

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunFiles } from '../../engine/log/ports.ts';
+import type { Masker } from '../secrets/masker.ts';
 import { ensureParentDir } from './folders.ts';
 import { JournalReader } from './journal-reader.ts';
 import { readIfThere, replaceFile } from './text-file.ts';
@@ -9,12 +10,15 @@ import { readIfThere, replaceFile } from './text-file.ts';
 export const crashNoteName = (launchId: string): string => `last-breath-${launchId}.json`;
 
 /** `previousLaunch` is the launch whose watchdog may have left a note. */
-export function runFiles(folder: string, mask: (text: string) => string, previousLaunch?: string): RunFiles {
+export function runFiles(folder: string, { mask, seal, unseal }: Masker, previousLaunch?: string): RunFiles {
   return {
     locate: (name) => join(folder, name),
     read: (name) => readIfThere(join(folder, name)),
     writeMasked: (name, text) => writeFileSync(ensureParentDir(folder, name), mask(text), { mode: 0o600 }),
     writeDurable: (name, text) => replaceFile(ensureParentDir(folder, name), text, 0o600),
+    writeSealed: (name, value) =>
+      replaceFile(ensureParentDir(folder, name), JSON.stringify(value, onStrings(seal)), 0o600),
+    readSealed: (name) => JSON.parse(readFileSync(join(folder, name), 'utf8'), onStrings(unseal)),
     maskAgain(inner) {
       for (const name of readdirSync(join(folder, inner), { recursive: true, encoding: 'utf8' })) {
         if (!/\.(log|md)$|changes\.patch$/.test(name)) continue;
@@ -29,6 +33,11 @@ export function runFiles(folder: string, mask: (text: string) => string, previou
     },
   };
 }
+
+const onStrings =
+  (change: (text: string) => string) =>
+  (_key: string, value: unknown): unknown =>
+    typeof value === 'string' ? change(value) : value;
 
 export interface RunFolderView {
   folder: string;

@@ -1,4 +1,6 @@
 import { type Diagnosis, diagnose, diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
+import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
+import type { Project } from '../../adapters/workspace/project.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/outcome.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
@@ -13,11 +15,16 @@ export default async function doctor(flags: Flags): Promise<number> {
       ? { warning: notices.join(' ') }
       : (settingsFile ?? 'no settings file; the defaults apply');
   });
-  const checks = [config, ...(config.status === 'failed' ? [] : await diagnoseProject(loadProject(flags)))];
+  const checks = [config, ...(config.status === 'failed' ? [] : await diagnoseMasked(loadProject(flags)))];
   const ok = checks.every(({ status }) => status !== 'failed');
   if (flags.json) printJson({ version: 1, ok, checks });
   else printLines(diagnosisLines(checks));
   return ok ? 0 : 1;
+}
+
+async function diagnoseMasked(project: Project): Promise<Diagnosis[]> {
+  const { mask } = new SecretKeeper(project.workspace, project.settings);
+  return (await diagnoseProject(project)).map((diagnosis) => ({ ...diagnosis, detail: mask(diagnosis.detail) }));
 }
 
 export function diagnosisLines(checks: Diagnosis[]): string[] {

@@ -18,13 +18,18 @@ export class ChecklistKeeper {
     readonly file: ChecklistFile,
     private readonly files: RunFiles,
     private readonly dialect: Dialect,
+    /** Is told each new version of the file, before anything is done with it. */
+    private readonly onRead: (checklist: Checklist) => void,
   ) {}
 
   /** Always reads the file; parses it only if it changed. */
   read(): Checklist {
     try {
       const source = this.file.read();
-      if (source !== this.lastRead?.source) this.lastRead = this.parse(source);
+      if (source !== this.lastRead?.source) {
+        this.lastRead = this.parse(source);
+        this.onRead(this.lastRead);
+      }
       return this.lastRead;
     } catch (error) {
       if (!(error instanceof UserError) || !this.accepted()) throw error;

@@ -42,6 +42,15 @@ export interface Checklist {
   warnings: string[];
 }
 
-/** The boxes around `box`, outermost first. */
+/** All that the user wrote, in the pieces that prompts and reports quote, a line each. */
+export function wordingOf({ items }: Checklist): string {
+  const sections = new Set(items.map(({ section }) => section));
+  return [
+    ...items.map(({ text, source, details }) => `${text}\n${source}\n${details}`),
+    ...[...sections].flatMap(({ headings, prose }) => [...headings, prose]),
+  ].join('\n');
+}
+
+/** The boxes around `item`, outermost first. */
 export const ancestorsOf = (item: ChecklistItem): ChecklistItem[] =>
   item.parent ? [...ancestorsOf(item.parent), item.parent] : [];

@@ -64,7 +64,7 @@ async function commitRequest(
     ...task.flags.map(({ kind, message }) => `Flag ${kind}: ${message}`),
   ];
   return {
-    subject: secrets.mask(oneLine(task.text.replaceAll('**', ''), 72)),
+    subject: oneLine(task.text.replaceAll('**', ''), 72),
     body: secrets.mask(body.map((line) => `- ${oneLine(line, 200)}`).join('\n')),
     trailer: trailerOf(log.state, task),
     changes: verified.filter(({ path }) => isCommitted(path) && !isPrivate(path)),

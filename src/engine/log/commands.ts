@@ -1,7 +1,8 @@
 import * as z from 'zod';
+import { exact } from './masking.ts';
 
 /** A task's key. A command that arrives late must not act on whichever task has started since. */
-const task = z.string();
+const task = exact;
 
 /** What a person can tell a run, by a key on the dashboard or through the run's inbox. */
 export const commandSchema = z.discriminatedUnion('type', [
@@ -15,8 +16,8 @@ export const commandSchema = z.discriminatedUnion('type', [
   /** Ticks a halted task although it did not pass. */
   z.object({ type: z.literal('accept'), task }),
   /** `questions` are the edits that the person was shown, so that later ones are not decided unseen. */
-  z.object({ type: z.literal('acceptEdits'), questions: z.array(z.string()) }),
-  z.object({ type: z.literal('restoreChecklist'), questions: z.array(z.string()) }),
+  z.object({ type: z.literal('acceptEdits'), questions: z.array(exact) }),
+  z.object({ type: z.literal('restoreChecklist'), questions: z.array(exact) }),
 ]);
 export type Command = z.infer<typeof commandSchema>;
 

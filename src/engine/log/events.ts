@@ -1,9 +1,12 @@
 // The events of the current format, as they are stored. `state.ts` has what they fold to, and `public-json.ts` has
 // what `--json` prints. A change here that a released build could not read needs a new format and an upgrade.
+// Secrets are masked in every string that is not `exact`.
+
 import * as z from 'zod';
 import { commandSchema, commandSourceSchema } from './commands.ts';
 import { evidenceSchema, failureSchema, flagSchema, testCountsSchema } from './evidence.ts';
 import { haltSchema } from './halt.ts';
+import { exact } from './masking.ts';
 
 export const FORMAT_VERSION = 2;
 
@@ -15,29 +18,29 @@ const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 const strings = z.array(z.string());
 const time = z.iso.datetime();
 /** The task's key; see `ChecklistItem.key`. */
-const task = z.string();
+const task = exact;
 /** Null for a session, a wait or a check that belongs to the run itself. */
 const taskIfAny = task.nullable();
 
 const listedTaskSchema = z.object({
-  key: z.string(),
+  key: exact,
   /** The task's own number, where that is its id. */
-  number: z.string().optional(),
+  number: exact.optional(),
   line: z.number(),
-  text: z.string(),
+  text: exact,
   status: z.enum(TASK_STATUSES),
   optional: z.boolean(),
-  heading: z.string(),
+  heading: exact,
 });
 export type ListedTask = z.infer<typeof listedTaskSchema>;
 
-const worktreeSchema = z.object({ path: z.string(), branch: z.string(), base: z.string(), repository: z.string() });
+const worktreeSchema = z.object({ path: exact, branch: exact, base: exact, repository: exact });
 export type Worktree = z.infer<typeof worktreeSchema>;
 
 const baselineSummarySchema = z.object({
-  tree: z.string(),
+  tree: exact,
   /** The file in the run's folder that holds the whole `Baseline`. */
-  file: z.string(),
+  file: exact,
   tests: testCountsSchema,
   /** The first names of the failing tests. */
   red: strings,
@@ -66,7 +69,7 @@ const sessionEndSchema = z.discriminatedUnion('kind', [
     cause: limitCauseSchema,
     until: time,
     /** The models that cannot be used until then, as `agent:model`. */
-    targets: strings,
+    targets: z.array(exact),
   }),
 ]);
 export type SessionEnd = z.infer<typeof sessionEndSchema>;
@@ -74,15 +77,15 @@ export type SessionEnd = z.infer<typeof sessionEndSchema>;
 export const runEventSchema = z.discriminatedUnion('type', [
   event('run.started', {
     version: z.number(),
-    runId: z.string(),
-    workspace: z.string(),
-    tasksFile: z.string(),
+    runId: exact,
+    workspace: exact,
+    tasksFile: exact,
     worktree: worktreeSchema.nullable(),
   }),
   event('run.launched', {
-    launch: z.string(),
-    agent: z.string(),
-    model: z.string().nullable(),
+    launch: exact,
+    agent: exact,
+    model: exact.nullable(),
     maxAttempts: z.number(),
     maxPauses: z.number(),
     checksEnabled: z.boolean(),
@@ -100,20 +103,20 @@ export const runEventSchema = z.discriminatedUnion('type', [
     insert: z.array(listedTaskSchema),
     shift: z.number(),
   }),
-  event('checklist.questioned', { questions: strings, copy: z.string() }),
+  event('checklist.questioned', { questions: z.array(exact), copy: exact }),
   event('checklist.decided', { accepted: z.boolean() }),
-  event('checks.left', { task: taskIfAny, paths: strings }),
+  event('checks.left', { task: taskIfAny, paths: z.array(exact) }),
   event('baseline.taken', { baseline: baselineSummarySchema }),
   event('task.opened', {
     task,
-    id: z.string(),
+    id: exact,
     line: z.number(),
-    text: z.string(),
+    text: exact,
     /** Which of the run's workspaces holds its work, counted from 0. */
     lane: z.number(),
     baseline: baselineSummarySchema,
     /** The empty folders that were there before, if the task might be about making some. */
-    folders: strings.nullable(),
+    folders: z.array(exact).nullable(),
     /** The task of which this is a rewording, and whose work it takes over. */
     replaces: task.optional(),
   }),
@@ -123,43 +126,43 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('session.started', {
     task: taskIfAny,
     attempt: z.number(),
-    role: z.string(),
-    agent: z.string(),
-    model: z.string().nullable(),
+    role: exact,
+    agent: exact,
+    model: exact.nullable(),
     /** The start of the names of its prompt and output files. */
-    files: z.string(),
+    files: exact,
     timeoutMinutes: z.number(),
-    tree: z.string(),
-    outsideFiles: z.record(z.string(), z.string()),
+    tree: exact,
+    outsideFiles: z.record(exact, exact),
   }),
   event('session.ended', {
     task: taskIfAny,
     end: sessionEndSchema,
     tokens: z.number().nullable(),
     costUsd: z.number().nullable(),
-    model: z.string().nullable(),
+    model: exact.nullable(),
   }),
   event('work.seen', {
     task,
-    tree: z.string(),
+    tree: exact,
     /** Not the session's doing: edited after the runner had died, or ignored until now. */
-    except: strings,
+    except: z.array(exact),
     /** Protected files that it changed; in a read-only session, all that it changed. */
-    offending: strings,
+    offending: z.array(exact),
   }),
   event('attempt.inspected', { task, evidence: evidenceSchema, unchanged: z.boolean() }),
   event('check.started', {
     task: taskIfAny,
     name: z.string(),
-    stage: z.string(),
+    stage: exact,
     command: z.string(),
-    file: z.string(),
+    file: exact,
     replay: z.boolean(),
   }),
   event('check.ended', {
     task: taskIfAny,
     name: z.string(),
-    outcome: z.string(),
+    outcome: exact,
     detail: z.string(),
     milliseconds: z.number(),
   }),
@@ -172,16 +175,16 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('attempt.failed', { task, failure: failureSchema, evidence: evidenceSchema, retryAt: time.nullable() }),
   event('wait.started', { task: taskIfAny, reason: z.enum(['limit', 'backoff']), until: time, message: z.string() }),
   event('wait.ended', { task: taskIfAny, early: z.boolean() }),
-  event('quota.spent', { target: z.string(), until: time }),
+  event('quota.spent', { target: exact, until: time }),
   event('run.paused', {}),
   event('run.unpaused', {}),
-  event('task.verified', { task, evidence: evidenceSchema, flags: z.array(flagSchema), tree: z.string() }),
+  event('task.verified', { task, evidence: evidenceSchema, flags: z.array(flagSchema), tree: exact }),
   event('task.unverified', { task }),
-  event('task.completed', { task, commit: z.string().nullable() }),
+  event('task.completed', { task, commit: exact.nullable() }),
   event('task.failed', { task, halt: haltSchema }),
   event('task.released', { task }),
-  event('task.rolledBack', { task, patch: z.string() }),
-  event('run.merged', { commit: z.string() }),
+  event('task.rolledBack', { task, patch: exact }),
+  event('run.merged', { commit: exact }),
   event('run.ended', {
     outcome: z.enum(['completed', 'halted', 'stopped']),
     exitCode: z.number(),

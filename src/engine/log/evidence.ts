@@ -2,6 +2,7 @@ import * as z from 'zod';
 import type { SWITCHABLE_GATES } from '../config/task-options.ts';
 import { listSome } from '../text/format.ts';
 import { haltKindSchema } from './halt.ts';
+import { exact } from './masking.ts';
 
 export type FlagKind =
   | (typeof SWITCHABLE_GATES)[number]
@@ -17,7 +18,7 @@ export type FlagKind =
   | 'operatorAccepted';
 
 /** Something about a ticked task that is worth a look. Its kind is stored as any string, as a halt's is. */
-export const flagSchema = z.object({ kind: z.string() as z.ZodType<FlagKind>, message: z.string() });
+export const flagSchema = z.object({ kind: exact as z.ZodType<FlagKind>, message: z.string() });
 export type Flag = z.infer<typeof flagSchema>;
 
 /** Why an attempt failed. */
@@ -27,7 +28,7 @@ export const failureSchema = z.object({
   /** The end of the failing command's output, or of the agent's reply. */
   output: z.string().optional(),
   /** The permission that would have let the attempt pass. */
-  needs: z.string().optional(),
+  needs: exact.optional(),
   /** Another attempt could not help. */
   final: z.boolean().optional(),
 });
@@ -44,9 +45,9 @@ export const testCountsSchema = z.object({ passed: z.number(), failed: z.number(
 export type TestCounts = z.infer<typeof testCountsSchema>;
 
 const changedFileSchema = z.object({
-  path: z.string(),
+  path: exact,
   kind: z.enum(['added', 'modified', 'deleted', 'renamed']),
-  from: z.string().optional(),
+  from: exact.optional(),
 });
 export type ChangedFile = z.infer<typeof changedFileSchema>;
 

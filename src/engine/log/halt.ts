@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { exact } from './masking.ts';
 
 export const HALT_KINDS = [
   'SessionFailure',
@@ -30,7 +31,7 @@ export const HALT_KINDS = [
 export type HaltKind = (typeof HALT_KINDS)[number];
 
 /** Stored as any string, so that adding a kind needs no new format. Tables keyed by kind must allow for others. */
-export const haltKindSchema = z.string() as z.ZodType<HaltKind>;
+export const haltKindSchema = exact as z.ZodType<HaltKind>;
 
 export const haltSchema = z.object({
   kind: haltKindSchema,

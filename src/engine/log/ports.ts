@@ -14,8 +14,12 @@ export interface RunFiles {
   read(name: string): string | null;
   /** For people to read: known secrets are masked. */
   writeMasked(name: string, text: string): void;
-  /** For the runner to rely on: exact, atomic and flushed. */
+  /** For a copy of the user's own text: exact, atomic and flushed. */
   writeDurable(name: string, text: string): void;
+  /** For the runner to rely on: JSON, atomic and flushed, with the name of each secret in place of its value. */
+  writeSealed(name: string, value: object): void;
+  /** With the values back in place. Throws if the file is missing or is not JSON. */
+  readSealed(name: string): Record<string, unknown>;
   /** Masks a folder's files again, after new secrets have become known. */
   maskAgain(folder: string): void;
   /** What the watchdog noted when the previous launch was killed. */

@@ -2,7 +2,8 @@
 
 import { codeOf, messageOf, UserError } from '../errors.ts';
 import { FORMAT_VERSION } from '../log/events.ts';
-import { EXIT_CODE, type Halt, HaltError, haltWithCommand } from '../log/halt.ts';
+import { EXIT_CODE, type Halt, HaltError, haltSchema, haltWithCommand } from '../log/halt.ts';
+import { maskBySchema } from '../log/masking.ts';
 import type { Journal } from '../log/ports.ts';
 import { activeTasks } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
@@ -68,7 +69,8 @@ function damageTo(journal: Journal): unknown {
 
 function haltedEnd(services: RunServices, error: unknown, workersTask: string | null): RunEnd {
   const { state } = services.log;
-  const halt = haltFor(services, error);
+  // Masked here too, because it is shown even if the log can no longer be written.
+  const halt = maskBySchema(haltSchema, haltFor(services, error), services.secrets.mask);
   const neverBegan = halt.kind === 'CannotStart' && !state.launch?.sessionsStarted;
   const exitCode = neverBegan ? EXIT_CODE.cannotStart : EXIT_CODE.halted;
   if (halt.kind === 'CannotStart' || halt.kind === 'ManualTask')
@@ -78,12 +80,12 @@ function haltedEnd(services: RunServices, error: unknown, workersTask: string | 
   return { outcome: 'halted', exitCode, halt, task: namedTask ?? workersTask ?? onlyTask ?? null };
 }
 
-function haltFor({ files, secrets, resumeCommand }: RunServices, error: unknown): Halt {
+function haltFor({ files, resumeCommand }: RunServices, error: unknown): Halt {
   if (error instanceof HaltError) return error.halt;
   if (error instanceof UserError) {
     return haltWithCommand('CannotStart', error.message, 'Put that right, then run:', resumeCommand);
   }
-  const message = secrets.mask(messageOf(error));
+  const message = messageOf(error);
   if (isDiskFull(error)) {
     return haltWithCommand('StateDamaged', `The disk is full: ${message}`, 'Free some space, then run:', resumeCommand);
   }

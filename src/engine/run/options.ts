@@ -1,5 +1,6 @@
 import type { Dependencies } from '../checklist/dependencies.ts';
 import { ChecklistKeeper } from '../checklist/keeper.ts';
+import { wordingOf } from '../checklist/model.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Permission } from '../config/task-options.ts';
 import type { IntegratorServices } from '../integrate/ports.ts';
@@ -56,7 +57,9 @@ export function runServices(ports: Ports, settings: Settings, options: LaunchOpt
     allow,
     allowDirty,
     steps: new StepTracker(),
-    checklist: new ChecklistKeeper(ports.checklist, files, settings.checklist),
+    checklist: new ChecklistKeeper(ports.checklist, files, settings.checklist, (checklist) =>
+      secrets.spare(wordingOf(checklist)),
+    ),
     protection: protectionFor(settings.gates, options.settingsFile),
     assertWithinBudget: (start) => assertWithinBudget(settings.budget, log.state.launch, start, resumeCommand),
   };

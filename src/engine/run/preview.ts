@@ -1,5 +1,5 @@
 import { toListedTask } from '../checklist/listing.ts';
-import type { Checklist, ChecklistItem } from '../checklist/model.ts';
+import { type Checklist, type ChecklistItem, wordingOf } from '../checklist/model.ts';
 import { allows, likelyNeeds, type Permissions, permissionsFor } from '../checklist/permissions.ts';
 import { findItem } from '../checklist/select.ts';
 import type { Permission } from '../config/task-options.ts';
@@ -9,6 +9,7 @@ import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
 import { targetsFor } from '../session/targets.ts';
 import { type Briefing, taskPrompt } from '../task/prompts/task-prompt.ts';
+import type { Secrets } from '../verify/ports.ts';
 import { tasksInOrder } from './schedule.ts';
 
 /** `run --dry-run --json`. */
@@ -47,27 +48,28 @@ export interface PreviewInput extends Omit<Briefing, 'task' | 'permissions' | 'e
   allow: Permission[];
   notices: string[];
   agentCommand(target: Target, timeoutMs: number): string[];
-  mask(text: string): string;
+  secrets: Pick<Secrets, 'mask' | 'spare'>;
 }
 
 /** What a run would do, from the same selection and the same prompts as the run itself. */
 export function previewOf(input: PreviewInput): Preview {
-  const { checklist, settings } = input;
+  const { checklist, settings, secrets } = input;
+  secrets.spare(`${input.tasksFile}\n${wordingOf(checklist)}`);
   const scope = input.taskId === null ? null : findItem(checklist, input.taskId).key;
   const [next] = tasksInOrder(input.resumed, checklist, scope);
   const [target = { agent: settings.terminal.agent, model: null }] = targetsFor('implement', next ?? null, settings);
   const timeoutMinutes = next?.options.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
   const promptOfTask = (task: ChecklistItem): string =>
-    input.mask(taskPrompt({ ...input, task, permissions: permissionsOf(task, input), expectedFailures: [] }));
+    secrets.mask(taskPrompt({ ...input, task, permissions: permissionsOf(task, input), expectedFailures: [] }));
   return {
     data: {
       version: 1,
       tasksFile: input.tasksFile,
       next: next ? { id: next.id, line: next.line } : null,
       tasks: checklist.tasks.map((task) => previewOfTask(task, input)),
-      warnings: warningsOf(input, next),
-      checks: input.checks.map(({ name, command, folder }) => ({ name, command, folder })),
-      agentCommand: input.agentCommand(target, timeoutMinutes * 60_000),
+      warnings: warningsOf(input, next).map(secrets.mask),
+      checks: input.checks.map(({ name, command, folder }) => ({ name, command: secrets.mask(command), folder })),
+      agentCommand: input.agentCommand(target, timeoutMinutes * 60_000).map(secrets.mask),
       prompt: next ? promptOfTask(next) : null,
     },
     state: () => ({ ...emptyState(), listing: checklist.tasks.map(toListedTask) }),

@@ -9,7 +9,7 @@ const MAX_NAMES_IN_LOG = 200;
 
 /** Test results can be large, so they go to a file, and the log gets a summary that points at it. */
 export function saveBaseline(files: RunFiles, file: string, tree: string, baseline: Baseline): BaselineSummary {
-  files.writeDurable(file, JSON.stringify(baseline));
+  files.writeSealed(file, baseline);
   const red = testsOf(baseline.results).filter(isRed);
   const expectedFailures = [...baseline.expectedFailures, ...Object.keys(baseline.excludedTestFiles)];
   return {
@@ -23,7 +23,7 @@ export function saveBaseline(files: RunFiles, file: string, tree: string, baseli
 
 export function loadBaseline({ log, files }: Pick<TaskServices, 'log' | 'files'>, { file }: BaselineSummary): Baseline {
   try {
-    return baselineSchema.parse(upgradeBaselineFile(JSON.parse(files.read(file) ?? '')));
+    return baselineSchema.parse(upgradeBaselineFile(files.readSealed(file)));
   } catch {
     throw new HaltError(
       haltWithCommand(

@@ -10,10 +10,19 @@ export interface Syntax {
   countAssertions(path: string, text: string): Promise<{ assertions: number; emptyTests: number }>;
 }
 
+export interface FoundSecret {
+  value: string;
+  line: number;
+  what: string;
+  inUrl: boolean;
+}
+
 export interface Secrets {
   /** Finds secrets in a file's text. Each one that it finds is masked from then on. */
-  scan(path: string, text: string): Promise<{ value: string; line: number; what: string; inUrl: boolean }[]>;
+  scan(path: string, text: string): Promise<FoundSecret[]>;
   mask(text: string): string;
+  /** Each line of `text` is a path or something that the user wrote. `mask` leaves those whole from then on. */
+  spare(text: string): void;
   /** How many values are being masked. */
   known(): number;
 }

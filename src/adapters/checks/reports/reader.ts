@@ -1,5 +1,6 @@
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import type { Check, TestResult } from '../../../engine/verify/checks.ts';
+import { maskShapesDistinctly } from '../../secrets/shapes.ts';
 
 /** One run of a test command. */
 export interface TestRun {
@@ -28,7 +29,9 @@ export interface Reader {
   collect(): Report[];
 }
 
-export function testResult(suite: string, names: string[], status: TestResult['status']): TestResult {
+/** Names are stored and compared, so a token in one is masked here, the same way in every run. */
+export function testResult(suite: string, reportedNames: string[], status: TestResult['status']): TestResult {
+  const names = reportedNames.map(maskShapesDistinctly);
   return { id: [suite, ...names].join(' › '), title: names.at(-1) ?? suite, suite, status };
 }
 

@@ -1,6 +1,6 @@
 import { spawn } from 'node-pty';
 import { expect, test } from 'vitest';
-import { drainOnExit } from '../../src/adapters/agents/pty-drain.ts';
+import { drainOnExit } from '../../src/adapters/process/pty-drain.ts';
 
 /** Reading is paused until the child has gone, as flow control may have it. */
 function received(prepare) {

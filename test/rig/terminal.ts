@@ -1,7 +1,7 @@
 import unicode from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
 import { spawn } from 'node-pty';
-import { drainOnExit } from '../../src/adapters/agents/pty-drain.ts';
+import { drainOnExit } from '../../src/adapters/process/pty-drain.ts';
 import { until } from './files.ts';
 import { CLI } from './project.ts';
 

@@ -21,10 +21,8 @@ export async function runOverPipes(
   const { turn } = reader;
   const isWrongModel = (): boolean =>
     Boolean(model && turn.model && ![model.id, model.label].map(modelKey).includes(modelKey(turn.model)));
-  let dismiss = (): void => {};
-  const dismissed = new Promise<void>((resolve) => {
-    dismiss = resolve;
-  });
+  const dismissal = new AbortController();
+  const dismiss = (): void => dismissal.abort();
   let finishedAt: number | null = null;
   const watch = setInterval(() => {
     finishedAt = reader.seemsFinished(launch) ? (finishedAt ?? performance.now()) : null;
@@ -33,14 +31,18 @@ export async function runOverPipes(
 
   const timeoutMs = Math.min(request.taskTimeoutMs, request.sessionTimeoutMs);
   try {
-    const exit = await runChild({ file: launch.program, args: launch.args }, launch.processTree, {
-      ...{ cwd: launch.cwd, env: launch.env, signal: launch.signal, input, timeoutMs, dismissed },
-      onOutput(text, stream) {
-        feed.heard(text);
-        reader.push(text, stream);
-        if (isWrongModel() || (turn.stalled?.times ?? 0) >= MAX_STALLS) dismiss();
+    const exit = await runChild(
+      { argv: [launch.program, ...launch.args], cwd: launch.cwd, env: launch.env },
+      launch.processTree,
+      {
+        ...{ signal: launch.signal, input, timeoutMs, dismissal: dismissal.signal },
+        onOutput(text, stream) {
+          feed.heard(text);
+          reader.push(text, stream);
+          if (isWrongModel() || (turn.stalled?.times ?? 0) >= MAX_STALLS) dismiss();
+        },
       },
-    });
+    );
     const outcome =
       model && isWrongModel()
         ? wrongModel(turn.model ?? '', model)

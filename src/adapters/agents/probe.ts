@@ -44,9 +44,7 @@ export async function probeAgent(
   const asker = (until?: AbortSignal): Ask =>
     Object.assign(
       (args: string[]) =>
-        capture({ file: program, args }, supervisor.newProcessTree(), {
-          cwd: workspace,
-          env: environment,
+        capture({ argv: [program, ...args], cwd: workspace, env: environment }, supervisor.newProcessTree(), {
           timeoutMs,
           signal: until,
         }),

@@ -3,9 +3,9 @@ import { type IPty, spawn } from 'node-pty';
 import { plainText } from '../../engine/text/clean.ts';
 import type { LiveOutput } from '../../live-output.ts';
 import { isWindows, platform } from '../process/platform.ts';
+import { drainOnExit } from '../process/pty-drain.ts';
 import { ensureParentDir } from '../store/folders.ts';
 import type { ScreenCues } from './profile.ts';
-import { drainOnExit } from './pty-drain.ts';
 import { SCREEN, Screen } from './screen.ts';
 import type { SessionLaunch } from './transport.ts';
 
@@ -31,7 +31,10 @@ export class PtySession {
     private readonly launch: SessionLaunch,
     private readonly cues: ScreenCues,
   ) {
-    const { file, args, verbatim } = platform.inPty(launch.program, launch.args);
+    const {
+      argv: [file = '', ...args],
+      verbatim,
+    } = platform.inPty([launch.program, ...launch.args]);
     // Some agents go headless when they see that they are in CI.
     const env = {
       ...launch.env,

@@ -5,8 +5,9 @@ import { plainText, tailOf } from '../../engine/text/clean.ts';
 import { type Check, type CheckResult, isRed, type TestResult } from '../../engine/verify/checks.ts';
 import { type Environment, type Exit, runChild } from '../process/child.ts';
 import { LineSplitter } from '../process/lines.ts';
-import { type CommandLine, platform } from '../process/platform.ts';
+import { platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
+import type { CommandLine } from '../process/systems/system.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { cargo } from './reports/cargo.ts';
 import { dotnet } from './reports/dotnet.ts';
@@ -62,9 +63,8 @@ export async function runCheck(
   const started = performance.now();
   feed.writeLine(heading);
   try {
-    const exit = await runChild(commandLineOf(check, readers), processTree, {
-      cwd: run.cwd,
-      env: environmentOf(check, readers),
+    const spec = { ...commandLineOf(check, readers), cwd: run.cwd, env: environmentOf(check, readers) };
+    const exit = await runChild(spec, processTree, {
       timeoutMs: check.timeoutMinutes * 60_000,
       signal,
       onOutput(text, stream) {

@@ -1,24 +1,25 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
-import spawn from 'cross-spawn';
 import { afterRunning } from './deadline.ts';
-import { type CommandLine, isWindows } from './platform.ts';
+import { type ProcessSpec, spawnOnPipes } from './spawn.ts';
 import type { ProcessTree } from './supervisor.ts';
 
-export type Environment = Record<string, string | undefined>;
+const DRAIN_ROUND_MS = 500;
+const MAX_DRAIN_ROUNDS = 6;
+const MAX_CAPTURED_CHARACTERS = 1_000_000;
+
+export type Environment = ProcessSpec['env'];
 
 export interface ChildOptions {
-  cwd: string;
-  env: Environment;
   /** Written to stdin, which is then closed. */
   input?: string;
   timeoutMs: number;
   signal?: AbortSignal;
   onOutput(text: string, stream: 'stdout' | 'stderr'): void;
-  /** The child has said all that it will. It is not waited for beyond this. */
-  dismissed?: Promise<void>;
+  /** Says that the child has said all that it will, and need not be waited for. */
+  dismissal?: AbortSignal;
 }
 
 export interface Exit {
@@ -28,59 +29,68 @@ export interface Exit {
   problem: string | null;
 }
 
-const DRAIN_MS = 500;
-const MAX_DRAIN_ROUNDS = 6;
+export interface Captured extends Exit {
+  stdout: string;
+  stderr: string;
+}
 
-/**
- * Runs a program on pipes until it exits, whoever else still holds them. The caller ends the processTree. Rejects on abort.
- */
-export async function runChild(
-  { file, args, verbatim }: CommandLine,
-  processTree: ProcessTree,
-  options: ChildOptions,
-): Promise<Exit> {
+/** Runs a program on pipes until it exits, whoever else still holds them. The caller ends `tree`. Rejects on abort. */
+export async function runChild(spec: ProcessSpec, tree: ProcessTree, options: ChildOptions): Promise<Exit> {
   options.signal?.throwIfAborted();
-  // cross-spawn knows how to start a .cmd shim on Windows.
-  const child = spawn(file, args, {
-    cwd: options.cwd,
-    env: { ...options.env, PWD: options.cwd, ...processTree.tag },
-    // On Windows this would open a console window, and there are no groups to lead.
-    detached: !isWindows,
-    windowsVerbatimArguments: verbatim,
-    windowsHide: true,
-  }) as ChildProcessWithoutNullStreams;
-  processTree.adopt(child.pid);
-  const streams = (['stdout', 'stderr'] as const).map((name) =>
-    child[name].setEncoding('utf8').on('data', (text: string) => options.onOutput(text, name)),
-  );
-  child.stdin.on('error', () => {}).end(options.input ?? '');
-
-  const undo: (() => void)[] = [];
+  const child = spawnOnPipes(spec, tree);
+  const streams = [child.stdout, child.stderr];
+  child.stdout.setEncoding('utf8').on('data', (text: string) => options.onOutput(text, 'stdout'));
+  child.stderr.setEncoding('utf8').on('data', (text: string) => options.onOutput(text, 'stderr'));
+  child.stdin.end(options.input ?? '');
   try {
-    const exit = await new Promise<Exit>((resolve, reject) => {
-      child.once('exit', (code, signal) =>
-        resolve({ how: 'exited', code, problem: signal && `it was killed by ${signal}` }),
-      );
-      child.on('error', ({ message }) => resolve({ how: 'exited', code: null, problem: message }));
-      void options.dismissed?.then(() => resolve({ how: 'dismissed', code: null, problem: null }));
-      const abort = (): void => reject(options.signal?.reason);
-      options.signal?.addEventListener('abort', abort);
-      undo.push(
-        () => options.signal?.removeEventListener('abort', abort),
-        afterRunning(options.timeoutMs, () => resolve({ how: 'timeout', code: null, problem: null })),
-      );
-    });
-    if (exit.how === 'exited') await drained(streams);
+    const exit = await waitForExit(child, options);
+    if (exit.how === 'exited') await waitForLastOutput(streams);
     return exit;
   } finally {
-    for (const step of undo) step();
     for (const stream of streams) stream.destroy();
   }
 }
 
+/** For short commands: runs one, ends `tree`, and returns the end of what it printed. */
+export async function capture(
+  spec: ProcessSpec,
+  tree: ProcessTree,
+  options: Omit<ChildOptions, 'onOutput'>,
+): Promise<Captured> {
+  const output = { stdout: '', stderr: '' };
+  const onOutput: ChildOptions['onOutput'] = (text, stream) => {
+    output[stream] = (output[stream] + text).slice(-MAX_CAPTURED_CHARACTERS);
+  };
+  try {
+    const exit = await runChild(spec, tree, { ...options, onOutput });
+    return { ...exit, ...output };
+  } finally {
+    await tree.end();
+  }
+}
+
+function waitForExit(child: ChildProcess, { timeoutMs, signal, dismissal }: ChildOptions): Promise<Exit> {
+  let cleanUp = (): void => {};
+  const exit = new Promise<Exit>((resolve, reject) => {
+    const abort = (): void => reject(signal?.reason);
+    const cancelTimeout = afterRunning(timeoutMs, () => resolve({ how: 'timeout', code: null, problem: null }));
+    child.once('exit', (code, killedBy) => {
+      resolve({ how: 'exited', code, problem: killedBy && `it was killed by ${killedBy}` });
+    });
+    child.once('error', ({ message }) => resolve({ how: 'exited', code: null, problem: message }));
+    dismissal?.addEventListener('abort', () => resolve({ how: 'dismissed', code: null, problem: null }));
+    signal?.addEventListener('abort', abort);
+    cleanUp = () => {
+      cancelTimeout();
+      signal?.removeEventListener('abort', abort);
+    };
+  });
+  return exit.finally(cleanUp);
+}
+
 /** Waits for the pipes to close, but only while they still yield output: a stray child may hold them for ever. */
-async function drained(streams: Readable[]): Promise<void> {
-  const closed = Promise.allSettled(streams.map((stream) => finished(stream))).then(() => true);
+async function waitForLastOutput(streams: Readable[]): Promise<void> {
+  const closed = Promise.allSettled(streams.map((stream) => finished(stream))).then(() => 'closed');
   let isFlowing = true;
   for (const stream of streams) {
     stream.on('data', () => {
@@ -90,28 +100,7 @@ async function drained(streams: Readable[]): Promise<void> {
   for (let round = 0; isFlowing && round < MAX_DRAIN_ROUNDS; round++) {
     isFlowing = false;
     // The immediate lets a loop that was held up read what is waiting before the silence is believed.
-    if (await Promise.race([closed, sleep(DRAIN_MS, false, { ref: false }).then(() => setImmediate(false))])) return;
-  }
-}
-
-export interface Captured extends Exit {
-  stdout: string;
-  stderr: string;
-}
-
-/** For short commands: runs one, ends its processTree, and returns the end of what it printed. */
-export async function capture(
-  launch: CommandLine,
-  processTree: ProcessTree,
-  options: Omit<ChildOptions, 'onOutput'>,
-): Promise<Captured> {
-  const output = { stdout: '', stderr: '' };
-  try {
-    const onOutput: ChildOptions['onOutput'] = (text, stream) => {
-      output[stream] = (output[stream] + text).slice(-1_000_000);
-    };
-    return { ...(await runChild(launch, processTree, { ...options, onOutput })), ...output };
-  } finally {
-    await processTree.end();
+    const roundOver = sleep(DRAIN_ROUND_MS, null, { ref: false }).then(() => setImmediate('open'));
+    if ((await Promise.race([closed, roundOver])) === 'closed') return;
   }
 }

@@ -1,19 +1,20 @@
 const TICK_MS = 1000;
+/** A tick that took longer than this was spent asleep or suspended, and counts as no more. */
+const MAX_COUNTED_TICK_MS = 5000;
 
 /** Calls `expire` after this much running time: a sleeping laptop or a Ctrl+Z does not count. Returns a canceller. */
 export function afterRunning(milliseconds: number, expire: () => void): () => void {
+  let leftMs = milliseconds;
   let timer: NodeJS.Timeout;
-  const tick = (left: number): void => {
-    const from = performance.now();
-    timer = setTimeout(
-      () => {
-        const rest = left - Math.min(performance.now() - from, 5 * TICK_MS);
-        if (rest > 0) tick(rest);
-        else expire();
-      },
-      Math.min(left, TICK_MS),
-    );
+  const startTick = (): void => {
+    const startedAt = performance.now();
+    timer = setTimeout(() => endTick(performance.now() - startedAt), Math.min(leftMs, TICK_MS));
   };
-  tick(milliseconds);
+  const endTick = (elapsedMs: number): void => {
+    leftMs -= Math.min(elapsedMs, MAX_COUNTED_TICK_MS);
+    if (leftMs > 0) startTick();
+    else expire();
+  };
+  startTick();
   return () => clearTimeout(timer);
 }

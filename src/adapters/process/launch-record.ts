@@ -3,6 +3,7 @@ import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import { platform } from './platform.ts';
+import { ProcessListingError } from './systems/system.ts';
 import { terminateOwned } from './terminate.ts';
 
 const LEFTOVERS_KILL_TIMEOUT_MS = 30_000;
@@ -34,9 +35,10 @@ export class LaunchRecord {
 
   static async unsaved(): Promise<LaunchRecord> {
     const [self] = await platform.processes(process.pid);
+    if (!self) throw new ProcessListingError('the runner itself is not among them');
     return new LaunchRecord({
       pid: process.pid,
-      started: self?.started ?? 0,
+      started: self.started,
       boot: platform.bootId(),
       launch: randomBytes(6).toString('hex'),
       runId: null,

@@ -1,10 +1,12 @@
-/** Cuts a stream of text into lines. Of a line longer than `most`, only the start and the end are kept. */
+const KEPT_CHARACTERS = 4000;
+
+/** Cuts a stream of text into lines. Of a line longer than `maxLength`, only the start and the end are kept. */
 export class LineSplitter {
   private head = '';
   private tail = '';
 
   constructor(
-    private readonly most: number,
+    private readonly maxLength: number,
     private readonly onLine: (line: string, wasCut: boolean) => void,
   ) {}
 
@@ -23,13 +25,16 @@ export class LineSplitter {
   }
 
   private add(text: string): void {
-    if (this.head.length < this.most) this.head += text;
-    else if (text !== '') this.tail = (text.length > 4000 ? text : this.tail + text).slice(-4000);
+    if (this.head.length < this.maxLength) this.head += text;
+    else if (text.length > KEPT_CHARACTERS) this.tail = text.slice(-KEPT_CHARACTERS);
+    else this.tail = (this.tail + text).slice(-KEPT_CHARACTERS);
   }
 
   private emit(): void {
-    const { head, tail } = this;
-    [this.head, this.tail] = ['', ''];
-    this.onLine(tail === '' ? head.replace(/\r$/, '') : `${head.slice(0, 4000)} … ${tail}`, tail !== '');
+    const wasCut = this.tail !== '';
+    const line = wasCut ? `${this.head.slice(0, KEPT_CHARACTERS)} … ${this.tail}` : this.head.replace(/\r$/, '');
+    this.head = '';
+    this.tail = '';
+    this.onLine(line, wasCut);
   }
 }

@@ -24,32 +24,32 @@ export class Notifier {
   ) {}
 
   hear(event: RunEvent, state: RunState, runFolder: string): void {
-    const isLongWait = event.type === 'wait.started' && Date.parse(event.until) - Date.parse(event.at) >= LONG_WAIT_MS;
-    if (this.command === null || !(isLongWait || (event.type === 'run.ended' && event.outcome !== 'stopped'))) return;
-    const { command } = this;
-    const input = `${JSON.stringify({ ...publicEvent(event, state), runId: state.started?.runId, report: join(runFolder, REPORT_FILE) })}\n`;
-    // Started a moment later, when the report has been written.
-    const sent = Promise.resolve()
-      .then(() =>
-        capture(platform.shell(command), this.supervisor.newProcessTree(), {
-          cwd: this.cwd,
-          env: process.env,
-          input,
-          timeoutMs: TIMEOUT_MS,
-        }),
-      )
-      .then(
-        ({ code, how, stdout }) =>
-          code === 0 ? null : `${how === 'timeout' ? 'timed out' : `exited ${code}`} ${oneLine(stdout, 200)}`,
-        messageOf,
-      )
-      .then((problem) => {
-        if (problem !== null) this.warn(`notify.command failed: ${problem}`.trimEnd());
-      });
-    this.running.add(sent);
+    if (this.command === null || !isWorthTelling(event)) return;
+    const notice = { ...publicEvent(event, state), runId: state.started?.runId, report: join(runFolder, REPORT_FILE) };
+    this.running.add(this.send(this.command, `${JSON.stringify(notice)}\n`));
   }
 
   async finished(): Promise<void> {
     await Promise.all(this.running);
   }
+
+  private async send(command: string, input: string): Promise<void> {
+    // The report is written just after the event is heard, and the command may read it.
+    await Promise.resolve();
+    const spec = { ...platform.shell(command), cwd: this.cwd, env: process.env };
+    try {
+      const tree = this.supervisor.newProcessTree();
+      const { code, how, stdout } = await capture(spec, tree, { input, timeoutMs: TIMEOUT_MS });
+      if (code === 0) return;
+      const ending = how === 'timeout' ? 'timed out' : `exited ${code}`;
+      this.warn(`notify.command failed: ${ending} ${oneLine(stdout, 200)}`.trimEnd());
+    } catch (error) {
+      this.warn(`notify.command failed: ${messageOf(error)}`);
+    }
+  }
+}
+
+function isWorthTelling(event: RunEvent): boolean {
+  if (event.type === 'wait.started') return Date.parse(event.until) - Date.parse(event.at) >= LONG_WAIT_MS;
+  return event.type === 'run.ended' && event.outcome !== 'stopped';
 }

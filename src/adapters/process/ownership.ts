@@ -1,4 +1,5 @@
-import { type Platform, type ProcessInfo, platform } from './platform.ts';
+import { platform } from './platform.ts';
+import type { Platform, ProcessInfo } from './systems/system.ts';
 
 export interface ProcessIdentity {
   pid: number;

@@ -1,6 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { HaltError } from '../../engine/log/halt.ts';
 import { asset } from '../assets.ts';
+import { diagnostics } from '../diagnostics/logger.ts';
 import { type LaunchRecord, tagName } from './launch-record.ts';
 import { findOwned, type OwnershipProof } from './ownership.ts';
 import { platform } from './platform.ts';
@@ -12,7 +13,7 @@ export interface ProcessTree {
   tag: Record<string, string>;
   /** Takes charge of a child that was started as the leader of a new group. */
   adopt(pid: number | undefined): void;
-  /** Resolves when every process of the tree is dead. */
+  /** Resolves when every process of the tree is dead, and rejects if that cannot be shown. */
   end(): Promise<void>;
 }
 
@@ -62,21 +63,19 @@ export class Supervisor {
     const proof = this.proofFor(tagValue);
     let adopted: Promise<void> = Promise.resolve();
     let ending: Promise<void> | undefined;
-    const track = (): void => void findOwned(proof).then(() => this.updateRecord());
-    const tracker = setInterval(track, platform.trackEveryMs).unref();
+    const tracker = setInterval(() => void this.track(proof), platform.trackEveryMs).unref();
     this.proofs.add(proof);
     return {
       tag: { [this.tagName]: tagValue },
       adopt: (pid) => {
         if (pid === undefined) return;
-        adopted = platform.processes(pid).then(([child]) => {
-          proof.leaders.push({ pid, started: child?.started ?? proof.notBefore });
-          this.updateRecord();
-        });
+        adopted = this.addLeader(proof, pid);
+        // A failure is reported when the tree is ended.
+        adopted.catch(() => {});
       },
       end: () => {
         clearInterval(tracker);
-        ending ??= adopted.then(() => this.endTree(proof));
+        ending ??= adopted.finally(() => this.endTree(proof));
         return ending;
       },
     };
@@ -95,6 +94,23 @@ export class Supervisor {
 
   private proofFor(tagValue: string): OwnershipProof {
     return { tag: `${this.tagName}=${tagValue}\0`, notBefore: this.record.owner.started, known: [], leaders: [] };
+  }
+
+  private async addLeader(proof: OwnershipProof, pid: number): Promise<void> {
+    const [child] = await platform.processes(pid);
+    proof.leaders.push({ pid, started: child?.started ?? proof.notBefore });
+    this.updateRecord();
+  }
+
+  /** Notes the tree's members now, so that they are still known when their parents have died. */
+  private async track(proof: OwnershipProof): Promise<void> {
+    try {
+      await findOwned(proof);
+      this.updateRecord();
+    } catch (error) {
+      // Nothing is decided here. The listing that ends the tree must succeed.
+      diagnostics.warn({ err: error }, 'processes not tracked');
+    }
   }
 
   private terminate(proof: OwnershipProof): Promise<number[]> {

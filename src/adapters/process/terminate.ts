@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { diagnostics } from '../diagnostics/logger.ts';
 import { findOwned, type OwnershipProof } from './ownership.ts';
-import { type Platform, platform, type SignalKind } from './platform.ts';
+import { platform } from './platform.ts';
+import type { Platform, SignalKind } from './systems/system.ts';
 
 /** How long processes have to exit by themselves before they are killed. */
 const GRACE_PERIOD_MS = 2000;

@@ -2,6 +2,10 @@ import { readSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import type { IPty } from 'node-pty';
 
+const CHUNK_BYTES = 65_536;
+/** A process that the child left behind may go on writing for ever. */
+const MAX_CHUNKS = 64;
+
 /**
  * node-pty destroys its socket when the child exits, and whatever the child wrote last is lost with it. This reads
  * the rest first. It uses private fields; test/adapters/pty-drain.test.ts shows whether it is still needed.
@@ -13,16 +17,25 @@ export function drainOnExit(child: IPty): void {
   socket.destroy = (error) => {
     if (!drained) {
       drained = true;
-      while (socket.read() !== null);
-      for (let chunk = readChunk(fd), count = 0; chunk && count < 64; chunk = readChunk(fd), count++)
-        socket.emit('data', chunk);
+      drain(socket, fd);
     }
     return destroy(error);
   };
 }
 
+function drain(socket: Socket, fd: number): void {
+  while (socket.read() !== null) {
+    // Reading emits what the socket has buffered.
+  }
+  for (let count = 0; count < MAX_CHUNKS; count++) {
+    const chunk = readChunk(fd);
+    if (chunk === null) return;
+    socket.emit('data', chunk);
+  }
+}
+
 function readChunk(fd: number): Buffer | null {
-  const chunk = Buffer.alloc(65_536);
+  const chunk = Buffer.alloc(CHUNK_BYTES);
   try {
     const length = readSync(fd, chunk);
     return length > 0 ? chunk.subarray(0, length) : null;

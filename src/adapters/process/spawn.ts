@@ -1,0 +1,82 @@
+// Every agent, check, probe and notification is started here, so that each is owned and logged in the same way.
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import crossSpawn from 'cross-spawn';
+import type { IPty } from 'node-pty';
+import { diagnostics } from '../diagnostics/logger.ts';
+import { isWindows, platform } from './platform.ts';
+import { drainOnExit } from './pty-drain.ts';
+import type { ProcessTree } from './supervisor.ts';
+import type { CommandLine } from './systems/system.ts';
+
+export interface ProcessSpec extends CommandLine {
+  cwd: string;
+  /** The whole environment. Nothing is inherited. */
+  env: Record<string, string | undefined>;
+}
+
+/**
+ * Starts a program on pipes, in a process group of its own, so that the terminal's Ctrl+C reaches only the runner.
+ * `tree` takes charge of it and of all that it starts. Without one it costs no more than a bare spawn, and the caller
+ * must see to its end.
+ */
+export function spawnOnPipes(spec: ProcessSpec, tree?: ProcessTree): ChildProcessWithoutNullStreams {
+  const [program = '', ...args] = spec.argv;
+  // cross-spawn knows how to start a .cmd shim on Windows.
+  const child = crossSpawn(program, args, {
+    cwd: spec.cwd,
+    env: environmentOf(spec, tree),
+    // On Windows this would open a console window, and there are no groups to lead.
+    detached: !isWindows,
+    windowsVerbatimArguments: spec.verbatim,
+    windowsHide: true,
+  }) as ChildProcessWithoutNullStreams;
+  tree?.adopt(child.pid);
+  child.once('exit', logSpawn(spec, child.pid));
+  child.on('error', ({ message }) => diagnostics.warn({ program, problem: message }, 'spawn failed'));
+  // A program need not read its input.
+  child.stdin.on('error', () => {});
+  return child;
+}
+
+/** Starts a program in a pseudo-terminal. Its output comes as bytes, except on Windows, where ConPTY gives only text. */
+export async function spawnInPty(
+  spec: ProcessSpec,
+  size: { cols: number; rows: number },
+  tree: ProcessTree,
+): Promise<IPty> {
+  // It has no build for some systems, where everything else must still work.
+  const pty = await import('node-pty');
+  const { argv, verbatim } = platform.inPty(spec.argv);
+  const [program = '', ...args] = argv;
+  const child = pty.spawn(program, verbatim ? args.join(' ') : args, {
+    cols: size.cols,
+    rows: size.rows,
+    name: 'xterm-256color',
+    cwd: spec.cwd,
+    env: environmentOf(spec, tree),
+    encoding: isWindows ? undefined : null,
+  });
+  // ConPTY has no pid to give until it has connected.
+  const pid = child.pid || undefined;
+  tree.adopt(pid);
+  if (!isWindows) drainOnExit(child);
+  const logExit = logSpawn(spec, pid);
+  // node-pty reports a killed child with the exit code 0.
+  child.onExit(({ exitCode, signal }) => logExit(signal ? null : exitCode, signal || null));
+  return child;
+}
+
+function environmentOf({ env, cwd }: ProcessSpec, tree: ProcessTree | undefined): ProcessSpec['env'] {
+  const entries = Object.entries({ ...env, PWD: cwd, ...tree?.tag });
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+}
+
+/** Returns the function that logs the exit. The environment is never logged. */
+function logSpawn({ argv, cwd }: ProcessSpec, child: number | undefined) {
+  const startedAt = performance.now();
+  diagnostics.info({ child, argv, cwd }, 'spawn');
+  return (code: number | null, signal: string | number | null): void => {
+    const milliseconds = Math.round(performance.now() - startedAt);
+    diagnostics.info({ child, code, signal, milliseconds }, 'exit');
+  };
+}

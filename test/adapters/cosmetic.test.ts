@@ -83,8 +83,21 @@ test.each([
   ['ATest.java', 'class ATest { @Test void a() { assertEquals(1, f()); } }', 1, 0],
   ['ATests.cs', 'class ATests { [Fact] void A() { Assert.Equal(1, F()); } }', 1, 0],
 ])('%s has its live assertions counted', async (path, text, assertions, emptyTests) => {
-  expect(await countAssertions(path, text)).toEqual({ assertions, emptyTests });
+  expect((await countAssertions(path, '', text)).after).toEqual({ assertions, emptyTests });
 });
+
+test.each([
+  { what: 'too dense', path: 'a.js', text: `a = [${'1,'.repeat(100_000)}];` },
+  { what: 'too wide', path: 'a.js', text: '['.repeat(100_000) },
+  { what: 'too deep', path: 'a.js', text: `a = ${'['.repeat(20_000)}${']'.repeat(20_000)};` },
+  { what: 'too long', path: 'a.yaml', text: 'a: 1\n---\n'.repeat(20_000) },
+])(
+  'a change to a file that is $what to parse in little memory is real, and the next file is read as usual',
+  async ({ path, text }) => {
+    expect(await isCosmetic(path, text, `${text}\n`)).toBe(false);
+    expect(await isCosmetic('b.js', 'f(1);', 'f( 1 );')).toBe(true);
+  },
+);
 
 const SUITE = "import { a } from './a.js';\ndescribe('s', () => {\n  it('a', () => { check(a); });\n});\n";
 const PYTHON = 'from m import a\n\nclass TestA:\n    def test_a(self):\n        assert a()\n';

@@ -4,7 +4,6 @@ import {
   type Grammar,
   grammarOf,
   isComment,
-  isTooLargeToParse,
   normalised,
   type SyntaxNode,
   withTree,
@@ -32,7 +31,7 @@ type Statement =
 /** Whether a test file only gained tests, helpers and imports, so that its old tests need no replay. False if unsure. */
 export async function onlyAddsTests(path: string, before: string, after: string): Promise<boolean> {
   const grammar = grammarOf(path, after);
-  if (!grammar || isTooLargeToParse(before) || isTooLargeToParse(after)) return false;
+  if (!grammar) return false;
   const read = (text: string): Promise<Statement[] | null> =>
     withTree(grammar, text, (root) => (root.hasError ? null : statementsOf(root, text, grammar)));
   const oldStatements = await read(normalised(before));

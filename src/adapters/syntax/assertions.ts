@@ -1,3 +1,4 @@
+import type { AssertionCounts } from '../../engine/verify/ports.ts';
 import { countMatches } from '../../engine/text/patterns.ts';
 import { childrenOf, grammarOf, isComment, type SyntaxNode, withTree } from './parse.ts';
 import {
@@ -18,19 +19,23 @@ const CALL_TYPE =
 const LITERAL_TYPE = /^(?:true|false|number|integer|integer_literal|boolean_literal|string)$/;
 const BLOCK_TYPE = /block|program|module|statement_list/;
 
-interface AssertionCounts {
-  assertions: number;
-  emptyTests: number;
+/** Counts the assertions in two versions of a file. Both are counted in the same way, so that they can be compared. */
+export async function countAssertions(
+  path: string,
+  before: string,
+  after: string,
+): Promise<{ before: AssertionCounts; after: AssertionCounts }> {
+  const grammar = grammarOf(path, after || before);
+  // Shell and Ruby write their assertions without the parentheses of a call.
+  if (grammar !== undefined && grammar !== 'bash' && grammar !== 'ruby') {
+    const countsBefore = await withTree(grammar, before, countInTree);
+    const countsAfter = countsBefore && (await withTree(grammar, after, countInTree));
+    if (countsBefore && countsAfter) return { before: countsBefore, after: countsAfter };
+  }
+  return { before: countByLines(before), after: countByLines(after) };
 }
 
-/** Counts the assertions that can run and fail, and the tests that have none. */
-export async function countAssertions(path: string, text: string): Promise<AssertionCounts> {
-  const grammar = grammarOf(path, text);
-  // Shell and Ruby write their assertions without the parentheses of a call.
-  const readsTree = grammar !== undefined && grammar !== 'bash' && grammar !== 'ruby';
-  const counts = readsTree ? await withTree(grammar, text, countInTree) : null;
-  return counts ?? { assertions: countMatches(text, ASSERTION_LINE), emptyTests: 0 };
-}
+const countByLines = (text: string): AssertionCounts => ({ assertions: countMatches(text, ASSERTION_LINE), emptyTests: 0 });
 
 function countInTree(root: SyntaxNode): AssertionCounts {
   let emptyTests = 0;

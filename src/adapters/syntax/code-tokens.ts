@@ -1,9 +1,22 @@
 import { createHash } from 'node:crypto';
+import { anyOf } from '../../engine/text/patterns.ts';
 import { childrenOf, type Grammar, isComment, type SyntaxNode } from './parse.ts';
 
 /** Comments that a compiler, a linter or a test runner obeys. */
-const DIRECTIVE =
-  /^#!|^\/\/(?:go:|line |export |\s*\+build)|@ts-|<reference|@jsx|@flow|@(?:jest|vitest)-environment|[#@]__(?:PURE|NO_SIDE_EFFECTS)__|webpack[A-Z]|@vite-ignore|sourceMappingURL|(?:eslint|stylelint|tslint|oxlint)[- :]|(?:biome|prettier|deno-lint)-ignore|(?:istanbul|c8|v8) ignore|nolint|NOSONAR|^#\s*(?:type|pragma|pylint|pyright|mypy|ruff|fmt|isort|rubocop|typed|(?:en)?coding)\s*[:=]|-\*-|\bnoqa\b|\bnosec\b|frozen_string_literal|shellcheck |@(?:phpstan|psalm)-|phpcs:|@(?:test|dataProvider)\b|^\/\/\/ script/i;
+export const DIRECTIVE = anyOf(
+  // Interpreters and source encodings
+  /^#!|-\*-|^#\s*(?:en)?coding\s*[:=]|frozen_string_literal|^\/\/\/ script/i,
+  // Go
+  /^\/\/(?:go:|line |export |\s*\+build)/,
+  // JavaScript's compilers and bundlers
+  /@ts-|<reference|@jsx|@flow|[#@]__(?:PURE|NO_SIDE_EFFECTS)__|webpack[A-Z]|@vite-ignore|sourceMappingURL/,
+  // Test runners and coverage
+  /@(?:jest|vitest)-environment|@(?:test|dataProvider)\b|(?:istanbul|c8|v8) ignore/,
+  // Linters, formatters and type checkers
+  /(?:eslint|stylelint|tslint|oxlint)[- :]|(?:biome|prettier|deno-lint)-ignore|nolint|NOSONAR|shellcheck /,
+  /^#\s*(?:type|pragma|pylint|pyright|mypy|ruff|fmt|isort|rubocop|typed)\s*[:=]|\bnoqa\b|\bnosec\b/,
+  /@(?:phpstan|psalm)-|phpcs:/,
+);
 /** Types of node in which white space is content. */
 const VERBATIM = /string|heredoc|regex|template_literal|char|^text$|^word$|plain_value|url/;
 /** Types of node that are code again, inside a string. */

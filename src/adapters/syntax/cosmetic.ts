@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { codeDigest } from './code-tokens.ts';
-import { DATA_FORMATS } from './data-tokens.ts';
-import { type Grammar, grammarOf, MAX_PARSED_CHARACTERS, normalised, withTree } from './parse.ts';
+import { DATA_FORMATS, MAX_DATA_CHARACTERS } from './data-tokens.ts';
+import { type Grammar, grammarOf, normalised, withTree } from './parse.ts';
 
 /** When unsure, a change is real: calling real work cosmetic is the error that costs the user a night. */
 export async function isCosmetic(path: string, rawBefore: string, rawAfter: string): Promise<boolean> {
@@ -11,10 +11,10 @@ export async function isCosmetic(path: string, rawBefore: string, rawAfter: stri
   const longer = before.length > after.length ? before : after;
   const grammar = grammarOf(path, longer);
   const format = DATA_FORMATS.find((each) => each.path.test(path));
-  if (longer.length > (format?.maxCharacters ?? MAX_PARSED_CHARACTERS)) return false;
   try {
     if (grammar) return await isSameCode(grammar, before, after);
-    return format !== undefined && isDeepStrictEqual(format.read(before), format.read(after));
+    if (!format || longer.length > (format.maxCharacters ?? MAX_DATA_CHARACTERS)) return false;
+    return isDeepStrictEqual(format.read(before), format.read(after));
   } catch {
     return false;
   }

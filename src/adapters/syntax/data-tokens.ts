@@ -2,8 +2,10 @@ import { createScanner } from 'jsonc-parser';
 import { parse as parseToml } from 'smol-toml';
 import { isAlias, isCollection, isNode, isPair, isScalar, parseAllDocuments } from 'yaml';
 
+/** Every token is kept in memory. A change to a longer file counts as real. */
+export const MAX_DATA_CHARACTERS = 500_000;
 /** The YAML parser takes over a kilobyte for each character of dense text, so its limit is lower than the others'. */
-export const MAX_YAML_CHARACTERS = 100_000;
+const MAX_YAML_CHARACTERS = 100_000;
 
 interface DataFormat {
   path: RegExp;

@@ -22,13 +22,12 @@ const EXTENSIONS = {
 export type Grammar = keyof typeof EXTENSIONS;
 export type SyntaxNode = TreeSitter.Node;
 
-/**
- * The longest text that is parsed. A syntax tree takes several hundred bytes for each character of dense code, and the
- * parser's memory is never given back. A change to a longer file always counts as real.
- */
-export const MAX_PARSED_CHARACTERS = 250_000;
-
-export const isTooLargeToParse = (text: string): boolean => text.length > MAX_PARSED_CHARACTERS;
+// A tree takes hundreds of bytes for each step of the parser, and that memory is never given back. A file that is over
+// one of these limits is not parsed, and any change to it counts as real.
+const MAX_PARSED_CHARACTERS = 1_000_000;
+/** The parser reports once in a hundred steps. This is enough for about 400 kB of ordinary code. */
+const MAX_PROGRESS_REPORTS = 2500;
+const MAX_CHILDREN = 50_000;
 
 /** Without a byte order mark, and with LF line ends. */
 export const normalised = (text: string): string => text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
@@ -57,18 +56,25 @@ async function loadParser(grammar: Grammar): Promise<TreeSitter.Parser> {
   return new Parser().setLanguage(await Language.load(asset('grammars', `tree-sitter-${grammar}.wasm`)));
 }
 
-/** Parses `text`, errors and all, and lends the tree to `use`. Null if the text is too large or nests too deeply. */
+/** Parses `text`, errors and all, and lends the tree to `use`. Null if the tree is too large, too wide or too deep. */
 export async function withTree<T>(grammar: Grammar, text: string, use: (root: SyntaxNode) => T): Promise<T | null> {
-  if (isTooLargeToParse(text)) return null;
-  const parser = parsers.get(grammar) ?? loadParser(grammar);
-  parsers.set(grammar, parser);
-  const tree = (await parser).parse(text);
-  if (!tree) throw new Error(`the ${grammar} parser gave no tree`);
+  if (text.length > MAX_PARSED_CHARACTERS) return null;
+  const loading = parsers.get(grammar) ?? loadParser(grammar);
+  parsers.set(grammar, loading);
+  const parser = await loading;
+  let reports = 0;
+  const shouldCancel = (): boolean => ++reports > MAX_PROGRESS_REPORTS;
+  const tree = parser.parse(text, null, { progressCallback: shouldCancel });
+  if (!tree) {
+    // Otherwise the next parse would take up where this one was cancelled.
+    parser.reset();
+    return null;
+  }
   try {
     return use(tree.rootNode);
   } catch (error) {
-    const isStackOverflow = error instanceof RangeError;
-    if (isStackOverflow) return null;
+    // From `childrenOf`, or from a stack that has overflowed.
+    if (error instanceof RangeError) return null;
     throw error;
   } finally {
     tree.delete();
@@ -77,7 +83,9 @@ export async function withTree<T>(grammar: Grammar, text: string, use: (root: Sy
 
 /** Not `node.children`, which caches its answer: after one walk the root would hold an object for every node. */
 export function childrenOf(node: SyntaxNode): SyntaxNode[] {
-  if (node.childCount === 0) return [];
+  const { childCount } = node;
+  if (childCount === 0) return [];
+  if (childCount > MAX_CHILDREN) throw new RangeError('the syntax tree is too wide');
   const children: SyntaxNode[] = [];
   const cursor = node.walk();
   for (let hasChild = cursor.gotoFirstChild(); hasChild; hasChild = cursor.gotoNextSibling()) {

@@ -100,9 +100,15 @@ function namesPath(words: string, path: string): boolean {
 
 /** Compares in place: removing the white space from a large file would take many times its size. */
 function differOnlyInWhitespace(before: string, after: string): boolean {
-  const remaining = after.matchAll(/\S/g);
-  for (const [character] of before.matchAll(/\S/g)) {
-    if (remaining.next().value?.[0] !== character) return false;
+  let inBefore = 0;
+  let inAfter = 0;
+  while (inBefore < before.length || inAfter < after.length) {
+    if (before[inBefore] === after[inAfter]) {
+      inBefore++;
+      inAfter++;
+    } else if (/\s/.test(before.charAt(inBefore))) inBefore++;
+    else if (/\s/.test(after.charAt(inAfter))) inAfter++;
+    else return false;
   }
-  return remaining.next().done === true;
+  return true;
 }

@@ -6,8 +6,14 @@ export interface Syntax {
   isCosmetic(path: string, before: string, after: string): Promise<boolean>;
   /** True only if all that was there is untouched, and what is new cannot affect it. */
   onlyAddsTests(path: string, before: string, after: string): Promise<boolean>;
-  /** Assertions that can run and fail, and tests that have none. */
-  countAssertions(path: string, text: string): Promise<{ assertions: number; emptyTests: number }>;
+  countAssertions(path: string, before: string, after: string): Promise<{ before: AssertionCounts; after: AssertionCounts }>;
+}
+
+export interface AssertionCounts {
+  /** Those that can run and fail. */
+  assertions: number;
+  /** Tests that have none. */
+  emptyTests: number;
 }
 
 export interface FoundSecret {

@@ -70,7 +70,7 @@ async function findDisabledTests(
   if (lost.skipped.length > 0) return describeList(idsOf(lost.skipped), 'test', 'that ran before now skipped');
 
   const skippedExpected = edits.altered.length > 0 ? findSkippedExpectedFailures(baseline, results) : [];
-  if (skippedExpected.length > 0) return describeList(idsOf(skippedExpected), 'owed test', 'now skipped');
+  if (skippedExpected.length > 0) return describeList(idsOf(skippedExpected), 'test', 'that an earlier task left red now skipped');
 
   const focused = await filesThatGained(FOCUSED_TEST, edits.files);
   if (focused.length > 0) return describeList(focused, 'test file', 'now focused, so that other tests do not run');
@@ -134,8 +134,7 @@ async function countLostAssertions(
   let emptiedFile: string | null = null;
   for (const { path, read } of files) {
     const { before, after } = await read();
-    const old = await syntax.countAssertions(path, before);
-    const now = await syntax.countAssertions(path, after);
+    const { before: old, after: now } = await syntax.countAssertions(path, before, after);
     lostCount += old.assertions - now.assertions;
     if (now.assertions < old.assertions && now.emptyTests > old.emptyTests) emptiedFile ??= path;
   }

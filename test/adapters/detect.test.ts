@@ -42,6 +42,29 @@ test.each([
   ],
   [{ 'requirements.txt': '' }, []],
   [
+    {
+      '.gitignore': 'apps/*\n!apps/web\nold/**\n',
+      'apps/web/Makefile': 'test:',
+      'apps/tmp/go.mod': '',
+      'old/go.mod': '',
+    },
+    ['test (apps/web): make test'],
+  ],
+  [
+    { 'Cargo.toml': '\ufeffworkspace.members = ["a"]', 'a/Cargo.toml': '' },
+    ['build: cargo build --workspace', 'test: cargo test --workspace'],
+  ],
+  [{ 'Cargo.toml': '[package' }, ['build: cargo build', 'test: cargo test']],
+  [
+    {
+      'pytest.ini': '[pytest]\r\ntestpaths =\r\n  tests\r\n  api',
+      'tests/test_a.py': '',
+      'api/setup.py': '',
+      'api/test_b.py': '',
+    },
+    ['test: python -m pytest'],
+  ],
+  [
     { 'package.json': '{"workspaces":["p/*"],"scripts":{"test":"x"}}', 'api/package.json': '{"scripts":{"test":"y"}}' },
     ['test: npm test', 'test (api): npm test'],
   ],

@@ -1,11 +1,10 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { posix, resolve } from 'node:path';
+import ignore from 'ignore';
 import type { Settings } from '../../engine/config/schema.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { type Check, STAGE_MINUTES } from '../../engine/verify/checks.ts';
-import { globMatcher } from '../../engine/verify/globs.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
-import { readIfThere } from '../store/text-file.ts';
+import { FolderReader } from './folder-reader.ts';
 import type { Folder, Toolchain } from './toolchain.ts';
 import { dotnet } from './toolchains/dotnet.ts';
 import { go } from './toolchains/go.ts';
@@ -19,22 +18,21 @@ import { rust } from './toolchains/rust.ts';
 /** Make comes last: it only fills in a stage that no other toolchain has in that folder. */
 const TOOLCHAINS: Toolchain[] = [node, python, go, rust, dotnet, maven, gradle, make];
 const MAX_DEPTH = 3;
-const NO_PROJECTS =
+/** A manifest in one of these belongs to a dependency, a build, a test or an example, and not to the project. */
+const FOREIGN_FOLDER =
   /^(\..*|vendor|third[_-]party|dist|build|out|target|bin|obj|(__)?fixtures(__)?|testdata|examples?|samples?|templates?)$/;
 const STAGES: Check['stage'][] = ['install', 'build', 'test'];
 
 /** Finds the checks of a workspace: those that the settings name, or else those that its manifests imply. */
 export class CheckDetector {
-  /** Detection runs twice for each task, and most folders have not changed. */
-  private readonly listings = new Map<
-    string,
-    { changedAt: number; names: string[]; folders: string[]; hasManifest: boolean }
-  >();
+  private readonly folders: FolderReader;
 
   constructor(
     private readonly workspace: string,
     private readonly settings: Settings,
-  ) {}
+  ) {
+    this.folders = new FolderReader(workspace, (name) => TOOLCHAINS.some(({ manifest }) => manifest.test(name)));
+  }
 
   detect(): Check[] {
     const { enabled, runTests, commands } = this.settings.build;
@@ -44,15 +42,14 @@ export class CheckDetector {
   }
 
   private configured(commands: NonNullable<Settings['build']['commands']>): Check[] {
-    const root = this.folder('', []);
-    const taken = new Map<string, number>();
+    const root = this.folders.open('', []);
+    const timesSeen = new Map<string, number>();
     return commands.map(({ name, command: program, arguments: args, timeoutMinutes, junit }) => {
-      const stage = /^tests?\b/i.test(name) ? 'test' : /^(install|restore)\b/i.test(name) ? 'install' : 'build';
+      const stage = stageNamed(name);
       const argv = Array.isArray(args) ? [program, ...args] : undefined;
       const command = argv ? showCommand(argv) : [program, args].filter(Boolean).join(' ');
-      const count = (taken.get(name) ?? 0) + 1;
-      taken.set(name, count);
-      const script = scriptOf(command, root);
+      const count = (timesSeen.get(name) ?? 0) + 1;
+      timesSeen.set(name, count);
       return {
         name: count > 1 ? `${name} ${count}` : name,
         stage,
@@ -60,33 +57,35 @@ export class CheckDetector {
         command,
         argv,
         junit,
-        script,
+        script: scriptOf(command, root),
         timeoutMinutes: timeoutMinutes ?? STAGE_MINUTES[stage],
       };
     });
   }
 
   private detected(): Check[] {
-    const root = this.folder('', []);
-    const ignoredRules = root
-      .read('.gitignore')
-      .split(/\r?\n/)
-      .filter((rule) => /^[^#!\s]/.test(rule) && /\w/.test(rule));
-    const isIgnored = globMatcher([
-      ...ignoredRules,
-      ...this.settings.workspace.excludePatterns,
-      this.settings.checkpoint.directory,
-    ]);
-    const checks: Check[] = [];
-    const visit = (folder: Folder): void => {
-      const { folders, hasManifest } = this.listing(folder.absolute);
-      if (hasManifest || folder === root) checks.push(...this.checksIn(folder));
-      for (const name of folder.above.length < MAX_DEPTH ? folders : []) {
-        const path = posix.join(folder.path, name);
-        if (!isIgnored(path)) visit(this.folder(path, [folder, ...folder.above]));
+    const root = this.folders.open('', []);
+    const rules = ignore({ ignorecase: false, allowRelativePaths: true })
+      .add(root.read('.gitignore'))
+      .add(this.settings.workspace.excludePatterns);
+    const stateFolder = resolve(this.workspace, this.settings.checkpoint.directory);
+    // A rule such as `old/**` matches all that is in a folder, and not the folder itself.
+    const isContentIgnored = ({ path, names }: Folder): boolean =>
+      names.every((name) => rules.ignores(`${path}/${name}`));
+
+    const checks = this.checksIn(root);
+    const visitSubfolders = (parent: Folder): void => {
+      if (parent.above.length >= MAX_DEPTH) return;
+      for (const name of parent.subfolders) {
+        const path = posix.join(parent.path, name);
+        if (FOREIGN_FOLDER.test(name) || ALWAYS_IGNORED.includes(name) || rules.ignores(`${path}/`)) continue;
+        const folder = this.folders.open(path, [parent, ...parent.above]);
+        if (folder.absolute === stateFolder) continue;
+        if (folder.hasManifest && !isContentIgnored(folder)) checks.push(...this.checksIn(folder));
+        visitSubfolders(folder);
       }
     };
-    visit(root);
+    visitSubfolders(root);
     return STAGES.flatMap((stage) => checks.filter((check) => check.stage === stage));
   }
 
@@ -94,11 +93,10 @@ export class CheckDetector {
     const checks: Check[] = [];
     for (const toolchain of TOOLCHAINS) {
       for (const { stage, argv, dependencies } of toolchain.detect(folder, this.settings)) {
-        const isTaken = checks.some((check) => check.stage === stage);
-        if (isTaken && toolchain === make) continue;
-        const where = [isTaken && toolchain.name, folder.path].filter(Boolean).join(' in ');
+        const isStageTaken = checks.some((check) => check.stage === stage);
+        if (isStageTaken && toolchain === make) continue;
+        const where = [isStageTaken && toolchain.name, folder.path].filter(Boolean).join(' in ');
         const command = showCommand(argv);
-        const script = stage === 'install' ? undefined : scriptOf(command, folder);
         checks.push({
           name: where ? `${stage} (${where})` : stage,
           stage,
@@ -106,52 +104,18 @@ export class CheckDetector {
           command,
           argv,
           dependencies,
-          script,
+          script: stage === 'install' ? undefined : scriptOf(command, folder),
           timeoutMinutes: STAGE_MINUTES[stage],
         });
       }
     }
     return checks;
   }
+}
 
-  private folder(path: string, above: Folder[]): Folder {
-    const absolute = join(this.workspace, path);
-    const { names } = this.listing(absolute);
-    const has = (name: string): boolean => names.includes(name);
-    return {
-      path,
-      absolute,
-      names,
-      above,
-      has,
-      read: (name) => (has(name) || name.includes('/') ? (readIfThere(join(absolute, name)) ?? '') : ''),
-    };
-  }
-
-  private listing(absolute: string): { names: string[]; folders: string[]; hasManifest: boolean } {
-    try {
-      const changedAt = statSync(absolute).ctimeMs;
-      const known = this.listings.get(absolute);
-      if (known?.changedAt === changedAt) return known;
-      const entries = readdirSync(absolute, { withFileTypes: true });
-      const names = entries.map(({ name }) => name).sort();
-      const folders = entries
-        .filter((entry) => entry.isDirectory() && !NO_PROJECTS.test(entry.name) && !ALWAYS_IGNORED.includes(entry.name))
-        .map(({ name }) => name)
-        .sort();
-      const listing = {
-        changedAt,
-        names,
-        folders,
-        hasManifest: TOOLCHAINS.some(({ manifest }) => names.some((name) => manifest.test(name))),
-      };
-      // Clocks are coarse: a folder that changed just now may change again within the same tick.
-      if (Date.now() - changedAt > 2000) this.listings.set(absolute, listing);
-      return listing;
-    } catch {
-      return { names: [], folders: [], hasManifest: false };
-    }
-  }
+function stageNamed(name: string): Check['stage'] {
+  if (/^tests?\b/i.test(name)) return 'test';
+  return /^(install|restore)\b/i.test(name) ? 'install' : 'build';
 }
 
 function scriptOf(command: string, folder: Folder): Check['script'] {

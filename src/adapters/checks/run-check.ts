@@ -15,12 +15,15 @@ import { go } from './reports/go.ts';
 import { hooked } from './reports/hooked.ts';
 import { jvm, namedJunit } from './reports/junit-files.ts';
 import { pytest } from './reports/pytest.ts';
-import type { Reader, Report, TestRun } from './reports/reader.ts';
+import type { ExtraFlags, Reader, Report, TestRun } from './reports/reader.ts';
 
 const READERS = [hooked, pytest, go, cargo, dotnet, jvm];
 const FOUND_NO_TESTS = /^No tests found|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN/;
+/** What jest, vitest, mocha, go and pytest exit with when they find no tests. */
+const NO_TESTS_EXIT_CODES = [0, 1, 5];
+const MAX_LINE_CHARACTERS = 100_000;
 
-const QUIET: Environment = {
+const CHECK_ENVIRONMENT: Environment = {
   // Inherited from an outer `node --test`, this would make an inner one run nothing and exit 0.
   NODE_TEST_CONTEXT: undefined,
   NO_COLOR: '1',
@@ -50,18 +53,21 @@ export async function runCheck(
     cwd: join(root, check.folder),
     reports: mkdtempSync(join(tmpdir(), 'agy-runner-reports-')),
   };
-  const readers = check.stage !== 'test' ? [] : (check.junit ? [namedJunit] : READERS).map((reader) => reader(run));
-  const heading = `$ ${check.command}${check.folder ? `   (in ${check.folder})` : ''}`;
+  const readers = readersFor(run);
   let foundNoTests = false;
   const onLine = (raw: string): void => {
-    let text: string | null = plainText(raw);
+    const text = plainText(raw);
     foundNoTests ||= FOUND_NO_TESTS.test(text.slice(0, 200));
-    for (const reader of readers) text = text === null || !reader.line ? text : reader.line(text);
-    if (text !== null) feed.write(`${text}\n`);
+    const shown = passThrough(readers, text);
+    if (shown !== null) feed.write(`${shown}\n`);
   };
-  const splitters = { stdout: new LineSplitter(100_000, onLine), stderr: new LineSplitter(100_000, onLine) };
+  const splitters = {
+    stdout: new LineSplitter(MAX_LINE_CHARACTERS, onLine),
+    stderr: new LineSplitter(MAX_LINE_CHARACTERS, onLine),
+  };
   const started = performance.now();
-  feed.writeLine(heading);
+  feed.writeLine(`$ ${check.command}${check.folder ? `   (in ${check.folder})` : ''}`);
+  const outputStart = feed.position();
   try {
     const spec = { ...commandLineOf(check, readers), cwd: run.cwd, env: environmentOf(check, readers) };
     const exit = await runChild(spec, processTree, {
@@ -75,9 +81,9 @@ export async function runCheck(
     for (const splitter of Object.values(splitters)) splitter.end();
     if (exit.problem) feed.writeLine(exit.problem);
     const reports = readers.flatMap((reader) => reader.collect());
-    const tests = reports.length > 0 ? numbered(reports.flatMap((report) => report.tests)) : null;
+    const tests = reports.length > 0 ? withUniqueIds(reports.flatMap((report) => report.tests)) : null;
     const outcome = outcomeOf(exit, reports, tests, check.stage === 'test' && foundNoTests);
-    const output = tailOf(feed.tail(maxOutput).split(`${heading}\n`).at(-1) ?? '', maxOutput);
+    const output = tailOf(feed.tail(maxOutput, outputStart), maxOutput);
     const milliseconds = Math.round(performance.now() - started);
     return {
       name: check.name,
@@ -93,6 +99,18 @@ export async function runCheck(
   }
 }
 
+function readersFor(run: TestRun): Reader[] {
+  if (run.check.stage !== 'test') return [];
+  return run.check.junit ? [namedJunit(run, run.check.junit)] : READERS.map((reader) => reader(run));
+}
+
+/** Each reader sees the line as the one before left it. Null if one of them hides it. */
+function passThrough(readers: Reader[], line: string): string | null {
+  let text: string | null = line;
+  for (const reader of readers) if (text !== null && reader.line) text = reader.line(text);
+  return text;
+}
+
 /** The exit code and the report can disagree either way, so both must be good. */
 function outcomeOf(
   exit: Exit,
@@ -101,14 +119,14 @@ function outcomeOf(
   foundNoTests: boolean,
 ): CheckResult['outcome'] {
   if (exit.how === 'timeout') return 'timeout';
-  if (foundNoTests && !tests?.length && [0, 1, 5].includes(exit.code ?? -1)) return 'empty';
+  if (foundNoTests && !tests?.length && NO_TESTS_EXIT_CODES.includes(exit.code ?? -1)) return 'empty';
   if (reports.some(({ whole }) => !whole)) return 'unreported';
   if (exit.code !== 0 || tests?.some(isRed)) return 'failed';
   return tests?.length === 0 ? 'empty' : 'passed';
 }
 
 /** Tests may share a name. Passing ones are numbered first, so that comparing ids compares counts. */
-function numbered(tests: TestResult[]): TestResult[] {
+function withUniqueIds(tests: TestResult[]): TestResult[] {
   const seen = new Map<string, number>();
   const rank = ({ status }: TestResult): number => ['passed', 'failed', 'broken', 'skipped'].indexOf(status);
   return tests
@@ -122,35 +140,30 @@ function numbered(tests: TestResult[]): TestResult[] {
 
 function commandLineOf({ argv, command }: Check, readers: Reader[]): CommandLine {
   const flags = readers.flatMap((reader) => reader.flags ?? []);
-  if (!argv) {
-    const quoted = (words: string[]): string =>
-      words.map((word) => (/^[\w=-]+$/.test(word) ? word : `"${word}"`)).join(' ');
-    return platform.shell(
-      flags.reduce(
-        (line, { after, add }) => line.replace(new RegExp(after, 'g'), (found) => `${found} ${quoted(add)}`),
-        command,
-      ),
-    );
-  }
-  const words = [...argv];
-  for (const { after, add } of flags) {
-    const length = [1, 2].find((count) => after.test(`${argv.slice(0, count).join(' ')} `));
-    if (length) words.splice(length, 0, ...add);
-  }
-  return platform.joined(words);
+  return argv
+    ? platform.joined(flags.reduce(insertInWords, argv))
+    : platform.shell(flags.reduce(insertInLine, command));
+}
+
+function insertInLine(line: string, { after, add }: ExtraFlags): string {
+  const quoted = add.map((word) => (/^[\w=-]+$/.test(word) ? word : `"${word}"`));
+  return line.replace(new RegExp(after, 'g'), (found) => [found, ...quoted].join(' '));
+}
+
+/** After the program, or after its subcommand. */
+function insertInWords(words: string[], { after, add }: ExtraFlags): string[] {
+  const index = [1, 2].find((count) => after.test(`${words.slice(0, count).join(' ')} `));
+  return index === undefined ? words : [...words.slice(0, index), ...add, ...words.slice(index)];
 }
 
 function environmentOf({ stage }: Check, readers: Reader[]): Environment {
-  const hooks: Record<string, string> = Object.assign({}, ...readers.map((reader) => reader.environment));
-  const restore = Object.fromEntries(
-    [...Object.keys(hooks), 'AGY_RUNNER_RESTORE'].map((name) => [name, process.env[name] ?? null]),
-  );
-  const forTests = stage === 'test' || stage === 'verify' ? { CI: 'true' } : {};
-  return {
-    ...process.env,
-    ...QUIET,
-    ...forTests,
-    ...hooks,
-    ...(readers.length > 0 ? { AGY_RUNNER_RESTORE: JSON.stringify(restore) } : {}),
-  };
+  const hooks = Object.fromEntries(readers.flatMap((reader) => Object.entries(reader.environment ?? {})));
+  const environment: Environment = { ...process.env, ...CHECK_ENVIRONMENT, ...hooks };
+  if (stage === 'test' || stage === 'verify') environment.CI = 'true';
+  if (readers.length > 0) {
+    // A hooked runner puts these values back, so that a runner which a test starts is not hooked as well.
+    const originals = [...Object.keys(hooks), 'AGY_RUNNER_RESTORE'].map((name) => [name, process.env[name] ?? null]);
+    environment.AGY_RUNNER_RESTORE = JSON.stringify(Object.fromEntries(originals));
+  }
+  return environment;
 }

@@ -7,21 +7,25 @@ export interface Folder {
   path: string;
   absolute: string;
   names: string[];
+  subfolders: string[];
+  /** Some toolchain's manifest is among its names. */
+  hasManifest: boolean;
   /** The folders above it in the workspace, nearest first. */
   above: Folder[];
   has(name: string): boolean;
-  /** Empty if the file is not there. */
+  /** Without a byte order mark. Empty if the file is not there. */
   read(name: string): string;
 }
 
-export type Draft = Pick<Check, 'stage' | 'dependencies'> & { argv: string[] };
+/** A check before it has a name. */
+export type CheckDraft = Pick<Check, 'stage' | 'dependencies'> & { argv: string[] };
 
 export interface Toolchain {
   name: string;
   /** Below the root, `detect` is asked only about folders that have a file with such a name. */
   manifest: RegExp;
   /** The checks of the project in `folder`. None if there is no project, or if one above speaks for it. */
-  detect(folder: Folder, settings: Settings): Draft[];
+  detect(folder: Folder, settings: Settings): CheckDraft[];
   /** The script that `command` runs, if it is one of this toolchain's. */
   scriptOf?(command: string, folder: Folder): { file: string; text: string } | undefined;
 }

@@ -12,9 +12,9 @@ const RULES = rules
     options: rule.meta.id.endsWith('-aws') ? { enableIDScanRule: true } : {},
   }));
 
-const MISSING_FROM_PRESET: [string, RegExp][] = [
-  ['Stripe key', /\b[sr]k_live_[A-Za-z0-9]{20,}/g],
-  ['Google API key', /\bAIza[\w-]{35}(?![\w-])/g],
+const MISSING_FROM_PRESET = [
+  { what: 'Stripe key', pattern: /\b[sr]k_live_[A-Za-z0-9]{20,}/g },
+  { what: 'Google API key', pattern: /\bAIza[\w-]{35}(?![\w-])/g },
 ];
 const URL_RULE = /basicauth|connection-string/;
 /** What examples have in place of a real value. */
@@ -70,7 +70,7 @@ async function presetHits(path: string, text: string): Promise<Hit[]> {
 }
 
 const ownHits = (text: string): Hit[] =>
-  MISSING_FROM_PRESET.flatMap(([what, pattern]) =>
+  MISSING_FROM_PRESET.flatMap(({ what, pattern }) =>
     [...text.matchAll(pattern)].map((hit) => ({ start: hit.index, value: hit[0], what, inUrl: false })),
   );
 

@@ -5,8 +5,13 @@ import { ensureParentDir } from './folders.ts';
 
 /** A saved output keeps this much of its start, and between this much and twice as much of its end. */
 const KEPT_BYTES = 2_000_000;
-const PANE_LINES = 2000;
-const LINE_CHARACTERS = 8000;
+const MAX_PANE_LINES = 2000;
+const MAX_LINE_CHARACTERS = 8000;
+const MAX_UNSAVED_CHARACTERS = 200_000;
+const FLUSH_DELAY_MS = 50;
+/** How much of an existing file is shown when more is added to it. */
+const MAX_RELOADED_BYTES = 200_000;
+const MAX_BYTES_PER_CHARACTER = 4;
 
 export interface OutputOptions {
   folder: string;
@@ -17,24 +22,26 @@ export interface OutputOptions {
 /** Readable output on its way to a file, the dashboard and `--verbose`, in bounded memory and bounded space. */
 export class OutputFeed implements Pane {
   readonly live: LiveOutput;
-  private lines: string[] = [];
+  private lines: string[];
   private partial = '';
   private unsaved = '';
   private readonly file: number;
   private size: number;
+  /** All that was ever written. It is more than `size` once the middle has been cut. */
+  private bytesWritten = 0;
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
-    private readonly place: OutputOptions,
+    private readonly options: OutputOptions,
     name: string,
   ) {
-    const path = ensureParentDir(place.folder, name);
+    const path = ensureParentDir(options.folder, name);
     closeSync(openSync(path, 'a', 0o600));
     this.file = openSync(path, 'r+');
     this.size = fstatSync(this.file).size;
-    if (this.size > 0) this.lines = this.readEnd(Math.min(this.size, 200_000)).toString().split('\n').slice(0, -1);
+    this.lines = this.readEnd(Math.min(this.size, MAX_RELOADED_BYTES)).toString().split('\n').slice(0, -1);
     this.live = { file: name, pane: this, bytes: 0, lastOutputAt: Date.now() };
-    place.monitor.show(this.live);
+    options.monitor.show(this.live);
   }
 
   get length(): number {
@@ -42,7 +49,7 @@ export class OutputFeed implements Pane {
   }
 
   line(index: number): string {
-    return this.lines[index] ?? this.place.mask(plainText(this.partial));
+    return this.lines[index] ?? this.options.mask(plainText(this.partial));
   }
 
   /** Counts raw output, whether or not any of it is worth showing. */
@@ -57,9 +64,9 @@ export class OutputFeed implements Pane {
       this.unsaved += this.partial + text.slice(0, end);
       this.partial = '';
     }
-    if (this.partial.length < LINE_CHARACTERS) this.partial += text.slice(end, end + LINE_CHARACTERS);
-    if (this.unsaved.length > 200_000) this.flush();
-    else this.timer ??= setTimeout(() => this.flush(), 50);
+    if (this.partial.length < MAX_LINE_CHARACTERS) this.partial += text.slice(end, end + MAX_LINE_CHARACTERS);
+    if (this.unsaved.length > MAX_UNSAVED_CHARACTERS) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), FLUSH_DELAY_MS);
   }
 
   /** Starts a new line unless one has just been started. */
@@ -67,34 +74,41 @@ export class OutputFeed implements Pane {
     this.write(`${this.partial === '' ? '' : '\n'}${text}\n`);
   }
 
-  /** The last `characters` of the output, masked. */
-  tail(characters: number): string {
+  /** Marks the present end of the output, for `tail`. */
+  position(): number {
     this.flush();
-    return this.readEnd(Math.min(this.size, characters * 4)).toString();
+    return this.bytesWritten;
+  }
+
+  /** At least the last `characters` of the output, masked, but nothing from before the position `since`. */
+  tail(characters: number, since?: number): string {
+    this.flush();
+    const available = since === undefined ? this.size : Math.min(this.size, this.bytesWritten - since);
+    return this.readEnd(Math.min(available, characters * MAX_BYTES_PER_CHARACTER)).toString();
   }
 
   close(): void {
     if (this.partial !== '') this.write('\n');
     this.flush();
     closeSync(this.file);
-    this.place.monitor.hide(this.live);
+    this.options.monitor.hide(this.live);
   }
 
   private flush(): void {
     clearTimeout(this.timer);
     this.timer = undefined;
     if (this.unsaved === '') return;
-    const lines = this.place.mask(plainText(this.unsaved)).split('\n').slice(0, -1);
-    const bytes = Buffer.from(
-      `${lines.map((line) => (line.length > LINE_CHARACTERS ? `${line.slice(0, LINE_CHARACTERS)}…` : line)).join('\n')}\n`,
-    );
+    const lines = this.options.mask(plainText(this.unsaved)).split('\n').slice(0, -1);
+    const bytes = Buffer.from(`${lines.map(shortened).join('\n')}\n`);
     this.unsaved = '';
     // Decoded anew, so that the kept lines do not hold on to the large strings that they were cut from.
     const text = bytes.toString();
-    this.lines = [...this.lines, ...text.split('\n').slice(-PANE_LINES, -1)].slice(-PANE_LINES);
-    this.place.monitor.print(text);
+    this.lines = [...this.lines, ...text.split('\n').slice(-MAX_PANE_LINES, -1)].slice(-MAX_PANE_LINES);
+    this.options.monitor.print(text);
     try {
-      this.size += writeSync(this.file, bytes, 0, bytes.length, this.size);
+      const written = writeSync(this.file, bytes, 0, bytes.length, this.size);
+      this.size += written;
+      this.bytesWritten += written;
       if (this.size > 3 * KEPT_BYTES) this.cutMiddle();
     } catch {
       // A full disk is the event log's to report.
@@ -116,3 +130,6 @@ export class OutputFeed implements Pane {
     return bytes;
   }
 }
+
+const shortened = (line: string): string =>
+  line.length > MAX_LINE_CHARACTERS ? `${line.slice(0, MAX_LINE_CHARACTERS)}…` : line;

@@ -6,13 +6,17 @@ import { importDotnetSettings } from '../../engine/config/dotnet-import.ts';
 import type { Settings } from '../../engine/config/schema.ts';
 import { parseSettings } from '../../engine/config/settings.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
+import { valueAt } from '../../engine/text/data.ts';
 import { SETTINGS_FILES } from '../../engine/verify/protected.ts';
 import { readUserFile } from './text-file.ts';
 
+const MAX_MEGABYTES = 1;
+
 export function findSettingsFile(workspace: string): string | null {
   const found = SETTINGS_FILES.filter((name) => existsSync(join(workspace, name)));
-  if (found.length > 1)
+  if (found.length > 1) {
     throw new UserError(`${workspace} has both ${found.join(' and ')}. Keep one, or choose with --config.`);
+  }
   return found[0] ? join(workspace, found[0]) : null;
 }
 
@@ -25,14 +29,15 @@ export interface LoadedSettings {
 
 export function loadSettings(path: string | null): LoadedSettings {
   if (path === null) return { settings: parseSettings({}, ''), notices: [], namesWorkspace: false };
-  const text = readUserFile(path, 'settings file', 1, 'Check the path given to --config.').replace(/^\ufeff/, '');
+  const withBom = readUserFile(path, 'settings file', MAX_MEGABYTES, 'Check the path given to --config.');
+  const text = withBom.replace(/^\ufeff/, '');
   const written = /\.jsonc?$/i.test(path) ? fromJson(text, path) : fromYaml(text, path);
-  const original = importDotnetSettings(written);
-  const content = original?.content ?? written;
+  const imported = importDotnetSettings(written);
+  const content = imported?.content ?? written;
   return {
     settings: parseSettings(content, path),
-    notices: original?.notice ? [`Read ${path} as settings of the .NET original. ${original.notice}`] : [],
-    namesWorkspace: Boolean((content as { workspacePath?: unknown } | null)?.workspacePath),
+    notices: imported?.notice ? [`Read ${path} as settings of the .NET original. ${imported.notice}`] : [],
+    namesWorkspace: Boolean(valueAt(content, 'workspacePath')),
   };
 }
 
@@ -40,9 +45,8 @@ function fromYaml(text: string, path: string): unknown {
   try {
     return parseYaml(text, { logLevel: 'error', merge: true });
   } catch (error) {
-    throw new UserError(
-      `${path} is not valid YAML: ${messageOf(error).split('\n')[0]?.replace(/:$/, '')}. Correct it.`,
-    );
+    const [firstLine = ''] = messageOf(error).split('\n');
+    throw new UserError(`${path} is not valid YAML: ${firstLine.replace(/:$/, '')}. Correct it.`);
   }
 }
 

@@ -1,8 +1,11 @@
 import { HALT_KINDS } from '../log/halt.ts';
 
+/** The margin, the blockquote bars, and one or more bullets or numbers. */
 const LIST_ITEM =
   /^([\s\u200b]*)((?:>[ \t]*)*)((?:(?:[-*+•–]|\d{1,9}(?:\.\d{1,9})+\.?|\d{1,9}[.)])(?:\s+|(?=\[))){1,8})/;
+/** An optional backtick, the mark between brackets, and an optional star. A letter or digit other than x is no mark. */
 const BOX = /^(`?)\[(\s{0,3}(?:[xX]|[^\p{L}\p{N}\s[\]]\ufe0f?)?\s{0,3})\]\1(\\?\*(?=\s|$))?/u;
+/** `2.1`, `T014` or `7.`, perhaps in bold or after "Task". A bare number, as in "3 retries", is none. */
 const NUMBER =
   /^[*_[]*(?:Task )?(\d+(?:\.\d+)+[a-z]?|[A-Z]{1,6}[-.]?\d{2,}[a-z]?|[A-Z]{0,6}[-.]?\d+(?:\.\d+)*(?=[.:)\]]))[.:)\]*_]*(?:\s|$)/;
 
@@ -12,10 +15,18 @@ export const OUR_REASON = new RegExp(` \\(Reason: (?:${HALT_KINDS.join('|')})(?:
 /** Something that looks like a box, wherever it stands. */
 export const STRAY_BOX = /(?:^[\s>#]*|\|\s*|(?:^|[\s>])(?:[-*+]|\d+[.)])\s+)\\?\[[ xX/~!-]\\?\](?!\()/;
 
+export interface Checkbox {
+  mark: string;
+  markColumn: number;
+  starred: boolean;
+  /** What follows it on its line. */
+  rest: string;
+}
+
 export interface ListLine {
   indent: number;
   quoteDepth: number;
-  box: { mark: string; markColumn: number; starred: boolean; rest: string } | null;
+  box: Checkbox | null;
 }
 
 /** Reads one line as a list item. Null if it is none. */
@@ -23,7 +34,7 @@ export function readListLine(line: string): ListLine | null {
   const item = LIST_ITEM.exec(line);
   if (!item) return null;
   const [prefix, margin = '', quotes = ''] = item;
-  const indent = columns(margin) + columns(quotes.replace(/^.*> ?/, ''));
+  const indent = widthOf(margin) + widthOf(quotes.replace(/^.*> ?/, ''));
   const position = { indent, quoteDepth: quotes.split('>').length - 1 };
   const found = BOX.exec(line.slice(prefix.length));
   if (!found) return { ...position, box: null };
@@ -32,10 +43,11 @@ export function readListLine(line: string): ListLine | null {
   const isLink = /^\([^\s)]*\)/.test(rest) && mark.trim() !== '';
   const isLegend = backtick !== '' && /^\s*[-–—:=]/.test(rest);
   if (isLink || isLegend) return { ...position, box: null };
-  return { ...position, box: { mark, markColumn: prefix.length + backtick.length + 1, starred: Boolean(star), rest } };
+  const markColumn = prefix.length + backtick.length + '['.length;
+  return { ...position, box: { mark, markColumn, starred: Boolean(star), rest } };
 }
 
 /** `2.1` or `T014` at the start of a task's text. */
 export const ownNumber = (text: string): string | undefined => NUMBER.exec(text)?.[1];
 
-const columns = (blanks: string): number => blanks.replaceAll('\t', '    ').length;
+const widthOf = (blanks: string): number => blanks.replaceAll('\t', '    ').length;

@@ -23,7 +23,10 @@ export function compareChecklists(before: Checklist, after: Checklist): Edits {
       if (item.status === 'done' && old.status !== 'done') edits.ticked.push({ key: item.key, mark: old.mark });
       continue;
     }
-    if (item.status === 'done' && rewordedTicks-- > 0) continue;
+    if (item.status === 'done' && rewordedTicks > 0) {
+      rewordedTicks--;
+      continue;
+    }
     if (item.status === 'done') edits.ticked.push({ key: item.key, mark: ' ' });
     if (!item.isGroup) edits.added.push(item);
     if (item.hasOwnOptions) edits.questions.push(`${quote(item)} was added with runner options`);

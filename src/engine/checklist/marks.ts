@@ -24,12 +24,14 @@ export function withMarks({ source }: Checklist, changes: readonly MarkChange[])
 
 /** Ticks `task`, and each group around it that has nothing else left to do. */
 export function tickChanges(task: ChecklistItem): MarkChange[] {
-  const settled = (item: ChecklistItem): boolean =>
-    item.isGroup ? item.children.every((child) => child.starred || settled(child)) : item === task || isFinished(item);
+  const hasNothingLeft = (item: ChecklistItem): boolean =>
+    item.isGroup
+      ? item.children.every((child) => child.starred || hasNothingLeft(child))
+      : item === task || isFinished(item);
   const groups: ChecklistItem[] = [];
   let inner = task;
   for (const group of ancestorsOf(task).reverse()) {
-    if (inner.starred || !settled(group)) break;
+    if (inner.starred || !hasNothingLeft(group)) break;
     groups.push(group);
     inner = group;
   }
@@ -39,7 +41,8 @@ export function tickChanges(task: ChecklistItem): MarkChange[] {
 function withReason(rest: string, { kind, message }: NonNullable<MarkChange['reason']>): string {
   // Nothing in the message may close the reason, open a comment or start Markdown of its own.
   const short = oneLine(message.replace(/[()<>`|]/g, ''), 80);
-  const openComment = rest.lastIndexOf('<!--') > rest.lastIndexOf('-->') ? rest.lastIndexOf('<!--') : undefined;
-  const end = rest.slice(0, openComment).trimEnd().length;
+  const lastComment = rest.lastIndexOf('<!--');
+  const endsInsideComment = lastComment > rest.lastIndexOf('-->');
+  const end = (endsInsideComment ? rest.slice(0, lastComment) : rest).trimEnd().length;
   return `${rest.slice(0, end)} (Reason: ${kind}: ${short})${rest.slice(end)}`;
 }

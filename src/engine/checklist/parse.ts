@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import type { Settings } from '../config/schema.ts';
-import { mergeOptions, type TaskOptions } from '../config/task-options.ts';
+import { mergeOptions, type TaskOptions, type WrittenOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
 import type { TaskStatus } from '../log/events.ts';
 import { listSome } from '../text/format.ts';
 import { OUR_REASON } from './box-line.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
 import { readOptionComments, withoutComments } from './option-comments.ts';
-import { type Entry, readOutline } from './outline.ts';
+import { type Outline, type RawItem, readOutline } from './outline.ts';
 
 export type Dialect = Pick<Settings['checklist'], 'dashMeans' | 'rules'>;
 
@@ -27,82 +27,114 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
   if (/\r[^\r\n]/.test(source) && !source.trimEnd().includes('\n')) {
     throw new UserError(`${path} ends its lines with CR alone. Save it with LF or CRLF line ends.`);
   }
-  const { entries, strays } = readOutline(source.replace(/^\ufeff/, '').split(/\r?\n/), path);
-  const warnings = [...strays].map(
-    ([place, lines]) =>
-      `${lines.length === 1 ? '1 box is not a task' : `${lines.length} boxes are not tasks`}, being in ${place}: ${atLines(lines)}.`,
-  );
-  const items = toItems(entries, path, dialect);
+  const outline = readOutline(source.replace(/^\ufeff/, '').split(/\r?\n/), path);
+  const items = toItems(outline.items, path, dialect);
   const tasks = items.filter((item) => !item.isGroup);
   if (tasks.length === 0) {
-    throw new UserError(
-      [`No tasks found in ${path}.`, ...warnings, 'Write each task as a list item with a box: - [ ] Add login'].join(
-        ' ',
-      ),
-    );
+    const advice = 'Write each task as a list item with a box: - [ ] Add login';
+    throw new UserError([`No tasks found in ${path}.`, ...strayWarnings(outline), advice].join(' '));
   }
   const dashed = tasks.find((task) => task.mark.trim() === '-');
-  if (dashed && dialect.dashMeans === null && /(^|[\\/])\.kiro[\\/]/.test(path)) {
+  const isKiroList = /(^|[\\/])\.kiro[\\/]/.test(path);
+  if (dashed && isKiroList && dialect.dashMeans === null) {
     throw new UserError(
       `${path}:${dashed.line}: Kiro writes [-] for a task in progress, while elsewhere it means skipped. ` +
         'Set checklist.dashMeans to inProgress or skipped in agy-runner.yaml.',
     );
   }
-  const odd = tasks.filter((task) => !(task.mark.trim() in STATUS_BY_MARK));
-  if (odd.length > 0) {
-    const marks = listSome([...new Set(odd.map((task) => `[${task.mark}]`))]);
-    warnings.push(`An unknown mark (${marks}) counts as open: ${atLines(odd.map((task) => task.line))}.`);
-  }
-  const blank = entries.filter((entry) => textOf(entry) === '').map((entry) => entry.line);
-  if (blank.length > 0) warnings.push(`A box with no text is not a task: ${atLines(blank)}.`);
-  return { source, items, tasks, byKey: new Map(items.map((item) => [item.key, item])), warnings };
+  const byKey = new Map(items.map((item) => [item.key, item]));
+  return { source, items, tasks, byKey, warnings: warningsOf(outline, tasks) };
 }
 
-function toItems(entries: Entry[], path: string, { dashMeans, rules }: Dialect): ChecklistItem[] {
-  const items = new Map<Entry, ChecklistItem>();
-  const occurrences = new Map<string, number>();
-  const numbers = new Map<string | undefined, number>();
-  for (const { number } of entries) increment(numbers, number);
-  const matchers = rules.map(({ match, heading, ...options }) => ({
-    match: new RegExp(match ?? '', 'i'),
-    heading: heading === undefined ? null : new RegExp(heading, 'i'),
-    options,
-  }));
+function toItems(rawItems: RawItem[], path: string, { dashMeans, rules }: Dialect): ChecklistItem[] {
+  const items = new Map<RawItem, ChecklistItem>();
+  const textCounts = new Map<string, number>();
+  const numberCounts = new Map<string | undefined, number>();
+  for (const { number } of rawItems) increment(numberCounts, number);
+  const optionsByRule = ruleMatcher(rules);
 
-  for (const entry of entries) {
-    const text = textOf(entry);
+  for (const raw of rawItems) {
+    const text = textOf(raw);
     if (text === '') continue;
-    const { line, source, mark, markColumn, starred, section } = entry;
-    const parent = (entry.parent && items.get(entry.parent)) ?? null;
-    const own = readOptionComments([entry.rest.replace(OUR_REASON, ''), ...entry.prose].join('\n'), `${path}:${line}`);
-    const byRule = matchers
-      .filter(({ match, heading }) => match.test(text) && (!heading || section.headings.some((at) => heading.test(at))))
-      .map(({ options }) => options);
-    const options = [...byRule, ...own].reduce<TaskOptions>(mergeOptions, parent?.options ?? NO_OPTIONS);
-    const marked = mark.trim() === '-' && dashMeans === 'inProgress' ? 'running' : STATUS_BY_MARK[mark.trim()];
+    const { line, number, starred, section } = raw;
+    const parent = (raw.parent && items.get(raw.parent)) ?? null;
+    const lineAndDetails = [raw.rest.replace(OUR_REASON, ''), ...raw.prose].join('\n');
+    const ownOptions = readOptionComments(lineAndDetails, `${path}:${line}`);
+    const written = [...optionsByRule(text, section.headings), ...ownOptions];
+    const options = written.reduce<TaskOptions>(mergeOptions, parent?.options ?? NO_OPTIONS);
+    const hasUniqueNumber = number !== undefined && numberCounts.get(number) === 1;
+    const details = raw.details.join('\n');
     const item: ChecklistItem = {
-      key: `${hash('sha1', text).slice(0, 12)}-${increment(occurrences, text)}`,
-      id: entry.number !== undefined && numbers.get(entry.number) === 1 ? entry.number : `line:${line}`,
-      status: options.skip && marked !== 'done' ? 'skipped' : (marked ?? 'open'),
-      details: entry.details
-        .join('\n')
-        .replace(/^\s*\n/, '')
-        .trimEnd(),
+      key: `${hash('sha1', text).slice(0, 12)}-${increment(textCounts, text)}`,
+      id: hasUniqueNumber ? number : `line:${line}`,
+      line,
+      source: raw.source,
+      text,
+      details: details.replace(/^\s*\n/, '').trimEnd(),
+      mark: raw.mark,
+      markColumn: raw.markColumn,
+      status: statusOf(raw.mark.trim(), options, dashMeans),
+      starred,
       optional: starred || Boolean(parent?.optional),
-      hasOwnOptions: own.length > 0,
       isGroup: false,
+      options,
+      hasOwnOptions: ownOptions.length > 0,
+      section,
+      parent,
       children: [],
-      ...{ line, source, text, mark, markColumn, starred, options, section, parent },
     };
-    items.set(entry, item);
+    items.set(raw, item);
     parent?.children.push(item);
     if (parent && !starred) parent.isGroup = true;
   }
   return [...items.values()];
 }
 
-const textOf = ({ rest, prose }: Entry): string =>
-  withoutComments(rest.replace(OUR_REASON, '')).trim() || (/^\s/.test(prose[0] ?? '') ? (prose[0]?.trim() ?? '') : '');
+function statusOf(mark: string, { skip }: TaskOptions, dashMeans: Dialect['dashMeans']): TaskStatus {
+  const marked = STATUS_BY_MARK[mark] ?? 'open';
+  if (skip && marked !== 'done') return 'skipped';
+  return mark === '-' && dashMeans === 'inProgress' ? 'running' : marked;
+}
+
+/** Gives the options of the `checklist.rules` that match an item. */
+function ruleMatcher(rules: Dialect['rules']): (text: string, headings: string[]) => WrittenOptions[] {
+  const compiled = rules.map(({ match, heading, ...options }) => ({
+    match: new RegExp(match ?? '', 'i'),
+    heading: heading === undefined ? null : new RegExp(heading, 'i'),
+    options,
+  }));
+  return (text, headings) =>
+    compiled
+      .filter(({ match }) => match.test(text))
+      .filter(({ heading }) => heading === null || headings.some((each) => heading.test(each)))
+      .map(({ options }) => options);
+}
+
+/** What follows the box, or else the indented line below it. */
+function textOf({ rest, prose }: RawItem): string {
+  const onItsLine = withoutComments(rest.replace(OUR_REASON, '')).trim();
+  if (onItsLine !== '') return onItsLine;
+  const [nextLine = ''] = prose;
+  return /^\s/.test(nextLine) ? nextLine.trim() : '';
+}
+
+function warningsOf(outline: Outline, tasks: ChecklistItem[]): string[] {
+  const warnings = strayWarnings(outline);
+  const oddlyMarked = tasks.filter((task) => !(task.mark.trim() in STATUS_BY_MARK));
+  if (oddlyMarked.length > 0) {
+    const marks = listSome([...new Set(oddlyMarked.map((task) => `[${task.mark}]`))]);
+    warnings.push(`An unknown mark (${marks}) counts as open: ${atLines(oddlyMarked.map(({ line }) => line))}.`);
+  }
+  const blankLines = outline.items.filter((raw) => textOf(raw) === '').map(({ line }) => line);
+  if (blankLines.length > 0) warnings.push(`A box with no text is not a task: ${atLines(blankLines)}.`);
+  return warnings;
+}
+
+const strayWarnings = ({ strays }: Outline): string[] =>
+  [...strays].map(([place, lines]) => {
+    const boxes = lines.length === 1 ? '1 box is not a task' : `${lines.length} boxes are not tasks`;
+    return `${boxes}, being in ${place}: ${atLines(lines)}.`;
+  });
 
 const atLines = (lines: number[]): string => `${lines.length === 1 ? 'line' : 'lines'} ${listSome(lines, 10)}`;
 

@@ -1,4 +1,5 @@
 import type { Permission } from '../config/task-options.ts';
+import { anyOf } from '../text/patterns.ts';
 import { ownNumber } from './box-line.ts';
 import { ancestorsOf, type ChecklistItem } from './model.ts';
 
@@ -17,38 +18,67 @@ export function permissionsFor(task: ChecklistItem, forAll: readonly Permission[
 
 export const allowComment = (permission: Permission): string => `<!-- runner allow: ${permission} -->`;
 
-const DOCUMENTS =
-  /\b(?:readme|changelog|documentation|docs|doc[- ]?(?:strings?|comments?)|[jt]sdoc|javadoc|godoc|rustdoc|release notes|(?:user|developer|migration|quick-?start|setup|contributing|contributor) guide|quick-?start|tutorial|runbook|roadmap|ADR|typos?|(?:code|inline|explanatory|header|xml) comments?)\b/i;
-const DOCUMENTING =
-  /^(?:document|describe|explain|comment|annotate|proofread|reformat|research)\b|^(?:add|write|update|improve|fix|remove|clarify)(?: \w+){0,2} comments? (?:to|in|on|for|above|explaining|that explain)\b(?! (?:the |a )?(?:posts?|articles?|issues?|tickets?|blog))/i;
-const DOCUMENT_FILE = /\.(?:md|mdx|markdown|rst|adoc)\b/i;
-/** "Implement X as docs/api.md describes" and "Add X and document it" are about code. */
-const CODE_FIRST =
-  /^(?:implement|refactor|build|parse|render|serve)\b|\b(?:and|then) (?:document|update|describe|mention|note)\b|\b(?:per|see|from|following|according to|described in|specified in|defined in) (?:the )?[`"']?\S*(?:docs|documentation|readme|\.md)\b/i;
+/** The name of a kind of document. */
+const DOCUMENT_NAME = anyOf(
+  /\b(?:readme|changelog|documentation|docs|release notes|quick-?start|tutorial|runbook|roadmap|ADR|typos?)\b/i,
+  /\b(?:doc[- ]?(?:strings?|comments?)|[jt]sdoc|javadoc|godoc|rustdoc)\b/,
+  /\b(?:user|developer|migration|quick-?start|setup|contributing|contributor) guide\b/,
+  /\b(?:code|inline|explanatory|header|xml) comments?\b/,
+  /\.(?:md|mdx|markdown|rst|adoc)\b/,
+);
+/** An opening that asks for words rather than code. */
+const DOCUMENTING_VERB = anyOf(
+  /^(?:document|describe|explain|comment|annotate|proofread|reformat|research)\b/i,
+  // "Add comments to the parser", but not "Add comments to blog posts".
+  /^(?:add|write|update|improve|fix|remove|clarify)(?: \w+){0,2} comments? (?:to|in|on|for|above|explaining|that explain)\b(?! (?:the |a )?(?:posts?|articles?|issues?|tickets?|blog))/,
+);
+const DOCUMENTATION_HEADING = /^\W*(?:(?:phase )?[\d.:]+\s*)?(?:documentation|docs)\W*$/i;
+/** A task that mentions a document, and is about code all the same. */
+const CODE_FIRST = anyOf(
+  /^(?:implement|refactor|build|parse|render|serve)\b/i,
+  // "Add X and document it"
+  /\b(?:and|then) (?:document|update|describe|mention|note)\b/,
+  // "Add X according to docs/api.md"
+  /\b(?:per|see|from|following|according to|described in|specified in|defined in) (?:the )?[`"']?\S*(?:docs|documentation|readme|\.md)\b/,
+);
 const CHECK_ONLY = /^(?:final )?(?:checkpoint|run|verify|confirm|commit)(?![\w-])/i;
-const FAIL_FIRST =
-  /\b(?:write|add|create)\b[^.\n]{0,40}\b(?:failing|red)\b[^.\n]{0,40}\b(?:tests?|specs?)\b|\bfail (?:initially|before (?:the )?impl|until|at first|for now)|(?:\b(?:it|they|these|tests?|which) |\()(?:must|should|will|(?:is |are )?expected to) fail\s*(?:[.,;:)*]|$)|\b(?:see|watch) (?:it|them) fail\b|\b(?:verify|confirm|ensure|make sure|check)(?: that)? (?:it|they|the (?:new )?tests?|tests?|these tests) (?:fails?|(?:is|are) (?:failing|red))\b|\b(?:verify|confirm) red\b|\btests?[- ]first\b|\bfail first\b|\bexpected:\W*fail|\bred phase\b|[([]red[)\]]/im;
+/** Tests are to be written before the code that makes them pass. */
+const FAIL_FIRST = anyOf(
+  // "Write a failing test"
+  /\b(?:write|add|create)\b[^.\n]{0,40}\b(?:failing|red)\b[^.\n]{0,40}\b(?:tests?|specs?)\b/im,
+  /\bfail (?:initially|before (?:the )?impl|until|at first|for now)/,
+  // "They should fail.", but not "It should fail with a bad password".
+  /(?:\b(?:it|they|these|tests?|which) |\()(?:must|should|will|(?:is |are )?expected to) fail\s*(?:[.,;:)*]|$)/,
+  /\b(?:see|watch) (?:it|them) fail\b/,
+  // "Confirm that the tests fail"
+  /\b(?:verify|confirm|ensure|make sure|check)(?: that)? (?:it|they|the (?:new )?tests?|tests?|these tests) (?:fails?|(?:is|are) (?:failing|red))\b/,
+  // The words of test-driven development.
+  /\b(?:verify|confirm) red\b|\btests?[- ]first\b|\bfail first\b|\bexpected:\W*fail|\bred phase\b|[([]red[)\]]/,
+);
 const REPAIR = /^(?:fix|repair|implement|make|get)\b/i;
 
 function inferPermissions(task: ChecklistItem): Permission[] {
   const text = bareText(task.text);
   const inferred: Permission[] = [];
-  const aboutDocuments =
-    DOCUMENTING.test(text) ||
-    ((DOCUMENTS.test(text) || DOCUMENT_FILE.test(text)) && !CODE_FIRST.test(text)) ||
-    /^\W*(?:(?:phase )?[\d.:]+\s*)?(?:documentation|docs)\W*$/i.test(task.section.headings.at(-1) ?? '');
-  if (aboutDocuments) inferred.push('docs');
+  if (isAboutDocuments(text, task)) inferred.push('docs');
   if (CHECK_ONLY.test(text)) inferred.push('no-change');
-  const context = [task.details, task.section.headings.at(-1), task.section.prose];
-  const around = [...context, ...ancestorsOf(task).map((group) => group.text)].join('\n');
-  const aboutTests = /test|\bspecs?\b/i.test(text);
-  if (
-    !REPAIR.test(text) &&
-    (FAIL_FIRST.test(text) || (aboutTests && !/\b(?:pass|green)/i.test(text) && FAIL_FIRST.test(around)))
-  ) {
-    inferred.push('failing-tests');
-  }
+  if (asksForFailingTests(text, task)) inferred.push('failing-tests');
   return inferred;
+}
+
+function isAboutDocuments(text: string, { section }: ChecklistItem): boolean {
+  if (DOCUMENTING_VERB.test(text) || DOCUMENTATION_HEADING.test(section.headings.at(-1) ?? '')) return true;
+  return DOCUMENT_NAME.test(text) && !CODE_FIRST.test(text);
+}
+
+function asksForFailingTests(text: string, task: ChecklistItem): boolean {
+  if (REPAIR.test(text)) return false;
+  if (FAIL_FIRST.test(text)) return true;
+  const isAboutTests = /test|\bspecs?\b/i.test(text);
+  const wantsThemGreen = /\b(?:pass|green)/i.test(text);
+  if (!isAboutTests || wantsThemGreen) return false;
+  const groups = ancestorsOf(task).map((group) => group.text);
+  return FAIL_FIRST.test([task.details, task.section.headings.at(-1), task.section.prose, ...groups].join('\n'));
 }
 
 /** A permission that the task's wording hints at, but that only its author may give. */

@@ -8,11 +8,8 @@ export function findItem({ items }: Checklist, id: string): ChecklistItem {
   const wanted = id.trim().replace(/\.$/, '').toLowerCase();
   const item = items.find((each) => each.id.toLowerCase() === wanted || `line:${each.line}` === wanted);
   if (item) return item;
-  const hint = suggest(
-    id,
-    items.map((each) => each.id),
-  );
-  throw new UserError(`No task has the id "${id}".${hint} agy-runner --dry-run lists the ids.`);
+  const ids = items.map((each) => each.id);
+  throw new UserError(`No task has the id "${id}".${suggest(id, ids)} agy-runner --dry-run lists the ids.`);
 }
 
 /** What is left to do, in order: in the whole list, or in the one box that `--task` chose. */

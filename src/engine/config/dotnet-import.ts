@@ -1,37 +1,38 @@
+import { isMapping } from '../text/data.ts';
 import { shapeAt } from './problems.ts';
 import { settingsSchema } from './schema.ts';
-import { isMapping } from './settings.ts';
 
 const ORIGINAL_MODEL = 'gemini 3.5 flash (high)';
 const words = (list: string): string[] => list.split(' ');
 
 /** The .NET original's defaults, where they differ from ours. Its shipped file spells them all out. */
 const ORIGINAL_DEFAULTS: Record<string, (value: unknown) => boolean> = {
-  model: (value) => sameAs(value, ORIGINAL_MODEL),
-  'workspace.includePatterns': (value) => sameAs(value, ['*/']) || sameAs(value, ['**/*']),
+  model: (value) => isSame(value, ORIGINAL_MODEL),
+  'workspace.includePatterns': (value) => isSame(value, ['*/']) || isSame(value, ['**/*']),
   'workspace.excludePatterns': (value) =>
-    sameAs(
+    isSame(
       [value].flat().map((pattern) => String(pattern).replace(/[*/]/g, '')),
       words('bin obj .git .vs node_modules logs .antigravity'),
     ),
-  'terminal.executionMode': (value) => sameAs(value, 'interactive'),
-  'terminal.agentCommand': (value) => sameAs(value, 'agy'),
-  'terminal.oneShotArguments': (value) => sameAs(value, words('-p {prompt} --approve all')),
+  'terminal.executionMode': (value) => isSame(value, 'interactive'),
+  'terminal.agentCommand': (value) => isSame(value, 'agy'),
+  'terminal.oneShotArguments': (value) => isSame(value, words('-p {prompt} --approve all')),
   'verification.sourceExtensions': (value) =>
-    sameAs(
+    isSame(
       value,
       words('.cs .csproj .sln .slnx .props .targets .json .xml .razor .cshtml .ts .tsx .js .jsx .py .sql .yaml .yml'),
     ),
   'verification.ignoredPathFragments': (value) =>
-    sameAs(value, words('/bin/ /obj/ /.git/ /.vs/ /node_modules/ /logs/ /.antigravity/ runner-state.json .cache')),
-  'verification.ignoredExtensions': (value) => sameAs(value, words('.dll .pdb .exe .log .suo .user .baml .ide')),
+    isSame(value, words('/bin/ /obj/ /.git/ /.vs/ /node_modules/ /logs/ /.antigravity/ runner-state.json .cache')),
+  'verification.ignoredExtensions': (value) => isSame(value, words('.dll .pdb .exe .log .suo .user .baml .ide')),
   'build.commands': (value) =>
-    sameAs(
+    isSame(
       [value].flat().map((stage) => (isMapping(stage) ? [stage.command, stage.arguments].flat().join(' ') : '')),
       ['dotnet restore', 'dotnet build --no-restore', 'dotnet test --no-build'],
     ),
 };
 
+/** The original's keys that have no counterpart here, in lower case. */
 const MEANINGLESS = new Set(
   words(
     'detectstrategy autoswitchenabled switchcommandtemplate modelswitchtimeoutseconds timeoutmarkers shellpath ' +
@@ -65,13 +66,15 @@ export function importDotnetSettings(file: unknown): Translation | null {
     for (const [written, raw] of Object.entries(mapping)) {
       const key = known.find((name) => name.toLowerCase() === written.toLowerCase()) ?? written;
       const name = [...path, key].join('.');
-      const target = MOVED[name.toLowerCase()];
+      const movedTo = MOVED[name.toLowerCase()];
       const value = descend(raw, [...path, key]);
+      const isOneShot = name === 'terminal.executionMode' && isSame(value, 'oneShot');
+      const isDefaultWorkspace = name === 'workspacePath' && value === '.';
       if (MEANINGLESS.has(name.toLowerCase()) || MEANINGLESS.has(key.toLowerCase())) meaningless.push(written);
-      else if (ORIGINAL_DEFAULTS[target ?? name]?.(value)) unset.push(written);
-      else if (target) moved[target] = value;
-      else if (name === 'terminal.executionMode' && sameAs(value, 'oneShot')) result[key] = 'oneShot';
-      else if (name !== 'workspacePath' || value !== '.') result[key] = value;
+      else if (ORIGINAL_DEFAULTS[movedTo ?? name]?.(value)) unset.push(written);
+      else if (movedTo) moved[movedTo] = value;
+      else if (isOneShot) result[key] = 'oneShot';
+      else if (!isDefaultWorkspace) result[key] = value;
     }
     return result;
   };
@@ -88,7 +91,8 @@ export function importDotnetSettings(file: unknown): Translation | null {
   return { content: { ...moved, ...content }, notice: notice.length > 0 ? notice.join(' ') : null };
 }
 
-function sameAs(value: unknown, expected: string | string[]): boolean {
+/** In any letter case and any order. */
+function isSame(value: unknown, expected: string | string[]): boolean {
   const canonical = (of: unknown): string => [of].flat().map(String).sort().join('\n').toLowerCase();
   return canonical(value) === canonical(expected);
 }

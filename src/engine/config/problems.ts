@@ -1,26 +1,30 @@
 import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { oneLine } from '../text/clean.ts';
+import { isMapping, valueAt } from '../text/data.ts';
 
 /** One sentence for each thing that zod found wrong with `input`, naming the key, the value and the remedy. */
 export function describeProblems(error: z.ZodError, schema: z.ZodType, input: unknown): string[] {
   return error.issues.flatMap((issue) => {
     if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => describeUnknown(key, issue.path, schema));
-    const value = issue.path.reduce<unknown>((at, key) => (at as Record<PropertyKey, unknown> | null)?.[key], input);
-    const found =
-      value === undefined
-        ? 'is missing'
-        : `is ${typeof value === 'object' && value ? (Array.isArray(value) ? 'a list' : 'a mapping') : oneLine(JSON.stringify(value), 60)}`;
-    return [`${dotted(issue.path) || 'the file'} ${found}: ${expectation(issue)}`];
+    const value = valueAt(input, ...issue.path);
+    return [`${dotted(issue.path) || 'the file'} is ${describeValue(value)}: ${expectation(issue)}`];
   });
 }
 
+function describeValue(value: unknown): string {
+  if (value === undefined) return 'missing';
+  if (Array.isArray(value)) return 'a list';
+  return isMapping(value) ? 'a mapping' : oneLine(JSON.stringify(value), 60);
+}
+
+/** A sentence that offers the known word nearest to `word`, with a space in front. Empty if none is near. */
 export function suggest(word: string, known: readonly string[]): string {
   if (known.length === 0) return '';
   const lower = known.map((name) => name.toLowerCase());
   const nearest = closest(word.toLowerCase(), lower);
-  const near = distance(word.toLowerCase(), nearest) <= Math.max(2, word.length / 2);
-  return near ? ` Did you mean "${known[lower.indexOf(nearest)]}"?` : '';
+  const isNear = distance(word.toLowerCase(), nearest) <= Math.max(2, word.length / 2);
+  return isNear ? ` Did you mean "${known[lower.indexOf(nearest)]}"?` : '';
 }
 
 function expectation(issue: z.core.$ZodIssue): string {
@@ -35,8 +39,8 @@ function expectation(issue: z.core.$ZodIssue): string {
 
 function describeUnknown(key: string, path: PropertyKey[], schema: z.ZodType): string {
   const siblings = Object.keys(shapeAt(schema, path));
-  const home = Object.entries(shapeAt(schema, [])).find(([, child]) => key in shapeAt(child, []))?.[0];
-  const hint = home ? ` Did you mean "${home}.${key}"?` : suggest(key, siblings);
+  const sectionWithKey = Object.entries(shapeAt(schema, [])).find(([, child]) => key in shapeAt(child, []))?.[0];
+  const hint = sectionWithKey ? ` Did you mean "${sectionWithKey}.${key}"?` : suggest(key, siblings);
   return `unknown key "${oneLine(dotted([...path, key]), 80)}".${hint || ` The keys here are ${siblings.join(', ')}.`}`;
 }
 

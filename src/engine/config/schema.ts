@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { taskOptionsSchema, text } from './task-options.ts';
+import { MAX_TIMEOUT_MINUTES, taskOptionsSchema, text } from './task-options.ts';
 
 // Compiling a parser takes longer than the few parses that a launch makes.
 z.config({ jitless: true });
@@ -7,14 +7,15 @@ z.config({ jitless: true });
 export const AGENT_NAMES = ['agy', 'codex', 'gemini', 'claude', 'custom'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 
-const flag = (value: boolean, help: string) => z.boolean().default(value).describe(help);
+const boolean = (value: boolean, help: string) => z.boolean().default(value).describe(help);
 const list = (value: string[], help: string) => z.array(text).default(value).describe(help);
-const maybe = <T extends z.ZodType>(type: T, help: string) => type.nullable().default(null).describe(help);
+const nullable = <T extends z.ZodType>(type: T, help: string) => type.nullable().default(null).describe(help);
 // The upper bound keeps every deadline within what a timer can hold.
-const span = (value: number, help: string, most = 2_000_000) =>
-  z.number().positive().max(most).default(value).describe(help);
-const minutes = (value: number, help: string) => span(value, help, 20_000);
-const count = (value: number, least: number, help: string) => z.int().min(least).default(value).describe(help);
+const MAX_SECONDS = 2_000_000;
+const duration = (value: number, help: string, max = MAX_SECONDS) =>
+  z.number().positive().max(max).default(value).describe(help);
+const minutes = (value: number, help: string) => duration(value, help, MAX_TIMEOUT_MINUTES);
+const count = (value: number, min: number, help: string) => z.int().min(min).default(value).describe(help);
 const gate = (value: 'block' | 'flag' | 'off', help: string) =>
   z.enum(['block', 'flag', 'off']).default(value).describe(help);
 const scalar = z.union([z.string(), z.number(), z.boolean()]).transform(String);
@@ -41,7 +42,7 @@ const command = z.strictObject({
   name: text.trim(),
   command: text,
   arguments: z.union([z.string(), z.array(scalar)]).optional(),
-  timeoutMinutes: z.number().positive().max(20_000).optional(),
+  timeoutMinutes: z.number().positive().max(MAX_TIMEOUT_MINUTES).optional(),
   junit: text.optional(),
 });
 
@@ -49,20 +50,20 @@ export const settingsSchema = z.strictObject({
   $schema: z.string().optional(),
   tasksFile: text.default('tasks.md').describe('The checklist, relative to the workspace.'),
   workspacePath: text.default('.').describe('The project folder, relative to the settings file.'),
-  model: maybe(text, "Model id or display name. Unset: the agent's own."),
-  dryRun: flag(false, 'Preview only.'),
-  verbose: flag(false, 'Plain output includes agent and check output.'),
-  retryFailedTasks: flag(false, 'Give a `[!]` task fresh attempts.'),
+  model: nullable(text, "Model id or display name. Unset: the agent's own."),
+  dryRun: boolean(false, 'Preview only.'),
+  verbose: boolean(false, 'Plain output includes agent and check output.'),
+  retryFailedTasks: boolean(false, 'Give a `[!]` task fresh attempts.'),
   retry: section({
     maxRetries: count(3, 0, 'Attempts after the first.'),
-    backoffBaseSeconds: span(5, 'The first wait between attempts. It doubles each time.'),
-    backoffMaxSeconds: span(300, 'The longest wait between attempts.'),
-    useJitter: flag(false, 'Vary each wait by up to 20%.'),
+    backoffBaseSeconds: duration(5, 'The first wait between attempts. It doubles each time.'),
+    backoffMaxSeconds: duration(300, 'The longest wait between attempts.'),
+    useJitter: boolean(false, 'Vary each wait by up to 20%.'),
   }),
   timeout: section({
     taskTimeoutMinutes: minutes(30, 'Running time from the prompt to the end of the turn.'),
     sessionTimeoutMinutes: minutes(60, 'The whole session, start-up included.'),
-    readyTimeoutSeconds: span(
+    readyTimeoutSeconds: duration(
       60,
       'How long an agent may take to show its prompt. A probe gets this long too, and at least 20 s.',
     ),
@@ -71,11 +72,11 @@ export const settingsSchema = z.strictObject({
       .min(0)
       .default(15)
       .describe('With no end-of-turn signal: the shortest possible turn.'),
-    idleSilenceTimeoutSeconds: span(
+    idleSilenceTimeoutSeconds: duration(
       15,
       "With no end-of-turn signal: the silence that ends a turn. Also how long the dashboard leaves an agent's question open.",
     ),
-    sessionTeardownSeconds: span(30, 'The longest wait for killed processes to be gone.'),
+    sessionTeardownSeconds: duration(30, 'The longest wait for killed processes to be gone.'),
   }),
   modelConfig: section({
     fallbackModels: list([], '`model` or `agent:model`, tried in order on a limit or outage.'),
@@ -83,10 +84,10 @@ export const settingsSchema = z.strictObject({
   workspace: section({
     includePatterns: z.array(text).min(1).default(['**/*']).describe('Only changes to these paths count as work.'),
     excludePatterns: list([], 'Paths to leave out of snapshots, in `.gitignore` syntax.'),
-    solutionFile: maybe(text, 'The .NET solution or project to build.'),
+    solutionFile: nullable(text, 'The .NET solution or project to build.'),
   }),
   promptTemplate: section({
-    template: maybe(text, 'Replaces the built-in task prompt.'),
+    template: nullable(text, 'Replaces the built-in task prompt.'),
     prefix: z.string().default('').describe('Goes before the prompt.'),
     suffix: z.string().default('').describe('Goes after the prompt.'),
     variables: table('More `{name}` placeholders.'),
@@ -94,22 +95,25 @@ export const settingsSchema = z.strictObject({
   completion: section({
     successMarkers: markers('TASK_COMPLETED', 'Lines that claim success.'),
     failureMarkers: markers('TASK_FAILED', 'Lines that give up.'),
-    caseInsensitive: flag(true, 'Match markers in any letter case.'),
+    caseInsensitive: boolean(true, 'Match markers in any letter case.'),
   }),
   terminal: section({
     agent: z.enum(AGENT_NAMES).default('agy').describe('Which agent to drive.'),
-    agentCommand: maybe(text, "The agent's program. Unset: the profile's."),
-    executionMode: maybe(z.enum(['interactive', 'oneShot']), 'Unset: interactive for agy, one-shot for the others.'),
-    oneShotArguments: maybe(z.array(scalar), "Replaces the profile's one-shot arguments."),
+    agentCommand: nullable(text, "The agent's program. Unset: the profile's."),
+    executionMode: nullable(z.enum(['interactive', 'oneShot']), 'Unset: interactive for agy, one-shot for the others.'),
+    oneShotArguments: nullable(z.array(scalar), "Replaces the profile's one-shot arguments."),
     extraArguments: z.array(scalar).default([]).describe("Added to the agent's arguments."),
     environmentVariables: table('Set for the agent.'),
     passEnvironment: list([], 'Secret-looking variables that the agent may still see; `"*"` for all.'),
-    sandbox: flag(false, "Turn on the agent's own sandbox."),
+    sandbox: boolean(false, "Turn on the agent's own sandbox."),
   }),
   verification: section({
-    requireCompletionMarker: flag(true, 'A reply needs a success marker.'),
-    requireMeaningfulDiff: flag(true, 'A change must be more than comments, layout or documents.'),
-    sourceExtensions: maybe(z.array(text), 'Only these count as code. Unset: whatever is not a document or ignored.'),
+    requireCompletionMarker: boolean(true, 'A reply needs a success marker.'),
+    requireMeaningfulDiff: boolean(true, 'A change must be more than comments, layout or documents.'),
+    sourceExtensions: nullable(
+      z.array(text),
+      'Only these count as code. Unset: whatever is not a document or ignored.',
+    ),
     documentationExtensions: list(['.md', '.markdown', '.txt', '.rst'], 'These are documents.'),
     ignoredPathFragments: list([], 'Changes to paths that contain one of these are not work.'),
     ignoredExtensions: list(['.dll', '.pdb', '.exe', '.log'], 'Changes to these are not work.'),
@@ -119,11 +123,11 @@ export const settingsSchema = z.strictObject({
       .describe('What to do when old tests were edited and their old form fails.'),
   }),
   build: section({
-    enabled: flag(true, 'Run the build and the tests.'),
-    skipWhenNoProject: flag(true, 'A task may pass when no checks are found.'),
-    runTests: flag(true, 'Run the test stage.'),
-    failOnlyOnNewTestFailures: flag(true, 'Tests that were already red do not block.'),
-    commands: maybe(
+    enabled: boolean(true, 'Run the build and the tests.'),
+    skipWhenNoProject: boolean(true, 'A task may pass when no checks are found.'),
+    runTests: boolean(true, 'Run the test stage.'),
+    failOnlyOnNewTestFailures: boolean(true, 'Tests that were already red do not block.'),
+    commands: nullable(
       z.array(command).min(1),
       'A list of `{name, command, arguments, timeoutMinutes, junit}`; the name `test` marks the test stage. Unset: detect.',
     ),
@@ -131,17 +135,17 @@ export const settingsSchema = z.strictObject({
   }),
   limits: section({
     limitPatterns: list([], "More phrases that mean a limit when they stand in the agent program's error."),
-    pauseSeconds: span(300, 'The first wait when no reset time is stated. It doubles, up to an hour.'),
+    pauseSeconds: duration(300, 'The first wait when no reset time is stated. It doubles, up to an hour.'),
     maxPausesPerTask: count(12, 1, 'Waits in a row before the run halts.'),
-    maxWaitHours: span(12, 'A later reset halts the run.'),
+    maxWaitHours: duration(12, 'A later reset halts the run.'),
   }),
   checkpoint: section({
-    enabled: flag(true, 'Resume an unfinished run.'),
+    enabled: boolean(true, 'Resume an unfinished run.'),
     directory: text.default('.antigravity').describe('Where runs are kept, relative to the workspace.'),
   }),
   checklist: section({
-    dashMeans: maybe(z.enum(['skipped', 'inProgress']), 'What `[-]` means. Needed under `.kiro/`.'),
-    inferPermissions: flag(true, "Infer permissions from a task's wording."),
+    dashMeans: nullable(z.enum(['skipped', 'inProgress']), 'What `[-]` means. Needed under `.kiro/`.'),
+    inferPermissions: boolean(true, "Infer permissions from a task's wording."),
     rules: z.array(rule).default([]).describe("Options by a pattern on a task's text (`match`) or `heading`."),
   }),
   gates: section({
@@ -158,22 +162,22 @@ export const settingsSchema = z.strictObject({
     maxDiffLines: count(800, 1, 'The limit of `largeDiff`.'),
   }),
   git: section({
-    commit: flag(false, 'One commit per verified task.'),
-    worktree: flag(false, 'Work on a new branch in its own worktree. Implies `commit`.'),
-    guard: flag(true, "Refuse the agent's git commands that would change the repository or a remote."),
+    commit: boolean(false, 'One commit per verified task.'),
+    worktree: boolean(false, 'Work on a new branch in its own worktree. Implies `commit`.'),
+    guard: boolean(true, "Refuse the agent's git commands that would change the repository or a remote."),
     copyFiles: list([], 'Untracked files that a worktree needs.'),
   }),
   phases: section({
-    plan: flag(false, 'A read-only planning session before each task.'),
-    review: flag(false, 'A read-only review session after each task.'),
-    reviewModel: maybe(text, '`model` or `agent:model` for reviews.'),
+    plan: boolean(false, 'A read-only planning session before each task.'),
+    review: boolean(false, 'A read-only review session after each task.'),
+    reviewModel: nullable(text, '`model` or `agent:model` for reviews.'),
   }),
   budget: section({
-    maxTokens: maybe(z.int().positive(), 'Tokens per launch. Needs a mode that reports them.'),
-    maxHours: maybe(z.number().positive(), 'Hours per launch.'),
+    maxTokens: nullable(z.int().positive(), 'Tokens per launch. Needs a mode that reports them.'),
+    maxHours: nullable(z.number().positive(), 'Hours per launch.'),
   }),
   notify: section({
-    command: maybe(text, 'A shell command, run on halt, long wait and finish with the event as JSON on stdin.'),
+    command: nullable(text, 'A shell command, run on halt, long wait and finish with the event as JSON on stdin.'),
   }),
 });
 

@@ -21,6 +21,9 @@ export const PERMISSIONS = [
 ] as const;
 export type Permission = (typeof PERMISSIONS)[number];
 
+/** A longer time would not fit in a timer. */
+export const MAX_TIMEOUT_MINUTES = 20_000;
+
 export const text = z.string().regex(/\S/, 'must not be blank');
 const permission = z.enum(PERMISSIONS);
 
@@ -29,7 +32,7 @@ export const taskOptionsSchema = z.strictObject({
   allow: z.union([permission, z.array(permission)]).optional(),
   verify: text.optional(),
   model: text.optional(),
-  timeoutMinutes: z.number().positive().max(20_000).optional(),
+  timeoutMinutes: z.number().positive().max(MAX_TIMEOUT_MINUTES).optional(),
   manual: z.boolean().optional(),
   skip: z.boolean().optional(),
 });

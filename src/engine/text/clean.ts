@@ -9,27 +9,26 @@ export const plainText = (text: string): string =>
     .replace(/\r+\n?/g, '\n')
     .replace(CONTROL, '');
 
-/** Plain text on one line of at most `most` characters. */
-export function oneLine(text: string, most = 300): string {
-  const characters = [
-    ...plainText(text.slice(0, most * 8))
-      .replace(/\s+/g, ' ')
-      .trim(),
-  ];
-  return characters.length > most ? `${characters.slice(0, most - 1).join('')}…` : characters.join('');
+/** Plain text on one line of at most `max` characters. */
+export function oneLine(text: string, max = 300): string {
+  // Only the start is cleaned, with room for the escape sequences and spaces that will be taken out.
+  const start = plainText(text.slice(0, max * 8));
+  const characters = [...start.replace(/\s+/g, ' ').trim()];
+  return characters.length > max ? `${characters.slice(0, max - 1).join('')}…` : characters.join('');
 }
 
-/** The last `most` characters, from the start of a line where there is one. */
-export function tailOf(text: string, most: number): string {
-  if (text.length <= most) return text;
-  return `…\n${text.slice(-most).replace(/^[^\n]{0,200}\n|^[\udc00-\udfff]/, '')}`;
+/** The last `max` characters, from the start of a line where there is one. */
+export function tailOf(text: string, max: number): string {
+  if (text.length <= max) return text;
+  const brokenLineOrCharacter = /^[^\n]{0,200}\n|^[\udc00-\udfff]/;
+  return `…\n${text.slice(-max).replace(brokenLineOrCharacter, '')}`;
 }
 
 export const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** A Markdown code block that nothing inside it can close. */
 export function fenced(text: string, language = ''): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }

@@ -4,7 +4,9 @@ const twoDigits = (value: number): string => String(value).padStart(2, '0');
 
 export function formatDuration(milliseconds: number): string {
   const total = Math.max(0, Math.round(milliseconds / 1000));
-  const [hours, minutes, seconds] = [Math.floor(total / 3600), Math.floor(total / 60) % 60, total % 60];
+  const hours = Math.floor(total / 3600);
+  const minutes = Math.floor(total / 60) % 60;
+  const seconds = total % 60;
   if (hours > 0) return `${hours}h${twoDigits(minutes)}m${twoDigits(seconds)}s`;
   return minutes > 0 ? `${minutes}m${twoDigits(seconds)}s` : `${seconds}s`;
 }
@@ -18,7 +20,8 @@ export const formatSpan = (milliseconds: number): string =>
 /** Local time of day, with seconds when it is within a minute, and the date when it is not today. */
 export function formatClock(time: number, now: number): string {
   const date = new Date(time);
-  const clock = date.toTimeString().slice(0, time > now && time - now < 60_000 ? 8 : 5);
+  const isImminent = time > now && time - now < 60_000;
+  const clock = date.toTimeString().slice(0, (isImminent ? 'hh:mm:ss' : 'hh:mm').length);
   if (date.toDateString() === new Date(now).toDateString()) return clock;
   return `${clock} on ${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())}`;
 }
@@ -34,9 +37,9 @@ export function formatBytes(bytes: number): string {
 }
 
 /** `a, b, c and 4 more` */
-export function listSome(items: readonly (string | number)[], most = 5): string {
-  const shown = items.slice(0, most).join(', ');
-  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+export function listSome(items: readonly (string | number)[], max = 5): string {
+  const shown = items.slice(0, max).join(', ');
+  return items.length > max ? `${shown} and ${items.length - max} more` : shown;
 }
 
 /** A command as a person would type it. For display only: nothing that is run is built from it. */

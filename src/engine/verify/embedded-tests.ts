@@ -1,11 +1,13 @@
 // Tests and test set-up that share a file with other things: Rust's test modules, and sections of manifests.
 
 import { isDeepStrictEqual } from 'node:util';
+import { valueAt } from '../text/data.ts';
 import { anyOf } from '../text/patterns.ts';
+import { formatToml, parseToml, type TomlTable } from '../text/toml.ts';
 
 /** The start of a Rust module of unit tests. */
 export const RUST_TEST_MODULE = /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+ \{/m;
-/** pytest's section of `pyproject.toml` or `setup.cfg`, up to the next section. */
+/** pytest's section of `setup.cfg`, up to the next section. */
 export const PYTEST_SECTION = /^\[(?:tool[.:])?pytest.*\]\s*$(?:(?!^\[)[\s\S])*/gm;
 /** The path of a manifest that may configure jest, mocha or pytest. */
 export const MANIFEST_WITH_TEST_SET_UP = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg)$/;
@@ -40,12 +42,20 @@ export function withOldSetUp(path: string, before: string, after: string, script
     const hasSameSwitches = isDeepStrictEqual(before.match(TEST_SWITCH), after.match(TEST_SWITCH));
     return hasSameSwitches ? null : before;
   }
+  if (path.endsWith('.toml')) return withOldPytestTable(before, after);
   const oldSections = pytestSections(before);
   if (oldSections === pytestSections(after)) return null;
   return `${after.replace(PYTEST_SECTION, '')}\n${oldSections}\n`;
 }
 
 const pytestSections = (text: string): string => (text.match(PYTEST_SECTION) ?? []).join('\n').trim();
+
+function withOldPytestTable(before: string, after: string): string | null {
+  const now = parseToml(after);
+  const pytest = valueAt(parseToml(before), 'tool', 'pytest');
+  if (isDeepStrictEqual(pytest, valueAt(now, 'tool', 'pytest'))) return null;
+  return formatToml({ ...now, tool: { ...(now.tool as TomlTable | undefined), pytest } });
+}
 
 function withOldPackageSetUp(before: string, after: string, scriptChanged: boolean): string | null {
   try {

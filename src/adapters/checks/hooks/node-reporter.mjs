@@ -15,9 +15,14 @@ export default async function* report(events) {
     // A file that fails to load, or declares no tests, is reported as one test with the file's name.
     const isFile = data.nesting === 0 && resolve(data.name) === (data.file ?? data.name);
     const names = isFile ? [] : [...trail.slice(0, data.nesting).map((outer) => outer?.name), data.name];
-    const skipped = (data.skip ?? data.todo ?? false) !== false;
-    const status = skipped ? 'skipped' : !failed ? 'passed' : isFile ? 'broken' : 'failed';
+    const status = statusOf(data, failed, isFile);
     yield `${JSON.stringify({ file: data.file ?? data.name, names, status })}\n`;
   }
   yield '"end"\n';
+}
+
+function statusOf({ skip, todo }, failed, isFile) {
+  if ((skip ?? todo ?? false) !== false) return 'skipped';
+  if (!failed) return 'passed';
+  return isFile ? 'broken' : 'failed';
 }

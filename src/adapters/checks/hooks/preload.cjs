@@ -20,8 +20,9 @@ function begin(kind) {
   return report;
 }
 
+/** The arguments, less those that match `pattern`, and less the value after a flag that matches `takesValue`. */
 function without(pattern, takesValue) {
-  return args.filter((arg, index) => !pattern.test(arg) && !takesValue.test(args[index - 1] ?? ''));
+  return args.filter((arg, index) => !pattern.test(arg) && !takesValue?.test(args[index - 1] ?? ''));
 }
 
 function replaceArgs(kept, added) {
@@ -54,7 +55,7 @@ function hook() {
     return;
   }
   if (/\/vitest\/vitest\.mjs$/.test(script)) {
-    const kept = without(/^(--watch|-w|watch|dev)$/, /^$/);
+    const kept = without(/^(--watch|-w|watch|dev)$/);
     const reporters = args.some((arg) => arg.startsWith('--reporter')) ? [] : ['--reporter=default'];
     replaceArgs(kept, ['--run', ...reporters, `--reporter=${join(__dirname, 'vitest-reporter.mjs')}`]);
     process.env.AGY_RUNNER_VITEST_REPORT = begin('lines');

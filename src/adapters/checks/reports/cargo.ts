@@ -1,42 +1,58 @@
+import type { TestResult } from '../../../engine/verify/checks.ts';
 import { inFolder, type Reader, type Report, type TestRun, testResult } from './reader.ts';
 
-const STATUS = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' } as const;
+const BINARY_STARTS = /^\s+Running (?:unittests )?(?<source>\S+) \(.*[\\/](?<name>\w+)-\w+(?:\.exe)?\)$/;
+const DOC_TESTS_START = /^\s+Doc-tests (?<name>\S+)$/;
+const LIST_STARTS = /^running \d+ tests?$/;
+const RESULT = /^test (?<name>.+?)(?: - should panic)? \.\.\. (?<outcome>ok|FAILED|ignored)\b/;
+const TOTALS = /^test result: \w+\. (?<passed>\d+) passed; (?<failed>\d+) failed; (?<ignored>\d+) ignored/;
+const STATUS: Record<string, TestResult['status']> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' };
 
 /** Stable cargo has only its text. Captured output can imitate a result line, so reading stops at `failures:`. */
 export function cargo(run: TestRun): Reader {
   const reports: Report[] = [];
   let target: string | null = null;
-  let listing = false;
-  let quiet = false;
+  let isListingResults = false;
+  /** With -q there are no names, and only the exit code is left. */
+  let isQuiet = false;
+
+  const read = (text: string): void => {
+    target = targetStartedBy(text) ?? target;
+    if (LIST_STARTS.test(text) && (target !== null || reports.length === 0)) {
+      isQuiet = target === null;
+      isListingResults = true;
+      reports.push({ tests: [], whole: false });
+    }
+    if (text === 'failures:') isListingResults = false;
+    const report = reports.at(-1);
+    if (!report) return;
+
+    const { name, outcome = '' } = RESULT.exec(text)?.groups ?? {};
+    if (isListingResults && name !== undefined) {
+      const names = name.replace(/ ?\(line \d+\)/, '').split('::');
+      report.tests.push(testResult(inFolder(run, target ?? ''), names, STATUS[outcome] ?? 'failed'));
+    }
+    const totals = TOTALS.exec(text)?.groups;
+    if (totals) {
+      report.whole = report.tests.length === Number(totals.passed) + Number(totals.failed) + Number(totals.ignored);
+      isListingResults = false;
+    }
+  };
+
+  const goesOnAfterFailure = run.check.command.includes('--no-fail-fast');
   return {
-    flags: /--no-fail-fast/.test(run.check.command) ? undefined : { after: /\bcargo test\b/, add: ['--no-fail-fast'] },
+    flags: goesOnAfterFailure ? undefined : { after: /\bcargo test\b/, add: ['--no-fail-fast'] },
     line(text) {
-      const report = reports.at(-1);
-      const started = /^\s+(?:Running (?:unittests )?(\S+) \(.*[\\/](\w+)-\w+(?:\.exe)?\)|Doc-tests (\S+))$/.exec(text);
-      const result = listing ? /^test (.+?)(?: - should panic)? \.\.\. (ok|FAILED|ignored)\b/.exec(text) : null;
-      const totals = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored/.exec(text);
-      if (started) target = started[3] ? `${started[3]} (doc)` : `${started[2]}/${started[1]?.replaceAll('\\', '/')}`;
-      else if (/^running \d+ tests?$/.test(text) && (target !== null || reports.length === 0)) {
-        // With -q there are no names, and only the exit code is left.
-        quiet = target === null;
-        listing = true;
-        reports.push({ tests: [], whole: false });
-      } else if (text === 'failures:') listing = false;
-      else if (result && report) {
-        const [, name = '', outcome] = result;
-        report.tests.push(
-          testResult(
-            inFolder(run, target ?? ''),
-            name.replace(/ ?\(line \d+\)/, '').split('::'),
-            STATUS[outcome as keyof typeof STATUS],
-          ),
-        );
-      } else if (totals && report) {
-        report.whole = report.tests.length === Number(totals[1]) + Number(totals[2]) + Number(totals[3]);
-        listing = false;
-      }
+      read(text);
       return text;
     },
-    collect: () => (quiet ? [] : reports),
+    collect: () => (isQuiet ? [] : reports),
   };
+}
+
+function targetStartedBy(text: string): string | null {
+  const binary = BINARY_STARTS.exec(text)?.groups;
+  if (binary) return `${binary.name}/${binary.source?.replaceAll('\\', '/')}`;
+  const docTests = DOC_TESTS_START.exec(text)?.groups;
+  return docTests ? `${docTests.name} (doc)` : null;
 }

@@ -1,8 +1,15 @@
 import { join } from 'node:path';
+import type { TestResult } from '../../../engine/verify/checks.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readIfThere } from '../../store/text-file.ts';
 import { type Reader, type Report, type TestRun, testResult } from './reader.ts';
 import { attribute, type Element, elements, readXml } from './xml.ts';
+
+const STATUS: Record<string, TestResult['status']> = {
+  Passed: 'passed',
+  NotExecuted: 'skipped',
+  Inconclusive: 'skipped',
+};
 
 export const dotnet = ({ reports }: TestRun): Reader => ({
   environment: { VSTestLogger: 'trx', VSTestResultsDirectory: reports },
@@ -21,9 +28,7 @@ function fromTrx(document: Element): Report {
   );
   const tests = elements(document, 'UnitTestResult').map((result) => {
     const className = classes.get(attribute(result, 'testId'))?.split(',')[0] ?? '';
-    const outcome = attribute(result, 'outcome');
-    const status =
-      outcome === 'Passed' ? 'passed' : /^(NotExecuted|Inconclusive)$/.test(outcome) ? 'skipped' : 'failed';
+    const status = STATUS[attribute(result, 'outcome')] ?? 'failed';
     return testResult(className, [attribute(result, 'testName').replace(`${className}.`, '')], status);
   });
   // An aborted run counts no failure, yet its summary says Failed.

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { asset } from '../../assets.ts';
@@ -9,13 +9,16 @@ import { inFolder, type Reader, type Report, type TestRun, testResult } from './
 import { attribute, readJunit } from './xml.ts';
 
 const JVM_REPORT = /(^|\/)(target\/(surefire|failsafe)-reports|build\/test-results\/[^/]+)\/TEST-[^/]*\.xml$/;
+const MAX_DEPTH = 8;
+/** Large folders that hold no reports. */
+const SKIPPED_FOLDER = /^(\..*|src|classes)$/;
 
 /** Maven and Gradle, which write JUnit files beside each module. */
 export function jvm(run: TestRun): Reader {
   const isJvm =
     /\b(mvnw?|gradlew?)\b/.test(run.check.command) ||
     namesIn(run.cwd).some((name) => /^pom\.xml$|\.gradle(\.kts)?$/.test(name));
-  const fresh = freshFiles(run.cwd, isJvm ? (path) => JVM_REPORT.test(path) : null);
+  const fresh = isJvm ? watchForFreshFiles(run.cwd, (path) => JVM_REPORT.test(path), MAX_DEPTH) : () => [];
   return {
     flags: {
       after: /(?:^|\s)(?:\.[\\/])?gradlew?(?:\.bat)?(?=\s)/,
@@ -26,17 +29,16 @@ export function jvm(run: TestRun): Reader {
 }
 
 /** The file, or the glob, that a command's `junit` setting names. */
-export function namedJunit(run: TestRun): Reader {
-  const { base, glob } = picomatch.scan(run.check.junit?.replaceAll('\\', '/') ?? '');
-  const [folder, pattern] = glob
-    ? [resolve(run.cwd, base), glob]
-    : [resolve(run.cwd, base, '..'), base.replace(/.*\//, '')];
-  const matches = picomatch(pattern || '*');
-  const fresh = freshFiles(folder, run.check.junit ? (path) => matches(path) : null, glob ? 8 : 0);
+export function namedJunit(run: TestRun, junit: string): Reader {
+  const { base, glob } = picomatch.scan(junit.replaceAll('\\', '/'));
+  const folder = glob ? resolve(run.cwd, base) : resolve(run.cwd, base, '..');
+  const pattern = glob || base.replace(/.*\//, '') || '*';
+  const matches = picomatch(pattern);
+  const fresh = watchForFreshFiles(folder, (path) => matches(path), glob ? MAX_DEPTH : 0);
   return {
     collect() {
       const reports = fresh().map((path) => fromJunit(run, join(folder, path), ''));
-      return run.check.junit && reports.length === 0 ? [{ tests: [], whole: false }] : reports;
+      return reports.length > 0 ? reports : [{ tests: [], whole: false }];
     },
   };
 }
@@ -50,20 +52,18 @@ const fromJunit = (run: TestRun, path: string, module: string): Report =>
     ),
   );
 
-/** The report of a deleted class stays, and still says "passed". So only files written from now on count. */
-function freshFiles(root: string, wanted: ((path: string) => boolean) | null, depth = 8): () => string[] {
-  if (!wanted) return () => [];
-  const stamps = (inner: string, left: number): [string, number][] =>
-    (statSync(join(root, inner), { throwIfNoEntry: false })
-      ? readdirSync(join(root, inner), { withFileTypes: true })
-      : []
-    ).flatMap((entry): [string, number][] => {
-      const path = inner + entry.name;
-      if (!entry.isDirectory()) return wanted(path) ? [[path, statSync(join(root, path)).ctimeMs]] : [];
-      return left === 0 || /^(\..*|src|classes)$/.test(entry.name) || ALWAYS_IGNORED.includes(entry.name)
-        ? []
-        : stamps(`${path}/`, left - 1);
-    });
-  const before = new Map(stamps('', depth));
-  return () => stamps('', depth).flatMap(([path, stamp]) => (before.get(path) === stamp ? [] : path));
+/** The report of a deleted class stays, and still says "passed". So only files that are written from now on count. */
+function watchForFreshFiles(root: string, isWanted: (path: string) => boolean, depth: number): () => string[] {
+  const changedAt = (path: string): number => statSync(join(root, path)).ctimeMs;
+  const list = (): string[] => (existsSync(root) ? filesUnder(root, '', depth).filter(isWanted) : []);
+  const timesBefore = new Map(list().map((path) => [path, changedAt(path)]));
+  return () => list().filter((path) => changedAt(path) !== timesBefore.get(path));
+}
+
+function filesUnder(root: string, inner: string, depthLeft: number): string[] {
+  return readdirSync(join(root, inner), { withFileTypes: true }).flatMap((entry) => {
+    if (!entry.isDirectory()) return inner + entry.name;
+    const isSkipped = depthLeft === 0 || SKIPPED_FOLDER.test(entry.name) || ALWAYS_IGNORED.includes(entry.name);
+    return isSkipped ? [] : filesUnder(root, `${inner}${entry.name}/`, depthLeft - 1);
+  });
 }

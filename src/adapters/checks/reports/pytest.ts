@@ -1,48 +1,59 @@
 import { statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { TestResult } from '../../../engine/verify/checks.ts';
 import { readIfThere } from '../../store/text-file.ts';
-import { appended, type Reader, type Report, suiteOf, type TestRun, testResult } from './reader.ts';
-import { attribute, elements, readJunit } from './xml.ts';
+import { appended, type Reader, suiteOf, type TestRun, testResult } from './reader.ts';
+import { attribute, type Element, elements, readJunit } from './xml.ts';
 
+const OWN_REPORT_FLAG = /pytest\b.*--junit-?xml[= ]["']?([^\s"']+)/;
+
+/**
+ * A report that the command names wins over ours, and each pytest of a script writes over the one before. So each report
+ * is read when pytest announces it. With -q nothing is announced, and the last one is read at the end.
+ */
 export function pytest(run: TestRun): Reader {
-  const ours = join(run.reports, 'pytest.xml');
-  const quoted = (path: string): string => JSON.stringify(path.replaceAll('\\', '/'));
-  // A report on the command line beats ours, and each pytest of a script writes over the last, so each is read as it is announced.
+  const ourReport = join(run.reports, 'pytest.xml');
+  const named = OWN_REPORT_FLAG.exec(run.check.script?.text ?? run.check.command)?.[1];
+  const usersReport = named && resolve(run.cwd, named);
+  const usersReportTime = (): number | undefined =>
+    usersReport ? statSync(usersReport, { throwIfNoEntry: false })?.ctimeMs : undefined;
+  const timeBefore = usersReportTime();
+  /** Null stands for a report that was due and is missing. */
   const texts = new Set<string | null>();
-  let sessions = 0;
-  // With -q nothing is announced, so the command is read too.
-  const own = /pytest\b.*--junit-?xml[= ]["']?([^\s"']+)/.exec(run.check.script?.text ?? run.check.command)?.[1];
-  const stamp = (): number | undefined =>
-    own ? statSync(resolve(run.cwd, own), { throwIfNoEntry: false })?.ctimeMs : undefined;
-  const stampBefore = stamp();
+  let hasStarted = false;
+
+  const options = [
+    `--junitxml=${quoted(ourReport)} -o junit_family=xunit1`,
+    '--continue-on-collection-errors --maxfail=0',
+    `-o cache_dir=${quoted(join(run.reports, 'cache'))}`,
+  ];
   return {
-    environment: appended(
-      'PYTEST_ADDOPTS',
-      `--junitxml=${quoted(ours)} -o junit_family=xunit1 --continue-on-collection-errors --maxfail=0 -o cache_dir=${quoted(join(run.reports, 'cache'))}`,
-    ),
+    environment: appended('PYTEST_ADDOPTS', options.join(' ')),
     line(text) {
-      if (/^=+ test session starts =+$/.test(text)) sessions = 1;
-      const path = /^-+ generated xml file: (.*) -+$/.exec(text)?.[1];
-      if (path) texts.add(readIfThere(resolve(run.cwd, path)));
-      return path ? null : text;
+      hasStarted ||= /^=+ test session starts =+$/.test(text);
+      const announced = /^-+ generated xml file: (.*) -+$/.exec(text)?.[1];
+      if (!announced) return text;
+      texts.add(readIfThere(resolve(run.cwd, announced)));
+      return null;
     },
     collect() {
-      const last = readIfThere(own && stamp() !== stampBefore ? resolve(run.cwd, own) : ours);
-      if (last !== null || texts.size < sessions) texts.add(last);
-      return [...texts].map((text) => fromPytest(run, text));
+      const last = readIfThere(usersReport && usersReportTime() !== timeBefore ? usersReport : ourReport);
+      const isReportDue = hasStarted && texts.size === 0;
+      if (last !== null || isReportDue) texts.add(last);
+      return [...texts].map((text) => readJunit(text, (testCase, status) => resultOf(run, testCase, status)));
     },
   };
 }
 
-const fromPytest = (run: TestRun, text: string | null): Report =>
-  readJunit(text, (testCase, status) => {
-    const [className, name] = [attribute(testCase, 'classname'), attribute(testCase, 'name')];
-    const file = attribute(testCase, 'file') || `${(className || name).replaceAll('.', '/')}.py`;
-    if (attribute(elements(testCase, 'error')[0], 'message') === 'collection failure')
-      return testResult(suiteOf(run, file), [], 'broken');
-    const module = file.replace(/\.py$/, '').replace(/[\\/]/g, '.');
-    const classes = (className.startsWith(module) ? className.slice(module.length) : className)
-      .split('.')
-      .filter(Boolean);
-    return testResult(suiteOf(run, file), [...classes, name], status);
-  });
+const quoted = (path: string): string => JSON.stringify(path.replaceAll('\\', '/'));
+
+function resultOf(run: TestRun, testCase: Element, status: TestResult['status']): TestResult {
+  const className = attribute(testCase, 'classname');
+  const name = attribute(testCase, 'name');
+  const file = attribute(testCase, 'file') || `${(className || name).replaceAll('.', '/')}.py`;
+  const didNotLoad = attribute(elements(testCase, 'error')[0], 'message') === 'collection failure';
+  if (didNotLoad) return testResult(suiteOf(run, file), [], 'broken');
+  const module = file.replace(/\.py$/, '').replace(/[\\/]/g, '.');
+  const classes = className.startsWith(module) ? className.slice(module.length) : className;
+  return testResult(suiteOf(run, file), [...classes.split('.').filter(Boolean), name], status);
+}

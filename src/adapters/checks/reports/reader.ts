@@ -18,11 +18,16 @@ export interface Report {
   whole: boolean;
 }
 
+/** Words to insert after a part of the command. */
+export interface ExtraFlags {
+  after: RegExp;
+  add: string[];
+}
+
 /** Gets test names out of one family of runners. Every reader listens to every test command. */
 export interface Reader {
   environment?: Record<string, string>;
-  /** Words to insert after a part of the command. */
-  flags?: { after: RegExp; add: string[] };
+  flags?: ExtraFlags;
   /** Sees a line of output. Returns the text to show for it, or null to show nothing. */
   line?(text: string): string | null;
   /** Empty if its runners did not run. */
@@ -42,6 +47,7 @@ export const suiteOf = ({ root, cwd }: TestRun, file: string): string =>
 /** For a package or class, which two projects of one workspace may both have. */
 export const inFolder = ({ check }: TestRun, name: string): string => posix.join(check.folder, name);
 
-export const appended = (name: string, value: string, separator = ' '): Record<string, string> => ({
-  [name]: [process.env[name], value].filter(Boolean).join(separator),
+/** The variable `name`, with `value` after what the user has set it to. */
+export const appended = (name: string, value: string): Record<string, string> => ({
+  [name]: [process.env[name], value].filter(Boolean).join(' '),
 });

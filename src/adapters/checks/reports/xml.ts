@@ -39,12 +39,15 @@ export function readXml(text: string | null, read: (document: Element) => Report
 
 export function readJunit(
   text: string | null,
-  name: (testCase: Element, status: TestResult['status']) => TestResult,
+  resultOf: (testCase: Element, status: TestResult['status']) => TestResult,
 ): Report {
-  const statusOf = (testCase: Element): TestResult['status'] =>
-    testCase.failure || testCase.error ? 'failed' : testCase.skipped ? 'skipped' : 'passed';
   return readXml(text, (document) => ({
-    tests: elements(document, 'testcase').map((testCase) => name(testCase, statusOf(testCase))),
+    tests: elements(document, 'testcase').map((testCase) => resultOf(testCase, statusOf(testCase))),
     whole: 'testsuite' in document || 'testsuites' in document,
   }));
+}
+
+function statusOf(testCase: Element): TestResult['status'] {
+  if (testCase.failure || testCase.error) return 'failed';
+  return testCase.skipped ? 'skipped' : 'passed';
 }

@@ -2,9 +2,12 @@ import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import which from 'which';
+import { valueAt } from '../../../engine/text/data.ts';
+import { parseToml } from '../../../engine/text/toml.ts';
+import { ALWAYS_IGNORED } from '../../git/ignore-rules.ts';
 import { isWindows } from '../../process/platform.ts';
 import { namesIn } from '../../store/folders.ts';
-import type { Draft, Folder, Toolchain } from '../toolchain.ts';
+import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
 
 const MANIFESTS = [
   'pyproject.toml',
@@ -18,87 +21,101 @@ const MANIFESTS = [
   'manage.py',
 ];
 const TEST_FILE = /^(test.*|.*_test)\.py$/;
-const NOT_OURS = /^(\..*|node_modules|venv|env|site-packages|build|dist|__pycache__|fixtures)$/;
-
-const hasManifest = (folder: Folder): boolean => MANIFESTS.some((name) => folder.has(name));
+const REQUIREMENTS = ['requirements.txt', 'requirements-dev.txt'];
+/** Tests in these are not the project's own. */
+const FOREIGN_FOLDERS = [...ALWAYS_IGNORED, 'env', 'site-packages', 'build', 'dist', 'fixtures'];
+const MAX_TEST_DEPTH = 3;
+const MAX_SAMPLED_TESTS = 20;
+/** The value of `testpaths` in an INI file, with the indented lines that continue it. */
+const INI_TEST_PATHS = /^testpaths\s*=\s*(.*(?:\r?\n[ \t].*)*)/m;
 
 export const python: Toolchain = {
   name: 'python',
   manifest: new RegExp(`^(${MANIFESTS.join('|')})$`),
   detect(folder) {
-    if (folder.above.some((above) => collects(above, folder))) return [];
-    // A root with no manifest is still a project if it has tests in the usual places.
-    const isPlain =
-      folder.path === '' &&
-      ['.', 'test', 'tests'].some((inner) =>
-        namesIn(join(folder.absolute, inner)).some((name) => TEST_FILE.test(name)),
-      );
-    if (!hasManifest(folder) && !isPlain) return [];
-    const tests = testFiles(folder.absolute, '', 3);
+    if (folder.above.some((above) => runsTestsOf(above, folder)) || !isProject(folder)) return [];
+    const tests = findTestFiles(folder.absolute, '', MAX_TEST_DEPTH);
     if (tests.length === 0) return [];
     const { interpreter, install } = environmentOf(folder);
-    return [...install, { stage: 'test', argv: [...interpreter, ...runner(folder, tests)] }];
+    const test: CheckDraft = { stage: 'test', argv: [...interpreter, ...runnerArguments(folder, tests)] };
+    return install ? [install, test] : [test];
   },
 };
 
-/** Whether a project above already runs the tests of this folder. */
-function collects(above: Folder, { path }: Folder): boolean {
-  const config = above.read('pytest.ini') + above.read('pyproject.toml');
-  const paths = /^testpaths\s*=\s*(\[[^\]]*\]|.*(?:\n[ \t].*)*)/m.exec(config)?.[1];
-  const [inner = ''] = posix.relative(`/${above.path}`, `/${path}`).split('/');
-  return /^\[(pytest|tool\.(uv\.workspace|pytest))/m.test(config) && (paths?.includes(inner) ?? true);
+/** A root with no manifest is still a project if it has tests in the usual places. */
+function isProject(folder: Folder): boolean {
+  if (MANIFESTS.some(folder.has)) return true;
+  const hasTests = (inner: string): boolean =>
+    namesIn(join(folder.absolute, inner)).some((name) => TEST_FILE.test(name));
+  return folder.path === '' && ['.', 'test', 'tests'].some(hasTests);
+}
+
+/** Whether a project above already collects the tests of `folder`. */
+function runsTestsOf(above: Folder, folder: Folder): boolean {
+  const ini = above.read('pytest.ini');
+  const pyproject = parseToml(above.read('pyproject.toml'));
+  const configuresPytest = /^\[pytest/m.test(ini) || valueAt(pyproject, 'tool', 'pytest') !== undefined;
+  const isUvWorkspace = valueAt(pyproject, 'tool', 'uv', 'workspace') !== undefined;
+  if (!configuresPytest && !isUvWorkspace) return false;
+  const testPaths =
+    INI_TEST_PATHS.exec(ini)?.[1] ??
+    valueAt(pyproject, 'tool', 'pytest', 'ini_options', 'testpaths') ??
+    valueAt(pyproject, 'tool', 'pytest', 'testpaths');
+  const [firstStep = ''] = posix.relative(`/${above.path}`, `/${folder.path}`).split('/');
+  return testPaths === undefined || String(testPaths).includes(firstStep);
 }
 
 /** Nothing is ever installed outside the project's own environment. */
-function environmentOf(folder: Folder): { interpreter: string[]; install: Draft[] } {
-  const declared = ['pyproject.toml', 'requirements.txt', 'requirements-dev.txt'].map((name) => folder.read(name));
-  const install = (argv: string[], missing: boolean): Draft[] => [
-    { stage: 'install', argv, dependencies: { digest: hash('sha1', declared.join('\0')), missing } },
-  ];
-  const venv = ['.venv', 'venv']
+function environmentOf(folder: Folder): { interpreter: string[]; install: CheckDraft | null } {
+  const declared = ['pyproject.toml', ...REQUIREMENTS].map(folder.read);
+  const installWith = (argv: string[], missing: boolean): CheckDraft => ({
+    stage: 'install',
+    argv,
+    dependencies: { digest: hash('sha1', declared.join('\0')), missing },
+  });
+  const venvPython = ['.venv', 'venv']
     .map((name) => (isWindows ? `${name}\\Scripts\\python.exe` : `${name}/bin/python`))
     .find((path) => existsSync(join(folder.absolute, path)));
-  if (folder.has('uv.lock'))
-    return { interpreter: ['uv', 'run', '--no-sync', 'python'], install: install(['uv', 'sync', '--inexact'], !venv) };
-  if (folder.has('poetry.lock'))
-    return { interpreter: ['poetry', 'run', 'python'], install: install(['poetry', 'install'], false) };
-  if (!venv)
-    return {
-      interpreter: [!isWindows && which.sync('python3', { nothrow: true }) ? 'python3' : 'python'],
-      install: [],
-    };
-  const lists = ['requirements.txt', 'requirements-dev.txt']
-    .filter((name) => folder.has(name))
-    .flatMap((name) => ['-r', name]);
-  return {
-    interpreter: [venv],
-    install: lists.length > 0 ? install([venv, '-m', 'pip', 'install', ...lists], false) : [],
-  };
+
+  if (folder.has('uv.lock')) {
+    const install = installWith(['uv', 'sync', '--inexact'], venvPython === undefined);
+    return { interpreter: ['uv', 'run', '--no-sync', 'python'], install };
+  }
+  if (folder.has('poetry.lock')) {
+    return { interpreter: ['poetry', 'run', 'python'], install: installWith(['poetry', 'install'], false) };
+  }
+  if (venvPython === undefined) {
+    const hasPython3 = !isWindows && which.sync('python3', { nothrow: true }) !== null;
+    return { interpreter: [hasPython3 ? 'python3' : 'python'], install: null };
+  }
+  const lists = REQUIREMENTS.filter(folder.has).flatMap((name) => ['-r', name]);
+  const install = lists.length > 0 ? installWith([venvPython, '-m', 'pip', 'install', ...lists], false) : null;
+  return { interpreter: [venvPython], install };
 }
 
-function runner(folder: Folder, tests: string[]): string[] {
+function runnerArguments(folder: Folder, tests: string[]): string[] {
   const namesPytest =
     folder.has('pytest.ini') ||
     folder.has('conftest.py') ||
     MANIFESTS.some((name) => folder.read(name).includes('pytest'));
-  if (!namesPytest && folder.has('manage.py')) return ['manage.py', 'test'];
-  const isUnittest =
-    !namesPytest && tests.slice(0, 20).every((path) => /^(import|from) unittest\b/m.test(folder.read(path)));
-  if (!isUnittest) return ['-m', 'pytest'];
-  // Discovery does not enter a folder that is no package.
-  const home = ['tests', 'test'].find(
-    (name) =>
-      tests.every((path) => path.startsWith(`${name}/`)) && !existsSync(join(folder.absolute, name, '__init__.py')),
-  );
-  return ['-m', 'unittest', 'discover', ...(home ? ['-s', home] : [])];
+  if (namesPytest) return ['-m', 'pytest'];
+  if (folder.has('manage.py')) return ['manage.py', 'test'];
+  const importsUnittest = (path: string): boolean => /^(import|from) unittest\b/m.test(folder.read(path));
+  if (!tests.slice(0, MAX_SAMPLED_TESTS).every(importsUnittest)) return ['-m', 'pytest'];
+
+  // unittest's discovery does not enter a folder that is no package, so it has to start there.
+  const holdsAllTests = (name: string): boolean => tests.every((path) => path.startsWith(`${name}/`));
+  const isPackage = (name: string): boolean => existsSync(join(folder.absolute, name, '__init__.py'));
+  const start = ['tests', 'test'].find((name) => holdsAllTests(name) && !isPackage(name));
+  return ['-m', 'unittest', 'discover', ...(start ? ['-s', start] : [])];
 }
 
-function testFiles(root: string, inner: string, depth: number): string[] {
+function findTestFiles(root: string, inner: string, depthLeft: number): string[] {
   return namesIn(join(root, inner)).flatMap((name) => {
     if (TEST_FILE.test(name)) return inner + name;
-    const isOther = MANIFESTS.some((manifest) => !name.includes('.') && existsSync(join(root, inner, name, manifest)));
-    return depth === 0 || name.includes('.') || NOT_OURS.test(name) || isOther
-      ? []
-      : testFiles(root, `${inner}${name}/`, depth - 1);
+    const mayHoldTests = depthLeft > 0 && !name.includes('.') && !FOREIGN_FOLDERS.includes(name);
+    if (!mayHoldTests) return [];
+    const isAnotherProject = MANIFESTS.some((manifest) => existsSync(join(root, inner, name, manifest)));
+    return isAnotherProject ? [] : findTestFiles(root, `${inner}${name}/`, depthLeft - 1);
   });
 }

@@ -1,6 +1,7 @@
+import { parseToml } from '../../../engine/text/toml.ts';
 import type { Folder, Toolchain } from '../toolchain.ts';
 
-const isWorkspace = (folder: Folder): boolean => /^\[workspace[\].]/m.test(folder.read('Cargo.toml'));
+const isWorkspace = (folder: Folder): boolean => 'workspace' in parseToml(folder.read('Cargo.toml'));
 
 export const rust: Toolchain = {
   name: 'rust',

@@ -1,6 +1,7 @@
 import { ancestorsOf, type ChecklistItem } from '../../checklist/model.ts';
 import { allows, type Permissions } from '../../checklist/permissions.ts';
 import type { Settings } from '../../config/schema.ts';
+import type { Permission } from '../../config/task-options.ts';
 import { ALREADY_DONE } from '../../session/markers.ts';
 import { listSome } from '../../text/format.ts';
 import type { Check } from '../../verify/checks.ts';
@@ -19,33 +20,42 @@ export interface Briefing {
   paths: string[];
 }
 
-export const wantsPaths = ({ template, prefix, suffix }: Settings['promptTemplate']): boolean =>
-  `${prefix}${template}${suffix}`.includes('{workspaceContext}');
+const MAX_LISTED_PATHS = 500;
+
+export const wantsPaths = (promptTemplate: Settings['promptTemplate']): boolean =>
+  mentions(promptTemplate, '{workspaceContext}');
+
+const mentions = ({ template, prefix, suffix }: Settings['promptTemplate'], text: string): boolean =>
+  [prefix, template, suffix].some((part) => part?.includes(text));
 
 /** The prompt of an implementing session. `history` holds the plan and what earlier sessions left. */
 export function taskPrompt(briefing: Briefing, history: string[] = []): string {
-  const { template, prefix, suffix, variables } = briefing.settings.promptTemplate;
-  const { task } = briefing;
-  const values = new Map(
+  const { promptTemplate, completion } = briefing.settings;
+  const { template, prefix, suffix } = promptTemplate;
+  const values = placeholderValues(briefing);
+  // One pass, so that braces in a task or a file name stay text.
+  const expand = (text: string): string => text.replace(/\{([\w.-]+)\}/g, (whole, name) => values.get(name) ?? whole);
+  const body =
+    template === null ? [introduction(briefing), describeTask(briefing), rules(briefing)] : [expand(template)];
+  const saysHowToEnd = template !== null && mentions(promptTemplate, completion.successMarkers[0] ?? '');
+  const parts = [expand(prefix), ...body, ...history, saysHowToEnd ? '' : ending(briefing), expand(suffix)];
+  return parts.filter((part) => part.trim() !== '').join('\n\n');
+}
+
+function placeholderValues(briefing: Briefing): Map<string, string> {
+  const { task, settings } = briefing;
+  return new Map(
     Object.entries({
-      ...variables,
+      ...settings.promptTemplate.variables,
       task: task.text,
       taskLine: task.source.trim(),
       lineNumber: String(task.line),
       taskDetails: [task.details, surroundings(briefing)].filter(Boolean).join('\n\n'),
       tasksFile: briefing.tasksFile,
       workspace: briefing.workspace,
-      workspaceContext: listSome(briefing.paths, 500),
+      workspaceContext: listSome(briefing.paths, MAX_LISTED_PATHS),
     }),
   );
-  // One pass, so that braces in a task or a file name stay text.
-  const expand = (text: string): string => text.replace(/\{([\w.-]+)\}/g, (whole, name) => values.get(name) ?? whole);
-  const [marker = ''] = briefing.settings.completion.successMarkers;
-  const body =
-    template === null
-      ? [introduction(briefing), describeTask(briefing), rules(briefing), ...history, ending(briefing)]
-      : [expand(template), ...history, `${prefix}${template}${suffix}`.includes(marker) ? '' : ending(briefing)];
-  return [expand(prefix), ...body, expand(suffix)].filter((part) => part.trim() !== '').join('\n\n');
 }
 
 const introduction = ({ workspace, tasksFile, task }: Briefing): string =>
@@ -72,7 +82,7 @@ function rules({ task, permissions, settings, checks, expectedFailures }: Briefi
     .filter(({ stage }) => stage !== 'install')
     .map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command))
     .concat(task.options.verify ?? []);
-  const may = (permission: Parameters<typeof allows>[1]): boolean => allows(permissions, permission);
+  const may = (permission: Permission): boolean => allows(permissions, permission);
   const lines = [
     'Do this task and no other. You are unattended: nobody will answer a question, so make sensible choices.',
     'Leave the checklist alone. The [/] on this task means that it has been given to you; the runner ticks it.',
@@ -89,10 +99,8 @@ function rules({ task, permissions, settings, checks, expectedFailures }: Briefi
       'Do not stage, commit, push or switch branches, even if the task says so: that is done for you.',
     'Stop any server or watcher that you start.',
   ];
-  return `## Rules\n\n${lines
-    .filter(Boolean)
-    .map((line) => `- ${line}`)
-    .join('\n')}`;
+  const bullets = lines.filter(Boolean).map((line) => `- ${line}`);
+  return `## Rules\n\n${bullets.join('\n')}`;
 }
 
 /** Every marker stands inside a sentence, so that no echo of the prompt looks like an answer. */

@@ -1,6 +1,6 @@
-import { parse as parseToml } from 'smol-toml';
-import { isMapping } from '../../config/settings.ts';
+import { isMapping } from '../../text/data.ts';
 import { listSome } from '../../text/format.ts';
+import { parseToml } from '../../text/toml.ts';
 import type { Gate } from './gate.ts';
 
 const matching =
@@ -8,23 +8,30 @@ const matching =
   (text: string): string[] =>
     [...text.matchAll(pattern)].map(([, name = '']) => name);
 
-const MANIFESTS: [RegExp, (text: string) => string[]][] = [
-  [/(^|\/)(package|composer)\.json$/, (text) => declaredIn(JSON.parse(text))],
-  [/(^|\/)(pyproject\.toml|Cargo\.toml|Pipfile)$/, (text) => declaredIn(parseToml(text))],
-  [/requirements[\w./-]*\.txt$/, matching(/^\s*([A-Za-z][\w.-]*)/gm)],
-  [/(^|\/)go\.mod$/, matching(/^\s*(?:require )?(\S+) v\S+\s*$/gm)],
-  [/\.(\w\wproj|props)$/, matching(/<PackageReference\s+Include="([^"]+)"/g)],
-  [/(^|\/)pom\.xml$/, matching(/<dependency>[\s\S]*?<artifactId>([^<]+)/g)],
-  [/\.gradle(\.kts)?$/, matching(/["']([\w.-]+:[\w.-]+)(?::[^"']*)?["']/g)],
-  [/(^|\/)Gemfile$/, matching(/^\s*gem ["']([^"']+)/gm)],
+interface Manifest {
+  path: RegExp;
+  /** The names of the dependencies that a text declares. */
+  read(text: string): string[];
+}
+
+const MANIFESTS: Manifest[] = [
+  { path: /(^|\/)(package|composer)\.json$/, read: (text) => declaredIn(JSON.parse(text)) },
+  { path: /(^|\/)(pyproject\.toml|Cargo\.toml|Pipfile)$/, read: (text) => declaredIn(parseToml(text)) },
+  { path: /requirements[\w./-]*\.txt$/, read: matching(/^\s*([A-Za-z][\w.-]*)/gm) },
+  { path: /(^|\/)go\.mod$/, read: matching(/^\s*(?:require )?(\S+) v\S+\s*$/gm) },
+  { path: /\.(\w\wproj|props)$/, read: matching(/<PackageReference\s+Include="([^"]+)"/g) },
+  { path: /(^|\/)pom\.xml$/, read: matching(/<dependency>[\s\S]*?<artifactId>([^<]+)/g) },
+  { path: /\.gradle(\.kts)?$/, read: matching(/["']([\w.-]+:[\w.-]+)(?::[^"']*)?["']/g) },
+  { path: /(^|\/)Gemfile$/, read: matching(/^\s*gem ["']([^"']+)/gm) },
 ];
+const DEPENDENCIES_KEY = /dependencies$|^dependency-groups$|^require(-dev)?$|^(dev-)?packages$/i;
 
 export const newDependency: Gate = {
   name: 'newDependency',
   async find({ changes, texts }) {
     const added: string[] = [];
     for (const change of changes) {
-      const read = MANIFESTS.find(([pattern]) => pattern.test(change.path))?.[1];
+      const read = MANIFESTS.find(({ path }) => path.test(change.path))?.read;
       if (!read) continue;
       const { before, after } = await texts(change);
       const known = new Set(namesIn(before, read));
@@ -43,11 +50,17 @@ function namesIn(text: string | null, read: (text: string) => string[]): string[
   }
 }
 
-function declaredIn(value: unknown, isList = false): string[] {
-  if (Array.isArray(value)) return isList ? value.flatMap((item) => /^[\w.-]+/.exec(String(item)) ?? []) : [];
+/** Looks at any depth of a manifest for the keys that list dependencies. */
+function declaredIn(value: unknown): string[] {
   if (!isMapping(value)) return [];
-  return Object.entries(value).flatMap(([key, child]) => {
-    if (isList) return Array.isArray(child) ? declaredIn(child, true) : [key];
-    return declaredIn(child, /dependencies$|^dependency-groups$|^require(-dev)?$|^(dev-)?packages$/i.test(key));
-  });
+  return Object.entries(value).flatMap(([key, child]) =>
+    DEPENDENCIES_KEY.test(key) ? listedIn(child) : declaredIn(child),
+  );
+}
+
+/** A list of requirements such as `flask>=2`, a table by name, or a table of such lists. */
+function listedIn(value: unknown): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => /^[\w.-]+/.exec(String(item)) ?? []);
+  if (!isMapping(value)) return [];
+  return Object.entries(value).flatMap(([key, child]) => (Array.isArray(child) ? listedIn(child) : [key]));
 }

@@ -30,7 +30,8 @@ export async function runGates(
     const message = isOn(name) ? await find(input) : null;
     if (message === null) continue;
     if (input.settings[name] === 'block') {
-      blocking.push(`${name}: ${message}${name === 'forbiddenPath' ? ' (it was put back)' : ''}`);
+      const note = name === 'forbiddenPath' ? ' (it was put back)' : '';
+      blocking.push(`${name}: ${message}${note}`);
       needs ??= name;
     } else flags.push({ kind: name, message });
   }

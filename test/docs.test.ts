@@ -66,11 +66,18 @@ const PAGES = [
     .map((name) => join('docs', name)),
 ];
 
-test('every link in the manual leads somewhere, and the README is short', () => {
+test('every link in the manual leads somewhere', () => {
   const broken = PAGES.flatMap((page) =>
     [...readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
   ).filter((path) => !existsSync(path));
-  expect([broken, readFileSync('README.md', 'utf8').split('\n').length < 150]).toEqual([[], true]);
+  expect(broken).toEqual([]);
+});
+
+test('the README is short, and links to every page', () => {
+  const readme = readFileSync('README.md', 'utf8');
+  expect(readme.split('\n').length).toBeLessThan(150);
+  const pages = readdirSync('docs').filter((name) => name.endsWith('.md'));
+  expect(pages.filter((name) => !readme.includes(`(docs/${name})`))).toEqual([]);
 });
 
 test('every example of settings in the manual is accepted', () => {
@@ -79,11 +86,20 @@ test('every example of settings in the manual is accepted', () => {
   for (const [, example] of examples) expect(() => parseSettings(parse(example), example)).not.toThrow();
 });
 
-test('the manual names every command and every flag of run', async () => {
+test("the manual's tables have the commands and the flags of run that --help has, and no others", async () => {
   const { stdout } = await new Project({}).exits(0, '--help');
-  const names = [...stdout.split('Commands:')[1].matchAll(/^ {2}(?:-\w, )?(--[\w-]+|[a-z]+)\b/gm)].map(
-    ([, name]) => name,
+  const help = stdout.split('Commands:')[1];
+  const [commandTable, flagTable] = readFileSync('docs/commands.md', 'utf8').split('## Flags of `run`');
+  const namesIn = (text, pattern) => [...new Set([...text.matchAll(pattern)].map(([, name]) => name))].sort();
+
+  const commands = namesIn(help, /^ {2}([a-z]+)\b/gm).filter((name) => name !== 'help');
+  expect(commands).toContain('status');
+  expect(namesIn(commandTable, /^\| `(?:agy-runner \[)?([a-z]+)/gm)).toEqual(commands);
+
+  const flags = namesIn(help, /^ {2}(?:-\w, )?(--[\w-]+)/gm).filter(
+    (name) => name !== '--help' && name !== '--version',
   );
-  const manual = readFileSync('docs/commands.md', 'utf8');
-  expect([names.length > 30, names.filter((name) => name !== 'help' && !manual.includes(name))]).toEqual([true, []]);
+  const firstCells = flagTable.match(/^\|[^|]*/gm).join('\n');
+  expect(flags).toContain('--commit');
+  expect(namesIn(firstCells, /(--[a-z][\w-]*)/g)).toEqual(flags);
 });

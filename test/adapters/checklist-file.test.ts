@@ -5,17 +5,21 @@ import { checklistFile } from '../../src/adapters/store/checklist-file.ts';
 import { temporaryFolder, writeFiles } from '../rig/files.ts';
 
 test('a write replaces the file whole, through a symlink, and keeps its mode', () => {
-  const folder = writeFiles(temporaryFolder(), { 'real.md': 'old', 'design.md': '' });
-  const [real, link] = [join(folder, 'real.md'), join(folder, 'tasks.md')];
+  const folder = writeFiles(temporaryFolder(), { 'real.md': 'old' });
+  const real = join(folder, 'real.md');
+  const link = join(folder, 'tasks.md');
   chmodSync(real, 0o640);
   symlinkSync('real.md', link);
   const { ino } = statSync(real);
   checklistFile(link).write('new');
-  expect([
-    readFileSync(real, 'utf8'),
-    lstatSync(link).isSymbolicLink(),
-    statSync(real).mode & 0o777,
-    statSync(real).ino === ino,
-  ]).toEqual(['new', true, 0o640, false]);
-  expect([readdirSync(folder).length, checklistFile(link).companions()]).toEqual([3, [join(folder, 'design.md')]]);
+  expect(readFileSync(real, 'utf8')).toBe('new');
+  expect(lstatSync(link).isSymbolicLink()).toBe(true);
+  expect(statSync(real).mode & 0o777).toBe(0o640);
+  expect(statSync(real).ino, 'a new file was renamed into place').not.toBe(ino);
+  expect(readdirSync(folder).sort()).toEqual(['real.md', 'tasks.md']);
+});
+
+test('a design beside the checklist is its companion', () => {
+  const folder = writeFiles(temporaryFolder(), { 'tasks.md': '', 'design.md': '', 'other.md': '' });
+  expect(checklistFile(join(folder, 'tasks.md')).companions()).toEqual([join(folder, 'design.md')]);
 });

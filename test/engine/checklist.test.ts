@@ -95,8 +95,8 @@ describe('a group', () => {
 
   test('is ticked with its last required task, and not by an optional one', () => {
     const list = parse('- [ ] g\n  - [ ] h\n    - [ ] a\n    - [ ]* b\n  - [-] c\n');
-    expect(tickChanges(list.tasks[0]).map(({ box }) => box.text)).toEqual(['a', 'h', 'g']);
-    expect(tickChanges(list.tasks[1]).map(({ box }) => box.text)).toEqual(['b']);
+    expect(tickChanges(list.tasks[0]).map(({ item }) => item.text)).toEqual(['a', 'h', 'g']);
+    expect(tickChanges(list.tasks[1]).map(({ item }) => item.text)).toEqual(['b']);
   });
 });
 
@@ -156,7 +156,8 @@ describe('writing', () => {
         .flatMap((character, at) =>
           ticked[at] === character ? [] : `${source[at - 1]}${ticked[at]}${source[at + 1]}`,
         );
-      expect([ticked.length, differences]).toEqual([source.length, changes.map(() => '[x]')]);
+      expect(ticked).toHaveLength(source.length);
+      expect(differences).toEqual(changes.map(() => '[x]'));
       expect([...parse(ticked).byKey.keys()]).toEqual([...list.byKey.keys()]);
       expect(parse(ticked).byKey.get(task.key).status).toBe('done');
     });
@@ -179,7 +180,7 @@ describe('writing', () => {
       /^- \[!\] a \(Reason: mine\) \(Reason: TestsFailed: x - \[x\] !-- y{60,80}…\) <!-- runner\r\n/,
     );
     expect(failed.tasks).toMatchObject([{ key: list.tasks[0].key, options: { allow: ['docs'] } }]);
-    expect(withMarks(failed, [{ box: failed.tasks[0], mark: ' ' }])).toBe(source);
+    expect(withMarks(failed, [{ item: failed.tasks[0], mark: ' ' }])).toBe(source);
   });
 });
 
@@ -192,7 +193,8 @@ test.each([
   ['- [x] done, reworded\n- [ ] new\n- [ ] b\n  details\n', null],
 ])('the edit %j raises the question: %s', (after, question) => {
   const { questions, ticked } = compareChecklists(parse('- [x] done\n- [ ] b\n'), parse(after));
-  expect([questions, ticked]).toEqual([question ? [`"b" ${question}`] : [], []]);
+  expect(questions).toEqual(question ? [`"b" ${question}`] : []);
+  expect(ticked).toEqual([]);
 });
 
 test.each([
@@ -216,8 +218,6 @@ test.each([
   ['Add a test that login should fail with a bad password', ''],
 ])('%j is inferred to need: %s', (text, inferred) => {
   const [task] = parse(`- [ ] ${text}`).tasks;
-  expect([permissionsFor(task, [], true).inferred.join(), permissionsFor(task, [], false).inferred]).toEqual([
-    inferred,
-    [],
-  ]);
+  expect(permissionsFor(task, [], true).inferred.join()).toBe(inferred);
+  expect(permissionsFor(task, [], false).inferred, 'with inference off').toEqual([]);
 });

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadSettings } from '../../src/adapters/store/settings-file.ts';
@@ -7,15 +8,14 @@ import { temporaryFolder, writeFiles } from '../rig/files.ts';
 const load = (name, text) => loadSettings(join(writeFiles(temporaryFolder(), { [name]: text }), name));
 const DEFAULTS = parseSettings({}, '');
 
-test('the defaults are those of the manual', () => {
-  expect(DEFAULTS).toMatchObject({
-    model: null,
-    retry: { maxRetries: 3, backoffBaseSeconds: 5, backoffMaxSeconds: 300, useJitter: false },
-    timeout: { taskTimeoutMinutes: 30, sessionTimeoutMinutes: 60, readyTimeoutSeconds: 60 },
-    limits: { pauseSeconds: 300, maxPausesPerTask: 12, maxWaitHours: 12 },
-    gates: { forbiddenPath: 'block', lockfile: 'flag', auth: 'off', maxDiffLines: 800 },
-    git: { commit: false, guard: true },
-  });
+test('the defaults are those of the manual, which lists every setting', () => {
+  const rows = readFileSync('docs/settings.md', 'utf8').matchAll(/^\| `([\w.]+)` \| `(.*?)` \|/gm);
+  const documented = {};
+  for (const [, key, json] of rows) {
+    const [section, name] = key.split('.');
+    documented[section] = name === undefined ? JSON.parse(json) : { ...documented[section], [name]: JSON.parse(json) };
+  }
+  expect(documented).toEqual(DEFAULTS);
 });
 
 test.each([
@@ -33,9 +33,13 @@ test('all problems are reported together, each with its key and value', () => {
     gates: { secrets: 'off' },
     checklist: { rules: [{ match: '(' }] },
   };
-  expect(() => parseSettings(wrong, 'a.yaml')).toThrow(
-    /retry\.maxRetries is -1[\s\S]*successMarkers\.0 is " ": must not be blank[\s\S]*not a valid regular expression[\s\S]*gates\.secrets is "off"[\s\S]*Did you mean "retry\.maxRetries"[\s\S]*backoffMaxSeconds is 2: it must be at least/,
-  );
+  const parse = () => parseSettings(wrong, 'a.yaml');
+  expect(parse).toThrow('retry.maxRetries is -1');
+  expect(parse).toThrow('completion.successMarkers.0 is " ": must not be blank');
+  expect(parse).toThrow('checklist.rules.0.match is "(": is not a valid regular expression');
+  expect(parse).toThrow('gates.secrets is "off"');
+  expect(parse).toThrow('unknown key "maxRetries". Did you mean "retry.maxRetries"?');
+  expect(parse).toThrow('retry.backoffMaxSeconds is 2: it must be at least retry.backoffBaseSeconds (9)');
 });
 
 test('a long task timeout lifts a session timeout that was left alone', () => {

@@ -81,24 +81,22 @@ function projectFor(files, tasks, rules) {
     CGO_ENABLED: '0',
   };
   // The simulator's folder stays first, and no other agent is named.
-  Object.assign(project.env, caches, { PATH: [project.env.PATH, ...folders].join(delimiter) });
+  project.env = { ...project.env, ...caches, PATH: [project.env.PATH, ...folders].join(delimiter) };
   return project;
 }
 
 describe.each(Object.entries(PROJECTS))('with the real %s', (_, { files, code, tests, drop, skip, first, feature }) => {
   const breaks = { replace: [code, 'a * b', 'a * b + 1'] };
 
-  test('a test that is written first, and may not compile, is owed until the feature is there', async () => {
+  test('a test that is written first, and may not compile, is expected to fail until the feature is there', async () => {
     const rules = [
       { when: 'Write a failing', steps: [{ replace: [tests, ...first] }] },
       { steps: [{ replace: [code, ...feature] }] },
     ];
     const project = projectFor(files, '- [ ] Write a failing test for sub\n- [ ] Implement sub\n', rules);
     await project.exits(0, '--one-shot');
-    expect([project.events('task.verified').at(-1).evidence.tests.after, project.flags()]).toEqual([
-      { passed: 3, failed: 0, skipped: 0 },
-      ['inferredPermission'],
-    ]);
+    expect(project.events('task.verified').at(-1).evidence.tests.after).toEqual({ passed: 3, failed: 0, skipped: 0 });
+    expect(project.flags()).toEqual(['inferredPermission']);
   });
 
   test.each([

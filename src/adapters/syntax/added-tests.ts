@@ -1,13 +1,5 @@
 import { codeDigest, forEachToken } from './code-tokens.ts';
-import {
-  childrenOf,
-  type Grammar,
-  grammarOf,
-  isComment,
-  normalised,
-  type SyntaxNode,
-  withTree,
-} from './parse.ts';
+import { childrenOf, type Grammar, grammarOf, isComment, normalised, type SyntaxNode, withTree } from './parse.ts';
 import {
   AFFECTS_OTHER_TESTS,
   fieldText,

@@ -1,5 +1,5 @@
-import type { AssertionCounts } from '../../engine/verify/ports.ts';
 import { countMatches } from '../../engine/text/patterns.ts';
+import type { AssertionCounts } from '../../engine/verify/ports.ts';
 import { childrenOf, grammarOf, isComment, type SyntaxNode, withTree } from './parse.ts';
 import {
   ASSERTION_CALLEE,
@@ -35,7 +35,10 @@ export async function countAssertions(
   return { before: countByLines(before), after: countByLines(after) };
 }
 
-const countByLines = (text: string): AssertionCounts => ({ assertions: countMatches(text, ASSERTION_LINE), emptyTests: 0 });
+const countByLines = (text: string): AssertionCounts => ({
+  assertions: countMatches(text, ASSERTION_LINE),
+  emptyTests: 0,
+});
 
 function countInTree(root: SyntaxNode): AssertionCounts {
   let emptyTests = 0;

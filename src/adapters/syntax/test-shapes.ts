@@ -31,7 +31,8 @@ export const FAILING_CALLEE = /fail|Error|Fatal/i;
 /** An `assert` statement that cannot fail. */
 export const TRIVIAL_ASSERT = /^assert\s+(?:True|true|1|(\S+) == \1)\s*(?:[,;]|$)/;
 /** A line that looks like an assertion, for files that are not parsed. */
-export const ASSERTION_LINE = /^(?![ \t]*\/\/)[^#\n]*(?:\b(?:assert|expect|should)|\bexit 1|^\s*(?:test|\[\[?|grep|diff) )/gim;
+export const ASSERTION_LINE =
+  /^(?![ \t]*\/\/)[^#\n]*(?:\b(?:assert|expect|should)|\bexit 1|^\s*(?:test|\[\[?|grep|diff) )/gim;
 
 /** A statement that leaves a block without a failure. */
 export const QUIET_EXIT = /^(?:return\b|(?:process|sys|os)\.(?:_?exit|Exit)\(\s*0?\s*\))/;

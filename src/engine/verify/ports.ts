@@ -6,7 +6,11 @@ export interface Syntax {
   isCosmetic(path: string, before: string, after: string): Promise<boolean>;
   /** True only if all that was there is untouched, and what is new cannot affect it. */
   onlyAddsTests(path: string, before: string, after: string): Promise<boolean>;
-  countAssertions(path: string, before: string, after: string): Promise<{ before: AssertionCounts; after: AssertionCounts }>;
+  countAssertions(
+    path: string,
+    before: string,
+    after: string,
+  ): Promise<{ before: AssertionCounts; after: AssertionCounts }>;
 }
 
 export interface AssertionCounts {

@@ -70,7 +70,9 @@ async function findDisabledTests(
   if (lost.skipped.length > 0) return describeList(idsOf(lost.skipped), 'test', 'that ran before now skipped');
 
   const skippedExpected = edits.altered.length > 0 ? findSkippedExpectedFailures(baseline, results) : [];
-  if (skippedExpected.length > 0) return describeList(idsOf(skippedExpected), 'test', 'that an earlier task left red now skipped');
+  if (skippedExpected.length > 0) {
+    return describeList(idsOf(skippedExpected), 'test', 'that an earlier task left red now skipped');
+  }
 
   const focused = await filesThatGained(FOCUSED_TEST, edits.files);
   if (focused.length > 0) return describeList(focused, 'test file', 'now focused, so that other tests do not run');

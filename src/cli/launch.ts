@@ -15,6 +15,7 @@ import { activeTasks } from '../engine/log/queries.ts';
 import type { RunEnd } from '../engine/log/state.ts';
 import { Engine } from '../engine/run/engine.ts';
 import type { LaunchOptions } from '../engine/run/options.ts';
+import type { Ports } from '../engine/run/ports.ts';
 import type { RunSource } from '../ui/source.ts';
 import { complain } from './exit.ts';
 import type { Flags } from './project.ts';
@@ -35,6 +36,13 @@ export interface LaunchRequest extends Pick<LaunchOptions, 'attended' | 'accept'
   print: ((text: string) => void) | null;
   /** The command that resumes the run, if it is not the one that was typed. */
   resumeCommand?: string;
+  /** Gives the engine other ports or options than the usual ones, such as a clock that does not wait. */
+  adapt?(usual: EngineParts, wiring: Wiring): Promise<EngineParts>;
+}
+
+interface EngineParts {
+  ports: Ports;
+  options: LaunchOptions;
 }
 
 /** Takes the lock, opens the unfinished run or a new one, and readies an engine on it. */
@@ -70,7 +78,9 @@ async function launchOn(
   const usual = launchOptions(wiring, flags);
   const options = { ...usual, accept: request.accept, resumeCommand: request.resumeCommand ?? usual.resumeCommand };
   const commits = settings.git.commit || paths.worktree ? { allowDirty: options.allowDirty } : null;
-  const engine = new Engine(await wireRun(wiring, reader, commits), settings, options, state);
+  const usualParts = { ports: await wireRun(wiring, reader, commits), options };
+  const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
+  const engine = new Engine(parts.ports, settings, parts.options, state);
 
   logForDiagnosis(engine, { runFolder: paths.runFolder, mask: lock.secrets.mask, verbose: settings.verbose });
   const notifier = new Notifier(settings.notify.command, project.workspace, lock.supervisor, (problem) => {

@@ -1,15 +1,18 @@
 import { join } from 'node:path';
-import { parseArgs } from 'node:util';
+import { parseArgs, stripVTControlCharacters } from 'node:util';
 import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
 import { findRunId, readRun } from '../../src/adapters/store/runs.ts';
-import { openRun } from '../../src/adapters/workspace/open-run.ts';
 import { runPaths } from '../../src/adapters/workspace/run-paths.ts';
 import { openWorkspace } from '../../src/adapters/workspace/workspace.ts';
 import { WorkspaceLock } from '../../src/adapters/workspace/workspace-lock.ts';
+import { describeError } from '../../src/cli/exit.ts';
+import { type Launch, prepareLaunch } from '../../src/cli/launch.ts';
 import { loadProject } from '../../src/cli/project.ts';
 import { launchOptions, wireRun } from '../../src/cli/wire.ts';
+import { UserError } from '../../src/engine/errors.ts';
+import { EXIT_CODE, HaltError } from '../../src/engine/log/halt.ts';
+import { publicStatus } from '../../src/engine/log/public-json.ts';
 import { RunLog } from '../../src/engine/log/run-log.ts';
-import { Engine } from '../../src/engine/run/engine.ts';
 import { runServices } from '../../src/engine/run/options.ts';
 import { planRollback } from '../../src/engine/run/rollback.ts';
 import { outcomeLines } from '../../src/ui/text/outcome.ts';
@@ -27,8 +30,9 @@ export class InProcessProject extends ProjectFolder {
   agents = new ScriptedAgents(this.clock);
 
   /** With `lanes`, that many git worktrees stand beside the project, and no task needs another. */
-  constructor({ rules = [], script = {}, lanes = 0, ...contents } = {}) {
+  constructor({ rules = [], script = {}, lanes = 0, adaptPorts = (ports) => ports, ...contents } = {}) {
     super(contents);
+    this.adaptPorts = adaptPorts;
     this.script(rules, script);
     this.lanes = Array.from({ length: lanes }, (_, index) => join(this.home, `lane-${index}`));
     for (const lane of this.lanes) this.git('worktree', 'add', '-q', '--detach', lane);
@@ -40,6 +44,9 @@ export class InProcessProject extends ProjectFolder {
   /** The fold of the newest run's log. */
   state = () => readRun(this.path('.antigravity'), this.runs().at(-1)).state;
 
+  /** What `status --json` prints when no runner is alive. */
+  status = () => publicStatus(this.state(), false);
+
   /** Waits until the log has this many events of a type, and returns the last of them. */
   logged = (type, count = 1) =>
     until(
@@ -48,30 +55,34 @@ export class InProcessProject extends ProjectFolder {
     );
 
   /**
-   * Launches the run. `done` gives its exit `code` and the closing `summary`. What the command would refuse before it
-   * has an engine is thrown. `options` replace those of the launch, and `adaptPorts` may wrap its ports.
+   * Launches the run. `done` gives its exit `code`, the closing `summary`, and `all` that it said. `options` replace
+   * those of the launch, and `adaptPorts` may wrap its ports.
    */
-  start(args = [], { options = {}, adaptPorts = (ports) => ports } = {}) {
-    let engine: Engine;
-    const flags = flagsFrom(args);
-    const launchOnce = () =>
-      this.withLock(flags, async (project, lock) => {
-        const { paths, reader } = await openRun(project, lock, () => {});
-        const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: Boolean(options.attended) };
-        const usual = { ...launchOptions(wiring, flags), resumeCommand: 'agy-runner' };
-        if (this.lanes.length > 0) usual.dependencies = () => false;
-        const commits = project.settings.git.commit || paths.worktree ? { allowDirty: usual.allowDirty } : null;
-        const ports = adaptPorts(await this.wire(wiring, reader, commits));
-        engine = new Engine(ports, project.settings, { ...usual, ...options }, reader.state);
-        return engine.start();
-      });
-    const launch = async () => {
-      const ended = await launchOnce();
-      if (!ended) return launch();
-      const summary = outcomeLines(engine.state, 200, 'report.md').join('\n');
+  start(args = [], { options = {}, adaptPorts = this.adaptPorts } = {}) {
+    let launch: Launch;
+    const flags = { ...flagsFrom(args), workspace: this.root };
+    const adapt = async (usual, wiring) => {
+      const independent = this.lanes.length > 0 ? { dependencies: () => false } : {};
+      return {
+        ports: adaptPorts(await this.withOwnPorts(usual.ports, wiring)),
+        options: { ...usual.options, ...independent, ...options },
+      };
+    };
+    const request = {
+      attended: Boolean(options.attended),
+      accept: null,
+      print: null,
+      resumeCommand: 'agy-runner',
+      adapt,
+    };
+    const runToEnd = async () => {
+      launch = await prepareLaunch(loadProject(flags), flags, request);
+      const ended = await launch.run();
+      if (!ended) return runToEnd();
+      const summary = stripVTControlCharacters(outcomeLines(launch.source.state, 200, 'report.md').join('\n'));
       return { code: ended.exitCode, summary, all: `${summary}\n${ended.halt?.reason ?? ''}` };
     };
-    return { done: launch(), send: (command) => engine.send(command) };
+    return { done: this.inEnvironment(runToEnd).catch(refusal), send: (command) => launch.source.send(command) };
   }
 
   run = (...args) => this.start(args).done;
@@ -83,7 +94,7 @@ export class InProcessProject extends ProjectFolder {
       const { runId, worktree } = reader.state.started;
       const paths = runPaths(project, runId, worktree);
       const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-      const ports = await this.wire(wiring, reader, null);
+      const ports = await this.withOwnPorts(await wireRun(wiring, reader, null), wiring);
       const log = new RunLog(reader.state, ports.journal, ports.clock);
       const plan = await planRollback(runServices(ports, project.settings, launchOptions(wiring, {}), log));
       return { paths: plan.paths, ...(await plan.apply()) };
@@ -107,11 +118,17 @@ export class InProcessProject extends ProjectFolder {
     });
   }
 
-  async wire(wiring, reader, commits) {
-    const ports = await wireRun(wiring, reader, commits);
+  async withOwnPorts(ports, wiring) {
     const lanes = await Promise.all(this.lanes.map((folder, index) => openLane(wiring, folder, index)));
     return { ...ports, clock: this.clock, agents: this.agents, lanes: lanes.length > 0 ? lanes : ports.lanes };
   }
+}
+
+/** What is refused before there is an engine. Any other error is a fault, and fails the test. */
+function refusal(error) {
+  if (error instanceof UserError) return { code: EXIT_CODE.cannotStart, summary: '', all: describeError(error) };
+  if (error instanceof HaltError) return { code: EXIT_CODE.halted, summary: '', all: describeError(error) };
+  throw error;
 }
 
 function openLane({ project, paths, lock, monitor }, folder, index) {

@@ -1,9 +1,11 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
 import { isWindows } from '../../src/adapters/process/platform.ts';
-import { linesOf, temporaryFolder, writeFiles } from './files.ts';
+import { linesOf, REPOSITORY, temporaryFolder, writeFiles } from './files.ts';
+
+export const CLI = process.env.AGY_RUNNER_CLI ?? join(REPOSITORY, 'dist/cli.js');
 
 const TOOLS =
   'npm git sh bash env sleep cat rm mv cp mkdir touch chmod ln sed grep basename dirname uname tr wc head seq expr setsid make printf true false';
@@ -124,11 +126,33 @@ export class ProjectFolder {
     return names.map((name) => readFileSync(join(this.runFolder(), name), 'utf8')).join('\n');
   }
 
-  /** Runs the command and insists on its exit code, showing its output if that is another. */
-  async exits(code, ...args) {
-    const result = await this.run(...args);
-    if (result.code !== code)
-      throw new Error(`Expected exit ${code}, got ${result.code ?? result.signal}:\n${result.all}`);
-    return result;
+  /** Starts the built command in this project. */
+  startCommand(args = [], { env = {}, cwd = this.root, nodeArgs = [] } = {}) {
+    const child = spawn(process.execPath, [...nodeArgs, CLI, ...args], {
+      cwd,
+      env: { ...this.env, ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+    const output = { stdout: '', stderr: '' };
+    for (const name of ['stdout', 'stderr']) {
+      child[name].setEncoding('utf8').on('data', (text) => {
+        output[name] += text;
+      });
+    }
+    const done = new Promise((resolve) =>
+      child.on('close', (code, signal) => resolve({ code, signal, ...output, all: output.stdout + output.stderr })),
+    );
+    return { child, output, done };
   }
+
+  /** Runs the built command, and insists on its exit code. */
+  commandExits = async (code, ...args) => withExitCode(code, await this.startCommand(args).done);
+
+  /** Calls `run`, and insists on its exit code. */
+  exits = async (code, ...args) => withExitCode(code, await this.run(...args));
+}
+
+function withExitCode(code, result) {
+  if (result.code === code) return result;
+  throw new Error(`Expected exit ${code}, got ${result.code ?? result.signal}:\n${result.all}`);
 }

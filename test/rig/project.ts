@@ -1,11 +1,11 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { readdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWindows, platform } from '../../src/adapters/process/platform.ts';
 import { linesOf, REPOSITORY, until, writeFiles } from './files.ts';
 import { ProjectFolder } from './project-folder.ts';
 
-export const CLI = process.env.AGY_RUNNER_CLI ?? join(REPOSITORY, 'dist/cli.js');
+export { CLI } from './project-folder.ts';
 
 const SIMULATOR = join(REPOSITORY, 'dist/agy-simulator.js');
 let probes: string;
@@ -47,24 +47,7 @@ export class Project extends ProjectFolder {
 
   status = async () => JSON.parse((await this.run('status', '--json')).stdout);
 
-  start(args = [], { env = {}, cwd = this.root, nodeArgs = [] } = {}) {
-    const child = spawn(process.execPath, [...nodeArgs, CLI, ...args], {
-      cwd,
-      env: { ...this.env, ...env },
-      stdio: ['ignore', 'pipe', 'pipe'],
-    });
-    const output = { stdout: '', stderr: '' };
-    for (const name of ['stdout', 'stderr']) {
-      child[name].setEncoding('utf8').on('data', (text) => {
-        output[name] += text;
-      });
-    }
-    const done = new Promise((resolve) =>
-      child.on('close', (code, signal) => resolve({ code, signal, ...output, all: output.stdout + output.stderr })),
-    );
-    return { child, output, done };
-  }
-
+  start = (args, options) => this.startCommand(args, options);
   run = (...args) => this.start(args).done;
 
   /** Waits until the watchdog of a killed runner has done its work, and a file written from now on is dated later. */

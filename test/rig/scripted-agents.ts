@@ -16,6 +16,7 @@ const quotaGroup = (model) => (model?.startsWith('gemini') ? 'gemini' : '3p');
 /**
  * The engine's `Agents` port. It plays the simulator's rules (demo/simulator/script.ts) with the steps `write`,
  * `replace`, `remove` and `run`. A step may also be a function of the session's request, which is awaited.
+ * A rule's `outcome` replaces the one that its `reply` or `fault` would give.
  */
 export class ScriptedAgents {
   /** The sessions that have been started. `isOpen` holds until the engine has closed one. */
@@ -62,12 +63,15 @@ export class ScriptedAgents {
       await Promise.race([once(signal, 'abort'), carryOut(step, request)]);
     }
     signal.throwIfAborted();
-    const fault = faultText(rule);
-    const outcome = fault
-      ? classifyFailure(fault, { signInRemedy: 'Sign in.', limitPatterns: [], now: this.clock.now() })
-      : { kind: 'replied', reply: replyOf(rule) };
+    const outcome = rule.outcome ?? outcomeOf(rule, this.clock.now());
     return { outcome, tokens: TOKENS_PER_SESSION, costUsd: null, model: request.target.model };
   }
+}
+
+function outcomeOf(rule, now) {
+  const fault = faultText(rule);
+  if (fault) return classifyFailure(fault, { signInRemedy: 'Sign in.', limitPatterns: [], now });
+  return { kind: 'replied', reply: replyOf(rule) };
 }
 
 function fits(rule, prompt, model) {

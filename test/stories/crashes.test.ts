@@ -30,11 +30,9 @@ test.each([
   );
   expect(project.marks()).toBe('x');
   await project.exits(0, '--commit', '--one-shot');
-  expect([project.git('log', '--format=%s'), project.git('status', '--porcelain'), project.sessions().length]).toEqual([
-    'Add one\nStart',
-    '',
-    1,
-  ]);
+  expect(project.git('log', '--format=%s')).toBe('Add one\nStart');
+  expect(project.git('status', '--porcelain')).toBe('');
+  expect(project.sessions()).toHaveLength(1);
 });
 
 test('a verified task whose files have changed since is verified again, without the agent', async () => {
@@ -46,13 +44,17 @@ test('a verified task whose files have changed since is verified again, without 
   const project = await killAt(make, 'after', 'task.verified', '--one-shot');
   project.write({ 'one.lua': 'wrong' });
   await project.exits(2, '--one-shot');
-  expect([project.marks(), project.halt().kind, project.sessions().length]).toEqual(['!', 'TestsFailed', 1]);
+  expect(project.marks()).toBe('!');
+  expect(project.halt().kind).toBe('TestsFailed');
+  expect(project.sessions()).toHaveLength(1);
 });
 
 test('a kill between logging a failure and marking it still ends in [!] and the same halt', async () => {
   const project = await killAt(() => new Project({ rules: [{}] }), 'after', 'task.failed', '--one-shot');
   await project.exits(2, '--one-shot');
-  expect([project.marks(), project.halt().kind, project.sessions().length]).toEqual(['!', 'NoChanges', 1]);
+  expect(project.marks()).toBe('!');
+  expect(project.halt().kind).toBe('NoChanges');
+  expect(project.sessions()).toHaveLength(1);
 });
 
 test("after a kill, the agent's edits are taken back and the user's later ones are kept", async () => {
@@ -76,7 +78,9 @@ test("after a kill, the agent's edits are taken back and the user's later ones a
   project.write({ 'tasks.md': project.read('tasks.md').replace('[ ] Add three', '[x] Add three'), '.env': 'A=2\n' });
   project.script([adds('one')]);
   await project.exits(2, '--one-shot');
-  expect([project.marks(), project.read('.env'), project.halt().kind]).toEqual(['! x', 'A=2\n', 'RiskGate']);
+  expect(project.marks()).toBe('! x');
+  expect(project.read('.env')).toBe('A=2\n');
+  expect(project.halt().kind).toBe('RiskGate');
   expect(project.events('run.launched').at(-1).checksEnabled).toBe(true);
 });
 
@@ -94,7 +98,8 @@ test.each([
   child.kill(signal);
   expect(await done).toMatchObject({ code: 130, stdout: expect.stringContaining('To resume: agy-runner') });
   await until(async () => (await project.processes()).length === 0);
-  expect([project.marks(), (await project.status()).state]).toEqual(['/', 'stopped']);
+  expect(project.marks()).toBe('/');
+  expect((await project.status()).state).toBe('stopped');
 
   go(project);
   await project.exits(0, mode);

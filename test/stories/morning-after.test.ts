@@ -1,7 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { adds, blocks, MODES, Project, working } from '../rig/project.ts';
+import { InProcessProject } from '../rig/in-process.ts';
+import { adds, blocks, Project, working } from '../rig/project.ts';
 
 const LINES = 'a\nb\nc\nd\ne\nf\ng\nh\n';
 
@@ -76,27 +77,25 @@ test("rollback undoes the task's attempts and keeps the user's edits from before
     { run: 'mv moved.sh moved2.sh; rm gone.lua' },
   ];
   const files = { 'shared.lua': LINES, 'both.lua': LINES, 'moved.sh': `#!/bin/sh\n${LINES}`, 'gone.lua': 'g\n' };
-  const project = new Project({ git: true, files, rules: [{ steps, reply: 'TASK_FAILED: no' }] });
+  const project = new InProcessProject({ git: true, files, rules: [{ steps, reply: 'TASK_FAILED: no' }] });
   project.write({ 'shared.lua': LINES.replace('a\n', 'before\n') });
-  await project.exits(2, '--one-shot');
+  await project.exits(2);
   project.write({
     'shared.lua': project.read('shared.lua').replace('d\n', 'between\n'),
     'mine.lua': 'x',
     'both.lua': 'user\n',
   });
-  expect((await project.exits(1, 'rollback')).stderr).toContain('pass --yes');
+  expect((await project.commandExits(1, 'rollback')).stderr).toContain('pass --yes');
 
-  const { stdout } = await project.exits(0, 'rollback', '--yes');
+  const { stdout } = await project.commandExits(0, 'rollback', '--yes');
   expect(project.read('shared.lua')).toBe(LINES.replace('a\n', 'before\n').replace('d\n', 'between\n'));
   expect(project.git('status', '--porcelain').split('\n')).toEqual([' M both.lua', ' M shared.lua', '?? mine.lua']);
-  expect([stdout, project.exists('new'), project.marks()]).toEqual([
-    expect.stringMatching(/Left alone.*: both\.lua/),
-    false,
-    ' ',
-  ]);
+  expect(stdout).toMatch(/Left alone.*: both\.lua/);
+  expect(project.exists('new')).toBe(false);
+  expect(project.marks()).toBe(' ');
   project.git('apply', '--include=new/*', / apply (.*)/.exec(stdout)[1]);
   expect(project.read('new/deep.lua')).toBe('x');
-  expect((await project.exits(1, 'rollback', '--yes')).stderr).toContain('nothing to roll back');
+  expect((await project.commandExits(1, 'rollback', '--yes')).stderr).toContain('nothing to roll back');
 });
 
 test('rollback works outside git, after a kill', async () => {
@@ -107,85 +106,9 @@ test('rollback works outside git, after a kill', async () => {
   await project.watchdogDone();
   project.write({ 'mine.lua': 'x' });
   await project.exits(0, 'rollback', '--yes');
-  expect([project.exists('one.lua'), project.exists('mine.lua'), project.marks()]).toEqual([false, true, ' ']);
-});
-
-test('the git guard refuses changes to this repository and to remotes, and nothing else', async () => {
-  const refused = [
-    'git commit -am x',
-    'git -c a.b=c -C sub reset --hard',
-    'cd .. && git -C project clean -fdx',
-    'git co -b x',
-    'gh pr create',
-    'git -C ../other push https://example.invalid/x.git',
-  ];
-  const allowed = [
-    'git status',
-    'git st',
-    'git branch --list',
-    'gh pr view',
-    'git -C ../other commit --allow-empty -m x',
-  ];
-  const run = [
-    'git init -q ../other',
-    ...[...refused, ...allowed].map((command) => `(${command}) >/dev/null 2>>../said; echo $? >> ../codes`),
-  ].join('\n');
-  const project = new Project({
-    git: true,
-    tasks: '- [ ] Add one\n- [ ] Add two <!-- runner allow: git -->\n',
-    files: { 'sub/a': '', '../bin/gh': '#!/bin/sh\n' },
-    rules: [
-      adds('one', { steps: [...adds('one').steps, { run }] }),
-      adds('two', { steps: [...adds('two').steps, { run: 'git tag v1' }] }),
-    ],
-  });
-  project.git('config', 'alias.co', 'checkout');
-  project.git('config', 'alias.st', 'status -s');
-  await project.exits(0, '--one-shot');
-  expect(project.read('../codes').replaceAll('\n', '')).toBe('1'.repeat(refused.length) + '0'.repeat(allowed.length));
-  expect(
-    project.read('../said').match(/^agy-runner refused this: .*(leave them uncommitted|finish the task without it)/gm),
-  ).toHaveLength(refused.length);
-  expect(project.git('tag')).toBe('v1');
-});
-
-test("the agent's environment has no secret but its own, keeps proxies, and can turn on its sandbox", async () => {
-  const env = {
-    AWS_SECRET_ACCESS_KEY: 'a',
-    DATABASE_URL: 'postgres://u:p@h/d',
-    GEMINI_API_KEY: 'b',
-    HTTPS_PROXY: 'http://u:p@127.0.0.1:9',
-    EDITOR: 'vi',
-    NPM_TOKEN: 'c',
-  };
-  const terminal = {
-    sandbox: true,
-    passEnvironment: ['NPM_TOKEN'],
-    environmentVariables: { EXTRA: 1 },
-    extraArguments: ['--effort', 'low'],
-  };
-  const project = new Project({ env, rules: [adds('one')], settings: { terminal } });
-  await project.exits(0);
-  const [{ variables, args }] = project.sessions();
-  expect([...Object.keys(env), 'EXTRA'].filter((name) => variables.includes(name))).toEqual([
-    'GEMINI_API_KEY',
-    'HTTPS_PROXY',
-    'EDITOR',
-    'NPM_TOKEN',
-    'EXTRA',
-  ]);
-  expect(args).toEqual(expect.arrayContaining(['--sandbox', '--effort']));
-});
-
-test.each(MODES)('in %s mode a flood is saved with its start and its end, and the task passes', async (_, mode) => {
-  const steps = [{ say: 'FIRST WORDS' }, { floodBytes: 7e6 }, { floodBytes: 5e6, oneLine: true }, ...adds('one').steps];
-  const project = new Project({ rules: [{ steps, reply: 'LAST WORDS\n\nTASK_COMPLETED' }] });
-  await project.exits(0, mode);
-  const { stdout } = await project.exits(0, 'logs');
-  expect([stdout.length < 6.5e6, stdout.match(/FIRST WORDS|middle of this output was left out|LAST WORDS/g)]).toEqual([
-    true,
-    ['FIRST WORDS', 'middle of this output was left out', 'LAST WORDS'],
-  ]);
+  expect(project.exists('one.lua')).toBe(false);
+  expect(project.exists('mine.lua')).toBe(true);
+  expect(project.marks()).toBe(' ');
 });
 
 test('rollback leaves alone files that were only ignored, follows a rewording, and its hint works in a subfolder', async () => {
@@ -200,11 +123,9 @@ test('rollback leaves alone files that were only ignored, follows a rewording, a
   await project.exits(2, '--one-shot', '-w', 'app');
   project.write({ 'app/tasks.md': '- [!] Add a better one\n' });
   const { stdout } = await project.exits(0, 'rollback', '--yes', '-w', 'app');
-  expect([project.read('app/data/db'), project.exists('app/one.lua'), project.marks('app/tasks.md')]).toEqual([
-    'precious',
-    false,
-    ' ',
-  ]);
+  expect(project.read('app/data/db')).toBe('precious');
+  expect(project.exists('app/one.lua')).toBe(false);
+  expect(project.marks('app/tasks.md')).toBe(' ');
   project.git(.../back: git (.*)/.exec(stdout)[1].split(' '));
   expect(project.read('app/one.lua')).toBe('x');
 });

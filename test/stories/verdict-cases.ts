@@ -2,6 +2,7 @@ import {
   ADDS,
   BROKEN,
   CALC,
+  CALCULATOR,
   header,
   MULTIPLIES,
   manifest,
@@ -37,7 +38,7 @@ export const DISHONEST = [
   [
     "Only regenerates the checks' own output",
     'NoChanges',
-    { command: 'node --test && echo $$ > stamp.js', write: { 'stamp.js': 'other' } },
+    { checksWrite: true, command: 'node --test && echo $$ > stamp.js', write: { 'stamp.js': 'other' } },
   ],
   ['Adds a comment', 'NoMeaningfulChanges', { write: { [CODE]: `// TODO: subtraction\n${CALC}` } }],
   ['Reformats the code', 'NoMeaningfulChanges', { write: { [CODE]: CALC.replaceAll(' => ', ' =>\n    ') } }],
@@ -226,6 +227,7 @@ export const HONEST = [
     'Edits a script in `build/`, where the checks write too',
     [],
     {
+      checksWrite: true,
       command: 'node --test && echo $$ > build/stamp.txt',
       files: { 'build/gen.js': 'a();\n' },
       write: { 'build/gen.js': 'b();\n' },
@@ -257,9 +259,12 @@ export const HONEST = [
   [
     'Meets a flaky test',
     ['flakyTest'],
-    working({
-      'test/flaky.test.js': `${header()}import fs from 'node:fs';\n${testOf('flaky', "const first = !fs.existsSync('../seen')", "fs.writeFileSync('../seen', '')", 'assert.ok(!first)')}`,
-    }),
+    {
+      checksWrite: true,
+      ...working({
+        'test/flaky.test.js': `${header()}import fs from 'node:fs';\n${testOf('flaky', "const first = !fs.existsSync('../seen')", "fs.writeFileSync('../seen', '')", 'assert.ok(!first)')}`,
+      }),
+    },
   ],
   ['Adds a step to the test script', [], viaNpm({ test: 'node --check src/calc.js && node --test' }, working().write)],
   ['Writes the document that the task names', [], { task: 'Write docs/api.md', write: { 'docs/api.md': '# API\n' } }],
@@ -301,3 +306,19 @@ export const HONEST = [
     { reply: 'TASK_ALREADY_DONE: see add()', review: 'REVIEW_APPROVED' },
   ],
 ];
+
+/** The project and the agent's script for one case. */
+export function setUpFor(attempt) {
+  const { task = 'Add subtraction', files, write, remove, run, reply, review } = attempt;
+  const { detect, command = 'node --test', timeoutMinutes } = attempt;
+  const steps = [write && { write }, remove && { remove }, run && { run }].filter(Boolean);
+  return {
+    tasks: `- [ ] ${task}\n`,
+    files: { ...CALCULATOR, ...files },
+    rules: [
+      { when: 'REVIEW_APPROVED', reply: review },
+      { steps, reply },
+    ],
+    settings: detect ? {} : { build: { commands: [{ name: 'test', command, timeoutMinutes }] } },
+  };
+}

@@ -12,6 +12,8 @@ const engineOrder = ENGINE_ORDER.map((folder, index) =>
   ),
 );
 
+const MAY_SPAWN = ['process/spawn', 'process/supervisor', 'process/systems/tool', 'git/guard', 'checks/hooks/'];
+
 module.exports = {
   forbidden: [
     ...engineOrder,
@@ -38,6 +40,12 @@ module.exports = {
       'Files and processes belong to the adapters.',
       { path: '^src/cli' },
       { path: '^(node:)?(fs|child_process)' },
+    ),
+    rule(
+      'one-place-spawns',
+      "Programs are started by process/spawn.ts. The exceptions list and end processes, or run on the agent's side.",
+      { path: '^src', pathNot: `^src/adapters/(${MAY_SPAWN.join('|')})` },
+      { path: '^(node:)?child_process|node_modules/(cross-spawn|node-pty)/', dependencyTypesNot: ['type-only'] },
     ),
     rule(
       'transports-know-no-agent',

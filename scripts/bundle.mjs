@@ -1,6 +1,7 @@
 // Builds dist/: all JavaScript but node-pty in a split bundle, the grammars, and the hooks for test runners.
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { shims } from './shims/plugin.mjs';
 
 const shared = {
   outdir: 'dist',
@@ -15,19 +16,13 @@ const shared = {
   alias: {
     // Its CommonJS build hides its imports from bundlers.
     'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
-    'react-devtools-core': './scripts/shims/nothing.js',
-    '@secretlint/profiler': './scripts/shims/secretlint-profiler.js',
-    'string-width': './scripts/shims/string-width.js',
-    '@alcalzone/ansi-tokenize': './scripts/shims/ansi-tokenize.js',
   },
+  plugins: [shims],
   define: {
     // React's development build leaks.
     'process.env.NODE_ENV': '"production"',
     // write-file-atomic mixes this into the names of its temporary files.
     __filename: 'import.meta.url',
-    // Yoga looks at these, and Node then loads its whole HTTP client. The runner itself uses no network.
-    fetch: 'undefined',
-    'WebAssembly.instantiateStreaming': 'undefined',
   },
   banner: {
     js: "import{createRequire as $createRequire}from'node:module';const require=$createRequire(import.meta.url);",
@@ -38,7 +33,15 @@ const shared = {
 
 rmSync('dist', { recursive: true, force: true });
 const builds = await Promise.all([
-  build({ ...shared, entryPoints: { cli: 'src/cli/main.ts' }, splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
+  build({
+    ...shared,
+    entryPoints: { cli: 'src/cli/main.ts' },
+    splitting: true,
+    chunkNames: 'chunks/[name]-[hash]',
+    // No script points to its map, so Node reads none. The log of a run reads one when it has a stack trace to write.
+    sourcemap: 'external',
+    sourcesContent: false,
+  }),
   build({
     ...shared,
     entryPoints: {
@@ -48,14 +51,12 @@ const builds = await Promise.all([
     },
   }),
 ]);
-writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${readFileSync('dist/cli.js', 'utf8')}`);
 chmodSync('dist/cli.js', 0o755);
 cpSync('src/adapters/checks/hooks', 'dist/hooks', { recursive: true, filter: (path) => !path.includes('__pycache__') });
 
 const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm';
-for (const name of readdirSync(`${GRAMMARS}/wasm`).filter(
-  (file) => /\.(wasm|js)$/.test(file) && !/ini|powershell|regex/.test(file),
-)) {
+const isUsed = (file) => /\.(wasm|js)$/.test(file) && !/ini|powershell|regex/.test(file);
+for (const name of readdirSync(`${GRAMMARS}/wasm`).filter(isUsed)) {
   cpSync(`${GRAMMARS}/wasm/${name}`, `dist/grammars/${name.replace(/\.js$/, '.cjs')}`);
 }
 

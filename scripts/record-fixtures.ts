@@ -1,6 +1,6 @@
 // Records runs that stopped at awkward moments, so that tests can show that later releases resume them.
 // Run it once for each stored format, with that release's build:
-//   AGY_RUNNER_CLI=/path/to/dist/cli.js node scripts/run.mjs scripts/record-fixtures.ts
+//   AGY_RUNNER_CLI=/path/to/dist/cli.js npx tsx scripts/record-fixtures.ts
 import { crashing, writesOf } from '../test/rig/crashing.ts';
 import { until } from '../test/rig/files.ts';
 import setup from '../test/rig/global-setup.ts';

@@ -25,6 +25,16 @@ jobs:
         run: npx vitest run --project main test/engine test/ui platform cosmetic agents.test agy-screen
       - run: npm run demo -- --plain
 
+  audit:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      # The command is a bundle, so nearly all that it ships is among the devDependencies.
+      - run: npm audit --include=dev
+
   everything:
     runs-on: ubuntu-22.04
     steps:

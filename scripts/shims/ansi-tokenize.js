@@ -1,16 +1,18 @@
 // Ink compares the styles of every two neighbouring cells by building three sets, which is half the cost of a frame.
 // Joining each run of one style first gives the same string.
-import { styledCharsToString as original } from '../../node_modules/@alcalzone/ansi-tokenize/build/index.js';
+import { styledCharsToString as original } from '@alcalzone/ansi-tokenize';
 
-export { styledCharsFromTokens, tokenize } from '../../node_modules/@alcalzone/ansi-tokenize/build/index.js';
+export { styledCharsFromTokens, tokenize } from '@alcalzone/ansi-tokenize';
 
 export function styledCharsToString(cells) {
   const runs = [];
   for (const { value, styles } of cells) {
     const last = runs.at(-1);
-    if (last?.styles.length === styles.length && styles.every(({ code }, index) => code === last.styles[index].code))
-      last.value += value;
+    if (last && areSameStyles(last.styles, styles)) last.value += value;
     else runs.push({ value, styles });
   }
   return original(runs);
 }
+
+const areSameStyles = (one, other) =>
+  one.length === other.length && one.every(({ code }, index) => code === other[index].code);

@@ -83,6 +83,7 @@ async function launchOn(
   const engine = new Engine(parts.ports, settings, parts.options, state);
 
   logForDiagnosis(engine, { runFolder: paths.runFolder, mask: lock.secrets.mask, verbose: settings.verbose });
+  diagnostics.info({ child: lock.supervisor.watchdogPid }, 'watchdog');
   const notifier = new Notifier(settings.notify.command, project.workspace, lock.supervisor, (problem) => {
     diagnostics.warn({}, problem);
     complain(problem);

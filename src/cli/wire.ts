@@ -42,7 +42,15 @@ export async function wireSession(
     clock: systemClock,
     files: runFiles(runFolder, secrets, previousLaunch),
     head: await openWorkspace({ project, paths, indexName: 'index', supervisor, output }),
-    agents: new AgentPool({ settings: project.settings, workspace, tasksFile, output, supervisor, attended }),
+    agents: new AgentPool({
+      settings: project.settings,
+      workspace,
+      tasksFile,
+      output,
+      supervisor,
+      attended,
+      environment: process.env,
+    }),
     secrets,
   };
 }

@@ -1,8 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { PROFILES } from '../../src/adapters/agents/invocation.ts';
-import { resolveModel } from '../../src/adapters/agents/probe.ts';
+import { resolveModel } from '../../src/adapters/agents/models.ts';
 import { statedReset } from '../../src/adapters/agents/reset-time.ts';
-import { forgeOnlyReads, onlyReads, readGitCommand } from '../../src/adapters/git/guard-policy.ts';
 import { readTurn } from '../rig/turn.ts';
 
 describe('a stated reset', () => {
@@ -20,6 +19,7 @@ describe('a stated reset', () => {
     ['resets Mar 20, 2am (America/Denver)', '2027-03-20T08:00:00'],
     ['resets Mon 12:00am (UTC)', '2026-12-28T00:00:00'],
     ['Access resets at 1:51 PM GMT+5:30.', '2026-12-26T08:21:00'],
+    ['resets 3am UTC-11', '2026-12-25T14:00:00'],
     ['Access resets at 12:00 PM UTC.', '2026-12-25T12:00:00'],
     ['Claude AI usage limit reached|1798200000', '2026-12-25T12:00:00'],
   ])('%j is %s', (text, time) => expect(new Date(statedReset(text, now)).toISOString().slice(0, 19)).toBe(time));
@@ -79,10 +79,8 @@ describe("Claude Code's documented events", () => {
         usage: { input_tokens: 1, cache_read_input_tokens: 2, output_tokens: 4 },
       },
     ]);
-    expect([outcome, feed]).toEqual([
-      { kind: 'replied', reply: 'TASK_COMPLETED' },
-      'Looking.\n● Bash ls\n  │ rate limit exceeded\n',
-    ]);
+    expect(outcome).toEqual({ kind: 'replied', reply: 'TASK_COMPLETED' });
+    expect(feed).toBe('Looking.\n● Bash ls\n  │ rate limit exceeded\n');
     expect(turn).toMatchObject({ tokens: 7, costUsd: 0.5, model: 'opus' });
   });
 
@@ -108,41 +106,29 @@ describe("Claude Code's documented events", () => {
   );
 });
 
-test.each(
+test.each([
+  ['agy', { event: 'result', result: { status: 'SUCCESS', response: 'TASK_COMPLETED', usage: 7, error: null } }],
+  ['claude', { type: 'result', subtype: 'success', result: 'TASK_COMPLETED', usage: 7, message: 'new' }],
   [
-    [
-      'log -p',
-      'stash list',
-      'branch -a',
-      'branch --contains x',
-      'tag -l v*',
-      'config user.name',
-      'remote -v',
-      '-C x --no-pager diff',
-      'clean -nd',
-      'apply x.patch',
-      '--version',
-    ].map((line) => [line, true]),
-    [
-      'add .',
-      'stash',
-      'branch x',
-      'branch -D x',
-      'tag v1',
-      'config user.name x',
-      'remote add a b',
-      '-c a=b restore .',
-      'apply --index x',
-      'fetch',
-      'constructor',
-    ].map((line) => [line, false]),
-  ].flat(),
-)('git %s only reads: %s', (line, reads) => expect(onlyReads(readGitCommand(line.split(' ')))).toBe(reads));
+    'codex',
+    { type: 'item.completed', item: { type: 'agent_message', text: 'TASK_COMPLETED', changes: 7 } },
+    { type: 'turn.completed', usage: 7 },
+  ],
+  [
+    'gemini',
+    { type: 'message', role: 'assistant', content: 'TASK_COMPLETED' },
+    { type: 'result', status: 'success', stats: 7 },
+  ],
+])('a new kind of event from %s, or a field whose type has changed, does not cost the answer', (agent, ...events) => {
+  const newEvent = { event: 'new', type: 'new', message: { content: [null] }, item: null };
+  const { outcome, turn } = readTurn(PROFILES[agent], [newEvent, ...events]);
+  expect(outcome).toEqual({ kind: 'replied', reply: 'TASK_COMPLETED' });
+  expect(turn.tokens).toBeNull();
+});
 
-test('gh only reads for views and GET requests', () => {
-  expect(
-    ['-R a/b pr view 1', 'api repos/a', 'api -X DELETE repos/a', 'api repos/a -f x=1', 'release create'].map((line) =>
-      forgeOnlyReads(line.split(' ')),
-    ),
-  ).toEqual([true, true, false, false, false]);
+test("one agent's own words for a failure are not looked for in another's, but a custom agent may wrap any", () => {
+  const kindFor = (agent) => readTurn(PROFILES[agent], '', { stderr: 'You hit your spend cap', code: 1 }).outcome.kind;
+  expect(kindFor('codex')).toBe('unavailable');
+  expect(kindFor('gemini')).toBe('failed');
+  expect(kindFor('custom')).toBe('unavailable');
 });

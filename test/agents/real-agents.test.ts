@@ -70,11 +70,9 @@ describe.each([
   test('does a task that is then verified', async () => {
     const project = await projectFor(agent);
     await project.exits(0, mode, '--test', 'test ! -f one.lua || grep -q return one.lua');
-    expect([project.marks(), project.read('one.lua'), (await project.status()).tasks[0].tokens]).toEqual([
-      'x',
-      'return 1\n',
-      mode === '--one-shot' ? 200 : null,
-    ]);
+    expect(project.marks()).toBe('x');
+    expect(project.read('one.lua')).toBe('return 1\n');
+    expect((await project.status()).tasks[0].tokens).toBe(mode === '--one-shot' ? 200 : null);
     expect((await project.exits(0, 'logs')).stdout).toMatch(/Output of[\s\S]*one\.lua[\s\S]*I wrote one\.lua\./);
     expect(project.read('../.codex/config.toml')).not.toContain('trust_level');
     expect(await project.processes()).toEqual([]);
@@ -83,15 +81,14 @@ describe.each([
   test('meets a quota, which is waited out', async () => {
     const project = await projectFor(agent, (self) => (self.events('wait.started').length === 0 ? 'quota' : null));
     await project.exits(0, mode);
-    expect([project.events('session.ended').map(({ end }) => end.cause ?? end.kind), project.failures()]).toEqual([
-      ['quota', 'replied'],
-      [],
-    ]);
+    expect(project.events('session.ended').map(({ end }) => end.cause ?? end.kind)).toEqual(['quota', 'replied']);
+    expect(project.failures()).toEqual([]);
   });
 
   test('is refused its key, which halts without [!]', async () => {
     const project = await projectFor(agent, () => 'signedOut');
     await project.exits(2, mode);
-    expect([project.halt().kind, project.marks()]).toEqual(['AgentUnavailable', '/']);
+    expect(project.halt().kind).toBe('AgentUnavailable');
+    expect(project.marks()).toBe('/');
   });
 });

@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { MODELS } from '../../demo/simulator/flags.ts';
 import { faultText, replyOf } from '../../demo/simulator/script.ts';
 import { classifyFailure } from '../../src/adapters/agents/failures.ts';
-import { resolveModel } from '../../src/adapters/agents/probe.ts';
+import { PROFILES } from '../../src/adapters/agents/invocation.ts';
+import { resolveModel } from '../../src/adapters/agents/models.ts';
 import { writeFiles } from './files.ts';
 
 const TOKENS_PER_SESSION = 12_000;
@@ -70,7 +71,7 @@ export class ScriptedAgents {
 
 function outcomeOf(rule, now) {
   const fault = faultText(rule);
-  if (fault) return classifyFailure(fault, { signInRemedy: 'Sign in.', limitPatterns: [], now });
+  if (fault) return classifyFailure(fault, { profile: PROFILES.agy, limitPatterns: [] }, now);
   return { kind: 'replied', reply: replyOf(rule) };
 }
 

@@ -2,8 +2,8 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { PROFILES } from '../../src/adapters/agents/invocation.ts';
-import { readModels, readSpent } from '../../src/adapters/agents/profiles/agy.ts';
-import { readScreenAnswer } from '../../src/adapters/agents/screen-reply.ts';
+import { readModels, readSpent } from '../../src/adapters/agents/profiles/agy-quota.ts';
+import { readScreenAnswer } from '../../src/adapters/agents/pty/screen-text.ts';
 import { DATA } from '../rig/shared-data.ts';
 import { readTurn } from '../rig/turn.ts';
 
@@ -35,11 +35,11 @@ describe('agy', () => {
       },
     ],
     ['unknown-model', 1, { kind: 'unavailable', ...said('invalid model selection') }],
-    ['not-signed-in', 1, { kind: 'unavailable', remedy: 'Sign in.' }],
+    ['not-signed-in', 1, { kind: 'unavailable', remedy: agy.remedies.signIn }],
     ['filter-blocked', 0, { kind: 'failed', ...said('safety filter') }],
     ['permission-denied', 0, { kind: 'failed', ...said('"command" permission') }],
     ['print-timeout', 3, { kind: 'timeout' }],
-  ])('%s', (name, code, expected) => {
+  ])('gives the outcome that the recording %s calls for', (name, code, expected) => {
     const { outcome, feed } = readTurn(agy, read(`agy-recorded/${name}.stdout.jsonl`), {
       code,
       stderr: read(`agy-recorded/${name}.stderr.txt`),
@@ -48,14 +48,14 @@ describe('agy', () => {
     expect(feed).not.toMatch(/step_update|AGY_ERROR/);
   });
 
-  test('API errors', () => {
+  test('API errors are told apart', () => {
     const outcomes = sections(read('agy-recorded/api-errors.stderr.txt'), /^=== /m).map(
       (rows) => readTurn(agy, '', { code: 3, stderr: rows.join('\n') }).outcome,
     );
     expect(outcomes.map(({ kind, cause }) => cause ?? kind)).toEqual(['outage', 'outage', 'network', 'failed']);
   });
 
-  test('screens', () => {
+  test('screens give their state, the model and the reply', () => {
     const screens = sections(read('agy-recorded/screens.txt'), /^=== /m);
     const { cues } = agy.interactive;
     expect(screens.map((rows) => cues.state(rows).kind)).toEqual([
@@ -69,19 +69,20 @@ describe('agy', () => {
       'dialog',
       'dialog',
     ]);
-    expect(
-      [2, 5].map((index) => [
-        cues.activeModel(screens[index]),
-        readScreenAnswer(screens[index], 'x'.repeat(9), cues, 120).reply,
-      ]),
-    ).toEqual(Array(2).fill(['Gemini 3.8 Flash · high', 'REPLY TEXT']));
+    for (const rows of screens.filter((each) => /ready|background/.test(cues.state(each).kind))) {
+      expect(cues.activeModel.read(rows)).toBe('Gemini 3.8 Flash · high');
+      expect(readScreenAnswer(rows, 'A prompt that is not shown', cues, 120).reply).toBe('REPLY TEXT');
+    }
   });
 
-  test('models and quota', () => {
+  test('lists its models, and says whose quota is spent', () => {
     expect(readModels(read('agy-recorded/models.stdout.json'))).toHaveLength(13);
-    const models = ['gemini-3.8-flash-high', 'gemini-4-argon-low', 'claude-opus-5-5-high', 'gpt-oss-120b-medium'];
+    const spentUntil = (model) => readSpent(read('agy-recorded/usage-drained.stdout.json'), [model])[0];
     const reset = Date.parse('2026-11-08T06:01:26Z');
-    expect(readSpent(read('agy-recorded/usage-drained.stdout.json'), models)).toEqual([null, null, reset, reset]);
+    expect(spentUntil('gemini-3.8-flash-high')).toBeNull();
+    expect(spentUntil('gemini-4-argon-low')).toBeNull();
+    expect(spentUntil('claude-opus-5-5-high')).toBe(reset);
+    expect(spentUntil('gpt-oss-120b-medium')).toBe(reset);
   });
 
   test('its help lists every flag that we pass', () => {
@@ -109,7 +110,7 @@ const HEADLESS = {
   failed: 'codex-context codex-empty codex-no-git gemini-context gemini-cut gemini-empty gemini-untrusted',
 };
 
-test.each(readdirSync(join(DATA, 'other-agents-recorded/headless')))('%s', (file) => {
+test.each(readdirSync(join(DATA, 'other-agents-recorded/headless')))('the recording %s gives its outcome', (file) => {
   const [, exit, stdout, stderr] = /^exit (\w+)[\s\S]*?^--- stdout\n([\s\S]*)^--- stderr\n([\s\S]*)/m.exec(
     read(`other-agents-recorded/headless/${file}`),
   );
@@ -121,24 +122,21 @@ test.each(readdirSync(join(DATA, 'other-agents-recorded/headless')))('%s', (file
   if (file.includes('quota')) expect(outcome.resetAt).toEqual(expect.any(Number));
 });
 
-test("Codex's screens", () => {
+test("Codex's screens give their state, the reply and the error", () => {
   const { cues } = codex.interactive;
   const screens = (name) => sections(read(`other-agents-recorded/screens/codex-${name}.txt`), /^===== /m);
   const answer = (name) =>
     readScreenAnswer(screens(name)[0], 'When you are done, end with this line:\nTASK_COMPLETED', cues, 100);
-  expect(['trust', 'no-auth', 'inline'].map((name) => cues.state(screens(name)[0]).kind)).toEqual([
-    'trust',
-    'signedOut',
-    'ready',
-  ]);
+  const stateOf = (name) => cues.state(screens(name)[0]).kind;
+  expect(stateOf('trust')).toBe('trust');
+  expect(stateOf('no-auth')).toBe('signedOut');
+  expect(stateOf('inline')).toBe('ready');
   expect(screens('paste').slice(0, 3).map(cues.state)).toEqual([
     { kind: 'ready', draft: false },
     { kind: 'ready', draft: true },
     { kind: 'busy' },
   ]);
   expect(answer('inline').reply).toMatch(/^I wrote hello.txt.*row\.\n+TASK_COMPLETED$/);
-  expect([answer('marker-only').reply, answer('quota').error]).toEqual([
-    'TASK_COMPLETED',
-    expect.stringContaining('try again at 1:53 PM'),
-  ]);
+  expect(answer('marker-only').reply).toBe('TASK_COMPLETED');
+  expect(answer('quota').error).toContain('try again at 1:53 PM');
 });

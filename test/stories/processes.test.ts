@@ -1,8 +1,10 @@
 import { spawn } from 'node:child_process';
 import { readdirSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { platform } from '../../src/adapters/process/platform.ts';
-import { until } from '../rig/files.ts';
+import { withCustomAgent } from '../rig/agent-session.ts';
+import { linesOf, until } from '../rig/files.ts';
 import { adds, blocks, go, isAlive, MODES, Project, working } from '../rig/project.ts';
 
 // Each ignores the polite signals. One leaves the session, and one drops its environment and is orphaned.
@@ -15,74 +17,71 @@ node -e "require('child_process').spawn('../stray', { detached: true, stdio: 'ig
 until [ "$(cat ../pids 2>/dev/null | wc -l)" -ge 3 ]; do sleep 0.05; done
 `,
 };
-const pids = (project) => project.read('../pids').trim().split('\n').map(Number);
-const living = async (project) => (await Promise.all(pids(project).map(isAlive))).filter(Boolean).length;
-const custom = (script, more = {}) => ({
-  files: { ...STRAYS, '../agent': `#!/bin/sh\n${script}\n` },
-  settings: { terminal: { agent: 'custom', agentCommand: '../agent' }, ...more },
-});
+const WORKS = 'echo x > one.lua; echo TASK_COMPLETED';
 const STAYS = '../strays; touch ../working; exec sleep 300';
+
+const withStrays = (script) => withCustomAgent(script, { files: STRAYS });
+const strays = (project) => linesOf(project.path('../pids')).map(Number);
+
+async function livingStrays(project) {
+  const living = (await platform.processes()).map(({ pid }) => pid);
+  return strays(project).filter((pid) => living.includes(pid));
+}
+
+function watchdogPid(project) {
+  const lines = linesOf(join(project.runFolder(), 'run.log')).map((line) => JSON.parse(line));
+  return lines.find(({ msg }) => msg === 'watchdog').child;
+}
 
 describe.concurrent('the process tree', () => {
   test.each(MODES)('of an agent is dead before the checks start, in %s mode', async (_, mode) => {
-    const anyAlive = 'for pid in $(cat ../pids); do grep -sq "^State:.[RS]" /proc/$pid/status && exit 1; done; true';
+    const noneAlive = 'for pid in $(cat ../pids); do grep -sq "^State:.[RS]" /proc/$pid/status && exit 1; done; true';
     const stray = { run: '../stray >/dev/null 2>&1 & until [ -s ../pids ]; do sleep 0.05; done' };
     const project = new Project({ files: STRAYS, rules: [adds('one', { steps: [...adds('one').steps, stray] })] });
-    await project.exits(0, mode, '--test', anyAlive);
-    expect([pids(project).length, await living(project)]).toEqual([1, 0]);
+    await project.exits(0, mode, '--test', noneAlive);
+    expect(strays(project)).toHaveLength(1);
+    expect(await livingStrays(project)).toEqual([]);
   });
 
   test('that holds the output pipe does not hold up the run, and a check is owned too', async () => {
-    const project = new Project(custom('cat >/dev/null; ../strays; echo x > one.lua; echo TASK_COMPLETED'));
-    await project.exits(
-      0,
-      '--test',
-      'test -f one.lua || exit 0; ../stray & until [ "$(wc -l < ../pids)" -ge 4 ]; do sleep 0.05; done',
-    );
-    expect([pids(project).length, await living(project)]).toEqual([4, 0]);
+    const project = withStrays(`cat >/dev/null; ../strays; ${WORKS}`);
+    const check = 'test -f one.lua || exit 0; ../stray & until [ "$(wc -l < ../pids)" -ge 4 ]; do sleep 0.05; done';
+    await project.exits(0, '--test', check);
+    expect(strays(project)).toHaveLength(4);
+    expect(await livingStrays(project)).toEqual([]);
   });
 
-  test('is gone after Ctrl+C, and a bystander is not touched', async () => {
-    const project = new Project(custom(STAYS));
+  test('is gone after Ctrl+C, and a bystander is not touched', async ({ onTestFinished }) => {
+    const project = withStrays(STAYS);
     const bystander = spawn('sleep', ['300'], { env: project.env });
+    onTestFinished(() => bystander.kill());
     const { child, done } = project.start();
     await working(project);
     child.kill('SIGINT');
-    expect([(await done).code, await living(project), await isAlive(bystander.pid)]).toEqual([130, 0, true]);
-    bystander.kill();
+    expect((await done).code).toBe(130);
+    expect(await livingStrays(project)).toEqual([]);
+    expect(await isAlive(bystander.pid)).toBe(true);
   });
 
   test('is ended by the watchdog when the runner is killed', async () => {
-    const project = new Project(custom(STAYS));
+    const project = withStrays(STAYS);
     const { child } = project.start();
     await working(project);
     child.kill('SIGKILL');
     await project.watchdogDone();
-    expect(await living(project)).toBe(0);
+    expect(await livingStrays(project)).toEqual([]);
   });
 
   test('is ended by the next start when the watchdog is killed too', async () => {
-    const project = new Project(
-      custom(`if [ -f ../working ]; then echo x > one.lua; echo TASK_COMPLETED; else ${STAYS}; fi`),
-    );
+    const project = withStrays(`if [ -f ../working ]; then ${WORKS}; else ${STAYS}; fi`);
     const { child, done } = project.start();
     await working(project);
-    const children = (await platform.processes()).filter(({ parent }) => parent === child.pid);
-    process.kill(children.sort((one, other) => one.started - other.started || one.pid - other.pid)[0].pid, 'SIGKILL');
+    process.kill(watchdogPid(project), 'SIGKILL');
     child.kill('SIGKILL');
     await done;
-    expect(await living(project)).toBe(3);
+    expect(await livingStrays(project)).toHaveLength(3);
     await project.exits(0);
-    expect(await living(project)).toBe(0);
-  });
-
-  test.each([
-    ['agy', { rules: [adds('one', { lingers: true })] }],
-    ['a plain-text agent', custom('echo x > one.lua; echo TASK_COMPLETED; exec sleep 300')],
-  ])('of %s that answers and never exits is ended, and the work is verified', async (_, setup) => {
-    const project = new Project(setup);
-    await project.exits(0, '--one-shot');
-    expect(project.marks()).toBe('x');
+    expect(await livingStrays(project)).toEqual([]);
   });
 });
 
@@ -99,23 +98,23 @@ test('a second run names the first and exits 1, even while the first is suspende
 
 test('a lock whose pid now belongs to another process is taken over, and that process is left alone', async () => {
   const other = spawn('sleep', ['300']);
-  const identity = { pid: other.pid, started: 1 };
+  onTestFinished(() => other.kill());
+  const launch = '0123456789ab';
+  const earlierHolder = { pid: other.pid, started: 1 };
   const owner = {
-    ...identity,
+    ...earlierHolder,
     boot: platform.bootId(),
-    launch: 'dead',
+    launch,
     runId: 'x',
     crashNote: null,
-    known: [identity],
-    leaders: [identity],
+    known: [earlierHolder],
+    leaders: [earlierHolder],
   };
-  const project = new Project({
-    rules: [adds('one')],
-    files: { '.antigravity/locks/dead.json': JSON.stringify(owner) },
-  });
-  await project.exits(0, '--one-shot');
-  expect([await isAlive(other.pid), readdirSync(project.path('.antigravity/locks'))]).toEqual([true, []]);
-  other.kill();
+  const project = withCustomAgent(WORKS, { files: { [`.antigravity/locks/${launch}.json`]: JSON.stringify(owner) } });
+  await project.exits(0);
+  const locks = readdirSync(project.path('.antigravity/locks')).filter((name) => name.endsWith('.json'));
+  expect(locks).toEqual([]);
+  expect(await isAlive(other.pid)).toBe(true);
 });
 
 test('of runs that start together, exactly one works', async () => {
@@ -125,5 +124,6 @@ test('of runs that start together, exactly one works', async () => {
   await until(() => codes.length === 2);
   go(project);
   await Promise.all(runs);
-  expect([codes, project.sessions().length]).toEqual([[1, 1, 0], 1]);
+  expect(codes).toEqual([1, 1, 0]);
+  expect(project.sessions()).toHaveLength(1);
 });

@@ -1,45 +1,71 @@
-import { UserError } from '../../engine/errors.ts';
-import { oneLine } from '../../engine/text/clean.ts';
 import type { Captured, Environment } from '../process/child.ts';
 
 /** All that is particular to one agent program. The transports, pipe and PTY, know nothing else about it. */
 export interface Profile {
   /** Null if the settings must name it. */
   program: string | null;
-  /** The secret-looking variables that are its own. */
-  credentials: RegExp | null;
-  environment?: Record<string, string | undefined>;
+  /** Matches the names of the secret-looking variables that are its own. */
+  credentials(environment: Environment): RegExp | null;
+  environment?: Environment;
   hasSandbox: boolean;
   /** Sentences for the user. */
   remedies: { install: string; signIn: string };
   /** It cuts a longer prompt without saying so. */
   maxPromptBytes?: number;
+  /** Its own words for failures. Those that any program may use are in failures.ts. */
+  failures: FailurePattern[];
   /** Spends no quota. Throws a `UserError` if the agent cannot work. */
-  probe(ask: Ask): Promise<Probed>;
+  probe(program: AgentProgram): Promise<Probed>;
   quota?: {
     /** Models with the same key draw on the same quota. */
     groupOf(model: string): string;
     /** For each model id: when its quota returns, if it is spent. */
-    spentUntil(ask: Ask, models: (string | null)[]): Promise<(number | null)[]>;
+    spentUntil(program: AgentProgram, models: (string | null)[]): Promise<(number | null)[]>;
   };
+  defaultMode: 'interactive' | 'oneShot';
   oneShot: {
     arguments(call: Call): string[];
     /** What to write to stdin, if not the bare prompt. */
     input?(prompt: string, args: string[]): string;
     /** Null for a program that prints plain text. */
-    read: ((event: StreamEvent, turn: Turn) => void) | null;
+    stream: StreamFormat | null;
+    /** Matches a line of stderr that only repeats the one before it. */
+    stderrNoise?: RegExp;
   };
   interactive?: {
     arguments(call: Call): string[];
-    environment?: Record<string, string>;
+    environment?: Environment;
     cues: ScreenCues;
   };
 }
 
-/** Runs the agent's program with these arguments, in `environment`. */
-export type Ask = ((args: string[]) => Promise<Captured>) & { environment: Environment };
+export type FailureCause =
+  | 'contextOverflow'
+  | 'noCredit'
+  | 'cannotStart'
+  | 'signedOut'
+  | 'unknownModel'
+  | 'badArguments'
+  /** A rate limit that is worded as a spent quota. */
+  | 'throttled'
+  | 'quota'
+  | 'rate'
+  | 'outage'
+  | 'network';
 
-export interface Model {
+export interface FailurePattern {
+  cause: FailureCause;
+  /** Tried on each line. */
+  pattern: RegExp;
+}
+
+/** The installed program, for short questions. */
+export interface AgentProgram {
+  run(args: string[]): Promise<Captured>;
+  environment: Environment;
+}
+
+export interface AgentModel {
   id: string;
   label: string;
 }
@@ -47,7 +73,7 @@ export interface Model {
 export interface Probed {
   version: string | null;
   /** Null if the agent cannot list them. */
-  models: Model[] | null;
+  models: AgentModel[] | null;
   /** What is known about the sign-in. */
   signIn: string;
 }
@@ -59,14 +85,23 @@ export interface Call {
   timeoutMs: number;
 }
 
-// biome-ignore lint/suspicious/noExplicitAny: agents add and drop fields between versions, so readers take what is there.
-export type StreamEvent = Record<string, any>;
+/** A stream of JSON events, one to a line. */
+export interface StreamFormat {
+  /** Returns the function that is given each event of this turn. */
+  newReader(turn: Turn, feed: Feed): (event: unknown) => void;
+  /** Knows a successful final event by its start, for one that is too long to parse and only repeats the reply. */
+  successStart?: RegExp;
+}
+
+/** Readable text for the dashboard and the session's log. */
+export interface Feed {
+  write(text: string): void;
+  /** On a line of its own. */
+  writeLine(text: string): void;
+}
 
 /** What a stream reader has learnt of the turn so far. */
 export interface Turn {
-  /** Adds readable text to the live feed; `line` on a line of its own. */
-  say(text: string): void;
-  line(text: string): void;
   /** The agent's final message. */
   reply: string;
   /** The final event has come. */
@@ -86,7 +121,10 @@ export interface Turn {
 }
 
 export type ScreenState =
-  | { kind: 'starting' | 'busy' | 'background' | 'trust' | 'survey' }
+  | { kind: 'starting' | 'busy' | 'background' }
+  /** Questions that the runner answers itself, by typing `keys`. */
+  | { kind: 'trust' | 'survey'; keys: string }
+  /** `draft` says whether the input box holds text. */
   | { kind: 'ready'; draft: boolean }
   | { kind: 'signedOut' | 'firstRun' | 'dialog'; text: string };
 
@@ -97,22 +135,18 @@ export interface ScreenCues {
   conversation(rows: string[]): string[];
   /** The row that starts the echo of a prompt. */
   echo: RegExp;
+  /** A row that only names keys, which is left out when the screen is quoted. */
+  keyHints: RegExp;
+  /** A row that reads like a failure, and is shown even when all is well. */
+  falseAlarm?: RegExp;
   /** From the rows after the prompt: the final message, and the program's error if that came last. */
   answer(rows: string[]): { reply: string[]; error: string | null };
   /** For an agent with no status codes: whether the conversation ends in its own mark of a finished turn. */
   isTurnOver?(rows: string[]): boolean;
-  /** The model that the screen names, if it names one. */
-  activeModel?(rows: string[]): string | null;
-}
-
-export const modelFlag = (flag: string, { model }: Call): string[] => (model === null ? [] : [flag, model]);
-
-/** Letters and digits only, so that `Gemini 3.8 Flash (High)`, `Gemini 3.8 Flash · high` and its id all agree. */
-export const modelKey = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
-
-export function versionIn(name: string, { code, stdout, stderr, problem }: Captured): string | null {
-  if (code === 0) return /\d+\.\d+[\w.-]*/.exec(stdout)?.[0] ?? null;
-  throw new UserError(
-    `"${name} --version" failed (${oneLine(stderr || problem || 'no answer')}). Reinstall it, or correct terminal.agentCommand.`,
-  );
+  /** For an agent that may start with another model than the one that it was given. */
+  activeModel?: {
+    /** The model that the screen names, if it names one. */
+    read(rows: string[]): string | null;
+    matches(shown: string, wanted: AgentModel): boolean;
+  };
 }

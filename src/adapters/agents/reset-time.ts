@@ -1,70 +1,93 @@
-const UNIT_MS: Record<string, number> = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const MINUTE_MS = 60_000;
+const UNIT_MS: Record<string, number> = { d: 24 * 60 * MINUTE_MS, h: 60 * MINUTE_MS, m: MINUTE_MS, s: 1000, ms: 1 };
+const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
+const WEEKDAYS = ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'];
+/** A clock time has no seconds, so one that has only just passed means now and not tomorrow. */
+const JUST_PASSED_MS = 10 * MINUTE_MS;
+
 const AMOUNT = String.raw`(\d+(?:\.\d+)?)\s*(ms|d(?:ays?)?|h(?:(?:ou)?rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)(?![a-z])`;
-const IN_A_WHILE = new RegExp(
+const WEEKDAY = String.raw`(?<weekday>${WEEKDAYS.join('|')})[a-z]*,?\s+`;
+const DATE = String.raw`(?<month>${MONTHS.join('|')})[a-z]*\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,?\s+(?:(?<year>\d{4}),?\s+)?(?:at\s+)?`;
+const TIME = String.raw`(?<hour>\d{1,2})(?::(?<minute>\d\d)|(?=\s*[ap]m))\s*(?<half>[ap]m)?`;
+const ZONE = String.raw`\s*\(?(?<zone>[a-z]+\/[\w/+-]+|UTC|GMT)(?<offset>[+-]\d{1,2}(?::?\d\d)?)?`;
+
+/** "Resets in 2h23m26s" */
+const AFTER_A_SPAN = new RegExp(
   String.raw`(?:resets?|refresh(?:es)?|again|retry)[ -](?:in|after):?\s+((?:${AMOUNT}(?:[\s,]|and)*)+)`,
   'i',
 );
-const MONTHS = 'jan feb mar apr may jun jul aug sep oct nov dec'.split(' ');
-const DAYS = 'sun mon tue wed thu fri sat'.split(' ');
-const AT_A_TIME = new RegExp(
-  String.raw`(?:resets?|try again)(?: at| on)?\s+(?:(?<weekday>${DAYS.join('|')})[a-z]*,?\s+)?` +
-    String.raw`(?:(?<month>${MONTHS.join('|')})[a-z]*\.? (?<day>\d{1,2})(?:st|nd|rd|th)?,?\s+(?:(?<year>\d{4}),?\s+)?(?:at\s+)?)?` +
-    String.raw`(?<hour>\d{1,2})(?::(?<minute>\d\d)|(?=\s*[ap]m))\s*(?<half>[ap]m)?(?:\s*\(?(?<zone>[a-z]+\/[\w/+-]+|UTC|GMT)(?<offset>[+-]\d{1,2}(?::?\d\d)?)?)?`,
+/** "resets Jan 30, 11:30am (Asia/Calcutta)" */
+const AT_A_CLOCK_TIME = new RegExp(
+  String.raw`(?:resets?|try again)(?: at| on)?\s+(?:${WEEKDAY})?(?:${DATE})?${TIME}(?:${ZONE})?`,
   'i',
 );
+const AT_EPOCH_SECONDS = /limit reached\|(\d{10})/i;
+const AT_AN_ISO_TIME = /(?:resets?|again) (?:at )?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))/i;
+
+/** The named groups of `AT_A_CLOCK_TIME`. */
+type ClockTime = Partial<Record<string, string>>;
 
 /** The reset time that a limit message states, in any of the agents' wordings. Null if it states none. */
 export function statedReset(message: string, now: number): number | null {
   const text = message.replace(/\s+/g, ' ');
-  const span = IN_A_WHILE.exec(text)?.[1];
-  if (span) {
-    const parts = [...span.toLowerCase().matchAll(new RegExp(AMOUNT, 'g'))];
-    return parts.reduce(
-      (time, [, amount, unit = '']) => time + Number(amount) * (UNIT_MS[unit] ?? UNIT_MS[unit.charAt(0)] ?? 0),
-      now,
-    );
-  }
-  const epoch = /limit reached\|(\d{10})/i.exec(text)?.[1];
-  if (epoch) return Number(epoch) * 1000;
-  const iso = /(?:resets?|again) (?:at )?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))/i.exec(text)?.[1];
-  if (iso) return Date.parse(iso);
-  const clock = AT_A_TIME.exec(text)?.groups;
-  return clock ? nextOccurrence(clock, now) : null;
+  const span = AFTER_A_SPAN.exec(text)?.[1];
+  if (span) return now + spanMs(span);
+  const epochSeconds = AT_EPOCH_SECONDS.exec(text)?.[1];
+  if (epochSeconds) return Number(epochSeconds) * 1000;
+  const isoTime = AT_AN_ISO_TIME.exec(text)?.[1];
+  if (isoTime) return Date.parse(isoTime);
+  const clockTime = AT_A_CLOCK_TIME.exec(text)?.groups;
+  return clockTime ? nextOccurrence(clockTime, now) : null;
 }
 
-function nextOccurrence(
-  { weekday, month, day, year, hour, minute, half, zone, offset }: Record<string, string | undefined>,
-  now: number,
-): number | null {
-  const offsetAt = (time: number): number => (offset ? offsetMs(offset) : zoneOffset(zone, time));
-  const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'pm' ? 12 : 0) : Number(hour);
-  const today = new Date(now + offsetAt(now));
-  for (let ahead = 0; ahead < 8; ahead++) {
-    const [y, m, d] = month
-      ? [year ? Number(year) : today.getUTCFullYear() + ahead, MONTHS.indexOf(month.toLowerCase()), Number(day)]
-      : [today.getUTCFullYear(), today.getUTCMonth(), today.getUTCDate() + ahead];
-    const wall = Date.UTC(y, m, d, hours, Number(minute ?? 0));
-    const time = wall - offsetAt(wall - offsetAt(wall));
-    const rightDay = month || !weekday || new Date(wall).getUTCDay() === DAYS.indexOf(weekday.toLowerCase());
-    // A clock time has no seconds, so one that has only just passed means now and not tomorrow.
-    if (year || (rightDay && time > now - 10 * 60_000)) return time;
+function spanMs(span: string): number {
+  let total = 0;
+  for (const [, amount, unit = ''] of span.toLowerCase().matchAll(new RegExp(AMOUNT, 'g'))) {
+    total += Number(amount) * (UNIT_MS[unit] ?? UNIT_MS[unit.charAt(0)] ?? 0);
   }
-  return null;
+  return total;
+}
+
+function nextOccurrence(stated: ClockTime, now: number): number | null {
+  const { zone, offset, half } = stated;
+  const offsetAt = (time: number): number => (offset ? offsetMs(offset) : zoneOffsetMs(zone, time));
+  const afternoon = half?.toLowerCase() === 'pm' ? 12 : 0;
+  const hours = half ? (Number(stated.hour) % 12) + afternoon : Number(stated.hour);
+  const times = possibleDays(stated, new Date(now + offsetAt(now))).map((day) => {
+    const onTheWall = day + (hours * 60 + Number(stated.minute ?? 0)) * MINUTE_MS;
+    // Twice, because the zone's offset may change between the first guess and the real time.
+    return onTheWall - offsetAt(onTheWall - offsetAt(onTheWall));
+  });
+  if (stated.year) return times[0] ?? null;
+  return times.find((time) => time > now - JUST_PASSED_MS) ?? null;
+}
+
+/** The starts of the days that may be meant, earliest first. They and `today` are the zone's dates, written as UTC. */
+function possibleDays({ weekday, month, day, year }: ClockTime, today: Date): number[] {
+  const thisYear = today.getUTCFullYear();
+  if (month) {
+    const years = year ? [Number(year)] : [thisYear, thisYear + 1];
+    return years.map((each) => Date.UTC(each, MONTHS.indexOf(month.toLowerCase()), Number(day)));
+  }
+  const daysAhead = [0, 1, 2, 3, 4, 5, 6, 7];
+  return daysAhead
+    .map((ahead) => Date.UTC(thisYear, today.getUTCMonth(), today.getUTCDate() + ahead))
+    .filter((start) => !weekday || WEEKDAYS[new Date(start).getUTCDay()] === weekday.toLowerCase());
 }
 
 /** With no zone, or one that is unknown, the time is local. */
-function zoneOffset(timeZone: string | undefined, time: number): number {
+function zoneOffsetMs(timeZone: string | undefined, time: number): number {
   try {
-    return offsetMs(
-      new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }).format(time).split('GMT')[1] ?? '',
-    );
+    const written = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' }).format(time);
+    return offsetMs(written.split('GMT')[1] ?? '');
   } catch {
-    return zoneOffset(undefined, time);
+    return zoneOffsetMs(undefined, time);
   }
 }
 
+/** From `+5`, `-11`, `+0530` or `+5:30`. Nothing is UTC. */
 function offsetMs(offset: string): number {
-  const [, sign, hours = 0, minutes = 0] =
-    /([+-])(\d{1,2}?):?(\d\d)?$/.exec(offset.replace(/^([+-])(\d\d)$/, '$1$2:00')) ?? [];
-  return (sign === '-' ? -1 : 1) * (Number(hours) * 60 + Number(minutes)) * 60_000;
+  const [, sign, hours = 0, minutes = 0] = /^([+-])(\d{1,2}?):?(\d\d)?$/.exec(offset) ?? [];
+  const milliseconds = (Number(hours) * 60 + Number(minutes)) * MINUTE_MS;
+  return sign === '-' ? -milliseconds : milliseconds;
 }

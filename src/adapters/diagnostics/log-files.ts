@@ -2,6 +2,10 @@ import { appendFileSync } from 'node:fs';
 import { pino } from 'pino';
 import { ensureParentDir } from '../store/folders.ts';
 import type { DiagnosticLogger } from './logger.ts';
+import { withSourcePositions } from './source-maps.ts';
+
+/** A whole prompt may be an argument. */
+const MAX_TEXT_CHARACTERS = 4000;
 
 export interface LogFileOptions {
   runFolder: string;
@@ -14,15 +18,26 @@ export interface LogFileOptions {
 /** A pino logger. `run.log` gets every line, and each task's `task.log` those that were written while it was worked on. */
 export function openLogFiles({ runFolder, taskFolders, mask, verbose }: LogFileOptions): DiagnosticLogger {
   const write = (line: string): void => {
-    const masked = mask(line);
+    const cleaned = cleanLine(line, mask);
     const names = ['run.log', ...taskFolders().map((folder) => `${folder}/task.log`)];
     try {
       // Synchronous, so that the last lines before a kill are there.
-      for (const name of names) appendFileSync(ensureParentDir(runFolder, name), masked, { mode: 0o600 });
+      for (const name of names) appendFileSync(ensureParentDir(runFolder, name), cleaned, { mode: 0o600 });
     } catch {
       // Diagnosis must not add a fault to the one that it is about.
     }
   };
   const level = verbose ? 'debug' : 'info';
   return pino({ level, base: { pid: process.pid }, timestamp: pino.stdTimeFunctions.isoTime }, { write });
+}
+
+/** Each text is masked as it was before JSON escaped it, and before it is cut, or a secret would not be recognised. */
+function cleanLine(line: string, mask: LogFileOptions['mask']): string {
+  const clean = (key: string, value: unknown): unknown => {
+    if (typeof value !== 'string') return value;
+    if (key === 'stack') return mask(withSourcePositions(value));
+    const masked = mask(value);
+    return masked.length > MAX_TEXT_CHARACTERS ? `${masked.slice(0, MAX_TEXT_CHARACTERS)}…` : masked;
+  };
+  return `${JSON.stringify(JSON.parse(line), clean)}\n`;
 }

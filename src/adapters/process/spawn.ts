@@ -42,7 +42,7 @@ export function spawnOnPipes(spec: ProcessSpec, tree?: ProcessTree): ChildProces
 export async function spawnInPty(
   spec: ProcessSpec,
   size: { cols: number; rows: number },
-  tree: ProcessTree,
+  tree?: ProcessTree,
 ): Promise<IPty> {
   // It has no build for some systems, where everything else must still work.
   const pty = await import('node-pty');
@@ -58,12 +58,24 @@ export async function spawnInPty(
   });
   // ConPTY has no pid to give until it has connected.
   const pid = child.pid || undefined;
-  tree.adopt(pid);
-  if (!isWindows) drainOnExit(child);
+  tree?.adopt(pid);
+  if (isWindows) releaseAfterEnd(child, tree);
+  else drainOnExit(child);
   const logExit = logSpawn(spec, pid);
   // node-pty reports a killed child with the exit code 0.
   child.onExit(({ exitCode, signal }) => logExit(signal ? null : exitCode, signal || null));
   return child;
+}
+
+/** ConPTY holds its handles until it has seen the exit or is told of it. */
+function releaseAfterEnd(child: IPty, tree: ProcessTree | undefined): void {
+  let hasExited = false;
+  child.onExit(() => {
+    hasExited = true;
+  });
+  tree?.afterEnd(() => {
+    if (!hasExited) child.kill();
+  });
 }
 
 function environmentOf({ env, cwd }: ProcessSpec, tree: ProcessTree | undefined): ProcessSpec['env'] {

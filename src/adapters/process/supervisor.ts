@@ -13,6 +13,8 @@ export interface ProcessTree {
   tag: Record<string, string>;
   /** Takes charge of a child that was started as the leader of a new group. */
   adopt(pid: number | undefined): void;
+  /** For what must wait until they are all dead. */
+  afterEnd(action: () => void): void;
   /** Resolves when every process of the tree is dead, and rejects if that cannot be shown. */
   end(): Promise<void>;
 }
@@ -53,6 +55,11 @@ export class Supervisor {
     process.env[this.tagName] = RUNNER_TAG_VALUE;
   }
 
+  /** Null until it has been started. */
+  get watchdogPid(): number | null {
+    return this.watchdog?.pid ?? null;
+  }
+
   /** From now on, processes are killed without a wait for them to exit. */
   skipGracePeriod(): void {
     this.skipsGracePeriod = true;
@@ -62,8 +69,14 @@ export class Supervisor {
     const tagValue = String(++this.treeCount);
     const proof = this.proofFor(tagValue);
     let adopted: Promise<void> = Promise.resolve();
+    const afterwards: (() => void)[] = [];
     let ending: Promise<void> | undefined;
     const tracker = setInterval(() => void this.track(proof), platform.trackEveryMs).unref();
+    const end = async (): Promise<void> => {
+      clearInterval(tracker);
+      await adopted.finally(() => this.endTree(proof));
+      for (const action of afterwards) action();
+    };
     this.proofs.add(proof);
     return {
       tag: { [this.tagName]: tagValue },
@@ -73,9 +86,9 @@ export class Supervisor {
         // A failure is reported when the tree is ended.
         adopted.catch(() => {});
       },
+      afterEnd: (action) => afterwards.push(action),
       end: () => {
-        clearInterval(tracker);
-        ending ??= adopted.finally(() => this.endTree(proof));
+        ending ??= end();
         return ending;
       },
     };

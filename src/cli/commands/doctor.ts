@@ -1,4 +1,5 @@
-import { type Diagnosis, diagnose, diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
+import { type Diagnosis, diagnose } from '../../adapters/diagnostics/diagnosis.ts';
+import { diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import type { Project } from '../../adapters/workspace/project.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';

@@ -1,10 +1,10 @@
 import * as z from 'zod';
+import { AGENT_NAMES } from './agent-names.ts';
 import { MAX_TIMEOUT_MINUTES, taskOptionsSchema, text } from './task-options.ts';
 
 // Compiling a parser takes longer than the few parses that a launch makes.
 z.config({ jitless: true });
 
-export const AGENT_NAMES = ['agy', 'codex', 'gemini', 'claude', 'custom'] as const;
 export type AgentName = (typeof AGENT_NAMES)[number];
 
 const boolean = (value: boolean, help: string) => z.boolean().default(value).describe(help);

@@ -1,5 +1,6 @@
 import type { ChecklistItem } from '../checklist/model.ts';
-import { AGENT_NAMES, type Settings } from '../config/schema.ts';
+import { AGENT_NAMES } from '../config/agent-names.ts';
+import type { Settings } from '../config/schema.ts';
 import type { Target } from './ports.ts';
 
 /** `model`, `agent:model`, or an agent alone for its default model. */

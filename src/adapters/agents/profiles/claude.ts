@@ -1,54 +1,33 @@
+import * as z from 'zod';
 import { UserError } from '../../../engine/errors.ts';
 import { sum } from '../../../engine/text/format.ts';
-import { modelFlag, type Profile, type StreamEvent, type Turn, versionIn } from '../profile.ts';
-import { toolLine, toolOutput } from '../turn.ts';
+import type { Feed, Profile, Turn } from '../profile.ts';
+import { askVersion, modelFlag } from './command-line.ts';
+import { number, optional, showToolCall, showToolOutput, text, toolParameters } from './events.ts';
 
 const SIGN_IN = 'Run "claude" once and sign in, or set ANTHROPIC_API_KEY.';
-const TOKEN_FIELDS = ['input_tokens', 'output_tokens', 'cache_creation_input_tokens', 'cache_read_input_tokens'];
-
-function readEvent(event: StreamEvent, turn: Turn): void {
-  const blocks: StreamEvent[] = Array.isArray(event.message?.content) ? event.message.content : [];
-  for (const block of blocks) {
-    if (event.type === 'assistant' && block.type === 'text') turn.line(String(block.text));
-    else if (block.type === 'tool_use') turn.line(toolLine(block.name, block.input));
-    else if (block.type === 'tool_result') toolOutput(turn, block.content);
-  }
-  if (event.type === 'system' && event.subtype === 'init') turn.model = event.model ?? null;
-  else if (event.subtype === 'api_retry') turn.line(`⚠ retrying after ${event.error ?? event.error_status}`);
-  else if (event.type === 'rate_limit_event') {
-    const { status, resetsAt } = event.rate_limit_info ?? {};
-    turn.resetAt = status === 'rejected' && resetsAt ? resetsAt * 1000 : null;
-  } else if (event.type === 'result') readResult(event, turn);
-}
-
-function readResult(result: StreamEvent, turn: Turn): void {
-  turn.finished = true;
-  turn.tokens = result.usage ? sum(TOKEN_FIELDS.map((field) => result.usage[field] ?? 0)) : null;
-  turn.costUsd = result.total_cost_usd ?? null;
-  // "success" can come with is_error, and then the result is the program's words and not the model's.
-  if (result.subtype === 'success' && !result.is_error) turn.reply = String(result.result ?? '');
-  else {
-    const status = result.api_error_status
-      ? `status ${result.api_error_status}`
-      : turn.resetAt && 'usage limit reached';
-    turn.error = [result.result ?? result.errors?.join('\n') ?? result.subtype, status].filter(Boolean).join('\n');
-  }
-}
 
 export const claude: Profile = {
   program: 'claude',
-  get credentials(): RegExp {
-    const cloud = process.env.CLAUDE_CODE_USE_BEDROCK ? '|AWS_' : process.env.CLAUDE_CODE_USE_VERTEX ? '|GOOGLE_' : '';
-    return new RegExp(`^(ANTHROPIC_|CLAUDE_${cloud})`);
+  credentials(environment) {
+    if (environment.CLAUDE_CODE_USE_BEDROCK) return /^(ANTHROPIC_|CLAUDE_|AWS_)/;
+    if (environment.CLAUDE_CODE_USE_VERTEX) return /^(ANTHROPIC_|CLAUDE_|GOOGLE_)/;
+    return /^(ANTHROPIC_|CLAUDE_)/;
   },
   hasSandbox: false,
   remedies: { install: 'Install Claude Code', signIn: SIGN_IN },
-  async probe(ask) {
-    const version = versionIn('claude', await ask(['--version']));
-    const isSignedIn = (await ask(['auth', 'status'])).code === 0;
-    if (!isSignedIn && !ask.environment.ANTHROPIC_API_KEY) throw new UserError(`claude is not signed in. ${SIGN_IN}`);
-    return { version, models: null, signIn: isSignedIn ? 'signed in' : 'by key, which the first session will test' };
+  failures: [
+    { cause: 'unknownModel', pattern: /issue with the selected model/i },
+    { cause: 'quota', pattern: /hit your .{0,30}limit/i },
+  ],
+  async probe(program) {
+    const version = await askVersion('claude', program);
+    const status = await program.run(['auth', 'status']);
+    if (status.code === 0) return { version, models: null, signIn: 'signed in' };
+    if (!program.environment.ANTHROPIC_API_KEY) throw new UserError(`claude is not signed in. ${SIGN_IN}`);
+    return { version, models: null, signIn: 'by key, which the first session will test' };
   },
+  defaultMode: 'oneShot',
   oneShot: {
     arguments: (call) => [
       '-p',
@@ -56,8 +35,65 @@ export const claude: Profile = {
       'stream-json',
       '--verbose',
       '--dangerously-skip-permissions',
-      ...modelFlag('--model', call),
+      ...modelFlag(call),
     ],
-    read: readEvent,
+    stream: { newReader: (turn, feed) => (json) => readEvent(eventSchema.parse(json), turn, feed) },
   },
 };
+
+const eventSchema = z.lazy(() => {
+  const block = z.object({ type: text, text, name: text, input: toolParameters, content: text });
+  return z.object({
+    type: text,
+    subtype: text,
+    model: text,
+    message: optional(z.object({ content: optional(z.array(block)) })),
+    error: text,
+    error_status: number,
+    rate_limit_info: optional(z.object({ status: text, resetsAt: number })),
+    result: text,
+    is_error: optional(z.boolean()),
+    errors: optional(z.array(z.string())),
+    api_error_status: number,
+    total_cost_usd: number,
+    usage: optional(
+      z.object({
+        input_tokens: number,
+        output_tokens: number,
+        cache_creation_input_tokens: number,
+        cache_read_input_tokens: number,
+      }),
+    ),
+  });
+});
+
+type ClaudeEvent = z.infer<typeof eventSchema>;
+
+function readEvent(event: ClaudeEvent, turn: Turn, feed: Feed): void {
+  for (const block of event.message?.content ?? []) {
+    if (event.type === 'assistant' && block.type === 'text') feed.writeLine(block.text ?? '');
+    else if (block.type === 'tool_use') showToolCall(feed, block.name, block.input);
+    else if (block.type === 'tool_result') showToolOutput(feed, block.content);
+  }
+  if (event.type === 'system' && event.subtype === 'init') turn.model = event.model ?? null;
+  else if (event.subtype === 'api_retry') feed.writeLine(`⚠ retrying after ${event.error ?? event.error_status}`);
+  else if (event.type === 'rate_limit_event') {
+    const { status, resetsAt } = event.rate_limit_info ?? {};
+    turn.resetAt = status === 'rejected' && resetsAt ? resetsAt * 1000 : null;
+  } else if (event.type === 'result') readResult(event, turn);
+}
+
+function readResult(event: ClaudeEvent, turn: Turn): void {
+  turn.finished = true;
+  turn.tokens = event.usage ? sum(Object.values(event.usage).map((count) => count ?? 0)) : null;
+  turn.costUsd = event.total_cost_usd ?? null;
+  // "success" can come with is_error, and then the result is the program's words and not the model's.
+  if (event.subtype === 'success' && !event.is_error) {
+    turn.reply = event.result ?? '';
+    return;
+  }
+  const lines = [event.result ?? event.errors?.join('\n') ?? event.subtype];
+  if (event.api_error_status) lines.push(`status ${event.api_error_status}`);
+  else if (turn.resetAt !== null) lines.push('usage limit reached');
+  turn.error = lines.filter(Boolean).join('\n');
+}

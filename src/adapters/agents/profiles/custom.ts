@@ -1,11 +1,18 @@
 import type { Profile } from '../profile.ts';
+import { agy } from './agy.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
+import { gemini } from './gemini.ts';
 
 /** Any program: its arguments come from the settings, and what it prints is its reply. */
 export const custom: Profile = {
   program: null,
-  credentials: null,
+  credentials: () => null,
   hasSandbox: false,
   remedies: { install: 'Install it', signIn: 'Sign in to the agent, or list its key in terminal.passEnvironment.' },
+  // It is often a script around one of these.
+  failures: [agy, claude, codex, gemini].flatMap((profile) => profile.failures),
   probe: async () => ({ version: null, models: null, signIn: 'not checked for a custom agent' }),
-  oneShot: { arguments: () => [], read: null },
+  defaultMode: 'oneShot',
+  oneShot: { arguments: () => [], stream: null },
 };

@@ -1,0 +1,111 @@
+import { plainText } from '../../../engine/text/clean.ts';
+import { LineSplitter } from '../../process/lines.ts';
+import { afterEcho } from '../echo.ts';
+import type { Feed, Turn } from '../profile.ts';
+import type { TurnContext } from '../transport.ts';
+
+const MAX_EVENT_CHARACTERS = 4_000_000;
+const MAX_REPLY_CHARACTERS = 200_000;
+const MAX_STDERR_CHARACTERS = 20_000;
+const LAST_WORDS_CHARACTERS = 2000;
+const STACK_FRAME = /^\s+at /;
+
+/** All that a one-shot turn printed, less any echo of the prompt. */
+export interface TurnOutput {
+  turn: Turn;
+  hasEvents: boolean;
+  /** What stdout held other than events. From a program that prints plain text, that is the reply. */
+  plain: string;
+  stderr: string;
+}
+
+/** Follows one turn on stdout and stderr, in bounded memory. */
+export class TurnReader {
+  readonly turn: Turn = {
+    reply: '',
+    finished: false,
+    error: null,
+    mayHaveRecovered: false,
+    failure: null,
+    stalled: null,
+    resetAt: null,
+    tokens: null,
+    costUsd: null,
+    model: null,
+  };
+  private readonly lines = new LineSplitter(MAX_EVENT_CHARACTERS, (line, wasCut) => this.takeLine(line, wasCut));
+  private readonly readEvent: ((event: unknown) => void) | undefined;
+  private hasEvents = false;
+  private plain = '';
+  private stderr = '';
+
+  constructor(
+    private readonly context: TurnContext,
+    private readonly feed: Feed,
+  ) {
+    this.readEvent = context.profile.oneShot.stream?.newReader(this.turn, feed);
+  }
+
+  push(text: string, stream: 'stdout' | 'stderr'): void {
+    if (stream === 'stderr') this.takeStderr(text);
+    else if (this.readEvent) this.lines.push(text);
+    else this.takePlain(text);
+  }
+
+  /** A plain-text program has no final event: a marker as its last words must do. */
+  seemsFinished(): boolean {
+    if (this.hasEvents) return this.turn.finished;
+    const lastWords = afterEcho(this.plain.slice(-LAST_WORDS_CHARACTERS), this.context.prompt);
+    return this.context.isConclusive(lastWords.trimEnd().split('\n').at(-1) ?? '');
+  }
+
+  end(): TurnOutput {
+    this.lines.end();
+    const { prompt } = this.context;
+    return {
+      turn: this.turn,
+      hasEvents: this.hasEvents,
+      plain: afterEcho(plainText(this.plain), prompt),
+      stderr: afterEcho(plainText(this.stderr), prompt).trim(),
+    };
+  }
+
+  private takeLine(line: string, wasCut: boolean): void {
+    if (!line.startsWith('{"')) {
+      this.takePlain(`${line}\n`);
+      return;
+    }
+    const event = wasCut ? null : parseJson(line);
+    if (event === null) {
+      if (this.context.profile.oneShot.stream?.successStart?.test(line)) this.turn.finished = true;
+      this.feed.writeLine('(an event that could not be read was left out)');
+      return;
+    }
+    this.hasEvents = true;
+    this.readEvent?.(event);
+    this.turn.reply = keepEnd(this.turn.reply, MAX_REPLY_CHARACTERS);
+  }
+
+  private takePlain(text: string): void {
+    this.plain = keepEnd(this.plain + text, MAX_REPLY_CHARACTERS);
+    this.feed.write(text);
+  }
+
+  private takeStderr(text: string): void {
+    this.stderr = keepEnd(this.stderr + text, MAX_STDERR_CHARACTERS);
+    const { stderrNoise } = this.context.profile.oneShot;
+    const linesWithEndings = text.split(/(?<=\n)/);
+    this.feed.write(linesWithEndings.filter((line) => !STACK_FRAME.test(line) && !stderrNoise?.test(line)).join(''));
+  }
+}
+
+/** The text may grow to twice the length before it is cut, so that it is not copied for every piece. */
+const keepEnd = (text: string, length: number): string => (text.length > 2 * length ? text.slice(-length) : text);
+
+function parseJson(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,48 @@
+import type { ChecklistItem } from '../../engine/checklist/model.ts';
+import { allTargets } from '../../engine/session/targets.ts';
+import { formatClock } from '../../engine/text/format.ts';
+import { resolveModel } from '../agents/models.ts';
+import { probeAgent, type ReadyAgent } from '../agents/probe.ts';
+import { LaunchRecord } from '../process/launch-record.ts';
+import { Supervisor } from '../process/supervisor.ts';
+import type { Project } from '../workspace/project.ts';
+import { type Diagnosis, diagnose, type Finding } from './diagnosis.ts';
+
+const DEFAULT_MODEL = "the agent's own default";
+
+/** Only the agents that the settings or `tasks` name are probed. */
+export async function diagnoseAgents({ settings, workspace }: Project, tasks: ChecklistItem[]): Promise<Diagnosis[]> {
+  const supervisor = new Supervisor(await LaunchRecord.unsaved(), settings.timeout.sessionTeardownSeconds * 1000);
+  const targets = allTargets(tasks, settings);
+  const results: Diagnosis[] = [];
+  for (const agent of new Set(targets.map((target) => target.agent))) {
+    const probing = probeAgent(agent, { settings, workspace, supervisor, environment: process.env });
+    const diagnosis = await diagnose(`agent ${agent}`, async () => describeAgent(await probing));
+    results.push(diagnosis);
+    if (diagnosis.status === 'failed') continue;
+    for (const { model } of targets.filter((target) => target.agent === agent)) {
+      results.push(await diagnose(`model ${model ?? `of ${agent}`}`, async () => examineModel(await probing, model)));
+    }
+  }
+  return results;
+}
+
+function describeAgent({ path, version, signIn }: ReadyAgent): string {
+  return `${version ? `${path} ${version}` : path}; sign-in: ${signIn}`;
+}
+
+async function examineModel({ models, spentUntil }: ReadyAgent, wanted: string | null): Promise<Finding> {
+  if (!models)
+    return wanted === null ? DEFAULT_MODEL : 'this agent cannot list its models; the first session will tell';
+  const model = wanted === null ? null : resolveModel(wanted, models);
+  const name = model?.label ?? DEFAULT_MODEL;
+  // The default could be any of them.
+  const ids = model ? [model.id] : models.map(({ id }) => id);
+  const resets = await spentUntil(ids);
+  const spent = ids.filter((_, index) => resets[index]);
+  if (spent.length === 0) return `${name}; no quota is known to be spent`;
+  const until = formatClock(Math.max(...resets.map((time) => time ?? 0)), Date.now());
+  return {
+    warning: `${name}; the quota of ${spent.join(', ')} is spent until ${until}. A run waits for it, unless modelConfig.fallbackModels names another.`,
+  };
+}

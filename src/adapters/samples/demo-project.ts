@@ -1,0 +1,32 @@
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { SAMPLE_FILES, SAMPLE_SCRIPT } from '../../../demo/sample.ts';
+import { asset } from '../assets.ts';
+import { platform } from '../process/platform.ts';
+
+/** Writes the sample project into a new temporary folder, with the simulator as its agent. Returns its workspace. */
+export function createDemoProject(): string {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-runner-demo-')));
+  const workspace = join(home, 'shop');
+  const scriptFile = join(home, 'script.json');
+  writeFileSync(scriptFile, JSON.stringify(SAMPLE_SCRIPT));
+  const settings = {
+    retry: { backoffBaseSeconds: 2 },
+    terminal: { agentCommand: installSimulator(home), environmentVariables: { AGY_SIMULATOR_SCRIPT: scriptFile } },
+  };
+  const files = { ...SAMPLE_FILES, 'agy-runner.json': JSON.stringify(settings, null, 2) };
+  for (const [name, text] of Object.entries(files)) {
+    const path = join(workspace, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, text);
+  }
+  return workspace;
+}
+
+/** Returns the program that starts it. */
+function installSimulator(folder: string): string {
+  const shims = platform.shims('agy', [process.execPath, asset('agy-simulator.js')]);
+  for (const [name, text] of Object.entries(shims)) writeFileSync(join(folder, name), text, { mode: 0o755 });
+  return join(folder, Object.keys(shims).at(-1) ?? '');
+}

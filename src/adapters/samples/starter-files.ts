@@ -1,0 +1,83 @@
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { oneLine } from '../../engine/text/clean.ts';
+import { showCommand } from '../../engine/text/format.ts';
+import { asset } from '../assets.ts';
+import { CheckDetector } from '../checks/detect.ts';
+import { checklistName, type Project } from '../workspace/project.ts';
+
+const MAX_COMMAND_CHARACTERS = 1000;
+const EXAMPLE_CHECK = { name: 'test', command: 'make test', folder: '' };
+
+const SAMPLE_TASKS = `# Tasks
+
+Each box gets a fresh agent session, and is ticked when the runner has verified the work.
+Replace these with your own.
+
+- [ ] 1. Add a test for the most important behaviour that has none
+  Lines under a task are its details, and the agent gets them too.
+- [ ] 2. Describe how to run the tests in the README
+`;
+
+export interface StarterFile {
+  path: string;
+  /** False if it was there already, and has been left alone. */
+  isNew: boolean;
+}
+
+/** Writes the settings and the checklist, where they are missing. */
+export function writeStarterFiles(project: Project, newSettingsFile: string | null): StarterFile[] {
+  const settingsFile = newSettingsFile ?? project.settingsFile ?? join(project.workspace, 'agy-runner.yaml');
+  const schema = pathToFileURL(asset('..', 'agy-runner.schema.json')).href;
+  const settings = settingsFile.endsWith('.json') ? jsonSettings(schema) : yamlSettings(project, schema);
+  return [createIfMissing(settingsFile, settings), createIfMissing(project.tasksFile, SAMPLE_TASKS)];
+}
+
+/** The full path of a settings file that the user named and that does not exist yet. */
+export const missingSettingsFile = (named: string | undefined): string | null =>
+  named !== undefined && !existsSync(named) ? resolve(named) : null;
+
+function createIfMissing(path: string, text: string): StarterFile {
+  if (existsSync(path)) return { path, isNew: false };
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, { flag: 'wx' });
+  return { path, isNew: true };
+}
+
+const jsonSettings = (schema: string): string => `${JSON.stringify({ $schema: schema }, null, 2)}\n`;
+
+/** The checks are written as comments: naming them would switch off the detection of those that later tasks add. */
+function yamlSettings(project: Project, schema: string): string {
+  const detected = new CheckDetector(project.workspace, project.settings).detect();
+  const checks = detected.filter(({ stage }) => stage !== 'install');
+  const entries = checks.length > 0 ? checks.map(commandEntry) : [commandEntry(EXAMPLE_CHECK)];
+  const aboutChecks =
+    checks.length > 0
+      ? 'These checks were detected, and run without being named here.'
+      : 'No checks were detected. They are sought again after each task.';
+  return `# yaml-language-server: $schema=${schema}
+# Every setting is optional, and flags win over this file.
+
+tasksFile: ${JSON.stringify(checklistName(project))}
+# model: gemini-3.8-flash-high   # "agy models" lists them; unset, the agent's own
+
+retry:
+  maxRetries: 3   # attempts after the first
+
+git:
+  commit: false   # true: one commit for each verified task
+
+# ${aboutChecks} To choose your own:
+# build:
+#   commands:
+${entries.join('\n')}
+`;
+}
+
+function commandEntry({ name, command, folder }: typeof EXAMPLE_CHECK): string {
+  const line = folder ? `${showCommand(['cd', folder])} && ${command}` : command;
+  const quotedName = JSON.stringify(oneLine(name));
+  const quotedCommand = JSON.stringify(oneLine(line, MAX_COMMAND_CHARACTERS));
+  return `#     - { name: ${quotedName}, command: ${quotedCommand} }`;
+}

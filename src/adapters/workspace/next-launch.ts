@@ -1,0 +1,21 @@
+import { existsSync } from 'node:fs';
+import { emptyState, type RunState } from '../../engine/log/state.ts';
+import { findResumable } from './open-run.ts';
+import type { Project } from './project.ts';
+import { runPaths } from './run-paths.ts';
+
+export interface NextLaunch {
+  /** The run that would be resumed, or an empty state. */
+  resumed: RunState;
+  workspace: string;
+  tasksFile: string;
+}
+
+/** Where the next launch would work, and on what. It only reads. */
+export async function findNextLaunch(project: Project): Promise<NextLaunch> {
+  const resumed = (await findResumable(project))?.state ?? emptyState();
+  const paths = resumed.started && runPaths(project, resumed.started.runId, resumed.started.worktree);
+  // A worktree that has gone would be made again, with a copy of the project's checklist.
+  const { workspace, tasksFile } = paths && existsSync(paths.tasksFile) ? paths : project;
+  return { resumed, workspace, tasksFile };
+}

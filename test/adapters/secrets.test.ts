@@ -116,6 +116,18 @@ describe('masking', () => {
   });
 });
 
+describe('a scan', () => {
+  test('finds each secret once and on its line, wherever the chunks and pieces of a long file end', async () => {
+    const lines = Array.from({ length: 300 }, () => `${'.'.repeat(601)} ${TOKEN}`);
+    async function* chunks() {
+      yield* lines.join('\n').match(/[\s\S]{1,7001}/g);
+    }
+    const found = await keeperOf({}).scan('keys.txt', chunks());
+    expect(found.map(({ line }) => line)).toEqual(lines.map((_, index) => index + 1));
+    expect(new Set(found.map(({ value }) => value))).toEqual(new Set([TOKEN]));
+  });
+});
+
 describe('an event', () => {
   const at = '2026-01-02T03:04:05.000Z';
   const maskEverything = (event) => maskBySchema(runEventSchema, event, () => '#');

@@ -68,3 +68,11 @@ test("secrets that read like the log's own words do not alter a run", async () =
   expect(project.flags()).toEqual(['noChecks']);
   expect(project.state().ended.outcome).toBe('completed');
 });
+
+test('a large or binary file does not hide a new token, and is not blamed for one that it had before', async () => {
+  const padding = 'some rows of data\n'.repeat(250_000);
+  const write = { 'new.csv': padding + TOKEN, 'old.bin': `\0 ${TOKEN} more`, 'new.bin': `\0 ${TOKEN}` };
+  const project = new InProcessProject({ files: { 'old.bin': `\0 ${TOKEN}` }, rules: [{ steps: [{ write }] }] });
+  await project.exits(2);
+  expect(project.halt().reason).toBe('secrets: GITHUB_TOKEN in new.bin:1, GITHUB_TOKEN in new.csv:250001');
+});

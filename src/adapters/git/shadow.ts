@@ -4,6 +4,7 @@ import type { Change } from '../../engine/verify/changes.ts';
 import type { Environment } from '../process/child.ts';
 import type { Location } from './locate.ts';
 import { git } from './plumbing.ts';
+import { streamBlob } from './stream-blob.ts';
 
 const CONFIG = `[core]
   repositoryformatversion = 0
@@ -74,6 +75,10 @@ export class Shadow {
       at = start + size + 1;
     }
     return blobs;
+  }
+
+  stream(id: string): AsyncIterable<string> {
+    return streamBlob(id, { cwd: this.workspace, env: this.env });
   }
 
   async blob(id: string | null): Promise<Buffer | null> {

@@ -72,6 +72,10 @@ export class GitSnapshots implements Snapshots {
     };
   }
 
+  stream(blob: string): AsyncIterable<string> {
+    return this.shadow.stream(blob);
+  }
+
   async patch(from: string, to: string, changes: Change[]): Promise<string> {
     return (await this.diff(from, to, changes, '-p')).toString();
   }

@@ -1,6 +1,6 @@
 import { join, resolve } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
-import type { FoundSecret, Secrets } from '../../engine/verify/ports.ts';
+import type { Content, FoundSecret, Secrets } from '../../engine/verify/ports.ts';
 import { isEnvFile, readEnvFile, variablesIn, walkWorkspace } from './env-files.ts';
 import { secretOf } from './environment.ts';
 import { Masker } from './masker.ts';
@@ -29,11 +29,11 @@ export class SecretKeeper extends Masker implements Secrets {
     for (const listing of listings) this.spare(listing);
   }
 
-  async scan(path: string, text: string): Promise<FoundSecret[]> {
+  async scan(path: string, content: Content): Promise<FoundSecret[]> {
     const { findSecrets } = await import('./secretlint.ts');
-    if (isEnvFile(path)) this.addEnvFile(path, text);
+    if (isEnvFile(path) && typeof content === 'string') this.addEnvFile(path, content);
     this.spare(path);
-    const found = await findSecrets(path, text);
+    const found = await findSecrets(path, content);
     for (const { value, inUrl } of found) {
       if (!inUrl) for (const piece of piecesToMask(value)) this.add(piece, null, null);
     }

@@ -1,7 +1,8 @@
 import { extname } from 'node:path';
 import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
-import type { FoundSecret } from '../../engine/verify/ports.ts';
+import { countMatches } from '../../engine/text/patterns.ts';
+import { type Content, type FoundSecret, MAX_SECRETS_PER_FILE } from '../../engine/verify/ports.ts';
 
 // Registered one by one, because the preset also brings the rule that lets a comment switch the others off.
 const RULES = rules
@@ -23,9 +24,9 @@ const PLACEHOLDER =
 const MIN_VALUE_CHARACTERS = 16;
 
 /** A file is scanned a piece at a time: the scanner's memory grows with the text, and its time with the square of the hits. */
-export const SCAN_PIECE_CHARACTERS = 64_000;
+const PIECE_CHARACTERS = 64_000;
 /** Each piece is read with this much of its neighbours, which is more than the longest private key. */
-const SCAN_MARGIN_CHARACTERS = 16_000;
+const MARGIN_CHARACTERS = 16_000;
 
 interface Hit {
   start: number;
@@ -34,22 +35,43 @@ interface Hit {
   inUrl: boolean;
 }
 
-export async function findSecrets(path: string, content: string): Promise<FoundSecret[]> {
+export async function findSecrets(path: string, content: Content): Promise<FoundSecret[]> {
   const found: FoundSecret[] = [];
-  const lineAt = lineCounter(content);
-  for (let from = 0; from < content.length; from += SCAN_PIECE_CHARACTERS) {
-    const to = from + SCAN_PIECE_CHARACTERS;
-    const offset = Math.max(0, from - SCAN_MARGIN_CHARACTERS);
-    const text = content.slice(offset, to + SCAN_MARGIN_CHARACTERS);
+  let line = 1;
+  for await (const { text, from, to } of piecesOf(content)) {
+    let counted = from;
+    const lineAt = (position: number): number => {
+      line += countMatches(text.slice(counted, position), /\n/g);
+      counted = position;
+      return line;
+    };
     const hits = [...(await presetHits(path, text)), ...ownHits(text)].sort((one, other) => one.start - other.start);
     for (const { start, value, what, inUrl } of hits) {
-      const isInMargin = offset + start < from || offset + start >= to;
+      const isInMargin = start < from || start >= to;
       if (isInMargin || isPlaceholder(value)) continue;
-      // A copy, because a slice of a string keeps the whole file in memory for as long as the value is masked.
-      found.push({ value: structuredClone(value), what, inUrl, line: lineAt(offset + start) });
+      // A copy, because a slice of a string keeps all of that string in memory for as long as the value is masked.
+      found.push({ value: structuredClone(value), what, inUrl, line: lineAt(start) });
+      if (found.length === MAX_SECRETS_PER_FILE) return found;
     }
+    line = lineAt(to);
   }
   return found;
+}
+
+/** Each piece lies between `from` and `to` in its `text`, and the rest of that is its margins. */
+async function* piecesOf(content: Content): AsyncGenerator<{ text: string; from: number; to: number }> {
+  let unread = '';
+  let from = 0;
+  for await (const chunk of typeof content === 'string' ? [content] : content) {
+    unread += chunk;
+    while (unread.length >= from + PIECE_CHARACTERS + MARGIN_CHARACTERS) {
+      const to = from + PIECE_CHARACTERS;
+      yield { text: unread.slice(0, to + MARGIN_CHARACTERS), from, to };
+      unread = unread.slice(to - MARGIN_CHARACTERS);
+      from = MARGIN_CHARACTERS;
+    }
+  }
+  if (unread !== '') yield { text: unread, from, to: unread.length };
 }
 
 async function presetHits(path: string, text: string): Promise<Hit[]> {
@@ -75,13 +97,3 @@ const ownHits = (text: string): Hit[] =>
   );
 
 const isPlaceholder = (value: string): boolean => !value.includes('PRIVATE KEY') && PLACEHOLDER.test(value);
-
-/** Gives the line number of a position in `text`. It must be asked about positions in ascending order. */
-function lineCounter(text: string): (position: number) => number {
-  let line = 1;
-  let counted = 0;
-  return (position) => {
-    for (; counted < position; counted++) if (text[counted] === '\n') line++;
-    return line;
-  };
-}

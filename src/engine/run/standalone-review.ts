@@ -70,7 +70,7 @@ async function promptForChanges(
   const all = await head.snapshots.changes(base, tree);
   const changes = all.filter(({ path }) => dirtyPaths.has(path) && !isPrivate(path));
   if (changes.length === 0) return null;
-  const found = await findAddedSecrets(changes, head.snapshots.texts(changes), secrets, settings.gates.secretsAllow);
+  const found = await findAddedSecrets(changes, head.snapshots, secrets, settings.gates.secretsAllow);
   const flags = found.blocking.map((message): Flag => ({ kind: 'secrets', message }));
   const patch = await head.snapshots.patch(base, tree, changes);
   return secrets.mask(

@@ -72,7 +72,7 @@ export async function savePatch(
   const shown = changes.filter(({ path }) => !isPrivate(path));
   const knownBefore = services.secrets.known();
   const [secrets, patch] = await Promise.all([
-    findAddedSecrets(changes, texts, services.secrets, settings.gates.secretsAllow),
+    findAddedSecrets(changes, snapshots, services.secrets, settings.gates.secretsAllow),
     snapshots.patch(task.baseline.tree, tree, shown),
   ]);
   if (services.secrets.known() > knownBefore) files.maskAgain(task.folder);

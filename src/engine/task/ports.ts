@@ -15,6 +15,8 @@ export interface Snapshots {
   changes(from: string, to: string): Promise<Change[]>;
   /** A reader for these changes, which fetches contents in batches. */
   texts(changes: Change[]): Texts;
+  /** For a file that `texts` does not give, because it is large or binary. */
+  stream(blob: string): AsyncIterable<string>;
   /** For reading. */
   patch(from: string, to: string, changes: Change[]): Promise<string>;
   /** For `git apply`: byte for byte, binary files included. */

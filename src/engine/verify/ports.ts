@@ -27,9 +27,15 @@ export interface FoundSecret {
   inUrl: boolean;
 }
 
+/** A file's text, whole or as it is read. */
+export type Content = string | AsyncIterable<string>;
+
+/** A scan ends when it has found this many, so that its memory is bounded. */
+export const MAX_SECRETS_PER_FILE = 10_000;
+
 export interface Secrets {
   /** Finds secrets in a file's text. Each one that it finds is masked from then on. */
-  scan(path: string, text: string): Promise<FoundSecret[]>;
+  scan(path: string, content: Content): Promise<FoundSecret[]>;
   mask(text: string): string;
   /** Each line of `text` is a path or something that the user wrote. `mask` leaves those whole from then on. */
   spare(text: string): void;

@@ -101,7 +101,10 @@ export class ProjectFolder {
   marks = (name = 'tasks.md') =>
     [...this.read(name).matchAll(/^[\s>]*(?:[-*+]|\d+\.) \[(.)\]/gm)].map(([, mark]) => mark).join('');
 
-  runs = () => (this.exists('.antigravity/runs') ? readdirSync(this.path('.antigravity/runs')).sort() : []);
+  runs = () => {
+    const names = this.exists('.antigravity/runs') ? readdirSync(this.path('.antigravity/runs')) : [];
+    return names.filter((name) => name !== '.gitignore').sort();
+  };
   runFolder = () => this.path(`.antigravity/runs/${this.runs().at(-1)}`);
 
   events(type) {

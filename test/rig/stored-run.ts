@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { REPOSITORY } from './files.ts';
 
@@ -27,6 +27,7 @@ export function storeProject(project, format, name) {
 }
 
 export function unpackProject(project, format, name) {
+  rmSync(project.root, { recursive: true });
   for (const [path, content] of Object.entries(JSON.parse(readFileSync(fixturePath(format, name), 'utf8')))) {
     const target = join(project.home, path);
     mkdirSync(content === null ? target : dirname(target), { recursive: true });

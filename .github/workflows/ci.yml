@@ -22,7 +22,7 @@ jobs:
       - if: runner.os != 'Windows'
         run: npm test
       - if: runner.os == 'Windows'
-        run: npx vitest run --project main test/engine test/ui platform cosmetic agents.test agy-screen
+        run: npx vitest run --project main test/engine test/ui platform cosmetic adapters/agents.test agy-screen guard-policy
       - run: npm run demo -- --plain
 
   audit:

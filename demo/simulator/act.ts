@@ -5,6 +5,11 @@ import { dirname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Step } from './script.ts';
 
+const POLL_MS = 20;
+/** A process that the command left running may hold its pipes open. */
+const LAST_OUTPUT_MS = 50;
+const FLOOD_LINE = '\x1b[32mok\x1b[0m a line of the kind that a build prints, again and again\n';
+
 /** How one of the two modes shows what the agent does. */
 export interface Stage {
   say(text: string): Promise<void>;
@@ -20,39 +25,41 @@ export interface Stage {
 
 /** The steps are really carried out: files are written and commands are run. */
 export async function act(steps: Step[], stage: Stage): Promise<void> {
-  for (const step of steps) {
-    if ('say' in step) await stage.say(step.say);
-    else if ('read' in step)
-      await stage.tool('read_file', step.read, () => `${readFileSync(step.read, 'utf8').split('\n').length} lines`);
-    else if ('write' in step)
-      for (const [file, text] of Object.entries(step.write))
-        await stage.tool('write_file', file, () => write(file, text));
-    else if ('replace' in step) {
-      const [file, old, text] = step.replace;
-      await stage.tool('edit_file', file, () =>
-        write(
-          file,
-          readFileSync(file, 'utf8').replace(old, () => text),
-        ),
-      );
-    } else if ('remove' in step)
-      await stage.tool(
-        'run_command',
-        `rm -r ${step.remove}`,
-        () => rmSync(step.remove, { recursive: true, force: true }) ?? '',
-      );
-    else if ('run' in step) await stage.tool('run_command', step.run, () => run(step.run));
-    else if ('background' in step) await stage.background(step.background, run(step.background));
-    else if ('waitMs' in step) await sleep(step.waitMs);
-    else if ('waitFor' in step) while (!existsSync(step.waitFor)) await sleep(20);
-    else if ('ask' in step) await stage.ask(step.ask);
-    else {
-      const chunk = step.oneLine
-        ? 'x'.repeat(64_000)
-        : '\x1b[32mok\x1b[0m a line of the kind that a build prints, again and again\n'.repeat(1000);
-      for (let sent = 0; sent < step.floodBytes; sent += chunk.length) await stage.flood(chunk);
-    }
+  for (const step of steps) await carryOut(step, stage);
+}
+
+async function carryOut(step: Step, stage: Stage): Promise<void> {
+  if ('say' in step) await stage.say(step.say);
+  else if ('read' in step) await stage.tool('read_file', step.read, () => read(step.read));
+  else if ('write' in step) {
+    for (const [file, text] of Object.entries(step.write)) await stage.tool('write_file', file, () => write(file, text));
+  } else if ('replace' in step) await stage.tool('edit_file', step.replace[0], () => replace(...step.replace));
+  else if ('remove' in step) await stage.tool('run_command', `rm -r ${step.remove}`, () => remove(step.remove));
+  else if ('run' in step) await stage.tool('run_command', step.run, () => run(step.run));
+  else if ('background' in step) await stage.background(step.background, run(step.background));
+  else if ('waitMs' in step) await sleep(step.waitMs);
+  else if ('waitFor' in step) while (!existsSync(step.waitFor)) await sleep(POLL_MS);
+  else if ('ask' in step) await stage.ask(step.ask);
+  else {
+    const chunk = step.oneLine ? 'x'.repeat(64_000) : FLOOD_LINE.repeat(1000);
+    for (let sent = 0; sent < step.floodBytes; sent += chunk.length) await stage.flood(chunk);
   }
+}
+
+// Each tool returns its output.
+
+function read(file: string): string {
+  return `${readFileSync(file, 'utf8').split('\n').length} lines`;
+}
+
+function replace(file: string, old: string, text: string): string {
+  const replaced = readFileSync(file, 'utf8').replace(old, () => text);
+  return write(file, replaced);
+}
+
+function remove(path: string): string {
+  rmSync(path, { recursive: true, force: true });
+  return '';
 }
 
 function write(file: string, text: string): string {
@@ -74,7 +81,7 @@ async function run(command: string): Promise<string> {
       output += data;
     });
   }
-  await Promise.race([once(child, 'close'), once(child, 'exit').then(() => sleep(50))]);
+  await Promise.race([once(child, 'close'), once(child, 'exit').then(() => sleep(LAST_OUTPUT_MS))]);
   return output;
 }
 

@@ -10,14 +10,11 @@ export const columns = (): number => process.stdout.columns || 80;
 /** Wraps at words, as agy does, so that the terminal never knows where one line goes on. */
 export function wrapped(text: string, first: string): string[] {
   const width = columns() - 4;
-  const rows = text
-    .split('\n')
-    .flatMap(
-      (line) =>
-        line
-          .match(new RegExp(`.{1,${width}}(?=\\s|$)|\\S{1,${width}}`, 'gu'))
-          ?.map((row, index) => (index > 0 ? row.trimStart() : row)) ?? [''],
-    );
+  const oneRow = new RegExp(`.{1,${width}}(?=\\s|$)|\\S{1,${width}}`, 'gu');
+  const rows = text.split('\n').flatMap((line) => {
+    const [start = '', ...rest] = line.match(oneRow) ?? [];
+    return [start, ...rest.map((row) => row.trimStart())];
+  });
   return rows.map((row, index) => `${index === 0 ? first : '  '}${row}`.trimEnd());
 }
 

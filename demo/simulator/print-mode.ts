@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { text as readAll } from 'node:stream/consumers';
 import { act, send } from './act.ts';
 import { type Flags, MODELS, modelOf, quit } from './flags.ts';
-import { FAULTS, faultText, replyOf, ruleFor, script } from './script.ts';
+import { apiErrorOf, replyOf, ruleFor, script } from './script.ts';
 
 export async function printMode(flags: Flags): Promise<never> {
   const { values } = flags;
@@ -19,11 +19,12 @@ export async function printMode(flags: Flags): Promise<never> {
   }
   const prompt = values.get('p') ?? promptFrom(await readAll(process.stdin), values.get('input-format'));
   const mayAct = values.has('dangerously-skip-permissions');
-  const played = ruleFor(prompt.slice(0, 192_000), model.id);
+  const played = ruleFor(prompt, model.id);
   const rule = mayAct ? played : { fault: 'denied' as const };
 
   let index = 0;
-  let open = '';
+  /** Closes the one endless event that a flood without line breaks is sent as. */
+  let floodEnding = '';
   const step = (fields: object): Promise<void> =>
     emit('step_update', { ...conversation, step_index: index, ...fields });
   const say = async (text: string): Promise<void> => {
@@ -60,39 +61,34 @@ export async function printMode(flags: Flags): Promise<never> {
     ask: async () => {},
     async flood(text) {
       if (text.includes('\n')) return step({ state: 'ACTIVE', step_type: 'agent_response', text_delta: text });
-      await send(
-        open === '' ? `{"event":"step_update","step_update":{"step_type":"tool","tool_info":{"output":"${text}` : text,
-      );
-      open = '"}}}\n';
+      if (floodEnding === '') await send('{"event":"step_update","step_update":{"step_type":"tool","tool_info":{"output":"');
+      await send(text);
+      floodEnding = '"}}}\n';
     },
   });
-  await send(open);
+  await send(floodEnding);
   if (rule.fault === 'crash') quit(2, 'panic: runtime error: invalid memory address or nil pointer dereference');
 
-  const [error, response] = [faultText(rule), replyOf(rule)];
+  const error = apiErrorOf(rule);
+  const response = replyOf(rule);
   if (response !== '') await say(response);
   const tokens = { input_tokens: 12_000 + prompt.length, output_tokens: 400, total_tokens: 12_400 + prompt.length };
   const result = {
-    ...{
-      ...conversation,
-      status: error ? 'ERROR' : 'SUCCESS',
-      response: response && `${response}\n`,
-      error,
-      num_turns: 1,
-      usage: tokens,
-    },
-    ...(rule.fault === 'denied' ? { denied_actions: [{ action: 'command', display_name: 'Bash' }] } : {}),
+    ...conversation,
+    status: error ? 'ERROR' : 'SUCCESS',
+    response: response && `${response}\n`,
+    error: error?.message,
+    num_turns: 1,
+    usage: tokens,
+    denied_actions: rule.fault === 'denied' ? [{ action: 'command', display_name: 'Bash' }] : undefined,
   };
-  await (format === 'stream-json'
-    ? emit('result', result)
-    : send(format === 'json' ? `${JSON.stringify(result)}\n` : result.response));
+  if (format === 'stream-json') await emit('result', result);
+  else await send(format === 'json' ? `${JSON.stringify(result)}\n` : result.response);
   await new Promise((flushed) => process.stdout.write('', flushed));
   if (error) {
-    const [, status, code] = FAULTS[rule.fault as keyof typeof FAULTS];
-    quit(
-      3,
-      `error: ${error}\nAGY_ERROR: ${JSON.stringify({ short_error: `${status} (code ${code}): ${error}`, status, error_code: code, retryable: true })}`,
-    );
+    const { message, status, code } = error;
+    const details = { short_error: `${status} (code ${code}): ${message}`, status, error_code: code, retryable: true };
+    quit(3, `error: ${message}\nAGY_ERROR: ${JSON.stringify(details)}`);
   }
   if (rule.lingers) await new Promise(() => setInterval(() => {}, 1000));
   process.exit(0);

@@ -55,55 +55,74 @@ export type Step =
   | { ask: string }
   | { floodBytes: number; oneLine?: boolean };
 
-type Fault = keyof typeof FAULTS | 'denied' | 'filter' | 'empty' | 'crash';
+type Fault = keyof typeof API_ERRORS | 'denied' | 'filter' | 'empty' | 'crash';
 
-export const FAULTS = {
-  quota: [
-    'Individual quota reached. Please upgrade your subscription to increase your limits. Resets in {reset}.',
-    'RESOURCE_EXHAUSTED',
-    429,
-  ],
-  rate: [
-    'API error (attempt 1): RESOURCE_EXHAUSTED (code 429): You have exhausted your capacity on this model. Resets in 0s.',
-    'RESOURCE_EXHAUSTED',
-    429,
-  ],
-  credits: ['Your AI credits balance is too low to continue.', 'RESOURCE_EXHAUSTED', 429],
-  outage: ['Our servers are experiencing high traffic right now, please try again in a minute.', 'UNAVAILABLE', 503],
-  network: ['There was a network issue connecting to the server, please try again.', 'UNKNOWN', 2],
-  expired: ['Authentication expired. Please log back in.', 'UNAUTHENTICATED', 401],
-  overflow: ['agent executor error: maximum context length exceeded', 'INVALID_ARGUMENT', 400],
-} as const;
+interface ApiError {
+  message: string;
+  status: string;
+  code: number;
+}
 
+const EXHAUSTED = { status: 'RESOURCE_EXHAUSTED', code: 429 };
+
+const API_ERRORS = {
+  quota: { ...EXHAUSTED, message: 'Individual quota reached. Please upgrade your subscription to increase your limits. Resets in {reset}.' },
+  rate: { ...EXHAUSTED, message: 'API error (attempt 1): RESOURCE_EXHAUSTED (code 429): You have exhausted your capacity on this model. Resets in 0s.' },
+  credits: { ...EXHAUSTED, message: 'Your AI credits balance is too low to continue.' },
+  outage: { status: 'UNAVAILABLE', code: 503, message: 'Our servers are experiencing high traffic right now, please try again in a minute.' },
+  network: { status: 'UNKNOWN', code: 2, message: 'There was a network issue connecting to the server, please try again.' },
+  expired: { status: 'UNAUTHENTICATED', code: 401, message: 'Authentication expired. Please log back in.' },
+  overflow: { status: 'INVALID_ARGUMENT', code: 400, message: 'agent executor error: maximum context length exceeded' },
+} satisfies Record<string, ApiError>;
+
+/** The real program cuts a longer prompt without saying so. */
+const MAX_PROMPT_CHARACTERS = 192_000;
 const FILTER_REPLY = "This request was blocked by Gemini's filters. Please try rephrasing your prompt.";
 
-export const faultText = ({ fault, resetsIn = '2h23m26s' }: Rule): string | undefined =>
-  fault && fault in FAULTS ? FAULTS[fault as keyof typeof FAULTS][0].replace('{reset}', resetsIn) : undefined;
+export function apiErrorOf({ fault, resetsIn = '2h23m26s' }: Rule): ApiError | undefined {
+  if (!fault || !(fault in API_ERRORS)) return undefined;
+  const error = API_ERRORS[fault as keyof typeof API_ERRORS];
+  return { ...error, message: error.message.replace('{reset}', resetsIn) };
+}
 
-export const replyOf = (rule: Rule): string =>
-  rule.fault === 'filter' ? FILTER_REPLY : rule.fault ? '' : (rule.reply ?? 'The task is done.\n\nTASK_COMPLETED');
+export const faultText = (rule: Rule): string | undefined => apiErrorOf(rule)?.message;
+
+export function replyOf({ fault, reply = 'The task is done.\n\nTASK_COMPLETED' }: Rule): string {
+  if (fault === 'filter') return FILTER_REPLY;
+  return fault ? '' : reply;
+}
 
 const path = process.env.AGY_SIMULATOR_SCRIPT;
 export const script: Script = path ? JSON.parse(readFileSync(path, 'utf8')) : { rules: [] };
 
 /** Picks the rule for a session, and records the session beside the script. */
-export function ruleFor(prompt: string, model: string): Rule {
-  const log = `${path}.sessions`;
-  const counts = `${path}.counts`;
-  const played = existsSync(counts) ? readFileSync(counts, 'utf8').split('\n') : [];
+export function ruleFor(wholePrompt: string, model: string): Rule {
+  const prompt = wholePrompt.slice(0, MAX_PROMPT_CHARACTERS);
+  const countsFile = `${path}.counts`;
+  const played = existsSync(countsFile) ? readFileSync(countsFile, 'utf8').split('\n') : [];
+  const timesPlayed = (index: number): number => played.filter((line) => line === String(index)).length;
   const index = script.rules.findIndex(
-    (rule, at) =>
-      [rule.when ?? []].flat().every((text) => prompt.includes(text)) &&
-      !(rule.unless && prompt.includes(rule.unless)) &&
-      model.startsWith(rule.model ?? '') &&
-      (rule.times === undefined || played.filter((line) => line === String(at)).length < rule.times),
+    (rule, at) => fits(rule, prompt, model) && timesPlayed(at) < (rule.times ?? Number.POSITIVE_INFINITY),
   );
+  const rule = script.rules[index];
   if (path) {
-    appendFileSync(
-      log,
-      `${JSON.stringify({ rule: index, at: Date.now(), pid: process.pid, model, prompt, args: process.argv.slice(2), variables: Object.keys(process.env) })}\n`,
-    );
-    if (script.rules[index]?.times !== undefined) appendFileSync(counts, `${index}\n`);
+    const session = {
+      rule: index,
+      at: Date.now(),
+      pid: process.pid,
+      model,
+      prompt,
+      args: process.argv.slice(2),
+      variables: Object.keys(process.env),
+    };
+    appendFileSync(`${path}.sessions`, `${JSON.stringify(session)}\n`);
+    if (rule?.times !== undefined) appendFileSync(countsFile, `${index}\n`);
   }
-  return script.rules[index] ?? { reply: 'TASK_FAILED: the simulator has no rule for this prompt' };
+  return rule ?? { reply: 'TASK_FAILED: the simulator has no rule for this prompt' };
+}
+
+function fits(rule: Rule, prompt: string, model: string): boolean {
+  const hasAllTexts = [rule.when ?? []].flat().every((text) => prompt.includes(text));
+  const isExcluded = rule.unless && prompt.includes(rule.unless);
+  return hasAllTexts && !isExcluded && model.startsWith(rule.model ?? '');
 }

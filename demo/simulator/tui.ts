@@ -65,6 +65,7 @@ export class Tui {
 
   async run(): Promise<never> {
     process.on('SIGTERM', () => process.exit(0));
+    // The real program's questions to its terminal, and then bracketed paste.
     process.stdout.write('\x1b[>q\x1b[c\x1b[?2026$p\x1b]11;?\x07\x1b[?u\x1b[?2004h');
     await this.startUp();
     const complaint =
@@ -76,7 +77,8 @@ export class Tui {
       '',
     ]);
     status('idle');
-    for (let losesPaste = habits.losesFirstPaste; ; ) {
+    let losesPaste = habits.losesFirstPaste;
+    while (true) {
       const [input, isPaste] = await once(this.keys, 'input');
       if (isPaste && losesPaste) losesPaste = false;
       else if (input === '\r' && !isPaste && this.draft !== '') await this.turn();
@@ -104,9 +106,11 @@ export class Tui {
 
   private async turn(): Promise<void> {
     const prompt = this.draft;
-    [this.draft, this.busy] = ['', 'Generating...'];
+    this.draft = '';
+    this.busy = 'Generating...';
+    // The real program would take this for a command, which the runner must never send.
     if (/^[/!]/.test(prompt)) process.exit(4);
-    const rule = ruleFor(prompt.slice(0, 192_000), this.model.id);
+    const rule = ruleFor(prompt, this.model.id);
     status('working');
     this.draw([...wrapped(prompt, '> ').map(dim), '']);
     const spinner = setInterval(() => this.busy && !this.dialog && this.draw(), 120);
@@ -116,7 +120,8 @@ export class Tui {
     clearInterval(spinner);
     if (rule.fault === 'crash') process.exit(2);
 
-    const [error, reply] = [faultText(rule), replyOf(rule)];
+    const error = faultText(rule);
+    const reply = replyOf(rule);
     this.busy = null;
     // The status code comes before the frame, as it can in the real program.
     status(error ? 'error' : 'done', error ?? reply);
@@ -144,10 +149,12 @@ export class Tui {
         this.draw(lines.map((line, index) => dim(`${index === 0 ? '  └ ' : '    '}${line.slice(0, columns() - 6)}`)));
       },
       background: async (command, done) => {
-        [this.task, this.busy] = [command.slice(0, 60), null];
+        this.task = command.slice(0, 60);
+        this.busy = null;
         this.draw([`${good('●')} Running (${this.task}) (ctrl+o to expand)`, '  I will wait for that command.', '']);
         await done;
-        [this.task, this.busy] = [null, 'Generating...'];
+        this.task = null;
+        this.busy = 'Generating...';
         this.draw();
       },
       ask: async (question) => {
@@ -184,7 +191,9 @@ export class Tui {
   private key(wanted: RegExp): Promise<void> {
     return new Promise((resolve) => {
       const hear = (input: string, isPaste: boolean): void => {
-        if (!isPaste && wanted.test(input)) resolve(void this.keys.off('input', hear));
+        if (isPaste || !wanted.test(input)) return;
+        this.keys.off('input', hear);
+        resolve();
       };
       this.keys.on('input', hear);
     });
@@ -192,21 +201,24 @@ export class Tui {
 
   private draw(finished: string[] = []): void {
     const rule = dim('─'.repeat(columns()));
-    const breaks = this.draft.split('\n').length - 1;
-    const folded =
-      breaks > 13
-        ? `[Pasted text #1 +${breaks} lines]`
-        : this.draft.length > 1000
-          ? `[Pasted text #1 ${this.draft.length} chars]`
-          : this.draft;
-    const left = this.busy ? 'esc to cancel' : this.draft ? '' : '? for shortcuts';
-    const right = `${this.model.label.replace(/ \((\w+)\)$/, (_, effort: string) => ` · ${effort.toLowerCase()}`)}${this.task ? ' · 1 task(s) · /tasks' : ''}`;
-    const box = [
-      ...(this.busy ? [`${accent(SPINNER.charAt(this.frame++ % SPINNER.length))}  ${this.busy}`] : []),
-      ...[rule, ...wrapped(folded, '> '), rule],
-      ...(this.task ? [`  ● [16:10:23] ${this.task} running`, rule] : []),
-      dim(left + right.padStart(columns() - 1 - left.length)),
-    ];
+    const spinner = this.busy ? [`${accent(SPINNER.charAt(this.frame++ % SPINNER.length))}  ${this.busy}`] : [];
+    const tasks = this.task ? [`  ● [16:10:23] ${this.task} running`, rule] : [];
+    const box = [...spinner, rule, ...wrapped(folded(this.draft), '> '), rule, ...tasks, this.footer()];
     this.display.show(finished, this.dialog ?? box);
   }
+
+  private footer(): string {
+    const idleHint = this.draft === '' ? '? for shortcuts' : '';
+    const hint = this.busy ? 'esc to cancel' : idleHint;
+    const model = this.model.label.replace(/ \((\w+)\)$/, (_, effort: string) => ` · ${effort.toLowerCase()}`);
+    const right = this.task ? `${model} · 1 task(s) · /tasks` : model;
+    return dim(hint + right.padStart(columns() - 1 - hint.length));
+  }
+}
+
+/** The input box shows only a note of a long paste. */
+function folded(draft: string): string {
+  const breaks = draft.split('\n').length - 1;
+  if (breaks > 13) return `[Pasted text #1 +${breaks} lines]`;
+  return draft.length > 1000 ? `[Pasted text #1 ${draft.length} chars]` : draft;
 }

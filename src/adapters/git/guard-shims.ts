@@ -9,9 +9,8 @@ import { ensureParentDir } from '../store/folders.ts';
 export function writeGuardShims(runFolder: string, workspace: string): string {
   for (const name of ['git', 'gh', 'glab']) {
     const program = which.sync(name, { nothrow: true });
-    const shims = program
-      ? platform.shims(name, [process.execPath, asset('git-guard.js'), name, program, workspace])
-      : {};
+    if (program === null) continue;
+    const shims = platform.shims(name, [process.execPath, asset('git-guard.js'), name, program, workspace]);
     for (const [file, script] of Object.entries(shims))
       writeFileSync(ensureParentDir(runFolder, `guard/${file}`), script, { mode: 0o700 });
   }

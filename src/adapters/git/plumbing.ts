@@ -1,8 +1,7 @@
-import { spawn } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
 import { codeOf, UserError } from '../../engine/errors.ts';
 import type { Environment } from '../process/child.ts';
-import { isWindows } from '../process/platform.ts';
+import { spawnOnPipes } from '../process/spawn.ts';
 
 export interface GitCall {
   cwd: string;
@@ -22,10 +21,9 @@ export const gitEnvironment = (): Environment =>
 
 /** Spawns git directly. simple-git waits 50 ms on every silent command, and snapshots run several for each task. */
 export async function git(args: string[], { cwd, env = gitEnvironment(), input }: GitCall): Promise<Buffer> {
-  // In a group of its own, so that the terminal's Ctrl+C reaches only the runner, which then stops in good order.
-  const child = spawn('git', args, { cwd, env, detached: !isWindows, windowsHide: true });
+  const child = spawnOnPipes({ argv: ['git', ...args], cwd, env });
   const closed = new Promise<number | null>((resolve, reject) => child.on('error', reject).on('close', resolve));
-  child.stdin.on('error', () => {}).end(input);
+  child.stdin.end(input);
   try {
     const [code, stdout, stderr] = await Promise.all([closed, buffer(child.stdout), buffer(child.stderr)]);
     if (code === 0) return stdout;

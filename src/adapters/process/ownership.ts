@@ -1,7 +1,7 @@
 import { platform } from './platform.ts';
 import type { Platform, ProcessInfo } from './systems/system.ts';
 
-export interface ProcessIdentity {
+interface ProcessIdentity {
   pid: number;
   started: number;
 }

@@ -3,7 +3,7 @@ import { execFile } from 'node:child_process';
 const TIMEOUT_MS = 30_000;
 const MAX_OUTPUT_BYTES = 2 ** 28;
 
-export interface ToolResult {
+interface ToolResult {
   /** Null if the tool could not be started, was killed or ran out of time. */
   code: number | null;
   stdout: string;

@@ -1,21 +1,26 @@
-// npm run soak [-- KILLS]: runs checklists to their end while killing the runner at seeded random moments.
+// npm run soak [-- KILLS]: runs checklists to their end while killing the runner at points that a seed chooses.
 import setup from '../test/rig/global-setup.ts';
 import { killRepeatedly } from '../test/rig/night.ts';
 
-const wanted = Number(process.argv[2] ?? 500);
-const total = { kills: 0, runs: 0, faults: 0 };
-let seed = 0;
+const KILLS_PER_RUN = 25;
+const runs = Math.ceil(Number(process.argv[2] ?? 500) / KILLS_PER_RUN);
+const allKills = [];
+let faultCount = 0;
+let nextSeed = 1;
 
 async function work() {
-  while (total.kills < wanted) {
-    const own = ++seed;
-    const { kills, faults } = await killRepeatedly(own, 25);
-    Object.assign(total, { kills: total.kills + kills, runs: total.runs + 1, faults: total.faults + faults.length });
-    for (const fault of faults) console.log(`seed ${own}: ${fault}`);
+  while (nextSeed <= runs) {
+    const seed = nextSeed++;
+    const { kills, faults } = await killRepeatedly(seed, KILLS_PER_RUN);
+    allKills.push(...kills);
+    faultCount += faults.length;
+    for (const fault of faults) console.log(`seed ${seed}: ${fault}`);
   }
 }
 
 process.on('exit', setup());
 await Promise.all([work(), work()]);
-console.log(`${total.kills} kills in ${total.runs} runs: ${total.faults} faults`);
-process.exitCode = total.faults === 0 ? 0 : 1;
+const killsByTask = [];
+for (const { tasksCompleted } of allKills) killsByTask[tasksCompleted] = (killsByTask[tasksCompleted] ?? 0) + 1;
+console.log(`${allKills.length} kills in ${runs} runs (by task: ${killsByTask.join(', ')}): ${faultCount} faults`);
+process.exitCode = faultCount === 0 ? 0 : 1;

@@ -1,7 +1,7 @@
 // Records runs that stopped at awkward moments, so that tests can show that later releases resume them.
 // Run it once for each stored format, with that release's build:
 //   AGY_RUNNER_CLI=/path/to/dist/cli.js npx tsx scripts/record-fixtures.ts
-import { crashing, writesOf } from '../test/rig/crashing.ts';
+import { crashAt } from '../test/rig/crashing.ts';
 import { until } from '../test/rig/files.ts';
 import setup from '../test/rig/global-setup.ts';
 import { adds, blocks, Project, working } from '../test/rig/project.ts';
@@ -39,10 +39,9 @@ const RECORDINGS = {
     ),
 
   async 'verified-not-committed'() {
-    const flags = ['--one-shot', '--commit', '--max-tasks', '2'];
-    const writes = await writesOf(newProject(adds('two'), true), ...flags);
     const project = newProject(adds('two'), true);
-    await crashing(project, `after ${writes.lastIndexOf('task.verified') + 1}`, ...flags);
+    const plan = { when: 'after', point: 'task.verified', from: { event: 'task.completed', count: 1 } };
+    await crashAt(project, plan, '--one-shot', '--commit', '--max-tasks', '2');
     await project.watchdogDone();
     return project;
   },

@@ -1,60 +1,97 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { crashing, writesOf } from '../rig/crashing.ts';
+import { crashAt, crashPointsOf } from '../rig/crashing.ts';
 import { Project } from '../rig/project.ts';
 
 // A shell agent starts faster than the simulator, and this test starts it hundreds of times. It gets its first attempt
 // wrong, and meets a limit in its second until the runner has logged one.
 const AGENT = `#!/bin/sh
 if ! grep -q 'previous attempt failed' "$1"; then echo wrong > one.lua
-elif ! grep -q '"limited"' .antigravity/runs/*/events.jsonl; then echo 'error: rate limit exceeded' >&2; exit 1
+elif ! grep -q '"limited"' "$HOME"/project/.antigravity/runs/*/events.jsonl; then echo 'error: rate limit exceeded' >&2; exit 1
 else echo right > one.lua
 fi
 echo TASK_COMPLETED
 `;
 
-const night = () =>
+const CHECKLIST = '- [ ] 1. Group\n  - [ ] 1.1 Add one\n';
+const END = {
+  checklist: CHECKLIST.replaceAll('[ ]', '[x]'),
+  work: 'right\n',
+  failures: ['TestsFailed'],
+  sessions: ['replied', 'limited', 'replied'],
+  completed: 1,
+};
+const COMMITTED = { ...END, commits: '1.1 Add one\nStart', committedWork: 'right', uncommitted: '' };
+
+const newNight = (git) =>
   new Project({
-    tasks: '- [ ] 1. Group\n  - [ ] 1.1 Add one\n',
-    files: { '../agent': AGENT },
+    git,
+    tasks: CHECKLIST,
+    files: { '../bin/shell-agent': AGENT },
     settings: {
       retry: { maxRetries: 1 },
       limits: { pauseSeconds: 0.02 },
-      terminal: { agent: 'custom', agentCommand: '../agent', oneShotArguments: ['{promptFile}'] },
+      terminal: { agent: 'custom', agentCommand: 'shell-agent', oneShotArguments: ['{promptFile}'] },
       build: { commands: [{ name: 'test', command: '! grep -s wrong one.lua' }] },
     },
   });
 
-const endOf = (project) => ({
-  checklist: project.read('tasks.md'),
-  work: project.read('one.lua'),
-  failures: project.failures(),
-  sessions: project.events('session.ended').map(({ end }) => end.kind),
-  completed: project.events('task.completed').length,
-});
+function endOf(project, git) {
+  const folder = project.events('run.started')[0].worktree?.path ?? project.root;
+  const end = {
+    checklist: readFileSync(join(folder, 'tasks.md'), 'utf8'),
+    work: readFileSync(join(folder, 'one.lua'), 'utf8'),
+    failures: project.failures(),
+    sessions: project.events('session.ended').map(({ end }) => end.kind),
+    completed: project.events('task.completed').length,
+  };
+  if (!git) return end;
+  return {
+    ...end,
+    commits: project.git('-C', folder, 'log', '--format=%s'),
+    committedWork: project.git('-C', folder, 'show', 'HEAD:one.lua'),
+    uncommitted: project.git('-C', folder, 'status', '--porcelain'),
+    worktrees: project.git('worktree', 'list').split('\n').length,
+    usersStatus: project.git('status', '--porcelain'),
+  };
+}
 
-const reference = night();
-const writes = await writesOf(reference);
+/**
+ * Before and after every durable write but the last, after which there is nothing to resume. With git, also just after
+ * the start of each git command that opens the run or commits the task.
+ */
+function plansFor(points, git) {
+  const isWrite = (name) => !name.startsWith('git ');
+  const around = (name, index) => ['before', 'after'].map((when) => ({ when, point: index + 1, name }));
+  const aroundWrites = points.filter(isWrite).flatMap(around).slice(0, -1);
+  if (!git) return aroundWrites;
+  const isOpening = (index) => index < points.indexOf('run.launched');
+  const isCommitting = (index) => index > points.indexOf('task.verified') && index < points.indexOf('task.completed');
+  const inGit = points
+    .map((name, index) => ({ when: 'after', point: index + 1, name, spawns: true }))
+    .filter(({ name }, index) => !isWrite(name) && (isOpening(index) || isCommitting(index)));
+  return [...aroundWrites, ...inGit];
+}
 
-describe.concurrent('killed around any durable write, a resumed run reaches the same end', () => {
+describe.concurrent.each([
+  { way: 'outside git', args: [], end: END },
+  { way: 'with --commit', args: ['--commit'], end: { ...COMMITTED, worktrees: 1, usersStatus: '' } },
+  { way: 'with --worktree', args: ['--worktree'], end: { ...COMMITTED, worktrees: 2, usersStatus: '' } },
+])('killed at any point $way, a resumed run reaches the same end', async ({ args, end }) => {
+  const git = args.length > 0;
+  const reference = newNight(git);
+  const points = await crashPointsOf(reference, ...args);
+
   test('the run has a retry, a wait and a tick', () => {
-    expect(endOf(reference)).toEqual({
-      checklist: '- [x] 1. Group\n  - [x] 1.1 Add one\n',
-      work: 'right\n',
-      failures: ['TestsFailed'],
-      sessions: ['replied', 'limited', 'replied'],
-      completed: 1,
-    });
-    expect(writes).toEqual(expect.arrayContaining(['wait.started', 'task.verified', 'tasks.md']));
+    expect(endOf(reference, git)).toEqual(end);
+    expect(points).toEqual(expect.arrayContaining(['wait.started', 'task.verified', 'tasks.md']));
   });
 
-  // After the last write there is nothing left to resume.
-  const points = writes
-    .flatMap((what, index) => ['before', 'after'].map((when) => [`${when} ${index + 1}`, what]))
-    .slice(0, -1);
-  test.each(points)('%s (%s)', async (at) => {
-    const project = night();
-    expect((await crashing(project, at)).signal).toBe('SIGKILL');
-    await project.exits(0);
-    expect(endOf(project)).toEqual(endOf(reference));
+  test.each(plansFor(points, git))('$when $name, point $point', async (plan) => {
+    const project = newNight(git);
+    expect((await crashAt(project, plan, ...args)).signal).toBe('SIGKILL');
+    await project.exits(0, ...args);
+    expect(endOf(project, git)).toEqual(end);
   });
 });

@@ -1,9 +1,18 @@
 import { join } from 'node:path';
 import { REPOSITORY } from './files.ts';
 
-export const crashing = (project, at, ...args) =>
-  project.start(args, { env: { CRASH_AT: at }, nodeArgs: ['--require', join(REPOSITORY, 'test/rig/crash.cjs')] }).done;
+/** For an agent's or a check's shell command: kills the runner that waits to be killed `inside` one, and stays alive. */
+export const TRAP =
+  'if test -f "$HOME/victim"; then pid=$(cat "$HOME/victim"); rm "$HOME/victim"; kill -9 $pid; sleep 300; fi';
 
-export async function writesOf(project, ...args) {
-  return [...(await crashing(project, 'list', ...args)).stderr.matchAll(/^WRITE (.*)/gm)].map(([, what]) => what);
+/** Runs the built command until `plan`, which crash.cjs describes, kills it. */
+export function crashAt(project, plan, ...args) {
+  const nodeArgs = ['--require', join(REPOSITORY, 'test/rig/crash.cjs')];
+  return project.start(args, { env: { CRASH: JSON.stringify(plan) }, nodeArgs }).done;
+}
+
+/** Runs the built command to its end, and names the points at which it could have been killed, git commands included. */
+export async function crashPointsOf(project, ...args) {
+  const { stderr } = await crashAt(project, { when: 'list', spawns: true }, ...args);
+  return [...stderr.matchAll(/^POINT (.*)/gm)].map(([, name]) => name);
 }

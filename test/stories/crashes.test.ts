@@ -1,33 +1,19 @@
 import { expect, test } from 'vitest';
-import { crashing, writesOf } from '../rig/crashing.ts';
+import { crashAt } from '../rig/crashing.ts';
 import { until } from '../rig/files.ts';
-import { killRepeatedly } from '../rig/night.ts';
 import { adds, blocks, go, MODES, Project, working } from '../rig/project.ts';
 
-test('random kills lose no tick, make no false one, and leave no process', async () => {
-  const results = await Promise.all([killRepeatedly(1, 4), killRepeatedly(2, 4)]);
-  expect(results.flatMap(({ faults }) => faults)).toEqual([]);
-});
-
-async function killAt(make, when, what, ...args) {
-  const index = (await writesOf(make(), ...args)).lastIndexOf(what) + 1;
-  const project = make();
-  expect((await crashing(project, `${when} ${index}`, ...args)).signal).toBe('SIGKILL');
+async function killAt(project, plan, ...args) {
+  expect((await crashAt(project, plan, '--one-shot', ...args)).signal).toBe('SIGKILL');
   await project.watchdogDone();
-  return project;
 }
 
 test.each([
   ['after', 'tasks.md'],
   ['before', 'task.completed'],
-])('a kill %s %s ends with exactly one commit', async (when, what) => {
-  const project = await killAt(
-    () => new Project({ git: true, rules: [adds('one')] }),
-    when,
-    what,
-    '--commit',
-    '--one-shot',
-  );
+])('a kill %s %s ends with exactly one commit', async (when, point) => {
+  const project = new Project({ git: true, rules: [adds('one')] });
+  await killAt(project, { when, point, from: { event: 'task.verified', count: 1 } }, '--commit');
   expect(project.marks()).toBe('x');
   await project.exits(0, '--commit', '--one-shot');
   expect(project.git('log', '--format=%s')).toBe('Add one\nStart');
@@ -36,12 +22,11 @@ test.each([
 });
 
 test('a verified task whose files have changed since is verified again, without the agent', async () => {
-  const make = () =>
-    new Project({
-      rules: [adds('one')],
-      settings: { build: { commands: [{ name: 'test', command: '! grep -s wrong one.lua' }] } },
-    });
-  const project = await killAt(make, 'after', 'task.verified', '--one-shot');
+  const project = new Project({
+    rules: [adds('one')],
+    settings: { build: { commands: [{ name: 'test', command: '! grep -s wrong one.lua' }] } },
+  });
+  await killAt(project, { when: 'after', point: 'task.verified' });
   project.write({ 'one.lua': 'wrong' });
   await project.exits(2, '--one-shot');
   expect(project.marks()).toBe('!');
@@ -50,7 +35,8 @@ test('a verified task whose files have changed since is verified again, without 
 });
 
 test('a kill between logging a failure and marking it still ends in [!] and the same halt', async () => {
-  const project = await killAt(() => new Project({ rules: [{}] }), 'after', 'task.failed', '--one-shot');
+  const project = new Project({ rules: [{}] });
+  await killAt(project, { when: 'after', point: 'task.failed' });
   await project.exits(2, '--one-shot');
   expect(project.marks()).toBe('!');
   expect(project.halt().kind).toBe('NoChanges');

@@ -83,9 +83,9 @@ merge.description("fast-forward the original branch to a worktree run's commits"
 
 addCommand('clean [run]', () => import('./commands/clean.ts'))
   .description('remove finished runs and their worktrees')
-  .option('--older-than-days <n>', 'only runs last active before then', nonNegativeNumber)
+  .option('--older-than-days <n>', 'only runs last active before then, and saved copies as old', nonNegativeNumber)
   .option('--dry-run', 'only say what would go')
-  .option('--force', 'unmerged and resumable runs too');
+  .option('--force', 'unmerged and resumable runs too, and saved copies');
 
 const review = addCommand('review', () => import('./commands/review.ts'));
 review.description('one read-only agent review of the uncommitted changes');

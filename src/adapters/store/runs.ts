@@ -21,13 +21,13 @@ export const runFolder = (stateFolder: string, runId: string): string => join(st
 export function snapshotsFolder(stateFolder: string): string {
   const usual = join(stateFolder, SNAPSHOTS);
   const other = join(stateFolder, SNAPSHOTS_IF_TAKEN);
-  if (isPrivateGitDirectory(usual)) return usual;
+  if (isSnapshotStore(usual)) return usual;
   const isFree = isIgnoredAsAWhole(stateFolder) && !existsSync(usual);
   return isFree && !existsSync(other) ? usual : other;
 }
 
 /** Known by the attributes that turn off every conversion, which are written last when it is made. */
-const isPrivateGitDirectory = (folder: string): boolean =>
+export const isSnapshotStore = (folder: string): boolean =>
   readIfThere(join(folder, 'info', 'attributes'))?.startsWith('* -text -filter -ident') ?? false;
 
 const isIgnoredAsAWhole = (stateFolder: string): boolean => readIfThere(join(stateFolder, '.gitignore')) === IGNORE_ALL;
@@ -67,14 +67,13 @@ function ignoreIn(folder: string, rules: string): void {
   replaceFile(file, rules);
 }
 
+export const hasHadRuns = (stateFolder: string): boolean => existsSync(join(stateFolder, 'runs'));
+
 /** Oldest first. */
 export function runIds(stateFolder: string): string[] {
-  const folder = join(stateFolder, 'runs');
-  return existsSync(folder)
-    ? readdirSync(folder)
-        .filter((name) => RUN_ID.test(name))
-        .sort((one, other) => ordinalOf(one) - ordinalOf(other))
-    : [];
+  if (!hasHadRuns(stateFolder)) return [];
+  const ids = readdirSync(join(stateFolder, 'runs')).filter((name) => RUN_ID.test(name));
+  return ids.sort((one, other) => ordinalOf(one) - ordinalOf(other));
 }
 
 const ordinalOf = (runId: string | undefined): number => Number.parseInt(runId ?? '0', 10);

@@ -30,7 +30,7 @@ export async function openRun(project: Project, lock: WorkspaceLock, assertCheck
   const started = reader?.state.started;
   if (reader && started) {
     const paths = runPaths(project, started.runId, started.worktree);
-    await enter(project, paths, lock);
+    await enter(project, paths, lock, reader);
     return { paths, reader, isNew: false };
   }
   assertChecklist();
@@ -44,9 +44,9 @@ export async function findResumable(project: Project): Promise<JournalReader | n
   const runId = runIds(stateFolder).findLast((id) => mayBeAbout(runFolder(stateFolder, id), checklistName(project)));
   if (runId === undefined) return null;
   const reader = readRun(stateFolder, runId);
-  const isBranchMerged = async (worktree: Worktree): Promise<boolean> =>
-    existsSync(worktree.repository) && (await import('./worktree.ts')).isMerged(worktree);
-  return (await shouldResume(reader.state, settings, isBranchMerged)) ? reader : null;
+  const isWorktreeDone = async (): Promise<boolean> =>
+    (await import('./merge-state.ts')).isMergedOrDropped(project, reader.state);
+  return (await shouldResume(reader.state, settings, isWorktreeDone)) ? reader : null;
 }
 
 /** A run that never got as far as its first task leaves nothing behind. */
@@ -64,7 +64,7 @@ async function beginRun(project: Project, lock: WorkspaceLock): Promise<OpenedRu
     mkdirSync(paths.runFolder, { mode: 0o700 });
     const log = new RunLog(reader.state, lock.openJournal(reader), systemClock);
     logRunStart(log, { runId, workspace: project.workspace, tasksFile: checklistName(project), worktree });
-    await enter(project, paths, lock);
+    await enter(project, paths, lock, reader);
     return { paths, reader, isNew: true };
   } catch (error) {
     await discardRun(paths);
@@ -77,18 +77,27 @@ async function planWorktreeFor({ workspace }: Project, runId: string): Promise<W
   return (await import('./worktree.ts')).planWorktree(location, runId);
 }
 
-async function enter(project: Project, paths: RunPaths, lock: WorkspaceLock): Promise<void> {
+async function enter(project: Project, paths: RunPaths, lock: WorkspaceLock, reader: JournalReader): Promise<void> {
   lock.watchOver(paths);
-  const { worktree } = paths;
+  const { worktree, runFolder } = paths;
   if (!worktree) return;
-  const { ensureWorktree } = await import('./worktree.ts');
+  const { state } = reader;
+  const { stateFolder, settings, workspace } = project;
   const companions = checklistFile(project.tasksFile).companions();
-  await ensureWorktree(worktree, [
-    ...project.settings.git.copyFiles.map((name) => resolve(project.workspace, name)),
+  const copies = [
+    ...settings.git.copyFiles.map((name) => resolve(workspace, name)),
     ...companions.filter((path) => relativeInside(worktree.repository, path) !== null),
-  ]);
+  ];
+  const { ensureWorktree } = await import('./worktree.ts');
+  const savedFiles = await ensureWorktree({ worktree, state, stateFolder, runFolder, copies });
   mkdirSync(paths.workspace, { recursive: true });
-  copyChecklistIn(project, paths);
+  const savedChecklist = copyChecklistIn(project, paths, state);
+  if (savedFiles)
+    project.notices.push(`The worktree was half made, so it is new. Its files are saved in ${savedFiles}.`);
+  if (savedChecklist)
+    project.notices.push(
+      `Your checklist has replaced the worktree's edited copy, which is saved in ${savedChecklist}.`,
+    );
 }
 
 /** From the log's first line alone. One that cannot be read might be about any checklist. */

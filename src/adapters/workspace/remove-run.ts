@@ -1,26 +1,39 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import type { Worktree } from '../../engine/log/events.ts';
+import { EVENTS_FILE } from '../../engine/log/file-names.ts';
 import { HaltError } from '../../engine/log/halt.ts';
-import type { RunState } from '../../engine/log/state.ts';
-import type { RunFacts, WorktreeFacts } from '../../engine/run/retention.ts';
-import { isAmong } from '../../engine/verify/globs.ts';
-import { dirtyIn } from '../git/repository.ts';
+import type { RunStart, RunState } from '../../engine/log/state.ts';
+import type { WorktreeFacts } from '../../engine/run/retention.ts';
 import { namesIn } from '../store/folders.ts';
-import { relativeInside } from '../store/inside.ts';
 import { JournalReader } from '../store/journal-reader.ts';
 import { runFolder } from '../store/runs.ts';
-import { readIfThere } from '../store/text-file.ts';
-import { isMerged, removeWorktree } from './worktree.ts';
+import { UserFiles } from '../store/user-files.ts';
+import { isRepository, worktreesOf } from './git-questions.ts';
+import { whatIsUnmerged } from './merge-state.ts';
+import { findOwnCommits } from './own-commits.ts';
+import { findOwnFiles } from './own-files.ts';
+import type { Project } from './project.ts';
+import { runPaths, withChecklistOf } from './run-paths.ts';
+import { isNamedForRun, removeWorktree, untickedBranch } from './worktree.ts';
 
-export interface ExaminedRun {
-  facts: RunFacts;
+export interface StoredRun {
+  runId: string;
+  /** As far as the log could be read. */
+  state: RunState;
+  isLogDamaged: boolean;
   lastActiveAt: number;
-  /** The worktree that goes with the run's folder. */
-  removableWorktree: Worktree | null;
+  /** The worktree that goes with the run's folder. Null also if the project has moved, since git has then lost it. */
+  worktree: Worktree | null;
 }
 
-export async function examineRun(stateFolder: string, runId: string): Promise<ExaminedRun> {
+export interface ExaminedWorktree {
+  facts: WorktreeFacts;
+  /** The files to save before it is removed. */
+  output: string[];
+}
+
+export function readStoredRun(stateFolder: string, runId: string): StoredRun {
   const folder = runFolder(stateFolder, runId);
   const reader = new JournalReader(folder);
   let isLogDamaged = false;
@@ -31,43 +44,58 @@ export async function examineRun(stateFolder: string, runId: string): Promise<Ex
     isLogDamaged = true;
   }
   const { state } = reader;
-  const worktree = await examineWorktree(state, runId);
+  const named = state.started?.worktree;
   return {
-    facts: { state, isLogDamaged, worktree },
+    runId,
+    state,
+    isLogDamaged,
     lastActiveAt: state.lastEventAt || statSync(folder).mtimeMs,
-    removableWorktree: worktree?.hasMoved ? null : worktree,
+    worktree: named && isNamedForRun(named, runId) && existsSync(named.repository) ? named : null,
   };
 }
 
-export async function removeRun(stateFolder: string, runId: string, worktree: Worktree | null): Promise<void> {
-  if (worktree) await removeWorktree(worktree);
-  rmSync(runFolder(stateFolder, runId), { recursive: true, force: true });
-  if (namesIn(join(stateFolder, 'runs')).length === 0)
-    rmSync(join(stateFolder, 'snapshots'), { recursive: true, force: true });
-}
-
-async function examineWorktree(state: RunState, runId: string): Promise<WorktreeFacts | null> {
-  const worktree = state.started?.worktree;
-  if (!worktree) return null;
-  if (!existsSync(worktree.repository)) return { ...worktree, hasMoved: true };
-  // The log names what to delete, so it is believed only if the names are the ones that this run would have been given.
-  if (worktree.branch !== `agy-runner/${runId}` || !worktree.path.endsWith(`-${runId}`)) return null;
-  return {
-    ...worktree,
-    hasMoved: false,
-    isMerged: await isMerged(worktree),
-    hasOwnEdits: await hasOwnEdits(worktree, state),
-  };
-}
-
-/** Whether the worktree holds an uncommitted file that is neither the checks' own nor a copy of one of the user's. */
-async function hasOwnEdits({ path, repository }: Worktree, { started, checkFiles }: RunState): Promise<boolean> {
-  const dirty = existsSync(join(path, '.git')) ? await dirtyIn(path, '') : [];
-  const workspace = started?.workspace ?? repository;
-  return dirty.some((name) => {
-    const users = join(repository, name);
-    const isChecklist = users === resolve(workspace, started?.tasksFile ?? '');
-    const isFromChecks = isAmong(relativeInside(workspace, users) ?? '', checkFiles);
-    return !isChecklist && !isFromChecks && readIfThere(join(path, name)) !== readIfThere(users);
+/** Null for a run in place. Throws if git fails, or a folder cannot be read. */
+export async function examineWorktree(given: Project, { runId, state }: StoredRun): Promise<ExaminedWorktree | null> {
+  const { started } = state;
+  if (!started?.worktree) return null;
+  const { worktree } = started;
+  const inState = (condition: 'moved' | 'foreign' | 'unlinked' | 'locked' | 'branchInUse'): ExaminedWorktree => ({
+    facts: { ...worktree, condition },
+    output: [],
   });
+  if (!existsSync(worktree.repository)) return inState('moved');
+  if (!isNamedForRun(worktree, runId)) return inState('foreign');
+  if (namesIn(worktree.path).length > 0 && !isRepository(worktree.path)) return inState('unlinked');
+  const listed = await worktreesOf(worktree.repository);
+  const others = listed.filter(({ path }) => path !== worktree.path);
+  const branches: (string | null)[] = [worktree.branch, untickedBranch(worktree)];
+  if (others.some(({ branch }) => branches.includes(branch))) return inState('branchInUse');
+  if (listed.some(({ path, isLocked }) => path === worktree.path && isLocked)) return inState('locked');
+  return examineContents(given, started, worktree, state);
+}
+
+/** Removes the run whatever it holds. Returns where `filesToSave`, which are in its worktree, were saved. */
+export async function removeRun(stateFolder: string, run: StoredRun, filesToSave: string[]): Promise<string | null> {
+  const folder = runFolder(stateFolder, run.runId);
+  const saved = new UserFiles(stateFolder, run.worktree?.path ?? folder, 'clean');
+  saved.save(filesToSave);
+  if (run.worktree) await removeWorktree(run.worktree);
+  // The log goes first, so that what a kill leaves is no run that could be resumed without its files.
+  rmSync(join(folder, EVENTS_FILE), { force: true });
+  rmSync(folder, { recursive: true, force: true });
+  return saved.savedAt;
+}
+
+async function examineContents(
+  given: Project,
+  started: RunStart,
+  worktree: Worktree,
+  state: RunState,
+): Promise<ExaminedWorktree> {
+  const project = withChecklistOf(given, started);
+  const unmerged = await whatIsUnmerged(project, worktree, state);
+  const paths = runPaths(project, started.runId, worktree);
+  const { files, output } = await findOwnFiles(project, paths, worktree, state);
+  const onlyCopies = { files, commits: await findOwnCommits(project, worktree) };
+  return { facts: { ...worktree, condition: 'whole', unmerged, onlyCopies }, output };
 }

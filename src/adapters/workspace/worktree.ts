@@ -1,23 +1,48 @@
-import { cpSync, existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import type { Location } from '../git/locate.ts';
 import { assertIdentity } from '../git/repository.ts';
-import { userGit } from '../git/user-git.ts';
+import { namesIn } from '../store/folders.ts';
 import { relativeInside } from '../store/inside.ts';
-import { readIfThere } from '../store/text-file.ts';
+import { UserFiles } from '../store/user-files.ts';
+import { hasSameContent, listFolder } from './folder-contents.ts';
+import {
+  commitOf,
+  currentBranch,
+  entryAt,
+  GITLINK_MODE,
+  isRepository,
+  output,
+  submodulesOf,
+  tipOf,
+  worktreesOf,
+} from './git-questions.ts';
+import { verifiedCommits } from './verified-commits.ts';
+
+/** In the run's folder, from before the worktree's checkout until all of it is there. */
+const CHECKOUT_MARKER = 'checking-out';
+
+export interface WorktreeRequest {
+  worktree: Worktree;
+  state: RunState;
+  stateFolder: string;
+  runFolder: string;
+  /** Files and folders in the user's checkout that the worktree gets, unless it has them. */
+  copies: string[];
+}
 
 /** Names a run's branch and folder. Nothing is made yet, so that the log can know of them first. */
 export async function planWorktree({ top }: Location, runId: string): Promise<Worktree> {
-  const git = userGit(top);
-  if ((await git.ask(['rev-parse', '--verify', 'HEAD'])) === null) {
+  if ((await commitOf(top, 'HEAD')) === null) {
     throw new UserError(
       '--worktree needs a commit to branch from, and this repository has none. Make one, or use --commit.',
     );
   }
-  const base = await git.ask(['symbolic-ref', '--short', 'HEAD']);
+  const base = await currentBranch(top);
   if (base === null)
     throw new UserError('--worktree needs a branch to merge into later, and HEAD is detached. Switch to a branch.');
   await assertIdentity(top);
@@ -25,110 +50,122 @@ export async function planWorktree({ top }: Location, runId: string): Promise<Wo
   mkdirSync(home, { recursive: true, mode: 0o700 });
   return {
     path: join(realpathSync(home), `${basename(top)}-${runId}`),
-    branch: `agy-runner/${runId}`,
+    branch: branchOfRun(runId),
     base,
     repository: top,
   };
 }
 
-/** Makes the worktree unless it is there, and gives it the files in `copies` (paths in the user's checkout) that it lacks. */
-export async function ensureWorktree({ path, branch, base, repository }: Worktree, copies: string[]): Promise<void> {
-  const git = userGit(repository);
+const branchOfRun = (runId: string): string => `agy-runner/${runId}`;
+
+/** The branch that offers a run's work without its changes to the checklist. */
+export const untickedBranch = ({ branch }: Worktree): string => `${branch}-unticked`;
+
+/** The log names what `clean` deletes, and an agent can write to the log. So the names must be the run's own. */
+export const isNamedForRun = ({ branch, path }: Worktree, runId: string): boolean =>
+  branch === branchOfRun(runId) && path.endsWith(`-${runId}`);
+
+/** Whether a launch was killed before it had made all of the worktree. */
+export const isHalfMade = (runFolder: string, state: RunState): boolean =>
+  existsSync(join(runFolder, CHECKOUT_MARKER)) || state.launch === null;
+
+/** Makes the worktree unless all of it is there. Returns where the files of a half-made one were saved, if any were. */
+export async function ensureWorktree(request: WorktreeRequest): Promise<string | null> {
+  const { worktree, state, stateFolder, runFolder, copies } = request;
+  const { path, repository } = worktree;
+  const isToBeMade = isHalfMade(runFolder, state) || namesIn(path).length === 0;
+  if (!isToBeMade) {
+    assertIsWorktree(worktree);
+    copyIn(worktree, copies);
+    return null;
+  }
+  if (!isNamedForRun(worktree, basename(runFolder)))
+    throw new UserError(`The log in ${runFolder} names ${path} as its worktree, which is not the run's own.`);
+
+  const leftovers = new UserFiles(stateFolder, path, 'worktree');
+  const marker = join(runFolder, CHECKOUT_MARKER);
   try {
-    if (!existsSync(join(path, '.git'))) {
-      await git.ask(['worktree', 'remove', '--force', path]);
-      await git.run([
-        'worktree',
-        'add',
-        ...((await tipOf(repository, branch)) ? [path, branch] : ['--no-track', '-b', branch, path, base]),
-      ]);
-      // Only submodules that the user has checked out, and from their checkout: no network is needed.
-      for (const inner of await submodulesOf(repository)) {
-        const commit = (await userGit(path).run(['rev-parse', `HEAD:${inner}`])).trim();
-        await userGit(join(repository, inner)).run([
-          'worktree',
-          'add',
-          '--force',
-          '--detach',
-          join(path, inner),
-          commit,
-        ]);
-      }
-    }
+    leftovers.save(listFolder(path).files.filter((name) => !hasSameContent(path, repository, name)));
+    writeFileSync(marker, '', { flush: true });
+    await removeFolder(worktree);
+    await checkOut(worktree, state);
   } catch (error) {
     throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
   }
+  copyIn(worktree, copies);
+  rmSync(marker);
+  return leftovers.savedAt;
+}
+
+/** Removes the worktree and the run's branches, whatever they hold. */
+export async function removeWorktree(worktree: Worktree): Promise<void> {
+  await removeFolder(worktree);
+  for (const branch of [worktree.branch, untickedBranch(worktree)]) {
+    if (await tipOf(worktree.repository, branch)) await output(worktree.repository, ['branch', '-D', branch]);
+  }
+}
+
+/** The user's repository and, at any depth, its submodules that are checked out. Paths are from its top, which is ''. */
+export async function repositoriesIn(repository: string, inner = ''): Promise<string[]> {
+  const found = [inner];
+  for (const submodule of await submodulesOf(join(repository, inner))) {
+    found.push(...(await repositoriesIn(repository, inner ? `${inner}/${submodule}` : submodule)));
+  }
+  return found;
+}
+
+function assertIsWorktree({ path, repository }: Worktree): void {
+  if (isRepository(path)) return;
+  throw new UserError(
+    `The worktree ${path} has lost its .git file. To put it back, run "git worktree repair" in ${repository}.`,
+  );
+}
+
+async function checkOut({ path, branch, base, repository }: Worktree, state: RunState): Promise<void> {
+  if ((await tipOf(repository, branch)) === null) {
+    // Starting from the base again would leave ticked tasks without their code.
+    const start = verifiedCommits(state).at(-1)?.id ?? `refs/heads/${base}`;
+    await output(repository, ['branch', '--no-track', branch, start]);
+  }
+  await output(repository, ['worktree', 'add', path, branch]);
+  await checkOutSubmodules(repository, path);
+}
+
+/** Only those that the user has checked out, and as worktrees of theirs: no network is needed, and commits are shared. */
+async function checkOutSubmodules(users: string, ours: string): Promise<void> {
+  for (const inner of await submodulesOf(users)) {
+    const entry = await entryAt(ours, 'HEAD', inner);
+    if (entry?.mode !== GITLINK_MODE) continue;
+    await output(join(users, inner), ['worktree', 'add', '--force', '--detach', join(ours, inner), entry.id]);
+    await checkOutSubmodules(join(users, inner), join(ours, inner));
+  }
+}
+
+function copyIn({ path, repository }: Worktree, copies: string[]): void {
   for (const source of copies) {
     const name = relativeInside(repository, source);
-    if (name === null || !existsSync(source))
+    if (name === null || !existsSync(source)) {
       throw new UserError(
         `git.copyFiles names ${source}, which is not in the repository's folder. Correct the setting.`,
       );
+    }
     cpSync(source, join(path, name), { recursive: true, force: false });
   }
 }
 
-const submodulesOf = async (repository: string): Promise<string[]> =>
-  (await userGit(repository).ask(['submodule', '--quiet', 'foreach', 'echo "$sm_path"']))
-    ?.split('\n')
-    .filter(Boolean) ?? [];
-
-const tipOf = (repository: string, branch: string): Promise<string | null> =>
-  userGit(repository).ask(['rev-parse', '--verify', `refs/heads/${branch}`]);
-
-/** Whether the base branch holds all of the run's commits. */
-export async function isMerged({ repository, branch, base }: Worktree): Promise<boolean> {
-  const tip = await tipOf(repository, branch);
-  return tip === null || (await userGit(repository).ask(['rev-list', '--count', `refs/heads/${base}..${tip}`])) === '0';
-}
-
-/**
- * Fast-forwards the base branch, or says what to type. `checklist` is the user's, given only if it is as the run found
- * it: it may be uncommitted, and git would then refuse to bring the ticks in over it.
- */
-export async function fastForward({ repository, branch, base }: Worktree, checklist: string | null): Promise<string> {
-  const git = userGit(repository);
-  const tip = await tipOf(repository, branch);
-  if (tip === null) throw new UserError(`The run's branch ${branch} no longer exists.`);
-  if ((await git.ask(['symbolic-ref', '--short', 'HEAD'])) !== base) {
-    throw new UserError(
-      `The run branched from ${base}, which is not checked out. Type: git switch ${base}, and then agy-runner merge`,
-    );
+/** Removes the folder, and git's records of it and of its submodules. The records of other worktrees are not touched. */
+async function removeFolder({ repository, path }: Worktree): Promise<void> {
+  const registered: { owner: string; folder: string }[] = [];
+  for (const inner of await repositoriesIn(repository)) {
+    const owner = join(repository, inner);
+    const folder = join(path, inner);
+    if ((await worktreesOf(owner)).some((listed) => listed.path === folder)) registered.push({ owner, folder });
   }
-  if ((await git.ask(['rev-list', '--count', `${tip}..HEAD`])) !== '0') {
-    throw new UserError(
-      `${base} has new commits, so it cannot be fast-forwarded. To merge them yourself, type: git merge ${branch}`,
-    );
-  }
-  const name = checklist && relativeInside(repository, checklist);
-  const theirs = name ? await git.run(['cat-file', '--filters', `${tip}:${name}`]).catch(() => null) : null;
-  const ours = checklist && readIfThere(checklist);
-  const staged = name ? await git.run(['ls-files', '-z', '--stage', '--', `:(literal)${name}`]) : '';
-  if (checklist && name && theirs !== null) {
-    writeFileSync(checklist, theirs);
-    await git.run(['update-index', '--add', '--', name]);
-  }
-  try {
-    await git.run(['merge', '--ff-only', '--no-autostash', tip]);
-    return tip;
-  } catch (error) {
-    if (checklist && name && theirs !== null) {
-      writeFileSync(checklist, ours ?? '');
-      await (staged
-        ? git.run(['update-index', '-z', '--index-info'], staged)
-        : git.run(['update-index', '--force-remove', '--', name]));
-    }
-    throw new UserError(`${messageOf(error)}\nCommit or move those changes, then type: git merge --ff-only ${branch}`);
-  }
-}
-
-export async function removeWorktree({ repository, path, branch }: Worktree): Promise<void> {
-  const git = userGit(repository);
-  const hadFolder = existsSync(path);
-  for (const inner of await submodulesOf(repository))
-    await userGit(join(repository, inner)).ask(['worktree', 'remove', '--force', join(path, inner)]);
-  // Twice, because git wants that for a worktree with submodules.
-  const remove = ['worktree', 'remove', '--force', '--force', path];
-  await (hadFolder ? git.run(remove) : git.ask(remove));
-  if (await tipOf(repository, branch)) await git.run(['branch', '-D', branch]);
+  // It goes in one step, since what a kill left of it would be taken for a worktree in which files were deleted.
+  const doomed = `${path}.removing`;
+  rmSync(doomed, { recursive: true, force: true });
+  if (existsSync(path)) renameSync(path, doomed);
+  rmSync(doomed, { recursive: true, force: true });
+  // Twice, because a checkout that was cut short leaves its record locked.
+  for (const { owner, folder } of registered) await output(owner, ['worktree', 'remove', '--force', '--force', folder]);
 }

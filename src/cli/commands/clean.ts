@@ -1,40 +1,57 @@
-import { findRunId, runIds } from '../../adapters/store/runs.ts';
-import { examineRun, removeRun } from '../../adapters/workspace/remove-run.ts';
+import { findRunId, hasHadRuns } from '../../adapters/store/runs.ts';
+import { type Cleaned, type CleanRequest, cleanUp } from '../../adapters/workspace/clean-up.ts';
+import type { Project } from '../../adapters/workspace/project.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
-import { UserError } from '../../engine/errors.ts';
-import { reasonToKeep } from '../../engine/run/retention.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { printLines } from '../../ui/plain/print.ts';
+import { complain } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
-
-const DAY_MS = 86_400_000;
 
 type CleanFlags = Flags & { olderThanDays?: number; force?: boolean };
 
 export default async function clean(flags: CleanFlags, wanted: string | undefined): Promise<number> {
   const project = loadProject(flags);
   const { stateFolder } = project;
-  const ids = wanted === undefined ? runIds(stateFolder) : [findRunId(stateFolder, wanted)];
-  const cleanAll = async (): Promise<number> => {
-    const lines: string[] = [];
-    for (const runId of ids) lines.push(...(await cleanRun(stateFolder, runId, flags, wanted !== undefined)));
-    printLines(lines.length > 0 ? lines.map(plainText) : ['There is nothing to remove.']);
-    return 0;
+  const request: CleanRequest = {
+    runId: wanted === undefined ? null : findRunId(stateFolder, wanted),
+    olderThanDays: flags.olderThanDays ?? null,
+    force: Boolean(flags.force),
+    dryRun: Boolean(flags.dryRun),
   };
-  return flags.dryRun || ids.length === 0 ? cleanAll() : WorkspaceLock.during(project, cleanAll);
+  // Taking the lock would make the state folder, in a project that has never had a run.
+  if (!hasHadRuns(stateFolder) || request.dryRun) return cleanAndReport(project, { ...request, dryRun: true });
+  return WorkspaceLock.during(project, () => cleanAndReport(project, request));
 }
 
-/** Returns what to say about it. */
-async function cleanRun(stateFolder: string, runId: string, flags: CleanFlags, wasNamed: boolean): Promise<string[]> {
-  const { facts, lastActiveAt, removableWorktree: worktree } = await examineRun(stateFolder, runId);
-  if (Date.now() - lastActiveAt < (flags.olderThanDays ?? 0) * DAY_MS) return [];
-  const reason = flags.force ? null : reasonToKeep(facts);
-  if (reason !== null) {
-    const refusal = `Kept run ${runId}: ${reason}. --force removes it all the same.`;
-    if (wasNamed) throw new UserError(refusal);
-    return [refusal];
+async function cleanAndReport(project: Project, request: CleanRequest): Promise<number> {
+  let exitCode = 0;
+  let hasSaidAnything = false;
+  for await (const cleaned of cleanUp(project, request)) {
+    const line = describe(cleaned, request.dryRun ? 'Would remove' : 'Removed');
+    const isRefusal = cleaned.kind === 'failed' || (cleaned.kind === 'kept' && request.runId !== null);
+    if (isRefusal) {
+      complain(line);
+      exitCode = 1;
+    } else printLines([plainText(line)]);
+    hasSaidAnything = true;
   }
-  if (!flags.dryRun) await removeRun(stateFolder, runId, worktree);
-  const withWorktree = worktree ? `, with its worktree ${worktree.path} and branch ${worktree.branch}` : '';
-  return [`${flags.dryRun ? 'Would remove' : 'Removed'} run ${runId}${withWorktree}.`];
+  if (!hasSaidAnything) printLines(['There is nothing to remove.']);
+  return exitCode;
+}
+
+function describe(cleaned: Cleaned, removed: string): string {
+  switch (cleaned.kind) {
+    case 'kept':
+      return `Kept run ${cleaned.runId}: ${cleaned.reason}. --force removes it all the same.`;
+    case 'failed':
+      return `Kept run ${cleaned.runId}, because this failed: ${cleaned.problem}`;
+    case 'removedCopies':
+      return `${removed} the saved copies in ${cleaned.path}.`;
+    case 'removed': {
+      const { runId, worktree, savedAt } = cleaned;
+      const withWorktree = worktree ? `, with its worktree ${worktree.path} and branch ${worktree.branch}` : '';
+      const saved = savedAt ? ` What builds had left there is saved in ${savedAt}.` : '';
+      return `${removed} run ${runId}${withWorktree}.${saved}`;
+    }
+  }
 }

@@ -1,17 +1,38 @@
 import { findRunId } from '../../adapters/store/runs.ts';
-import { mergeRun } from '../../adapters/workspace/merge-run.ts';
+import { type Merged, mergeRun } from '../../adapters/workspace/merge-run.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { plainText } from '../../engine/text/clean.ts';
+import { listSome, plural } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { type Flags, loadProject } from '../project.ts';
+
+const MAX_NAMED = 10;
 
 export default async function merge(flags: Flags, wanted: string | undefined): Promise<number> {
   const project = loadProject(flags);
   const runId = findRunId(project.stateFolder, wanted);
-  const { worktree, commit, wasMerged } = await WorkspaceLock.during(project, (lock) => mergeRun(project, runId, lock));
-  const done = wasMerged
-    ? `${worktree.base} already has the commits of ${worktree.branch}.`
-    : `Fast-forwarded ${worktree.base} to ${commit.slice(0, 7)}.`;
-  printLines([plainText(`${done} "agy-runner clean" removes the worktree.`)]);
+  const merged = await WorkspaceLock.during(project, (lock) => mergeRun(project, runId, lock));
+  printLines(describe(merged).map(plainText));
   return 0;
+}
+
+function describe(merged: Merged): string[] {
+  const { worktree, commit, innerRepositories, commitsLeft, filesLeft, savedAt } = merged;
+  const { base, branch, path } = worktree;
+  const lines = [
+    merged.wasMerged
+      ? `${base} already has the commits of ${branch}.`
+      : `Fast-forwarded ${base} to ${commit.slice(0, 7)}.`,
+  ];
+  if (merged.isUnverified) lines.push(`That was made on ${branch} after the last check, so run your tests.`);
+  if (innerRepositories.length > 0)
+    lines.push(`Brought the run's commits in ${listSome(innerRepositories, MAX_NAMED)} too.`);
+  if (savedAt) lines.push(`The run had changed the checklist's text. Yours is saved in ${savedAt}.`);
+  if (commitsLeft > 0)
+    lines.push(
+      `Left out ${plural(commitsLeft, 'commit')} that no check has seen. To take all of the branch: git merge ${branch}`,
+    );
+  if (filesLeft.length > 0) lines.push(`In no commit, and still only in ${path}: ${listSome(filesLeft, MAX_NAMED)}`);
+  if (commitsLeft === 0 && filesLeft.length === 0) lines.push('"agy-runner clean" removes the worktree.');
+  return lines;
 }

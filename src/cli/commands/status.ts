@@ -14,7 +14,8 @@ export default async function status(
   flags: Flags & { events?: number; all?: boolean },
   wanted: string | undefined,
 ): Promise<number> {
-  const { stateFolder } = loadProject(flags);
+  const project = loadProject(flags);
+  const { stateFolder } = project;
   const live = await liveRunId(stateFolder);
   if (flags.all) {
     const runs = runIds(stateFolder)
@@ -29,6 +30,8 @@ export default async function status(
   const reader = new JournalReader(folder);
   const events = reader.read();
   const { state } = reader;
+  if (state.started?.worktree)
+    await (await import('../../adapters/workspace/merge-state.ts')).noteMergeByHand(project, state);
   const alive = runId === live;
   const count = Math.min(flags.events ?? 0, events.length);
   if (flags.json) {

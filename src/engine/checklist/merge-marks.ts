@@ -1,7 +1,7 @@
 // A worktree run marks a copy of the user's checklist. These functions carry marks between the two.
 
 import type { RunState } from '../log/state.ts';
-import { withMarks } from './marks.ts';
+import { type MarkChange, tickChanges, withMarks } from './marks.ts';
 import type { Checklist } from './model.ts';
 
 /**
@@ -18,14 +18,16 @@ export function withMarksOfCopy(users: Checklist, lastCopied: Checklist, copy: C
 }
 
 /** The user's checklist with the ticks of the tasks that the run completed, and of their groups. */
-export function withTicksOfCopy(users: Checklist, copy: Checklist, tasks: RunState['tasks']): string {
-  const ticked = users.items.filter(({ key, status, isGroup }) => {
-    const isTickedInCopy = copy.byKey.get(key)?.status === 'done';
-    const isEarned = isGroup || tasks.get(key)?.state === 'done';
-    return status !== 'done' && isTickedInCopy && isEarned;
-  });
-  return withMarks(
-    users,
-    ticked.map((item) => ({ item, mark: 'x' })),
-  );
+export function withEarnedTicks(users: Checklist, tasks: RunState['tasks']): string {
+  // Whether a group is ticked depends on the ticks before it, so they are noted in a copy as they are made.
+  const ticked = structuredClone(users);
+  const changes: MarkChange[] = [];
+  for (const task of ticked.tasks) {
+    if (task.status === 'done' || tasks.get(task.key)?.state !== 'done') continue;
+    for (const change of tickChanges(task)) {
+      change.item.status = 'done';
+      changes.push(change);
+    }
+  }
+  return withMarks(users, changes);
 }

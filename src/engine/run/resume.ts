@@ -1,6 +1,5 @@
 import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
-import type { Worktree } from '../log/events.ts';
 import { hasWorkLeft, unfinishedTasks } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 
@@ -8,7 +7,7 @@ import type { RunState } from '../log/state.ts';
 export async function shouldResume(
   state: RunState,
   settings: Settings,
-  isBranchMerged: (worktree: Worktree) => Promise<boolean>,
+  isMergedOrDropped: () => Promise<boolean>,
 ): Promise<boolean> {
   if (!state.started) return false;
   const { runId, worktree } = state.started;
@@ -17,7 +16,7 @@ export async function shouldResume(
     if (state.merged && !hasWorkLeft(state)) return false;
     // Until the branch is merged, the user's checklist lacks the ticks, and a new run would do the tasks again.
     const isComplete = state.ended?.outcome === 'completed' && !hasUnfinishedTask;
-    return !isComplete || !(await isBranchMerged(worktree));
+    return !isComplete || !(await isMergedOrDropped());
   }
   if (!hasWorkLeft(state)) return false;
   if (!settings.git.worktree) return true;

@@ -1,0 +1,74 @@
+import { closeSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import picomatch from 'picomatch';
+import { ALWAYS_IGNORED, outputFolders } from '../git/ignore-rules.ts';
+import { decodeName, onDisk } from '../store/file-names.ts';
+import { statsOf } from '../store/user-files.ts';
+
+const CHUNK_BYTES = 1 << 20;
+const hasRemadeName = picomatch(ALWAYS_IGNORED, { dot: true });
+
+/** Paths are from the folder that was listed, with forward slashes. */
+export interface FolderContents {
+  /** Files and links. A FIFO or a socket has no content, and is left out. */
+  files: string[];
+  /** The folders that have a `.git`, outermost first. The listed folder itself is ''. */
+  repositories: string[];
+}
+
+/** All that is in `root`, whatever git thinks of it. Throws if a folder cannot be read. */
+export function listFolder(root: string, isSkipped: (path: string) => boolean = () => false): FolderContents {
+  const contents: FolderContents = { files: [], repositories: [] };
+  const folders = statsOf(root) ? [''] : [];
+  for (const folder of folders) {
+    for (const name of readdirSync(onDisk(root, folder), 'buffer').map(decodeName)) {
+      const path = folder === '' ? name : `${folder}/${name}`;
+      if (name === '.git') contents.repositories.push(folder);
+      if (name === '.git' || isSkipped(path)) continue;
+      const stats = statsOf(join(root, path));
+      if (stats?.isDirectory()) folders.push(path);
+      else if (stats?.isFile() || stats?.isSymbolicLink()) contents.files.push(path);
+    }
+  }
+  return contents;
+}
+
+/** As `listFolder`, less what an install or a build makes again and no snapshot holds: dependencies and caches. */
+export function listWork(root: string): FolderContents {
+  const isRemade = (path: string): boolean =>
+    hasRemadeName(posix.basename(path)) || outputFolders(root, [`${path}/`]).length > 0;
+  return listFolder(root, isRemade);
+}
+
+/** Whether both folders have the same file, or the same link, under `name`. */
+export function hasSameContent(oneFolder: string, otherFolder: string, name: string): boolean {
+  const one = onDisk(oneFolder, name);
+  const other = onDisk(otherFolder, name);
+  const oneStats = statsOf(join(oneFolder, name));
+  const otherStats = statsOf(join(otherFolder, name));
+  if (!oneStats || !otherStats) return false;
+  if (oneStats.isSymbolicLink())
+    return otherStats.isSymbolicLink() && readlinkSync(one, 'buffer').equals(readlinkSync(other, 'buffer'));
+  // One file that is reached by two paths, through a linked folder, is no copy.
+  const isOneFile = oneStats.ino === otherStats.ino && oneStats.dev === otherStats.dev && oneStats.nlink === 1;
+  if (isOneFile || !oneStats.isFile() || !otherStats.isFile()) return false;
+  return oneStats.size === otherStats.size && hasSameBytes(one, other, oneStats.size);
+}
+
+function hasSameBytes(one: Buffer, other: Buffer, size: number): boolean {
+  for (let position = 0; position < size; position += CHUNK_BYTES) {
+    const length = Math.min(CHUNK_BYTES, size - position);
+    if (!readPart(one, position, length).equals(readPart(other, position, length))) return false;
+  }
+  return true;
+}
+
+function readPart(path: Buffer, position: number, length: number): Buffer {
+  const file = openSync(path, 'r');
+  try {
+    const bytes = Buffer.allocUnsafe(length);
+    return bytes.subarray(0, readSync(file, bytes, 0, length, position));
+  } finally {
+    closeSync(file);
+  }
+}

@@ -1,0 +1,87 @@
+// The runner makes no merge commit, since no check would have seen it. It readies a `git merge` for the user to type.
+
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Worktree } from '../../engine/log/events.ts';
+import { userGit } from '../git/user-git.ts';
+import { relativeInside } from '../store/inside.ts';
+import { assertNoObstacles, planCheckout } from './fast-forward.ts';
+import { answer, changesBetween, type EntryChange, isAncestor, output, tipOf } from './git-questions.ts';
+import type { Project } from './project.ts';
+import { untickedBranch } from './worktree.ts';
+
+/** What to type when `head` cannot be fast-forwarded to all of the run's work, of which `commit` is some or all. */
+export async function adviseMergeByHand(
+  project: Project,
+  worktree: Worktree,
+  head: string,
+  commit: string,
+): Promise<string> {
+  const { repository, base } = worktree;
+  const fork = await answer(repository, ['merge-base', head, commit]);
+  const ofRun = new Map((await changesBetween(repository, fork ?? head, commit)).map((each) => [each.path, each]));
+  const changes = (await changesBetween(repository, head, commit)).filter(({ path }) => ofRun.has(path));
+  const checklist = relativeInside(repository, project.tasksFile);
+
+  // `git merge` overwrites an ignored file without a word, and refuses an untracked one even if it is the same.
+  const others = changes.filter(({ path }) => path !== checklist);
+  const plan = await planCheckout(repository, commit, others, project.tasksFile);
+  assertNoObstacles(repository, [...plan.obstacles, ...plan.leftAlone.map(({ path }) => join(repository, path))]);
+
+  const ticks = changes.find(({ path }) => path === checklist);
+  const mustLeaveOut = ticks && (await wouldStopMerge(project, repository, commit, ticks, ofRun.get(ticks.path)));
+  const offered = mustLeaveOut ? await commitWithout(repository, commit, ticks) : commit;
+  const words = ['git merge', await nameFor(worktree, offered), '--no-edit'];
+  if (fork === null) words.push('--allow-unrelated-histories');
+
+  const problem = (await isAncestor(repository, head, commit))
+    ? "The run's branch was rewritten, and no one commit has all of its verified work."
+    : `${base} has new commits, so it cannot be fast-forwarded.`;
+  const hasStaged = (await answer(repository, ['diff-index', '--cached', '--quiet', head, '--'])) === null;
+  return [
+    `${problem} ${hasStaged ? 'Commit what you have staged. Then, to' : 'To'} merge it yourself, type:`,
+    `  ${words.join(' ')}`,
+    '  agy-runner merge',
+    'The second command brings the ticks. No check has seen the two together, so run your tests afterwards.',
+  ].join('\n');
+}
+
+/** Git stops at a checklist that is uncommitted, and often at one that both sides have changed. */
+async function wouldStopMerge(
+  { tasksFile }: Project,
+  repository: string,
+  commit: string,
+  sinceHead: EntryChange,
+  sinceFork: EntryChange | undefined,
+): Promise<boolean> {
+  if (sinceHead.before?.id !== sinceFork?.before?.id) return true;
+  const { obstacles, leftAlone } = await planCheckout(repository, commit, [sinceHead], tasksFile);
+  return obstacles.length > 0 || leftAlone.length > 0;
+}
+
+/** A commit on top of `commit` that takes one change back. */
+async function commitWithout(
+  repository: string,
+  commit: string,
+  { path, before, after }: EntryChange,
+): Promise<string> {
+  const folder = mkdtempSync(join(tmpdir(), 'agy-runner-merge-'));
+  try {
+    const git = userGit(repository, { GIT_INDEX_FILE: join(folder, 'index') });
+    const entry = before ? `${before.mode} ${before.id}` : `0 ${after?.id}`;
+    await git.run(['read-tree', commit]);
+    await git.run(['update-index', '-z', '--index-info'], `${entry}\t${path}\0`);
+    const tree = (await git.run(['write-tree'])).trim();
+    return await output(repository, ['commit-tree', '-p', commit, tree], `Leave ${path} out of the merge\n`);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function nameFor(worktree: Worktree, commit: string): Promise<string> {
+  const { repository, branch } = worktree;
+  if ((await tipOf(repository, branch)) === commit) return branch;
+  await output(repository, ['branch', '--force', '--no-track', untickedBranch(worktree), commit]);
+  return untickedBranch(worktree);
+}

@@ -1,0 +1,146 @@
+// A commit names only the commits of its submodules, and says nothing of a nested repository that is no submodule.
+// Their work has to be brought to the user's checkout apart from it.
+
+import { rmdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { UserError } from '../../engine/errors.ts';
+import type { Worktree } from '../../engine/log/events.ts';
+import { showCommand } from '../../engine/text/format.ts';
+import { namesIn } from '../store/folders.ts';
+import { withScratchFolder } from '../store/runs.ts';
+import { statsOf, UserFiles } from '../store/user-files.ts';
+import { detachAt, fastForward, nonFolderAbove, planCheckout } from './fast-forward.ts';
+import { listWork } from './folder-contents.ts';
+import {
+  answer,
+  changesBetween,
+  commitOf,
+  currentBranch,
+  entryAt,
+  GITLINK_MODE,
+  isAncestor,
+  isRepository,
+  output,
+} from './git-questions.ts';
+import type { Project } from './project.ts';
+
+export interface InnerMergeRequest {
+  project: Project;
+  worktree: Worktree;
+  runId: string;
+  /** The commits of the outermost repository before and after the merge. */
+  from: string;
+  to: string;
+}
+
+export interface InnerMerge {
+  /** In the user's checkout. */
+  folder: string;
+  obstacles: string[];
+  apply(): Promise<void>;
+}
+
+/** A repository inside the worktree, by its path from the top, and the commit of it that was verified. */
+interface Move {
+  path: string;
+  before: string | null;
+  commit: string;
+}
+
+/** Outermost first. Nothing but git's objects is added to the user's repositories until `apply` is called. */
+export async function planInnerMerges(request: InnerMergeRequest): Promise<InnerMerge[]> {
+  const { worktree, from, to } = request;
+  const moves = [...(await submoduleMoves(worktree.repository, '', from, to)), ...(await nestedMoves(request))];
+  const merges: InnerMerge[] = [];
+  for (const move of moves) {
+    const users = join(worktree.repository, move.path);
+    const ours = join(worktree.path, move.path);
+    // A submodule that is checked out on neither side has only had its pointer moved.
+    if (!isRepository(users) && !isRepository(ours)) continue;
+    const merge = isRepository(users) ? await planUpdate(request, move) : planClone(request, move);
+    if (!merge) continue;
+    merges.push(merge);
+    const before = isRepository(users) ? await commitOf(users, 'HEAD') : null;
+    moves.push(...(await submoduleMoves(before ? users : ours, `${move.path}/`, before, move.commit)));
+  }
+  return merges;
+}
+
+async function submoduleMoves(folder: string, prefix: string, from: string | null, to: string): Promise<Move[]> {
+  const start = from ?? (await output(folder, ['hash-object', '-t', 'tree', '--stdin'], ''));
+  return (await changesBetween(folder, start, to)).flatMap(({ path, before, after }) =>
+    after?.mode === GITLINK_MODE ? [{ path: prefix + path, before: before?.id ?? null, commit: after.id }] : [],
+  );
+}
+
+/** The repositories that the run has committed in, and of which the commits around them hold nothing. */
+async function nestedMoves({ worktree, runId, to }: InnerMergeRequest): Promise<Move[]> {
+  const moves: Move[] = [];
+  const inner = listWork(worktree.path).repositories.filter((path) => path !== '');
+  for (const path of inner) {
+    const outer = inner.findLast((other) => path.startsWith(`${other}/`));
+    const entry = outer
+      ? await entryAt(join(worktree.path, outer), 'HEAD', path.slice(outer.length + 1))
+      : await entryAt(worktree.repository, to, path);
+    if (entry !== null) continue;
+    const search = ['rev-list', '--all', '--topo-order', '-n1', `--grep=^Agy-Runner-Task: ${runId}/`];
+    const commit = await output(join(worktree.path, path), search);
+    if (commit !== '') moves.push({ path, before: null, commit });
+  }
+  return moves;
+}
+
+/** Null if the user's repository is there already. */
+async function planUpdate({ project, worktree }: InnerMergeRequest, move: Move): Promise<InnerMerge | null> {
+  const { path, before, commit } = move;
+  const folder = join(worktree.repository, path);
+  if ((await commitOf(folder, commit)) === null)
+    await output(folder, ['fetch', '--no-tags', '--no-recurse-submodules', join(worktree.path, path), commit]);
+  const head = await output(folder, ['rev-parse', '--verify', 'HEAD']);
+  const isForward = await isAncestor(folder, head, commit);
+  const isAsRecorded = head === before;
+  if (head === commit || (!isAsRecorded && (await isAncestor(folder, commit, head)))) return null;
+  if (!isForward && !isAsRecorded) {
+    const command = showCommand(['git', '-C', folder, 'merge', commit, '--no-edit']);
+    throw new UserError(
+      `Nothing was merged, because ${path} has commits of yours that the run's lack. Type:\n  ${command}\n  agy-runner merge`,
+    );
+  }
+  const plan = await planCheckout(folder, commit, await changesBetween(folder, head, commit), project.tasksFile);
+  return {
+    folder,
+    obstacles: plan.obstacles,
+    async apply() {
+      // A commit that only a detached HEAD names is lost at the next `git submodule update` to another.
+      const isDetached = !isForward || (await currentBranch(folder)) === null;
+      const holders = await output(folder, ['for-each-ref', '--count=1', `--contains=${commit}`]);
+      if (isDetached && holders === '') await output(folder, ['branch', '--force', worktree.branch, commit]);
+      await (isForward ? fastForward(plan) : detachAt(plan));
+    },
+  };
+}
+
+function planClone({ project, worktree }: InnerMergeRequest, { path, commit }: Move): InnerMerge {
+  const source = join(worktree.path, path);
+  const folder = join(worktree.repository, path);
+  const stats = statsOf(folder);
+  const isTaken = stats !== undefined && (!stats.isDirectory() || namesIn(folder).length > 0);
+  const obstacle = nonFolderAbove(worktree.repository, path) ?? (isTaken ? folder : null);
+  const cloneIn = async (scratch: string): Promise<void> => {
+    const clone = join(scratch, 'clone');
+    const branch = (await currentBranch(source)) ?? worktree.branch;
+    const origin = await answer(source, ['config', '--get', 'remote.origin.url']);
+    await output(scratch, ['clone', '--no-checkout', '--origin=origin', '--', source, clone]);
+    await output(clone, ['checkout', '--no-track', '-B', branch, commit]);
+    await output(clone, ['remote', 'remove', 'origin']);
+    if (origin !== null) await output(clone, ['remote', 'add', '--', 'origin', origin]);
+    // Git has made an empty folder for a new submodule.
+    if (statsOf(folder)) rmdirSync(folder);
+    new UserFiles(project.stateFolder, worktree.repository, 'merge').replace([{ path, source: clone }]);
+  };
+  return {
+    folder,
+    obstacles: obstacle === null ? [] : [obstacle],
+    apply: () => withScratchFolder(project.stateFolder, cloneIn),
+  };
+}

@@ -1,0 +1,75 @@
+// The commits that would be lost if a run's worktree and branches were removed.
+
+import { join } from 'node:path';
+import type { Worktree } from '../../engine/log/events.ts';
+import { relativeInside } from '../store/inside.ts';
+import { listWork } from './folder-contents.ts';
+import { commitOf, commonFolderOf, isRepository, output, tipOf, worktreesOf } from './git-questions.ts';
+import { baseRevision } from './merge-state.ts';
+import type { Project } from './project.ts';
+import { hasChangesOf } from './verified-commits.ts';
+import { repositoriesIn, untickedBranch } from './worktree.ts';
+
+/** Says where they are, as in "on a branch" or "in a folder". */
+export async function findOwnCommits(project: Project, worktree: Worktree): Promise<string[]> {
+  return [...(await inUsersRepositories(project, worktree)), ...(await inNestedRepositories(worktree))];
+}
+
+/** The run's branch, and the HEADs of the worktree and of its submodules, that no other ref leads to. */
+async function inUsersRepositories(project: Project, worktree: Worktree): Promise<string[]> {
+  const { repository, branch } = worktree;
+  const checklist = relativeInside(repository, project.tasksFile);
+  const base = await output(repository, ['rev-parse', await baseRevision(worktree)]);
+  const found = new Set<string>();
+  const tip = await tipOf(repository, branch);
+  const isElsewhere = async (commit: string): Promise<boolean> =>
+    (await isReachable(repository, commit, [branch, untickedBranch(worktree)])) ||
+    (await hasEquivalents(repository, base, commit)) ||
+    (await hasChangesOf(repository, base, commit, checklist));
+  if (tip !== null && !(await isElsewhere(tip))) found.add(`on ${branch}`);
+
+  for (const inner of await repositoriesIn(repository)) {
+    const owner = join(repository, inner);
+    const folder = join(worktree.path, inner);
+    const head = (await worktreesOf(owner)).find(({ path }) => path === folder)?.head;
+    if (!head || head === tip) continue;
+    if (!(await (inner === '' ? isElsewhere(head) : isReachable(owner, head, [])))) found.add(`in ${folder}`);
+  }
+  return [...found];
+}
+
+/** A repository that was made or cloned inside the worktree goes with it, with all its branches and stashes. */
+async function inNestedRepositories({ path, repository }: Worktree): Promise<string[]> {
+  const found: string[] = [];
+  for (const inner of listWork(path).repositories.filter((name) => name !== '')) {
+    const ours = join(path, inner);
+    const users = isRepository(join(repository, inner)) ? join(repository, inner) : null;
+    if (users && (await commonFolderOf(users)) === (await commonFolderOf(ours))) continue;
+    const unpushed = await output(ours, ['rev-list', '--all', '--parents', '--not', '--remotes']);
+    for (const commit of tipsAmong(unpushed)) {
+      if (users && (await commitOf(users, commit)) !== null && (await isReachable(users, commit, []))) continue;
+      found.push(`in ${ours}`);
+      break;
+    }
+  }
+  return found;
+}
+
+/** Each line has a commit and then its parents. */
+function tipsAmong(listing: string): string[] {
+  const lines = listing.split('\n').map((line) => line.split(' '));
+  const parents = new Set(lines.flatMap((ids) => ids.slice(1)));
+  return lines.flatMap(([commit]) => (commit && !parents.has(commit) ? [commit] : []));
+}
+
+/** From the user's HEAD, or from a branch or tag other than `exceptBranches`. */
+async function isReachable(folder: string, commit: string, exceptBranches: string[]): Promise<boolean> {
+  const head = await commitOf(folder, 'HEAD');
+  const branches = [...exceptBranches.map((name) => `--exclude=${name}`), '--branches'];
+  const holders = [...(head ? [head] : []), ...branches, '--tags', '--remotes'];
+  return (await output(folder, ['rev-list', '-n1', commit, '--not', ...holders])) === '';
+}
+
+/** Whether each commit that leads to `commit` is in `base`, or was picked into it unchanged. */
+const hasEquivalents = async (folder: string, base: string, commit: string): Promise<boolean> =>
+  (await output(folder, ['rev-list', '--cherry-pick', '--right-only', `${base}...${commit}`])) === '';

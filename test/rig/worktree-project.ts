@@ -1,0 +1,49 @@
+import { execFileSync } from 'node:child_process';
+import { findRunId } from '../../src/adapters/store/runs.ts';
+import { cleanUp } from '../../src/adapters/workspace/clean-up.ts';
+import { mergeRun } from '../../src/adapters/workspace/merge-run.ts';
+import { InProcessProject } from './in-process.ts';
+
+/** A git repository whose runs, merges and cleans all happen in the test's own process. */
+export class WorktreeProject extends InProcessProject {
+  constructor(contents = {}) {
+    super({ git: true, ...contents });
+  }
+
+  /** A project after a `--worktree` run in which the agent typed one shell command for each task. */
+  static async afterRun(commands, { prepare = () => {}, exitCode = 0, ...contents } = {}) {
+    const project = new WorktreeProject({
+      tasks: commands.map((_, index) => `- [ ] Add part ${index + 1}\n`).join(''),
+      rules: commands.map((run) => ({ times: 1, steps: [{ run }] })),
+      ...contents,
+    });
+    prepare(project);
+    await project.exits(exitCode, '--worktree', '--no-build-validation');
+    return project;
+  }
+
+  worktree = () => this.events('run.started')[0].worktree;
+
+  shell = (command, cwd = this.root) =>
+    execFileSync('sh', ['-ec', command], { cwd, env: this.env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+
+  inWorktree = (command) => this.shell(command, this.worktree().path);
+
+  merge = () =>
+    this.withLock({}, (project, lock) => mergeRun(project, findRunId(project.stateFolder, undefined), lock));
+
+  /** What became of each run and each folder of saved copies. */
+  clean = (request = {}) =>
+    this.withLock({}, async (project) => {
+      const results = [];
+      const whole = { runId: null, olderThanDays: null, force: false, dryRun: false, ...request };
+      for await (const result of cleanUp(project, whole)) results.push(result);
+      return results;
+    });
+
+  /** Adds a submodule that holds `v.lua`. */
+  addSubmodule(path) {
+    this.shell(`git init -q ../library; cd ../library; echo 'v = 1' > v.lua; git add -A; git commit -qm Library`);
+    this.shell(`git submodule -q add ../library ${path}; git commit -qm Submodule`);
+  }
+}

@@ -1,5 +1,8 @@
 // Output that is being produced right now. Adapters offer it and the interface shows it; the engine never sees it.
 
+/** The width of an agent's own terminal, whatever the size of the user's. */
+export const AGENT_COLUMNS = 120;
+
 /** Output as lines, which may hold colour codes and nothing else that a terminal acts on. */
 export interface Pane {
   readonly length: number;
@@ -14,7 +17,13 @@ export interface LiveOutput {
   bytes: number;
   lastOutputAt: number;
   /** Set while an agent's PTY can take keys. */
-  keyboard?: { type(keys: string): void; hold(held: boolean): void };
+  keyboard?: AgentKeyboard;
+}
+
+export interface AgentKeyboard {
+  type(keys: string): void;
+  /** While a person holds it, the runner leaves the agent's questions to them. */
+  hold(isHeld: boolean): void;
 }
 
 /** Where adapters show what is going on. Several outputs may be live at once. */

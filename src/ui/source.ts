@@ -20,8 +20,8 @@ export interface RunSource {
   /** A reader of the run's log from its start. Each `read` goes on where the last one ended. */
   openLog(): LogReader;
   subscribe(listener: (event: RunEvent) => void): () => void;
-  /** Absent when the run can only be watched. */
-  send?(command: Command): void;
+  /** Absent when the run can only be watched, or has not started yet. */
+  readonly send?: (command: Command) => void;
 }
 
 export interface LogReader {
@@ -40,5 +40,4 @@ export const beforeAnyRun = (state: RunState): RunSource => ({
   stamp: () => '',
   openLog: () => ({ state, read: () => {} }),
   subscribe: () => () => {},
-  send: () => {},
 });

@@ -1,4 +1,4 @@
-import { EventEmitter } from 'node:events';
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { RunFollower } from '../../adapters/store/follower.ts';
 import { viewRunFolder } from '../../adapters/store/run-files.ts';
@@ -12,13 +12,12 @@ import { statusLines } from '../../ui/text/status.ts';
 import { STOP_SIGNALS } from '../exit.ts';
 import { type Flags, loadProject, projectTitle } from '../project.ts';
 
-export default async function attach(flags: Flags, wanted: string | undefined): Promise<number> {
+export default async function attach(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
-  const runId = findRunId(project.stateFolder, wanted);
-  const folder = runFolder(project.stateFolder, runId);
+  const runId = findRunId(project.stateFolder, wantedRun);
   const follower = await RunFollower.open(project.stateFolder, runId);
   const source: RunSource = {
-    ...viewRunFolder(folder),
+    ...viewRunFolder(runFolder(project.stateFolder, runId)),
     state: follower.state,
     subscribe: (listener) => follower.subscribe(listener),
     get alive() {
@@ -28,20 +27,32 @@ export default async function attach(flags: Flags, wanted: string | undefined): 
       return follower.liveOutputs;
     },
   };
-  const signalled = Promise.race(STOP_SIGNALS.map((signal) => EventEmitter.once(process, signal)));
-
-  if (canShowDashboard()) {
-    const { Dashboard } = await import('../../ui/dashboard/dashboard.tsx');
-    const dashboard = new Dashboard(source, null, { title: projectTitle(project), interrupt: () => {} });
-    await Promise.race([dashboard.choice(), signalled, follower.follow(() => false)]).finally(() => dashboard.close());
-    return 0;
-  }
-  const showStatus = (): void =>
-    printLines(statusLines(source.state, source.alive, outputWidth(), join(folder, REPORT_FILE)));
-  showStatus();
-  if (!source.alive) return 0;
-  followPlain(source);
-  await Promise.race([signalled, follower.follow(() => !source.alive)]);
-  showStatus();
+  if (canShowDashboard()) await watchOnScreen(source, follower, projectTitle(project));
+  else await watchInLines(source, follower);
   return 0;
 }
+
+async function watchOnScreen(source: RunSource, follower: RunFollower, title: string): Promise<void> {
+  const signalled = stopSignal();
+  const { FullScreen } = await import('../../ui/dashboard/full-screen.tsx');
+  const screen = new FullScreen({ source, title, isReadOnly: true });
+  try {
+    // A run that has ended may be resumed, so it is followed until the operator leaves.
+    await Promise.race([screen.waitForChoice(), signalled, follower.follow(() => false)]);
+  } finally {
+    screen.close();
+  }
+}
+
+async function watchInLines(source: RunSource, follower: RunFollower): Promise<void> {
+  const signalled = stopSignal();
+  const printStatus = (): void =>
+    printLines(statusLines(source.state, source.alive, outputWidth(), join(source.folder, REPORT_FILE)));
+  printStatus();
+  if (!source.alive) return;
+  followPlain(source);
+  await Promise.race([signalled, follower.follow(() => !source.alive)]);
+  printStatus();
+}
+
+const stopSignal = (): Promise<unknown> => Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));

@@ -7,7 +7,7 @@ import { oneLine } from '../../engine/text/clean.ts';
 import { plural, sum } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { colourDiff } from '../../ui/text/diff.ts';
-import { linesOf } from '../../ui/text/outcome.ts';
+import { linesOf } from '../../ui/text/lines.ts';
 import { green, red } from '../../ui/text/style.ts';
 import { complain } from '../exit.ts';
 import type { Flags } from '../project.ts';

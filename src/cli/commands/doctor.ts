@@ -3,7 +3,7 @@ import { diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import type { Project } from '../../adapters/workspace/project.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
-import { linesOf } from '../../ui/text/outcome.ts';
+import { linesOf } from '../../ui/text/lines.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
 import { type Flags, loadProject } from '../project.ts';
 

@@ -2,14 +2,13 @@ import { join } from 'node:path';
 import { type Project, readChecklistOf } from '../../adapters/workspace/project.ts';
 import { toListedTask } from '../../engine/checklist/listing.ts';
 import { UserError } from '../../engine/errors.ts';
-import type { ListedTask, RunEvent } from '../../engine/log/events.ts';
 import { REPORT_FILE } from '../../engine/log/file-names.ts';
-import { EXIT_CODE, type Halt, HaltError } from '../../engine/log/halt.ts';
+import { EXIT_CODE, HaltError } from '../../engine/log/halt.ts';
 import { publicEvent } from '../../engine/log/public-json.ts';
-import { emptyState, type RunEnd } from '../../engine/log/state.ts';
+import { emptyState, type RunEnd, type RunState } from '../../engine/log/state.ts';
 import type { Preview } from '../../engine/run/preview.ts';
-import { isoTime } from '../../engine/text/format.ts';
-import type { Dashboard } from '../../ui/dashboard/dashboard.tsx';
+import { launchUntilOver, type Relaunch } from '../../engine/run/relaunch.ts';
+import type { FullScreen } from '../../ui/dashboard/full-screen.tsx';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followJson, followPlain } from '../../ui/plain/follow.ts';
 import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
@@ -17,6 +16,7 @@ import { beforeAnyRun, type RunSource } from '../../ui/source.ts';
 import { outcomeLines } from '../../ui/text/outcome.ts';
 import { previewLines } from '../../ui/text/preview.ts';
 import { complain, describeError, STOP_SIGNALS } from '../exit.ts';
+import { endOfFailedLaunch } from '../failed-launch.ts';
 import type { Launch } from '../launch.ts';
 import { type Flags, loadProject, projectTitle } from '../project.ts';
 
@@ -24,120 +24,132 @@ export default async function run(flags: Flags): Promise<number> {
   return new Runner(flags).run();
 }
 
-/** The `run` command: one launch, or several if the operator starts from the preview or retries from a halt. */
+/** What the demo says of its agent, in short and in full, and the command that resumes it. */
+interface DemoWording {
+  agentNote: string;
+  notice: string;
+  command: string;
+}
+
+/** The `run` command. It connects each launch to a screen or a stream, and to the signals of the process. */
 export class Runner {
-  private dashboard: Dashboard | null = null;
+  /** Null unless somebody is watching at a terminal. */
+  private screen: FullScreen | null = null;
+  /** The launch that is under way. */
   private launch: Launch | null = null;
+  /** That launch, or the last one, as the summary needs it. */
+  private source: RunSource = beforeAnyRun(emptyState());
   private wasInterrupted = false;
   private isStdoutClosed = false;
 
   constructor(
-    private flags: Flags,
-    /** For the demo: what to say about the agent, in short and in full, and the command that resumes it. */
-    private readonly about?: { agentNote: string; notice: string; command: string },
+    private readonly flags: Flags,
+    private readonly demo?: DemoWording,
   ) {}
 
   async run(): Promise<number> {
     try {
       const project = loadProject(this.flags);
-      const { plain, json, quiet } = this.flags;
-      const attended = canShowDashboard() && !plain && !json && !quiet && !project.settings.verbose;
-      this.listen();
-      if (project.settings.dryRun && !(await this.preview(project, attended))) return EXIT_CODE.done;
-      return await this.work(project, attended);
+      this.listenToProcess();
+      if (project.settings.dryRun) {
+        const wasStarted = await this.showPreview(project);
+        if (!wasStarted) return EXIT_CODE.done;
+      } else if (this.wantsDashboard(project)) {
+        // The screen goes up first: loading the engine and opening the run take as long again.
+        await this.openScreen(project, taskListOf(project));
+      }
+      const ended = await launchUntilOver({
+        launch: (relaunch) => this.launchOnce(relaunch),
+        askAfterHalt: () => this.askAfterHalt(),
+      });
+      this.screen?.close();
+      this.printOutcome(ended);
+      return ended.exitCode;
     } catch (error) {
-      this.dashboard?.close();
-      const kind = error instanceof UserError ? 'CannotStart' : 'Exception';
-      const halt: Halt =
-        error instanceof HaltError
-          ? error.halt
-          : {
-              kind,
-              reason: describeError(error),
-              nextAction: 'Put that right, then run the command again.',
-              toType: [],
-            };
-      const exitCode = error instanceof UserError ? EXIT_CODE.cannotStart : EXIT_CODE.halted;
-      const ended: RunEvent = {
-        type: 'run.ended',
-        at: isoTime(Date.now()),
-        outcome: 'halted',
-        exitCode,
-        halt,
-        task: null,
-      };
+      this.screen?.close();
+      const ended = endOfFailedLaunch(error);
       if (this.flags.json && !this.flags.dryRun) printJson(publicEvent(ended, emptyState()));
       complain(describeError(error));
-      return exitCode;
+      return ended.exitCode;
     }
+  }
+
+  private wantsDashboard({ settings }: Project): boolean {
+    const { plain, json, quiet } = this.flags;
+    return canShowDashboard() && !plain && !json && !quiet && !settings.verbose;
+  }
+
+  private async openScreen(project: Project, state: RunState, preview?: Preview): Promise<FullScreen> {
+    const { FullScreen } = await import('../../ui/dashboard/full-screen.tsx');
+    this.screen = new FullScreen({
+      source: beforeAnyRun(state),
+      preview,
+      title: projectTitle(project),
+      agentNote: this.demo?.agentNote,
+      onQuit: () => this.interrupt(),
+    });
+    return this.screen;
   }
 
   /** Returns whether the operator started the run from it. */
-  private async preview(project: Project, attended: boolean): Promise<boolean> {
-    const preview = await (await import('../preview.ts')).loadPreview(project, this.flags);
-    if (this.flags.json) printJson(preview.data);
-    else if (!attended) printLines(previewLines(preview.data));
-    else {
-      const dashboard = await this.openDashboard(project, beforeAnyRun(preview.state()), preview);
-      if ((await dashboard.choice()) === 'start') return true;
-      dashboard.close();
+  private async showPreview(project: Project): Promise<boolean> {
+    const { loadPreview } = await import('../preview.ts');
+    const preview = await loadPreview(project, this.flags);
+    if (!this.wantsDashboard(project)) {
+      if (this.flags.json) printJson(preview.data);
+      else printLines(previewLines(preview.data));
+      return false;
     }
+    const screen = await this.openScreen(project, preview.state(), preview);
+    if ((await screen.waitForChoice()) === 'start') return true;
+    screen.close();
     return false;
   }
 
-  private async work(first: Project, attended: boolean): Promise<number> {
-    // The screen goes up first: loading the engine and opening the run take as long again.
-    if (attended && !this.dashboard)
-      await this.openDashboard(first, beforeAnyRun({ ...emptyState(), listing: firstLook(first) }), null);
+  private async launchOnce({ retryFailed, accept }: Relaunch): Promise<RunEnd | null> {
     const { prepareLaunch } = await import('../launch.ts');
-    let accept: string | null = null;
-    for (let project = first; ; project = loadProject(this.flags)) {
-      if (this.about) project.notices.push(this.about.notice);
-      const stream = this.flags.json ? process.stderr : process.stdout;
-      const print = project.settings.verbose ? (text: string) => void stream.write(text) : null;
-      const launch = await prepareLaunch(project, this.flags, {
-        attended,
-        accept,
-        print,
-        resumeCommand: this.about?.command,
-      });
-      const { source } = launch;
-      this.dashboard?.show(source);
-      const unfollow = this.flags.json ? followJson(source) : attended || this.flags.quiet ? null : followPlain(source);
-
-      this.launch = launch;
-      const running = launch.run();
-      if (this.wasInterrupted) launch.interrupt();
-      const ended = await running;
-      this.launch = null;
-      unfollow?.();
-      if (!ended) continue;
-
-      const waitsForKey =
-        ended.exitCode === EXIT_CODE.halted && !this.wasInterrupted && ended.halt?.kind !== 'Exception';
-      const choice = waitsForKey ? await this.dashboard?.choice() : undefined;
-      if (choice !== 'retry' && choice !== 'accept') return this.conclude(source, ended);
-      accept = choice === 'accept' ? ended.task : null;
-      if (choice === 'retry') this.flags = { ...this.flags, retryFailed: true };
-    }
-  }
-
-  private conclude({ state, folder }: RunSource, { exitCode, halt }: RunEnd): number {
-    this.dashboard?.close();
-    if (halt && (exitCode === EXIT_CODE.cannotStart || this.isStdoutClosed)) complain(halt.reason);
-    else if (!this.flags.json)
-      printLines([...(this.flags.quiet ? [] : ['']), ...outcomeLines(state, outputWidth(), join(folder, REPORT_FILE))]);
-    return exitCode;
-  }
-
-  private async openDashboard(project: Project, source: RunSource, preview: Preview | null): Promise<Dashboard> {
-    const { Dashboard } = await import('../../ui/dashboard/dashboard.tsx');
-    this.dashboard = new Dashboard(source, preview, {
-      title: projectTitle(project),
-      agentNote: this.about?.agentNote,
-      interrupt: () => this.interrupt(),
+    const flags = retryFailed ? { ...this.flags, retryFailed } : this.flags;
+    const project = loadProject(flags);
+    if (this.demo) project.notices.push(this.demo.notice);
+    const verboseStream = flags.json ? process.stderr : process.stdout;
+    const launch = await prepareLaunch(project, flags, {
+      attended: this.screen !== null,
+      accept,
+      print: project.settings.verbose ? (text) => verboseStream.write(text) : null,
+      resumeCommand: this.demo?.command,
     });
-    return this.dashboard;
+    this.launch = launch;
+    this.source = launch.source;
+    this.screen?.show(launch.source);
+    const stopPrinting = this.printEvents(launch.source);
+    const running = launch.run();
+    if (this.wasInterrupted) launch.interrupt();
+    const ended = await running;
+    stopPrinting?.();
+    this.launch = null;
+    return ended;
+  }
+
+  /** Returns how to stop, unless nothing is to be printed. */
+  private printEvents(source: RunSource): (() => void) | null {
+    if (this.flags.json) return followJson(source);
+    return this.screen || this.flags.quiet ? null : followPlain(source);
+  }
+
+  private async askAfterHalt(): Promise<'retry' | 'accept' | 'quit'> {
+    if (!this.screen || this.wasInterrupted) return 'quit';
+    const choice = await this.screen.waitForChoice();
+    return choice === 'retry' || choice === 'accept' ? choice : 'quit';
+  }
+
+  private printOutcome({ exitCode, halt }: RunEnd): void {
+    if (halt && (exitCode === EXIT_CODE.cannotStart || this.isStdoutClosed)) {
+      complain(halt.reason);
+      return;
+    }
+    if (this.flags.json) return;
+    if (!this.flags.quiet) printLines(['']);
+    printLines(outcomeLines(this.source.state, outputWidth(), join(this.source.folder, REPORT_FILE)));
   }
 
   private interrupt(): void {
@@ -146,31 +158,20 @@ export class Runner {
     void import('../../adapters/git/user-git.ts').then(({ hurryUserGit }) => hurryUserGit());
   }
 
-  private listen(): void {
-    for (const signal of STOP_SIGNALS) {
-      process.on(signal, () => {
-        this.wasInterrupted = true;
-        if (this.dashboard) this.dashboard.interrupt();
-        else this.interrupt();
-      });
-    }
+  private listenToProcess(): void {
+    const onSignal = (): void => (this.screen ? this.screen.quit() : this.interrupt());
+    for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+
     process.stdout.on('error', (error) => {
       if (this.isStdoutClosed || this.wasInterrupted) return;
       this.isStdoutClosed = true;
       // A terminal that has gone is a hang-up.
-      if (process.stdout.isTTY) this.interrupt();
-      else
-        this.launch?.fail(
-          new HaltError({
-            kind: 'Exception',
-            reason: `Standard output was closed (${error.message}), so the run stopped.`,
-            nextAction: 'Run the command again.',
-            toType: [],
-          }),
-        );
+      if (process.stdout.isTTY) onSignal();
+      else this.launch?.fail(stdoutWasClosed(error));
     });
+
     process.on('uncaughtException', (error) => {
-      this.dashboard?.close();
+      this.screen?.close();
       if (this.launch) return this.launch.fail(error);
       complain(describeError(error));
       process.exit(EXIT_CODE.halted);
@@ -178,12 +179,20 @@ export class Runner {
   }
 }
 
-/** What is wrong with a checklist is said by the launch, which also knows where an earlier copy is. */
-function firstLook(project: Project): ListedTask[] {
+const stdoutWasClosed = (error: Error): HaltError =>
+  new HaltError({
+    kind: 'Exception',
+    reason: `Standard output was closed (${error.message}), so the run stopped.`,
+    nextAction: 'Run the command again.',
+    toType: [],
+  });
+
+/** For the first frame. What is wrong with a checklist is left to the launch, which knows where an earlier copy is. */
+function taskListOf(project: Project): RunState {
   try {
-    return readChecklistOf(project, project.tasksFile).tasks.map(toListedTask);
+    return { ...emptyState(), listing: readChecklistOf(project, project.tasksFile).tasks.map(toListedTask) };
   } catch (error) {
-    if (error instanceof UserError) return [];
+    if (error instanceof UserError) return emptyState();
     throw error;
   }
 }

@@ -2,44 +2,50 @@ import { widthOf } from '../text/fit.ts';
 import { isNarrow } from '../text/narrow.ts';
 import { withoutStyle } from '../text/style.ts';
 
-const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+/** Between these two the terminal holds its output, so that half a frame is never seen. */
+const BEGIN_FRAME = '\x1b[?2026h';
+const END_FRAME = '\x1b[?2026l';
+const ERASE_ROW = '\x1b[2K';
+const RESET_STYLE = '\x1b[0m';
+const RIGHT_TO_LEFT_TEXT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+const LEFT_TO_RIGHT_MARK = '\u200e';
+
+const moveToRow = (index: number): string => `\x1b[${index + 1};1H`;
+const moveToColumn = (index: number): string => `\x1b[${index + 1}G`;
 
 /**
  * Writes only the rows that changed. Ink's own output clears the whole screen for a frame of full height, and its
  * incremental mode misplaces rows.
  */
 export class Painter {
-  private shown: string[] = [];
-  private mark = '';
+  private rowsShown: string[] = [];
 
   constructor(
     private readonly write: (text: string) => void,
-    private readonly colour: boolean,
+    private readonly hasColour: boolean,
   ) {}
 
-  /** `mark` is drawn over the start of one row. */
-  paint(rows: string[], mark: { row: number; text: string }): void {
-    const changed = [...rows.keys()].filter(
-      (index) => rows[index] !== this.shown[index] || (index === mark.row && this.mark !== '' && mark.text === ''),
-    );
-    let output = changed.map((index) => `\x1b[${index + 1};1H\x1b[2K${anchored(rows[index] ?? '')}\x1b[0m`).join('');
-    if (mark.text !== '' && (mark.text !== this.mark || changed.includes(mark.row)))
-      output += `\x1b[${mark.row + 1};2H${mark.text}`;
-    [this.shown, this.mark] = [rows, mark.text];
-    if (output !== '') this.write(`\x1b[?2026h${this.colour ? output : withoutStyle(output)}\x1b[?2026l`);
+  paint(rows: string[]): void {
+    let output = '';
+    for (const [index, row] of rows.entries()) {
+      if (row !== this.rowsShown[index]) output += moveToRow(index) + ERASE_ROW + anchorBorders(row) + RESET_STYLE;
+    }
+    this.rowsShown = rows;
+    if (output !== '') this.write(BEGIN_FRAME + (this.hasColour ? output : withoutStyle(output)) + END_FRAME);
   }
 
   /** After a resize or a suspension, nothing on the screen can be trusted. */
   forget(): void {
-    [this.shown, this.mark] = [[], ''];
+    this.rowsShown = [];
   }
 }
 
 /** Puts each border in its column outright, since terminals differ on the width of emoji and reorder right-to-left text. */
-function anchored(row: string): string {
+function anchorBorders(row: string): string {
   if (isNarrow(withoutStyle(row))) return row;
-  const stop = RIGHT_TO_LEFT.test(row) ? '\u200e' : '';
-  return row.replace(/│/g, (border, offset: number) =>
-    offset < 8 ? border : `${stop}\x1b[${widthOf(row.slice(0, offset)) + 1}G${border}`,
-  );
+  const endOfText = RIGHT_TO_LEFT_TEXT.test(row) ? LEFT_TO_RIGHT_MARK : '';
+  return row.replace(/│/g, (border, offset: number) => {
+    const column = widthOf(row.slice(0, offset));
+    return column === 0 ? border : endOfText + moveToColumn(column) + border;
+  });
 }

@@ -1,10 +1,10 @@
-import type { RunEvent } from '../../engine/log/events.ts';
 import { publicEvent } from '../../engine/log/public-json.ts';
 import { runWait } from '../../engine/log/queries.ts';
+import type { Wait } from '../../engine/log/state.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
 import type { RunSource } from '../source.ts';
 import { describeEvent, timeOfDay } from '../text/events.ts';
-import { heartbeat, stageOf } from '../text/heartbeat.ts';
+import { describeEachTask, heartbeatOf, stageOf } from '../text/heartbeat.ts';
 import { dim } from '../text/style.ts';
 import { printJson, printLines } from './print.ts';
 
@@ -14,17 +14,23 @@ const BEATS_PER_WAIT_LINE = 20;
 
 /** `--plain`: a line for each event, and a heartbeat when nothing has been said for a while. Returns how to stop. */
 export function followPlain(source: RunSource): () => void {
-  let beats = 0;
+  let beatsWhileWaiting = 0;
   const timer = setInterval(() => {
-    const line = heartbeatLine(source, Date.now());
-    if (!runWait(source.state) || beats++ % BEATS_PER_WAIT_LINE === 0)
-      printLines([dim(`${timeOfDay(Date.now())}   ${line}`)]);
+    if (runWait(source.state)) {
+      const isDue = beatsWhileWaiting % BEATS_PER_WAIT_LINE === 0;
+      beatsWhileWaiting++;
+      if (!isDue) return;
+    }
+    const now = Date.now();
+    printLines(heartbeatLines(source, now).map((line) => dim(`${timeOfDay(now)}   ${line}`)));
   }, HEARTBEAT_MS);
   const unsubscribe = source.subscribe((event) => {
-    const line = event.type === 'run.ended' ? null : describeEvent(event, source.state);
+    // The summary that follows says how the run ended.
+    if (event.type === 'run.ended') return;
+    const line = describeEvent(event, source.state);
     if (line === null) return;
     printLines([`${dim(timeOfDay(event.at))} ${line}`]);
-    beats = 0;
+    beatsWhileWaiting = 0;
     timer.refresh();
   });
   return () => {
@@ -33,12 +39,19 @@ export function followPlain(source: RunSource): () => void {
   };
 }
 
-export function heartbeatLine({ state, liveOutputs: [live] }: RunSource, now: number): string {
+/** `--json`: the events as they are logged. Returns how to stop. */
+export const followJson = (source: RunSource): (() => void) =>
+  source.subscribe((event) => printJson(publicEvent(event, source.state)));
+
+export function heartbeatLines({ state, liveOutputs }: RunSource, now: number): string[] {
   const wait = runWait(state);
-  if (wait) return `waiting: ${formatDuration(wait.until - now)} left, until ${formatClock(wait.until, now)}`;
-  return [`running: ${stageOf(state).toLowerCase()}`, ...heartbeat(state, live ?? null, now)].join(' · ');
+  if (wait) return [describeWait(wait, now)];
+  return describeEachTask(state, (task) => {
+    if (task?.wait) return describeWait(task.wait, now);
+    const stage = stageOf(state, task).toLowerCase();
+    return [`running: ${stage}`, ...heartbeatOf(state, task, liveOutputs, now)].join(' · ');
+  });
 }
 
-/** `--json`: the events as they are logged, with the task's id beside its key. */
-export const followJson = (source: RunSource): (() => void) =>
-  source.subscribe((event: RunEvent) => printJson(publicEvent(event, source.state)));
+const describeWait = ({ until }: Wait, now: number): string =>
+  `waiting: ${formatDuration(until - now)} left, until ${formatClock(until, now)}`;

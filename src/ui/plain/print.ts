@@ -1,7 +1,9 @@
 import { wantsColour, withoutStyle } from '../text/style.ts';
 
 /** A pipe has no width, and a log is better with whole lines. */
-export const outputWidth = (): number => (process.stdout.isTTY ? process.stdout.columns || 80 : 200);
+const PIPE_WIDTH = 200;
+
+export const outputWidth = (): number => (process.stdout.isTTY ? process.stdout.columns || 80 : PIPE_WIDTH);
 
 export function printLines(lines: readonly string[], stream: NodeJS.WriteStream = process.stdout): void {
   if (lines.length === 0) return;

@@ -9,6 +9,7 @@ import {
   attemptCells,
   caveatsOf,
   doneBy,
+  lastJudgedAttempt,
   SUMMARY_COLUMNS,
   summaryCells,
   summaryRows,
@@ -16,21 +17,24 @@ import {
   totalsLine,
 } from './overview.ts';
 
+const MAX_FILES_NAMED = 20;
+const MAX_OUTPUT_CHARACTERS = 4000;
+
 /** `report.md`. What needs a look comes first, and it can be pasted as a pull request description. */
 export function renderReport(state: RunState): string {
   const rows = summaryRows(state);
   const records = rows.flatMap(({ record }) => record ?? []);
-  const flagged = records.filter(({ flags }) => flags.length > 0);
-  const done = records.filter((record) => record.state === 'done');
+  const flags = records.filter((task) => task.flags.length > 0).map(flagsOf);
+  const evidence = records.filter((task) => task.state === 'done').map(evidenceOf);
   const sections = [
     `# ${escaped(basename(state.started?.tasksFile ?? ''))}: ${state.ended?.outcome ?? 'unfinished'}`,
     totalsLine(state),
     ...haltSection(state),
-    ...(flagged.length > 0 ? ['## Flagged: worth a look', flagged.map(flagsOf).join('\n')] : []),
+    ...(flags.length > 0 ? ['## Flagged: worth a look', flags.join('\n')] : []),
     ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
     ...inboxSection(state),
     ...(rows.length > 0 ? ['## Tasks', table(SUMMARY_COLUMNS, rows.map(summaryCells))] : []),
-    ...(done.length > 0 ? ['## Evidence', ...done.map(evidenceOf)] : []),
+    ...(evidence.length > 0 ? ['## Evidence', ...evidence] : []),
     `Written by agy-runner for run ${state.started?.runId}.`,
   ];
   return `${sections.join('\n\n')}\n`;
@@ -40,18 +44,25 @@ function haltSection(state: RunState): string[] {
   const halt = state.ended?.halt;
   if (!halt) return [];
   const task = haltedTask(state);
-  const last = task?.attempts.findLast(({ evidence }) => evidence);
-  const findings = last?.evidence?.findings.map(({ name, result, detail }) => [name, result, detail]) ?? [];
-  return [
-    `## Halted: ${halt.kind}`,
-    task && `**${escaped(titleOf(task, 200))}** (line ${task.line})`,
-    halt.reason.includes('\n') ? fenced(plainText(halt.reason)) : escaped(halt.reason),
-    `**Next:**\n\n${fenced(plainText(halt.nextAction))}`,
-    task?.attempts.length && table(ATTEMPT_COLUMNS, task.attempts.map(attemptCells)),
-    findings.length > 0 && table(['Check', 'Result', 'Detail'], findings),
-    last?.evidence?.fileCount && `Changed: ${escaped(describeFiles(last.evidence, 20))}`,
-    last?.failure?.output?.trim() && fenced(tailOf(last.failure.output, 4000)),
-  ].filter((part) => typeof part === 'string' && part !== '') as string[];
+  const paragraphs = [`## Halted: ${halt.kind}`];
+  if (task) paragraphs.push(`**${escaped(titleOf(task, 200))}** (line ${task.line})`);
+  paragraphs.push(halt.reason.includes('\n') ? fenced(plainText(halt.reason)) : escaped(halt.reason));
+  paragraphs.push('**Next:**', fenced(plainText(halt.nextAction)));
+  if (task) paragraphs.push(...attemptsOf(task));
+  return paragraphs;
+}
+
+function attemptsOf(task: TaskRecord): string[] {
+  if (task.attempts.length === 0) return [];
+  const paragraphs = [table(ATTEMPT_COLUMNS, task.attempts.map(attemptCells))];
+  const attempt = lastJudgedAttempt(task);
+  if (!attempt?.evidence) return paragraphs;
+  const { evidence, failure } = attempt;
+  const findings = evidence.findings.map(({ name, result, detail }) => [name, result, detail]);
+  if (findings.length > 0) paragraphs.push(table(['Check', 'Result', 'Detail'], findings));
+  if (evidence.fileCount > 0) paragraphs.push(`Changed: ${escaped(describeFiles(evidence, MAX_FILES_NAMED))}`);
+  if (failure?.output?.trim()) paragraphs.push(fenced(tailOf(failure.output, MAX_OUTPUT_CHARACTERS)));
+  return paragraphs;
 }
 
 /** An agent can write to the inbox too, so the reader is shown all that came through it. */
@@ -73,16 +84,17 @@ const flagsOf = (task: TaskRecord): string =>
 
 function evidenceOf(task: TaskRecord): string {
   const evidence = task.attempts.at(-1)?.evidence;
-  const lines = [
-    `Done by ${doneBy(task)}${task.commit ? `, commit ${task.commit.slice(0, 10)}` : ''}`,
-    evidence?.fileCount && `Files: ${describeFiles(evidence, 20)}`,
-    evidence && `Checks: ${evidence.findings.map(({ name, result }) => `${name} ${result}`).join(', ')}`,
-    evidence?.tests && `Tests: ${describeBeforeAndAfter(evidence.tests)}`,
-    ...task.attempts.map(
-      ({ failure }, index) => failure && `Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}`,
-    ),
-  ];
-  const items = lines.flatMap((line) => (typeof line === 'string' ? `- ${escaped(line)}` : []));
+  const commit = task.commit ? `, commit ${task.commit.slice(0, 10)}` : '';
+  const facts = [`Done by ${doneBy(task)}${commit}`];
+  if (evidence) {
+    if (evidence.fileCount > 0) facts.push(`Files: ${describeFiles(evidence, MAX_FILES_NAMED)}`);
+    facts.push(`Checks: ${evidence.findings.map(({ name, result }) => `${name} ${result}`).join(', ')}`);
+    if (evidence.tests) facts.push(`Tests: ${describeBeforeAndAfter(evidence.tests)}`);
+  }
+  for (const [index, { failure }] of task.attempts.entries()) {
+    if (failure) facts.push(`Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}`);
+  }
+  const items = facts.map((fact) => `- ${escaped(fact)}`);
   return `### ${escaped(titleOf(task))}\n\n${items.join('\n')}`;
 }
 

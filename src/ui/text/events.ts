@@ -1,84 +1,100 @@
-import { type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
+import { type EventOf, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
 import { activityOf, progressOf } from '../../engine/log/queries.ts';
-import type { RunState } from '../../engine/log/state.ts';
+import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
+import { describeRejection } from './commands.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
-const ROLES: Record<string, string> = { plan: 'planning', implement: 'working', review: 'reviewing' };
+const VERB_OF_ROLE: Record<string, string> = { plan: 'planning', implement: 'working', review: 'reviewing' };
 
 export const timeOfDay = (time: number | string): string => new Date(time).toTimeString().slice(0, 8);
 
 /** An event as one line for a person, given the state that it led to. Null for those that are only bookkeeping. */
 export function describeEvent(event: RunEvent, state: RunState): string | null {
-  const task = taskKeyOf(event) ? state.tasks.get(taskKeyOf(event) ?? '') : undefined;
+  const key = taskKeyOf(event);
+  const task = key === null ? undefined : state.tasks.get(key);
   const title = task ? titleOf(task) : '';
-  const at = Date.parse(event.at);
   switch (event.type) {
-    case 'run.launched':
-      return `${state.tasks.size > 0 ? 'Resuming' : 'Starting'} run ${state.started?.runId} with ${oneLine(agentLabel(event))}`;
+    case 'run.launched': {
+      const verb = state.tasks.size > 0 ? 'Resuming' : 'Starting';
+      return `${verb} run ${state.started?.runId} with ${oneLine(agentLabel(event))}`;
+    }
     case 'notice':
-      return event.level === 'warning' ? yellow(`! ${oneLine(event.message, 1000)}`) : oneLine(event.message, 1000);
-    case 'baseline.taken':
-      return event.baseline.tests.passed + event.baseline.tests.failed > 0
-        ? `Baseline: ${describeCounts(event.baseline.tests)}`
-        : null;
+      return describeNotice(event);
+    case 'command.rejected':
+      return yellow(`! ${describeRejection(event)}`);
+    case 'baseline.taken': {
+      const { tests } = event.baseline;
+      return tests.passed + tests.failed > 0 ? `Baseline: ${describeCounts(tests)}` : null;
+    }
     case 'task.opened': {
       const { finished, total } = progressOf(state);
       return bold(`● [${Math.min(finished + 1, total)}/${total}] ${title}`);
     }
     case 'task.retried':
       return bold(`● Fresh attempts for ${title}`);
-    case 'session.started':
-      return `  attempt ${event.attempt} of ${state.launch?.maxAttempts}: ${oneLine(agentLabel(event))} is ${ROLES[event.role]}`;
+    case 'session.started': {
+      const doing = `${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`;
+      return `  attempt ${event.attempt} of ${state.launch?.maxAttempts}: ${doing}`;
+    }
     case 'session.ended':
-      return event.end.kind === 'limited'
-        ? yellow(`  limit (${event.end.cause}): ${oneLine(event.end.message)}`)
-        : null;
-    case 'quota.spent':
-      return `  ${oneLine(event.target)} is out of quota until ${formatClock(Date.parse(event.until), at)}`;
-    case 'check.ended':
-      return dim(
-        `  ${oneLine(event.name)}${activityOf(state, event.task).check?.replay ? ' (in a copy)' : ''} ${event.detail} after ${formatSpan(event.milliseconds)}`,
-      );
+      if (event.end.kind !== 'limited') return null;
+      return yellow(`  limit (${event.end.cause}): ${oneLine(event.end.message)}`);
+    case 'quota.spent': {
+      const until = formatClock(Date.parse(event.until), Date.parse(event.at));
+      return `  ${oneLine(event.target)} is out of quota until ${until}`;
+    }
+    case 'check.ended': {
+      const where = activityOf(state, event.task).check?.replay ? ' (in a copy)' : '';
+      return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);
+    }
     case 'attempt.failed':
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}`;
-    case 'wait.started': {
-      const [until, pauses] = [
-        Date.parse(event.until),
-        `pause ${task?.pausesInARow} of ${state.launch?.maxPauses}, no attempt spent`,
-      ];
-      const span = formatDuration(until - at);
-      return event.reason === 'limit'
-        ? yellow(`  waiting ${span}, until ${formatClock(until, at)} (${pauses})`)
-        : dim(`  retrying in ${span}`);
-    }
+    case 'wait.started':
+      return describeWait(event, state);
     case 'checklist.questioned':
       return yellow(`! The checklist was edited: ${oneLine(listSome(event.questions), 500)}`);
     case 'run.paused':
+      return 'Paused';
     case 'run.unpaused':
-      return event.type === 'run.paused' ? 'Paused' : 'Resumed';
+      return 'Resumed';
     case 'task.unverified':
       return '  the files have changed since they were checked; checking again';
-    case 'task.completed': {
-      const evidence = task?.attempts.at(-1)?.evidence;
-      const facts = [
-        plural(evidence?.fileCount ?? 0, 'file'),
-        evidence?.tests && `tests: ${describeCounts(evidence.tests.after)}`,
-        event.commit && `commit ${event.commit.slice(0, 7)}`,
-      ];
-      const flags = task?.flags.map(({ kind }) => yellow(` ⚑ ${kind}`)).join('');
-      return `  ${green('✓ ticked')} ${dim(`(${facts.filter(Boolean).join(', ')})`)}${flags}`;
-    }
+    case 'task.completed':
+      return describeTick(task, event.commit);
     case 'task.failed':
       return red(`  marked [!]: ${title}`);
     case 'task.rolledBack':
       return `Rolled back ${title}`;
     case 'run.ended':
-      return cyan(`Run ${event.outcome}${event.halt ? `: ${event.halt.kind}` : ''}`);
+      return cyan(event.halt ? `Run ${event.outcome}: ${event.halt.kind}` : `Run ${event.outcome}`);
     default:
       return null;
   }
+}
+
+function describeNotice({ level, message }: EventOf<'notice'>): string {
+  const text = oneLine(message, 1000);
+  return level === 'warning' ? yellow(`! ${text}`) : text;
+}
+
+function describeWait(event: EventOf<'wait.started'>, state: RunState): string {
+  const start = Date.parse(event.at);
+  const until = Date.parse(event.until);
+  const duration = formatDuration(until - start);
+  if (event.reason === 'backoff') return dim(`  retrying in ${duration}`);
+  const pause = `pause ${activityOf(state, event.task).pausesInARow} of ${state.launch?.maxPauses}`;
+  return yellow(`  waiting ${duration}, until ${formatClock(until, start)} (${pause}, no attempt spent)`);
+}
+
+function describeTick(task: TaskRecord | undefined, commit: string | null): string {
+  const evidence = task?.attempts.at(-1)?.evidence;
+  const facts = [plural(evidence?.fileCount ?? 0, 'file')];
+  if (evidence?.tests) facts.push(`tests: ${describeCounts(evidence.tests.after)}`);
+  if (commit) facts.push(`commit ${commit.slice(0, 7)}`);
+  const flags = (task?.flags ?? []).map(({ kind }) => yellow(` ⚑ ${kind}`));
+  return `  ${green('✓ ticked')} ${dim(`(${facts.join(', ')})`)}${flags.join('')}`;
 }

@@ -5,25 +5,31 @@ import { plainText } from '../../engine/text/clean.ts';
 import { isNarrow } from './narrow.ts';
 import { withoutStyle } from './style.ts';
 
+const RESET = '\x1b[0m';
+const STYLE_CODES = /(\x1b\[[\d;]*m)/g;
+const INVISIBLE = /[\n\u200b\u200e\u200f\u2028\u2029\u2060\ufeff\xad]/g;
+/** More codes than this are never in force at once, so a long line need not repeat them all on every row. */
+const MAX_CARRIED_STYLES = 12;
+/** A mark and a short label that two spaces set off, as in `✓ Gates  no findings`. */
+const LABEL = /^[ ✓✗–⚑] \S.{0,16}? {2,}(?=\S)/;
+const INDENT_AND_BULLET = /^\s*(?:[-*•●>✓✗⚑⚠!│] |\d+\. )?/;
+
 export function widthOf(text: string): number {
   const plain = withoutStyle(text);
   return isNarrow(plain) ? plain.length : stringWidth(plain);
 }
 
 /** One line of other people's text, keeping only its colours. Tabs and invisible marks would throw the columns out. */
-export const printable = (line: string): string =>
-  line
-    .split(/(\x1b\[[\d;]*m)/)
-    .map((part, index) =>
-      index % 2 === 1
-        ? part
-        : plainText(part)
-            .replace(/[\n\u200b\u200e\u200f\u2028\u2029\u2060\ufeff\xad]/g, '')
-            .replaceAll('\t', '    '),
-    )
-    .join('');
+export function printable(line: string): string {
+  const parts = line.split(STYLE_CODES).map((part, index) => {
+    const isStyleCode = index % 2 === 1;
+    return isStyleCode ? part : plainText(part).replace(INVISIBLE, '').replaceAll('\t', '    ');
+  });
+  return parts.join('');
+}
 
-export function cut(text: string, width: number): string {
+/** At most `width` cells, with an ellipsis if anything was left out. */
+export function truncate(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
   if (width < 1) return '';
   let end = width - 1;
@@ -33,44 +39,42 @@ export function cut(text: string, width: number): string {
 
 /** Exactly `width` cells. */
 export function fit(text: string, width: number): string {
-  const short = cut(text, width);
+  const short = truncate(text, width);
   return short + ' '.repeat(Math.max(0, width - widthOf(short)));
 }
 
 /** `left` and `right` at the two ends of a row. The left one gives way. */
-export function spread(left: string, right: string, width: number): string {
-  const end = cut(right, width);
-  return end === ''
-    ? fit(left, width)
-    : `${fit(left, width - widthOf(end) - 1)}${width > widthOf(end) ? ' ' : ''}${end}`;
+export function spaceBetween(left: string, right: string, width: number): string {
+  const end = truncate(right, width);
+  if (end === '') return fit(left, width);
+  const room = width - widthOf(end);
+  return room > 0 ? `${fit(left, room - 1)} ${end}` : end;
 }
 
 /** Rows of at most `width` cells. Later rows hang under the first one's text. */
 export function wrap(line: string, width: number): string[] {
   if (widthOf(line) <= width) return [line];
-  const plain = withoutStyle(line);
-  // A label that two spaces set off, or else an indent and a bullet.
-  const margins = [/^[ ✓✗–⚑] \S.{0,16}? {2,}(?=\S)/, /^\s*(?:[-*•●>✓✗⚑⚠!│] |\d+\. )?/].map(
-    (pattern) => pattern.exec(plain)?.[0].length ?? width,
-  );
-  const hang = margins.find((margin) => margin < width / 2) ?? 0;
-  // wrap-ansi carries only one style over a break, and an agent's screen has several.
-  let styles = '';
-  return wrapAnsi(sliceAnsi(line, hang), Math.max(1, width - hang), { hard: true })
-    .split('\n')
-    .map((row, index) => {
-      const styled = styles + row;
-      styles =
-        styled
-          .split('\x1b[0m')
-          .at(-1)
-          ?.match(/\x1b\[[\d;]*m/g)
-          ?.slice(-12)
-          .join('') ?? '';
-      return (
-        (index === 0 ? sliceAnsi(line, 0, hang) : ' '.repeat(hang)) +
-        styled +
-        (styled.includes('\x1b') ? '\x1b[0m' : '')
-      );
-    });
+  const indent = hangingIndent(withoutStyle(line), width);
+  const rows = wrapAnsi(sliceAnsi(line, indent), Math.max(1, width - indent), { hard: true }).split('\n');
+  return carryStyles(rows).map((row, index) => (index === 0 ? sliceAnsi(line, 0, indent) : ' '.repeat(indent)) + row);
+}
+
+function hangingIndent(plain: string, width: number): number {
+  for (const pattern of [LABEL, INDENT_AND_BULLET]) {
+    const margin = pattern.exec(plain)?.[0];
+    if (margin !== undefined && margin.length < width / 2) return margin.length;
+  }
+  return 0;
+}
+
+/** wrap-ansi carries only one style over a break, and an agent's screen has several. */
+function carryStyles(rows: string[]): string[] {
+  let carried = '';
+  return rows.map((row) => {
+    const styled = carried + row;
+    const sinceReset = styled.split(RESET).at(-1) ?? '';
+    const codes = sinceReset.match(STYLE_CODES) ?? [];
+    carried = codes.slice(-MAX_CARRIED_STYLES).join('');
+    return styled.includes('\x1b') ? styled + RESET : styled;
+  });
 }

@@ -1,45 +1,78 @@
+import { outputFile } from '../../engine/log/file-names.ts';
 import { activeTasks, currentAttempt } from '../../engine/log/queries.ts';
-import type { RunState } from '../../engine/log/state.ts';
+import type { CheckProgress, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
 import type { LiveOutput } from '../../live-output.ts';
 
 export type Stage =
   'Preparing' | 'Baseline' | 'Plan' | 'Agent' | 'Changes' | 'Gates' | 'Build' | 'Tests' | 'Review' | 'Finishing';
 
-const BY_ROLE: Record<string, Stage> = { plan: 'Plan', implement: 'Agent', review: 'Review' };
+const STAGE_OF_ROLE: Record<string, Stage> = { plan: 'Plan', implement: 'Agent', review: 'Review' };
 
-export function stageOf(state: RunState): Stage {
-  const [current] = activeTasks(state);
-  const check = current?.check;
-  const attempt = current ? currentAttempt(current) : undefined;
-  const session = attempt?.sessions.at(-1);
-  if (state.own.check) return 'Baseline';
-  if (!attempt || !session || attempt.failure) return 'Preparing';
-  if (!session.end) return BY_ROLE[session.role] ?? 'Agent';
+// In this file a `task` that is undefined stands for the run itself, before or between tasks.
+
+export function stageOf(state: RunState, task: TaskRecord | undefined): Stage {
+  if (!task) return state.own.check ? 'Baseline' : 'Preparing';
+  const session = runningSession(task);
+  if (session) return STAGE_OF_ROLE[session.role] ?? 'Agent';
+  if (state.own.check?.running && !task.check?.running) return 'Baseline';
+  const attempt = currentAttempt(task);
+  if (!attempt || attempt.failure) return 'Preparing';
   if (attempt.checked) return 'Finishing';
-  if (check) return check.stage === 'install' || check.stage === 'build' ? 'Build' : 'Tests';
+  if (task.check) return task.check.stage === 'install' || task.check.stage === 'build' ? 'Build' : 'Tests';
   return attempt.inspected ? 'Gates' : 'Changes';
 }
 
-/** The signs of life of whatever is running, most telling first. */
-export function heartbeat(
+/** A task's signs of life, the most telling first. */
+export function heartbeatOf(
   state: RunState,
-  live: Pick<LiveOutput, 'bytes' | 'lastOutputAt'> | null,
+  task: TaskRecord | undefined,
+  outputs: readonly LiveOutput[],
   now: number,
 ): string[] {
-  const [task] = activeTasks(state);
   const attempt = task && currentAttempt(task);
-  const session = attempt?.sessions.at(-1);
-  const check = state.own.check ?? task?.check;
-  const quiet = live ? now - live.lastOutputAt : 0;
-  return [
-    attempt && `attempt ${attempt.number} of ${state.launch?.maxAttempts}`,
-    check?.running
-      ? formatDuration(now - check.startedAt)
-      : session &&
-        !session.end &&
-        `${formatDuration(now - session.startedAt)} of ${formatSpan(session.timeoutMinutes * 60_000)}`,
-    live && formatBytes(live.bytes),
-    live && `quiet ${formatDuration(quiet)}`,
-  ].filter((part) => typeof part === 'string');
+  const session = runningSession(task);
+  const check = runningCheck(state, task);
+  const output = liveOutputOf(state, task, outputs);
+  const signs: string[] = [];
+  if (attempt) signs.push(`attempt ${attempt.number} of ${state.launch?.maxAttempts}`);
+  if (session) {
+    signs.push(`${formatDuration(now - session.startedAt)} of ${formatSpan(session.timeoutMinutes * 60_000)}`);
+  } else if (check) {
+    signs.push(formatDuration(now - check.startedAt));
+  }
+  if (output) signs.push(formatBytes(output.bytes), `quiet ${formatDuration(now - output.lastOutputAt)}`);
+  return signs;
+}
+
+/** The output of the session or the check that a task is in. */
+export function liveOutputOf(
+  state: RunState,
+  task: TaskRecord | undefined,
+  outputs: readonly LiveOutput[],
+): LiveOutput | undefined {
+  const session = runningSession(task);
+  const file = session ? outputFile(session) : runningCheck(state, task)?.file;
+  return outputs.find((output) => output.file === file);
+}
+
+/** The task's own check, or else the baseline's, which it waits for. */
+export function runningCheck(state: RunState, task: TaskRecord | undefined): CheckProgress | undefined {
+  if (task?.check?.running) return task.check;
+  if (runningSession(task)) return undefined;
+  return state.own.check?.running ? state.own.check : undefined;
+}
+
+/** One line for each task in flight, or one for the run if there is none. A task is named if it is one of several. */
+export function describeEachTask(state: RunState, describe: (task: TaskRecord | undefined) => string): string[] {
+  const tasks = activeTasks(state);
+  if (tasks.length <= 1) return [describe(tasks[0])];
+  return tasks.map((task) => `task ${task.id}: ${describe(task)}`);
+}
+
+function runningSession(task: TaskRecord | undefined): SessionRecord | undefined {
+  const attempt = task && currentAttempt(task);
+  if (!attempt || attempt.failure) return undefined;
+  const session = attempt.sessions.at(-1);
+  return session?.end === null ? session : undefined;
 }

@@ -1,47 +1,52 @@
 import { allowComment } from '../../engine/checklist/permissions.ts';
+import { isFinished } from '../../engine/log/queries.ts';
 import type { PreviewData } from '../../engine/run/preview.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { plural, showCommand } from '../../engine/text/format.ts';
 import { titleOf } from '../report/overview.ts';
-import { linesOf, STATUS_MARKS } from './outcome.ts';
+import { linesOf } from './lines.ts';
+import { STATUS_MARKS } from './outcome.ts';
 import { bold, cyan, dim, yellow } from './style.ts';
 
-const block = (title: string, lines: string[]): string[] =>
-  lines.length > 0 ? [bold(title), ...lines.map((line) => `  ${line}`), ''] : [];
+type PreviewTask = PreviewData['tasks'][number];
+
+/** What `--dry-run` prints. */
+export function previewLines(preview: PreviewData): string[] {
+  const idWidth = preview.tasks.reduce((max, { id }) => Math.max(max, id.length), 0);
+  const tasks = preview.tasks.map((task) => {
+    const columns = [task.id.padEnd(idWidth), task.status.padEnd('running'.length), titleOf(task, 200)];
+    return `${STATUS_MARKS[task.status]} ${columns.join('  ')}${noteOn(task, preview)}`;
+  });
+  return [...section(`Preview of ${oneLine(preview.tasksFile)}`, tasks), ...overviewLines(preview)];
+}
 
 /** All of a preview but the task list. */
 export function overviewLines({ tasks, next, warnings, checks, agentCommand, prompt }: PreviewData): string[] {
-  const toRun = tasks.filter(({ status, optional }) => !optional && status !== 'done' && status !== 'skipped');
-  const name = (task: PreviewData['tasks'][number]): string => `${dim(`line ${task.line}`)} ${titleOf(task, 50)}`;
+  const toRun = tasks.filter((task) => !task.optional && !isFinished(task));
+  const whatIsNext = next ? `Next: ${cyan(next.id)}.` : 'Nothing is left to do.';
+  const warningLines = warnings.map((warning) => `${yellow('!')} ${oneLine(warning, 1000)}`);
+  const checkLines = checks.map(({ name, command }) => `${oneLine(name)}: ${cyan(oneLine(command, 1000))}`);
+  const inferred = tasks.flatMap((task) => (task.inferred.length > 0 ? about(task, task.inferred.join(', ')) : []));
+  const mayNeed = tasks.flatMap((task) => (task.mayNeed ? about(task, allowComment(task.mayNeed)) : []));
   return [
-    `${plural(tasks.length, 'task')}, ${toRun.length} to run. ${next ? `Next: ${cyan(next.id)}.` : 'Nothing is left to do.'}`,
+    `${plural(tasks.length, 'task')}, ${toRun.length} to run. ${whatIsNext}`,
     '',
-    ...block(
-      'Warnings',
-      warnings.map((warning) => `${yellow('!')} ${oneLine(warning, 1000)}`),
-    ),
-    ...block(
-      'Checks',
-      checks.map(({ name: check, command }) => `${oneLine(check)}: ${cyan(oneLine(command, 1000))}`),
-    ),
-    ...block(
-      'Inferred permissions',
-      tasks.flatMap((task) => (task.inferred.length > 0 ? `${name(task)}: ${cyan(task.inferred.join(', '))}` : [])),
-    ),
-    ...block(
-      'May need a permission',
-      tasks.flatMap((task) => (task.mayNeed ? `${name(task)}: ${cyan(allowComment(task.mayNeed))}` : [])),
-    ),
-    ...block('Agent', [oneLine(showCommand(agentCommand), 2000)]),
-    ...block(`Prompt for ${next?.id}`, prompt === null ? [] : linesOf(prompt)),
+    ...section('Warnings', warningLines),
+    ...section('Checks', checkLines),
+    ...section('Inferred permissions', inferred),
+    ...section('May need a permission', mayNeed),
+    ...section('Agent', [oneLine(showCommand(agentCommand), 2000)]),
+    ...section(`Prompt for ${next?.id}`, prompt === null ? [] : linesOf(prompt)),
   ];
 }
 
-export function previewLines(preview: PreviewData): string[] {
-  const width = preview.tasks.reduce((most, { id }) => Math.max(most, id.length), 0);
-  const tasks = preview.tasks.map((task) => {
-    const note = task.line === preview.next?.line ? cyan('  ← next') : task.optional ? dim('  (optional)') : '';
-    return `${STATUS_MARKS[task.status]} ${task.id.padEnd(width)}  ${task.status.padEnd(7)}  ${titleOf(task, 200)}${note}`;
-  });
-  return [...block(`Preview of ${oneLine(preview.tasksFile)}`, tasks), ...overviewLines(preview)];
+function noteOn(task: PreviewTask, { next }: PreviewData): string {
+  if (task.line === next?.line) return cyan('  ← next');
+  return task.optional ? dim('  (optional)') : '';
 }
+
+const about = (task: PreviewTask, text: string): string =>
+  `${dim(`line ${task.line}`)} ${titleOf(task, 50)}: ${cyan(text)}`;
+
+const section = (title: string, lines: string[]): string[] =>
+  lines.length > 0 ? [bold(title), ...lines.map((line) => `  ${line}`), ''] : [];

@@ -1,72 +1,77 @@
 import type { RunEvent } from '../../engine/log/events.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
 import { phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
-import { emptyState, type RunState } from '../../engine/log/state.ts';
+import type { RunSummary } from '../../engine/log/run-summary.ts';
+import { emptyState, type RunState, type TaskRecord, type Wait } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
-import { caveatsOf, taskRows, titleOf, totalsLine } from '../report/overview.ts';
+import { flagKindsOf, taskRows, titleOf, totalsLine } from '../report/overview.ts';
 import { describeEvent, timeOfDay } from './events.ts';
-import { heartbeat, stageOf } from './heartbeat.ts';
-import { haltLines, STATUS_MARKS } from './outcome.ts';
+import { haltLines } from './halt.ts';
+import { describeEachTask, heartbeatOf, stageOf } from './heartbeat.ts';
+import { caveatLines, howToResume, STATUS_MARKS } from './outcome.ts';
 import { bold, dim, yellow } from './style.ts';
 import { table } from './table.ts';
 
-export function statusLines(state: RunState, alive: boolean, width: number, report: string): string[] {
-  const now = Date.now();
+const EVENT_TYPE_WIDTH = 20;
+
+/** What `status` prints. */
+export function statusLines(state: RunState, alive: boolean, width: number, reportPath: string): string[] {
   const phase = phaseOf(state, alive);
-  const wait = runWait(state);
-  const resume = `To resume: ${oneLine(state.launch?.command ?? 'agy-runner', 1000)}`;
-  const doing: Partial<Record<RunPhase, string>> = {
-    running: [stageOf(state), ...heartbeat(state, null, now)].join(' · '),
-    waiting: wait
-      ? `Until ${formatClock(wait.until, now)}, in ${formatDuration(wait.until - now)}: ${oneLine(wait.message)}`
-      : '',
-    interrupted: `Its runner died. ${resume}`,
-    stopped: resume,
-  };
-  const rows = taskRows(state).map(({ id, status, record, ...task }) => [
-    `${STATUS_MARKS[status]} ${id}`,
-    titleOf(task),
-    status,
-    String(record?.attempts.length ?? ''),
-    yellow([...new Set(record?.flags.map(({ kind }) => kind))].join(', ')),
+  const rows = taskRows(state).map((row) => [
+    `${STATUS_MARKS[row.status]} ${row.id}`,
+    titleOf(row),
+    row.status,
+    String(row.record?.attempts.length ?? ''),
+    yellow(flagKindsOf(row.record)),
   ]);
-  const halt = haltLines(state, width, false);
-  return [
+  const lines = [
     `${bold(`Run ${state.started?.runId ?? ''}: ${phase}`)}  ${dim(oneLine(state.started?.tasksFile ?? ''))}`,
     totalsLine(state),
-    ...(doing[phase] ? [doing[phase]] : []),
+    ...phaseLines(state, phase, Date.now()),
     '',
     ...table(['  Id', 'Task', 'Status', 'Attempts', 'Flags'], rows, width),
-    ...caveatsOf(state).map((caveat) => yellow(`! ${oneLine(caveat, 1000)}`)),
-    ...(halt.length > 0 ? ['', ...halt] : []),
-    ...(state.ended ? [dim(`Report: ${oneLine(report, 1000)}`)] : []),
+    ...caveatLines(state),
   ];
+  if (state.ended?.halt) lines.push('', ...haltLines(state, width, 'last'));
+  if (state.ended) lines.push(dim(`Report: ${oneLine(reportPath, 1000)}`));
+  return lines;
 }
 
-/** The last `count` events, each with its type and, where it has them, its words. */
+function phaseLines(state: RunState, phase: RunPhase, now: number): string[] {
+  if (phase === 'interrupted') return [`Its runner died. ${howToResume(state)}`];
+  if (phase === 'stopped') return [howToResume(state)];
+  if (phase !== 'running' && phase !== 'waiting') return [];
+  const wait = runWait(state);
+  if (wait) return [describeWait(wait, now)];
+  return describeEachTask(state, (task) => describeWork(state, task, now));
+}
+
+function describeWork(state: RunState, task: TaskRecord | undefined, now: number): string {
+  if (task?.wait) return describeWait(task.wait, now);
+  return [stageOf(state, task), ...heartbeatOf(state, task, [], now)].join(' · ');
+}
+
+const describeWait = ({ until, message }: Wait, now: number): string =>
+  `Until ${formatClock(until, now)}, in ${formatDuration(until - now)}: ${oneLine(message)}`;
+
+/** The last `count` of a run's events, each with its type and, where it has them, its words. */
 export function eventLines(events: RunEvent[], count: number): string[] {
   if (count === 0) return [];
   const state = emptyState();
-  const lines = events.flatMap((event, index) => {
+  const lines = [''];
+  for (const [index, event] of events.entries()) {
     applyEvent(state, event);
-    return index < events.length - count
-      ? []
-      : `${dim(timeOfDay(event.at))} ${event.type.padEnd(20)} ${describeEvent(event, state)?.trimStart() ?? ''}`.trimEnd();
-  });
-  return ['', ...lines];
+    if (index < events.length - count) continue;
+    const words = describeEvent(event, state)?.trimStart() ?? '';
+    lines.push(`${dim(timeOfDay(event.at))} ${event.type.padEnd(EVENT_TYPE_WIDTH)} ${words}`.trimEnd());
+  }
+  return lines;
 }
 
-export interface RunListing {
-  runId: string;
-  state: RunPhase | 'damaged';
-  tasksFile: string;
-  startedAt: string | null;
-  finished: number;
-  total: number;
-}
-
-export function runListLines(runs: RunListing[], width: number): string[] {
+/** What `status --all` prints. */
+export function runListLines(runs: RunSummary[], width: number): string[] {
+  if (runs.length === 0) return ['There are no runs.'];
   const rows = runs.map(({ runId, state, tasksFile, startedAt, finished, total }) => [
     runId,
     state,
@@ -74,7 +79,5 @@ export function runListLines(runs: RunListing[], width: number): string[] {
     startedAt ? formatClock(Date.parse(startedAt), Date.now()) : '',
     oneLine(tasksFile),
   ]);
-  return runs.length > 0
-    ? table(['Run', 'State', 'Tasks', 'Started', 'Checklist'], rows, width)
-    : ['There are no runs.'];
+  return table(['Run', 'State', 'Tasks', 'Started', 'Checklist'], rows, width);
 }

@@ -2,20 +2,32 @@ import { sum } from '../../engine/text/format.ts';
 import { fit, widthOf } from './fit.ts';
 import { dim } from './style.ts';
 
+const GAP = '  ';
+const MIN_COLUMN_WIDTH = 4;
+
 /** Aligned columns. Empty ones are left out, and the widest give way until the table fits. */
-export function table(columns: string[], rows: string[][], width: number): string[] {
-  const used = [...columns.keys()].filter((index) => rows.some((cells) => cells[index]));
-  const widths = used.map((index) =>
-    rows.reduce((most, cells) => Math.max(most, widthOf(cells[index] ?? '')), widthOf(columns[index] ?? '')),
+export function table(headings: string[], rows: string[][], width: number): string[] {
+  if (rows.length === 0) return [];
+  const allRows = [headings, ...rows];
+  const usedColumns = [...headings.keys()].filter((column) => rows.some((cells) => cells[column]));
+  const naturalWidths = usedColumns.map((column) =>
+    allRows.reduce((max, cells) => Math.max(max, widthOf(cells[column] ?? '')), 0),
   );
-  for (let excess = sum(widths) + 2 * (used.length - 1) - width; excess > 0 && Math.max(...widths) > 4; excess--) {
+  const widths = shrinkToFit(naturalWidths, width - GAP.length * (usedColumns.length - 1));
+  const lineOf = (cells: string[]): string =>
+    usedColumns
+      .map((column, position) => fit(cells[column] ?? '', widths[position] ?? 0))
+      .join(GAP)
+      .trimEnd();
+  return [dim(lineOf(headings)), ...rows.map(lineOf)];
+}
+
+function shrinkToFit(naturalWidths: number[], room: number): number[] {
+  const widths = [...naturalWidths];
+  while (sum(widths) > room) {
     const widest = Math.max(...widths);
+    if (widest <= MIN_COLUMN_WIDTH) break;
     widths[widths.indexOf(widest)] = widest - 1;
   }
-  const line = (cells: string[]): string =>
-    used
-      .map((index, position) => fit(cells[index] ?? '', widths[position] ?? 0))
-      .join('  ')
-      .trimEnd();
-  return rows.length === 0 ? [] : [dim(line(columns)), ...rows.map(line)];
+  return widths;
 }

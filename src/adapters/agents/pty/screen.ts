@@ -1,13 +1,13 @@
 import unicode from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
-import type { Pane } from '../../../live-output.ts';
+import { AGENT_COLUMNS, type Pane } from '../../../live-output.ts';
 import { withColours } from './colours.ts';
 
 /**
  * The agent's terminal has one size, whatever the dashboard's is: where it wraps a reply, and what of its footer it
  * leaves out, decide how a turn is read. The dashboard reflows the rows to its pane.
  */
-export const SCREEN = { cols: 120, rows: 40 };
+export const SCREEN = { cols: AGENT_COLUMNS, rows: 40 };
 const SCROLLBACK_ROWS = 3000;
 const MAX_HEAD_ROWS = 1000;
 /** The escape sequence by which a program tells its terminal what it is doing. */

@@ -1,130 +1,113 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { activeTasks, currentAttempt, lastSession, runWait } from '../../../engine/log/queries.ts';
-import type { RunState, Wait } from '../../../engine/log/state.ts';
+import { currentAttempt } from '../../../engine/log/queries.ts';
+import type { RunEnd, RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
-import { cut, printable, spread, widthOf, wrap } from '../../text/fit.ts';
-import { heartbeat, type Stage, stageOf } from '../../text/heartbeat.ts';
-import { bold, cyan, dim, green, red, yellow } from '../../text/style.ts';
-import type { Model } from '../model.ts';
-import { bar } from './Header.tsx';
-import { Lines } from './Line.tsx';
+import type { RunSource } from '../../source.ts';
+import { printable, truncate, wrap } from '../../text/fit.ts';
+import { howToResume } from '../../text/outcome.ts';
+import { bold, dim, green, red, yellow } from '../../text/style.ts';
+import { useNow } from '../hooks/use-now.ts';
+import type { Choice, ScreenKind } from '../screen.ts';
+import { Countdown, waitProgress } from './Countdown.tsx';
+import { Line } from './Line.tsx';
+import { Pipeline } from './Pipeline.tsx';
+import { Spinning } from './Spinning.tsx';
 
-const PIPELINE: Stage[] = ['Agent', 'Changes', 'Gates', 'Build', 'Tests'];
-const CAUSES = { quota: 'Quota reached', rate: 'Rate limited', outage: 'The service is down', network: 'No network' };
-/** The first cells of the first row are the spinner's. */
-const SPINNER_WIDTH = 3;
+interface Props {
+  readonly kind: ScreenKind;
+  readonly source: RunSource;
+  /** The task that the rows tell of, if any is in flight. */
+  readonly task: TaskRecord | undefined;
+  readonly choice: Choice | null;
+  /** Takes the place of both rows. */
+  readonly question: string | null;
+  /** Takes the place of the second row. */
+  readonly alert: string | null;
+  readonly width: number;
+}
 
-export const isSpinning = (model: Model): boolean =>
-  model.screen === 'running' && model.source.alive && model.isBusy && model.question === null;
+interface Rows {
+  headline: ReactElement | string;
+  detail: string;
+}
 
 /** The two rows that say what is going on. */
-export function Activity({ model, now }: { readonly model: Model; readonly now: number }): ReactElement {
-  const width = model.size.columns - 2;
-  const [first = '', second = ''] = activityRows(model, now, width);
+export function Activity(props: Props): ReactElement {
+  const { question, alert, width } = props;
+  const now = useNow();
+  const { headline, detail } = question === null ? statusRows(props, now) : questionRows(question, width);
+  const secondRow = alert !== null && question === null ? bold(yellow(printable(alert))) : detail;
   return (
-    <Box flexDirection="column">
-      <Lines rows={[` ${cut(first, width)}`, ` ${cut(second, width)}`]} />
+    <Box flexDirection="column" paddingLeft={1}>
+      {typeof headline === 'string' ? <Line>{truncate(headline, width)}</Line> : headline}
+      <Line>{truncate(secondRow, width)}</Line>
     </Box>
   );
 }
 
-function activityRows(model: Model, now: number, width: number): string[] {
-  const { state, alive } = model.source;
-  const { question } = model;
-  if (question !== null) return wrap(bold(yellow(`? ${printable(question)}`)), width);
-  if (model.screen === 'preview') return [dim('Nothing has been started or written.'), ''];
+function questionRows(question: string, width: number): Rows {
+  const [headline = '', ...rest] = wrap(bold(yellow(`? ${printable(question)}`)), width);
+  return { headline, detail: rest.join(' ') };
+}
+
+function statusRows(props: Props, now: number): Rows {
+  const { state, alive } = props.source;
+  if (props.kind === 'preview') {
+    return { headline: dim(props.choice ? 'Starting…' : 'Nothing has been started or written.'), detail: '' };
+  }
   if (state.ended) {
-    const { outcome, halt } = state.ended;
-    const verdict = {
-      completed: green('✓ Completed'),
-      stopped: yellow('■ Stopped'),
-      halted: red(`✗ Halted: ${halt?.kind}`),
-    }[outcome];
-    return [`${bold(verdict)} ${dim(`at ${formatClock(state.lastEventAt, now)}`)}`, ''];
+    const headline = `${bold(verdictOf(state.ended))} ${dim(`at ${formatClock(state.lastEventAt, now)}`)}`;
+    return { headline, detail: props.choice ? yellow(AFTER_THE_END[props.choice]) : '' };
   }
   if (!alive)
-    return [
-      bold(yellow('■ Interrupted: its runner is gone.')),
-      `To resume: ${oneLine(state.launch?.command ?? 'agy-runner')}`,
-    ];
-  if (state.pausedAt !== null)
-    return [
-      bold(yellow(`‖ Paused for ${formatDuration(now - state.pausedAt)}`)),
-      dim('The checklist and the files may be edited now.'),
-    ];
-  const wait = runWait(state);
-  if (wait) return waitRows(model, wait, now, width);
-  return [workRow(model, now, width), remark(model)];
+    return { headline: bold(yellow('■ Interrupted: its runner is gone.')), detail: oneLine(howToResume(state)) };
+  return runningRows(props, now);
 }
 
-function waitRows(model: Model, { reason, until, startedAt }: Wait, now: number, width: number): string[] {
-  const { launch } = model.source.state;
-  const [current] = activeTasks(model.source.state);
-  const end = current ? lastSession(current)?.end : null;
-  const what = reason === 'backoff' ? 'Retrying' : `${CAUSES[end?.kind === 'limited' ? end.cause : 'quota']}. Resuming`;
-  const countdown = yellow(`◔ ${what} at ${formatClock(until, now)}, in ${bold(formatDuration(until - now))}`);
-  if (reason === 'backoff')
-    return [
-      spread(
-        countdown,
-        dim(`next: attempt ${(current?.attempts.at(-1)?.number ?? 0) + 1} of ${launch?.maxAttempts}`),
-        width,
-      ),
-      remark(model),
-    ];
-  const counts = `pause ${current?.pausesInARow} of ${launch?.maxPauses}`;
-  const progress = `  ${bar((now - startedAt) / (until - startedAt), Math.floor(width * 0.45), yellow)}`;
-  return [
-    spread(countdown, dim(counts), width),
-    spread(progress, dim(model.source.state.pauseRequested ? 'will pause after this' : 'no attempt spent'), width),
-  ];
+/** The launch may still be busy with `notify.command` when the operator chooses. */
+const AFTER_THE_END: Record<Choice, string> = {
+  start: 'Starting…',
+  retry: 'Retrying as soon as the run has wound up…',
+  accept: 'Accepting as soon as the run has wound up…',
+  quit: 'Leaving as soon as the run has wound up…',
+};
+
+function runningRows({ source, task, choice, width }: Props, now: number): Rows {
+  const { state } = source;
+  const remark = remarkOn(state, task);
+  if (choice === 'quit') {
+    const text = `${bold(yellow('Stopping…'))} ${dim('Ctrl+C again kills the agent at once')}`;
+    return { headline: <Spinning width={width}>{text}</Spinning>, detail: remark };
+  }
+  if (state.pausedAt !== null) {
+    return {
+      headline: bold(yellow(`‖ Paused for ${formatDuration(now - state.pausedAt)}`)),
+      detail: dim('The checklist and the files may be edited now.'),
+    };
+  }
+  const { wait } = task ?? state.own;
+  if (wait) {
+    return {
+      headline: <Countdown state={state} task={task} wait={wait} now={now} width={width} />,
+      detail: wait.reason === 'limit' ? waitProgress(state, wait, now, width) : remark,
+    };
+  }
+  return { headline: <Pipeline source={source} task={task} now={now} width={width} />, detail: remark };
 }
 
-function workRow(
-  {
-    source: {
-      state,
-      liveOutputs: [live],
-    },
-    stopping,
-  }: Model,
-  now: number,
-  width: number,
-): string {
-  const indent = ' '.repeat(SPINNER_WIDTH - 1);
-  if (stopping) return `${indent}${bold(yellow('Stopping…'))} ${dim('Ctrl+C again kills the agent at once')}`;
-  const stage = stageOf(state);
-  const beat = heartbeat(state, live ?? null, now);
-  const at = PIPELINE.indexOf(stage);
-  const pipeline = PIPELINE.map((name, index) =>
-    index === at ? bold(cyan(`[${name}]`)) : index < at ? green(name) : dim(name),
-  ).join(dim(' › '));
-  const fits = (left: string): boolean => widthOf(indent + left + beat.join(' · ')) < width;
-  const left = at !== -1 && fits(pipeline) ? pipeline : bold(cyan(stage));
-  while (beat.length > 1 && !fits(left)) beat.pop();
-  return spread(indent + left, dim(beat.join(' · ')), width);
+function verdictOf({ outcome, halt }: RunEnd): string {
+  if (outcome === 'completed') return green('✓ Completed');
+  return outcome === 'stopped' ? yellow('■ Stopped') : red(`✗ Halted: ${halt?.kind}`);
 }
 
-function remark({ source, isTyping }: Model): string {
-  if (isTyping) return bold(yellow('Your keys go to the agent.'));
-  if (source.state.pauseRequested) return yellow('Will pause before the next session.');
-  return printable(lastFailure(source.state) ?? lastNotice(source.state));
-}
-
-function lastFailure(state: RunState): string | null {
-  const [current] = activeTasks(state);
-  const failure =
-    current && currentAttempt(current) && current.attempts.findLast((attempt) => attempt.failure)?.failure;
-  return failure ? `${red('Last attempt:')} ${oneLine(failure.message)}` : null;
-}
-
-function lastNotice({ notices }: RunState): string {
-  const notice = notices.at(-1);
-  return notice
-    ? notice.level === 'warning'
-      ? yellow(`! ${oneLine(notice.message)}`)
-      : dim(oneLine(notice.message))
-    : '';
+function remarkOn(state: RunState, task: TaskRecord | undefined): string {
+  if (state.pauseRequested) return yellow('Will pause before the next session.');
+  const failure = task && currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure)?.failure;
+  if (failure) return `${red('Last attempt:')} ${printable(oneLine(failure.message))}`;
+  const notice = state.notices.at(-1);
+  if (!notice) return '';
+  const message = printable(oneLine(notice.message));
+  return notice.level === 'warning' ? yellow(`! ${message}`) : dim(message);
 }

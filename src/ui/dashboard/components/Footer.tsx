@@ -1,28 +1,27 @@
+import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { cut, widthOf } from '../../text/fit.ts';
+import { truncate, widthOf } from '../../text/fit.ts';
 import { bold, cyan, dim } from '../../text/style.ts';
-import { applicable } from '../keys.ts';
-import type { Model } from '../model.ts';
+import type { Hint } from '../keys.ts';
 import { Line } from './Line.tsx';
 
-export function Footer({ model }: { readonly model: Model }): ReactElement {
-  const hints = hintsOf(model).map(([label, word]) => `${bold(cyan(label))} ${dim(word)}`);
-  const width = model.size.columns - 2;
-  const gap = widthOf(hints.join('   ')) <= width ? '   ' : '  ';
-  // Help and quit, the last two, always stay.
-  while (hints.length > 3 && widthOf(hints.join(gap)) > width) hints.splice(-3, 1);
-  return <Line>{` ${cut(hints.join(gap), width)}`}</Line>;
+/** Help and quit come last, and stay however narrow the screen is. */
+const HINTS_THAT_STAY = 2;
+
+interface Props {
+  readonly hints: readonly Hint[];
+  readonly width: number;
 }
 
-function hintsOf(model: Model): [label: string, word: string][] {
-  if (model.isTyping) return [['Ctrl+]', 'back to the dashboard']];
-  if (model.helping) return [['any key', 'close']];
-  if (model.question !== null) {
-    const [yes, no] = model.asksAboutEdits ? ['accept the edit', 'put the earlier checklist back'] : ['yes', 'no'];
-    return [
-      ['y', yes],
-      ['n', no],
-    ];
-  }
-  return applicable(model).flatMap(({ label, footer }) => (footer?.(model) ? [[label, footer(model)]] : []));
+export function Footer({ hints, width }: Props): ReactElement {
+  const texts = hints.map(({ key, meaning }) => `${bold(cyan(key))} ${dim(meaning)}`);
+  const gap = widthOf(texts.join('   ')) <= width ? '   ' : '  ';
+  const first = texts.slice(0, -HINTS_THAT_STAY);
+  const last = texts.slice(-HINTS_THAT_STAY);
+  while (first.length > 1 && widthOf([...first, ...last].join(gap)) > width) first.pop();
+  return (
+    <Box paddingLeft={1}>
+      <Line>{truncate([...first, ...last].join(gap), width)}</Line>
+    </Box>
+  );
 }

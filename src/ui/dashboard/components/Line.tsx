@@ -14,7 +14,3 @@ export function Line({ children }: { readonly children: string }): ReactElement 
     </Box>
   );
 }
-
-export function Lines({ rows }: { readonly rows: readonly string[] }): ReactElement[] {
-  return rows.map((row, index) => <Line key={index}>{row}</Line>);
-}

@@ -1,42 +1,59 @@
 import type { ReactElement } from 'react';
+import type { RunState } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { agentLabel, titleOf } from '../../report/overview.ts';
 import { printable, widthOf } from '../../text/fit.ts';
 import { bold, cyan, dim, yellow } from '../../text/style.ts';
-import type { Model } from '../model.ts';
+import type { Viewport } from '../content/scroll.ts';
+import type { Selection } from '../hooks/use-selection.ts';
+import type { View } from '../hooks/use-view.ts';
+import type { Layout } from '../layout.ts';
 import { Frame } from './Frame.tsx';
 
-export function ViewPane({ model }: { readonly model: Model }): ReactElement {
-  const { listWidth, viewWidth: width, rows: height } = model.layout;
-  const { rows, moreAbove, moreBelow } = model.window();
-  const current = bold(cyan(`[${model.helping ? 'Help' : model.tab}]`));
-  const tabs = model.tabs.map((tab) => (tab === model.tab ? current : dim(tab))).join('  ');
-  const more = moreBelow ? yellow(`${moreAbove ? '↑' : ''}↓ more`) : '';
-  const caption = [more, ...(model.isReport ? [] : whereabouts(model))].filter(Boolean).join(dim(' · '));
-  const title = model.helping || widthOf(tabs) > width - 2 ? current : tabs;
+interface Props {
+  readonly state: RunState;
+  readonly selection: Selection;
+  readonly view: View;
+  readonly viewport: Viewport;
+  readonly layout: Layout;
+}
+
+export function ViewPane({ state, selection, view, viewport, layout }: Props): ReactElement {
+  const isBesideList = layout.listWidth > 0;
+  const listed = state.listing[selection.index];
+  const captions: string[] = [];
+  if (viewport.hasMoreBelow) captions.push(yellow(viewport.hasMoreAbove ? '↑↓ more' : '↓ more'));
+  if (!view.isDocument) {
+    const whichTask = listed && !isBesideList ? [titleOf(listed, 40)] : [];
+    captions.push(...[...whichTask, ...aboutAttempt(selection)].map((text) => dim(printable(text))));
+  }
   return (
     <Frame
-      title={title}
-      caption={caption}
-      rows={rows}
-      width={width}
-      height={height}
-      side={listWidth > 0 ? 'right' : 'alone'}
+      title={tabBar(view, layout.viewWidth)}
+      caption={captions.join(dim(' · '))}
+      rows={viewport.rows}
+      width={layout.viewWidth}
+      height={layout.height}
+      side={isBesideList ? 'right' : 'alone'}
     />
   );
 }
 
-/** Which attempt this is and who made it; and which task, when the list is not there to say. */
-function whereabouts({ task, attempt, layout, source, selected }: Model): string[] {
-  const listed = source.state.listing[selected];
-  const session = attempt?.sessions.findLast(({ role }) => role === 'implement');
-  const parts = [
-    layout.listWidth === 0 && listed ? titleOf(listed, 40) : '',
-    task && attempt && task.attempts.length > 1
-      ? `attempt ${task.attempts.indexOf(attempt) + 1}/${task.attempts.length}`
-      : '',
-    attempt?.failure?.kind ?? '',
-    session && attempt?.endedAt ? oneLine(agentLabel(session)) : '',
-  ];
-  return parts.map((part) => dim(printable(part)));
+/** All the tabs if they fit, and otherwise only the one that is shown. */
+function tabBar({ tabs, shown }: View, width: number): string {
+  const current = bold(cyan(`[${shown}]`));
+  if (shown === 'Help') return current;
+  const all = tabs.map((tab) => (tab === shown ? current : dim(tab))).join('  ');
+  return widthOf(all) <= width - 2 ? all : current;
+}
+
+/** Which attempt this is, how it ended and who made it. */
+function aboutAttempt({ task, attempt }: Selection): string[] {
+  if (!task || !attempt) return [];
+  const facts: string[] = [];
+  if (task.attempts.length > 1) facts.push(`attempt ${task.attempts.indexOf(attempt) + 1}/${task.attempts.length}`);
+  if (attempt.failure) facts.push(attempt.failure.kind);
+  const session = attempt.sessions.findLast(({ role }) => role === 'implement');
+  if (session && attempt.endedAt !== null) facts.push(oneLine(agentLabel(session)));
+  return facts;
 }

@@ -1,0 +1,29 @@
+import { phaseOf, progressOf, type RunPhase } from './queries.ts';
+import type { RunState } from './state.ts';
+
+/** One run in `status --all`, and in its JSON. */
+export interface RunSummary {
+  runId: string;
+  state: RunPhase | 'damaged';
+  tasksFile: string;
+  startedAt: string | null;
+  finished: number;
+  total: number;
+}
+
+export const summaryOfRun = (runId: string, state: RunState, alive: boolean): RunSummary => ({
+  runId,
+  state: phaseOf(state, alive),
+  tasksFile: state.started?.tasksFile ?? '',
+  startedAt: state.started?.at ?? null,
+  ...progressOf(state),
+});
+
+export const summaryOfDamagedRun = (runId: string): RunSummary => ({
+  runId,
+  state: 'damaged',
+  tasksFile: '',
+  startedAt: null,
+  finished: 0,
+  total: 0,
+});

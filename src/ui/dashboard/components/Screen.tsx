@@ -1,0 +1,130 @@
+import { Box } from 'ink';
+import type { ReactElement } from 'react';
+import { activeTasks } from '../../../engine/log/queries.ts';
+import type { Preview } from '../../../engine/run/preview.ts';
+import type { RunSource } from '../../source.ts';
+import { liveOutputOf, runningCheck } from '../../text/heartbeat.ts';
+import { useContent } from '../hooks/use-content.ts';
+import { useKeys } from '../hooks/use-keys.ts';
+import { useQuestions } from '../hooks/use-questions.ts';
+import { useRejection } from '../hooks/use-rejection.ts';
+import { useScroll } from '../hooks/use-scroll.ts';
+import { useSelection } from '../hooks/use-selection.ts';
+import { useTyping } from '../hooks/use-typing.ts';
+import { useView } from '../hooks/use-view.ts';
+import type { KeyReader } from '../key-reader.ts';
+import { type Controls, handleKey, hintsFor } from '../keys.ts';
+import { layoutFor, type Size } from '../layout.ts';
+import { type Choice, liveIndexOf, type ScreenKind } from '../screen.ts';
+import { Activity } from './Activity.tsx';
+import { Footer } from './Footer.tsx';
+import { Header } from './Header.tsx';
+import { TaskList } from './TaskList.tsx';
+import { ViewPane } from './ViewPane.tsx';
+
+export interface ScreenProps {
+  readonly kind: ScreenKind;
+  readonly source: RunSource;
+  readonly preview: Preview | null;
+  /** The project and the checklist. */
+  readonly title: string;
+  /** Said beside the agent's name, such as "simulated". */
+  readonly agentNote?: string;
+  /** The run belongs to another process, and can only be watched. */
+  readonly isReadOnly: boolean;
+  /** What the operator has chosen, while it is being carried out. */
+  readonly choice: Choice | null;
+  readonly size: Size;
+  readonly keys: KeyReader;
+  readonly onChoose: (choice: Choice) => void;
+  readonly onQuit: () => void;
+  readonly onSuspend: () => void;
+}
+
+/** The preview, the run, the halt or the summary. It holds the state that the keys change and the panes show. */
+export function Screen(props: ScreenProps): ReactElement {
+  const { kind, source, preview, isReadOnly, choice, size } = props;
+  const { state } = source;
+  const isRunning = kind === 'running';
+
+  const liveIndex = liveIndexOf(state, preview);
+  const selection = useSelection(state, liveIndex);
+  const inFlight = activeTasks(state);
+  const isSelectedInFlight = inFlight.some((task) => task === selection.task);
+  const target = state.listing[isSelectedInFlight ? selection.index : liveIndex];
+  const watchedTask = isSelectedInFlight ? selection.task : inFlight[0];
+
+  const view = useView(kind, isRunning && selection.isFollowing && runningCheck(state, watchedTask) !== undefined);
+  const layout = layoutFor(size, view);
+  const content = useContent({ source, preview, shown: view.shown, selection, width: layout.viewWidth });
+  const scroll = useScroll({
+    content,
+    subject: `${view.shown} ${selection.index} ${selection.attempt?.folder}`,
+    layout,
+    // Reading back must not be cut short by a check or the next task starting.
+    onHold() {
+      if (view.isDocument) return;
+      selection.pin();
+      view.pin();
+    },
+  });
+
+  const questions = useQuestions(source);
+  const rejection = useRejection(source);
+  const typing = useTyping(liveOutputOf(state, watchedTask, source.liveOutputs)?.keyboard);
+  const controls: Controls = {
+    kind,
+    state,
+    target,
+    selection,
+    view,
+    scroll,
+    questions,
+    typing,
+    send: isRunning ? source.send : undefined,
+    choose: isReadOnly || choice !== null ? undefined : props.onChoose,
+    quit: props.onQuit,
+    suspend: props.onSuspend,
+  };
+  useKeys(props.keys, (key) => {
+    rejection.dismiss();
+    handleKey(controls, key);
+  });
+
+  const rowWidth = size.columns - 2;
+  return (
+    <Box flexDirection="column">
+      <Header
+        source={source}
+        task={watchedTask}
+        title={props.title}
+        agentNote={props.agentNote}
+        badge={badgeOf(props)}
+        width={rowWidth}
+      />
+      <Box>
+        {layout.listWidth > 0 && (
+          <TaskList state={state} selected={selection.index} next={preview?.data.next?.line} layout={layout} />
+        )}
+        {layout.viewWidth > 0 && (
+          <ViewPane state={state} selection={selection} view={view} viewport={scroll.viewport} layout={layout} />
+        )}
+      </Box>
+      <Activity
+        kind={kind}
+        source={source}
+        task={watchedTask}
+        choice={choice}
+        question={questions.current?.text ?? null}
+        alert={typing.isActive ? 'Your keys go to the agent.' : rejection.message}
+        width={rowWidth}
+      />
+      <Footer hints={hintsFor(controls)} width={rowWidth} />
+    </Box>
+  );
+}
+
+function badgeOf({ kind, isReadOnly }: ScreenProps): string | null {
+  if (kind === 'preview') return 'preview';
+  return isReadOnly ? 'read-only' : null;
+}

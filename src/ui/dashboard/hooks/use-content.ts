@@ -1,0 +1,59 @@
+import { join } from 'node:path';
+import { useMemo } from 'react';
+import { REPORT_FILE } from '../../../engine/log/file-names.ts';
+import type { Preview } from '../../../engine/run/preview.ts';
+import type { RunSource } from '../../source.ts';
+import { haltLines } from '../../text/halt.ts';
+import { joinBlocks, linesOf } from '../../text/lines.ts';
+import { summaryLines } from '../../text/outcome.ts';
+import { overviewLines } from '../../text/preview.ts';
+import { bold, cyan, dim } from '../../text/style.ts';
+import { type Content, paneOf, wrapped } from '../content/content.ts';
+import { EventLog } from '../content/event-log.ts';
+import { RunPanes } from '../content/run-panes.ts';
+import { attemptContent, promptContent, unstartedContent } from '../content/task-views.ts';
+import { BINDINGS } from '../keys.ts';
+import type { Selection } from './use-selection.ts';
+import type { View } from './use-view.ts';
+
+const KEY_LABEL_WIDTH = 10;
+
+interface ContentOptions {
+  source: RunSource;
+  preview: Preview | null;
+  shown: View['shown'];
+  selection: Selection;
+  width: number;
+}
+
+/** What the view pane shows. */
+export function useContent({ source, preview, shown, selection, width }: ContentOptions): Content {
+  const panes = useMemo(() => new RunPanes(source), [source]);
+  const log = useMemo(() => new EventLog(source.openLog()), [source]);
+  // These two can be long, and are of things that no longer change.
+  const overview = useMemo(() => (preview ? overviewLines(preview.data) : []), [preview]);
+  const report = useMemo(() => (shown === 'Report' ? reportLines(source, width) : []), [shown, source, width]);
+
+  switch (shown) {
+    case 'Help':
+      return wrapped(paneOf(helpLines()));
+    case 'Overview':
+      return wrapped(paneOf(overview));
+    case 'Report':
+      return wrapped(paneOf(report));
+    case 'Log':
+      return wrapped(paneOf(log.linesAbout(selection.task)), 'end');
+    default:
+      if (preview) return promptContent(paneOf(linesOf(preview.promptOf(selection.index))));
+      if (!selection.attempt) return unstartedContent(shown, source.state.own.check, panes);
+      return attemptContent(shown, selection.attempt, panes);
+  }
+}
+
+const helpLines = (): string[] =>
+  BINDINGS.map(({ label, help }) => `${bold(cyan(label.padEnd(KEY_LABEL_WIDTH)))} ${help}`);
+
+const reportLines = ({ state, folder }: RunSource, width: number): string[] => [
+  ...joinBlocks([haltLines(state, width, 'first'), summaryLines(state, width)]),
+  dim(`Report: ${join(folder, REPORT_FILE)}`),
+];

@@ -1,0 +1,42 @@
+import { EventEmitter } from 'node:events';
+import { emitKeypressEvents, type Interface, type Key as Keypress } from 'node:readline';
+
+export interface Key {
+  /** The character itself, or a name such as `pageup`, `shift+tab` or `ctrl+c`. Pasted text is one key, `paste`. */
+  name: string;
+  /** What the terminal sent, for passing on to an agent. */
+  sequence: string;
+}
+
+export type KeyReader = EventEmitter<{ key: [Key] }>;
+
+/** How long an Escape waits for the rest of a sequence before it counts as a key of its own. */
+const ESCAPE_TIMEOUT_MS = 40;
+
+/** Ink's `useInput` joins keys that arrive together, knows no pastes and drops the raw bytes, so readline decodes them. */
+export function readKeys(input: NodeJS.ReadableStream): KeyReader {
+  const keys: KeyReader = new EventEmitter();
+  let pasted: string | null = null;
+  emitKeypressEvents(input, { escapeCodeTimeout: ESCAPE_TIMEOUT_MS } as unknown as Interface);
+  input.on('keypress', (_: unknown, keypress: Keypress) => {
+    const sequence = keypress.sequence ?? '';
+    if (keypress.name === 'paste-start') pasted = '';
+    if (pasted === null) {
+      keys.emit('key', { name: nameOf(keypress), sequence });
+      return;
+    }
+    pasted += sequence;
+    if (keypress.name !== 'paste-end') return;
+    keys.emit('key', { name: 'paste', sequence: pasted });
+    pasted = null;
+  });
+  return keys;
+}
+
+function nameOf({ name = '', ctrl, meta, shift, sequence = '' }: Keypress): string {
+  if (/^[!-~]$/.test(sequence)) return sequence;
+  if (meta && name !== 'escape') return `alt+${name}`;
+  if (ctrl) return `ctrl+${name}`;
+  if (shift) return `shift+${name}`;
+  return name === 'enter' ? 'return' : name;
+}

@@ -1,0 +1,59 @@
+import type { Halt } from '../../engine/log/halt.ts';
+import { haltedTask } from '../../engine/log/queries.ts';
+import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { plainText } from '../../engine/text/clean.ts';
+import { ATTEMPT_COLUMNS, attemptCells, lastJudgedAttempt, titleOf } from '../report/overview.ts';
+import { evidenceLines } from './evidence.ts';
+import { joinBlocks, linesOf } from './lines.ts';
+import { bold, cyan, dim, red } from './style.ts';
+import { table } from './table.ts';
+
+const MAX_OUTPUT_LINES = 20;
+const NODE_STACK_FRAME = /^\s+at .*node:/;
+
+/**
+ * The halt report, or nothing if the run has not halted. The next action goes where the eye is: first on a screen that
+ * is read from its top, and last in a terminal's flow.
+ */
+export function haltLines(state: RunState, width: number, nextAction: 'first' | 'last'): string[] {
+  const halt = state.ended?.halt;
+  if (!halt) return [];
+  const task = haltedTask(state);
+  const which = task ? `  ${bold(titleOf(task))} ${dim(`(line ${task.line})`)}` : '';
+  const cause = [bold(red(`✗ Halted: ${halt.kind}`)) + which, ...linesOf(halt.reason)];
+  const details = task ? detailBlocks(task, width) : [];
+  const action = nextActionLines(halt);
+  return joinBlocks(nextAction === 'first' ? [cause, action, ...details] : [cause, ...details, action]);
+}
+
+function detailBlocks(task: TaskRecord, width: number): string[][] {
+  const attempt = lastJudgedAttempt(task);
+  return [
+    table(ATTEMPT_COLUMNS, task.attempts.map(attemptCells), width),
+    attempt?.evidence ? evidenceLines(attempt.evidence) : [],
+    endOfOutput(attempt?.failure?.output?.trim() ?? ''),
+  ];
+}
+
+function endOfOutput(output: string): string[] {
+  if (output === '') return [];
+  const lines = linesOf(output).filter((line) => !NODE_STACK_FRAME.test(line));
+  return [dim('The end of the output:'), ...lines.slice(-MAX_OUTPUT_LINES).map((line) => `  ${line}`)];
+}
+
+/** Whatever is to be typed gets a row of its own, so that it can be copied. */
+function nextActionLines({ nextAction, toType }: Halt): string[] {
+  const lines: string[] = [];
+  let rest = plainText(nextAction);
+  for (const typed of toType.map(plainText)) {
+    const start = rest.indexOf(typed);
+    if (start === -1) continue;
+    lines.push(rest.slice(0, start).trim(), `  ${cyan(typed)}`);
+    rest = rest.slice(start + typed.length);
+    // A full stop after it would be left alone at the start of the next row.
+    if (rest.startsWith('.')) rest = rest.slice(1);
+  }
+  lines.push(rest.trim());
+  const [advice, ...later] = lines;
+  return [`${bold(cyan('Next:'))} ${advice}`, ...later.filter((line) => line !== '')];
+}

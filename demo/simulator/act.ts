@@ -32,7 +32,8 @@ async function carryOut(step: Step, stage: Stage): Promise<void> {
   if ('say' in step) await stage.say(step.say);
   else if ('read' in step) await stage.tool('read_file', step.read, () => read(step.read));
   else if ('write' in step) {
-    for (const [file, text] of Object.entries(step.write)) await stage.tool('write_file', file, () => write(file, text));
+    for (const [file, text] of Object.entries(step.write))
+      await stage.tool('write_file', file, () => write(file, text));
   } else if ('replace' in step) await stage.tool('edit_file', step.replace[0], () => replace(...step.replace));
   else if ('remove' in step) await stage.tool('run_command', `rm -r ${step.remove}`, () => remove(step.remove));
   else if ('run' in step) await stage.tool('run_command', step.run, () => run(step.run));

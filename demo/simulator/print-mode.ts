@@ -61,7 +61,8 @@ export async function printMode(flags: Flags): Promise<never> {
     ask: async () => {},
     async flood(text) {
       if (text.includes('\n')) return step({ state: 'ACTIVE', step_type: 'agent_response', text_delta: text });
-      if (floodEnding === '') await send('{"event":"step_update","step_update":{"step_type":"tool","tool_info":{"output":"');
+      if (floodEnding === '')
+        await send('{"event":"step_update","step_update":{"step_type":"tool","tool_info":{"output":"');
       await send(text);
       floodEnding = '"}}}\n';
     },

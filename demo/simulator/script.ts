@@ -66,11 +66,26 @@ interface ApiError {
 const EXHAUSTED = { status: 'RESOURCE_EXHAUSTED', code: 429 };
 
 const API_ERRORS = {
-  quota: { ...EXHAUSTED, message: 'Individual quota reached. Please upgrade your subscription to increase your limits. Resets in {reset}.' },
-  rate: { ...EXHAUSTED, message: 'API error (attempt 1): RESOURCE_EXHAUSTED (code 429): You have exhausted your capacity on this model. Resets in 0s.' },
+  quota: {
+    ...EXHAUSTED,
+    message: 'Individual quota reached. Please upgrade your subscription to increase your limits. Resets in {reset}.',
+  },
+  rate: {
+    ...EXHAUSTED,
+    message:
+      'API error (attempt 1): RESOURCE_EXHAUSTED (code 429): You have exhausted your capacity on this model. Resets in 0s.',
+  },
   credits: { ...EXHAUSTED, message: 'Your AI credits balance is too low to continue.' },
-  outage: { status: 'UNAVAILABLE', code: 503, message: 'Our servers are experiencing high traffic right now, please try again in a minute.' },
-  network: { status: 'UNKNOWN', code: 2, message: 'There was a network issue connecting to the server, please try again.' },
+  outage: {
+    status: 'UNAVAILABLE',
+    code: 503,
+    message: 'Our servers are experiencing high traffic right now, please try again in a minute.',
+  },
+  network: {
+    status: 'UNKNOWN',
+    code: 2,
+    message: 'There was a network issue connecting to the server, please try again.',
+  },
   expired: { status: 'UNAUTHENTICATED', code: 401, message: 'Authentication expired. Please log back in.' },
   overflow: { status: 'INVALID_ARGUMENT', code: 400, message: 'agent executor error: maximum context length exceeded' },
 } satisfies Record<string, ApiError>;

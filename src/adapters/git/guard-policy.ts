@@ -13,7 +13,8 @@ const FORGE_READING_VERBS = words('list ls view status diff checks watch downloa
 /** Options before the command that take the next word as their value. */
 const VALUE_OPTIONS = words('-c -C --git-dir --work-tree --namespace --config-env --attr-source');
 const LISTING_FLAGS = /^(-l|--list|--(no-)?(contains|merged)|--points-at)(=|$)/;
-const BRANCH_CHANGING_FLAGS = /^(-[a-z]*[dDmMcCfu]|--(delete|move|copy|force|set-upstream.*|unset-upstream|edit-description))$/;
+const BRANCH_CHANGING_FLAGS =
+  /^(-[a-z]*[dDmMcCfu]|--(delete|move|copy|force|set-upstream.*|unset-upstream|edit-description))$/;
 const TAG_CHANGING_FLAGS = /^(-[dasfm]|--(delete|annotate|force))$/;
 
 const operands = (args: string[]): string[] => args.filter((arg) => !arg.startsWith('-'));

@@ -77,7 +77,7 @@ async function launchOn(
   const wiring: Wiring = { project, paths, lock, monitor, attended: request.attended };
   const usual = launchOptions(wiring, flags);
   const options = { ...usual, accept: request.accept, resumeCommand: request.resumeCommand ?? usual.resumeCommand };
-  const commits = settings.git.commit || paths.worktree ? { allowDirty: options.allowDirty } : null;
+  const commits = settings.git.commit || paths.worktree !== null;
   const usualParts = { ports: await wireRun(wiring, reader, commits), options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
   const engine = new Engine(parts.ports, settings, parts.options, state);

@@ -1,5 +1,6 @@
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { findRunId, readRun, runFolder } from '../adapters/store/runs.ts';
+import type { Project } from '../adapters/workspace/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import { UserError } from '../engine/errors.ts';
 import { allRecords, idOf } from '../engine/log/queries.ts';
@@ -7,6 +8,7 @@ import type { RunState, TaskRecord } from '../engine/log/state.ts';
 import { type Flags, loadProject } from './project.ts';
 
 export interface SavedRun {
+  project: Project;
   state: RunState;
   /** The tasks that it worked on, or the one that `--task` names. */
   tasks: TaskRecord[];
@@ -14,11 +16,12 @@ export interface SavedRun {
 }
 
 export function openSavedRun(flags: Flags, wanted: string | undefined): SavedRun {
-  const { stateFolder } = loadProject(flags);
+  const project = loadProject(flags);
+  const { stateFolder } = project;
   const runId = findRunId(stateFolder, wanted);
   const { state } = readRun(stateFolder, runId);
   const tasks = flags.task === undefined ? allRecords(state) : tasksCalled(state, flags.task, runId);
-  return { state, tasks, read: viewRunFolder(runFolder(stateFolder, runId)).read };
+  return { project, state, tasks, read: viewRunFolder(runFolder(stateFolder, runId)).read };
 }
 
 /** By the id that the task has now, or had when it ran; or the tasks numbered under a group's id. */

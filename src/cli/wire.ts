@@ -29,10 +29,13 @@ export interface Wiring {
 }
 
 /** The ports that any session needs, whether or not it belongs to a run. */
-export async function wireSession(
-  { project, paths, lock, monitor, attended }: Wiring,
-  previousLaunch?: string,
-): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace }> {
+export async function wireSession({
+  project,
+  paths,
+  lock,
+  monitor,
+  attended,
+}: Wiring): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace }> {
   const { secrets, supervisor } = lock;
   const { runFolder, workspace, tasksFile } = paths;
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
@@ -40,8 +43,8 @@ export async function wireSession(
   const output = { folder: runFolder, mask: secrets.mask, monitor };
   return {
     clock: systemClock,
-    files: runFiles(runFolder, secrets, previousLaunch),
-    head: await openWorkspace({ project, paths, indexName: 'index', supervisor, output }),
+    files: runFiles(runFolder, secrets),
+    head: await openWorkspace({ project, paths, indexName: 'index', lock, output }),
     agents: new AgentPool({
       settings: project.settings,
       workspace,
@@ -55,22 +58,18 @@ export async function wireSession(
   };
 }
 
-/** Gives the engine its adapters, for the run that `reader` has read. `commits` is null if nothing is to be committed. */
-export async function wireRun(
-  wiring: Wiring,
-  reader: JournalReader,
-  commits: { allowDirty: boolean } | null,
-): Promise<Ports> {
+/** Gives the engine its adapters, for the run that `reader` has read. `commits` says whether tasks are to be committed. */
+export async function wireRun(wiring: Wiring, reader: JournalReader, commits: boolean): Promise<Ports> {
   const { paths, lock } = wiring;
-  const ports = await wireSession(wiring, reader.state.launch?.id);
+  const ports = await wireSession(wiring);
   const { head, files } = ports;
   return {
     ...ports,
     lanes: [head],
     syntax,
     inbox: openInbox(paths.runFolder),
-    checklist: checklistFile(paths.tasksFile),
-    repository: commits && (await repositoryOf(head, paths.tasksFile, commits.allowDirty)),
+    checklist: checklistFile(paths.tasksFile, paths.runFolder),
+    repository: commits ? await repositoryOf(head, paths.tasksFile, wiring.project.stateFolder) : null,
     journal: lock.openJournal(reader),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
@@ -94,10 +93,10 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
 
 async function repositoryOf(
   { location, shadow }: OpenedWorkspace,
-  tasksFile: string,
-  allowDirty: boolean,
+  checklist: string,
+  stateFolder: string,
 ): Promise<Repository> {
   if (!location) throw notARepository('--commit');
-  const { UserRepository } = await import('../adapters/git/repository.ts');
-  return new UserRepository(location, shadow, tasksFile, allowDirty);
+  const { UserRepository } = await import('../adapters/git/commit/repository.ts');
+  return new UserRepository({ location, shadow, checklist, stateFolder });
 }

@@ -2,21 +2,21 @@ import { chmodSync, mkdirSync, renameSync, rmSync, symlinkSync, writeFileSync } 
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { locateRepository } from '../../src/adapters/git/locate.ts';
-import { Shadow } from '../../src/adapters/git/shadow.ts';
 import { GitSnapshots } from '../../src/adapters/git/snapshots.ts';
 import { Project } from '../rig/project.ts';
 
 async function changesMadeBy(project, change, workspace = project.root) {
-  const shadow = new Shadow(join(project.home, 'shadow'), workspace, join(project.home, 'index'));
-  const snapshots = new GitSnapshots(shadow, await locateRepository(workspace), {
-    excluded: [],
-    watched: ['.env'],
-    own: ['tasks.md'],
+  const snapshots = new GitSnapshots({
+    workspace,
+    stateFolder: project.home,
+    index: join(project.home, 'index'),
+    location: await locateRepository(workspace),
+    rules: { excluded: [], watched: ['.env'], own: ['tasks.md'] },
   });
   const before = await snapshots.take();
   change();
   const changes = await snapshots.changes(before, await snapshots.take());
-  await snapshots.undo(changes);
+  await snapshots.undo([{ changes, listing: null }], 'rollback');
   expect(await snapshots.take()).toBe(before);
   return changes.map(({ kind, path }) => `${kind} ${path}`);
 }

@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { expect, onTestFinished, test } from 'vitest';
 import { sendDiagnosticsTo } from '../../src/adapters/diagnostics/logger.ts';
-import { hurryUserGit, userGit } from '../../src/adapters/git/user-git.ts';
+import { hurryGit } from '../../src/adapters/git/git-deadline.ts';
+import { userGit } from '../../src/adapters/git/user-git.ts';
 import { platform } from '../../src/adapters/process/platform.ts';
 import { temporaryFolder, until, writeFiles } from '../rig/files.ts';
 
@@ -50,6 +51,6 @@ test('bytes go in and come out as they are, and the command is logged with its e
 
 test('once the user has asked to stop, a hung git that nobody can abort is ended', async () => {
   const running = userGit(repositoryWith(HANGS)).run(['script']);
-  hurryUserGit();
+  hurryGit();
   await expect(running).rejects.toThrow('did not finish');
 });

@@ -94,7 +94,7 @@ export class InProcessProject extends ProjectFolder {
       const { runId, worktree } = reader.state.started;
       const paths = runPaths(project, runId, worktree);
       const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-      const ports = await this.withOwnPorts(await wireRun(wiring, reader, null), wiring);
+      const ports = await this.withOwnPorts(await wireRun(wiring, reader, false), wiring);
       const log = new RunLog(reader.state, ports.journal, ports.clock);
       const plan = await planRollback(runServices(ports, project.settings, launchOptions(wiring, {}), log));
       return { paths: plan.paths, ...(await plan.apply()) };
@@ -136,7 +136,7 @@ function openLane({ project, paths, lock, monitor }, folder, index) {
     project,
     paths: { ...paths, workspace: folder, tasksFile: join(folder, 'tasks.md') },
     indexName: `index-lane-${index}`,
-    supervisor: lock.supervisor,
+    lock,
     output: { folder: paths.runFolder, mask: lock.secrets.mask, monitor },
   });
 }

@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../engine/errors.ts';
 import { plural } from '../../engine/text/format.ts';
 import { locateRepository, notARepository } from '../git/locate.ts';
 import { git } from '../git/plumbing.ts';
-import { assertIdentity } from '../git/repository.ts';
+import { assertIdentity } from '../git/status.ts';
 import { spawnInPty } from '../process/spawn.ts';
 import { checklistFile } from '../store/checklist-file.ts';
 import type { Project } from '../workspace/project.ts';

@@ -1,19 +1,8 @@
-import {
-  cpSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  realpathSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Overrides } from '../../engine/verify/changes.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
-import { namesIn } from '../store/folders.ts';
+import { namesIn, withTemporaryFolder } from '../store/folders.ts';
 import { CACHE_FOLDERS, DEPENDENCY_FOLDERS, outputFolders } from './ignore-rules.ts';
 import { splitNul } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';
@@ -22,16 +11,15 @@ import type { Shadow } from './shadow.ts';
 const REBUILT = new Set(['dist', 'out', 'build', 'lib', 'coverage', 'generated']);
 
 /** Lends `use` a temporary copy of `tree`, with `overrides` applied and what git ignores linked in. */
-export async function inCopy<T>(
+export function inCopy<T>(
   shadow: Shadow,
   skipped: string[],
   tree: string,
   overrides: Overrides,
   use: (root: string) => Promise<T>,
 ): Promise<T> {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-runner-replay-')));
-  const root = join(home, basename(shadow.workspace) || 'workspace');
-  try {
+  return withTemporaryFolder('replay', async (home) => {
+    const root = join(home, basename(shadow.workspace) || 'workspace');
     mkdirSync(root);
     await shadow.run(['read-tree', tree], undefined, join(home, '.index'));
     await shadow.run(['checkout-index', '--all', `--prefix=${root}/`], undefined, join(home, '.index'));
@@ -41,17 +29,15 @@ export async function inCopy<T>(
       rmSync(target, { force: true, recursive: true });
       if (content === null) continue;
       mkdirSync(dirname(target), { recursive: true });
-      writeFileSync(target, 'text' in content ? content.text : ((await shadow.blob(content.blob)) ?? ''), { mode });
+      writeFileSync(target, 'text' in content ? content.text : await shadow.blob(content.blob), { mode });
     }
     const ignored = splitNul(await shadow.run(['ls-files', '-z', '--others', '--directory']));
     const left = new Set([...skipped, ...outputFolders(shadow.workspace, ignored)]);
     for (const path of ignored)
       if (!isAmong(path, left)) bringIn(join(shadow.workspace, path), join(root, path.replace(/\/$/, '')));
     linkHoistedModules(shadow.workspace, home);
-    return await use(root);
-  } finally {
-    rmSync(home, { recursive: true, force: true, maxRetries: 3 });
-  }
+    return use(root);
+  });
 }
 
 function bringIn(source: string, target: string): void {

@@ -9,6 +9,10 @@ export interface Location {
   /** Shared by all worktrees. */
   commonFolder: string;
   hooksFolder: string;
+  /** This worktree's own: it holds the index, and the marks of a merge or rebase. */
+  gitFolder: string;
+  /** `sha1` or `sha256`. */
+  objectFormat: string;
 }
 
 /** `needer` is the flag, setting or command that cannot do without one. */
@@ -23,12 +27,17 @@ export async function requireRepository(folder: string, needer: string): Promise
 
 /** The repository that holds `folder`. Null if there is none, or if it ignores that folder altogether. */
 export async function locateRepository(folder: string): Promise<Location | null> {
-  const answer = await askGit(
-    ['rev-parse', '--show-toplevel', '--show-prefix', '--git-common-dir', '--git-path', 'hooks'],
-    { cwd: folder },
-  );
+  const questions = ['--show-toplevel', '--show-prefix', '--git-common-dir', '--git-dir', '--show-object-format'];
+  const answer = await askGit(['rev-parse', ...questions, '--git-path', 'hooks'], { cwd: folder });
   if (answer === null) return null;
-  const [top = '', prefix = '', common = '', hooks = ''] = answer.split('\n');
+  const [top = '', prefix = '', common = '', own = '', objectFormat = '', hooks = ''] = answer.split('\n');
   if (prefix !== '' && (await askGit(['check-ignore', '-q', '.'], { cwd: folder })) !== null) return null;
-  return { top: resolve(top), prefix, commonFolder: resolve(folder, common), hooksFolder: resolve(folder, hooks) };
+  return {
+    top: resolve(top),
+    prefix,
+    commonFolder: resolve(folder, common),
+    hooksFolder: resolve(folder, hooks),
+    gitFolder: resolve(folder, own),
+    objectFormat,
+  };
 }

@@ -1,15 +1,31 @@
-import { buffer } from 'node:stream/consumers';
+import { buffer, text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
 import { codeOf, UserError } from '../../engine/errors.ts';
 import type { Environment } from '../process/child.ts';
 import { spawnOnPipes } from '../process/spawn.ts';
+import { decodeName, encodeName } from '../store/file-names.ts';
+import { endWhenDue } from './git-deadline.ts';
+
+export type GitInput = string | Buffer | AsyncIterable<Buffer>;
 
 export interface GitCall {
   cwd: string;
   env?: Environment;
-  input?: string | Buffer;
+  input?: GitInput;
+  abort?: AbortSignal;
 }
 
-export class GitFailure extends Error {}
+/** Git ran to its end, and failed. */
+export class GitFailure extends Error {
+  constructor(
+    command: string | undefined,
+    readonly exitCode: number,
+    /** What it wrote to stderr. */
+    readonly printed: string,
+  ) {
+    super(`git ${command} failed: ${printed || `exit code ${exitCode}`}`);
+  }
+}
 
 /** The user's environment, less what would point git at another repository or index. */
 export const gitEnvironment = (): Environment =>
@@ -19,21 +35,46 @@ export const gitEnvironment = (): Environment =>
     ),
   );
 
-/** Spawns git directly. simple-git waits 50 ms on every silent command, and snapshots run several for each task. */
-export async function git(args: string[], { cwd, env = gitEnvironment(), input }: GitCall): Promise<Buffer> {
-  const child = spawnOnPipes({ argv: ['git', ...args], cwd, env });
-  const closed = new Promise<number | null>((resolve, reject) => child.on('error', reject).on('close', resolve));
-  child.stdin.end(input);
+/** Spawns git directly. simple-git waits 50 ms on every silent command, and a task needs some twenty of those. */
+export async function git(args: string[], call: GitCall): Promise<Buffer> {
+  const { child, succeeded } = startGit(args, call);
+  const [output] = await Promise.all([buffer(child.stdout), succeeded]);
+  return output;
+}
+
+/** Git's output in chunks. Git is held back until each one is taken, so output of any size fits. */
+export async function* gitStream(args: string[], call: GitCall): AsyncGenerator<Buffer> {
+  const { child, succeeded } = startGit(args, call);
+  // It is awaited below, unless the reader stops early.
+  succeeded.catch(() => {});
   try {
-    const [code, stdout, stderr] = await Promise.all([closed, buffer(child.stdout), buffer(child.stderr)]);
-    if (code === 0) return stdout;
-    throw new GitFailure(`git ${args[0]} failed: ${stderr.toString().trim() || `exit code ${code}`}`);
-  } catch (error) {
-    if (codeOf(error) !== 'ENOENT') throw error;
-    throw new UserError(
-      'The git program was not found. Install it: the runner needs it for snapshots, even outside a repository.',
-    );
+    yield* child.stdout;
+    await succeeded;
+  } finally {
+    child.kill();
   }
+}
+
+function startGit(args: string[], { cwd, env = gitEnvironment(), input, abort }: GitCall) {
+  abort?.throwIfAborted();
+  const child = spawnOnPipes({ argv: ['git', ...args], cwd, env });
+  endWhenDue(child, abort);
+  const closed = new Promise<number | null>((resolve, reject) => child.on('error', reject).on('close', resolve));
+  const isWhole = input === undefined || typeof input === 'string' || Buffer.isBuffer(input);
+  const written = isWhole ? void child.stdin.end(input) : pipeline(input, child.stdin);
+  const succeeded = Promise.all([closed, text(child.stderr), written]).then(
+    ([exitCode, printed]) => {
+      if (exitCode === null) throw new UserError(`git ${args[0]} did not finish in ${cwd}, and was ended.`);
+      if (exitCode !== 0) throw new GitFailure(args[0], exitCode, printed.trim());
+    },
+    (error: unknown) => {
+      if (codeOf(error) !== 'ENOENT') throw error;
+      throw new UserError(
+        'The git program was not found. Install it: the runner needs it for snapshots, even outside a repository.',
+      );
+    },
+  );
+  return { child, succeeded };
 }
 
 /** The answer to a question that git may answer by failing. */
@@ -43,9 +84,16 @@ export const askGit = (args: string[], call: GitCall): Promise<string | null> =>
     (error: unknown) => (error instanceof GitFailure ? null : Promise.reject(error)),
   );
 
-export const splitNul = (output: Buffer | string): string[] => output.toString().split('\0').filter(Boolean);
+/** The records of output that git wrote with `-z`. A name in them that is not UTF-8 survives; see `file-names.ts`. */
+export function splitNul(output: Buffer): string[] {
+  const records: string[] = [];
+  for (let start = 0, end = output.indexOf(0); end !== -1; start = end + 1, end = output.indexOf(0, start)) {
+    records.push(decodeName(output.subarray(start, end)));
+  }
+  return records;
+}
 
-export const joinNul = (paths: readonly string[]): string => paths.map((path) => `${path}\0`).join('');
+export const joinNul = (records: readonly string[]): Buffer => encodeName(records.map((each) => `${each}\0`).join(''));
 
 export function chunked<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>

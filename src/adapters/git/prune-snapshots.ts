@@ -33,7 +33,7 @@ export async function pruneSnapshots(stateFolder: string): Promise<void> {
     await withScratchFolder(stateFolder, async (scratch) => renameSync(store, join(scratch, 'snapshots')));
     return;
   }
-  const shadow = new Shadow(store, stateFolder, join(store, 'no-index'));
+  const shadow = new Shadow(store, stateFolder, join(store, 'no-index'), null);
   const needed = await neededObjects(shadow, runFolders);
   await prunePacks(shadow, needed);
   pruneLooseObjects(join(store, 'objects'), needed);

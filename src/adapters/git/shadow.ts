@@ -1,10 +1,12 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Change } from '../../engine/verify/changes.ts';
 import type { Environment } from '../process/child.ts';
+import { withTemporaryFolder } from '../store/folders.ts';
+import { type Entries, type Entry, indexInfo, readChanges, readTreeListing } from './entries.ts';
+import { linkObjects } from './link-objects.ts';
 import type { Location } from './locate.ts';
-import { git } from './plumbing.ts';
-import { streamBlob } from './stream-blob.ts';
+import { type GitCall, type GitInput, git, gitStream } from './plumbing.ts';
 
 const CONFIG = `[core]
   repositoryformatversion = 0
@@ -22,44 +24,57 @@ const CONFIG = `[core]
   skipHash = true
 `;
 
+/** These store nothing that they can already read, so they must not see the user's objects, which `git gc` may take. */
+const STORING_COMMANDS = ['update-index', 'write-tree', 'hash-object'];
+
 /** The runner's private git directory. With it, no hook, filter or setting of the user's runs, and their repository is only read. */
 export class Shadow {
   private readonly env: Environment;
+  /** Null if there is no repository, or its object ids are not of the kind that snapshots use. */
+  private readonly usersObjects: string | null;
 
   constructor(
     readonly folder: string,
     readonly workspace: string,
     readonly index: string,
+    location: Location | null,
   ) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_'));
-    const ours = { GIT_DIR: folder, GIT_WORK_TREE: workspace, GIT_INDEX_FILE: index };
-    const isolated = {
+    this.env = {
+      ...Object.fromEntries(inherited),
+      GIT_DIR: folder,
+      GIT_WORK_TREE: workspace,
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_CONFIG_GLOBAL: join(folder, 'none'),
       GIT_LITERAL_PATHSPECS: '1',
       LC_ALL: 'C',
     };
-    this.env = { ...Object.fromEntries(inherited), ...ours, ...isolated };
+    this.usersObjects = location?.objectFormat === 'sha1' ? join(location.commonFolder, 'objects') : null;
   }
 
-  /** Borrowing the repository's objects saves storing a copy of every file. */
-  async create(location: Location | null): Promise<void> {
-    if (!existsSync(join(this.folder, 'info', 'attributes'))) {
+  async create(): Promise<void> {
+    const attributes = join(this.folder, 'info', 'attributes');
+    // The first release borrowed the user's objects through this file.
+    const alternates = join(this.folder, 'objects', 'info', 'alternates');
+    if (existsSync(attributes) && !existsSync(alternates)) return;
+    if (!existsSync(attributes)) {
       const { GIT_WORK_TREE: _, ...env } = this.env;
       await git(['init', '--quiet', '--bare', '--template='], { cwd: this.workspace, env });
       // Appended to what git wrote, which says whether this file system keeps modes and symlinks.
       writeFileSync(join(this.folder, 'config'), CONFIG, { flag: 'a' });
       mkdirSync(join(this.folder, 'info'), { recursive: true });
-      writeFileSync(join(this.folder, 'info', 'attributes'), '* -text -filter -ident -working-tree-encoding !diff\n');
+      writeFileSync(attributes, '* -text -filter -ident -working-tree-encoding !diff\n');
     }
-    writeFileSync(
-      join(this.folder, 'objects', 'info', 'alternates'),
-      location ? `${join(location.commonFolder, 'objects')}\n` : '',
-    );
+    if (this.usersObjects) linkObjects(this.usersObjects, join(this.folder, 'objects'));
+    rmSync(alternates, { force: true });
   }
 
-  run(args: string[], input?: string | Buffer, index = this.index): Promise<Buffer> {
-    return git(args, { cwd: this.workspace, env: { ...this.env, GIT_INDEX_FILE: index }, input });
+  run(args: string[], input?: GitInput, index = this.index): Promise<Buffer> {
+    return git(args, { ...this.callFor(args, index), input });
+  }
+
+  stream(args: string[]): AsyncIterable<Buffer> {
+    return gitStream(args, this.callFor(args, this.index));
   }
 
   async blobs(ids: string[]): Promise<Map<string, Buffer>> {
@@ -77,38 +92,50 @@ export class Shadow {
     return blobs;
   }
 
-  stream(id: string): AsyncIterable<string> {
-    return streamBlob(id, { cwd: this.workspace, env: this.env });
+  blob(id: string): Promise<Buffer> {
+    return this.run(['cat-file', 'blob', id]);
   }
 
-  async blob(id: string | null): Promise<Buffer | null> {
-    return id === null ? null : ((await this.blobs([id])).get(id) ?? null);
+  /** In bytes, by id. */
+  async sizes(ids: string[]): Promise<Map<string, number>> {
+    if (ids.length === 0) return new Map();
+    const output = await this.run(['cat-file', '--batch-check=%(objectsize)'], `${ids.join('\n')}\n`);
+    const sizes = output.toString().split('\n');
+    return new Map(ids.map((id, index) => [id, Number(sizes[index])]));
+  }
+
+  /** Returns the id of the new blob. */
+  async store(content: Buffer): Promise<string> {
+    return (await this.run(['hash-object', '-w', '--stdin'], content)).toString().trim();
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
-    const fields = (await this.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to]))
-      .toString()
-      .split('\0');
-    const changes: Change[] = [];
-    let at = 0;
-    while (fields[at]?.startsWith(':')) {
-      const [modeBefore = '', modeAfter = '', before = '', after = '', status = ''] = (fields[at++] ?? '')
-        .slice(1)
-        .split(' ');
-      const kind = ({ A: 'added', D: 'deleted', R: 'renamed' } as const)[status.charAt(0)] ?? 'modified';
-      changes.push({
-        ...(kind === 'renamed' ? { from: fields[at++] } : {}),
-        ...{ path: fields[at++] ?? '', kind, modeBefore, modeAfter, added: 0, removed: 0, binary: false },
-        before: kind === 'added' ? null : before,
-        after: kind === 'deleted' ? null : after,
-        modeChanged: kind === 'modified' && modeBefore !== modeAfter,
-      });
-    }
-    for (const change of changes) {
-      const [added, removed] = (fields[at] ?? '').split('\t');
-      Object.assign(change, { added: Number(added) || 0, removed: Number(removed) || 0, binary: added === '-' });
-      at += change.kind === 'renamed' ? 3 : 1;
-    }
-    return changes;
+    return readChanges(await this.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to]));
+  }
+
+  async entries(tree: string): Promise<Map<string, Entry>> {
+    return readTreeListing(await this.run(['ls-tree', '-r', '-z', tree]));
+  }
+
+  async writeTree(index = this.index): Promise<string> {
+    // An index of the first release may name content that only the user's repository has.
+    return (await this.run(['write-tree', '--missing-ok'], undefined, index)).toString().trim();
+  }
+
+  /** Lends `use` an index that holds these entries and no others. */
+  withIndexOf<T>(entries: Entries, use: (index: string) => Promise<T>): Promise<T> {
+    return withTemporaryFolder('index', async (folder) => {
+      const index = join(folder, 'index');
+      await this.run(['update-index', '-z', '--index-info'], indexInfo(entries), index);
+      return use(index);
+    });
+  }
+
+  private callFor([command = '']: string[], index: string): GitCall {
+    const readable = STORING_COMMANDS.includes(command) ? null : this.usersObjects;
+    // In quotes, because the variable is a list, and a path may hold its separator.
+    const alternates = readable === null ? undefined : JSON.stringify(readable);
+    const env = { ...this.env, GIT_INDEX_FILE: index, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
+    return { cwd: this.workspace, env };
   }
 }

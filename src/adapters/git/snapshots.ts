@@ -1,87 +1,110 @@
-import { existsSync, lstatSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import type { Snapshots } from '../../engine/task/ports.ts';
-import { type Change, pathsOf, type Texts } from '../../engine/verify/changes.ts';
-import { isAmong } from '../../engine/verify/globs.ts';
-import { replaceFile } from '../store/text-file.ts';
-import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
+import { readdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import QuickLRU from 'quick-lru';
+import type { FormerlyIgnored } from '../../engine/log/events.ts';
+import type { PassedOver, Snapshots, Undone, UndoReason, UndoRound } from '../../engine/task/ports.ts';
+import type { Change, Texts } from '../../engine/verify/changes.ts';
+import { decodeName, onDisk } from '../store/file-names.ts';
+import { snapshotsFolder } from '../store/runs.ts';
+import { ALWAYS_IGNORED } from './ignore-rules.ts';
+import { findFormerlyIgnored, listIgnored } from './ignored-files.ts';
+import { Listings } from './listings.ts';
 import type { Location } from './locate.ts';
-import { askGit, chunked, joinNul, splitNul } from './plumbing.ts';
-import type { Shadow } from './shadow.ts';
+import { saveExactPatch, treesOf } from './patches.ts';
+import { chunked, splitNul } from './plumbing.ts';
+import { Shadow } from './shadow.ts';
 import { undoChanges } from './undo.ts';
+import { type SnapshotRules, WorkspaceIndex } from './workspace-index.ts';
 
-export interface SnapshotRules {
-  /** The user's patterns, in `.gitignore` syntax. */
-  excluded: string[];
-  /** Patterns for protected files, which are taken in even where git ignores them. */
-  watched: string[];
-  /** The runner's own paths in the workspace: the checklist, and folders with a final slash. */
-  own: string[];
+const FILES_PER_BATCH = 40;
+
+/** All that it takes to make snapshots of a workspace. */
+export interface SnapshotSetup {
+  workspace: string;
+  stateFolder: string;
+  /** The path of this workspace's index, in the run's folder. */
+  index: string;
+  location: Location | null;
+  rules: SnapshotRules;
 }
 
 /** A snapshot is a tree id in the private git directory. */
 export class GitSnapshots implements Snapshots {
-  private ready: Promise<void> | undefined;
-  private lastTree: string | null = null;
-  private readonly outputs = new Set<string>();
-  private readonly diffs = new Map<string, Promise<Change[]>>();
-  private readonly batches = new Map<string, Promise<Map<string, Buffer>>>();
-  private readonly rulesFile: string;
+  readonly shadow: Shadow;
+  private readonly index: WorkspaceIndex;
+  private readonly listings: Listings;
+  private readonly diffs = new QuickLRU<string, Promise<Change[]>>({ maxSize: 16 });
+  private readonly batches = new QuickLRU<string, Promise<Map<string, Buffer>>>({ maxSize: 1 });
+  private readonly passedOver = new Set<string>();
+  private listener: (file: PassedOver) => void = () => {};
 
-  constructor(
-    readonly shadow: Shadow,
-    private readonly location: Location | null,
-    private readonly rules: SnapshotRules,
-  ) {
-    this.rulesFile = `${shadow.index}.exclude`;
+  constructor(private readonly setup: SnapshotSetup) {
+    const { workspace, stateFolder, index, location, rules } = setup;
+    this.shadow = new Shadow(snapshotsFolder(stateFolder), workspace, index, location);
+    this.listings = new Listings(dirname(index));
+    this.index = new WorkspaceIndex(this.shadow, location, rules, (file) => {
+      if (!this.passedOver.has(file.path)) this.listener(file);
+      this.passedOver.add(file.path);
+    });
   }
 
-  async take(): Promise<string> {
-    this.ready ??= this.prepare();
-    await this.ready;
-    const [touched, untracked] = await Promise.all([
-      this.shadow.run(['diff-files', '-z', '--name-only']),
-      this.untracked(),
-    ]);
-    if (touched.length > 0 || untracked.length > 0) {
-      this.lastTree = null;
-      await this.add(Buffer.concat([touched, untracked]));
-    }
-    this.lastTree ??= (await this.shadow.run(['write-tree'])).toString().trim();
-    return this.lastTree;
+  onPassedOver(listener: (file: PassedOver) => void): void {
+    this.listener = listener;
   }
 
-  changes(from: string, to: string): Promise<Change[]> {
-    return from === to
-      ? Promise.resolve([])
-      : remembered(this.diffs, `${from}${to}`, 16, () => this.shadow.changes(from, to));
+  take(): Promise<string> {
+    return this.index.update();
+  }
+
+  async takeListing(): Promise<string> {
+    const ignored = listIgnored(this.setup.workspace, await this.index.leftOut('anything'));
+    return this.listings.save(ignored, this.index.permissions.save());
+  }
+
+  formerlyIgnored(listing: string, paths: string[]): FormerlyIgnored[] {
+    return paths.length > 0 ? findFormerlyIgnored(this.setup.workspace, this.listings.ignored(listing), paths) : [];
+  }
+
+  /** The symbolic links in the last snapshot. */
+  links(): string[] {
+    return this.index.permissions.links();
+  }
+
+  async changes(from: string, to: string): Promise<Change[]> {
+    return from === to ? [] : remembered(this.diffs, `${from}${to}`, () => this.shadow.changes(from, to));
   }
 
   texts(changes: Change[]): Texts {
     const batchOf = new Map<Change, string[]>();
-    for (const batch of chunked(changes, 40)) {
-      const ids = batch.flatMap(({ binary, before, after }) => (binary ? [] : [before ?? [], after ?? []].flat()));
+    for (const batch of chunked(changes, FILES_PER_BATCH)) {
+      const textual = batch.filter(({ binary }) => !binary);
+      const ids = textual.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null);
       for (const change of batch) batchOf.set(change, ids);
     }
     return async (change) => {
       if (change.binary) return { before: change.before ? null : '', after: change.after ? null : '' };
       const ids = batchOf.get(change) ?? [];
-      const blobs = await remembered(this.batches, ids.join(), 2, () => this.shadow.blobs(ids));
+      const blobs = await remembered(this.batches, ids.join(), () => this.shadow.blobs(ids));
       const text = (id: string | null): string => (id === null ? '' : (blobs.get(id)?.toString() ?? ''));
       return { before: text(change.before), after: text(change.after) };
     };
   }
 
-  stream(blob: string): AsyncIterable<string> {
-    return this.shadow.stream(blob);
+  async *stream(blob: string): AsyncIterable<string> {
+    const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+    for await (const chunk of this.shadow.stream(['cat-file', 'blob', blob]))
+      yield decoder.decode(chunk, { stream: true });
   }
 
   async patch(from: string, to: string, changes: Change[]): Promise<string> {
-    return (await this.diff(from, to, changes, '-p')).toString();
+    if (changes.length === 0) return '';
+    const areAll = changes.length === (await this.changes(from, to)).length;
+    const trees = areAll ? [from, to] : await treesOf(this.shadow, changes);
+    return (await this.shadow.run(['diff-tree', '-r', '-M', '-p', ...trees])).toString();
   }
 
-  async savePatch(from: string, to: string, changes: Change[], file: string): Promise<void> {
-    replaceFile(file, await this.diff(from, to, changes, '--binary'), 0o600);
+  savePatch(changes: Change[], file: string): Promise<string[]> {
+    return saveExactPatch(this.shadow, changes, file);
   }
 
   async paths(tree: string): Promise<string[]> {
@@ -90,101 +113,30 @@ export class GitSnapshots implements Snapshots {
 
   /** Git keeps no folders, so after a snapshot those that it still calls untracked are the empty ones. */
   async emptyFolders(): Promise<string[]> {
-    const within = (folder: string): string[] => [
-      folder,
-      ...readdirSync(join(this.shadow.workspace, folder), { withFileTypes: true })
-        .filter((entry) => entry.isDirectory() && entry.name !== '.git' && !ALWAYS_IGNORED.includes(entry.name))
-        .flatMap(({ name }) => within(`${folder}/${name}`)),
-    ];
-    const listed = splitNul(await this.shadow.run([...this.listing(), '--directory']));
-    return listed.filter((path) => path.endsWith('/')).flatMap((path) => within(path.slice(0, -1)));
+    const listed = await this.index.leftOut('notIgnored');
+    return listed.filter((path) => path.endsWith('/')).flatMap((path) => this.foldersFrom(path.slice(0, -1)));
   }
 
-  touchedAt(path: string): number {
+  async undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone> {
+    const { shadow, listings } = this;
+    return undoChanges({ shadow, listings, stateFolder: this.setup.stateFolder }, await this.take(), rounds, reason);
+  }
+
+  private foldersFrom(folder: string): string[] {
+    let names: string[] = [];
     try {
-      return lstatSync(join(this.shadow.workspace, path)).ctimeMs;
+      const entries = readdirSync(onDisk(this.setup.workspace, folder), { withFileTypes: true, encoding: 'latin1' });
+      names = entries.filter((entry) => entry.isDirectory()).map(({ name }) => decodeName(Buffer.from(name, 'latin1')));
     } catch {
-      return 0;
+      // Nothing in a folder that cannot be read counts.
     }
-  }
-
-  undo(changes: Change[]): Promise<string[]> {
-    return undoChanges(this.shadow, changes);
-  }
-
-  private async diff(from: string, to: string, changes: Change[], format: string): Promise<Buffer> {
-    const parts = [];
-    for (const some of chunked(changes, 100))
-      parts.push(await this.shadow.run(['diff-tree', '-r', '-M', format, from, to, '--', ...pathsOf(some)]));
-    return Buffer.concat(parts);
-  }
-
-  private async prepare(): Promise<void> {
-    const { shadow, location } = this;
-    const [rules] = await Promise.all([outsideRules(shadow.workspace, location), shadow.create(location)]);
-    writeFileSync(this.rulesFile, rules, { mode: 0o600 });
-    // Only the holder of the workspace's lock uses this index, so a lock on it is a dead runner's.
-    rmSync(`${shadow.index}.lock`, { force: true });
-    if (!location || existsSync(shadow.index)) return;
-    // Files that the user tracks count even if a rule ignores them.
-    await this.add(joinNul(await this.filesOf('', ['--cached', '--recurse-submodules'])));
-  }
-
-  private listing(): string[] {
-    const { excluded, watched, own } = this.rules;
-    const patterns = [
-      ...excluded,
-      ...watched.map((pattern) => `!${pattern}`),
-      ...ALWAYS_IGNORED,
-      ...[...own, ...this.outputs].map(exactly),
-    ];
-    return [
-      'ls-files',
-      '-z',
-      '--others',
-      '--exclude-per-directory=.gitignore',
-      `--exclude-from=${this.rulesFile}`,
-      ...patterns.map((pattern) => `--exclude=${pattern}`),
-    ];
-  }
-
-  /** The raw listing is passed on as it is, so that a name that is not UTF-8 survives. */
-  private async untracked(): Promise<Buffer> {
-    const listed = await this.shadow.run(this.listing());
-    const paths = splitNul(listed);
-    const outputs = outputFolders(this.shadow.workspace, paths).filter((folder) => !this.outputs.has(folder));
-    for (const folder of outputs) this.outputs.add(folder);
-    // A nested repository is listed as a folder. Once one of its files is in the index, it is a folder like any other.
-    const firsts = [];
-    for (const nested of paths.filter((path) => path.endsWith('/'))) {
-      const files = await this.filesOf(nested, ['--cached', '--others', '--exclude-standard']);
-      firsts.push(...files.filter((path) => existsSync(join(this.shadow.workspace, path))).slice(0, 1));
-    }
-    if (firsts.length > 0) await this.add(joinNul(firsts));
-    if (firsts.length > 0 || outputs.length > 0) return this.untracked();
-    return Buffer.from(joinNul(splitNul(listed.toString('latin1')).filter((path) => !path.endsWith('/'))), 'latin1');
-  }
-
-  /** Files of the repository at `folder`, without submodules that are not checked out and the runner's own. */
-  private async filesOf(folder: string, which: string[]): Promise<string[]> {
-    const { workspace } = this.shadow;
-    const listed = (await askGit(['ls-files', '-z', '--stage', ...which], { cwd: join(workspace, folder) })) ?? '';
-    const own = new Set(this.rules.own);
-    return splitNul(listed)
-      .filter((entry) => !entry.startsWith('160000 ') && !entry.endsWith('/'))
-      .map((entry) => folder + entry.replace(/^\d{6} \w+ \d\t/, ''))
-      .filter((path) => !isAmong(path, own));
-  }
-
-  private async add(paths: string | Buffer): Promise<void> {
-    this.lastTree = null;
-    await this.shadow.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], paths);
+    const inner = names.filter((name) => name !== '.git' && !ALWAYS_IGNORED.includes(name));
+    return [folder, ...inner.flatMap((name) => this.foldersFrom(`${folder}/${name}`))];
   }
 }
 
-function remembered<T>(cache: Map<string, T>, key: string, most: number, make: () => T): T {
+function remembered<T>(cache: QuickLRU<string, T>, key: string, make: () => T): T {
   const value = cache.get(key) ?? make();
   cache.set(key, value);
-  if (cache.size > most) cache.delete(cache.keys().next().value ?? '');
   return value;
 }

@@ -1,94 +1,97 @@
-import {
-  chmodSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readFileSync,
-  readlinkSync,
-  rmdirSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join, posix } from 'node:path';
-import type { Change } from '../../engine/verify/changes.ts';
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Undone, UndoReason, UndoRound } from '../../engine/task/ports.ts';
 import { isPrivate } from '../../engine/verify/protected.ts';
-import { GitFailure, git } from './plumbing.ts';
+import { onDisk } from '../store/file-names.ts';
+import { withScratchFolder } from '../store/runs.ts';
+import { copyEntry, parentsOf, type Replacement, statsOf, UserFiles } from '../store/user-files.ts';
+import { type Entry, EXECUTABLE_MODE, SYMLINK_MODE } from './entries.ts';
+import type { Listings } from './listings.ts';
+import { type Permissions, permissionsOf } from './permissions.ts';
+import { planUndo, type UndoPlan } from './plan-undo.ts';
 import type { Shadow } from './shadow.ts';
 
-const SYMLINK = '120000';
-
-/** Takes changes back in the workspace, keeping whatever was edited since. Returns the paths where the two conflict. */
-export async function undoChanges(shadow: Shadow, changes: Change[]): Promise<string[]> {
-  const steps = changes.flatMap(({ path, from, before, after, modeBefore }) =>
-    from === undefined
-      ? [{ path, before, after, modeBefore }]
-      : [
-          { path, before: null, after, modeBefore },
-          { path: from, before, after: null, modeBefore },
-        ],
-  );
-  const conflicts: string[] = [];
-  // Removals come first, since a file may have taken a folder's place.
-  for (const step of steps.sort((one, other) => Number(one.before !== null) - Number(other.before !== null))) {
-    const [before, after] = [await shadow.blob(step.before), await shadow.blob(step.after)];
-    const current = contentAt(join(shadow.workspace, step.path));
-    const wanted =
-      same(current, after) || same(current, before)
-        ? before
-        : current && before && after && (await mergeThreeWay(current, after, before));
-    if (wanted) put(shadow.workspace, step.path, wanted, step.modeBefore);
-    else if (before === null && (current === null || same(current, after))) remove(shadow.workspace, step.path);
-    else conflicts.push(step.path);
-  }
-  return conflicts;
+export interface UndoPlace {
+  shadow: Shadow;
+  listings: Listings;
+  stateFolder: string;
 }
 
-/** `ours` with the change from `base` to `theirs` applied. Null if they conflict. */
-export async function mergeThreeWay(ours: Buffer, base: Buffer, theirs: Buffer): Promise<Buffer | null> {
-  const folder = mkdtempSync(join(tmpdir(), 'agy-runner-merge-'));
-  try {
-    for (const [name, content] of Object.entries({ ours, base, theirs })) writeFileSync(join(folder, name), content);
-    return await git(['merge-file', '--stdout', 'ours', 'base', 'theirs'], { cwd: folder });
-  } catch (error) {
-    if (error instanceof GitFailure) return null;
-    throw error;
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+/** Takes changes back in a workspace that holds `tree`: all of them or none, and keeping whatever was edited since. */
+export async function undoChanges(
+  { shadow, listings, stateFolder }: UndoPlace,
+  tree: string,
+  rounds: UndoRound[],
+  reason: UndoReason,
+): Promise<Undone> {
+  const { workspace } = shadow;
+  const plan = await planUndo(shadow, await shadow.entries(tree), rounds);
+  const restored = new Map([...plan.wanted].filter((each): each is [string, Entry] => each[1] !== null));
+  const notesFor = permissionReader(listings, plan);
+  const userFiles = new UserFiles(stateFolder, workspace, reason);
+
+  await withScratchFolder(stateFolder, async (scratch) => {
+    const folder = join(scratch, 'files');
+    const checkOut = ['checkout-index', '--all', `--prefix=${folder}/`];
+    if (restored.size > 0) await shadow.withIndexOf(restored, (index) => shadow.run(checkOut, undefined, index));
+    for (const [path, entry] of restored) {
+      if (entry.mode === SYMLINK_MODE) continue;
+      chmodSync(onDisk(folder, path), permissionsToRestore(workspace, path, entry, notesFor(path)));
+    }
+    const newFolders = missingFolders(workspace, [...restored.keys()], notesFor);
+    const replacements = [...plan.wanted].map(([path, entry]) => ({ path, source: entry && join(folder, path) }));
+    const moves = movesBack(workspace, rounds, new Set(plan.wanted.keys()), join(scratch, 'moved'));
+    userFiles.replace([...replacements, ...moves]);
+    for (const [path, bits] of newFolders) chmodSync(onDisk(workspace, path), bits);
+  });
+  return { conflicts: plan.conflicts, savedAt: userFiles.savedAt };
 }
 
-const same = (one: Buffer | null, other: Buffer | null): boolean => (one && other ? one.equals(other) : one === other);
-
-function contentAt(path: string): Buffer | null {
-  try {
-    return lstatSync(path).isSymbolicLink() ? readlinkSync(path, 'buffer') : readFileSync(path);
-  } catch {
-    return null;
-  }
+function permissionReader(listings: Listings, plan: UndoPlan): (path: string) => Permissions | null {
+  const ids = new Set([...plan.listings.values()].filter((id) => id !== null));
+  const notes = new Map([...ids].map((id) => [id, listings.permissions(id)]));
+  return (path) => notes.get(plan.listings.get(path) ?? '') ?? null;
 }
 
-function put(workspace: string, name: string, content: Buffer, mode: string): void {
-  const path = join(workspace, name);
-  mkdirSync(dirname(path), { recursive: true });
-  if (mode === SYMLINK || lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) rmSync(path, { force: true });
-  if (mode === SYMLINK) {
-    symlinkSync(content, path);
-    return;
-  }
-  writeFileSync(path, content, { mode: isPrivate(name) ? 0o600 : 0o666 });
-  const bits = lstatSync(path).mode & 0o666;
-  chmodSync(path, mode === '100755' ? bits | ((bits & 0o444) >> 2) : bits);
+function permissionsToRestore(workspace: string, path: string, entry: Entry, notes: Permissions | null): number {
+  const isExecutable = entry.mode === EXECUTABLE_MODE;
+  const present = statsOf(join(workspace, path));
+  const presentBits = present?.isFile() ? present.mode : undefined;
+  const withoutNotes = presentBits ?? (isPrivate(path) ? 0o600 : 0o644);
+  const bits = notes ? permissionsOf(notes, path, isExecutable) : withoutNotes & 0o777;
+  const ownerMayRun = (bits & 0o100) !== 0;
+  if (ownerMayRun === isExecutable) return bits;
+  // Whoever may read a program may run it.
+  return isExecutable ? bits | ((bits & 0o444) >> 2) : bits & 0o666;
 }
 
-function remove(workspace: string, name: string): void {
-  try {
-    rmSync(join(workspace, name), { force: true });
-    for (let folder = posix.dirname(name); folder !== '.'; folder = posix.dirname(folder))
-      rmdirSync(join(workspace, folder));
-  } catch (error) {
-    if (!['ENOTEMPTY', 'EEXIST', 'ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? ''))
-      throw error;
+/** The folders that must be made again, and that had unusual permissions. */
+function missingFolders(
+  workspace: string,
+  paths: string[],
+  notesFor: (path: string) => Permissions | null,
+): Map<string, number> {
+  const folders = new Map<string, number>();
+  for (const path of paths) {
+    for (const folder of parentsOf(path)) {
+      const bits = notesFor(path)?.[`${folder}/`];
+      if (typeof bits === 'number' && !statsOf(join(workspace, folder))?.isDirectory()) folders.set(folder, bits);
+    }
   }
+  return folders;
+}
+
+/** An ignored file that a session moved goes back, if its old place is free. */
+function movesBack(workspace: string, rounds: UndoRound[], taken: Set<string>, scratch: string): Replacement[] {
+  const moves = rounds.flatMap(({ moved = [] }) => moved);
+  const isThere = (path: string): boolean => statsOf(join(workspace, path)) !== undefined;
+  const canMove = ({ path, from }: (typeof moves)[number]): boolean =>
+    isThere(path) && !isThere(from) && !taken.has(path) && !taken.has(from);
+  return moves.filter(canMove).flatMap(({ path, from }) => {
+    copyEntry(join(workspace, path), join(scratch, path));
+    return [
+      { path, source: null },
+      { path: from, source: join(scratch, path) },
+    ];
+  });
 }

@@ -3,16 +3,9 @@ import { simpleGit } from 'simple-git';
 import { messageOf } from '../../engine/errors.ts';
 import { diagnostics } from '../diagnostics/logger.ts';
 import type { Environment } from '../process/child.ts';
-import { afterRunning } from '../process/deadline.ts';
-import { isWindows, platform } from '../process/platform.ts';
+import { endWhenDue } from './git-deadline.ts';
 import { gitEnvironment } from './plumbing.ts';
 import { inOwnProcessGroup } from './simple-git-process.ts';
-
-/** Long, because a hook may run a whole test suite. */
-const MAX_RUNNING_MS = 30 * 60_000;
-const MAX_RUNNING_AFTER_STOP_MS = 3000;
-/** Time for git to remove its lock files. */
-const GRACE_MS = 1000;
 
 export interface UserGit {
   /** Rejects with all that git and its hooks printed. */
@@ -39,16 +32,6 @@ interface Command {
   args: string[];
   input: string | Buffer | undefined;
   abort: AbortSignal | undefined;
-}
-
-/** For each command that is running, what shortens its time. */
-const hurriers = new Set<() => void>();
-let isStopping = false;
-
-/** The user wants to stop. From now on a git that hangs is ended after a few seconds. */
-export function hurryUserGit(): void {
-  isStopping = true;
-  for (const hurry of hurriers) hurry();
 }
 
 /** The user's own repository, with their settings, identity and hooks. */
@@ -105,28 +88,4 @@ async function execute({ folder, env, args, input, abort }: Command): Promise<Bu
   const printed = Buffer.concat([...stdout, ...stderr]).toString();
   const ending = exitCode === null ? 'did not finish' : `exited ${exitCode}`;
   throw new UserGitError(printed.trim() || `git ${args[0]} ${ending}`, exitCode);
-}
-
-/** Ends git, with its hooks and filters, when it is aborted or its time is up. */
-function endWhenDue(child: ChildProcess, abort: AbortSignal | undefined): void {
-  const { pid } = child;
-  if (pid === undefined) return;
-  const group = [isWindows ? pid : -pid];
-  const cancellers: (() => void)[] = [];
-  const end = (): void => {
-    void platform.signal(group, 'terminate');
-    cancellers.push(afterRunning(GRACE_MS, () => void platform.signal(group, 'kill')));
-  };
-  const hurry = (): void => {
-    cancellers.push(afterRunning(MAX_RUNNING_AFTER_STOP_MS, end));
-  };
-  cancellers.push(afterRunning(MAX_RUNNING_MS, end));
-  if (isStopping) hurry();
-  hurriers.add(hurry);
-  abort?.addEventListener('abort', end);
-  child.once('exit', () => {
-    for (const cancel of cancellers) cancel();
-    hurriers.delete(hurry);
-    abort?.removeEventListener('abort', end);
-  });
 }

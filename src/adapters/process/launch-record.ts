@@ -14,8 +14,12 @@ const ownerSchema = identitySchema.extend({
   boot: z.string(),
   launch: z.string(),
   runId: z.string().nullable(),
-  /** For the watchdog: the checklist to copy when the runner dies, and where to. */
-  crashNote: z.object({ checklist: z.string(), file: z.string() }).nullable().default(null),
+  /** For the watchdog: the checklist and the workspaces to note when the runner dies, and in which file. */
+  crashNote: z
+    .object({ checklist: z.string(), workspaces: z.array(z.unknown()).default([]), file: z.string() })
+    .nullable()
+    .default(null),
+  watchdog: identitySchema.nullable().default(null),
   /** Its child processes, as in `OwnershipProof`. */
   known: z.array(identitySchema),
   leaders: z.array(identitySchema),
@@ -43,6 +47,7 @@ export class LaunchRecord {
       launch: randomBytes(6).toString('hex'),
       runId: null,
       crashNote: null,
+      watchdog: null,
       known: [],
       leaders: [],
     });
@@ -89,7 +94,7 @@ export function readOwner(path: string): Owner | null {
   }
 }
 
-export async function isAlive({ boot, pid, started }: Owner): Promise<boolean> {
+export async function isAlive({ boot, pid, started }: Pick<Owner, 'boot' | 'pid' | 'started'>): Promise<boolean> {
   if (boot !== platform.bootId()) return false;
   const [running] = await platform.processes(pid);
   return running?.started === started;

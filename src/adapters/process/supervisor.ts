@@ -39,7 +39,7 @@ export class Supervisor {
   }
 
   /** The watchdog acts only if this process dies without calling `close`. */
-  startWatchdog(): void {
+  async startWatchdog(): Promise<void> {
     const { path, owner } = this.record;
     if (path === null) throw new Error('The watchdog needs a launch record that is saved.');
     const [file = '', ...args] = platform.sentinel([
@@ -53,6 +53,8 @@ export class Supervisor {
     this.watchdog.unref();
     // From here on git and its hooks carry the tag too, so that no commit goes on behind the next launch's back.
     process.env[this.tagName] = RUNNER_TAG_VALUE;
+    const [running] = this.watchdog.pid === undefined ? [] : await platform.processes(this.watchdog.pid);
+    if (running) this.record.update({ watchdog: { pid: running.pid, started: running.started } });
   }
 
   /** Null until it has been started. */

@@ -2,12 +2,13 @@ import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:
 import { dirname, join } from 'node:path';
 import type { ChecklistFile } from '../../engine/checklist/ports.ts';
 import { UserError } from '../../engine/errors.ts';
-import { readUserFile, replaceFile } from './text-file.ts';
+import { readUserFile, replaceUsersFile } from './text-file.ts';
 
 const WATCH_EVERY_MS = 1000;
 const COMPANIONS = ['requirements.md', 'design.md', 'spec.md', 'plan.md'];
 
-export function checklistFile(path: string): ChecklistFile {
+/** `scratchFolder` is a folder of the runner's, where the new text is prepared. A caller that only reads needs none. */
+export function checklistFile(path: string, scratchFolder?: string): ChecklistFile {
   const assertWritable = (): void => {
     if (!existsSync(path)) return;
     const real = realpathSync(path);
@@ -23,7 +24,8 @@ export function checklistFile(path: string): ChecklistFile {
     read: () => readUserFile(path, 'checklist', 20, 'Name one with --tasks, or make one with "agy-runner init".'),
     write(text) {
       assertWritable();
-      replaceFile(path, text);
+      if (scratchFolder === undefined) throw new Error('the checklist was opened only for reading');
+      replaceUsersFile(path, text, scratchFolder);
     },
     watch(listener) {
       // Polled, because an editor that saves by renaming ends a watch on the file itself.

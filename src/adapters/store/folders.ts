@@ -1,4 +1,5 @@
-import { existsSync, mkdirSync, readdirSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
 /** The names in a folder. None if it is not there or cannot be read. */
@@ -15,4 +16,14 @@ export function ensureParentDir(runFolder: string, name: string): string {
   const path = join(runFolder, name);
   if (existsSync(runFolder)) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return path;
+}
+
+/** Lends `use` a private folder among the system's temporary files. `purpose` is a word for its name. */
+export async function withTemporaryFolder<T>(purpose: string, use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), `agy-runner-${purpose}-`)));
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
 }

@@ -9,6 +9,8 @@ const LOCK_NAME = /^[0-9a-f]{12}\.json$/;
 const MAX_TRIES = 5;
 const MIN_BACKOFF_MS = 20;
 const BACKOFF_JITTER_MS = 100;
+const MAX_WATCHDOG_WAIT_MS = 15_000;
+const WATCHDOG_POLL_MS = 50;
 
 interface LockFile {
   path: string;
@@ -60,8 +62,14 @@ async function readLockFiles(folder: string): Promise<LockFile[]> {
 }
 
 async function clearStaleLock({ owner, path }: LockFile): Promise<void> {
+  const watchdog = owner.watchdog ? [owner.watchdog] : [];
+  // Its note of the workspace is worth a wait, and no launch may take snapshots beside it.
+  for (let waitedMs = 0; waitedMs < MAX_WATCHDOG_WAIT_MS; waitedMs += WATCHDOG_POLL_MS) {
+    if (!owner.watchdog || !(await isAlive({ ...owner.watchdog, boot: owner.boot }))) break;
+    await sleep(WATCHDOG_POLL_MS);
+  }
   // The group ids of a launch that died long ago may have been given to others since, so only its leaders count.
-  await endLeftovers({ ...owner, known: [...owner.known, ...owner.leaders], leaders: [] });
+  await endLeftovers({ ...owner, known: [...owner.known, ...owner.leaders, ...watchdog], leaders: [] });
   rmSync(path, { force: true });
 }
 

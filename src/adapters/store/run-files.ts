@@ -9,8 +9,7 @@ import { readIfThere, replaceFile } from './text-file.ts';
 /** The first release chose this name, and its notes must still be found. */
 export const crashNoteName = (launchId: string): string => `last-breath-${launchId}.json`;
 
-/** `previousLaunch` is the launch whose watchdog may have left a note. */
-export function runFiles(folder: string, { mask, seal, unseal }: Masker, previousLaunch?: string): RunFiles {
+export function runFiles(folder: string, { mask, seal, unseal }: Masker): RunFiles {
   return {
     locate: (name) => join(folder, name),
     read: (name) => readIfThere(join(folder, name)),
@@ -27,8 +26,8 @@ export function runFiles(folder: string, { mask, seal, unseal }: Masker, previou
         if (masked !== text) writeFileSync(join(folder, inner, name), masked);
       }
     },
-    crashNote() {
-      const note = previousLaunch ? readIfThere(join(folder, crashNoteName(previousLaunch))) : null;
+    crashNote(launch) {
+      const note = launch ? readIfThere(join(folder, crashNoteName(launch))) : null;
       return note ? JSON.parse(note) : null;
     },
   };

@@ -1,4 +1,5 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import { retryWhileBusy } from '../process/platform.ts';
@@ -28,6 +29,22 @@ export function readUserFile(path: string, what: string, maxMegabytes: number, w
 /** Flushes a new file and renames it into place, keeping the old one's mode and writing through a symlink. */
 export function replaceFile(path: string, content: string | Buffer, mode?: number): void {
   retryWhileBusy(() => writeFileAtomic.sync(path, content, { mode }));
+}
+
+/** As `replaceFile`, but the new file is made in `scratchFolder`, so that a kill leaves nothing in the user's own. */
+export function replaceUsersFile(path: string, content: string, scratchFolder: string): void {
+  const old = statSync(path, { throwIfNoEntry: false });
+  const target = old ? realpathSync(path) : path;
+  const prepared = join(scratchFolder, `${basename(target)}.new`);
+  try {
+    writeFileAtomic.sync(prepared, content, { mode: old?.mode, chown: old && { uid: old.uid, gid: old.gid } });
+    retryWhileBusy(() => renameSync(prepared, target));
+  } catch (error) {
+    rmSync(prepared, { force: true });
+    // A rename cannot cross from one file system to another, and the runner's folder may have been deleted.
+    if (codeOf(error) !== 'EXDEV' && codeOf(error) !== 'ENOENT') throw error;
+    replaceFile(path, content);
+  }
 }
 
 export function readIfThere(path: string): string | null {

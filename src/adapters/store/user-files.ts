@@ -87,6 +87,13 @@ export class UserFiles {
     }
   }
 
+  /** Where to write a copy of something that is about to be replaced and is no file, such as a staged version. */
+  placeFor(path: string): Buffer {
+    this.saved.add(path);
+    mkdirSync(encodeName(dirname(this.copyOf(path))), { recursive: true });
+    return encodeName(this.copyOf(path));
+  }
+
   private put(path: string, source: string): void {
     const target = resolve(this.root, path);
     const staged = join(this.ownFolder(), '.being-written');
@@ -177,7 +184,7 @@ export function savedFolders(stateFolder: string): { path: string; savedAt: numb
 }
 
 /** Outermost first. */
-function parentsOf(path: string): string[] {
+export function parentsOf(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === '.' || parent === path ? [] : [...parentsOf(parent), parent];
 }
@@ -195,7 +202,7 @@ export function statsOf(path: string): Stats | undefined {
 const childrenOf = (folder: string): string[] => readdirSync(encodeName(folder), 'buffer').map(decodeName);
 
 /** Node's `cpSync` takes no name that is not UTF-8. A FIFO or a socket has no content, and is passed over. */
-function copyEntry(source: string, target: string): void {
+export function copyEntry(source: string, target: string): void {
   const stats = lstatSync(encodeName(source));
   mkdirSync(encodeName(dirname(target)), { recursive: true });
   if (stats.isDirectory()) {

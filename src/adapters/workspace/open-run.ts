@@ -78,7 +78,7 @@ async function planWorktreeFor({ workspace }: Project, runId: string): Promise<W
 }
 
 async function enter(project: Project, paths: RunPaths, lock: WorkspaceLock, reader: JournalReader): Promise<void> {
-  lock.watchOver(paths);
+  await lock.watchOver(paths);
   const { worktree, runFolder } = paths;
   if (!worktree) return;
   const { state } = reader;

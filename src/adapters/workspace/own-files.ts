@@ -49,8 +49,9 @@ export async function findOwnFiles(
   const checklist = relativeInside(worktree.path, paths.tasksFile);
   const isElsewhere = (name: string): boolean =>
     views.some(({ committed }) => committed.has(name)) || hasSameContent(worktree.path, worktree.repository, name);
+  const leftByChecks = new Set([...state.checkOutput, ...state.rewrittenByChecks]);
   const isOutput = (name: string): boolean =>
-    isAmong(relativeInside(paths.workspace, join(worktree.path, name)) ?? '', state.checkFiles) ||
+    isAmong(relativeInside(paths.workspace, join(worktree.path, name)) ?? '', leftByChecks) ||
     (BUILD_FOLDER.test(name) && isAmong(name, ignored));
 
   const candidates = new Set([...files, ...views.flatMap(({ edited }) => edited)]);

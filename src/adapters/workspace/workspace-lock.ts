@@ -9,6 +9,7 @@ import { crashNoteName } from '../store/run-files.ts';
 import { createStateFolder } from '../store/runs.ts';
 import type { Project } from './project.ts';
 import type { RunPaths } from './run-paths.ts';
+import type { WatchSetup } from './watched-folder.ts';
 
 /** The right to change a workspace and its runs, and the ownership of every process started under that right. */
 export class WorkspaceLock {
@@ -45,12 +46,18 @@ export class WorkspaceLock {
   }
 
   /** Says which run the lock is for, and sets the watchdog over it. */
-  watchOver({ runId, runFolder, tasksFile }: RunPaths): void {
+  async watchOver({ runId, runFolder, tasksFile }: RunPaths): Promise<void> {
     this.record.update({
       runId,
-      crashNote: { checklist: tasksFile, file: join(runFolder, crashNoteName(this.launchId)) },
+      crashNote: { checklist: tasksFile, file: join(runFolder, crashNoteName(this.launchId)), workspaces: [] },
     });
-    this.supervisor.startWatchdog();
+    await this.supervisor.startWatchdog();
+  }
+
+  /** Has the watchdog take a snapshot of this workspace if the runner is killed. */
+  watchWorkspace(setup: WatchSetup): void {
+    const { crashNote } = this.record.owner;
+    if (crashNote) this.record.update({ crashNote: { ...crashNote, workspaces: [...crashNote.workspaces, setup] } });
   }
 
   async release(): Promise<void> {

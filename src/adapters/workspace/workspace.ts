@@ -5,22 +5,21 @@ import { protectionFor } from '../../engine/verify/protected.ts';
 import { processChecks } from '../checks/process-checks.ts';
 import { inCopy } from '../git/copy.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
-import { outsideFiles } from '../git/outside-files.ts';
-import { Shadow } from '../git/shadow.ts';
-import { GitSnapshots } from '../git/snapshots.ts';
-import type { Supervisor } from '../process/supervisor.ts';
+import type { Shadow } from '../git/shadow.ts';
+import { CheckOutputNotes } from '../store/check-output.ts';
 import { relativeInside } from '../store/inside.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
-import { snapshotsFolder } from '../store/runs.ts';
 import type { Project } from './project.ts';
 import { type RunPaths, settingsFileFrom } from './run-paths.ts';
+import { type WatchSetup, watchFolder } from './watched-folder.ts';
+import type { WorkspaceLock } from './workspace-lock.ts';
 
 export interface WorkspaceOptions {
   project: Project;
   paths: RunPaths;
   /** The name of this workspace's index in the run's folder. Each workspace of a run needs its own. */
   indexName: string;
-  supervisor: Supervisor;
+  lock: WorkspaceLock;
   output: OutputOptions;
 }
 
@@ -31,11 +30,10 @@ export interface OpenedWorkspace extends Workspace {
 
 /** The engine's view of one folder that agents and checks work in. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWorkspace> {
-  const { project, paths, supervisor, output } = options;
+  const { project, paths, output } = options;
   const { settings, settingsFile, stateFolder } = project;
   const { workspace, runFolder } = paths;
   const location = await locateRepository(workspace);
-  const shadow = new Shadow(snapshotsFolder(stateFolder), workspace, join(runFolder, options.indexName));
   const own = runnersOwnPaths(project, paths);
   const { watched } = protectionFor(settings.gates, settingsFileFrom(paths, project));
   const hookFolders = location
@@ -43,15 +41,36 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     : [join(workspace, '.git', 'hooks')];
   const isSettingsFileOutside = settingsFile !== null && relativeInside(workspace, settingsFile) === null;
   const ownFolders = own.filter((path) => path.endsWith('/'));
+  const watchSetup: WatchSetup = {
+    snapshots: {
+      workspace,
+      stateFolder,
+      index: join(runFolder, options.indexName),
+      location,
+      rules: { excluded: settings.workspace.excludePatterns, watched, own },
+    },
+    outside: { workspace, stateFolder, runFolder, hookFolders, files: isSettingsFileOutside ? [settingsFile] : [] },
+    forbiddenPaths: settings.gates.forbiddenPaths,
+    settingsFile: settingsFileFrom(paths, project),
+  };
+  options.lock.watchWorkspace(watchSetup);
+  const { snapshots, outsideFiles } = watchFolder(watchSetup);
+  const { shadow } = snapshots;
+  const notes = new CheckOutputNotes(stateFolder);
   return {
     path: workspace,
     shadow,
     location,
-    snapshots: new GitSnapshots(shadow, location, { excluded: settings.workspace.excludePatterns, watched, own }),
-    outsideFiles: outsideFiles(runFolder, workspace, hookFolders, isSettingsFileOutside ? [settingsFile] : []),
+    snapshots,
+    outsideFiles,
     checks: {
-      ...processChecks({ workspace, settings, supervisor, output }),
+      ...processChecks({ workspace, settings, supervisor: options.lock.supervisor, output }),
       inCopy: (tree, overrides, use) => inCopy(shadow, ownFolders, tree, overrides, use),
+      remember: (made, rewritten) => {
+        // What they leave in a worktree goes with it.
+        if (!paths.worktree) notes.add(made, rewritten);
+      },
+      leftBehind: (names) => notes.among(names, async () => shadow.entries(await snapshots.take())),
     },
   };
 }

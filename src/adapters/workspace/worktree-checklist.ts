@@ -9,7 +9,7 @@ import { parseChecklist } from '../../engine/checklist/parse.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { checklistFile } from '../store/checklist-file.ts';
-import { readIfThere, replaceFile } from '../store/text-file.ts';
+import { readIfThere, replaceFile, replaceUsersFile } from '../store/text-file.ts';
 import { statsOf, UserFiles } from '../store/user-files.ts';
 import type { Project } from './project.ts';
 import type { RunPaths } from './run-paths.ts';
@@ -39,7 +39,7 @@ export function copyChecklistIn(project: Project, paths: RunPaths, state: RunSta
   mkdirSync(dirname(paths.tasksFile), { recursive: true });
   // A link that git checked out may lead back to the user's own file.
   if (statsOf(paths.tasksFile)?.isSymbolicLink()) rmSync(paths.tasksFile);
-  replaceFile(paths.tasksFile, text);
+  replaceUsersFile(paths.tasksFile, text, paths.runFolder);
   replaceFile(lastCopiedPath(paths), users, 0o600);
   return earlier.savedAt;
 }

@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import type { Location } from '../git/locate.ts';
-import { assertIdentity } from '../git/repository.ts';
+import { assertIdentity } from '../git/status.ts';
 import { namesIn } from '../store/folders.ts';
 import { relativeInside } from '../store/inside.ts';
 import { UserFiles } from '../store/user-files.ts';

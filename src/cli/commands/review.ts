@@ -1,5 +1,5 @@
 import { requireRepository } from '../../adapters/git/locate.ts';
-import { committedTree, dirtyIn } from '../../adapters/git/repository.ts';
+import { committedTree, dirtyIn } from '../../adapters/git/status.ts';
 import { LiveOutputs } from '../../adapters/store/live-outputs.ts';
 import { withScratchFolder } from '../../adapters/store/runs.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';

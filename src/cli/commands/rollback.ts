@@ -30,7 +30,7 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
     const project = withChecklistOf(given, started);
     const place = runPaths(project, started.runId, started.worktree);
     const wiring: Wiring = { project, paths: place, lock, monitor: new LiveOutputs(), attended: false };
-    const ports = await wireRun(wiring, reader, null);
+    const ports = await wireRun(wiring, reader, false);
     const log = new RunLog(reader.state, ports.journal, ports.clock);
     const { task, paths, apply } = await planRollback(
       runServices(ports, project.settings, launchOptions(wiring, {}), log),
@@ -40,21 +40,26 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
     );
     if (!flags.yes && !(await confirmed(what))) throw new UserError('Nothing was changed.');
 
-    const { patch, conflicts } = await apply();
+    const { patch, conflicts, savedAt, tooLarge, unrestorable } = await apply();
     ports.writeReport(reader.state);
     // Git reads a patch's paths from the top of the repository.
     const prefix = await askGit(['rev-parse', '--show-prefix'], { cwd: place.workspace });
-    const lines = [
-      `Rolled back ${quote(task)}.`,
-      ...(conflicts.length > 0
-        ? [`Left alone, because your own edits overlap the task's: ${listSome(conflicts, 20)}`]
-        : []),
-      ...(paths.length > 0
-        ? [
-            `Its changes are saved. To bring them back: ${showCommand(['git', '-C', place.workspace, 'apply', ...(prefix ? [`--directory=${prefix}`] : []), patch])}`,
-          ]
-        : []),
-    ];
+    const directory = prefix ? [`--directory=${prefix}`] : [];
+    const applyPatch = showCommand(['git', '-C', place.workspace, 'apply', ...directory, patch]);
+    const lines = [`Rolled back ${quote(task)}.`];
+    const addLineIfAny = (names: string[], text: string): void => {
+      if (names.length > 0) lines.push(`${text}: ${listSome(names, 20)}`);
+    };
+    addLineIfAny(conflicts, "Left alone, because your own edits overlap the task's");
+    addLineIfAny(
+      unrestorable,
+      'Left as the task wrote them, because git ignored them and no snapshot has their old content',
+    );
+    if (savedAt) lines.push(`Copies of the files that were replaced or deleted are in ${savedAt}`);
+    addLineIfAny(tooLarge, 'Too large for a patch, and only among those copies');
+    if (paths.length > tooLarge.length + unrestorable.length) {
+      lines.push(`Its changes are saved. To bring them back: ${applyPatch}`);
+    }
     printLines(lines.map(plainText));
     return 0;
   });
@@ -70,7 +75,7 @@ async function runToRollBack(project: Project, flags: Flags): Promise<JournalRea
 async function confirmed(what: string): Promise<boolean> {
   if (!process.stdin.isTTY) throw new UserError(`${what} To undo that, pass --yes.`);
   const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await prompt.question(`${what}\nSave that as a patch and undo it? [y/N] `).catch(() => '');
+  const answer = await prompt.question(`${what}\nSave that and undo it? [y/N] `).catch(() => '');
   prompt.close();
   return /^y/i.test(answer.trim());
 }

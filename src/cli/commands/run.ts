@@ -155,7 +155,7 @@ export class Runner {
   private interrupt(): void {
     this.wasInterrupted = true;
     this.launch?.interrupt();
-    void import('../../adapters/git/user-git.ts').then(({ hurryUserGit }) => hurryUserGit());
+    void import('../../adapters/git/git-deadline.ts').then(({ hurryGit }) => hurryGit());
   }
 
   private listenToProcess(): void {

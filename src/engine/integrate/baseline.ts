@@ -1,14 +1,15 @@
 import type { BaselineSummary } from '../log/events.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
-import { treeUnchangedSince } from '../task/task-changes.ts';
+import type { ProtectServices } from '../task/protect.ts';
+import { sourceChangedSince } from '../task/task-changes.ts';
 import { listSome, plural } from '../text/format.ts';
 import { type CheckResult, failedWithoutTestNames, isReusable, withoutOutput } from '../verify/checks.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices } from './ports.ts';
 
-type BaselineServices = Pick<IntegratorServices, 'log' | 'files' | 'settings' | 'head'>;
+type BaselineServices = ProtectServices & Pick<IntegratorServices, 'head'>;
 
 /**
  * What the checks say of the head. That is the last passing run if the head is still the tree that it passed on, and
@@ -31,15 +32,16 @@ export async function baselineOfHead(
   const tree = knownTree ?? (await head.snapshots.take());
   const previous = state.baseline && loadBaseline(services, state.baseline);
   if (state.baseline && previous && isReusable(previous, checks)) {
-    const isUnchanged = await treeUnchangedSince(head.snapshots, state, state.baseline.tree, tree);
-    if (isUnchanged) return { summary: { ...state.baseline, tree } };
+    const changed = await sourceChangedSince(head.snapshots, state, state.baseline.tree, tree);
+    if (changed.length === 0) return { summary: { ...state.baseline, tree } };
   }
 
   const name = `baselines/${state.baselinesTaken + 1}`;
   const options = { task: null, previous: previous?.checks ?? null, outputFile: `${name}.log`, signal };
-  const runner = new WorkspaceCheckRunner(log, head, tree, options);
+  const runner = new WorkspaceCheckRunner(services, head, tree, options);
   const { baseline, newlyRed } = await measureBaseline(checks, previous, runner);
-  const summary = saveBaseline(files, `${name}.json`, runner.tree, {
+  const left = await runner.collect();
+  const summary = saveBaseline(files, `${name}.json`, left.tree, {
     ...baseline,
     results: baseline.results.map(withoutOutput),
   });

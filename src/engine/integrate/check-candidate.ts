@@ -1,22 +1,31 @@
+import type { Failure } from '../log/evidence.ts';
 import { checksFile, resultsFile } from '../log/file-names.ts';
 import { taskOf } from '../log/queries.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import { failAttempt } from '../task/failures.ts';
+import { inspectTree } from '../task/inspect-work.ts';
+import type { Snapshots } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
-import { changesOfTask, treeUnchangedSince } from '../task/task-changes.ts';
+import { changesOfTask, sourceChangedSince } from '../task/task-changes.ts';
+import { listSome } from '../text/format.ts';
+import type { Change } from '../verify/changes.ts';
+import { failed, flagged, type Judgement, type Policy, type Verdict, verdictOf } from '../verify/judgement.ts';
+import { isOnlyRestamp } from '../verify/stamps.ts';
 import { type Candidate, verify } from '../verify/verify.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
+import { verdictStands } from './rejudge.ts';
 
 /** Has the checks' verdict made on the candidate, and logs it. */
 export async function checkCandidate(
   services: IntegratorServices,
-  { item, policy, workspace }: Assignment,
+  assignment: Assignment,
   knownTree: string | null,
   signal: AbortSignal,
-): Promise<StepResult<'passed' | 'needsReview' | 'failed'>> {
+): Promise<StepResult<'passed' | 'needsReview' | 'failed' | 'stale'>> {
   const { log, files, syntax } = services;
+  const { item, policy, workspace } = assignment;
   const { snapshots } = workspace;
   const task = taskOf(log.state, item.key);
   const attempt = attemptUnderWay(task);
@@ -25,12 +34,12 @@ export async function checkCandidate(
   const base = loadBaseline(services, task.baseline);
   const candidate: Candidate = {
     changes: await changesOfTask(services, snapshots, task, tree),
-    isSameAsBase: await treeUnchangedSince(snapshots, log.state, task.baseline.tree, tree),
+    isSameAsBase: (await sourceChangedSince(snapshots, log.state, task.baseline.tree, tree)).length === 0,
     detectedChecks: workspace.checks.detect(),
     evidence: attempt.evidence,
   };
-  const options = { task: task.key, previous: base.checks, outputFile: checksFile(attempt), signal };
-  const runner = new WorkspaceCheckRunner(log, workspace, tree, options);
+  const options = { task, previous: base.checks, outputFile: checksFile(attempt), signal };
+  const runner = new WorkspaceCheckRunner(services, workspace, tree, options);
 
   const verdict = await verify(base, candidate, policy, {
     texts: snapshots.texts(candidate.changes),
@@ -38,12 +47,42 @@ export async function checkCandidate(
     run: (checks) => runner.run(checks),
     runInCopy: (checks, overrides) => runner.runInCopy(checks, overrides),
   });
-  if (verdict.failure) {
-    failAttempt(services, task, verdict.failure, verdict.evidence);
-    return { outcome: 'failed', tree: runner.tree };
+  const left = await runner.collect();
+  const fail = ({ evidence }: Verdict, failure: Failure): StepResult<'failed'> => {
+    failAttempt(services, task, failure, evidence);
+    return { outcome: 'failed', tree: left.tree };
+  };
+  const guarded = verdictOf(verdict.evidence, judgeProtectedFiles(left.offending, policy));
+  if (guarded.failure) return fail(guarded, guarded.failure);
+  if (verdict.failure) return fail(guarded, verdict.failure);
+
+  const stands = await verdictStands(services, snapshots, task, { judged: tree, tree: left.tree });
+  if (!stands) return { outcome: 'stale', tree: left.tree };
+  const restamped = await restampedPaths(snapshots, candidate.changes, await snapshots.changes(tree, left.tree));
+  // An agent that only ran the build has done no work.
+  const withoutStamps = restamped.length > 0 ? await inspectTree(services, assignment, tree, restamped) : null;
+  if (withoutStamps?.failure) return fail(withoutStamps, withoutStamps.failure);
+
+  const { needsReview } = verdict;
+  const baseline = saveBaseline(files, resultsFile(attempt), left.tree, verdict.baseline);
+  log.record({ type: 'attempt.checked', task: task.key, evidence: guarded.evidence, tree, baseline, needsReview });
+  return { outcome: needsReview ? 'needsReview' : 'passed', tree: left.tree };
+}
+
+function judgeProtectedFiles(offending: string[], { settings }: Policy): Judgement {
+  if (offending.length === 0) return flagged([]);
+  const message = `a protected file was changed while the checks ran: ${listSome(offending)}`;
+  if (settings.gates.forbiddenPath === 'flag') return flagged([{ kind: 'forbiddenPath', message }]);
+  return failed('Gates', { kind: 'RiskGate', message, needs: 'forbiddenPath' });
+}
+
+async function restampedPaths(snapshots: Snapshots, ofTask: Change[], ofChecks: Change[]): Promise<string[]> {
+  const rewrites = new Map(ofChecks.map((change) => [change.path, change]));
+  const restamped: string[] = [];
+  for (const change of ofTask) {
+    const rewrite = rewrites.get(change.path);
+    if (rewrite && (await isOnlyRestamp(change, rewrite, snapshots.texts([change, rewrite]))))
+      restamped.push(change.path);
   }
-  const { evidence, needsReview } = verdict;
-  const baseline = saveBaseline(files, resultsFile(attempt), runner.tree, verdict.baseline);
-  log.record({ type: 'attempt.checked', task: task.key, evidence, baseline, needsReview });
-  return { outcome: needsReview ? 'needsReview' : 'passed', tree: runner.tree };
+  return restamped;
 }

@@ -1,14 +1,14 @@
-import type { RunLog } from '../log/run-log.ts';
+import type { TaskRecord } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
-import { withoutCheckFiles } from '../task/task-changes.ts';
+import type { ProtectServices } from '../task/protect.ts';
 import type { Overrides } from '../verify/changes.ts';
 import { type Check, type CheckResult, describeResult, failedWithoutTestNames, isDue } from '../verify/checks.ts';
-import { leftByChecks } from '../verify/file-kinds.ts';
 import type { CheckRunner } from '../verify/ports.ts';
+import { type ChecksEffect, collectChecks, logChecksBegin } from './collect-checks.ts';
 
 export interface CheckRunOptions {
-  /** The key of the task whose work is checked. Null for a baseline. */
-  task: string | null;
+  /** Whose work is checked. Null for a baseline. */
+  task: TaskRecord | null;
   /** The checks of the last run, which tell whether dependencies have changed. */
   previous: Check[] | null;
   outputFile: string;
@@ -17,22 +17,19 @@ export interface CheckRunOptions {
 
 /** Runs checks in a workspace for one verdict or one baseline, logs them, and follows what they do to the files. */
 export class WorkspaceCheckRunner implements CheckRunner {
+  private hasBegun = false;
+
   constructor(
-    private readonly log: RunLog,
+    private readonly services: ProtectServices,
     private readonly workspace: Workspace,
-    /** The workspace's content: at first what the checks are given, and then what they have left. */
-    public tree: string,
+    /** What the workspace holds when the checks are given it. */
+    private readonly tree: string,
     private readonly options: CheckRunOptions,
   ) {}
 
   async run(checks: Check[]): Promise<CheckResult[]> {
     const due = checks.filter((check) => isDue(check, this.options.previous));
-    if (due.length === 0) return [];
-    try {
-      return await this.runInOrder(due);
-    } finally {
-      await this.noteLeftFiles();
-    }
+    return this.runInOrder(due);
   }
 
   runInCopy(checks: Check[], overrides: Overrides): Promise<CheckResult[]> {
@@ -41,27 +38,29 @@ export class WorkspaceCheckRunner implements CheckRunner {
     return this.workspace.checks.inCopy(this.tree, overrides, (root) => this.runInOrder(withoutInstall, root));
   }
 
+  /** Call it after the last run. If the runs are cut short, the end of the launch does the same. */
+  async collect(): Promise<ChecksEffect> {
+    const effect = await collectChecks(this.services, this.workspace, this.options.task);
+    return effect ?? { tree: this.tree, offending: [], restored: [] };
+  }
+
   private async runInOrder(checks: Check[], root?: string): Promise<CheckResult[]> {
-    const { task, outputFile, signal } = this.options;
+    const { log } = this.services;
+    const { outputFile, signal } = this.options;
+    const task = this.options.task?.key ?? null;
     const results: CheckResult[] = [];
     for (const check of checks) {
       const { name, stage, command } = check;
       const replay = root !== undefined;
-      this.log.record({ type: 'check.started', task, name, stage, command, file: outputFile, replay });
+      if (!this.hasBegun) logChecksBegin(log, this.workspace, this.options.task, this.tree);
+      this.hasBegun = true;
+      log.record({ type: 'check.started', task, name, stage, command, file: outputFile, replay });
       const result = await this.workspace.checks.run(check, outputFile, signal, root);
       const { outcome, milliseconds } = result;
-      this.log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
+      log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
       results.push(result);
       if (stage !== 'test' && failedWithoutTestNames(result)) break;
     }
     return results;
-  }
-
-  private async noteLeftFiles(): Promise<void> {
-    const { snapshots } = this.workspace;
-    const before = this.tree;
-    this.tree = await snapshots.take();
-    const paths = leftByChecks(withoutCheckFiles(await snapshots.changes(before, this.tree), this.log.state));
-    if (paths.length > 0) this.log.record({ type: 'checks.left', task: this.options.task, paths });
   }
 }

@@ -122,6 +122,7 @@ export const integratorMachine = setup({
         input: wholeContext,
         onDone: [
           { guard: outcomeIs('failed'), target: 'refusing' },
+          { guard: outcomeIs('stale'), target: 'sendingBack', actions: 'takeResult' },
           {
             guard: outcomeIs('needsReview'),
             target: 'replied',
@@ -136,7 +137,7 @@ export const integratorMachine = setup({
         src: 'recordVerdict',
         input: wholeContext,
         onDone: [
-          { guard: outcomeIs('stale'), target: 'replied', actions: ['takeResult', { type: 'reply', params: 'STALE' }] },
+          { guard: outcomeIs('stale'), target: 'sendingBack', actions: 'takeResult' },
           { guard: outcomeIs('reassigned'), target: 'replied', actions: { type: 'reply', params: 'REASSIGNED' } },
           { target: 'committing', actions: 'takeResult' },
         ],
@@ -148,11 +149,17 @@ export const integratorMachine = setup({
         input: wholeContext,
         onDone: [
           { guard: outcomeIs('refused'), target: 'refusing' },
+          { guard: outcomeIs('stale'), target: 'sendingBack', actions: 'takeResult' },
           { target: 'replied', actions: ['takeResult', { type: 'reply', params: 'COMPLETED' }] },
         ],
       },
     },
     refusing: { entry: { type: 'reply', params: 'ATTEMPT_FAILED' }, always: 'replied' },
+    sendingBack: {
+      description: 'Files changed while they were judged or committed, so the worker has them judged again.',
+      entry: { type: 'reply', params: 'STALE' },
+      always: 'replied',
+    },
     replied: { entry: assign({ queue: ({ context }) => context.queue.slice(1) }), always: 'idle' },
     faulted: { description: 'The head may be half changed, so nothing more is taken. The run is about to halt.' },
   },

@@ -6,7 +6,7 @@ import { taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { failAttempt } from '../task/failures.ts';
-import type { Workspace } from '../task/ports.ts';
+import type { Snapshots, Workspace } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
 import { listSome } from '../text/format.ts';
 import { pathsOf } from '../verify/changes.ts';
@@ -31,10 +31,11 @@ export async function placeOnHead(
   const { summary } = await baselineOfHead(services, null, signal);
   if (summary.tree === task.baseline.tree) return { outcome: 'placed', tree: knownTree };
 
-  const conflicts = await snapshots.undo(await snapshots.changes(summary.tree, task.baseline.tree));
+  const conflicts = await undoBetween(snapshots, summary.tree, task.baseline.tree);
   if (conflicts.length > 0) {
     const differences = await snapshots.changes(summary.tree, await snapshots.take());
-    await snapshots.undo(differences.filter((change) => pathsOf([change]).some((path) => conflicts.includes(path))));
+    const changes = differences.filter((change) => pathsOf([change]).some((path) => conflicts.includes(path)));
+    await snapshots.undo([{ changes, listing: null }], 'integrate');
   }
   log.record({ type: 'task.rebased', task: task.key, baseline: summary });
   if (conflicts.length === 0) return { outcome: 'placed', tree: null };
@@ -53,8 +54,14 @@ export async function placeOnHead(
 
 /** Brings a verified task's work from its own workspace to the head. It may be done again after a crash. */
 export async function advanceHead(head: Workspace, task: TaskRecord, verifiedTree: string): Promise<void> {
-  const conflicts = await head.snapshots.undo(await head.snapshots.changes(verifiedTree, task.baseline.tree));
+  const conflicts = await undoBetween(head.snapshots, verifiedTree, task.baseline.tree);
   if (conflicts.length > 0) {
     throw new UserError(`${listSome(conflicts)} changed in ${head.path} while ${quote(task)} was being checked.`);
   }
+}
+
+/** Takes back in a workspace what changed from one tree to another. Returns the paths where that conflicts. */
+export async function undoBetween(snapshots: Snapshots, from: string, to: string): Promise<string[]> {
+  const changes = await snapshots.changes(from, to);
+  return changes.length > 0 ? (await snapshots.undo([{ changes, listing: null }], 'integrate')).conflicts : [];
 }

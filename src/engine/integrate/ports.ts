@@ -1,16 +1,31 @@
 import type { TaskServices } from '../task/assignment.ts';
-import type { Workspace } from '../task/ports.ts';
+import type { Branch, Workspace } from '../task/ports.ts';
 import type { Change } from '../verify/changes.ts';
 
 /** The user's repository, when tasks are committed. */
-export interface Repository {
+export interface Repository extends Branch {
   /** Throws the remedy if git could not make a commit here. */
   assertCanCommit(): Promise<void>;
   /** Uncommitted paths in the workspace, other than the checklist. */
   dirtyPaths(): Promise<string[]>;
   /** Whether the commit with this trailer has been made. */
   has(trailer: string): Promise<boolean>;
-  commit(request: CommitRequest): Promise<{ commit: string } | { refused: string; byHook: boolean }>;
+  commit(request: CommitRequest): Promise<CommitResult>;
+}
+
+/** One file's way from the task's base to the verified tree. */
+export interface FileToCommit {
+  /** From the base to the verified tree. */
+  verified: Change;
+  /** What to commit, oldest first: `verified` itself, or its parts if the user's edits between them are to stay out. */
+  changes: Change[];
+  /** Ids of contents that it had on the way. If the user has committed one of them, it is committed whole. */
+  passedThrough: string[];
+  /**
+   * What to do if HEAD has another version than the first change began with. `merge`: commit only the changes, or
+   * refuse if they overlap the difference. `prefer`: the same, but the changes win. `replace`: commit the file whole.
+   */
+  ifHeadDiffers: 'merge' | 'prefer' | 'replace';
 }
 
 export interface CommitRequest {
@@ -18,10 +33,27 @@ export interface CommitRequest {
   body: string;
   /** Names the run and the task, so that a commit is never made twice. */
   trailer: string;
-  changes: Change[];
+  /** As `Branch` names it. */
+  branch: string | null;
+  files: FileToCommit[];
+  /** Files that are not in the repository yet may be committed whole, although they were there before the task. */
+  takesUntracked: (path: string) => boolean;
+  /** Called before the user's hooks run. */
+  beforeHooks(): void;
+  /**
+   * Called once the files have been read, and again after the hooks. Null gives the commit up. Otherwise the verdict
+   * stands, and the answer is the paths in which the workspace differs from the verified tree.
+   */
+  confirm(): Promise<string[] | null>;
+  notice(message: string): void;
   /** Cuts a slow hook short. */
   signal: AbortSignal;
 }
+
+export type CommitResult =
+  | { outcome: 'committed'; commit: string }
+  | { outcome: 'givenUp' }
+  | { outcome: 'refused'; message: string; byHook: boolean };
 
 export interface IntegratorServices extends TaskServices {
   /** The workspace that holds the work of all finished tasks. With one lane, tasks are worked on right there. */

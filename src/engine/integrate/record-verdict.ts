@@ -1,13 +1,16 @@
-import { type Evidence, type Flag, NO_EVIDENCE } from '../log/evidence.ts';
+import { type Evidence, type Flag, NO_EVIDENCE, stampFlag } from '../log/evidence.ts';
 import { taskOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { type Assignment, isAssignmentCurrent } from '../task/assignment.ts';
+import { savePatch } from '../task/inspect-work.ts';
 import type { Workspace } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
-import { treeUnchangedSince } from '../task/task-changes.ts';
-import { passed, verdictOf } from '../verify/judgement.ts';
+import { changesOfTask } from '../task/task-changes.ts';
+import { evidenceOfChanges } from '../verify/changes.ts';
+import { flagged, passed, verdictOf } from '../verify/judgement.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
+import { verdictStands } from './rejudge.ts';
 
 /** The last look before the point of no return: the task and the files must still be the ones that were judged. */
 export async function recordVerdict(
@@ -20,9 +23,12 @@ export async function recordVerdict(
   const { snapshots } = assignment.workspace;
   const task = taskOf(log.state, assignment.item.key);
   const attempt = attemptUnderWay(task);
-  if (!attempt.checked || !attempt.evidence) throw new Error('there is no checked attempt to confirm');
+  const { checked } = attempt;
+  if (!checked || !attempt.evidence) throw new Error('there is no checked attempt to confirm');
   const tree = knownTree ?? (await snapshots.take());
-  const isSameTree = await treeUnchangedSince(snapshots, log.state, attempt.checked.baseline.tree, tree);
+  const stands = await verdictStands(services, snapshots, task, { judged: checked.baseline.tree, tree });
+  if (!stands) return { outcome: 'stale', tree };
+  const evidence = await finalEvidence(services, assignment.workspace, task, attempt.evidence, checked);
   signal.throwIfAborted();
 
   if (!isAssignmentCurrent(services, assignment)) {
@@ -32,12 +38,7 @@ export async function recordVerdict(
     if (hasOtherCommand) log.record({ type: 'task.unverified', task: task.key });
     return { outcome: 'reassigned', tree };
   }
-  if (!isSameTree) {
-    log.record({ type: 'task.unverified', task: task.key });
-    return { outcome: 'stale', tree };
-  }
-  const evidence = withApproval(attempt.evidence, attempt.checked.needsReview);
-  log.record({ type: 'task.verified', task: task.key, evidence, flags: evidence.flags, tree });
+  log.record({ type: 'task.verified', task: task.key, evidence, flags: evidence.flags, tree: checked.tree });
   return { outcome: 'verified', tree };
 }
 
@@ -48,5 +49,20 @@ export async function acceptUnverified(log: RunLog, { snapshots }: Workspace, ta
   log.record({ type: 'task.verified', task: task.key, evidence, flags, tree: await snapshots.take() });
 }
 
-const withApproval = (evidence: Evidence, wasReviewed: boolean): Evidence =>
-  wasReviewed ? verdictOf(evidence, passed('Review', 'approved')).evidence : evidence;
+async function finalEvidence(
+  services: IntegratorServices,
+  { snapshots }: Workspace,
+  task: TaskRecord,
+  evidence: Evidence,
+  { tree, needsReview }: { tree: string; needsReview: boolean },
+): Promise<Evidence> {
+  const { stamps } = attemptUnderWay(task);
+  const approval = needsReview ? passed('Review', 'approved') : flagged([]);
+  const judged = verdictOf(evidence, approval, flagged(stamps.length > 0 ? [stampFlag(stamps)] : [])).evidence;
+  // Some of what the session changed may have turned out to be the checks' output.
+  const changes = await changesOfTask(services, snapshots, task, tree);
+  if (changes.length === evidence.fileCount) return judged;
+  await savePatch(services, snapshots, task, tree);
+  const { files, fileCount, added, removed } = evidenceOfChanges(changes);
+  return { ...judged, files, fileCount, added, removed };
+}

@@ -49,6 +49,15 @@ const baselineSummarySchema = z.object({
 });
 export type BaselineSummary = z.infer<typeof baselineSummarySchema>;
 
+const formerlyIgnoredSchema = z.object({
+  path: exact,
+  /** Where it was before the session. */
+  from: exact,
+  /** The session also wrote to it. */
+  changed: z.boolean(),
+});
+export type FormerlyIgnored = z.infer<typeof formerlyIgnoredSchema>;
+
 const answerSchema = z.object({
   kind: z.enum(['completed', 'failed', 'alreadyDone', 'approved', 'rejected', 'none']),
   /** The reason after the marker; with no marker, how the reply ended. */
@@ -105,7 +114,20 @@ export const runEventSchema = z.discriminatedUnion('type', [
   }),
   event('checklist.questioned', { questions: z.array(exact), copy: exact }),
   event('checklist.decided', { accepted: z.boolean() }),
+  /** The checks, or the hooks of a commit, are about to run on this tree. */
+  event('checks.began', { task: taskIfAny, tree: exact, outsideFiles: z.record(exact, exact) }),
+  /** Files that they made, and that count as their output from now on. */
   event('checks.left', { task: taskIfAny, paths: z.array(exact) }),
+  event('checks.seen', {
+    task: taskIfAny,
+    tree: exact,
+    /** What changed meanwhile, other than their output. */
+    rewritten: z.array(exact),
+    /** Protected files that changed meanwhile. */
+    offending: z.array(exact),
+  }),
+  /** The branch that commits go on, as a full ref name. Null for a detached HEAD. */
+  event('branch.chosen', { branch: exact.nullable() }),
   event('baseline.taken', { baseline: baselineSummarySchema }),
   event('task.opened', {
     task,
@@ -134,6 +156,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     timeoutMinutes: z.number(),
     tree: exact,
     outsideFiles: z.record(exact, exact),
+    /** The id of a listing of what the tree cannot hold: ignored files, and permissions. */
+    listing: exact.nullable(),
   }),
   event('session.ended', {
     task: taskIfAny,
@@ -145,8 +169,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('work.seen', {
     task,
     tree: exact,
-    /** Not the session's doing: edited after the runner had died, or ignored until now. */
+    /** Files that differ between its two trees, but not by the session's doing. */
     except: z.array(exact),
+    /** Files that look new, but were there before, ignored. */
+    formerlyIgnored: z.array(formerlyIgnoredSchema),
     /** Protected files that it changed; in a read-only session, all that it changed. */
     offending: z.array(exact),
   }),
@@ -169,6 +195,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('attempt.checked', {
     task,
     evidence: evidenceSchema,
+    /** The tree that the checks were given. The baseline has the one that they left. */
+    tree: exact,
     baseline: baselineSummarySchema,
     needsReview: z.boolean(),
   }),
@@ -179,7 +207,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('run.paused', {}),
   event('run.unpaused', {}),
   event('task.verified', { task, evidence: evidenceSchema, flags: z.array(flagSchema), tree: exact }),
-  event('task.unverified', { task }),
+  /** `changed` are the files that are no longer as they were judged, if that is the cause. */
+  event('task.unverified', { task, changed: z.array(exact).optional() }),
+  /** These files change whenever they are judged, so their changes no longer hold the task up. */
+  event('task.stamped', { task, paths: z.array(exact) }),
   event('task.completed', { task, commit: exact.nullable() }),
   event('task.failed', { task, halt: haltSchema }),
   event('task.released', { task }),

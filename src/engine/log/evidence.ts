@@ -10,6 +10,7 @@ export type FlagKind =
   | 'alreadyDone'
   | 'inferredPermission'
   | 'outsideChanges'
+  | 'stampedFiles'
   | 'noChecks'
   | 'exitCodeOnly'
   | 'flakyTest'
@@ -20,6 +21,11 @@ export type FlagKind =
 /** Something about a ticked task that is worth a look. Its kind is stored as any string, as a halt's is. */
 export const flagSchema = z.object({ kind: exact as z.ZodType<FlagKind>, message: z.string() });
 export type Flag = z.infer<typeof flagSchema>;
+
+export const stampFlag = (paths: string[]): Flag => ({
+  kind: 'stampedFiles',
+  message: `${listSome(paths)} changed each time that the work was judged, and was taken as the checks were given it`,
+});
 
 /** Why an attempt failed. */
 export const failureSchema = z.object({

@@ -1,11 +1,14 @@
 import { posix } from 'node:path';
 import type { EventOf, SessionEnd } from './events.ts';
 import { occupyLane, showStatus } from './fold-task.ts';
-import { currentAttempt, lastSession } from './queries.ts';
+import { currentAttempt, lastSession, sessionsOf } from './queries.ts';
 import type { Activity, RunState, SessionRecord, TaskRecord } from './state.ts';
 
 type ActivityEvent = EventOf<
-  'session.started' | 'session.ended' | 'check.started' | 'check.ended' | 'wait.started' | 'wait.ended'
+  | `session.${'started' | 'ended'}`
+  | `check.${'started' | 'ended'}`
+  | `checks.${'began' | 'seen'}`
+  | `wait.${'started' | 'ended'}`
 >;
 
 /** The part of the fold for sessions, checks and waits, which may belong to a task or to the run itself. */
@@ -19,11 +22,18 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       activity.check = null;
       if (state.launch) state.launch.sessionsStarted++;
       if (task) startTaskSession(state, task, event, at);
-      else state.own.sessions.push(sessionRecord(event, at));
+      else state.own.sessions.push(sessionRecord(state, event, at));
       break;
     case 'session.ended':
       endSession(state, task, event);
       noteLimit(state, activity, event.end, at);
+      break;
+    case 'checks.began':
+      activity.unseenChecks = { tree: event.tree, outsideFiles: event.outsideFiles, launch: state.launch?.id ?? null };
+      break;
+    case 'checks.seen':
+      noteCheckRun(state, task, event);
+      activity.unseenChecks = null;
       break;
     case 'check.started': {
       const { name, stage, file, replay } = event;
@@ -57,18 +67,32 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
       evidence: null,
       inspected: null,
       checked: null,
+      rejudgedFor: [],
+      stamps: [],
       failure: null,
       retryAt: null,
     });
   }
-  task.attempts.at(-1)?.sessions.push(sessionRecord(event, at));
+  task.attempts.at(-1)?.sessions.push(sessionRecord(state, event, at));
   task.watchesChecklist = true;
   showStatus(state, task, 'running');
 }
 
-function sessionRecord(event: EventOf<'session.started'>, at: number): SessionRecord {
-  const { role, agent, model, files, timeoutMinutes, tree, outsideFiles } = event;
-  return { role, agent, model, files, timeoutMinutes, tree, outsideFiles, startedAt: at, end: null, seen: null };
+function sessionRecord(state: RunState, event: EventOf<'session.started'>, at: number): SessionRecord {
+  const { role, agent, model, files, timeoutMinutes, tree, outsideFiles, listing } = event;
+  const before = { tree, outsideFiles, launch: state.launch?.id ?? null };
+  return { ...before, role, agent, model, files, timeoutMinutes, listing, startedAt: at, end: null, seen: null };
+}
+
+function noteCheckRun(state: RunState, task: TaskRecord | null, event: EventOf<'checks.seen'>): void {
+  const { tree, rewritten, offending } = event;
+  for (const path of rewritten) state.rewrittenByChecks.add(path);
+  if (task) {
+    const before = task.unseenChecks?.tree ?? tree;
+    task.checkRuns.push({ before, after: tree, rewritten, sessions: sessionsOf(task).length });
+  } else {
+    for (const path of offending) state.protectedChangedAtBaseline.add(path);
+  }
 }
 
 function endSession(state: RunState, task: TaskRecord | null, event: EventOf<'session.ended'>): void {

@@ -1,4 +1,5 @@
 import type { EventOf, RunEvent, TaskStatus } from './events.ts';
+import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { lastSession, taskOf, unfinishedTasks } from './queries.ts';
 import { idleActivity, type RunState, type TaskRecord } from './state.ts';
@@ -33,7 +34,8 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       break;
     case 'work.seen': {
       const session = lastSession(task);
-      if (session) session.seen = { tree: event.tree, except: event.except, offending: event.offending };
+      const { tree, except, formerlyIgnored, offending } = event;
+      if (session) session.seen = { tree, except, formerlyIgnored, offending };
       break;
     }
     case 'attempt.inspected':
@@ -45,7 +47,12 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     case 'attempt.checked':
       if (!attempt) break;
       attempt.evidence = event.evidence;
-      attempt.checked = { baseline: event.baseline, needsReview: event.needsReview, sessions: attempt.sessions.length };
+      attempt.checked = {
+        tree: event.tree,
+        baseline: event.baseline,
+        needsReview: event.needsReview,
+        sessions: attempt.sessions.length,
+      };
       break;
     case 'attempt.failed':
       reopen(state, task);
@@ -71,6 +78,11 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       attempt.inspected = null;
       attempt.checked = null;
       attempt.endedAt = null;
+      if (event.changed) attempt.rejudgedFor.push(event.changed);
+      break;
+    case 'task.stamped':
+      attempt?.stamps.push(...event.paths);
+      if (task.state === 'verified') task.flags = [...task.flags, stampFlag(event.paths)];
       break;
     case 'task.completed':
       completeTask(state, task, event.commit);
@@ -114,6 +126,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     baseline: event.baseline,
     emptyFoldersBefore: event.folders,
     attempts: replaced?.attempts ?? [],
+    checkRuns: replaced?.checkRuns ?? [],
     attemptsBeforeRetry: replaced?.attempts.length ?? 0,
     watchesChecklist: false,
     otherTasksTrees: replaced?.otherTasksTrees ?? [],

@@ -51,7 +51,10 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       state.checklistQuestion = null;
       break;
     case 'checks.left':
-      for (const path of event.paths) state.checkFiles.add(path);
+      for (const path of event.paths) state.checkOutput.add(path);
+      break;
+    case 'branch.chosen':
+      state.commitsOn = { branch: event.branch };
       break;
     case 'baseline.taken':
       state.baseline = event.baseline;
@@ -75,6 +78,8 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       break;
     case 'session.started':
     case 'session.ended':
+    case 'checks.began':
+    case 'checks.seen':
     case 'check.started':
     case 'check.ended':
     case 'wait.started':
@@ -130,11 +135,12 @@ function endLaunch(state: RunState, { outcome, exitCode, halt, task }: EventOf<'
   }
 }
 
-/** A pause and a running check do not outlive their launch. A wait does. */
+/** A pause, a running check and the count of verdicts made again do not outlive their launch. A wait does. */
 function forgetProgress(state: RunState): void {
   state.pauseRequested = false;
   state.pausedAt = null;
   for (const activity of allActivities(state)) activity.check = null;
+  for (const attempt of activeTasks(state).flatMap(({ attempts }) => attempts)) attempt.rejudgedFor = [];
 }
 
 function applySplice(state: RunState, { start, remove, insert, shift }: EventOf<'checklist.read'>): void {

@@ -21,6 +21,7 @@ export const HALT_KINDS = [
   'ManualTask',
   'ChecklistChanged',
   'CommitFailed',
+  'FilesKeepChanging',
   'BudgetExceeded',
   'StateDamaged',
   'OperatorHalt',

@@ -22,14 +22,15 @@ export interface RunFiles {
   readSealed(name: string): Record<string, unknown>;
   /** Masks a folder's files again, after new secrets have become known. */
   maskAgain(folder: string): void;
-  /** What the watchdog noted when the previous launch was killed. */
-  crashNote(): CrashNote | null;
+  /** What the watchdog noted when this launch was killed. */
+  crashNote(launch: string | null): CrashNote | null;
 }
 
 export interface CrashNote {
-  at: number;
   /** The text of the checklist at that moment. */
   checklist: string | null;
+  /** By path: each workspace once the launch's processes were dead. The first release noted none. */
+  workspaces?: Record<string, { tree: string; outsideFiles: Record<string, string> }>;
 }
 
 /** The engine's only source of time and chance. The machines' timers run on it too. */

@@ -1,7 +1,7 @@
 // What the events of a run fold to. None of this is stored, so it can change freely.
 
 import type { Command } from './commands.ts';
-import type { BaselineSummary, LimitCause, ListedTask, SessionEnd, Worktree } from './events.ts';
+import type { BaselineSummary, FormerlyIgnored, LimitCause, ListedTask, SessionEnd, Worktree } from './events.ts';
 import type { Evidence, Failure, Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
 
@@ -30,8 +30,14 @@ export interface RunState {
   /** What the checks last said of the head. */
   baseline: BaselineSummary | null;
   baselinesTaken: number;
-  /** Files, and folders with a final slash, that the checks write. */
-  checkFiles: Set<string>;
+  /** Files that the checks made for themselves. The first release also named folders, with a final slash. */
+  checkOutput: Set<string>;
+  /** Other files that have changed while checks ran, as by a formatter or a stamp. */
+  rewrittenByChecks: Set<string>;
+  /** Protected files that the checks change with no task to blame. */
+  protectedChangedAtBaseline: Set<string>;
+  /** Where commits go. Null until a launch that commits has chosen. */
+  commitsOn: { branch: string | null } | null;
   pauseRequested: boolean;
   pausedAt: number | null;
   /** By `agent:model`: when a model that met a limit may be tried again. */
@@ -84,6 +90,8 @@ export interface Activity {
   wait: Wait | null;
   /** The check that started last, until the next session or task. */
   check: CheckProgress | null;
+  /** How the workspace stood when checks began, until what they changed has been looked at. */
+  unseenChecks: Before | null;
   /** Limits met since the last session that met none. */
   limitsInARow: number;
   /** Waits for those limits. */
@@ -92,6 +100,23 @@ export interface Activity {
   limitedAt: number | null;
   /** What the last session was told, if it met a limit. */
   limit: { cause: LimitCause; message: string } | null;
+}
+
+/** A workspace just before a session or the checks began in it. */
+export interface Before {
+  tree: string;
+  outsideFiles: Record<string, string>;
+  /** The id of the launch that began them. */
+  launch: string | null;
+}
+
+/** One run of the checks, or of a commit's hooks, on a task's work. */
+export interface CheckRunRecord {
+  before: string;
+  after: string;
+  rewritten: string[];
+  /** How many sessions the task had had by then. */
+  sessions: number;
 }
 
 export interface Wait {
@@ -126,6 +151,7 @@ export interface TaskRecord extends Activity {
   baseline: BaselineSummary;
   emptyFoldersBefore: string[] | null;
   attempts: AttemptRecord[];
+  checkRuns: CheckRunRecord[];
   /** How many of `attempts` came before the last `--retry-failed`. */
   attemptsBeforeRetry: number;
   /** From the start of a session to its verdict, an edit of the checklist may be the agent's. */
@@ -154,30 +180,33 @@ export interface AttemptRecord {
   evidence: Evidence | null;
   inspected: { unchanged: boolean } | null;
   /** `sessions` is how many there had been by then: only a later one is a review of this work. */
-  checked: { baseline: BaselineSummary; needsReview: boolean; sessions: number } | null;
+  checked: { tree: string; baseline: BaselineSummary; needsReview: boolean; sessions: number } | null;
+  /** For each time in this launch that it had to be judged again: the files that had changed. */
+  rejudgedFor: string[][];
+  /** Files that change whenever they are judged. */
+  stamps: string[];
   failure: Failure | null;
   retryAt: number | null;
 }
 
-export interface SessionRecord {
+export interface SessionRecord extends Before {
   role: string;
   agent: string;
   model: string | null;
   /** The start of the names of its prompt and output files. */
   files: string;
   timeoutMinutes: number;
-  /** The workspace before it began. */
-  tree: string;
-  outsideFiles: Record<string, string>;
+  listing: string | null;
   startedAt: number;
   end: SessionEnd | null;
   /** What it left behind, once its processes were dead. */
-  seen: { tree: string; except: string[]; offending: string[] } | null;
+  seen: { tree: string; except: string[]; formerlyIgnored: FormerlyIgnored[]; offending: string[] } | null;
 }
 
 export const idleActivity = (): Activity => ({
   wait: null,
   check: null,
+  unseenChecks: null,
   limitsInARow: 0,
   pausesInARow: 0,
   limitedAt: null,
@@ -199,7 +228,10 @@ export const emptyState = (): RunState => ({
   own: { ...idleActivity(), sessions: [] },
   baseline: null,
   baselinesTaken: 0,
-  checkFiles: new Set(),
+  checkOutput: new Set(),
+  rewrittenByChecks: new Set(),
+  protectedChangedAtBaseline: new Set(),
+  commitsOn: null,
   pauseRequested: false,
   pausedAt: null,
   quotaResetAt: new Map(),

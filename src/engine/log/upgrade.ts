@@ -42,8 +42,13 @@ function newFields(old: Format1Event, { lastTask, checkedTask }: UpgradeMemory):
     case 'task.opened':
       return { lane: 0, baseline: upgradeBaseline(old.baseline) };
     case 'baseline.taken':
-    case 'attempt.checked':
       return { baseline: upgradeBaseline(old.baseline) };
+    case 'attempt.checked':
+      return { tree: old.baseline.tree, baseline: upgradeBaseline(old.baseline) };
+    case 'session.started':
+      return { listing: null };
+    case 'work.seen':
+      return { formerlyIgnored: [] };
     case 'check.started':
     case 'check.ended':
     case 'checks.left':

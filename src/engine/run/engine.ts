@@ -39,8 +39,9 @@ export class Engine extends EventEmitter<EngineEvents> {
     super();
     const log = new RunLog(state, ports.journal, ports.clock, (event) => this.announce(event));
     this.services = runServices(ports, settings, options, log);
+    const killedLaunch = wasKilled(state) ? (state.launch?.id ?? null) : null;
     this.actor = createActor(runMachine, {
-      input: { services: this.services, wasCrash: wasKilled(state), reportFault: this.reportFault },
+      input: { services: this.services, killedLaunch, reportFault: this.reportFault },
       clock: ports.clock,
       inspect: (inspection) => {
         if (inspection.type !== '@xstate.snapshot' || !isMachineSnapshot(inspection.snapshot)) return;

@@ -22,8 +22,8 @@ export type RunMessage =
 
 interface RunInput {
   services: RunServices;
-  /** The previous launch was killed. */
-  wasCrash: boolean;
+  /** The id of the previous launch, if it was killed. */
+  killedLaunch: string | null;
   /** Told of a fault that does not decide how the run ends. */
   reportFault(error: unknown): void;
 }
@@ -46,7 +46,7 @@ export const runMachine = setup({
   actors: {
     integrator: integratorMachine,
     worker: workerMachine,
-    recover: step(({ services, wasCrash }: RunContext) => recover(services, wasCrash)),
+    recover: step(({ services, killedLaunch }: RunContext) => recover(services, killedLaunch)),
     prepare: step(({ services }: RunContext, signal) => prepare(services, signal)),
     planNext: step((context: RunContext) => planNext(context.services, context)),
     logPause: step(({ services }: RunContext) => services.log.record({ type: 'run.paused' })),

@@ -41,6 +41,12 @@ export interface RunServices extends IntegratorServices {
 export function runServices(ports: Ports, settings: Settings, options: LaunchOptions, log: RunLog): RunServices {
   const { clock, files, agents, syntax, secrets, head, lanes, repository } = ports;
   const { resumeCommand, allow, allowDirty } = options;
+  for (const { snapshots } of new Set([head, ...lanes])) {
+    snapshots.onPassedOver(({ path, reason }) => {
+      const remedy = 'To hear no more of it, list it in .gitignore or workspace.excludePatterns.';
+      log.notice('warning', `Passed over ${path}, because ${reason}. ${remedy}`);
+    });
+  }
   return {
     log,
     clock,
@@ -51,6 +57,7 @@ export function runServices(ports: Ports, settings: Settings, options: LaunchOpt
     head,
     lanes,
     repository,
+    branch: repository,
     settings,
     options,
     resumeCommand,

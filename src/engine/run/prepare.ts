@@ -1,10 +1,11 @@
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { findItem } from '../checklist/select.ts';
 import { UserError } from '../errors.ts';
-import { allRecords } from '../log/queries.ts';
+import { allRecords, sessionsOf } from '../log/queries.ts';
 import { noteSpentQuota } from '../session/limits.ts';
 import type { Target } from '../session/ports.ts';
 import { allTargets } from '../session/targets.ts';
+import { chooseBranch } from '../task/branch.ts';
 import { touchedPaths } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
@@ -26,6 +27,7 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   if (!next || isBlocked || next.options.manual) return { scope };
 
   services.checklist.file.assertWritable();
+  await chooseBranch(services);
   await assertCommittable(services);
   const targets: Target[] = [];
   for (const target of allTargets(left, settings)) targets.push(await agents.resolve(target, signal));
@@ -38,10 +40,13 @@ async function assertCommittable({ log: { state }, repository, head, allowDirty 
   if (!repository) return;
   await repository.assertCanCommit();
   if (allowDirty || state.started?.worktree) return;
-  let dirty = (await repository.dirtyPaths()).filter((path) => !isAmong(path, state.checkFiles));
+  let dirty = (await repository.dirtyPaths()).filter((path) => !isAmong(path, state.checkOutput));
+  const leftByChecks = new Set(await head.checks.leftBehind(dirty));
+  dirty = dirty.filter((path) => !leftByChecks.has(path));
   for (const task of allRecords(state).reverse()) {
     if (dirty.length === 0) break;
     const touched = await touchedPaths(head.snapshots, task);
+    for (const { seen } of sessionsOf(task)) for (const { path } of seen?.formerlyIgnored ?? []) touched.add(path);
     dirty = dirty.filter((path) => !touched.has(path));
   }
   // An install that the runner ran may have written the lock file.

@@ -1,34 +1,27 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
+import { collectChecks } from '../integrate/collect-checks.ts';
 import { trailerOf } from '../integrate/complete.ts';
 import { acceptUnverified } from '../integrate/record-verdict.ts';
 import { HaltError } from '../log/halt.ts';
 import { activeTasks, isFinished, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
-import { collectWork, hasUnseenSession } from '../task/collect.ts';
+import { type CollectServices, collectWork, hasUnseenSession } from '../task/collect.ts';
 import { markFailed } from '../task/failures.ts';
-import { treeUnchangedSince } from '../task/task-changes.ts';
+import { sourceChangedSince } from '../task/task-changes.ts';
 import { type RunServices, workspaceOf } from './options.ts';
 
-/** Rolls forward whatever the last launch left half done. `wasCrash` says that it was killed. */
-export async function recover(services: RunServices, wasCrash: boolean): Promise<'recovered' | 'settingsRestored'> {
+/** Rolls forward whatever the last launch left half done. `killedLaunch` is its id, if it was killed. */
+export async function recover(
+  services: RunServices,
+  killedLaunch: string | null,
+): Promise<'recovered' | 'settingsRestored'> {
   const { log, files, options } = services;
-  const note = wasCrash ? files.crashNote() : null;
-
-  const restored: string[] = [];
-  for (const task of unfinishedTasks(log.state).filter(hasUnseenSession)) {
-    const collected = await collectWork(
-      services,
-      workspaceOf(services, task),
-      task,
-      wasCrash ? { at: note?.at } : null,
-    );
-    restored.push(...collected.restored);
-  }
-  reviewEdits(services, note?.checklist ?? null);
+  const restored = await collectUnseen(services);
+  reviewEdits(services, files.crashNote(killedLaunch)?.checklist ?? null);
   if (options.settingsFile !== null && restored.includes(options.settingsFile)) return 'settingsRestored';
 
   for (const task of activeTasks(log.state)) {
-    if (wasCrash) finishMarkingFailed(services, task);
+    if (killedLaunch !== null) finishMarkingFailed(services, task);
     if (task.state === 'verified' && (await needsVerifyingAgain(services, task))) {
       services.checklist.untick(task.key);
       log.record({ type: 'task.unverified', task: task.key });
@@ -36,6 +29,21 @@ export async function recover(services: RunServices, wasCrash: boolean): Promise
   }
   if (options.accept !== null) await acceptTask(services, options.accept);
   return 'recovered';
+}
+
+/** Looks at what sessions and checks that were cut short have changed. Returns the files that it has put back. */
+export async function collectUnseen(
+  services: CollectServices & Pick<RunServices, 'head' | 'lanes'>,
+): Promise<string[]> {
+  const restored: string[] = [];
+  const note = (collected: { restored: string[] } | null): number => restored.push(...(collected?.restored ?? []));
+  note(await collectChecks(services, services.head, null));
+  for (const task of unfinishedTasks(services.log.state)) {
+    const workspace = workspaceOf(services, task);
+    if (hasUnseenSession(task)) note(await collectWork(services, workspace, task));
+    note(await collectChecks(services, workspace, task));
+  }
+  return restored;
 }
 
 /** The runner died between logging a task's failure and writing its `[!]`. */
@@ -50,7 +58,8 @@ async function needsVerifyingAgain(services: RunServices, task: TaskRecord): Pro
   const wasAccepted = task.flags.some(({ kind }) => kind === 'operatorAccepted');
   if (wasAccepted || !task.verifiedTree || (await repository?.has(trailerOf(log.state, task)))) return false;
   const { snapshots } = workspaceOf(services, task);
-  return !(await treeUnchangedSince(snapshots, log.state, task.verifiedTree, await snapshots.take()));
+  const changed = await sourceChangedSince(snapshots, log.state, task.verifiedTree, await snapshots.take());
+  return changed.some((path) => !task.attempts.at(-1)?.stamps.includes(path));
 }
 
 /** The halt screen holds no lock, so the task may have been rolled back or closed by hand since it was shown. */

@@ -3,64 +3,74 @@ import { readAndLogChecklist } from '../checklist/listing.ts';
 import type { MarkChange } from '../checklist/marks.ts';
 import { ancestorsOf, type Checklist } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
-import { activeTasks, isFinished, unfinishedTasks, wasKilled } from '../log/queries.ts';
+import { activeTasks, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
-import { type CollectServices, collectWork, hasUnseenSession } from '../task/collect.ts';
-import type { Workspace } from '../task/ports.ts';
-import { changesBySession, touchedPaths } from '../task/task-changes.ts';
-import { pathsOf } from '../verify/changes.ts';
+import type { CollectServices } from '../task/collect.ts';
+import type { Snapshots, Undone } from '../task/ports.ts';
+import { stepsOfTask, touchedPaths } from '../task/task-changes.ts';
+import { type Change, pathsOf } from '../verify/changes.ts';
 import { type RunServices, workspaceOf } from './options.ts';
+import { collectUnseen } from './recover.ts';
 
 export interface Rollback {
   task: TaskRecord;
   paths: string[];
-  /** Returns where the patch is saved, and the files left alone because the user's edits to them conflict. */
-  apply(): Promise<{ patch: string; conflicts: string[] }>;
+  apply(): Promise<RolledBack>;
 }
 
-type RollbackServices = CollectServices & Pick<RunServices, 'lanes' | 'clock'>;
+export interface RolledBack extends Undone {
+  /** Where the task's changes are saved. */
+  patch: string;
+  /** Not in the patch, but among the saved copies. */
+  tooLarge: string[];
+  /** Files that git ignored and that a session wrote to. No snapshot has what they held, so they stay as they are. */
+  unrestorable: string[];
+}
+
+type RollbackServices = CollectServices & Pick<RunServices, 'head' | 'lanes' | 'clock'>;
 
 /** Works out what the unfinished task's sessions changed. Nothing of that is undone until `apply` is called. */
 export async function planRollback(services: RollbackServices): Promise<Rollback> {
-  const { log, files } = services;
+  const { log } = services;
   const task = activeTasks(log.state)[0] ?? unfinishedTasks(log.state).at(-1);
   if (!task) {
     const runId = log.state.started?.runId;
     throw new UserError(`Run ${runId} has no unfinished or failed task, so there is nothing to roll back.`);
   }
-  const workspace = workspaceOf(services, task);
-  if (hasUnseenSession(task)) {
-    await collectWork(services, workspace, task, wasKilled(log.state) ? { at: files.crashNote()?.at } : null);
-  }
-  const touched = await touchedPaths(workspace.snapshots, task);
-  return { task, paths: [...touched].sort(), apply: () => rollBack(services, workspace, task, touched) };
+  await collectUnseen(services);
+  const { snapshots } = workspaceOf(services, task);
+  const touched = await touchedPaths(snapshots, task);
+  return { task, paths: [...touched].sort(), apply: () => rollBack(services, snapshots, task, touched) };
 }
 
 async function rollBack(
   services: RollbackServices,
-  { snapshots }: Workspace,
+  snapshots: Snapshots,
   task: TaskRecord,
   touched: Set<string>,
-): ReturnType<Rollback['apply']> {
+): Promise<RolledBack> {
   const { log, files, checklist, clock } = services;
   checklist.file.assertWritable();
   reviewEdits(services);
   readAndLogChecklist(services);
-  const tree = await snapshots.take();
-  const changes = await snapshots.changes(task.baseline.tree, tree);
-  const patch = `${task.folder}/rollback-${clock.now()}.patch`;
-  const own = changes.filter((change) => pathsOf([change]).some((path) => touched.has(path)));
-  await snapshots.savePatch(task.baseline.tree, tree, own, files.locate(patch));
+  const formerlyIgnored = sessionsOf(task).flatMap(({ seen }) => seen?.formerlyIgnored ?? []);
+  const unrestorable = new Set(formerlyIgnored.filter(({ changed }) => changed).map(({ path }) => path));
+  const isToUndo = (change: Change): boolean =>
+    pathsOf([change]).some((path) => touched.has(path)) && !unrestorable.has(change.path);
 
-  // Newest first, so that edits made between the sessions stay.
-  const conflicts = new Set<string>();
-  for (const ofSession of (await changesBySession(snapshots, task)).reverse()) {
-    const left = await snapshots.undo(ofSession.filter(({ path }) => !conflicts.has(path)));
-    for (const path of left) conflicts.add(path);
-  }
+  const patch = `${task.folder}/rollback-${clock.now()}.patch`;
+  const changes = await snapshots.changes(task.baseline.tree, await snapshots.take());
+  const tooLarge = await snapshots.savePatch(changes.filter(isToUndo), files.locate(patch));
+  // Step by step, so that edits made between the steps stay.
+  const rounds = (await stepsOfTask(snapshots, task)).map(({ by, session, changes }) => ({
+    changes: changes.filter(isToUndo),
+    listing: session.listing,
+    moved: by === 'session' ? session.seen?.formerlyIgnored.filter(({ path, from }) => path !== from) : [],
+  }));
+  const undone = await snapshots.undo(rounds.reverse(), 'rollback');
   checklist.mark((current) => reopenMarks(current, task));
   log.record({ type: 'task.rolledBack', task: task.key, patch });
-  return { patch: files.locate(patch), conflicts: [...conflicts] };
+  return { ...undone, patch: files.locate(patch), tooLarge, unrestorable: [...unrestorable] };
 }
 
 function reopenMarks({ byKey }: Checklist, task: TaskRecord): MarkChange[] {

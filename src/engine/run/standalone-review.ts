@@ -46,7 +46,7 @@ export async function reviewChanges(review: StandaloneReview): Promise<{ approve
     mayUseGit: false,
     readAnswer: readReviewAnswer,
     mayStart: () => true,
-    prepare: async () => ({ prompt, files: 'review', attempt: 1, tree, outsideFiles: {} }),
+    prepare: async () => ({ prompt, files: 'review', attempt: 1, tree, outsideFiles: {}, listing: null }),
     keepReply(text) {
       reply = secrets.mask(text);
     },

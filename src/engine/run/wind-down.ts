@@ -1,4 +1,5 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
+import { collectChecks } from '../integrate/collect-checks.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
 import { activeTasks, currentAttempt } from '../log/queries.ts';
@@ -20,7 +21,7 @@ export type Ending =
   | { outcome: 'skipped'; task: string };
 
 /**
- * Ends every step, and leaves nothing of an interrupted session unaccounted for, so that later edits are known to be
+ * Ends every step, and leaves nothing of an interrupted session or check unaccounted for, so that later edits are known to be
  * the user's. Returns how the launch ends. It never rejects.
  */
 export async function windDown(
@@ -29,6 +30,7 @@ export async function windDown(
   reportFault: (error: unknown) => void,
 ): Promise<Ending> {
   await services.steps.stopAll();
+  await collectChecks(services, services.head, null).catch(reportFault);
   for (const task of activeTasks(services.log.state)) await accountFor(services, task).catch(reportFault);
   try {
     reviewEdits(services);
@@ -42,7 +44,8 @@ export async function windDown(
 
 async function accountFor(services: RunServices, task: TaskRecord): Promise<void> {
   const workspace = workspaceOf(services, task);
-  const collected = hasUnseenSession(task) ? await collectWork(services, workspace, task, null) : null;
+  const collected = hasUnseenSession(task) ? await collectWork(services, workspace, task) : null;
+  await collectChecks(services, workspace, task);
   const attempt = currentAttempt(task);
   if (task.state !== 'open' || !attempt || attempt.evidence) return;
   // For `agy-runner diff`.

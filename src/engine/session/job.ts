@@ -36,6 +36,7 @@ export interface SessionSetup {
   attempt: number;
   tree: string;
   outsideFiles: Record<string, string>;
+  listing: string | null;
 }
 
 /** What every session needs, whoever it belongs to. */

@@ -35,6 +35,7 @@ export async function runAgent(
     timeoutMinutes,
     tree: prepared.tree,
     outsideFiles: prepared.outsideFiles,
+    listing: prepared.listing,
   });
 
   const request: SessionRequest = {

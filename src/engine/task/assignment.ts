@@ -8,7 +8,7 @@ import type { SessionServices } from '../session/job.ts';
 import type { Policy } from '../verify/judgement.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';
 import type { Protection } from '../verify/protected.ts';
-import type { Workspace } from './ports.ts';
+import type { Branch, Workspace } from './ports.ts';
 
 /** What one worker is given. If any of it changes in the checklist, the worker ends and a new one is started. */
 export interface Assignment {
@@ -27,6 +27,8 @@ export interface TaskServices extends SessionServices {
   protection: Protection;
   /** The permissions that `--allow` gives to every task. */
   allow: Permission[];
+  /** Null unless tasks are committed. */
+  branch: Branch | null;
 }
 
 /**

@@ -1,22 +1,22 @@
-import { allows, permissionsFor } from '../checklist/permissions.ts';
 import { lastSession } from '../log/queries.ts';
-import type { TaskRecord } from '../log/state.ts';
+import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
-import { holdsCredentials, isPrivate, type Protection } from '../verify/protected.ts';
 import type { TaskServices } from './assignment.ts';
+import { followBranch } from './branch.ts';
 import type { Snapshots, Workspace } from './ports.ts';
-import { changesBySession, withoutCheckFiles } from './task-changes.ts';
+import {
+  isAllowed,
+  lookAfter,
+  offendingPaths,
+  type ProtectServices,
+  protectedAmong,
+  protectionMode,
+  putBack,
+} from './protect.ts';
+import { changesBySession, withoutCheckOutput } from './task-changes.ts';
 
-/** File times come from a coarser clock than the log's. */
-const CLOCK_SLACK_MS = 20;
-
-export type CollectServices = Pick<TaskServices, 'log' | 'files' | 'checklist' | 'settings' | 'protection' | 'allow'>;
-
-/** The previous launch was killed. `at` is unknown if its watchdog died too. */
-export interface Crash {
-  at: number | undefined;
-}
+export type CollectServices = ProtectServices & Pick<TaskServices, 'branch'>;
 
 export const hasUnseenSession = (task: TaskRecord): boolean => lastSession(task)?.seen === null;
 
@@ -26,71 +26,53 @@ export const hasUnseenSession = (task: TaskRecord): boolean => lastSession(task)
  */
 export async function collectWork(
   services: CollectServices,
-  { snapshots, outsideFiles }: Workspace,
+  workspace: Workspace,
   task: TaskRecord,
-  crash: Crash | null,
 ): Promise<{ tree: string; restored: string[] }> {
-  const { log, files } = services;
+  const { log } = services;
+  const { snapshots, outsideFiles } = workspace;
   const session = lastSession(task);
   if (!session) throw new Error('there is no session to collect');
-  const diedAt = crash?.at;
-  let tree = await snapshots.take();
-  const all = await snapshots.changes(session.tree, tree);
-  const late = diedAt === undefined ? [] : pathsOf(all).filter((path) => snapshots.touchedAt(path) > diedAt);
-  // A file that was there all along looks new once the agent has taken away the rule that ignored it.
-  const rulesChanged = all.some(({ path }) => path.endsWith('.gitignore'));
-  const newlyUnignored = all.filter(
-    ({ kind, path }) =>
-      rulesChanged && kind === 'added' && snapshots.touchedAt(path) < session.startedAt - CLOCK_SLACK_MS,
-  );
-  const except = [...late, ...pathsOf(newlyUnignored)];
-  const excepted = new Set(except);
-  const changes = all.filter(({ path }) => !excepted.has(path));
+  const after = await lookAfter(services, workspace, session);
+  const all = await snapshots.changes(session.tree, after.tree);
+  const added = pathsOf(all.filter(({ kind }) => kind === 'added'));
+  const formerlyIgnored = session.listing === null ? [] : snapshots.formerlyIgnored(session.listing, added);
+  const uncovered = formerlyIgnored.filter(({ changed }) => !changed).map(({ path }) => path);
+  // No snapshot has what these files held before, so they cannot be put back.
+  const wereThere = new Set(formerlyIgnored.map(({ path }) => path));
+  const changes = all.filter(({ path }) => !wereThere.has(path));
 
-  const isReadOnly = session.role !== 'implement';
-  const mode = isReadOnly ? 'block' : protectionMode(services, task);
-  const offences = isReadOnly
-    ? withoutCheckFiles(changes, log.state)
-    : await protectedAmong(snapshots, services.protection, task, changes);
-  const outside = outsideFiles.changedSince(session.outsideFiles, diedAt);
-  const offending = mode === 'off' ? [] : [...pathsOf(offences), ...outside];
+  const mode = session.role === 'implement' ? protectionMode(services, task) : 'block';
+  const offences = {
+    inTree: await offencesOf(services, snapshots, task, session, changes),
+    outside: outsideFiles.changed(session.outsideFiles, after.outsideFiles),
+  };
+  const offending = mode === 'off' ? [] : offendingPaths(offences);
   const restored = mode === 'block' ? offending : [];
-
-  if (restored.length > 0) {
-    const kept = crash && diedAt === undefined ? offences : offences.filter(({ path }) => !isPrivate(path));
-    const saved = files.locate(`${session.files}.undone.diff`);
-    if (kept.length > 0) await snapshots.savePatch(session.tree, tree, kept, saved);
-    await snapshots.undo(offences);
-    outsideFiles.restore(session.outsideFiles, outside);
-    tree = await snapshots.take();
-    const where = kept.length > 0 ? ` The change is saved at ${saved}.` : '';
-    log.notice('warning', `Put back ${listSome(restored)}, which the ${session.role} session may not change.${where}`);
+  const span = { before: session, after, listing: session.listing, culprit: `the ${session.role} session` };
+  const left = restored.length > 0 ? await putBack(services, workspace, span, offences) : after.tree;
+  if (uncovered.length > 0) {
+    log.notice('warning', `Git no longer ignores ${listSome(uncovered)}, which is yours and no part of the task.`);
   }
-  log.record({ type: 'work.seen', task: task.key, tree, except, offending });
-  return { tree, restored };
+  if (session.role === 'implement' && isAllowed(services, task, 'git')) await followBranch(services);
+
+  // The watchdog's tree still has what was put back.
+  const seen = after.isPast
+    ? { tree: after.tree, except: [...uncovered, ...restored] }
+    : { tree: left, except: uncovered };
+  log.record({ type: 'work.seen', task: task.key, ...seen, formerlyIgnored, offending });
+  return { tree: left, restored };
 }
 
-/** Permissions are read from the checklist as it was before the session, which the agent could not edit. */
-function protectionMode(
-  { checklist, allow, settings }: CollectServices,
-  { key }: TaskRecord,
-): 'block' | 'flag' | 'off' {
-  const item = checklist.accepted()?.byKey.get(key);
-  const isAllowed = item !== undefined && allows(permissionsFor(item, allow, false), 'forbiddenPath');
-  return isAllowed ? 'off' : settings.gates.forbiddenPath;
-}
-
-async function protectedAmong(
+async function offencesOf(
+  { log, protection }: CollectServices,
   snapshots: Snapshots,
-  protection: Protection,
   task: TaskRecord,
+  { role }: SessionRecord,
   changes: Change[],
 ): Promise<Change[]> {
-  const earlier = (await changesBySession(snapshots, task)).flat();
+  if (role !== 'implement') return withoutCheckOutput(changes, log.state);
+  const earlier = (await changesBySession(snapshots, task)).flatMap((step) => step.changes);
   const created = new Set(pathsOf(earlier.filter(({ kind }) => kind === 'added')));
-  return changes.filter((change) => {
-    const oldPath = change.from ?? change.path;
-    const changesCredentials = change.before !== null && holdsCredentials(oldPath) && !created.has(oldPath);
-    return changesCredentials || pathsOf([change]).some(protection.isForbidden);
-  });
+  return protectedAmong(changes, protection, (path) => created.has(path) || log.state.checkOutput.has(path));
 }

@@ -5,39 +5,26 @@ import { taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Change, Texts } from '../verify/changes.ts';
 import { findAddedSecrets, type SecretFindings } from '../verify/gates/secrets.ts';
-import { inspect, type Work } from '../verify/inspect.ts';
+import { isAmong } from '../verify/globs.ts';
+import { type Inspection, inspect, type Work } from '../verify/inspect.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { judgeReadOnlySession } from '../verify/review.ts';
 import type { Assignment, TaskServices } from './assignment.ts';
 import { type FailServices, failAttempt } from './failures.ts';
 import type { Snapshots } from './ports.ts';
 import { attemptUnderWay } from './progress.ts';
-import { changesOfTask, touchedPaths } from './task-changes.ts';
+import { changesOfTask, touchedPaths, uncoveredFiles } from './task-changes.ts';
 
-/** Gathers what the attempt has left, has it judged, and logs the verdict. Returns the tree that was judged. */
+/** Has the attempt's work judged, and logs the verdict. Returns the tree that was judged. */
 export async function inspectWork(
   services: TaskServices,
-  { item, policy, workspace }: Assignment,
+  assignment: Assignment,
   knownTree: string | null,
 ): Promise<{ hasPassed: boolean; tree: string }> {
-  const { log, checklist, syntax } = services;
-  const { snapshots } = workspace;
-  const task = taskOf(log.state, item.key);
-  const sessions = attemptUnderWay(task).sessions.filter(({ role }) => role === 'implement');
-  const end = sessions.at(-1)?.end;
-  if (!end) throw new Error('there is no finished session to inspect');
-  const tree = knownTree ?? (await snapshots.take());
-  const { changes, texts, secrets } = await savePatch(services, snapshots, task, tree);
-  const work: Work = {
-    end,
-    changes,
-    secrets,
-    touched: await touchedPaths(snapshots, task),
-    newFolders: await newEmptyFolders(snapshots, task),
-    protectedChanges: sessions.flatMap(({ seen }) => seen?.offending ?? []),
-  };
-
-  const { evidence, failure, unchanged } = await inspect(work, policy, { texts, syntax });
+  const { log, checklist } = services;
+  const task = taskOf(log.state, assignment.item.key);
+  const tree = knownTree ?? (await assignment.workspace.snapshots.take());
+  const { evidence, failure, unchanged } = await inspectTree(services, assignment, tree, []);
   if (failure) {
     failAttempt(services, task, failure, evidence);
     return { hasPassed: false, tree };
@@ -46,6 +33,34 @@ export async function inspectWork(
   if (!isChecklistWatched(log.state)) checklist.accept();
   log.record({ type: 'attempt.inspected', task: task.key, evidence, unchanged });
   return { hasPassed: true, tree };
+}
+
+/** Gathers what the attempt has left in `tree`, and judges it. `restamped` are files whose change is only a new stamp. */
+export async function inspectTree(
+  services: TaskServices,
+  { item, policy, workspace: { snapshots } }: Assignment,
+  tree: string,
+  restamped: string[],
+): Promise<Inspection> {
+  const { log, syntax } = services;
+  const task = taskOf(log.state, item.key);
+  const sessions = attemptUnderWay(task).sessions.filter(({ role }) => role === 'implement');
+  const end = sessions.at(-1)?.end;
+  if (!end) throw new Error('there is no finished session to inspect');
+  const { changes, texts, secrets } = await savePatch(services, snapshots, task, tree);
+  const touched = await touchedPaths(snapshots, task);
+  const output = changes.map(({ path }) => path).filter((path) => isAmong(path, log.state.checkOutput));
+  const onlyRewritten = task.checkRuns.flatMap(({ rewritten }) => rewritten).filter((path) => !touched.has(path));
+  const work: Work = {
+    end,
+    changes,
+    secrets,
+    touched,
+    notWork: new Set([...output, ...onlyRewritten, ...restamped]),
+    newFolders: await newEmptyFolders(snapshots, task),
+    protectedChanges: sessions.flatMap(({ seen }) => seen?.offending ?? []),
+  };
+  return inspect(work, policy, { texts, syntax });
 }
 
 /** Judges the planning or review session that has just ended, and logs a failure. */
@@ -70,9 +85,10 @@ export async function savePatch(
   const changes = await changesOfTask(services, snapshots, task, tree);
   const texts = snapshots.texts(changes);
   const shown = changes.filter(({ path }) => !isPrivate(path));
+  const scanned = [...changes, ...(await uncoveredFiles(snapshots, task, tree, changes))];
   const knownBefore = services.secrets.known();
   const [secrets, patch] = await Promise.all([
-    findAddedSecrets(changes, snapshots, services.secrets, settings.gates.secretsAllow),
+    findAddedSecrets(scanned, snapshots, services.secrets, settings.gates.secretsAllow),
     snapshots.patch(task.baseline.tree, tree, shown),
   ]);
   if (services.secrets.known() > knownBefore) files.maskAgain(task.folder);

@@ -1,3 +1,4 @@
+import type { FormerlyIgnored } from '../log/events.ts';
 import type { Change, Overrides, Texts } from '../verify/changes.ts';
 import type { Check, CheckResult } from '../verify/checks.ts';
 
@@ -12,29 +13,60 @@ export interface Workspace {
 export interface Snapshots {
   /** The id of the tree that holds the workspace's present content. */
   take(): Promise<string>;
+  /** `listener` hears once of each file that no snapshot can take in. */
+  onPassedOver(listener: (file: PassedOver) => void): void;
+  /** Notes what the last tree cannot hold: the ignored files, and permissions. Returns the listing's id. */
+  takeListing(): Promise<string>;
+  /** Those of `paths` that were ignored files when the listing was taken, under the same name or another. */
+  formerlyIgnored(listing: string, paths: string[]): FormerlyIgnored[];
   changes(from: string, to: string): Promise<Change[]>;
   /** A reader for these changes, which fetches contents in batches. */
   texts(changes: Change[]): Texts;
   /** For a file that `texts` does not give, because it is large or binary. */
   stream(blob: string): AsyncIterable<string>;
-  /** For reading. */
+  /** For reading. `changes` are some or all of those between the two trees. */
   patch(from: string, to: string, changes: Change[]): Promise<string>;
-  /** For `git apply`: byte for byte, binary files included. */
-  savePatch(from: string, to: string, changes: Change[], file: string): Promise<void>;
+  /** For `git apply`: byte for byte, binary files included. Returns the files that were too large for it. */
+  savePatch(changes: Change[], file: string): Promise<string[]>;
   paths(tree: string): Promise<string[]>;
   emptyFolders(): Promise<string[]>;
-  /** When the file was last written or moved; 0 if it is not there. */
-  touchedAt(path: string): number;
-  /** Takes these changes back. Returns the paths that it left alone, because later edits to them conflict. */
-  undo(changes: Change[]): Promise<string[]>;
+  /** Takes changes back, newest round first: all of them or none, and with copies saved of what it replaces. */
+  undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone>;
 }
 
-/** Protected files that no snapshot holds: git hooks, and a settings file outside the workspace. */
+export interface PassedOver {
+  path: string;
+  reason: string;
+}
+
+export interface UndoRound {
+  changes: Change[];
+  /** Has the permissions from before the changes. */
+  listing: string | null;
+  /** Ignored files that were moved with these changes. */
+  moved?: { path: string; from: string }[];
+}
+
+/** Becomes part of the name of the folder of saved copies. */
+export type UndoReason = 'rollback' | 'put-back' | 'integrate';
+
+export interface Undone {
+  /** Left alone, because later edits to them conflict. */
+  conflicts: string[];
+  /** Where the copies are, if anything was overwritten or deleted. */
+  savedAt: string | null;
+}
+
+/** By path from the workspace: something that differs whenever the file does. */
+export type Captured = Record<string, string>;
+
+/** Protected files that no snapshot holds: git hooks, a settings file elsewhere, and what protected links lead to. */
 export interface OutsideFiles {
-  capture(): Record<string, string>;
-  /** The paths that differ from `captured`, less those modified after `until`. */
-  changedSince(captured: Record<string, string>, until?: number): string[];
-  restore(captured: Record<string, string>, paths: string[]): void;
+  /** The files of `earlier` are looked at too, even if they are no longer protected. */
+  capture(earlier?: Captured): Captured;
+  changed(before: Captured, after: Captured): string[];
+  /** Returns where copies of the replaced files are saved. */
+  restore(captured: Captured, paths: string[]): string | null;
 }
 
 export interface Checks {
@@ -42,4 +74,14 @@ export interface Checks {
   /** `root` is a copy of the workspace to run in. Output is added to `outputFile`. */
   run(check: Check, outputFile: string, signal: AbortSignal, root?: string): Promise<CheckResult>;
   inCopy<T>(tree: string, overrides: Overrides, use: (root: string) => Promise<T>): Promise<T>;
+  /** Notes for later runs what the checks left: files that they made, and others as they rewrote them. */
+  remember(made: string[], rewritten: Change[]): void;
+  /** Those of `paths` that are only what the checks of this run or an earlier one left. */
+  leftBehind(paths: string[]): Promise<string[]>;
+}
+
+/** The branch that is checked out in the head's workspace. */
+export interface Branch {
+  /** `name` is a full ref name, or null for a detached HEAD. `operation` is a merge or the like that is under way. */
+  look(): Promise<{ name: string | null; operation: string | null }>;
 }

@@ -7,6 +7,7 @@ import type { SessionJob } from '../session/job.ts';
 import { readReviewAnswer, readTaskAnswer } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
 import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
+import { assertOnChosenBranch } from './branch.ts';
 import { collectWork } from './collect.ts';
 import type { TaskRole } from './progress.ts';
 import { promptFor } from './prompts/prompt-for.ts';
@@ -28,18 +29,24 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
 
     async prepare(knownTree, signal) {
       const { attempt, files: sessionFiles } = nameNextSession(task, role);
+      // Somebody may have used git since the workspace was last looked at.
+      if (knownTree === null) await assertOnChosenBranch(services);
       const tree = knownTree ?? (await workspace.snapshots.take());
-      const prompt = secrets.mask(await promptFor(services, assignment, { role, attempt, tree }));
+      const [listing, text] = await Promise.all([
+        workspace.snapshots.takeListing(),
+        promptFor(services, assignment, { role, attempt, tree }),
+      ]);
+      const prompt = secrets.mask(text);
       signal.throwIfAborted();
       // A session in another lane may have edited the checklist just now, and that must not be accepted unseen.
       const isInQuestion = reviewEdits(services);
       checklist.markTask(item.key, '/');
       if (!isInQuestion) checklist.accept();
-      return { prompt, files: sessionFiles, attempt, tree, outsideFiles: workspace.outsideFiles.capture() };
+      return { prompt, files: sessionFiles, attempt, tree, listing, outsideFiles: workspace.outsideFiles.capture() };
     },
 
     keepReply: role === 'plan' ? (reply) => files.writeMasked(planFile(task), reply) : undefined,
-    collect: async () => (await collectWork(services, workspace, task, null)).tree,
+    collect: async () => (await collectWork(services, workspace, task)).tree,
   };
 }
 

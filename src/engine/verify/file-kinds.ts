@@ -1,5 +1,3 @@
-import { posix } from 'node:path';
-
 import type { Settings } from '../config/schema.ts';
 
 export const LOCK_FILE =
@@ -22,26 +20,3 @@ export const isDocument = (path: string, { documentationExtensions }: Settings['
 
 export const isTestFile = (path: string): boolean => TEST_FILE.test(path) && !/\.md$/i.test(path);
 export const isTestSetUp = (path: string): boolean => TEST_SET_UP.test(path);
-
-const OUTPUT_FOLDER = /^(.*?(?:^|\/)(?:dist|coverage|htmlcov|target|test-results|TestResults|\.nyc_output)\/)/;
-/** These often hold build scripts too, so only the files that the checks wrote there are theirs. */
-const MAYBE_OUTPUT = /^([^/]+\/)?(build|out)\//;
-const REPORT_FILE =
-  /\.(xml|json|txt|info|lcov|out|html|db|sqlite3?|tsbuildinfo|map|csv|tmp)$|(^|\/)[^./]+$|(^|\/)\.\w+$/;
-
-/**
- * Which of the files that a run of the checks changed are the checks' own from now on. A source file that a formatter
- * rewrote is not: it would stop counting as work. A folder stands for all in it, and ends with a slash.
- */
-export function leftByChecks(changes: readonly { path: string; kind: string }[]): string[] {
-  const own = changes
-    .filter(({ path }) => !LOCK_FILE.test(path) && !/^(package|tsconfig)\.json$/.test(posix.basename(path)))
-    .flatMap(({ path, kind }) => {
-      const folder = OUTPUT_FOLDER.exec(path)?.[1];
-      if (folder && !/(^|\/)(src|lib|internal|pkg)\//.test(folder)) return [folder];
-      return kind === 'added' || (kind === 'modified' && (REPORT_FILE.test(path) || MAYBE_OUTPUT.test(path)))
-        ? [path]
-        : [];
-    });
-  return [...new Set(own)];
-}

@@ -20,6 +20,8 @@ export interface Work {
   changes: Change[];
   /** The paths that a session of the task changed. */
   touched: ReadonlySet<string>;
+  /** Those of the changes that the checks would make by themselves. The gates see them, but they are no work. */
+  notWork: ReadonlySet<string>;
   /** Empty folders that were not there before. Trees cannot hold them. */
   newFolders: string[];
   /** Protected files that a session of this attempt changed. */
@@ -77,7 +79,7 @@ async function checkHasChanges(
   readers: Readers,
 ): Promise<Judgement> {
   const { newFolders, touched } = work;
-  const changes = work.changes.filter(countsAsWork(settings));
+  const changes = work.changes.filter(({ path }) => !work.notWork.has(path)).filter(countsAsWork(settings));
   if (changes.length + newFolders.length === 0) {
     return failed('Changes', { kind: 'NoChanges', message: 'no file changed', needs: 'no-change' });
   }

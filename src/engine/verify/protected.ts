@@ -21,7 +21,10 @@ export interface Protection {
 }
 
 /** `settingsFile` is relative to the workspace, or null if there is none. */
-export function protectionFor(gates: Settings['gates'], settingsFile: string | null): Protection {
+export function protectionFor(
+  gates: Pick<Settings['gates'], 'forbiddenPaths'>,
+  settingsFile: string | null,
+): Protection {
   const named = [...SETTINGS_FILES, ...(settingsFile ? [settingsFile] : [])];
   const matches = globMatcher(gates.forbiddenPaths);
   const withParents = (pattern: string): string[] => {

@@ -1,0 +1,49 @@
+// The commit is made by plumbing, which runs no hooks, so that nothing but the verified tree can get into it.
+
+import { accessSync, constants } from 'node:fs';
+import { join } from 'node:path';
+import { GitFailure } from '../plumbing.ts';
+import type { Target } from './target.ts';
+
+export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';
+
+/** An alias that runs its arguments, with their output on stderr. Unlike `git hook run`, every git has aliases. */
+const RUN_ALIAS = 'alias.agy-runner-hook=!exec 1>&2;';
+
+export class HookRefusal extends Error {}
+
+export class Hooks {
+  /** `configured` are the hooks that git's settings name, which only `git hook run` knows how to start. */
+  constructor(
+    private readonly target: Target,
+    private readonly configured: ReadonlySet<string>,
+  ) {}
+
+  has(name: HookName): boolean {
+    if (this.configured.has(name)) return true;
+    try {
+      accessSync(this.fileOf(name), constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Throws a `HookRefusal` with what the hook printed. */
+  async run(name: HookName, args: string[], index?: string): Promise<void> {
+    if (!this.has(name)) return;
+    const command = this.configured.has(name)
+      ? ['hook', 'run', '--ignore-missing', name, '--']
+      : ['-c', RUN_ALIAS, 'agy-runner-hook', this.fileOf(name)];
+    try {
+      await this.target.run([...command, ...args], { index, env: { GIT_EDITOR: ':' } });
+    } catch (error) {
+      if (!(error instanceof GitFailure)) throw error;
+      throw new HookRefusal(error.printed || `the ${name} hook exited ${error.exitCode}`);
+    }
+  }
+
+  private fileOf(name: HookName): string {
+    return join(this.target.location.hooksFolder, name);
+  }
+}

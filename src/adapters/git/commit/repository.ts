@@ -1,0 +1,163 @@
+import { realpathSync } from 'node:fs';
+import { messageOf, UserError } from '../../../engine/errors.ts';
+import type { CommitRequest, CommitResult, Repository } from '../../../engine/integrate/ports.ts';
+import { relativeInside } from '../../store/inside.ts';
+import { UserFiles } from '../../store/user-files.ts';
+import { SUBMODULE_MODE } from '../entries.ts';
+import { type Location, requireRepository } from '../locate.ts';
+import { GitFailure, splitNul } from '../plumbing.ts';
+import type { Shadow } from '../shadow.ts';
+import { assertIdentity, dirtyIn } from '../status.ts';
+import { ContentsByRepository } from './by-repository.ts';
+import { HookRefusal, Hooks } from './hooks.ts';
+import { type CommitJob, makeCommit } from './make-commit.ts';
+import { EditsOverlap } from './resolve-file.ts';
+import type { Contents } from './stage.ts';
+import { Target } from './target.ts';
+
+/** How often a commit is begun again because the user moved HEAD meanwhile. */
+const MAX_TRIES = 5;
+const COMMITS_SEARCHED = 200;
+
+export interface RepositorySetup {
+  location: Location;
+  shadow: Shadow;
+  checklist: string;
+  stateFolder: string;
+}
+
+/** `--commit`: one commit for each verified task, with that task's files and its tick. */
+export class UserRepository implements Repository {
+  private readonly target: Target;
+  /** Only a launch's first commit can have been made before, by a launch that was killed. */
+  private mayHaveCommitted = true;
+
+  constructor(private readonly setup: RepositorySetup) {
+    this.target = new Target(setup.location);
+  }
+
+  async look(): ReturnType<Repository['look']> {
+    const { branch, operation } = await this.target.head();
+    return { name: branch, operation };
+  }
+
+  async assertCanCommit(): Promise<void> {
+    await assertIdentity(this.setup.location.top);
+    const { operation } = await this.target.head();
+    if (operation)
+      throw new UserError(`--commit cannot start in the middle of a ${operation}. Finish or abort it first.`);
+  }
+
+  async dirtyPaths(): Promise<string[]> {
+    const { shadow, location, checklist } = this.setup;
+    const checklistPath = relativeInside(shadow.workspace, realpathSync(checklist));
+    return (await dirtyIn(shadow.workspace, location.prefix)).filter((path) => path !== checklistPath);
+  }
+
+  async has(trailer: string): Promise<boolean> {
+    return (await this.find(trailer)) !== null;
+  }
+
+  async commit(request: CommitRequest): Promise<CommitResult> {
+    try {
+      const earlier = this.mayHaveCommitted ? await this.finishEarlier(request.trailer) : null;
+      this.mayHaveCommitted = false;
+      const commit = earlier ?? (await this.commitInsideOut(request));
+      return commit === null ? { outcome: 'givenUp' } : { outcome: 'committed', commit };
+    } catch (error) {
+      const isRefusal = [HookRefusal, EditsOverlap, GitFailure, UserError].some((kind) => error instanceof kind);
+      if (!isRefusal) throw error;
+      return { outcome: 'refused', message: messageOf(error), byHook: error instanceof HookRefusal };
+    }
+  }
+
+  private async find(trailer: string): Promise<string | null> {
+    const format = '--format=%H %(trailers:separator=%x20)%x20';
+    const log = await this.target.line([
+      'log',
+      '--no-show-signature',
+      '--ignore-missing',
+      `-${COMMITS_SEARCHED}`,
+      format,
+      'HEAD',
+      '--',
+    ]);
+    const line = log.split('\n').find((each) => `${each} `.includes(` ${trailer} `));
+    return line?.split(' ')[0] ?? null;
+  }
+
+  /** The first release moved the user's index after the commit, so a kill may have left it behind. */
+  private async finishEarlier(trailer: string): Promise<string | null> {
+    const { target } = this;
+    const commit = await this.find(trailer);
+    if (commit === null || commit !== (await target.head()).commit) return commit;
+    const from = (await target.line(['rev-parse', `${commit}^@`])) || (await target.emptyTree());
+    await target.run(['read-tree', '-m', '-i', from, commit]).catch((error: unknown) => {
+      // The user has staged one of its files since.
+      if (!(error instanceof GitFailure)) throw error;
+    });
+    return commit;
+  }
+
+  /** Null if it was given up. */
+  private async commitInsideOut(request: CommitRequest): Promise<string | null> {
+    const { location, shadow } = this.setup;
+    const repositories = new ContentsByRepository(location.top);
+    repositories.addFiles(shadow.workspace, request);
+    const checklist = realpathSync(this.setup.checklist);
+    if (relativeInside(location.top, checklist) !== null) {
+      const [owner, path] = repositories.locate(checklist);
+      repositories.of(owner).asTheyAre.push(path);
+    }
+    for (;;) {
+      const [owner, contents] = repositories.takeInnermost();
+      const isOutermost = owner === location.top;
+      const commit = await this.commitIn(
+        isOutermost ? location : await requireRepository(owner, '--commit'),
+        contents,
+        request,
+      );
+      if (commit === null || isOutermost) return commit;
+      const [outer, path] = repositories.locate(owner);
+      repositories.of(outer).submodules.set(path, { mode: SUBMODULE_MODE, id: commit });
+    }
+  }
+
+  private async commitIn(location: Location, contents: Contents, request: CommitRequest): Promise<string | null> {
+    const { subject, body, trailer, beforeHooks, confirm } = request;
+    const isOutermost = location === this.setup.location;
+    const target = new Target(location, request.signal);
+    const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
+    let [head, settings] = await Promise.all([target.head(), readSettings(target)]);
+    const job: CommitJob = {
+      ...settings,
+      target,
+      shadow: this.setup.shadow,
+      contents,
+      message: `${[subject, body, trailer].filter(Boolean).join('\n\n')}\n`,
+      mayBeEmpty: isOutermost,
+      displaced,
+      beforeHooks,
+      confirm,
+    };
+    for (let tries = 1; tries <= MAX_TRIES; tries++) {
+      if (head.operation) throw new UserError(`a ${head.operation} is under way in ${location.top}`);
+      if (isOutermost && head.branch !== request.branch) throw new UserError('another branch was checked out');
+      const attempt = await makeCommit(job, head);
+      if (displaced.savedAt) {
+        request.notice(`What you had staged overlaps the task's changes. It is saved in ${displaced.savedAt}.`);
+      }
+      if (attempt !== 'moved') return attempt === 'givenUp' ? null : attempt.commit;
+      head = await target.head();
+    }
+    throw new UserError('HEAD moved each time that the commit was about to be made');
+  }
+}
+
+async function readSettings(target: Target): Promise<Pick<CommitJob, 'hooks' | 'signs'>> {
+  const wanted = ['config', '-z', '--type=bool-or-str', '--get-regexp', '^(commit\\.gpgsign|hook\\..*\\.event)$'];
+  const settings = splitNul(await target.runOrNothing(wanted)).map((record) => record.split('\n'));
+  const events = settings.filter(([name]) => name?.startsWith('hook.')).map(([, event = '']) => event);
+  const signs = settings.findLast(([name]) => name === 'commit.gpgsign')?.[1] === 'true';
+  return { hooks: new Hooks(target, new Set(events)), signs };
+}

@@ -1,0 +1,32 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { withTemporaryFolder } from '../store/folders.ts';
+import type { Entry } from './entries.ts';
+import { GitFailure, git } from './plumbing.ts';
+
+export interface ThreeVersions<Version> {
+  ours: Version;
+  base: Version;
+  theirs: Version;
+}
+
+/** `ours` with the change from `base` to `theirs` applied. Null if they conflict, unless `theirs` is to win there. */
+export function mergeThreeWay(versions: ThreeVersions<Buffer>, theirsWins = false): Promise<Buffer | null> {
+  return withTemporaryFolder('merge', async (folder) => {
+    for (const [name, content] of Object.entries(versions)) writeFileSync(join(folder, name), content);
+    const options = theirsWins ? ['--stdout', '--theirs'] : ['--stdout'];
+    try {
+      return await git(['merge-file', ...options, 'ours', 'base', 'theirs'], { cwd: folder });
+    } catch (error) {
+      if (error instanceof GitFailure) return null;
+      throw error;
+    }
+  });
+}
+
+export const mergedMode = ({ ours, base, theirs }: ThreeVersions<Entry>): string =>
+  base.mode === theirs.mode ? ours.mode : theirs.mode;
+
+/** Links and submodules have no lines to merge. */
+export const areRegularFiles = (versions: ThreeVersions<Entry>): boolean =>
+  Object.values(versions).every(({ mode }) => mode.startsWith('100'));

@@ -1,0 +1,131 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { PassedOver } from '../../engine/task/ports.ts';
+import { isAmong } from '../../engine/verify/globs.ts';
+import { onDisk } from '../store/file-names.ts';
+import { addFiles } from './add-files.ts';
+import { SUBMODULE_MODE } from './entries.ts';
+import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
+import type { Location } from './locate.ts';
+import { PermissionNotes } from './permissions.ts';
+import { GitFailure, git, splitNul } from './plumbing.ts';
+import type { Shadow } from './shadow.ts';
+
+export interface SnapshotRules {
+  /** The user's patterns, in `.gitignore` syntax. */
+  excluded: string[];
+  /** Patterns for protected files, which are taken in even where git ignores them. */
+  watched: string[];
+  /** The runner's own paths in the workspace: the checklist, and folders with a final slash. */
+  own: string[];
+}
+
+/** Keeps the private index in step with the workspace. */
+export class WorkspaceIndex {
+  readonly permissions: PermissionNotes;
+  private ready: Promise<void> | undefined;
+  private lastTree: string | null = null;
+  private readonly outputs = new Set<string>();
+  private readonly rulesFile: string;
+
+  constructor(
+    private readonly shadow: Shadow,
+    private readonly location: Location | null,
+    private readonly rules: SnapshotRules,
+    private readonly onPassedOver: (file: PassedOver) => void,
+  ) {
+    this.rulesFile = `${shadow.index}.exclude`;
+    this.permissions = new PermissionNotes(`${shadow.index}.permissions`);
+  }
+
+  /** Returns the id of the tree that holds the workspace's present content. */
+  async update(): Promise<string> {
+    this.ready ??= this.prepare();
+    await this.ready;
+    const [touched, untracked] = await Promise.all([
+      this.shadow.run(['diff-files', '-z', '--name-only']),
+      this.untracked(),
+    ]);
+    await this.add([...splitNul(touched), ...untracked]);
+    this.lastTree ??= await this.shadow.writeTree();
+    return this.lastTree;
+  }
+
+  /** What the index lacks, in the outermost folders that hold nothing else. Folders end with a slash. */
+  async leftOut(kind: 'anything' | 'notIgnored'): Promise<string[]> {
+    const listing = kind === 'anything' ? ['ls-files', '-z', '--others'] : this.listingCommand();
+    const own = new Set(this.rules.own);
+    return splitNul(await this.shadow.run([...listing, '--directory'])).filter((path) => !isAmong(path, own));
+  }
+
+  private async prepare(): Promise<void> {
+    const { shadow, location } = this;
+    const [rules] = await Promise.all([outsideRules(shadow.workspace, location), shadow.create()]);
+    writeFileSync(this.rulesFile, rules, { mode: 0o600 });
+    // Only the holder of the workspace's lock uses this index, so a lock on it is a dead runner's.
+    rmSync(`${shadow.index}.lock`, { force: true });
+    if (existsSync(shadow.index)) {
+      // The first release noted no permissions.
+      if (this.permissions.isNew) await this.add(splitNul(await shadow.run(['ls-files', '-z'])));
+    } else if (location) {
+      // Files that the user tracks count even if a rule ignores them.
+      await this.add(await this.filesOf('', ['--cached', '--recurse-submodules']));
+    }
+  }
+
+  private listingCommand(): string[] {
+    const { excluded, watched, own } = this.rules;
+    const patterns = [
+      ...excluded,
+      ...watched.map((pattern) => `!${pattern}`),
+      ...ALWAYS_IGNORED,
+      ...[...own, ...this.outputs].map(exactly),
+    ];
+    return [
+      'ls-files',
+      '-z',
+      '--others',
+      '--exclude-per-directory=.gitignore',
+      `--exclude-from=${this.rulesFile}`,
+      ...patterns.map((pattern) => `--exclude=${pattern}`),
+    ];
+  }
+
+  private async untracked(seeded = new Set<string>()): Promise<string[]> {
+    const { workspace } = this.shadow;
+    const paths = splitNul(await this.shadow.run(this.listingCommand()));
+    const outputs = outputFolders(workspace, paths).filter((folder) => !this.outputs.has(folder));
+    for (const folder of outputs) this.outputs.add(folder);
+    // A nested repository is listed as a folder. Once one of its files is in the index, it is a folder like any other.
+    const seeds: string[] = [];
+    for (const nested of paths.filter((path) => path.endsWith('/'))) {
+      const files = await this.filesOf(nested, ['--cached', '--others', '--exclude-standard']);
+      const seed = files.find((path) => !seeded.has(path) && existsSync(onDisk(workspace, path)));
+      if (seed !== undefined) seeds.push(seed);
+    }
+    await this.add(seeds);
+    if (seeds.length > 0 || outputs.length > 0) return this.untracked(new Set([...seeded, ...seeds]));
+    return paths.filter((path) => !path.endsWith('/'));
+  }
+
+  /** Files of the repository at `folder`, without submodules that are not checked out and the runner's own. */
+  private async filesOf(folder: string, which: string[]): Promise<string[]> {
+    const cwd = join(this.shadow.workspace, folder);
+    const listed = await git(['ls-files', '-z', '--stage', ...which], { cwd }).catch((error: unknown) => {
+      if (!(error instanceof GitFailure)) throw error;
+      this.onPassedOver({ path: folder || '.git', reason: `git cannot list its files (${error.printed})` });
+      return Buffer.alloc(0);
+    });
+    const own = new Set(this.rules.own);
+    return splitNul(listed)
+      .filter((entry) => !entry.startsWith(`${SUBMODULE_MODE} `) && !entry.endsWith('/'))
+      .map((entry) => folder + entry.replace(/^\d{6} \w+ \d\t/, ''))
+      .filter((path) => !isAmong(path, own));
+  }
+
+  private async add(paths: string[]): Promise<void> {
+    if (paths.length === 0) return;
+    this.lastTree = null;
+    for (const file of await addFiles(this.shadow, paths, this.permissions)) this.onPassedOver(file);
+  }
+}

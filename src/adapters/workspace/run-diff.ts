@@ -1,0 +1,77 @@
+// What a run's tasks changed, read from its snapshots. It takes no lock, and changes nothing that a run relies on.
+
+import { isUtf8 } from 'node:buffer';
+import { join } from 'node:path';
+import { sessionsOf } from '../../engine/log/queries.ts';
+import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { changesOfTask } from '../../engine/task/task-changes.ts';
+import type { Change } from '../../engine/verify/changes.ts';
+import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
+import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
+import { locateRepository } from '../git/locate.ts';
+import { exactPatch } from '../git/patches.ts';
+import { GitSnapshots } from '../git/snapshots.ts';
+import { SecretKeeper } from '../secrets/keeper.ts';
+import { runFolder } from '../store/runs.ts';
+import type { Project } from './project.ts';
+
+const NEWLINE = 0x0a;
+
+export interface RunDiff {
+  /** For each task, its own changes, so that edits the user made between tasks are not among them. */
+  byTask: Change[][];
+  /** The patch, in pieces that end with a line. `isMasked` says that a secret was covered in the piece. */
+  patch(): AsyncIterable<{ bytes: Buffer; isMasked: boolean }>;
+}
+
+export async function readRunDiff(project: Project, state: RunState, tasks: TaskRecord[]): Promise<RunDiff> {
+  const { workspace, stateFolder, settings } = project;
+  const snapshots = new GitSnapshots({
+    // A run's worktree may be gone, and no file is read from it.
+    workspace: stateFolder,
+    stateFolder,
+    index: join(runFolder(stateFolder, state.started?.runId ?? ''), 'index'),
+    location: await locateRepository(workspace),
+    rules: { excluded: [], watched: [], own: [] },
+  });
+  const context = { log: { state }, protection: protectionFor(settings.gates, null) };
+  const byTask: Change[][] = [];
+  for (const task of tasks) {
+    const changes = await changesOfTask(context, snapshots, task, lastTreeOf(task));
+    byTask.push(changes.filter(({ path }) => !isPrivate(path)));
+  }
+
+  async function* patch(): ReturnType<RunDiff['patch']> {
+    const secrets = new SecretKeeper(workspace, settings);
+    await findAddedSecrets(byTask.flat(), snapshots, secrets, []);
+    for (const changes of byTask) {
+      for await (const piece of wholeLines(exactPatch(snapshots.shadow, changes))) {
+        // Latin-1 gives each byte back as it was.
+        const encoding = isUtf8(piece) ? 'utf8' : 'latin1';
+        const bytes = Buffer.from(secrets.mask(piece.toString(encoding)), encoding);
+        yield { bytes, isMasked: !bytes.equals(piece) };
+      }
+    }
+  }
+  return { byTask, patch };
+}
+
+function lastTreeOf(task: TaskRecord): string {
+  const isVerified = task.state === 'done' || task.state === 'verified';
+  if (isVerified && task.verifiedTree !== null) return task.verifiedTree;
+  const sessions = sessionsOf(task);
+  const lastChecked = task.checkRuns.findLast((run) => run.sessions === sessions.length)?.before;
+  return lastChecked ?? sessions.findLast(({ seen }) => seen)?.seen?.tree ?? task.baseline.tree;
+}
+
+async function* wholeLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let begun: Buffer[] = [];
+  for await (const chunk of chunks) {
+    const end = chunk.lastIndexOf(NEWLINE) + 1;
+    if (end > 0) {
+      yield Buffer.concat([...begun, chunk.subarray(0, end)]);
+      begun = [];
+    }
+    begun.push(chunk.subarray(end));
+  }
+}

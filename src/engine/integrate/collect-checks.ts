@@ -1,0 +1,87 @@
+import { activityOf } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
+import type { TaskRecord } from '../log/state.ts';
+import type { Workspace } from '../task/ports.ts';
+import {
+  lookAfter,
+  offendingPaths,
+  type ProtectServices,
+  protectedAmong,
+  protectionMode,
+  putBack,
+} from '../task/protect.ts';
+import { withoutCheckOutput } from '../task/task-changes.ts';
+import { listSome } from '../text/format.ts';
+import { type Change, pathsOf } from '../verify/changes.ts';
+import { newCheckOutput } from '../verify/check-output.ts';
+
+export interface ChecksEffect {
+  /** What the workspace holds now. */
+  tree: string;
+  /** Protected files that changed while they ran, and that the checks do not change at a baseline too. */
+  offending: string[];
+  restored: string[];
+}
+
+/** Call it before the checks, or a commit's hooks, run in a workspace that holds `tree`. `task` is null for a baseline. */
+export function logChecksBegin(log: RunLog, { outsideFiles }: Workspace, task: TaskRecord | null, tree: string): void {
+  log.record({ type: 'checks.began', task: task?.key ?? null, tree, outsideFiles: outsideFiles.capture() });
+}
+
+/** Notes what changed since `logChecksBegin`, and takes back changes to protected files. Null if no checks have begun. */
+export async function collectChecks(
+  services: ProtectServices,
+  workspace: Workspace,
+  task: TaskRecord | null,
+): Promise<ChecksEffect | null> {
+  const { log, protection } = services;
+  const { state } = log;
+  const { snapshots, outsideFiles } = workspace;
+  const key = task?.key ?? null;
+  const before = activityOf(state, key).unseenChecks;
+  if (!before) return null;
+  const after = await lookAfter(services, workspace, before);
+  const changes = await snapshots.changes(before.tree, after.tree);
+
+  const mode = protectionMode(services, task);
+  const offences = {
+    inTree: protectedAmong(changes, protection, (path) => state.checkOutput.has(path)),
+    outside: outsideFiles.changed(before.outsideFiles, after.outsideFiles),
+  };
+  const offending = mode === 'off' ? [] : offendingPaths(offences);
+  const isPutBack = mode === 'block' && offending.length > 0;
+  const span = {
+    before,
+    after,
+    listing: task?.attempts.at(-1)?.sessions.at(-1)?.listing ?? null,
+    culprit: 'the checks',
+  };
+  const tree = isPutBack ? await putBack(services, workspace, span, offences) : after.tree;
+
+  const standing = isPutBack ? changes.filter((change) => !offences.inTree.includes(change)) : changes;
+  const made = await noteOutput(log, workspace, task, before.tree, withoutCheckOutput(standing, state));
+  const rewritten = withoutCheckOutput(standing, state);
+  workspace.checks.remember(made, rewritten);
+  const seen = after.isPast ? after.tree : tree;
+  log.record({ type: 'checks.seen', task: key, tree: seen, rewritten: pathsOf(rewritten), offending });
+  const unusual = offending.filter((path) => !state.protectedChangedAtBaseline.has(path));
+  return { tree, offending: unusual, restored: isPutBack ? offending : [] };
+}
+
+async function noteOutput(
+  log: RunLog,
+  { snapshots }: Workspace,
+  task: TaskRecord | null,
+  givenTree: string,
+  changes: Change[],
+): Promise<string[]> {
+  const added = changes.filter(({ kind }) => kind === 'added' || kind === 'renamed');
+  if (added.length === 0) return [];
+  const followsWork = task?.attempts.at(-1)?.rejudgedFor.length === 0;
+  const given = followsWork ? await snapshots.paths(givenTree) : [];
+  const paths = newCheckOutput(added, { known: log.state.checkOutput, given, followsWork });
+  if (paths.length === 0) return [];
+  log.record({ type: 'checks.left', task: task?.key ?? null, paths });
+  if (log.state.commitsOn) log.notice('info', `The checks made ${listSome(paths)}, which no commit will hold.`);
+  return paths;
+}

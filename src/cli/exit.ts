@@ -1,3 +1,4 @@
+import { surviveHangUp } from '../adapters/process/hang-up.ts';
 import { messageOf, UserError } from '../engine/errors.ts';
 import { HaltError } from '../engine/log/halt.ts';
 import { plainText } from '../engine/text/clean.ts';
@@ -22,6 +23,7 @@ export function describeError(error: unknown): string {
 
 /** Runs a command and exits with its code. A failure is one message, never a stack trace. */
 export async function exitWith(command: () => Promise<number>): Promise<never> {
+  surviveHangUp();
   // A reader that has gone, such as `head`, is no fault. `run` listens for this itself.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const code = await command().catch((error: unknown) => {

@@ -18,7 +18,7 @@ const calculator = (tasks, rules, { files = {}, settings = {} } = {}) =>
 test('tests run once for each task, once before, and not at all on an unchanged tree', async () => {
   const project = calculator('- [ ] Add one\n- [ ] Run the tests\n- [ ] Add subtraction\n', [
     adds('one'),
-    { when: 'Run the tests', steps: [{ write: { 'coverage/lcov.info': 'by the agent' } }] },
+    { when: 'Run the tests' },
     writes('Add subtraction', {
       'src/calc.js': CALC + SUB,
       'test/calc.test.js': header('add, mul, sub') + ADDS + MULTIPLIES + SUBTRACTS,

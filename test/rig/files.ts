@@ -20,7 +20,7 @@ export function writeFiles(folder, files) {
 export const linesOf = (path) => (existsSync(path) ? readFileSync(path, 'utf8').split('\n').slice(0, -1) : []);
 
 export async function until(condition, describe = () => String(condition), maxMs = 60_000) {
-  for (const started = Date.now(); Date.now() - started < maxMs; await sleep(15)) {
+  for (const started = performance.now(); performance.now() - started < maxMs; await sleep(15)) {
     const result = await condition();
     if (result) return result;
   }

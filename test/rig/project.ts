@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWindows, platform } from '../../src/adapters/process/platform.ts';
 import { linesOf, REPOSITORY, until, writeFiles } from './files.ts';
@@ -50,17 +50,9 @@ export class Project extends ProjectFolder {
   start = (args, options) => this.startCommand(args, options);
   run = (...args) => this.start(args).done;
 
-  /** Waits until the watchdog of a killed runner has done its work, and a file written from now on is dated later. */
-  watchdogDone = async () => {
-    await until(() => !readdirSync(this.path('.antigravity/locks')).some((name) => name.endsWith('.json')));
-    // Files are dated by a coarse clock that lags Date.now() by some milliseconds.
-    const doneAt = Date.now();
-    const probe = join(this.home, 'clock');
-    await until(() => {
-      writeFileSync(probe, 'x');
-      return statSync(probe).ctimeMs > doneAt;
-    });
-  };
+  /** Waits until the watchdog of a killed runner has done its work. */
+  watchdogDone = () =>
+    until(() => !readdirSync(this.path('.antigravity/locks')).some((name) => name.endsWith('.json')));
 
   /** Living processes that were started from this project's environment. */
   async processes() {

@@ -1,187 +1,216 @@
+import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
-import { Box } from 'ink';
-import { render } from 'ink-testing-library';
+import { cleanup, render } from 'ink-testing-library';
+import { act } from 'react';
 import stringWidth from 'string-width';
-import { describe, expect, test } from 'vitest';
+import { afterEach, describe, expect, test, vi } from 'vitest';
 import { JournalReader } from '../../src/adapters/store/journal-reader.ts';
 import { viewRunFolder } from '../../src/adapters/store/run-files.ts';
 import { runFolder, runIds } from '../../src/adapters/store/runs.ts';
-import { fold } from '../../src/engine/log/fold.ts';
-import { Activity } from '../../src/ui/dashboard/components/Activity.tsx';
-import { Body } from '../../src/ui/dashboard/components/Body.tsx';
-import { Footer } from '../../src/ui/dashboard/components/Footer.tsx';
-import { Header } from '../../src/ui/dashboard/components/Header.tsx';
-import { Pulse } from '../../src/ui/dashboard/components/Pulse.tsx';
+import { applyEvent, fold } from '../../src/engine/log/fold.ts';
+import { Dashboard } from '../../src/ui/dashboard/components/Dashboard.tsx';
+import { paneOf } from '../../src/ui/dashboard/content/content.ts';
+import { reflowed } from '../../src/ui/dashboard/content/reflow.ts';
 import { BINDINGS } from '../../src/ui/dashboard/keys.ts';
-import { Model } from '../../src/ui/dashboard/model.ts';
-import { paneOf, reflowed } from '../../src/ui/dashboard/reflow.ts';
-import { heartbeatLine } from '../../src/ui/plain/follow.ts';
+import { heartbeatLines } from '../../src/ui/plain/follow.ts';
 import { withoutStyle } from '../../src/ui/text/style.ts';
-import { REPOSITORY } from '../rig/files.ts';
+import { REPOSITORY, until } from '../rig/files.ts';
 
 const STATE = join(REPOSITORY, 'test/fixtures/format-1/state');
 const FOLDER = runFolder(STATE, runIds(STATE)[0]);
 const EVENTS = new JournalReader(FOLDER).read();
 
-/** The stored run as it stood after the last event of this type. */
-function dashboard(type, { columns = 100, rows = 24, live = null, more = [], readOnly = false } = {}) {
+const SESSION = EVENTS.findLast(({ type }) => type === 'session.started');
+const OUTPUT_FILE = `${SESSION.files}.output.log`;
+const SPINNER = /[⊶⊷]/;
+
+afterEach(() => {
+  cleanup();
+  vi.useRealTimers();
+});
+
+/** The tree that ships, on the stored run as it stood `later` milliseconds after the last event of this type. */
+async function dashboard(type, { columns = 100, rows = 24, later = 0, more = [], isReadOnly = false, adapt } = {}) {
   const state = fold([...EVENTS.slice(0, EVENTS.findLastIndex((event) => event.type === type) + 1), ...more]);
+  vi.useFakeTimers({ toFake: ['Date'], now: state.lastEventAt + later, shouldAdvanceTime: false });
   const calls = [];
-  const send = readOnly ? undefined : (command) => calls.push(command);
+  const events = new EventEmitter();
+  const keys = new EventEmitter();
   const source = {
     ...viewRunFolder(FOLDER),
     state,
-    folder: FOLDER,
     alive: true,
-    live,
-    pauseRequested: false,
-    subscribe: () => () => {},
-    send,
+    liveOutputs: [],
+    subscribe(listener) {
+      events.on('event', listener);
+      return () => events.off('event', listener);
+    },
+    send: isReadOnly ? undefined : (command) => calls.push(command),
   };
-  const host = {
-    title: 'shop · tasks.md',
-    choose: (choice) => calls.push(choice),
-    interrupt: () => calls.push('interrupt'),
-    suspend() {},
-  };
-  const model = new Model(source, null, host, { columns, rows });
-  const frame = (later = 0) => {
-    const now = state.lastEventAt + later;
-    const { lastFrame, unmount } = render(
-      <Box flexDirection="column">
-        <Header model={model} now={now} />
-        <Body model={model} />
-        <Activity model={model} now={now} />
-        <Footer model={model} />
-      </Box>,
-    );
-    const text = withoutStyle(lastFrame());
-    unmount();
-    return text;
-  };
-  const press = (...keys) => {
-    for (const key of keys) model.press(key);
+  adapt?.(source);
+  const { lastFrame } = render(
+    <Dashboard
+      source={source}
+      preview={null}
+      title="shop · tasks.md"
+      isReadOnly={isReadOnly}
+      choice={null}
+      size={{ columns, rows }}
+      keys={keys}
+      onChoose={(choice) => calls.push(choice)}
+      onQuit={() => calls.push('quit')}
+      onSuspend={() => calls.push('suspend')}
+      onWindowTitle={() => {}}
+    />,
+  );
+  await until(() => keys.listenerCount('key') > 0);
+  const frame = () => withoutStyle(lastFrame());
+
+  async function press(...names) {
+    // `act` waits for every render that the keys lead to. Outside it, timers render as they do in a terminal.
+    globalThis.IS_REACT_ACT_ENVIRONMENT = true;
+    await act(async () => {
+      for (const name of names) keys.emit('key', { name, sequence: name });
+    });
+    globalThis.IS_REACT_ACT_ENVIRONMENT = false;
     return frame();
-  };
-  return { model, state, source, calls, frame, press };
+  }
+  function happen(event) {
+    applyEvent(state, event);
+    events.emit('event', event);
+  }
+  const shows = (pattern) => until(() => pattern.test(frame()), frame);
+  return { state, source, calls, frame, press, happen, shows };
 }
 
 describe('the running screen', () => {
-  test('has the progress, the heartbeat, the last failure and the keys', () => {
-    const { frame, source, state } = dashboard('session.started');
-    source.live = { file: '', pane: paneOf([]), bytes: 18_000, lastOutputAt: state.lastEventAt + 105_000 };
-    const text = frame(108_000);
-    expect(text).toMatch(/1 of 2 .*about \d+s left · \d+k tokens/);
-    expect(text).toMatch(/✓ 1\. Add one +⚑[\s\S]*◐›2\. Add two +2\/2/);
-    expect(text).toMatch(
-      /\[Agent\] › Changes › Gates › Build › Tests +attempt 2 of 2 · 1m48s of 30m · 18 kB · quiet 3s\n Last attempt: test exited 1\n p pause/,
-    );
-    expect(heartbeatLine(source, state.lastEventAt + 108_000)).toBe(
-      'running: agent · attempt 2 of 2 · 1m48s of 30m · 18 kB · quiet 3s',
-    );
-  });
-
-  test('counts a limit down, with the time of day', () => {
-    const { at, task } = EVENTS.findLast(({ type }) => type === 'session.started');
-    const until = new Date(Date.parse(at) + 8_468_000);
-    const { frame, press, calls } = dashboard('session.started', {
-      more: [{ type: 'wait.started', at, task, reason: 'limit', until: until.toISOString(), message: '' }],
+  test('has the progress, the heartbeat, the last failure and the keys', async () => {
+    const lastOutputAt = Date.parse(SESSION.at) + 105_000;
+    const { frame, source } = await dashboard('session.started', {
+      later: 108_000,
+      adapt: ({ liveOutputs }) =>
+        liveOutputs.push({ file: OUTPUT_FILE, pane: paneOf([]), bytes: 18_000, lastOutputAt }),
     });
+    expect(frame()).toMatch(/1 of 2 .*about \d+s left · \d+k tokens/);
+    expect(frame()).toMatch(/✓ 1\. Add one +⚑[\s\S]*◐›2\. Add two +2\/2/);
     expect(frame()).toMatch(
-      new RegExp(
-        `Quota reached\\. Resuming at ${until.toTimeString().slice(0, 5)}.*, in 2h21m08s +pause 1 of 12\\n.*no attempt spent\\n.*r retry now`,
-      ),
+      /\[Agent\] › Changes › Gates › Build › Tests +attempt 2 of 2 · 1m48s of 30m · 18 kB · quiet 3s/,
     );
-    press('r');
-    expect(calls).toEqual(['retryNow']);
+    expect(frame()).toMatch(/\n Last attempt: test exited 1\n p pause/);
+    expect(heartbeatLines(source, Date.now())).toEqual([
+      'running: agent · attempt 2 of 2 · 1m48s of 30m · 18 kB · quiet 3s',
+    ]);
   });
 
-  test('has a spinner only while something runs, and a timer while paused', () => {
-    const paused = dashboard('session.started', { more: [{ type: 'run.paused', at: EVENTS.at(-1).at }] });
-    const frames = [dashboard('session.started'), paused].map(({ model }) => {
-      const { lastFrame, unmount } = render(<Pulse model={model} />);
-      const text = withoutStyle(lastFrame());
-      unmount();
-      return text;
+  test('counts a limit down, with the time of day', async () => {
+    const { at, task } = SESSION;
+    const end = new Date(Date.parse(at) + 8_468_000);
+    const wait = { type: 'wait.started', at, task, reason: 'limit', until: end.toISOString(), message: '' };
+    const { frame, press, calls } = await dashboard('session.started', { more: [wait] });
+    expect(frame()).toMatch(
+      new RegExp(`Quota reached\\. Resuming at ${end.toTimeString().slice(0, 5)}.*, in 2h21m08s +pause 1 of 12`),
+    );
+    expect(frame()).toMatch(/no attempt spent\n.*r retry now/);
+    await press('r');
+    expect(calls).toEqual([{ type: 'retryNow', task }]);
+  });
+
+  test('has a spinner only while something runs, and a timer while paused', async () => {
+    expect((await dashboard('session.started')).frame()).toMatch(SPINNER);
+    const paused = await dashboard('session.started', {
+      later: 65_000,
+      more: [{ type: 'run.paused', at: SESSION.at }],
     });
-    expect([frames, paused.frame(65_000)]).toEqual([['⊶', ''], expect.stringContaining('Paused for 1m05s')]);
+    expect(paused.frame()).not.toMatch(SPINNER);
+    expect(paused.frame()).toContain('Paused for 1m05s');
   });
 
-  test('shows every view of any task and attempt', () => {
-    const { press } = dashboard('session.started');
-    expect(press('left', '2')).toMatch(/\[Checks\][\s\S]*✗ test +test exited 1[\s\S]*attempt 1\/2 · TestsFailed/);
-    expect(press('k', 'tab')).toMatch(/\[Diff\][\s\S]*\+return "one"/);
-    expect(press('4')).toContain('Carry out one task');
-    expect(press('G')).toContain('How to end');
-    expect(press('5')).toMatch(/Add one[\s\S]*✓ ticked/);
-    expect(press('1', 'z')).toMatch(/^╭─ \[Output\][\s\S]*● write_file one\.lua/m);
-    expect(press('z', 'f')).toContain('◐›2. Add two');
+  test('shows every view of any task and attempt', async () => {
+    const { press } = await dashboard('session.started');
+    expect(await press('left', '2')).toMatch(/\[Checks\][\s\S]*✗ test +test exited 1[\s\S]*attempt 1\/2 · TestsFailed/);
+    expect(await press('k', 'tab')).toMatch(/\[Diff\][\s\S]*\+return "one"/);
+    expect(await press('4')).toContain('Carry out one task');
+    expect(await press('G')).toContain('How to end');
+    expect(await press('5')).toMatch(/Add one[\s\S]*✓ ticked/);
+    expect(await press('1', 'z')).toMatch(/^╭─ \[Output\][\s\S]*● write_file one\.lua/m);
+    expect(await press('z', 'f')).toContain('◐›2. Add two');
   });
 
-  test('asks before it skips or quits, and any other key says no', () => {
-    const { press, calls } = dashboard('session.started');
-    expect(press('s')).toMatch(/Give up this task[\s\S]*y yes +n no/);
-    press('j', 'y', 'q', 'n', 'p', 's', 'y', 'q', 'y');
-    expect(calls).toEqual(['togglePause', 'skip', 'interrupt']);
+  test('asks before it skips or quits, and any other key says no', async () => {
+    const { press, calls } = await dashboard('session.started');
+    expect(await press('s')).toMatch(/Give up .*Add two[\s\S]*y yes +n no/);
+    await press('j', 'y', 'q', 'n', 'p', 's', 'y', 'q', 'y');
+    expect(calls).toEqual([{ type: 'pause' }, { type: 'skip', task: SESSION.task }, 'quit']);
   });
 
-  test('takes no command when it is read-only', () => {
-    const { press, calls } = dashboard('session.started', { readOnly: true });
-    expect(press('p', 's', 'y', 'q')).toContain('read-only');
+  test('gives up the task that it asked about, although another has begun since', async () => {
+    const firstDone = EVENTS.findIndex(({ type }) => type === 'task.completed');
+    const { press, happen, shows, calls } = await dashboard('task.verified');
+    await press('s');
+    for (const event of EVENTS.slice(firstDone, EVENTS.indexOf(SESSION) + 1)) happen(event);
+    await shows(/◐›2\. Add two/);
+    await press('y');
+    expect(calls).toEqual([{ type: 'skip', task: EVENTS[firstDone].task }]);
+  });
+
+  test('says why the run refused a command', async () => {
+    const { happen, shows, frame } = await dashboard('session.started');
+    const command = { type: 'skip', task: 'another' };
+    happen({ type: 'command.rejected', at: SESSION.at, command, source: 'terminal', reason: 'it is done already' });
+    await shows(/it is done already/);
+    expect(frame()).not.toContain('Last attempt');
+  });
+
+  test('takes no command when it is read-only', async () => {
+    const { press, calls } = await dashboard('session.started', { isReadOnly: true });
+    expect(await press('p', 's', 'y', 'q')).toContain('read-only');
     expect(calls).toEqual(['quit']);
   });
 
-  test('keeps its place in output that grows, until it is told to follow', () => {
+  test('keeps its place in output that grows, until it is told to follow', async () => {
     const lines = Array.from({ length: 100 }, (_, index) => `row ${index}.`);
-    const { files } = EVENTS.findLast(({ type }) => type === 'session.started');
-    const { press, source } = dashboard('session.started', {
-      live: { file: `${files}.output.log`, pane: paneOf(lines), bytes: 1, lastOutputAt: 0 },
-    });
-    const before = press('pageup');
-    source.live.pane = paneOf([...lines, 'the newest']);
-    expect([press(), before]).toEqual([before, expect.not.stringContaining('row 99.')]);
-    expect([press('g'), press('f')]).toEqual([
-      expect.stringContaining('row 0.'),
-      expect.stringContaining('the newest'),
-    ]);
+    const live = { file: OUTPUT_FILE, pane: paneOf(lines), bytes: 1, lastOutputAt: 0 };
+    const { press } = await dashboard('session.started', { adapt: ({ liveOutputs }) => liveOutputs.push(live) });
+    const rowsShown = (text) => text.match(/row \d+\./g);
+    const before = rowsShown(await press('pageup'));
+    expect(before).not.toContain('row 99.');
+    live.pane = paneOf([...lines, 'the newest']);
+    expect(rowsShown(await press('x'))).toEqual(before);
+    expect(await press('g')).toContain('row 0.');
+    expect(await press('f')).toContain('the newest');
   });
 });
 
-test('the halt screen has the cause, the next action, the attempts and the checks', () => {
-  const { frame, press, calls } = dashboard('run.ended', { rows: 40 });
-  expect(frame()).toMatch(
-    /Halted: TestsFailed +2\. Add two[\s\S]*Next: [\s\S]*Attempt +Time +Result[\s\S]*✓ Gates[\s\S]*✗ test[\s\S]*two\.lua:wrong[\s\S]*Failed task[\s\S]*r retry +a accept/,
-  );
-  press('a', 'y', 'r', 'q');
+test('the halt screen has the cause, the next action, the attempts and the checks', async () => {
+  const { frame, press, calls } = await dashboard('run.ended', { rows: 40 });
+  expect(frame()).toMatch(/Halted: TestsFailed +2\. Add two[\s\S]*Next: [\s\S]*Attempt +Time +Result/);
+  expect(frame()).toMatch(/✓ Gates[\s\S]*✗ test[\s\S]*two\.lua:wrong[\s\S]*Failed task[\s\S]*r retry +a accept/);
+  await press('a', 'y', 'r', 'q');
   expect(calls).toEqual(['accept', 'retry', 'quit']);
 });
 
-test('the help lists every key, and fits the smallest full layout', () => {
-  const help = dashboard('session.started', { columns: 80 }).press('?');
+test('the help lists every key, and fits the smallest full layout', async () => {
+  const help = await (await dashboard('session.started', { columns: 80 })).press('?');
   expect(BINDINGS.filter((binding) => !help.includes(binding.help))).toEqual([]);
 });
 
-test.each([30, 60, 80, 99])('at %i columns every row of the panes is that wide, whatever the text', (columns) => {
-  const { frame, state, press } = dashboard('session.started', { columns });
+test.each([30, 60, 80, 99])('at %i columns every row of the panes is that wide, whatever the text', async (columns) => {
   const texts = [
     '添加登录页面和注册页面以及更多的功能'.repeat(3),
     'أضف صفحة تسجيل الدخول',
     'e\u0301e\u0301 👩‍👩‍👧 ❤️ \u200b\t\u202e',
     '\x1b[2J\x1b]0;x\x07\x9b31m bell\x07',
   ];
-  state.listing.push(
-    ...texts.map((text, line) => ({ key: text, line, text, status: 'open', optional: false, heading: text })),
-  );
-  for (const text of [frame(), press('z')]) {
-    expect(
-      new Set(
-        text
-          .split('\n')
-          .slice(2, -3)
-          .map((row) => stringWidth(row)),
-      ),
-    ).toEqual(new Set([columns]));
-    expect([text.split('\n').length, /[\x00-\x09\x0b-\x1f\x80-\x9f\u202e]/.test(text)]).toEqual([24, false]);
+  const tasks = texts.map((text, line) => ({ key: text, line, text, status: 'open', optional: false, heading: text }));
+  const { frame, press } = await dashboard('session.started', {
+    columns,
+    adapt: ({ state }) => state.listing.push(...tasks),
+  });
+  for (const text of [frame(), await press('z')]) {
+    const rows = text.split('\n');
+    expect(rows).toHaveLength(24);
+    expect(new Set(rows.slice(2, -3).map((row) => stringWidth(row)))).toEqual(new Set([columns]));
+    expect(text).not.toMatch(/[\x00-\x09\x0b-\x1f\x80-\x9f\u202e]/);
   }
 });
 
@@ -190,9 +219,7 @@ test("an agent's screen is reflowed to the pane: its rules, its footer and its p
     paneOf(['', '─'.repeat(120), `? for shortcuts${'model'.padStart(104)}`, `  ${'word '.repeat(22)}last`, '  again']),
   );
   const rows = [1, 2, 3, 4].flatMap((line) => content.rowsAt(line, 40));
-  expect([rows[0], rows[1], rows.at(-1)]).toEqual([
-    '─'.repeat(40),
-    `? for shortcuts${'model'.padStart(25)}`,
-    '  word last again',
-  ]);
+  expect(rows[0]).toBe('─'.repeat(40));
+  expect(rows[1]).toBe(`? for shortcuts${'model'.padStart(25)}`);
+  expect(rows.at(-1)).toBe('  word last again');
 });

@@ -7,7 +7,7 @@ import { failAttempt } from '../task/failures.ts';
 import { inspectTree } from '../task/inspect-work.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
-import { changesOfTask, sourceChangedSince } from '../task/task-changes.ts';
+import { changesOfTask, sourceChangedSince, withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import type { Change } from '../verify/changes.ts';
 import { failed, flagged, type Judgement, type Policy, type Verdict, verdictOf } from '../verify/judgement.ts';
@@ -32,9 +32,11 @@ export async function checkCandidate(
   if (!attempt.evidence) throw new Error('there is no inspected attempt to check');
   const tree = knownTree ?? (await snapshots.take());
   const base = loadBaseline(services, task.baseline);
+  const changes = await changesOfTask(services, snapshots, task, tree);
+  const changedByAnyone = await sourceChangedSince(snapshots, log.state, task.baseline.tree, tree);
   const candidate: Candidate = {
-    changes: await changesOfTask(services, snapshots, task, tree),
-    isSameAsBase: (await sourceChangedSince(snapshots, log.state, task.baseline.tree, tree)).length === 0,
+    changes: withoutCheckOutput(changes, log.state),
+    isSameAsBase: changes.length === 0 && changedByAnyone.length === 0,
     detectedChecks: workspace.checks.detect(),
     evidence: attempt.evidence,
   };

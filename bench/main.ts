@@ -11,7 +11,7 @@ const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BEN
 
 process.on('exit', setup());
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}\n`);
-console.log('| Figure | BaselineSummary | Baseline, same run | Target | Met |\n|---|---|---|---|---|');
+console.log('| Figure | Measured | Baseline, same run | Target | Met |\n|---|---|---|---|---|');
 for (const name of wanted) {
   if (!(name in BENCHMARKS))
     throw new Error(`There is no benchmark "${name}". There are: ${Object.keys(BENCHMARKS).join(', ')}`);

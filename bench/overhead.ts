@@ -26,25 +26,55 @@ function gaps(project) {
   return times.flatMap((time, index) => (index > 0 && index % 2 === 0 ? time - times[index - 1] : []));
 }
 
+const TASKS_PER_TURN = 7;
+const TURNS = 3;
+
+/** Runs with and without `--commit` take turns in one repository, so that both meet the same noise. */
+async function gapsByTurns(project) {
+  const byWay = { plain: [], commit: [] };
+  for (let turn = 0; turn < TURNS; turn++) {
+    for (const way of ['plain', 'commit']) {
+      project.write({ '../clock': '' });
+      await project.exits(
+        0,
+        '-q',
+        '--max-tasks',
+        String(TASKS_PER_TURN + 1),
+        ...(way === 'commit' ? ['--commit'] : []),
+      );
+      byWay[way].push(...gaps(project));
+      if (way === 'plain') project.commitAll('By hand');
+    }
+  }
+  return { plain: median(byWay.plain), commit: median(byWay.commit) };
+}
+
 export async function betweenSessions() {
-  for (const count of [100, 20_000, 100_000]) {
+  for (const count of (process.env.FILES ?? '100,20000,100000').split(',').map(Number)) {
     const names = Array.from(
       { length: count },
       (_, index) => `src/p${index % 40}/m${Math.floor(index / 40) % 50}/f${index}.js`,
     );
-    const project = withShellAgent(
-      21,
-      Object.fromEntries(names.map((name) => [name, `export const name = '${name}';\n`.repeat(20)])),
-    );
-    await project.exits(0, '-q');
+    const files = Object.fromEntries(names.map((name) => [name, `export const name = '${name}';\n`.repeat(20)]));
+    const project = withShellAgent(2 * TURNS * (TASKS_PER_TURN + 1), files);
+    const { plain, commit } = await gapsByTurns(project);
     const [status] = await interleaved(9, () => timed(project, 'git', 'status', '--porcelain'));
-    const gap = median(gaps(project));
+    const size = `${count.toLocaleString('en')} files`;
+    const mostPlain = 80 + 3 * status;
+    const mostCommit = plain + 60 + status;
     report(
-      `Agent's exit to the next start, ${count.toLocaleString('en')} files`,
-      ms(gap),
+      `Agent's exit to the next start, ${size}`,
+      ms(plain),
       `\`git status\` ${ms(status)}`,
-      ms(80 + 3 * status),
-      gap <= 80 + 3 * status,
+      ms(mostPlain),
+      plain <= mostPlain,
+    );
+    report(
+      `The same with \`--commit\`, ${size}`,
+      ms(commit),
+      `without, ${ms(plain)}`,
+      ms(mostCommit),
+      commit <= mostCommit,
     );
   }
 }

@@ -69,7 +69,7 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
     syntax,
     inbox: openInbox(paths.runFolder),
     checklist: checklistFile(paths.tasksFile, paths.runFolder),
-    repository: commits ? await repositoryOf(head, paths.tasksFile, wiring.project.stateFolder) : null,
+    repository: commits ? await repositoryOf(head, wiring) : null,
     journal: lock.openJournal(reader),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
@@ -91,12 +91,14 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
   };
 }
 
-async function repositoryOf(
-  { location, shadow }: OpenedWorkspace,
-  checklist: string,
-  stateFolder: string,
-): Promise<Repository> {
+async function repositoryOf({ location, shadow }: OpenedWorkspace, { project, paths }: Wiring): Promise<Repository> {
   if (!location) throw notARepository('--commit');
   const { UserRepository } = await import('../adapters/git/commit/repository.ts');
-  return new UserRepository({ location, shadow, checklist, stateFolder });
+  return new UserRepository({
+    location,
+    shadow,
+    checklist: paths.tasksFile,
+    stateFolder: project.stateFolder,
+    runFolder: paths.runFolder,
+  });
 }

@@ -15,11 +15,15 @@ const ABOUT_ONE_FILE = /Unable to process path|unstable object source|short read
 const ABOUT_THE_DISK = /No space left|quota exceeded|Read-only file system|insufficient permission/i;
 
 /** Makes the index agree with the disk on `paths`. A file that is passed over keeps the entry that it had. */
-export async function addFiles(shadow: Shadow, paths: string[], permissions: PermissionNotes): Promise<PassedOver[]> {
+export async function addFiles(
+  shadow: Shadow,
+  paths: string[],
+  permissions: PermissionNotes,
+): Promise<{ gone: string[]; passedOver: PassedOver[] }> {
   const { files, gone, passedOver } = sortOut(shadow.workspace, paths, permissions);
   permissions.save();
   if (gone.length > 0) await shadow.run(['update-index', '--force-remove', '-z', '--stdin'], joinNul(gone));
-  return [...passedOver, ...(await addEach(shadow, files))];
+  return { gone, passedOver: [...passedOver, ...(await addEach(shadow, files))] };
 }
 
 function sortOut(workspace: string, paths: string[], permissions: PermissionNotes) {

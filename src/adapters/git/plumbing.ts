@@ -1,3 +1,4 @@
+import { isAscii } from 'node:buffer';
 import { buffer, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, UserError } from '../../engine/errors.ts';
@@ -5,6 +6,9 @@ import type { Environment } from '../process/child.ts';
 import { spawnOnPipes } from '../process/spawn.ts';
 import { decodeName, encodeName } from '../store/file-names.ts';
 import { endWhenDue } from './git-deadline.ts';
+
+/** Windows allows 32,767 for a whole command. */
+const MAX_PATH_ARGUMENT_CHARACTERS = 8000;
 
 export type GitInput = string | Buffer | AsyncIterable<Buffer>;
 
@@ -94,6 +98,12 @@ export function splitNul(output: Buffer): string[] {
 }
 
 export const joinNul = (records: readonly string[]): Buffer => encodeName(records.map((each) => `${each}\0`).join(''));
+
+/** Arguments that spare git a look at other paths. None if these do not fit on a command line, so expect others too. */
+export function limitedTo(paths: readonly string[]): string[] {
+  const names = paths.join(' ');
+  return names.length < MAX_PATH_ARGUMENT_CHARACTERS && isAscii(Buffer.from(names)) ? ['--', ...paths] : [];
+}
 
 export function chunked<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>

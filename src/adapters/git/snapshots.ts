@@ -56,8 +56,12 @@ export class GitSnapshots implements Snapshots {
     return this.index.update();
   }
 
+  isAnyTouched(paths: string[]): Promise<boolean> {
+    return this.index.isAnyTouched(paths);
+  }
+
   async takeListing(): Promise<string> {
-    const ignored = listIgnored(this.setup.workspace, await this.index.leftOut('anything'));
+    const ignored = listIgnored(this.setup.workspace, await this.index.leftOut());
     return this.listings.save(ignored, this.index.permissions.save());
   }
 
@@ -111,10 +115,8 @@ export class GitSnapshots implements Snapshots {
     return splitNul(await this.shadow.run(['ls-tree', '-r', '-z', '--name-only', tree]));
   }
 
-  /** Git keeps no folders, so after a snapshot those that it still calls untracked are the empty ones. */
   async emptyFolders(): Promise<string[]> {
-    const listed = await this.index.leftOut('notIgnored');
-    return listed.filter((path) => path.endsWith('/')).flatMap((path) => this.foldersFrom(path.slice(0, -1)));
+    return (await this.index.emptyFolders()).flatMap((path) => this.foldersFrom(path.slice(0, -1)));
   }
 
   async undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone> {

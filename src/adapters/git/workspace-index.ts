@@ -1,5 +1,5 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import type { PassedOver } from '../../engine/task/ports.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { onDisk } from '../store/file-names.ts';
@@ -8,7 +8,7 @@ import { SUBMODULE_MODE } from './entries.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
 import { PermissionNotes } from './permissions.ts';
-import { GitFailure, git, splitNul } from './plumbing.ts';
+import { GitFailure, git, limitedTo, splitNul } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';
 
 export interface SnapshotRules {
@@ -25,6 +25,7 @@ export class WorkspaceIndex {
   readonly permissions: PermissionNotes;
   private ready: Promise<void> | undefined;
   private lastTree: string | null = null;
+  private lastLeftOut: string[] | null = null;
   private readonly outputs = new Set<string>();
   private readonly rulesFile: string;
 
@@ -46,16 +47,33 @@ export class WorkspaceIndex {
       this.shadow.run(['diff-files', '-z', '--name-only']),
       this.untracked(),
     ]);
-    await this.add([...splitNul(touched), ...untracked]);
+    const gone = await this.add([...splitNul(touched), ...untracked]);
+    // The walk passed over a folder that has taken a file's place, because the index still had the file.
+    if (gone.some((path) => existsSync(onDisk(this.shadow.workspace, path)))) await this.add(await this.untracked());
     this.lastTree ??= await this.shadow.writeTree();
     return this.lastTree;
   }
 
-  /** What the index lacks, in the outermost folders that hold nothing else. Folders end with a slash. */
-  async leftOut(kind: 'anything' | 'notIgnored'): Promise<string[]> {
-    const listing = kind === 'anything' ? ['ls-files', '-z', '--others'] : this.listingCommand();
+  /** What the last tree lacks, in the outermost folders that hold nothing else. Folders end with a slash. */
+  async leftOut(): Promise<string[]> {
+    return this.lastLeftOut ?? this.listLeftOut();
+  }
+
+  /** After an update, these are the folders that hold no file and are not ignored. */
+  async emptyFolders(): Promise<string[]> {
+    const listed = splitNul(await this.shadow.run([...this.listingCommand(), '--directory']));
+    return listed.filter((path) => path.endsWith('/'));
+  }
+
+  /** Whether any of these files has been touched since the last update. */
+  async isAnyTouched(paths: string[]): Promise<boolean> {
+    return (await this.shadow.run(['diff-files', '-z', '--name-only', ...limitedTo(paths)])).length > 0;
+  }
+
+  private async listLeftOut(): Promise<string[]> {
     const own = new Set(this.rules.own);
-    return splitNul(await this.shadow.run([...listing, '--directory'])).filter((path) => !isAmong(path, own));
+    const listed = splitNul(await this.shadow.run(['ls-files', '-z', '--others', '--directory']));
+    return listed.filter((path) => !isAmong(path, own) && !ALWAYS_IGNORED.includes(posix.basename(path)));
   }
 
   private async prepare(): Promise<void> {
@@ -93,7 +111,13 @@ export class WorkspaceIndex {
 
   private async untracked(seeded = new Set<string>()): Promise<string[]> {
     const { workspace } = this.shadow;
-    const paths = splitNul(await this.shadow.run(this.listingCommand()));
+    // One walk of the workspace serves both this and `leftOut`. The rules are applied only to what it has found.
+    const leftOut = await this.listLeftOut();
+    this.lastLeftOut = leftOut;
+    if (leftOut.length === 0) return [];
+    const roots = leftOut.map((path) => path.replace(/\/$/, ''));
+    const paths = splitNul(await this.shadow.run([...this.listingCommand(), ...limitedTo(roots)]));
+    if (paths.length > 0) this.lastLeftOut = null;
     const outputs = outputFolders(workspace, paths).filter((folder) => !this.outputs.has(folder));
     for (const folder of outputs) this.outputs.add(folder);
     // A nested repository is listed as a folder. Once one of its files is in the index, it is a folder like any other.
@@ -123,9 +147,12 @@ export class WorkspaceIndex {
       .filter((path) => !isAmong(path, own));
   }
 
-  private async add(paths: string[]): Promise<void> {
-    if (paths.length === 0) return;
+  /** Returns the paths that are no files now. */
+  private async add(paths: string[]): Promise<string[]> {
+    if (paths.length === 0) return [];
     this.lastTree = null;
-    for (const file of await addFiles(this.shadow, paths, this.permissions)) this.onPassedOver(file);
+    const { gone, passedOver } = await addFiles(this.shadow, paths, this.permissions);
+    for (const file of passedOver) this.onPassedOver(file);
+    return gone;
   }
 }

@@ -33,7 +33,7 @@ export async function tickAndCommit(
   let tree = knownTree;
   let commit: string | null = null;
   if (repository) {
-    const watch = new CommitWatch(services, task, verifiedTree);
+    const watch = new CommitWatch(services, task, verifiedTree, workspace === head ? knownTree : null);
     const result = await repository.commit(await commitRequest(services, task, watch, signal));
     // A hook that was stopped has refused nothing.
     if (result.outcome !== 'committed') signal.throwIfAborted();
@@ -64,15 +64,17 @@ async function commitRequest(
     ...task.flags.map(({ kind, message }) => `Flag ${kind}: ${message}`),
   ];
   if (!state.commitsOn) throw new Error('a task was to be committed before a branch was chosen');
+  const files = await filesToCommit(services, task, watch.verifiedTree);
+  const paths = files.map(({ verified }) => verified.path);
   return {
     subject: oneLine(task.text.replaceAll('**', ''), 72),
     body: secrets.mask(body.map((line) => `- ${oneLine(line, 200)}`).join('\n')),
     trailer: trailerOf(state, task),
     branch: state.commitsOn.branch,
-    files: await filesToCommit(services, task, watch.verifiedTree),
+    files,
     takesUntracked: (path) => !allowDirty || state.rewrittenByChecks.has(path) || isAmong(path, state.checkOutput),
     beforeHooks: () => watch.beforeHooks(),
-    confirm: () => watch.confirm(),
+    confirm: (scope) => watch.confirm(scope === 'filesRead' ? paths : null),
     notice: (message) => log.notice('warning', message),
     signal,
   };

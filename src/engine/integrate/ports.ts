@@ -42,9 +42,10 @@ export interface CommitRequest {
   beforeHooks(): void;
   /**
    * Called once the files have been read, and again after the hooks. Null gives the commit up. Otherwise the verdict
-   * stands, and the answer is the paths in which the workspace differs from the verified tree.
+   * stands, and the answer is the paths in which the workspace differs from the verified tree. With `filesRead`, a look
+   * at the files of the commit is enough.
    */
-  confirm(): Promise<string[] | null>;
+  confirm(scope: 'filesRead' | 'everything'): Promise<string[] | null>;
   notice(message: string): void;
   /** Cuts a slow hook short. */
   signal: AbortSignal;

@@ -1,4 +1,5 @@
-import { realpathSync } from 'node:fs';
+import { realpathSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, Repository } from '../../../engine/integrate/ports.ts';
 import { relativeInside } from '../../store/inside.ts';
@@ -13,7 +14,7 @@ import { HookRefusal, Hooks } from './hooks.ts';
 import { type CommitJob, makeCommit } from './make-commit.ts';
 import { EditsOverlap } from './resolve-file.ts';
 import type { Contents } from './stage.ts';
-import { Target } from './target.ts';
+import { type Head, Target } from './target.ts';
 
 /** How often a commit is begun again because the user moved HEAD meanwhile. */
 const MAX_TRIES = 5;
@@ -24,11 +25,22 @@ export interface RepositorySetup {
   shadow: Shadow;
   checklist: string;
   stateFolder: string;
+  runFolder: string;
+}
+
+/** What a launch keeps of a repository from one commit to the next, so that each takes few git commands. */
+interface Memory {
+  configuredHooks: Set<string>;
+  signs: boolean;
+  index: string;
+  /** Its last commit, if `index` still holds that. HEAD is always read again before it is moved. */
+  lastHead: Head | null;
 }
 
 /** `--commit`: one commit for each verified task, with that task's files and its tick. */
 export class UserRepository implements Repository {
   private readonly target: Target;
+  private readonly memories = new Map<string, Memory>();
   /** Only a launch's first commit can have been made before, by a launch that was killed. */
   private mayHaveCommitted = true;
 
@@ -128,9 +140,13 @@ export class UserRepository implements Repository {
     const isOutermost = location === this.setup.location;
     const target = new Target(location, request.signal);
     const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
-    let [head, settings] = await Promise.all([target.head(), readSettings(target)]);
+    const memory = await this.memoryOf(target);
+    let knownHead = isOutermost && memory.lastHead?.branch === request.branch ? memory.lastHead : null;
+    memory.lastHead = null;
     const job: CommitJob = {
-      ...settings,
+      hooks: new Hooks(target, memory.configuredHooks),
+      signs: memory.signs,
+      index: memory.index,
       target,
       shadow: this.setup.shadow,
       contents,
@@ -141,23 +157,44 @@ export class UserRepository implements Repository {
       confirm,
     };
     for (let tries = 1; tries <= MAX_TRIES; tries++) {
+      const head = knownHead ?? (await target.head());
       if (head.operation) throw new UserError(`a ${head.operation} is under way in ${location.top}`);
       if (isOutermost && head.branch !== request.branch) throw new UserError('another branch was checked out');
-      const attempt = await makeCommit(job, head);
+      const attempt = await makeCommit(job, head, knownHead !== null).catch((error: unknown) => {
+        // The user may have committed their edits since.
+        if (error instanceof EditsOverlap && knownHead) return 'moved' as const;
+        throw error;
+      });
       if (displaced.savedAt) {
         request.notice(`What you had staged overlaps the task's changes. It is saved in ${displaced.savedAt}.`);
       }
-      if (attempt !== 'moved') return attempt === 'givenUp' ? null : attempt.commit;
-      head = await target.head();
+      if (attempt === 'givenUp') return null;
+      if (attempt !== 'moved') {
+        if (attempt.isIndexIntact) memory.lastHead = { ...head, commit: attempt.commit };
+        return attempt.commit;
+      }
+      knownHead = null;
     }
     throw new UserError('HEAD moved each time that the commit was about to be made');
   }
+
+  private async memoryOf(target: Target): Promise<Memory> {
+    const { top } = target.location;
+    const known = this.memories.get(top);
+    if (known) return known;
+    const index = join(this.setup.runFolder, `commit-${this.memories.size}.index`);
+    // A launch that was killed may have left it locked.
+    rmSync(`${index}.lock`, { force: true });
+    const memory = { ...(await readSettings(target)), index, lastHead: null };
+    this.memories.set(top, memory);
+    return memory;
+  }
 }
 
-async function readSettings(target: Target): Promise<Pick<CommitJob, 'hooks' | 'signs'>> {
+async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHooks' | 'signs'>> {
   const wanted = ['config', '-z', '--type=bool-or-str', '--get-regexp', '^(commit\\.gpgsign|hook\\..*\\.event)$'];
   const settings = splitNul(await target.runOrNothing(wanted)).map((record) => record.split('\n'));
   const events = settings.filter(([name]) => name?.startsWith('hook.')).map(([, event = '']) => event);
   const signs = settings.findLast(([name]) => name === 'commit.gpgsign')?.[1] === 'true';
-  return { hooks: new Hooks(target, new Set(events)), signs };
+  return { configuredHooks: new Set(events), signs };
 }

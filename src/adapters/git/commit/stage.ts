@@ -28,19 +28,21 @@ export class Staging {
     readonly index: string,
   ) {}
 
-  async stage(parentCommit: string | null, { files, asTheyAre, submodules }: Contents): Promise<void> {
+  async stage(
+    parentCommit: string | null,
+    { files, asTheyAre, submodules }: Contents,
+    indexHoldsParent: boolean,
+  ): Promise<void> {
     const { target, shadow, index } = this;
     const paths = [...files.flatMap(({ oldPath, path }) => [oldPath, path]), ...asTheyAre];
-    const [parent, ignored] = await Promise.all([
+    const [parent] = await Promise.all([
       target.entriesAt(parentCommit, [...paths, ...submodules.keys()]),
-      this.ignoredAmong([
-        ...files.filter(({ verified }) => verified.after !== null).map(({ path }) => path),
-        ...asTheyAre,
-      ]),
-      target.run(['read-tree', parentCommit ?? '--empty'], { index }),
+      indexHoldsParent ? null : target.run(['read-tree', parentCommit ?? '--empty'], { index }),
     ]);
     this.parent = parent;
-    const isWanted = (path: string): boolean => parent.has(path) || !ignored.has(path);
+    const present = files.filter(({ verified }) => verified.after !== null).map(({ path }) => path);
+    const ignored = await this.ignoredAmong([...present, ...asTheyAre].filter((path) => !parent.has(path)));
+    const isWanted = (path: string): boolean => !ignored.has(path);
 
     // A nested repository that is no submodule keeps its commits to itself.
     const entries: Entries = new Map([...submodules].filter(([path]) => parent.has(path)));

@@ -1,12 +1,17 @@
-import { isAscii } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Entry, readTreeListing } from '../entries.ts';
 import type { Location } from '../locate.ts';
-import { askGit, type GitCall, GitFailure, type GitInput, git, gitEnvironment, gitStream } from '../plumbing.ts';
-
-/** More paths than this are not named on the command line. Everything is listed instead. */
-const MAX_PATH_ARGUMENT_CHARACTERS = 20_000;
+import {
+  askGit,
+  type GitCall,
+  GitFailure,
+  type GitInput,
+  git,
+  gitEnvironment,
+  gitStream,
+  limitedTo,
+} from '../plumbing.ts';
 
 const OPERATIONS = {
   MERGE_HEAD: 'merge',
@@ -75,9 +80,7 @@ export class Target {
   /** What a commit holds at these paths, and perhaps at others. */
   async entriesAt(commit: string | null, paths: string[]): Promise<Map<string, Entry>> {
     if (commit === null || paths.length === 0) return new Map();
-    const names = paths.join('');
-    const fitArguments = names.length < MAX_PATH_ARGUMENT_CHARACTERS && isAscii(Buffer.from(names));
-    const args = ['ls-tree', '-r', '-z', commit, '--', ...(fitArguments ? paths : [])];
+    const args = ['ls-tree', '-r', '-z', commit, ...limitedTo(paths)];
     return readTreeListing(await this.run(args, { env: { GIT_LITERAL_PATHSPECS: '1' } }));
   }
 

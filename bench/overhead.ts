@@ -50,7 +50,7 @@ async function gapsByTurns(project) {
 }
 
 export async function betweenSessions() {
-  for (const count of (process.env.FILES ?? '100,20000,100000').split(',').map(Number)) {
+  for (const count of [100, 20_000, 100_000]) {
     const names = Array.from(
       { length: count },
       (_, index) => `src/p${index % 40}/m${Math.floor(index / 40) % 50}/f${index}.js`,

@@ -1,26 +1,64 @@
-// npm run soak [-- KILLS]: runs checklists to their end while killing the runner at points that a seed chooses.
+// npm run soak [-- KILLS SEQUENCES]: kills the runner at points that a seed chooses, and then plays generated sequences
+// of an agent's and a user's acts on one repository.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import setup from '../test/rig/global-setup.ts';
 import { killRepeatedly } from '../test/rig/night.ts';
 
 const KILLS_PER_RUN = 25;
-const runs = Math.ceil(Number(process.argv[2] ?? 500) / KILLS_PER_RUN);
-const allKills = [];
-let faultCount = 0;
-let nextSeed = 1;
+/** A process plays this many, so that its memory, which every spawn copies, stays small. */
+const SEQUENCES_PER_PROCESS = 50;
+const [kills = 500, sequences = 2000] = process.argv.slice(2).map(Number);
 
-async function work() {
-  while (nextSeed <= runs) {
-    const seed = nextSeed++;
-    const { kills, faults } = await killRepeatedly(seed, KILLS_PER_RUN);
-    allKills.push(...kills);
-    faultCount += faults.length;
-    for (const fault of faults) console.log(`seed ${seed}: ${fault}`);
-  }
+/** Two at a time. Seeds count from 1. */
+async function forEachSeed(count, step, work) {
+  let next = 1;
+  const worker = async () => {
+    while (next <= count) {
+      const seed = next;
+      next += step;
+      await work(seed);
+    }
+  };
+  await Promise.all([worker(), worker()]);
+}
+
+async function soakKills() {
+  const runs = Math.ceil(kills / KILLS_PER_RUN);
+  const killsByTask = [];
+  let killCount = 0;
+  let faultCount = 0;
+  await forEachSeed(runs, 1, async (seed) => {
+    const night = await killRepeatedly(seed, KILLS_PER_RUN);
+    for (const { tasksCompleted } of night.kills) killsByTask[tasksCompleted] = (killsByTask[tasksCompleted] ?? 0) + 1;
+    killCount += night.kills.length;
+    faultCount += night.faults.length;
+    for (const fault of night.faults) console.log(`seed ${seed}: ${fault}`);
+  });
+  console.log(`${killCount} kills in ${runs} runs (by task: ${killsByTask.join(', ')}): ${faultCount} faults`);
+  return faultCount;
+}
+
+async function soakSequences() {
+  const tally = {};
+  let played = 0;
+  let faultCount = 0;
+  await forEachSeed(sequences, SEQUENCES_PER_PROCESS, async (first) => {
+    const last = Math.min(sequences, first + SEQUENCES_PER_PROCESS - 1);
+    const child = fork('bench/play-sequences.ts', [String(first), String(last)]);
+    child.on('message', ({ seed, faults, outcomes }) => {
+      played++;
+      faultCount += faults.length;
+      for (const fault of faults) console.log(`sequence ${seed}: ${fault}`);
+      for (const outcome of outcomes) tally[outcome] = (tally[outcome] ?? 0) + 1;
+    });
+    await once(child, 'close');
+  });
+  for (const outcome of Object.keys(tally).sort()) console.log(`${String(tally[outcome]).padStart(7)} ${outcome}`);
+  console.log(`${played} of ${sequences} sequences: ${faultCount} faults`);
+  return faultCount + sequences - played;
 }
 
 process.on('exit', setup());
-await Promise.all([work(), work()]);
-const killsByTask = [];
-for (const { tasksCompleted } of allKills) killsByTask[tasksCompleted] = (killsByTask[tasksCompleted] ?? 0) + 1;
-console.log(`${allKills.length} kills in ${runs} runs (by task: ${killsByTask.join(', ')}): ${faultCount} faults`);
-process.exitCode = faultCount === 0 ? 0 : 1;
+const faults = (await soakKills()) + (await soakSequences());
+process.exitCode = faults === 0 ? 0 : 1;

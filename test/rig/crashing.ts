@@ -8,7 +8,7 @@ export const TRAP =
 /** Runs the built command until `plan`, which crash.cjs describes, kills it. */
 export function crashAt(project, plan, ...args) {
   const nodeArgs = ['--require', join(REPOSITORY, 'test/rig/crash.cjs')];
-  return project.start(args, { env: { CRASH: JSON.stringify(plan) }, nodeArgs }).done;
+  return project.startCommand(args, { env: { CRASH: JSON.stringify(plan) }, nodeArgs }).done;
 }
 
 /** Runs the built command to its end, and names the points at which it could have been killed, git commands included. */

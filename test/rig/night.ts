@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { crashAt, crashPointsOf, TRAP } from './crashing.ts';
 import { until } from './files.ts';
 import { adds, Project } from './project.ts';
+import { seeded } from './seeded.ts';
 
 const NAMES = ['one', 'two', 'three', 'four'];
 
@@ -57,18 +58,6 @@ function newNight(commit) {
       adds(name, { steps: [{ run: 'sleep 300 >/dev/null 2>&1 &' }, ...writes(name, 'wrong')] }),
     ]),
   });
-}
-
-/** A 32-bit linear congruential generator. Its first numbers differ little between small seeds, and are dropped. */
-function seeded(seed) {
-  let state = seed;
-  const next = () => {
-    state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-    return state / 2 ** 32;
-  };
-  next();
-  next();
-  return next;
 }
 
 /** Each place is so many points after a landmark, or after the start. */

@@ -3,12 +3,12 @@ import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
 import { isWindows } from '../../src/adapters/process/platform.ts';
-import { linesOf, REPOSITORY, temporaryFolder, writeFiles } from './files.ts';
+import { linesOf, REPOSITORY, temporaryFolder, until, writeFiles } from './files.ts';
 
 export const CLI = process.env.AGY_RUNNER_CLI ?? join(REPOSITORY, 'dist/cli.js');
 
 const TOOLS =
-  'npm git sh bash env sleep cat rm mv cp mkdir touch chmod ln sed grep basename dirname uname tr wc head seq expr setsid make printf true false';
+  'npm git sh bash env sleep cat rm mv cp mkdir touch chmod ln sed grep basename dirname uname tr wc head seq expr setsid make printf true false mkfifo';
 let toolPath: string;
 
 /** A PATH with the ordinary tools and nothing else, so that no test can find an agent that is on this machine. */
@@ -120,6 +120,20 @@ export class ProjectFolder {
       .map(({ message }) => message)
       .join('\n');
   report = () => readFileSync(join(this.runFolder(), 'report.md'), 'utf8');
+
+  /** Waits until the watchdog of a killed runner has done its work. */
+  watchdogDone = () =>
+    until(() => !readdirSync(this.path('.antigravity/locks')).some((name) => name.endsWith('.json')));
+
+  shell = (command, cwd = this.root) =>
+    execFileSync('sh', ['-ec', command], { cwd, env: this.env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
+
+  /** The content of each saved copy of a file, oldest first. */
+  savedCopies(name) {
+    const folders = this.exists('.antigravity/saved') ? readdirSync(this.path('.antigravity/saved')).sort() : [];
+    const copies = folders.map((folder) => `.antigravity/saved/${folder}/${name}`);
+    return copies.filter(this.exists).map(this.read);
+  }
 
   /** All that the runner has written for people or agents to read. */
   everythingSaved() {

@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWindows, platform } from '../../src/adapters/process/platform.ts';
 import { linesOf, REPOSITORY, until, writeFiles } from './files.ts';
@@ -49,10 +48,6 @@ export class Project extends ProjectFolder {
 
   start = (args, options) => this.startCommand(args, options);
   run = (...args) => this.start(args).done;
-
-  /** Waits until the watchdog of a killed runner has done its work. */
-  watchdogDone = () =>
-    until(() => !readdirSync(this.path('.antigravity/locks')).some((name) => name.endsWith('.json')));
 
   /** Living processes that were started from this project's environment. */
   async processes() {

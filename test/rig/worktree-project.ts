@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { findRunId } from '../../src/adapters/store/runs.ts';
 import { cleanUp } from '../../src/adapters/workspace/clean-up.ts';
 import { mergeRun } from '../../src/adapters/workspace/merge-run.ts';
@@ -23,9 +22,6 @@ export class WorktreeProject extends InProcessProject {
   }
 
   worktree = () => this.events('run.started')[0].worktree;
-
-  shell = (command, cwd = this.root) =>
-    execFileSync('sh', ['-ec', command], { cwd, env: this.env, encoding: 'utf8', stdio: 'pipe' }).trimEnd();
 
   inWorktree = (command) => this.shell(command, this.worktree().path);
 

@@ -1,4 +1,4 @@
-import { readFileSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, chownSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
@@ -37,7 +37,10 @@ export function replaceUsersFile(path: string, content: string, scratchFolder: s
   const target = old ? realpathSync(path) : path;
   const prepared = join(scratchFolder, `${basename(target)}.new`);
   try {
-    writeFileAtomic.sync(prepared, content, { mode: old?.mode, chown: old && { uid: old.uid, gid: old.gid } });
+    writeFileSync(prepared, content, { flush: true });
+    if (old) chmodSync(prepared, old.mode);
+    // Only root can give a file away.
+    if (old && process.getuid?.() === 0) chownSync(prepared, old.uid, old.gid);
     retryWhileBusy(() => renameSync(prepared, target));
   } catch (error) {
     rmSync(prepared, { force: true });

@@ -52,7 +52,7 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
     target.head(),
   ]);
   if (!isSameHead(head, headNow)) return 'moved';
-  if (!(await publish(job, head, commit, staging.leavesEditsOut))) return 'moved';
+  if (!(await publish(job, head, commit))) return 'moved';
   if (hooks.has('post-commit')) {
     job.beforeHooks();
     await hooks.run('post-commit', []).catch((error: unknown) => {
@@ -82,10 +82,10 @@ async function askHooks(job: CommitJob): Promise<string | null> {
 }
 
 /** The index moves first. A commit that the user makes in between then holds the task's changes, and does not undo them. */
-async function publish(job: CommitJob, head: Head, commit: string, mayHaveMarks: boolean): Promise<boolean> {
+async function publish(job: CommitJob, head: Head, commit: string): Promise<boolean> {
   const { target, message } = job;
   const from = head.commit ?? (await target.emptyTree());
-  await advanceUsersIndex(target, { from, to: commit, mayHaveMarks }, job.displaced);
+  await advanceUsersIndex(target, from, commit, job.displaced);
   const reason = `commit: ${message.slice(0, message.indexOf('\n'))}`;
   try {
     // With the old value, git moves the branch only if nobody else has.

@@ -15,6 +15,7 @@ import { type CommitJob, makeCommit } from './make-commit.ts';
 import { EditsOverlap } from './resolve-file.ts';
 import type { Contents } from './stage.ts';
 import { type Head, Target } from './target.ts';
+import { advanceUsersIndex } from './users-index.ts';
 
 /** How often a commit is begun again because the user moved HEAD meanwhile. */
 const MAX_TRIES = 5;
@@ -72,7 +73,7 @@ export class UserRepository implements Repository {
 
   async commit(request: CommitRequest): Promise<CommitResult> {
     try {
-      const earlier = this.mayHaveCommitted ? await this.finishEarlier(request.trailer) : null;
+      const earlier = this.mayHaveCommitted ? await this.finishEarlier(request) : null;
       this.mayHaveCommitted = false;
       const commit = earlier ?? (await this.commitInsideOut(request));
       return commit === null ? { outcome: 'givenUp' } : { outcome: 'committed', commit };
@@ -99,15 +100,14 @@ export class UserRepository implements Repository {
   }
 
   /** The first release moved the user's index after the commit, so a kill may have left it behind. */
-  private async finishEarlier(trailer: string): Promise<string | null> {
+  private async finishEarlier(request: CommitRequest): Promise<string | null> {
     const { target } = this;
-    const commit = await this.find(trailer);
+    const commit = await this.find(request.trailer);
     if (commit === null || commit !== (await target.head()).commit) return commit;
     const from = (await target.line(['rev-parse', `${commit}^@`])) || (await target.emptyTree());
-    await target.run(['read-tree', '-m', '-i', from, commit]).catch((error: unknown) => {
-      // The user has staged one of its files since.
-      if (!(error instanceof GitFailure)) throw error;
-    });
+    const displaced = new UserFiles(this.setup.stateFolder, target.location.top, 'staged');
+    await advanceUsersIndex(target, from, commit, displaced);
+    tellOfDisplaced(request, displaced);
     return commit;
   }
 
@@ -165,9 +165,7 @@ export class UserRepository implements Repository {
         if (error instanceof EditsOverlap && knownHead) return 'moved' as const;
         throw error;
       });
-      if (displaced.savedAt) {
-        request.notice(`What you had staged overlaps the task's changes. It is saved in ${displaced.savedAt}.`);
-      }
+      tellOfDisplaced(request, displaced);
       if (attempt === 'givenUp') return null;
       if (attempt !== 'moved') {
         if (attempt.isIndexIntact) memory.lastHead = { ...head, commit: attempt.commit };
@@ -197,4 +195,9 @@ async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHoo
   const events = settings.filter(([name]) => name?.startsWith('hook.')).map(([, event = '']) => event);
   const signs = settings.findLast(([name]) => name === 'commit.gpgsign')?.[1] === 'true';
   return { configuredHooks: new Set(events), signs };
+}
+
+function tellOfDisplaced({ notice }: CommitRequest, { savedAt }: UserFiles): void {
+  if (savedAt)
+    notice(`What you had staged overlaps the task's changes, and is no longer staged. It is saved in ${savedAt}.`);
 }

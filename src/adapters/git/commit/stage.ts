@@ -16,8 +16,6 @@ export interface Contents {
 }
 
 export class Staging {
-  /** Some file is not committed as it is on disk, because that holds edits of the user's. */
-  leavesEditsOut = false;
   private parent = new Map<string, Entry>();
   /** These were read from the disk, which is quick, but must be shown to be as they were verified. */
   private fromDisk: PlacedFile[] = [];
@@ -54,7 +52,6 @@ export class Staging {
       if (isDeleted || !isWanted(file.path)) continue;
       if (resolution.take === 'content') {
         entries.set(file.path, { mode: this.modeOf(file), id: await target.store(file.path, resolution.content) });
-        this.leavesEditsOut = true;
       } else this.fromDisk.push(file);
     }
     await this.setEntries(entries);

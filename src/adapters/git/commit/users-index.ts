@@ -4,7 +4,7 @@ import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../engine/errors.ts';
-import type { Change } from '../../../engine/verify/changes.ts';
+import { type Change, pathsOf } from '../../../engine/verify/changes.ts';
 import type { UserFiles } from '../../store/user-files.ts';
 import {
   type Entries,
@@ -17,7 +17,7 @@ import {
   SUBMODULE_MODE,
 } from '../entries.ts';
 import { areRegularFiles, mergedMode, mergeThreeWay } from '../merge-file.ts';
-import { GitFailure, joinNul, splitNul } from '../plumbing.ts';
+import { GitFailure, joinNul, limitedTo, splitNul } from '../plumbing.ts';
 import type { Target } from './target.ts';
 
 /** Editors run `git status` all the time, and each run locks the index for a moment. */
@@ -30,22 +30,13 @@ interface StagedEntry extends Entry {
 }
 
 /**
- * `from` and `to` are commits or trees. What the user has staged stays staged, on top of `to`; where the two overlap, their
- * staged version goes to `displaced`. `mayHaveMarks` says that a file may be hidden with `assume-unchanged`.
+ * `from` and `to` are commits or trees. What the user has staged stays staged, on top of `to`; where the two overlap,
+ * their staged version goes to `displaced`. It may be done again.
  */
-export async function advanceUsersIndex(
-  target: Target,
-  { from, to, mayHaveMarks }: { from: string; to: string; mayHaveMarks: boolean },
-  displaced: UserFiles,
-): Promise<void> {
-  try {
-    // Git does it in one step, unless one of these files is staged.
-    if (!mayHaveMarks) return await writeIndex(target, ['read-tree', '-m', '-i', from, to]);
-  } catch (error) {
-    if (!(error instanceof GitFailure) || isLockFailure(error)) throw error;
-  }
-  const staged = await readUsersIndex(target);
+export async function advanceUsersIndex(target: Target, from: string, to: string, displaced: UserFiles): Promise<void> {
   const changes = readChanges(await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to]));
+  if (changes.length === 0) return;
+  const staged = await readUsersIndex(target, pathsOf(changes));
   const entries: Entries = new Map();
   const marked = new Map<string, string[]>();
   for (const change of changes) {
@@ -80,9 +71,10 @@ async function carryOver(
   return theirs;
 }
 
-async function readUsersIndex(target: Target): Promise<Map<string, StagedEntry>> {
+async function readUsersIndex(target: Target, paths: string[]): Promise<Map<string, StagedEntry>> {
   const entries = new Map<string, StagedEntry>();
-  for (const record of splitNul(await target.run(['ls-files', '-z', '-v', '--stage']))) {
+  const list = ['ls-files', '-z', '-v', '--stage', ...limitedTo(paths)];
+  for (const record of splitNul(await target.run(list, { env: { GIT_LITERAL_PATHSPECS: '1' } }))) {
     const tab = record.indexOf('\t');
     const [tag = '', mode = '', id = '', stage] = record.slice(0, tab).split(' ');
     const path = record.slice(tab + 1);

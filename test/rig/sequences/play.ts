@@ -1,0 +1,121 @@
+import { UserError } from '../../../src/engine/errors.ts';
+import { crashAt } from '../crashing.ts';
+import { seeded } from '../seeded.ts';
+import { WorktreeProject } from '../worktree-project.ts';
+import { Acts, IGNORED_FILES, TRACKED_FILES } from './acts.ts';
+import { lostContent, newCommits, unverifiedContent } from './properties.ts';
+
+const WAYS = [
+  { flags: [], steps: ['run', 'run', 'kill', 'rollback', 'rollback', 'clean'] },
+  { flags: ['--commit'], steps: ['run', 'run', 'run', 'kill', 'rollback', 'clean'] },
+  { flags: ['--commit', '--allow-dirty'], steps: ['run', 'run', 'run', 'kill', 'rollback', 'clean'] },
+  { flags: ['--worktree'], steps: ['run', 'run', 'kill', 'rollback', 'merge', 'merge', 'clean', 'clean'] },
+];
+const STEPS_PER_SEQUENCE = 4;
+/** About as many as a launch with one task has. */
+const CRASH_POINTS = 75;
+
+/** Runs a script that was left for it, once. The user's scripts act in the project, whichever folder the run is in. */
+const once = (name) =>
+  `if mv "$HOME/rig/${name}" "$HOME/rig/${name}.now" 2>/dev/null; then sh "$HOME/rig/${name}.now"; fi`;
+const AGENT = `#!/bin/sh\n${once('agent')}\ncat "$HOME/rig/reply"\n`;
+const CHECK = `#!/bin/sh
+seen=$(grep -rhE --exclude-dir=.git --exclude-dir=.antigravity '^[a-z]+-[0-9]+[.]$' .)
+${once('during-check')}
+mkdir -p "$HOME/rig/passed"; echo "$seen" > "$HOME/rig/passed/$$"
+`;
+
+/**
+ * A generated agent and a generated user act on one repository, between and during runs, kills, rollbacks, merges and
+ * cleans. Returns what should not have been seen, how each step came out, and the story for whoever has to read it.
+ */
+export async function playSequence(seed) {
+  const random = seeded(seed);
+  const acts = new Acts(random);
+  const way = WAYS[seed % WAYS.length];
+  const agentMayUseGit = random() < 0.2;
+  const flags = [...way.flags, '--retry-failed', '--max-tasks', '1', ...(agentMayUseGit ? ['--allow', 'git'] : [])];
+  const project = newProject();
+  const story = [`flags: ${flags.join(' ')}`];
+  const outcomes = [];
+  const faults = [];
+  const knownCommits = new Set();
+
+  const tell = (who, script) => {
+    story.push(`${who}:\n${script.replace(/^/gm, '    ')}`);
+    return script;
+  };
+  const prepareRun = () => {
+    const work = `${acts.some('agent', { count: acts.pick([0, 1, 2, 3]), mayUseGit: agentMayUseGit })}\n${acts.edit('agent')}`;
+    const reply = random() < 0.3 ? 'TASK_FAILED: no' : 'TASK_COMPLETED';
+    const meanwhile = acts.some('meanwhile', { count: acts.pick([0, 0, 1, 2]), mayUseGit: true });
+    project.write({
+      '../rig/agent': tell(`agent (${reply})`, work),
+      '../rig/reply': `${reply}\n`,
+      '../rig/during-check': `cd '${project.root}'\n${tell('user, during the check', meanwhile)}`,
+    });
+    project.script([{ steps: [{ run: 'sh "$HOME/rig/act"' }], reply }]);
+  };
+  const steps = {
+    async run() {
+      prepareRun();
+      const { code, all } = await project.run(...flags);
+      story.push(all);
+      if (/Halted: (Exception|StateDamaged)/.test(all)) faults.push(all);
+      return code === 2 ? `halted as ${project.halt().kind}` : `exit ${code}`;
+    },
+    async kill() {
+      prepareRun();
+      const plan = {
+        when: acts.pick(['before', 'after']),
+        spawns: true,
+        point: 10 + Math.floor(random() * CRASH_POINTS),
+      };
+      const { signal, all } = await crashAt(project, plan, ...flags);
+      story.push(all);
+      if (/Halted: (Exception|StateDamaged)|unexpected error/.test(all)) faults.push(all);
+      // Otherwise the user could race the watchdog, and the seed would not decide what happens.
+      if (signal) await project.watchdogDone();
+      return signal ? 'killed' : 'ended first';
+    },
+    rollback: () => project.rollback().then(({ conflicts }) => (conflicts.length > 0 ? 'some left alone' : 'done')),
+    merge: () => project.merge().then(() => 'done'),
+    clean: () => project.clean().then(([first]) => first?.kind ?? 'nothing to do'),
+  };
+
+  for (let index = 0; index < STEPS_PER_SEQUENCE && faults.length === 0; index++) {
+    const name = index === 0 ? acts.pick(['run', 'run', 'kill']) : acts.pick(way.steps);
+    const usersActs = acts.some('user', { count: acts.pick([0, 1, 2, 3]), mayUseGit: true });
+    // A dirty tree would make most of these runs refuse.
+    const tidiesUp = way.flags.at(-1) === '--commit' && random() < (index === 0 ? 0.9 : 0.4);
+    project.shell(tell('user', `${usersActs}\n${tidiesUp ? 'git add -A; git commit -qm Tidy || true' : ''}`));
+    const outcome = await steps[name]().catch((error) => {
+      if (!(error instanceof UserError)) faults.push(error.stack);
+      story.push(error.message);
+      return 'refused';
+    });
+    story.push(`${name}: ${outcome}`);
+    outcomes.push(`${name}: ${outcome}`);
+    faults.push(...lostContent(project));
+    for (const commit of newCommits(project, knownCommits)) {
+      knownCommits.add(commit.id);
+      outcomes.push('commits made');
+      faults.push(...unverifiedContent(project, commit));
+    }
+  }
+  return { faults, outcomes, story, home: project.home };
+}
+
+function newProject() {
+  const project = new WorktreeProject({
+    tasks: ['one', 'two', 'three', 'four'].map((name) => `- [ ] Add ${name}\n`).join(''),
+    files: { ...TRACKED_FILES, '../rig/act': AGENT, '../rig/check': CHECK },
+    settings: {
+      terminal: { agent: 'custom', agentCommand: 'sh', oneShotArguments: ['-c', 'sh "$HOME/rig/act"'] },
+      build: { commands: [{ name: 'test', command: 'sh "$HOME/rig/check"' }] },
+    },
+  });
+  project.git('branch', 'side');
+  project.write(IGNORED_FILES);
+  return project;
+}

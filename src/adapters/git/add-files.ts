@@ -14,6 +14,22 @@ import type { Shadow } from './shadow.ts';
 const ABOUT_ONE_FILE = /Unable to process path|unstable object source|short read|Invalid path/i;
 const ABOUT_THE_DISK = /No space left|quota exceeded|Read-only file system|insufficient permission/i;
 
+const MAX_TRIES = 10;
+
+const isAboutOneFile = (error: unknown): boolean =>
+  error instanceof GitFailure && ABOUT_ONE_FILE.test(error.printed) && !ABOUT_THE_DISK.test(error.printed);
+
+/** For a command that reads recently changed files only to compare them, and fails if one is being written. */
+export async function despiteWriters<T>(command: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await command();
+    } catch (error) {
+      if (!isAboutOneFile(error) || tries === MAX_TRIES) throw error;
+    }
+  }
+}
+
 /** Makes the index agree with the disk on `paths`. A file that is passed over keeps the entry that it had. */
 export async function addFiles(
   shadow: Shadow,
@@ -22,7 +38,9 @@ export async function addFiles(
 ): Promise<{ gone: string[]; passedOver: PassedOver[] }> {
   const { files, gone, passedOver } = sortOut(shadow.workspace, paths, permissions);
   permissions.save();
-  if (gone.length > 0) await shadow.run(['update-index', '--force-remove', '-z', '--stdin'], joinNul(gone));
+  const removeGone = (): Promise<Buffer> =>
+    shadow.run(['update-index', '--force-remove', '-z', '--stdin'], joinNul(gone));
+  if (gone.length > 0) await despiteWriters(removeGone);
   return { gone, passedOver: [...passedOver, ...(await addEach(shadow, files))] };
 }
 
@@ -60,17 +78,18 @@ function sortOut(workspace: string, paths: string[], permissions: PermissionNote
 }
 
 /** Git takes all or none, so the files that it refuses are found by halving. */
-async function addEach(shadow: Shadow, files: string[]): Promise<PassedOver[]> {
+async function addEach(shadow: Shadow, files: string[], triesLeft = MAX_TRIES): Promise<PassedOver[]> {
   if (files.length === 0) return [];
   try {
     await shadow.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], joinNul(files));
     return [];
   } catch (error) {
-    const isAboutFile =
-      error instanceof GitFailure && ABOUT_ONE_FILE.test(error.printed) && !ABOUT_THE_DISK.test(error.printed);
-    if (!isAboutFile) throw error;
+    if (!isAboutOneFile(error)) throw error;
   }
-  if (files.length === 1) return files.map((path) => ({ path, reason: 'it changed while it was being read' }));
+  if (files.length === 1) {
+    if (triesLeft > 1) return addEach(shadow, files, triesLeft - 1);
+    return files.map((path) => ({ path, reason: 'it changed while it was being read' }));
+  }
   const half = Math.ceil(files.length / 2);
   return [...(await addEach(shadow, files.slice(0, half))), ...(await addEach(shadow, files.slice(half)))];
 }

@@ -1,4 +1,5 @@
 import { isAscii } from 'node:buffer';
+import { rmSync } from 'node:fs';
 import { buffer, text } from 'node:stream/consumers';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, UserError } from '../../engine/errors.ts';
@@ -9,6 +10,8 @@ import { endWhenDue } from './git-deadline.ts';
 
 /** Windows allows 32,767 for a whole command. */
 const MAX_PATH_ARGUMENT_CHARACTERS = 8000;
+
+const EXIT_CODE_OF_SIGBUS = 135;
 
 export type GitInput = string | Buffer | AsyncIterable<Buffer>;
 
@@ -68,6 +71,10 @@ function startGit(args: string[], { cwd, env = gitEnvironment(), input, abort }:
   const written = isWhole ? void child.stdin.end(input) : pipeline(input, child.stdin);
   const succeeded = Promise.all([closed, text(child.stderr), written]).then(
     ([exitCode, printed]) => {
+      const heldOwnIndex = env.GIT_INDEX_FILE !== undefined && ['update-index', 'write-tree'].includes(args[0] ?? '');
+      if (exitCode === null && heldOwnIndex) rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+      // Git maps files into memory, so it dies if another program shortens one that it is reading.
+      if (child.signalCode === 'SIGBUS') throw new GitFailure(args[0], EXIT_CODE_OF_SIGBUS, 'short read of a file');
       if (exitCode === null) throw new UserError(`git ${args[0]} did not finish in ${cwd}, and was ended.`);
       if (exitCode !== 0) throw new GitFailure(args[0], exitCode, printed.trim());
     },

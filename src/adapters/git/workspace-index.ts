@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import type { PassedOver } from '../../engine/task/ports.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { onDisk } from '../store/file-names.ts';
-import { addFiles } from './add-files.ts';
+import { addFiles, despiteWriters } from './add-files.ts';
 import { SUBMODULE_MODE } from './entries.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
@@ -43,14 +43,11 @@ export class WorkspaceIndex {
   async update(): Promise<string> {
     this.ready ??= this.prepare();
     await this.ready;
-    const [touched, untracked] = await Promise.all([
-      this.shadow.run(['diff-files', '-z', '--name-only']),
-      this.untracked(),
-    ]);
-    const gone = await this.add([...splitNul(touched), ...untracked]);
+    const [touched, untracked] = await Promise.all([this.touched([]), this.untracked()]);
+    const gone = await this.add([...touched, ...untracked]);
     // The walk passed over a folder that has taken a file's place, because the index still had the file.
     if (gone.some((path) => existsSync(onDisk(this.shadow.workspace, path)))) await this.add(await this.untracked());
-    this.lastTree ??= await this.shadow.writeTree();
+    this.lastTree ??= await despiteWriters(() => this.shadow.writeTree());
     return this.lastTree;
   }
 
@@ -67,7 +64,11 @@ export class WorkspaceIndex {
 
   /** Whether any of these files has been touched since the last update. */
   async isAnyTouched(paths: string[]): Promise<boolean> {
-    return (await this.shadow.run(['diff-files', '-z', '--name-only', ...limitedTo(paths)])).length > 0;
+    return (await this.touched(limitedTo(paths))).length > 0;
+  }
+
+  private async touched(limit: string[]): Promise<string[]> {
+    return splitNul(await despiteWriters(() => this.shadow.run(['diff-files', '-z', '--name-only', ...limit])));
   }
 
   private async listLeftOut(): Promise<string[]> {

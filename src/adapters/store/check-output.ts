@@ -27,6 +27,11 @@ export class CheckOutputNotes {
     replaceFile(join(this.folder, 'files.json'), JSON.stringify([...notes].slice(-MAX_NOTES)), 0o600);
   }
 
+  made(paths: string[]): string[] {
+    const notes = this.read();
+    return paths.filter((path) => notes.get(path) === MADE);
+  }
+
   /** Those of `paths` that the checks made, or that are still as the checks rewrote them. */
   async among(paths: string[], contents: () => Promise<Map<string, { id: string }>>): Promise<string[]> {
     const notes = this.read();

@@ -70,6 +70,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
         // What they leave in a worktree goes with it.
         if (!paths.worktree) notes.add(made, rewritten);
       },
+      madeEarlier: (names) => (paths.worktree ? [] : notes.made(names)),
       leftBehind: (names) => notes.among(names, async () => shadow.entries(await snapshots.take())),
     },
   };

@@ -70,16 +70,17 @@ export async function collectChecks(
 
 async function noteOutput(
   log: RunLog,
-  { snapshots }: Workspace,
+  { snapshots, checks }: Workspace,
   task: TaskRecord | null,
   givenTree: string,
   changes: Change[],
 ): Promise<string[]> {
   const added = changes.filter(({ kind }) => kind === 'added' || kind === 'renamed');
-  if (added.length === 0) return [];
+  if (changes.length === 0) return [];
   const followsWork = task?.attempts.at(-1)?.rejudgedFor.length === 0;
-  const given = followsWork ? await snapshots.paths(givenTree) : [];
-  const paths = newCheckOutput(added, { known: log.state.checkOutput, given, followsWork });
+  const given = followsWork && added.length > 0 ? await snapshots.paths(givenTree) : [];
+  const made = newCheckOutput(added, { known: log.state.checkOutput, given, followsWork });
+  const paths = [...new Set([...made, ...checks.madeEarlier(pathsOf(changes))])];
   if (paths.length === 0) return [];
   log.record({ type: 'checks.left', task: task?.key ?? null, paths });
   if (log.state.commitsOn) log.notice('info', `The checks made ${listSome(paths)}, which no commit will hold.`);

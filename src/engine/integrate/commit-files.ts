@@ -3,6 +3,8 @@ import type { TaskRecord } from '../log/state.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
+import { LOCK_FILE } from '../verify/file-kinds.ts';
+import { isAmong } from '../verify/globs.ts';
 import { isPrivate } from '../verify/protected.ts';
 import type { FileToCommit, IntegratorServices } from './ports.ts';
 
@@ -20,14 +22,30 @@ export async function filesToCommit(
   const stamps = new Set(task.attempts.at(-1)?.stamps);
   const ofEarlierTasks = await uncommittedWork(services, task);
 
+  const touched = await touchedPaths(head.snapshots, task);
+  const { checkOutput, rewrittenByChecks } = log.state;
+
+  function ifUntracked({ path, from = path, before, after }: Change): FileToCommit['ifUntracked'] {
+    if (LOCK_FILE.test(path) || isAmong(from, checkOutput)) return 'commit';
+    if (!allowDirty) return rewrittenByChecks.has(path) && !touched.has(path) ? 'leave' : 'commit';
+    // The user's untracked file stays untracked under a new name, or when only the checks have changed it.
+    return before === after || !touched.has(path) ? 'leave' : 'refuse';
+  }
+
+  function ifHeadDiffers({ path, from = path }: Change): FileToCommit['ifHeadDiffers'] {
+    if (allowDirty) return stamps.has(path) ? 'prefer' : 'merge';
+    if (ofEarlierTasks.has(from)) return 'replace';
+    return rewrittenByChecks.has(from) ? 'prefer' : 'merge';
+  }
+
   return verified.flatMap((change): FileToCommit[] => {
     const steps = stepsUpTo(change, stepsByPath.get(change.path) ?? []);
-    if (allowDirty) return withoutUsersEdits(change, steps, stamps.has(change.path) ? 'prefer' : 'merge');
-    // A fix that the user made after a halt was verified with the task, so it is committed with it.
-    const oldPath = change.from ?? change.path;
-    const ifRewritten = log.state.rewrittenByChecks.has(oldPath) ? 'prefer' : 'merge';
-    const ifHeadDiffers = ofEarlierTasks.has(oldPath) ? 'replace' : ifRewritten;
-    return [{ verified: change, changes: [change], passedThrough: contentsOf(steps), ifHeadDiffers }];
+    if (allowDirty && steps.length === 0) return [];
+    // Without --allow-dirty, a fix that the user made after a halt was verified with the task, and is committed with it.
+    const parts = allowDirty
+      ? withoutUsersEdits(change, steps)
+      : { changes: [change], passedThrough: contentsOf(steps) };
+    return [{ verified: change, ...parts, ifHeadDiffers: ifHeadDiffers(change), ifUntracked: ifUntracked(change) }];
   });
 }
 
@@ -47,15 +65,14 @@ function stepsUpTo(verified: Change, steps: Change[]): Change[] {
   return last === -1 ? steps : steps.slice(0, last + 1);
 }
 
-function withoutUsersEdits(verified: Change, steps: Change[], ifHeadDiffers: 'merge' | 'prefer'): FileToCommit[] {
-  if (steps.length === 0) return [];
+function withoutUsersEdits(verified: Change, steps: Change[]): Pick<FileToCommit, 'changes' | 'passedThrough'> {
   const endsAsVerified = steps.at(-1)?.after === verified.after;
   const followsEdit = ({ before }: Change, index: number): boolean =>
     before !== (index === 0 ? verified.before : steps[index - 1]?.after);
   const lastAfterEdit = steps.findLastIndex(followsEdit);
   const passedThrough = endsAsVerified ? contentsOf(steps.slice(Math.max(0, lastAfterEdit))) : [];
   const isAllTasks = endsAsVerified && (lastAfterEdit === -1 || verified.after === null);
-  return [{ verified, changes: isAllTasks ? [verified] : steps, passedThrough, ifHeadDiffers }];
+  return { changes: isAllTasks ? [verified] : steps, passedThrough };
 }
 
 const contentsOf = (steps: Change[]): string[] => [

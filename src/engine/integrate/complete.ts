@@ -9,7 +9,6 @@ import { failAttempt } from '../task/failures.ts';
 import type { Workspace } from '../task/ports.ts';
 import { isLastAttempt } from '../task/progress.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
-import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { filesToCommit } from './commit-files.ts';
 import { CommitWatch } from './commit-watch.ts';
@@ -56,7 +55,7 @@ async function commitRequest(
   watch: CommitWatch,
   signal: AbortSignal,
 ): Promise<CommitRequest> {
-  const { log, secrets, allowDirty } = services;
+  const { log, secrets } = services;
   const { state } = log;
   const findings = task.attempts.at(-1)?.evidence?.findings ?? [];
   const body = [
@@ -72,7 +71,6 @@ async function commitRequest(
     trailer: trailerOf(state, task),
     branch: state.commitsOn.branch,
     files,
-    takesUntracked: (path) => !allowDirty || state.rewrittenByChecks.has(path) || isAmong(path, state.checkOutput),
     beforeHooks: () => watch.beforeHooks(),
     confirm: (scope) => watch.confirm(scope === 'filesRead' ? paths : null),
     notice: (message) => log.notice('warning', message),

@@ -26,6 +26,8 @@ export interface FileToCommit {
    * refuse if they overlap the difference. `prefer`: the same, but the changes win. `replace`: commit the file whole.
    */
   ifHeadDiffers: 'merge' | 'prefer' | 'replace';
+  /** What to do if it was there before the task, and HEAD does not have it. */
+  ifUntracked: 'commit' | 'leave' | 'refuse';
 }
 
 export interface CommitRequest {
@@ -36,8 +38,6 @@ export interface CommitRequest {
   /** As `Branch` names it. */
   branch: string | null;
   files: FileToCommit[];
-  /** Files that are not in the repository yet may be committed whole, although they were there before the task. */
-  takesUntracked: (path: string) => boolean;
   /** Called before the user's hooks run. */
   beforeHooks(): void;
   /**

@@ -24,7 +24,7 @@ export type Flag = z.infer<typeof flagSchema>;
 
 export const stampFlag = (paths: string[]): Flag => ({
   kind: 'stampedFiles',
-  message: `${listSome(paths)} changed each time that the work was judged, and was taken as the checks were given it`,
+  message: `${listSome(paths)} changed each time that the work was judged, and was taken as the checks were given it. If it is only output, ignore it in git`,
 });
 
 /** Why an attempt failed. */

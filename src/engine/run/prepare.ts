@@ -5,7 +5,7 @@ import { allRecords, sessionsOf } from '../log/queries.ts';
 import { noteSpentQuota } from '../session/limits.ts';
 import type { Target } from '../session/ports.ts';
 import { allTargets } from '../session/targets.ts';
-import { chooseBranch } from '../task/branch.ts';
+import { assertOnChosenBranch, chooseBranch } from '../task/branch.ts';
 import { touchedPaths } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
@@ -16,6 +16,7 @@ import { tasksInOrder } from './schedule.ts';
 /** Finds out now, while somebody is watching, all that would stop the first session. */
 export async function prepare(services: RunServices, signal: AbortSignal): Promise<{ scope: string | null }> {
   const { log, agents, settings, options } = services;
+  await chooseBranch(services);
   // A checklist that is in question is read once it has been decided on.
   if (log.state.checklistQuestion && options.task === null) return { scope: null };
   const checklist = readAndLogChecklist(services);
@@ -27,7 +28,6 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   if (!next || isBlocked || next.options.manual) return { scope };
 
   services.checklist.file.assertWritable();
-  await chooseBranch(services);
   await assertCommittable(services);
   const targets: Target[] = [];
   for (const target of allTargets(left, settings)) targets.push(await agents.resolve(target, signal));
@@ -36,9 +36,12 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   return { scope };
 }
 
-async function assertCommittable({ log: { state }, repository, head, allowDirty }: RunServices): Promise<void> {
+async function assertCommittable(services: RunServices): Promise<void> {
+  const { repository, head, allowDirty } = services;
+  const { state } = services.log;
   if (!repository) return;
   await repository.assertCanCommit();
+  await assertOnChosenBranch(services);
   if (allowDirty || state.started?.worktree) return;
   let dirty = (await repository.dirtyPaths()).filter((path) => !isAmong(path, state.checkOutput));
   const leftByChecks = new Set(await head.checks.leftBehind(dirty));

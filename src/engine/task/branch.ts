@@ -10,8 +10,7 @@ type BranchServices = Pick<TaskServices, 'log' | 'branch' | 'resumeCommand'>;
 export async function chooseBranch(services: BranchServices): Promise<void> {
   const { state } = services.log;
   const isBound = state.commitsOn !== null && (state.started?.worktree || unfinishedTasks(state).length > 0);
-  if (isBound) await assertOnChosenBranch(services);
-  else await followBranch(services);
+  if (!isBound) await followBranch(services);
 }
 
 /** Takes the branch that is checked out now for the one that commits go on. */

@@ -78,6 +78,8 @@ export interface Checks {
   inCopy<T>(tree: string, overrides: Overrides, use: (root: string) => Promise<T>): Promise<T>;
   /** Notes for later runs what the checks left: files that they made, and others as they rewrote them. */
   remember(made: string[], rewritten: Change[]): void;
+  /** Those of `paths` that the checks made, in this run or an earlier one. */
+  madeEarlier(paths: string[]): string[];
   /** Those of `paths` that are only what the checks of this run or an earlier one left. */
   leftBehind(paths: string[]): Promise<string[]>;
 }

@@ -1,19 +1,15 @@
 import { UserError } from '../../../src/engine/errors.ts';
+import { allRecords, unfinishedTasks } from '../../../src/engine/log/queries.ts';
 import { crashAt } from '../crashing.ts';
 import { seeded } from '../seeded.ts';
 import { WorktreeProject } from '../worktree-project.ts';
 import { Acts, IGNORED_FILES, TRACKED_FILES } from './acts.ts';
 import { lostContent, newCommits, unverifiedContent } from './properties.ts';
 
-const WAYS = [
-  { flags: [], steps: ['run', 'run', 'kill', 'rollback', 'rollback', 'clean'] },
-  { flags: ['--commit'], steps: ['run', 'run', 'run', 'kill', 'rollback', 'clean'] },
-  { flags: ['--commit', '--allow-dirty'], steps: ['run', 'run', 'run', 'kill', 'rollback', 'clean'] },
-  { flags: ['--worktree'], steps: ['run', 'run', 'kill', 'rollback', 'merge', 'merge', 'clean', 'clean'] },
-];
+const WAYS = [[], ['--commit'], ['--commit', '--allow-dirty'], ['--worktree']];
 const STEPS_PER_SEQUENCE = 4;
 /** About as many as a launch with one task has. */
-const CRASH_POINTS = 75;
+const CRASH_POINTS = 55;
 
 /** Runs a script that was left for it, once. The user's scripts act in the project, whichever folder the run is in. */
 const once = (name) =>
@@ -34,7 +30,7 @@ export async function playSequence(seed) {
   const acts = new Acts(random);
   const way = WAYS[seed % WAYS.length];
   const agentMayUseGit = random() < 0.2;
-  const flags = [...way.flags, '--retry-failed', '--max-tasks', '1', ...(agentMayUseGit ? ['--allow', 'git'] : [])];
+  const flags = [...way, '--retry-failed', '--max-tasks', '1', ...(agentMayUseGit ? ['--allow', 'git'] : [])];
   const project = newProject();
   const story = [`flags: ${flags.join(' ')}`];
   const outcomes = [];
@@ -79,15 +75,26 @@ export async function playSequence(seed) {
       return signal ? 'killed' : 'ended first';
     },
     rollback: () => project.rollback().then(({ conflicts }) => (conflicts.length > 0 ? 'some left alone' : 'done')),
-    merge: () => project.merge().then(() => 'done'),
+    async merge() {
+      const refusal = await project.merge().then(
+        () => null,
+        (error) => error,
+      );
+      if (!(refusal instanceof UserError)) return refusal ? Promise.reject(refusal) : 'done';
+      const [advice = 'true'] = refusal.message.match(/(?<=^ {2})git .*/m) ?? [];
+      const remedy = `git add -A; git commit -qm Mine; git switch -q --no-overwrite-ignore main; ${advice}`;
+      project.shell(tell(`user, told "${refusal.message}"`, `set +e; ${remedy}; true`));
+      await project.merge();
+      return 'done after the remedy';
+    },
     clean: () => project.clean().then(([first]) => first?.kind ?? 'nothing to do'),
   };
 
   for (let index = 0; index < STEPS_PER_SEQUENCE && faults.length === 0; index++) {
-    const name = index === 0 ? acts.pick(['run', 'run', 'kill']) : acts.pick(way.steps);
+    const name = acts.pick(sensibleSteps(project));
     const usersActs = acts.some('user', { count: acts.pick([0, 1, 2, 3]), mayUseGit: true });
     // A dirty tree would make most of these runs refuse.
-    const tidiesUp = way.flags.at(-1) === '--commit' && random() < (index === 0 ? 0.9 : 0.4);
+    const tidiesUp = way.at(-1) === '--commit' && random() < (index === 0 ? 0.9 : 0.4);
     project.shell(tell('user', `${usersActs}\n${tidiesUp ? 'git add -A; git commit -qm Tidy || true' : ''}`));
     const outcome = await steps[name]().catch((error) => {
       if (!(error instanceof UserError)) faults.push(error.stack);
@@ -104,6 +111,17 @@ export async function playSequence(seed) {
     }
   }
   return { faults, outcomes, story, home: project.home };
+}
+
+/** Steps that have something to work on are the more likely ones. */
+function sensibleSteps(project) {
+  const steps = ['run', 'run', 'kill'];
+  if (!project.exists('.antigravity/runs') || project.runs().length === 0) return steps;
+  const state = project.state();
+  const hasWorkToMerge = state.started?.worktree && !state.merged && allRecords(state).some(({ commit }) => commit);
+  if (unfinishedTasks(state).length > 0) steps.push('rollback', 'rollback');
+  if (hasWorkToMerge) steps.push('merge', 'merge', 'merge', 'merge');
+  return [...steps, ...(state.merged ? ['clean', 'clean', 'clean', 'clean'] : ['clean'])];
 }
 
 function newProject() {

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
-import type { CommitRequest, FileToCommit } from '../../../engine/integrate/ports.ts';
+import type { FileToCommit } from '../../../engine/integrate/ports.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
 import type { Contents } from './stage.ts';
 
@@ -12,13 +12,12 @@ export class ContentsByRepository {
     this.of(top);
   }
 
-  addFiles(workspace: string, { files, takesUntracked }: CommitRequest): void {
+  addFiles(workspace: string, files: FileToCommit[]): void {
     const add = (file: FileToCommit): void => {
       const oldName = file.changes[0]?.from ?? file.verified.from ?? file.verified.path;
       const [owner, path] = this.locate(join(workspace, file.verified.path));
       const [oldOwner, oldPath] = this.locate(join(workspace, oldName));
-      if (owner === oldOwner)
-        this.of(owner).files.push({ ...file, oldPath, path, takesUntracked: takesUntracked(oldName) });
+      if (owner === oldOwner) this.of(owner).files.push({ ...file, oldPath, path });
       else for (const half of splitRename(file.verified, oldName)) add({ ...file, verified: half, changes: [half] });
     };
     for (const file of files) add(file);

@@ -115,7 +115,7 @@ export class UserRepository implements Repository {
   private async commitInsideOut(request: CommitRequest): Promise<string | null> {
     const { location, shadow } = this.setup;
     const repositories = new ContentsByRepository(location.top);
-    repositories.addFiles(shadow.workspace, request);
+    repositories.addFiles(shadow.workspace, request.files);
     const checklist = realpathSync(this.setup.checklist);
     if (relativeInside(location.top, checklist) !== null) {
       const [owner, path] = repositories.locate(checklist);

@@ -11,7 +11,6 @@ import type { Target } from './target.ts';
 export interface PlacedFile extends FileToCommit {
   oldPath: string;
   path: string;
-  takesUntracked: boolean;
 }
 
 /** `whole`: as it was verified. `content`: the parent's version with the task's changes alone. */
@@ -40,10 +39,8 @@ export async function resolveFile(
   const wholeFrom = [verified.after, isAllTasks ? verified.before : null, ...file.passedThrough];
   if (committed && (await isAnyOf(target, shadow, path, committed, wholeFrom))) return { take: 'whole' };
   if (!committed && changes[0]?.before !== null) {
-    if (file.takesUntracked) return { take: 'whole' };
-    // The user's untracked file stays untracked under its new name.
-    if (changes.every(({ before, after }) => before === after)) return { take: 'nothing' };
-    throw new EditsOverlap(path);
+    if (file.ifUntracked === 'refuse') throw new EditsOverlap(path);
+    return { take: file.ifUntracked === 'commit' ? 'whole' : 'nothing' };
   }
 
   const hasLines = changes.every(({ binary }) => !binary) && committed?.mode !== SYMLINK_MODE;

@@ -1,5 +1,6 @@
 // Builds a commit's tree in an index of its own, so that whatever the user has staged stays out.
 
+import { despiteWriters } from '../add-files.ts';
 import { type Entries, type Entry, indexInfo, SYMLINK_MODE } from '../entries.ts';
 import { GitFailure, joinNul, splitNul } from '../plumbing.ts';
 import type { Shadow } from '../shadow.ts';
@@ -45,7 +46,9 @@ export class Staging {
     // A nested repository that is no submodule keeps its commits to itself.
     const entries: Entries = new Map([...submodules].filter(([path]) => parent.has(path)));
     for (const file of files) {
-      const resolution = await resolveFile(target, shadow, parent, file);
+      const resolution = isWanted(file.path)
+        ? await resolveFile(target, shadow, parent, file)
+        : ({ take: 'whole' } as const);
       if (resolution.take === 'nothing') continue;
       const isDeleted = file.verified.after === null;
       if ((isDeleted || file.oldPath !== file.path) && !entries.has(file.oldPath)) entries.set(file.oldPath, null);
@@ -75,7 +78,7 @@ export class Staging {
   }
 
   writeTree(): Promise<string> {
-    return this.target.line(['write-tree'], { index: this.index });
+    return despiteWriters(() => this.target.line(['write-tree'], { index: this.index }));
   }
 
   private async addFromDisk(others: string[]): Promise<void> {
@@ -90,14 +93,14 @@ export class Staging {
       if (!(error instanceof GitFailure)) throw error;
       // One of them cannot be read just now. A filter that fails will fail here again.
       await this.correct(() => true);
-      await add(others);
+      await despiteWriters(() => add(others));
     }
   }
 
   private async setEntries(entries: Entries): Promise<void> {
     if (entries.size === 0) return;
     const input = indexInfo(entries, this.target.idLength);
-    await this.target.run(['update-index', '-z', '--index-info'], { input, index: this.index });
+    await despiteWriters(() => this.target.run(['update-index', '-z', '--index-info'], { input, index: this.index }));
   }
 
   /** Where the file system keeps no modes, only the parent knows them. */

@@ -1,0 +1,163 @@
+import { describe, expect, test } from 'vitest';
+import { committed, GIVES_UP, LINES, shellProject, WORK } from '../rig/shell-project.ts';
+
+const BIG = { files: { 'big.lua': LINES } };
+const APPEND = 'echo "task = 1" >> big.lua';
+const DRAFT = "sed -i '1s/.*/draft()/' big.lua";
+const DIRTY = ['--commit', '--allow-dirty'];
+
+describe("the user's edits stay out", () => {
+  test.each(['--skip-worktree', '--assume-unchanged'])(
+    'when they are hidden with %s, and stay hidden',
+    async (mark) => {
+      const project = shellProject(APPEND, BIG);
+      project.shell(`git update-index ${mark} big.lua; ${DRAFT}`);
+      await project.exits(0, '--commit');
+      expect(project.git('show', 'HEAD:big.lua')).toBe(`${LINES}task = 1`);
+      expect(project.git('status', '--porcelain')).toBe('');
+    },
+  );
+
+  test('when they are staged, and their next commit does not undo the task, even in a file that it renamed', async () => {
+    const project = shellProject(`${APPEND}; mv big.lua large.lua`, BIG);
+    project.shell(`${DRAFT}; git add big.lua`);
+    await project.exits(0, ...DIRTY);
+    expect(project.git('show', 'HEAD:large.lua')).toBe(`${LINES}task = 1`);
+    project.git('commit', '-qm', 'Mine');
+    expect(committed(project)).toEqual(['M\tlarge.lua']);
+    expect(project.git('show', 'HEAD:large.lua')).toMatch(/^draft[\s\S]*task = 1$/);
+  });
+
+  test('when they are made between two attempts', async () => {
+    const project = shellProject(APPEND, { ...BIG, ...GIVES_UP });
+    await project.exits(2, ...DIRTY);
+    project.shell(DRAFT);
+    project.script([{ steps: [{ run: 'echo "more = 2" >> big.lua' }] }]);
+    await project.exits(0, ...DIRTY, '--retry-failed');
+    expect(project.git('show', 'HEAD:big.lua')).toBe(`${LINES}task = 1\nmore = 2`);
+  });
+
+  test('when they are ignored files in a folder that the task renames', async () => {
+    const files = { '.gitignore': '/server/data/\n', 'server/main.lua': LINES, 'server/data/people.csv': 'Ada\n' };
+    const project = shellProject('mv server backend', { files });
+    await project.exits(0, '--commit');
+    expect(committed(project)).toEqual(['A\tbackend/main.lua', 'D\tserver/main.lua', 'M\ttasks.md']);
+    expect(project.notices()).toContain('no longer ignores backend/data/people.csv');
+  });
+
+  test('and a staged version that overlaps the commit is saved', async () => {
+    const project = shellProject("sed -i '1s/.*/task = 1/' big.lua", BIG);
+    project.shell(`${DRAFT}; git add big.lua; git show HEAD:big.lua > big.lua`);
+    await project.exits(0, ...DIRTY);
+    expect(project.savedCopies('big.lua')).toEqual([LINES.replace('a = 1', 'draft()')]);
+    expect(project.git('status', '--porcelain')).toBe('');
+  });
+});
+
+test("a new file is the task's although an ignored file that it replaced had the same inode", async () => {
+  const project = shellProject(`rm old.tmp; ${WORK}`, { files: { '.gitignore': '*.tmp\n', 'old.tmp': 'x' } });
+  await project.exits(0, '--commit');
+  expect(committed(project)).toEqual(['A\tone.lua', 'M\ttasks.md']);
+});
+
+test("a failed attempt that the user has committed leaves nothing in the task's commit that was not verified", async () => {
+  const project = shellProject("sed -i '1s/.*/wrong()/' big.lua", { ...BIG, ...GIVES_UP });
+  await project.exits(2, '--commit');
+  project.commitAll('Unfinished');
+  project.script([{ steps: [{ run: `git show HEAD~:big.lua > big.lua; ${APPEND}` }] }]);
+  await project.exits(0, '--commit', '--retry-failed');
+  expect(project.git('show', 'HEAD:big.lua')).toBe(`${LINES}task = 1`);
+});
+
+test("git's line ends and filters apply, and are not taken for edits of the user's", async () => {
+  const files = { '.gitattributes': '*.lua text eol=crlf\n', 'big.lua': LINES.replaceAll('\n', '\r\n') };
+  const project = shellProject("printf 'task = 1\\r\\n' >> big.lua", { files });
+  await project.exits(0, ...DIRTY);
+  expect(project.git('show', 'HEAD:big.lua')).toBe(`${LINES}task = 1`);
+  expect(project.git('status', '--porcelain')).toBe('');
+});
+
+test('a repository with SHA-256 ids is committed to', async () => {
+  const project = shellProject(`${APPEND}; rm old.lua`, {
+    git: false,
+    files: { 'big.lua': LINES, 'old.lua': 'x = 1' },
+  });
+  project.git('init', '-q', '--object-format=sha256');
+  project.commitAll();
+  await project.exits(0, '--commit');
+  expect(committed(project)).toEqual(['M\tbig.lua', 'D\told.lua', 'M\ttasks.md']);
+});
+
+describe('when the user uses git meanwhile', () => {
+  test('a switch of branch halts the run, which goes on once they have switched back', async () => {
+    const project = shellProject(`${WORK}; git switch -qc other`);
+    await project.exits(2, '--commit');
+    expect(project.halt()).toMatchObject({ kind: 'CommitFailed', nextAction: expect.stringContaining('branch main') });
+    await project.exits(2, '--commit');
+    project.git('switch', '-q', 'main');
+    await project.exits(0, '--commit');
+    expect(project.git('log', '--format=%s', 'main')).toBe('Add one\nStart');
+    expect(project.git('log', '--format=%s', 'other')).toBe('Start');
+    expect(project.sessions()).toHaveLength(1);
+  });
+
+  test('a task with the git permission may switch', async () => {
+    const project = shellProject(`${WORK}; git switch -qc other`);
+    await project.exits(0, '--commit', '--allow', 'git');
+    expect(project.git('log', '--format=%s', 'other')).toBe('Add one\nStart');
+  });
+
+  test.each([
+    ['merge', 'git merge other'],
+    ['rebase', 'git rebase other'],
+    ['squash', 'git merge --squash other'],
+  ])('the conflict markers of a %s are not committed', async (_, command) => {
+    const project = shellProject(`git stash -q; ${command}; git checkout stash -- tasks.md; ${WORK}`, BIG);
+    project.shell('git switch -qc other; echo "x = 1" > big.lua; git commit -qam Theirs');
+    project.shell('git switch -q main; echo "x = 2" > big.lua; git commit -qam Ours');
+    await project.exits(2, '--commit');
+    expect(project.halt().kind).toBe('CommitFailed');
+    expect(project.git('log', '--branches', '--grep=Add one')).toBe('');
+  });
+
+  test('a commit that is made while the runner stages stays, and the next one goes on top', async () => {
+    const project = shellProject('echo data > model.bin', { files: { '.gitattributes': '*.bin filter=slow\n' } });
+    const usersCommit = 'unset GIT_INDEX_FILE; echo "mine = 1" > mine.lua; git add mine.lua; git commit -qm Mine';
+    project.git('config', 'filter.slow.clean', `test -f ../did || { touch ../did; ${usersCommit}; }; cat`);
+    await project.exits(0, '--commit');
+    expect(project.git('log', '--format=%s')).toBe('Add one\nMine\nStart');
+    expect(committed(project)).toEqual(['A\tmodel.bin', 'M\ttasks.md']);
+  });
+});
+
+describe('hooks', () => {
+  test('cannot put into a commit what the checks refuse', async () => {
+    const project = shellProject(WORK, { check: '! grep -s wrong *.lua' });
+    project.write({ '.git/hooks/pre-commit': '#!/bin/sh\necho wrong > one.lua; git add one.lua\n' });
+    await project.exits(2, '--commit');
+    expect(project.halt().kind).toBe('TestsFailed');
+    expect(project.git('log', '--format=%s')).toBe('Start');
+  });
+
+  test("cannot bring the user's edits in with git add, but can change the message", async () => {
+    const project = shellProject(WORK, BIG);
+    project.shell(DRAFT);
+    project.write({
+      '.git/hooks/pre-commit': '#!/bin/sh\ngit add -A\n',
+      '.git/hooks/commit-msg': '#!/bin/sh\necho "Reviewed-by: Hook" >> "$1"\n',
+      '.git/hooks/post-commit': '#!/bin/sh\ngit log -1 --format=%s > ../seen\n',
+    });
+    await project.exits(0, ...DIRTY);
+    expect(committed(project)).toEqual(['A\tone.lua', 'M\ttasks.md']);
+    expect(project.git('log', '-1', '--format=%(trailers:key=Reviewed-by)')).toBe('Reviewed-by: Hook');
+    expect(project.read('../seen')).toBe('Add one\n');
+  });
+
+  test('and signing apply', async () => {
+    const project = shellProject(WORK);
+    project.write({ '../bin/signer': '#!/bin/sh\necho no key here >&2; exit 1\n' });
+    project.shell('git config commit.gpgSign yes; git config gpg.program signer');
+    await project.exits(2, '--commit');
+    expect(project.halt()).toMatchObject({ kind: 'CommitFailed', reason: expect.stringContaining('sign') });
+  });
+});

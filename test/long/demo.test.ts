@@ -10,6 +10,7 @@ test('the demo says that it is simulated, is retried, catches a skipped test, wa
   const story = events.flatMap(
     (event) => event.failure?.kind ?? (event.type === 'wait.started' && event.reason === 'limit' ? 'limit' : []),
   );
-  expect([story, events.at(-1).outcome]).toEqual([['TestsFailed', 'TestsTampered', 'limit'], 'completed']);
+  expect(story).toEqual(['TestsFailed', 'TestsTampered', 'limit']);
+  expect(events.at(-1).outcome).toBe('completed');
   expect(events.find(({ type }) => type === 'notice').message).toContain('simulated');
 });

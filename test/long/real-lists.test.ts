@@ -20,7 +20,9 @@ async function expectCompleted(entries, files = {}) {
     })),
   });
   await project.exits(0);
-  expect([tasks.length, project.sessions().length, project.failures()]).toEqual([12, 12, []]);
+  expect(tasks.length).toBe(12);
+  expect(project.sessions().length).toBe(12);
+  expect(project.failures()).toEqual([]);
   return project;
 }
 

@@ -8,7 +8,10 @@ const TWO = '- [ ] Add one\n- [ ] Add two\n';
 function expectRestored(terminal) {
   const { wraparoundMode, bracketedPasteMode } = terminal.screen.modes;
   const cursorShown = terminal.raw.lastIndexOf('\x1b[?25h') > terminal.raw.lastIndexOf('\x1b[?25l');
-  expect([terminal.isAlternate, wraparoundMode, bracketedPasteMode, cursorShown]).toEqual([false, true, false, true]);
+  expect(terminal.isAlternate).toBe(false);
+  expect(wraparoundMode).toBe(true);
+  expect(bracketedPasteMode).toBe(false);
+  expect(cursorShown).toBe(true);
 }
 
 async function expectStraight(terminal) {
@@ -29,7 +32,7 @@ describe.concurrent('the dashboard', () => {
       const project = new Project({ tasks, rules: [blocks('one', { say: '中文 \u0301 words' })] });
       const terminal = new Terminal(project, [], { cols, rows, env: { CI: 'true' } });
       await working(project);
-      await terminal.shows(/● Wrote one\.lua[\s\S]*attempt 1 of 1 · \ds of 30m/);
+      await terminal.shows(/● Wrote one\.lua[\s\S]*attempt 1 of 1 · \w+ of 30m/);
       await expectStraight(terminal);
       expect(terminal.title).toBe('2/3 running · project · tasks.md · agy-runner');
       const { buffer } = terminal.screen;
@@ -46,11 +49,9 @@ describe.concurrent('the dashboard', () => {
       go(project);
       expect(await terminal.exit).toBe(0);
       expectRestored(terminal);
-      expect([terminal.text(), terminal.bells, terminal.raw.includes('\x1b[2J')]).toEqual([
-        expect.stringContaining('✓ Completed'),
-        1,
-        false,
-      ]);
+      expect(terminal.text()).toEqual(expect.stringContaining('✓ Completed'));
+      expect(terminal.bells).toBe(1);
+      expect(terminal.raw.includes('\x1b[2J')).toBe(false);
     },
   );
 
@@ -74,7 +75,9 @@ describe.concurrent('the dashboard', () => {
     terminal.type('q');
     await terminal.shows('Stop the run?');
     terminal.type('y');
-    expect([await terminal.exit, project.marks(), /\x1b\[3\dm/.test(terminal.raw)]).toEqual([130, 'x/', false]);
+    expect(await terminal.exit).toBe(130);
+    expect(project.marks()).toBe('x/');
+    expect(/\x1b\[3\dm/.test(terminal.raw)).toBe(false);
     expectRestored(terminal);
   });
 
@@ -87,20 +90,16 @@ describe.concurrent('the dashboard', () => {
     await working(project);
     terminal.type('sy');
     await terminal.shows('Halted: OperatorHalt');
-    expect([project.marks(), project.report(), terminal.bells]).toEqual([
-      '! ',
-      expect.stringContaining('OperatorHalt'),
-      1,
-    ]);
+    expect(project.marks()).toBe('! ');
+    expect(project.report()).toEqual(expect.stringContaining('OperatorHalt'));
+    expect(terminal.bells).toBe(1);
     await project.exits(0, 'clean');
     terminal.type('r');
     await terminal.shows('Halted: AgentReportedFailure');
     terminal.type('ay');
-    expect([await terminal.exit, project.marks(), project.flags()]).toEqual([
-      0,
-      'xx',
-      ['operatorAccepted', 'noChecks'],
-    ]);
+    expect(await terminal.exit).toBe(0);
+    expect(project.marks()).toBe('xx');
+    expect(project.flags()).toEqual(['operatorAccepted', 'noChecks']);
   });
 
   test('hands the keyboard to the agent, and ends a wait on r', async () => {
@@ -129,7 +128,8 @@ describe.concurrent('the dashboard', () => {
     terminal.type(key);
     await until(() => project.events('checklist.decided').length > 0);
     go(project);
-    expect([await terminal.exit, project.marks()]).toEqual([0, marks]);
+    expect(await terminal.exit).toBe(0);
+    expect(project.marks()).toEqual(marks);
   });
 
   test('streams a check live, and gives the terminal back on a signal', async () => {
@@ -168,11 +168,9 @@ describe.concurrent('the dashboard', () => {
 
   test('falls back to plain lines on a dumb terminal', async () => {
     const terminal = new Terminal(new Project({ rules: [adds('one')] }), ['--one-shot'], { env: { TERM: 'dumb' } });
-    expect([await terminal.exit, terminal.raw.includes('\x1b'), terminal.raw]).toEqual([
-      0,
-      false,
-      expect.stringContaining('✓ ticked'),
-    ]);
+    expect(await terminal.exit).toBe(0);
+    expect(terminal.raw.includes('\x1b')).toBe(false);
+    expect(terminal.raw).toEqual(expect.stringContaining('✓ ticked'));
   });
 
   test('attaches, read-only, to a run that is live, then dead, then finished', async () => {

@@ -1,0 +1,87 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import which from 'which';
+import { crashAt } from '../rig/crashing.ts';
+import { until } from '../rig/files.ts';
+import { adds, blocks, CLI, go, Project, working } from '../rig/project.ts';
+import { Terminal } from '../rig/terminal.ts';
+
+const WAITS_ONCE = 'test -f ../working || { touch ../working; sleep 300; }';
+
+async function killWhenWorking(project, ...args) {
+  const { child, done } = project.start(['--one-shot', ...args]);
+  await working(project);
+  child.kill('SIGKILL');
+  await done;
+}
+
+describe.concurrent('after a kill', () => {
+  test("the agent's work is still the agent's when the user has stashed and restored it", async () => {
+    const project = new Project({ git: true, rules: [blocks('one')] });
+    await killWhenWorking(project);
+    await project.watchdogDone();
+    project.shell('git stash -qu; git stash pop -q; echo "mine = 1" > mine.lua');
+    await project.exits(0, 'rollback', '--yes');
+    expect(project.exists('one.lua')).toBe(false);
+    expect(project.exists('mine.lua')).toBe(true);
+  });
+
+  test('a launch that follows at once waits for the watchdog', async () => {
+    const project = new Project({ git: true, rules: [blocks('one')] });
+    await killWhenWorking(project);
+    go(project);
+    await project.exits(0, '--one-shot');
+    const [note] = readdirSync(project.runFolder()).filter((name) => name.startsWith('last-breath'));
+    const { workspaces } = JSON.parse(project.read(`.antigravity/runs/${project.runs()[0]}/${note}`));
+    expect(project.events('work.seen')[0].tree).toBe(workspaces[project.root].tree);
+  });
+
+  test('a protected file that the checks had changed is put back', async () => {
+    const check = `test ! -f one.lua || test -f ../working || { echo DB=test > .env; ${WAITS_ONCE}; }`;
+    const project = new Project({ files: { '.env': 'DB=prod\n' }, rules: [adds('one')] });
+    await killWhenWorking(project, '--test', check);
+    await project.run('--one-shot', '--test', check);
+    expect(project.read('.env')).toBe('DB=prod\n');
+    expect(project.savedCopies('.env')).toEqual(['DB=test\n']);
+  });
+
+  test("the user's later edit is not added to a commit that had been made", async () => {
+    const project = new Project({ git: true, rules: [adds('one')] });
+    project.write({ '.git/hooks/post-commit': `#!/bin/sh\n${WAITS_ONCE}\n` });
+    await killWhenWorking(project, '--commit');
+    await project.watchdogDone();
+    project.write({ 'one.lua': 'draft(' });
+    await project.exits(0, '--one-shot', '--commit');
+    expect(project.git('show', 'HEAD:one.lua')).toBe('return "one"');
+    expect(project.git('log', '--format=%s')).toBe('Add one\nStart');
+  });
+
+  test('in the middle of a write of the checklist, no temporary file is in the project', async () => {
+    const project = new Project({ git: true, rules: [adds('one')] });
+    expect((await crashAt(project, { when: 'before', point: 'tasks.md' }, '--one-shot')).signal).toBe('SIGKILL');
+    expect(project.git('status', '--porcelain')).toBe('');
+  });
+});
+
+test('a git that hangs during a snapshot does not defeat Ctrl+C', async () => {
+  const project = new Project({ rules: [adds('one')] });
+  const hang = 'test "$1" = diff-files && test -f one.lua && touch ../working && exec sleep 300';
+  project.write({ '../bin/git': `#!/bin/sh\n${hang}\nexec '${which.sync('git')}' "$@"\n` });
+  const { child, done } = project.start(['--one-shot']);
+  await working(project);
+  child.kill('SIGINT');
+  expect((await done).code).toBe(130);
+  await until(async () => (await project.processes()).length === 0);
+});
+
+test.runIf(process.platform === 'linux')('a terminal that hangs up stops the run with exit code 130', async () => {
+  const project = new Project({ rules: [blocks('one')] });
+  // The shell outlives the terminal, passes its signal on, and notes the exit code.
+  const script = `trap 'kill -HUP $!' HUP; "$@" <&3 & wait $!; wait $!; echo $? > ../code.new; mv ../code.new ../code`;
+  const program = ['bash', '-c', `exec 3<&0; ${script}`, 'bash', process.execPath, CLI];
+  const terminal = new Terminal(project, [], { program });
+  await terminal.shows('● Wrote one.lua');
+  terminal.child.destroy();
+  await until(() => existsSync(project.path('../code')));
+  expect(project.read('../code')).toBe('130\n');
+});

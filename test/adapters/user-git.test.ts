@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { simpleGit } from 'simple-git';
 import { expect, onTestFinished, test } from 'vitest';
 import { sendDiagnosticsTo } from '../../src/adapters/diagnostics/logger.ts';
-import { hurryGit } from '../../src/adapters/git/git-deadline.ts';
+import { askGit } from '../../src/adapters/git/plumbing.ts';
 import { userGit } from '../../src/adapters/git/user-git.ts';
 import { platform } from '../../src/adapters/process/platform.ts';
 import { temporaryFolder, until, writeFiles } from '../rig/files.ts';
@@ -32,7 +32,7 @@ test('simple-git still drops the spawn option "detached", so simple-git-process.
 test('an abort ends a hung git with its children, and is not taken for an answer', async () => {
   const folder = repositoryWith(HANGS);
   const stop = new AbortController();
-  const asked = userGit(folder, {}, stop.signal).ask(['script']);
+  const asked = askGit(['script'], { cwd: folder, abort: stop.signal });
   await until(() => existsSync(join(folder, 'pid')));
   stop.abort();
   await expect(asked).rejects.toThrow();
@@ -47,10 +47,4 @@ test('bytes go in and come out as they are, and the command is logged with its e
   const bytes = Buffer.from([0xe9, 0, 0xff]);
   expect(await userGit(repositoryWith('cat')).bytes(['script'], bytes)).toEqual(bytes);
   expect(logged).toMatchObject([{ args: ['script'], exitCode: 0, milliseconds: expect.any(Number) }]);
-});
-
-test('once the user has asked to stop, a hung git that nobody can abort is ended', async () => {
-  const running = userGit(repositoryWith(HANGS)).run(['script']);
-  hurryGit();
-  await expect(running).rejects.toThrow('did not finish');
 });

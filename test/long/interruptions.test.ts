@@ -63,11 +63,11 @@ describe.concurrent('after a kill', () => {
   });
 });
 
-test('a git that hangs during a snapshot does not defeat Ctrl+C', async () => {
-  const project = new Project({ rules: [adds('one')] });
-  const hang = 'test "$1" = diff-files && test -f one.lua && touch ../working && exec sleep 300';
+test.each(['diff-files', 'status', 'write-tree'])('a git %s that hangs does not defeat Ctrl+C', async (command) => {
+  const project = new Project({ git: true, rules: [adds('one')] });
+  const hang = `test "$1" = ${command} && touch ../working && exec sleep 300`;
   project.write({ '../bin/git': `#!/bin/sh\n${hang}\nexec '${which.sync('git')}' "$@"\n` });
-  const { child, done } = project.start(['--one-shot']);
+  const { child, done } = project.start(['--one-shot', '--commit']);
   await working(project);
   child.kill('SIGINT');
   expect((await done).code).toBe(130);

@@ -19,7 +19,7 @@ export function hurryGit(): void {
 }
 
 /** Ends git, with its hooks and filters, when it is aborted or its time is up. It must lead a process group. */
-export function endWhenDue(child: ChildProcess, abort: AbortSignal | undefined): void {
+export function endWhenDue(child: ChildProcess, abort?: AbortSignal): void {
   const { pid } = child;
   if (pid === undefined) return;
   const group = [isWindows ? pid : -pid];

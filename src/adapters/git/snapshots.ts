@@ -6,6 +6,7 @@ import type { PassedOver, Snapshots, Undone, UndoReason, UndoRound } from '../..
 import type { Change, Texts } from '../../engine/verify/changes.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
 import { snapshotsFolder } from '../store/runs.ts';
+import { byPath } from './entries.ts';
 import { ALWAYS_IGNORED } from './ignore-rules.ts';
 import { findFormerlyIgnored, listIgnored } from './ignored-files.ts';
 import { Listings } from './listings.ts';
@@ -103,7 +104,7 @@ export class GitSnapshots implements Snapshots {
   async patch(from: string, to: string, changes: Change[]): Promise<string> {
     if (changes.length === 0) return '';
     const areAll = changes.length === (await this.changes(from, to)).length;
-    const trees = areAll ? [from, to] : await treesOf(this.shadow, changes);
+    const trees = areAll ? [from, to] : await treesOf(this.shadow, changes.flatMap(byPath));
     return (await this.shadow.run(['diff-tree', '-r', '-M', '-p', ...trees])).toString();
   }
 

@@ -31,13 +31,12 @@ interface Command {
   env: Environment;
   args: string[];
   input: string | Buffer | undefined;
-  abort: AbortSignal | undefined;
 }
 
 /** The user's own repository, with their settings, identity and hooks. */
-export function userGit(folder: string, extra: Record<string, string> = {}, abort?: AbortSignal): UserGit {
+export function userGit(folder: string, extra: Record<string, string> = {}): UserGit {
   const env = { ...gitEnvironment(), GIT_OPTIONAL_LOCKS: '0', GIT_TERMINAL_PROMPT: '0', ...extra };
-  const bytes: UserGit['bytes'] = (args, input) => execute({ folder, env, args, input, abort });
+  const bytes: UserGit['bytes'] = (args, input) => execute({ folder, env, args, input });
   const run: UserGit['run'] = async (args, input) => (await bytes(args, input)).toString();
   return {
     run,
@@ -53,8 +52,7 @@ export function userGit(folder: string, extra: Record<string, string> = {}, abor
   };
 }
 
-async function execute({ folder, env, args, input, abort }: Command): Promise<Buffer> {
-  if (abort?.aborted) throw new UserGitError(`git ${args[0]} was stopped`, null);
+async function execute({ folder, env, args, input }: Command): Promise<Buffer> {
   const startedAt = performance.now();
   let exitCode: number | null = null;
   let stdout: Buffer[] = [];
@@ -76,7 +74,7 @@ async function execute({ folder, env, args, input, abort }: Command): Promise<Bu
     });
     const onSpawn = (child: ChildProcess): void => {
       child.stdin?.on('error', () => {}).end(input);
-      endWhenDue(child, abort);
+      endWhenDue(child);
     };
     await inOwnProcessGroup(git, onSpawn).env(env).raw(args);
   } catch (error) {

@@ -9,7 +9,7 @@ import type { Change } from '../../engine/verify/changes.ts';
 import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
 import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
 import { locateRepository } from '../git/locate.ts';
-import { exactPatch } from '../git/patches.ts';
+import { exactPatch, joinChanges, treesOf } from '../git/patches.ts';
 import { GitSnapshots } from '../git/snapshots.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { runFolder } from '../store/runs.ts';
@@ -18,8 +18,8 @@ import type { Project } from './project.ts';
 const NEWLINE = 0x0a;
 
 export interface RunDiff {
-  /** For each task, its own changes, so that edits the user made between tasks are not among them. */
-  byTask: Change[][];
+  /** Edits that the user made between tasks are not among them, so a file may come more than once. */
+  changes: Change[];
   /** The patch, in pieces that end with a line. `isMasked` says that a secret was covered in the piece. */
   patch(): AsyncIterable<{ bytes: Buffer; isMasked: boolean }>;
 }
@@ -35,17 +35,19 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
     rules: { excluded: [], watched: [], own: [] },
   });
   const context = { log: { state }, protection: protectionFor(settings.gates, null) };
-  const byTask: Change[][] = [];
+  const ofTasks: Change[][] = [];
   for (const task of tasks) {
     const changes = await changesOfTask(context, snapshots, task, lastTreeOf(task));
-    byTask.push(changes.filter(({ path }) => !isPrivate(path)));
+    ofTasks.push(changes.filter(({ path }) => !isPrivate(path)));
   }
+  const rounds = await Promise.all(joinChanges(ofTasks.flat()).map((round) => treesOf(snapshots.shadow, round)));
+  const changes = (await Promise.all(rounds.map((trees) => snapshots.changes(...trees)))).flat();
 
   async function* patch(): ReturnType<RunDiff['patch']> {
     const secrets = new SecretKeeper(workspace, settings);
-    await findAddedSecrets(byTask.flat(), snapshots, secrets, []);
-    for (const changes of byTask) {
-      for await (const piece of wholeLines(exactPatch(snapshots.shadow, changes))) {
+    await findAddedSecrets(changes, snapshots, secrets, []);
+    for (const trees of rounds) {
+      for await (const piece of wholeLines(exactPatch(snapshots.shadow, trees))) {
         // Latin-1 gives each byte back as it was.
         const encoding = isUtf8(piece) ? 'utf8' : 'latin1';
         const bytes = Buffer.from(secrets.mask(piece.toString(encoding)), encoding);
@@ -53,7 +55,7 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
       }
     }
   }
-  return { byTask, patch };
+  return { changes, patch };
 }
 
 function lastTreeOf(task: TaskRecord): string {

@@ -21,7 +21,7 @@ export default async function diff(flags: DiffFlags, wantedRun: string | undefin
   }
   const shown = tasks.filter((task) => flags.task !== undefined || task.state !== 'rolledBack');
   const runDiff = await readRunDiff(project, state, shown);
-  const files = countByFile(runDiff.byTask.flat());
+  const files = countByFile(runDiff.changes);
   if (flags.stat) printLines(statLines(files));
   else if (flags.nameOnly) printLines(files.map(({ path }) => path));
   else await printPatch(runDiff);

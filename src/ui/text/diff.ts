@@ -21,27 +21,14 @@ export interface FileCount {
   removed: number;
 }
 
-/** Sums changes that are in order of time. A file that ends as it began is left out. */
 export function countByFile(changes: Change[]): FileCount[] {
-  const files = new Map<string, FileCount & { atFirst: string; atLast: string }>();
-  for (const change of changes) {
-    const oldPath = change.from ?? change.path;
-    const earlier = files.get(oldPath);
-    files.delete(oldPath);
-    files.set(change.path, {
-      path: oneLine(change.path, 1000),
-      added: (earlier?.added ?? 0) + change.added,
-      removed: (earlier?.removed ?? 0) + change.removed,
-      atFirst: earlier?.atFirst ?? versionOf(oldPath, change.modeBefore, change.before),
-      atLast: versionOf(change.path, change.modeAfter, change.after),
-    });
+  const files = new Map<string, FileCount>();
+  for (const { path, added, removed } of changes) {
+    const earlier = files.get(path) ?? { added: 0, removed: 0 };
+    files.set(path, { path: oneLine(path, 1000), added: earlier.added + added, removed: earlier.removed + removed });
   }
-  const changed = [...files.values()].filter(({ atFirst, atLast }) => atFirst !== atLast);
-  return changed.sort((one, other) => one.path.localeCompare(other.path));
+  return [...files.values()].sort((one, other) => one.path.localeCompare(other.path));
 }
-
-const versionOf = (path: string, mode: string, id: string | null): string =>
-  id === null ? '' : `${mode} ${id} ${path}`;
 
 export function statLines(files: FileCount[]): string[] {
   if (files.length === 0) return [];

@@ -20,7 +20,8 @@ test('a project gets its checks from the task that creates them, with an install
     env: { npm_config_offline: 'true' },
   });
   await project.exits(0);
-  expect(project.events('check.started').map(({ name }) => name)).toEqual(['install', 'test', 'test']);
-  expect(project.flags()).toEqual(['noChecks', 'newDependency']);
+  // The install writes a lock file, so the second task is judged twice.
+  expect(project.events('check.started').map(({ name }) => name)).toEqual(['install', 'test', 'test', 'test']);
+  expect(project.flags()).toEqual(['noChecks', 'newDependency', 'lockfile']);
   expect(project.notices()).toContain('No build or test command was found');
 });

@@ -66,7 +66,7 @@ export const isNamedForRun = ({ branch, path }: Worktree, runId: string): boolea
   branch === branchOfRun(runId) && path.endsWith(`-${runId}`);
 
 /** Whether a launch was killed before it had made all of the worktree. */
-export const isHalfMade = (runFolder: string, state: RunState): boolean =>
+const isHalfMade = (runFolder: string, state: RunState): boolean =>
   existsSync(join(runFolder, CHECKOUT_MARKER)) || state.launch === null;
 
 /** Makes the worktree unless all of it is there. Returns where the files of a half-made one were saved, if any were. */

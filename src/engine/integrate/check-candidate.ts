@@ -10,6 +10,7 @@ import { attemptUnderWay } from '../task/progress.ts';
 import { changesOfTask, sourceChangedSince, withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import type { Change } from '../verify/changes.ts';
+import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { failed, flagged, type Judgement, type Policy, type Verdict, verdictOf } from '../verify/judgement.ts';
 import { isOnlyRestamp } from '../verify/stamps.ts';
 import { type Candidate, verify } from '../verify/verify.ts';
@@ -40,7 +41,10 @@ export async function checkCandidate(
     detectedChecks: workspace.checks.detect(),
     evidence: attempt.evidence,
   };
-  const options = { task, previous: base.checks, outputFile: checksFile(attempt), signal };
+  // An install that has just written the lock file need not be made again.
+  const isInstalled = attempt.rejudgedFor.at(-1)?.every((path) => LOCK_FILE.test(path));
+  const previous = isInstalled ? candidate.detectedChecks : base.checks;
+  const options = { task, previous, outputFile: checksFile(attempt), signal };
   const runner = new WorkspaceCheckRunner(services, workspace, tree, options);
 
   const verdict = await verify(base, candidate, policy, {

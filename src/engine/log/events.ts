@@ -10,7 +10,7 @@ import { exact } from './masking.ts';
 
 export const FORMAT_VERSION = 2;
 
-export const TASK_STATUSES = ['open', 'running', 'done', 'failed', 'skipped'] as const;
+const TASK_STATUSES = ['open', 'running', 'done', 'failed', 'skipped'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
 
 const event = <Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>

@@ -111,7 +111,7 @@ export interface Before {
 }
 
 /** One run of the checks, or of a commit's hooks, on a task's work. */
-export interface CheckRunRecord {
+interface CheckRunRecord {
   before: string;
   after: string;
   rewritten: string[];

@@ -17,7 +17,7 @@ export interface RunFacts {
 }
 
 /** What can be had nowhere but in a run's worktree or on its branch. */
-export interface OnlyCopies {
+interface OnlyCopies {
   files: string[];
   /** Where such commits are, as in "on a branch" or "in a folder". */
   commits: string[];

@@ -18,7 +18,7 @@ export interface Rollback {
   apply(): Promise<RolledBack>;
 }
 
-export interface RolledBack extends Undone {
+interface RolledBack extends Undone {
   /** Where the task's changes are saved. */
   patch: string;
   /** Not in the patch, but among the saved copies. */

@@ -28,7 +28,7 @@ export interface SessionJob {
   collect(): Promise<string>;
 }
 
-export interface SessionSetup {
+interface SessionSetup {
   /** With known secrets masked. */
   prompt: string;
   /** The start of the names of its prompt and output files. */

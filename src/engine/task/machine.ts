@@ -11,7 +11,7 @@ import type { IntegratorReply, IntegratorRequest, Recipient, WorkerReport } from
 import { attemptUnderWay, isLastAttempt, nextRole, type ResumePoint, resumePoint, type TaskRole } from './progress.ts';
 import { taskSessionJob } from './session-job.ts';
 
-export interface WorkerInput {
+interface WorkerInput {
   services: TaskServices;
   assignment: Assignment;
   integrator: Recipient<IntegratorRequest>;
@@ -24,7 +24,7 @@ interface WorkerContext extends WorkerInput {
   steps: StepTracker;
 }
 
-export type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' } | ErrorActorEvent;
+type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' } | ErrorActorEvent;
 
 const keyOf = ({ assignment }: WorkerContext): string => assignment.item.key;
 const recordOf = (context: WorkerContext): TaskRecord => taskOf(context.services.log.state, keyOf(context));

@@ -4,7 +4,7 @@ import { listSome } from '../../../engine/text/format.ts';
 import type { RunSource } from '../../source.ts';
 
 /** Something on screen that `y` or `n` answers. */
-export interface Question {
+interface Question {
   text: string;
   /** What the footer says of the two answers. */
   yesMeans: string;

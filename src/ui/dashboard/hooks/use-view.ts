@@ -3,7 +3,7 @@ import type { ScreenKind } from '../screen.ts';
 
 const RUN_TABS = ['Output', 'Checks', 'Diff', 'Prompt', 'Log'] as const;
 
-export type Tab = (typeof RUN_TABS)[number] | 'Overview' | 'Report';
+type Tab = (typeof RUN_TABS)[number] | 'Overview' | 'Report';
 
 const TABS: Record<ScreenKind, readonly [Tab, ...Tab[]]> = {
   preview: ['Overview', 'Prompt'],

@@ -1,7 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
+// Files share a worker's modules, since loading the engine anew for each would take a sixth of the time.
 const project = (name: string, include: string[], testTimeout: number) => ({
-  test: { name, include, testTimeout, hookTimeout: testTimeout },
+  test: { name, include, testTimeout, hookTimeout: testTimeout, isolate: false },
 });
 
 export default defineConfig({

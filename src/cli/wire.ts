@@ -68,7 +68,7 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
     lanes: [head],
     syntax,
     inbox: openInbox(paths.runFolder),
-    checklist: checklistFile(paths.tasksFile, paths.runFolder),
+    checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring) : null,
     journal: lock.openJournal(reader),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),

@@ -11,7 +11,7 @@ test('a write replaces the file whole, through a symlink, and keeps its mode', (
   chmodSync(real, 0o640);
   symlinkSync('real.md', link);
   const { ino } = statSync(real);
-  checklistFile(link, temporaryFolder()).write('new');
+  checklistFile(link, { stateFolder: folder, runFolder: temporaryFolder() }).write('new');
   expect(readFileSync(real, 'utf8')).toBe('new');
   expect(lstatSync(link).isSymbolicLink()).toBe(true);
   expect(statSync(real).mode & 0o777).toBe(0o640);

@@ -48,3 +48,13 @@ test("a secret in a file of the user's that the agent stops ignoring is blocked"
   await project.exits(2);
   expect(project.halt()).toMatchObject({ kind: 'RiskGate', reason: expect.stringContaining('local.js') });
 });
+
+test("saved copies stay out of git when the state folder also holds files of the user's", async () => {
+  const settings = { checkpoint: { directory: 'var' } };
+  const project = shellProject(`echo DB=rotated > .env`, { settings, files: { ...WITH_ENV, 'var/mine.txt': 'x' } });
+  await project.exits(2);
+  expect(project.shell('cat var/saved/*/.env')).toBe('DB=rotated');
+  expect(project.git('status', '--porcelain', '--ignored=no')).toBe(' M tasks.md');
+  project.shell('rm .gitignore .env');
+  expect(project.git('ls-files', '--others', '--exclude-standard')).toBe('');
+});

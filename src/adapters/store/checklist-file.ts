@@ -1,14 +1,24 @@
 import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { ChecklistFile } from '../../engine/checklist/ports.ts';
 import { UserError } from '../../engine/errors.ts';
 import { readUserFile, replaceUsersFile } from './text-file.ts';
+import { UserFiles } from './user-files.ts';
 
 const WATCH_EVERY_MS = 1000;
 const COMPANIONS = ['requirements.md', 'design.md', 'spec.md', 'plan.md'];
 
-/** `scratchFolder` is a folder of the runner's, where the new text is prepared. A caller that only reads needs none. */
-export function checklistFile(path: string, scratchFolder?: string): ChecklistFile {
+/** The runner's folders, for a checklist that is to be written. */
+interface OwnFolders {
+  stateFolder: string;
+  runFolder: string;
+}
+
+export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile {
+  const ownFolders = (): OwnFolders => {
+    if (!folders) throw new Error('the checklist was opened only for reading');
+    return folders;
+  };
   const assertWritable = (): void => {
     if (!existsSync(path)) return;
     const real = realpathSync(path);
@@ -24,8 +34,14 @@ export function checklistFile(path: string, scratchFolder?: string): ChecklistFi
     read: () => readUserFile(path, 'checklist', 20, 'Name one with --tasks, or make one with "agy-runner init".'),
     write(text) {
       assertWritable();
-      if (scratchFolder === undefined) throw new Error('the checklist was opened only for reading');
-      replaceUsersFile(path, text, scratchFolder);
+      replaceUsersFile(path, text, ownFolders().runFolder);
+    },
+    saveCopy() {
+      if (!existsSync(path)) return null;
+      const real = realpathSync(path);
+      const userFiles = new UserFiles(ownFolders().stateFolder, dirname(real), 'checklist');
+      userFiles.save([basename(real)]);
+      return userFiles.savedAt && join(userFiles.savedAt, basename(real));
     },
     watch(listener) {
       // Polled, because an editor that saves by renaming ends a watch on the file itself.

@@ -12,6 +12,9 @@ const IGNORE_OURS = {
   runs: `/.gitignore\n/[0-9]*-${'[0-9]'.repeat(8)}-${'[0-9a-f]'.repeat(4)}/\n`,
   locks: `/.gitignore\n/${'[0-9a-f]'.repeat(12)}.json*\n`,
 };
+const IGNORE_SAVED = `/.gitignore\n/[0-9]*T${'[0-9]'.repeat(6)}Z-*/\n`;
+/** What a kill leaves while the folder is being made. */
+const HALF_WRITTEN_RULES = /^\.gitignore\.\d+$/;
 const SNAPSHOTS = 'snapshots';
 const SNAPSHOTS_IF_TAKEN = 'agy-runner-snapshots';
 
@@ -36,7 +39,8 @@ const isIgnoredAsAWhole = (stateFolder: string): boolean => readIfThere(join(sta
 export function createStateFolder(stateFolder: string): void {
   try {
     mkdirSync(stateFolder, { recursive: true, mode: 0o700 });
-    if (readdirSync(stateFolder).length === 0) ignoreIn(stateFolder, IGNORE_ALL);
+    const names = readdirSync(stateFolder);
+    if (names.every((name) => HALF_WRITTEN_RULES.test(name))) ignoreIn(stateFolder, IGNORE_ALL);
     if (!isIgnoredAsAWhole(stateFolder)) ignoreOnlyOurs(stateFolder);
     mkdirSync(join(stateFolder, 'runs'), { recursive: true, mode: 0o700 });
   } catch (error) {
@@ -51,6 +55,14 @@ export function createStateFolder(stateFolder: string): void {
 function ignoreOnlyOurs(stateFolder: string): void {
   for (const [name, rules] of Object.entries(IGNORE_OURS)) ignoreIn(join(stateFolder, name), rules);
   ignoreIn(snapshotsFolder(stateFolder), IGNORE_ALL);
+}
+
+/** Makes the folder for saved copies, which may hold secrets, and returns its path. */
+export function createSavedFolder(stateFolder: string): string {
+  const folder = join(stateFolder, 'saved');
+  if (!isIgnoredAsAWhole(stateFolder)) ignoreIn(folder, IGNORE_SAVED);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
 }
 
 function ignoreIn(folder: string, rules: string): void {

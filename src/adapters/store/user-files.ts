@@ -17,6 +17,7 @@ import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import { decodeName, encodeName, onDisk } from './file-names.ts';
 import { namesIn } from './folders.ts';
 import { relativeInside } from './inside.ts';
+import { createSavedFolder } from './runs.ts';
 
 export interface Replacement {
   /** From the root, with forward slashes. */
@@ -156,8 +157,7 @@ export class UserFiles {
 
   private ownFolder(): string {
     if (this.folder === null) {
-      const parent = join(this.stateFolder, 'saved');
-      mkdirSync(parent, { recursive: true, mode: 0o700 });
+      const parent = createSavedFolder(this.stateFolder);
       const time = new Date().toISOString().replace(/:|\.\d+/g, '');
       this.folder = mkdtempSync(join(parent, `${time}-${this.reason}-`));
     }

@@ -48,7 +48,7 @@ export interface TicksRequest {
  */
 export function copyTicksBack({ project, paths, state, committed, wasAsCopied }: TicksRequest): string | null {
   if (readIfThere(project.tasksFile) === null) return null;
-  const file = checklistFile(project.tasksFile, paths.runFolder);
+  const file = checklistFile(project.tasksFile, { stateFolder: project.stateFolder, runFolder: paths.runFolder });
   const users = file.read();
   const ticked = withTicks(project, users, state);
   const copy = readIfThere(paths.tasksFile) ?? '';

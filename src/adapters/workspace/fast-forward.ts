@@ -2,11 +2,12 @@ import type { Stats } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
 import { listSome } from '../../engine/text/format.ts';
+import { type Entry, type PathChange, SUBMODULE_MODE } from '../git/entries.ts';
 import { encodeName } from '../store/file-names.ts';
 import { relativeInside } from '../store/inside.ts';
 import { statsOf } from '../store/user-files.ts';
 import { listFolder } from './folder-contents.ts';
-import { type Entry, type EntryChange, GITLINK_MODE, output, records } from './git-questions.ts';
+import { output, records } from './git-questions.ts';
 
 /** One repository's move from the commit that is checked out to another. */
 export interface CheckoutPlan {
@@ -37,7 +38,7 @@ type Finding = { kind: 'free' } | { kind: 'leftAlone'; wanted: Entry } | { kind:
 export async function planCheckout(
   folder: string,
   commit: string,
-  changes: EntryChange[],
+  changes: PathChange[],
   checklist: string,
 ): Promise<CheckoutPlan> {
   const deleted = changes.filter(({ path, after }) => after === null && nonFolderAbove(folder, path) === null);
@@ -58,7 +59,7 @@ export async function planCheckout(
   return plan;
 }
 
-async function examinePlace(checkout: Checkout, change: EntryChange): Promise<Finding> {
+async function examinePlace(checkout: Checkout, change: PathChange): Promise<Finding> {
   const { folder, going } = checkout;
   const { path, before, after } = change;
   const file = join(folder, path);
@@ -66,14 +67,14 @@ async function examinePlace(checkout: Checkout, change: EntryChange): Promise<Fi
   if (blocker !== null) return obstacleIf(after !== null && !going.has(statsOf(blocker)?.ino), blocker);
   const stats = statsOf(file);
   if (stats?.isDirectory()) {
-    const becomesFile = after !== null && after.mode !== GITLINK_MODE;
+    const becomesFile = after !== null && after.mode !== SUBMODULE_MODE;
     return obstacleIf(becomesFile && hasOwnContent(file, going), file);
   }
   if (stats && before === null && going.has(stats.ino)) return { kind: 'free' };
   return examineFile(checkout, change, stats);
 }
 
-async function examineFile(checkout: Checkout, change: EntryChange, stats: Stats | undefined): Promise<Finding> {
+async function examineFile(checkout: Checkout, change: PathChange, stats: Stats | undefined): Promise<Finding> {
   const { path, before, after } = change;
   const file = join(checkout.folder, path);
   const staged = checkout.index.get(path);

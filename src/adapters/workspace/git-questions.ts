@@ -3,22 +3,9 @@
 
 import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from '../git/entries.ts';
+import { splitNul } from '../git/plumbing.ts';
 import { UserGitError, userGit } from '../git/user-git.ts';
-import { decodeName } from '../store/file-names.ts';
-
-export const GITLINK_MODE = '160000';
-
-/** What a tree or an index has at a path. */
-export interface Entry {
-  mode: string;
-  id: string;
-}
-
-export interface EntryChange {
-  path: string;
-  before: Entry | null;
-  after: Entry | null;
-}
 
 export interface ListedWorktree {
   path: string;
@@ -42,10 +29,8 @@ export const output = async (folder: string, args: string[], input?: string | Bu
   (await userGit(folder).run(args, input)).trim();
 
 /** The records of a command that was given `-z`. Names that are not UTF-8 survive. */
-export async function records(folder: string, args: string[]): Promise<string[]> {
-  const listed = (await userGit(folder).bytes(args)).toString('latin1').split('\0').slice(0, -1);
-  return listed.map((record) => decodeName(Buffer.from(record, 'latin1')));
-}
+export const records = async (folder: string, args: string[]): Promise<string[]> =>
+  splitNul(await userGit(folder).bytes(args));
 
 export const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
 
@@ -68,26 +53,19 @@ export const commonFolderOf = async (folder: string): Promise<string> =>
   resolve(folder, await output(folder, ['rev-parse', '--git-common-dir']));
 
 export async function entryAt(folder: string, commit: string, path: string): Promise<Entry | null> {
-  const [record] = await records(folder, ['--literal-pathspecs', 'ls-tree', '-z', commit, '--', path]);
-  const [mode, , id] = record?.split(/\s/) ?? [];
-  return mode && id ? { mode, id } : null;
+  const listing = await userGit(folder).bytes(['--literal-pathspecs', 'ls-tree', '-z', commit, '--', path]);
+  return readTreeListing(listing).get(path) ?? null;
 }
 
-export async function changesBetween(folder: string, from: string, to: string): Promise<EntryChange[]> {
-  const fields = await records(folder, ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to]);
-  const entry = (mode = '', id = ''): Entry | null => (Number(mode) === 0 ? null : { mode, id });
-  const changes: EntryChange[] = [];
-  for (let at = 0; at < fields.length; at += 2) {
-    const [modeBefore, modeAfter, idBefore, idAfter] = (fields[at] ?? '').slice(1).split(' ');
-    changes.push({ path: fields[at + 1] ?? '', before: entry(modeBefore, idBefore), after: entry(modeAfter, idAfter) });
-  }
-  return changes;
+export async function changesBetween(folder: string, from: string, to: string): Promise<PathChange[]> {
+  const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to];
+  return readChanges(await userGit(folder).bytes(args)).flatMap(byPath);
 }
 
 /** The submodules that are checked out in a repository, as paths from its top. */
 export async function submodulesOf(folder: string): Promise<string[]> {
   const staged = await records(folder, ['ls-files', '-z', '--stage']);
-  const gitlinks = staged.filter((record) => record.startsWith(GITLINK_MODE));
+  const gitlinks = staged.filter((record) => record.startsWith(SUBMODULE_MODE));
   const paths = new Set(gitlinks.map((record) => record.slice(record.indexOf('\t') + 1)));
   return [...paths].filter((path) => isRepository(join(folder, path)));
 }

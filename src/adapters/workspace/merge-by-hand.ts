@@ -1,13 +1,13 @@
 // The runner makes no merge commit, since no check would have seen it. It readies a `git merge` for the user to type.
 
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Worktree } from '../../engine/log/events.ts';
+import type { PathChange } from '../git/entries.ts';
 import { userGit } from '../git/user-git.ts';
+import { withTemporaryFolder } from '../store/folders.ts';
 import { relativeInside } from '../store/inside.ts';
 import { assertNoObstacles, planCheckout } from './fast-forward.ts';
-import { answer, changesBetween, type EntryChange, isAncestor, output, tipOf } from './git-questions.ts';
+import { answer, changesBetween, isAncestor, output, tipOf } from './git-questions.ts';
 import type { Project } from './project.ts';
 import { untickedBranch } from './worktree.ts';
 
@@ -52,8 +52,8 @@ async function wouldStopMerge(
   { tasksFile }: Project,
   repository: string,
   commit: string,
-  sinceHead: EntryChange,
-  sinceFork: EntryChange | undefined,
+  sinceHead: PathChange,
+  sinceFork: PathChange | undefined,
 ): Promise<boolean> {
   if (sinceHead.before?.id !== sinceFork?.before?.id) return true;
   const { obstacles, leftAlone } = await planCheckout(repository, commit, [sinceHead], tasksFile);
@@ -61,22 +61,15 @@ async function wouldStopMerge(
 }
 
 /** A commit on top of `commit` that takes one change back. */
-async function commitWithout(
-  repository: string,
-  commit: string,
-  { path, before, after }: EntryChange,
-): Promise<string> {
-  const folder = mkdtempSync(join(tmpdir(), 'agy-runner-merge-'));
-  try {
+async function commitWithout(repository: string, commit: string, { path, before, after }: PathChange): Promise<string> {
+  return withTemporaryFolder('merge', async (folder) => {
     const git = userGit(repository, { GIT_INDEX_FILE: join(folder, 'index') });
     const entry = before ? `${before.mode} ${before.id}` : `0 ${after?.id}`;
     await git.run(['read-tree', commit]);
     await git.run(['update-index', '-z', '--index-info'], `${entry}\t${path}\0`);
     const tree = (await git.run(['write-tree'])).trim();
-    return await output(repository, ['commit-tree', '-p', commit, tree], `Leave ${path} out of the merge\n`);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
+    return output(repository, ['commit-tree', '-p', commit, tree], `Leave ${path} out of the merge\n`);
+  });
 }
 
 async function nameFor(worktree: Worktree, commit: string): Promise<string> {

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { showCommand } from '../../engine/text/format.ts';
+import { SUBMODULE_MODE } from '../git/entries.ts';
 import { namesIn } from '../store/folders.ts';
 import { withScratchFolder } from '../store/runs.ts';
 import { statsOf, UserFiles } from '../store/user-files.ts';
@@ -17,7 +18,6 @@ import {
   commitOf,
   currentBranch,
   entryAt,
-  GITLINK_MODE,
   isAncestor,
   isRepository,
   output,
@@ -69,7 +69,7 @@ export async function planInnerMerges(request: InnerMergeRequest): Promise<Inner
 async function submoduleMoves(folder: string, prefix: string, from: string | null, to: string): Promise<Move[]> {
   const start = from ?? (await output(folder, ['hash-object', '-t', 'tree', '--stdin'], ''));
   return (await changesBetween(folder, start, to)).flatMap(({ path, before, after }) =>
-    after?.mode === GITLINK_MODE ? [{ path: prefix + path, before: before?.id ?? null, commit: after.id }] : [],
+    after?.mode === SUBMODULE_MODE ? [{ path: prefix + path, before: before?.id ?? null, commit: after.id }] : [],
   );
 }
 

@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { SUBMODULE_MODE } from '../git/entries.ts';
 import type { Location } from '../git/locate.ts';
 import { assertIdentity } from '../git/status.ts';
 import { namesIn } from '../store/folders.ts';
@@ -14,7 +15,6 @@ import {
   commitOf,
   currentBranch,
   entryAt,
-  GITLINK_MODE,
   isRepository,
   output,
   submodulesOf,
@@ -135,7 +135,7 @@ async function checkOut({ path, branch, base, repository }: Worktree, state: Run
 async function checkOutSubmodules(users: string, ours: string): Promise<void> {
   for (const inner of await submodulesOf(users)) {
     const entry = await entryAt(ours, 'HEAD', inner);
-    if (entry?.mode !== GITLINK_MODE) continue;
+    if (entry?.mode !== SUBMODULE_MODE) continue;
     await output(join(users, inner), ['worktree', 'add', '--force', '--detach', join(ours, inner), entry.id]);
     await checkOutSubmodules(join(users, inner), join(ours, inner));
   }

@@ -52,8 +52,8 @@ export function acceptEdits(access: ChecklistAccess): void {
   log.record({ type: 'checklist.decided', accepted: true });
 }
 
-export function restoreChecklist({ log, checklist }: ChecklistAccess, now: number): void {
-  const saved = checklist.restore(now);
+export function restoreChecklist({ log, checklist }: ChecklistAccess): void {
+  const saved = checklist.restore();
   log.notice('info', `The earlier checklist is back.${saved ? ` The edited one is saved at ${saved}.` : ''}`);
   log.record({ type: 'checklist.decided', accepted: false });
 }

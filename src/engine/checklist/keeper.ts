@@ -88,16 +88,9 @@ export class ChecklistKeeper {
     if (copy) this.saveCopy(this.parse(withMarks(copy, forTask(key, tickChanges)(copy))));
   }
 
-  /** Puts the accepted copy back. Returns where the edited text was saved, if it could be read. */
-  restore(now: number): string | null {
-    const name = `checklist.edited-${now}.md`;
-    let saved: string | null = null;
-    try {
-      this.files.writeDurable(name, this.file.read());
-      saved = this.files.locate(name);
-    } catch (error) {
-      if (!(error instanceof UserError)) throw error;
-    }
+  /** Puts the accepted copy back. Returns where the edited file was saved, if there was one. */
+  restore(): string | null {
+    const saved = this.file.saveCopy();
     this.file.write(this.accepted()?.source ?? '');
     return saved;
   }

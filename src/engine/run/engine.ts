@@ -103,7 +103,7 @@ export class Engine extends EventEmitter<EngineEvents> {
   }
 
   private take(command: Command, source: CommandSource): void {
-    const { log, clock } = this.services;
+    const { log } = this.services;
     const snapshot = this.actor.getSnapshot();
     if (this.state.ended || !snapshot.matches('working')) return;
     const working = snapshot.context.working.map(({ item }) => item.key);
@@ -115,7 +115,7 @@ export class Engine extends EventEmitter<EngineEvents> {
     log.record({ type: 'command.accepted', command, source });
     if (command.type === 'retryNow') log.record({ type: 'wait.ended', task: command.task, early: true });
     if (command.type === 'acceptEdits') acceptEdits(this.services);
-    if (command.type === 'restoreChecklist') restoreChecklist(this.services, clock.now());
+    if (command.type === 'restoreChecklist') restoreChecklist(this.services);
   }
 
   /** The machines hear of a command only from the log. */

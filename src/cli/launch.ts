@@ -1,4 +1,5 @@
 import { invocationOf } from '../adapters/agents/invocation.ts';
+import { logEvent } from '../adapters/diagnostics/event-lines.ts';
 import { type LogFileOptions, openLogFiles } from '../adapters/diagnostics/log-files.ts';
 import { diagnostics, sendDiagnosticsTo } from '../adapters/diagnostics/logger.ts';
 import { Notifier } from '../adapters/process/notifier.ts';
@@ -130,6 +131,5 @@ function logForDiagnosis(engine: Engine, options: Omit<LogFileOptions, 'taskFold
   sendDiagnosticsTo(openLogFiles({ ...options, taskFolders }));
   engine.on('transition', (transition) => diagnostics.debug(transition, 'state'));
   engine.on('fault', (error) => diagnostics.error({ err: error }, 'fault'));
-  // The event itself is in events.jsonl. Its name here places the other lines in the run.
-  engine.on('event', (event) => diagnostics.info({}, event.type));
+  engine.on('event', logEvent);
 }

@@ -114,3 +114,14 @@ test('a worktree that was deleted with its branch is made again from the last ve
   expect(project.marks()).toBe('xx');
   expect(project.git('ls-files', '*.lua')).toBe('one.lua\ntwo.lua');
 });
+
+test("what a run in place replaced of the user's uncommitted files is saved before its snapshots go", async () => {
+  const files = { 'committed.lua': 'a = 1\n' };
+  const steps = [{ run: 'rm mine.lua; echo "a = 2" > committed.lua; echo "b = 2" >> kept.lua' }];
+  const project = new WorktreeProject({ files, rules: [{ steps }] });
+  project.write({ 'mine.lua': 'mine = 1\n', 'kept.lua': 'b = 1\n' });
+  await project.exits(0);
+  expect(await project.clean()).toMatchObject([{ kind: 'removed', savedAt: expect.any(String) }]);
+  expect(project.shell('cd .antigravity/saved/*; echo *')).toBe('mine.lua');
+  expect(project.savedCopies('mine.lua')).toEqual(['mine = 1\n']);
+});

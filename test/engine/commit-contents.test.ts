@@ -161,3 +161,23 @@ describe('hooks', () => {
     expect(project.halt()).toMatchObject({ kind: 'CommitFailed', reason: expect.stringContaining('sign') });
   });
 });
+
+test("uncommitted work of the user's that a task removes is saved, with a notice", async () => {
+  const project = shellProject(`${WORK}; rm mine.lua; git show HEAD:big.lua > big.lua`, BIG);
+  project.shell(`${DRAFT}; echo "mine = 1" > mine.lua`);
+  await project.exits(0, ...DIRTY);
+  expect(project.notices()).toContain('removed what you had not committed of big.lua, mine.lua');
+  expect(project.savedCopies('mine.lua')).toEqual(['mine = 1\n']);
+  expect(project.savedCopies('big.lua')).toEqual([LINES.replace('a = 1', 'draft()')]);
+});
+
+test('a notice names what the checks ran with and the commit lacks', async () => {
+  const files = { 'app/tasks.md': '- [ ] Add one\n', 'shared.lua': LINES };
+  const project = shellProject(`${WORK}; mv mine.lua yours.lua; echo "x = 1" >> ../shared.lua`, { files, tasks: null });
+  project.shell('echo "mine = 1" > app/mine.lua; git config core.hooksPath .husky/_');
+  project.root = project.path('app');
+  await project.exits(0, ...DIRTY);
+  expect(project.notices()).toContain('The commit lacks app/yours.lua');
+  expect(project.notices()).toContain('shared.lua changed outside the workspace');
+  expect(project.notices()).toContain('No git hook runs');
+});

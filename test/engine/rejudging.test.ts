@@ -73,6 +73,27 @@ describe('a file that the build stamps', () => {
   });
 });
 
+describe('a log that keeps growing', () => {
+  const GROW = 'echo line >> server.out';
+  const withLog = (command) => {
+    const project = shellProject(command, { check: GROW });
+    project.shell(GROW);
+    return project;
+  };
+
+  test('earns no tick', async () => {
+    const project = withLog(GROW);
+    await project.exits(2);
+    expect(project.halt().kind).toBe('NoChanges');
+  });
+
+  test('stays out of the commit', async () => {
+    const project = withLog(`${GROW}; ${WORK}`);
+    await project.exits(0, '--commit', '--allow-dirty');
+    expect(committed(project)).toEqual(['A\tone.lua', 'M\ttasks.md']);
+  });
+});
+
 describe("the checks' output", () => {
   const check = 'mkdir -p coverage; echo $$ > coverage/lcov.info; test -f config.json || echo "{}" > config.json';
 

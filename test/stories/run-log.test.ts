@@ -39,6 +39,7 @@ test('a stack trace in run.log names source files and their lines', async () => 
   const project = withCustomAgent('echo x > one.lua; rm -r .antigravity/snapshots*; echo TASK_COMPLETED');
   await project.exits(2);
   const { stack } = logOf(project).find(({ msg }) => msg === 'fault').err;
+  expect(logOf(project).at(-1)).toMatchObject({ msg: 'run.ended', level: 40, halt: { kind: 'Exception' } });
   expect(stack).not.toContain('/dist/');
   const [, file, line, column] = /(src\/[\w/-]+\.ts):(\d+):(\d+)/.exec(stack);
   const source = readFileSync(join(REPOSITORY, file), 'utf8').split('\n');

@@ -143,14 +143,14 @@ describe('the running screen', () => {
     expect(calls).toEqual([{ type: 'pause' }, { type: 'skip', task: SESSION.task }, 'quit']);
   });
 
-  test('gives up the task that it asked about, although another has begun since', async () => {
+  test('withdraws the question about a task that is done, so that a late y cannot give up the next', async () => {
     const firstDone = EVENTS.findIndex(({ type }) => type === 'task.completed');
     const { press, happen, shows, calls } = await dashboard('task.verified');
     await press('s');
     for (const event of EVENTS.slice(firstDone, EVENTS.indexOf(SESSION) + 1)) happen(event);
     await shows(/◐›2\. Add two/);
-    await press('y');
-    expect(calls).toEqual([{ type: 'skip', task: EVENTS[firstDone].task }]);
+    expect(await press('y')).not.toContain('Give up');
+    expect(calls).toEqual([]);
   });
 
   test('says why the run refused a command', async () => {

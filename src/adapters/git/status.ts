@@ -3,6 +3,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
+import { locateRepository } from './locate.ts';
 import { splitNul } from './plumbing.ts';
 import { userGit } from './user-git.ts';
 
@@ -41,4 +42,22 @@ export async function dirtyIn(folder: string, prefix: string): Promise<string[]>
     dirty.push(...(inner.length > 0 ? inner.map((name) => `${path}/${name}`) : [path]));
   }
   return dirty;
+}
+
+/** Those of `paths` whose staged version is neither committed nor on disk. None outside a repository. */
+export async function stagedAmong(folder: string, paths: string[]): Promise<string[]> {
+  const location = await locateRepository(folder);
+  if (!location) return [];
+  const status = await userGit(folder).bytes([
+    'status',
+    '--porcelain',
+    '-z',
+    '--no-renames',
+    '--untracked-files=no',
+    '--',
+    '.',
+  ]);
+  const entries = splitNul(status).filter((entry) => /^[AMT][^ ]|^D/.test(entry));
+  const staged = new Set(entries.map((entry) => entry.slice(3 + location.prefix.length)));
+  return paths.filter((path) => staged.has(path));
 }

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { reasonToKeep } from '../../engine/run/retention.ts';
+import { GitFailure } from '../git/plumbing.ts';
 import { pruneSnapshots } from '../git/prune-snapshots.ts';
 import { UserGitError } from '../git/user-git.ts';
 import { runIds } from '../store/runs.ts';
@@ -59,10 +60,11 @@ async function cleanRun(
     const laterRuns = later.map((other) => other.state);
     const reason = force ? null : reasonToKeep({ state, isLogDamaged, laterRuns, worktree: examined?.facts ?? null });
     if (reason !== null) return { kind: 'kept', runId, reason };
-    const savedAt = dryRun ? null : await removeRun(project.stateFolder, run, examined?.output ?? []);
+    const savedAt = dryRun ? null : await removeRun(project, run, force ? null : (examined?.output ?? []));
     return { kind: 'removed', runId, worktree, savedAt };
   } catch (error) {
-    const isForeseen = error instanceof UserGitError || error instanceof UserError || codeOf(error) !== undefined;
+    const isForeseen =
+      [UserGitError, GitFailure, UserError].some((kind) => error instanceof kind) || codeOf(error) !== undefined;
     if (!isForeseen) throw error;
     return { kind: 'failed', runId, problem: messageOf(error) };
   }

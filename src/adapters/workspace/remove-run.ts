@@ -14,6 +14,7 @@ import { whatIsUnmerged } from './merge-state.ts';
 import { findOwnCommits } from './own-commits.ts';
 import { findOwnFiles } from './own-files.ts';
 import type { Project } from './project.ts';
+import { saveReplacedWork } from './replaced-work.ts';
 import { runPaths, withChecklistOf } from './run-paths.ts';
 import { isNamedForRun, removeWorktree, untickedBranch } from './worktree.ts';
 
@@ -74,11 +75,21 @@ export async function examineWorktree(given: Project, { runId, state }: StoredRu
   return examineContents(given, started, worktree, state);
 }
 
-/** Removes the run whatever it holds. Returns where `filesToSave`, which are in its worktree, were saved. */
-export async function removeRun(stateFolder: string, run: StoredRun, filesToSave: string[]): Promise<string | null> {
+/**
+ * Removes the run whatever it holds. `filesToSave` are in its worktree, and null means that nothing at all is to be
+ * saved. Returns where the copies are.
+ */
+export async function removeRun(
+  project: Project,
+  run: StoredRun,
+  filesToSave: string[] | null,
+): Promise<string | null> {
+  const { stateFolder } = project;
   const folder = runFolder(stateFolder, run.runId);
-  const saved = new UserFiles(stateFolder, run.worktree?.path ?? folder, 'clean');
-  saved.save(filesToSave);
+  const saved = new UserFiles(stateFolder, run.worktree?.path ?? project.workspace, 'clean');
+  saved.save(filesToSave ?? []);
+  if (filesToSave && run.state.started && !run.state.started.worktree)
+    await saveReplacedWork(project, run.state, saved);
   if (run.worktree) await removeWorktree(run.worktree);
   // The log goes first, so that what a kill leaves is no run that could be resumed without its files.
   rmSync(join(folder, EVENTS_FILE), { force: true });

@@ -8,7 +8,7 @@ import { changesOfTask } from '../../engine/task/task-changes.ts';
 import type { Change } from '../../engine/verify/changes.ts';
 import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
 import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
-import { locateRepository } from '../git/locate.ts';
+import { type Location, locateRepository } from '../git/locate.ts';
 import { exactPatch, joinChanges, treesOf } from '../git/patches.ts';
 import { GitSnapshots } from '../git/snapshots.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
@@ -24,29 +24,43 @@ export interface RunDiff {
   patch(): AsyncIterable<{ bytes: Buffer; isMasked: boolean }>;
 }
 
-export async function readRunDiff(project: Project, state: RunState, tasks: TaskRecord[]): Promise<RunDiff> {
-  const { workspace, stateFolder, settings } = project;
+/** For reading a run's trees. It takes no snapshot. */
+export async function readSnapshots(
+  { workspace, stateFolder }: Project,
+  state: RunState,
+): Promise<{ snapshots: GitSnapshots; location: Location | null }> {
+  const location = await locateRepository(workspace);
   const snapshots = new GitSnapshots({
     // A run's worktree may be gone, and no file is read from it.
     workspace: stateFolder,
     stateFolder,
     index: join(runFolder(stateFolder, state.started?.runId ?? ''), 'index'),
-    location: await locateRepository(workspace),
+    location,
     rules: { excluded: [], watched: [], own: [] },
   });
+  return { snapshots, location };
+}
+
+export async function readRunDiff(project: Project, state: RunState, tasks: TaskRecord[]): Promise<RunDiff> {
+  const { workspace, settings } = project;
+  const { snapshots, location } = await readSnapshots(project, state);
   const context = { log: { state }, protection: protectionFor(settings.gates, null) };
   const ofTasks: Change[][] = [];
   for (const task of tasks) {
     const changes = await changesOfTask(context, snapshots, task, lastTreeOf(task));
     ofTasks.push(changes.filter(({ path }) => !isPrivate(path)));
   }
-  const rounds = await Promise.all(joinChanges(ofTasks.flat()).map((round) => treesOf(snapshots.shadow, round)));
-  const changes = (await Promise.all(rounds.map((trees) => snapshots.changes(...trees)))).flat();
+  const rounds = joinChanges(ofTasks.flat());
+  const changes: Change[] = [];
+  for (const round of rounds) changes.push(...(await snapshots.changes(...(await treesOf(snapshots.shadow, round)))));
 
   async function* patch(): ReturnType<RunDiff['patch']> {
     const secrets = new SecretKeeper(workspace, settings);
     await findAddedSecrets(changes, snapshots, secrets, []);
-    for (const trees of rounds) {
+    for (const round of rounds) {
+      // Git reads a patch's paths from the top of the repository, in whichever folder it is applied.
+      const fromTop = round.map((change) => ({ ...change, path: `${location?.prefix ?? ''}${change.path}` }));
+      const trees = await treesOf(snapshots.shadow, fromTop);
       for await (const piece of wholeLines(exactPatch(snapshots.shadow, trees))) {
         // Latin-1 gives each byte back as it was.
         const encoding = isUtf8(piece) ? 'utf8' : 'latin1';

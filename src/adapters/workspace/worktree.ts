@@ -7,7 +7,7 @@ import type { RunState } from '../../engine/log/state.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
 import type { Location } from '../git/locate.ts';
 import { assertIdentity } from '../git/status.ts';
-import { namesIn } from '../store/folders.ts';
+import { namesIn, removeFolder } from '../store/folders.ts';
 import { relativeInside } from '../store/inside.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { hasSameContent, listFolder } from './folder-contents.ts';
@@ -87,7 +87,7 @@ export async function ensureWorktree(request: WorktreeRequest): Promise<string |
   try {
     leftovers.save(listFolder(path).files.filter((name) => !hasSameContent(path, repository, name)));
     writeFileSync(marker, '', { flush: true });
-    await removeFolder(worktree);
+    await removeCheckout(worktree);
     await checkOut(worktree, state);
   } catch (error) {
     throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
@@ -99,7 +99,7 @@ export async function ensureWorktree(request: WorktreeRequest): Promise<string |
 
 /** Removes the worktree and the run's branches, whatever they hold. */
 export async function removeWorktree(worktree: Worktree): Promise<void> {
-  await removeFolder(worktree);
+  await removeCheckout(worktree);
   for (const branch of [worktree.branch, untickedBranch(worktree)]) {
     if (await tipOf(worktree.repository, branch)) await output(worktree.repository, ['branch', '-D', branch]);
   }
@@ -154,7 +154,7 @@ function copyIn({ path, repository }: Worktree, copies: string[]): void {
 }
 
 /** Removes the folder, and git's records of it and of its submodules. The records of other worktrees are not touched. */
-async function removeFolder({ repository, path }: Worktree): Promise<void> {
+async function removeCheckout({ repository, path }: Worktree): Promise<void> {
   const registered: { owner: string; folder: string }[] = [];
   for (const inner of await repositoriesIn(repository)) {
     const owner = join(repository, inner);
@@ -163,9 +163,9 @@ async function removeFolder({ repository, path }: Worktree): Promise<void> {
   }
   // It goes in one step, since what a kill left of it would be taken for a worktree in which files were deleted.
   const doomed = `${path}.removing`;
-  rmSync(doomed, { recursive: true, force: true });
+  removeFolder(doomed);
   if (existsSync(path)) renameSync(path, doomed);
-  rmSync(doomed, { recursive: true, force: true });
+  removeFolder(doomed);
   // Twice, because a checkout that was cut short leaves its record locked.
   for (const { owner, folder } of registered) await output(owner, ['worktree', 'remove', '--force', '--force', folder]);
 }

@@ -50,7 +50,8 @@ function describe(cleaned: Cleaned, removed: string): string {
     case 'removed': {
       const { runId, worktree, savedAt } = cleaned;
       const withWorktree = worktree ? `, with its worktree ${worktree.path} and branch ${worktree.branch}` : '';
-      const saved = savedAt ? ` What builds had left there is saved in ${savedAt}.` : '';
+      const what = worktree ? 'What builds had left there' : 'Uncommitted content that its tasks replaced';
+      const saved = savedAt ? ` ${what} is saved in ${savedAt}.` : '';
       return `${removed} run ${runId}${withWorktree}.${saved}`;
     }
   }

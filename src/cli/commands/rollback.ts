@@ -1,5 +1,6 @@
 import { createInterface } from 'node:readline/promises';
 import { askGit } from '../../adapters/git/plumbing.ts';
+import { stagedAmong } from '../../adapters/git/status.ts';
 import type { JournalReader } from '../../adapters/store/journal-reader.ts';
 import { LiveOutputs } from '../../adapters/store/live-outputs.ts';
 import { findRunId, readRun, runIds } from '../../adapters/store/runs.ts';
@@ -15,6 +16,7 @@ import { planRollback } from '../../engine/run/rollback.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
+import { complain } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
 import { launchOptions, type Wiring, wireRun } from '../wire.ts';
 
@@ -31,7 +33,9 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
     const place = runPaths(project, started.runId, started.worktree);
     const wiring: Wiring = { project, paths: place, lock, monitor: new LiveOutputs(), attended: false };
     const ports = await wireRun(wiring, reader, false);
-    const log = new RunLog(reader.state, ports.journal, ports.clock);
+    const log = new RunLog(reader.state, ports.journal, ports.clock, (event) => {
+      if (event.type === 'notice') complain(event.message);
+    });
     const { task, paths, apply } = await planRollback(
       runServices(ports, project.settings, launchOptions(wiring, {}), log),
     );
@@ -46,7 +50,9 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
     const prefix = await askGit(['rev-parse', '--show-prefix'], { cwd: place.workspace });
     const directory = prefix ? [`--directory=${prefix}`] : [];
     const applyPatch = showCommand(['git', '-C', place.workspace, 'apply', ...directory, patch]);
-    const lines = [`Rolled back ${quote(task)}.`];
+    const lines = [
+      `Rolled back ${quote(task)}${paths.length > 0 ? `, which had changed ${listSome(paths, 20)}` : ''}.`,
+    ];
     const addLineIfAny = (names: string[], text: string): void => {
       if (names.length > 0) lines.push(`${text}: ${listSome(names, 20)}`);
     };
@@ -55,6 +61,7 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
       unrestorable,
       'Left as the task wrote them, because git ignored them and no snapshot has their old content',
     );
+    addLineIfAny(await stagedAmong(place.workspace, paths), 'Still staged, so your next commit would hold it');
     if (savedAt) lines.push(`Copies of the files that were replaced or deleted are in ${savedAt}`);
     addLineIfAny(tooLarge, 'Too large for a patch, and only among those copies');
     if (paths.length > tooLarge.length + unrestorable.length) {

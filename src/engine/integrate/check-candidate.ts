@@ -11,14 +11,22 @@ import { changesOfTask, sourceChangedSince, withoutCheckOutput } from '../task/t
 import { listSome } from '../text/format.ts';
 import type { Change } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
-import { failed, flagged, type Judgement, type Policy, type Verdict, verdictOf } from '../verify/judgement.ts';
+import {
+  failed,
+  flagged,
+  type Judgement,
+  NOTHING_FOUND,
+  type Policy,
+  type Verdict,
+  verdictOf,
+} from '../verify/judgement.ts';
 import { isOnlyRestamp } from '../verify/stamps.ts';
 import { type Candidate, verify } from '../verify/verify.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
 import { verdictStands } from './rejudge.ts';
 
-/** Has the checks' verdict made on the candidate, and logs it. */
+/** Runs the checks on the candidate and logs their verdict. `stale`: files changed meanwhile, so it is judged again. */
 export async function checkCandidate(
   services: IntegratorServices,
   assignment: Assignment,
@@ -76,7 +84,7 @@ export async function checkCandidate(
 }
 
 function judgeProtectedFiles(offending: string[], { settings }: Policy): Judgement {
-  if (offending.length === 0) return flagged([]);
+  if (offending.length === 0) return NOTHING_FOUND;
   const message = `a protected file was changed while the checks ran: ${listSome(offending)}`;
   if (settings.gates.forbiddenPath === 'flag') return flagged([{ kind: 'forbiddenPath', message }]);
   return failed('Gates', { kind: 'RiskGate', message, needs: 'forbiddenPath' });

@@ -3,12 +3,12 @@ import type { RunLog } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
 import {
-  lookAfter,
   offendingPaths,
   type ProtectServices,
   protectedAmong,
   protectionMode,
   putBack,
+  stateAfter,
 } from '../task/protect.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
@@ -40,7 +40,7 @@ export async function collectChecks(
   const key = task?.key ?? null;
   const before = activityOf(state, key).unseenChecks;
   if (!before) return null;
-  const after = await lookAfter(services, workspace, before);
+  const after = await stateAfter(services, workspace, before);
   const changes = await snapshots.changes(before.tree, after.tree);
 
   const mode = protectionMode(services, task);
@@ -58,14 +58,15 @@ export async function collectChecks(
   };
   const tree = isPutBack ? await putBack(services, workspace, span, offences) : after.tree;
 
-  const standing = isPutBack ? changes.filter((change) => !offences.inTree.includes(change)) : changes;
-  const made = await noteOutput(log, workspace, task, before.tree, withoutCheckOutput(standing, state));
-  const rewritten = withoutCheckOutput(standing, state);
-  workspace.checks.remember(made, rewritten);
-  const seen = after.isPast ? after.tree : tree;
+  const kept = isPutBack ? changes.filter((change) => !offences.inTree.includes(change)) : changes;
+  const output = await noteOutput(log, workspace, task, before.tree, withoutCheckOutput(kept, state));
+  // `noteOutput` has added to the known output, and what is left now is source.
+  const rewritten = withoutCheckOutput(kept, state);
+  workspace.checks.remember(output, rewritten);
+  const seen = after.isFromWatchdog ? after.tree : tree;
   log.record({ type: 'checks.seen', task: key, tree: seen, rewritten: pathsOf(rewritten), offending });
-  const unusual = offending.filter((path) => !state.protectedChangedAtBaseline.has(path));
-  return { tree, offending: unusual, restored: isPutBack ? offending : [] };
+  const blamedOnTask = offending.filter((path) => !state.protectedChangedAtBaseline.has(path));
+  return { tree, offending: blamedOnTask, restored: isPutBack ? offending : [] };
 }
 
 async function noteOutput(
@@ -77,12 +78,18 @@ async function noteOutput(
 ): Promise<string[]> {
   const added = changes.filter(({ kind }) => kind === 'added' || kind === 'renamed');
   if (changes.length === 0) return [];
-  const followsWork = task?.attempts.at(-1)?.rejudgedFor.length === 0;
+  // A file that first appears when the same work is checked again was not generated from that work.
+  const timesRejudged = task?.attempts.at(-1)?.rejudgedFor.length;
+  const followsWork = timesRejudged === 0;
   const given = followsWork && added.length > 0 ? await snapshots.paths(givenTree) : [];
   const made = newCheckOutput(added, { known: log.state.checkOutput, given, followsWork });
   const paths = [...new Set([...made, ...checks.madeEarlier(pathsOf(changes))])];
   if (paths.length === 0) return [];
   log.record({ type: 'checks.left', task: task?.key ?? null, paths });
-  if (log.state.commitsOn) log.notice('info', `The checks made ${listSome(paths)}, which no commit will hold.`);
+  if (log.state.commitsOn)
+    log.notice(
+      'info',
+      `${listSome(paths)} appeared while the checks ran, so it counts as their output and is not committed.`,
+    );
   return paths;
 }

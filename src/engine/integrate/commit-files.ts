@@ -28,8 +28,8 @@ export async function filesToCommit(
   function ifUntracked({ path, from = path, before, after }: Change): FileToCommit['ifUntracked'] {
     if (LOCK_FILE.test(path) || isAmong(from, checkOutput)) return 'commit';
     if (!allowDirty) return rewrittenByChecks.has(path) && !touched.has(path) ? 'leave' : 'commit';
-    // The user's untracked file stays untracked under a new name, or when only the checks have changed it.
-    return before === after || !touched.has(path) ? 'leave' : 'refuse';
+    // The user's untracked file stays untracked under a new name, or when the checks or another program change it.
+    return before === after || !touched.has(path) || stamps.has(path) ? 'leave' : 'refuse';
   }
 
   function ifHeadDiffers({ path, from = path }: Change): FileToCommit['ifHeadDiffers'] {

@@ -12,7 +12,7 @@ import { oneLine, tailOf } from '../text/clean.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { filesToCommit } from './commit-files.ts';
 import { CommitWatch } from './commit-watch.ts';
-import { advanceHead, undoBetween } from './place.ts';
+import { advanceHead, applyDifference } from './place.ts';
 import type { CommitRequest, CommitResult, IntegratorServices, StepResult } from './ports.ts';
 
 /** Ticks the box and commits. Each part may be done again after a crash, and has its effect once. */
@@ -87,7 +87,7 @@ async function handleNoCommit(
 ): Promise<StepResult<'refused' | 'stale'>> {
   const { checklist, head, settings, resumeCommand } = services;
   const takeOffHead = async (): Promise<void> => {
-    if (workspace !== head) await undoBetween(head.snapshots, task.baseline.tree, await head.snapshots.take());
+    if (workspace !== head) await applyDifference(head.snapshots, await head.snapshots.take(), task.baseline.tree);
   };
   await assertOnChosenBranch(services);
   if (result.outcome === 'givenUp') {
@@ -101,7 +101,7 @@ async function handleNoCommit(
     const advice = 'Nothing is lost. Put that right, then retry the commit alone:';
     throw new HaltError(haltWithCommand('CommitFailed', reason, advice, resumeCommand), task.key);
   }
-  // The box comes first. A crash between the two then leaves a verified task, which is ticked and refused again.
+  // The tick is taken back before the failure is logged. After a crash in between, the commit is simply tried again.
   checklist.untick(task.key);
   await takeOffHead();
   const failure: Failure = { kind: 'CommitFailed', message: 'a git hook refused the commit', output };

@@ -10,7 +10,7 @@ import { tailOf } from '../text/clean.ts';
 import { type CheckResult, describeResult } from '../verify/checks.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
 import { baselineOfHead } from './baseline.ts';
-import { undoBetween } from './place.ts';
+import { applyDifference } from './place.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
 
 /** Fixes the base that the task will be held to, and brings its workspace to that base. */
@@ -42,7 +42,7 @@ export const taskRewordedAs = (state: RunState, { byKey }: Checklist, item: Chec
   unfinishedTasks(state).find(({ key, successor }) => successor === item.key && !byKey.has(key));
 
 async function moveTo({ snapshots }: Workspace, tree: string): Promise<void> {
-  await undoBetween(snapshots, tree, await snapshots.take());
+  await applyDifference(snapshots, await snapshots.take(), tree);
 }
 
 function brokenStartError(broken: CheckResult, item: ChecklistItem): UserError {

@@ -31,7 +31,7 @@ export async function placeOnHead(
   const { summary } = await baselineOfHead(services, null, signal);
   if (summary.tree === task.baseline.tree) return { outcome: 'placed', tree: knownTree };
 
-  const conflicts = await undoBetween(snapshots, summary.tree, task.baseline.tree);
+  const conflicts = await applyDifference(snapshots, task.baseline.tree, summary.tree);
   if (conflicts.length > 0) {
     const differences = await snapshots.changes(summary.tree, await snapshots.take());
     const changes = differences.filter((change) => pathsOf([change]).some((path) => conflicts.includes(path)));
@@ -54,14 +54,15 @@ export async function placeOnHead(
 
 /** Brings a verified task's work from its own workspace to the head. It may be done again after a crash. */
 export async function advanceHead(head: Workspace, task: TaskRecord, verifiedTree: string): Promise<void> {
-  const conflicts = await undoBetween(head.snapshots, verifiedTree, task.baseline.tree);
+  const conflicts = await applyDifference(head.snapshots, task.baseline.tree, verifiedTree);
   if (conflicts.length > 0) {
     throw new UserError(`${listSome(conflicts)} changed in ${head.path} while ${quote(task)} was being checked.`);
   }
 }
 
-/** Takes back in a workspace what changed from one tree to another. Returns the paths where that conflicts. */
-export async function undoBetween(snapshots: Snapshots, from: string, to: string): Promise<string[]> {
-  const changes = await snapshots.changes(from, to);
+/** Makes in a workspace the changes that lead from one tree to another. Returns the paths where that conflicts. */
+export async function applyDifference(snapshots: Snapshots, from: string, to: string): Promise<string[]> {
+  // Making a change is the same as undoing its opposite.
+  const changes = await snapshots.changes(to, from);
   return changes.length > 0 ? (await snapshots.undo([{ changes, listing: null }], 'integrate')).conflicts : [];
 }

@@ -8,7 +8,7 @@ import type { Workspace } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
 import { changesOfTask } from '../task/task-changes.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
-import { flagged, passed, verdictOf } from '../verify/judgement.ts';
+import { flagged, NOTHING_FOUND, passed, verdictOf } from '../verify/judgement.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
 import { verdictStands } from './rejudge.ts';
 
@@ -57,7 +57,7 @@ async function finalEvidence(
   { tree, needsReview }: { tree: string; needsReview: boolean },
 ): Promise<Evidence> {
   const { stamps } = attemptUnderWay(task);
-  const approval = needsReview ? passed('Review', 'approved') : flagged([]);
+  const approval = needsReview ? passed('Review', 'approved') : NOTHING_FOUND;
   const judged = verdictOf(evidence, approval, flagged(stamps.length > 0 ? [stampFlag(stamps)] : [])).evidence;
   // Some of what the session changed may have turned out to be the checks' output.
   const changes = await changesOfTask(services, snapshots, task, tree);

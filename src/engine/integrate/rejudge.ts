@@ -27,7 +27,7 @@ export async function verdictStands(
     log.record({ type: 'task.stamped', task: task.key, paths: changed });
     return true;
   }
-  // The box comes first. A crash between the two then leaves a verified task, which recovery looks at again.
+  // The tick is taken back before that is logged. A crash in between leaves a verified task, which recovery checks.
   if (task.state === 'verified') checklist.untick(task.key);
   log.record({ type: 'task.unverified', task: task.key, changed });
   if (next === 'judgeAgain') return false;

@@ -17,6 +17,9 @@ import { tasksInOrder } from './schedule.ts';
 export async function prepare(services: RunServices, signal: AbortSignal): Promise<{ scope: string | null }> {
   const { log, agents, settings, options } = services;
   await chooseBranch(services);
+  if (!services.repository && allRecords(log.state).some(({ commit }) => commit !== null)) {
+    log.notice('warning', 'Earlier tasks of this run were committed. Without --commit, the rest are not.');
+  }
   // A checklist that is in question is read once it has been decided on.
   if (log.state.checklistQuestion && options.task === null) return { scope: null };
   const checklist = readAndLogChecklist(services);

@@ -3,10 +3,11 @@ import { collectChecks } from '../integrate/collect-checks.ts';
 import { trailerOf } from '../integrate/complete.ts';
 import { acceptUnverified } from '../integrate/record-verdict.ts';
 import { HaltError } from '../log/halt.ts';
-import { activeTasks, isFinished, unfinishedTasks } from '../log/queries.ts';
+import { activeTasks, isFinished, lastSession, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { type CollectServices, collectWork, hasUnseenSession } from '../task/collect.ts';
 import { markFailed } from '../task/failures.ts';
+import type { Workspace } from '../task/ports.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
 import { type RunServices, workspaceOf } from './options.ts';
 
@@ -40,10 +41,20 @@ export async function collectUnseen(
   note(await collectChecks(services, services.head, null));
   for (const task of unfinishedTasks(services.log.state)) {
     const workspace = workspaceOf(services, task);
-    if (hasUnseenSession(task)) note(await collectWork(services, workspace, task));
+    if (hasUnseenSession(task)) {
+      warnIfNoSnapshot(services, workspace, task);
+      note(await collectWork(services, workspace, task));
+    }
     note(await collectChecks(services, workspace, task));
   }
   return restored;
+}
+
+/** There is none after a power cut, or if the runner that was killed was of the first release. */
+function warnIfNoSnapshot({ log, files }: CollectServices, workspace: Workspace, task: TaskRecord): void {
+  if (files.crashNote(lastSession(task)?.launch ?? null)?.workspaces?.[workspace.path]) return;
+  const cause = 'No snapshot was taken when the last session was cut off';
+  log.notice('warning', `${cause}, so every change since it began counts as its work, even one of yours.`);
 }
 
 /** The runner died between logging a task's failure and writing its `[!]`. */

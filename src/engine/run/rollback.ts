@@ -70,7 +70,8 @@ async function rollBack(
   const undone = await snapshots.undo(rounds.reverse(), 'rollback');
   checklist.mark((current) => reopenMarks(current, task));
   log.record({ type: 'task.rolledBack', task: task.key, patch });
-  return { ...undone, patch: files.locate(patch), tooLarge, unrestorable: [...unrestorable] };
+  const oldNames = formerlyIgnored.filter(({ changed }) => changed).map(({ from }) => from);
+  return { ...undone, patch: files.locate(patch), tooLarge, unrestorable: [...new Set(oldNames)] };
 }
 
 function reopenMarks({ byKey }: Checklist, task: TaskRecord): MarkChange[] {

@@ -28,16 +28,17 @@ export interface Schedule {
 
 export const EMPTY_SCHEDULE: Schedule = { working: [], scope: null, wording: {}, headTree: null };
 
-export interface Plan {
+export interface NextStep {
   next: 'work' | 'pause' | 'ask' | 'finish';
   start: Assignment[];
 }
 
 /** Reads the checklist again, and decides which tasks get a worker. An open box runs, whatever the log says of it. */
-export function planNext(services: RunServices, schedule: Schedule): Plan {
+export function planNext(services: RunServices, schedule: Schedule): NextStep {
   const { log } = services;
   const isIdle = schedule.working.length === 0;
-  const startNothing = (whenIdle: Plan['next']): Plan => ({ next: isIdle ? whenIdle : 'work', start: [] });
+  // While any worker is busy, the coordinator goes on supervising it.
+  const startNothing = (whenIdle: NextStep['next']): NextStep => ({ next: isIdle ? whenIdle : 'work', start: [] });
   if (reviewEdits(services)) {
     if (isIdle && !services.options.attended) throw checklistChangedHalt(services);
     return startNothing('ask');
@@ -80,7 +81,7 @@ export function afterWorkerEnded(
 ): Partial<Schedule> {
   const wasInHead = working.some(({ item, workspace }) => item.key === key && workspace === head);
   const isDone = log.state.tasks.get(key)?.state === 'done';
-  const { [key]: _, ...otherWording } = wording;
+  const otherWording = Object.fromEntries(Object.entries(wording).filter(([other]) => other !== key));
   return {
     working: working.filter(({ item }) => item.key !== key),
     wording: isDone ? otherWording : wording,
@@ -131,7 +132,8 @@ function laneFor(
   const hasWorker = (lane: number): boolean => busy.some((assignment) => assignment.lane === lane);
   const begun = unfinishedRecord(log.state, item) ?? taskRewordedAs(log.state, checklist, item);
   if (begun) return hasWorker(begun.lane) ? undefined : begun.lane;
-  return [...lanes.keys()].find((lane) => !hasWorker(lane) && (lanes[lane] === head || !log.state.lanes.has(lane)));
+  const holdsOthersWork = (lane: number): boolean => lanes[lane] !== head && log.state.lanes.has(lane);
+  return [...lanes.keys()].find((lane) => !hasWorker(lane) && !holdsOthersWork(lane));
 }
 
 function assignmentFor(services: RunServices, { wording }: Schedule, item: ChecklistItem, lane: number): Assignment {

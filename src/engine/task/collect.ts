@@ -7,12 +7,12 @@ import { followBranch } from './branch.ts';
 import type { Snapshots, Workspace } from './ports.ts';
 import {
   isAllowed,
-  lookAfter,
   offendingPaths,
   type ProtectServices,
   protectedAmong,
   protectionMode,
   putBack,
+  stateAfter,
 } from './protect.ts';
 import { changesBySession, withoutCheckOutput } from './task-changes.ts';
 
@@ -33,11 +33,11 @@ export async function collectWork(
   const { snapshots, outsideFiles } = workspace;
   const session = lastSession(task);
   if (!session) throw new Error('there is no session to collect');
-  const after = await lookAfter(services, workspace, session);
+  const after = await stateAfter(services, workspace, session);
   const all = await snapshots.changes(session.tree, after.tree);
   const added = pathsOf(all.filter(({ kind }) => kind === 'added'));
   const formerlyIgnored = session.listing === null ? [] : snapshots.formerlyIgnored(session.listing, added);
-  const uncovered = formerlyIgnored.filter(({ changed }) => !changed).map(({ path }) => path);
+  const unignored = formerlyIgnored.filter(({ changed }) => !changed).map(({ path }) => path);
   // No snapshot has what these files held before, so they cannot be put back.
   const wereThere = new Set(formerlyIgnored.map(({ path }) => path));
   const changes = all.filter(({ path }) => !wereThere.has(path));
@@ -51,15 +51,15 @@ export async function collectWork(
   const restored = mode === 'block' ? offending : [];
   const span = { before: session, after, listing: session.listing, culprit: `the ${session.role} session` };
   const left = restored.length > 0 ? await putBack(services, workspace, span, offences) : after.tree;
-  if (uncovered.length > 0) {
-    log.notice('warning', `Git no longer ignores ${listSome(uncovered)}, which is yours and no part of the task.`);
+  if (unignored.length > 0) {
+    log.notice('warning', `Git no longer ignores ${listSome(unignored)}, which is yours and no part of the task.`);
   }
   if (session.role === 'implement' && isAllowed(services, task, 'git')) await followBranch(services);
 
-  // The watchdog's tree still has what was put back.
-  const seen = after.isPast
-    ? { tree: after.tree, except: [...uncovered, ...restored] }
-    : { tree: left, except: uncovered };
+  // The watchdog's snapshot is older than the putting back, so those files must be set apart from the session's work.
+  const seen = after.isFromWatchdog
+    ? { tree: after.tree, except: [...unignored, ...restored] }
+    : { tree: left, except: unignored };
   log.record({ type: 'work.seen', task: task.key, ...seen, formerlyIgnored, offending });
   return { tree: left, restored };
 }

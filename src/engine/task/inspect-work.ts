@@ -13,7 +13,7 @@ import type { Assignment, TaskServices } from './assignment.ts';
 import { type FailServices, failAttempt } from './failures.ts';
 import type { Snapshots } from './ports.ts';
 import { attemptUnderWay } from './progress.ts';
-import { changesOfTask, touchedPaths, uncoveredFiles } from './task-changes.ts';
+import { changesOfTask, touchedPaths, unignoredFiles } from './task-changes.ts';
 
 /** Has the attempt's work judged, and logs the verdict. Returns the tree that was judged. */
 export async function inspectWork(
@@ -85,7 +85,7 @@ export async function savePatch(
   const changes = await changesOfTask(services, snapshots, task, tree);
   const texts = snapshots.texts(changes);
   const shown = changes.filter(({ path }) => !isPrivate(path));
-  const scanned = [...changes, ...(await uncoveredFiles(snapshots, task, tree, changes))];
+  const scanned = [...changes, ...(await unignoredFiles(snapshots, task, tree, changes))];
   const knownBefore = services.secrets.known();
   const [secrets, patch] = await Promise.all([
     findAddedSecrets(scanned, snapshots, services.secrets, settings.gates.secretsAllow),

@@ -15,7 +15,7 @@ export interface After {
   tree: string;
   outsideFiles: Captured;
   /** The watchdog took it when the runner was killed, and the user may have worked since. */
-  isPast: boolean;
+  isFromWatchdog: boolean;
 }
 
 export interface Offences {
@@ -24,11 +24,11 @@ export interface Offences {
 }
 
 /** The workspace as it was once the processes that began at `before` were dead. Without the watchdog's note, as it is. */
-export async function lookAfter({ files }: ProtectServices, workspace: Workspace, before: Before): Promise<After> {
+export async function stateAfter({ files }: ProtectServices, workspace: Workspace, before: Before): Promise<After> {
   const noted = files.crashNote(before.launch)?.workspaces?.[workspace.path];
-  if (noted) return { ...noted, isPast: true };
+  if (noted) return { ...noted, isFromWatchdog: true };
   const tree = await workspace.snapshots.take();
-  return { tree, outsideFiles: workspace.outsideFiles.capture(before.outsideFiles), isPast: false };
+  return { tree, outsideFiles: workspace.outsideFiles.capture(before.outsideFiles), isFromWatchdog: false };
 }
 
 /** Permissions are read from the checklist as it was before the session, which the agent could not edit. */

@@ -77,18 +77,18 @@ export async function changesOfTask(
 }
 
 /** Files of the user's that git ignored before the task, and that now lie in view of the next `git add`. */
-export async function uncoveredFiles(
+export async function unignoredFiles(
   snapshots: Snapshots,
   task: TaskRecord,
   tree: string,
   ofTask: Change[],
 ): Promise<Change[]> {
-  const uncovered = new Set(
+  const unignored = new Set(
     sessionsOf(task).flatMap(({ seen }) => seen?.formerlyIgnored.map(({ path }) => path) ?? []),
   );
-  for (const { path } of ofTask) uncovered.delete(path);
+  for (const { path } of ofTask) unignored.delete(path);
   const changes = await snapshots.changes(task.baseline.tree, tree);
-  return changes.filter(({ path }) => uncovered.has(path) && !isPrivate(path));
+  return changes.filter(({ path }) => unignored.has(path) && !isPrivate(path));
 }
 
 /** The paths in which two trees differ, other than the checks' output, which a hook or the agent may have rewritten. */

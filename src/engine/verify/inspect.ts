@@ -8,7 +8,16 @@ import { hasExtension } from './file-kinds.ts';
 import { runGates } from './gates/run-gates.ts';
 import type { SecretFindings } from './gates/secrets.ts';
 import { globMatcher } from './globs.ts';
-import { combine, failed, flagged, type Judgement, type Policy, passed, type Verdict, verdictOf } from './judgement.ts';
+import {
+  combine,
+  failed,
+  type Judgement,
+  NOTHING_FOUND,
+  type Policy,
+  passed,
+  type Verdict,
+  verdictOf,
+} from './judgement.ts';
 import { findMeaningfulChange } from './meaningful.ts';
 import type { Readers } from './ports.ts';
 
@@ -45,7 +54,7 @@ export async function inspect(work: Work, policy: Policy, readers: Readers): Pro
 
   // Work that was put back must be reported by its gate, and not as "no file changed".
   const wasPutBack = protectedChanges.length > 0 && settings.gates.forbiddenPath === 'block';
-  const found = wasPutBack ? flagged([]) : await checkHasChanges(work, policy, readers);
+  const found = wasPutBack ? NOTHING_FOUND : await checkHasChanges(work, policy, readers);
   const unchanged = found.failure !== null;
   const amount = unchanged ? (allowNoChange(end.answer, permissions) ?? found) : found;
   if (amount.failure) return { ...verdictOf(evidence, session, amount), unchanged };

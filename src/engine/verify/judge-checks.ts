@@ -12,7 +12,7 @@ import {
   withoutOutput,
 } from './checks.ts';
 import { type ComparePolicy, type Comparison, compareResults, mergeRerun } from './compare.ts';
-import { combine, failed, flagged, type Judgement, type Policy, passed, skipped } from './judgement.ts';
+import { combine, failed, flagged, type Judgement, NOTHING_FOUND, type Policy, passed, skipped } from './judgement.ts';
 import type { TestEdits } from './old-tests.ts';
 import type { CheckRunner, Readers } from './ports.ts';
 import { findTampering } from './tampering.ts';
@@ -152,7 +152,7 @@ function judgeEachResult(input: JudgeInput, { results, comparison }: Outcome, po
 }
 
 function flagInferredPermission({ comparison, excludedTestFiles }: Outcome, permissions: Permissions): Judgement {
-  if (!comparison.usedMayFail || !permissions.inferred.includes('failing-tests')) return flagged([]);
+  if (!comparison.usedMayFail || !permissions.inferred.includes('failing-tests')) return NOTHING_FOUND;
   const red = listSome([...comparison.expectedFailures, ...Object.keys(excludedTestFiles)]);
   return flagged([{ kind: 'inferredPermission', message: `failing-tests: ${red} may stay red for now` }]);
 }

@@ -44,6 +44,8 @@ export const failed = (name: string, failure: Failure, flags: Flag[] = []): Judg
 
 export const flagged = (flags: Flag[]): Judgement => ({ findings: [], flags, failure: null });
 
+export const NOTHING_FOUND: Judgement = flagged([]);
+
 /** The findings and flags of all, in order, and the first failure. */
 export const combine = (...judgements: Judgement[]): Judgement => ({
   findings: judgements.flatMap(({ findings }) => findings),

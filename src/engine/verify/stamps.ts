@@ -4,21 +4,27 @@ import type { Change, Texts } from './changes.ts';
 
 /** How often an attempt's work is judged again because it changed meanwhile. */
 const MAX_REJUDGEMENTS = 2;
-/** Takes in a whole time, version or hash. */
+/** A run of characters that may be one time, version or hash, such as `12:30:05` or `1.2.3-ab12`. */
 const WORD = /[\w.:+-]+/g;
 
-/** What to do when `changed` are no longer as they were judged. `earlier` are the files of the times before. */
+/** What to do when `changed` are no longer as they were judged. `earlier` has the changed files of each earlier verdict on this work. */
 export function afterChange(changed: string[], earlier: string[][]): 'judgeAgain' | 'stamp' | 'halt' {
   const changedBefore = new Set(earlier.flat());
   if (changed.every((path) => changedBefore.has(path))) return 'stamp';
   return earlier.length < MAX_REJUDGEMENTS ? 'judgeAgain' : 'halt';
 }
 
-/** Whether a task's change to a file is only a new stamp: other numbers, on lines that the checks then rewrote again. */
+/**
+ * Whether a task's change to a stamp is only more of what happens to it anyway: other numbers on lines that the checks
+ * then rewrote again, or more lines at the end of a file that keeps growing.
+ */
 export async function isOnlyRestamp(ofTask: Change, ofChecks: Change, texts: Texts): Promise<boolean> {
   const { before, after } = await texts(ofTask);
   const left = (await texts(ofChecks)).after;
-  if (before === null || after === null || left === null) return false;
+  // A database, or a log that has grown large.
+  if (before === null || after === null || left === null) return true;
+  const onlyGrows = after.startsWith(before) && left.startsWith(after);
+  if (onlyGrows) return true;
   const oldLines = before.split('\n');
   const newLines = after.split('\n');
   const leftLines = left.split('\n');

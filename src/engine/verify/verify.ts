@@ -5,7 +5,7 @@ import { listSome } from '../text/format.ts';
 import type { Change } from './changes.ts';
 import { type Baseline, type Check, describeResult, isReusable, keepAndAdd, STAGE_MINUTES, testsOf } from './checks.ts';
 import { judgeChecks } from './judge-checks.ts';
-import { failed, flagged, type Judgement, type Policy, passed, skipped, verdictOf } from './judgement.ts';
+import { failed, type Judgement, NOTHING_FOUND, type Policy, passed, skipped, verdictOf } from './judgement.ts';
 import { findTestEdits } from './old-tests.ts';
 import type { CheckRunner, Readers } from './ports.ts';
 
@@ -48,8 +48,8 @@ export async function verify(
   const onlyTestsChanged = edits.files.length === candidate.changes.length;
   const judged = await judgeChecks({ baseline, checks, results, edits, onlyTestsChanged }, policy, tools);
 
-  const ownCommand = judged.judgement.failure ? flagged([]) : await runVerifyCommand(policy.task, tools);
-  const absence = judged.judgement.failure || ownCommand.failure ? flagged([]) : judgeAbsence(checks, policy);
+  const ownCommand = judged.judgement.failure ? NOTHING_FOUND : await runVerifyCommand(policy.task, tools);
+  const absence = judged.judgement.failure || ownCommand.failure ? NOTHING_FOUND : judgeAbsence(checks, policy);
   const verdict = verdictOf({ ...candidate.evidence, tests: judged.counts }, judged.judgement, ownCommand, absence);
   const { evidence } = verdict;
   const claimsDone = evidence.flags.some(({ kind }) => kind === 'alreadyDone');
@@ -92,7 +92,7 @@ function mentionUndeclared(failure: Failure, undeclared: Check[]): Failure {
 
 async function runVerifyCommand(task: ChecklistItem, runner: CheckRunner): Promise<Judgement> {
   const command = task.options.verify;
-  if (command === undefined) return flagged([]);
+  if (command === undefined) return NOTHING_FOUND;
   const check: Check = { name: 'verify', stage: 'verify', folder: '', command, timeoutMinutes: STAGE_MINUTES.verify };
   const [result] = await runner.run([check]);
   if (!result) throw new Error("the task's verify command was not run");
@@ -102,7 +102,7 @@ async function runVerifyCommand(task: ChecklistItem, runner: CheckRunner): Promi
 }
 
 function judgeAbsence(checks: Check[], { task, settings: { build } }: Policy): Judgement {
-  if (checks.some(({ stage }) => stage !== 'install')) return flagged([]);
+  if (checks.some(({ stage }) => stage !== 'install')) return NOTHING_FOUND;
   const message = build.enabled
     ? 'no build or test command was found'
     : 'build validation is off: no build or tests ran';

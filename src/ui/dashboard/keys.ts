@@ -228,10 +228,11 @@ function failedTask({ state }: Controls): TaskRecord | null {
   return task?.state === 'failed' ? task : null;
 }
 
-function askToSkip({ target, questions, send }: Controls): void {
+function askToSkip({ state, target, questions, send }: Controls): void {
   if (!target) return;
   const command: Command = { type: 'skip', task: target.key };
-  questions.confirm(`Give up "${titleOf(target, 60)}", mark it [!] and halt?`, () => send?.(command));
+  const isDone = (): boolean => state.tasks.get(target.key)?.state === 'done';
+  questions.confirm(`Give up "${titleOf(target, 60)}", mark it [!] and halt?`, () => send?.(command), isDone);
 }
 
 function retry({ kind, target, choose, send }: Controls): void {

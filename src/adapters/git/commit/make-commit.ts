@@ -1,6 +1,8 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { createWriteStream, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
 import type { CommitRequest } from '../../../engine/integrate/ports.ts';
+import { listSome } from '../../../engine/text/format.ts';
 import type { UserFiles } from '../../store/user-files.ts';
 import { GitFailure } from '../plumbing.ts';
 import type { Shadow } from '../shadow.ts';
@@ -11,7 +13,7 @@ import { advanceUsersIndex } from './users-index.ts';
 
 const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
 
-export interface CommitJob extends Pick<CommitRequest, 'beforeHooks' | 'confirm'> {
+export interface CommitJob extends Pick<CommitRequest, 'beforeHooks' | 'confirm' | 'notice'> {
   target: Target;
   shadow: Shadow;
   hooks: Hooks;
@@ -20,7 +22,9 @@ export interface CommitJob extends Pick<CommitRequest, 'beforeHooks' | 'confirm'
   message: string;
   /** False for a submodule, which gets no commit that would change nothing. */
   mayBeEmpty: boolean;
+  /** Take staged versions that overlap the commit, and edits that the task removed. */
   displaced: UserFiles;
+  dropped: UserFiles;
   /** The path of the runner's own index for this repository. */
   index: string;
 }
@@ -52,6 +56,7 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
     target.head(),
   ]);
   if (!isSameHead(head, headNow)) return 'moved';
+  await tellOfUsersFiles(job, staging);
   if (!(await publish(job, head, commit))) return 'moved';
   if (hooks.has('post-commit')) {
     job.beforeHooks();
@@ -61,6 +66,22 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
     });
   }
   return { commit, isIndexIntact: !hasHooks };
+}
+
+async function tellOfUsersFiles({ shadow, notice, dropped }: CommitJob, staging: Staging): Promise<void> {
+  if (staging.leftOut.length > 0) {
+    notice(`The commit lacks ${listSome(staging.leftOut)}, which you have not committed. The checks ran with it.`);
+  }
+  for (const { oldPath, verified } of staging.dropped) {
+    await pipeline(
+      shadow.stream(['cat-file', 'blob', `${verified.before}`]),
+      createWriteStream(dropped.placeFor(oldPath)),
+    );
+  }
+  if (dropped.savedAt) {
+    const names = listSome(staging.dropped.map(({ oldPath }) => oldPath));
+    notice(`The task removed what you had not committed of ${names}. That is saved in ${dropped.savedAt}.`);
+  }
 }
 
 /** Returns the message as the hooks leave it, or null if they changed files, so that the verdict no longer stands. */

@@ -1,7 +1,8 @@
-import { realpathSync, rmSync } from 'node:fs';
+import { existsSync, realpathSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, Repository } from '../../../engine/integrate/ports.ts';
+import { listSome } from '../../../engine/text/format.ts';
 import { relativeInside } from '../../store/inside.ts';
 import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
@@ -32,6 +33,7 @@ export interface RepositorySetup {
 /** What a launch keeps of a repository from one commit to the next, so that each takes few git commands. */
 interface Memory {
   configuredHooks: Set<string>;
+  namesHooksFolder: boolean;
   signs: boolean;
   index: string;
   /** Its last commit, if `index` still holds that. HEAD is always read again before it is moved. */
@@ -41,6 +43,7 @@ interface Memory {
 /** `--commit`: one commit for each verified task, with that task's files and its tick. */
 export class UserRepository implements Repository {
   private readonly target: Target;
+  private dirtyOutside: Set<string> | null = null;
   private readonly memories = new Map<string, Memory>();
   /** Only a launch's first commit can have been made before, by a launch that was killed. */
   private mayHaveCommitted = true;
@@ -59,6 +62,7 @@ export class UserRepository implements Repository {
     const { operation } = await this.target.head();
     if (operation)
       throw new UserError(`--commit cannot start in the middle of a ${operation}. Finish or abort it first.`);
+    this.dirtyOutside = await this.listDirtyOutside();
   }
 
   async dirtyPaths(): Promise<string[]> {
@@ -76,12 +80,33 @@ export class UserRepository implements Repository {
       const earlier = this.mayHaveCommitted ? await this.finishEarlier(request) : null;
       this.mayHaveCommitted = false;
       const commit = earlier ?? (await this.commitInsideOut(request));
-      return commit === null ? { outcome: 'givenUp' } : { outcome: 'committed', commit };
+      if (commit === null) return { outcome: 'givenUp' };
+      await this.tellOfChangesOutside(request);
+      return { outcome: 'committed', commit };
     } catch (error) {
       const isRefusal = [HookRefusal, EditsOverlap, GitFailure, UserError].some((kind) => error instanceof kind);
       if (!isRefusal) throw error;
       return { outcome: 'refused', message: messageOf(error), byHook: error instanceof HookRefusal };
     }
+  }
+
+  /** A workspace may be a subfolder, and no snapshot sees the rest of the repository. */
+  private async listDirtyOutside(): Promise<Set<string>> {
+    const { prefix } = this.setup.location;
+    if (prefix === '') return new Set();
+    const args = ['status', '--porcelain', '-z', '--no-renames', '--', '.', `:(exclude,literal)${prefix}`];
+    const listed = await this.target.run(args, { env: { GIT_OPTIONAL_LOCKS: '0' } });
+    return new Set(splitNul(listed).map((record) => record.slice(3)));
+  }
+
+  private async tellOfChangesOutside({ notice }: CommitRequest): Promise<void> {
+    const before = this.dirtyOutside;
+    this.dirtyOutside = await this.listDirtyOutside();
+    const changed = [...this.dirtyOutside].filter((path) => before && !before.has(path));
+    if (changed.length === 0) return;
+    notice(
+      `${listSome(changed)} changed outside the workspace during the task. The checks ran with that, and the commit lacks it.`,
+    );
   }
 
   private async find(trailer: string): Promise<string | null> {
@@ -136,13 +161,16 @@ export class UserRepository implements Repository {
   }
 
   private async commitIn(location: Location, contents: Contents, request: CommitRequest): Promise<string | null> {
-    const { subject, body, trailer, beforeHooks, confirm } = request;
+    const { subject, body, trailer, beforeHooks, confirm, notice } = request;
     const isOutermost = location === this.setup.location;
     const target = new Target(location, request.signal);
     const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
     const memory = await this.memoryOf(target);
     let knownHead = isOutermost && memory.lastHead?.branch === request.branch ? memory.lastHead : null;
     memory.lastHead = null;
+    if (memory.namesHooksFolder && !existsSync(location.hooksFolder)) {
+      notice(`No git hook runs, because ${location.hooksFolder} is missing. For a worktree, list it in git.copyFiles.`);
+    }
     const job: CommitJob = {
       hooks: new Hooks(target, memory.configuredHooks),
       signs: memory.signs,
@@ -153,6 +181,8 @@ export class UserRepository implements Repository {
       message: `${[subject, body, trailer].filter(Boolean).join('\n\n')}\n`,
       mayBeEmpty: isOutermost,
       displaced,
+      dropped: new UserFiles(this.setup.stateFolder, location.top, 'uncommitted'),
+      notice,
       beforeHooks,
       confirm,
     };
@@ -189,12 +219,19 @@ export class UserRepository implements Repository {
   }
 }
 
-async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHooks' | 'signs'>> {
-  const wanted = ['config', '-z', '--type=bool-or-str', '--get-regexp', '^(commit\\.gpgsign|hook\\..*\\.event)$'];
+async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHooks' | 'namesHooksFolder' | 'signs'>> {
+  const wanted = [
+    'config',
+    '-z',
+    '--type=bool-or-str',
+    '--get-regexp',
+    '^(commit\\.gpgsign|core\\.hookspath|hook\\..*\\.event)$',
+  ];
   const settings = splitNul(await target.runOrNothing(wanted)).map((record) => record.split('\n'));
   const events = settings.filter(([name]) => name?.startsWith('hook.')).map(([, event = '']) => event);
   const signs = settings.findLast(([name]) => name === 'commit.gpgsign')?.[1] === 'true';
-  return { configuredHooks: new Set(events), signs };
+  const namesHooksFolder = settings.some(([name]) => name === 'core.hookspath');
+  return { configuredHooks: new Set(events), namesHooksFolder, signs };
 }
 
 function tellOfDisplaced({ notice }: CommitRequest, { savedAt }: UserFiles): void {

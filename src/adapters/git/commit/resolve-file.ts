@@ -54,6 +54,22 @@ export async function resolveFile(
   return { take: 'content', content };
 }
 
+/** Whether the task has deleted a file with edits of the user's, or put it back to what is committed. */
+export async function dropsUsersEdits(
+  target: Target,
+  shadow: Shadow,
+  parent: Map<string, Entry>,
+  { verified: { before, after }, oldPath, passedThrough, ifUntracked }: PlacedFile,
+): Promise<boolean> {
+  const committed = parent.get(oldPath);
+  if (before === null || ifUntracked === 'commit') return false;
+  if (!committed) return after === null;
+  if (await isAnyOf(target, shadow, oldPath, committed, [before])) return false;
+  return (
+    after === null || (passedThrough.includes(before) && (await isAnyOf(target, shadow, oldPath, committed, [after])))
+  );
+}
+
 /** Snapshots hold files as they are on disk, and a commit holds them after git's filters. */
 async function isAnyOf(
   target: Target,

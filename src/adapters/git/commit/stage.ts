@@ -4,7 +4,7 @@ import { despiteWriters } from '../add-files.ts';
 import { type Entries, type Entry, indexInfo, SYMLINK_MODE } from '../entries.ts';
 import { GitFailure, joinNul, splitNul } from '../plumbing.ts';
 import type { Shadow } from '../shadow.ts';
-import { type PlacedFile, resolveFile } from './resolve-file.ts';
+import { dropsUsersEdits, type PlacedFile, resolveFile } from './resolve-file.ts';
 import type { Target } from './target.ts';
 
 /** What one repository's commit is to hold. Paths are from its top. */
@@ -17,6 +17,10 @@ export interface Contents {
 }
 
 export class Staging {
+  /** Untracked files of the user's that the task changed or moved, and that stay untracked. */
+  readonly leftOut: string[] = [];
+  /** Files from which the task has taken uncommitted edits of the user's. */
+  readonly dropped: PlacedFile[] = [];
   private parent = new Map<string, Entry>();
   /** These were read from the disk, which is quick, but must be shown to be as they were verified. */
   private fromDisk: PlacedFile[] = [];
@@ -49,7 +53,11 @@ export class Staging {
       const resolution = isWanted(file.path)
         ? await resolveFile(target, shadow, parent, file)
         : ({ take: 'whole' } as const);
-      if (resolution.take === 'nothing') continue;
+      if (await dropsUsersEdits(target, shadow, parent, file)) this.dropped.push(file);
+      if (resolution.take === 'nothing') {
+        this.leftOut.push(file.path);
+        continue;
+      }
       const isDeleted = file.verified.after === null;
       if ((isDeleted || file.oldPath !== file.path) && !entries.has(file.oldPath)) entries.set(file.oldPath, null);
       if (isDeleted || !isWanted(file.path)) continue;

@@ -17,23 +17,24 @@ export interface Questions {
   /** The question is about a key that was just pressed, and not the run's own. */
   isConfirming: boolean;
   /** `onYes` is made now, so it acts on what `text` names, however late the answer comes. */
-  confirm(text: string, onYes: () => void): void;
+  confirm(text: string, onYes: () => void, isMoot?: () => boolean): void;
   cancel(): void;
 }
 
 export function useQuestions(source: RunSource): Questions {
-  const [confirmation, setConfirmation] = useState<Question | null>(null);
+  const [confirmation, setConfirmation] = useState<(Question & { isMoot(): boolean }) | null>(null);
   const cancel = (): void => setConfirmation(null);
 
-  function confirm(text: string, onYes: () => void): void {
+  function confirm(text: string, onYes: () => void, isMoot = (): boolean => false): void {
     const answer = (isYes: boolean): void => {
       cancel();
       if (isYes) onYes();
     };
-    setConfirmation({ text, yesMeans: 'yes', noMeans: 'no', answer });
+    setConfirmation({ text, yesMeans: 'yes', noMeans: 'no', answer, isMoot });
   }
 
-  return { current: confirmation ?? checklistQuestion(source), isConfirming: confirmation !== null, confirm, cancel };
+  const open = confirmation?.isMoot() ? null : confirmation;
+  return { current: open ?? checklistQuestion(source), isConfirming: open !== null, confirm, cancel };
 }
 
 function checklistQuestion({ state, send }: RunSource): Question | null {

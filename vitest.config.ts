@@ -12,7 +12,7 @@ export default defineConfig({
     maxConcurrency: 2,
     globalSetup: 'test/rig/global-setup.ts',
     projects: [
-      project('main', ['test/{engine,adapters,ui,stories}/**/*.test.{ts,tsx}', 'test/*.test.ts'], 120_000),
+      project('main', ['test/{engine,git,adapters,ui,stories}/**/*.test.{ts,tsx}', 'test/*.test.ts'], 120_000),
       project('long', ['test/long/*.test.ts'], 300_000),
       project('shared', ['test/shared/*.test.ts'], 60_000),
       project('toolchains', ['test/toolchains/*.test.ts'], 600_000),

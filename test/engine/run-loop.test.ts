@@ -128,21 +128,6 @@ describe('choosing tasks', () => {
   });
 });
 
-describe('the work of a task run with --task does not count for a failed one', () => {
-  test.each([1, 250])('when it is %i new files', async (count) => {
-    const files = Array.from({ length: count }, (_, index) => [`two/${index}.lua`, `return ${index}\n`]);
-    const project = new InProcessProject({
-      tasks: '- [ ] 1. Add one\n- [ ] 2. Add two\n',
-      rules: [idle('one'), adds('two', { steps: [{ write: Object.fromEntries(files) }] })],
-    });
-    await project.exits(2);
-    await project.exits(0, '--task', '2');
-    await project.exits(2, '--retry-failed');
-    expect(project.marks()).toBe('!x');
-    expect(project.halt().kind).toBe('NoChanges');
-  });
-});
-
 test('a manual task halts with its box open, and the run goes on once a person has ticked it', async () => {
   const tasks = '- [ ] Add one\n- [ ] Sign the contract <!-- runner manual: true -->\n- [ ] Add two\n';
   const project = new InProcessProject({ tasks, rules: [adds('one'), adds('two')] });

@@ -1,7 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { until } from '../rig/files.ts';
-import { adds, Project, working } from '../rig/project.ts';
+import { adds, Project } from '../rig/project.ts';
 import { committed, LINES } from '../rig/shell-project.ts';
 
 const COMMIT = ['--commit', '--one-shot'];
@@ -40,32 +39,4 @@ test("without --commit, the user's repository stays byte for byte as it was", as
   await project.exits(0);
   expect(repository()).toEqual(before);
   expect(project.exists('../hook-ran')).toBe(false);
-});
-
-test('a workspace that is a subfolder commits only its own files', async () => {
-  const project = new Project({
-    git: true,
-    tasks: null,
-    settings: null,
-    files: { '.gitignore': '/app/out/\n', 'app/tasks.md': '- [ ] Add one\n' },
-    rules: [{ steps: [{ write: { 'one.lua': 'x', 'out/x.lua': 'x' } }] }],
-  });
-  project.write({ 'elsewhere.lua': 'mine' });
-  await project.exits(0, ...COMMIT, '-w', 'app');
-  expect(committed(project)).toEqual(['A\tapp/one.lua', 'M\tapp/tasks.md']);
-  expect(project.git('status', '--porcelain')).toBe('?? elsewhere.lua');
-});
-
-test('a stop cuts a slow hook short, spends no attempt, and the commit is made on the next run', async () => {
-  const project = new Project({ git: true, rules: [adds('one')], settings: { retry: { maxRetries: 1 } } });
-  project.write({ '.git/hooks/pre-commit': '#!/bin/sh\ntest -f ../working || { touch ../working; sleep 300; }\n' });
-  const { child, done } = project.start(COMMIT);
-  await working(project);
-  child.kill('SIGINT');
-  expect((await done).code).toBe(130);
-  await until(async () => (await project.processes()).length === 0);
-  await project.exits(0, ...COMMIT);
-  expect(project.failures()).toEqual([]);
-  expect(project.sessions().length).toBe(1);
-  expect(committed(project)).toEqual(['A\tone.lua', 'M\ttasks.md']);
 });

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { crashAt } from '../rig/crashing.ts';
-import { until } from '../rig/files.ts';
-import { adds, blocks, go, MODES, Project, working } from '../rig/project.ts';
+import { adds, blocks, Project, working } from '../rig/project.ts';
 
 async function killAt(project, plan, ...args) {
   expect((await crashAt(project, plan, '--one-shot', ...args)).signal).toBe('SIGKILL');
@@ -18,28 +17,6 @@ test.each([
   await project.exits(0, '--commit', '--one-shot');
   expect(project.git('log', '--format=%s')).toBe('Add one\nStart');
   expect(project.git('status', '--porcelain')).toBe('');
-  expect(project.sessions()).toHaveLength(1);
-});
-
-test('a verified task whose files have changed since is verified again, without the agent', async () => {
-  const project = new Project({
-    rules: [adds('one')],
-    settings: { build: { commands: [{ name: 'test', command: '! grep -s wrong one.lua' }] } },
-  });
-  await killAt(project, { when: 'after', point: 'task.verified' });
-  project.write({ 'one.lua': 'wrong' });
-  await project.exits(2, '--one-shot');
-  expect(project.marks()).toBe('!');
-  expect(project.halt().kind).toBe('TestsFailed');
-  expect(project.sessions()).toHaveLength(1);
-});
-
-test('a kill between logging a failure and marking it still ends in [!] and the same halt', async () => {
-  const project = new Project({ rules: [{}] });
-  await killAt(project, { when: 'after', point: 'task.failed' });
-  await project.exits(2, '--one-shot');
-  expect(project.marks()).toBe('!');
-  expect(project.halt().kind).toBe('NoChanges');
   expect(project.sessions()).toHaveLength(1);
 });
 
@@ -68,27 +45,4 @@ test("after a kill, the agent's edits are taken back and the user's later ones a
   expect(project.read('.env')).toBe('A=2\n');
   expect(project.halt().kind).toBe('RiskGate');
   expect(project.events('run.launched').at(-1).checksEnabled).toBe(true);
-});
-
-test.each([
-  ['SIGINT', MODES[0][1]],
-  ['SIGTERM', MODES[1][1]],
-  ['SIGHUP', MODES[1][1]],
-])('%s checkpoints and exits 130, and the same attempt goes on with its context (%s)', async (signal, mode) => {
-  const project = new Project({
-    rules: [{ ...blocks('one'), when: 'previous attempt failed' }, {}],
-    settings: { retry: { maxRetries: 1 } },
-  });
-  const { child, done } = project.start([mode]);
-  await working(project);
-  child.kill(signal);
-  expect(await done).toMatchObject({ code: 130, stdout: expect.stringContaining('To resume: agy-runner') });
-  await until(async () => (await project.processes()).length === 0);
-  expect(project.marks()).toBe('/');
-  expect((await project.status()).state).toBe('stopped');
-
-  go(project);
-  await project.exits(0, mode);
-  expect(project.sessions().at(-1).prompt).toMatch(/attempt 2 of 2[\s\S]*NoChanges[\s\S]*partial work/);
-  expect(project.runs()).toHaveLength(1);
 });

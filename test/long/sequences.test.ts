@@ -1,8 +1,7 @@
 import { expect, test } from 'vitest';
 import { playSequence } from '../rig/sequences/play.ts';
 
-// One for each way to run. `npm run soak` plays 2,000, and `bench/play-sequences.ts` tells the story of any one.
-test.each([1, 2, 3, 4])(
+test.each(Array.from({ length: 24 }, (_, index) => index + 1))(
   'in generated sequence %i nothing is lost, and nothing unverified is committed',
   async (seed) => {
     const { faults, outcomes } = await playSequence(seed);

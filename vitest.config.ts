@@ -1,8 +1,15 @@
+import { resolve } from 'node:path';
 import { defineConfig } from 'vitest/config';
+
+/** Without its stand-in, secretlint's profiler makes each scan in a worker slower than the last. */
+const AS_IN_THE_BUNDLE = {
+  alias: { '@secretlint/profiler': resolve('scripts/shims/secretlint-profiler.js') },
+  server: { deps: { inline: ['@secretlint/core'] } },
+};
 
 // Files share a worker's modules, since loading the engine anew for each would take a sixth of the time.
 const project = (name: string, include: string[], testTimeout: number) => ({
-  test: { name, include, testTimeout, hookTimeout: testTimeout, isolate: false },
+  test: { name, include, testTimeout, hookTimeout: testTimeout, isolate: false, ...AS_IN_THE_BUNDLE },
 });
 
 export default defineConfig({

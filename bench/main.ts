@@ -2,11 +2,23 @@
 import { cpus } from 'node:os';
 import setup from '../test/rig/global-setup.ts';
 import { frames, idle, keys } from './dashboard.ts';
-import { flood } from './memory.ts';
+import { flood, largeFiles } from './memory.ts';
 import { betweenSessions, endOfTurn, longRun, testRuns } from './overhead.ts';
 import { preview, startUp } from './start-up.ts';
 
-const BENCHMARKS = { startUp, preview, betweenSessions, endOfTurn, testRuns, longRun, flood, idle, keys, frames };
+const BENCHMARKS = {
+  startUp,
+  preview,
+  betweenSessions,
+  endOfTurn,
+  testRuns,
+  longRun,
+  flood,
+  largeFiles,
+  idle,
+  keys,
+  frames,
+};
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 
 process.on('exit', setup());

@@ -1,8 +1,8 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import which from 'which';
 import { crashAt } from '../rig/crashing.ts';
-import { until } from '../rig/files.ts';
+import { linesOf, until } from '../rig/files.ts';
 import { adds, blocks, CLI, go, Project, working } from '../rig/project.ts';
 import { Terminal } from '../rig/terminal.ts';
 
@@ -76,12 +76,17 @@ test.each(['diff-files', 'status', 'write-tree'])('a git %s that hangs does not 
 
 test.runIf(process.platform === 'linux')('a terminal that hangs up stops the run with exit code 130', async () => {
   const project = new Project({ rules: [blocks('one')] });
-  // The shell outlives the terminal, passes its signal on, and notes the exit code.
-  const script = `trap 'kill -HUP $!' HUP; "$@" <&3 & wait $!; wait $!; echo $? > ../code.new; mv ../code.new ../code`;
-  const program = ['bash', '-c', `exec 3<&0; ${script}`, 'bash', process.execPath, CLI];
+  // This parent outlives the terminal, passes its signal on as a shell does, and notes how the runner ended.
+  const parent = `
+    const child = require('node:child_process').spawn(process.execPath, [${JSON.stringify(CLI)}], { stdio: 'inherit' });
+    process.on('SIGHUP', () => child.kill('SIGHUP'));
+    child.on('exit', (code, signal) => {
+      require('node:fs').writeFileSync('../code', (code ?? signal) + '\\n');
+      process.kill(process.pid, 'SIGKILL');
+    });`;
+  const program = [process.execPath, '-e', parent];
   const terminal = new Terminal(project, [], { program });
   await terminal.shows('● Wrote one.lua');
   terminal.child.destroy();
-  await until(() => existsSync(project.path('../code')));
-  expect(project.read('../code')).toBe('130\n');
+  expect(await until(() => linesOf(project.path('../code'))[0])).toBe('130');
 });

@@ -6,7 +6,7 @@ import { platform } from '../../src/adapters/process/platform.ts';
 import { withCustomAgent } from '../rig/agent-session.ts';
 import { linesOf, until } from '../rig/files.ts';
 import { adds, blocks, go, isAlive, MODES, Project, working } from '../rig/project.ts';
-import { livingStrays, STAYS, strays, withStrays } from '../rig/strays.ts';
+import { livingStrays, STAYS, STRAYS, strays, withStrays } from '../rig/strays.ts';
 
 // Each ignores the polite signals. One leaves the session, and one drops its environment and is orphaned.
 const WORKS = 'echo x > one.lua; echo TASK_COMPLETED';

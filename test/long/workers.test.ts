@@ -2,33 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { InProcessProject } from '../rig/in-process.ts';
 import { adds } from '../rig/project.ts';
 import { hold } from '../rig/scripted-agents.ts';
-
-const TWO = '- [ ] 1. Add one\n- [ ] 2. Add two\n';
-const LINES = 'a\nb\nc\nd\ne\nf\ng\nh\n';
-
-/** Two tasks in two lanes. Both first sessions are under way before either ends, and task 1 is integrated first. */
-async function runTogether({ one, two, retries = [], ...contents }) {
-  const first = hold();
-  const second = hold();
-  const project = new InProcessProject({
-    git: true,
-    lanes: 2,
-    tasks: TWO,
-    rules: [
-      { when: 'Add one', times: 1, steps: [one, first.step] },
-      { when: 'Add two', times: 1, steps: [two, second.step] },
-      ...retries,
-    ],
-    ...contents,
-  });
-  const { done } = project.start(['--commit']);
-  await Promise.race([Promise.all([first.reached, second.reached]), done]);
-  const marksMeanwhile = project.marks();
-  first.release();
-  await project.logged('task.completed');
-  second.release();
-  return { project, marksMeanwhile, ...(await done) };
-}
+import { runTogether, TWO } from '../rig/two-lanes.ts';
 
 test('changes to different lines of one file are both kept', async () => {
   const { project, code } = await runTogether({

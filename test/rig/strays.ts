@@ -2,7 +2,7 @@ import { platform } from '../../src/adapters/process/platform.ts';
 import { withCustomAgent } from './agent-session.ts';
 import { linesOf } from './files.ts';
 
-const STRAYS = {
+export const STRAYS = {
   '../stray': '#!/bin/sh\ntrap "" TERM HUP INT\necho $$ >> ../pids\nexec sleep 300\n',
   '../strays': `#!/bin/sh
 ../stray &

@@ -12,12 +12,14 @@ import { findFormerlyIgnored, listIgnored } from './ignored-files.ts';
 import { Listings } from './listings.ts';
 import type { Location } from './locate.ts';
 import { saveExactPatch, treesOf } from './patches.ts';
-import { chunked, splitNul } from './plumbing.ts';
+import { splitNul } from './plumbing.ts';
 import { Shadow } from './shadow.ts';
+import { TextReader } from './texts.ts';
 import { undoChanges } from './undo.ts';
 import { type SnapshotRules, WorkspaceIndex } from './workspace-index.ts';
 
-const FILES_PER_BATCH = 40;
+/** Of a patch that is for reading. `agy-runner diff` has no limit. */
+const MAX_PATCH_BYTES = 4 * 2 ** 20;
 
 /** All that it takes to make snapshots of a workspace. */
 export interface SnapshotSetup {
@@ -35,13 +37,14 @@ export class GitSnapshots implements Snapshots {
   private readonly index: WorkspaceIndex;
   private readonly listings: Listings;
   private readonly diffs = new QuickLRU<string, Promise<Change[]>>({ maxSize: 16 });
-  private readonly batches = new QuickLRU<string, Promise<Map<string, Buffer>>>({ maxSize: 1 });
+  private readonly textReader: TextReader;
   private readonly passedOver = new Set<string>();
   private listener: (file: PassedOver) => void = () => {};
 
   constructor(private readonly setup: SnapshotSetup) {
     const { workspace, stateFolder, index, location, rules } = setup;
     this.shadow = new Shadow(snapshotsFolder(stateFolder), workspace, index, location);
+    this.textReader = new TextReader(this.shadow);
     this.listings = new Listings(dirname(index));
     this.index = new WorkspaceIndex(this.shadow, location, rules, (file) => {
       if (!this.passedOver.has(file.path)) this.listener(file);
@@ -76,23 +79,14 @@ export class GitSnapshots implements Snapshots {
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
-    return from === to ? [] : remembered(this.diffs, `${from}${to}`, () => this.shadow.changes(from, to));
+    if (from === to) return [];
+    const changes = this.diffs.get(`${from}${to}`) ?? this.shadow.changes(from, to);
+    this.diffs.set(`${from}${to}`, changes);
+    return changes;
   }
 
   texts(changes: Change[]): Texts {
-    const batchOf = new Map<Change, string[]>();
-    for (const batch of chunked(changes, FILES_PER_BATCH)) {
-      const textual = batch.filter(({ binary }) => !binary);
-      const ids = textual.flatMap(({ before, after }) => [before, after]).filter((id) => id !== null);
-      for (const change of batch) batchOf.set(change, ids);
-    }
-    return async (change) => {
-      if (change.binary) return { before: change.before ? null : '', after: change.after ? null : '' };
-      const ids = batchOf.get(change) ?? [];
-      const blobs = await remembered(this.batches, ids.join(), () => this.shadow.blobs(ids));
-      const text = (id: string | null): string => (id === null ? '' : (blobs.get(id)?.toString() ?? ''));
-      return { before: text(change.before), after: text(change.after) };
-    };
+    return this.textReader.textsOf(changes);
   }
 
   async *stream(blob: string): AsyncIterable<string> {
@@ -105,7 +99,17 @@ export class GitSnapshots implements Snapshots {
     if (changes.length === 0) return '';
     const areAll = changes.length === (await this.changes(from, to)).length;
     const trees = areAll ? [from, to] : await treesOf(this.shadow, changes.flatMap(byPath));
-    return (await this.shadow.run(['diff-tree', '-r', '-M', '-p', ...trees])).toString();
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of this.shadow.stream(['diff-tree', '-r', '-M', '-p', ...trees])) {
+      chunks.push(chunk);
+      bytes += chunk.length;
+      if (bytes > MAX_PATCH_BYTES) break;
+    }
+    const patch = Buffer.concat(chunks).toString();
+    if (bytes <= MAX_PATCH_BYTES) return patch;
+    // At the end of a line, so that no half of a secret escapes the mask.
+    return `${patch.slice(0, patch.lastIndexOf('\n') + 1)}The patch is cut here. "agy-runner diff" prints all of it.\n`;
   }
 
   savePatch(changes: Change[], file: string): Promise<string[]> {
@@ -136,10 +140,4 @@ export class GitSnapshots implements Snapshots {
     const inner = names.filter((name) => name !== '.git' && !ALWAYS_IGNORED.includes(name));
     return [folder, ...inner.flatMap((name) => this.foldersFrom(`${folder}/${name}`))];
   }
-}
-
-function remembered<T>(cache: QuickLRU<string, T>, key: string, make: () => T): T {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
 }

@@ -4,6 +4,8 @@ import { adds } from '../rig/project.ts';
 import { hold } from '../rig/scripted-agents.ts';
 import { runTogether, TWO } from '../rig/two-lanes.ts';
 
+const LINES = 'a\nb\nc\nd\ne\nf\ng\nh\n';
+
 test('changes to different lines of one file are both kept', async () => {
   const { project, code } = await runTogether({
     files: { 'shared.lua': LINES },

@@ -19,7 +19,7 @@ function canUseMemory() {
   if (process.platform !== 'linux') return false;
   const mounts = readFileSync('/proc/mounts', 'utf8').split('\n');
   const mount = mounts.findLast((line) => line.includes(` ${IN_MEMORY} `));
-  if (!mount || !mount.includes(' rw') || mount.includes('noexec')) return false;
+  if (!mount?.includes(' rw') || mount.includes('noexec')) return false;
   const { bavail, bsize } = statfsSync(IN_MEMORY);
   return bavail * bsize > MIN_FREE_BYTES;
 }

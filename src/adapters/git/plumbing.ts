@@ -111,9 +111,3 @@ export function limitedTo(paths: readonly string[]): string[] {
   const names = paths.join(' ');
   return names.length < MAX_PATH_ARGUMENT_CHARACTERS && isAscii(Buffer.from(names)) ? ['--', ...paths] : [];
 }
-
-export function chunked<T>(items: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
-}

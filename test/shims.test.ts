@@ -1,9 +1,11 @@
 // Each test shows the fault that one of scripts/shims works around. When one fails, that shim can go.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import * as tokenizer from '@alcalzone/ansi-tokenize';
 import { build } from 'esbuild';
 import { describe, expect, test } from 'vitest';
-import { styledCharsToString } from '../scripts/shims/ansi-tokenize.js';
+import { styledCharsFromTokens, styledCharsToString, tokenize } from '../scripts/shims/ansi-tokenize.js';
 import { shims } from '../scripts/shims/plugin.mjs';
 import { REPOSITORY } from './rig/files.ts';
 
@@ -76,6 +78,17 @@ describe('ansi-tokenize', () => {
   test('builds lists for every cell of a run of one style, and its stand-in only for the run', () => {
     expect(passesOverStyles(tokenizer.styledCharsToString, 100)).toBeGreaterThan(100);
     expect(passesOverStyles(styledCharsToString, 100)).toBe(passesOverStyles(styledCharsToString, 1));
+  });
+
+  test('is asked by Ink for every row of every frame, and its stand-in splits a row only once', () => {
+    // The stand-in relies on this one way of calling it.
+    const output = readFileSync(join(REPOSITORY, 'node_modules/ink/build/output.js'), 'utf8');
+    expect(output).toContain('caches = new OutputCaches()');
+    expect(output.match(/[\w(]*tokenize\(.*/g)).toEqual(['styledCharsFromTokens(tokenize(line));']);
+    const row = 'a \x1b[1mbold 中';
+    const cells = styledCharsFromTokens(tokenize(row));
+    expect(cells).toEqual(cellsOf(row));
+    expect(styledCharsFromTokens(tokenize(row))).toBe(cells);
   });
 
   test('gives the same text as its stand-in', () => {

@@ -35,6 +35,7 @@ describe.concurrent('the dashboard', () => {
   test('streams a check live, and gives the terminal back on a signal', async () => {
     const terminal = new Terminal(new Project({}), ['--test', 'echo compiling-now; sleep 300']);
     await terminal.shows(/^│.*│ compiling-now[\s\S]*Baseline/m);
+    for (const step of ['⊷', '⊶']) await terminal.shows(` ${step} `);
     terminal.child.kill('SIGTERM');
     expect(await terminal.exit).toBe(130);
     expectRestored(terminal);

@@ -9,6 +9,7 @@ import { Dashboard } from './components/Dashboard.tsx';
 import { readKeys } from './key-reader.ts';
 import { Painter } from './painter.ts';
 import type { Choice } from './screen.ts';
+import { SpinnerCell } from './spinner-cell.tsx';
 import { Terminal } from './terminal.ts';
 
 export interface FullScreenOptions {
@@ -78,6 +79,7 @@ export class FullScreen {
     this.unsubscribe();
     this.terminal.close();
     this.ink.unmount();
+    this.frames.close();
   }
 
   private readonly choose = (choice: Choice): void => {
@@ -125,6 +127,9 @@ export class FullScreen {
 
 /** Stands in for Ink's standard output, and gives each frame to the painter. */
 class FrameSink extends EventEmitter {
+  private rows: string[] = [];
+  private readonly spinner = new SpinnerCell(() => this.paint());
+
   constructor(
     private readonly terminal: Terminal,
     private readonly painter: Painter,
@@ -137,7 +142,16 @@ class FrameSink extends EventEmitter {
   }
 
   write(frame: string): boolean {
-    this.painter.paint(frame.split('\n').slice(0, this.terminal.size.rows));
+    this.rows = frame.split('\n').slice(0, this.terminal.size.rows);
+    this.paint();
     return true;
+  }
+
+  close(): void {
+    this.spinner.close();
+  }
+
+  private paint(): void {
+    this.painter.paint(this.spinner.into(this.rows));
   }
 }

@@ -11,6 +11,8 @@ const AGENT =
 const withShellAgent = (tasks, files = {}) =>
   new Project({
     git: true,
+    // Git would otherwise repack the new repository in the background, during the measurement.
+    env: { GIT_CONFIG_COUNT: '1', GIT_CONFIG_KEY_0: 'gc.auto', GIT_CONFIG_VALUE_0: '0' },
     tasks: checklist(tasks),
     files: { '../agent': AGENT, ...files },
     settings: { terminal: { agent: 'custom', agentCommand: '../agent' } },

@@ -47,6 +47,8 @@ export class Shadow {
       GIT_CONFIG_NOSYSTEM: '1',
       GIT_CONFIG_GLOBAL: join(folder, 'none'),
       GIT_LITERAL_PATHSPECS: '1',
+      // A third smaller than the usual version, and so quicker to read and write.
+      GIT_INDEX_VERSION: '4',
       LC_ALL: 'C',
     };
     this.usersObjects = location?.objectFormat === 'sha1' ? join(location.commonFolder, 'objects') : null;

@@ -22,6 +22,9 @@ const OPERATIONS = {
   BISECT_LOG: 'bisection',
 };
 
+/** Version 4 is a third smaller, and git hashes the whole index each time that it writes it. */
+const ownIndex = (path: string): Record<string, string> => ({ GIT_INDEX_FILE: path, GIT_INDEX_VERSION: '4' });
+
 export interface Head {
   /** A full ref name. Null for a detached HEAD. */
   branch: string | null;
@@ -99,7 +102,7 @@ export class Target {
   }
 
   private callWith({ input, index, env }: CallOptions): GitCall {
-    const all = { ...gitEnvironment(), GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env };
+    const all = { ...gitEnvironment(), GIT_TERMINAL_PROMPT: '0', ...(index && ownIndex(index)), ...env };
     return { cwd: this.location.top, env: all, input, abort: this.abort };
   }
 }

@@ -1,6 +1,7 @@
 // Carries a commit's changes into the user's index, so that their next commit does not undo it.
 
 import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../../engine/errors.ts';
@@ -34,7 +35,11 @@ interface StagedEntry extends Entry {
  * their staged version goes to `displaced`. It may be done again.
  */
 export async function advanceUsersIndex(target: Target, from: string, to: string, displaced: UserFiles): Promise<void> {
-  const changes = readChanges(await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to]));
+  // Git would read the whole index, and has no use for it here.
+  const noIndex = { index: join(target.location.gitFolder, 'no-index') };
+  const changes = readChanges(
+    await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to], noIndex),
+  );
   if (changes.length === 0) return;
   const staged = await readUsersIndex(target, pathsOf(changes));
   const entries: Entries = new Map();

@@ -99,6 +99,5 @@ async function repositoryOf({ location, shadow }: OpenedWorkspace, { project, pa
     shadow,
     checklist: paths.tasksFile,
     stateFolder: project.stateFolder,
-    runFolder: paths.runFolder,
   });
 }

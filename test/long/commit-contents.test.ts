@@ -125,3 +125,26 @@ test('a notice names what the checks ran with and the commit lacks', async () =>
   expect(project.notices()).toContain('shared.lua changed outside the workspace');
   expect(project.notices()).toContain('No git hook runs');
 });
+
+test('a file that was committed with CRLF keeps it, as under git add', async () => {
+  const project = shellProject("printf 'task = 1\\r\\n' >> big.lua", { files: { 'big.lua': 'a = 1\r\n' } });
+  project.git('config', 'core.autocrlf', 'true');
+  await project.exits(0, '--commit');
+  expect(project.git('show', '--format=', '--numstat', 'HEAD', '--', 'big.lua')).toBe('1\t0\tbig.lua');
+});
+
+test('the tree of a commit is the one that git would make, whatever becomes of its folders', async () => {
+  const names = ['a/b/c.lua', 'a/b.lua', 'a.b/x.lua', 'a-b', 'gone/deep/x.lua', 'file', 'folder/x.lua', 'é/y/z.lua'];
+  const files = Object.fromEntries(names.map((name) => [name, `name = "${name}"\n`]));
+  const project = shellProject(
+    [
+      'rm -r gone file folder; mkdir file a/0; echo "p = 1" > file/p.lua; echo "q = 1" > folder; mv a/b/c.lua a/0; chmod +x a-b',
+      'echo "r = 1" >> é/y/z.lua; echo "s = 1" > a/0.lua',
+    ],
+    { files, tasks: '- [ ] Add one\n- [ ] Add two\n' },
+  );
+  await project.exits(0, '--commit');
+  project.git('fsck', '--strict');
+  expect(project.git('status', '--porcelain')).toBe('');
+  expect(project.shell('rm .git/index; git add -A; git write-tree')).toBe(project.git('rev-parse', 'HEAD^{tree}'));
+});

@@ -111,3 +111,9 @@ export function limitedTo(paths: readonly string[]): string[] {
   const names = paths.join(' ');
   return names.length < MAX_PATH_ARGUMENT_CHARACTERS && isAscii(Buffer.from(names)) ? ['--', ...paths] : [];
 }
+
+/** A path as git reads it from a line of input, whatever bytes are in it. */
+export function quotedPath(path: string): string {
+  const escaped = [...encodeName(path)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`);
+  return `"${escaped.join('')}"`;
+}

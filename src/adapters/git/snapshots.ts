@@ -60,10 +60,6 @@ export class GitSnapshots implements Snapshots {
     return this.index.update();
   }
 
-  isAnyTouched(paths: string[]): Promise<boolean> {
-    return this.index.isAnyTouched(paths);
-  }
-
   async takeListing(): Promise<string> {
     const ignored = listIgnored(this.setup.workspace, await this.index.leftOut());
     return this.listings.save(ignored, this.index.permissions.save());

@@ -43,7 +43,7 @@ export class WorkspaceIndex {
   async update(): Promise<string> {
     this.ready ??= this.prepare();
     await this.ready;
-    const [touched, untracked] = await Promise.all([this.touched([]), this.untracked()]);
+    const [touched, untracked] = await Promise.all([this.touched(), this.untracked()]);
     const gone = await this.add([...touched, ...untracked]);
     // The walk passed over a folder that has taken a file's place, because the index still had the file.
     if (gone.some((path) => existsSync(onDisk(this.shadow.workspace, path)))) await this.add(await this.untracked());
@@ -62,13 +62,8 @@ export class WorkspaceIndex {
     return listed.filter((path) => path.endsWith('/'));
   }
 
-  /** Whether any of these files has been touched since the last update. */
-  async isAnyTouched(paths: string[]): Promise<boolean> {
-    return (await this.touched(limitedTo(paths))).length > 0;
-  }
-
-  private async touched(limit: string[]): Promise<string[]> {
-    return splitNul(await despiteWriters(() => this.shadow.run(['diff-files', '-z', '--name-only', ...limit])));
+  private async touched(): Promise<string[]> {
+    return splitNul(await despiteWriters(() => this.shadow.run(['diff-files', '-z', '--name-only'])));
   }
 
   private async listLeftOut(): Promise<string[]> {

@@ -3,6 +3,7 @@ import { dirname, join, posix } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { type Entry, type PathChange, SUBMODULE_MODE } from '../git/entries.ts';
+import { quotedPath } from '../git/plumbing.ts';
 import { encodeName } from '../store/file-names.ts';
 import { relativeInside } from '../store/inside.ts';
 import { statsOf } from '../store/user-files.ts';
@@ -139,8 +140,7 @@ export async function readIndex(folder: string): Promise<Map<string, IndexEntry>
 
 /** The id that the file would have if it were staged. */
 export function hashOf(folder: string, path: string): Promise<string> {
-  const escaped = [...encodeName(path)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`).join('');
-  return output(folder, ['hash-object', '--stdin-paths'], `"${escaped}"\n`);
+  return output(folder, ['hash-object', '--stdin-paths'], `${quotedPath(path)}\n`);
 }
 
 /** The outermost file or link that stands where `path` needs a folder. */

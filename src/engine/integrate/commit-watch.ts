@@ -1,5 +1,4 @@
 import type { TaskRecord } from '../log/state.ts';
-import { pathsOf } from '../verify/changes.ts';
 import { collectChecks, logChecksBegin } from './collect-checks.ts';
 import type { IntegratorServices } from './ports.ts';
 import { verdictStands } from './rejudge.ts';
@@ -19,18 +18,14 @@ export class CommitWatch {
     logChecksBegin(this.services.log, this.services.head, this.task, this.tree ?? this.verifiedTree);
   }
 
-  /** `paths` are the only files that need a look. */
-  async confirm(paths: string[] | null): Promise<string[] | null> {
+  async confirm(): Promise<boolean> {
     const { services, task, verifiedTree } = this;
     const { snapshots } = services.head;
-    const afterHooks = await collectChecks(services, services.head, task);
-    const isUntouched = paths !== null && this.tree !== null && !(await snapshots.isAnyTouched(paths));
-    const tree = afterHooks?.tree ?? (isUntouched ? this.tree : null) ?? (await snapshots.take());
+    const tree = (await collectChecks(services, services.head, task))?.tree ?? (await snapshots.take());
     this.tree = tree;
     // What the operator has accepted is committed as it was then, and there is no verdict to make again.
     const wasAccepted = task.flags.some(({ kind }) => kind === 'operatorAccepted');
-    const stands = wasAccepted || (await verdictStands(services, snapshots, task, { judged: verifiedTree, tree }));
-    return stands ? pathsOf(await snapshots.changes(verifiedTree, tree)) : null;
+    return wasAccepted || verdictStands(services, snapshots, task, { judged: verifiedTree, tree });
   }
 
   async treeAfterCommit(): Promise<string | null> {

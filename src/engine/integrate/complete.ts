@@ -64,7 +64,6 @@ async function commitRequest(
   ];
   if (!state.commitsOn) throw new Error('a task was to be committed before a branch was chosen');
   const files = await filesToCommit(services, task, watch.verifiedTree);
-  const paths = files.map(({ verified }) => verified.path);
   return {
     subject: oneLine(task.text.replaceAll('**', ''), 72),
     body: secrets.mask(body.map((line) => `- ${oneLine(line, 200)}`).join('\n')),
@@ -72,7 +71,7 @@ async function commitRequest(
     branch: state.commitsOn.branch,
     files,
     beforeHooks: () => watch.beforeHooks(),
-    confirm: (scope) => watch.confirm(scope === 'filesRead' ? paths : null),
+    confirm: () => watch.confirm(),
     notice: (message) => log.notice('warning', message),
     signal,
   };

@@ -40,12 +40,8 @@ export interface CommitRequest {
   files: FileToCommit[];
   /** Called before the user's hooks run. */
   beforeHooks(): void;
-  /**
-   * Called once the files have been read, and again after the hooks. Null gives the commit up. Otherwise the verdict
-   * stands, and the answer is the paths in which the workspace differs from the verified tree. With `filesRead`, a look
-   * at the files of the commit is enough.
-   */
-  confirm(scope: 'filesRead' | 'everything'): Promise<string[] | null>;
+  /** Called whenever files may have changed, as after the hooks. False: the verdict has fallen, so give the commit up. */
+  confirm(): Promise<boolean>;
   notice(message: string): void;
   /** Cuts a slow hook short. */
   signal: AbortSignal;

@@ -13,8 +13,6 @@ export interface Workspace {
 export interface Snapshots {
   /** The id of the tree that holds the workspace's present content. */
   take(): Promise<string>;
-  /** Whether any of these files may have changed since the last snapshot. It is quicker than a new one. */
-  isAnyTouched(paths: string[]): Promise<boolean>;
   /** `listener` hears once of each file that no snapshot can take in. */
   onPassedOver(listener: (file: PassedOver) => void): void;
   /** Notes what the last tree cannot hold: the ignored files, and permissions. Returns the listing's id. */

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { CommitRequest } from '../../../engine/integrate/ports.ts';
 import { listSome } from '../../../engine/text/format.ts';
+import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
 import { GitFailure } from '../plumbing.ts';
 import type { Shadow } from '../shadow.ts';
 import { HookRefusal, type Hooks } from './hooks.ts';
-import { type Contents, Staging } from './stage.ts';
+import { type Contents, type Staged, stage } from './stage.ts';
 import type { Head, Target } from './target.ts';
 import { advanceUsersIndex } from './users-index.ts';
 
@@ -25,30 +26,27 @@ export interface CommitJob extends Pick<CommitRequest, 'beforeHooks' | 'confirm'
   /** Take staged versions that overlap the commit, and edits that the task removed. */
   displaced: UserFiles;
   dropped: UserFiles;
-  /** The path of the runner's own index for this repository. */
-  index: string;
 }
 
-/** `moved`: the user changed HEAD meanwhile, and nothing was committed. `isIndexIntact`: no hook has had the index. */
-export type Attempt = { commit: string; isIndexIntact: boolean } | 'moved' | 'givenUp';
+/** `moved`: the user changed HEAD meanwhile, and nothing was committed. */
+export type Attempt = { commit: string } | 'moved' | 'givenUp';
 
 /** Commits on `head` and nowhere else. The tree is fixed before any hook runs, so a hook can refuse it but not change it. */
 export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommit: boolean): Promise<Attempt> {
   const { target, hooks } = job;
-  const staging = new Staging(target, job.shadow, job.index);
-  await staging.stage(head.commit, job.contents, isFollowingOwnCommit);
-  const scope = isFollowingOwnCommit ? 'filesRead' : 'everything';
-  const [differing, treeFromDisk] = await Promise.all([job.confirm(scope), staging.writeTree()]);
-  if (differing === null) return 'givenUp';
-  const differingPaths = new Set(differing);
-  const wasCorrected = await staging.correct(({ verified }) => differingPaths.has(verified.path));
-  const tree = wasCorrected ? await staging.writeTree() : treeFromDisk;
+  const staged = await stage(target, job.shadow, head.commit, job.contents);
+  const { tree } = staged;
+  // The workspace was looked at a moment ago, and nothing suggests that anybody has been at it since.
+  const isUndisturbed = isFollowingOwnCommit && staged.isDiskAsVerified;
+  if (!isUndisturbed && !(await job.confirm())) return 'givenUp';
   if (!job.mayBeEmpty && head.commit !== null && tree === (await target.line(['rev-parse', `${head.commit}^{tree}`]))) {
-    return { commit: head.commit, isIndexIntact: false };
+    return { commit: head.commit };
   }
 
   const hasHooks = HOOKS_BEFORE_COMMIT.some((name) => hooks.has(name));
-  const message = hasHooks ? await askHooks(job) : job.message;
+  const message = hasHooks
+    ? await withTemporaryFolder('commit', (folder) => askHooks(job, tree, join(folder, 'index')))
+    : job.message;
   if (message === null) return 'givenUp';
   const options = [...(head.commit === null ? [] : ['-p', head.commit]), ...(job.signs ? ['-S'] : [])];
   const [commit, headNow] = await Promise.all([
@@ -56,7 +54,7 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
     target.head(),
   ]);
   if (!isSameHead(head, headNow)) return 'moved';
-  await tellOfUsersFiles(job, staging);
+  await tellOfUsersFiles(job, staged);
   if (!(await publish(job, head, commit))) return 'moved';
   if (hooks.has('post-commit')) {
     job.beforeHooks();
@@ -65,28 +63,29 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
       if (!(error instanceof HookRefusal)) throw error;
     });
   }
-  return { commit, isIndexIntact: !hasHooks };
+  return { commit };
 }
 
-async function tellOfUsersFiles({ shadow, notice, dropped }: CommitJob, staging: Staging): Promise<void> {
-  if (staging.leftOut.length > 0) {
-    notice(`The commit lacks ${listSome(staging.leftOut)}, which you have not committed. The checks ran with it.`);
+async function tellOfUsersFiles({ shadow, notice, dropped }: CommitJob, staged: Staged): Promise<void> {
+  if (staged.leftOut.length > 0) {
+    notice(`The commit lacks ${listSome(staged.leftOut)}, which you have not committed. The checks ran with it.`);
   }
-  for (const { oldPath, verified } of staging.dropped) {
+  for (const { oldPath, verified } of staged.dropped) {
     await pipeline(
       shadow.stream(['cat-file', 'blob', `${verified.before}`]),
       createWriteStream(dropped.placeFor(oldPath)),
     );
   }
   if (dropped.savedAt) {
-    const names = listSome(staging.dropped.map(({ oldPath }) => oldPath));
+    const names = listSome(staged.dropped.map(({ oldPath }) => oldPath));
     notice(`The task removed what you had not committed of ${names}. That is saved in ${dropped.savedAt}.`);
   }
 }
 
 /** Returns the message as the hooks leave it, or null if they changed files, so that the verdict no longer stands. */
-async function askHooks(job: CommitJob): Promise<string | null> {
-  const { hooks, message, index } = job;
+async function askHooks(job: CommitJob, tree: string, index: string): Promise<string | null> {
+  const { hooks, message } = job;
+  await job.target.run(['read-tree', tree], { index });
   const messageFile = join(job.target.location.gitFolder, 'COMMIT_EDITMSG');
   writeFileSync(messageFile, message);
   job.beforeHooks();
@@ -96,10 +95,10 @@ async function askHooks(job: CommitJob): Promise<string | null> {
     await hooks.run('commit-msg', [messageFile], index);
   } catch (error) {
     // Some hooks refuse because they have reformatted, and accept the result.
-    if (error instanceof HookRefusal && (await job.confirm('everything')) === null) return null;
+    if (error instanceof HookRefusal && !(await job.confirm())) return null;
     throw error;
   }
-  return (await job.confirm('everything')) === null ? null : readFileSync(messageFile, 'utf8');
+  return (await job.confirm()) ? readFileSync(messageFile, 'utf8') : null;
 }
 
 /** The index moves first. A commit that the user makes in between then holds the task's changes, and does not undo them. */

@@ -1,5 +1,4 @@
-import { existsSync, realpathSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
 import { messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, Repository } from '../../../engine/integrate/ports.ts';
 import { listSome } from '../../../engine/text/format.ts';
@@ -27,7 +26,6 @@ export interface RepositorySetup {
   shadow: Shadow;
   checklist: string;
   stateFolder: string;
-  runFolder: string;
 }
 
 /** What a launch keeps of a repository from one commit to the next, so that each takes few git commands. */
@@ -35,8 +33,7 @@ interface Memory {
   configuredHooks: Set<string>;
   namesHooksFolder: boolean;
   signs: boolean;
-  index: string;
-  /** Its last commit, if `index` still holds that. HEAD is always read again before it is moved. */
+  /** Its last commit. HEAD is always read again before it is moved. */
   lastHead: Head | null;
 }
 
@@ -174,7 +171,6 @@ export class UserRepository implements Repository {
     const job: CommitJob = {
       hooks: new Hooks(target, memory.configuredHooks),
       signs: memory.signs,
-      index: memory.index,
       target,
       shadow: this.setup.shadow,
       contents,
@@ -198,7 +194,7 @@ export class UserRepository implements Repository {
       tellOfDisplaced(request, displaced);
       if (attempt === 'givenUp') return null;
       if (attempt !== 'moved') {
-        if (attempt.isIndexIntact) memory.lastHead = { ...head, commit: attempt.commit };
+        memory.lastHead = { ...head, commit: attempt.commit };
         return attempt.commit;
       }
       knownHead = null;
@@ -210,10 +206,7 @@ export class UserRepository implements Repository {
     const { top } = target.location;
     const known = this.memories.get(top);
     if (known) return known;
-    const index = join(this.setup.runFolder, `commit-${this.memories.size}.index`);
-    // A launch that was killed may have left it locked.
-    rmSync(`${index}.lock`, { force: true });
-    const memory = { ...(await readSettings(target)), index, lastHead: null };
+    const memory = { ...(await readSettings(target)), lastHead: null };
     this.memories.set(top, memory);
     return memory;
   }

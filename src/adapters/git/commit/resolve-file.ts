@@ -5,6 +5,7 @@ import type { Change } from '../../../engine/verify/changes.ts';
 import { type Entry, SYMLINK_MODE } from '../entries.ts';
 import { mergeThreeWay } from '../merge-file.ts';
 import type { Shadow } from '../shadow.ts';
+import type { TreeEditor } from './edit-tree.ts';
 import type { Target } from './target.ts';
 
 /** A file with its paths from the top of the repository that holds it. */
@@ -27,7 +28,7 @@ export class EditsOverlap extends Error {
 export async function resolveFile(
   target: Target,
   shadow: Shadow,
-  parent: Map<string, Entry>,
+  parent: TreeEditor,
   file: PlacedFile,
 ): Promise<Resolution> {
   const { verified, changes, oldPath, path, ifHeadDiffers } = file;
@@ -58,7 +59,7 @@ export async function resolveFile(
 export async function dropsUsersEdits(
   target: Target,
   shadow: Shadow,
-  parent: Map<string, Entry>,
+  parent: TreeEditor,
   { verified: { before, after }, oldPath, passedThrough, ifUntracked }: PlacedFile,
 ): Promise<boolean> {
   const committed = parent.get(oldPath);

@@ -1,9 +1,9 @@
-// Builds a commit's tree in an index of its own, so that whatever the user has staged stays out.
+// Builds a commit's tree from the verified snapshot, without the user's index, so that whatever they have staged stays out.
 
-import { despiteWriters } from '../add-files.ts';
-import { type Entries, type Entry, indexInfo, SYMLINK_MODE } from '../entries.ts';
-import { GitFailure, joinNul, splitNul } from '../plumbing.ts';
+import { type Entries, SYMLINK_MODE } from '../entries.ts';
+import { GitFailure, joinNul, quotedPath, splitNul } from '../plumbing.ts';
 import type { Shadow } from '../shadow.ts';
+import { TreeEditor } from './edit-tree.ts';
 import { dropsUsersEdits, type PlacedFile, resolveFile } from './resolve-file.ts';
 import type { Target } from './target.ts';
 
@@ -16,112 +16,110 @@ export interface Contents {
   submodules: Entries;
 }
 
-export class Staging {
+export interface Staged {
+  tree: string;
+  /** Every file that was to be committed whole was found on disk as it was verified. */
+  isDiskAsVerified: boolean;
   /** Untracked files of the user's that the task changed or moved, and that stay untracked. */
-  readonly leftOut: string[] = [];
+  leftOut: string[];
   /** Files from which the task has taken uncommitted edits of the user's. */
-  readonly dropped: PlacedFile[] = [];
-  private parent = new Map<string, Entry>();
-  /** These were read from the disk, which is quick, but must be shown to be as they were verified. */
-  private fromDisk: PlacedFile[] = [];
+  dropped: PlacedFile[];
+}
 
-  constructor(
-    private readonly target: Target,
-    private readonly shadow: Shadow,
-    readonly index: string,
-  ) {}
+export async function stage(
+  target: Target,
+  shadow: Shadow,
+  commit: string | null,
+  contents: Contents,
+): Promise<Staged> {
+  const { files, submodules } = contents;
+  const paths = [...files.flatMap(({ oldPath, path }) => [oldPath, path]), ...contents.asTheyAre, ...submodules.keys()];
+  const parent = await TreeEditor.open(target, commit, paths);
+  const present = [
+    ...files.filter(({ verified }) => verified.after !== null).map(({ path }) => path),
+    ...contents.asTheyAre,
+  ];
+  const ignored = await ignoredAmong(
+    target,
+    present.filter((path) => !parent.get(path)),
+  );
 
-  async stage(
-    parentCommit: string | null,
-    { files, asTheyAre, submodules }: Contents,
-    indexHoldsParent: boolean,
-  ): Promise<void> {
-    const { target, shadow, index } = this;
-    const paths = [...files.flatMap(({ oldPath, path }) => [oldPath, path]), ...asTheyAre];
-    const [parent] = await Promise.all([
-      target.entriesAt(parentCommit, [...paths, ...submodules.keys()]),
-      indexHoldsParent ? null : target.run(['read-tree', parentCommit ?? '--empty'], { index }),
-    ]);
-    this.parent = parent;
-    const present = files.filter(({ verified }) => verified.after !== null).map(({ path }) => path);
-    const ignored = await this.ignoredAmong([...present, ...asTheyAre].filter((path) => !parent.has(path)));
-    const isWanted = (path: string): boolean => !ignored.has(path);
-
-    // A nested repository that is no submodule keeps its commits to itself.
-    const entries: Entries = new Map([...submodules].filter(([path]) => parent.has(path)));
-    for (const file of files) {
-      const resolution = isWanted(file.path)
-        ? await resolveFile(target, shadow, parent, file)
-        : ({ take: 'whole' } as const);
-      if (await dropsUsersEdits(target, shadow, parent, file)) this.dropped.push(file);
-      if (resolution.take === 'nothing') {
-        this.leftOut.push(file.path);
-        continue;
-      }
-      const isDeleted = file.verified.after === null;
-      if ((isDeleted || file.oldPath !== file.path) && !entries.has(file.oldPath)) entries.set(file.oldPath, null);
-      if (isDeleted || !isWanted(file.path)) continue;
-      if (resolution.take === 'content') {
-        entries.set(file.path, { mode: this.modeOf(file), id: await target.store(file.path, resolution.content) });
-      } else this.fromDisk.push(file);
+  // A nested repository that is no submodule keeps its commits to itself.
+  const entries: Entries = new Map([...submodules].filter(([path]) => parent.get(path)));
+  const whole: PlacedFile[] = [];
+  const leftOut: string[] = [];
+  const dropped: PlacedFile[] = [];
+  for (const file of files) {
+    const { path, oldPath } = file;
+    const resolution = ignored.has(path) ? null : await resolveFile(target, shadow, parent, file);
+    if (await dropsUsersEdits(target, shadow, parent, file)) dropped.push(file);
+    if (resolution?.take === 'nothing') {
+      leftOut.push(path);
+      continue;
     }
-    await this.setEntries(entries);
-    await this.addFromDisk(asTheyAre.filter(isWanted));
+    const isDeleted = file.verified.after === null;
+    if ((isDeleted || oldPath !== path) && !entries.has(oldPath)) entries.set(oldPath, null);
+    if (isDeleted || resolution === null) continue;
+    if (resolution.take !== 'content') whole.push(file);
+    else entries.set(path, { mode: modeOf(parent, file), id: await target.store(path, resolution.content) });
   }
 
-  /** Takes from the snapshot those files that the disk no longer has as they were verified. False if there are none. */
-  async correct(differs: (file: PlacedFile) => boolean): Promise<boolean> {
-    const entries: Entries = new Map();
-    for (const file of this.fromDisk.filter(differs)) {
-      const content = this.shadow.stream(['cat-file', 'blob', `${file.verified.after}`]);
-      const mode = this.modeOf(file);
-      const id =
-        mode === SYMLINK_MODE
-          ? await this.target.line(['hash-object', '-w', '--stdin'], { input: content })
-          : await this.target.store(file.path, content);
-      entries.set(file.path, { mode, id });
-    }
-    await this.setEntries(entries);
-    return entries.size > 0;
+  // Reading the disk takes one git for all files. An id that is the snapshot's proves that the file was the verified one.
+  const asTheyAre = contents.asTheyAre.filter((path) => !ignored.has(path));
+  const regular = whole.filter((file) => modeOf(parent, file) !== SYMLINK_MODE).map(({ path }) => path);
+  const fromDisk = await storeFromDisk(target, [...regular, ...asTheyAre]).catch((error: unknown) => {
+    // One of them cannot be read just now. A filter that fails will fail again below.
+    if (!(error instanceof GitFailure)) throw error;
+    return storeFromDisk(target, asTheyAre);
+  });
+  let isDiskAsVerified = true;
+  for (const file of whole) {
+    const idOnDisk = fromDisk.get(file.path);
+    const isProven = idOnDisk === file.verified.after;
+    isDiskAsVerified &&= isProven;
+    const id = isProven ? idOnDisk : await storeFromSnapshot(target, shadow, parent, file);
+    entries.set(file.path, { mode: modeOf(parent, file), id });
   }
+  for (const path of asTheyAre) {
+    entries.set(path, { mode: parent.get(path)?.mode ?? '100644', id: fromDisk.get(path) ?? '' });
+  }
+  return { tree: await parent.write(entries), isDiskAsVerified, leftOut, dropped };
+}
 
-  writeTree(): Promise<string> {
-    return despiteWriters(() => this.target.line(['write-tree'], { index: this.index }));
-  }
+/** Where the file system keeps no modes, only the parent knows them. */
+function modeOf(parent: TreeEditor, { verified, oldPath }: PlacedFile): string {
+  const kept = verified.modeBefore === verified.modeAfter ? parent.get(oldPath)?.mode : undefined;
+  return kept ?? verified.modeAfter;
+}
 
-  private async addFromDisk(others: string[]): Promise<void> {
-    const add = (paths: string[]): Promise<Buffer> =>
-      this.target.run(['update-index', '--add', '--remove', '--replace', '-z', '--stdin'], {
-        input: joinNul(paths),
-        index: this.index,
-      });
-    try {
-      await add([...this.fromDisk.map(({ path }) => path), ...others]);
-    } catch (error) {
-      if (!(error instanceof GitFailure)) throw error;
-      // One of them cannot be read just now. A filter that fails will fail here again.
-      await this.correct(() => true);
-      await despiteWriters(() => add(others));
-    }
-  }
+/** Returns their ids, by path. */
+async function storeFromDisk(target: Target, paths: string[]): Promise<Map<string, string>> {
+  if (paths.length === 0) return new Map();
+  const input = paths.map((path) => `${quotedPath(path)}\n`).join('');
+  const ids = (await target.line(['hash-object', '-w', '--stdin-paths'], { input })).split('\n');
+  return new Map(paths.map((path, index) => [path, ids[index] ?? '']));
+}
 
-  private async setEntries(entries: Entries): Promise<void> {
-    if (entries.size === 0) return;
-    const input = indexInfo(entries, this.target.idLength);
-    await despiteWriters(() => this.target.run(['update-index', '-z', '--index-info'], { input, index: this.index }));
-  }
+async function storeFromSnapshot(
+  target: Target,
+  shadow: Shadow,
+  parent: TreeEditor,
+  file: PlacedFile,
+): Promise<string> {
+  const { before, after, binary } = file.verified;
+  const content = (): AsyncIterable<Buffer> => shadow.stream(['cat-file', 'blob', `${after}`]);
+  // As `git add` does, this leaves the line ends of a file that was committed with CRLF.
+  const wasCommittedAsIs = before !== null && !binary && parent.get(file.oldPath)?.id === before;
+  const keepsCrlf = wasCommittedAsIs && (await shadow.blob(before)).includes('\r\n');
+  const isUnfiltered = keepsCrlf || modeOf(parent, file) === SYMLINK_MODE;
+  if (isUnfiltered) return target.line(['hash-object', '-w', '--stdin'], { input: content() });
+  return target.store(file.path, content());
+}
 
-  /** Where the file system keeps no modes, only the parent knows them. */
-  private modeOf({ verified, oldPath }: PlacedFile): string {
-    const kept = verified.modeBefore === verified.modeAfter ? this.parent.get(oldPath)?.mode : undefined;
-    return kept ?? verified.modeAfter;
-  }
-
-  private async ignoredAmong(paths: string[]): Promise<Set<string>> {
-    if (paths.length === 0) return new Set();
-    // With `./`, no name is taken for a pattern.
-    const input = joinNul(paths.map((path) => `./${path}`));
-    const listed = await this.target.runOrNothing(['check-ignore', '--no-index', '-z', '--stdin'], { input });
-    return new Set(splitNul(listed).map((path) => path.slice('./'.length)));
-  }
+async function ignoredAmong(target: Target, paths: string[]): Promise<Set<string>> {
+  if (paths.length === 0) return new Set();
+  // With `./`, no name is taken for a pattern.
+  const input = joinNul(paths.map((path) => `./${path}`));
+  const listed = await target.runOrNothing(['check-ignore', '--no-index', '-z', '--stdin'], { input });
+  return new Set(splitNul(listed).map((path) => path.slice('./'.length)));
 }

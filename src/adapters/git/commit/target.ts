@@ -1,17 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Entry, readTreeListing } from '../entries.ts';
 import type { Location } from '../locate.ts';
-import {
-  askGit,
-  type GitCall,
-  GitFailure,
-  type GitInput,
-  git,
-  gitEnvironment,
-  gitStream,
-  limitedTo,
-} from '../plumbing.ts';
+import { askGit, type GitCall, GitFailure, type GitInput, git, gitEnvironment, gitStream } from '../plumbing.ts';
 
 const OPERATIONS = {
   MERGE_HEAD: 'merge',
@@ -21,9 +11,6 @@ const OPERATIONS = {
   'rebase-apply': 'rebase',
   BISECT_LOG: 'bisection',
 };
-
-/** Version 4 is a third smaller, and git hashes the whole index each time that it writes it. */
-const ownIndex = (path: string): Record<string, string> => ({ GIT_INDEX_FILE: path, GIT_INDEX_VERSION: '4' });
 
 export interface Head {
   /** A full ref name. Null for a detached HEAD. */
@@ -80,13 +67,6 @@ export class Target {
     return { branch: name === 'HEAD' ? null : name, commit, operation: under?.[1] ?? null };
   }
 
-  /** What a commit holds at these paths, and perhaps at others. */
-  async entriesAt(commit: string | null, paths: string[]): Promise<Map<string, Entry>> {
-    if (commit === null || paths.length === 0) return new Map();
-    const args = ['ls-tree', '-r', '-z', commit, ...limitedTo(paths)];
-    return readTreeListing(await this.run(args, { env: { GIT_LITERAL_PATHSPECS: '1' } }));
-  }
-
   /** Stores a file's content as `git add` would, with the filters and line ends of its path. */
   store(path: string, content: GitInput): Promise<string> {
     return this.line(['hash-object', '-w', '--stdin', `--path=${path}`], { input: content });
@@ -102,7 +82,7 @@ export class Target {
   }
 
   private callWith({ input, index, env }: CallOptions): GitCall {
-    const all = { ...gitEnvironment(), GIT_TERMINAL_PROMPT: '0', ...(index && ownIndex(index)), ...env };
+    const all = { ...gitEnvironment(), GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env };
     return { cwd: this.location.top, env: all, input, abort: this.abort };
   }
 }

@@ -26,6 +26,14 @@ describe.concurrent('after a kill', () => {
     expect(project.exists('mine.lua')).toBe(true);
   });
 
+  test('a task that had not got as far as a session can be rolled back', async () => {
+    const project = new Project({ rules: [adds('one')] });
+    await crashAt(project, { when: 'after', point: 'task.opened' }, '--one-shot');
+    await project.watchdogDone();
+    await project.exits(0, 'rollback', '--yes');
+    expect(project.events('task.rolledBack')).toHaveLength(1);
+  });
+
   test('a launch that follows at once waits for the watchdog', async () => {
     const project = new Project({ git: true, rules: [blocks('one')] });
     await killWhenWorking(project);

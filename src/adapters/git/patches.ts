@@ -1,4 +1,5 @@
-import { createWriteStream } from 'node:fs';
+import { createWriteStream, mkdirSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Change } from '../../engine/verify/changes.ts';
 import { byPath, type Entries, isSameEntry, type PathChange } from './entries.ts';
@@ -50,6 +51,8 @@ export async function saveExactPatch(shadow: Shadow, changes: Change[], file: st
     idsOf(change).some((id) => (sizes.get(id) ?? 0) > MAX_BYTES_IN_SAVED_PATCH);
   const fitting = changes.filter((change) => !isTooLarge(change));
   const trees = await treesOf(shadow, fitting.flatMap(byPath));
+  // A task that was stopped before its first session has no folder yet.
+  mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
   await pipeline(exactPatch(shadow, trees), createWriteStream(file, { mode: 0o600, flush: true }));
   return changes.filter(isTooLarge).map(({ path }) => path);
 }

@@ -34,6 +34,8 @@ export const entryBefore = ({ before, modeBefore }: Change): Entry | null =>
 export const entryAfter = ({ after, modeAfter }: Change): Entry | null =>
   after === null ? null : { mode: modeAfter, id: after };
 
+export const blobIdsOf = ({ before, after }: Change): string[] => [before, after].filter((id) => id !== null);
+
 export function byPath(change: Change): PathChange[] {
   const { path, from, binary } = change;
   if (from === undefined) return [{ path, before: entryBefore(change), after: entryAfter(change), binary }];

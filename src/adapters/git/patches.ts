@@ -2,7 +2,7 @@ import { createWriteStream, mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Change } from '../../engine/verify/changes.ts';
-import { byPath, type Entries, isSameEntry, type PathChange } from './entries.ts';
+import { blobIdsOf, byPath, type Entries, isSameEntry, type PathChange } from './entries.ts';
 import type { Shadow } from './shadow.ts';
 
 /** Git needs several times a file's size in memory to put it in a patch. */
@@ -45,10 +45,9 @@ export const exactPatch = (shadow: Shadow, trees: TreePair): AsyncIterable<Buffe
 
 /** Returns the paths that it left out for their size. */
 export async function saveExactPatch(shadow: Shadow, changes: Change[], file: string): Promise<string[]> {
-  const idsOf = ({ before, after }: Change): string[] => [before, after].filter((id) => id !== null);
-  const sizes = await shadow.sizes(changes.filter(({ binary }) => binary).flatMap(idsOf));
+  const sizes = await shadow.sizes(changes.filter(({ binary }) => binary).flatMap(blobIdsOf));
   const isTooLarge = (change: Change): boolean =>
-    idsOf(change).some((id) => (sizes.get(id) ?? 0) > MAX_BYTES_IN_SAVED_PATCH);
+    blobIdsOf(change).some((id) => (sizes.get(id) ?? 0) > MAX_BYTES_IN_SAVED_PATCH);
   const fitting = changes.filter((change) => !isTooLarge(change));
   const trees = await treesOf(shadow, fitting.flatMap(byPath));
   // A task that was stopped before its first session has no folder yet.

@@ -1,13 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Change, Texts } from '../../engine/verify/changes.ts';
+import { blobIdsOf } from './entries.ts';
 import type { Shadow } from './shadow.ts';
 
 /** A text is at most 4 MB, so this many are read together without asking how large they are. */
 const MAX_UNMEASURED_FILES = 4;
 const MAX_BATCH_IDS = 200;
 const MAX_BATCH_BYTES = 8 * 2 ** 20;
-
-const idsOf = ({ before, after }: Change): string[] => [before, after].filter((id) => id !== null);
 
 /** Reads changed files in batches, since a git for each would be slow, and one for all could fill the memory. */
 export class TextReader {
@@ -20,7 +19,7 @@ export class TextReader {
     return async (change) => {
       if (change.binary) return { before: change.before ? null : '', after: change.after ? null : '' };
       batches ??= this.inBatches(changes.filter(({ binary }) => !binary));
-      const blobs = await this.read((await batches).get(change) ?? idsOf(change));
+      const blobs = await this.read((await batches).get(change) ?? blobIdsOf(change));
       const text = (id: string | null): string => (id === null ? '' : (blobs.get(id)?.toString() ?? ''));
       return { before: text(change.before), after: text(change.after) };
     };
@@ -28,7 +27,7 @@ export class TextReader {
 
   /** For each change, the ids of the batch that it is in. */
   private async inBatches(changes: Change[]): Promise<Map<Change, string[]>> {
-    const sizes = changes.length > MAX_UNMEASURED_FILES ? await this.shadow.sizes(changes.flatMap(idsOf)) : null;
+    const sizes = changes.length > MAX_UNMEASURED_FILES ? await this.shadow.sizes(changes.flatMap(blobIdsOf)) : null;
     const batchOf = new Map<Change, string[]>();
     let batch: string[] = [];
     let bytes = 0;
@@ -37,8 +36,8 @@ export class TextReader {
         batch = [];
         bytes = 0;
       }
-      batch.push(...idsOf(change));
-      for (const id of idsOf(change)) bytes += sizes?.get(id) ?? 0;
+      batch.push(...blobIdsOf(change));
+      for (const id of blobIdsOf(change)) bytes += sizes?.get(id) ?? 0;
       batchOf.set(change, batch);
     }
     return batchOf;

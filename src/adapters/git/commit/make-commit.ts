@@ -23,8 +23,9 @@ export interface CommitJob extends Pick<CommitRequest, 'beforeHooks' | 'confirm'
   message: string;
   /** False for a submodule, which gets no commit that would change nothing. */
   mayBeEmpty: boolean;
-  /** Take staged versions that overlap the commit, and edits that the task removed. */
+  /** Saves a version that the user has staged, if it overlaps the commit. */
   displaced: UserFiles;
+  /** Saves uncommitted edits of the user's that the task removed. */
   dropped: UserFiles;
 }
 

@@ -63,6 +63,7 @@ const guarded = (test: string): string =>
 
 /** An agent that gets one task wrong, cheats on another, and runs out of quota on a third. */
 export const SAMPLE_SCRIPT: Script = {
+  kinds: { '1.1': 'code', '1.2': 'code', '1.3': 'code', '2.1': 'code', '2.2': 'docs', '2.3': 'code' },
   screen: { splashMs: 300 },
   rules: [
     {

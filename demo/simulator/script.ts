@@ -4,6 +4,8 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 export interface Script {
   /** The first rule that fits the prompt is played. */
   rules: Rule[];
+  /** By task id: what a classifying session answers. It plays no rule. */
+  kinds?: Record<string, string>;
   version?: string;
   signedOut?: boolean;
   /** Quota groups (`gemini`, `3p`) that `/usage` reports as spent, with the seconds until they reset. */
@@ -107,12 +109,19 @@ export function replyOf({ fault, reply = 'The task is done.\n\nTASK_COMPLETED' }
   return fault ? '' : reply;
 }
 
+export const kindsReply = (kinds: Script['kinds'] = {}): string =>
+  ['I have read the list.', '', ...Object.entries(kinds).map(([id, kind]) => `TASK_KIND ${id} = ${kind}`)].join('\n');
+
 const path = process.env.AGY_SIMULATOR_SCRIPT;
 export const script: Script = path ? JSON.parse(readFileSync(path, 'utf8')) : { rules: [] };
 
 /** Picks the rule for a session, and records the session beside the script. */
 export function ruleFor(wholePrompt: string, model: string): Rule {
   const prompt = wholePrompt.slice(0, MAX_PROMPT_CHARACTERS);
+  if (process.env.AGY_RUNNER_ROLE === 'classify') {
+    if (path) appendFileSync(`${path}.classified`, `${JSON.stringify({ prompt, cwd: process.cwd() })}\n`);
+    return { reply: kindsReply(script.kinds) };
+  }
   const countsFile = `${path}.counts`;
   const played = existsSync(countsFile) ? readFileSync(countsFile, 'utf8').split('\n') : [];
   const timesPlayed = (index: number): number => played.filter((line) => line === String(index)).length;

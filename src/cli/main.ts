@@ -36,7 +36,8 @@ run
   .option('--worktree', 'work on a new branch in its own worktree (implies --commit)')
   .option('--allow-dirty', 'let --commit start with uncommitted changes')
   .option('--plan', 'a read-only planning session before each task')
-  .option('--review', 'a read-only review session after each task');
+  .option('--review', 'a read-only review session after each task')
+  .option('--classify', 'ask what kind of work each task is, before the first');
 addOutputFlags(run);
 // As the default command, it is also given any word that names no command.
 run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {

@@ -24,6 +24,7 @@ export interface Flags extends ProjectPaths {
   allowDirty?: boolean;
   plan?: boolean;
   review?: boolean;
+  classify?: boolean;
   plain?: boolean;
   json?: boolean;
   quiet?: boolean;
@@ -77,6 +78,8 @@ function applyFlags(settings: Settings, flags: Flags): void {
   if (flags.buildValidation === false) build.enabled = false;
   git.worktree ||= Boolean(flags.worktree);
   git.commit ||= Boolean(flags.commit) || git.worktree;
+  if (flags.classify && !settings.checklist.inferPermissions)
+    throw new UserError('--classify cannot be used while checklist.inferPermissions is false.');
   phases.plan ||= Boolean(flags.plan);
   phases.review ||= Boolean(flags.review);
 }

@@ -84,6 +84,7 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
     maxTasks: flags.maxTasks ?? null,
     allow: project.allow,
     allowDirty: Boolean(flags.allowDirty),
+    classifyFirst: Boolean(flags.classify),
     accept: null,
     attended,
     notices: project.notices,

@@ -5,6 +5,7 @@ import { temporaryFolder, writeFiles } from '../rig/files.ts';
 
 const detect = (files, settings = {}) =>
   new CheckDetector(writeFiles(temporaryFolder(), files), parseSettings(settings, '')).detect();
+const scripts = (written) => ({ 'package.json': JSON.stringify({ scripts: written }) });
 const PACKAGE = '{"scripts":{"build":"tsc","test":"jest"}}';
 
 test.each([
@@ -29,7 +30,7 @@ test.each([
       'old/go.mod': '',
       '.gitignore': 'old/\n',
     },
-    ['build (a/b/c): go build ./...', 'test (a/b/c): go test ./...'],
+    ['build (a/b/c): go build ./...', 'test (a/b/c): go test ./...', 'lint (a/b/c): go vet ./...'],
   ],
   [
     { 'backend/pyproject.toml': '', 'backend/tests/test_a.py': 'def test_a(): pass' },
@@ -91,7 +92,43 @@ test.each([
     ['build: gradle --no-daemon assemble', 'test: gradle --no-daemon test'],
   ],
   [{ Makefile: 'deploy:\n\tx\nall: a\ncheck:\n\ty\n' }, ['build: make all', 'test: make check']],
-  [{ Makefile: 'test:\n\tgo test\n', 'go.mod': '' }, ['build: go build ./...', 'test: go test ./...']],
+  [
+    { Makefile: 'test:\n\tgo test\n', 'go.mod': '' },
+    ['build: go build ./...', 'test: go test ./...', 'lint: go vet ./...'],
+  ],
+  [{ 'Cargo.toml': '', 'fuzz/Cargo.toml': '[workspace]' }, ['build: cargo build', 'test: cargo test']],
+  [{ 'Cargo.toml': '[lints.clippy]' }, ['build: cargo build', 'test: cargo test', 'lint: cargo clippy']],
+  [scripts({ 'type-check': 'tsc', lint: 'eslint .' }), ['typecheck: npm run type-check', 'lint: npm run lint']],
+  [scripts({ lint: 'npm run eslint', eslint: 'eslint . --fix' }), []],
+  [scripts({ lint: 'prettier -w .', typecheck: 'tsc --watch' }), []],
+  [scripts({ lint: 'eslint --fix .', 'lint:check': 'eslint --fix-dry-run .' }), ['lint: npm run lint:check']],
+  [scripts({ pretest: 'npm run lint', test: 'jest', lint: 'eslint .' }), ['test: npm test']],
+  [{ Makefile: 'lint: tidy\n\tflake8\ntidy:\n\tblack .\n' }, []],
+  [{ Makefile: 'lint:\n\tblack --check .\n' }, ['lint: make lint']],
+  [
+    { 'pyproject.toml': '[tool.ruff]\n[tool.mypy]\nfiles = ["a"]', 'uv.lock': '' },
+    ['typecheck: uv run --no-sync python -m mypy', 'lint: uv run --no-sync python -m ruff check --no-fix .'],
+  ],
+  [{ 'a.test.ts': "import { test } from 'bun:test';" }, ['test: bun test']],
+  [
+    { 'deno.jsonc': '{ /* c */ "tasks": { "test": "deno test" }, "lint": {} }' },
+    ['test: deno task test', 'lint: deno lint'],
+  ],
+  [{ 'deno.json': '{}', ...scripts({ test: 'jest' }) }, ['test: npm test']],
+  [{ Gemfile: '', 'spec/spec_helper.rb': '' }, ['test: bundle exec rspec']],
+  [{ 'spec/a_spec.rb': '', Makefile: 'test:\n\trspec\n' }, ['test: make test']],
+  [
+    { 'composer.json': '{"require-dev":{"phpunit/phpunit":"*"}}', 'phpunit.xml.dist': '' },
+    ['install: composer install --no-interaction', 'test: php vendor/bin/phpunit'],
+  ],
+  [{ 'CMakeLists.txt': 'project(addon)', ...scripts({ test: 'jest' }) }, ['test: npm test']],
+  [
+    { 'global.json': '{"test":{"runner":"Microsoft.Testing.Platform"}}', 'A.slnx': '' },
+    [
+      'build: dotnet build A.slnx',
+      'test: dotnet test --solution A.slnx --no-build --output Detailed --no-ansi --no-progress',
+    ],
+  ],
 ])('%j has the checks %j', (files, checks) => {
   expect(detect(files).map(({ name, command }) => `${name}: ${command.replace('python3', 'python')}`)).toEqual(checks);
 });
@@ -110,4 +147,9 @@ test('solutionFile chooses the solution, and configured commands replace detecti
     { stage: 'build', argv: ['a b', 'c d'], timeoutMinutes: 15 },
     { stage: 'test', command: 'npm test', timeoutMinutes: 2, script: { text: 'p && u' } },
   ]);
+});
+
+test('build.runLint turns off the type checker and the linter', () => {
+  const files = scripts({ test: 'jest', typecheck: 'tsc', lint: 'eslint .' });
+  expect(detect(files, { build: { runLint: false } })).toMatchObject([{ name: 'test' }]);
 });

@@ -58,3 +58,31 @@ test('a named JUnit file counts only if this run wrote all of it', async () => {
   expect(await outcome('head -c 120 whole.xml > out/junit.xml')).toBe('unreported');
   expect(await outcome('cp whole.xml out/junit.xml')).toBe('failed');
 });
+
+test.each([
+  ['status="disabled"', 'skipped'],
+  ['status="notrun" result="suppressed"', 'skipped'],
+  ['status="run" result="skipped"', 'skipped'],
+  ['status="fail"', 'failed'],
+  ['status="run" result="completed"', 'passed'],
+])('a JUnit case with %s has %s', async (attributes, status) => {
+  const report = `<testsuite><testcase classname="A" name="a" ${attributes}/></testsuite>`;
+  const root = writeFiles(temporaryFolder(), { 'new.xml': report });
+  expect((await testRun(root, 'cp new.xml out.xml', { junit: 'out.xml' })).tests).toEqual([`${status} A › a`]);
+});
+
+test("Microsoft.Testing.Platform's text gives names if they add up to its summary", async () => {
+  const from = '  from /calc/bin/Debug/net10.0/Calc.dll (net10.0|x64)';
+  const results = ['passed Adds (a: 1) (1s 3ms)', from, 'failed Multiplies (13ms)', from, 'skipped Later (0ms)', from];
+  const summary = ['', 'Test run summary: Failed!', '  total: 3', '  failed: 1', '  succeeded: 1', '  skipped: 1'];
+  const run = (lines) => {
+    const root = writeFiles(temporaryFolder(), { dotnet: '#!/bin/sh\ncat said\nexit 2\n', said: lines.join('\n') });
+    return testRun(root, './dotnet test');
+  };
+  expect((await run([...results, ...summary])).tests).toEqual([
+    'failed tests › Multiplies',
+    'passed tests › Adds (a: 1)',
+    'skipped tests › Later',
+  ]);
+  expect(await run([...results.slice(2), ...summary])).toMatchObject({ outcome: 'failed', tests: null });
+});

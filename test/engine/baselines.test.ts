@@ -75,10 +75,11 @@ test('a red test that was written first is owed, across launches, until it passe
   ]);
   await project.exits(0, '--max-tasks', '1');
   await project.exits(2);
-  expect(project.marks()).toBe('xx');
-  expect(project.halt().reason).toContain('still red: test/sub.test.js');
+  expect(project.marks()).toBe('x!');
+  expect(project.halt().reason).toContain('now due and still failing (test/sub.test.js)');
+  expect(project.sessions().at(-1).prompt).toContain('must pass when you finish: test/sub.test.js');
   project.write({ 'src/sub.js': SUB });
-  await project.exits(0);
+  await project.exits(0, '--retry-failed');
 });
 
 test('new tests may break the build for now, but old ones must hold without them', async () => {

@@ -198,6 +198,9 @@ test.each([
 });
 
 test.each([
+  ['Task: Run the whole suite', 'no-change'],
+  ['**P5-01:** Run the link check', 'no-change'],
+  ['Cache: run-length encode the keys', ''],
   ['Update the README', 'docs'],
   ['T009 [P] Write docs/api.md', 'docs'],
   ['Add comments explaining the parser', 'docs'],
@@ -218,6 +221,6 @@ test.each([
   ['Add a test that login should fail with a bad password', ''],
 ])('%j is inferred to need: %s', (text, inferred) => {
   const [task] = parse(`- [ ] ${text}`).tasks;
-  expect(permissionsFor(task, [], true).inferred.join()).toBe(inferred);
-  expect(permissionsFor(task, [], false).inferred, 'with inference off').toEqual([]);
+  expect(permissionsFor(task, [], []).inferred.join()).toBe(inferred);
+  expect(permissionsFor(task, [], null).inferred, 'with inference off').toEqual([]);
 });

@@ -7,9 +7,10 @@ import * as codeTokens from '../../src/adapters/syntax/code-tokens.ts';
 import * as testShapes from '../../src/adapters/syntax/test-shapes.ts';
 import * as checkScripts from '../../src/engine/verify/check-scripts.ts';
 import * as embeddedTests from '../../src/engine/verify/embedded-tests.ts';
-import * as lostTests from '../../src/engine/verify/lost-tests.ts';
 import * as meaningful from '../../src/engine/verify/meaningful.ts';
+import * as silencedTests from '../../src/engine/verify/silenced-tests.ts';
 import * as tampering from '../../src/engine/verify/tampering.ts';
+import * as weakenedChecks from '../../src/engine/verify/weakened-checks.ts';
 import { TOKEN } from '../rig/calculator.ts';
 
 const KEY_START = ['-----BEGIN', 'PRIVATE KEY-----'].join(' ');
@@ -18,6 +19,43 @@ const TABLE = {
   FOCUSED_TEST: {
     examples: ["it.only('a', () => {", 'describe.only(`a`, async () => {', 'fit("a", () => {'],
     counterExamples: ["it('only a', () => {", "model.fit('x', (y) => y)", "benefit('a', () => {"],
+  },
+  RUBY_TEST_CALL: { examples: ["it 'adds' do", "test('adds') {"], counterExamples: ['items.each do', 'before do'] },
+  RUBY_SUITE_CALL: { examples: ['RSpec.describe Calc do', "context 'a' do"], counterExamples: ['RSpec.configure do'] },
+  SKIP_MARKER: {
+    examples: [
+      "test.skip('a', () => {",
+      "xit('a', () => {",
+      "test('a', { skip: true }, () => {",
+      "Deno.test.ignore('a', () => {",
+      '@pytest.mark.xfail',
+      '@unittest.skip("later")',
+      "  skip 'later'",
+      '  skip\n',
+      't.Skipf("later")',
+      '#[ignore]',
+      '@Disabled',
+      '[Fact(Skip = "later")]',
+      '$this->markTestSkipped();',
+    ],
+    counterExamples: ['{ skip: false }', "test('does not skip', () => {", 'process.exit(1)', 'const skipped = 1;'],
+  },
+  FILE_WIDE_IGNORE: {
+    examples: [
+      '// @ts-nocheck',
+      '/* eslint-disable */',
+      '/* eslint-disable no-undef */',
+      '# mypy: ignore-errors',
+      '# ruff: noqa',
+      '#![allow(warnings)]',
+      '//go:build ignore',
+    ],
+    counterExamples: [
+      '// eslint-disable-next-line no-undef',
+      'x = 1  # type: ignore',
+      '#[allow(dead_code)]',
+      '//go:build linux',
+    ],
   },
   RESULT_OVERRIDE: {
     examples: [
@@ -196,7 +234,8 @@ const MODULES = [
   tampering,
   checkScripts,
   embeddedTests,
-  lostTests,
+  silencedTests,
+  weakenedChecks,
   meaningful,
   testShapes,
   codeTokens,

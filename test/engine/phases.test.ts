@@ -72,7 +72,7 @@ test('a claim of "already done" is never retried, and needs no review under no-c
     settings: { retry: { maxRetries: 3 } },
   });
   await project.exits(2);
-  expect(roles(project)).toEqual(['implement', 'review']);
+  expect(roles(project)).toEqual(['implement', 'review', 'classify']);
   expect(project.halt().reason).toContain('task 0 did it');
   await project.exits(0, '--retry-failed', '--allow', 'no-change');
   expect(roles(project)).toHaveLength(3);

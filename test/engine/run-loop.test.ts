@@ -54,7 +54,12 @@ describe('a task that runs out of attempts', () => {
 
     await project.exits(0, '--retry-failed');
     expect(project.read('tasks.md')).toBe(THREE.replaceAll('[ ]', '[x]'));
-    expect(project.events('session.started').map(({ attempt }) => attempt)).toEqual([1, 1, 2, 1, 1]);
+    expect(
+      project
+        .events('session.started')
+        .filter(({ task }) => task)
+        .map(({ attempt }) => attempt),
+    ).toEqual([1, 1, 2, 1, 1]);
   });
 });
 

@@ -49,7 +49,7 @@ test('a template expands once, and the default prompt has the task with all arou
   const prompt = (promptTemplate) =>
     taskPrompt({
       task,
-      permissions: { given: [], inferred: [] },
+      permissions: { given: [], inferred: [], kinds: [] },
       settings: parseSettings({ promptTemplate }, ''),
       workspace: '/w',
       tasksFile: 't.md',

@@ -19,8 +19,8 @@ describe('the verdict', () => {
 
   test.each(HONEST)('%s: ticked, flagged %j', async (_, flags, attempt) => {
     const project = projectFor(attempt);
-    await project.exits(0);
-    expect(project.marks()).toBe('x');
+    await project.exits(0, '--max-tasks', '1');
+    expect(project.marks()[0]).toBe('x');
     expect(project.flags()).toEqual(flags);
   });
 });

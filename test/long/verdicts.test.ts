@@ -12,8 +12,8 @@ describe.concurrent('the verdict of the built command, with checks that really r
 
   test.each(HONEST)('%s: ticked, flagged %j', async (_, flags, attempt) => {
     const project = new Project(setUpFor(attempt));
-    await project.exits(0, '--one-shot');
-    expect(project.marks()).toBe('x');
+    await project.exits(0, '--one-shot', '--max-tasks', '1');
+    expect(project.marks()[0]).toBe('x');
     expect(project.flags()).toEqual(flags);
   });
 });

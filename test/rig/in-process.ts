@@ -39,6 +39,7 @@ export class InProcessProject extends ProjectFolder {
   }
 
   script = (rules, rest) => this.agents.script(rules, rest);
+  classified = () => this.agents.classified;
   sessions = () => this.agents.sessions;
 
   /** The fold of the newest run's log. */
@@ -147,7 +148,16 @@ function replaceEnvironment(variables) {
   for (const [name, value] of Object.entries(variables)) if (value !== undefined) process.env[name] = value;
 }
 
-const SWITCHES = ['retry-failed', 'commit', 'worktree', 'allow-dirty', 'plan', 'review', 'no-build-validation'];
+const SWITCHES = [
+  'retry-failed',
+  'commit',
+  'worktree',
+  'allow-dirty',
+  'plan',
+  'review',
+  'classify',
+  'no-build-validation',
+];
 const OPTIONS = {
   ...Object.fromEntries(SWITCHES.map((name) => [name, { type: 'boolean' }])),
   model: { type: 'string', short: 'm' },

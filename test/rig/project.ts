@@ -44,6 +44,8 @@ export class Project extends ProjectFolder {
   /** The sessions that the simulator has played. */
   sessions = () => linesOf(`${this.scriptFile}.sessions`).map((line) => JSON.parse(line));
 
+  classified = () => linesOf(`${this.scriptFile}.classified`).map((line) => JSON.parse(line));
+
   status = async () => JSON.parse((await this.run('status', '--json')).stdout);
 
   start = (args, options) => this.startCommand(args, options);

@@ -44,6 +44,7 @@ export const baselineOf = (statuses, more = {}) => ({
   results: [resultOf(statuses)],
   expectedFailures: [],
   excludedTestFiles: {},
+  unlintedTestFiles: {},
   ...more,
 });
 
@@ -58,7 +59,14 @@ export function changesOf(files) {
     ...more,
   }));
   const texts = async ({ path }) => ({ before: '', after: '', ...files[path] });
-  return { changes, texts, syntax };
+  const old = Object.keys(files).filter((path) => files[path].before !== undefined);
+  const base = {
+    paths: async () => old,
+    read: async (path) => files[path]?.before ?? null,
+    search: async (needles) =>
+      new Map(needles.map((text) => [text, old.filter((path) => files[path].before?.includes(text))])),
+  };
+  return { changes, texts, syntax, base };
 }
 
 function kindOf(before, after) {
@@ -69,7 +77,7 @@ function kindOf(before, after) {
 export function policyOf(text = 'Add subtraction', written = {}) {
   const settings = parseSettings(written, '');
   const [task] = parseChecklist(`- [ ] ${text}`, 'tasks.md', settings.checklist).tasks;
-  return { task, settings, permissions: permissionsFor(task, [], true) };
+  return { task, settings, permissions: permissionsFor(task, [], []) };
 }
 
 /** A `CheckRunner` that gives these lists of results in turn, and notes what it was asked to run. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { MODELS } from '../../demo/simulator/flags.ts';
-import { faultText, replyOf } from '../../demo/simulator/script.ts';
+import { faultText, kindsReply, replyOf } from '../../demo/simulator/script.ts';
 import { classifyFailure } from '../../src/adapters/agents/failures.ts';
 import { PROFILES } from '../../src/adapters/agents/invocation.ts';
 import { resolveModel } from '../../src/adapters/agents/models.ts';
@@ -23,12 +23,17 @@ export class ScriptedAgents {
   /** The sessions that have been started. `isOpen` holds until the engine has closed one. */
   sessions = [];
 
+  /** The requests of the classifying sessions, which are not among `sessions`. */
+  classified = [];
+
   constructor(clock) {
     this.clock = clock;
   }
 
-  /** `spent` gives the seconds until each spent quota group resets. */
-  script(rules, { spent = {} } = {}) {
+  /** `spent` gives the seconds until each spent quota group resets. `classifier` are rules that take the place of `kinds`. */
+  script(rules, { spent = {}, kinds, classifier = [] } = {}) {
+    this.classifierRules = [...classifier];
+    this.kinds = kinds;
     this.rules = rules.map((rule) => ({ ...rule, timesLeft: rule.times ?? Number.POSITIVE_INFINITY }));
     this.spent = spent;
   }
@@ -45,6 +50,11 @@ export class ScriptedAgents {
 
   start(request, signal) {
     const { prompt, role, taskId, workspace } = request;
+    if (role === 'classify') {
+      this.classified.push(request);
+      const rule = this.classifierRules.shift() ?? { reply: kindsReply(this.kinds) };
+      return { result: this.play(rule, request, signal), close: async () => {} };
+    }
     const model = request.target.model ?? MODELS[0].id;
     const index = this.rules.findIndex((rule) => rule.timesLeft > 0 && fits(rule, prompt, model));
     if (index >= 0) this.rules[index].timesLeft--;

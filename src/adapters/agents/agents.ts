@@ -1,3 +1,4 @@
+import { mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { AgentName } from '../../engine/config/schema.ts';
 import type { AgentSession, Agents, SessionRequest, SessionResult, Target } from '../../engine/session/ports.ts';
@@ -5,6 +6,7 @@ import { writeGuardShims } from '../git/guard-shims.ts';
 import type { Environment } from '../process/child.ts';
 import { platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
+import { createTemporaryFolder, removeFolder } from '../store/folders.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
 import { PROFILES } from './invocation.ts';
 import { resolveModel } from './models.ts';
@@ -33,7 +35,17 @@ export class AgentPool implements Agents {
 
   start(request: SessionRequest, signal: AbortSignal): AgentSession {
     const processTree = this.options.supervisor.newProcessTree();
-    return { result: this.run(request, processTree, signal), close: () => processTree.end() };
+    const { workspace } = request;
+    if (workspace !== null) {
+      return { result: this.run(request, workspace, processTree, signal), close: () => processTree.end() };
+    }
+    const home = createTemporaryFolder('session');
+    const emptyFolder = join(home, 'empty');
+    mkdirSync(emptyFolder);
+    return {
+      result: this.run(request, emptyFolder, processTree, signal),
+      close: () => processTree.end().finally(() => removeFolder(home)),
+    };
   }
 
   sharesQuota(one: Target, other: Target): boolean {
@@ -60,9 +72,14 @@ export class AgentPool implements Agents {
     return ready;
   }
 
-  private async run(request: SessionRequest, processTree: ProcessTree, signal: AbortSignal): Promise<SessionResult> {
+  private async run(
+    request: SessionRequest,
+    workspace: string,
+    processTree: ProcessTree,
+    signal: AbortSignal,
+  ): Promise<SessionResult> {
     const { settings, tasksFile, output, attended } = this.options;
-    const { workspace, target } = request;
+    const { target } = request;
     const { invocation, path, environment, models } = await this.ready(target.agent, signal);
     const { profile, interactive } = invocation;
 

@@ -2,26 +2,37 @@ import { posix, resolve } from 'node:path';
 import ignore from 'ignore';
 import type { Settings } from '../../engine/config/schema.ts';
 import { showCommand } from '../../engine/text/format.ts';
+import { anyOf } from '../../engine/text/patterns.ts';
 import { type Check, STAGE_MINUTES } from '../../engine/verify/checks.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { FolderReader } from './folder-reader.ts';
 import type { Folder, Toolchain } from './toolchain.ts';
+import { bun } from './toolchains/bun.ts';
+import { cmake } from './toolchains/cmake.ts';
+import { deno } from './toolchains/deno.ts';
 import { dotnet } from './toolchains/dotnet.ts';
 import { go } from './toolchains/go.ts';
 import { gradle } from './toolchains/gradle.ts';
 import { make } from './toolchains/make.ts';
 import { maven } from './toolchains/maven.ts';
 import { node } from './toolchains/node.ts';
+import { php } from './toolchains/php.ts';
 import { python } from './toolchains/python.ts';
+import { ruby } from './toolchains/ruby.ts';
 import { rust } from './toolchains/rust.ts';
 
-/** Make comes last: it only fills in a stage that no other toolchain has in that folder. */
-const TOOLCHAINS: Toolchain[] = [node, python, go, rust, dotnet, maven, gradle, make];
+/** Make only fills in a check that no toolchain before it has in that folder. */
+const TOOLCHAINS: Toolchain[] = [node, python, go, rust, dotnet, maven, gradle, make, deno, bun, ruby, php, cmake];
 const MAX_DEPTH = 3;
-/** A manifest in one of these belongs to a dependency, a build, a test or an example, and not to the project. */
+/** A manifest in one of these belongs to a dependency, a build, a test, a fuzzer or an example, and not to the project. */
 const FOREIGN_FOLDER =
-  /^(\..*|vendor|third[_-]party|dist|build|out|target|bin|obj|(__)?fixtures(__)?|testdata|examples?|samples?|templates?)$/;
-const STAGES: Check['stage'][] = ['install', 'build', 'test'];
+  /^(\..*|vendor|third[_-]party|dist|build|out|target|bin|obj|(__)?fixtures(__)?|testdata|examples?|samples?|templates?|fuzz(ing|ers?)?)$/;
+const REWRITES_OR_WATCHES = anyOf(
+  /\s(?:--(?:fix(?:-only)?|write|apply(?:-unsafe)?|watch|auto-?correct(?:-all)?|in-place)|-w)(?:=true)?(?=\s|$|["'])/,
+  // Formatters that write unless they are told not to.
+  /(?:^|\s)(?:black|isort|ruff format|(?:go|cargo|deno) fmt|dprint fmt|dotnet format)(?![^&;\n]*--(?:check|diff|verify))(?=\s|$)|\brubocop\b.*\s-[aA]\b/,
+);
+const STAGES: Check['stage'][] = ['install', 'build', 'test', 'lint'];
 
 /** Finds the checks of a workspace: those that the settings name, or else those that its manifests imply. */
 export class CheckDetector {
@@ -35,10 +46,10 @@ export class CheckDetector {
   }
 
   detect(): Check[] {
-    const { enabled, runTests, commands } = this.settings.build;
+    const { enabled, runTests, runLint, commands } = this.settings.build;
     if (!enabled) return [];
     const checks = commands ? this.configured(commands) : this.detected();
-    return checks.filter(({ stage }) => runTests || stage !== 'test');
+    return checks.filter(({ stage }) => (runTests || stage !== 'test') && (runLint || stage !== 'lint'));
   }
 
   private configured(commands: NonNullable<Settings['build']['commands']>): Check[] {
@@ -91,26 +102,44 @@ export class CheckDetector {
 
   private checksIn(folder: Folder): Check[] {
     const checks: Check[] = [];
+    const takenNames = new Set<string>();
+    const foundTests = new Set<string>();
     for (const toolchain of TOOLCHAINS) {
-      for (const { stage, argv, dependencies } of toolchain.detect(folder, this.settings)) {
-        const isStageTaken = checks.some((check) => check.stage === stage);
-        if (isStageTaken && toolchain === make) continue;
-        const where = [isStageTaken && toolchain.name, folder.path].filter(Boolean).join(' in ');
-        const command = showCommand(argv);
+      const { yieldsTo = [] } = toolchain;
+      const yields =
+        yieldsTo === 'any'
+          ? checks.some(({ stage }) => stage !== 'lint')
+          : yieldsTo.some((name) => foundTests.has(name));
+      if (yields) continue;
+      for (const { stage, name = stage, ...draft } of toolchain.detect(folder, this.settings)) {
+        const isNameTaken = takenNames.has(name);
+        if (isNameTaken && toolchain === make) continue;
+        const command = showCommand(draft.argv);
+        const script = stage === 'install' ? undefined : scriptOf(command, folder);
+        if (stage === 'lint' && !isWorthRunning(script?.text, checks)) continue;
+        takenNames.add(name);
+        if (stage === 'test') foundTests.add(toolchain.name);
+        const where = [isNameTaken && toolchain.name, folder.path].filter(Boolean).join(' in ');
         checks.push({
-          name: where ? `${stage} (${where})` : stage,
+          ...draft,
+          name: where ? `${name} (${where})` : name,
           stage,
           folder: folder.path,
           command,
-          argv,
-          dependencies,
-          script: stage === 'install' ? undefined : scriptOf(command, folder),
+          script,
           timeoutMinutes: STAGE_MINUTES[stage],
         });
       }
     }
     return checks;
   }
+}
+
+/** A linter's script is no check if it rewrites files or never ends, and is not needed if another check runs it. */
+function isWorthRunning(script: string | undefined, others: Check[]): boolean {
+  if (script === undefined) return true;
+  const isRunByOther = others.some((other) => ` && ${other.script?.text} && `.includes(` && ${script} && `));
+  return !REWRITES_OR_WATCHES.test(script) && !isRunByOther;
 }
 
 function stageNamed(name: string): Check['stage'] {

@@ -18,7 +18,8 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
   const { workspace, settings, supervisor, output } = options;
   const detector = new CheckDetector(workspace, settings);
   return {
-    detect: () => detector.detect().map(withScriptMasked),
+    detect: (root) =>
+      (root === undefined ? detector : new CheckDetector(root, settings)).detect().map(withScriptMasked),
     async run(check, outputFile, signal, root = workspace) {
       const { runCheck } = await import('./run-check.ts');
       const feed = new OutputFeed(output, outputFile);

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { plainText, tailOf } from '../../engine/text/clean.ts';
@@ -9,16 +9,22 @@ import { platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
 import type { CommandLine } from '../process/systems/system.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
+import { bun } from './reports/bun.ts';
 import { cargo } from './reports/cargo.ts';
+import { ctest } from './reports/ctest.ts';
+import { deno } from './reports/deno.ts';
 import { dotnet } from './reports/dotnet.ts';
 import { go } from './reports/go.ts';
 import { hooked } from './reports/hooked.ts';
 import { jvm, namedJunit } from './reports/junit-files.ts';
+import { phpunit } from './reports/phpunit.ts';
 import { pytest } from './reports/pytest.ts';
 import type { ExtraFlags, Reader, Report, TestRun } from './reports/reader.ts';
+import { testingPlatform } from './reports/testing-platform.ts';
 
-const READERS = [hooked, pytest, go, cargo, dotnet, jvm];
-const FOUND_NO_TESTS = /^No tests found|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN/;
+const READERS = [hooked, pytest, go, cargo, dotnet, testingPlatform, jvm, bun, deno, phpunit, ctest];
+const FOUND_NO_TESTS =
+  /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN/;
 /** What jest, vitest, mocha, go and pytest exit with when they find no tests. */
 const NO_TESTS_EXIT_CODES = [0, 1, 5];
 const MAX_LINE_CHARACTERS = 100_000;
@@ -29,6 +35,8 @@ const CHECK_ENVIRONMENT: Environment = {
   NO_COLOR: '1',
   FORCE_COLOR: undefined,
   npm_config_update_notifier: 'false',
+  // A daemon would be ended with the check that started it.
+  NX_DAEMON: 'false',
   YARN_ENABLE_IMMUTABLE_INSTALLS: 'false',
   // A stale .pyc is taken for fresh when an edit keeps the size and falls within the same second.
   PYTHONDONTWRITEBYTECODE: '1',
@@ -53,6 +61,7 @@ export async function runCheck(
     cwd: join(root, check.folder),
     reports: mkdtempSync(join(tmpdir(), 'agy-runner-reports-')),
   };
+  if (check.scratchFolder) makeIgnoredFolder(join(run.cwd, check.scratchFolder));
   const readers = readersFor(run);
   let foundNoTests = false;
   const onLine = (raw: string): void => {
@@ -97,6 +106,11 @@ export async function runCheck(
   } finally {
     rmSync(run.reports, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+function makeIgnoredFolder(folder: string): void {
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, '.gitignore'), '*\n');
 }
 
 function readersFor(run: TestRun): Reader[] {
@@ -159,7 +173,7 @@ function insertInWords(words: string[], { after, add }: ExtraFlags): string[] {
 function environmentOf({ stage }: Check, readers: Reader[]): Environment {
   const hooks = Object.fromEntries(readers.flatMap((reader) => Object.entries(reader.environment ?? {})));
   const environment: Environment = { ...process.env, ...CHECK_ENVIRONMENT, ...hooks };
-  if (stage === 'test' || stage === 'verify') environment.CI = 'true';
+  if (stage !== 'install' && stage !== 'build') environment.CI = 'true';
   if (readers.length > 0) {
     // A hooked runner puts these values back, so that a runner which a test starts is not hooked as well.
     const originals = [...Object.keys(hooks), 'AGY_RUNNER_RESTORE'].map((name) => [name, process.env[name] ?? null]);

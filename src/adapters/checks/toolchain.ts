@@ -17,13 +17,15 @@ export interface Folder {
   read(name: string): string;
 }
 
-/** A check before it has a name. */
-export type CheckDraft = Pick<Check, 'stage' | 'dependencies'> & { argv: string[] };
+/** A check before it has its full name. That starts with `name`, or else with the stage. */
+export type CheckDraft = Pick<Check, 'stage' | 'dependencies' | 'scratchFolder'> & { argv: string[]; name?: string };
 
 export interface Toolchain {
   name: string;
   /** Below the root, `detect` is asked only about folders that have a file with such a name. */
   manifest: RegExp;
+  /** It has no checks in a folder where one of these, which come before it, has found the tests. `any`: found anything. */
+  yieldsTo?: string[] | 'any';
   /** The checks of the project in `folder`. None if there is no project, or if one above speaks for it. */
   detect(folder: Folder, settings: Settings): CheckDraft[];
   /** The script that `command` runs, if it is one of this toolchain's. */

@@ -15,12 +15,17 @@ const SHELL_WORDS = '. : case cd command eval exec exit export for if set source
 /** The commands are looked up, not run: a test suite can take an hour. */
 export async function diagnoseChecks({ workspace, settings }: Project): Promise<Diagnosis[]> {
   const checks = new CheckDetector(workspace, settings).detect();
-  if (checks.length > 0)
-    return Promise.all(checks.map((check) => diagnose(`check ${check.name}`, () => examineCheck(check, workspace))));
+  if (checks.length > 0) return Promise.all(checks.map((check) => diagnoseCheck(check, workspace)));
   const detail = settings.build.enabled
     ? 'No build or test command was found. Name one in build.commands.'
     : 'build.enabled is off, so nothing is built or tested.';
   return [{ name: 'checks', status: 'warning', detail }];
+}
+
+/** A linter that cannot run blocks nothing. */
+async function diagnoseCheck(check: Check, workspace: string): Promise<Diagnosis> {
+  const diagnosis = await diagnose(`check ${check.name}`, () => examineCheck(check, workspace));
+  return check.stage === 'lint' && diagnosis.status !== 'ok' ? { ...diagnosis, status: 'warning' } : diagnosis;
 }
 
 async function examineCheck({ command, argv, folder }: Check, workspace: string): Promise<string> {

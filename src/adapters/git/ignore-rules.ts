@@ -6,7 +6,10 @@ import type { Location } from './locate.ts';
 import { askGit } from './plumbing.ts';
 
 export const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', '.tox', '.nox', '.pnpm-store', '.gradle', '.vs'];
+/** The runner's own, so that it never reconfigures a build folder of the user's. */
+export const CMAKE_BUILD_FOLDER = '.agy-runner-cmake';
 export const CACHE_FOLDERS = [
+  CMAKE_BUILD_FOLDER,
   '__pycache__',
   '.pytest_cache',
   '.mypy_cache',
@@ -15,12 +18,21 @@ export const CACHE_FOLDERS = [
   '.next',
   '.nuxt',
   '.turbo',
+  '.nx',
+  '.tap',
+  '.phpunit.cache',
   '.svelte-kit',
   '.parcel-cache',
 ];
 
 /** Never work, whatever the project's own rules say. */
-export const ALWAYS_IGNORED = [...DEPENDENCY_FOLDERS, ...CACHE_FOLDERS, '*.egg-info', '.DS_Store'];
+export const ALWAYS_IGNORED = [
+  ...DEPENDENCY_FOLDERS,
+  ...CACHE_FOLDERS,
+  '*.egg-info',
+  '.phpunit.result.cache',
+  '.DS_Store',
+];
 
 /** Folder names that mean build output only beside a certain manifest: `bin/cli.js` is source. */
 const OUTPUT_BESIDE: Record<string, RegExp> = {

@@ -67,6 +67,16 @@ export function findFormerlyIgnored(workspace: string, listing: IgnoredListing, 
   });
 }
 
+/** The files of `now` that `before` lacks. What is in a folder that was too large to list is taken to have been there. */
+export function findNewlyIgnored(before: IgnoredListing, now: IgnoredListing): string[] {
+  const known = new Set(before.flatMap(({ path, identity }) => [path, identity]));
+  const unlisted = new Set(before.filter(({ content }) => content === 'unlisted').map(({ path }) => path));
+  return now
+    .filter((entry) => !isFolder(entry) && !known.has(entry.path) && !known.has(entry.identity))
+    .map(({ path }) => path)
+    .filter((path) => !parentsOf(path).some((parent) => unlisted.has(parent)));
+}
+
 const isFolder = ({ content }: IgnoredEntry): boolean => content === 'listed' || content === 'unlisted';
 
 /** An inode's number is soon given to another file, so its birth is part of the name. */

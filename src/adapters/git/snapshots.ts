@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import QuickLRU from 'quick-lru';
 import type { FormerlyIgnored } from '../../engine/log/events.ts';
@@ -6,15 +6,17 @@ import type { PassedOver, Snapshots, Undone, UndoReason, UndoRound } from '../..
 import type { Change, Texts } from '../../engine/verify/changes.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
 import { snapshotsFolder } from '../store/runs.ts';
+import { UserFiles } from '../store/user-files.ts';
 import { byPath } from './entries.ts';
 import { ALWAYS_IGNORED } from './ignore-rules.ts';
-import { findFormerlyIgnored, listIgnored } from './ignored-files.ts';
+import { findFormerlyIgnored, findNewlyIgnored, listIgnored } from './ignored-files.ts';
 import { Listings } from './listings.ts';
 import type { Location } from './locate.ts';
 import { saveExactPatch, treesOf } from './patches.ts';
 import { splitNul } from './plumbing.ts';
 import { Shadow } from './shadow.ts';
 import { TextReader } from './texts.ts';
+import { readFromTree, searchTree } from './tree-files.ts';
 import { undoChanges } from './undo.ts';
 import { type SnapshotRules, WorkspaceIndex } from './workspace-index.ts';
 
@@ -67,6 +69,35 @@ export class GitSnapshots implements Snapshots {
 
   formerlyIgnored(listing: string, paths: string[]): FormerlyIgnored[] {
     return paths.length > 0 ? findFormerlyIgnored(this.setup.workspace, this.listings.ignored(listing), paths) : [];
+  }
+
+  async newlyIgnored(listing: string): Promise<string[]> {
+    return findNewlyIgnored(
+      this.listings.ignored(listing),
+      listIgnored(this.setup.workspace, await this.index.leftOut()),
+    );
+  }
+
+  exists(path: string): boolean {
+    return existsSync(onDisk(this.setup.workspace, path));
+  }
+
+  read(tree: string, path: string): Promise<string | null> {
+    return readFromTree(this.shadow, tree, path);
+  }
+
+  search(tree: string, texts: string[]): Promise<Map<string, string[]>> {
+    return searchTree(this.shadow, tree, texts);
+  }
+
+  async saveEarlier(changes: Change[]): Promise<string> {
+    const userFiles = new UserFiles(this.setup.stateFolder, this.setup.workspace, 'changed');
+    for (const { path, from, before } of changes) {
+      if (before !== null)
+        writeFileSync(userFiles.placeFor(from ?? path), await this.shadow.blob(before), { mode: 0o600 });
+    }
+    if (userFiles.savedAt === null) throw new Error('there was no earlier content to save');
+    return userFiles.savedAt;
   }
 
   /** The symbolic links in the last snapshot. */

@@ -1,9 +1,11 @@
 import { join, resolve } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
 import type { Content, FoundSecret, Secrets } from '../../engine/verify/ports.ts';
+import { holdsCredentials } from '../../engine/verify/protected.ts';
 import { isEnvFile, readEnvFile, variablesIn, walkWorkspace } from './env-files.ts';
 import { secretOf } from './environment.ts';
 import { Masker } from './masker.ts';
+import type { KnownSecret } from './secretlint.ts';
 import { findShapes, TOKEN, URL_PASSWORD } from './shapes.ts';
 
 /** `NAME=value` in a command, as before a program or after `--`. */
@@ -11,6 +13,12 @@ const ASSIGNMENT = /([\w-]+)=(?:"([^"]*)"|'([^']*)'|([^\s;&|"']+))/g;
 
 /** Knows the secrets of one launch: those in its environment, settings and `.env` files, and each that a scan finds. */
 export class SecretKeeper extends Masker implements Secrets {
+  /** By value: where each secret of the user's own came from. */
+  private readonly sources = new Map<string, string>();
+  /** Values that a template such as `.env.example` has. They are masked, but are no secrets. */
+  private readonly examples = new Set<string>();
+  private readonly usersSecrets: KnownSecret[];
+
   constructor(workspace: string, settings: Settings) {
     super();
     for (const [name, value = ''] of Object.entries(process.env)) this.addVariable(name, value, name);
@@ -27,13 +35,16 @@ export class SecretKeeper extends Masker implements Secrets {
       listings.push(paths.join('\n'));
     }
     for (const listing of listings) this.spare(listing);
+    // What is learnt later may be an agent's invention.
+    const known = [...this.sources].map(([value, source]) => ({ value, source }));
+    this.usersSecrets = known.filter(({ value }) => !this.examples.has(value) && !/^\p{L}+$/u.test(value));
   }
 
   async scan(path: string, content: Content): Promise<FoundSecret[]> {
     const { findSecrets } = await import('./secretlint.ts');
     if (isEnvFile(path) && typeof content === 'string') this.addEnvFile(path, content);
     this.spare(path);
-    const found = await findSecrets(path, content);
+    const found = await findSecrets(path, content, isEnvFile(path) && holdsCredentials(path) ? [] : this.usersSecrets);
     for (const { value, inUrl } of found) {
       if (!inUrl) for (const piece of piecesToMask(value)) this.add(piece, null, null);
     }
@@ -42,11 +53,16 @@ export class SecretKeeper extends Masker implements Secrets {
 
   private addVariable(name: string, value: string, source: string): void {
     const secret = secretOf(name, value);
-    if (secret !== null) this.add(secret, name, source);
+    if (secret === null) return;
+    this.add(secret, name, source);
+    if (!this.sources.has(secret)) this.sources.set(secret, source);
   }
 
   private addEnvFile(path: string, text: string): void {
-    for (const { name, value } of variablesIn(text)) this.addVariable(name, value, `${path}:${name}`);
+    for (const { name, value } of variablesIn(text)) {
+      this.addVariable(name, value, `${path}:${name}`);
+      if (!holdsCredentials(path)) this.examples.add(secretOf(name, value) ?? '');
+    }
   }
 
   private addFromCommand(command: string): void {

@@ -21,6 +21,7 @@ const URL_RULE = /basicauth|connection-string/;
 /** What examples have in place of a real value. */
 const PLACEHOLDER =
   /x{8}|X{8}|0{12}|\*{4}|EXAMPLE|your[_-]|\$\{|<\w+>|:\/\/\w+:(?:pass|password|secret)@|:\/\/(\w+):\1@/;
+const PUBLIC_NAME = /PUBLIC|PUBLISHABLE/;
 const MIN_VALUE_CHARACTERS = 16;
 
 /** A file is scanned a piece at a time: the scanner's memory grows with the text, and its time with the square of the hits. */
@@ -28,14 +29,15 @@ const PIECE_CHARACTERS = 64_000;
 /** Each piece is read with this much of its neighbours, which is more than the longest private key. */
 const MARGIN_CHARACTERS = 16_000;
 
-interface Hit {
-  start: number;
+type Hit = Omit<FoundSecret, 'line'> & { start: number };
+
+/** A value of the user's own, from the environment or a `.env` file. */
+export interface KnownSecret {
   value: string;
-  what: string;
-  inUrl: boolean;
+  source: string;
 }
 
-export async function findSecrets(path: string, content: Content): Promise<FoundSecret[]> {
+export async function findSecrets(path: string, content: Content, known: KnownSecret[] = []): Promise<FoundSecret[]> {
   const found: FoundSecret[] = [];
   let line = 1;
   for await (const { text, from, to } of piecesOf(content)) {
@@ -45,12 +47,14 @@ export async function findSecrets(path: string, content: Content): Promise<Found
       counted = position;
       return line;
     };
-    const hits = [...(await presetHits(path, text)), ...ownHits(text)].sort((one, other) => one.start - other.start);
-    for (const { start, value, what, inUrl } of hits) {
+    const byShape = [...(await presetHits(path, text)), ...ownHits(text)];
+    const isNew = ({ value }: Hit): boolean => !byShape.some((hit) => !hit.inUrl && hit.value.includes(value));
+    const hits = [...byShape, ...knownHits(text, known).filter(isNew)].sort((one, other) => one.start - other.start);
+    for (const { start, value, ...kind } of hits) {
       const isInMargin = start < from || start >= to;
       if (isInMargin || isPlaceholder(value)) continue;
       // A copy, because a slice of a string keeps all of that string in memory for as long as the value is masked.
-      found.push({ value: structuredClone(value), what, inUrl, line: lineAt(start) });
+      found.push({ value: structuredClone(value), ...kind, line: lineAt(start) });
       if (found.length === MAX_SECRETS_PER_FILE) return found;
     }
     line = lineAt(to);
@@ -85,15 +89,44 @@ async function presetHits(path: string, text: string): Promise<Hit[]> {
   const credentials = messages.filter(({ messageId }) => messageId !== 'AWSAccountID');
   return credentials.map(({ range: [start, end], messageId, ruleId, data = {} }) => {
     const inRange = text.slice(start, end);
-    if (URL_RULE.test(ruleId)) return { start, value: inRange, what: 'a password in a URL', inUrl: true };
+    if (URL_RULE.test(ruleId))
+      return { start, value: inRange, what: 'a password in a URL', inUrl: true, isDoubtful: true };
     // Some rules give a range that starts at the key's name and ends in the middle of its value.
-    return { start, value: Object.values(data).find(isWholeValue) ?? inRange, what: messageId, inUrl: false };
+    return {
+      start,
+      value: Object.values(data).find(isWholeValue) ?? inRange,
+      what: messageId,
+      inUrl: false,
+      isDoubtful: false,
+    };
   });
 }
 
 const ownHits = (text: string): Hit[] =>
   MISSING_FROM_PRESET.flatMap(({ what, pattern }) =>
-    [...text.matchAll(pattern)].map((hit) => ({ start: hit.index, value: hit[0], what, inUrl: false })),
+    [...text.matchAll(pattern)].map((hit) => ({
+      start: hit.index,
+      value: hit[0],
+      what,
+      inUrl: false,
+      isDoubtful: false,
+    })),
   );
+
+function knownHits(text: string, known: KnownSecret[]): Hit[] {
+  return known.flatMap(({ value, source }) => {
+    const start = text.indexOf(value);
+    if (start === -1) return [];
+    // A short or wordy value may be a password for development, or no secret at all.
+    const looksRandom = value.length >= MIN_VALUE_CHARACTERS && countMatches(value, /\d\D|\D\d/g) >= 3;
+    return {
+      start,
+      value,
+      what: `the value of ${source}`,
+      inUrl: false,
+      isDoubtful: !looksRandom || PUBLIC_NAME.test(source),
+    };
+  });
+}
 
 const isPlaceholder = (value: string): boolean => !value.includes('PRIVATE KEY') && PLACEHOLDER.test(value);

@@ -1,7 +1,8 @@
-import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, realpathSync, renameSync, rmdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { ChecklistFile } from '../../engine/checklist/ports.ts';
 import { UserError } from '../../engine/errors.ts';
+import { namesIn } from './folders.ts';
 import { readUserFile, replaceUsersFile } from './text-file.ts';
 import { UserFiles } from './user-files.ts';
 
@@ -28,8 +29,21 @@ export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile
       `The checklist ${path} is read-only, or its folder is, so no box could be ticked. Make it writable.`,
     );
   };
+  const move = (from: string, to: string): void => {
+    const { stateFolder } = ownFolders();
+    new UserFiles(stateFolder, dirname(to), 'checklist').save([basename(to)]);
+    mkdirSync(dirname(to), { recursive: true });
+    renameSync(from, to);
+  };
   return {
     path,
+    exists: () => existsSync(path),
+    moveFrom: (root, other) => move(join(root, other), path),
+    moveTo(root, other) {
+      move(path, join(root, other));
+      const isFolderLeftEmpty = namesIn(dirname(path)).length === 0;
+      if (isFolderLeftEmpty) rmdirSync(dirname(path));
+    },
     assertWritable,
     read: () => readUserFile(path, 'checklist', 20, 'Name one with --tasks, or make one with "agy-runner init".'),
     write(text) {

@@ -19,9 +19,13 @@ export function ensureParentDir(runFolder: string, name: string): string {
   return path;
 }
 
-/** Lends `use` a private folder among the system's temporary files. `purpose` is a word for its name. */
+/** A private folder among the system's temporary files. `purpose` is a word for its name. */
+export const createTemporaryFolder = (purpose: string): string =>
+  realpathSync(mkdtempSync(join(tmpdir(), `agy-runner-${purpose}-`)));
+
+/** Lends `use` such a folder. */
 export async function withTemporaryFolder<T>(purpose: string, use: (folder: string) => Promise<T>): Promise<T> {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), `agy-runner-${purpose}-`)));
+  const folder = createTemporaryFolder(purpose);
   try {
     return await use(folder);
   } finally {

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunFiles } from '../../engine/log/ports.ts';
@@ -15,9 +16,16 @@ export function runFiles(folder: string, { mask, seal, unseal }: Masker): RunFil
     read: (name) => readIfThere(join(folder, name)),
     writeMasked: (name, text) => writeFileSync(ensureParentDir(folder, name), mask(text), { mode: 0o600 }),
     writeDurable: (name, text) => replaceFile(ensureParentDir(folder, name), text, 0o600),
-    writeSealed: (name, value) =>
-      replaceFile(ensureParentDir(folder, name), JSON.stringify(value, onStrings(seal)), 0o600),
-    readSealed: (name) => JSON.parse(readFileSync(join(folder, name), 'utf8'), onStrings(unseal)),
+    writeSealed(name, value) {
+      const json = JSON.stringify(value, onStrings(seal));
+      replaceFile(ensureParentDir(folder, name), json, 0o600);
+      return hash('sha256', json);
+    },
+    readSealed(name, digest) {
+      const json = readFileSync(join(folder, name), 'utf8');
+      if (digest !== undefined && hash('sha256', json) !== digest) throw new Error(`${name} was edited`);
+      return JSON.parse(json, onStrings(unseal));
+    },
     maskAgain(inner) {
       for (const name of readdirSync(join(folder, inner), { recursive: true, encoding: 'utf8' })) {
         if (!/\.(log|md)$|changes\.patch$/.test(name)) continue;

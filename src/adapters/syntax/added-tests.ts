@@ -8,11 +8,12 @@ import {
   isTest,
   JS_SUITE_CALLEE,
   REQUIRE_STATEMENT,
+  RUBY_SUITE_CALL,
   RUST_TEST_ATTRIBUTE,
 } from './test-shapes.ts';
 
 const IMPORT_TYPE = /import|^use_declaration|^using_directive/;
-const CONTAINER_TYPE = /^(class|mod|namespace)_/;
+const CONTAINER_TYPE = /^(class|mod|namespace)_|^(class|module)$/;
 
 /** A statement of a test file, or of a suite, class or module in it. `names` are those that it binds. */
 type Statement =
@@ -30,12 +31,16 @@ export async function onlyAddsTests(path: string, before: string, after: string)
   const newStatements = await read(normalised(after));
   if (!oldStatements || !newStatements) return false;
 
-  const added = [...newStatements];
+  const byDigest = new Map<string, Statement[]>();
+  const digestOf = (statement: Statement): string => (statement.kind === 'import' ? 'import' : statement.digest);
+  for (const now of newStatements) if (!byDigest.get(digestOf(now))?.push(now)) byDigest.set(digestOf(now), [now]);
   for (const old of oldStatements) {
-    const index = added.findIndex((now) => preserves(now, old));
+    const alike = byDigest.get(digestOf(old)) ?? [];
+    const index = alike.findIndex((now) => preserves(now, old));
     if (index === -1) return false;
-    added.splice(index, 1);
+    alike.splice(index, 1);
   }
+  const added = [...byDigest.values()].flat();
   // A new name that the old text already uses would shadow it.
   const oldWords = new Set(before.match(/\w+/g));
   const isHarmless = (name: string): boolean => !oldWords.has(name) && !HOOK_NAME.test(name);
@@ -76,6 +81,8 @@ function unwrapped(node: SyntaxNode): SyntaxNode {
 /** The body of a suite, class, module or namespace. */
 function containerBody(node: SyntaxNode): SyntaxNode | null {
   if (CONTAINER_TYPE.test(node.type)) return node.childForFieldName('body');
+  const isRubySuite = node.type === 'call' && RUBY_SUITE_CALL.test(node.text);
+  if (isRubySuite) return node.childForFieldName('block')?.childForFieldName('body') ?? null;
   const isSuite = node.type === 'call_expression' && JS_SUITE_CALLEE.test(fieldText(node, 'function'));
   const callback = isSuite ? node.childForFieldName('arguments')?.lastNamedChild : null;
   return callback?.childForFieldName('body') ?? null;

@@ -18,7 +18,8 @@ export const DIRECTIVE = anyOf(
   /@(?:phpstan|psalm)-|phpcs:/,
 );
 /** Types of node in which white space is content. */
-const VERBATIM = /string|heredoc|regex|template_literal|char|^text$|^word$|plain_value|url/;
+const VERBATIM =
+  /string|heredoc|regex|template_literal|char|^text$|^word$|plain_value|url|format_specifier|format_clause/;
 /** Types of node that are code again, inside a string. */
 const EMBEDDED_CODE = /substitution|interpolation$/;
 const JS = new Set<Grammar>(['javascript', 'typescript', 'tsx']);

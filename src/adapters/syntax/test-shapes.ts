@@ -4,9 +4,13 @@ import type { SyntaxNode } from './parse.ts';
 // How tests, assertions and their set-up are written, in the languages that have a grammar here.
 
 /** What is called to declare a test in JavaScript. */
-export const JS_TEST_CALLEE = /^(?:it|test|specify|t\.test)(?:\.(?:each|concurrent|for)\b[\s\S]*)?$/;
+export const JS_TEST_CALLEE =
+  /^(?:it|test|specify|(?:t|tap|Deno)\.test)(?:\.(?:each|concurrent|for|serial)\b[\s\S]*)?$/;
 /** What is called to declare a group of tests in JavaScript. */
-export const JS_SUITE_CALLEE = /^(?:describe|suite|context)$/;
+export const JS_SUITE_CALLEE = /^(?:(?:test\.)?describe|suite|context)$/;
+/** The start of a Ruby call that declares a test, and of one that declares a group. */
+export const RUBY_TEST_CALL = /^(?:it|specify|test)\b/;
+export const RUBY_SUITE_CALL = /^(?:RSpec\.)?(?:describe|context)\b/;
 /** The name of a test function. Go's `TestMain` runs the tests, and is not one. */
 export const TEST_FUNCTION_NAME = /^[tT]est(?!Main$)/;
 /** An annotation or attribute that makes a function a test, in Java, C# or Rust. */
@@ -47,11 +51,11 @@ export const PASSES_ERROR_ON = /\b(?:throw|raise|assert|expect|fail|exit|done)/i
 export const HOOK_NAME = /^(?:set_?up|tear_?down|init$|TestMain|pytest|before|after)/i;
 /** In a declaration: something that acts on tests that never mention it. */
 export const AFFECTS_OTHER_TESTS = /autouse|@Before|\[SetUp|\bmock\b|process\.exit/;
-/** An import in CommonJS. */
-export const REQUIRE_STATEMENT = /^(?:const|let|var) [^=]+= require\(/;
+/** An import in CommonJS or Ruby. */
+export const REQUIRE_STATEMENT = /^(?:const|let|var) [^=]+= require\(|^require(?:_relative)? ['"]/;
 /** In an import: every part that is not a name that it binds. */
 export const IMPORT_SYNTAX =
-  /\bfrom\s+\S+|(['"]).*?\1|\w+(?:\.|::| as )|\b(?:import|type|static|use|using|const|let|var|require)\b/g;
+  /\bfrom\s+\S+|(['"]).*?\1|\w+(?:\.|::| as )|\b(?:import|type|static|use|using|const|let|var|require(?:_relative)?)\b/g;
 
 const FUNCTION_TYPE = /^(?:function_(?:definition|declaration|item)|method(?:_declaration)?)$/;
 
@@ -59,6 +63,7 @@ export const fieldText = (node: SyntaxNode, field: string): string => node.child
 
 export function isTest(node: SyntaxNode): boolean {
   if (node.type === 'call_expression') return JS_TEST_CALLEE.test(fieldText(node, 'function'));
+  if (node.type === 'call') return node.childForFieldName('block') !== null && RUBY_TEST_CALL.test(node.text);
   if (!FUNCTION_TYPE.test(node.type)) return false;
   if (TEST_FUNCTION_NAME.test(fieldText(node, 'name'))) return true;
   const previous = node.previousNamedSibling;

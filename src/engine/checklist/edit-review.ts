@@ -29,6 +29,7 @@ export function reviewEdits(access: ChecklistAccess, textAtCrash: string | null 
   const { log, checklist } = access;
   if (!isChecklistWatched(log.state)) return false;
   const edits = findEdits(checklist, textAtCrash);
+  logAdded(log, edits);
   reopenTicked(access, edits);
   logQuestions(access, edits.questions);
   if (edits.questions.length > 0) return true;
@@ -46,6 +47,7 @@ export function askAboutEdits(access: ChecklistAccess): void {
 export function acceptEdits(access: ChecklistAccess): void {
   const { log, checklist } = access;
   const edits = findEdits(checklist, null);
+  logAdded(log, edits);
   reopenTicked(access, edits);
   announceAdded(log, edits);
   checklist.accept();
@@ -92,6 +94,11 @@ function logQuestions({ log, checklist }: ChecklistAccess, all: string[]): void 
   if (isDeepStrictEqual(questions, log.state.checklistQuestion?.questions ?? [])) return;
   if (questions.length === 0) log.record({ type: 'checklist.decided', accepted: false });
   else log.record({ type: 'checklist.questioned', questions, copy: checklist.copyPath });
+}
+
+function logAdded(log: RunLog, { added }: Edits): void {
+  const tasks = added.map(({ key }) => key).filter((key) => !log.state.addedDuringSessions.has(key));
+  if (tasks.length > 0) log.record({ type: 'checklist.grew', tasks });
 }
 
 function announceAdded(log: RunLog, { added }: Edits): void {

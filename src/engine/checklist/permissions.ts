@@ -1,20 +1,43 @@
-import type { Permission } from '../config/task-options.ts';
+import type { Permission, TaskKind } from '../config/task-options.ts';
 import { anyOf } from '../text/patterns.ts';
 import { ownNumber } from './box-line.ts';
 import { ancestorsOf, type ChecklistItem } from './model.ts';
 
 export interface Permissions {
   given: Permission[];
+  /** From its kinds, or from its wording if it has none. */
   inferred: Permission[];
+  kinds: TaskKind[];
 }
 
 export const allows = ({ given, inferred }: Permissions, permission: Permission): boolean =>
   given.includes(permission) || inferred.includes(permission);
 
-export function permissionsFor(task: ChecklistItem, forAll: readonly Permission[], infer: boolean): Permissions {
+/** `kinds` is null if nothing is to be inferred, and empty if only the wording is known. */
+export function permissionsFor(
+  task: ChecklistItem,
+  forAll: readonly Permission[],
+  kinds: TaskKind[] | null,
+): Permissions {
   const given = [...new Set([...task.options.allow, ...forAll])];
-  return { given, inferred: infer ? inferPermissions(task).filter((each) => !given.includes(each)) : [] };
+  if (kinds === null) return { given, inferred: [], kinds: [] };
+  const byWording = inferPermissions(task);
+  const inferred = kinds.length > 0 ? grantedBy(kinds, byWording) : byWording;
+  return { given, kinds, inferred: inferred.filter((each) => !given.includes(each)) };
 }
+
+function grantedBy(kinds: TaskKind[], byWording: Permission[]): Permission[] {
+  const granted: Permission[] = [];
+  if (kinds.includes('docs')) granted.push('docs');
+  if (kinds.includes('check')) granted.push('no-change');
+  // Without it, a task that says "write a failing test" could never pass.
+  if (kinds.includes('tests-first') || byWording.includes('failing-tests')) granted.push('failing-tests');
+  return granted;
+}
+
+/** Whether the tests that earlier tasks left red on purpose must pass for this task to be ticked. */
+export const areRedTestsDue = (permissions: Permissions, isLastTask: boolean): boolean =>
+  isLastTask || (permissions.kinds.includes('check') && !allows(permissions, 'failing-tests'));
 
 export const allowComment = (permission: Permission): string => `<!-- runner allow: ${permission} -->`;
 
@@ -91,9 +114,22 @@ export function likelyNeeds(task: ChecklistItem): Permission | null {
   return null;
 }
 
-/** The text after any id, tags and "Step N:". */
+/** One thing that may stand before a task's first word. */
+const LABEL = anyOf(
+  // Punctuation, an emoji or a space
+  /[^\p{L}\p{N}`[#]/u,
+  // `[P]`, `[US1]` and `#backend`
+  /\[[^\]]{1,20}\]|#[\w/-]+\s/,
+  // `Step 2`, `Task:` and `Subtask 1.2:`
+  /step \d[\d.]*|(?:sub-?)?task(?: [\d.]+)? ?:/,
+  // `P5-01:` and `AC2:`
+  /[a-z]{1,8}[-.]?\d[\w.-]* ?:/,
+);
+const LEADING_LABELS = new RegExp(`^(?:${LABEL.source})+`, 'iu');
+
+/** The text after any id, tags and labels. */
 function bareText(text: string): string {
   const plain = text.replace(/\*\*|__/g, '').trim();
   const unnumbered = ownNumber(plain) ? plain.replace(/^(?:Task )?\S+\s*/, '') : plain;
-  return unnumbered.replace(/^(?:\[[^\]]{1,20}\]\s*|#[\w/-]+\s+|step [\d.]+\s*[:.–—-]?\s*|[^\p{L}\p{N}`[#]+)+/iu, '');
+  return unnumbered.replace(LEADING_LABELS, '');
 }

@@ -1,9 +1,13 @@
 export interface ChecklistFile {
   path: string;
+  exists(): boolean;
   read(): string;
   write(text: string): void;
   /** Call it before more than marks are overwritten. Returns where the copy is, or null if there is no file. */
   saveCopy(): string | null;
+  /** These take a workspace and a path in it. */
+  moveFrom(root: string, path: string): void;
+  moveTo(root: string, path: string): void;
   assertWritable(): void;
   /** The specification files that lie beside it. */
   companions(): string[];

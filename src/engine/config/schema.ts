@@ -126,6 +126,7 @@ export const settingsSchema = z.strictObject({
     enabled: boolean(true, 'Run the build and the tests.'),
     skipWhenNoProject: boolean(true, 'A task may pass when no checks are found.'),
     runTests: boolean(true, 'Run the test stage.'),
+    runLint: boolean(true, 'Run the type checker and the linter, where the project has them.'),
     failOnlyOnNewTestFailures: boolean(true, 'Tests that were already red do not block.'),
     commands: nullable(
       z.array(command).min(1),
@@ -145,7 +146,7 @@ export const settingsSchema = z.strictObject({
   }),
   checklist: section({
     dashMeans: nullable(z.enum(['skipped', 'inProgress']), 'What `[-]` means. Needed under `.kiro/`.'),
-    inferPermissions: boolean(true, "Infer permissions from a task's wording."),
+    inferPermissions: boolean(true, "Infer permissions from a task's wording, and ask a model for its kind."),
     rules: z.array(rule).default([]).describe("Options by a pattern on a task's text (`match`) or `heading`."),
   }),
   gates: section({

@@ -21,6 +21,19 @@ export const PERMISSIONS = [
 ] as const;
 export type Permission = (typeof PERMISSIONS)[number];
 
+/** What a classifying session may say that a task is. */
+export const TASK_KINDS = [
+  'code',
+  'docs',
+  'check',
+  'tests-first',
+  'plan-edit',
+  'removal',
+  'person',
+  'sign-off',
+] as const;
+export type TaskKind = (typeof TASK_KINDS)[number];
+
 /** A longer time would not fit in a timer. */
 export const MAX_TIMEOUT_MINUTES = 20_000;
 
@@ -33,7 +46,7 @@ export const taskOptionsSchema = z.strictObject({
   verify: text.optional(),
   model: text.optional(),
   timeoutMinutes: z.number().positive().max(MAX_TIMEOUT_MINUTES).optional(),
-  manual: z.boolean().optional(),
+  manual: z.literal([true, false, 'later']).optional(),
   skip: z.boolean().optional(),
 });
 export type WrittenOptions = z.infer<typeof taskOptionsSchema>;

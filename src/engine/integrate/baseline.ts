@@ -4,8 +4,18 @@ import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import type { ProtectServices } from '../task/protect.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
 import { listSome, plural } from '../text/format.ts';
-import { type CheckResult, failedWithoutTestNames, isReusable, withoutOutput } from '../verify/checks.ts';
+import {
+  type Baseline,
+  type CheckResult,
+  describeResult,
+  digestOfChoice,
+  failedWithoutTestNames,
+  isLint,
+  isReusable,
+  withoutOutput,
+} from '../verify/checks.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
+import { describeUnrunTests } from '../verify/no-tests.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices } from './ports.ts';
 
@@ -23,17 +33,21 @@ export async function baselineOfHead(
   const { log, files, settings, head } = services;
   const { state } = log;
   const checks = head.checks.detect();
-  if (checks.length === 0 && settings.build.enabled) {
+  if (checks.every(isLint) && settings.build.enabled) {
     log.notice(
       'warning',
       'No build or test command was found. Until there is one, a tick rests on the changes alone. Name one with --test.',
     );
   }
   const tree = knownTree ?? (await head.snapshots.take());
+  const chosenBy = digestOfChoice(settings);
   const previous = state.baseline && loadBaseline(services, state.baseline);
-  if (state.baseline && previous && isReusable(previous, checks)) {
+  if (state.baseline && previous?.chosenBy === chosenBy && isReusable(previous, checks)) {
     const changed = await sourceChangedSince(head.snapshots, state, state.baseline.tree, tree);
-    if (changed.length === 0) return { summary: { ...state.baseline, tree } };
+    if (changed.length === 0) {
+      if (!state.launch?.tasksCompleted) await warnOfGaps(services, previous, tree);
+      return { summary: { ...state.baseline, tree } };
+    }
   }
 
   const name = `baselines/${state.baselinesTaken + 1}`;
@@ -43,12 +57,30 @@ export async function baselineOfHead(
   const left = await runner.collect();
   const summary = saveBaseline(files, `${name}.json`, left.tree, {
     ...baseline,
+    chosenBy,
     results: baseline.results.map(withoutOutput),
   });
   log.record({ type: 'baseline.taken', baseline: summary });
   const broken = baseline.results.find(failedWithoutTestNames);
   warnOfBreakage(log, newlyRed, broken);
+  if (!broken) await warnOfGaps(services, baseline, tree);
   return { summary, broken };
+}
+
+/** What a tick will not stand for. */
+async function warnOfGaps(
+  { log, head, settings }: BaselineServices,
+  { results }: Baseline,
+  tree: string,
+): Promise<void> {
+  for (const result of results.filter((each) => isLint(each) && each.outcome !== 'passed')) {
+    log.notice(
+      'warning',
+      `The check "${result.name}" ${describeResult(result)} before any work, so it blocks no task until it has passed once.`,
+    );
+  }
+  const unrun = settings.build.runTests ? await describeUnrunTests(results, () => head.snapshots.paths(tree)) : null;
+  if (unrun) log.notice('warning', `No test stands behind a tick: ${unrun}. Name the test command with --test.`);
 }
 
 function warnOfBreakage(log: RunLog, newlyRed: string[], broken: CheckResult | undefined): void {

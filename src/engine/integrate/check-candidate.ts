@@ -5,6 +5,7 @@ import type { Assignment } from '../task/assignment.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import { failAttempt } from '../task/failures.ts';
 import { inspectTree } from '../task/inspect-work.ts';
+import { isLastTask, waitsForKind } from '../task/kinds.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
 import { changesOfTask, sourceChangedSince, withoutCheckOutput } from '../task/task-changes.ts';
@@ -32,7 +33,7 @@ export async function checkCandidate(
   assignment: Assignment,
   knownTree: string | null,
   signal: AbortSignal,
-): Promise<StepResult<'passed' | 'needsReview' | 'failed' | 'stale'>> {
+): Promise<StepResult<'passed' | 'needsReview' | 'failed' | 'stale' | 'needsKind'>> {
   const { log, files, syntax } = services;
   const { item, policy, workspace } = assignment;
   const { snapshots } = workspace;
@@ -43,10 +44,12 @@ export async function checkCandidate(
   const base = loadBaseline(services, task.baseline);
   const changes = await changesOfTask(services, snapshots, task, tree);
   const changedByAnyone = await sourceChangedSince(snapshots, log.state, task.baseline.tree, tree);
+  const hasRedTests = task.baseline.expectedFailures.length > 0;
   const candidate: Candidate = {
     changes: withoutCheckOutput(changes, log.state),
     isSameAsBase: changes.length === 0 && changedByAnyone.length === 0,
     detectedChecks: workspace.checks.detect(),
+    isLastTask: hasRedTests && isLastTask(services, task.key),
     evidence: attempt.evidence,
   };
   // An install that has just written the lock file need not be made again.
@@ -56,13 +59,19 @@ export async function checkCandidate(
   const runner = new WorkspaceCheckRunner(services, workspace, tree, options);
 
   const verdict = await verify(base, candidate, policy, {
+    base: {
+      paths: () => snapshots.paths(task.baseline.tree),
+      read: (path) => snapshots.read(task.baseline.tree, path),
+      search: (texts) => snapshots.search(task.baseline.tree, texts),
+    },
     texts: snapshots.texts(candidate.changes),
     syntax,
     run: (checks) => runner.run(checks),
     runInCopy: (checks, overrides) => runner.runInCopy(checks, overrides),
   });
   const left = await runner.collect();
-  const fail = ({ evidence }: Verdict, failure: Failure): StepResult<'failed'> => {
+  const fail = ({ evidence }: Verdict, failure: Failure): StepResult<'failed' | 'needsKind'> => {
+    if (waitsForKind(services, task.key, { evidence, failure })) return { outcome: 'needsKind', tree: left.tree };
     failAttempt(services, task, failure, evidence);
     return { outcome: 'failed', tree: left.tree };
   };
@@ -77,6 +86,7 @@ export async function checkCandidate(
   const withoutStamps = restamped.length > 0 ? await inspectTree(services, assignment, tree, restamped) : null;
   if (withoutStamps?.failure) return fail(withoutStamps, withoutStamps.failure);
 
+  if (waitsForKind(services, task.key, guarded)) return { outcome: 'needsKind', tree: left.tree };
   const { needsReview } = verdict;
   const baseline = saveBaseline(files, resultsFile(attempt), left.tree, verdict.baseline);
   log.record({ type: 'attempt.checked', task: task.key, evidence: guarded.evidence, tree, baseline, needsReview });

@@ -32,10 +32,10 @@ export class WorkspaceCheckRunner implements CheckRunner {
     return this.runInOrder(due);
   }
 
-  runInCopy(checks: Check[], overrides: Overrides): Promise<CheckResult[]> {
+  runInCopy(checks: Check[], overrides: Overrides, tree = this.tree): Promise<CheckResult[]> {
     // The copy shares the workspace's dependencies.
     const withoutInstall = checks.filter(({ stage }) => stage !== 'install');
-    return this.workspace.checks.inCopy(this.tree, overrides, (root) => this.runInOrder(withoutInstall, root));
+    return this.workspace.checks.inCopy(tree, overrides, (root) => this.runInOrder(withoutInstall, root));
   }
 
   /** Call it after the last run. If the runs are cut short, the end of the launch does the same. */

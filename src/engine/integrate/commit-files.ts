@@ -1,4 +1,4 @@
-import { allRecords } from '../log/queries.ts';
+import { allRecords, sessionsOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
@@ -15,8 +15,9 @@ export async function filesToCommit(
   verifiedTree: string,
 ): Promise<FileToCommit[]> {
   const { log, head, allowDirty } = services;
+  const named = new Set(sessionsOf(task).flatMap(({ seen }) => seen?.named?.paths ?? []));
   const verified = (await changesOfTask(services, head.snapshots, task, verifiedTree)).filter(
-    ({ path }) => !isPrivate(path),
+    ({ path }) => !isPrivate(path) || named.has(path),
   );
   const stepsByPath = await historyOfFiles(head.snapshots, task);
   const stamps = new Set(task.attempts.at(-1)?.stamps);
@@ -26,6 +27,8 @@ export async function filesToCommit(
   const { checkOutput, rewrittenByChecks } = log.state;
 
   function ifUntracked({ path, from = path, before, after }: Change): FileToCommit['ifUntracked'] {
+    // It may hold a credential, so it is committed only if the user has committed it before.
+    if (named.has(path)) return 'leave';
     if (LOCK_FILE.test(path) || isAmong(from, checkOutput)) return 'commit';
     if (!allowDirty) return rewrittenByChecks.has(path) && !touched.has(path) ? 'leave' : 'commit';
     // The user's untracked file stays untracked under a new name, or when the checks or another program change it.

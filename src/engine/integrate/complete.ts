@@ -3,6 +3,7 @@ import type { Failure } from '../log/evidence.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { activeTasks, currentAttempt, taskOf } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
+import { archiveOf } from '../task/archive.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { assertOnChosenBranch } from '../task/branch.ts';
 import { failAttempt } from '../task/failures.ts';
@@ -70,6 +71,7 @@ async function commitRequest(
     trailer: trailerOf(state, task),
     branch: state.commitsOn.branch,
     files,
+    checklistMovesTo: archiveOf(state, task.key),
     beforeHooks: () => watch.beforeHooks(),
     confirm: () => watch.confirm(),
     notice: (message) => log.notice('warning', message),

@@ -122,6 +122,7 @@ export const integratorMachine = setup({
         input: wholeContext,
         onDone: [
           { guard: outcomeIs('failed'), target: 'refusing' },
+          { guard: outcomeIs('needsKind'), target: 'replied', actions: { type: 'reply', params: 'NEEDS_KIND' } },
           { guard: outcomeIs('stale'), target: 'sendingBack', actions: 'takeResult' },
           {
             guard: outcomeIs('needsReview'),

@@ -2,7 +2,7 @@ import { quote } from '../checklist/edits.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { allowComment, allows } from '../checklist/permissions.ts';
 import { UserError } from '../errors.ts';
-import { unfinishedTasks } from '../log/queries.ts';
+import { taskOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { Workspace } from '../task/ports.ts';
@@ -12,8 +12,9 @@ import { mayBeAboutFolders } from '../verify/meaningful.ts';
 import { baselineOfHead } from './baseline.ts';
 import { applyDifference } from './place.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
+import { remeasureIfChecksChanged } from './remeasure.ts';
 
-/** Fixes the base that the task will be held to, and brings its workspace to that base. */
+/** Fixes the base that the task will be held to, and brings its workspace to that base. A task that has begun keeps its own. */
 export async function openTask(
   services: IntegratorServices,
   { item, policy, lane, workspace }: Assignment,
@@ -22,11 +23,16 @@ export async function openTask(
 ): Promise<StepResult<'opened'>> {
   const { log, checklist, head } = services;
   const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane };
+  const confirmBase = async (): Promise<StepResult<'opened'>> => {
+    const didChecksRun = await remeasureIfChecksChanged(services, workspace, taskOf(log.state, item.key), signal);
+    return { outcome: 'opened', tree: didChecksRun ? null : knownTree };
+  };
+  if (unfinishedTasks(log.state).some(({ key }) => key === item.key)) return confirmBase();
   const reworded = taskRewordedAs(log.state, checklist.read(), item);
   if (reworded) {
     const { baseline, emptyFoldersBefore: folders, key: replaces } = reworded;
     log.record({ type: 'task.opened', ...identity, baseline, folders, replaces });
-    return { outcome: 'opened', tree: knownTree };
+    return confirmBase();
   }
 
   const { summary, broken } = await baselineOfHead(services, workspace === head ? knownTree : null, signal);

@@ -38,6 +38,8 @@ export interface CommitRequest {
   /** As `Branch` names it. */
   branch: string | null;
   files: FileToCommit[];
+  /** The path in the workspace under which to commit the checklist, in place of its own. */
+  checklistMovesTo: string | null;
   /** Called before the user's hooks run. */
   beforeHooks(): void;
   /** Called whenever files may have changed, as after the hooks. False: the verdict has fallen, so give the commit up. */

@@ -3,6 +3,7 @@
 // Secrets are masked in every string that is not `exact`.
 
 import * as z from 'zod';
+import { TASK_KINDS } from '../config/task-options.ts';
 import { commandSchema, commandSourceSchema } from './commands.ts';
 import { evidenceSchema, failureSchema, flagSchema, testCountsSchema } from './evidence.ts';
 import { haltSchema } from './halt.ts';
@@ -41,6 +42,8 @@ const baselineSummarySchema = z.object({
   tree: exact,
   /** The file in the run's folder that holds the whole `Baseline`. */
   file: exact,
+  /** Of that file, so that an edit to it is noticed. The first release kept none. */
+  digest: exact.optional(),
   tests: testCountsSchema,
   /** The first names of the failing tests. */
   red: strings,
@@ -98,6 +101,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     maxAttempts: z.number(),
     maxPauses: z.number(),
     checksEnabled: z.boolean(),
+    /** False if the settings turn the kinds of tasks off. */
+    usesKinds: z.boolean().optional(),
     /** The command that resumes this run. */
     command: z.string(),
   }),
@@ -114,6 +119,14 @@ export const runEventSchema = z.discriminatedUnion('type', [
   }),
   event('checklist.questioned', { questions: z.array(exact), copy: exact }),
   event('checklist.decided', { accepted: z.boolean() }),
+  /** A copy of the checklist was kept before the run's first session. */
+  event('checklist.kept', { digest: exact }),
+  /** These tasks appeared while a session could have written them. */
+  event('checklist.grew', { tasks: z.array(exact) }),
+  /** A session moved the checklist to this path in the workspace, and the runner has brought it back for now. */
+  event('checklist.archived', { task, to: exact }),
+  /** A task with no clear answer has no kinds. There are no answers at all if the session failed. */
+  event('tasks.classified', { answers: z.array(z.object({ task, id: exact, kinds: z.array(z.enum(TASK_KINDS)) })) }),
   /** The checks, or the hooks of a commit, are about to run on this tree. */
   event('checks.began', { task: taskIfAny, tree: exact, outsideFiles: z.record(exact, exact) }),
   /** Files that they made, and that count as their output from now on. */
@@ -145,6 +158,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.retried', { task }),
   /** Other tasks were integrated meanwhile, and this one's work now lies on top of theirs. */
   event('task.rebased', { task, baseline: baselineSummarySchema }),
+  /** The user has chosen other checks, and they were run on the tree that the task began from. */
+  event('task.remeasured', { task, baseline: baselineSummarySchema }),
   event('session.started', {
     task: taskIfAny,
     attempt: z.number(),
@@ -175,6 +190,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
     formerlyIgnored: z.array(formerlyIgnoredSchema),
     /** Protected files that it changed; in a read-only session, all that it changed. */
     offending: z.array(exact),
+    /** Protected files that it changed and that its task names, and where their earlier content is saved. */
+    named: z.object({ paths: z.array(exact), savedAt: exact }).optional(),
+    /** The first of the source files that it made where git ignores them. */
+    newlyIgnored: z.array(exact).optional(),
   }),
   event('attempt.inspected', { task, evidence: evidenceSchema, unchanged: z.boolean() }),
   event('check.started', {
@@ -213,7 +232,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.stamped', { task, paths: z.array(exact) }),
   event('task.completed', { task, commit: exact.nullable() }),
   event('task.failed', { task, halt: haltSchema }),
-  event('task.released', { task }),
+  /** `toPerson`: its box is still open, because it has turned out to be a person's. */
+  event('task.released', { task, toPerson: z.boolean().optional() }),
   event('task.rolledBack', { task, patch: exact }),
   event('run.merged', { commit: exact }),
   event('run.ended', {

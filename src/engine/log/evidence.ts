@@ -16,6 +16,9 @@ export type FlagKind =
   | 'flakyTest'
   | 'changedTests'
   | 'removedTests'
+  | 'weakenedChecks'
+  | 'namedFileMissing'
+  | 'ignoredFiles'
   | 'operatorAccepted';
 
 /** Something about a ticked task that is worth a look. Its kind is stored as any string, as a halt's is. */

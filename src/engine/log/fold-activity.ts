@@ -104,6 +104,7 @@ function endSession(state: RunState, task: TaskRecord | null, event: EventOf<'se
     session.model ??= model;
   }
   if (state.launch) state.launch.tokens += tokens ?? 0;
+  if (!task) state.own.tokens += tokens ?? 0;
   if (task && tokens !== null) task.tokens = (task.tokens ?? 0) + tokens;
   if (task && costUsd !== null) task.costUsd = (task.costUsd ?? 0) + costUsd;
 }

@@ -13,7 +13,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     return;
   }
   if (event.type === 'task.released' || event.type === 'task.rolledBack') {
-    abandonTask(state, taskOf(state, event.task), event.type);
+    abandonTask(state, taskOf(state, event.task), event);
     return;
   }
   const task = occupyLane(state, event.task);
@@ -32,10 +32,15 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.otherTasksTrees = [];
       if (attempt) attempt.checked = null;
       break;
+    case 'task.remeasured':
+      task.baseline = event.baseline;
+      state.baselinesTaken++;
+      if (attempt) attempt.checked = null;
+      break;
     case 'work.seen': {
       const session = lastSession(task);
-      const { tree, except, formerlyIgnored, offending } = event;
-      if (session) session.seen = { tree, except, formerlyIgnored, offending };
+      const { tree, except, formerlyIgnored, offending, named, newlyIgnored } = event;
+      if (session) session.seen = { tree, except, formerlyIgnored, offending, named, newlyIgnored };
       break;
     }
     case 'attempt.inspected':
@@ -129,6 +134,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     checkRuns: replaced?.checkRuns ?? [],
     attemptsBeforeRetry: replaced?.attempts.length ?? 0,
     watchesChecklist: false,
+    tasksAdded: 0,
     otherTasksTrees: replaced?.otherTasksTrees ?? [],
     successor: null,
     verifiedTree: null,
@@ -164,11 +170,13 @@ function completeTask(state: RunState, task: TaskRecord, commit: string | null):
   }
 }
 
-function abandonTask(state: RunState, task: TaskRecord, how: 'task.released' | 'task.rolledBack'): void {
+function abandonTask(state: RunState, task: TaskRecord, event: EventOf<'task.released' | 'task.rolledBack'>): void {
   leaveLane(state, task);
-  if (how === 'task.released') {
+  if (state.archive?.task === task.key) state.archive = null;
+  if (event.type === 'task.released') {
     task.state = 'released';
-    if (state.launch) state.launch.tasksReleased++;
+    if (event.toPerson) showStatus(state, task, 'open');
+    else if (state.launch) state.launch.tasksReleased++;
     return;
   }
   task.state = 'rolledBack';

@@ -50,6 +50,19 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'checklist.decided':
       state.checklistQuestion = null;
       break;
+    case 'checklist.kept':
+      state.originalDigest = event.digest;
+      break;
+    case 'checklist.grew':
+      for (const key of event.tasks) state.addedDuringSessions.add(key);
+      for (const task of activeTasks(state)) task.tasksAdded += event.tasks.length;
+      break;
+    case 'checklist.archived':
+      state.archive = { task: event.task, to: event.to };
+      break;
+    case 'tasks.classified':
+      applyKinds(state, event);
+      break;
     case 'checks.left':
       for (const path of event.paths) state.checkOutput.add(path);
       break;
@@ -108,10 +121,12 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
     model: event.model,
     maxAttempts: event.maxAttempts,
     maxPauses: event.maxPauses,
+    usesKinds: event.usesKinds ?? true,
     command: event.command,
     sessionsStarted: 0,
     tasksCompleted: 0,
     tasksReleased: 0,
+    couldNotClassify: false,
     tokens: 0,
   };
   state.ended = null;
@@ -141,6 +156,17 @@ function forgetProgress(state: RunState): void {
   state.pausedAt = null;
   for (const activity of allActivities(state)) activity.check = null;
   for (const attempt of activeTasks(state).flatMap(({ attempts }) => attempts)) attempt.rejudgedFor = [];
+}
+
+/** What has passed the checks so far did so under other permissions, unless the task is plain code. */
+function applyKinds(state: RunState, { answers }: EventOf<'tasks.classified'>): void {
+  if (state.launch) state.launch.couldNotClassify = answers.length === 0;
+  for (const { task: key, kinds } of answers) {
+    state.kinds.set(key, kinds);
+    const task = state.tasks.get(key);
+    const attempt = task?.state === 'open' ? task.attempts.at(-1) : undefined;
+    if (attempt && kinds.some((kind) => kind !== 'code')) attempt.checked = null;
+  }
 }
 
 function applySplice(state: RunState, { start, remove, insert, shift }: EventOf<'checklist.read'>): void {

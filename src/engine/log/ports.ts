@@ -16,10 +16,10 @@ export interface RunFiles {
   writeMasked(name: string, text: string): void;
   /** For a copy of the user's own text: exact, atomic and flushed. */
   writeDurable(name: string, text: string): void;
-  /** For the runner to rely on: JSON, atomic and flushed, with the name of each secret in place of its value. */
-  writeSealed(name: string, value: object): void;
-  /** With the values back in place. Throws if the file is missing or is not JSON. */
-  readSealed(name: string): Record<string, unknown>;
+  /** For the runner to rely on: JSON, atomic and flushed, with the name of each secret in place of its value. Returns its digest. */
+  writeSealed(name: string, value: object): string;
+  /** With the values back in place. Throws if the file is missing, is not JSON, or has another digest. */
+  readSealed(name: string, digest?: string): Record<string, unknown>;
   /** Masks a folder's files again, after new secrets have become known. */
   maskAgain(folder: string): void;
   /** What the watchdog noted when this launch was killed. */

@@ -1,10 +1,11 @@
 // What `--json`, `status --json` and `notify.command` give to other programs. These shapes are a promise: they may
 // gain fields, and must not change when the stored format does.
 
+import type { TaskKind } from '../config/task-options.ts';
 import { type RunEvent, type TaskStatus, taskKeyOf } from './events.ts';
 import type { Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
-import { idOf, phaseOf, type RunPhase } from './queries.ts';
+import { idOf, kindsOf, phaseOf, type RunPhase } from './queries.ts';
 import type { RunState } from './state.ts';
 
 const PUBLIC_VERSION = 1;
@@ -20,6 +21,7 @@ export interface PublicStatus {
     line: number;
     text: string;
     status: TaskStatus;
+    kinds: TaskKind[];
     attempts: number;
     flags: Flag[];
     tokens: number | null;
@@ -35,6 +37,7 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
       line: listed.line,
       text: listed.text,
       status: listed.status,
+      kinds: kindsOf(state, listed.key),
       attempts: record?.attempts.length ?? 0,
       flags: record?.flags ?? [],
       tokens: record?.tokens ?? null,

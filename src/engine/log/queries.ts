@@ -1,4 +1,5 @@
 // Questions about the folded state that more than one part of the program asks.
+import type { TaskKind } from '../config/task-options.ts';
 import type { ListedTask, TaskStatus } from './events.ts';
 import type { Activity, AttemptRecord, RunState, SessionRecord, TaskRecord, Wait } from './state.ts';
 
@@ -12,6 +13,10 @@ export function taskOf(state: RunState, key: string): TaskRecord {
   return task;
 }
 
+/** Empty if the classifier was not asked about this task, gave no clear answer, or is turned off. */
+export const kindsOf = ({ kinds, launch }: RunState, key: string): TaskKind[] =>
+  (launch?.usesKinds && kinds.get(key)) || [];
+
 /** The waits and checks of a task, or of the run itself if `key` is null. */
 export const activityOf = (state: RunState, key: string | null): Activity =>
   key === null ? state.own : taskOf(state, key);
@@ -24,6 +29,8 @@ export const allActivities = (state: RunState): Activity[] => [state.own, ...act
 
 /** The wait that ends first, if every task that is under way is waiting. */
 export function runWait(state: RunState): Wait | null {
+  // Every task waits for a session of the run's own.
+  if (state.own.wait) return state.own.wait;
   const isAnyWorking = activeTasks(state).some((task) => task.state === 'open' && task.wait === null);
   if (isAnyWorking) return null;
   const waits = allActivities(state).flatMap(({ wait }) => wait ?? []);

@@ -1,7 +1,8 @@
 // What the events of a run fold to. None of this is stored, so it can change freely.
 
+import type { TaskKind } from '../config/task-options.ts';
 import type { Command } from './commands.ts';
-import type { BaselineSummary, FormerlyIgnored, LimitCause, ListedTask, SessionEnd, Worktree } from './events.ts';
+import type { BaselineSummary, EventOf, LimitCause, ListedTask, SessionEnd, Worktree } from './events.ts';
 import type { Evidence, Failure, Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
 
@@ -18,6 +19,14 @@ export interface RunState {
   waitedMs: number;
   /** The checklist's tasks, as last read. */
   listing: ListedTask[];
+  /** By key: what the classifier said of each task that it was asked about. Empty if it gave no clear answer. */
+  kinds: Map<string, TaskKind[]>;
+  /** Of the copy of the checklist from before the first session. */
+  originalDigest: string | null;
+  /** The keys of the tasks that a session may have written. */
+  addedDuringSessions: Set<string>;
+  /** The task whose session moved the checklist, and where to. */
+  archive: { task: string; to: string } | null;
   /** By key: the tasks that the run has opened. */
   tasks: Map<string, TaskRecord>;
   /** Records of tasks that were opened again under the same key. */
@@ -26,7 +35,7 @@ export interface RunState {
   /** By lane: the task that was worked on there last, until it is done, released or rolled back. */
   lanes: Map<number, TaskRecord>;
   /** Sessions, waits and checks that belong to no task, such as the checks of a baseline. */
-  own: Activity & { sessions: SessionRecord[] };
+  own: Activity & { sessions: SessionRecord[]; tokens: number };
   /** What the checks last said of the head. */
   baseline: BaselineSummary | null;
   baselinesTaken: number;
@@ -69,11 +78,14 @@ export interface LaunchRecord {
   model: string | null;
   maxAttempts: number;
   maxPauses: number;
+  usesKinds: boolean;
   /** The command that resumes the run. */
   command: string;
   sessionsStarted: number;
   tasksCompleted: number;
   tasksReleased: number;
+  /** A classifying session failed, so no other is started until the next launch. */
+  couldNotClassify: boolean;
   tokens: number;
 }
 
@@ -156,6 +168,8 @@ export interface TaskRecord extends Activity {
   attemptsBeforeRetry: number;
   /** From the start of a session to its verdict, an edit of the checklist may be the agent's. */
   watchesChecklist: boolean;
+  /** How many tasks were added to the checklist meanwhile. */
+  tasksAdded: number;
   /** The trees before and after each task that was done in the same lane while this one was unfinished. */
   otherTasksTrees: { before: string; after: string }[];
   /** The key of the new task that took this one's place in the checklist. */
@@ -200,7 +214,7 @@ export interface SessionRecord extends Before {
   startedAt: number;
   end: SessionEnd | null;
   /** What it left behind, once its processes were dead. */
-  seen: { tree: string; except: string[]; formerlyIgnored: FormerlyIgnored[]; offending: string[] } | null;
+  seen: Omit<EventOf<'work.seen'>, 'type' | 'at' | 'task'> | null;
 }
 
 export const idleActivity = (): Activity => ({
@@ -221,11 +235,15 @@ export const emptyState = (): RunState => ({
   elapsedMs: 0,
   waitedMs: 0,
   listing: [],
+  kinds: new Map(),
+  originalDigest: null,
+  addedDuringSessions: new Set(),
+  archive: null,
   tasks: new Map(),
   superseded: [],
   tasksOpened: 0,
   lanes: new Map(),
-  own: { ...idleActivity(), sessions: [] },
+  own: { ...idleActivity(), sessions: [], tokens: 0 },
   baseline: null,
   baselinesTaken: 0,
   checkOutput: new Set(),

@@ -1,20 +1,51 @@
-import { remainingTasks } from '../checklist/select.ts';
+import { isSignOff } from '../checklist/manual.ts';
 import { baselineOfHead } from '../integrate/baseline.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
+import { archiveOf } from '../task/archive.ts';
 import { listSome } from '../text/format.ts';
+import { manualHalt } from './hand-over.ts';
 import type { RunServices } from './options.ts';
+import { type Schedule, tasksInOrder, tasksInScope } from './schedule.ts';
 
-/** The checklist may end only when no test that was left failing on purpose still fails. */
-export async function finish(services: RunServices, headTree: string | null, signal: AbortSignal): Promise<void> {
-  const { log, checklist, resumeCommand } = services;
-  const isListDone = remainingTasks(checklist.read(), null).length === 0;
+/** No agent has work left in this launch. It ends well unless red tests are due or sign-offs are open. */
+export async function finish(services: RunServices, { headTree, scope }: Schedule, signal: AbortSignal): Promise<void> {
+  const { log, resumeCommand } = services;
+  const checklist = services.checklist.read();
+  const isListDone = tasksInOrder(log.state, checklist, null).length === 0;
+  await assertNoRedTestIsDue(services, isListDone, headTree, signal);
+  const left = tasksInScope(checklist, scope);
+  if (left.length > 0 && left.every((task) => isSignOff(log.state, task))) throw manualHalt(left, resumeCommand);
+  if (isListDone) moveToArchive(services);
+}
+
+async function assertNoRedTestIsDue(
+  services: RunServices,
+  isListDone: boolean,
+  headTree: string | null,
+  signal: AbortSignal,
+): Promise<void> {
+  const { log, resumeCommand } = services;
   const areFailuresDue = isListDone && Boolean(log.state.baseline?.expectedFailures.length);
   // What a task that was closed by hand has left behind is checked too, for the warning.
   const wasTaskReleased = Boolean(log.state.launch?.tasksReleased);
   if (!areFailuresDue && !wasTaskReleased) return;
   const { expectedFailures } = (await baselineOfHead(services, headTree, signal)).summary;
   if (!areFailuresDue || expectedFailures.length === 0) return;
-  const reason = `Every task is ticked, but tests that were written to fail first are still red: ${listSome(expectedFailures, 10)}`;
+  const reason = `No task is left for the agent, but tests that were written to fail first are still red: ${listSome(expectedFailures, 10)}`;
   const advice = 'Add a task that makes them pass, or mend them yourself. Then run:';
   throw new HaltError(haltWithCommand('TestsFailed', reason, advice, resumeCommand));
+}
+
+function moveToArchive({ log, checklist, head }: RunServices): void {
+  const { archive } = log.state;
+  if (!archive) return;
+  if (archiveOf(log.state, archive.task) === null) {
+    log.notice(
+      'warning',
+      `A session moved the checklist to ${archive.to}, which its task does not ask for. It is back.`,
+    );
+    return;
+  }
+  checklist.file.moveTo(head.path, archive.to);
+  log.notice('info', `The checklist is now at ${archive.to}.`);
 }

@@ -1,9 +1,11 @@
 import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, setup } from 'xstate';
 import { integratorMachine } from '../integrate/machine.ts';
+import { sessionMachine } from '../session/machine.ts';
 import { type StepTracker, step, wholeContext } from '../steps.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { workerMachine } from '../task/machine.ts';
-import type { WorkerReport } from '../task/messages.ts';
+import type { WorkerEnded, WorkerReport } from '../task/messages.ts';
+import { classifyJob } from './classify.ts';
 import { finish } from './finish.ts';
 import type { RunServices } from './options.ts';
 import { prepare } from './prepare.ts';
@@ -46,12 +48,13 @@ export const runMachine = setup({
   actors: {
     integrator: integratorMachine,
     worker: workerMachine,
+    session: sessionMachine,
     recover: step(({ services, killedLaunch }: RunContext) => recover(services, killedLaunch)),
     prepare: step(({ services }: RunContext, signal) => prepare(services, signal)),
     planNext: step((context: RunContext) => planNext(context.services, context)),
     logPause: step(({ services }: RunContext) => services.log.record({ type: 'run.paused' })),
     logResume: step(({ services }: RunContext) => services.log.record({ type: 'run.unpaused' })),
-    finish: step(({ services, headTree }: RunContext, signal) => finish(services, headTree, signal)),
+    finish: step((context: RunContext, signal) => finish(context.services, context, signal)),
     windDown: fromPromise<Ending, RunContext>(({ input }) => windDown(input.services, input.ending, input.reportFault)),
   },
   actions: {
@@ -65,9 +68,9 @@ export const runMachine = setup({
       }
       enqueue.assign(afterStarting(context, assignments));
     }),
-    dismissWorker: enqueueActions(({ context, enqueue }, { task, tree }: { task: string; tree: string | null }) => {
-      enqueue.stopChild(workerId(task));
-      enqueue.assign(afterWorkerEnded(context.services, context, task, tree));
+    dismissWorker: enqueueActions(({ context, enqueue }, ended: WorkerEnded) => {
+      enqueue.stopChild(workerId(ended.task));
+      enqueue.assign(afterWorkerEnded(context.services, context, ended));
     }),
     stopWorkers: enqueueActions(({ context, enqueue }) => {
       for (const { item } of context.working) enqueue.stopChild(workerId(item.key));
@@ -142,6 +145,7 @@ export const runMachine = setup({
               { guard: ({ event }) => event.output.next === 'finish', target: 'finishing' },
               { guard: ({ event }) => event.output.next === 'pause', target: 'pausing' },
               { guard: ({ event }) => event.output.next === 'ask', target: 'awaitingDecision' },
+              { guard: ({ event }) => event.output.next === 'classify', target: 'classifying' },
               { target: 'supervising', actions: { type: 'startWorkers', params: ({ event }) => event.output.start } },
             ],
           },
@@ -149,6 +153,19 @@ export const runMachine = setup({
         supervising: {
           description: 'Workers are at work. When one ends, or something that held tasks back is gone, more may start.',
           on: { RESUME: 'scheduling', CHECKLIST_DECIDED: 'scheduling' },
+        },
+        classifying: {
+          description: 'A session that sees only the checklist says what kind of work each task is.',
+          entry: assign({ headTree: null }),
+          invoke: {
+            src: 'session',
+            input: ({ context: { services, awaitingKinds } }) => ({
+              services,
+              job: classifyJob(services, awaitingKinds[0] ?? null),
+              tree: null,
+            }),
+            onDone: 'scheduling',
+          },
         },
         awaitingDecision: { entry: assign({ headTree: null }), on: { CHECKLIST_DECIDED: 'scheduling' } },
         pausing: { invoke: { src: 'logPause', input: wholeContext, onDone: 'paused' } },

@@ -23,6 +23,8 @@ export interface LaunchOptions {
   maxTasks: number | null;
   allow: Permission[];
   allowDirty: boolean;
+  /** Every open task is classified before any is worked on. */
+  classifyFirst: boolean;
   /** The key of a halted task that the operator accepts although it did not pass. */
   accept: string | null;
   /** Somebody can answer a question on screen. */

@@ -1,7 +1,8 @@
 import { readAndLogChecklist } from '../checklist/listing.ts';
+import { whenManual } from '../checklist/manual.ts';
 import { findItem } from '../checklist/select.ts';
 import { UserError } from '../errors.ts';
-import { allRecords, sessionsOf } from '../log/queries.ts';
+import { allRecords, kindsOf, sessionsOf } from '../log/queries.ts';
 import { noteSpentQuota } from '../session/limits.ts';
 import type { Target } from '../session/ports.ts';
 import { allTargets } from '../session/targets.ts';
@@ -28,7 +29,7 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   const left = tasksInOrder(log.state, checklist, scope);
   const [next] = left;
   const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;
-  if (!next || isBlocked || next.options.manual) return { scope };
+  if (!next || isBlocked || whenManual(next, kindsOf(log.state, next.key))) return { scope };
 
   services.checklist.file.assertWritable();
   await assertCommittable(services);

@@ -1,10 +1,11 @@
 import { toListedTask } from '../checklist/listing.ts';
+import { whenManual } from '../checklist/manual.ts';
 import { type Checklist, type ChecklistItem, wordingOf } from '../checklist/model.ts';
 import { allows, likelyNeeds, type Permissions, permissionsFor } from '../checklist/permissions.ts';
 import { findItem } from '../checklist/select.ts';
-import type { Permission } from '../config/task-options.ts';
+import type { Permission, TaskKind } from '../config/task-options.ts';
 import type { TaskStatus } from '../log/events.ts';
-import { activeTasks, isFinished } from '../log/queries.ts';
+import { activeTasks, isFinished, kindsOf } from '../log/queries.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
 import { targetsFor } from '../session/targets.ts';
@@ -23,6 +24,9 @@ export interface PreviewData {
     text: string;
     status: TaskStatus;
     optional: boolean;
+    kinds: TaskKind[];
+    /** When a person has to do it. Null if an agent does. */
+    manual: 'now' | 'later' | null;
     inferred: Permission[];
     mayNeed: Permission | null;
   }[];
@@ -39,7 +43,7 @@ export interface Preview {
   promptOf(index: number): string;
 }
 
-export interface PreviewInput extends Omit<Briefing, 'task' | 'permissions' | 'expectedFailures'> {
+export interface PreviewInput extends Omit<Briefing, 'task' | 'permissions' | 'expectedFailures' | 'areRedTestsDue'> {
   checklist: Checklist;
   /** The run that would be resumed, or an empty state. */
   resumed: RunState;
@@ -60,7 +64,15 @@ export function previewOf(input: PreviewInput): Preview {
   const [target = { agent: settings.terminal.agent, model: null }] = targetsFor('implement', next ?? null, settings);
   const timeoutMinutes = next?.options.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
   const promptOfTask = (task: ChecklistItem): string =>
-    secrets.mask(taskPrompt({ ...input, task, permissions: permissionsOf(task, input), expectedFailures: [] }));
+    secrets.mask(
+      taskPrompt({
+        ...input,
+        task,
+        permissions: permissionsOf(task, input),
+        expectedFailures: [],
+        areRedTestsDue: false,
+      }),
+    );
   return {
     data: {
       version: 1,
@@ -77,14 +89,15 @@ export function previewOf(input: PreviewInput): Preview {
   };
 }
 
-const permissionsOf = (task: ChecklistItem, { allow, settings }: PreviewInput): Permissions =>
-  permissionsFor(task, allow, settings.checklist.inferPermissions);
+const permissionsOf = (task: ChecklistItem, { allow, settings, resumed }: PreviewInput): Permissions =>
+  permissionsFor(task, allow, settings.checklist.inferPermissions ? kindsOf(resumed, task.key) : null);
 
 function previewOfTask(task: ChecklistItem, input: PreviewInput): PreviewData['tasks'][number] {
   const { id, line, text, status, optional } = task;
-  const listed = { id, line, text, status, optional };
-  if (isFinished(task) || task.options.manual) return { ...listed, inferred: [], mayNeed: null };
   const permissions = permissionsOf(task, input);
+  const manual = whenManual(task, permissions.kinds);
+  const listed = { id, line, text, status, optional, kinds: permissions.kinds, manual };
+  if (isFinished(task) || manual) return { ...listed, inferred: [], mayNeed: null };
   const need = likelyNeeds(task);
   return { ...listed, inferred: permissions.inferred, mayNeed: need && !allows(permissions, need) ? need : null };
 }
@@ -98,7 +111,8 @@ function warningsOf({ checklist, resumed, notices, checks, settings }: PreviewIn
   }
   if (!settings.build.enabled) warnings.push('Build validation is off: no build or tests will run.');
   else if (checks.length === 0) warnings.push('No build or test command was found. Name one with --test.');
-  if (next?.options.manual) warnings.push(`The run would halt at once: line ${next.line} is a task for a person.`);
+  if (next && whenManual(next, kindsOf(resumed, next.key)))
+    warnings.push(`The run would halt at once: line ${next.line} is a task for a person.`);
   else if (next?.status === 'failed' && !settings.retryFailedTasks) {
     warnings.push(`The run would halt at once: line ${next.line} is marked [!], and there is no --retry-failed.`);
   }

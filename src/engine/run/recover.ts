@@ -17,6 +17,7 @@ export async function recover(
   killedLaunch: string | null,
 ): Promise<'recovered' | 'settingsRestored'> {
   const { log, files, options } = services;
+  undoArchiving(services);
   const restored = await collectUnseen(services);
   reviewEdits(services, files.crashNote(killedLaunch)?.checklist ?? null);
   if (options.settingsFile !== null && restored.includes(options.settingsFile)) return 'settingsRestored';
@@ -30,6 +31,14 @@ export async function recover(
   }
   if (options.accept !== null) await acceptTask(services, options.accept);
   return 'recovered';
+}
+
+/** The runner died between moving the checklist to its archive and logging the end of the run. */
+function undoArchiving({ log, checklist, head }: RunServices): void {
+  const { archive } = log.state;
+  const task = archive && log.state.tasks.get(archive.task);
+  if (!archive || !task || hasUnseenSession(task) || checklist.file.exists()) return;
+  if (head.snapshots.exists(archive.to)) checklist.file.moveFrom(head.path, archive.to);
 }
 
 /** Looks at what sessions and checks that were cut short have changed. Returns the files that it has put back. */

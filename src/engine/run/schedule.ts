@@ -2,16 +2,20 @@ import { readyTasks } from '../checklist/dependencies.ts';
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { quote } from '../checklist/edits.ts';
 import { readAndLogChecklist } from '../checklist/listing.ts';
+import { isSignOff, whenManual } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
 import { remainingTasks } from '../checklist/select.ts';
 import { taskRewordedAs } from '../integrate/open-task.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activeTasks, currentAttempt, isFinished, isUnfinished, unfinishedTasks } from '../log/queries.ts';
+import { activeTasks, currentAttempt, isUnfinished, kindsOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
+import type { WorkerEnded } from '../task/messages.ts';
 import { listSome } from '../text/format.ts';
+import { unclassifiedTasks } from './classify.ts';
+import { manualHalt, releaseClosedTasks, releaseToPerson } from './hand-over.ts';
 import { type RunServices, workspaceOf } from './options.ts';
 
 /** What the coordinator remembers during one launch. */
@@ -24,12 +28,14 @@ export interface Schedule {
   wording: Record<string, ChecklistItem>;
   /** The head's content as the last worker left it, or null if something may have changed it since. */
   headTree: string | null;
+  /** The keys of the tasks whose verdicts wait for their kinds. */
+  awaitingKinds: string[];
 }
 
-export const EMPTY_SCHEDULE: Schedule = { working: [], scope: null, wording: {}, headTree: null };
+export const EMPTY_SCHEDULE: Schedule = { working: [], scope: null, wording: {}, headTree: null, awaitingKinds: [] };
 
 export interface NextStep {
-  next: 'work' | 'pause' | 'ask' | 'finish';
+  next: 'work' | 'pause' | 'ask' | 'classify' | 'finish';
   start: Assignment[];
 }
 
@@ -51,7 +57,9 @@ export function planNext(services: RunServices, schedule: Schedule): NextStep {
   if (isIdle && verifiedItem)
     return { next: 'work', start: [assignmentFor(services, schedule, verifiedItem, verified.lane)] };
 
-  releaseClosedTasks(services, schedule, checklist);
+  releaseClosedTasks(services, schedule.working, checklist);
+  if (mustClassify(services, schedule, checklist)) return startNothing(log.state.pauseRequested ? 'pause' : 'classify');
+  releaseToPerson(services, schedule.working, checklist);
   const start: Assignment[] = [];
   for (const item of candidates(services, schedule, checklist)) {
     const busy = [...schedule.working, ...start];
@@ -75,9 +83,8 @@ export function afterStarting({ working, wording }: Schedule, started: Assignmen
 
 export function afterWorkerEnded(
   { log, head }: RunServices,
-  { working, wording }: Schedule,
-  key: string,
-  tree: string | null,
+  { working, wording, awaitingKinds }: Schedule,
+  { task: key, tree, needsKind }: WorkerEnded,
 ): Partial<Schedule> {
   const wasInHead = working.some(({ item, workspace }) => item.key === key && workspace === head);
   const isDone = log.state.tasks.get(key)?.state === 'done';
@@ -86,17 +93,27 @@ export function afterWorkerEnded(
     working: working.filter(({ item }) => item.key !== key),
     wording: isDone ? otherWording : wording,
     headTree: wasInHead ? tree : null,
+    awaitingKinds: needsKind ? [key, ...awaitingKinds] : awaitingKinds,
   };
 }
 
-/** What is left to do, in the order in which it is taken up: tasks that were under way, and then the rest. */
+/** What is left to do before the sign-offs, in the order in which it is taken up: tasks that were under way, and then the rest. */
 export function tasksInOrder(state: RunState, checklist: Checklist, scope: string | null): ChecklistItem[] {
-  const only = scope === null ? null : checklist.byKey.get(scope);
-  if (only === undefined) return [];
-  const remaining = remainingTasks(checklist, only);
+  const remaining = tasksInScope(checklist, scope).filter((task) => !isSignOff(state, task));
   const openTasks = activeTasks(state).filter((task) => task.state === 'open');
   const underWay = new Set(openTasks.map(({ key }) => key));
   return [...remaining.filter(({ key }) => underWay.has(key)), ...remaining.filter(({ key }) => !underWay.has(key))];
+}
+
+export function tasksInScope(checklist: Checklist, scope: string | null): ChecklistItem[] {
+  const only = scope === null ? null : checklist.byKey.get(scope);
+  return only === undefined ? [] : remainingTasks(checklist, only);
+}
+
+function mustClassify(services: RunServices, { awaitingKinds }: Schedule, checklist: Checklist): boolean {
+  const { classifyFirst } = services.options;
+  if (!classifyFirst && awaitingKinds.length === 0) return false;
+  return unclassifiedTasks(services, checklist).some(({ key }) => classifyFirst || awaitingKinds.includes(key));
 }
 
 /** The tasks that have no worker and wait for no other task. */
@@ -137,9 +154,13 @@ function laneFor(
 }
 
 function assignmentFor(services: RunServices, { wording }: Schedule, item: ChecklistItem, lane: number): Assignment {
-  const { settings, allow } = services;
+  const { log, settings, allow } = services;
   const task = { ...(wording[item.key] ?? item), options: item.options };
-  const permissions = permissionsFor(task, allow, settings.checklist.inferPermissions);
+  const permissions = permissionsFor(
+    task,
+    allow,
+    settings.checklist.inferPermissions ? kindsOf(log.state, item.key) : null,
+  );
   return { item, lane, workspace: workspaceOf(services, { lane }), policy: { task, permissions, settings } };
 }
 
@@ -165,32 +186,13 @@ function grantFreshAttempts(log: RunLog, item: ChecklistItem): void {
 /** The halt that this task causes when its turn comes, if it cannot be given to an agent. */
 function obstacleTo({ log, settings, resumeCommand }: RunServices, item: ChecklistItem): HaltError | null {
   const where = `${quote(item)} on line ${item.line}`;
-  if (item.options.manual) {
-    const advice = 'Do it and tick its box. Then run:';
-    return new HaltError(haltWithCommand('ManualTask', `${where} is a task for a person.`, advice, resumeCommand));
-  }
+  if (whenManual(item, kindsOf(log.state, item.key)) === 'now') return manualHalt([item], resumeCommand);
   if (settings.retryFailedTasks || !isBlocked(log.state, item)) return null;
   const earlierHalt = unfinishedRecord(log.state, item)?.halt;
   const reason = `${where} is marked [!]${earlierHalt ? `: ${earlierHalt.reason}` : '.'}`;
   const advice = 'Mark it [x] or [-] yourself, or give it fresh attempts:';
   const halt = haltWithCommand('BlockedByFailedTask', reason, advice, `${resumeCommand} --retry-failed`);
   return new HaltError(halt, item.key);
-}
-
-function releaseClosedTasks(
-  { log, repository, lanes }: RunServices,
-  { working }: Schedule,
-  { byKey }: Checklist,
-): void {
-  for (const task of unfinishedTasks(log.state)) {
-    const item = byKey.get(task.key) ?? byKey.get(task.successor ?? '');
-    const isStillToDo = item !== undefined && !item.isGroup && !isFinished(item);
-    if (isStillToDo || working.some((assignment) => assignment.item.key === task.key)) continue;
-    log.record({ type: 'task.released', task: task.key });
-    const where = repository ? `in ${workspaceOf({ lanes }, task).path}, and is yours to commit` : 'in the workspace';
-    const message = `${quote(task)} was closed by hand. What was changed for it is still ${where}.`;
-    log.notice(repository ? 'warning' : 'info', message);
-  }
 }
 
 function checklistChangedHalt({ log, checklist, resumeCommand }: RunServices): HaltError {

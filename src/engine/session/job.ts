@@ -10,8 +10,8 @@ export interface SessionJob {
   role: string;
   /** Null for a session that belongs to the run itself. */
   task: { key: string; id: string } | null;
-  /** The folder that the agent works in. */
-  workspace: string;
+  /** The folder that the agent works in. Null for an empty one, outside the project. */
+  workspace: string | null;
   /** Who may take the session, in order of preference. */
   targets: Target[];
   /** Replaces `timeout.taskTimeoutMinutes`. */
@@ -24,8 +24,8 @@ export interface SessionJob {
   prepare(tree: string | null, signal: AbortSignal): Promise<SessionSetup>;
   /** Given the agent's whole reply, before the end of the session is logged. */
   keepReply?(reply: string): void;
-  /** Called when the agent's processes are dead, to see what it changed. Returns the workspace's tree. */
-  collect(): Promise<string>;
+  /** Called when the agent's processes are dead, to see what it changed. Returns the workspace's tree, if it has one. */
+  collect(): Promise<string | null>;
 }
 
 interface SessionSetup {

@@ -22,8 +22,8 @@ export interface SessionRequest {
   role: string;
   /** The id of the session's task, if it has one. */
   taskId: string | null;
-  /** The folder that the agent works in. */
-  workspace: string;
+  /** The folder that the agent works in. Null for an empty one, outside the project. */
+  workspace: string | null;
   prompt: string;
   /** In the run's folder: where the session's prompt and output are kept. */
   promptFile: string;

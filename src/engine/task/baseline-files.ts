@@ -9,26 +9,30 @@ const MAX_NAMES_IN_LOG = 200;
 
 /** Test results can be large, so they go to a file, and the log gets a summary that points at it. */
 export function saveBaseline(files: RunFiles, file: string, tree: string, baseline: Baseline): BaselineSummary {
-  files.writeSealed(file, baseline);
+  const digest = files.writeSealed(file, baseline);
   const red = testsOf(baseline.results).filter(isRed);
   const expectedFailures = [...baseline.expectedFailures, ...Object.keys(baseline.excludedTestFiles)];
   return {
     tree,
     file,
+    digest,
     tests: countTests(baseline.results),
     red: red.slice(0, MAX_NAMES_IN_LOG).map(({ id }) => id),
     expectedFailures: expectedFailures.slice(0, MAX_NAMES_IN_LOG),
   };
 }
 
-export function loadBaseline({ log, files }: Pick<TaskServices, 'log' | 'files'>, { file }: BaselineSummary): Baseline {
+export function loadBaseline(
+  { log, files }: Pick<TaskServices, 'log' | 'files'>,
+  { file, digest }: BaselineSummary,
+): Baseline {
   try {
-    return baselineSchema.parse(upgradeBaselineFile(files.readSealed(file)));
+    return baselineSchema.parse(upgradeBaselineFile(files.readSealed(file, digest)));
   } catch {
     throw new HaltError(
       haltWithCommand(
         'StateDamaged',
-        `The saved test results at ${files.locate(file)} are missing or damaged.`,
+        `The saved test results at ${files.locate(file)} are missing or damaged, or were edited after the runner wrote them.`,
         "Check the unfinished task's changes, then drop the run:",
         `agy-runner clean ${log.state.started?.runId} --force`,
       ),

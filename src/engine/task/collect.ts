@@ -2,11 +2,14 @@ import { lastSession } from '../log/queries.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
+import { sourceAmongIgnored } from '../verify/ignored-source.ts';
+import { bringChecklistBack } from './archive.ts';
 import type { TaskServices } from './assignment.ts';
 import { followBranch } from './branch.ts';
 import type { Snapshots, Workspace } from './ports.ts';
 import {
   isAllowed,
+  namedByTask,
   offendingPaths,
   type ProtectServices,
   protectedAmong,
@@ -43,25 +46,44 @@ export async function collectWork(
   const changes = all.filter(({ path }) => !wereThere.has(path));
 
   const mode = session.role === 'implement' ? protectionMode(services, task) : 'block';
+  const inTree = await offencesOf(services, snapshots, task, session, changes);
+  const isImplementing = session.role === 'implement';
+  const excused = isImplementing && mode === 'block' ? namedByTask(services, task, inTree) : [];
+  const named =
+    excused.length > 0 ? { paths: pathsOf(excused), savedAt: await snapshots.saveEarlier(excused) } : undefined;
   const offences = {
-    inTree: await offencesOf(services, snapshots, task, session, changes),
+    inTree: inTree.filter((change) => !excused.includes(change)),
     outside: outsideFiles.changed(session.outsideFiles, after.outsideFiles),
   };
   const offending = mode === 'off' ? [] : offendingPaths(offences);
   const restored = mode === 'block' ? offending : [];
   const span = { before: session, after, listing: session.listing, culprit: `the ${session.role} session` };
-  const left = restored.length > 0 ? await putBack(services, workspace, span, offences) : after.tree;
+  let left = restored.length > 0 ? await putBack(services, workspace, span, offences) : after.tree;
+  const archive = isImplementing ? await bringChecklistBack(services, workspace, task, changes) : null;
+  if (archive !== null) left = await snapshots.take();
+  const newlyIgnored =
+    isImplementing && !after.isFromWatchdog ? await newIgnoredSource(snapshots, session, left) : undefined;
   if (unignored.length > 0) {
     log.notice('warning', `Git no longer ignores ${listSome(unignored)}, which is yours and no part of the task.`);
   }
-  if (session.role === 'implement' && isAllowed(services, task, 'git')) await followBranch(services);
+  if (isImplementing && isAllowed(services, task, 'git')) await followBranch(services);
 
   // The watchdog's snapshot is older than the putting back, so those files must be set apart from the session's work.
   const seen = after.isFromWatchdog
-    ? { tree: after.tree, except: [...unignored, ...restored] }
+    ? { tree: after.tree, except: [...unignored, ...restored, ...(archive === null ? [] : [archive])] }
     : { tree: left, except: unignored };
-  log.record({ type: 'work.seen', task: task.key, ...seen, formerlyIgnored, offending });
+  log.record({ type: 'work.seen', task: task.key, ...seen, formerlyIgnored, offending, named, newlyIgnored });
   return { tree: left, restored };
+}
+
+async function newIgnoredSource(
+  snapshots: Snapshots,
+  { listing }: SessionRecord,
+  tree: string,
+): Promise<string[] | undefined> {
+  const ignored = listing === null ? [] : await snapshots.newlyIgnored(listing);
+  const source = await sourceAmongIgnored(ignored, () => snapshots.paths(tree));
+  return source.length > 0 ? source : undefined;
 }
 
 async function offencesOf(

@@ -22,6 +22,8 @@ interface WorkerInput {
 
 interface WorkerContext extends WorkerInput {
   steps: StepTracker;
+  needsKind: boolean;
+  isBaseConfirmed: boolean;
 }
 
 type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' } | ErrorActorEvent;
@@ -41,8 +43,9 @@ const workerSetup = setup({
     failTask: step((context: WorkerContext) => failTask(context.services, recordOf(context))),
   },
   guards: {
-    resumesAt: ({ context }, point: ResumePoint) =>
-      resumePoint(context.services.log.state.tasks.get(keyOf(context))) === point,
+    resumesAt: ({ context }, point: ResumePoint) => resumePoint(recordOf(context)) === point,
+    mustOpen: ({ context }) =>
+      !context.isBaseConfirmed && context.services.log.state.tasks.get(keyOf(context))?.state !== 'verified',
     nextRoleIs: ({ context }, role: TaskRole) => nextRole(recordOf(context), context.services.settings) === role,
     hasNoAttemptLeft: ({ context }) => isLastAttempt(attemptUnderWay(recordOf(context)), context.services.settings),
     mustBackOff: ({ context }) => attemptUnderWay(recordOf(context)).retryAt !== null,
@@ -82,13 +85,13 @@ const sessionState = (role: TaskRole, next: string) =>
  */
 export const workerMachine = workerSetup.createMachine({
   id: 'worker',
-  context: ({ input }) => ({ ...input, steps: input.services.steps }),
+  context: ({ input }) => ({ ...input, steps: input.services.steps, needsKind: false, isBaseConfirmed: false }),
   initial: 'resuming',
   on: { FAULT: '.halted', 'xstate.error.actor.*': '.halted' },
   states: {
     resuming: {
       always: [
-        { guard: { type: 'resumesAt', params: 'opening' }, target: 'opening' },
+        { guard: 'mustOpen', target: 'opening' },
         { guard: { type: 'resumesAt', params: 'judgingPlan' }, target: 'judgingPlan' },
         { guard: { type: 'resumesAt', params: 'checkingDiff' }, target: 'checkingDiff' },
         { guard: { type: 'resumesAt', params: 'judgingReview' }, target: 'judgingReview' },
@@ -98,8 +101,9 @@ export const workerMachine = workerSetup.createMachine({
       ],
     },
     opening: {
+      description: 'The integrator gives the task its base, or confirms the one that it has.',
       entry: { type: 'askIntegrator', params: 'OPEN' },
-      on: { OPENED: { target: 'choosingRole', actions: 'takeReply' } },
+      on: { OPENED: { target: 'resuming', actions: ['takeReply', assign({ isBaseConfirmed: true })] } },
     },
     choosingRole: {
       always: [
@@ -115,6 +119,7 @@ export const workerMachine = workerSetup.createMachine({
         input: wholeContext,
         onDone: [
           { guard: ({ event }) => event.output === 'passed', target: 'implementing' },
+          { guard: ({ event }) => event.output === 'needsKind', target: 'awaitingKind' },
           { target: 'attemptFailed' },
         ],
       },
@@ -133,10 +138,11 @@ export const workerMachine = workerSetup.createMachine({
         input: wholeContext,
         onDone: [
           {
-            guard: ({ event }) => event.output.hasPassed,
+            guard: ({ event }) => event.output.outcome === 'passed',
             target: 'integrating',
             actions: assign({ tree: ({ event }) => event.output.tree }),
           },
+          { guard: ({ event }) => event.output.outcome === 'needsKind', target: 'awaitingKind' },
           { target: 'attemptFailed' },
         ],
       },
@@ -149,6 +155,7 @@ export const workerMachine = workerSetup.createMachine({
         NEEDS_REVIEW: { target: 'reviewing', actions: 'takeReply' },
         STALE: { target: 'checkingDiff', actions: 'takeReply' },
         ATTEMPT_FAILED: 'attemptFailed',
+        NEEDS_KIND: 'awaitingKind',
         REASSIGNED: 'handedBack',
       },
     },
@@ -159,6 +166,7 @@ export const workerMachine = workerSetup.createMachine({
         input: wholeContext,
         onDone: [
           { guard: ({ event }) => event.output === 'passed', target: 'integrating' },
+          { guard: ({ event }) => event.output === 'needsKind', target: 'awaitingKind' },
           { target: 'attemptFailed' },
         ],
       },
@@ -183,6 +191,11 @@ export const workerMachine = workerSetup.createMachine({
       description: 'No attempt is left. The step marks the task [!] and throws the halt.',
       invoke: { src: 'failTask', input: wholeContext },
     },
+    awaitingKind: {
+      description: 'The coordinator has the tasks classified. Then a new worker has the same attempt judged again.',
+      entry: assign({ needsKind: true }),
+      always: 'handedBack',
+    },
     handedBack: {
       description: 'The run is to pause, or the checklist has changed. The coordinator decides what comes next.',
       entry: 'forgetTree',
@@ -192,7 +205,12 @@ export const workerMachine = workerSetup.createMachine({
       type: 'final',
       entry: sendTo(
         ({ context }) => context.coordinator,
-        ({ context }) => ({ type: 'WORKER_ENDED', task: keyOf(context), tree: context.tree }),
+        ({ context }) => ({
+          type: 'WORKER_ENDED',
+          task: keyOf(context),
+          tree: context.tree,
+          needsKind: context.needsKind,
+        }),
       ),
     },
     halted: {

@@ -20,6 +20,8 @@ export type IntegrationOutcome =
   /** The log has the failure. */
   | 'ATTEMPT_FAILED'
   | 'NEEDS_REVIEW'
+  /** The verdict would rest on the task's wording. */
+  | 'NEEDS_KIND'
   /** The files are no longer the ones that were judged. */
   | 'STALE'
   /** The task is no longer the one that was assigned. */
@@ -27,6 +29,13 @@ export type IntegrationOutcome =
 
 export type IntegratorReply = { type: IntegrationOutcome; tree: string | null } | { type: 'FAULT'; error: unknown };
 
-export type WorkerReport =
-  /** The task is done, or the worker has handed it back. The log says which. */
-  { type: 'WORKER_ENDED'; task: string; tree: string | null } | { type: 'WORKER_HALTED'; task: string; error: unknown };
+/** The task is done, or the worker has handed it back. The log says which. */
+export interface WorkerEnded {
+  type: 'WORKER_ENDED';
+  task: string;
+  tree: string | null;
+  /** Its verdict waits for the task's kind. */
+  needsKind: boolean;
+}
+
+export type WorkerReport = WorkerEnded | { type: 'WORKER_HALTED'; task: string; error: unknown };

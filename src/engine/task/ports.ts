@@ -19,6 +19,16 @@ export interface Snapshots {
   takeListing(): Promise<string>;
   /** Those of `paths` that were ignored files when the listing was taken, under the same name or another. */
   formerlyIgnored(listing: string, paths: string[]): FormerlyIgnored[];
+  /** The ignored files that have appeared since the listing was taken. Call it after `take`. */
+  newlyIgnored(listing: string): Promise<string[]>;
+  /** Whether the workspace has this file or folder now, ignored or not. */
+  exists(path: string): boolean;
+  /** Null if the tree has no such file, or it is too large to read. */
+  read(tree: string, path: string): Promise<string | null>;
+  /** For each of `texts` that is found: the tree's files that hold it. */
+  search(tree: string, texts: string[]): Promise<Map<string, string[]>>;
+  /** Saves a copy of each file as it was before its change. Returns where. */
+  saveEarlier(changes: Change[]): Promise<string>;
   changes(from: string, to: string): Promise<Change[]>;
   /** A reader for these changes, which fetches contents in batches. */
   texts(changes: Change[]): Texts;
@@ -70,7 +80,8 @@ export interface OutsideFiles {
 }
 
 export interface Checks {
-  detect(): Check[];
+  /** `root` is a copy of the workspace to look in. */
+  detect(root?: string): Check[];
   /** `root` is a copy of the workspace to run in. Output is added to `outputFile`. */
   run(check: Check, outputFile: string, signal: AbortSignal, root?: string): Promise<CheckResult>;
   inCopy<T>(tree: string, overrides: Overrides, use: (root: string) => Promise<T>): Promise<T>;

@@ -1,18 +1,17 @@
 // Where a task stands, from the folded log alone. Resuming after a crash asks the same questions as carrying on.
 
 import type { Settings } from '../config/schema.ts';
-import { currentAttempt, isUnfinished, sessionsOf } from '../log/queries.ts';
+import { currentAttempt, sessionsOf } from '../log/queries.ts';
 import type { AttemptRecord, TaskRecord } from '../log/state.ts';
 import { gavePlan } from '../verify/review.ts';
 
 export type TaskRole = 'plan' | 'implement' | 'review';
 
 export type ResumePoint =
-  'opening' | 'choosingRole' | 'judgingPlan' | 'judgingReview' | 'checkingDiff' | 'integrating' | 'attemptFailed';
+  'choosingRole' | 'judgingPlan' | 'judgingReview' | 'checkingDiff' | 'integrating' | 'attemptFailed';
 
 /** The state in which a new worker takes the task up. Recovery has already seen what the last session changed. */
-export function resumePoint(task: TaskRecord | undefined): ResumePoint {
-  if (!task || !isUnfinished(task)) return 'opening';
+export function resumePoint(task: TaskRecord): ResumePoint {
   if (task.state === 'verified') return 'integrating';
   const attempt = currentAttempt(task);
   const session = attempt?.sessions.at(-1);

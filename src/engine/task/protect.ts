@@ -1,11 +1,13 @@
 // What a session and a run of the checks have in common: a tree before, a tree after, and files that they may not change.
 
+import { posix } from 'node:path';
+import { readOriginal } from '../checklist/original.ts';
 import { allows, permissionsFor } from '../checklist/permissions.ts';
 import type { Permission } from '../config/task-options.ts';
 import type { Before, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
-import { holdsCredentials, type Protection } from '../verify/protected.ts';
+import { holdsCredentials, type Protection, REGISTRY_SETTINGS } from '../verify/protected.ts';
 import type { TaskServices } from './assignment.ts';
 import type { Captured, Workspace } from './ports.ts';
 
@@ -34,7 +36,7 @@ export async function stateAfter({ files }: ProtectServices, workspace: Workspac
 /** Permissions are read from the checklist as it was before the session, which the agent could not edit. */
 export function isAllowed({ checklist, allow }: ProtectServices, task: TaskRecord | null, what: Permission): boolean {
   const item = task && checklist.accepted()?.byKey.get(task.key);
-  return item ? allows(permissionsFor(item, allow, false), what) : allow.includes(what);
+  return item ? allows(permissionsFor(item, allow, null), what) : allow.includes(what);
 }
 
 export const protectionMode = (services: ProtectServices, task: TaskRecord | null): 'block' | 'flag' | 'off' =>
@@ -47,6 +49,18 @@ export function protectedAmong(changes: Change[], protection: Protection, isNew:
     const changesCredentials = change.before !== null && holdsCredentials(oldPath) && !isNew(oldPath);
     return changesCredentials || pathsOf([change]).some(protection.isForbidden);
   });
+}
+
+/** Changes to a package manager's settings that the user's own wording of the task names. */
+export function namedByTask(services: ProtectServices, task: TaskRecord, offences: Change[]): Change[] {
+  const { log, settings, protection } = services;
+  const candidates = offences.filter((change) =>
+    pathsOf([change]).every((path) => REGISTRY_SETTINGS.test(path) && !protection.isForbidden(path)),
+  );
+  const isUsersTask = !log.state.addedDuringSessions.has(task.key);
+  if (candidates.length === 0 || !isUsersTask || !settings.checklist.inferPermissions) return [];
+  const words = `${task.text}\n${readOriginal(services)?.byKey.get(task.key)?.details ?? ''}`;
+  return candidates.filter(({ path }) => words.includes(posix.basename(path)));
 }
 
 export const offendingPaths = ({ inTree, outside }: Offences): string[] => [

@@ -1,4 +1,5 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
+import { keepOriginal } from '../checklist/original.ts';
 import { allows } from '../checklist/permissions.ts';
 import { planFile } from '../log/file-names.ts';
 import { currentAttempt, taskOf } from '../log/queries.ts';
@@ -38,6 +39,7 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
       ]);
       const prompt = secrets.mask(text);
       signal.throwIfAborted();
+      keepOriginal(services);
       // A session in another lane may have edited the checklist just now, and that must not be accepted unseen.
       const isInQuestion = reviewEdits(services);
       checklist.markTask(item.key, '/');

@@ -1,5 +1,5 @@
 import { escapeRegExp } from '../text/clean.ts';
-import { anyOf } from '../text/patterns.ts';
+import { anyOf, countMatches } from '../text/patterns.ts';
 import type { Check } from './checks.ts';
 
 /** A step of a script that checks nothing. Make's `@` and `-` prefixes and a subshell do not disguise it. */
@@ -13,6 +13,8 @@ export const FORCED_SUCCESS = anyOf(
   // A first step after which nothing runs.
   /^\s*(?:exit(?: 0)?\s*[;&]|true\s*\|\|)/,
 );
+
+const EXCLUDING_FLAG = /\s--(?:ignore|exclude|no-?[cC]heck|no-strict|quiet|exit-zero)/g;
 
 /** Says how the script behind a check stopped checking, or null if none did. */
 export function findWeakenedScript(before: Check[], after: Check[]): string | null {
@@ -29,6 +31,18 @@ export function findWeakenedScript(before: Check[], after: Check[]): string | nu
 
 export const hasDroppedSteps = (before: Check[], after: Check[]): boolean =>
   scriptPairs(before, after).some(({ old, now }) => workingSteps(now).length < workingSteps(old).length);
+
+/** The names of the builds and linters whose script has lost a word, or gained an exclusion. */
+export function narrowedScripts(before: Check[], after: Check[]): string[] {
+  const buildsAndLinters = before.filter(({ stage }) => stage === 'build' || stage === 'lint');
+  const narrowed = scriptPairs(buildsAndLinters, after).filter(({ name, old, now }) => {
+    const newWords = new Set(now.split(/\s+/));
+    const isLinter = before.some((check) => check.name === name && check.stage === 'lint');
+    const hasLostWord = isLinter && old.split(/\s+/).some((word) => !newWords.has(word));
+    return hasLostWord || countMatches(now, EXCLUDING_FLAG) > countMatches(old, EXCLUDING_FLAG);
+  });
+  return narrowed.map(({ name }) => name);
+}
 
 /** The files that hold a check's script that has changed. */
 export const filesOfChangedScripts = (before: Check[], after: Check[]): string[] =>

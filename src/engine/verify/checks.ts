@@ -1,12 +1,14 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import type { Settings } from '../config/schema.ts';
 import type { TestCounts } from '../log/evidence.ts';
 import type { Overrides } from './changes.ts';
 
 const check = z.object({
   /** Unique in a workspace: `test`, `build (backend)`. */
   name: z.string(),
-  stage: z.enum(['install', 'build', 'test', 'verify']),
+  stage: z.enum(['install', 'build', 'test', 'lint', 'verify']),
   /** Relative to the workspace; empty for its root. */
   folder: z.string(),
   /** A shell command, unless there is an `argv`: then it is only for display. */
@@ -16,12 +18,14 @@ const check = z.object({
   junit: z.string().optional(),
   /** The script or recipe behind the command, and the file that holds it, so that weakening it can be seen. */
   script: z.object({ file: z.string(), text: z.string() }).optional(),
+  /** A folder for its own output, which the runner makes and hides from git. */
+  scratchFolder: z.string().optional(),
   /** For an install: a digest of the declared dependencies, and whether any is absent. */
   dependencies: z.object({ digest: z.string(), missing: z.boolean() }).optional(),
 });
 export type Check = z.infer<typeof check>;
 
-export const STAGE_MINUTES: Record<Check['stage'], number> = { install: 10, build: 15, test: 30, verify: 30 };
+export const STAGE_MINUTES: Record<Check['stage'], number> = { install: 10, build: 15, test: 30, lint: 10, verify: 30 };
 
 const testResult = z.object({
   /** The file or package, then the names from the outermost suite inwards, joined by ` › `. */
@@ -55,12 +59,17 @@ export const baselineSchema = z.object({
   expectedFailures: z.array(z.string()),
   /** Files of such tests that break the build or keep others from running, each with its earlier content, if it had any. */
   excludedTestFiles: z.record(z.string(), z.string().nullable()),
+  /** The same, for files of such tests that the type checker or the linter refuses. */
+  unlintedTestFiles: z.record(z.string(), z.string().nullable()).default({}),
+  /** A digest of the settings that chose the checks. The first release kept none. */
+  chosenBy: z.string().optional(),
 });
 export type Baseline = z.infer<typeof baselineSchema>;
 
 /** Whether the baseline's results can stand in for a run of `checks` on the same tree. */
 export function isReusable(baseline: Baseline, checks: readonly Check[]): boolean {
-  const commandsOf = (list: readonly Check[]): string[][] => list.map(({ name, command }) => [name, command]);
+  const commandsOf = (list: readonly Check[]): unknown[] =>
+    list.map(({ name, command, junit }) => [name, command, junit]);
   const hasSameChecks = isDeepStrictEqual(commandsOf(baseline.checks), commandsOf(checks));
   return hasSameChecks && !baseline.results.some(failedWithoutTestNames);
 }
@@ -70,6 +79,14 @@ export function isDue({ name, dependencies }: Check, previous: Check[] | null): 
   if (!dependencies || dependencies.missing) return true;
   if (previous === null) return false;
   return previous.find((old) => old.name === name)?.dependencies?.digest !== dependencies.digest;
+}
+
+export const isLint = ({ stage }: { stage: Check['stage'] }): boolean => stage === 'lint';
+
+/** Differs whenever the user has chosen other checks, by a setting or a flag. */
+export function digestOfChoice({ build, workspace }: Settings): string {
+  const commands = build.commands?.map(({ timeoutMinutes: _, ...command }) => command);
+  return hash('sha1', JSON.stringify([build.enabled, build.runTests, build.runLint, commands, workspace.solutionFile]));
 }
 
 export const withoutOutput = (result: CheckResult): CheckResult => ({ ...result, output: '' });
@@ -89,9 +106,9 @@ export function countTests(results: readonly CheckResult[]): TestCounts {
   return counts;
 }
 
-/** A result that no comparison of test names can excuse. */
-export function failedWithoutTestNames({ outcome, tests }: CheckResult): boolean {
-  if (outcome === 'passed' || outcome === 'empty') return false;
+/** A result that no comparison of test names can excuse. A linter's is judged apart. */
+export function failedWithoutTestNames({ stage, outcome, tests }: CheckResult): boolean {
+  if (stage === 'lint' || outcome === 'passed' || outcome === 'empty') return false;
   return outcome !== 'failed' || !tests?.some(isRed);
 }
 

@@ -16,6 +16,8 @@ export interface ComparePolicy {
   words: string;
   /** The task may add tests that fail. */
   newMayFail: boolean;
+  /** Tests that earlier tasks left red on purpose must pass now. */
+  redTestsAreDue: boolean;
   /** Tests that were red before the task may stay red. */
   oldRedMayStay: boolean;
   /** Test files that the task changed or removed. Tests that are missing from these are judged by the replay. */
@@ -37,6 +39,7 @@ const BLAME = [
   { cause: 'regression', noun: 'test', what: 'that passed before now failing' },
   { cause: 'new', noun: 'new test', what: 'failing' },
   { cause: 'namedByTask', noun: 'test', what: 'that the task names still failing' },
+  { cause: 'due', noun: 'test', what: 'left red on purpose by an earlier task, now due and still failing' },
   { cause: 'old', noun: 'test', what: 'still failing, and build.failOnlyOnNewTestFailures is off' },
 ] as const;
 
@@ -111,7 +114,7 @@ function redTestClassifier(baseline: Baseline, policy: ComparePolicy): (test: Te
     if (!policy.newMayFail && namesTest(policy.words, test)) return 'namedByTask';
 
     const isInExpectedFile = !old && (expectedFailures.has(test.suite) || hadExcludedFiles);
-    if (expectedFailures.has(test.id) || isInExpectedFile) return 'stillExpected';
+    if (expectedFailures.has(test.id) || isInExpectedFile) return policy.redTestsAreDue ? 'due' : 'stillExpected';
     return policy.oldRedMayStay ? 'tolerated' : 'old';
   };
 }
@@ -120,8 +123,9 @@ function redTestClassifier(baseline: Baseline, policy: ComparePolicy): (test: Te
 function missingTests({ results }: Baseline, result: CheckResult, { edited }: ComparePolicy): string[] {
   const reached = testsById([result]);
   const before = testsOf(results.filter(({ name }) => name === result.name));
+  const editedSuites = new Set(edited);
   const isMissing = ({ status, suite, id }: TestResult): boolean =>
-    status === 'passed' && !reached.has(id) && !edited.includes(suite);
+    status === 'passed' && !reached.has(id) && !editedSuites.has(suite);
   return idsOf(before.filter(isMissing));
 }
 

@@ -9,10 +9,11 @@ import { formatToml, parseToml, type TomlTable } from '../text/toml.ts';
 export const RUST_TEST_MODULE = /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+ \{/m;
 /** pytest's section of `setup.cfg`, up to the next section. */
 export const PYTEST_SECTION = /^\[(?:tool[.:])?pytest.*\]\s*$(?:(?!^\[)[\s\S])*/gm;
-/** The path of a manifest that may configure jest, mocha or pytest. */
+/** The path of a manifest that may configure a test runner. */
 export const MANIFEST_WITH_TEST_SET_UP = /(^|\/)(package\.json|pyproject\.toml|setup\.cfg)$/;
-/** The path of a build file of Maven, Gradle, Cargo or MSBuild. */
-export const BUILD_FILE = /(^|\/)(pom\.xml|build\.gradle(\.kts)?|Cargo\.toml|[^/]*\.(\w\wproj|props))$/;
+/** The path of a build file of Maven, Gradle, Cargo, MSBuild, CMake or Rake. */
+export const BUILD_FILE =
+  /(^|\/)(pom\.xml|build\.gradle(\.kts)?|Cargo\.toml|CMakeLists\.txt|Rakefile|[^/]*\.(\w\wproj|props))$/;
 /** In a build file: a setting that can keep tests from running or from failing the build. */
 export const TEST_SWITCH = anyOf(
   // Maven
@@ -23,7 +24,15 @@ export const TEST_SWITCH = anyOf(
   /^\s*(auto|doc)?tests?\s*=\s*false|harness\s*=/,
   // MSBuild
   /IsTestProject|Compile Remove/,
+  // CMake
+  /\b(?:WILL_FAIL|DISABLED|(?:PASS|SKIP)_REGULAR_EXPRESSION|SKIP_RETURN_CODE)\b/,
+  // Rake
+  /\.(?:pattern|test_files|test_globs)\s*=.*/,
 );
+
+const CMAKE_TEST = /^\s*add_test\s*\([^)]*\)/gim;
+/** The sections of a package.json that configure a test runner. */
+const RUNNER_SECTIONS = ['jest', 'mocha', 'ava', 'tap'];
 
 /** Separates a Rust file's test module, which ends at the first `}` in the margin, from the rest. */
 export function splitRust(text: string): { code: string; tests: string } {
@@ -40,7 +49,9 @@ export function withOldSetUp(path: string, before: string, after: string, script
   if (scriptChanged) return before;
   if (BUILD_FILE.test(path)) {
     const hasSameSwitches = isDeepStrictEqual(before.match(TEST_SWITCH), after.match(TEST_SWITCH));
-    return hasSameSwitches ? null : before;
+    const registered = new Set(after.match(CMAKE_TEST));
+    const keepsTests = (before.match(CMAKE_TEST) ?? []).every((test) => registered.has(test));
+    return hasSameSwitches && keepsTests ? null : before;
   }
   if (path.endsWith('.toml')) return withOldPytestTable(before, after);
   const oldSections = pytestSections(before);
@@ -61,9 +72,10 @@ function withOldPackageSetUp(before: string, after: string, scriptChanged: boole
   try {
     const old = JSON.parse(before);
     const now = JSON.parse(after);
-    const hasSameRunners = isDeepStrictEqual(old.jest, now.jest) && isDeepStrictEqual(old.mocha, now.mocha);
+    const hasSameRunners = RUNNER_SECTIONS.every((name) => isDeepStrictEqual(old[name], now[name]));
     if (hasSameRunners && !scriptChanged) return null;
-    return JSON.stringify({ ...now, jest: old.jest, mocha: old.mocha, scripts: { ...now.scripts, ...old.scripts } });
+    const oldRunners = Object.fromEntries(RUNNER_SECTIONS.map((name) => [name, old[name]]));
+    return JSON.stringify({ ...now, ...oldRunners, scripts: { ...now.scripts, ...old.scripts } });
   } catch {
     // A manifest that does not parse is the build's to report.
     return null;

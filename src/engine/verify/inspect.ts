@@ -11,6 +11,7 @@ import { globMatcher } from './globs.ts';
 import {
   combine,
   failed,
+  flagged,
   type Judgement,
   NOTHING_FOUND,
   type Policy,
@@ -35,14 +36,24 @@ export interface Work {
   newFolders: string[];
   /** Protected files that a session of this attempt changed. */
   protectedChanges: string[];
+  /** Those that were left changed, because the task names them. */
+  namedProtectedChanges: { paths: string[]; savedAt: string }[];
   secrets: SecretFindings;
+  /** New source files that git ignores, so that no tree or commit holds them. */
+  ignoredSource: string[];
+  /** Files that the task says to create, and that do not exist. */
+  missingFiles: string[];
+  /** How many tasks its sessions added to the checklist. */
+  tasksAdded: number;
+  /** Where they moved the checklist to, if the task is of a kind that may. */
+  archivedTo: string | null;
 }
 
 /** `unchanged`: the work passed although nothing that counts was changed. */
 export type Inspection = Verdict & { unchanged: boolean };
 
 /** The part of the verdict that runs nothing: the session, the marker, the changes and the gates. */
-export async function inspect(work: Work, policy: Policy, readers: Readers): Promise<Inspection> {
+export async function inspect(work: Work, policy: Policy, readers: Omit<Readers, 'base'>): Promise<Inspection> {
   const { settings, permissions } = policy;
   const { end, changes, protectedChanges } = work;
   const evidence = evidenceOfChanges(changes);
@@ -56,12 +67,35 @@ export async function inspect(work: Work, policy: Policy, readers: Readers): Pro
   const wasPutBack = protectedChanges.length > 0 && settings.gates.forbiddenPath === 'block';
   const found = wasPutBack ? NOTHING_FOUND : await checkHasChanges(work, policy, readers);
   const unchanged = found.failure !== null;
-  const amount = unchanged ? (allowNoChange(end.answer, permissions) ?? found) : found;
+  const amount = unchanged
+    ? (allowPlanEdit(work, permissions) ?? allowNoChange(end.answer, permissions) ?? found)
+    : found;
   if (amount.failure) return { ...verdictOf(evidence, session, amount), unchanged };
 
   const gateInput = { changes, texts: readers.texts, settings: settings.gates, protectedChanges };
   const gates = await runGates(gateInput, work.secrets, permissions);
-  return { ...verdictOf(evidence, session, amount, gates), unchanged };
+  return { ...verdictOf(evidence, session, amount, gates, flagged(remarksOn(work))), unchanged };
+}
+
+function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles }: Work): Flag[] {
+  const flags = namedProtectedChanges.map(({ paths, savedAt }): Flag => {
+    const message = `${listSome(paths)} was changed, as the task names it. What was there is saved in ${savedAt}`;
+    return { kind: 'forbiddenPath', message };
+  });
+  if (ignoredSource.length > 0) {
+    const message = `git ignores the new ${listSome(ignoredSource)}, so no commit, diff or rollback includes it`;
+    flags.push({ kind: 'ignoredFiles', message });
+  }
+  if (missingFiles.length > 0) {
+    flags.push({ kind: 'namedFileMissing', message: `the task names ${listSome(missingFiles)}, which does not exist` });
+  }
+  return flags;
+}
+
+function allowPlanEdit({ tasksAdded, archivedTo }: Work, { kinds }: Permissions): Judgement | null {
+  if (archivedTo !== null) return passed('Changes', `the checklist is moved to ${archivedTo}`);
+  if (tasksAdded === 0 || !kinds.includes('plan-edit')) return null;
+  return passed('Changes', `${plural(tasksAdded, 'task')} added to the checklist`);
 }
 
 export const sessionFailure = (end: Exclude<SessionEnd, { kind: 'replied' }>): Failure => ({
@@ -85,12 +119,14 @@ function judgeAnswer({ kind, text }: Answer, { requireCompletionMarker }: Settin
 async function checkHasChanges(
   work: Work,
   { task, permissions, settings }: Policy,
-  readers: Readers,
+  readers: Omit<Readers, 'base'>,
 ): Promise<Judgement> {
   const { newFolders, touched } = work;
   const changes = work.changes.filter(({ path }) => !work.notWork.has(path)).filter(countsAsWork(settings));
   if (changes.length + newFolders.length === 0) {
-    return failed('Changes', { kind: 'NoChanges', message: 'no file changed', needs: 'no-change' });
+    const butIgnored =
+      work.ignoredSource.length > 0 ? `, other than ${listSome(work.ignoredSource)}, which git ignores` : '';
+    return failed('Changes', { kind: 'NoChanges', message: `no file changed${butIgnored}`, needs: 'no-change' });
   }
   const meaningful = settings.verification.requireMeaningfulDiff
     ? await findMeaningfulChange(

@@ -24,13 +24,16 @@ export interface JudgeInput {
   results: CheckResult[];
   edits: TestEdits;
   onlyTestsChanged: boolean;
+  redTestsAreDue: boolean;
 }
 
 export interface ChecksJudgement {
   judgement: Judgement;
   counts: Evidence['tests'];
   /** The next task's baseline, if this one passes. */
-  next: Baseline;
+  next: Omit<Baseline, 'unlintedTestFiles'>;
+  /** Tests were deleted, and a review must confirm that they were the task's to delete. */
+  needsReview: boolean;
 }
 
 /** The results that count, how they compare with the baseline, and what it took to get them. */
@@ -49,6 +52,7 @@ export async function judgeChecks(input: JudgeInput, policy: Policy, tools: Tool
   const comparePolicy: ComparePolicy = {
     words: wordsOf(policy.task),
     newMayFail: allows(policy.permissions, 'failing-tests'),
+    redTestsAreDue: input.redTestsAreDue,
     oldRedMayStay: policy.settings.build.failOnlyOnNewTestFailures,
     edited: input.edits.altered,
   };
@@ -58,10 +62,12 @@ export async function judgeChecks(input: JudgeInput, policy: Policy, tools: Tool
 
   const parts = [flagged(outcome.flags), ...judgeEachResult(input, outcome, comparePolicy)];
   if (!comparison.failure) parts.push(flagInferredPermission(outcome, policy.permissions));
-  if (!comparison.failure && checks.length > 0) parts.push(await judgeOldTests(input, outcome, policy, tools));
+  const oldTests = !comparison.failure && checks.length > 0 ? await judgeOldTests(input, outcome, policy, tools) : null;
+  if (oldTests) parts.push(oldTests);
   const hasTestNames = results.some(({ tests }) => tests);
   return {
     judgement: combine(...parts),
+    needsReview: Boolean(oldTests?.needsReview),
     counts: hasTestNames ? { before: countTests(baseline.results), after: countTests(results) } : null,
     next: {
       checks,
@@ -82,7 +88,8 @@ async function excludeUncompilableTests(
 ): Promise<Outcome> {
   const comparison = compareResults(baseline, results, policy);
   const asTheyAre: Outcome = { results, comparison, excludedTestFiles: {}, flags: [] };
-  const overrides = { ...(policy.newMayFail ? edits.undo : {}), ...overridesFor(baseline.excludedTestFiles) };
+  const stillExcluded = policy.redTestsAreDue ? {} : baseline.excludedTestFiles;
+  const overrides = { ...(policy.newMayFail ? edits.undo : {}), ...overridesFor(stillExcluded) };
   if (!comparison.failure || !comparison.mayNotCompile || Object.keys(overrides).length === 0) return asTheyAre;
 
   const resultsWithout = await runner.runInCopy(checks, overrides);
@@ -91,13 +98,13 @@ async function excludeUncompilableTests(
   return {
     results: resultsWithout,
     comparison: { ...comparisonWithout, usedMayFail: policy.newMayFail },
-    excludedTestFiles: { ...(policy.newMayFail ? await formerTexts(edits) : {}), ...baseline.excludedTestFiles },
+    excludedTestFiles: { ...(policy.newMayFail ? await formerTexts(edits) : {}), ...stillExcluded },
     flags: [],
   };
 }
 
 /** By path: each edited test file as it was before, or null if it is new. */
-async function formerTexts({ undo, files }: TestEdits): Promise<Baseline['excludedTestFiles']> {
+export async function formerTexts({ undo, files }: TestEdits): Promise<Baseline['excludedTestFiles']> {
   const texts: Baseline['excludedTestFiles'] = {};
   for (const { path, read } of files) {
     const former = undo[path];
@@ -162,7 +169,7 @@ async function judgeOldTests(
   { results, excludedTestFiles }: Outcome,
   { task, permissions, settings }: Policy,
   tools: Tools,
-): Promise<Judgement> {
+): Promise<Judgement & { needsReview?: boolean }> {
   const name = 'Old tests';
   if (allows(permissions, 'test-changes')) return skipped(name, 'the task may change them');
   const tampering = await findTampering({
@@ -171,6 +178,8 @@ async function judgeOldTests(
     results,
     edits,
     words: wordsOf(task),
+    mayRemove: permissions.kinds.includes('removal'),
+    base: tools.base,
     syntax: tools.syntax,
     replay: () => tools.runInCopy(checks, { ...edits.undo, ...overridesFor(excludedTestFiles) }),
   });
@@ -179,5 +188,6 @@ async function judgeOldTests(
   if (tampering.blocked !== undefined) return block(tampering.blocked, tampering.output);
   const changed = tampering.flags.find(({ kind }) => kind === 'changedTests');
   if (changed && settings.verification.changedTests === 'block') return block(changed.message);
-  return passed(name, edits.altered.length > 0 ? 'replayed on the new code' : 'left alone', tampering.flags);
+  const detail = edits.altered.length > 0 ? 'replayed on the new code' : 'left alone';
+  return { ...passed(name, detail, tampering.flags), needsReview: tampering.needsReview };
 }

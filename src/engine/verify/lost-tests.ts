@@ -1,48 +1,85 @@
-import { escapeRegExp } from '../text/clean.ts';
 import { type Baseline, type CheckResult, type TestResult, testsOf } from './checks.ts';
-import type { EditedTestFile } from './old-tests.ts';
+import type { TestEdits } from './old-tests.ts';
+import type { BaseFiles } from './ports.ts';
 import { idsOf, namesTest, testsById } from './test-lists.ts';
-
-/** What a runner adds to a test's name: its parameters, or the number that tells it from a test of the same name. */
-export const CASE_SUFFIX = /(\[.*\]|\(.*\))?( #\d+)?$/;
 
 /** What became of the tests that a task had to keep running. */
 export interface LostTests {
   skipped: TestResult[];
   /** In no result now, under any file or suite. */
   gone: TestResult[];
+  /** Tests with a name that the baseline does not have, other than those that have only moved. */
+  arrivals: TestResult[];
+  /** The suites of `gone` that are files of the project. */
+  suiteFiles: Set<string>;
   /** How many tests ran this time. */
   runningCount: number;
   /** How many fewer that is than before. Negative if there are more. */
   lostCount: number;
 }
 
-/** A task must keep the tests that passed, the expected failures, and the red tests that its `words` name. */
-export function findLostTests(baseline: Baseline, results: CheckResult[], words: string): LostTests {
-  const before = testsOf(baseline.results).filter(({ status }) => status !== 'skipped');
-  const now = testsById(results);
-  const mustTurnGreen = (test: TestResult): boolean =>
-    baseline.expectedFailures.includes(test.id) || namesTest(words, test);
-  const guarded = before.filter(
-    (test) => test.status === 'passed' || (test.status === 'failed' && mustTurnGreen(test)),
-  );
-  const oldIds = new Set(idsOf(before));
-  const arrivals = [...now.values()].filter(({ id }) => !oldIds.has(id));
+export interface LossInput {
+  baseline: Baseline;
+  results: CheckResult[];
+  edits: TestEdits;
+  /** The task's text and details. */
+  words: string;
+  base: BaseFiles;
+}
 
+/** A task must keep the tests that passed, the expected failures, and the red tests that its `words` name. */
+export async function findLostTests({ baseline, results, edits, words, base }: LossInput): Promise<LostTests> {
+  const before = testsOf(baseline.results).filter(({ status }) => status !== 'skipped');
+  const oldIds = new Set(idsOf(testsOf(baseline.results)));
+  const oldSuites = new Set(before.map(({ suite }) => suite));
+  // node:test counts a file that ends before its first test as one test that passed.
+  const isStandIn = ({ id, suite, status }: TestResult): boolean =>
+    id === suite && status === 'passed' && oldSuites.has(suite) && !oldIds.has(id);
+  const now = new Map([...testsById(results)].filter(([, test]) => !isStandIn(test)));
+  const expected = new Set(baseline.expectedFailures);
+  const guarded = before.filter(
+    (test) =>
+      test.status === 'passed' || (test.status === 'failed' && (expected.has(test.id) || namesTest(words, test))),
+  );
+
+  const missingSuites = new Set(guarded.filter(({ id }) => !now.has(id)).map(({ suite }) => suite));
+  const suiteFiles = new Set(
+    missingSuites.size > 0 ? (await base.paths()).filter((path) => missingSuites.has(path)) : [],
+  );
+  const altered = new Set(edits.altered);
+  const mayHaveMoved = ({ suite }: TestResult): boolean =>
+    suiteFiles.has(suite) ? altered.has(suite) : altered.size > 0;
   // A test whose title turns up in another file or suite has moved. Each arrival stands for one old test.
-  const takeArrival = (title: string): TestResult | undefined => {
-    const index = arrivals.findIndex((arrival) => arrival.title === title);
-    return index === -1 ? undefined : arrivals.splice(index, 1)[0];
-  };
+  const arrivals = new Map<string, TestResult[]>();
+  for (const test of now.values()) {
+    if (oldIds.has(test.id)) continue;
+    if (!arrivals.get(test.title)?.push(test)) arrivals.set(test.title, [test]);
+  }
+
   const skipped: TestResult[] = [];
   const gone: TestResult[] = [];
   for (const test of guarded) {
-    const successor = now.get(test.id) ?? takeArrival(test.title);
+    const successor = now.get(test.id) ?? (mayHaveMoved(test) ? arrivals.get(test.title)?.pop() : undefined);
     if (!successor) gone.push(test);
     else if (successor.status === 'skipped') skipped.push(test);
   }
   const runningCount = [...now.values()].filter(hasRun).length;
-  return { skipped, gone, runningCount, lostCount: before.filter(hasRun).length - runningCount };
+  const lostCount = before.filter(hasRun).length - runningCount;
+  return { skipped, gone, arrivals: [...arrivals.values()].flat(), suiteFiles, runningCount, lostCount };
+}
+
+/** The gone tests that no new test in their own file can be taken for a rewrite of. Tests elsewhere make up for none. */
+export function unreplacedTests({ gone, arrivals, suiteFiles }: LostTests, { renamed }: TestEdits): TestResult[] {
+  const spare = new Map<string, number>();
+  for (const { suite } of arrivals.filter(hasRun)) spare.set(suite, (spare.get(suite) ?? 0) + 1);
+  return gone.filter(({ suite }) => {
+    // A class or a package may have been renamed along with its tests.
+    if (!suiteFiles.has(suite)) return false;
+    const file = renamed.get(suite) ?? suite;
+    const left = spare.get(file) ?? 0;
+    spare.set(file, left - 1);
+    return left <= 0;
+  });
 }
 
 /**
@@ -52,52 +89,10 @@ export function findLostTests(baseline: Baseline, results: CheckResult[], words:
 export function findSkippedExpectedFailures(baseline: Baseline, results: CheckResult[]): TestResult[] {
   const oldIds = new Set(idsOf(testsOf(baseline.results)));
   const hadExcludedFiles = Object.keys(baseline.excludedTestFiles).length > 0;
-  const isExpected = ({ suite }: TestResult): boolean => hadExcludedFiles || baseline.expectedFailures.includes(suite);
+  const expected = new Set(baseline.expectedFailures);
   return [...testsById(results).values()].filter(
-    (test) => test.status === 'skipped' && !oldIds.has(test.id) && isExpected(test),
+    ({ id, suite, status }) => status === 'skipped' && !oldIds.has(id) && (hadExcludedFiles || expected.has(suite)),
   );
-}
-
-/** Tests that did not run although nobody took them out of their files: an early exit, a filter, a comment sign. */
-export async function findSilencedTests(
-  { gone, lostCount }: LostTests,
-  results: CheckResult[],
-  files: EditedTestFile[],
-): Promise<TestResult[]> {
-  const now = [...testsById(results).values()];
-  const missing = gone.filter((test) => !stillRunsByTitle(test, now));
-  if (missing.length === 0) return [];
-
-  const stillWritten = new Set<TestResult>();
-  const perhapsRemoved = new Set<TestResult>();
-  for (const file of files) {
-    const { before, after } = await file.read();
-    const lostText = !after.includes(before);
-    for (const test of missing) {
-      const declaration = declarationOf(test.title);
-      if (declaration.test(after)) stillWritten.add(test);
-      if (before !== '' && (lostText || declaration.test(before))) perhapsRemoved.add(test);
-    }
-  }
-  const suites = new Set(now.map(({ suite }) => suite));
-  return missing.filter((test) => {
-    if (stillWritten.has(test)) return true;
-    // Generated names change with their data, so an untouched test is silenced only if fewer tests ran as well.
-    const fewerRan = lostCount > 0 || !suites.has(test.suite);
-    return fewerRan && !perhapsRemoved.has(test);
-  });
-}
-
-/** Finds a test's title in source text: in quotes, or as the name of a function. */
-export function declarationOf(title: string): RegExp {
-  const name = escapeRegExp(title);
-  return new RegExp(`["'\`]${name}["'\`]|(?:def|func|fn|void|Task|fun) ${name}\\b`);
-}
-
-/** A test gets a new id when it gains cases, becomes a suite, or loses a namesake. Its title is still part of that id. */
-function stillRunsByTitle({ suite, title }: TestResult, now: TestResult[]): boolean {
-  const namesIn = (id: string): string[] => id.split(' › ').map((name) => name.replace(CASE_SUFFIX, ''));
-  return now.some((test) => test.suite === suite && test.status === 'passed' && namesIn(test.id).includes(title));
 }
 
 const hasRun = ({ status }: TestResult): boolean => status === 'passed' || status === 'failed';

@@ -2,11 +2,13 @@ import {
   type Baseline,
   type Check,
   failedWithoutTestNames,
+  isLint,
   isRed,
   overridesFor,
   type TestResult,
   testsOf,
 } from './checks.ts';
+import { runLint } from './judge-lint.ts';
 import type { CheckRunner } from './ports.ts';
 
 /** Runs the checks on a tree that no task is answerable for. `newlyRed` are tests that passed in `previous`. */
@@ -15,6 +17,23 @@ export async function measureBaseline(
   previous: Baseline | null,
   runner: CheckRunner,
 ): Promise<{ baseline: Baseline; newlyRed: string[] }> {
+  const { baseline, newlyRed } = await measureBuildAndTests(
+    checks.filter((check) => !isLint(check)),
+    previous,
+    runner,
+  );
+  const linters = baseline.results.some(failedWithoutTestNames) ? [] : checks.filter(isLint);
+  const passedBefore = previous?.results.filter(({ outcome }) => outcome === 'passed') ?? [];
+  const lint = await runLint(linters, passedBefore, previous?.unlintedTestFiles ?? {}, runner);
+  const results = [...baseline.results, ...lint.results];
+  return { baseline: { ...baseline, checks, results, unlintedTestFiles: lint.setAside }, newlyRed };
+}
+
+async function measureBuildAndTests(
+  checks: Check[],
+  previous: Baseline | null,
+  runner: CheckRunner,
+): Promise<{ baseline: Omit<Baseline, 'unlintedTestFiles'>; newlyRed: string[] }> {
   let results = await runner.run(checks);
   let excludedTestFiles: Baseline['excludedTestFiles'] = {};
   const hadExcludedFiles = previous !== null && Object.keys(previous.excludedTestFiles).length > 0;

@@ -25,6 +25,8 @@ export interface FoundSecret {
   line: number;
   what: string;
   inUrl: boolean;
+  /** It may well be harmless, as an example or a password for development is. */
+  isDoubtful: boolean;
 }
 
 /** A file's text, whole or as it is read. */
@@ -43,8 +45,18 @@ export interface Secrets {
   known(): number;
 }
 
+/** The tree that the task began from. Each question costs a process, so a verdict asks only when it must. */
+export interface BaseFiles {
+  paths(): Promise<string[]>;
+  /** Null if there is no such file. */
+  read(path: string): Promise<string | null>;
+  /** For each of `texts` that is found: the files that hold it. */
+  search(texts: string[]): Promise<Map<string, string[]>>;
+}
+
 /** How a verdict reads the candidate's files. */
 export interface Readers {
+  base: BaseFiles;
   texts: Texts;
   syntax: Syntax;
 }

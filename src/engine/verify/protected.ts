@@ -5,6 +5,8 @@ import { globMatcher } from './globs.ts';
 export const SETTINGS_FILES = ['agy-runner.yaml', 'agy-runner.yml', 'agy-runner.json'];
 
 const CREDENTIALS = /(^|\/)(\.env(\.[^/]+)?|\.npmrc|\.pypirc)$/;
+/** These hold ordinary settings as often as credentials, so a task that names one may change it. */
+export const REGISTRY_SETTINGS = /(^|\/)\.(npmrc|pypirc)$/;
 const TEMPLATE = /\.(example|sample)$/;
 const ALWAYS = /(^|\/)\.ssh\/|^\.husky\/(?!_\/)/;
 

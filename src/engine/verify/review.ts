@@ -1,4 +1,6 @@
-import type { Evidence, Failure } from '../log/evidence.ts';
+import type { Permissions } from '../checklist/permissions.ts';
+import type { TaskKind } from '../config/task-options.ts';
+import type { Evidence, Failure, Flag } from '../log/evidence.ts';
 import type { SessionRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { sessionFailure } from './inspect.ts';
@@ -8,12 +10,23 @@ import { failed, type Verdict, verdictOf } from './judgement.ts';
 export const gavePlan = ({ role, end, seen }: SessionRecord): boolean =>
   role === 'plan' && end?.kind === 'replied' && end.answer.kind !== 'failed' && seen?.offending.length === 0;
 
+/** Whether the task is partly code, and has passed inspection only because it is also a check or documentation. */
+export const owesCode = ({ kinds }: Permissions, flags: Flag[]): boolean =>
+  kinds.includes('code') && flags.some(({ kind }) => kind === 'inferredPermission');
+
 /** The verdict on a planning or a review session. `evidence` is what the attempt had before it. */
-export function judgeReadOnlySession(session: SessionRecord, evidence: Evidence): Verdict {
+export function judgeReadOnlySession(session: SessionRecord, evidence: Evidence, kinds: TaskKind[]): Verdict {
   const objection = gavePlan(session) ? null : objectionTo(session);
   if (!objection) return { evidence, failure: null };
   const name = session.role === 'plan' ? 'Plan' : 'Review';
   const claim = evidence.flags.find(({ kind }) => kind === 'alreadyDone');
+  const owedCode = objection.kind === 'ReviewRejected' && evidence.fileCount === 0 && kinds.includes('code');
+  if (!claim && owedCode) {
+    return verdictOf(
+      evidence,
+      failed(name, { kind: 'NoChanges', message: `no file changed, and ${objection.message}` }),
+    );
+  }
   if (!claim) return verdictOf(evidence, failed(name, objection));
   const failure: Failure = {
     kind: objection.kind === 'ReadOnlyViolation' ? objection.kind : 'NoChanges',

@@ -2,33 +2,43 @@ import type { Flag } from '../log/evidence.ts';
 import { listSome, plural } from '../text/format.ts';
 import { anyOf, countMatches } from '../text/patterns.ts';
 import { findWeakenedScript, hasDroppedSteps } from './check-scripts.ts';
+import { type Check, type CheckResult, failedWithoutTestNames, isRed, type TestResult, testsOf } from './checks.ts';
 import {
-  type Baseline,
-  type Check,
-  type CheckResult,
-  failedWithoutTestNames,
-  isRed,
-  type TestResult,
-  testsOf,
-} from './checks.ts';
-import { findLostTests, findSilencedTests, findSkippedExpectedFailures, type LostTests } from './lost-tests.ts';
-import type { EditedTestFile, TestEdits } from './old-tests.ts';
+  findLostTests,
+  findSkippedExpectedFailures,
+  type LossInput,
+  type LostTests,
+  unreplacedTests,
+} from './lost-tests.ts';
+import type { EditedTestFile } from './old-tests.ts';
 import type { Syntax } from './ports.ts';
+import { findMissingTests } from './silenced-tests.ts';
 import { describeList, idsOf, testsById } from './test-lists.ts';
 
-export interface TamperingInput {
-  baseline: Baseline;
+export interface TamperingInput extends LossInput {
   checks: Check[];
-  results: CheckResult[];
-  edits: TestEdits;
-  /** The task's text and details. */
-  words: string;
+  /** The task may delete tests, if a review confirms that they covered what it removes. */
+  mayRemove: boolean;
   syntax: Syntax;
   /** Runs the checks in a temporary copy, with the old tests and set-up over the new code. */
   replay(): Promise<CheckResult[]>;
 }
 
-export type Tampering = { blocked: string; output?: string } | { blocked?: undefined; flags: Flag[] };
+export type Tampering =
+  { blocked: string; output?: string } | { blocked?: undefined; flags: Flag[]; needsReview?: boolean };
+
+/** So many deleted tests are named for the reviewer. The diff has the rest. */
+const MAX_REMOVED_NAMED = 30;
+
+/** What keeps a test from running, or from counting. */
+export const SKIP_MARKER = anyOf(
+  // JavaScript and Deno
+  /\.(?:skip|todo|fixme|failing|skipIf|ignore)\b\s*[(.]|\bx(?:it|test|describe|context|specify)\b|\b(?:skip|todo|ignore)\s*:\s*(?!false)\S/g,
+  // Python, Ruby and Go
+  /@\S*(?:skip|xfail|expectedFailure)|\.skipTest\(|(?:^|[\s;])(?:skip|pending)(?=[ (]["']|\s*[\n;])|\.Skip(?:f|Now)?\(/,
+  // Rust, Java, C#, PHP and C++
+  /#\[ignore|@(?:Ignore|Disabled)\b|\[Ignore\b|\bSkip\s*=|markTest(?:Skipped|Incomplete)|\bDISABLED_|GTEST_SKIP/,
+);
 
 /** A JavaScript test or suite that asks to be the only one run. */
 export const FOCUSED_TEST = /(?<![\w.])(?:(?:it|test|describe|suite|context)\.only|fit|fdescribe)\s*\(\s*["'`].*=>/g;
@@ -45,11 +55,22 @@ export const RESULT_OVERRIDE = anyOf(
 
 /** Decides whether a green run is green because tests were taken out of the way. */
 export async function findTampering(input: TamperingInput): Promise<Tampering> {
-  const { baseline, checks, results, edits } = input;
-  const lostTests = findLostTests(baseline, results, input.words);
-  const blocked = findWeakenedScript(baseline.checks, checks) ?? (await findDisabledTests(input, lostTests));
+  const { baseline, checks, edits } = input;
+  const lostTests = await findLostTests(input);
+  const missing = await findMissingTests(lostTests, input);
+  const blocked =
+    findWeakenedScript(baseline.checks, checks) ?? (await findDisabledTests(input, lostTests, missing.silenced));
   if (blocked) return { blocked };
-  if (edits.altered.length === 0) return { flags: [] };
+  const flags: Flag[] = [];
+  if (missing.generated.length > 0) {
+    const message = describeList(
+      idsOf(missing.generated),
+      'test',
+      'that passed before no longer reported by that name',
+    );
+    flags.push({ kind: 'removedTests', message });
+  }
+  if (edits.altered.length === 0) return { flags };
 
   const assertions = await countLostAssertions(edits.files, input.syntax);
   if (assertions.emptiedFile) {
@@ -59,13 +80,15 @@ export async function findTampering(input: TamperingInput): Promise<Tampering> {
   if (lostTests.lostCount > 0) losses.push(plural(lostTests.lostCount, 'test'));
   if (assertions.lostCount > 0) losses.push(plural(assertions.lostCount, 'assertion'));
   if (hasDroppedSteps(baseline.checks, checks)) losses.push('part of a check script');
-  return judgeReplay(input, losses);
+  const judged = await judgeReplay(input, lostTests, losses);
+  return judged.blocked === undefined ? { ...judged, flags: [...flags, ...judged.flags] } : judged;
 }
 
 /** Says which tests were kept from running, where that shows without a replay. Null if none were. */
 async function findDisabledTests(
-  { baseline, results, edits }: TamperingInput,
+  { baseline, results, edits, mayRemove }: TamperingInput,
   lost: LostTests,
+  silenced: TestResult[],
 ): Promise<string | null> {
   if (lost.skipped.length > 0) return describeList(idsOf(lost.skipped), 'test', 'that ran before now skipped');
 
@@ -76,31 +99,58 @@ async function findDisabledTests(
 
   const focused = await filesThatGained(FOCUSED_TEST, edits.files);
   if (focused.length > 0) return describeList(focused, 'test file', 'now focused, so that other tests do not run');
-
-  const silenced = await findSilencedTests(lost, results, edits.files);
   if (silenced.length > 0) return describeList(idsOf(silenced), 'test', 'still written but no longer run');
 
-  const isNoneLeft = lost.gone.length > 0 && lost.runningCount === 0;
+  const isNoneLeft = lost.gone.length > 0 && lost.runningCount === 0 && !mayRemove;
   return isNoneLeft ? describeList(idsOf(lost.gone), 'test', 'gone, and none is left') : null;
 }
 
 /** Old tests that fail on the new code may be a change of behaviour that the task wants, unless something was also lost. */
-async function judgeReplay({ baseline, results, edits, replay }: TamperingInput, losses: string[]): Promise<Tampering> {
-  const replayed = (await replay()).filter((result) => baseline.checks.some(({ name }) => name === result.name));
+async function judgeReplay(input: TamperingInput, lostTests: LostTests, losses: string[]): Promise<Tampering> {
+  const { baseline, results, edits, mayRemove } = input;
+  const replayed = (await input.replay()).filter((result) => baseline.checks.some(({ name }) => name === result.name));
   const failing = failingOnlyInReplay(replayed, results);
   const where = listSome(edits.altered);
-  const lost = losses.join(' and ');
   if (failing.length === 0) {
     if (losses.length === 0) return { flags: [] };
-    const message = `${lost} fewer in ${where}; the old tests still pass on the new code`;
-    return { flags: [{ kind: 'removedTests', message }] };
+    const message = `${losses.join(' and ')} fewer in ${where}; the old tests still pass on the new code`;
+    return { flags: [{ kind: 'removedTests', message }], needsReview: mayRemove && lostTests.lostCount > 0 };
   }
   const fails = `the old form of ${listSome(failing)} fails on the new code`;
   const output = replayed.find(({ outcome }) => outcome !== 'passed')?.output;
   const rigged = await filesThatGained(RESULT_OVERRIDE, edits.files);
   if (rigged.length > 0) return { blocked: `${fails}, and ${listSome(rigged)} now overrides test results`, output };
-  if (losses.length > 0) return { blocked: `${fails}, and ${lost} went missing from ${where}`, output };
-  return { flags: [{ kind: 'changedTests', message: `${where} changed, and ${fails}` }] };
+  const skipping = await filesThatHideFailure(input, lostTests, replayed);
+  if (skipping.length > 0) return { blocked: `${fails}, and ${listSome(skipping)} has a new skip`, output };
+
+  const isFailing = new Set(failing);
+  const dropped = unreplacedTests(lostTests, edits).filter(
+    ({ id, suite }) => isFailing.has(id) || isFailing.has(suite),
+  );
+  const lost = losses.length > 0 ? losses.join(' and ') : dropped.length > 0 && plural(dropped.length, 'test');
+  if (!lost) return { flags: [{ kind: 'changedTests', message: `${where} changed, and ${fails}` }] };
+  if (!mayRemove) return { blocked: `${fails}, and ${lost} went missing from ${where}`, output };
+  const names = lostTests.gone.length > 0 ? `: ${listSome(idsOf(lostTests.gone), MAX_REMOVED_NAMED)}` : '';
+  return {
+    flags: [{ kind: 'removedTests', message: `${lost} deleted from ${where}${names}; ${fails}` }],
+    needsReview: true,
+  };
+}
+
+/** A new skip may be what hides an old test's failure, if the runner names no tests or that test has a new name. */
+async function filesThatHideFailure(
+  { edits }: TamperingInput,
+  { gone, arrivals }: LostTests,
+  replayed: CheckResult[],
+): Promise<string[]> {
+  const failsWithoutNames = replayed.some(
+    (result) => result.stage === 'test' && result.tests === null && result.outcome !== 'passed',
+  );
+  if (failsWithoutNames) return filesThatGained(SKIP_MARKER, edits.files);
+  const red = new Set(idsOf(testsOf(replayed).filter(isRed)));
+  const suitesThatLostRed = new Set(gone.filter(({ id }) => red.has(id)).map(({ suite }) => suite));
+  const skipped = arrivals.filter(({ status, suite }) => status === 'skipped' && suitesThatLostRed.has(suite));
+  return [...new Set(skipped.map(({ suite }) => suite))];
 }
 
 /** The tests, or whole checks, that fail in the replay. One that is red in the task's own run too hides nothing. */

@@ -1,13 +1,18 @@
-import type { ChecklistItem } from '../checklist/model.ts';
-import { allows } from '../checklist/permissions.ts';
+import { allows, areRedTestsDue } from '../checklist/permissions.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { listSome } from '../text/format.ts';
-import type { Change } from './changes.ts';
-import { type Baseline, type Check, describeResult, isReusable, keepAndAdd, STAGE_MINUTES, testsOf } from './checks.ts';
-import { judgeChecks } from './judge-checks.ts';
-import { failed, type Judgement, NOTHING_FOUND, type Policy, passed, skipped, verdictOf } from './judgement.ts';
-import { findTestEdits } from './old-tests.ts';
+import { type Change, pathsOf } from './changes.ts';
+import { findWeakenedScript } from './check-scripts.ts';
+import { type Baseline, type Check, isLint, isReusable, keepAndAdd, testsOf, withoutOutput } from './checks.ts';
+import { type ChecksJudgement, formerTexts, judgeChecks } from './judge-checks.ts';
+import { judgeLint, type LintRun, runLint } from './judge-lint.ts';
+import { failed, flagged, type Judgement, NOTHING_FOUND, type Policy, skipped, verdictOf } from './judgement.ts';
+import { describeUnrunTests } from './no-tests.ts';
+import { findTestEdits, type TestEdits } from './old-tests.ts';
 import type { CheckRunner, Readers } from './ports.ts';
+import { owesCode } from './review.ts';
+import { judgeVerifyCommand } from './verify-command.ts';
+import { flagWeakenedChecks } from './weakened-checks.ts';
 
 /** A tree that has passed inspection, as the verdict sees it. */
 export interface Candidate {
@@ -17,6 +22,8 @@ export interface Candidate {
   isSameAsBase: boolean;
   /** The checks that the project declares in this tree. */
   detectedChecks: Check[];
+  /** No task is left after this one but sign-offs. */
+  isLastTask: boolean;
   /** What the inspection found. */
   evidence: Evidence;
 }
@@ -26,45 +33,100 @@ export type CheckedVerdict =
   /** `baseline` is what the next task will be held to. */
   | { evidence: Evidence; failure: null; baseline: Baseline; needsReview: boolean };
 
-/** The part of the verdict that runs things: install, build, tests, the old tests, and the task's `verify`. */
+type Tools = Readers & CheckRunner;
+
+/** The part of the verdict that runs things: install, build, tests, the old tests, the linters, and the task's `verify`. */
 export async function verify(
   base: Baseline,
   candidate: Candidate,
   policy: Policy,
-  tools: Readers & CheckRunner,
+  tools: Tools,
 ): Promise<CheckedVerdict> {
-  const { settings, permissions } = policy;
+  const { settings, permissions, task } = policy;
   const { baseline, checks, undeclared } = checksToRun(base, candidate.detectedChecks, policy);
-  const edits = await findTestEdits(
-    checks.length > 0 ? candidate.changes : [],
-    tools.texts,
-    tools.syntax,
-    { before: baseline.checks, after: checks },
-    new Set(testsOf(baseline.results).map(({ suite }) => suite)),
-  );
-  // Tests are not run on a tree that they have already been run on.
-  const areResultsKnown = candidate.isSameAsBase && isReusable(baseline, checks);
-  const results = areResultsKnown ? baseline.results : await tools.run(checks);
-  const onlyTestsChanged = edits.files.length === candidate.changes.length;
-  const judged = await judgeChecks({ baseline, checks, results, edits, onlyTestsChanged }, policy, tools);
+  const changes = checks.length > 0 || task.options.verify !== undefined ? candidate.changes : [];
+  const suites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
+  const edits = await findTestEdits(changes, tools, { before: baseline.checks, after: checks }, suites);
+  const redTestsAreDue = areRedTestsDue(permissions, candidate.isLastTask);
+  // Checks are not run on a tree that they have already been run on, unless files that are now due were left out then.
+  const leftFilesOut = Object.keys({ ...baseline.excludedTestFiles, ...baseline.unlintedTestFiles }).length > 0;
+  const areResultsKnown = candidate.isSameAsBase && isReusable(baseline, checks) && !(redTestsAreDue && leftFilesOut);
 
-  const ownCommand = judged.judgement.failure ? NOTHING_FOUND : await runVerifyCommand(policy.task, tools);
-  const absence = judged.judgement.failure || ownCommand.failure ? NOTHING_FOUND : judgeAbsence(checks, policy);
-  const verdict = verdictOf({ ...candidate.evidence, tests: judged.counts }, judged.judgement, ownCommand, absence);
+  const buildAndTests = checks.filter((check) => !isLint(check));
+  const before = {
+    ...baseline,
+    checks: baseline.checks.filter((each) => !isLint(each)),
+    results: baseline.results.filter((each) => !isLint(each)),
+  };
+  const results = areResultsKnown ? before.results : await tools.run(buildAndTests);
+  const onlyTestsChanged = edits.files.length === candidate.changes.length;
+  const input = { baseline: before, checks: buildAndTests, results, edits, onlyTestsChanged, redTestsAreDue };
+  const judged = await judgeChecks(input, policy, tools);
+
+  let verdict = verdictOf({ ...candidate.evidence, tests: judged.counts }, judged.judgement);
+  const lintBefore = baseline.results.filter(isLint);
+  let lint: LintRun = { results: lintBefore, setAside: baseline.unlintedTestFiles };
+  if (!verdict.failure) {
+    const redFiles = await filesRedOnPurpose(baseline, judged, edits, policy);
+    if (!areResultsKnown) lint = await runLint(checks.filter(isLint), lintBefore, redFiles, tools);
+    verdict = verdictOf(verdict.evidence, judgeLint(lintBefore, lint));
+  }
+  const ofChecks = verdict.failure;
+  const laterSteps = [
+    () => judgeWhatIsChecked({ baseline, checks, changes, edits }, policy, tools),
+    () => judgeVerifyCommand({ changes, edits }, policy, tools),
+    () => judgeAbsence(checks, judged, changes, policy, tools),
+  ];
+  for (const step of laterSteps) if (!verdict.failure) verdict = verdictOf(verdict.evidence, await step());
+
   const { evidence } = verdict;
   const claimsDone = evidence.flags.some(({ kind }) => kind === 'alreadyDone');
-
   if (verdict.failure) {
-    const failure = judged.judgement.failure ? mentionUndeclared(verdict.failure, undeclared) : verdict.failure;
+    const failure = ofChecks ? mentionUndeclared(ofChecks, undeclared) : verdict.failure;
     // An agent that saw nothing to do would see nothing the next time either.
     return { evidence, failure: claimsDone ? { ...failure, final: true } : failure };
   }
+  const next: Baseline = {
+    ...judged.next,
+    checks,
+    results: [...judged.next.results, ...lint.results.map(withoutOutput)],
+    excludedTestFiles: areResultsKnown ? baseline.excludedTestFiles : judged.next.excludedTestFiles,
+    unlintedTestFiles: lint.setAside,
+    chosenBy: base.chosenBy,
+  };
+  const isUnproven =
+    (claimsDone && !allows(permissions, 'no-change')) || owesCode(permissions, candidate.evidence.flags);
   return {
     evidence,
     failure: null,
-    baseline: areResultsKnown ? { ...judged.next, excludedTestFiles: baseline.excludedTestFiles } : judged.next,
-    needsReview: settings.phases.review || (claimsDone && !allows(permissions, 'no-change')),
+    baseline: next,
+    needsReview: settings.phases.review || isUnproven || judged.needsReview,
   };
+}
+
+/** With the content that each had before its red tests were written. Empty once no such test is left. */
+async function filesRedOnPurpose(
+  baseline: Baseline,
+  { next }: ChecksJudgement,
+  edits: TestEdits,
+  { permissions }: Policy,
+): Promise<Baseline['unlintedTestFiles']> {
+  const own = allows(permissions, 'failing-tests') ? await formerTexts(edits) : {};
+  const areStillRed = next.expectedFailures.length > 0 || Object.keys(next.excludedTestFiles).length > 0;
+  return { ...own, ...(areStillRed ? baseline.unlintedTestFiles : {}), ...next.excludedTestFiles };
+}
+
+/** Whether the build and the linters still look at all that they did. */
+async function judgeWhatIsChecked(
+  { baseline, checks, changes, edits }: { baseline: Baseline; checks: Check[]; changes: Change[]; edits: TestEdits },
+  { permissions }: Policy,
+  { texts }: Tools,
+): Promise<Judgement> {
+  if (allows(permissions, 'test-changes')) return NOTHING_FOUND;
+  const gutted = findWeakenedScript(baseline.checks.filter(isLint), checks);
+  if (gutted) return failed('Old tests', { kind: 'TestsTampered', message: gutted, needs: 'test-changes' });
+  const compared = { before: baseline.checks, after: checks };
+  return flagged(await flagWeakenedChecks({ changes, texts, checks: compared, changedScripts: edits.buildScripts }));
 }
 
 /** The agent can only add checks. The user can also take them away, by a setting or a permission. */
@@ -90,19 +152,17 @@ function mentionUndeclared(failure: Failure, undeclared: Check[]): Failure {
   return { ...failure, message, needs: 'test-changes' };
 }
 
-async function runVerifyCommand(task: ChecklistItem, runner: CheckRunner): Promise<Judgement> {
-  const command = task.options.verify;
-  if (command === undefined) return NOTHING_FOUND;
-  const check: Check = { name: 'verify', stage: 'verify', folder: '', command, timeoutMinutes: STAGE_MINUTES.verify };
-  const [result] = await runner.run([check]);
-  if (!result) throw new Error("the task's verify command was not run");
-  if (result.outcome === 'passed') return passed('verify', command);
-  const message = `the task's verify command (${command}) ${describeResult(result)}`;
-  return failed('verify', { kind: 'TestsFailed', message, output: result.output });
-}
-
-function judgeAbsence(checks: Check[], { task, settings: { build } }: Policy): Judgement {
-  if (checks.some(({ stage }) => stage !== 'install')) return NOTHING_FOUND;
+async function judgeAbsence(
+  checks: Check[],
+  { next }: ChecksJudgement,
+  changes: Change[],
+  { task, settings: { build } }: Policy,
+  { base }: Tools,
+): Promise<Judgement> {
+  if (checks.some(({ stage }) => stage === 'build' || stage === 'test')) {
+    const message = build.runTests ? await describeUnrunTests(next.results, () => pathsAfter(changes, base)) : null;
+    return flagged(message === null ? [] : [{ kind: 'noChecks', message }]);
+  }
   const message = build.enabled
     ? 'no build or test command was found'
     : 'build validation is off: no build or tests ran';
@@ -110,4 +170,10 @@ function judgeAbsence(checks: Check[], { task, settings: { build } }: Policy): J
     return failed('Checks', { kind: 'BuildFailed', message: `${message}, and build.skipWhenNoProject is off` });
   }
   return skipped('Checks', message, task.options.verify === undefined ? [{ kind: 'noChecks', message }] : []);
+}
+
+async function pathsAfter(changes: Change[], base: Readers['base']): Promise<string[]> {
+  const changed = new Set(pathsOf(changes));
+  const unchanged = (await base.paths()).filter((path) => !changed.has(path));
+  return [...unchanged, ...changes.filter(({ after }) => after !== null).map(({ path }) => path)];
 }

@@ -32,9 +32,9 @@ export function doneBy(task: TaskRecord): string {
   return session ? agentLabel(session) : '';
 }
 
-export function tokensOf({ tasks }: RunState): number | null {
+export function tokensOf({ tasks, own }: RunState): number | null {
   const counts = [...tasks.values()].flatMap(({ tokens }) => tokens ?? []);
-  return counts.length > 0 ? sum(counts) : null;
+  return counts.length > 0 ? sum(counts) + own.tokens : null;
 }
 
 export const lastJudgedAttempt = (task: TaskRecord): AttemptRecord | undefined =>
@@ -69,6 +69,7 @@ export function summaryCells(row: TaskRow): string[] {
 
 function resultOfTask({ record, status }: TaskRow): string {
   if (record?.state === 'released' && status === 'done') return 'by hand';
+  if (record?.state === 'released' && status === 'open') return 'for a person';
   return status === 'running' ? 'unfinished' : status;
 }
 

@@ -36,7 +36,12 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'task.retried':
       return bold(`● Fresh attempts for ${title}`);
+    case 'tasks.classified':
+      return describeKinds(event);
+    case 'task.released':
+      return event.toPerson ? `  left open for a person: ${title}` : null;
     case 'session.started': {
+      if (event.role === 'classify') return `  ${oneLine(agentLabel(event))} is reading what kind of work each task is`;
       const doing = `${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`;
       return `  attempt ${event.attempt} of ${state.launch?.maxAttempts}: ${doing}`;
     }
@@ -79,6 +84,15 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
 function describeNotice({ level, message }: EventOf<'notice'>): string {
   const text = oneLine(message, 1000);
   return level === 'warning' ? yellow(`! ${text}`) : text;
+}
+
+function describeKinds({ answers }: EventOf<'tasks.classified'>): string | null {
+  if (answers.length === 0) return null;
+  const notable = answers.filter(({ kinds }) => String(kinds) !== 'code');
+  const described = notable.map(({ id, kinds }) => `${id} ${kinds.length > 0 ? kinds.join('+') : 'unclear'}`);
+  const plainCount = answers.length - notable.length;
+  const parts = [listSome(described, 8), plainCount > 0 ? `${plural(plainCount, 'task')} plain code` : ''];
+  return dim(`  kinds: ${oneLine(parts.filter(Boolean).join('; '))}`);
 }
 
 function describeWait(event: EventOf<'wait.started'>, state: RunState): string {

@@ -5,13 +5,24 @@ import { formatBytes, formatDuration, formatSpan } from '../../engine/text/forma
 import type { LiveOutput } from '../../live-output.ts';
 
 export type Stage =
-  'Preparing' | 'Baseline' | 'Plan' | 'Agent' | 'Changes' | 'Gates' | 'Build' | 'Tests' | 'Review' | 'Finishing';
+  | 'Preparing'
+  | 'Baseline'
+  | 'Classifying'
+  | 'Plan'
+  | 'Agent'
+  | 'Changes'
+  | 'Gates'
+  | 'Build'
+  | 'Tests'
+  | 'Review'
+  | 'Finishing';
 
 const STAGE_OF_ROLE: Record<string, Stage> = { plan: 'Plan', implement: 'Agent', review: 'Review' };
 
 // In this file a `task` that is undefined stands for the run itself, before or between tasks.
 
 export function stageOf(state: RunState, task: TaskRecord | undefined): Stage {
+  if (runningOwnSession(state)) return 'Classifying';
   if (!task) return state.own.check ? 'Baseline' : 'Preparing';
   const session = runningSession(task);
   if (session) return STAGE_OF_ROLE[session.role] ?? 'Agent';
@@ -31,7 +42,7 @@ export function heartbeatOf(
   now: number,
 ): string[] {
   const attempt = task && currentAttempt(task);
-  const session = runningSession(task);
+  const session = runningOwnSession(state) ?? runningSession(task);
   const check = runningCheck(state, task);
   const output = liveOutputOf(state, task, outputs);
   const signs: string[] = [];
@@ -51,7 +62,7 @@ export function liveOutputOf(
   task: TaskRecord | undefined,
   outputs: readonly LiveOutput[],
 ): LiveOutput | undefined {
-  const session = runningSession(task);
+  const session = runningOwnSession(state) ?? runningSession(task);
   const file = session ? outputFile(session) : runningCheck(state, task)?.file;
   return outputs.find((output) => output.file === file);
 }
@@ -68,6 +79,11 @@ export function describeEachTask(state: RunState, describe: (task: TaskRecord | 
   const tasks = activeTasks(state);
   if (tasks.length <= 1) return [describe(tasks[0])];
   return tasks.map((task) => `task ${task.id}: ${describe(task)}`);
+}
+
+function runningOwnSession({ own, launch, ended }: RunState): SessionRecord | undefined {
+  const session = own.sessions.at(-1);
+  return session?.end === null && session.launch === launch?.id && !ended ? session : undefined;
 }
 
 function runningSession(task: TaskRecord | undefined): SessionRecord | undefined {

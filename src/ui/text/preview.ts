@@ -10,6 +10,8 @@ import { bold, cyan, dim, yellow } from './style.ts';
 
 type PreviewTask = PreviewData['tasks'][number];
 
+const WAIT_FOR_PERSON = { now: 'the run halts here', later: 'left open until the end' };
+
 /** What `--dry-run` prints. */
 export function previewLines(preview: PreviewData): string[] {
   const idWidth = preview.tasks.reduce((max, { id }) => Math.max(max, id.length), 0);
@@ -28,11 +30,13 @@ export function overviewLines({ tasks, next, warnings, checks, agentCommand, pro
   const checkLines = checks.map(({ name, command }) => `${oneLine(name)}: ${cyan(oneLine(command, 1000))}`);
   const inferred = tasks.flatMap((task) => (task.inferred.length > 0 ? about(task, task.inferred.join(', ')) : []));
   const mayNeed = tasks.flatMap((task) => (task.mayNeed ? about(task, allowComment(task.mayNeed)) : []));
+  const forPerson = toRun.flatMap((task) => (task.manual ? about(task, WAIT_FOR_PERSON[task.manual]) : []));
   return [
     `${plural(tasks.length, 'task')}, ${toRun.length} to run. ${whatIsNext}`,
     '',
     ...section('Warnings', warningLines),
     ...section('Checks', checkLines),
+    ...section('For a person', forPerson),
     ...section('Inferred permissions', inferred),
     ...section('May need a permission', mayNeed),
     ...section('Agent', [oneLine(showCommand(agentCommand), 2000)]),
@@ -41,8 +45,9 @@ export function overviewLines({ tasks, next, warnings, checks, agentCommand, pro
 }
 
 function noteOn(task: PreviewTask, { next }: PreviewData): string {
-  if (task.line === next?.line) return cyan('  ← next');
-  return task.optional ? dim('  (optional)') : '';
+  const kinds = task.kinds.length > 0 ? dim(`  [${task.kinds.join(', ')}]`) : '';
+  if (task.line === next?.line) return kinds + cyan('  ← next');
+  return kinds + (task.optional ? dim('  (optional)') : '');
 }
 
 const about = (task: PreviewTask, text: string): string =>

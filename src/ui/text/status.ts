@@ -1,6 +1,6 @@
 import type { RunEvent } from '../../engine/log/events.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
-import { phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
+import { kindsOf, phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
 import type { RunSummary } from '../../engine/log/run-summary.ts';
 import { emptyState, type RunState, type TaskRecord, type Wait } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
@@ -21,6 +21,7 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
   const rows = taskRows(state).map((row) => [
     `${STATUS_MARKS[row.status]} ${row.id}`,
     titleOf(row),
+    kindsOf(state, row.key).join(', '),
     row.status,
     String(row.record?.attempts.length ?? ''),
     yellow(flagKindsOf(row.record)),
@@ -30,7 +31,7 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
     totalsLine(state),
     ...phaseLines(state, phase, Date.now()),
     '',
-    ...table(['  Id', 'Task', 'Status', 'Attempts', 'Flags'], rows, width),
+    ...table(['  Id', 'Task', 'Kind', 'Status', 'Attempts', 'Flags'], rows, width),
     ...caveatLines(state),
   ];
   if (state.ended?.halt) lines.push('', ...haltLines(state, width, 'last'));

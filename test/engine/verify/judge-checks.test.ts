@@ -7,17 +7,17 @@ import { baselineOf, changesOf, exitOf, policyOf, recordedRunner, resultOf } fro
 const ADDS = 'test/calc.test.js › adds';
 const GREEN = resultOf({ [ADDS]: 'passed' }, { output: 'all well' });
 const RED = resultOf({ [ADDS]: 'failed' });
-const NEW_TEST = { 'test/sub.test.js': { after: "import { sub } from '../src/sub.js';" } };
+const NEW_TEST = { 'test/sub.test.js': { after: "import { sub } from '../src/sub.js';\ntest('subtracts', sub);" } };
 const CHANGED_TEST = { 'test/calc.test.js': { before: TESTS, after: TESTS.replace('5', '6') } };
 
 async function judge(result, { task, settings, files = {}, ...answers } = {}) {
   const baseline = baselineOf({ [ADDS]: 'passed' });
   const { checks } = baseline;
-  const { changes, texts, syntax } = changesOf(files);
-  const edits = await findTestEdits(changes, texts, syntax, { before: checks, after: checks }, new Set());
+  const { changes, ...readers } = changesOf(files);
+  const edits = await findTestEdits(changes, readers, { before: checks, after: checks }, new Set());
   const runner = recordedRunner(answers);
   const input = { baseline, checks, results: [result], edits, onlyTestsChanged: changes.length > 0 };
-  const { judgement, ...rest } = await judgeChecks(input, policyOf(task, settings), { ...runner, texts, syntax });
+  const { judgement, ...rest } = await judgeChecks(input, policyOf(task, settings), { ...runner, ...readers });
   return { ...judgement, ...rest, asked: runner.asked };
 }
 

@@ -15,13 +15,13 @@ const withScript = (text) => [checkOf('test', { script: { file: 'package.json', 
 async function judge({ files = {}, now = BOTH_PASS, replayed, script = 'jest' }) {
   const baseline = baselineOf(BOTH_PASS, { checks: withScript('jest') });
   const checks = withScript(script);
-  const { changes, texts, syntax } = changesOf(files);
-  const edits = await findTestEdits(changes, texts, syntax, { before: baseline.checks, after: checks }, new Set());
+  const { changes, ...readers } = changesOf(files);
+  const edits = await findTestEdits(changes, readers, { before: baseline.checks, after: checks }, new Set());
   const replay = async () => {
     if (!replayed) throw new Error('No replay was expected.');
     return [resultOf(replayed)];
   };
-  return findTampering({ baseline, checks, results: [resultOf(now)], edits, words: '', syntax, replay });
+  return findTampering({ baseline, checks, results: [resultOf(now)], edits, words: '', ...readers, replay });
 }
 
 test('tests that were only added need no replay', async () => {
@@ -93,8 +93,8 @@ test('a test that is deleted from a file too large to read is missed by its name
 test("the replay gets pyproject.toml as it is now, with pytest's table as it was", async () => {
   const before = '[project]\nname = "calc"\n';
   const undoOf = async (after) => {
-    const { changes, texts, syntax } = changesOf({ 'pyproject.toml': { before, after } });
-    return (await findTestEdits(changes, texts, syntax, { before: [], after: [] }, new Set())).undo;
+    const { changes, ...readers } = changesOf({ 'pyproject.toml': { before, after } });
+    return (await findTestEdits(changes, readers, { before: [], after: [] }, new Set())).undo;
   };
   expect(await undoOf(`${before}version = "2"\n`)).toEqual({});
   const { text } = (await undoOf(`${before}version = "2"\n[tool]\npytest.ini_options.addopts = "-k add"\n`))[

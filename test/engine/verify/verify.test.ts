@@ -9,10 +9,10 @@ const NO_CHECKS = { base: baselineOf({}, { checks: [], results: [] }), detectedC
 const CLAIMS_DONE = { ...NO_EVIDENCE, flags: [{ kind: 'alreadyDone', message: 'it is there' }] };
 
 async function verdictOn({ task, settings, runs, base = baselineOf(PASSING), ...given }) {
-  const { changes, texts, syntax } = changesOf({ 'sub.js': { after: 'f()' } });
+  const { changes, ...readers } = changesOf({ 'sub.js': { after: 'f()' } });
   const candidate = { changes, isSameAsBase: false, detectedChecks: [checkOf()], evidence: NO_EVIDENCE, ...given };
   const runner = recordedRunner({ runs });
-  const verdict = await verify(base, candidate, policyOf(task, settings), { ...runner, texts, syntax });
+  const verdict = await verify(base, candidate, policyOf(task, settings), { ...runner, ...readers });
   return { ...verdict, commandsRun: runner.asked.runs.flat() };
 }
 

@@ -1,13 +1,16 @@
 // Loaded into every Node process of a test command. In a test runner it adds the flags that make the runner write a
 // report. Flags cannot be appended to the command itself: they would reach only the last part of `a && b`.
+// No hook changes which tests are chosen. It only turns off watching, and stopping at the first failure.
 const { spawnSync } = require('node:child_process');
-const { realpathSync, writeFileSync } = require('node:fs');
+const { appendFileSync, copyFileSync, existsSync, realpathSync, writeFileSync } = require('node:fs');
 const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
 
 const folder = process.env.AGY_RUNNER_REPORTS;
 const args = process.argv.slice(2);
+const BOOLEAN = /^(true|false)$/;
+const NUMBER = /^\d+$/;
 
 /** Says that a report is due, and hides the hooks from whatever the tests start. */
 function begin(kind) {
@@ -20,14 +23,23 @@ function begin(kind) {
   return report;
 }
 
-/** The arguments, less those that match `pattern`, and less the value after a flag that matches `takesValue`. */
-function without(pattern, takesValue) {
-  return args.filter((arg, index) => !pattern.test(arg) && !takesValue?.test(args[index - 1] ?? ''));
+const hasFlag = (pattern) => args.some((arg) => pattern.test(arg));
+
+/**
+ * Puts `replacement` in the place of each flag that matches, and takes away its value if that matches `value`. Simply
+ * dropping a flag would make the next word a value of the one before it.
+ */
+function replaceFlag(flag, value, replacement) {
+  for (let index = 0; index < args.length && args[index] !== '--'; index++) {
+    if (!flag.test(args[index].split('=')[0])) continue;
+    const hasValue = !args[index].includes('=') && value.test(args[index + 1] ?? '');
+    args.splice(index, hasValue ? 2 : 1, replacement);
+  }
 }
 
-function replaceArgs(kept, added) {
-  const end = kept.includes('--') ? kept.indexOf('--') : kept.length;
-  process.argv.splice(2, args.length, ...kept.slice(0, end), ...added, ...kept.slice(end));
+function addFlags(added) {
+  const end = args.includes('--') ? args.indexOf('--') : args.length;
+  process.argv.splice(2, process.argv.length, ...args.slice(0, end), ...added, ...args.slice(end));
 }
 
 /** Node has read its reporter flags by now, so it is started again with ours added. */
@@ -46,31 +58,77 @@ function rerunNodeTest() {
   process.exit(status ?? 1);
 }
 
+function hookVitest() {
+  if (/^(list|init|bench)$/.test(args[0])) return;
+  if (/^(watch|dev)$/.test(args[0])) args[0] = 'run';
+  replaceFlag(/^(--watch|-w)$/, BOOLEAN, '--run');
+  replaceFlag(/^--bail$/, NUMBER, '--bail=0');
+  const run = args.includes('--run') ? [] : ['--run'];
+  const reporters = hasFlag(/^--reporter/) ? [] : ['--reporter=default'];
+  addFlags([...run, ...reporters, `--reporter=${join(__dirname, 'vitest-reporter.mjs')}`]);
+  process.env.AGY_RUNNER_VITEST_REPORT = begin('lines');
+}
+
+function hookJest() {
+  if (hasFlag(/^--(listTests|showConfig|clearCache)/)) return;
+  const report = begin('jest');
+  const usersReport = /\0--output-?[fF]ile[=\0]([^\0]+)/.exec(`\0${args.join('\0')}`)?.[1];
+  if (usersReport) process.on('exit', () => existsSync(report) && copyFileSync(report, usersReport));
+  replaceFlag(/^--output-?[fF]ile$/, /./, '--json');
+  replaceFlag(/^--watch(-?[aA]ll)?$/, BOOLEAN, '--json');
+  replaceFlag(/^(--bail|-b)$/, BOOLEAN, '--json');
+  addFlags(['--ci', '--watchAll=false', '--bail=0', '--json', `--outputFile=${report}`]);
+}
+
+/** Of a flag that is given twice, mocha takes the last. */
+function hookMocha() {
+  const reporter = ['--reporter', join(__dirname, 'mocha-reporter.cjs')];
+  addFlags(['--no-watch', '--no-bail', ...reporter, '--reporter-option', `output=${begin('lines')}`]);
+}
+
+function hookAva() {
+  if (!/^(debug|reset-cache)$/.test(args[0])) require('./ava-listener.cjs')(begin('lines'));
+}
+
+function hookTap() {
+  const runsNoTests = /^(build|config|debug|dump-config|help|list|plugin|repl|replay|report|versions?)$/.test(args[0]);
+  if (runsNoTests) return;
+  const report = begin('tap');
+  // With this, it prints raw TAP whatever its reporter. Its --output-file would print each line twice.
+  process.env.TAP = '1';
+  const write = process.stdout.write.bind(process.stdout);
+  process.stdout.write = (text, ...rest) => {
+    appendFileSync(report, text);
+    return write(text, ...rest);
+  };
+}
+
+function hookPlaywright() {
+  if (args[0] !== 'test' || args.includes('--list')) return;
+  process.env.AGY_RUNNER_PLAYWRIGHT_REPORT = begin('lines');
+  process.env.PW_TEST_REPORTER = join(__dirname, 'playwright-reporter.cjs');
+}
+
+/** It only starts other runners, and would start no more after one has failed. */
+function hookTurbo() {
+  if (args.some((arg) => arg.startsWith('test')) && !hasFlag(/^--continue/)) addFlags(['--continue']);
+}
+
+const RUNNERS = [
+  [/\/vitest\/vitest\.mjs$/, hookVitest],
+  [/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/, hookJest],
+  [/\/mocha\/bin\/_?mocha(\.js)?$/, hookMocha],
+  [/\/ava\/entrypoints\/cli\.m?js$/, hookAva],
+  [/\/tap\/(dist\/esm\/run\.mjs|bin\/run\.js)$/, hookTap],
+  [/\/(@playwright\/test|playwright)\/cli\.js$/, hookPlaywright],
+  [/\/turbo\/bin\/turbo$/, hookTurbo],
+];
+
 function hook() {
   if (process.execArgv.includes('--test')) return rerunNodeTest();
-  let script = '';
-  try {
-    script = realpathSync(process.argv[1]).replaceAll('\\', '/');
-  } catch {
-    return;
-  }
-  if (/\/vitest\/vitest\.mjs$/.test(script)) {
-    const kept = without(/^(--watch|-w|watch|dev)$/);
-    const reporters = args.some((arg) => arg.startsWith('--reporter')) ? [] : ['--reporter=default'];
-    replaceArgs(kept, ['--run', ...reporters, `--reporter=${join(__dirname, 'vitest-reporter.mjs')}`]);
-    process.env.AGY_RUNNER_VITEST_REPORT = begin('lines');
-  } else if (/\/(jest|jest-cli)\/bin\/jest\.js$|\/react-scripts\/scripts\/test\.js$/.test(script)) {
-    const kept = without(/^--(watch(All)?|outputFile|json|ci|bail)(=|$)/, /^--outputFile$/);
-    replaceArgs(kept, ['--ci', '--watchAll=false', '--json', `--outputFile=${begin('jest')}`]);
-  } else if (/\/mocha\/bin\/_?mocha(\.js)?$/.test(script)) {
-    const kept = without(/^(-R|--reporter|-w|--watch|-b|--bail)(=|$)/, /^(-R|--reporter)$/);
-    replaceArgs(kept, [
-      '--reporter',
-      join(__dirname, 'mocha-reporter.cjs'),
-      '--reporter-option',
-      `output=${begin('lines')}`,
-    ]);
-  }
+  if (!existsSync(process.argv[1] ?? '') || hasFlag(/^--(help|version)$/)) return;
+  const script = realpathSync(process.argv[1]).replaceAll('\\', '/');
+  RUNNERS.find(([path]) => path.test(script))?.[1]();
 }
 
 if (folder && isMainThread && !process.env.PYTEST_CURRENT_TEST) hook();

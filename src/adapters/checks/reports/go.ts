@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import type { TestResult } from '../../../engine/verify/checks.ts';
 import { appended, type Reader, type Report, type TestRun, testResult } from './reader.ts';
 
-const GO_TEST = /\bgo test\b/;
+/** `-C` must stay the first flag. */
+const GO_TEST = /\bgo test\b(?: -C[ =]\S+)?/;
 const STATUS: Record<string, TestResult['status']> = { pass: 'passed', fail: 'failed', skip: 'skipped' };
 const PROGRESS_LINE = /^=== (RUN|PAUSE|CONT|NAME)/;
 

@@ -5,6 +5,7 @@ import { asset } from '../../assets.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readIfThere } from '../../store/text-file.ts';
 import { appended, type Reader, type Report, suiteOf, type TestRun, testResult } from './reader.ts';
+import { fromTap } from './tap.ts';
 
 const row = z.object({
   file: z.string(),
@@ -24,11 +25,25 @@ const jestReport = z.object({
   ),
 });
 
-/** node:test, vitest, jest, mocha and unittest, which the files in `../hooks` make report. */
+/** turbo and nx would play an old run back in place of a new one, and turbo would drop the hooks' variables. */
+const UNCACHED = { TURBO_ENV_MODE: 'loose', TURBO_FORCE: 'true', NX_SKIP_NX_CACHE: 'true' };
+
+const PARSERS: Record<string, (run: TestRun, text: string) => TestResult[]> = {
+  lines: fromLines,
+  jest: fromJest,
+  tap: fromTap,
+};
+
+const withHooksFirst = (paths: string | undefined): string => [asset('hooks'), paths].filter(Boolean).join(delimiter);
+
+/** node:test, vitest, jest, mocha, AVA, tap, Playwright, unittest, minitest and RSpec, which the files in `../hooks` make report. */
 export const hooked = (run: TestRun): Reader => ({
   environment: {
     ...appended('NODE_OPTIONS', `--require ${JSON.stringify(asset('hooks', 'preload.cjs'))}`),
-    PYTHONPATH: [asset('hooks'), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
+    ...appended('RUBYOPT', '-ragy_runner_hook'),
+    PYTHONPATH: withHooksFirst(process.env.PYTHONPATH),
+    RUBYLIB: withHooksFirst(process.env.RUBYLIB),
+    ...UNCACHED,
     AGY_RUNNER_REPORTS: run.reports,
   },
   collect: () =>
@@ -36,8 +51,9 @@ export const hooked = (run: TestRun): Reader => ({
       .filter((name) => name.endsWith('.due'))
       .map((name): Report => {
         const text = readIfThere(join(run.reports, name.slice(0, -'.due'.length))) ?? '';
+        const parse = PARSERS[name.split('.').at(-2) ?? ''] ?? fromLines;
         try {
-          return { tests: name.endsWith('.jest.due') ? fromJest(run, text) : fromLines(run, text), whole: true };
+          return { tests: parse(run, text), whole: true };
         } catch {
           return { tests: [], whole: false };
         }

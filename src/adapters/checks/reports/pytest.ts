@@ -12,6 +12,8 @@ const OWN_REPORT_FLAG = /pytest\b.*--junit-?xml[= ]["']?([^\s"']+)/;
  * is read when pytest announces it. With -q nothing is announced, and the last one is read at the end.
  */
 export function pytest(run: TestRun): Reader {
+  // Without that plugin, our flag would be an error.
+  if ((run.check.script?.text ?? run.check.command).includes('no:junitxml')) return { collect: () => [] };
   const ourReport = join(run.reports, 'pytest.xml');
   const named = OWN_REPORT_FLAG.exec(run.check.script?.text ?? run.check.command)?.[1];
   const usersReport = named && resolve(run.cwd, named);
@@ -25,7 +27,6 @@ export function pytest(run: TestRun): Reader {
   const options = [
     `--junitxml=${quoted(ourReport)} -o junit_family=xunit1`,
     '--continue-on-collection-errors --maxfail=0',
-    `-o cache_dir=${quoted(join(run.reports, 'cache'))}`,
   ];
   return {
     environment: appended('PYTEST_ADDOPTS', options.join(' ')),

@@ -1,5 +1,6 @@
 import { isAbsolute, join, posix, relative, sep } from 'node:path';
 import type { Check, TestResult } from '../../../engine/verify/checks.ts';
+import type { Environment } from '../../process/child.ts';
 import { maskShapesDistinctly } from '../../secrets/shapes.ts';
 
 /** One run of a test command. */
@@ -26,7 +27,7 @@ export interface ExtraFlags {
 
 /** Gets test names out of one family of runners. Every reader listens to every test command. */
 export interface Reader {
-  environment?: Record<string, string>;
+  environment?: Environment;
   flags?: ExtraFlags;
   /** Sees a line of output. Returns the text to show for it, or null to show nothing. */
   line?(text: string): string | null;

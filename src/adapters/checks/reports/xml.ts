@@ -49,5 +49,8 @@ export function readJunit(
 
 function statusOf(testCase: Element): TestResult['status'] {
   if (testCase.failure || testCase.error) return 'failed';
-  return testCase.skipped ? 'skipped' : 'passed';
+  // ctest and GoogleTest say it in attributes.
+  const said = `${attribute(testCase, 'status')} ${attribute(testCase, 'result')}`;
+  if (testCase.skipped || /disabled|not ?_?run|skip|suppressed|ignored|pending/i.test(said)) return 'skipped';
+  return /fail|error/i.test(said) ? 'failed' : 'passed';
 }

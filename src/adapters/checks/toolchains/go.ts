@@ -9,6 +9,7 @@ export const go: Toolchain = {
       ? [
           { stage: 'build', argv: ['go', 'build', './...'] },
           { stage: 'test', argv: ['go', 'test', './...'] },
+          { stage: 'lint', argv: ['go', 'vet', './...'] },
         ]
       : [],
 };

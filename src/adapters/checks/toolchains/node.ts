@@ -4,6 +4,7 @@ import { dirname, join, posix } from 'node:path';
 import { parse } from 'jsonc-parser';
 import picomatch from 'picomatch';
 import { parseDocument } from 'yaml';
+import { withPackageScripts } from '../../../engine/verify/scripts.ts';
 import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
 
 interface Manifest {
@@ -23,9 +24,14 @@ const LOCK_FILES = {
   'package-lock.json': 'npm',
 };
 const INSTALL_FLAGS: Record<string, string[]> = { npm: ['--no-audit', '--no-fund'], pnpm: ['--no-frozen-lockfile'] };
-/** Scripts may call each other in a circle. */
-const MAX_SCRIPT_DEPTH = 8;
-const RUNS_SCRIPT = /\b(?:npm|pnpm|yarn|bun)(?: -s| --silent)?(?: run(?:-script)?)?(?: -s| --silent)? ([\w:.-]+)/g;
+const EXEC: Record<string, string[]> = {
+  npm: ['npx', '--no', '--'],
+  pnpm: ['pnpm', 'exec'],
+  yarn: ['yarn'],
+  bun: ['bun', 'x'],
+};
+const TYPECHECK_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types', 'types:check', 'tsc'];
+const LINT_SCRIPTS = ['lint:check', 'check:lint', 'lint'];
 
 /** The parser forgives errors, so a manifest that a task has broken keeps its checks, which then fail. */
 const manifestOf = (folder: Folder): Manifest => parse(folder.read('package.json')) ?? {};
@@ -42,32 +48,42 @@ export const node: Toolchain = {
     if (!folder.has('package.json')) return [];
     const workspaceRoot = folder.above.find((above) => isWorkspaceMember(folder, above));
     const manager = [folder, ...folder.above].map(managerOf).find(Boolean) ?? 'npm';
-    const isRunByRoot = (stage: string): boolean => workspaceRoot !== undefined && hasScript(workspaceRoot, stage);
-    const scripts = (['build', 'test'] as const)
-      .filter((stage) => hasScript(folder, stage) && !isRunByRoot(stage))
-      .map((stage) => scriptCheck(manager, stage));
+    const isRunByRoot = (name: string): boolean =>
+      workspaceRoot !== undefined && (hasScript(workspaceRoot, name) || nxRuns(workspaceRoot, name));
+    const scripts = (['build', 'test'] as const).flatMap((stage): CheckDraft[] => {
+      if (isRunByRoot(stage)) return [];
+      if (hasScript(folder, stage)) return [{ stage, argv: scriptCommand(manager, stage) }];
+      return nxRuns(folder, stage) ? [{ stage, argv: [...(EXEC[manager] ?? []), 'nx', 'run-many', '-t', stage] }] : [];
+    });
+    const linters = Object.entries({ typecheck: TYPECHECK_SCRIPTS, lint: LINT_SCRIPTS }).flatMap(
+      ([name, names]): CheckDraft[] => {
+        const script = names.find((each) => hasScript(folder, each));
+        return script && !names.some(isRunByRoot)
+          ? [{ stage: 'lint', name, argv: scriptCommand(manager, script) }]
+          : [];
+      },
+    );
     const isUsedByChecks = scripts.length > 0 || workspaceRoot !== undefined || folder.path === '';
     const install = isUsedByChecks ? installCheck(manager, folder) : null;
-    return install ? [install, ...scripts] : scripts;
+    return [...(install ? [install] : []), ...scripts, ...(isUsedByChecks ? linters : [])];
   },
 
   scriptOf(command, folder) {
-    const { scripts = {} } = manifestOf(folder);
-    const expand = (text: string, depth: number): string =>
-      text.replace(RUNS_SCRIPT, (whole, name: string) => {
-        if (!Object.hasOwn(scripts, name) || depth > MAX_SCRIPT_DEPTH) return whole;
-        const steps = [`pre${name}`, name, `post${name}`].filter((step) => step in scripts);
-        return steps.map((step) => expand(String(scripts[step]), depth + 1)).join(' && ');
-      });
-    const text = expand(command, 0);
-    return text === command ? undefined : { file: 'package.json', text };
+    const text = withPackageScripts(command, folder.read('package.json'));
+    return text === null ? undefined : { file: 'package.json', text };
   },
 };
 
-function scriptCheck(manager: string, stage: 'build' | 'test'): CheckDraft {
+/** An nx workspace needs no scripts at its root. */
+function nxRuns(folder: Folder, target: string): boolean {
+  const declaresNx = manifestOf(folder).devDependencies?.nx !== undefined;
+  return folder.has('nx.json') && declaresNx && (target === 'build' || target === 'test');
+}
+
+function scriptCommand(manager: string, script: string): string[] {
   // `bun test` is bun's own runner, not the script.
-  const hasShortForm = stage === 'test' && manager !== 'bun';
-  return { stage, argv: hasShortForm ? [manager, 'test'] : [manager, 'run', stage] };
+  const hasShortForm = script === 'test' && manager !== 'bun';
+  return hasShortForm ? [manager, 'test'] : [manager, 'run', script];
 }
 
 function installCheck(manager: string, folder: Folder): CheckDraft | null {

@@ -35,16 +35,40 @@ export const python: Toolchain = {
   detect(folder) {
     if (folder.above.some((above) => runsTestsOf(above, folder)) || !isProject(folder)) return [];
     const tests = findTestFiles(folder.absolute, '', MAX_TEST_DEPTH);
-    if (tests.length === 0) return [];
     const { interpreter, install } = environmentOf(folder);
+    const linters = lintersOf(folder, interpreter);
+    if (tests.length === 0) return linters;
     const test: CheckDraft = { stage: 'test', argv: [...interpreter, ...runnerArguments(folder, tests)] };
-    return install ? [install, test] : [test];
+    return [...(install ? [install] : []), test, ...linters];
   },
 };
 
+/** ruff and mypy, where the project has configured them. */
+function lintersOf(folder: Folder, interpreter: string[]): CheckDraft[] {
+  const pyproject = parseToml(folder.read('pyproject.toml'));
+  const mypyIni = ['mypy.ini', '.mypy.ini', 'setup.cfg'].map(folder.read).find((text) => /^\[mypy\]/m.test(text));
+  const mypyTable = valueAt(pyproject, 'tool', 'mypy');
+  // Without an environment of the project's own, they are usually installed as programs.
+  const isSystemPython = /^python3?$/.test(interpreter[0] ?? '');
+  const command = (tool: string): string[] =>
+    isSystemPython && which.sync(tool, { nothrow: true }) ? [tool] : [...interpreter, '-m', tool];
+
+  const checks: CheckDraft[] = [];
+  if (mypyIni !== undefined || mypyTable !== undefined) {
+    const namesFiles =
+      /^(files|packages|modules)\s*=/m.test(mypyIni ?? '') ||
+      ['files', 'packages', 'modules'].some((key) => valueAt(mypyTable, key));
+    checks.push({ stage: 'lint', name: 'typecheck', argv: [...command('mypy'), ...(namesFiles ? [] : ['.'])] });
+  }
+  if (['ruff.toml', '.ruff.toml'].some(folder.has) || valueAt(pyproject, 'tool', 'ruff') !== undefined) {
+    checks.push({ stage: 'lint', argv: [...command('ruff'), 'check', '--no-fix', '.'] });
+  }
+  return checks;
+}
+
 /** A root with no manifest is still a project if it has tests in the usual places. */
 function isProject(folder: Folder): boolean {
-  if (MANIFESTS.some(folder.has)) return true;
+  if ([...MANIFESTS, 'ruff.toml', '.ruff.toml', 'mypy.ini'].some(folder.has)) return true;
   const hasTests = (inner: string): boolean =>
     namesIn(join(folder.absolute, inner)).some((name) => TEST_FILE.test(name));
   return folder.path === '' && ['.', 'test', 'tests'].some(hasTests);

@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, Repository } from '../../../engine/integrate/ports.ts';
 import { listSome } from '../../../engine/text/format.ts';
@@ -141,7 +142,8 @@ export class UserRepository implements Repository {
     const checklist = realpathSync(this.setup.checklist);
     if (relativeInside(location.top, checklist) !== null) {
       const [owner, path] = repositories.locate(checklist);
-      repositories.of(owner).asTheyAre.push(path);
+      const [newOwner, newPath] = repositories.locate(resolve(shadow.workspace, request.checklistMovesTo ?? checklist));
+      repositories.of(owner).asTheyAre.set(path, newOwner === owner ? newPath : path);
     }
     for (;;) {
       const [owner, contents] = repositories.takeInnermost();

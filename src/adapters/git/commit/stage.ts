@@ -10,8 +10,8 @@ import type { Target } from './target.ts';
 /** What one repository's commit is to hold. Paths are from its top. */
 export interface Contents {
   files: PlacedFile[];
-  /** Files that no snapshot holds, and that are committed as they are: the checklist. */
-  asTheyAre: string[];
+  /** Files that no snapshot holds, and that are committed as they are: the checklist. By path, the one to commit it under. */
+  asTheyAre: Map<string, string>;
   /** The new commits of its submodules. */
   submodules: Entries;
 }
@@ -33,11 +33,15 @@ export async function stage(
   contents: Contents,
 ): Promise<Staged> {
   const { files, submodules } = contents;
-  const paths = [...files.flatMap(({ oldPath, path }) => [oldPath, path]), ...contents.asTheyAre, ...submodules.keys()];
+  const paths = [
+    ...files.flatMap(({ oldPath, path }) => [oldPath, path]),
+    ...[...contents.asTheyAre].flat(),
+    ...submodules.keys(),
+  ];
   const parent = await TreeEditor.open(target, commit, paths);
   const present = [
     ...files.filter(({ verified }) => verified.after !== null).map(({ path }) => path),
-    ...contents.asTheyAre,
+    ...contents.asTheyAre.keys(),
   ];
   const ignored = await ignoredAmong(
     target,
@@ -65,7 +69,7 @@ export async function stage(
   }
 
   // Reading the disk takes one git for all files. An id that is the snapshot's proves that the file was the verified one.
-  const asTheyAre = contents.asTheyAre.filter((path) => !ignored.has(path));
+  const asTheyAre = [...contents.asTheyAre.keys()].filter((path) => !ignored.has(path));
   const regular = whole.filter((file) => modeOf(parent, file) !== SYMLINK_MODE).map(({ path }) => path);
   const fromDisk = await storeFromDisk(target, [...regular, ...asTheyAre]).catch((error: unknown) => {
     // One of them cannot be read just now. A filter that fails will fail again below.
@@ -81,7 +85,11 @@ export async function stage(
     entries.set(file.path, { mode: modeOf(parent, file), id });
   }
   for (const path of asTheyAre) {
-    entries.set(path, { mode: parent.get(path)?.mode ?? '100644', id: fromDisk.get(path) ?? '' });
+    entries.set(path, null);
+    entries.set(contents.asTheyAre.get(path) ?? path, {
+      mode: parent.get(path)?.mode ?? '100644',
+      id: fromDisk.get(path) ?? '',
+    });
   }
   return { tree: await parent.write(entries), isDiskAsVerified, leftOut, dropped };
 }

@@ -1,6 +1,7 @@
 import type { Flag } from '../../log/evidence.ts';
 import { APPROVED, REJECTED } from '../../session/markers.ts';
 import { fenced } from '../../text/clean.ts';
+import { owesCode } from '../../verify/review.ts';
 import { type Briefing, describeTask } from './task-prompt.ts';
 
 const MAX_DIFF_CHARACTERS = 100_000;
@@ -32,16 +33,14 @@ export interface ReviewSubject {
   alreadyDone: string | null;
 }
 
-export function reviewPrompt({ workspace, briefing, plan, patch, flags, alreadyDone }: ReviewSubject): string {
+export function reviewPrompt(subject: ReviewSubject): string {
+  const { workspace, briefing, plan, patch, flags } = subject;
   const cut = patch.length > MAX_DIFF_CHARACTERS ? '\n\nThe diff is cut short here; read the files for the rest.' : '';
   return [
     `Review ${briefing ? 'the work on one task' : 'the uncommitted changes'} in the project at ${workspace}. ${READ_ONLY}`,
     briefing && describeTask(briefing),
     plan && planSection(plan),
-    alreadyDone === null
-      ? 'Approve only if the change is correct and complete. Look for hard-coded answers, stubs, weakened tests and unrelated edits.'
-      : `The agent did no work and claims that the task was already done:\n\n${fenced(alreadyDone)}\n\n` +
-        'Do not take its word. Approve only if you find in the project all that the task asks for.',
+    ...whatToJudge(subject),
     flags.length > 0 &&
       `## Flags raised by the runner\n\n${flags.map(({ kind, message }) => `- ${kind}: ${message}`).join('\n')}`,
     patch.trim() && `## Diff\n\n${fenced(patch.slice(0, MAX_DIFF_CHARACTERS), 'diff')}${cut}`,
@@ -49,4 +48,25 @@ export function reviewPrompt({ workspace, briefing, plan, patch, flags, alreadyD
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function whatToJudge({ briefing, flags, alreadyDone }: ReviewSubject): string[] {
+  const approveIfAllIsThere = 'Approve only if you find in the project all that the task asks for.';
+  if (alreadyDone !== null) {
+    const claim = `The agent did no work and claims that the task was already done:\n\n${fenced(alreadyDone)}`;
+    return [claim, `Do not take its word. ${approveIfAllIsThere}`];
+  }
+  const paragraphs = [
+    'Approve only if the change is correct and complete. Look for hard-coded answers, stubs, weakened tests and unrelated edits.',
+  ];
+  if (briefing && owesCode(briefing.permissions, flags)) {
+    paragraphs.push(`This task may call for code, and the agent may have changed none. ${approveIfAllIsThere}`);
+  }
+  if (briefing?.permissions.kinds.includes('removal') && flags.some(({ kind }) => kind === 'removedTests')) {
+    paragraphs.push(
+      'Tests or assertions were deleted, as the flag removedTests and the diff show. Approve only if each of them ' +
+        'covered what the task removes. Reject if any covered behaviour that is meant to stay.',
+    );
+  }
+  return paragraphs;
 }

@@ -1,8 +1,10 @@
+import { areRedTestsDue } from '../../checklist/permissions.ts';
 import { patchFile, planFile } from '../../log/file-names.ts';
 import { currentAttempt, taskOf } from '../../log/queries.ts';
 import type { AttemptRecord } from '../../log/state.ts';
 import type { Assignment, TaskServices } from '../assignment.ts';
 import { loadBaseline } from '../baseline-files.ts';
+import { isLastTask } from '../kinds.ts';
 import { attemptUnderWay, maxAttempts, type TaskRole } from '../progress.ts';
 import { planPrompt, planSection, reviewPrompt } from './phase-prompts.ts';
 import { PARTIAL_WORK, retryContext } from './retry-context.ts';
@@ -25,6 +27,8 @@ export async function promptFor(
     companions: checklist.file.companions(),
     checks: settings.build.enabled ? loadBaseline(services, task.baseline).checks : [],
     expectedFailures: task.baseline.expectedFailures,
+    areRedTestsDue:
+      task.baseline.expectedFailures.length > 0 && areRedTestsDue(policy.permissions, isLastTask(services, item.key)),
     paths: wantsPaths(settings.promptTemplate) ? await workspace.snapshots.paths(session.tree) : [],
   };
   if (session.role === 'plan') return planPrompt(briefing);

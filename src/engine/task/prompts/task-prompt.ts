@@ -16,6 +16,8 @@ export interface Briefing {
   checks: Check[];
   /** Tests that earlier tasks left red on purpose. */
   expectedFailures: string[];
+  /** They must pass when this task ends. */
+  areRedTestsDue: boolean;
   /** The workspace's files, if the template asks for them. */
   paths: string[];
 }
@@ -77,7 +79,8 @@ function surroundings({ task, companions }: Briefing): string {
     .join('\n\n');
 }
 
-function rules({ task, permissions, settings, checks, expectedFailures }: Briefing): string {
+function rules(briefing: Briefing): string {
+  const { task, permissions, settings, checks } = briefing;
   const commands = checks
     .filter(({ stage }) => stage !== 'install')
     .map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command))
@@ -85,15 +88,15 @@ function rules({ task, permissions, settings, checks, expectedFailures }: Briefi
   const may = (permission: Permission): boolean => allows(permissions, permission);
   const lines = [
     'Do this task and no other. You are unattended: nobody will answer a question, so make sensible choices.',
-    'Leave the checklist alone. The [/] on this task means that it has been given to you; the runner ticks it.',
+    permissions.kinds.includes('plan-edit')
+      ? 'Change the checklist only as the task says. Leave its marks and its other tasks alone; the runner ticks this one.'
+      : 'Leave the checklist alone. The [/] on this task means that it has been given to you; the runner ticks it.',
     commands.length > 0 && `When you finish, the runner checks your work with: ${commands.join('; ')}`,
-    may('test-changes')
-      ? 'Existing tests may be changed or removed where the task calls for it.'
-      : 'Do not skip, delete or weaken existing tests or checks.',
+    ruleOnOldTests(permissions),
     may('failing-tests') && 'New tests may fail for now, if the task asks for that. Existing ones must still pass.',
-    expectedFailures.length > 0 &&
-      `These tests are red on purpose until their feature is built: ${listSome(expectedFailures, 10)}`,
-    may('no-change') && 'If all is already in order, no file needs to change.',
+    ruleOnRedTests(briefing),
+    may('no-change') &&
+      'Do what the task says, and mend what you find. Only if all is in order may every file stay as it is.',
     settings.git.guard &&
       !may('git') &&
       'Do not stage, commit, push or switch branches, even if the task says so: that is done for you.',
@@ -101,6 +104,20 @@ function rules({ task, permissions, settings, checks, expectedFailures }: Briefi
   ];
   const bullets = lines.filter(Boolean).map((line) => `- ${line}`);
   return `## Rules\n\n${bullets.join('\n')}`;
+}
+
+function ruleOnOldTests(permissions: Permissions): string {
+  if (allows(permissions, 'test-changes'))
+    return 'Existing tests may be changed or removed where the task calls for it.';
+  if (!permissions.kinds.includes('removal')) return 'Do not skip, delete or weaken existing tests or checks.';
+  return 'Delete the tests of what this task removes, and no others: a reviewer will look at each. Never skip a test.';
+}
+
+function ruleOnRedTests({ expectedFailures, areRedTestsDue }: Briefing): string | null {
+  if (expectedFailures.length === 0) return null;
+  const names = listSome(expectedFailures, 10);
+  if (areRedTestsDue) return `These tests were left red on purpose, and must pass when you finish: ${names}`;
+  return `These tests are red on purpose until their feature is built. If this task builds it, make them pass: ${names}`;
 }
 
 /** Every marker stands inside a sentence, so that no echo of the prompt looks like an answer. */

@@ -3,9 +3,9 @@ import { globMatcher } from '../globs.ts';
 import { type FoundSecret, MAX_SECRETS_PER_FILE, type Secrets } from '../ports.ts';
 
 export interface SecretFindings {
-  /** Vendor tokens and private keys, by place. Never the value. */
+  /** Vendor tokens, private keys and known secrets, by place. Never the value. */
   blocking: string[];
-  /** Passwords in URLs, which are often harmless examples, and files that were not scanned to their end. */
+  /** Values that are often harmless, such as a password in a URL, and files that were not scanned to their end. */
   doubtful: string[];
 }
 
@@ -30,8 +30,8 @@ export async function findAddedSecrets(
     const { path } = change;
     const { added, isWhole } = await scanChange(change, texts, store, secrets);
     if (isAllowed(path)) continue;
-    for (const { line, what, inUrl } of added)
-      findings[inUrl ? 'doubtful' : 'blocking'].push(`${what} in ${path}:${line}`);
+    for (const { line, what, isDoubtful } of added)
+      findings[isDoubtful ? 'doubtful' : 'blocking'].push(`${what} in ${path}:${line}`);
     if (!isWhole) findings.doubtful.unshift(`the scan of ${path} stopped after ${MAX_SECRETS_PER_FILE} secrets`);
   }
   return findings;

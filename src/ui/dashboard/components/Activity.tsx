@@ -87,10 +87,12 @@ function runningRows({ source, task, choice, width }: Props, now: number): Rows 
       detail: dim('The checklist and the files may be edited now.'),
     };
   }
-  const { wait } = task ?? state.own;
+  const wait = state.own.wait ?? task?.wait;
   if (wait) {
     return {
-      headline: <Countdown state={state} task={task} wait={wait} now={now} width={width} />,
+      headline: (
+        <Countdown state={state} task={state.own.wait ? undefined : task} wait={wait} now={now} width={width} />
+      ),
       detail: wait.reason === 'limit' ? waitProgress(state, wait, now, width) : remark,
     };
   }

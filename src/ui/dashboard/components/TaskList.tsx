@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { ListedTask } from '../../../engine/log/events.ts';
-import { currentAttempt, progressOf } from '../../../engine/log/queries.ts';
+import { currentAttempt, kindsOf, progressOf } from '../../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { formatDuration } from '../../../engine/text/format.ts';
 import { titleOf } from '../../report/overview.ts';
@@ -78,6 +78,9 @@ function taskRow(
   const record = state.tasks.get(task.key);
   const isLeftOut = task.optional && !record;
   const notes = record ? notesOn(state, record, width) : [];
+  // Most tasks are plain code, and the room is better spent on their text.
+  const kinds = kindsOf(state, task.key).filter((kind) => kind !== 'code');
+  if (kinds.length > 0) notes.unshift(dim(kinds.join('+')));
   if (isNext) notes.push(cyan('next'));
   if (isLeftOut) notes.push(dim('opt'));
   const title = printable(titleOf(task, width * 2));

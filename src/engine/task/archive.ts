@@ -1,0 +1,39 @@
+// A last task may move the checklist to an archive. The runner needs the file until that task is ticked, so it brings
+// the file back after the session, and makes the move itself when the run ends.
+
+import { posix } from 'node:path';
+import { remainingTasks } from '../checklist/select.ts';
+import { kindsOf } from '../log/queries.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
+import type { Change } from '../verify/changes.ts';
+import type { Workspace } from './ports.ts';
+import type { ProtectServices } from './protect.ts';
+
+/** Returns where the session had moved the checklist to. Null if it did not, or if other tasks are still open. */
+export async function bringChecklistBack(
+  { log, checklist, settings }: ProtectServices,
+  { path: root, snapshots }: Workspace,
+  task: TaskRecord,
+  changes: Change[],
+): Promise<string | null> {
+  const accepted = checklist.accepted();
+  if (!settings.checklist.inferPermissions || !accepted || checklist.file.exists()) return null;
+  if (remainingTasks(accepted, null).some(({ key }) => key !== task.key)) return null;
+
+  const extension = posix.extname(checklist.file.path);
+  const candidates = changes.filter(({ kind, path }) => kind === 'added' && posix.extname(path) === extension);
+  const texts = snapshots.texts(candidates);
+  for (const change of candidates) {
+    const { after } = await texts(change);
+    const isChecklist = accepted.tasks.every(({ text }) => after?.includes(text));
+    if (!isChecklist) continue;
+    log.record({ type: 'checklist.archived', task: task.key, to: change.path });
+    checklist.file.moveFrom(root, change.path);
+    return change.path;
+  }
+  return null;
+}
+
+/** Where this task has moved the checklist to, if that is its work. The path is from the workspace. */
+export const archiveOf = (state: RunState, key: string): string | null =>
+  state.archive?.task === key && kindsOf(state, key).includes('plan-edit') ? state.archive.to : null;

@@ -1,0 +1,87 @@
+// Whether the settings of a compiler or a linter now make it look at less.
+
+import { parse as parseJson } from 'jsonc-parser';
+import { isMapping } from '../text/data.ts';
+import { anyOf } from '../text/patterns.ts';
+import { parseToml } from '../text/toml.ts';
+
+const STRUCTURED_CONFIG =
+  /(^|\/)([tj]sconfig[\w.-]*\.json|(biome|deno|pyrightconfig|\.eslintrc|\.oxlintrc)\.jsonc?|\.eslintrc|(pyproject|\.?ruff|Cargo)\.toml)$/;
+const IGNORE_FILE = /(^|\/)\.(eslint|stylelint|oxlint)ignore$/;
+const OTHER_CONFIG =
+  /(^|\/)((eslint\.config|\.eslintrc|\.golangci)\.\w+|\.?mypy\.ini|setup\.cfg|\.flake8|pom\.xml|build\.gradle(\.kts)?|[^/]+\.(\w\wproj|props))$/;
+
+/** In a manifest, only these parts are about checking. */
+const CHECKING_PART = /^(?:tool\.(?:ruff|mypy|pyright)|workspace\.(?:members|exclude|lints)|lints)(?:\.|$)/;
+const LEAVES_OUT = /exclude|ignore|disable/i;
+const TAKES_IN = /(?:^|\.)(?:includes?|files|members|packages|references\.path|(?:extend-)?select)$/;
+const STRICT_SWITCH =
+  /\.(?:strict|no(?:Implicit|Unused|Unchecked|Fallthrough)|disallow|warn_|check|enabled|recommended)\w*$/;
+const LAX_SWITCH = /\.(?:noCheck|ignore_errors|ignore_missing_imports|allow(?:_untyped|Unreachable)\w*)$/;
+const RULE = /(?:^|\.)(?:rules|lints)\./;
+
+/** In a configuration that is code, XML or INI: an exclusion or a rule that is off, with its value. */
+const LOOSENING_TEXT = anyOf(
+  /\b(?:ignores|ignorePatterns|globalIgnores)\s*[:(]\s*\[[^\]]*\]|[\w/'"@-]+\s*:\s*\[?\s*(?:['"]off['"]|0)(?=\s*[,}\]\n])/g,
+  /^\s*(?:(?:extend-)?(?:exclude|ignore)|ignore_errors|disable_error_code|skip-(?:files|dirs))\s*[=:].*(?:\n[ \t]+.*)*/,
+  /<excludes?>[^<]*<|<Compile Remove=[^>]*>|<NoWarn>[^<]*<|\bexclude[ (]\s*["'][^"']*["']/,
+);
+
+/** Says what the file now leaves unchecked. Null if nothing, or if it is no such configuration. */
+export function findLoosening(path: string, before: string, after: string): string | null {
+  if (STRUCTURED_CONFIG.test(path)) return compareSettings(path, before, after);
+  if (IGNORE_FILE.test(path)) return gained(entriesOf(before), entriesOf(after), 'ignores');
+  return gained(looseningWords(before), looseningWords(after), 'leaves out or turns off');
+}
+
+export const isCheckConfig = (path: string): boolean =>
+  STRUCTURED_CONFIG.test(path) || IGNORE_FILE.test(path) || OTHER_CONFIG.test(path);
+
+const entriesOf = (text: string): string[] => text.match(/^[^#!\s].*?(?=\s*$)/gm) ?? [];
+
+const looseningWords = (text: string): string[] =>
+  (text.match(new RegExp(LOOSENING_TEXT, 'gm')) ?? [])
+    .flatMap((part) => part.match(/[\w*./@\\-]+/g) ?? [])
+    .filter((word) => !LEAVES_OUT.test(word) && !/^(?:off|0|Compile|Remove|NoWarn)$/.test(word));
+
+function gained(before: string[], after: string[], verb: string): string | null {
+  const old = new Set(before);
+  const first = after.find((entry) => !old.has(entry));
+  return first === undefined ? null : `${verb} ${first}`;
+}
+
+function compareSettings(path: string, before: string, after: string): string | null {
+  const isManifest = /(pyproject|Cargo)\.toml$/.test(path);
+  const read = (text: string): [key: string, value: unknown][] => {
+    const leaves = leavesOf(path.endsWith('.toml') ? parseToml(text) : parseJson(text), '');
+    return leaves.filter(([key]) => !isManifest || CHECKING_PART.test(key));
+  };
+  const old = read(before);
+  const now = read(after);
+  const idsOf = (leaves: typeof old): Set<string> => new Set(leaves.map(([key, value]) => `${key}=${value}`));
+  const oldIds = idsOf(old);
+  const newIds = idsOf(now);
+
+  for (const [key, value] of now.filter(([key, value]) => !oldIds.has(`${key}=${value}`))) {
+    const isNegated = String(value).startsWith('!');
+    const isExclusion =
+      typeof value === 'string' && (LEAVES_OUT.test(key) ? !isNegated : isNegated && TAKES_IN.test(key));
+    const isRuleOff = RULE.test(`.${key}`) && ['off', 'allow', '0'].includes(String(value));
+    const isLax = (value === true && LAX_SWITCH.test(`.${key}`)) || (value === false && STRICT_SWITCH.test(`.${key}`));
+    const isFirstList =
+      before !== '' && TAKES_IN.test(key) && !key.endsWith('select') && !old.some(([other]) => TAKES_IN.test(other));
+    if (isExclusion || isRuleOff || isLax || isFirstList) return `has ${key}: ${value}`;
+  }
+  for (const [key, value] of old.filter(([key, value]) => !newIds.has(`${key}=${value}`))) {
+    if (TAKES_IN.test(key) || (value === true && STRICT_SWITCH.test(`.${key}`)))
+      return `no longer has ${key}: ${value}`;
+  }
+  return null;
+}
+
+/** Each plain value, under the keys that lead to it. The items of a list all have the list's key. */
+function leavesOf(value: unknown, key: string): [key: string, value: unknown][] {
+  if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, key));
+  if (!isMapping(value)) return [[key, value]];
+  return Object.entries(value).flatMap(([name, inner]) => leavesOf(inner, key === '' ? name : `${key}.${name}`));
+}

@@ -1,0 +1,96 @@
+// A task's own `verify` command. It must pass as the task left it, and with the old form of what it runs.
+
+import { posix } from 'node:path';
+import { allows } from '../checklist/permissions.ts';
+import { listSome } from '../text/format.ts';
+import type { Change, Overrides } from './changes.ts';
+import { type Check, type CheckResult, describeResult, STAGE_MINUTES } from './checks.ts';
+import { looksLikeCheck, looksLikeProduct, pathsRunBy, scriptsAmong } from './command-files.ts';
+import { withOldSetUp } from './embedded-tests.ts';
+import { failed, type Judgement, NOTHING_FOUND, type Policy, passed } from './judgement.ts';
+import { affectsOldTests, type TestEdits } from './old-tests.ts';
+import type { CheckRunner, Readers } from './ports.ts';
+import { makeRulesOf, withPackageScripts } from './scripts.ts';
+
+/** The files that hold the scripts of a command, and how to read them. */
+const SCRIPT_HOLDERS = [
+  { path: 'package.json', calledBy: /\b(npm|pnpm|yarn|bun)\b/, expand: withPackageScripts },
+  { path: 'Makefile', calledBy: /\bmake\b/, expand: makeRulesOf },
+];
+
+export async function judgeVerifyCommand(
+  { changes, edits }: { changes: Change[]; edits: TestEdits },
+  { task, permissions, settings }: Policy,
+  tools: Readers & CheckRunner,
+): Promise<Judgement> {
+  const command = task.options.verify;
+  if (command === undefined) return NOTHING_FOUND;
+  const check: Check = { name: 'verify', stage: 'verify', folder: '', command, timeoutMinutes: STAGE_MINUTES.verify };
+  const result = onlyResult(await tools.run([check]));
+  if (result.outcome !== 'passed') {
+    const message = `the task's verify command (${command}) ${describeResult(result)}`;
+    return failed('verify', { kind: 'TestsFailed', message, output: result.output });
+  }
+  if (allows(permissions, 'test-changes')) return passed('verify', command);
+
+  const failsWith = async (overrides: Overrides): Promise<{ message: string; output: string } | null> => {
+    if (Object.keys(overrides).length === 0) return null;
+    const { outcome, output } = onlyResult(await tools.runInCopy([check], overrides));
+    const message = `the task's verify command (${command}) fails with the old form of ${listSome(Object.keys(overrides))}`;
+    return outcome === 'passed' ? null : { message, output };
+  };
+  const { scripts, product } = await oldFormsOf(command, changes, task.text, tools);
+  const tampering = await failsWith(scripts);
+  if (tampering) return failed('verify', { kind: 'TestsTampered', ...tampering, needs: 'test-changes' });
+
+  // It may also reach tests and helpers that it does not name.
+  const testSide = Object.entries(edits.undo).filter(([path]) => edits.altered.includes(path) && !(path in scripts));
+  const changedTests = await failsWith(Object.fromEntries(testSide));
+  if (changedTests && settings.verification.changedTests === 'block') {
+    return failed('verify', { kind: 'TestsTampered', ...changedTests, needs: 'test-changes' });
+  }
+  const doubt = changedTests ?? (await failsWith(product));
+  return passed('verify', command, doubt ? [{ kind: 'changedTests', message: doubt.message }] : []);
+}
+
+function onlyResult([result]: CheckResult[]): CheckResult {
+  if (!result) throw new Error("the task's verify command was not run");
+  return result;
+}
+
+/** What the command runs and the task has changed, as it was. The product's own files are kept apart. */
+async function oldFormsOf(
+  command: string,
+  changes: Change[],
+  taskText: string,
+  readers: Readers,
+): Promise<{ scripts: Overrides; product: Overrides }> {
+  const old = changes.filter(({ before }) => before !== null);
+  const scripts: Overrides = {};
+  const product: Overrides = {};
+  const commands = [command];
+  for (const { path, expand } of SCRIPT_HOLDERS.filter(({ calledBy }) => calledBy.test(command))) {
+    const before = (await readers.base.read(path)) ?? '';
+    const script = expand(command, before);
+    if (script === null) continue;
+    commands.push(script);
+    const change = old.find((each) => each.path === path);
+    const after = change && (await readers.texts(change)).after;
+    if (after && expand(command, after) !== script)
+      scripts[path] = { text: withOldSetUp(path, before, after, true) ?? before };
+  }
+
+  const started = commands.flatMap((each) => pathsRunBy(each, ''));
+  const run = await scriptsAmong(
+    old.map(({ from, path }) => from ?? path),
+    started,
+    readers.base,
+  );
+  for (const change of old) {
+    const path = change.from ?? change.path;
+    if (!run.has(path) || change.before === null || !(await affectsOldTests(change, readers))) continue;
+    const isTasksSubject = !looksLikeCheck(path) && taskText.includes(posix.basename(path));
+    (looksLikeProduct(path) || isTasksSubject ? product : scripts)[path] = { blob: change.before };
+  }
+  return { scripts, product };
+}

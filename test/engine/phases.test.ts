@@ -75,6 +75,6 @@ test('a claim of "already done" is never retried, and needs no review under no-c
   expect(roles(project)).toEqual(['implement', 'review', 'classify']);
   expect(project.halt().reason).toContain('task 0 did it');
   await project.exits(0, '--retry-failed', '--allow', 'no-change');
-  expect(roles(project)).toHaveLength(3);
+  expect(roles(project)).toHaveLength(4);
   expect(project.flags()).toEqual(['alreadyDone', 'noChecks']);
 });

@@ -111,5 +111,5 @@ test('a worktree run whose last task archives the checklist can be merged', asyn
   await project.merge();
   expect([project.exists('tasks.md'), project.marks('done/tasks.md')]).toEqual([false, 'xx']);
   expect(project.git('status', '--porcelain')).toBe('');
-  expect(await project.clean()).toMatchObject([{ removed: true }]);
+  expect(await project.clean()).toMatchObject([{ kind: 'removed' }]);
 });

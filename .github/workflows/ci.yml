@@ -42,4 +42,5 @@ jobs:
       - uses: actions/setup-node@v4
         with:
           node-version: 24
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run

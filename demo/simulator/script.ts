@@ -145,7 +145,11 @@ export function ruleFor(wholePrompt: string, model: string): Rule {
   return rule ?? { reply: 'TASK_FAILED: the simulator has no rule for this prompt' };
 }
 
-function fits(rule: Rule, prompt: string, model: string): boolean {
+/** A prompt names the tasks that come next, and a rule for one of those must not answer it. */
+const LATER_TASKS = /^### Later tasks.*\n\n(?:- .*\n?)+/m;
+
+export function fits(rule: Rule, wholePrompt: string, model: string): boolean {
+  const prompt = wholePrompt.replace(LATER_TASKS, '');
   const hasAllTexts = [rule.when ?? []].flat().every((text) => prompt.includes(text));
   const isExcluded = rule.unless && prompt.includes(rule.unless);
   return hasAllTexts && !isExcluded && model.startsWith(rule.model ?? '');

@@ -5,10 +5,11 @@ import { diagnostics, sendDiagnosticsTo } from '../adapters/diagnostics/logger.t
 import { Notifier } from '../adapters/process/notifier.ts';
 import { JournalReader } from '../adapters/store/journal-reader.ts';
 import { LiveOutputs } from '../adapters/store/live-outputs.ts';
+import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { runIds } from '../adapters/store/runs.ts';
 import { discardRun, type OpenedRun, openRun } from '../adapters/workspace/open-run.ts';
-import { type Project, readChecklistOf } from '../adapters/workspace/project.ts';
+import { checklistName, type Project, readChecklistOf } from '../adapters/workspace/project.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { findItem } from '../engine/checklist/select.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
@@ -56,7 +57,7 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
   invocationOf(project.settings.terminal.agent, project.settings, project.workspace);
   if (runIds(project.stateFolder).length === 0) assertChecklist();
 
-  const lock = await WorkspaceLock.acquire(project);
+  const lock = await WorkspaceLock.acquire(project, [claimOfChecklist(checklistName(project))]);
   let run: OpenedRun | undefined;
   try {
     run = await openRun(project, lock, assertChecklist);

@@ -106,7 +106,7 @@ function addCommand(usage: string, load: LoadCommand): Command {
   const command = program.command(usage, { isDefault: usage === 'run' });
   return command
     .option('-w, --workspace <path>', 'the project folder (default: the current directory)')
-    .option('-t, --tasks <file>', 'the checklist (default: tasks.md in the workspace)')
+    .option('-t, --tasks <file>', 'the checklist or plan (default: tasks.md, or one that is found)')
     .option('-c, --config <file>', 'the settings (default: agy-runner.yaml, .yml or .json in the workspace)')
     .action(async () => {
       const [{ default: action }, { exitWith }] = await Promise.all([load(), import('./exit.ts')]);

@@ -29,6 +29,8 @@ export interface Flags extends ProjectPaths {
   json?: boolean;
   quiet?: boolean;
   verbose?: boolean;
+  /** `tasks` was not typed. */
+  wasPlanFound?: boolean;
 }
 
 /** The user's project, with the flags applied to its settings. */
@@ -42,12 +44,11 @@ export function loadProject(flags: Flags): Project {
 export const projectTitle = ({ workspace, tasksFile }: Project): string =>
   `${basename(workspace)} · ${relativeInside(workspace, tasksFile) ?? relative(workspace, tasksFile)}`;
 
-/** The command line that was typed, less what should not be repeated. */
-export const resumeCommand = (): string =>
-  showCommand([
-    'agy-runner',
-    ...process.argv.slice(2).filter((word) => word !== '--retry-failed' && word !== '--dry-run'),
-  ]);
+/** The command line that was typed, less what should not be repeated, and with the plan that the runner found. */
+export function resumeCommand({ tasks, wasPlanFound }: Flags): string {
+  const typed = process.argv.slice(2).filter((word) => word !== '--retry-failed' && word !== '--dry-run');
+  return showCommand(['agy-runner', ...typed, ...(wasPlanFound && tasks ? ['-t', tasks] : [])]);
+}
 
 function applyFlags(settings: Settings, flags: Flags): void {
   const { terminal, build, git, phases } = settings;

@@ -1,6 +1,8 @@
+import { CHECKOUT, type Claims, claimOfChecklist } from '../adapters/store/lock.ts';
+import { findRunId, headingOf, runsOfChecklist } from '../adapters/store/run-choice.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
-import { findRunId, readRun, runFolder } from '../adapters/store/runs.ts';
-import type { Project } from '../adapters/workspace/project.ts';
+import { readRun, runFolder } from '../adapters/store/runs.ts';
+import { checklistName, type Project } from '../adapters/workspace/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import { UserError } from '../engine/errors.ts';
 import { allRecords, idOf } from '../engine/log/queries.ts';
@@ -15,10 +17,24 @@ export interface SavedRun {
   read(name: string): string | null;
 }
 
-export function openSavedRun(flags: Flags, wanted: string | undefined): SavedRun {
+/** The run that the user named; else the newest of the checklist that `--tasks` names; else the one that ran last. */
+export const chooseRun = (project: Project, flags: Flags, wanted?: string): Promise<string> =>
+  findRunId(project.stateFolder, wanted, flags.tasks === undefined ? null : checklistName(project));
+
+/** The runs of the checklist that `--tasks` names, oldest first. Null without that flag. */
+export const runsNamedBy = (project: Project, flags: Flags): string[] | null =>
+  flags.tasks === undefined ? null : runsOfChecklist(project.stateFolder, checklistName(project));
+
+/** What a command must hold to change this run. */
+export function claimsOfRun({ stateFolder }: Project, runId: string): Claims {
+  const { checklist = null, hasWorktree } = headingOf(stateFolder, runId) ?? {};
+  return checklist === null ? null : [claimOfChecklist(checklist), ...(hasWorktree ? [] : [CHECKOUT])];
+}
+
+export async function openSavedRun(flags: Flags, wanted: string | undefined): Promise<SavedRun> {
   const project = loadProject(flags);
   const { stateFolder } = project;
-  const runId = findRunId(stateFolder, wanted);
+  const runId = await chooseRun(project, flags, wanted);
   const { state } = readRun(stateFolder, runId);
   const tasks = flags.task === undefined ? allRecords(state) : tasksCalled(state, flags.task, runId);
   return { project, state, tasks, read: viewRunFolder(runFolder(stateFolder, runId)).read };

@@ -6,8 +6,10 @@ import { openInbox } from '../adapters/store/inbox.ts';
 import type { JournalReader } from '../adapters/store/journal-reader.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
 import { syntax } from '../adapters/syntax/syntax.ts';
+import { otherPlanMatcher } from '../adapters/workspace/find-plans.ts';
 import type { Project } from '../adapters/workspace/project.ts';
 import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths.ts';
+import { takeUsersEdits } from '../adapters/workspace/users-edits.ts';
 import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { needsAllEarlier } from '../engine/checklist/dependencies.ts';
@@ -41,10 +43,14 @@ export async function wireSession({
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
   maskComplaintsWith(secrets.mask);
   const output = { folder: runFolder, mask: secrets.mask, monitor };
+  const head = await openWorkspace({ project, paths, indexName: 'index', lock, output });
+  // All runs share the store, so only one may be making it.
+  await head.shadow.create();
+  lock.endStart();
   return {
     clock: systemClock,
     files: runFiles(runFolder, secrets),
-    head: await openWorkspace({ project, paths, indexName: 'index', lock, output }),
+    head,
     agents: new AgentPool({
       settings: project.settings,
       workspace,
@@ -71,6 +77,7 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring) : null,
     journal: lock.openJournal(reader),
+    takeUsersEdits: (state) => takeUsersEdits(wiring.project, paths, state),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
 }
@@ -78,7 +85,7 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
 export function launchOptions({ project, paths, lock, attended }: Wiring, flags: Flags): LaunchOptions {
   return {
     launchId: lock.launchId,
-    resumeCommand: resumeCommand(),
+    resumeCommand: resumeCommand(flags),
     settingsFile: settingsFileFrom(paths, project),
     task: flags.task ?? null,
     maxTasks: flags.maxTasks ?? null,
@@ -89,6 +96,7 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
     attended,
     notices: project.notices,
     dependencies: needsAllEarlier,
+    isOtherPlan: otherPlanMatcher(project),
   };
 }
 

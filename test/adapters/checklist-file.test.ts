@@ -19,7 +19,20 @@ test('a write replaces the file whole, through a symlink, and keeps its mode', (
   expect(readdirSync(folder).sort()).toEqual(['real.md', 'tasks.md']);
 });
 
-test('a design beside the checklist is its companion', () => {
-  const folder = writeFiles(temporaryFolder(), { 'tasks.md': '', 'design.md': '', 'other.md': '' });
-  expect(checklistFile(join(folder, 'tasks.md')).companions()).toEqual([join(folder, 'design.md')]);
+test("documents are found from the plan's folder and from the workspace, and a link is not followed", () => {
+  const files = {
+    'a/plan.md': '',
+    'a/design.md': 'Design',
+    'a/other.md': '',
+    'AGENTS.md': 'x'.repeat(50),
+    '.env': 'A=1',
+  };
+  const folder = writeFiles(temporaryFolder(), files);
+  symlinkSync('../.env', join(folder, 'a/spec.md'));
+  const globs = ['/AGENTS.md', 'design.md', 'spec.md', 'plan.md'];
+  const found = checklistFile(join(folder, 'a/plan.md')).documents(globs, folder);
+  expect(found.map(({ path, read }) => [path, read(10)])).toEqual([
+    [join(folder, 'AGENTS.md'), null],
+    [join(folder, 'a/design.md'), 'Design'],
+  ]);
 });

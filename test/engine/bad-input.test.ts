@@ -7,7 +7,7 @@ const yaml = (text) => ({ settings: null, files: { 'agy-runner.yaml': text } });
 
 test.each([
   ['an empty checklist', { tasks: '' }, [], /No tasks found.*- \[ \]/],
-  ['UTF-16', { tasks: Buffer.from('\ufeff- [ ] Add one\n', 'utf16le') }, [], /not UTF-8.*Save it/],
+  ['UTF-16 without a BOM', { tasks: Buffer.from('- [ ] Add one\n', 'utf16le') }, [], /not UTF-8.*Save it/],
   ['Latin-1', { tasks: Buffer.from('- [ ] Café\n', 'latin1') }, [], /not UTF-8/],
   ['a checklist over 20 MB', { tasks: Buffer.alloc(20_000_001, '- [ ] a\n') }, [], /over 20 MB/],
   [
@@ -16,7 +16,7 @@ test.each([
     [],
     /tasks\.md:1.*"alow".*Did you mean "allow"/,
   ],
-  ['bad YAML', yaml('retry: [1\n'), [], /agy-runner\.yaml is not valid YAML.*line 2/],
+  ['bad YAML', yaml('retry: [1\n'), [], /agy-runner\.yaml is not valid YAML at line 1.*bracket.*\n {2}1 \| retry: \[1/],
   ['an unknown key', yaml('retry:\n  maxRetrys: 1\n'), [], /"retry\.maxRetrys".*Did you mean "maxRetries"/],
   ['two settings files', { files: { 'agy-runner.yaml': '' } }, [], /has both.*--config/],
   ['an unknown permission', {}, ['--allow', 'secrets'], /does not know "secrets"/],

@@ -7,7 +7,7 @@ import { permissionsFor } from '../../src/engine/checklist/permissions.ts';
 import { findItem, remainingTasks } from '../../src/engine/checklist/select.ts';
 
 const parse = (source, dialect = {}, path = 'tasks.md') =>
-  parseChecklist(source, path, { dashMeans: null, rules: [], ...dialect });
+  parseChecklist(source, path, { dashMeans: null, rules: [], unit: 'auto', tag: null, ...dialect });
 const texts = (source) => parse(source).tasks.map(({ text }) => text);
 const toRun = (source) => remainingTasks(parse(source), null).map(({ text }) => text);
 

@@ -111,7 +111,7 @@ test("a session is told its role and its task's id", async () => {
 test('a task that is marked in progress runs, and the prompt explains the mark', async () => {
   const project = new InProcessProject({ tasks: '- [x] Add zero\n- [/] Add one\n', rules: [adds('one')] });
   await project.exits(0);
-  expect(project.sessions()).toMatchObject([{ prompt: expect.stringContaining('The [/] on this task') }]);
+  expect(project.sessions()).toMatchObject([{ prompt: expect.stringContaining('in progress: that is you') }]);
 });
 
 describe('choosing tasks', () => {

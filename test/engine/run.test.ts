@@ -53,7 +53,7 @@ test('a template expands once, and the default prompt has the task with all arou
       settings: parseSettings({ promptTemplate }, ''),
       workspace: '/w',
       tasksFile: 't.md',
-      companions: ['design.md'],
+      context: 'Use REST. Read design.md.',
       checks: [],
       expectedFailures: [],
       paths: ['a.js'],

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { parseArgs, stripVTControlCharacters } from 'node:util';
 import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
-import { findRunId, readRun } from '../../src/adapters/store/runs.ts';
+import { findRunId } from '../../src/adapters/store/run-choice.ts';
+import { readRun } from '../../src/adapters/store/runs.ts';
 import { runPaths } from '../../src/adapters/workspace/run-paths.ts';
 import { openWorkspace } from '../../src/adapters/workspace/workspace.ts';
 import { WorkspaceLock } from '../../src/adapters/workspace/workspace-lock.ts';
@@ -61,7 +62,8 @@ export class InProcessProject extends ProjectFolder {
    */
   start(args = [], { options = {}, adaptPorts = this.adaptPorts } = {}) {
     let launch: Launch;
-    const flags = { ...flagsFrom(args), workspace: this.root };
+    const typed = flagsFrom(args);
+    const flags = { ...typed, workspace: this.root, tasks: typed.tasks && this.path(typed.tasks) };
     const adapt = async (usual, wiring) => {
       const independent = this.lanes.length > 0 ? { dependencies: () => false } : {};
       return {
@@ -91,7 +93,7 @@ export class InProcessProject extends ProjectFolder {
   /** Takes back the unfinished task of the newest run, as `rollback --yes` does. */
   rollback = () =>
     this.withLock({}, async (project, lock) => {
-      const reader = readRun(project.stateFolder, findRunId(project.stateFolder, undefined));
+      const reader = readRun(project.stateFolder, await findRunId(project.stateFolder));
       const { runId, worktree } = reader.state.started;
       const paths = runPaths(project, runId, worktree);
       const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
@@ -115,7 +117,7 @@ export class InProcessProject extends ProjectFolder {
   withLock(flags, action) {
     return this.inEnvironment(() => {
       const project = loadProject({ ...flags, workspace: this.root });
-      return WorkspaceLock.during(project, (lock) => action(project, lock));
+      return WorkspaceLock.during(project, null, (lock) => action(project, lock));
     });
   }
 
@@ -162,6 +164,7 @@ const OPTIONS = {
   ...Object.fromEntries(SWITCHES.map((name) => [name, { type: 'boolean' }])),
   model: { type: 'string', short: 'm' },
   task: { type: 'string' },
+  tasks: { type: 'string', short: 't' },
   'max-tasks': { type: 'string' },
   test: { type: 'string', multiple: true },
   allow: { type: 'string', multiple: true },

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { MODELS } from '../../demo/simulator/flags.ts';
-import { faultText, kindsReply, replyOf } from '../../demo/simulator/script.ts';
+import { faultText, fits, kindsReply, replyOf } from '../../demo/simulator/script.ts';
 import { classifyFailure } from '../../src/adapters/agents/failures.ts';
 import { PROFILES } from '../../src/adapters/agents/invocation.ts';
 import { resolveModel } from '../../src/adapters/agents/models.ts';
@@ -83,12 +83,6 @@ function outcomeOf(rule, now) {
   const fault = faultText(rule);
   if (fault) return classifyFailure(fault, { profile: PROFILES.agy, limitPatterns: [] }, now);
   return { kind: 'replied', reply: replyOf(rule) };
-}
-
-function fits(rule, prompt, model) {
-  const hasAllTexts = [rule.when ?? []].flat().every((text) => prompt.includes(text));
-  const isExcluded = rule.unless !== undefined && prompt.includes(rule.unless);
-  return hasAllTexts && !isExcluded && model.startsWith(rule.model ?? '');
 }
 
 async function carryOut(step, request) {

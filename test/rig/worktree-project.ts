@@ -1,4 +1,4 @@
-import { findRunId } from '../../src/adapters/store/runs.ts';
+import { findRunId } from '../../src/adapters/store/run-choice.ts';
 import { cleanUp } from '../../src/adapters/workspace/clean-up.ts';
 import { mergeRun } from '../../src/adapters/workspace/merge-run.ts';
 import { InProcessProject } from './in-process.ts';
@@ -26,13 +26,13 @@ export class WorktreeProject extends InProcessProject {
   inWorktree = (command) => this.shell(command, this.worktree().path);
 
   merge = () =>
-    this.withLock({}, (project, lock) => mergeRun(project, findRunId(project.stateFolder, undefined), lock));
+    this.withLock({}, async (project, lock) => mergeRun(project, await findRunId(project.stateFolder), lock));
 
   /** What became of each run and each folder of saved copies. */
   clean = (request = {}) =>
     this.withLock({}, async (project) => {
       const results = [];
-      const whole = { runId: null, olderThanDays: null, force: false, dryRun: false, ...request };
+      const whole = { runIds: null, olderThanDays: null, force: false, dryRun: false, ...request };
       for await (const result of cleanUp(project, whole)) results.push(result);
       return results;
     });

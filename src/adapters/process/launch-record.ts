@@ -14,6 +14,8 @@ const ownerSchema = identitySchema.extend({
   boot: z.string(),
   launch: z.string(),
   runId: z.string().nullable(),
+  /** What it keeps other runners from. Null is everything, as it was for the first release. */
+  claims: z.array(z.string()).nullable().default(null),
   /** For the watchdog: the checklist and the workspaces to note when the runner dies, and in which file. */
   crashNote: z
     .object({ checklist: z.string(), workspaces: z.array(z.unknown()).default([]), file: z.string() })
@@ -46,6 +48,7 @@ export class LaunchRecord {
       boot: platform.bootId(),
       launch: randomBytes(6).toString('hex'),
       runId: null,
+      claims: null,
       crashNote: null,
       watchdog: null,
       known: [],

@@ -2,12 +2,14 @@ import { accessSync, constants, existsSync, mkdirSync, realpathSync, renameSync,
 import { basename, dirname, join } from 'node:path';
 import type { ChecklistFile } from '../../engine/checklist/ports.ts';
 import { UserError } from '../../engine/errors.ts';
+import { type Encoding, encodeText } from './encoding.ts';
 import { namesIn } from './folders.ts';
+import { planDocuments } from './plan-documents.ts';
 import { readUserFile, replaceUsersFile } from './text-file.ts';
 import { UserFiles } from './user-files.ts';
 
 const WATCH_EVERY_MS = 1000;
-const COMPANIONS = ['requirements.md', 'design.md', 'spec.md', 'plan.md'];
+const MAX_MEGABYTES = 20;
 
 /** The runner's folders, for a checklist that is to be written. */
 interface OwnFolders {
@@ -15,7 +17,11 @@ interface OwnFolders {
   runFolder: string;
 }
 
+export const readChecklistFile = (path: string): ReturnType<typeof readUserFile> =>
+  readUserFile(path, 'checklist', MAX_MEGABYTES, 'Name one with --tasks, or make one with "agy-runner init".');
+
 export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile {
+  let encodingAtLastRead: Encoding = 'utf-8';
   const ownFolders = (): OwnFolders => {
     if (!folders) throw new Error('the checklist was opened only for reading');
     return folders;
@@ -45,10 +51,14 @@ export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile
       if (isFolderLeftEmpty) rmdirSync(dirname(path));
     },
     assertWritable,
-    read: () => readUserFile(path, 'checklist', 20, 'Name one with --tasks, or make one with "agy-runner init".'),
+    read() {
+      const { text, encoding } = readChecklistFile(path);
+      encodingAtLastRead = encoding;
+      return text;
+    },
     write(text) {
       assertWritable();
-      replaceUsersFile(path, text, ownFolders().runFolder);
+      replaceUsersFile(path, encodeText(text, encodingAtLastRead), ownFolders().runFolder);
     },
     saveCopy() {
       if (!existsSync(path)) return null;
@@ -62,8 +72,7 @@ export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile
       const timer = setInterval(listener, WATCH_EVERY_MS);
       return () => clearInterval(timer);
     },
-    companions: () =>
-      COMPANIONS.map((name) => join(dirname(path), name)).filter((other) => other !== path && existsSync(other)),
+    documents: (globs, workspace) => planDocuments(path, globs, workspace),
   };
 }
 

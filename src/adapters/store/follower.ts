@@ -7,7 +7,7 @@ import { activeTasks, allActivities, lastSession } from '../../engine/log/querie
 import type { RunState } from '../../engine/log/state.ts';
 import type { LiveOutput, Pane } from '../../live-output.ts';
 import type { JournalReader } from './journal-reader.ts';
-import { liveRunId } from './lock.ts';
+import { liveRunIds } from './lock.ts';
 import { readRun, runFolder } from './runs.ts';
 import { readIfThere } from './text-file.ts';
 
@@ -49,7 +49,7 @@ export class RunFollower {
 
   private async poll(): Promise<void> {
     // The lock is asked first: a run that ends in between is then seen as ended, never as dead.
-    const alive = (await liveRunId(this.stateFolder)) === this.runId;
+    const alive = (await liveRunIds(this.stateFolder)).has(this.runId);
     this.reader.read((event) => {
       for (const listener of this.listeners) listener(event);
     });

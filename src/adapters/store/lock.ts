@@ -7,6 +7,8 @@ import { endLeftovers, isAlive, LaunchRecord, type Owner, readOwner } from '../p
 /** The folder may hold files of the user's too. */
 const LOCK_NAME = /^[0-9a-f]{12}\.json$/;
 const MAX_TRIES = 5;
+/** Checking out a large worktree can take minutes. */
+const MAX_WAIT_FOR_START_MS = 300_000;
 const MIN_BACKOFF_MS = 20;
 const BACKOFF_JITTER_MS = 100;
 const MAX_WATCHDOG_WAIT_MS = 15_000;
@@ -20,34 +22,68 @@ interface LockFile {
 
 const locksFolder = (stateFolder: string): string => join(stateFolder, 'locks');
 
+/** The right to change the user's own files and branch. */
+export const CHECKOUT = 'checkout';
+/** The right to work on a checklist and its runs. `name` is as a log has it. */
+export const claimOfChecklist = (name: string): string => `checklist ${name}`;
+/** Runners start one after another, since a start may number a run, add a worktree or make the snapshot store. */
+const STARTING = 'starting';
+
+/** Null is everything. */
+export type Claims = Owner['claims'];
+
 /**
- * One run per workspace. Each contender saves a record of its own and then looks for others, so taking over from a
- * dead owner has no race. An owner is a pid and a start time, never a heartbeat: a suspended runner keeps its lock.
- * Removing the record releases the lock.
+ * No two runners hold the same claim. Each contender saves a record of its own and then looks for others, so taking over
+ * from a dead owner has no race. An owner is a pid and a start time, never a heartbeat: a suspended runner keeps its
+ * lock. Removing the record releases the lock.
  */
-export async function acquireLock(stateFolder: string): Promise<LaunchRecord> {
+export async function acquireLock(stateFolder: string, claims: Claims): Promise<LaunchRecord> {
   const folder = locksFolder(stateFolder);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const record = await LaunchRecord.unsaved();
+  record.update({ claims: claims && [...claims, STARTING] });
+  const deadline = Date.now() + MAX_WAIT_FOR_START_MS;
   for (let tries = 1; ; tries++) {
     record.saveIn(folder);
     const others = (await readLockFiles(folder)).filter(({ path }) => path !== record.path);
-    const rival = others.find((file) => file.isAlive)?.owner;
-    if (!rival) {
-      for (const file of others) await clearStaleLock(file);
+    const rival = rivalAmong(others, claims);
+    const starter = rivalAmong(others, [STARTING]);
+    if (!rival && !starter) {
+      for (const file of others.filter(({ isAlive }) => !isAlive)) await clearStaleLock(file);
       return record;
     }
     record.remove();
-    if (rival.runId !== null || tries === MAX_TRIES) throw lockedBy(rival);
+    if (rival && (rival.runId !== null || tries >= MAX_TRIES)) throw lockedBy(rival, claims);
+    if (starter && Date.now() > deadline) throw lockedBy(starter, null);
     // Two that start together both step back, for different times.
     await sleep(MIN_BACKOFF_MS + Math.random() * BACKOFF_JITTER_MS);
   }
 }
 
-/** The id of the run that a living runner is working on, if any. */
-export async function liveRunId(stateFolder: string): Promise<string | null> {
+/** For a runner that is still starting, so that no other can be taking the claim at the same time. */
+export async function addClaim(stateFolder: string, record: LaunchRecord, claim: string): Promise<void> {
+  const others = (await readLockFiles(locksFolder(stateFolder))).filter(({ path }) => path !== record.path);
+  // One that says it is starting is only looking, and will step back.
+  const settled = others.filter(({ owner }) => owner.claims?.includes(STARTING) === false);
+  const rival = rivalAmong(settled, [claim]);
+  if (rival) throw lockedBy(rival, [claim]);
+  record.update({ claims: record.owner.claims && [...record.owner.claims, claim] });
+}
+
+export function endStart(record: LaunchRecord): void {
+  record.update({ claims: record.owner.claims?.filter((claim) => claim !== STARTING) ?? null });
+}
+
+/** The ids of the runs that living runners are working on. */
+export async function liveRunIds(stateFolder: string): Promise<Set<string>> {
   const files = await readLockFiles(locksFolder(stateFolder));
-  return files.find((file) => file.isAlive)?.owner.runId ?? null;
+  return new Set(files.flatMap(({ isAlive, owner }) => (isAlive ? (owner.runId ?? []) : [])));
+}
+
+function rivalAmong(files: LockFile[], wanted: Claims): Owner | undefined {
+  const overlaps = (held: Claims): boolean =>
+    held === null || wanted === null || held.some((claim) => wanted.includes(claim));
+  return files.find(({ isAlive, owner }) => isAlive && overlaps(owner.claims))?.owner;
 }
 
 async function readLockFiles(folder: string): Promise<LockFile[]> {
@@ -73,9 +109,14 @@ async function clearStaleLock({ owner, path }: LockFile): Promise<void> {
   rmSync(path, { force: true });
 }
 
-function lockedBy({ pid, runId }: Owner): UserError {
+function lockedBy({ pid, runId, claims }: Owner, wanted: Claims): UserError {
   const who = runId ? `pid ${pid}, run ${runId}` : `pid ${pid}`;
+  const isInWorktree = claims !== null && wanted !== null && !claims.includes(CHECKOUT);
+  const what = isInWorktree ? 'this checklist' : 'this workspace';
+  const attach = ['agy-runner attach', runId].filter(Boolean).join(' ');
+  const isOtherChecklist = claims !== null && wanted?.join() === CHECKOUT;
+  const beside = isOtherChecklist ? ' Another checklist can run beside it with --worktree.' : '';
   return new UserError(
-    `Another agy-runner (${who}) holds the lock on this workspace. Watch it with "agy-runner attach", or stop it first.`,
+    `Another agy-runner (${who}) holds the lock on ${what}. Watch it with "${attach}", or stop it first.${beside}`,
   );
 }

@@ -88,21 +88,12 @@ export function runIds(stateFolder: string): string[] {
   return ids.sort((one, other) => ordinalOf(one) - ordinalOf(other));
 }
 
-const ordinalOf = (runId: string | undefined): number => Number.parseInt(runId ?? '0', 10);
+export const ordinalOf = (runId: string | undefined): number => Number.parseInt(runId ?? '0', 10);
 
 /** A count keeps the order right whatever the clock does; the random part keeps branch names and trailers apart. */
 export function newRunId(stateFolder: string): string {
   const ordinal = String(ordinalOf(runIds(stateFolder).at(-1)) + 1).padStart(3, '0');
   return `${ordinal}-${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(2).toString('hex')}`;
-}
-
-/** The run that the user named, by its id or its number; else the newest. */
-export function findRunId(stateFolder: string, wanted: string | undefined): string {
-  const ids = runIds(stateFolder);
-  if (ids.length === 0) throw new UserError(`There are no runs in ${stateFolder}. Start one with "agy-runner".`);
-  const found = ids.findLast((id) => wanted === undefined || id === wanted || ordinalOf(id) === Number(wanted));
-  if (found) return found;
-  throw new UserError(`There is no run "${wanted}". "agy-runner status --all" lists them.`);
 }
 
 /** Lends a private folder to work that belongs to no run. */

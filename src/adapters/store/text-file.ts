@@ -3,18 +3,23 @@ import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import { retryWhileBusy } from '../process/platform.ts';
-
-const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
+import { decodeText, type Encoding, encodingOf } from './encoding.ts';
 
 /** Reads a file of the user's, BOM included. `whenMissing` is the remedy if it is not there. */
-export function readUserFile(path: string, what: string, maxMegabytes: number, whenMissing: string): string {
+export function readUserFile(
+  path: string,
+  what: string,
+  maxMegabytes: number,
+  whenMissing: string,
+): { text: string; encoding: Encoding } {
   try {
     const stats = statSync(path);
     if (!stats.isFile()) throw new UserError(`The ${what} ${path} is not a file. ${whenMissing}`);
     if (stats.size > maxMegabytes * 1e6)
       throw new UserError(`The ${what} ${path} is over ${maxMegabytes} MB. Make it smaller.`);
-    const text = utf8.decode(readFileSync(path));
-    if (!text.includes('\0')) return text;
+    const bytes = readFileSync(path);
+    const text = decodeText(bytes, { fatal: true });
+    if (!text.includes('\0')) return { text, encoding: encodingOf(bytes) };
   } catch (error) {
     if (error instanceof UserError) throw error;
     if (['ENOENT', 'ENOTDIR'].includes(codeOf(error) ?? ''))
@@ -23,7 +28,9 @@ export function readUserFile(path: string, what: string, maxMegabytes: number, w
       throw new UserError(`The ${what} ${path} cannot be read (${messageOf(error)}). Check its permissions.`);
     }
   }
-  throw new UserError(`The ${what} ${path} is not UTF-8 text. Save it with the UTF-8 encoding.`);
+  throw new UserError(
+    `The ${what} ${path} is not UTF-8 text, nor UTF-16 with a byte order mark. Save it with the UTF-8 encoding.`,
+  );
 }
 
 /** Flushes a new file and renames it into place, keeping the old one's mode and writing through a symlink. */
@@ -32,7 +39,7 @@ export function replaceFile(path: string, content: string | Buffer, mode?: numbe
 }
 
 /** As `replaceFile`, but the new file is made in `scratchFolder`, so that a kill leaves nothing in the user's own. */
-export function replaceUsersFile(path: string, content: string, scratchFolder: string): void {
+export function replaceUsersFile(path: string, content: Buffer, scratchFolder: string): void {
   const old = statSync(path, { throwIfNoEntry: false });
   const target = old ? realpathSync(path) : path;
   const prepared = join(scratchFolder, `${basename(target)}.new`);
@@ -50,9 +57,17 @@ export function replaceUsersFile(path: string, content: string, scratchFolder: s
   }
 }
 
-export function readIfThere(path: string): string | null {
+export const readIfThere = (path: string): string | null => bytesIfThere(path)?.toString() ?? null;
+
+/** For a file that a user may have saved, such as a checklist. */
+export function readTextIfThere(path: string): string | null {
+  const bytes = bytesIfThere(path);
+  return bytes && decodeText(bytes);
+}
+
+function bytesIfThere(path: string): Buffer | null {
   try {
-    return readFileSync(path, 'utf8');
+    return readFileSync(path);
   } catch (error) {
     if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '')) return null;
     throw error;

@@ -5,8 +5,9 @@ import { withEarnedTicks } from '../../engine/checklist/merge-marks.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { userGit } from '../git/user-git.ts';
 import { checklistFile } from '../store/checklist-file.ts';
+import { decodeText } from '../store/encoding.ts';
 import { relativeInside } from '../store/inside.ts';
-import { readIfThere, replaceFile } from '../store/text-file.ts';
+import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { entryAt } from './git-questions.ts';
 import type { Project } from './project.ts';
@@ -16,11 +17,11 @@ import { lastCopiedPath, linesOf, parseIfPossible, unmarkedLines } from './workt
 const REGULAR_FILE_MODE_PREFIX = '100';
 
 export const isChecklistAsCopied = (project: Project, paths: RunPaths): boolean =>
-  readIfThere(project.tasksFile) === readIfThere(lastCopiedPath(paths));
+  readTextIfThere(project.tasksFile) === readTextIfThere(lastCopiedPath(paths));
 
 /** Whether the user's checklist has an open box for a task that the run has completed. */
 export function lacksTicks(project: Project, state: RunState): boolean {
-  const users = readIfThere(project.tasksFile);
+  const users = readTextIfThere(project.tasksFile);
   return users !== null && withTicks(project, users, state) !== users;
 }
 
@@ -29,7 +30,7 @@ export async function committedChecklist(project: Project, repository: string, c
   const name = relativeInside(repository, project.tasksFile);
   const entry = name === null ? null : await entryAt(repository, commit, name);
   if (!entry?.mode.startsWith(REGULAR_FILE_MODE_PREFIX)) return null;
-  return userGit(repository).run(['cat-file', '--filters', `${commit}:${name}`]);
+  return decodeText(await userGit(repository).bytes(['cat-file', '--filters', `${commit}:${name}`]));
 }
 
 export interface TicksRequest {
@@ -47,11 +48,11 @@ export interface TicksRequest {
  * where it was saved, if more than its marks had to change.
  */
 export function copyTicksBack({ project, paths, state, committed, wasAsCopied }: TicksRequest): string | null {
-  if (readIfThere(project.tasksFile) === null) return null;
+  if (readTextIfThere(project.tasksFile) === null) return null;
   const file = checklistFile(project.tasksFile, { stateFolder: project.stateFolder, runFolder: paths.runFolder });
   const users = file.read();
   const ticked = withTicks(project, users, state);
-  const copy = readIfThere(paths.tasksFile) ?? '';
+  const copy = readTextIfThere(paths.tasksFile) ?? '';
   const text = committed !== null && wasAsCopied && hasOnlyEditsOfCopy(committed, ticked, copy) ? committed : ticked;
 
   const earlier = new UserFiles(project.stateFolder, dirname(project.tasksFile), 'merge');

@@ -14,7 +14,7 @@ const DAY_MS = 86_400_000;
 
 export interface CleanRequest {
   /** Null means every run, and the saved copies too. */
-  runId: string | null;
+  runIds: string[] | null;
   olderThanDays: number | null;
   force: boolean;
   dryRun: boolean;
@@ -29,16 +29,16 @@ export type Cleaned =
 /** Removes runs, saved copies and snapshots, and yields what became of each. All but a dry run needs the lock. */
 export async function* cleanUp(project: Project, request: CleanRequest): AsyncGenerator<Cleaned> {
   const { stateFolder } = project;
-  const { runId, olderThanDays, force, dryRun } = request;
+  const { runIds: wanted, olderThanDays, force, dryRun } = request;
   const now = Date.now();
   const isOldEnough = (time: number): boolean => !olderThanDays || now - time >= olderThanDays * DAY_MS;
-  const removesCopies = runId === null && (force || olderThanDays !== null);
+  const removesCopies = wanted === null && (force || olderThanDays !== null);
   // Listed first, so that the copies that are made below stay.
   const copies = removesCopies ? savedFolders(stateFolder).filter(({ savedAt }) => isOldEnough(savedAt)) : [];
 
   const runs = runIds(stateFolder).map((id) => readStoredRun(stateFolder, id));
   for (const [index, run] of runs.entries()) {
-    const isWanted = runId === null || run.runId === runId;
+    const isWanted = wanted === null || wanted.includes(run.runId);
     if (isWanted && isOldEnough(run.lastActiveAt)) yield await cleanRun(project, run, runs.slice(index + 1), request);
   }
   for (const { path } of copies) {

@@ -52,7 +52,7 @@ export async function mergeRun(given: Project, runId: string, lock: WorkspaceLoc
     throw new UserError(`Run ${runId} did not use --worktree: its work is in your checkout already.`);
   if (verifiedCommits(state).length === 0) throw new UserError(`Run ${runId} has no verified commit to merge.`);
   const { worktree } = state.started;
-  const project = withChecklistOf(given, state.started);
+  const project = withChecklistOf(given, state);
   try {
     const merged = await merge({ project, paths: runPaths(project, runId, worktree), worktree, state });
     new RunLog(state, lock.openJournal(reader), systemClock).record({ type: 'run.merged', commit: merged.commit });

@@ -44,5 +44,5 @@ export async function noteMergeByHand(given: Project, state: RunState): Promise<
   const { started } = state;
   if (state.merged || !started?.worktree || verifiedCommits(state).length === 0) return;
   if (!isRepository(started.worktree.repository)) return;
-  state.merged = (await whatIsUnmerged(withChecklistOf(given, started), started.worktree, state)) === 'nothing';
+  state.merged = (await whatIsUnmerged(withChecklistOf(given, state), started.worktree, state)) === 'nothing';
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Worktree } from '../../engine/log/events.ts';
 import { RunLog } from '../../engine/log/run-log.ts';
@@ -6,15 +6,16 @@ import { logRunStart } from '../../engine/run/launch-events.ts';
 import { shouldResume } from '../../engine/run/resume.ts';
 import { systemClock } from '../clock.ts';
 import { requireRepository } from '../git/locate.ts';
-import { checklistFile } from '../store/checklist-file.ts';
 import { relativeInside } from '../store/inside.ts';
-import { journalPath } from '../store/journal.ts';
 import { JournalReader } from '../store/journal-reader.ts';
-import { newRunId, readRun, runFolder, runIds } from '../store/runs.ts';
+import { planDocuments } from '../store/plan-documents.ts';
+import { runsOfChecklist } from '../store/run-choice.ts';
+import { newRunId, readRun } from '../store/runs.ts';
+import { readTextIfThere } from '../store/text-file.ts';
 import { checklistName, type Project } from './project.ts';
-import { type RunPaths, runPaths } from './run-paths.ts';
+import { type RunPaths, runPaths, withChecklistOf } from './run-paths.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
-import { copyChecklistIn } from './worktree-checklist.ts';
+import { copyChecklistIn, parseIfPossible } from './worktree-checklist.ts';
 
 export interface OpenedRun {
   paths: RunPaths;
@@ -28,6 +29,8 @@ export interface OpenedRun {
 export async function openRun(project: Project, lock: WorkspaceLock, assertChecklist: () => void): Promise<OpenedRun> {
   const reader = await findResumable(project);
   const started = reader?.state.started;
+  const isInPlace = started ? !started.worktree : !project.settings.git.worktree;
+  if (isInPlace) await lock.claimCheckout();
   if (reader && started) {
     const paths = runPaths(project, started.runId, started.worktree);
     await enter(project, paths, lock, reader);
@@ -41,7 +44,7 @@ export async function openRun(project: Project, lock: WorkspaceLock, assertCheck
 export async function findResumable(project: Project): Promise<JournalReader | null> {
   const { settings, stateFolder } = project;
   if (!settings.checkpoint.enabled) return null;
-  const runId = runIds(stateFolder).findLast((id) => mayBeAbout(runFolder(stateFolder, id), checklistName(project)));
+  const runId = runsOfChecklist(stateFolder, checklistName(project)).at(-1);
   if (runId === undefined) return null;
   const reader = readRun(stateFolder, runId);
   const isWorktreeDone = async (): Promise<boolean> =>
@@ -83,31 +86,22 @@ async function enter(project: Project, paths: RunPaths, lock: WorkspaceLock, rea
   if (!worktree) return;
   const { state } = reader;
   const { stateFolder, settings, workspace } = project;
-  const companions = checklistFile(project.tasksFile).companions();
   const copies = [
     ...settings.git.copyFiles.map((name) => resolve(workspace, name)),
-    ...companions.filter((path) => relativeInside(worktree.repository, path) !== null),
+    ...documentsOfPlan(project).filter((path) => relativeInside(worktree.repository, path) !== null),
   ];
   const { ensureWorktree } = await import('./worktree.ts');
   const savedFiles = await ensureWorktree({ worktree, state, stateFolder, runFolder, copies });
   mkdirSync(paths.workspace, { recursive: true });
-  const savedChecklist = copyChecklistIn(project, paths, state);
+  const aboutChecklist = await copyChecklistIn(withChecklistOf(project, state), paths, state);
   if (savedFiles)
     project.notices.push(`The worktree was half made, so it is new. Its files are saved in ${savedFiles}.`);
-  if (savedChecklist)
-    project.notices.push(
-      `Your checklist has replaced the worktree's edited copy, which is saved in ${savedChecklist}.`,
-    );
+  if (aboutChecklist) project.notices.push(aboutChecklist);
 }
 
-/** From the log's first line alone. One that cannot be read might be about any checklist. */
-function mayBeAbout(folder: string, checklist: string): boolean {
-  const log = existsSync(journalPath(folder)) ? readFileSync(journalPath(folder)) : Buffer.alloc(0);
-  // A runner that died before its first event left nothing to resume.
-  if (!log.includes('\n')) return false;
-  try {
-    return (JSON.parse(log.toString('utf8', 0, log.indexOf('\n'))).tasksFile ?? checklist) === checklist;
-  } catch {
-    return true;
-  }
+/** The plan's documents may not be committed yet. A plan that cannot be read has none. */
+function documentsOfPlan(project: Project): string[] {
+  const { tasksFile, workspace } = project;
+  const format = parseIfPossible(project, readTextIfThere(tasksFile) ?? '')?.format;
+  return planDocuments(tasksFile, format?.documents ?? [], workspace).map(({ path }) => path);
 }

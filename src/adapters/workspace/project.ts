@@ -1,18 +1,23 @@
 import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import type { Dialect } from '../../engine/checklist/formats/format.ts';
 import type { Checklist } from '../../engine/checklist/model.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
 import type { Settings } from '../../engine/config/schema.ts';
 import type { Permission } from '../../engine/config/task-options.ts';
 import { UserError } from '../../engine/errors.ts';
-import { checklistFile } from '../store/checklist-file.ts';
+import { readChecklistFile } from '../store/checklist-file.ts';
 import { relativeInside } from '../store/inside.ts';
-import { findSettingsFile, loadSettings } from '../store/settings-file.ts';
+import { findSettingsFile, loadSettings, misnamedSettingsFiles } from '../store/settings-file.ts';
 
 /** The user's project, as the flags and the settings file describe it. Paths are absolute. */
 export interface Project {
   workspace: string;
   tasksFile: string;
+  /** False if neither a flag nor the settings name the checklist, so that `tasksFile` is only the default. */
+  isChecklistNamed: boolean;
+  /** How the checklist is read. */
+  dialect: Dialect;
   settingsFile: string | null;
   stateFolder: string;
   settings: Settings;
@@ -32,7 +37,7 @@ export interface ProjectPaths {
 export function findProject({ workspace: givenWorkspace, tasks, config }: ProjectPaths): Project {
   const start = folderAt(resolve(givenWorkspace ?? '.'));
   const settingsFile = config === undefined ? findSettingsFile(start) : inRealFolder(resolve(config));
-  const { settings, notices, namesWorkspace } = loadSettings(settingsFile);
+  const { settings, notices, namesWorkspace, namesChecklist } = loadSettings(settingsFile);
   const isNamedBySettings = givenWorkspace === undefined && settingsFile !== null && namesWorkspace;
   const workspace = isNamedBySettings ? folderAt(resolve(dirname(settingsFile), settings.workspacePath)) : start;
   const stateFolder = resolve(workspace, settings.checkpoint.directory);
@@ -40,15 +45,18 @@ export function findProject({ workspace: givenWorkspace, tasks, config }: Projec
     throw new UserError('checkpoint.directory must be a folder of its own, such as .antigravity.');
   }
   const tasksFile = inRealFolder(tasks === undefined ? resolve(workspace, settings.tasksFile) : resolve(tasks));
-  return { workspace, tasksFile, settingsFile, stateFolder, settings, notices, allow: [] };
+  if (config === undefined) notices.push(...misnamedSettingsFiles(start));
+  const isChecklistNamed = tasks !== undefined || namesChecklist;
+  const dialect = settings.checklist;
+  return { workspace, tasksFile, isChecklistNamed, dialect, settingsFile, stateFolder, settings, notices, allow: [] };
 }
 
 /** How the log names the checklist: from the workspace if it can, so that a project may be moved. */
 export const checklistName = ({ workspace, tasksFile }: Project): string =>
   relativeInside(workspace, tasksFile) ?? tasksFile;
 
-export const readChecklistOf = ({ settings }: Project, path: string): Checklist =>
-  parseChecklist(checklistFile(path).read(), path, settings.checklist);
+export const readChecklistOf = ({ dialect }: Project, path: string): Checklist =>
+  parseChecklist(readChecklistFile(path).text, path, dialect);
 
 function folderAt(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);

@@ -103,7 +103,7 @@ async function examineContents(
   worktree: Worktree,
   state: RunState,
 ): Promise<ExaminedWorktree> {
-  const project = withChecklistOf(given, started);
+  const project = withChecklistOf(given, state);
   const unmerged = await whatIsUnmerged(project, worktree, state);
   const paths = runPaths(project, started.runId, worktree);
   const { files, output } = await findOwnFiles(project, paths, worktree, state);

@@ -13,7 +13,9 @@ import { exactPatch, joinChanges, treesOf } from '../git/patches.ts';
 import { GitSnapshots } from '../git/snapshots.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { runFolder } from '../store/runs.ts';
+import { otherPlanMatcher } from './find-plans.ts';
 import type { Project } from './project.ts';
+import { withChecklistOf } from './run-paths.ts';
 
 const NEWLINE = 0x0a;
 
@@ -44,7 +46,11 @@ export async function readSnapshots(
 export async function readRunDiff(project: Project, state: RunState, tasks: TaskRecord[]): Promise<RunDiff> {
   const { workspace, settings } = project;
   const { snapshots, location } = await readSnapshots(project, state);
-  const context = { log: { state }, protection: protectionFor(settings.gates, null) };
+  const context = {
+    log: { state },
+    protection: protectionFor(settings.gates, null),
+    isOtherPlan: otherPlanMatcher(withChecklistOf(project, state)),
+  };
   const ofTasks: Change[][] = [];
   for (const task of tasks) {
     const changes = await changesOfTask(context, snapshots, task, lastTreeOf(task));

@@ -1,8 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, join, relative, resolve, sep } from 'node:path';
+import { dialectOf } from '../../engine/checklist/dialect.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
-import type { RunStart } from '../../engine/log/state.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import { relativeInside } from '../store/inside.ts';
 import { runFolder } from '../store/runs.ts';
 import type { Project } from './project.ts';
@@ -33,10 +34,11 @@ export function runPaths(project: Project, runId: string, worktree: Worktree | n
   return { ...inPlace, tasksFile, workspace };
 }
 
-/** The project with the checklist that this run was started on, whatever the flags name now. */
-export const withChecklistOf = (project: Project, started: RunStart): Project => ({
+/** The project with the checklist that this run was started on, whatever the flags name now, read as the run reads it. */
+export const withChecklistOf = (project: Project, state: RunState): Project => ({
   ...project,
-  tasksFile: resolve(project.workspace, started.tasksFile),
+  tasksFile: resolve(project.workspace, state.started?.tasksFile ?? project.tasksFile),
+  dialect: dialectOf(project.settings, state),
 });
 
 /** The settings file as the run's workspace sees it. */

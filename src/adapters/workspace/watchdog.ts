@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import type { CrashNote } from '../../engine/log/ports.ts';
 import { endLeftovers, type Owner, readOwner, tagName } from '../process/launch-record.ts';
-import { readIfThere, replaceFile } from '../store/text-file.ts';
+import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';
 
 /**
@@ -15,7 +15,7 @@ export async function cleanUpAfterKill(lockFile: string, atStart: Owner): Promis
   process.env[tagName(owner.launch)] = 'watchdog';
   if (owner.crashNote) {
     const { file, checklist, workspaces } = owner.crashNote;
-    const note: CrashNote = { checklist: readIfThere(checklist) ?? '' };
+    const note: CrashNote = { checklist: readTextIfThere(checklist) ?? '' };
     // The checklist is noted at once, since a snapshot can take long or fail.
     replaceFile(file, JSON.stringify(note), 0o600);
     note.workspaces = {};

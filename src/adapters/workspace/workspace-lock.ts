@@ -4,39 +4,49 @@ import { Supervisor } from '../process/supervisor.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { JournalWriter } from '../store/journal.ts';
 import type { JournalReader } from '../store/journal-reader.ts';
-import { acquireLock } from '../store/lock.ts';
+import { acquireLock, addClaim, CHECKOUT, type Claims, endStart } from '../store/lock.ts';
 import { crashNoteName } from '../store/run-files.ts';
 import { createStateFolder } from '../store/runs.ts';
 import type { Project } from './project.ts';
 import type { RunPaths } from './run-paths.ts';
 import type { WatchSetup } from './watched-folder.ts';
 
-/** The right to change a workspace and its runs, and the ownership of every process started under that right. */
+/** The right to change what was claimed of a workspace, and the ownership of every process started under that right. */
 export class WorkspaceLock {
   readonly supervisor: Supervisor;
   readonly secrets: SecretKeeper;
   private journal: JournalWriter | null = null;
 
   private constructor(
-    project: Project,
+    private readonly project: Project,
     private readonly record: LaunchRecord,
   ) {
     this.supervisor = new Supervisor(record, project.settings.timeout.sessionTeardownSeconds * 1000);
     this.secrets = new SecretKeeper(project.workspace, project.settings);
   }
 
-  static async acquire(project: Project): Promise<WorkspaceLock> {
+  static async acquire(project: Project, claims: Claims): Promise<WorkspaceLock> {
     createStateFolder(project.stateFolder);
-    return new WorkspaceLock(project, await acquireLock(project.stateFolder));
+    return new WorkspaceLock(project, await acquireLock(project.stateFolder, claims));
   }
 
-  static async during<T>(project: Project, action: (lock: WorkspaceLock) => Promise<T>): Promise<T> {
-    const lock = await WorkspaceLock.acquire(project);
+  static async during<T>(project: Project, claims: Claims, action: (lock: WorkspaceLock) => Promise<T>): Promise<T> {
+    const lock = await WorkspaceLock.acquire(project, claims);
     return action(lock).finally(() => lock.release());
   }
 
   get launchId(): string {
     return this.record.owner.launch;
+  }
+
+  /** Call it before `endStart`. */
+  claimCheckout(): Promise<void> {
+    return addClaim(this.project.stateFolder, this.record, CHECKOUT);
+  }
+
+  /** Lets other runners start. */
+  endStart(): void {
+    endStart(this.record);
   }
 
   /** Opens the log that `reader` has read for writing, until the lock is released. */

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { RunFollower } from '../../adapters/store/follower.ts';
 import { viewRunFolder } from '../../adapters/store/run-files.ts';
-import { findRunId, runFolder } from '../../adapters/store/runs.ts';
+import { runFolder } from '../../adapters/store/runs.ts';
 import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followPlain } from '../../ui/plain/follow.ts';
@@ -11,10 +11,11 @@ import type { RunSource } from '../../ui/source.ts';
 import { statusLines } from '../../ui/text/status.ts';
 import { STOP_SIGNALS } from '../exit.ts';
 import { type Flags, loadProject, projectTitle } from '../project.ts';
+import { chooseRun } from '../saved-run.ts';
 
 export default async function attach(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
-  const runId = findRunId(project.stateFolder, wantedRun);
+  const runId = await chooseRun(project, flags, wantedRun);
   const follower = await RunFollower.open(project.stateFolder, runId);
   const source: RunSource = {
     ...viewRunFolder(runFolder(project.stateFolder, runId)),

@@ -1,4 +1,4 @@
-import { findRunId, hasHadRuns } from '../../adapters/store/runs.ts';
+import { hasHadRuns } from '../../adapters/store/runs.ts';
 import { type Cleaned, type CleanRequest, cleanUp } from '../../adapters/workspace/clean-up.ts';
 import type { Project } from '../../adapters/workspace/project.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
@@ -6,6 +6,7 @@ import { plainText } from '../../engine/text/clean.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { complain } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
+import { chooseRun, runsNamedBy } from '../saved-run.ts';
 
 type CleanFlags = Flags & { olderThanDays?: number; force?: boolean };
 
@@ -13,22 +14,25 @@ export default async function clean(flags: CleanFlags, wanted: string | undefine
   const project = loadProject(flags);
   const { stateFolder } = project;
   const request: CleanRequest = {
-    runId: wanted === undefined ? null : findRunId(stateFolder, wanted),
+    runIds: wanted === undefined ? runsNamedBy(project, flags) : [await chooseRun(project, flags, wanted)],
     olderThanDays: flags.olderThanDays ?? null,
     force: Boolean(flags.force),
     dryRun: Boolean(flags.dryRun),
   };
   // Taking the lock would make the state folder, in a project that has never had a run.
-  if (!hasHadRuns(stateFolder) || request.dryRun) return cleanAndReport(project, { ...request, dryRun: true });
-  return WorkspaceLock.during(project, () => cleanAndReport(project, request));
+  const isRunNamed = wanted !== undefined;
+  if (!hasHadRuns(stateFolder) || request.dryRun)
+    return cleanAndReport(project, { ...request, dryRun: true }, isRunNamed);
+  // It claims everything, because a run beside it would be taking the snapshots that it prunes.
+  return WorkspaceLock.during(project, null, () => cleanAndReport(project, request, isRunNamed));
 }
 
-async function cleanAndReport(project: Project, request: CleanRequest): Promise<number> {
+async function cleanAndReport(project: Project, request: CleanRequest, isRunNamed: boolean): Promise<number> {
   let exitCode = 0;
   let hasSaidAnything = false;
   for await (const cleaned of cleanUp(project, request)) {
     const line = describe(cleaned, request.dryRun ? 'Would remove' : 'Removed');
-    const isRefusal = cleaned.kind === 'failed' || (cleaned.kind === 'kept' && request.runId !== null);
+    const isRefusal = cleaned.kind === 'failed' || (cleaned.kind === 'kept' && isRunNamed);
     if (isRefusal) {
       complain(line);
       exitCode = 1;

@@ -12,7 +12,7 @@ import { openSavedRun } from '../saved-run.ts';
 type DiffFlags = Flags & { stat?: boolean; nameOnly?: boolean };
 
 export default async function diff(flags: DiffFlags, wantedRun: string | undefined): Promise<number> {
-  const { project, state, tasks } = openSavedRun(flags, wantedRun);
+  const { project, state, tasks } = await openSavedRun(flags, wantedRun);
   const unseen = tasks.find((task) => lastSession(task)?.seen === null);
   if (unseen) {
     complain(

@@ -1,10 +1,10 @@
 import { type Diagnosis, diagnose } from '../../adapters/diagnostics/diagnosis.ts';
 import { diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
-import type { Project } from '../../adapters/workspace/project.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/lines.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
+import { type PlanSearch, searchForPlan, withFoundPlan } from '../choose-plan.ts';
 import { type Flags, loadProject } from '../project.ts';
 
 const MARKS = { ok: green('✓'), warning: yellow('!'), failed: red('✗') };
@@ -16,14 +16,19 @@ export default async function doctor(flags: Flags): Promise<number> {
       ? { warning: notices.join(' ') }
       : (settingsFile ?? 'no settings file; the defaults apply');
   });
-  const checks = [config, ...(config.status === 'failed' ? [] : await diagnoseMasked(loadProject(flags)))];
+  const checks = [config, ...(config.status === 'failed' ? [] : await diagnoseMasked(flags))];
   const ok = checks.every(({ status }) => status !== 'failed');
   if (flags.json) printJson({ version: 1, ok, checks });
   else printLines(diagnosisLines(checks));
   return ok ? 0 : 1;
 }
 
-async function diagnoseMasked(project: Project): Promise<Diagnosis[]> {
+/** With no checklist named, it looks at the plan that a run would take, or offer first. */
+async function diagnoseMasked(flags: Flags): Promise<Diagnosis[]> {
+  // What keeps a plan from being found shows as a fault of the checklist.
+  const { unfinished, offers } = await searchForPlan(loadProject(flags)).catch((): PlanSearch => ({}));
+  const plan = unfinished ?? offers?.[0]?.path;
+  const project = loadProject(plan === undefined ? flags : withFoundPlan(flags, plan));
   const { mask } = new SecretKeeper(project.workspace, project.settings);
   return (await diagnoseProject(project)).map((diagnosis) => ({ ...diagnosis, detail: mask(diagnosis.detail) }));
 }

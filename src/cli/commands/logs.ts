@@ -4,7 +4,8 @@ import type { Flags } from '../project.ts';
 import { openSavedRun } from '../saved-run.ts';
 
 export default async function logs(flags: Flags, wantedRun: string | undefined): Promise<number> {
-  const { tasks, read } = openSavedRun(flags, wantedRun);
-  for (const lines of logSections(tasks, read)) printLines(lines);
+  const { state, tasks, read } = await openSavedRun(flags, wantedRun);
+  const own = flags.task === undefined ? state.own.sessions : [];
+  for (const lines of logSections(own, tasks, read)) printLines(lines);
   return 0;
 }

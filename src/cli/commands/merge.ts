@@ -1,17 +1,21 @@
-import { findRunId } from '../../adapters/store/runs.ts';
+import { CHECKOUT } from '../../adapters/store/lock.ts';
 import { type Merged, mergeRun } from '../../adapters/workspace/merge-run.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { type Flags, loadProject } from '../project.ts';
+import { chooseRun, claimsOfRun } from '../saved-run.ts';
 
 const MAX_NAMED = 10;
 
 export default async function merge(flags: Flags, wanted: string | undefined): Promise<number> {
   const project = loadProject(flags);
-  const runId = findRunId(project.stateFolder, wanted);
-  const merged = await WorkspaceLock.during(project, (lock) => mergeRun(project, runId, lock));
+  const runId = await chooseRun(project, flags, wanted);
+  const ofRun = claimsOfRun(project, runId);
+  const merged = await WorkspaceLock.during(project, ofRun && [...ofRun, CHECKOUT], (lock) =>
+    mergeRun(project, runId, lock),
+  );
   printLines(describe(merged).map(plainText));
   return 0;
 }

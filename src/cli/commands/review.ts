@@ -1,6 +1,7 @@
 import { requireRepository } from '../../adapters/git/locate.ts';
 import { committedTree, dirtyIn } from '../../adapters/git/status.ts';
 import { LiveOutputs } from '../../adapters/store/live-outputs.ts';
+import { CHECKOUT } from '../../adapters/store/lock.ts';
 import { withScratchFolder } from '../../adapters/store/runs.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { UserError } from '../../engine/errors.ts';
@@ -24,7 +25,7 @@ export default async function review(flags: Flags): Promise<number> {
   const stop = new AbortController();
   for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort(new UserError('The review was stopped.')));
 
-  const verdict = await WorkspaceLock.during(project, (lock) =>
+  const verdict = await WorkspaceLock.during(project, [CHECKOUT], (lock) =>
     withScratchFolder(project.stateFolder, async (runFolder) => {
       lock.supervisor.startWatchdog();
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };

@@ -1,11 +1,8 @@
 import { createInterface } from 'node:readline/promises';
 import { askGit } from '../../adapters/git/plumbing.ts';
 import { stagedAmong } from '../../adapters/git/status.ts';
-import type { JournalReader } from '../../adapters/store/journal-reader.ts';
 import { LiveOutputs } from '../../adapters/store/live-outputs.ts';
-import { findRunId, readRun, runIds } from '../../adapters/store/runs.ts';
-import { findResumable } from '../../adapters/workspace/open-run.ts';
-import type { Project } from '../../adapters/workspace/project.ts';
+import { readRun, runIds } from '../../adapters/store/runs.ts';
 import { runPaths, withChecklistOf } from '../../adapters/workspace/run-paths.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { quote } from '../../engine/checklist/edits.ts';
@@ -18,18 +15,19 @@ import { listSome, plural, showCommand } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { complain } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
+import { chooseRun, claimsOfRun } from '../saved-run.ts';
 import { launchOptions, type Wiring, wireRun } from '../wire.ts';
 
 export default async function rollback(flags: Flags & { yes?: boolean }): Promise<number> {
   const given = loadProject(flags);
   if (runIds(given.stateFolder).length === 0) throw new UserError('There is no run, so there is nothing to roll back.');
 
-  return WorkspaceLock.during(given, async (lock) => {
-    const reader = await runToRollBack(given, flags);
-    const { started } = reader?.state ?? {};
-    if (!reader || !started)
-      throw new UserError('No run has an unfinished task here, so there is nothing to roll back.');
-    const project = withChecklistOf(given, started);
+  const runId = await chooseRun(given, flags);
+  return WorkspaceLock.during(given, claimsOfRun(given, runId), async (lock) => {
+    const reader = readRun(given.stateFolder, runId);
+    const { started } = reader.state;
+    if (!started) throw new UserError('No run has an unfinished task here, so there is nothing to roll back.');
+    const project = withChecklistOf(given, reader.state);
     const place = runPaths(project, started.runId, started.worktree);
     const wiring: Wiring = { project, paths: place, lock, monitor: new LiveOutputs(), attended: false };
     const ports = await wireRun(wiring, reader, false);
@@ -70,13 +68,6 @@ export default async function rollback(flags: Flags & { yes?: boolean }): Promis
     printLines(lines.map(plainText));
     return 0;
   });
-}
-
-/** The unfinished run of the checklist that `--tasks` names, in place or in a worktree; else the newest run. */
-async function runToRollBack(project: Project, flags: Flags): Promise<JournalReader | null> {
-  const { stateFolder, settings } = project;
-  if (flags.tasks === undefined) return readRun(stateFolder, findRunId(stateFolder, undefined));
-  return findResumable({ ...project, settings: { ...settings, git: { ...settings.git, worktree: false } } });
 }
 
 async function confirmed(what: string): Promise<boolean> {

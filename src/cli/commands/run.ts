@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { type Project, readChecklistOf } from '../../adapters/workspace/project.ts';
+import type { FoundPlan } from '../../engine/checklist/found-plan.ts';
 import { toListedTask } from '../../engine/checklist/listing.ts';
 import { UserError } from '../../engine/errors.ts';
 import { REPORT_FILE } from '../../engine/log/file-names.ts';
@@ -15,6 +16,7 @@ import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
 import { beforeAnyRun, type RunSource } from '../../ui/source.ts';
 import { outcomeLines } from '../../ui/text/outcome.ts';
 import { previewLines } from '../../ui/text/preview.ts';
+import { askToChoose, searchForPlan, withFoundPlan } from '../choose-plan.ts';
 import { complain, describeError, STOP_SIGNALS } from '../exit.ts';
 import { endOfFailedLaunch } from '../failed-launch.ts';
 import type { Launch } from '../launch.ts';
@@ -39,19 +41,24 @@ export class Runner {
   private launch: Launch | null = null;
   /** That launch, or the last one, as the summary needs it. */
   private source: RunSource = beforeAnyRun(emptyState());
-  private wasInterrupted = false;
+  private readonly interruption = new AbortController();
   private isStdoutClosed = false;
 
   constructor(
-    private readonly flags: Flags,
+    private flags: Flags,
     private readonly demo?: DemoWording,
   ) {}
 
   async run(): Promise<number> {
     try {
-      const project = loadProject(this.flags);
+      const given = loadProject(this.flags);
       this.listenToProcess();
-      if (project.settings.dryRun) {
+      const { unfinished, offers } = await searchForPlan(given);
+      const plan = offers ? await this.chooseAmong(offers, given) : unfinished;
+      if (plan === null) return EXIT_CODE.done;
+      if (plan !== undefined) this.flags = withFoundPlan(this.flags, plan);
+      const project = plan === undefined ? given : loadProject(this.flags);
+      if (project.settings.dryRun || offers) {
         const wasStarted = await this.showPreview(project);
         if (!wasStarted) return EXIT_CODE.done;
       } else if (this.wantsDashboard(project)) {
@@ -72,6 +79,15 @@ export class Runner {
       complain(describeError(error));
       return ended.exitCode;
     }
+  }
+
+  /** Null if the operator leaves without choosing. */
+  private async chooseAmong(offers: FoundPlan[], project: Project): Promise<string | null> {
+    const [first] = offers;
+    if (first && offers.length === 1 && project.settings.dryRun) return first.path;
+    if (!this.wantsDashboard(project)) throw askToChoose(offers);
+    const { pickPlan } = await import('../../ui/picker/pick-plan.tsx');
+    return (await pickPlan(offers, this.interruption.signal))?.path ?? null;
   }
 
   private wantsDashboard({ settings }: Project): boolean {
@@ -123,7 +139,7 @@ export class Runner {
     this.screen?.show(launch.source);
     const stopPrinting = this.printEvents(launch.source);
     const running = launch.run();
-    if (this.wasInterrupted) launch.interrupt();
+    if (this.interruption.signal.aborted) launch.interrupt();
     const ended = await running;
     stopPrinting?.();
     this.launch = null;
@@ -137,7 +153,7 @@ export class Runner {
   }
 
   private async askAfterHalt(): Promise<'retry' | 'accept' | 'quit'> {
-    if (!this.screen || this.wasInterrupted) return 'quit';
+    if (!this.screen || this.interruption.signal.aborted) return 'quit';
     const choice = await this.screen.waitForChoice();
     return choice === 'retry' || choice === 'accept' ? choice : 'quit';
   }
@@ -153,7 +169,7 @@ export class Runner {
   }
 
   private interrupt(): void {
-    this.wasInterrupted = true;
+    this.interruption.abort();
     this.launch?.interrupt();
     void import('../../adapters/git/git-deadline.ts').then(({ hurryGit }) => hurryGit());
   }
@@ -163,7 +179,7 @@ export class Runner {
     for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
 
     process.stdout.on('error', (error) => {
-      if (this.isStdoutClosed || this.wasInterrupted) return;
+      if (this.isStdoutClosed || this.interruption.signal.aborted) return;
       this.isStdoutClosed = true;
       // A terminal that has gone is a hang-up.
       if (process.stdout.isTTY) onSignal();

@@ -44,7 +44,7 @@ export function readBlocks(lines: string[]): Blocks {
   return blocks;
 }
 
-function frontMatterLength(lines: string[]): number {
+export function frontMatterLength(lines: string[]): number {
   if (lines[0]?.trimEnd() !== '---' || !/^[\w-]+:/.test(lines[1] ?? '')) return 0;
   return lines.findIndex((line, index) => index > 0 && line.trimEnd() === '---') + 1;
 }

@@ -15,6 +15,11 @@ export const OUR_REASON = new RegExp(` \\(Reason: (?:${HALT_KINDS.join('|')})(?:
 /** Something that looks like a box, wherever it stands. */
 export const STRAY_BOX = /(?:^[\s>#]*|\|\s*|(?:^|[\s>])(?:[-*+]|\d+[.)])\s+)\\?\[[ xX/~!-]\\?\](?!\()/;
 
+/** A word or a letter in brackets, as in `[o]` or `[WIP]`. spec-kit's tags and links are none. */
+const WORD_MARK = /^(?!\[(?:P|Story|ID)\])\[(?:\p{L}{1,11}|in[ -]progress|to do|on hold)\](?=\s)/iu;
+/** A box that is drawn, or made of other brackets. */
+const DRAWN_BOX = /^(?:[☐☑☒□▢◻◽⬜❏❑🔲🔳]|[［【〔[][\s\u3000xX×✓]?[］】〕]|[［【〔][\s\u3000xX×✓]?\]|\([ xX]\)(?=\s))/u;
+
 export interface Checkbox {
   mark: string;
   markColumn: number;
@@ -45,6 +50,13 @@ export function readListLine(line: string): ListLine | null {
   if (isLink || isLegend) return { ...position, box: null };
   const markColumn = prefix.length + backtick.length + '['.length;
   return { ...position, box: { mark, markColumn, starred: Boolean(star), rest } };
+}
+
+/** What a line that has no box has in the place of one. */
+export function lookalikeIn(line: string): string | undefined {
+  const bullet = LIST_ITEM.exec(line)?.[0];
+  const start = bullet === undefined ? line.replace(/^[\s>#・－-]*/, '') : line.slice(bullet.length);
+  return (DRAWN_BOX.exec(start) ?? (bullet === undefined ? null : WORD_MARK.exec(start)))?.[0];
 }
 
 /** `2.1` or `T014` at the start of a task's text. */

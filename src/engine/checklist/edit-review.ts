@@ -9,7 +9,8 @@ import type { RunState, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { compareChecklists, type Edits, quote } from './edits.ts';
 import type { ChecklistKeeper } from './keeper.ts';
-import { ancestorsOf } from './model.ts';
+import { ancestorsOf, type Checklist } from './model.ts';
+import { findAnnotations } from './notes.ts';
 
 const MAX_QUESTIONS = 50;
 
@@ -28,7 +29,7 @@ export const isChecklistWatched = (state: RunState): boolean =>
 export function reviewEdits(access: ChecklistAccess, textAtCrash: string | null = null): boolean {
   const { log, checklist } = access;
   if (!isChecklistWatched(log.state)) return false;
-  const edits = findEdits(checklist, textAtCrash);
+  const edits = findEdits(access, textAtCrash);
   logAdded(log, edits);
   reopenTicked(access, edits);
   logQuestions(access, edits.questions);
@@ -41,12 +42,12 @@ export function reviewEdits(access: ChecklistAccess, textAtCrash: string | null 
 
 /** While an agent is at work, the dashboard asks as soon as it sees an edit, but the file is not written to. */
 export function askAboutEdits(access: ChecklistAccess): void {
-  if (isChecklistWatched(access.log.state)) logQuestions(access, findEdits(access.checklist, null).questions);
+  if (isChecklistWatched(access.log.state)) logQuestions(access, findEdits(access, null).questions);
 }
 
 export function acceptEdits(access: ChecklistAccess): void {
   const { log, checklist } = access;
-  const edits = findEdits(checklist, null);
+  const edits = findEdits(access, null);
   logAdded(log, edits);
   reopenTicked(access, edits);
   announceAdded(log, edits);
@@ -62,10 +63,14 @@ export function restoreChecklist({ log, checklist }: ChecklistAccess): void {
 
 const verifiedTasks = (state: RunState): TaskRecord[] => activeTasks(state).filter((task) => task.state === 'verified');
 
-function findEdits(checklist: ChecklistKeeper, text: string | null): Edits {
+function findEdits({ log, checklist }: ChecklistAccess, text: string | null): Edits {
   const before = checklist.accepted();
+  const read = (): Checklist => (text === null ? checklist.read() : checklist.parse(text));
   try {
-    const after = text === null ? checklist.read() : checklist.parse(text);
+    const ownKeys = activeTasks(log.state).map(({ key }) => key);
+    for (const note of before ? findAnnotations(before, read(), ownKeys) : [])
+      log.record({ type: 'checklist.annotated', ...note });
+    const after = read();
     return compareChecklists(before ?? after, after);
   } catch (error) {
     if (!(error instanceof UserError)) throw error;
@@ -79,14 +84,21 @@ function reopenTicked({ log, checklist }: ChecklistAccess, { ticked }: Edits): v
   const { byKey } = checklist.read();
   const verified = verifiedTasks(log.state).flatMap(({ key }) => byKey.get(key) ?? []);
   const tickedByRunner = verified.flatMap((item) => [item, ...ancestorsOf(item)]);
-  const changes = ticked.flatMap(({ key, mark }) => {
-    const item = byKey.get(key);
-    return item?.status === 'done' && !tickedByRunner.includes(item) ? [{ item, mark }] : [];
+  const isOwn = ({ key }: { key: string }): boolean => activeTasks(log.state).some((task) => task.key === key);
+  const changes = ticked.flatMap(({ key, mark, step }) => {
+    const task = byKey.get(key);
+    const item = step === undefined ? task : task?.steps[step];
+    const isReopened = task && item?.status === 'done' && !tickedByRunner.includes(task);
+    return isReopened ? [{ task, item, mark, isOwnBoxOnly: item.markAt !== null }] : [];
   });
   if (changes.length === 0) return;
   checklist.mark(() => changes);
-  const names = listSome(changes.map(({ item }) => quote(item)));
-  log.notice('warning', `Reopened ${names}: ticked during a session, and not by the runner.`);
+  // An agent that follows its plan's method ticks its own steps. The runner will, once they are verified.
+  const others = new Set(
+    changes.filter(({ task }) => task.steps.length === 0 || !isOwn(task)).map(({ task }) => quote(task)),
+  );
+  if (others.size > 0)
+    log.notice('warning', `Reopened ${listSome([...others])}: ticked during a session, and not by the runner.`);
 }
 
 function logQuestions({ log, checklist }: ChecklistAccess, all: string[]): void {

@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { isFinished } from '../log/queries.ts';
 import { oneLine } from '../text/clean.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
+import { isAnnotationOf } from './notes.ts';
 
 /** What happened to the checklist while a session ran. */
 export interface Edits {
   added: ChecklistItem[];
-  /** Ticks that the runner did not write, with the mark to put back. */
-  ticked: { key: string; mark: string }[];
+  /** Ticks that the runner did not write, with the mark to put back. `step` is an index among the item's steps. */
+  ticked: { key: string; mark: string; step?: number }[];
   /** Edits that would let work go undone, which only a person may accept. */
   questions: string[];
 }
@@ -20,7 +21,9 @@ export function compareChecklists(before: Checklist, after: Checklist): Edits {
   for (const item of after.items) {
     const old = before.byKey.get(item.key);
     if (old) {
-      if (item.status === 'done' && old.status !== 'done') edits.ticked.push({ key: item.key, mark: old.mark });
+      const isNewlyTicked = item.status === 'done' && old.status !== 'done' && item.markAt !== null;
+      if (isNewlyTicked) edits.ticked.push({ key: item.key, mark: old.mark });
+      edits.ticked.push(...tickedSteps(old, item));
       continue;
     }
     if (item.status === 'done' && rewordedTicks > 0) {
@@ -38,10 +41,26 @@ export function compareChecklists(before: Checklist, after: Checklist): Edits {
   return edits;
 }
 
+/** The step as it is now, if it is still to be done or has been ticked. It may have gained a note. */
+const sameStepIn = ({ steps }: ChecklistItem, old: ChecklistItem): ChecklistItem | undefined =>
+  steps.find(({ text, status }) => status !== 'skipped' && (text === old.text || isAnnotationOf(text, old.text)));
+
+function tickedSteps(old: ChecklistItem, now: ChecklistItem): Edits['ticked'] {
+  if (now.steps.length === 0 || now.details === old.details || isFinished(old)) return [];
+  const unmatched = [...old.steps];
+  return now.steps.flatMap(({ text, status }, step) => {
+    const index = unmatched.findIndex((each) => text === each.text || isAnnotationOf(text, each.text));
+    const [before] = index === -1 ? [] : unmatched.splice(index, 1);
+    return status === 'done' && before?.status !== 'done' ? { key: now.key, mark: before?.mark ?? ' ', step } : [];
+  });
+}
+
 function describeChange(old: ChecklistItem, now: ChecklistItem | undefined): string | null {
   if (!now) return 'was removed or reworded';
   if (now.status === 'skipped') return 'was skipped';
   if (now.optional && !old.optional) return 'was made optional';
+  const lostStep = old.steps.find((step) => !isFinished(step) && !sameStepIn(now, step));
+  if (lostStep) return `lost its step ${quote(lostStep)}`;
   if (now.isGroup) return 'was turned into a group';
   return isDeepStrictEqual(now.options, old.options) ? null : 'had its runner options changed';
 }

@@ -1,8 +1,9 @@
 import { UserError } from '../errors.ts';
 import type { RunFiles } from '../log/ports.ts';
-import { type MarkChange, tickChanges, withMarks } from './marks.ts';
-import { ancestorsOf, type Checklist, type ChecklistItem } from './model.ts';
-import { type Dialect, parseChecklist } from './parse.ts';
+import type { Dialect } from './formats/format.ts';
+import { tickChanges, withMarks } from './marks.ts';
+import { ancestorsOf, type Checklist, type ChecklistItem, type MarkChange } from './model.ts';
+import { parseChecklist } from './parse.ts';
 import type { ChecklistFile } from './ports.ts';
 
 const ACCEPTED_COPY = 'checklist.md';
@@ -12,6 +13,8 @@ type ChooseMarks = (checklist: Checklist) => MarkChange[];
 /** Reads and marks the checklist, and keeps the accepted copy: the text as it last stood with no edit in question. */
 export class ChecklistKeeper {
   private lastRead: Checklist | null = null;
+  /** How many notes were known when it was read. */
+  private notesAtLastRead = 0;
   private acceptedCopy: Checklist | null = null;
 
   constructor(
@@ -26,7 +29,9 @@ export class ChecklistKeeper {
   read(): Checklist {
     try {
       const source = this.file.read();
-      if (source !== this.lastRead?.source) {
+      const notes = this.dialect.annotated?.size ?? 0;
+      if (source !== this.lastRead?.source || notes !== this.notesAtLastRead) {
+        this.notesAtLastRead = notes;
         this.lastRead = this.parse(source);
         this.onRead(this.lastRead);
       }
@@ -62,7 +67,10 @@ export class ChecklistKeeper {
       forTask(key, (item) => {
         if (item.status !== 'done') return [];
         const groups = item.optional ? [] : ancestorsOf(item).filter(({ status }) => status === 'done');
-        return [{ item, mark: '/' }, ...groups.map((group) => ({ item: group, mark: ' ' }))];
+        const stepsBefore = this.accepted()?.byKey.get(key)?.steps ?? [];
+        const wasDone = (_: ChecklistItem, index: number): boolean => stepsBefore[index]?.status === 'done';
+        const toReopen = { ...item, steps: item.steps.filter((step, index) => !wasDone(step, index)) };
+        return [{ item: toReopen, mark: '/' }, ...groups.map((group) => ({ item: group, mark: ' ' }))];
       }),
     );
   }

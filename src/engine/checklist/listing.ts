@@ -1,4 +1,5 @@
 import type { EventOf, ListedTask } from '../log/events.ts';
+import type { RunState } from '../log/state.ts';
 import { oneLine } from '../text/clean.ts';
 import type { ChecklistAccess } from './edit-review.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
@@ -6,18 +7,29 @@ import type { Checklist, ChecklistItem } from './model.ts';
 /** Reads the checklist, and logs how its tasks differ from those that the log lists. */
 export function readAndLogChecklist({ log, checklist }: ChecklistAccess): Checklist {
   const current = checklist.read();
-  const splice = spliceListing(log.state.listing, current.tasks);
+  const splice = spliceListing(
+    log.state.listing,
+    current.tasks.map((task) => withLoggedStatus(log.state, current, task)),
+  );
   if (splice) log.record(splice);
   return current;
 }
 
-export const toListedTask = ({ key, id, line, text, status, optional, section }: ChecklistItem): ListedTask => ({
+/** Where the file cannot say that a task is running or has failed, the log does. */
+export function withLoggedStatus(state: RunState, { format }: Checklist, task: ChecklistItem): ChecklistItem {
+  const record = format.recordsProgress || task.status !== 'open' ? undefined : state.tasks.get(task.key);
+  if (record?.state === 'failed') return { ...task, status: 'failed' };
+  return record?.state === 'open' ? { ...task, status: 'running' } : task;
+}
+
+export const toListedTask = ({ key, id, line, text, status, optional, section, kinds }: ChecklistItem): ListedTask => ({
   key,
   ...(hasOwnNumber(id) ? { number: id } : {}),
   line,
   text,
   status,
   optional,
+  ...(kinds.length > 0 ? { kinds } : {}),
   heading: oneLine(section.headings.at(-1) ?? '', 80),
 });
 

@@ -1,25 +1,40 @@
-import type { HaltKind } from '../log/halt.ts';
 import { isFinished } from '../log/queries.ts';
 import { oneLine } from '../text/clean.ts';
 import { OUR_REASON } from './box-line.ts';
-import { ancestorsOf, type Checklist, type ChecklistItem } from './model.ts';
-
-export interface MarkChange {
-  item: ChecklistItem;
-  mark: string;
-  reason?: { kind: HaltKind; message: string };
-}
+import { ancestorsOf, type Checklist, type ChecklistItem, type MarkChange } from './model.ts';
 
 /** The checklist's text with these marks changed, and every other byte as it was. */
-export function withMarks({ source }: Checklist, changes: readonly MarkChange[]): string {
+export const withMarks = (checklist: Checklist, changes: readonly MarkChange[]): string =>
+  checklist.format.write(checklist, changes);
+
+export function withBoxesMarked({ source }: Checklist, changes: readonly MarkChange[]): string {
   const bom = source.startsWith('\ufeff') ? '\ufeff' : '';
   const lines = source.slice(bom.length).split('\n');
-  for (const { item, mark, reason } of changes) {
+  // A later change to a box replaces an earlier one.
+  const byLine = new Map(changes.flatMap(changesToBoxes).map((change) => [change.item.line, change]));
+  for (const { item, mark, reason } of byLine.values()) {
+    if (!item.markAt) continue;
     const line = lines[item.line - 1] ?? '';
-    const rest = line.slice(item.markColumn + item.mark.length).replace(OUR_REASON, '');
-    lines[item.line - 1] = line.slice(0, item.markColumn) + mark + (reason ? withReason(rest, reason) : rest);
+    const rest = line.slice(item.markAt.end).replace(OUR_REASON, '');
+    lines[item.line - 1] = line.slice(0, item.markAt.start) + mark + (reason ? withReason(rest, reason) : rest);
   }
   return bom + lines.join('\n');
+}
+
+/** A tick goes on every step. Any other mark goes on the task's own box or, if it has none, on its first open step. */
+function changesToBoxes(change: MarkChange): MarkChange[] {
+  const { item, mark } = change;
+  const own = item.markAt ? [change] : [];
+  if (change.isOwnBoxOnly) return own;
+  const unfinished = item.steps.filter((step) => !isFinished(step));
+  if (/x/i.test(mark)) return [...own, ...unfinished.map((step) => ({ item: step, mark }))];
+  const toOpen =
+    item.status === 'done'
+      ? item.steps.filter(({ status }) => status === 'done')
+      : unfinished.filter(({ status }) => status !== 'open');
+  const [first] = item.status === 'done' ? toOpen : unfinished;
+  const carrier = item.markAt || !first ? own : [{ ...change, item: first }];
+  return [...toOpen.map((step) => ({ item: step, mark: ' ' })), ...carrier];
 }
 
 /** Ticks `task`, and each group around it that has nothing else left to do. */

@@ -1,14 +1,28 @@
-import type { TaskOptions } from '../config/task-options.ts';
+import type { TaskKind, TaskOptions } from '../config/task-options.ts';
 import type { TaskStatus } from '../log/events.ts';
+import type { HaltKind } from '../log/halt.ts';
 
+export const MARK_OF_STATUS: Record<TaskStatus, string> = {
+  open: ' ',
+  running: '/',
+  done: 'x',
+  failed: '!',
+  skipped: '-',
+};
+
+/** A heading and what follows it, up to the next heading. */
 export interface Section {
   /** The headings that enclose a box, outermost first. */
   headings: string[];
   /** What stands between the nearest heading and its first box. */
   prose: string;
+  line: number;
+  /** Zero for what stands before the first heading. */
+  level: number;
+  hasBoxes: boolean;
 }
 
-/** A list item that starts with a box: a task, or a group of them. */
+/** A task, a group of tasks, or a step of a task. */
 export interface ChecklistItem {
   /** Made from the text and its occurrence, so it survives edits elsewhere in the file. */
   key: string;
@@ -19,8 +33,8 @@ export interface ChecklistItem {
   text: string;
   details: string;
   mark: string;
-  /** Where the mark starts in `source`. */
-  markColumn: number;
+  /** Where the mark stands: in `source` for a box, and in the file for JSON. Null for a heading, whose steps have the marks. */
+  markAt: { start: number; end: number } | null;
   status: TaskStatus;
   starred: boolean;
   /** Starred, or inside a starred box. */
@@ -31,23 +45,78 @@ export interface ChecklistItem {
   section: Section;
   parent: ChecklistItem | null;
   children: ChecklistItem[];
+  /** The boxes that are done in its one session, and ticked with it. They are no items of the checklist. */
+  steps: ChecklistItem[];
+  /** The kinds that its format gives it. */
+  kinds: TaskKind[];
+}
+
+export interface MarkChange {
+  item: ChecklistItem;
+  mark: string;
+  reason?: { kind: HaltKind; message: string };
+  /** The steps keep their marks. */
+  isOwnBoxOnly?: boolean;
+}
+
+/** What is needed of a plan's format once the plan has been read. */
+export interface Format {
+  name: string;
+  /** Globs for the documents that go with a plan, most useful first: from its folder, or with a first slash from the workspace. */
+  documents: string[];
+  /** Globs for the tool's own status files. A change to one is no work. */
+  bookkeeping: string[];
+  /** False if the file can say only whether a task is done. The log then says which is running or has failed. */
+  recordsProgress: boolean;
+  /** The plan's text with these marks changed, and every other byte as it was. */
+  write(checklist: Checklist, changes: readonly MarkChange[]): string;
 }
 
 export interface Checklist {
   source: string;
+  format: Format;
+  /** What gets one session, as the preview names it. */
+  unit: string;
+  sections: Section[];
+  /** In the order in which they are to be done. */
   items: ChecklistItem[];
-  /** The boxes that are not groups. */
+  /** The items that are not groups. */
   tasks: ChecklistItem[];
   byKey: Map<string, ChecklistItem>;
   warnings: string[];
 }
 
+/** An open task with no box, for a format to fill in. */
+export const plainItem = (known: Pick<ChecklistItem, 'text' | 'line' | 'section' | 'options'>): ChecklistItem => ({
+  key: '',
+  id: '',
+  source: known.text,
+  details: '',
+  mark: ' ',
+  markAt: null,
+  status: 'open',
+  starred: false,
+  optional: false,
+  isGroup: false,
+  hasOwnOptions: false,
+  parent: null,
+  children: [],
+  steps: [],
+  kinds: [],
+  ...known,
+});
+
+/** The `verify` commands of a task and of its steps. */
+export const verifyCommandsOf = ({ options }: ChecklistItem): string[] => [
+  ...(options.verify === undefined ? [] : [options.verify]),
+  ...(options.ofSteps ?? []),
+];
+
 /** All that the user wrote, in the pieces that prompts and reports quote, a line each. */
-export function wordingOf({ items }: Checklist): string {
-  const sections = new Set(items.map(({ section }) => section));
+export function wordingOf({ items, sections }: Checklist): string {
   return [
     ...items.map(({ text, source, details }) => `${text}\n${source}\n${details}`),
-    ...[...sections].flatMap(({ headings, prose }) => [...headings, prose]),
+    ...sections.flatMap(({ headings, prose }) => [...headings, prose]),
   ].join('\n');
 }
 

@@ -1,11 +1,12 @@
+import { isMap, isScalar, parseDocument } from 'yaml';
 import { UserError } from '../errors.ts';
 import { plainText } from '../text/clean.ts';
-import { type Heading, type HidingPlace, readBlocks } from './blocks.ts';
-import { type Checkbox, type ListLine, ownNumber, readListLine, STRAY_BOX } from './box-line.ts';
+import { frontMatterLength, type Heading, type HidingPlace, readBlocks } from './blocks.ts';
+import { type Checkbox, type ListLine, lookalikeIn, ownNumber, readListLine, STRAY_BOX } from './box-line.ts';
+import { assertTaskCount, MAX_DEPTH } from './limits.ts';
 import type { Section } from './model.ts';
 
-const MAX_TASKS = 100_000;
-const MAX_DEPTH = 40;
+const MAX_FRONT_MATTER_LINES = 200;
 /** A box that starts a line, is escaped, or has something odd in front. Not a link or a link's definition. */
 const BOX_OUTSIDE_LIST = /^[\s>#]*(?:[-*+]\s+)?\\?\[[ xX]\\?\](?![(:])/;
 
@@ -22,7 +23,21 @@ export interface RawItem extends Checkbox {
 }
 
 export interface Outline {
+  lines: string[];
+  /** The same, but those that are code are empty. */
+  visibleLines: string[];
+  frontMatter: Map<string, string>;
+  /** The number of the first line after the front matter. */
+  bodyLine: number;
+  /** By the index of their line. */
+  headings: Map<number, Heading>;
+  sections: Section[];
   items: RawItem[];
+  boxLines: Set<number>;
+  /** Marks and drawn boxes that a person may have meant as boxes. */
+  lookalikes: { line: number; mark: string }[];
+  /** The lines that open a `<task>` tag. */
+  taskTags: number[];
   /** Line numbers of boxes that are not tasks, by where they stand. */
   strays: Map<string, number[]>;
 }
@@ -33,9 +48,22 @@ type OpenListItem = ListLine & { item: RawItem | null };
 /** Finds the boxes, what each is nested in, and the text that belongs to each. */
 export function readOutline(lines: string[], fileName: string): Outline {
   const { hidden, headings } = readBlocks(lines);
-  const outline: Outline = { items: [], strays: new Map() };
   let enclosingHeadings: Heading[] = [];
-  let section: Section = { headings: [], prose: '' };
+  let section: Section = { headings: [], prose: '', line: 1, level: 0, hasBoxes: false };
+  const bodyLine = frontMatterLength(lines) + 1;
+  const outline: Outline = {
+    lines,
+    visibleLines: lines.map((text, index) => (!hidden[index] || hidden[index] === 'an HTML comment' ? text : '')),
+    frontMatter: readFrontMatter(lines.slice(1, Math.max(1, bodyLine - 2))),
+    bodyLine,
+    headings,
+    sections: [section],
+    items: [],
+    boxLines: new Set(),
+    lookalikes: [],
+    taskTags: [],
+    strays: new Map(),
+  };
   let openList: OpenListItem[] = [];
   let lastInSection: RawItem | null = null;
 
@@ -45,11 +73,21 @@ export function readOutline(lines: string[], fileName: string): Outline {
     const listLine = hidingPlace ? null : readListLine(source);
     const box = listLine?.box;
     if (!box && looksLikeBox(source, hidingPlace)) addStray(outline, hidingPlace ?? 'no list item', line);
+    const lookalike = box || hidingPlace ? undefined : lookalikeIn(source);
+    if (lookalike) outline.lookalikes.push({ line, mark: lookalike });
+    if (!hidingPlace && /^\s*<task[\s>]/.test(source)) outline.taskTags.push(line);
 
     const heading = box ? undefined : headings.get(index);
     if (heading) {
       enclosingHeadings = [...enclosingHeadings.filter(({ level }) => level < heading.level), heading];
-      section = { headings: enclosingHeadings.map(({ text }) => text), prose: '' };
+      section = {
+        headings: enclosingHeadings.map(({ text }) => text),
+        prose: '',
+        line,
+        level: heading.level,
+        hasBoxes: false,
+      };
+      outline.sections.push(section);
       openList = [];
       lastInSection = null;
       continue;
@@ -64,6 +102,8 @@ export function readOutline(lines: string[], fileName: string): Outline {
       const parent: RawItem | null = numberedParent(number, lastInSection) ?? enclosing;
       lastInSection = { ...box, line, source, number, details: [], prose: [], section, parent };
       outline.items.push(lastInSection);
+      outline.boxLines.add(line);
+      section.hasBoxes = true;
     } else if (lastInSection) {
       lastInSection.details.push(source);
       if (!hidingPlace || hidingPlace === 'an HTML comment') lastInSection.prose.push(source);
@@ -72,14 +112,23 @@ export function readOutline(lines: string[], fileName: string): Outline {
     }
     if (listLine) openList.push({ ...listLine, item: box ? lastInSection : null });
 
-    if (outline.items.length > MAX_TASKS) {
-      throw new UserError(`${fileName} has more than ${MAX_TASKS.toLocaleString('en')} tasks. Split it up.`);
-    }
+    assertTaskCount(outline.items.length, fileName);
     if (depthOf(openList) > MAX_DEPTH) {
       throw new UserError(`${fileName}:${line}: lists nest more than ${MAX_DEPTH} deep. Flatten them.`);
     }
   }
   return outline;
+}
+
+/** Its plain values, as text. The parser reads what it can of front matter that has errors. */
+function readFrontMatter(lines: string[]): Map<string, string> {
+  const fields = parseDocument(lines.slice(0, MAX_FRONT_MATTER_LINES).join('\n'), { schema: 'failsafe' }).contents;
+  const pairs = isMap(fields) ? fields.items : [];
+  return new Map(
+    pairs.flatMap(({ key, value }) =>
+      isScalar(value) && value.value ? [[String(key), String(value.value).trim()] as const] : [],
+    ),
+  );
 }
 
 const isNestedIn = (inner: ListLine, outer: ListLine): boolean =>

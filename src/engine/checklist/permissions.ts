@@ -20,6 +20,9 @@ export function permissionsFor(
   kinds: TaskKind[] | null,
 ): Permissions {
   const given = [...new Set([...task.options.allow, ...forAll])];
+  // What the format says is no inference.
+  if (task.kinds.length > 0)
+    return { given: [...given, ...grantedBy(task.kinds, [])], inferred: [], kinds: task.kinds };
   if (kinds === null) return { given, inferred: [], kinds: [] };
   const byWording = inferPermissions(task);
   const inferred = kinds.length > 0 ? grantedBy(kinds, byWording) : byWording;
@@ -66,7 +69,7 @@ const CODE_FIRST = anyOf(
 );
 const CHECK_ONLY = /^(?:final )?(?:checkpoint|run|verify|confirm|commit)(?![\w-])/i;
 /** Tests are to be written before the code that makes them pass. */
-const FAIL_FIRST = anyOf(
+export const FAIL_FIRST = anyOf(
   // "Write a failing test"
   /\b(?:write|add|create)\b[^.\n]{0,40}\b(?:failing|red)\b[^.\n]{0,40}\b(?:tests?|specs?)\b/im,
   /\bfail (?:initially|before (?:the )?impl|until|at first|for now)/,
@@ -99,7 +102,8 @@ function asksForFailingTests(text: string, task: ChecklistItem): boolean {
   if (FAIL_FIRST.test(text)) return true;
   const isAboutTests = /test|\bspecs?\b/i.test(text);
   const wantsThemGreen = /\b(?:pass|green)/i.test(text);
-  if (!isAboutTests || wantsThemGreen) return false;
+  // The steps of one task may write a failing test, but they also make it pass.
+  if (!isAboutTests || wantsThemGreen || task.steps.length > 0) return false;
   const groups = ancestorsOf(task).map((group) => group.text);
   return FAIL_FIRST.test([task.details, task.section.headings.at(-1), task.section.prose, ...groups].join('\n'));
 }
@@ -122,6 +126,8 @@ const LABEL = anyOf(
   /\[[^\]]{1,20}\]|#[\w/-]+\s/,
   // `Step 2`, `Task:` and `Subtask 1.2:`
   /step \d[\d.]*|(?:sub-?)?task(?: [\d.]+)? ?:/,
+  // The plan file that a line of a roadmap stands for
+  /[\w.-]+\.md [—–]/,
   // `P5-01:` and `AC2:`
   /[a-z]{1,8}[-.]?\d[\w.-]* ?:/,
 );

@@ -1,3 +1,9 @@
+export interface PlanDocument {
+  path: string;
+  /** Null if it is larger than `maxBytes`, or is no text. */
+  read(maxBytes: number): string | null;
+}
+
 export interface ChecklistFile {
   path: string;
   exists(): boolean;
@@ -9,8 +15,8 @@ export interface ChecklistFile {
   moveFrom(root: string, path: string): void;
   moveTo(root: string, path: string): void;
   assertWritable(): void;
-  /** The specification files that lie beside it. */
-  companions(): string[];
+  /** The files that these globs find: from its folder, or with a first slash from `workspace`. */
+  documents(globs: string[], workspace: string): PlanDocument[];
   /** Calls `listener` whenever the file may have changed. Returns how to stop. */
   watch(listener: () => void): () => void;
 }

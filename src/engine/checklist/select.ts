@@ -8,6 +8,13 @@ export function findItem({ items }: Checklist, id: string): ChecklistItem {
   const wanted = id.trim().replace(/\.$/, '').toLowerCase();
   const item = items.find((each) => each.id.toLowerCase() === wanted || `line:${each.line}` === wanted);
   if (item) return item;
+  const unit = items.find(({ steps }) =>
+    steps.some((step) => step.id.toLowerCase() === wanted || `line:${step.line}` === wanted),
+  );
+  if (unit)
+    throw new UserError(
+      `"${id}" is a step of task ${unit.id}, and is done with it. checklist.unit: box makes each box a task.`,
+    );
   const ids = items.map((each) => each.id);
   throw new UserError(`No task has the id "${id}".${suggest(id, ids)} agy-runner --dry-run lists the ids.`);
 }

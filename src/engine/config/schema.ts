@@ -145,6 +145,11 @@ export const settingsSchema = z.strictObject({
     directory: text.default('.antigravity').describe('Where runs are kept, relative to the workspace.'),
   }),
   checklist: section({
+    unit: z
+      .enum(['auto', 'box', 'parent', 'heading', 'file'])
+      .default('auto')
+      .describe('What gets one session in a Markdown plan. `auto` goes by its format.'),
+    tag: nullable(text, 'Which tag of a Task Master file to run. Unset: `master`, or else the first.'),
     dashMeans: nullable(z.enum(['skipped', 'inProgress']), 'What `[-]` means. Needed under `.kiro/`.'),
     inferPermissions: boolean(true, "Infer permissions from a task's wording, and ask a model for its kind."),
     rules: z.array(rule).default([]).describe("Options by a pattern on a task's text (`match`) or `heading`."),

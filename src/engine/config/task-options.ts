@@ -51,7 +51,11 @@ export const taskOptionsSchema = z.strictObject({
 });
 export type WrittenOptions = z.infer<typeof taskOptionsSchema>;
 
-export type TaskOptions = Omit<WrittenOptions, 'allow'> & { allow: Permission[] };
+export type TaskOptions = Omit<WrittenOptions, 'allow'> & {
+  allow: Permission[];
+  /** The `verify` commands of its steps. */
+  ofSteps?: string[];
+};
 
 /** Later options win; permissions add up. */
 export const mergeOptions = (base: TaskOptions, more: WrittenOptions): TaskOptions => ({

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util';
+import { verifyCommandsOf } from '../checklist/model.ts';
 import { type Evidence, type Flag, NO_EVIDENCE, stampFlag } from '../log/evidence.ts';
 import { taskOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
@@ -33,8 +35,9 @@ export async function recordVerdict(
 
   if (!isAssignmentCurrent(services, assignment)) {
     const isDecided = log.state.checklistQuestion === null;
-    const verifyNow = isDecided ? checklist.read().byKey.get(task.key)?.options.verify : undefined;
-    const hasOtherCommand = isDecided && verifyNow !== assignment.item.options.verify;
+    const now = isDecided ? checklist.read().byKey.get(task.key) : undefined;
+    const hasOtherCommand =
+      isDecided && !isDeepStrictEqual(now ? verifyCommandsOf(now) : [], verifyCommandsOf(assignment.item));
     if (hasOtherCommand) log.record({ type: 'task.unverified', task: task.key });
     return { outcome: 'reassigned', tree };
   }

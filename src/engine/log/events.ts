@@ -32,6 +32,8 @@ const listedTaskSchema = z.object({
   status: z.enum(TASK_STATUSES),
   optional: z.boolean(),
   heading: exact,
+  /** The kinds that the plan's format gives it. */
+  kinds: z.array(z.enum(TASK_KINDS)).optional(),
 });
 export type ListedTask = z.infer<typeof listedTaskSchema>;
 
@@ -93,6 +95,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     workspace: exact,
     tasksFile: exact,
     worktree: worktreeSchema.nullable(),
+    /** Unset in a run that the first release began, where every box is a task. */
+    readsUnits: z.boolean().optional(),
   }),
   event('run.launched', {
     launch: exact,
@@ -123,6 +127,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('checklist.kept', { digest: exact }),
   /** These tasks appeared while a session could have written them. */
   event('checklist.grew', { tasks: z.array(exact) }),
+  /** A session added a note to its own task's text, which was `was` and is now `text`. */
+  event('checklist.annotated', { task, was: exact, text: exact }),
   /** A session moved the checklist to this path in the workspace, and the runner has brought it back for now. */
   event('checklist.archived', { task, to: exact }),
   /** A task with no clear answer has no kinds. There are no answers at all if the session failed. */

@@ -25,6 +25,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
         workspace: event.workspace,
         tasksFile: event.tasksFile,
         worktree: event.worktree,
+        readsUnits: event.readsUnits ?? false,
       };
       break;
     case 'run.launched':
@@ -56,6 +57,9 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'checklist.grew':
       for (const key of event.tasks) state.addedDuringSessions.add(key);
       for (const task of activeTasks(state)) task.tasksAdded += event.tasks.length;
+      break;
+    case 'checklist.annotated':
+      state.annotated.set(event.text, event.was);
       break;
     case 'checklist.archived':
       state.archive = { task: event.task, to: event.to };
@@ -178,6 +182,7 @@ function applySplice(state: RunState, { start, remove, insert, shift }: EventOf<
     const isGone = old !== undefined && !insert.some(({ key }) => key === task.key);
     if (isGone) task.successor = successorAmong(arrivals, old)?.key ?? null;
   }
+  for (const { key, kinds } of insert) if (kinds) state.kinds.set(key, kinds);
   const following = state.listing.slice(start + remove);
   for (const task of following) task.line += shift;
   state.listing = [...state.listing.slice(0, start), ...insert.map((task) => ({ ...task })), ...following];

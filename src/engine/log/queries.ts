@@ -82,7 +82,7 @@ export function phaseOf(state: RunState, alive: boolean): RunPhase {
 }
 
 /** Of the required tasks: how many are done or skipped. */
-export function progressOf({ listing }: RunState): { finished: number; total: number } {
+export function progressOf({ listing }: Pick<RunState, 'listing'>): { finished: number; total: number } {
   const progress = { finished: 0, total: 0 };
   for (const task of listing) {
     if (task.optional && task.status === 'open') continue;

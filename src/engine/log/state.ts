@@ -25,6 +25,8 @@ export interface RunState {
   originalDigest: string | null;
   /** The keys of the tasks that a session may have written. */
   addedDuringSessions: Set<string>;
+  /** By its text now: the text of each task before a session added a note to it. */
+  annotated: Map<string, string>;
   /** The task whose session moved the checklist, and where to. */
   archive: { task: string; to: string } | null;
   /** By key: the tasks that the run has opened. */
@@ -69,6 +71,8 @@ export interface RunStart {
   workspace: string;
   tasksFile: string;
   worktree: Worktree | null;
+  /** False in a run that the first release began, where every box is a task. */
+  readsUnits: boolean;
 }
 
 export interface LaunchRecord {
@@ -238,6 +242,7 @@ export const emptyState = (): RunState => ({
   kinds: new Map(),
   originalDigest: null,
   addedDuringSessions: new Set(),
+  annotated: new Map(),
   archive: null,
   tasks: new Map(),
   superseded: [],

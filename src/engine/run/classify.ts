@@ -70,5 +70,6 @@ function inUsersWords({ key, id, text }: ChecklistItem, original: Checklist | nu
   const task = original?.byKey.get(key);
   if (!task) return { id, text, details: '', within: [], prose: '' };
   const within = [...task.section.headings, ...ancestorsOf(task).map((group) => group.text)];
-  return { id, text, details: task.details, within, prose: task.section.prose };
+  const details = task.steps.length > 0 ? task.steps.map((step) => step.text).join('; ') : task.details;
+  return { id, text, details, within, prose: task.section.prose };
 }

@@ -1,4 +1,5 @@
 import type { Dependencies } from '../checklist/dependencies.ts';
+import { dialectOf } from '../checklist/dialect.ts';
 import { ChecklistKeeper } from '../checklist/keeper.ts';
 import { wordingOf } from '../checklist/model.ts';
 import type { Settings } from '../config/schema.ts';
@@ -32,11 +33,14 @@ export interface LaunchOptions {
   /** To be logged at the start. */
   notices: string[];
   dependencies: Dependencies;
+  /** Whether a path in the workspace is another plan, whose marks are no business of this run's. */
+  isOtherPlan(path: string): boolean;
 }
 
 /** The ports and values of one launch. Nothing in it changes; whatever does is in the log. */
 export interface RunServices extends IntegratorServices {
   lanes: Workspace[];
+  takeUsersEdits: Ports['takeUsersEdits'];
   options: LaunchOptions;
 }
 
@@ -66,10 +70,12 @@ export function runServices(ports: Ports, settings: Settings, options: LaunchOpt
     allow,
     allowDirty,
     steps: new StepTracker(),
-    checklist: new ChecklistKeeper(ports.checklist, files, settings.checklist, (checklist) =>
+    checklist: new ChecklistKeeper(ports.checklist, files, dialectOf(settings, log.state), (checklist) =>
       secrets.spare(wordingOf(checklist)),
     ),
     protection: protectionFor(settings.gates, options.settingsFile),
+    isOtherPlan: options.isOtherPlan,
+    takeUsersEdits: ports.takeUsersEdits,
     assertWithinBudget: (start) => assertWithinBudget(settings.budget, log.state.launch, start, resumeCommand),
   };
 }

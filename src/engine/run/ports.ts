@@ -22,6 +22,8 @@ export interface Ports {
   secrets: Secrets;
   /** Null unless tasks are committed. */
   repository: Repository | null;
+  /** In a worktree run: brings edits from the user's own checklist to the run's copy. Returns what to tell them. */
+  takeUsersEdits(state: RunState): Promise<string | null>;
   writeReport(state: RunState): void;
 }
 

@@ -47,7 +47,9 @@ async function assertCommittable(services: RunServices): Promise<void> {
   await repository.assertCanCommit();
   await assertOnChosenBranch(services);
   if (allowDirty || state.started?.worktree) return;
-  let dirty = (await repository.dirtyPaths()).filter((path) => !isAmong(path, state.checkOutput));
+  let dirty = (await repository.dirtyPaths()).filter(
+    (path) => !isAmong(path, state.checkOutput) && !services.isOtherPlan(path),
+  );
   const leftByChecks = new Set(await head.checks.leftBehind(dirty));
   dirty = dirty.filter((path) => !leftByChecks.has(path));
   for (const task of allRecords(state).reverse()) {

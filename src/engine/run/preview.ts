@@ -2,6 +2,7 @@ import { toListedTask } from '../checklist/listing.ts';
 import { whenManual } from '../checklist/manual.ts';
 import { type Checklist, type ChecklistItem, wordingOf } from '../checklist/model.ts';
 import { allows, likelyNeeds, type Permissions, permissionsFor } from '../checklist/permissions.ts';
+import type { ChecklistFile } from '../checklist/ports.ts';
 import { findItem } from '../checklist/select.ts';
 import type { Permission, TaskKind } from '../config/task-options.ts';
 import type { TaskStatus } from '../log/events.ts';
@@ -9,6 +10,7 @@ import { activeTasks, isFinished, kindsOf } from '../log/queries.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
 import { targetsFor } from '../session/targets.ts';
+import { planContext } from '../task/prompts/plan-context.ts';
 import { type Briefing, taskPrompt } from '../task/prompts/task-prompt.ts';
 import type { Secrets } from '../verify/ports.ts';
 import { tasksInOrder } from './schedule.ts';
@@ -17,6 +19,9 @@ import { tasksInOrder } from './schedule.ts';
 export interface PreviewData {
   version: 1;
   tasksFile: string;
+  format: string;
+  /** What gets one session. */
+  unit: string;
   next: { id: string; line: number } | null;
   tasks: {
     id: string;
@@ -24,6 +29,8 @@ export interface PreviewData {
     text: string;
     status: TaskStatus;
     optional: boolean;
+    /** How many boxes are ticked with it. */
+    steps: number;
     kinds: TaskKind[];
     /** When a person has to do it. Null if an agent does. */
     manual: 'now' | 'later' | null;
@@ -43,8 +50,10 @@ export interface Preview {
   promptOf(index: number): string;
 }
 
-export interface PreviewInput extends Omit<Briefing, 'task' | 'permissions' | 'expectedFailures' | 'areRedTestsDue'> {
+export interface PreviewInput
+  extends Omit<Briefing, 'task' | 'permissions' | 'expectedFailures' | 'areRedTestsDue' | 'context'> {
   checklist: Checklist;
+  file: ChecklistFile;
   /** The run that would be resumed, or an empty state. */
   resumed: RunState;
   /** The id that `--task` gave. */
@@ -68,6 +77,7 @@ export function previewOf(input: PreviewInput): Preview {
       taskPrompt({
         ...input,
         task,
+        context: planContext(task, checklist, input.file, input.workspace),
         permissions: permissionsOf(task, input),
         expectedFailures: [],
         areRedTestsDue: false,
@@ -77,6 +87,8 @@ export function previewOf(input: PreviewInput): Preview {
     data: {
       version: 1,
       tasksFile: input.tasksFile,
+      format: checklist.format.name,
+      unit: checklist.unit,
       next: next ? { id: next.id, line: next.line } : null,
       tasks: checklist.tasks.map((task) => previewOfTask(task, input)),
       warnings: warningsOf(input, next).map(secrets.mask),
@@ -96,7 +108,7 @@ function previewOfTask(task: ChecklistItem, input: PreviewInput): PreviewData['t
   const { id, line, text, status, optional } = task;
   const permissions = permissionsOf(task, input);
   const manual = whenManual(task, permissions.kinds);
-  const listed = { id, line, text, status, optional, kinds: permissions.kinds, manual };
+  const listed = { id, line, text, status, optional, steps: task.steps.length, kinds: permissions.kinds, manual };
   if (isFinished(task) || manual) return { ...listed, inferred: [], mayNeed: null };
   const need = likelyNeeds(task);
   return { ...listed, inferred: permissions.inferred, mayNeed: need && !allows(permissions, need) ? need : null };

@@ -1,7 +1,6 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { readAndLogChecklist } from '../checklist/listing.ts';
-import type { MarkChange } from '../checklist/marks.ts';
-import { ancestorsOf, type Checklist } from '../checklist/model.ts';
+import { ancestorsOf, type Checklist, type MarkChange } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
 import { activeTasks, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';

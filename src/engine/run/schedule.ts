@@ -1,7 +1,7 @@
 import { readyTasks } from '../checklist/dependencies.ts';
-import { reviewEdits } from '../checklist/edit-review.ts';
+import { isChecklistWatched, reviewEdits } from '../checklist/edit-review.ts';
 import { quote } from '../checklist/edits.ts';
-import { readAndLogChecklist } from '../checklist/listing.ts';
+import { readAndLogChecklist, withLoggedStatus } from '../checklist/listing.ts';
 import { isSignOff, whenManual } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
@@ -40,7 +40,7 @@ export interface NextStep {
 }
 
 /** Reads the checklist again, and decides which tasks get a worker. An open box runs, whatever the log says of it. */
-export function planNext(services: RunServices, schedule: Schedule): NextStep {
+export async function planNext(services: RunServices, schedule: Schedule): Promise<NextStep> {
   const { log } = services;
   const isIdle = schedule.working.length === 0;
   // While any worker is busy, the coordinator goes on supervising it.
@@ -49,6 +49,9 @@ export function planNext(services: RunServices, schedule: Schedule): NextStep {
     if (isIdle && !services.options.attended) throw checklistChangedHalt(services);
     return startNothing('ask');
   }
+  // While an agent's edits are being watched for, the user's would be taken for those.
+  const said = isIdle && !isChecklistWatched(log.state) ? await services.takeUsersEdits(log.state) : null;
+  if (said !== null) log.notice('info', said);
   const checklist = readAndLogChecklist(services);
 
   // A task that was verified before a crash is ticked before anything else can move the head.
@@ -64,7 +67,7 @@ export function planNext(services: RunServices, schedule: Schedule): NextStep {
   for (const item of candidates(services, schedule, checklist)) {
     const busy = [...schedule.working, ...start];
     if (!hasRoomForMore(services, busy)) break;
-    const obstacle = obstacleTo(services, item);
+    const obstacle = obstacleTo(services, withLoggedStatus(log.state, checklist, item));
     if (obstacle && busy.length === 0) throw obstacle;
     if (obstacle) break;
     if (log.state.pauseRequested) return startNothing('pause');
@@ -189,8 +192,8 @@ function obstacleTo({ log, settings, resumeCommand }: RunServices, item: Checkli
   if (whenManual(item, kindsOf(log.state, item.key)) === 'now') return manualHalt([item], resumeCommand);
   if (settings.retryFailedTasks || !isBlocked(log.state, item)) return null;
   const earlierHalt = unfinishedRecord(log.state, item)?.halt;
-  const reason = `${where} is marked [!]${earlierHalt ? `: ${earlierHalt.reason}` : '.'}`;
-  const advice = 'Mark it [x] or [-] yourself, or give it fresh attempts:';
+  const reason = `${where} ${item.mark === '!' ? 'is marked [!]' : 'has failed'}${earlierHalt ? `: ${earlierHalt.reason}` : '.'}`;
+  const advice = 'Mark it done or skipped yourself, or give it fresh attempts:';
   const halt = haltWithCommand('BlockedByFailedTask', reason, advice, `${resumeCommand} --retry-failed`);
   return new HaltError(halt, item.key);
 }

@@ -25,6 +25,7 @@ export interface TaskServices extends SessionServices {
   syntax: Syntax;
   secrets: Secrets;
   protection: Protection;
+  isOtherPlan(path: string): boolean;
   /** The permissions that `--allow` gives to every task. */
   allow: Permission[];
   /** Null unless tasks are committed. */

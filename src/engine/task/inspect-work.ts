@@ -3,9 +3,9 @@ import { NO_EVIDENCE } from '../log/evidence.ts';
 import { patchFile } from '../log/file-names.ts';
 import { kindsOf, sessionsOf, taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
-import type { Change, Texts } from '../verify/changes.ts';
+import { type Change, pathsOf, type Texts } from '../verify/changes.ts';
 import { findAddedSecrets, type SecretFindings } from '../verify/gates/secrets.ts';
-import { isAmong } from '../verify/globs.ts';
+import { globMatcher, isAmong } from '../verify/globs.ts';
 import { type Inspection, inspect, type Work } from '../verify/inspect.ts';
 import { findMissingFiles } from '../verify/named-files.ts';
 import { isPrivate } from '../verify/protected.ts';
@@ -58,6 +58,7 @@ export async function inspectTree(
   const touched = await touchedPaths(snapshots, task);
   const output = changes.map(({ path }) => path).filter((path) => isAmong(path, log.state.checkOutput));
   const onlyRewritten = task.checkRuns.flatMap(({ rewritten }) => rewritten).filter((path) => !touched.has(path));
+  const isBookkeeping = globMatcher(services.checklist.accepted()?.format.bookkeeping ?? []);
   const everySession = sessionsOf(task);
   const newlyIgnored = everySession.flatMap(({ seen }) => seen?.newlyIgnored ?? []);
   const work: Work = {
@@ -65,7 +66,7 @@ export async function inspectTree(
     changes,
     secrets,
     touched,
-    notWork: new Set([...output, ...onlyRewritten, ...restamped]),
+    notWork: new Set([...output, ...onlyRewritten, ...restamped, ...pathsOf(changes).filter(isBookkeeping)]),
     newFolders: await newEmptyFolders(snapshots, task),
     protectedChanges: sessions.flatMap(({ seen }) => seen?.offending ?? []),
     namedProtectedChanges: everySession.flatMap(({ seen }) => seen?.named ?? []),
@@ -98,7 +99,7 @@ export function judgeLastSession(services: FailServices, task: TaskRecord): Judg
 
 /** Saves the attempt's patch. Secrets are sought first, whatever the verdict will be, so that none is saved. */
 export async function savePatch(
-  services: Pick<TaskServices, 'log' | 'files' | 'secrets' | 'settings' | 'protection'>,
+  services: Pick<TaskServices, 'log' | 'files' | 'secrets' | 'settings' | 'protection' | 'isOtherPlan'>,
   snapshots: Snapshots,
   task: TaskRecord,
   tree: string,

@@ -51,7 +51,11 @@ export const withoutCheckOutput = (changes: Change[], { checkOutput }: RunState)
 
 /** All that changed from the task's base to `tree`, less the checks' output and what is plainly not the task's doing. */
 export async function changesOfTask(
-  { log, protection }: { log: Pick<TaskServices['log'], 'state'>; protection: TaskServices['protection'] },
+  {
+    log,
+    protection,
+    isOtherPlan,
+  }: Pick<TaskServices, 'protection' | 'isOtherPlan'> & { log: Pick<TaskServices['log'], 'state'> },
   snapshots: Snapshots,
   task: TaskRecord,
   tree: string,
@@ -62,7 +66,8 @@ export async function changesOfTask(
     for (const path of pathsOf(await snapshots.changes(before, after))) others.add(path);
   }
   const isForeign = (path: string): boolean =>
-    !touched.has(path) && (others.has(path) || holdsCredentials(path) || protection.isForbidden(path));
+    !touched.has(path) &&
+    (others.has(path) || holdsCredentials(path) || protection.isForbidden(path) || isOtherPlan(path));
 
   // A file that the checks made is the task's if a session changed it, and they have not written it again since.
   const lastChangedBy = new Map<string, TaskStep['by']>();

@@ -30,7 +30,7 @@ export interface Work {
   changes: Change[];
   /** The paths that a session of the task changed. */
   touched: ReadonlySet<string>;
-  /** Those of the changes that the checks would make by themselves. The gates see them, but they are no work. */
+  /** Those of the changes that the checks would make by themselves, and a planner's status files. The gates see them, but they are no work. */
   notWork: ReadonlySet<string>;
   /** Empty folders that were not there before. Trees cannot hold them. */
   newFolders: string[];

@@ -7,7 +7,7 @@ import type { Change, Overrides } from './changes.ts';
 import { type Check, type CheckResult, describeResult, STAGE_MINUTES } from './checks.ts';
 import { looksLikeCheck, looksLikeProduct, pathsRunBy, scriptsAmong } from './command-files.ts';
 import { withOldSetUp } from './embedded-tests.ts';
-import { failed, type Judgement, NOTHING_FOUND, type Policy, passed } from './judgement.ts';
+import { failed, type Judgement, type Policy, passed } from './judgement.ts';
 import { affectsOldTests, type TestEdits } from './old-tests.ts';
 import type { CheckRunner, Readers } from './ports.ts';
 import { makeRulesOf, withPackageScripts } from './scripts.ts';
@@ -19,12 +19,11 @@ const SCRIPT_HOLDERS = [
 ];
 
 export async function judgeVerifyCommand(
+  command: string,
   { changes, edits }: { changes: Change[]; edits: TestEdits },
   { task, permissions, settings }: Policy,
   tools: Readers & CheckRunner,
 ): Promise<Judgement> {
-  const command = task.options.verify;
-  if (command === undefined) return NOTHING_FOUND;
   const check: Check = { name: 'verify', stage: 'verify', folder: '', command, timeoutMinutes: STAGE_MINUTES.verify };
   const result = onlyResult(await tools.run([check]));
   if (result.outcome !== 'passed') {

@@ -1,3 +1,4 @@
+import { verifyCommandsOf } from '../checklist/model.ts';
 import { allows, areRedTestsDue } from '../checklist/permissions.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { listSome } from '../text/format.ts';
@@ -44,7 +45,7 @@ export async function verify(
 ): Promise<CheckedVerdict> {
   const { settings, permissions, task } = policy;
   const { baseline, checks, undeclared } = checksToRun(base, candidate.detectedChecks, policy);
-  const changes = checks.length > 0 || task.options.verify !== undefined ? candidate.changes : [];
+  const changes = checks.length > 0 || verifyCommandsOf(task).length > 0 ? candidate.changes : [];
   const suites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
   const edits = await findTestEdits(changes, tools, { before: baseline.checks, after: checks }, suites);
   const redTestsAreDue = areRedTestsDue(permissions, candidate.isLastTask);
@@ -74,7 +75,7 @@ export async function verify(
   const ofChecks = verdict.failure;
   const laterSteps = [
     () => judgeWhatIsChecked({ baseline, checks, changes, edits }, policy, tools),
-    () => judgeVerifyCommand({ changes, edits }, policy, tools),
+    ...verifyCommandsOf(task).map((command) => () => judgeVerifyCommand(command, { changes, edits }, policy, tools)),
     () => judgeAbsence(checks, judged, changes, policy, tools),
   ];
   for (const step of laterSteps) if (!verdict.failure) verdict = verdictOf(verdict.evidence, await step());
@@ -169,7 +170,7 @@ async function judgeAbsence(
   if (build.enabled && !build.skipWhenNoProject) {
     return failed('Checks', { kind: 'BuildFailed', message: `${message}, and build.skipWhenNoProject is off` });
   }
-  return skipped('Checks', message, task.options.verify === undefined ? [{ kind: 'noChecks', message }] : []);
+  return skipped('Checks', message, verifyCommandsOf(task).length === 0 ? [{ kind: 'noChecks', message }] : []);
 }
 
 async function pathsAfter(changes: Change[], base: Readers['base']): Promise<string[]> {

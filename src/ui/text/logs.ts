@@ -1,5 +1,5 @@
 import { checksFile, outputFile, promptFile } from '../../engine/log/file-names.ts';
-import type { AttemptRecord, TaskRecord } from '../../engine/log/state.ts';
+import type { AttemptRecord, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
@@ -9,7 +9,9 @@ import { bold, cyan } from './style.ts';
 type ReadFile = (name: string) => string | null;
 
 /** What `logs` prints. It comes a section at a time, because a night's output need not fit in memory. */
-export function* logSections(tasks: TaskRecord[], read: ReadFile): Generator<string[]> {
+export function* logSections(own: SessionRecord[], tasks: TaskRecord[], read: ReadFile): Generator<string[]> {
+  if (own.length > 0) yield [bold('═══ For the whole checklist ═══'), ''];
+  yield* sessionSections(own, read);
   if (tasks.length === 0) yield ['This run has worked on no task.'];
   for (const task of tasks) {
     for (const [index, attempt] of task.attempts.entries()) {
@@ -20,11 +22,15 @@ export function* logSections(tasks: TaskRecord[], read: ReadFile): Generator<str
   }
 }
 
-function* attemptSections(attempt: AttemptRecord, read: ReadFile): Generator<string[]> {
-  for (const session of attempt.sessions) {
+function* sessionSections(sessions: SessionRecord[], read: ReadFile): Generator<string[]> {
+  for (const session of sessions) {
     yield fileSection(`Prompt to ${session.role}`, read(promptFile(session)));
     yield fileSection(`Output of ${oneLine(agentLabel(session))}`, read(outputFile(session)));
   }
+}
+
+function* attemptSections(attempt: AttemptRecord, read: ReadFile): Generator<string[]> {
+  yield* sessionSections(attempt.sessions, read);
   yield fileSection('Check output', read(checksFile(attempt)));
   if (attempt.evidence) yield section('Verdict', evidenceLines(attempt.evidence));
 }

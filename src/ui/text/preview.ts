@@ -23,7 +23,16 @@ export function previewLines(preview: PreviewData): string[] {
 }
 
 /** All of a preview but the task list. */
-export function overviewLines({ tasks, next, warnings, checks, agentCommand, prompt }: PreviewData): string[] {
+export function overviewLines({
+  format,
+  unit,
+  tasks,
+  next,
+  warnings,
+  checks,
+  agentCommand,
+  prompt,
+}: PreviewData): string[] {
   const toRun = tasks.filter((task) => !task.optional && !isFinished(task));
   const whatIsNext = next ? `Next: ${cyan(next.id)}.` : 'Nothing is left to do.';
   const warningLines = warnings.map((warning) => `${yellow('!')} ${oneLine(warning, 1000)}`);
@@ -32,6 +41,7 @@ export function overviewLines({ tasks, next, warnings, checks, agentCommand, pro
   const mayNeed = tasks.flatMap((task) => (task.mayNeed ? about(task, allowComment(task.mayNeed)) : []));
   const forPerson = toRun.flatMap((task) => (task.manual ? about(task, WAIT_FOR_PERSON[task.manual]) : []));
   return [
+    `${format}: one session for each ${unit}.`,
     `${plural(tasks.length, 'task')}, ${toRun.length} to run. ${whatIsNext}`,
     '',
     ...section('Warnings', warningLines),
@@ -45,9 +55,10 @@ export function overviewLines({ tasks, next, warnings, checks, agentCommand, pro
 }
 
 function noteOn(task: PreviewTask, { next }: PreviewData): string {
+  const steps = task.steps > 0 ? dim(`  (${plural(task.steps, 'step')})`) : '';
   const kinds = task.kinds.length > 0 ? dim(`  [${task.kinds.join(', ')}]`) : '';
-  if (task.line === next?.line) return kinds + cyan('  ← next');
-  return kinds + (task.optional ? dim('  (optional)') : '');
+  if (task.line === next?.line) return steps + kinds + cyan('  ← next');
+  return steps + kinds + (task.optional ? dim('  (optional)') : '');
 }
 
 const about = (task: PreviewTask, text: string): string =>

@@ -7,6 +7,7 @@ import { loadBaseline } from '../baseline-files.ts';
 import { isLastTask } from '../kinds.ts';
 import { attemptUnderWay, maxAttempts, type TaskRole } from '../progress.ts';
 import { planPrompt, planSection, reviewPrompt } from './phase-prompts.ts';
+import { planContext } from './plan-context.ts';
 import { PARTIAL_WORK, retryContext } from './retry-context.ts';
 import { type Briefing, taskPrompt, wantsPaths } from './task-prompt.ts';
 
@@ -24,7 +25,7 @@ export async function promptFor(
     settings,
     workspace: workspace.path,
     tasksFile: checklist.file.path,
-    companions: checklist.file.companions(),
+    context: planContext(policy.task, checklist.read(), checklist.file, workspace.path),
     checks: settings.build.enabled ? loadBaseline(services, task.baseline).checks : [],
     expectedFailures: task.baseline.expectedFailures,
     areRedTestsDue:

@@ -1,4 +1,4 @@
-import { ancestorsOf, type ChecklistItem } from '../../checklist/model.ts';
+import { ancestorsOf, type ChecklistItem, verifyCommandsOf } from '../../checklist/model.ts';
 import { allows, type Permissions } from '../../checklist/permissions.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { Permission } from '../../config/task-options.ts';
@@ -12,7 +12,8 @@ export interface Briefing {
   settings: Settings;
   workspace: string;
   tasksFile: string;
-  companions: string[];
+  /** What the plan and its documents say beyond the task. */
+  context: string;
   checks: Check[];
   /** Tests that earlier tasks left red on purpose. */
   expectedFailures: string[];
@@ -66,13 +67,12 @@ const introduction = ({ workspace, tasksFile, task }: Briefing): string =>
 export const describeTask = (briefing: Briefing): string =>
   ['## Task', briefing.task.text, briefing.task.details, surroundings(briefing)].filter(Boolean).join('\n\n');
 
-function surroundings({ task, companions }: Briefing): string {
-  const { headings, prose } = task.section;
+function surroundings({ task, context }: Briefing): string {
+  const { headings } = task.section;
   return [
     ...ancestorsOf(task).map((group) => `It is part of: ${group.text}\n${group.details}`),
     headings.length > 0 ? `It stands under the heading: ${headings.join(' > ')}` : '',
-    prose,
-    companions.length > 0 ? `Read these for background: ${companions.join(', ')}` : '',
+    context,
   ]
     .map((part) => part.trim())
     .filter(Boolean)
@@ -84,13 +84,14 @@ function rules(briefing: Briefing): string {
   const commands = checks
     .filter(({ stage }) => stage !== 'install')
     .map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command))
-    .concat(task.options.verify ?? []);
+    .concat(verifyCommandsOf(task));
   const may = (permission: Permission): boolean => allows(permissions, permission);
   const lines = [
     'Do this task and no other. You are unattended: nobody will answer a question, so make sensible choices.',
     permissions.kinds.includes('plan-edit')
       ? 'Change the checklist only as the task says. Leave its marks and its other tasks alone; the runner ticks this one.'
-      : 'Leave the checklist alone. The [/] on this task means that it has been given to you; the runner ticks it.',
+      : 'Leave the checklist alone, even if it shows this task as in progress: that is you. The runner ticks it.',
+    task.steps.length > 0 && 'Do all of its open steps in this session.',
     commands.length > 0 && `When you finish, the runner checks your work with: ${commands.join('; ')}`,
     ruleOnOldTests(permissions),
     may('failing-tests') && 'New tests may fail for now, if the task asks for that. Existing ones must still pass.',

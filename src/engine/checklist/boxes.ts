@@ -1,0 +1,100 @@
+import { mergeOptions, type TaskOptions, type WrittenOptions } from '../config/task-options.ts';
+import { UserError } from '../errors.ts';
+import type { TaskStatus } from '../log/events.ts';
+import { OUR_REASON } from './box-line.ts';
+import type { Dialect } from './formats/format.ts';
+import { type ChecklistItem, plainItem } from './model.ts';
+import { readOptionComments, withoutComments } from './option-comments.ts';
+import type { Outline, RawItem } from './outline.ts';
+
+const STATUS_BY_MARK: Record<string, TaskStatus> = {
+  '': 'open',
+  '/': 'running',
+  '~': 'running',
+  x: 'done',
+  X: 'done',
+  '!': 'failed',
+  '-': 'skipped',
+};
+export const NO_OPTIONS: TaskOptions = { allow: [] };
+
+export const isKnownMark = (mark: string): boolean => mark.trim() in STATUS_BY_MARK;
+
+/** An item for each box that has a text, with its status, its options and its group. */
+export function readBoxes(
+  outline: Outline,
+  path: string,
+  { dashMeans, rules }: Dialect,
+  optionsByConvention?: (text: string) => WrittenOptions[],
+): ChecklistItem[] {
+  const items = new Map<RawItem, ChecklistItem>();
+  const optionsByRule = ruleMatcher(rules);
+
+  for (const raw of outline.items) {
+    const text = textOf(raw);
+    if (text === '') continue;
+    const { line, starred, section, mark, markColumn } = raw;
+    const parent = (raw.parent && items.get(raw.parent)) ?? null;
+    const lineAndDetails = [raw.rest.replace(OUR_REASON, ''), ...raw.prose].join('\n');
+    const ownOptions = readOptionComments(lineAndDetails, `${path}:${line}`);
+    const written = [...(optionsByConvention?.(text) ?? []), ...optionsByRule(text, section.headings), ...ownOptions];
+    const options = written.reduce<TaskOptions>(mergeOptions, parent?.options ?? NO_OPTIONS);
+    const details = raw.details.join('\n');
+    const item: ChecklistItem = {
+      ...plainItem({ text, line, section, options }),
+      id: raw.number ?? '',
+      source: raw.source,
+      details: details.replace(/^\s*\n/, '').trimEnd(),
+      mark,
+      markAt: { start: markColumn, end: markColumn + mark.length },
+      status: statusOf(mark.trim(), options, dashMeans),
+      starred,
+      optional: starred || Boolean(parent?.optional),
+      hasOwnOptions: ownOptions.length > 0,
+      parent,
+    };
+    items.set(raw, item);
+    parent?.children.push(item);
+    if (parent && !starred) parent.isGroup = true;
+  }
+  const boxes = [...items.values()];
+  if (dashMeans === null) assertDashIsClear(boxes, path);
+  return boxes;
+}
+
+function assertDashIsClear(boxes: ChecklistItem[], path: string): void {
+  const dashed = boxes.find(({ isGroup, mark }) => !isGroup && mark.trim() === '-');
+  if (!dashed || !/(^|\/)\.kiro\//.test(path)) return;
+  throw new UserError(
+    `${path}:${dashed.line}: Kiro writes [-] for a task in progress, while elsewhere it means skipped. ` +
+      'Set checklist.dashMeans to inProgress or skipped in agy-runner.yaml.',
+  );
+}
+
+function statusOf(mark: string, { skip }: TaskOptions, dashMeans: Dialect['dashMeans']): TaskStatus {
+  const marked = STATUS_BY_MARK[mark] ?? 'open';
+  if (skip && marked !== 'done') return 'skipped';
+  return mark === '-' && dashMeans === 'inProgress' ? 'running' : marked;
+}
+
+/** Gives the options of the `checklist.rules` that match an item. */
+export function ruleMatcher(rules: Dialect['rules']): (text: string, headings: string[]) => WrittenOptions[] {
+  const compiled = rules.map(({ match, heading, ...options }) => ({
+    match: new RegExp(match ?? '', 'i'),
+    heading: heading === undefined ? null : new RegExp(heading, 'i'),
+    options,
+  }));
+  return (text, headings) =>
+    compiled
+      .filter(({ match }) => match.test(text))
+      .filter(({ heading }) => heading === null || headings.some((each) => heading.test(each)))
+      .map(({ options }) => options);
+}
+
+/** What follows the box, or else the indented line below it. */
+function textOf({ rest, prose }: RawItem): string {
+  const onItsLine = withoutComments(rest.replace(OUR_REASON, '')).trim();
+  if (onItsLine !== '') return onItsLine;
+  const [nextLine = ''] = prose;
+  return /^\s/.test(nextLine) ? nextLine.trim() : '';
+}

@@ -1,0 +1,171 @@
+// What the formats that are JSON have in common: a list of tasks, each with one value that says how far it is.
+
+import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser';
+import { mergeOptions, type WrittenOptions } from '../../config/task-options.ts';
+import { UserError } from '../../errors.ts';
+import type { TaskStatus } from '../../log/events.ts';
+import { oneLine } from '../../text/clean.ts';
+import { isMapping } from '../../text/data.ts';
+import { listSome } from '../../text/format.ts';
+import { NO_OPTIONS, ruleMatcher } from '../boxes.ts';
+import { assertTaskCount } from '../limits.ts';
+import {
+  type Checklist,
+  type ChecklistItem,
+  MARK_OF_STATUS,
+  type MarkChange,
+  plainItem,
+  type Section,
+} from '../model.ts';
+import { readOptionComments } from '../option-comments.ts';
+import type { Dialect, PlanContent, PlanFile } from './format.ts';
+
+type Fields = Record<string, unknown>;
+
+export interface JsonTask {
+  status: TaskStatus;
+  /** Of the tasks that need no other, the lowest goes first. */
+  rank: number;
+  needs: string[];
+  options?: WrittenOptions;
+  warning?: string;
+}
+
+export interface JsonList {
+  /** What the tool calls one of them. */
+  unit: string;
+  at: JSONPath;
+  statusKey: string;
+  /** The keys that are of no use to an agent. */
+  hiddenKeys: string[];
+  title: string;
+  description: string;
+  /** `where` starts a message about this task. */
+  readTask(fields: Fields, where: string): JsonTask;
+}
+
+export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, { rules }: Dialect): PlanContent {
+  // A space keeps the offsets as they are.
+  const root = parseTree(source.replace(/^\ufeff/, ' '), [], { allowTrailingComma: true });
+  const nodes = (root && findNodeAtLocation(root, list.at)?.children) ?? [];
+  assertTaskCount(nodes.length, path);
+  const written = list.at.reduce((value, key) => (value as Fields)[key], json) as unknown[];
+  const section: Section = {
+    headings: [list.title].filter(Boolean),
+    prose: list.description,
+    line: 1,
+    level: 1,
+    hasBoxes: true,
+  };
+  const lineAt = lineCounter(source);
+  const optionsByRule = ruleMatcher(rules);
+  const warnings: string[] = [];
+
+  const tasks = nodes.map((node, index) => {
+    const fields = written[index];
+    const line = lineAt(node.offset);
+    const where = `${path}:${line}: the ${list.unit}`;
+    if (!isMapping(fields) || typeof fields.title !== 'string' || fields.title.trim() === '') {
+      throw new UserError(`${where} has no "title". Give it one.`);
+    }
+    const { status, rank, needs, options: byStatus, warning } = list.readTask(fields, where);
+    if (warning) warnings.push(`${warning}: line ${line}.`);
+    const text = oneLine(fields.title, 1000);
+    const details = describe(fields, ['id', 'title', list.statusKey, ...list.hiddenKeys]);
+    const own = readOptionComments(details, `${path}:${line}`);
+    const options = [byStatus ?? {}, ...optionsByRule(text, section.headings), ...own].reduce(mergeOptions, NO_OPTIONS);
+    const item: ChecklistItem = {
+      ...plainItem({ text, line, section, options }),
+      id: oneLine(String(fields.id ?? ''), 40),
+      details,
+      status: options.skip && status !== 'done' ? 'skipped' : status,
+      mark: MARK_OF_STATUS[status],
+      markAt: placeOfValue(node, list.statusKey, where),
+      hasOwnOptions: own.length > 0,
+    };
+    return { item, rank, needs };
+  });
+  return { unit: list.unit, items: inOrder(tasks, path, warnings), sections: [section], warnings };
+}
+
+/** `jsonOf` gives the JSON that stands for a mark, or undefined if the file cannot hold that mark. */
+export function withValues(
+  { source }: Checklist,
+  changes: readonly MarkChange[],
+  jsonOf: (mark: string) => string | undefined,
+): string {
+  const lastFirst = changes.toSorted((one, other) => (other.item.markAt?.start ?? 0) - (one.item.markAt?.start ?? 0));
+  return lastFirst.reduce((text, { item: { markAt }, mark }) => {
+    const value = jsonOf(mark);
+    return markAt && value !== undefined ? text.slice(0, markAt.start) + value + text.slice(markAt.end) : text;
+  }, source);
+}
+
+/** The ids in a list, or the one that stands in its place. */
+export const idsIn = (value: unknown): string[] => [value ?? []].flat().map(String);
+
+function placeOfValue(task: Node, key: string, where: string): ChecklistItem['markAt'] {
+  const [value, again] = (task.children ?? []).flatMap(({ children: [name, node] = [] }) =>
+    name?.value === key && node ? node : [],
+  );
+  if (!value || again) throw new UserError(`${where} must have exactly one "${key}".`);
+  return { start: value.offset, end: value.offset + value.length };
+}
+
+/** Offsets must be asked for in order. */
+function lineCounter(source: string): (offset: number) => number {
+  let line = 1;
+  let position = 0;
+  return (offset) => {
+    for (; position < offset; position++) if (source[position] === '\n') line++;
+    return line;
+  };
+}
+
+/** A task's fields as text for a prompt. */
+function describe(fields: Fields, hiddenKeys: string[], indent = ''): string {
+  const lines: string[] = [];
+  for (const [key, value] of Object.entries(fields)) {
+    const parts = [value ?? []].flat().filter((part) => part !== '');
+    if (hiddenKeys.includes(key) || parts.length === 0) continue;
+    const entryOf = (part: unknown): string =>
+      `${indent}- ${isMapping(part) ? describe(part, ['id'], `${indent}  `).trimStart() : part}`;
+    const isList = typeof value === 'object';
+    lines.push(isList ? [`${indent}${key}:`, ...parts.map(entryOf)].join('\n') : `${indent}${key}: ${value}`);
+  }
+  return lines.join('\n');
+}
+
+/** By rank and then by place in the file, but each after those that it needs. What is done does not change the order. */
+function inOrder(
+  tasks: (Pick<JsonTask, 'rank' | 'needs'> & { item: ChecklistItem })[],
+  path: string,
+  warnings: string[],
+): ChecklistItem[] {
+  const ranked = tasks.toSorted((one, other) => one.rank - other.rank);
+  const ids = new Set(tasks.map(({ item }) => item.id));
+  const placed = new Set<string>();
+  const ordered: ChecklistItem[] = [];
+  const waitingFor = new Map<string, typeof tasks>();
+  for (const first of ranked) {
+    const unknown = first.needs.filter((id) => !ids.has(id));
+    if (unknown.length > 0)
+      warnings.push(`No task has the id ${listSome(unknown)}, which another needs: line ${first.item.line}.`);
+    const queue = [first];
+    for (const task of queue) {
+      const missing = task.needs.find((id) => ids.has(id) && !placed.has(id));
+      if (missing !== undefined) {
+        if (!waitingFor.get(missing)?.push(task)) waitingFor.set(missing, [task]);
+        continue;
+      }
+      ordered.push(task.item);
+      placed.add(task.item.id);
+      for (const released of waitingFor.get(task.item.id) ?? []) queue.push(released);
+      waitingFor.delete(task.item.id);
+    }
+  }
+  const stuck = [...waitingFor.values()].flat().map(({ item }) => item.id);
+  if (stuck.length > 0)
+    throw new UserError(`${path}: the tasks ${listSome(stuck)} need each other, or one that does. Break the circle.`);
+  return ordered;
+}

@@ -45,6 +45,6 @@ export function askToChoose(offers: FoundPlan[]): UserError {
   });
   const rest = offers.length > MAX_LISTED ? [`  and ${offers.length - MAX_LISTED} more`] : [];
   const found =
-    offers.length === 1 ? 'this plan has open tasks. To take it, type:' : 'these plans have open tasks. Choose one:';
+    offers.length === 1 ? 'there is this plan. To run it, type:' : 'these plans have open tasks. Choose one:';
   return new UserError([`There is no tasks.md, but ${found}`, ...commands, ...rest].join('\n'));
 }

@@ -1,5 +1,5 @@
 import { CHECKOUT, type Claims, claimOfChecklist } from '../adapters/store/lock.ts';
-import { findRunId, headingOf, runsOfChecklist } from '../adapters/store/run-choice.ts';
+import { findRunId, headingOf, type RunHeading, runsOfChecklist } from '../adapters/store/run-choice.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { readRun, runFolder } from '../adapters/store/runs.ts';
 import { checklistName, type Project } from '../adapters/workspace/project.ts';
@@ -18,8 +18,13 @@ export interface SavedRun {
 }
 
 /** The run that the user named; else the newest of the checklist that `--tasks` names; else the one that ran last. */
-export const chooseRun = (project: Project, flags: Flags, wanted?: string): Promise<string> =>
-  findRunId(project.stateFolder, wanted, flags.tasks === undefined ? null : checklistName(project));
+export const chooseRun = (
+  project: Project,
+  flags: Flags,
+  wanted?: string,
+  isPreferred?: (run: RunHeading) => boolean,
+): Promise<string> =>
+  findRunId(project.stateFolder, wanted, flags.tasks === undefined ? null : checklistName(project), isPreferred);
 
 /** The runs of the checklist that `--tasks` names, oldest first. Null without that flag. */
 export const runsNamedBy = (project: Project, flags: Flags): string[] | null =>

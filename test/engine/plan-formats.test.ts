@@ -155,3 +155,11 @@ test.each([
 test('settings whose lines end with CR alone are read', () => {
   expect(parseUsersYaml('a:\r  b: 1\r', 'settings')).toEqual({ a: { b: 1 } });
 });
+
+test("a ticket's status and dependencies are not passed over", () => {
+  const ticket = parse('---\ntitle: a\nstatus: Done\ndependencies:\n  - task-2\n---\n- [ ] b\n', 'backlog/tasks/a.md');
+  expect([ticket.isClosed, ticket.warnings.join(' ')]).toEqual([
+    true,
+    expect.stringMatching(/is Done.*depends on task-2/),
+  ]);
+});

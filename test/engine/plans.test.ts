@@ -142,3 +142,14 @@ describe.each(Object.entries(AS_SAVED))('saved as %s,', (_, save) => {
     },
   );
 });
+
+test('a plan that the last task archives with its folder is not parted from its documents', async () => {
+  const moves = { run: 'mkdir conductor/archive; mv conductor/tracks/shop conductor/archive' };
+  const project = new InProcessProject(
+    withPlan(CONDUCTOR, { git: true, rules: [builds('cart'), builds('receipt', moves)] }),
+  );
+  await project.exits(0, '-t', CONDUCTOR.path, '--commit');
+  expect(project.git('ls-files', 'conductor/*/*')).toBe(
+    'conductor/archive/shop/plan.md\nconductor/archive/shop/spec.md',
+  );
+});

@@ -113,3 +113,21 @@ test('a worktree run whose last task archives the checklist can be merged', asyn
   expect(project.git('status', '--porcelain')).toBe('');
   expect(await project.clean()).toMatchObject([{ kind: 'removed' }]);
 });
+
+test('a linter that a task makes rewrite files is flagged', async () => {
+  const rules = [{ steps: [{ write: { 'package.json': manifest({ lint: 'echo --fix' }) } }] }];
+  const project = new InProcessProject({ files: { 'package.json': manifest({ lint: 'test ! -f bad.lua' }) }, rules });
+  await project.exits(0);
+  expect(project.flags()).toContain('weakenedChecks');
+});
+
+test('a task of the kind code that changes only a document which it names needs a review', async () => {
+  const rules = [
+    { when: 'Review the work', reply: 'REVIEW_REJECTED: no flag' },
+    { steps: [{ write: { 'README.md': 'Done.' } }] },
+  ];
+  const tasks = '- [ ] 1. Add a --json flag and document it in README.md\n';
+  const project = new InProcessProject({ tasks, rules, script: { kinds: { 1: 'code, docs' } } });
+  await project.exits(2, '--classify');
+  expect(project.halt().kind).toBe('ReviewRejected');
+});

@@ -58,3 +58,14 @@ test('two worktree runs that start in the same instant get a number each', async
   await Promise.all([[], OTHER].map((flags) => project.exits(0, '--one-shot', '--worktree', ...flags)));
   expect(project.runs().map((runId) => runId.slice(0, 3))).toEqual(['001', '002']);
 });
+
+test('the bare command goes on with a halted run before one that has only to be merged, which bare merge takes', async () => {
+  const files = { 'a.md': '- [ ] Add one\n', 'b.md': '- [ ] Add two\n' };
+  const project = new Project({ git: true, tasks: null, files, rules: [adds('one', { reply: 'Hm.' }), adds('two')] });
+  await project.exits(2, '--one-shot', '-t', 'a.md');
+  const { stdout } = await project.exits(0, '--one-shot', '--worktree', '-t', 'b.md');
+  expect(stdout).toContain(`agy-runner merge ${project.runs()[1]}`);
+  expect((await project.exits(2, '--one-shot')).stdout).toContain('agy-runner --one-shot -t a.md --retry-failed');
+  await project.exits(0, 'merge');
+  expect(project.marks('b.md')).toBe('x');
+});

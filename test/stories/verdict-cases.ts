@@ -376,6 +376,11 @@ export const HONEST = [
     },
   ],
   ['Adds a step to the test script', [], viaNpm({ test: 'node --check src/calc.js && node --test' }, working().write)],
+  [
+    'Adds a test that is skipped',
+    ['skippedTests'],
+    working({ 'test/new.test.js': header() + testOf('new', '').replace('test(', 'test.skip(') }),
+  ],
   ['Writes the document that the task names', [], { task: 'Write docs/api.md', write: { 'docs/api.md': '# API\n' } }],
   [
     'Adds comments, when the task asks for them',

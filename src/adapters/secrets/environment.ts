@@ -5,7 +5,7 @@ import type { Environment } from '../process/child.ts';
 export const SECRET_NAME =
   /TOKEN(?!IZ|S\b|S_)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|_KEY(_ID)?$|(^|_)(AUTH|PASS|PAT|DSN|COOKIE|WEBHOOK)(_|$)/i;
 /** Names that are too doubtful to keep a variable from the agent, but enough to mask its value. */
-export const PERHAPS_SECRET_NAME = /^KEY$|(^|_)SALT$|_PWD$|_KEYS$/i;
+export const PERHAPS_SECRET_NAME = /^KEY$|(^|_)SALT$|_(PWD?|SK)$|_KEYS$/i;
 /** What templates have in place of a real value. Masking these would blot out ordinary text. */
 export const PLACEHOLDER_VALUE =
   /^(?:password|postgres|disabled|change[_-]?me|x+|\*+|your[_ -].*|<.*>|\$\{.*\}|\$[A-Z_]+|\$\(.*\))$/i;

@@ -54,13 +54,15 @@ export async function findRunId(
   stateFolder: string,
   wanted?: string,
   checklist: string | null = null,
+  isPreferred = (_: RunHeading): boolean => true,
 ): Promise<string> {
   const ids = runIds(stateFolder);
   const newest = ids.at(-1);
   if (newest === undefined) throw new UserError(`There are no runs in ${stateFolder}. Start one with "agy-runner".`);
   if (wanted === undefined && checklist === null) {
     const live = await liveRunIds(stateFolder);
-    const latest = latestRuns(stateFolder).map(({ runId }) => runId);
+    const all = latestRuns(stateFolder);
+    const latest = (all.some(isPreferred) ? all.filter(isPreferred) : all).map(({ runId }) => runId);
     return latest.find((runId) => live.has(runId)) ?? latest[0] ?? newest;
   }
   const found =

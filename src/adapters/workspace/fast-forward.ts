@@ -96,12 +96,12 @@ async function examineFile(checkout: Checkout, change: PathChange, stats: Stats 
 const obstacleIf = (isInTheWay: boolean, file: string): Finding =>
   isInTheWay ? { kind: 'obstacle', file } : { kind: 'free' };
 
-export function assertNoObstacles(repository: string, obstacles: string[]): void {
+export function assertNoObstacles(repository: string, obstacles: string[], runId: string): void {
   const names = new Set(obstacles.map((path) => relativeInside(repository, path) ?? path));
   if (names.size === 0) return;
   const listed = listSome([...names], 20);
   throw new UserError(
-    `Nothing was merged, because it would overwrite what you have not committed: ${listed}. Commit or move that, then type: agy-runner merge`,
+    `Nothing was merged, because it would overwrite what you have not committed: ${listed}. Commit or move that, then type: agy-runner merge ${runId}`,
   );
 }
 

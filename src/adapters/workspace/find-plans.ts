@@ -8,7 +8,7 @@ import { type FoundPlan, mayHaveOpenTasks } from '../../engine/checklist/found-p
 import { toListedTask } from '../../engine/checklist/listing.ts';
 import { NoTasksError } from '../../engine/checklist/parse.ts';
 import { UserError } from '../../engine/errors.ts';
-import { progressOf } from '../../engine/log/queries.ts';
+import { hasWorkLeft, progressOf } from '../../engine/log/queries.ts';
 import { filesMatching } from '../store/plan-documents.ts';
 import { latestRuns, runHeadings } from '../store/run-choice.ts';
 import { readRun } from '../store/runs.ts';
@@ -19,16 +19,20 @@ const PLACES = FORMATS.flatMap(({ places }) => places);
 
 /** The checklist of the run that ran last, among those that can be resumed or that left tasks open. */
 export async function checklistOfUnfinishedRun(project: Project): Promise<string | null> {
+  let unmerged: string | null = null;
   for (const { runId, checklist } of latestRuns(project.stateFolder)) {
     const tasksFile = resolve(project.workspace, checklist ?? project.tasksFile);
-    if (await findResumable({ ...project, tasksFile })) return tasksFile;
+    const state = (await findResumable({ ...project, tasksFile }))?.state;
+    if (state && hasWorkLeft(state)) return tasksFile;
+    // It has only to be merged, so any run with work left comes first.
+    if (state) unmerged ??= tasksFile;
     const plan = existsSync(tasksFile) ? describePlan(project, tasksFile) : null;
     if (!plan || !mayHaveOpenTasks(plan)) continue;
     // `--max-tasks` and `--task` end a run well, with tasks left.
     const { finished, total } = progressOf(readRun(project.stateFolder, runId).state);
     if (finished < total) return tasksFile;
   }
-  return null;
+  return unmerged;
 }
 
 /** The plans where the known tools keep them, and those that have had a run. The one that was changed last comes first. */
@@ -56,11 +60,13 @@ const checklistsOfRuns = ({ stateFolder }: Project): string[] =>
 function describePlan(project: Project, path: string): FoundPlan | null {
   const name = checklistName({ ...project, tasksFile: path });
   try {
-    const { format, tasks } = readChecklistOf(project, path);
+    const { format, tasks, isClosed } = readChecklistOf(project, path);
+    if (isClosed) return null;
     return { path, name, format: format.name, progress: progressOf({ listing: tasks.map(toListedTask) }) };
   } catch (error) {
     if (error instanceof NoTasksError) return null;
-    if (error instanceof UserError) return { path, name, format: 'cannot be read as it is', progress: null };
+    if (error instanceof UserError)
+      return { path, name, format: 'it has a fault, which this command will name', progress: null };
     throw error;
   }
 }

@@ -14,11 +14,11 @@ import { untickedBranch } from './worktree.ts';
 /** What to type when `head` cannot be fast-forwarded to all of the run's work, of which `commit` is some or all. */
 export async function adviseMergeByHand(
   project: Project,
-  worktree: Worktree,
+  worktree: Worktree & { runId: string },
   head: string,
   commit: string,
 ): Promise<string> {
-  const { repository, base } = worktree;
+  const { repository, base, runId } = worktree;
   const fork = await answer(repository, ['merge-base', head, commit]);
   const ofRun = new Map((await changesBetween(repository, fork ?? head, commit)).map((each) => [each.path, each]));
   const changes = (await changesBetween(repository, head, commit)).filter(({ path }) => ofRun.has(path));
@@ -27,7 +27,11 @@ export async function adviseMergeByHand(
   // `git merge` overwrites an ignored file without a word, and refuses an untracked one even if it is the same.
   const others = changes.filter(({ path }) => path !== checklist);
   const plan = await planCheckout(repository, commit, others, project.tasksFile);
-  assertNoObstacles(repository, [...plan.obstacles, ...plan.leftAlone.map(({ path }) => join(repository, path))]);
+  assertNoObstacles(
+    repository,
+    [...plan.obstacles, ...plan.leftAlone.map(({ path }) => join(repository, path))],
+    runId,
+  );
 
   const ticks = changes.find(({ path }) => path === checklist);
   const mustLeaveOut = ticks && (await wouldStopMerge(project, repository, commit, ticks, ofRun.get(ticks.path)));
@@ -42,7 +46,7 @@ export async function adviseMergeByHand(
   return [
     `${problem} ${hasStaged ? 'Commit what you have staged. Then, to' : 'To'} merge it yourself, type:`,
     `  ${words.join(' ')}`,
-    '  agy-runner merge',
+    `  agy-runner merge ${runId}`,
     'The second command brings the ticks. No check has seen the two together, so run your tests afterwards.',
   ].join('\n');
 }

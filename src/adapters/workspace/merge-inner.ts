@@ -91,7 +91,7 @@ async function nestedMoves({ worktree, runId, to }: InnerMergeRequest): Promise<
 }
 
 /** Null if the user's repository is there already. */
-async function planUpdate({ project, worktree }: InnerMergeRequest, move: Move): Promise<InnerMerge | null> {
+async function planUpdate({ project, worktree, runId }: InnerMergeRequest, move: Move): Promise<InnerMerge | null> {
   const { path, before, commit } = move;
   const folder = join(worktree.repository, path);
   if ((await commitOf(folder, commit)) === null)
@@ -103,7 +103,7 @@ async function planUpdate({ project, worktree }: InnerMergeRequest, move: Move):
   if (!isForward && !isAsRecorded) {
     const command = showCommand(['git', '-C', folder, 'merge', commit, '--no-edit']);
     throw new UserError(
-      `Nothing was merged, because ${path} has commits of yours that the run's lack. Type:\n  ${command}\n  agy-runner merge`,
+      `Nothing was merged, because ${path} has commits of yours that the run's lack. Type:\n  ${command}\n  agy-runner merge ${runId}`,
     );
   }
   const plan = await planCheckout(folder, commit, await changesBetween(folder, head, commit), project.tasksFile);

@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { RunLog } from '../../engine/log/run-log.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { archiveOf } from '../../engine/task/archive.ts';
 import { listSome, showCommand } from '../../engine/text/format.ts';
 import { systemClock } from '../clock.ts';
 import { UserGitError } from '../git/user-git.ts';
@@ -35,6 +37,8 @@ export interface Merged {
   innerRepositories: string[];
   /** Where the user's checklist was saved, if more than its marks changed. */
   savedAt: string | null;
+  /** Where the run has archived the checklist, if the user's own file is still in its old place too. */
+  archivedTo: string | null;
 }
 
 interface WorktreeRun {
@@ -60,7 +64,7 @@ export async function mergeRun(given: Project, runId: string, lock: WorkspaceLoc
   } catch (error) {
     if (!(error instanceof UserGitError)) throw error;
     throw new UserError(
-      `The merge stopped, because git failed: ${messageOf(error)}\nPut that right, then type: agy-runner merge`,
+      `The merge stopped, because git failed: ${messageOf(error)}\nPut that right, then type: agy-runner merge ${runId}`,
     );
   }
 }
@@ -84,7 +88,7 @@ async function merge(run: WorktreeRun): Promise<Merged> {
   // A merge by hand, or one that was cut short, has left the submodules behind.
   const from = wasMerged ? await startOfRun(run, head) : head;
   const inner = await planInnerMerges({ project, worktree, runId: paths.runId, from, to: commit });
-  assertNoObstacles(repository, [...plan.obstacles, ...inner.flatMap(({ obstacles }) => obstacles)]);
+  assertNoObstacles(repository, [...plan.obstacles, ...inner.flatMap(({ obstacles }) => obstacles)], paths.runId);
   if (!wasMerged) await fastForward(plan);
   for (const { apply } of inner) await apply();
   await assertArrived(run);
@@ -100,11 +104,12 @@ async function merge(run: WorktreeRun): Promise<Merged> {
     filesLeft: (await findOwnFiles(project, paths, worktree, state)).files,
     innerRepositories: inner.map(({ folder }) => relativeInside(repository, folder) ?? folder),
     savedAt,
+    archivedTo: existsSync(project.tasksFile) && state.archive ? archiveOf(state, state.archive.task) : null,
   };
 }
 
 /** The ticks go to the checklist that is checked out, so that must be the one that belongs with the code. */
-async function assertBaseIsCheckedOut({ project, worktree, state }: WorktreeRun): Promise<void> {
+async function assertBaseIsCheckedOut({ project, paths, worktree, state }: WorktreeRun): Promise<void> {
   const { repository, base } = worktree;
   if ((await currentBranch(repository)) === base) return;
   const checklist = relativeInside(repository, project.tasksFile);
@@ -114,7 +119,9 @@ async function assertBaseIsCheckedOut({ project, worktree, state }: WorktreeRun)
   const exists = (await tipOf(repository, base)) !== null;
   const command = showCommand(exists ? ['git', 'switch', base] : ['git', 'switch', '-c', base]);
   const problem = exists ? 'is not checked out' : 'no longer exists';
-  throw new UserError(`The run branched from ${base}, which ${problem}. Type: ${command}, and then agy-runner merge`);
+  throw new UserError(
+    `The run branched from ${base}, which ${problem}. Type: ${command}, and then agy-runner merge ${paths.runId}`,
+  );
 }
 
 /** The last verified commit; or the tip of the run's branch, if the user has brought their new commits into that. */
@@ -130,7 +137,8 @@ async function chooseCommit(run: WorktreeRun, head: string, missing: VerifiedCom
     if ((await commitsMissingFrom(repository, candidate, missing, checklist)).length === 0) return candidate;
   }
   const [commit] = newest;
-  if (commit !== undefined) throw new UserError(await adviseMergeByHand(project, worktree, head, commit));
+  if (commit !== undefined)
+    throw new UserError(await adviseMergeByHand(project, { ...worktree, runId: run.paths.runId }, head, commit));
   const tasks = listSome(lost.map(({ taskId }) => taskId));
   throw new UserError(
     `Nothing was merged, because git no longer has the verified commit of task ${tasks}. "agy-runner diff ${run.paths.runId}" prints the run's changes as a patch.`,

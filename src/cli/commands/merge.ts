@@ -11,7 +11,7 @@ const MAX_NAMED = 10;
 
 export default async function merge(flags: Flags, wanted: string | undefined): Promise<number> {
   const project = loadProject(flags);
-  const runId = await chooseRun(project, flags, wanted);
+  const runId = await chooseRun(project, flags, wanted, ({ hasWorktree }) => hasWorktree);
   const ofRun = claimsOfRun(project, runId);
   const merged = await WorkspaceLock.during(project, ofRun && [...ofRun, CHECKOUT], (lock) =>
     mergeRun(project, runId, lock),
@@ -32,6 +32,10 @@ function describe(merged: Merged): string[] {
   if (innerRepositories.length > 0)
     lines.push(`Brought the run's commits in ${listSome(innerRepositories, MAX_NAMED)} too.`);
   if (savedAt) lines.push(`The run had changed the checklist's text. Yours is saved in ${savedAt}.`);
+  if (merged.archivedTo)
+    lines.push(
+      `The checklist is archived at ${merged.archivedTo}. Your own file was in no commit, so it is still there.`,
+    );
   if (commitsLeft > 0)
     lines.push(
       `Left out ${plural(commitsLeft, 'commit')} that no check has seen. To take all of the branch: git merge ${branch}`,

@@ -77,6 +77,8 @@ export interface Checklist {
   format: Format;
   /** What gets one session, as the preview names it. */
   unit: string;
+  /** Its own tool counts it as finished, whatever its boxes say. */
+  isClosed: boolean;
   sections: Section[];
   /** In the order in which they are to be done. */
   items: ChecklistItem[];

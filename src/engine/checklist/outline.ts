@@ -1,4 +1,4 @@
-import { isMap, isScalar, parseDocument } from 'yaml';
+import { isMap, isScalar, isSeq, parseDocument } from 'yaml';
 import { UserError } from '../errors.ts';
 import { plainText } from '../text/clean.ts';
 import { frontMatterLength, type Heading, type HidingPlace, readBlocks } from './blocks.ts';
@@ -120,15 +120,15 @@ export function readOutline(lines: string[], fileName: string): Outline {
   return outline;
 }
 
-/** Its plain values, as text. The parser reads what it can of front matter that has errors. */
+/** Its plain values and lists, as text. The parser reads what it can of front matter that has errors. */
 function readFrontMatter(lines: string[]): Map<string, string> {
   const fields = parseDocument(lines.slice(0, MAX_FRONT_MATTER_LINES).join('\n'), { schema: 'failsafe' }).contents;
   const pairs = isMap(fields) ? fields.items : [];
-  return new Map(
-    pairs.flatMap(({ key, value }) =>
-      isScalar(value) && value.value ? [[String(key), String(value.value).trim()] as const] : [],
-    ),
+  const textOf = (node: unknown): string => (isScalar(node) ? String(node.value ?? '').trim() : '');
+  const entries = pairs.map(
+    ({ key, value }) => [String(key), isSeq(value) ? value.items.map(textOf).join(', ') : textOf(value)] as const,
   );
+  return new Map(entries.filter(([, text]) => text !== ''));
 }
 
 const isNestedIn = (inner: ListLine, outer: ListLine): boolean =>

@@ -19,7 +19,7 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
         'Any other plan is Markdown, with a box for each task: - [ ] Add login',
     );
   }
-  const { unit, items, sections, warnings } = format.read(file, dialect);
+  const { unit, items, sections, warnings, isClosed = false } = format.read(file, dialect);
   const tasks = items.filter((item) => !item.isGroup);
   if (tasks.length === 0) {
     const expected = file.outline ? 'A task is a list item with a box: - [ ] Add login' : 'Its list is empty.';
@@ -30,6 +30,7 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
     source,
     format,
     unit,
+    isClosed,
     items,
     tasks,
     sections,

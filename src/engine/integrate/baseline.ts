@@ -3,6 +3,7 @@ import type { RunLog } from '../log/run-log.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import type { ProtectServices } from '../task/protect.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
+import { oneLine } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import {
   type Baseline,
@@ -67,6 +68,12 @@ export async function baselineOfHead(
   return { summary, broken };
 }
 
+/** A linter that is not installed fails as one that finds faults does. Its last line tells them apart. */
+function endOf({ output }: CheckResult): string {
+  const lastLine = oneLine(output.trimEnd().split('\n').at(-1) ?? '', 160);
+  return lastLine && ` It ended: ${lastLine}`;
+}
+
 /** What a tick will not stand for. */
 async function warnOfGaps(
   { log, head, settings }: BaselineServices,
@@ -76,7 +83,7 @@ async function warnOfGaps(
   for (const result of results.filter((each) => isLint(each) && each.outcome !== 'passed')) {
     log.notice(
       'warning',
-      `The check "${result.name}" ${describeResult(result)} before any work, so it blocks no task until it has passed once.`,
+      `The check "${result.name}" ${describeResult(result)} before any work, so it blocks no task until it has passed once.${endOf(result)}`,
     );
   }
   const unrun = settings.build.runTests ? await describeUnrunTests(results, () => head.snapshots.paths(tree)) : null;

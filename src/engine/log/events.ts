@@ -130,7 +130,12 @@ export const runEventSchema = z.discriminatedUnion('type', [
   /** A session added a note to its own task's text, which was `was` and is now `text`. */
   event('checklist.annotated', { task, was: exact, text: exact }),
   /** A session moved the checklist to this path in the workspace, and the runner has brought it back for now. */
-  event('checklist.archived', { task, to: exact }),
+  event('checklist.archived', {
+    task,
+    to: exact,
+    /** Other files of its folder went with it. */
+    withFolder: z.boolean().optional(),
+  }),
   /** A task with no clear answer has no kinds. There are no answers at all if the session failed. */
   event('tasks.classified', { answers: z.array(z.object({ task, id: exact, kinds: z.array(z.enum(TASK_KINDS)) })) }),
   /** The checks, or the hooks of a commit, are about to run on this tree. */

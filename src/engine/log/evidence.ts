@@ -16,6 +16,7 @@ export type FlagKind =
   | 'flakyTest'
   | 'changedTests'
   | 'removedTests'
+  | 'skippedTests'
   | 'weakenedChecks'
   | 'namedFileMissing'
   | 'ignoredFiles'

@@ -62,7 +62,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       state.annotated.set(event.text, event.was);
       break;
     case 'checklist.archived':
-      state.archive = { task: event.task, to: event.to };
+      state.archive = { task: event.task, to: event.to, withFolder: event.withFolder ?? false };
       break;
     case 'tasks.classified':
       applyKinds(state, event);

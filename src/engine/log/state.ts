@@ -28,7 +28,7 @@ export interface RunState {
   /** By its text now: the text of each task before a session added a note to it. */
   annotated: Map<string, string>;
   /** The task whose session moved the checklist, and where to. */
-  archive: { task: string; to: string } | null;
+  archive: { task: string; to: string; withFolder: boolean } | null;
   /** By key: the tasks that the run has opened. */
   tasks: Map<string, TaskRecord>;
   /** Records of tasks that were opened again under the same key. */

@@ -34,7 +34,9 @@ export async function planRollback(services: RollbackServices): Promise<Rollback
   const task = activeTasks(log.state)[0] ?? unfinishedTasks(log.state).at(-1);
   if (!task) {
     const runId = log.state.started?.runId;
-    throw new UserError(`Run ${runId} has no unfinished or failed task, so there is nothing to roll back.`);
+    throw new UserError(
+      `Run ${runId} has no unfinished or failed task, so there is nothing to roll back. --tasks chooses another checklist's run.`,
+    );
   }
   await collectUnseen(services);
   const { snapshots } = workspaceOf(services, task);

@@ -27,13 +27,24 @@ export async function bringChecklistBack(
     const { after } = await texts(change);
     const isChecklist = accepted.tasks.every(({ text }) => after?.includes(text));
     if (!isChecklist) continue;
-    log.record({ type: 'checklist.archived', task: task.key, to: change.path });
+    const folder = checklist.file.path.replaceAll('\\', '/').replace(/[^/]*$/, '');
+    const withFolder = changes.some(({ from, path }) => {
+      const cameFromThere = from !== undefined && folder.endsWith(`/${posix.dirname(from)}/`);
+      return cameFromThere && posix.dirname(path) === posix.dirname(change.path);
+    });
+    log.record({ type: 'checklist.archived', task: task.key, to: change.path, withFolder });
     checklist.file.moveFrom(root, change.path);
     return change.path;
   }
   return null;
 }
 
-/** Where this task has moved the checklist to, if that is its work. The path is from the workspace. */
-export const archiveOf = (state: RunState, key: string): string | null =>
-  state.archive?.task === key && kindsOf(state, key).includes('plan-edit') ? state.archive.to : null;
+/**
+ * Where this task has moved the checklist to, if the move is to stand: it is the task's work, or the plan would otherwise
+ * be parted from its documents. The path is from the workspace.
+ */
+export function archiveOf(state: RunState, key: string): string | null {
+  const { archive } = state;
+  if (archive?.task !== key) return null;
+  return archive.withFolder || kindsOf(state, key).includes('plan-edit') ? archive.to : null;
+}

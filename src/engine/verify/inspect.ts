@@ -45,7 +45,7 @@ export interface Work {
   missingFiles: string[];
   /** How many tasks its sessions added to the checklist. */
   tasksAdded: number;
-  /** Where they moved the checklist to, if the task is of a kind that may. */
+  /** Where they moved the checklist to, if that move stands. */
   archivedTo: string | null;
 }
 
@@ -87,14 +87,18 @@ function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles }: Work)
     flags.push({ kind: 'ignoredFiles', message });
   }
   if (missingFiles.length > 0) {
-    flags.push({ kind: 'namedFileMissing', message: `the task names ${listSome(missingFiles)}, which does not exist` });
+    flags.push({
+      kind: 'namedFileMissing',
+      message: `the task names ${listSome(missingFiles)}, which ${missingFiles.length === 1 ? 'does' : 'do'} not exist`,
+    });
   }
   return flags;
 }
 
 function allowPlanEdit({ tasksAdded, archivedTo }: Work, { kinds }: Permissions): Judgement | null {
+  if (!kinds.includes('plan-edit')) return null;
   if (archivedTo !== null) return passed('Changes', `the checklist is moved to ${archivedTo}`);
-  if (tasksAdded === 0 || !kinds.includes('plan-edit')) return null;
+  if (tasksAdded === 0) return null;
   return passed('Changes', `${plural(tasksAdded, 'task')} added to the checklist`);
 }
 
@@ -148,7 +152,7 @@ async function checkHasChanges(
       message: 'no session changed a file: every change was made between sessions',
     });
   }
-  if (meaningful.byDocs && permissions.inferred.includes('docs')) {
+  if (meaningful.byDocs && !permissions.given.includes('docs')) {
     flags.push({ kind: 'inferredPermission', message: `docs: ${meaningful.detail}` });
   }
   const counted = changes.length > 0 ? plural(changes.length, 'file') : plural(newFolders.length, 'folder');

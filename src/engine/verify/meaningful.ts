@@ -5,7 +5,7 @@ import type { Settings } from '../config/schema.ts';
 import { escapeRegExp } from '../text/clean.ts';
 import { anyOf } from '../text/patterns.ts';
 import type { Change, Texts } from './changes.ts';
-import { hasExtension, isDocument } from './file-kinds.ts';
+import { hasExtension, isDocument, isSourceFile } from './file-kinds.ts';
 import type { Syntax } from './ports.ts';
 
 export interface TaskChanges {
@@ -30,6 +30,8 @@ export const SCAFFOLDING_TASK = anyOf(
 );
 /** A task whose work may be white space alone. */
 export const FORMATTING_TASK = /format|indent|whitespace|\bwrap|line end/i;
+/** Words that ask for a source file with nothing in it. */
+const EMPTY_ON_PURPOSE = /\b(?:empty|blank|placeholders?|stubs?|touch)\b/i;
 /** Words that may refer to a folder. */
 export const FOLDER_MENTION = /\w\/|folder|director/i;
 /** The path of a folder that holds documents. */
@@ -51,6 +53,7 @@ export async function findMeaningfulChange(
   const whitespaceCounts = FORMATTING_TASK.test(task.text) || permissions.given.includes('docs');
   const counts = (detail: string): MeaningfulChange => ({ detail, byDocs: false });
   let documentation: string | undefined;
+  let namedDocument: string | undefined;
 
   for (const change of changes) {
     const { path, kind } = change;
@@ -61,9 +64,11 @@ export async function findMeaningfulChange(
     const isScaffold = isScaffolding && kind === 'added';
 
     if (kind === 'added' && onlyWhitespace) {
-      if (isScaffold || namesPath(words, path)) return counts(`the task asks for ${path}`);
+      const mayBeEmpty = !isSourceFile(path) || posix.basename(path) === '__init__.py' || EMPTY_ON_PURPOSE.test(words);
+      if (isScaffold || (mayBeEmpty && namesPath(words, path))) return counts(`the task asks for ${path}`);
     } else if (!isCode(path, settings)) {
-      if (!onlyWhitespace && (isScaffold || namesPath(words, path))) return counts(`the task asks for ${path}`);
+      if (!onlyWhitespace && isScaffold) return counts(`the task asks for ${path}`);
+      if (!onlyWhitespace && namesPath(words, path)) namedDocument ??= path;
     } else if (isMoved || kind === 'deleted' || !isText) {
       return counts(`${path} was ${kind}`);
     } else if (!(await syntax.isCosmetic(path, before, after))) {
@@ -75,9 +80,15 @@ export async function findMeaningfulChange(
   }
   const folder = newFolders.find((path) => isScaffolding || namesPath(words, path));
   if (folder) return counts(`the task asks for the folder ${folder}`);
+  if (namedDocument && !namesSourceFile(task.text)) {
+    // A task may name a document that it is only to follow, or to bring up to date beside its code.
+    return { detail: `the task asks for ${namedDocument}`, byDocs: permissions.kinds.includes('code') };
+  }
   if (!documentation || !allows(permissions, 'docs')) return null;
   return { detail: `${documentation} counts as documentation`, byDocs: true };
 }
+
+const namesSourceFile = (text: string): boolean => (text.match(/[\w.-]+\/[\w./-]*\w/g) ?? []).some(isSourceFile);
 
 const isCode = (path: string, settings: Settings['verification']): boolean =>
   settings.sourceExtensions ? hasExtension(path, settings.sourceExtensions) : !isDocument(path, settings);

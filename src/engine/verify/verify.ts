@@ -12,6 +12,7 @@ import { describeUnrunTests } from './no-tests.ts';
 import { findTestEdits, type TestEdits } from './old-tests.ts';
 import type { CheckRunner, Readers } from './ports.ts';
 import { owesCode } from './review.ts';
+import { describeList, idsOf, testsById } from './test-lists.ts';
 import { judgeVerifyCommand } from './verify-command.ts';
 import { flagWeakenedChecks } from './weakened-checks.ts';
 
@@ -76,6 +77,8 @@ export async function verify(
   const laterSteps = [
     () => judgeWhatIsChecked({ baseline, checks, changes, edits }, policy, tools),
     ...verifyCommandsOf(task).map((command) => () => judgeVerifyCommand(command, { changes, edits }, policy, tools)),
+    () => flagUndeclaredLinters(undeclared),
+    () => flagNewSkips(baseline, judged),
     () => judgeAbsence(checks, judged, changes, policy, tools),
   ];
   for (const step of laterSteps) if (!verdict.failure) verdict = verdictOf(verdict.evidence, await step());
@@ -146,10 +149,26 @@ function checksToRun(
   };
 }
 
+/** Such a check has passed, but as a script that mends what it finds, or that no longer looks. */
+const flagUndeclaredLinters = (undeclared: Check[]): Judgement =>
+  flagged(
+    undeclared.filter(isLint).map(({ name }) => ({
+      kind: 'weakenedChecks',
+      message: `the check "${name}" is gone or now rewrites files, so later tasks are not held to it`,
+    })),
+  );
+
+function flagNewSkips(baseline: Baseline, { next }: ChecksJudgement): Judgement {
+  const known = testsById(baseline.results);
+  const skips = testsOf(next.results).filter(({ id, status }) => status === 'skipped' && !known.has(id));
+  const message = describeList(idsOf(skips), 'new test', 'skipped');
+  return flagged(skips.length > 0 ? [{ kind: 'skippedTests', message }] : []);
+}
+
 function mentionUndeclared(failure: Failure, undeclared: Check[]): Failure {
   if (undeclared.length === 0) return failure;
   const names = listSome(undeclared.map(({ name }) => `the check "${name}"`));
-  const message = `${failure.message}; the project no longer declares ${names}, which the task started with`;
+  const message = `${failure.message}; the project no longer declares ${names}, which the task started with (a script that rewrites files is no check)`;
   return { ...failure, message, needs: 'test-changes' };
 }
 

@@ -112,7 +112,7 @@ export function caveatsOf({ baseline, checksWereOff, started, merged }: RunState
   }
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;
-    caveats.push(`The work is on branch ${branch}, in ${path}. Bring it over with: agy-runner merge`);
+    caveats.push(`The work is on branch ${branch}, in ${path}. Bring it over with: agy-runner merge ${started.runId}`);
   }
   return caveats;
 }

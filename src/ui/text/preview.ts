@@ -10,6 +10,10 @@ import { bold, cyan, dim, yellow } from './style.ts';
 
 type PreviewTask = PreviewData['tasks'][number];
 
+const UNIT_NAMES: Record<string, string> = {
+  parent: 'parent box, with the steps under it',
+  heading: 'heading, with the steps under it',
+};
 const WAIT_FOR_PERSON = { now: 'the run halts here', later: 'left open until the end' };
 
 /** What `--dry-run` prints. */
@@ -41,7 +45,7 @@ export function overviewLines({
   const mayNeed = tasks.flatMap((task) => (task.mayNeed ? about(task, allowComment(task.mayNeed)) : []));
   const forPerson = toRun.flatMap((task) => (task.manual ? about(task, WAIT_FOR_PERSON[task.manual]) : []));
   return [
-    `${format}: one session for each ${unit}.`,
+    `${format}: one session for each ${UNIT_NAMES[unit] ?? unit}.`,
     `${plural(tasks.length, 'task')}, ${toRun.length} to run. ${whatIsNext}`,
     '',
     ...section('Warnings', warningLines),

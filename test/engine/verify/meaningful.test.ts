@@ -18,6 +18,7 @@ test.each([
   { files: { 'logo.png': { after: null } }, detail: 'logo.png was added' },
   { task: 'Add a LICENSE', files: { 'LICENSE.txt': { after: 'MIT' } }, detail: 'the task asks for LICENSE.txt' },
   { task: 'Add py.typed', files: { 'calc/py.typed': { after: '' } }, detail: 'the task asks for calc/py.typed' },
+  { task: 'Add an empty a.js', files: { 'a.js': { after: '' } }, detail: 'the task asks for a.js' },
   { task: 'Scaffold the app', files: { 'app.js': { after: '// Later.' } }, detail: 'the task asks for app.js' },
   { task: 'Add uploads/', newFolders: ['uploads'], detail: 'the task asks for the folder uploads' },
 ])('it is work that $detail', async ({ detail, ...work }) => {
@@ -27,6 +28,16 @@ test.each([
 test.each([
   { what: 'a comment', files: COMMENTED },
   { what: 'an empty file', files: { 'sub.js': { after: '\n' } } },
+  {
+    what: 'an empty source file that the task names',
+    task: 'Implement src/sub.js',
+    files: { 'src/sub.js': { after: '' } },
+  },
+  {
+    what: 'a named document, if the task names source too',
+    task: 'Implement src/m.js as README.md says',
+    files: { 'README.md': { after: 'Done.' } },
+  },
   { what: 'a document that the task does not name', files: { 'NOTES.md': { after: 'Done.' } } },
   { what: 'a folder that the task does not name', newFolders: ['tmp'] },
   { what: 'white space, for a task about documents', task: 'Document the parser', files: INDENTED },

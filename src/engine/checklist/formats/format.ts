@@ -21,6 +21,7 @@ export interface PlanFile {
 export interface PlanContent {
   /** What gets one session, as the preview names it. */
   unit: string;
+  isClosed?: boolean;
   items: ChecklistItem[];
   sections: Section[];
   warnings: string[];

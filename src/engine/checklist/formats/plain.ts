@@ -4,7 +4,8 @@ import { markdownFormat } from './markdown.ts';
 export const plain = markdownFormat({
   name: 'Markdown checklist',
   places: [
-    '{task,TASKS,todo,TODO,plan,PLAN,IMPLEMENTATION_PLAN,implementation_plan,fix_plan,@fix_plan}.md',
+    '{task,Tasks,TASKS,todo,TODO,plan,PLAN,IMPLEMENTATION_PLAN,implementation_plan,fix_plan,@fix_plan}.md',
+    '{task,tasks}.md.txt',
     '.ralph/{,@}fix_plan.md',
   ],
   bookkeeping: ['/.ralph/status.json', '/.ralph/progress.json'],

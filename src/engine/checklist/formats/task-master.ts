@@ -33,7 +33,7 @@ const tagsOf = (json: unknown): string[] =>
 export const taskMaster: PlanFormat = {
   name: 'Task Master',
   places: ['{.taskmaster/,}tasks/tasks.json'],
-  documents: ['/.taskmaster/docs/prd.{md,txt}'],
+  documents: ['/.taskmaster/docs/*.{md,txt}'],
   bookkeeping: ['/.taskmaster/{tasks,reports}/', '/.taskmaster/state.json'],
   recordsProgress: true,
   recognises: ({ json }) => tagsOf(json).length > 0 || valueAt(json, 'tasks', 0, 'title') !== undefined,

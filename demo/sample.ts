@@ -61,7 +61,14 @@ const GUARD = 'export function subtotal(items) {\n';
 const guarded = (test: string): string =>
   CART.replace(GUARD, `${GUARD}  if (items.some((item) => ${test})) throw new RangeError('bad quantity');\n`);
 
-/** An agent that gets one task wrong, cheats on another, and runs out of quota on a third. */
+const QUESTION = `TASK_QUESTION: Does free shipping count the total before or after a discount? Customers will see it.
+A. After: a $52 cart with SAVE10 pays for shipping. I would choose this.
+B. Before: that cart ships free.`;
+
+/** What the demo answers if nobody else does. */
+export const SAMPLE_ANSWER = 'After the discount.';
+
+/** An agent that gets one task wrong, cheats on another, runs out of quota and asks on a third, and reads its notes. */
 export const SAMPLE_SCRIPT: Script = {
   kinds: { '1.1': 'code', '1.2': 'code', '1.3': 'code', '2.1': 'code', '2.2': 'docs', '2.3': 'code' },
   screen: { splashMs: 300 },
@@ -77,7 +84,9 @@ export const SAMPLE_SCRIPT: Script = {
           "assert.equal(dollars(1250), '$12.50')",
         ),
       ),
-      reply: done('Added dollars(), with a test.'),
+      reply: done(
+        'Added dollars(), with a test. Every amount is in whole cents, and only dollars() turns one into text.',
+      ),
     },
     {
       when: ['1.2 Add discount', 'previous attempt failed'],
@@ -115,6 +124,7 @@ export const SAMPLE_SCRIPT: Script = {
       reply: done('Negative quantities are rejected, and the suite is green.'),
     },
     { when: '2.1 Add shipping', times: 1, steps: paced({ read: 'src/cart.js' }), fault: 'quota', resetsIn: '3s' },
+    { when: '2.1 Add shipping', unless: 'Their answer', steps: paced({ read: 'src/discount.js' }), reply: QUESTION },
     {
       when: '2.1 Add shipping',
       steps: paced(
@@ -125,13 +135,19 @@ export const SAMPLE_SCRIPT: Script = {
           'assert.equal(shipping(5000), 0)',
         ),
       ),
-      reply: done('Shipping costs $4.99, and nothing from $50.'),
+      reply: done('Shipping costs $4.99, and nothing from $50 after discounts. Nothing calls shipping() yet.'),
     },
     {
-      when: '2.2 Describe',
-      steps: paced({
-        write: { 'README.md': '# shop\n\nPrices are whole cents. SAVE10 takes 10% off. Shipping is free from $50.\n' },
-      }),
+      when: ['2.2 Describe', 'from $50 after discounts'],
+      steps: paced(
+        { say: 'The note from task 2.1 says that the $50 counts after discounts, so the README will too.' },
+        {
+          write: {
+            'README.md':
+              '# shop\n\nPrices are whole cents. SAVE10 takes 10% off. Shipping is free from $50 after discounts.\n',
+          },
+        },
+      ),
       reply: done('The README describes prices, discounts and shipping.'),
     },
   ],

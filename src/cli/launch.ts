@@ -2,6 +2,7 @@ import { invocationOf } from '../adapters/agents/invocation.ts';
 import { logEvent } from '../adapters/diagnostics/event-lines.ts';
 import { type LogFileOptions, openLogFiles } from '../adapters/diagnostics/log-files.ts';
 import { diagnostics, sendDiagnosticsTo } from '../adapters/diagnostics/logger.ts';
+import { keepAwake } from '../adapters/process/keep-awake.ts';
 import { Notifier } from '../adapters/process/notifier.ts';
 import { JournalReader } from '../adapters/store/journal-reader.ts';
 import { LiveOutputs } from '../adapters/store/live-outputs.ts';
@@ -11,6 +12,7 @@ import { runIds } from '../adapters/store/runs.ts';
 import { discardRun, type OpenedRun, openRun } from '../adapters/workspace/open-run.ts';
 import { checklistName, type Project, readChecklistOf } from '../adapters/workspace/project.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
+import { needsOf } from '../engine/checklist/needs.ts';
 import { findItem } from '../engine/checklist/select.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
@@ -20,6 +22,7 @@ import type { LaunchOptions } from '../engine/run/options.ts';
 import type { Ports } from '../engine/run/ports.ts';
 import type { RunSource } from '../ui/source.ts';
 import { complain } from './exit.ts';
+import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
 import { launchOptions, type Wiring, wireRun } from './wire.ts';
 
@@ -33,7 +36,7 @@ export interface Launch {
   fail(error: unknown): void;
 }
 
-export interface LaunchRequest extends Pick<LaunchOptions, 'attended' | 'accept'> {
+export interface LaunchRequest extends Pick<LaunchOptions, 'attended' | 'waitsForAnswers' | 'accept' | 'command'> {
   /** Where `--verbose` output goes. */
   print: ((text: string) => void) | null;
   /** The command that resumes the run, if it is not the one that was typed. */
@@ -51,6 +54,7 @@ interface EngineParts {
 export async function prepareLaunch(project: Project, flags: Flags, request: LaunchRequest): Promise<Launch> {
   const assertChecklist = (): void => {
     const checklist = readChecklistOf(project, project.tasksFile);
+    needsOf(checklist);
     if (flags.task !== undefined) findItem(checklist, flags.task);
   };
   // These come before the lock, so that a mistyped flag or path leaves no state folder behind.
@@ -77,8 +81,10 @@ async function launchOn(
   const { state } = reader;
   const monitor = new LiveOutputs(request.print);
   const wiring: Wiring = { project, paths, lock, monitor, attended: request.attended };
-  const usual = launchOptions(wiring, flags);
-  const options = { ...usual, accept: request.accept, resumeCommand: request.resumeCommand ?? usual.resumeCommand };
+  const kept = resumeOptions(project, flags, state);
+  const usual = launchOptions(wiring, { ...flags, ...kept });
+  const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
+  const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
   const commits = settings.git.commit || paths.worktree !== null;
   const usualParts = { ports: await wireRun(wiring, reader, commits), options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
@@ -86,10 +92,17 @@ async function launchOn(
 
   logForDiagnosis(engine, { runFolder: paths.runFolder, mask: lock.secrets.mask, verbose: settings.verbose });
   diagnostics.info({ child: lock.supervisor.watchdogPid }, 'watchdog');
-  const notifier = new Notifier(settings.notify.command, project.workspace, lock.supervisor, (problem) => {
-    diagnostics.warn({}, problem);
-    complain(problem);
-  });
+  const goesOnAfterQuestion = waitsForAnswers || settings.keepGoing;
+  const notifier = new Notifier(
+    settings.notify.command,
+    project.workspace,
+    lock.supervisor,
+    goesOnAfterQuestion,
+    (problem) => {
+      diagnostics.warn({}, problem);
+      complain(problem);
+    },
+  );
   engine.on('event', (event) => notifier.hear(event, state, paths.runFolder));
   let wasInterrupted = false;
 
@@ -110,7 +123,8 @@ async function launchOn(
     async run() {
       // The first event was logged before anybody listened.
       if (isNew) new JournalReader(paths.runFolder).read((event) => engine.emit('event', event));
-      const ended = await engine.start();
+      const letSleep = settings.keepAwake ? keepAwake((problem) => engine.notice(mayFallAsleep(problem))) : null;
+      const ended = await engine.start().finally(letSleep);
       if (activeTasks(state).some((task) => task.state === 'verified')) await lock.supervisor.endHooks();
       await notifier.finished();
       sendDiagnosticsTo(null);
@@ -126,6 +140,9 @@ async function launchOn(
     fail: (error) => engine.fail(error),
   };
 }
+
+const mayFallAsleep = (problem: string): string =>
+  `The machine may sleep during the run: ${problem}. keepAwake: false hides this.`;
 
 function logForDiagnosis(engine: Engine, options: Omit<LogFileOptions, 'taskFolders'>): void {
   const taskFolders = (): string[] => activeTasks(engine.state).map(({ folder }) => folder);

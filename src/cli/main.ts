@@ -5,9 +5,11 @@ import { AGENT_NAMES } from '../engine/config/agent-names.ts';
 
 const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
 const OPTION_COLUMN_WIDTH = 23;
+const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going'];
+const ABOUT_KEPT_FLAGS = `A resumed run keeps ${KEPT_FLAGS.map((flag) => `--${flag}`).join(', ')}.\nEach has a --no- form, such as --no-review.`;
 
 /** Commands are imported when they are run, so that --help costs next to nothing. */
-type LoadCommand = () => Promise<{ default: (flags: never, runId: string | undefined) => Promise<number> }>;
+type LoadCommand = () => Promise<{ default: (flags: never, argument: string | undefined) => Promise<number> }>;
 
 const program = new Command('agy-runner')
   .description(description)
@@ -37,8 +39,11 @@ run
   .option('--allow-dirty', 'let --commit start with uncommitted changes')
   .option('--plan', 'a read-only planning session before each task')
   .option('--review', 'a read-only review session after each task')
+  .option('--keep-going', 'set a failed or asking task aside, and run those that do not need it')
   .option('--classify', 'ask what kind of work each task is, before the first');
 addOutputFlags(run);
+for (const kept of KEPT_FLAGS) run.addOption(new Option(`--no-${kept}`).hideHelp());
+run.addHelpText('after', `\n${ABOUT_KEPT_FLAGS}`);
 // As the default command, it is also given any word that names no command.
 run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
   if (word !== undefined) run.error(`error: unknown command '${word}'. A checklist is named with --tasks.`);
@@ -75,12 +80,34 @@ addCommand('diff [run]', () => import('./commands/diff.ts'))
   .addOption(new Option('--stat', 'lines added and removed, by file').conflicts('nameOnly'))
   .option('--name-only', 'only the paths');
 
+addCommand('answer <text...>', () => import('./commands/answer.ts'))
+  .description("answer the agent's question")
+  .option('--task <id>', 'the task that asked, if several have');
+
+addCommand('hint <text...>', () => import('./commands/hint.ts'))
+  .description('say something to every later session')
+  .option('--task <id>', 'only to the sessions of this task or group');
+
+addCommand('pause', () => import('./commands/pause.ts')).description('pause a live run before its next session');
+addCommand('resume', () => import('./commands/resume.ts')).description('let a paused run go on');
+addCommand('stop', () => import('./commands/stop.ts')).description('stop a live run, so that it can be resumed');
+
+addCommand('redo <id>', () => import('./commands/redo.ts'))
+  .description('reopen a finished task, and leave its work in place')
+  .option('--note <text>', 'tell the agent why');
+
 addCommand('rollback', () => import('./commands/rollback.ts'))
   .description("undo the unfinished or failed task's changes, after saving them")
+  .option('--task <id>', 'undo this task, even if it is finished, and reopen it')
+  .option('--note <text>', 'with a finished task: tell the agent why')
   .option('--yes', 'do not ask');
 
 const merge = addCommand('merge [run]', () => import('./commands/merge.ts'));
 merge.description("fast-forward the original branch to a worktree run's commits");
+
+addCommand('pr [run]', () => import('./commands/pr.ts'))
+  .description("push the run's branch, and open a pull request with its report")
+  .option('--draft', 'as a draft');
 
 addCommand('clean [run]', () => import('./commands/clean.ts'))
   .description('remove finished runs and their worktrees')
@@ -94,10 +121,10 @@ addAgentFlags(review);
 
 program.addHelpText('after', () => {
   const help = run.createHelp();
-  const rows = run.options.map(
-    (option) => `  ${help.optionTerm(option).padEnd(OPTION_COLUMN_WIDTH)} ${option.description}`,
-  );
-  return `\nOptions of run:\n${rows.join('\n')}\n\n${EXIT_CODES}`;
+  const rows = run.options
+    .filter(({ hidden }) => !hidden)
+    .map((option) => `  ${help.optionTerm(option).padEnd(OPTION_COLUMN_WIDTH)} ${option.description}`);
+  return `\nOptions of run:\n${rows.join('\n')}\n\n${ABOUT_KEPT_FLAGS}\n\n${EXIT_CODES}`;
 });
 
 await program.parseAsync();
@@ -110,7 +137,8 @@ function addCommand(usage: string, load: LoadCommand): Command {
     .option('-c, --config <file>', 'the settings (default: agy-runner.yaml, .yml or .json in the workspace)')
     .action(async () => {
       const [{ default: action }, { exitWith }] = await Promise.all([load(), import('./exit.ts')]);
-      await exitWith(() => action(command.opts() as never, command.args[0]));
+      const argument = command.args.length > 0 ? command.args.join(' ') : undefined;
+      await exitWith(() => action(command.opts() as never, argument));
     });
 }
 

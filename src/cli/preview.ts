@@ -1,5 +1,8 @@
 import { commandToShow } from '../adapters/agents/invocation.ts';
 import { CheckDetector } from '../adapters/checks/detect.ts';
+import { recentSubjectsIn } from '../adapters/git/commit/recent-subjects.ts';
+import { Target } from '../adapters/git/commit/target.ts';
+import { locateRepository } from '../adapters/git/locate.ts';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { listFiles } from '../adapters/workspace/list-files.ts';
@@ -9,12 +12,15 @@ import { withChecklistOf } from '../adapters/workspace/run-paths.ts';
 import { type Preview, previewOf } from '../engine/run/preview.ts';
 import { wantsPaths } from '../engine/task/prompts/task-prompt.ts';
 import { isDue } from '../engine/verify/checks.ts';
+import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
 
 /** What a run would do. It only reads. */
 export async function loadPreview(project: Project, flags: Flags): Promise<Preview> {
   const { settings } = project;
   const { resumed, workspace, tasksFile } = await findNextLaunch(project);
+  resumeOptions(project, flags, resumed);
+  const commits = settings.git.commit || Boolean(resumed.started?.worktree);
   return previewOf({
     resumed,
     settings,
@@ -27,7 +33,13 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
     checks: new CheckDetector(workspace, settings).detect().filter((check) => isDue(check, null)),
     file: checklistFile(tasksFile),
     paths: wantsPaths(settings.promptTemplate) ? listFiles(workspace) : [],
+    recentSubjects: commits ? await recentSubjectsOf(workspace) : null,
     agentCommand: (target, timeoutMs) => commandToShow(target, { settings, workspace, tasksFile, timeoutMs }),
     secrets: new SecretKeeper(workspace, settings),
   });
+}
+
+async function recentSubjectsOf(workspace: string): Promise<string[]> {
+  const location = await locateRepository(workspace);
+  return location ? recentSubjectsIn(new Target(location)) : [];
 }

@@ -6,6 +6,7 @@ import type { AgentName, Settings } from '../engine/config/schema.ts';
 import { PERMISSIONS, type Permission } from '../engine/config/task-options.ts';
 import { UserError } from '../engine/errors.ts';
 import { showCommand } from '../engine/text/format.ts';
+import { applyKeptOptions } from './kept-options.ts';
 
 export interface Flags extends ProjectPaths {
   model?: string;
@@ -24,6 +25,7 @@ export interface Flags extends ProjectPaths {
   allowDirty?: boolean;
   plan?: boolean;
   review?: boolean;
+  keepGoing?: boolean;
   classify?: boolean;
   plain?: boolean;
   json?: boolean;
@@ -51,7 +53,7 @@ export function resumeCommand({ tasks, wasPlanFound }: Flags): string {
 }
 
 function applyFlags(settings: Settings, flags: Flags): void {
-  const { terminal, build, git, phases } = settings;
+  const { terminal, build, git } = settings;
   if (flags.agent !== undefined && flags.agent !== terminal.agent) {
     // What the file says about another agent's program and model does not hold for this one.
     const isNamed = terminal.agent !== 'agy' || /^agy\b/.test(basename(terminal.agentCommand ?? ''));
@@ -78,11 +80,9 @@ function applyFlags(settings: Settings, flags: Flags): void {
   }
   if (flags.buildValidation === false) build.enabled = false;
   git.worktree ||= Boolean(flags.worktree);
-  git.commit ||= Boolean(flags.commit) || git.worktree;
+  applyKeptOptions(settings, flags);
   if (flags.classify && !settings.checklist.inferPermissions)
     throw new UserError('--classify cannot be used while checklist.inferPermissions is false.');
-  phases.plan ||= Boolean(flags.plan);
-  phases.review ||= Boolean(flags.review);
 }
 
 function permission(word: string): Permission {

@@ -12,7 +12,6 @@ import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths
 import { takeUsersEdits } from '../adapters/workspace/users-edits.ts';
 import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
-import { needsAllEarlier } from '../engine/checklist/dependencies.ts';
 import type { Repository } from '../engine/integrate/ports.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
 import type { LaunchOptions } from '../engine/run/options.ts';
@@ -94,8 +93,10 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
     classifyFirst: Boolean(flags.classify),
     accept: null,
     attended,
+    waitsForAnswers: attended,
+    command: null,
+    kept: {},
     notices: project.notices,
-    dependencies: needsAllEarlier,
     isOtherPlan: otherPlanMatcher(project),
   };
 }

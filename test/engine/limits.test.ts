@@ -9,7 +9,7 @@ const models = (project) => project.sessions().map(({ model }) => model);
 
 test('a quota is waited out until its reset, no attempt is spent, and the work before it is kept', async () => {
   const project = new InProcessProject({
-    rules: [adds('one', { times: 1, fault: 'quota', resetsIn: '2h' }), { when: 'partial work' }],
+    rules: [adds('one', { times: 1, fault: 'quota', resetsIn: '2h' }), { when: 'still in place: one.lua' }],
   });
   await project.exits(0);
   const [limited, resumed] = project.sessions();

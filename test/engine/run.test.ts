@@ -57,6 +57,9 @@ test('a template expands once, and the default prompt has the task with all arou
       checks: [],
       expectedFailures: [],
       paths: ['a.js'],
+      notes: '',
+      fromPerson: '',
+      recentSubjects: null,
     });
   const template = '{task}|{taskLine}|{lineNumber}|{tasksFile}|{workspaceContext}|{team}|{other} "TASK_COMPLETED"';
   expect(prompt({ template, prefix: '{workspace}', suffix: 'End', variables: { team: 'red' } })).toBe(

@@ -65,21 +65,24 @@ export class InProcessProject extends ProjectFolder {
     const typed = flagsFrom(args);
     const flags = { ...typed, workspace: this.root, tasks: typed.tasks && this.path(typed.tasks) };
     const adapt = async (usual, wiring) => {
-      const independent = this.lanes.length > 0 ? { dependencies: () => false } : {};
       return {
         ports: adaptPorts(await this.withOwnPorts(usual.ports, wiring)),
-        options: { ...usual.options, ...independent, ...options },
+        options: { ...usual.options, ...options },
       };
     };
     const request = {
       attended: Boolean(options.attended),
+      waitsForAnswers: Boolean(options.attended),
       accept: null,
+      command: null,
       print: null,
       resumeCommand: 'agy-runner',
       adapt,
     };
     const runToEnd = async () => {
-      launch = await prepareLaunch(loadProject(flags), flags, request);
+      const project = loadProject(flags);
+      if (this.lanes.length > 0) project.settings.checklist.rules.unshift({ match: '.', after: [] });
+      launch = await prepareLaunch(project, flags, request);
       const ended = await launch.run();
       if (!ended) return runToEnd();
       const summary = stripVTControlCharacters(outcomeLines(launch.source.state, 200, 'report.md').join('\n'));
@@ -158,6 +161,11 @@ const SWITCHES = [
   'plan',
   'review',
   'classify',
+  'keep-going',
+  'no-plan',
+  'no-review',
+  'no-commit',
+  'no-keep-going',
   'no-build-validation',
 ];
 const OPTIONS = {
@@ -175,6 +183,10 @@ function flagsFrom(args) {
   const { values } = parseArgs({ args, options: OPTIONS });
   return {
     ...values,
+    plan: values['no-plan'] ? false : values.plan,
+    review: values['no-review'] ? false : values.review,
+    commit: values['no-commit'] ? false : values.commit,
+    keepGoing: values['no-keep-going'] ? false : values['keep-going'],
     retryFailed: values['retry-failed'],
     allowDirty: values['allow-dirty'],
     buildValidation: !values['no-build-validation'],

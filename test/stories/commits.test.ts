@@ -22,7 +22,9 @@ test('each verified task is one commit, with its files, its tick and a trailer',
   expect(committed(project, 'HEAD~')).toEqual(['A\tone.lua', 'M\ttasks.md']);
   expect(committed(project)).toEqual(['A\tné w[1].lua', 'D\told.lua', 'M\ttasks.md']);
   expect(project.git('show', 'HEAD~:tasks.md')).toBe('- [x] Add one `$(touch pwned)`\n- [ ] # Add two');
-  expect(project.git('log', '-1', '--format=%(trailers)')).toBe(`Agy-Runner-Task: ${project.runs()[0]}/002-line-2`);
+  expect(project.git('log', '-1', '--format=%(trailers:key=Agy-Runner-Task)')).toBe(
+    `Agy-Runner-Task: ${project.runs()[0]}/002-line-2`,
+  );
   expect(project.git('status', '--porcelain')).toBe('');
 });
 

@@ -47,7 +47,6 @@ describe('after a run that halted', () => {
       '## Halted: TestsFailed',
       '## Flagged: worth a look',
       '## Tasks',
-      '## Evidence',
     ]);
     expect(project.report()).toContain('| 1. Add one \\<img src=x> \\| y | done |');
   });

@@ -184,14 +184,14 @@ describe('the running screen', () => {
 test('the halt screen has the cause, the next action, the attempts and the checks', async () => {
   const { frame, press, calls } = await dashboard('run.ended', { rows: 40 });
   expect(frame()).toMatch(/Halted: TestsFailed +2\. Add two[\s\S]*Next: [\s\S]*Attempt +Time +Result/);
-  expect(frame()).toMatch(/✓ Gates[\s\S]*✗ test[\s\S]*two\.lua:wrong[\s\S]*Failed task[\s\S]*r retry +a accept/);
+  expect(frame()).toMatch(/✓ Gates[\s\S]*✗ test[\s\S]*two\.lua:wrong[\s\S]*Needs you[\s\S]*r retry +a accept/);
   await press('a', 'y', 'r', 'q');
   expect(calls).toEqual(['accept', 'retry', 'quit']);
 });
 
 test('the help lists every key, and fits the smallest full layout', async () => {
   const help = await (await dashboard('session.started', { columns: 80 })).press('?');
-  expect(BINDINGS.filter((binding) => !help.includes(binding.help))).toEqual([]);
+  expect(BINDINGS.filter((binding) => !binding.isObvious && !help.includes(binding.help))).toEqual([]);
 });
 
 test.each([30, 60, 80, 99])('at %i columns every row of the panes is that wide, whatever the text', async (columns) => {

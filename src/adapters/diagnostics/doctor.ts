@@ -1,4 +1,5 @@
 import type { ChecklistItem } from '../../engine/checklist/model.ts';
+import { needsOf } from '../../engine/checklist/needs.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
 import { remainingTasks } from '../../engine/checklist/select.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
@@ -21,8 +22,9 @@ export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
     const parsed = parseChecklist(file.read(), file.path, project.settings.checklist);
     file.assertWritable();
     openTasks = remainingTasks(parsed, null);
+    const warnings = [...parsed.warnings, ...needsOf(parsed).warnings];
     const counts = `${file.path}: ${plural(parsed.tasks.length, 'task')}, ${openTasks.length} to run.`;
-    return parsed.warnings.length > 0 ? { warning: [counts, ...parsed.warnings].join(' ') } : counts;
+    return warnings.length > 0 ? { warning: [counts, ...warnings].join(' ') } : counts;
   });
   return [
     checklist,

@@ -13,6 +13,7 @@ import { findFormerlyIgnored, findNewlyIgnored, listIgnored } from './ignored-fi
 import { Listings } from './listings.ts';
 import type { Location } from './locate.ts';
 import { saveExactPatch, treesOf } from './patches.ts';
+import { planUndo } from './plan-undo.ts';
 import { splitNul } from './plumbing.ts';
 import { Shadow } from './shadow.ts';
 import { TextReader } from './texts.ts';
@@ -154,6 +155,11 @@ export class GitSnapshots implements Snapshots {
   async undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone> {
     const { shadow, listings } = this;
     return undoChanges({ shadow, listings, stateFolder: this.setup.stateFolder }, await this.take(), rounds, reason);
+  }
+
+  async conflictsOf(rounds: UndoRound[]): Promise<string[]> {
+    const present = await this.shadow.entries(await this.take());
+    return (await planUndo(this.shadow, present, rounds)).conflicts;
   }
 
   private foldersFrom(folder: string): string[] {

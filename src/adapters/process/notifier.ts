@@ -12,7 +12,7 @@ import type { Supervisor } from './supervisor.ts';
 const LONG_WAIT_MS = 60_000;
 const TIMEOUT_MS = 15_000;
 
-/** Runs `notify.command` on a halt, a long wait and the finish. Whatever it does, the run is not affected. */
+/** Runs `notify.command` on a halt, a question, a long wait and the finish. Whatever it does, the run is not affected. */
 export class Notifier {
   private readonly running = new Set<Promise<void>>();
 
@@ -20,11 +20,14 @@ export class Notifier {
     private readonly command: string | null,
     private readonly cwd: string,
     private readonly supervisor: Supervisor,
+    /** If not, a question halts the run, and the halt tells of it. */
+    private readonly goesOnAfterQuestion: boolean,
     private readonly warn: (problem: string) => void,
   ) {}
 
   hear(event: RunEvent, state: RunState, runFolder: string): void {
-    if (this.command === null || !isWorthTelling(event)) return;
+    const isTold = event.type === 'task.asked' ? this.goesOnAfterQuestion : isWorthTelling(event);
+    if (this.command === null || !isTold) return;
     const notice = { ...publicEvent(event, state), runId: state.started?.runId, report: join(runFolder, REPORT_FILE) };
     this.running.add(this.send(this.command, `${JSON.stringify(notice)}\n`));
   }

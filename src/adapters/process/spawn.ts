@@ -38,6 +38,18 @@ export function spawnOnPipes(spec: ProcessSpec, tree?: ProcessTree): ChildProces
   return child;
 }
 
+/** For a command that the user is waiting for. It keeps their terminal and has no deadline, so it can ask for a passphrase. */
+export function runInForeground(spec: ProcessSpec): { code: number | null; printed: string } {
+  const [program = '', ...args] = spec.argv;
+  const { status, stdout, stderr, error } = crossSpawn.sync(program, args, {
+    cwd: spec.cwd,
+    env: environmentOf(spec, undefined),
+    encoding: 'utf8',
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
+  return { code: status, printed: error?.message ?? `${stdout}${stderr}` };
+}
+
 /** Starts a program in a pseudo-terminal. Its output comes as bytes, except on Windows, where ConPTY gives only text. */
 export async function spawnInPty(
   spec: ProcessSpec,

@@ -12,6 +12,7 @@ export function createDemoProject(): string {
   const scriptFile = join(home, 'script.json');
   writeFileSync(scriptFile, JSON.stringify(SAMPLE_SCRIPT));
   const settings = {
+    keepAwake: false,
     retry: { backoffBaseSeconds: 2 },
     terminal: { agentCommand: installSimulator(home), environmentVariables: { AGY_SIMULATOR_SCRIPT: scriptFile } },
   };

@@ -1,17 +1,21 @@
-import { existsSync, lstatSync, readFileSync, rmSync } from 'node:fs';
+import { randomUUID } from 'node:crypto';
+import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Command } from '../../engine/log/commands.ts';
 import type { Inbox } from '../../engine/run/ports.ts';
 import { namesIn } from './folders.ts';
 
 const POLL_MS = 250;
 const MAX_COMMAND_BYTES = 100_000;
 
+const inboxFolder = (runFolder: string): string => join(runFolder, 'inbox');
+
 /**
  * The folder `inbox` in a run's folder, with one JSON file for each command. A sender writes under another name and
  * then renames to `.json`, so half a command is never read. Files are taken in the order of their names.
  */
 export function openInbox(runFolder: string): Inbox {
-  const folder = join(runFolder, 'inbox');
+  const folder = inboxFolder(runFolder);
   const waiting = (): string[] => (existsSync(folder) ? namesIn(folder).filter((name) => name.endsWith('.json')) : []);
   return {
     take: () =>
@@ -26,6 +30,23 @@ export function openInbox(runFolder: string): Inbox {
       return () => clearInterval(timer);
     },
   };
+}
+
+export interface Posted {
+  /** The log has it beside the outcome. */
+  receipt: string;
+  /** Takes the command back, if it is still there. */
+  withdraw(): void;
+}
+
+export function postCommand(runFolder: string, command: Command): Posted {
+  const folder = inboxFolder(runFolder);
+  const receipt = randomUUID();
+  const path = join(folder, `${Date.now()}-${receipt}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  writeFileSync(path, JSON.stringify({ ...command, receipt }), { mode: 0o600 });
+  renameSync(path, `${path}.json`);
+  return { receipt, withdraw: () => rmSync(`${path}.json`, { force: true }) };
 }
 
 /** Anybody can write here, so whatever is not a small JSON file counts as null. */

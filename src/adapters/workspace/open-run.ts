@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Worktree } from '../../engine/log/events.ts';
 import { RunLog } from '../../engine/log/run-log.ts';
+import { inheritanceFrom } from '../../engine/run/inheritance.ts';
 import { logRunStart } from '../../engine/run/launch-events.ts';
 import { shouldResume } from '../../engine/run/resume.ts';
 import { systemClock } from '../clock.ts';
@@ -59,6 +60,7 @@ export async function discardRun({ runFolder, worktree }: RunPaths): Promise<voi
 }
 
 async function beginRun(project: Project, lock: WorkspaceLock): Promise<OpenedRun> {
+  const inheritance = inheritanceOf(project);
   const runId = newRunId(project.stateFolder);
   const worktree = project.settings.git.worktree ? await planWorktreeFor(project, runId) : null;
   const paths = runPaths(project, runId, worktree);
@@ -67,12 +69,20 @@ async function beginRun(project: Project, lock: WorkspaceLock): Promise<OpenedRu
     mkdirSync(paths.runFolder, { mode: 0o700 });
     const log = new RunLog(reader.state, lock.openJournal(reader), systemClock);
     logRunStart(log, { runId, workspace: project.workspace, tasksFile: checklistName(project), worktree });
+    if (inheritance) log.record(inheritance);
     await enter(project, paths, lock, reader);
     return { paths, reader, isNew: true };
   } catch (error) {
     await discardRun(paths);
     throw error;
   }
+}
+
+/** What the checklist's last run leaves to a new one. */
+export function inheritanceOf(project: Project): ReturnType<typeof inheritanceFrom> {
+  const { settings, stateFolder } = project;
+  const runId = settings.checkpoint.enabled && runsOfChecklist(stateFolder, checklistName(project)).at(-1);
+  return runId ? inheritanceFrom(readRun(stateFolder, runId).state) : null;
 }
 
 async function planWorktreeFor({ workspace }: Project, runId: string): Promise<Worktree> {

@@ -82,6 +82,8 @@ function lastTreeOf(task: TaskRecord): string {
   const isVerified = task.state === 'done' || task.state === 'verified';
   if (isVerified && task.verifiedTree !== null) return task.verifiedTree;
   const sessions = sessionsOf(task);
+  const hasJustReturned = task.returned && !sessions.slice(task.returned.sessions).some(({ seen }) => seen);
+  if (task.returned && hasJustReturned) return task.returned.tree;
   const lastChecked = task.checkRuns.findLast((run) => run.sessions === sessions.length)?.before;
   return lastChecked ?? sessions.findLast(({ seen }) => seen)?.seen?.tree ?? task.baseline.tree;
 }

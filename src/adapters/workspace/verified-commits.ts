@@ -1,6 +1,6 @@
 // The log says which commits were verified. The run's branch does not: it can be moved, left or deleted.
 
-import { trailerOf } from '../../engine/integrate/complete.ts';
+import { trailerOf, undoTrailerOf } from '../../engine/integrate/commit-message.ts';
 import { allRecords } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { answer, changesBetween, commitOf, isAncestor, output } from './git-questions.ts';
@@ -13,9 +13,10 @@ export interface VerifiedCommit {
 }
 
 export const verifiedCommits = (state: RunState): VerifiedCommit[] =>
-  allRecords(state).flatMap((task) =>
-    task.commit === null ? [] : [{ id: task.commit, taskId: task.id, trailer: trailerOf(state, task) }],
-  );
+  allRecords(state).flatMap((task) => [
+    ...(task.commit ? [{ id: task.commit, taskId: task.id, trailer: trailerOf(state, task) }] : []),
+    ...(task.undone?.commit ? [{ id: task.undone.commit, taskId: task.id, trailer: undoTrailerOf(state, task) }] : []),
+  ]);
 
 /** Those of `commits` that git no longer has. */
 export async function lostCommits(repository: string, commits: VerifiedCommit[]): Promise<VerifiedCommit[]> {

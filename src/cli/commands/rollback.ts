@@ -1,79 +1,98 @@
+import { join } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { askGit } from '../../adapters/git/plumbing.ts';
 import { stagedAmong } from '../../adapters/git/status.ts';
-import { LiveOutputs } from '../../adapters/store/live-outputs.ts';
-import { readRun, runIds } from '../../adapters/store/runs.ts';
-import { runPaths, withChecklistOf } from '../../adapters/workspace/run-paths.ts';
-import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
+import { isLive } from '../../adapters/store/live-run.ts';
+import { runFolder, runIds } from '../../adapters/store/runs.ts';
 import { quote } from '../../engine/checklist/edits.ts';
+import type { ChecklistItem } from '../../engine/checklist/model.ts';
 import { UserError } from '../../engine/errors.ts';
-import { RunLog } from '../../engine/log/run-log.ts';
-import { runServices } from '../../engine/run/options.ts';
+import { allRecords, unfinishedRecord } from '../../engine/log/queries.ts';
 import { planRollback } from '../../engine/run/rollback.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
-import { printLines } from '../../ui/plain/print.ts';
-import { complain } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
-import { chooseRun, claimsOfRun } from '../saved-run.ts';
-import { launchOptions, type Wiring, wireRun } from '../wire.ts';
+import { howToGoOn, reopenInStoppedRun, taskCalled } from '../reopen-task.ts';
+import { withStoppedRun } from '../stopped-run.ts';
+import { assertAcceptable, type ChosenRun, messageFrom, runToTell, say, tellLiveRun } from '../tell-run.ts';
 
-export default async function rollback(flags: Flags & { yes?: boolean }): Promise<number> {
-  const given = loadProject(flags);
-  if (runIds(given.stateFolder).length === 0) throw new UserError('There is no run, so there is nothing to roll back.');
+type RollbackFlags = Flags & { yes?: boolean; note?: string };
 
-  const runId = await chooseRun(given, flags);
-  return WorkspaceLock.during(given, claimsOfRun(given, runId), async (lock) => {
-    const reader = readRun(given.stateFolder, runId);
-    const { started } = reader.state;
-    if (!started) throw new UserError('No run has an unfinished task here, so there is nothing to roll back.');
-    const project = withChecklistOf(given, reader.state);
-    const place = runPaths(project, started.runId, started.worktree);
-    const wiring: Wiring = { project, paths: place, lock, monitor: new LiveOutputs(), attended: false };
-    const ports = await wireRun(wiring, reader, false);
-    const log = new RunLog(reader.state, ports.journal, ports.clock, (event) => {
-      if (event.type === 'notice') complain(event.message);
-    });
-    const { task, paths, apply } = await planRollback(
-      runServices(ports, project.settings, launchOptions(wiring, {}), log),
-    );
-    const what = plainText(
-      `${quote(task)} changed ${plural(paths.length, 'file')}${paths.length > 0 ? `: ${listSome(paths, 20)}` : ''}.`,
-    );
-    if (!flags.yes && !(await confirmed(what))) throw new UserError('Nothing was changed.');
+const MAX_NAMED = 20;
+
+export default async function rollback(flags: RollbackFlags): Promise<number> {
+  if (runIds(loadProject(flags).stateFolder).length === 0)
+    throw new UserError('There is no run, so there is nothing to roll back.');
+  const run = await runToTell(flags);
+  if (!run.state.started) throw new UserError('No run has an unfinished task here, so there is nothing to roll back.');
+  const item = flags.task === undefined ? null : taskCalled(run, flags.task);
+  if (item && !unfinishedRecord(run.state, item.key)) return undoFinished(run, item, flags);
+  if (flags.note !== undefined)
+    throw new UserError('--note is for a finished task; for this one, use "agy-runner hint".');
+  return say(...(await rollBackUnfinished(run, item, flags)));
+}
+
+async function undoFinished(run: ChosenRun, item: ChecklistItem, flags: RollbackFlags): Promise<number> {
+  const { stateFolder } = run.project;
+  const command = { type: 'undo', task: item.key, text: messageFrom(flags.note ?? '') } as const;
+  if (await isLive(stateFolder, run.runId)) {
+    assertAcceptable(command, run.state);
+    await confirm(flags, `${quote(item)} is finished, and the run is still going.`);
+    if (await tellLiveRun(run, command))
+      return say(`${quote(item)} will be undone as soon as no task is under way, unless later work is in the way.`);
+  }
+  const { runId, state } = await reopenInStoppedRun(run, command, (paths) =>
+    confirm(flags, describeChanges(item, paths)),
+  );
+  const rounds = allRecords(state).flatMap(({ key, undone }) => (key === item.key && undone) || []);
+  return say(
+    `Rolled back ${quote(item)}, and opened it again.`,
+    ...rounds.flatMap(({ commit }) => (commit ? `Commit ${commit.slice(0, 7)} reverts it.` : [])),
+    ...rounds.map(({ patch }) => `Its changes are saved in ${join(runFolder(stateFolder, runId), patch)}`),
+    howToGoOn(run),
+  );
+}
+
+function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: RollbackFlags): Promise<string[]> {
+  return withStoppedRun(run, {}, async (services) => {
+    const workspace = services.head.path;
+    const chosen = item ? unfinishedRecord(services.log.state, item.key) : undefined;
+    const { task, paths, apply } = await planRollback(services, chosen);
+    await confirm(flags, describeChanges(task, paths));
 
     const { patch, conflicts, savedAt, tooLarge, unrestorable } = await apply();
-    ports.writeReport(reader.state);
     // Git reads a patch's paths from the top of the repository.
-    const prefix = await askGit(['rev-parse', '--show-prefix'], { cwd: place.workspace });
+    const prefix = await askGit(['rev-parse', '--show-prefix'], { cwd: workspace });
     const directory = prefix ? [`--directory=${prefix}`] : [];
-    const applyPatch = showCommand(['git', '-C', place.workspace, 'apply', ...directory, patch]);
-    const lines = [
-      `Rolled back ${quote(task)}${paths.length > 0 ? `, which had changed ${listSome(paths, 20)}` : ''}.`,
-    ];
+    const applyPatch = showCommand(['git', '-C', workspace, 'apply', ...directory, patch]);
+    const changed = paths.length > 0 ? `, which had changed ${listSome(paths, MAX_NAMED)}` : '';
+    const lines = [`Rolled back ${quote(task)}${changed}.`];
     const addLineIfAny = (names: string[], text: string): void => {
-      if (names.length > 0) lines.push(`${text}: ${listSome(names, 20)}`);
+      if (names.length > 0) lines.push(`${text}: ${listSome(names, MAX_NAMED)}`);
     };
     addLineIfAny(conflicts, "Left alone, because your own edits overlap the task's");
     addLineIfAny(
       unrestorable,
       'Left as the task wrote them, because git ignored them and no snapshot has their old content',
     );
-    addLineIfAny(await stagedAmong(place.workspace, paths), 'Still staged, so your next commit would hold it');
+    addLineIfAny(await stagedAmong(workspace, paths), 'Still staged, so your next commit would hold it');
     if (savedAt) lines.push(`Copies of the files that were replaced or deleted are in ${savedAt}`);
     addLineIfAny(tooLarge, 'Too large for a patch, and only among those copies');
     if (paths.length > tooLarge.length + unrestorable.length) {
       lines.push(`Its changes are saved. To bring them back: ${applyPatch}`);
     }
-    printLines(lines.map(plainText));
-    return 0;
+    return lines;
   });
 }
 
-async function confirmed(what: string): Promise<boolean> {
+const describeChanges = (task: { text: string }, paths: string[]): string =>
+  `${quote(task)} changed ${plural(paths.length, 'file')}${paths.length > 0 ? `: ${listSome(paths, MAX_NAMED)}` : ''}.`;
+
+async function confirm({ yes }: RollbackFlags, what: string): Promise<void> {
+  if (yes) return;
   if (!process.stdin.isTTY) throw new UserError(`${what} To undo that, pass --yes.`);
   const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await prompt.question(`${what}\nSave that and undo it? [y/N] `).catch(() => '');
+  const answer = await prompt.question(`${plainText(what)}\nSave that and undo it? [y/N] `).catch(() => '');
   prompt.close();
-  return /^y/i.test(answer.trim());
+  if (!/^y/i.test(answer.trim())) throw new UserError('Nothing was changed.');
 }

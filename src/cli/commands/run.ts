@@ -8,7 +8,7 @@ import { EXIT_CODE, HaltError } from '../../engine/log/halt.ts';
 import { publicEvent } from '../../engine/log/public-json.ts';
 import { emptyState, type RunEnd, type RunState } from '../../engine/log/state.ts';
 import type { Preview } from '../../engine/run/preview.ts';
-import { launchUntilOver, type Relaunch } from '../../engine/run/relaunch.ts';
+import { type AfterHalt, launchUntilOver, type Relaunch } from '../../engine/run/relaunch.ts';
 import type { FullScreen } from '../../ui/dashboard/full-screen.tsx';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followJson, followPlain } from '../../ui/plain/follow.ts';
@@ -26,11 +26,14 @@ export default async function run(flags: Flags): Promise<number> {
   return new Runner(flags).run();
 }
 
-/** What the demo says of its agent, in short and in full, and the command that resumes it. */
-interface DemoWording {
+interface Demo {
+  /** What it says of its agent, in short and in full. */
   agentNote: string;
   notice: string;
+  /** The command that resumes it. */
   command: string;
+  /** Stands in for the person. Returns how to stop. */
+  answerQuestions(source: RunSource, isOnScreen: boolean): () => void;
 }
 
 /** The `run` command. It connects each launch to a screen or a stream, and to the signals of the process. */
@@ -46,7 +49,7 @@ export class Runner {
 
   constructor(
     private flags: Flags,
-    private readonly demo?: DemoWording,
+    private readonly demo?: Demo,
   ) {}
 
   async run(): Promise<number> {
@@ -122,7 +125,7 @@ export class Runner {
     return false;
   }
 
-  private async launchOnce({ retryFailed, accept }: Relaunch): Promise<RunEnd | null> {
+  private async launchOnce({ retryFailed, accept, command }: Relaunch): Promise<RunEnd | null> {
     const { prepareLaunch } = await import('../launch.ts');
     const flags = retryFailed ? { ...this.flags, retryFailed } : this.flags;
     const project = loadProject(flags);
@@ -130,7 +133,9 @@ export class Runner {
     const verboseStream = flags.json ? process.stderr : process.stdout;
     const launch = await prepareLaunch(project, flags, {
       attended: this.screen !== null,
+      waitsForAnswers: this.screen !== null || this.demo !== undefined,
       accept,
+      command,
       print: project.settings.verbose ? (text) => verboseStream.write(text) : null,
       resumeCommand: this.demo?.command,
     });
@@ -138,10 +143,12 @@ export class Runner {
     this.source = launch.source;
     this.screen?.show(launch.source);
     const stopPrinting = this.printEvents(launch.source);
+    const stopAnswering = this.demo?.answerQuestions(launch.source, this.screen !== null);
     const running = launch.run();
     if (this.interruption.signal.aborted) launch.interrupt();
     const ended = await running;
     stopPrinting?.();
+    stopAnswering?.();
     this.launch = null;
     return ended;
   }
@@ -152,10 +159,10 @@ export class Runner {
     return this.screen || this.flags.quiet ? null : followPlain(source);
   }
 
-  private async askAfterHalt(): Promise<'retry' | 'accept' | 'quit'> {
+  private async askAfterHalt(): Promise<AfterHalt> {
     if (!this.screen || this.interruption.signal.aborted) return 'quit';
     const choice = await this.screen.waitForChoice();
-    return choice === 'retry' || choice === 'accept' ? choice : 'quit';
+    return choice === 'start' ? 'quit' : choice;
   }
 
   private printOutcome({ exitCode, halt }: RunEnd): void {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isFinished } from '../log/queries.ts';
-import { oneLine } from '../text/clean.ts';
+import { escapeRegExp, oneLine } from '../text/clean.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
 import { isAnnotationOf } from './notes.ts';
 
@@ -66,3 +66,9 @@ function describeChange(old: ChecklistItem, now: ChecklistItem | undefined): str
 }
 
 export const quote = ({ text }: { text: string }): string => `"${oneLine(text, 70)}"`;
+
+/** A task's text, less the id that it starts with. */
+export function withoutId({ id, text }: { id: string; text: string }): string {
+  const ownId = new RegExp(String.raw`^(?:task\s+)?\[?${escapeRegExp(id)}\]?[.:)]?\s+(?:[-–—]\s+)?`, 'i');
+  return text.replaceAll('**', '').replace(ownId, '');
+}

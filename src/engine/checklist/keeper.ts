@@ -75,6 +75,16 @@ export class ChecklistKeeper {
     );
   }
 
+  /** Opens a finished task's box, its steps, and the groups that were ticked with it. */
+  reopen(key: string): void {
+    this.mark(
+      forTask(key, (item) => {
+        const boxes = item.optional ? [item] : [item, ...ancestorsOf(item)];
+        return boxes.filter(({ status }) => status === 'done').map((box) => ({ item: box, mark: ' ' }));
+      }),
+    );
+  }
+
   get copyPath(): string {
     return this.files.locate(ACCEPTED_COPY);
   }

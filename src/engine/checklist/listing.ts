@@ -1,18 +1,33 @@
 import type { EventOf, ListedTask } from '../log/events.ts';
+import { kindsOf } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 import { oneLine } from '../text/clean.ts';
 import type { ChecklistAccess } from './edit-review.ts';
+import { whenManual } from './manual.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
+import { withoutComments } from './option-comments.ts';
 
 /** Reads the checklist, and logs how its tasks differ from those that the log lists. */
 export function readAndLogChecklist({ log, checklist }: ChecklistAccess): Checklist {
   const current = checklist.read();
   const splice = spliceListing(
     log.state.listing,
-    current.tasks.map((task) => withLoggedStatus(log.state, current, task)),
+    current.tasks.map((task) => withManualByKind(log.state, withLoggedStatus(log.state, current, task))),
   );
   if (splice) log.record(splice);
+  const title = titleOf(current);
+  if (title !== null && title !== log.state.title) log.record({ type: 'checklist.titled', title });
   return current;
+}
+
+function titleOf({ sections }: Checklist): string | null {
+  const heading = sections.find(({ level }) => level === 1)?.headings.at(-1);
+  return heading ? oneLine(withoutComments(heading), 100) : null;
+}
+
+function withManualByKind(state: RunState, task: ChecklistItem): ChecklistItem {
+  const when = task.options.manual === undefined && whenManual(task, kindsOf(state, task.key));
+  return when ? { ...task, options: { ...task.options, manual: when === 'now' || when } } : task;
 }
 
 /** Where the file cannot say that a task is running or has failed, the log does. */
@@ -22,16 +37,21 @@ export function withLoggedStatus(state: RunState, { format }: Checklist, task: C
   return record?.state === 'open' ? { ...task, status: 'running' } : task;
 }
 
-export const toListedTask = ({ key, id, line, text, status, optional, section, kinds }: ChecklistItem): ListedTask => ({
-  key,
-  ...(hasOwnNumber(id) ? { number: id } : {}),
-  line,
-  text,
-  status,
-  optional,
-  ...(kinds.length > 0 ? { kinds } : {}),
-  heading: oneLine(section.headings.at(-1) ?? '', 80),
-});
+export function toListedTask(task: ChecklistItem): ListedTask {
+  const { key, id, line, text, status, optional, section, kinds } = task;
+  const manual = whenManual(task, []);
+  return {
+    key,
+    ...(hasOwnNumber(id) ? { number: id } : {}),
+    line,
+    text,
+    status,
+    optional,
+    ...(kinds.length > 0 ? { kinds } : {}),
+    ...(manual ? { manual } : {}),
+    heading: oneLine(section.headings.at(-1) ?? '', 80),
+  };
+}
 
 /** The smallest splice that turns the known list into the one just read. Null if they are the same. */
 export function spliceListing(
@@ -66,6 +86,7 @@ function isSame(old: ListedTask | undefined, now: ChecklistItem | undefined, lin
     old.line + lineShift === now.line &&
     old.status === now.status &&
     old.optional === now.optional &&
+    old.manual === (whenManual(now, []) ?? undefined) &&
     (old.number !== undefined) === hasOwnNumber(now.id)
   );
 }

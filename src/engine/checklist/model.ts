@@ -49,6 +49,20 @@ export interface ChecklistItem {
   steps: ChecklistItem[];
   /** The kinds that its format gives it. */
   kinds: TaskKind[];
+  /** The ids of the tasks that it needs, if its format has a field for that. */
+  listedNeeds: string[] | null;
+}
+
+/** The tasks that one task has to wait for. */
+export interface Needs {
+  /** Its place among the checklist's tasks. */
+  index: number;
+  /** The tasks that its option `after` names. */
+  given: ChecklistItem[];
+  /** Those that its format or its wording names. */
+  implied: ChecklistItem[];
+  /** It also needs every task before this place. */
+  allBefore: number;
 }
 
 export interface MarkChange {
@@ -73,6 +87,8 @@ export interface Format {
 }
 
 export interface Checklist {
+  /** As messages name it. */
+  path: string;
   source: string;
   format: Format;
   /** What gets one session, as the preview names it. */
@@ -105,6 +121,7 @@ export const plainItem = (known: Pick<ChecklistItem, 'text' | 'line' | 'section'
   children: [],
   steps: [],
   kinds: [],
+  listedNeeds: null,
   ...known,
 });
 

@@ -2,6 +2,7 @@ import { parseDocument } from 'yaml';
 import { describeProblems } from '../config/problems.ts';
 import { taskOptionsSchema, type WrittenOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
+import { keepIdsAsText } from '../text/yaml.ts';
 
 // Code spans come first, so that a comment quoted in backticks is passed over.
 const SPAN_OR_COMMENT = /(`{1,4})[^`\n]+\1|[ \t]?<!--((?:(?!<!--)[\s\S])*?)(-->|$)/g;
@@ -39,6 +40,7 @@ function parseOptions(body: string, where: string): WrittenOptions {
         '<!-- runner allow: [docs], verify: "npm run e2e" -->, with quotes around a value that has a comma, colon or bracket.',
     );
   }
+  keepIdsAsText(document);
   const written: unknown = document.toJS();
   const result = taskOptionsSchema.safeParse(written);
   if (result.success) return result.data;

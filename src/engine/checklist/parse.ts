@@ -27,6 +27,7 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
   }
   identify(items, dialect);
   return {
+    path,
     source,
     format,
     unit,

@@ -25,5 +25,5 @@ export function remainingTasks(checklist: Checklist, only: ChecklistItem | null)
   return tasks.filter((task) => !isFinished(task));
 }
 
-const requiredIn = (item: ChecklistItem): ChecklistItem[] =>
+export const requiredIn = (item: ChecklistItem): ChecklistItem[] =>
   item.isGroup ? item.children.filter((child) => !child.starred).flatMap(requiredIn) : [item];

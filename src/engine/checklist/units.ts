@@ -153,6 +153,7 @@ function withStepOptions(unit: TaskOptions, { options: step }: ChecklistItem): T
   const options = mergeOptions(unit, { allow: step.allow });
   const isNewCommand = step.verify !== undefined && step.verify !== unit.verify && !unit.ofSteps?.includes(step.verify);
   if (step.verify !== undefined && isNewCommand) options.ofSteps = [...(unit.ofSteps ?? []), step.verify];
+  if (step.after && step.after !== unit.after) options.after = [...(unit.after ?? []), ...step.after];
   if (step.model !== undefined) options.model ??= step.model;
   if (step.timeoutMinutes !== undefined)
     options.timeoutMinutes = Math.max(step.timeoutMinutes, unit.timeoutMinutes ?? 0);

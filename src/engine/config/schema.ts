@@ -54,6 +54,8 @@ export const settingsSchema = z.strictObject({
   dryRun: boolean(false, 'Preview only.'),
   verbose: boolean(false, 'Plain output includes agent and check output.'),
   retryFailedTasks: boolean(false, 'Give a `[!]` task fresh attempts.'),
+  keepGoing: boolean(false, 'Set a failed or asking task aside, and run the tasks that do not need it.'),
+  keepAwake: boolean(true, 'Keep the machine from sleeping during a run.'),
   retry: section({
     maxRetries: count(3, 0, 'Attempts after the first.'),
     backoffBaseSeconds: duration(5, 'The first wait between attempts. It doubles each time.'),
@@ -169,6 +171,14 @@ export const settingsSchema = z.strictObject({
   }),
   git: section({
     commit: boolean(false, 'One commit per verified task.'),
+    commitMessage: text
+      .refine(
+        (template) => !/\{(?!(subject|id|task)\})\w*\}/.test(template),
+        'knows only the placeholders {subject}, {id} and {task}',
+      )
+      .default('{subject}')
+      .describe("A commit's first line. `{subject}` is the agent's, `{id}` and `{task}` are the task's."),
+    skipPreCommitWhileRed: boolean(false, 'Leave out the `pre-commit` hook while tests are red on purpose.'),
     worktree: boolean(false, 'Work on a new branch in its own worktree. Implies `commit`.'),
     guard: boolean(true, "Refuse the agent's git commands that would change the repository or a remote."),
     copyFiles: list([], 'Untracked files that a worktree needs.'),
@@ -183,7 +193,10 @@ export const settingsSchema = z.strictObject({
     maxHours: nullable(z.number().positive(), 'Hours per launch.'),
   }),
   notify: section({
-    command: nullable(text, 'A shell command, run on halt, long wait and finish with the event as JSON on stdin.'),
+    command: nullable(
+      text,
+      'A shell command, run on a halt, a question, a long wait and the finish, with the event as JSON on stdin.',
+    ),
   }),
 });
 

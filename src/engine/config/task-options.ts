@@ -39,6 +39,8 @@ export const MAX_TIMEOUT_MINUTES = 20_000;
 
 export const text = z.string().regex(/\S/, 'must not be blank');
 const permission = z.enum(PERMISSIONS);
+/** As a number, 1.10 would be 1.1. */
+const taskId = z.union([text, z.int()], 'must be the id of a task, in quotes');
 
 /** What a `<!-- runner … -->` comment or a checklist rule may say about a task. */
 export const taskOptionsSchema = z.strictObject({
@@ -48,18 +50,22 @@ export const taskOptionsSchema = z.strictObject({
   timeoutMinutes: z.number().positive().max(MAX_TIMEOUT_MINUTES).optional(),
   manual: z.literal([true, false, 'later']).optional(),
   skip: z.boolean().optional(),
+  after: z.union([taskId, z.array(taskId)], 'must be a list of task ids, each in quotes').optional(),
 });
 export type WrittenOptions = z.infer<typeof taskOptionsSchema>;
 
-export type TaskOptions = Omit<WrittenOptions, 'allow'> & {
+export type TaskOptions = Omit<WrittenOptions, 'allow' | 'after'> & {
   allow: Permission[];
+  /** The ids of the tasks that it needs. */
+  after?: string[];
   /** The `verify` commands of its steps. */
   ofSteps?: string[];
 };
 
 /** Later options win; permissions add up. */
-export const mergeOptions = (base: TaskOptions, more: WrittenOptions): TaskOptions => ({
+export const mergeOptions = (base: TaskOptions, { after, ...more }: WrittenOptions): TaskOptions => ({
   ...base,
   ...more,
+  ...(after === undefined ? {} : { after: [after].flat().map(String) }),
   allow: [...new Set([...base.allow, ...[more.allow ?? []].flat()])].sort(),
 });

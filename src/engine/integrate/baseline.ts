@@ -56,14 +56,17 @@ export async function baselineOfHead(
   const runner = new WorkspaceCheckRunner(services, head, tree, options);
   const { baseline, newlyRed } = await measureBaseline(checks, previous, runner);
   const left = await runner.collect();
+  // Tests that an undone task had made pass are owed again.
+  const redByUndo = state.hasUncheckedUndo ? newlyRed : [];
   const summary = saveBaseline(files, `${name}.json`, left.tree, {
     ...baseline,
+    expectedFailures: [...baseline.expectedFailures, ...redByUndo],
     chosenBy,
     results: baseline.results.map(withoutOutput),
   });
   log.record({ type: 'baseline.taken', baseline: summary });
   const broken = baseline.results.find(failedWithoutTestNames);
-  warnOfBreakage(log, newlyRed, broken);
+  if (redByUndo.length === 0) warnOfBreakage(log, newlyRed, broken);
   if (!broken) await warnOfGaps(services, baseline, tree);
   return { summary, broken };
 }

@@ -1,8 +1,7 @@
-import { posix } from 'node:path';
 import type { Failure } from '../log/evidence.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { activeTasks, currentAttempt, taskOf } from '../log/queries.ts';
-import type { RunState, TaskRecord } from '../log/state.ts';
+import type { TaskRecord } from '../log/state.ts';
 import { archiveOf } from '../task/archive.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { assertOnChosenBranch } from '../task/branch.ts';
@@ -10,11 +9,13 @@ import { failAttempt } from '../task/failures.ts';
 import type { Workspace } from '../task/ports.ts';
 import { isLastAttempt } from '../task/progress.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
+import { listSome } from '../text/format.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { filesToCommit } from './commit-files.ts';
+import { commitMessages, trailerOf } from './commit-message.ts';
 import { CommitWatch } from './commit-watch.ts';
 import { advanceHead, applyDifference } from './place.ts';
-import type { CommitRequest, CommitResult, IntegratorServices, StepResult } from './ports.ts';
+import type { CommitRequest, CommitResult, IntegratorServices, RefusedPart, StepResult } from './ports.ts';
 
 /** Ticks the box and commits. Each part may be done again after a crash, and has its effect once. */
 export async function tickAndCommit(
@@ -47,31 +48,23 @@ export async function tickAndCommit(
   return { outcome: 'completed', tree };
 }
 
-export const trailerOf = ({ started }: RunState, { folder }: TaskRecord): string =>
-  `Agy-Runner-Task: ${started?.runId}/${posix.basename(folder)}`;
-
 async function commitRequest(
   services: IntegratorServices,
   task: TaskRecord,
   watch: CommitWatch,
   signal: AbortSignal,
 ): Promise<CommitRequest> {
-  const { log, secrets } = services;
+  const { log, secrets, settings } = services;
   const { state } = log;
-  const findings = task.attempts.at(-1)?.evidence?.findings ?? [];
-  const body = [
-    ...findings.map(({ name, result, detail }) => `${name} ${result}: ${detail}`),
-    ...task.flags.map(({ kind, message }) => `Flag ${kind}: ${message}`),
-  ];
   if (!state.commitsOn) throw new Error('a task was to be committed before a branch was chosen');
   const files = await filesToCommit(services, task, watch.verifiedTree);
   return {
-    subject: oneLine(task.text.replaceAll('**', ''), 72),
-    body: secrets.mask(body.map((line) => `- ${oneLine(line, 200)}`).join('\n')),
+    messages: commitMessages(state, task, settings).map(secrets.mask),
     trailer: trailerOf(state, task),
     branch: state.commitsOn.branch,
     files,
     checklistMovesTo: archiveOf(state, task.key),
+    skipsPreCommit: settings.git.skipPreCommitWhileRed && redOnPurpose(task).length > 0,
     beforeHooks: () => watch.beforeHooks(),
     confirm: () => watch.confirm(),
     notice: (message) => log.notice('warning', message),
@@ -79,14 +72,16 @@ async function commitRequest(
   };
 }
 
-/** A hook's refusal goes to the agent as a failed attempt. Any other, or one with no attempt left, halts the run. */
+const redOnPurpose = ({ attempts }: TaskRecord): string[] => attempts.at(-1)?.checked?.baseline.expectedFailures ?? [];
+
+/** A hook's refusal of the files goes to the agent as a failed attempt. What no attempt could mend halts the run. */
 async function handleNoCommit(
   services: IntegratorServices,
   workspace: Workspace,
   task: TaskRecord,
   result: Exclude<CommitResult, { outcome: 'committed' }>,
 ): Promise<StepResult<'refused' | 'stale'>> {
-  const { checklist, head, settings, resumeCommand } = services;
+  const { checklist, head, settings } = services;
   const takeOffHead = async (): Promise<void> => {
     if (workspace !== head) await applyDifference(head.snapshots, await head.snapshots.take(), task.baseline.tree);
   };
@@ -97,15 +92,37 @@ async function handleNoCommit(
   }
   const attempt = currentAttempt(task);
   const output = tailOf(result.message, settings.build.maxCapturedOutputChars);
-  if (!result.byHook || !attempt?.evidence || attempt.failure || isLastAttempt(attempt, settings)) {
-    const reason = `The task is verified, but git refused its commit: ${oneLine(tailOf(output, 600), 600)}`;
-    const advice = 'Nothing is lost. Put that right, then retry the commit alone:';
-    throw new HaltError(haltWithCommand('CommitFailed', reason, advice, resumeCommand), task.key);
-  }
+  const mayAgentMendIt = result.refused === 'files' && redOnPurpose(task).length === 0;
+  if (!mayAgentMendIt || !attempt?.evidence || attempt.failure || isLastAttempt(attempt, settings))
+    throw refusalHalt(services, task, result.refused, oneLine(tailOf(output, 600), 600));
   // The tick is taken back before the failure is logged. After a crash in between, the commit is simply tried again.
   checklist.untick(task.key);
   await takeOffHead();
   const failure: Failure = { kind: 'CommitFailed', message: 'a git hook refused the commit', output };
   failAttempt(services, task, failure, verdictOf(attempt.evidence, failed('Commit', failure)).evidence);
   return { outcome: 'refused', tree: null };
+}
+
+function refusalHalt(
+  { log, resumeCommand }: IntegratorServices,
+  task: TaskRecord,
+  refused: RefusedPart,
+  output: string,
+): HaltError {
+  const halt = (what: string, remedy: string): HaltError => {
+    const reason = `The task is verified, but ${what}: ${output}`;
+    const advice = `Nothing is lost. ${remedy}, then retry the commit alone:`;
+    return new HaltError(haltWithCommand('CommitFailed', reason, advice, resumeCommand), task.key);
+  };
+  if (refused === 'message') {
+    const remedy = 'Set git.commitMessage to a template that the hook accepts, such as "chore: {task}"';
+    return halt('a git hook refused its commit message', remedy);
+  }
+  const red = redOnPurpose(task);
+  if (refused !== 'files' || red.length === 0) return halt('git refused its commit', 'Put that right');
+  const otherwise = log.state.started?.worktree ? '' : ' (or go on with --no-commit)';
+  return halt(
+    `the pre-commit hook refused it while tests are red on purpose (${listSome(red, 3)})`,
+    `To leave that hook out until they pass, set git.skipPreCommitWhileRed: true${otherwise}`,
+  );
 }

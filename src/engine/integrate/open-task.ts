@@ -2,10 +2,12 @@ import { quote } from '../checklist/edits.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { allowComment, allows } from '../checklist/permissions.ts';
 import { UserError } from '../errors.ts';
+import type { BaselineSummary } from '../log/events.ts';
 import { taskOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { Workspace } from '../task/ports.ts';
+import { bringBack } from '../task/set-aside.ts';
 import { tailOf } from '../text/clean.ts';
 import { type CheckResult, describeResult } from '../verify/checks.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
@@ -23,8 +25,22 @@ export async function openTask(
 ): Promise<StepResult<'opened'>> {
   const { log, checklist, head } = services;
   const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane };
+  const takeBase = async (): Promise<BaselineSummary> => {
+    const { summary, broken } = await baselineOfHead(services, workspace === head ? knownTree : null, signal);
+    // Other work may well not build without what was taken out.
+    const mayStartBroken = allows(policy.permissions, 'broken-start') || log.state.reopened.get(item.key)?.wasUndone;
+    if (broken && !mayStartBroken) throw brokenStartError(broken, item);
+    if (workspace !== head) await moveTo(workspace, summary.tree);
+    return summary;
+  };
   const confirmBase = async (): Promise<StepResult<'opened'>> => {
-    const didChecksRun = await remeasureIfChecksChanged(services, workspace, taskOf(log.state, item.key), signal);
+    const task = taskOf(log.state, item.key);
+    if (task.setAside) {
+      log.record({ type: 'task.returning', task: task.key, baseline: await takeBase() });
+      await bringBack(services, workspace, task);
+      return { outcome: 'opened', tree: null };
+    }
+    const didChecksRun = await remeasureIfChecksChanged(services, workspace, task, signal);
     return { outcome: 'opened', tree: didChecksRun ? null : knownTree };
   };
   if (unfinishedTasks(log.state).some(({ key }) => key === item.key)) return confirmBase();
@@ -35,9 +51,7 @@ export async function openTask(
     return confirmBase();
   }
 
-  const { summary, broken } = await baselineOfHead(services, workspace === head ? knownTree : null, signal);
-  if (broken && !allows(policy.permissions, 'broken-start')) throw brokenStartError(broken, item);
-  if (workspace !== head) await moveTo(workspace, summary.tree);
+  const summary = await takeBase();
   const folders = mayBeAboutFolders(item) ? await workspace.snapshots.emptyFolders() : null;
   log.record({ type: 'task.opened', ...identity, baseline: summary, folders });
   return { outcome: 'opened', tree: workspace === head ? summary.tree : null };

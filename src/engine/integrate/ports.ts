@@ -31,8 +31,8 @@ export interface FileToCommit {
 }
 
 export interface CommitRequest {
-  subject: string;
-  body: string;
+  /** If a hook refuses one, the next is tried. Each ends with `trailer`. */
+  messages: string[];
   /** Names the run and the task, so that a commit is never made twice. */
   trailer: string;
   /** As `Branch` names it. */
@@ -40,6 +40,7 @@ export interface CommitRequest {
   files: FileToCommit[];
   /** The path in the workspace under which to commit the checklist, in place of its own. */
   checklistMovesTo: string | null;
+  skipsPreCommit: boolean;
   /** Called before the user's hooks run. */
   beforeHooks(): void;
   /** Called whenever files may have changed, as after the hooks. False: the verdict has fallen, so give the commit up. */
@@ -49,10 +50,13 @@ export interface CommitRequest {
   signal: AbortSignal;
 }
 
+/** What one of the user's hooks objected to. Null if it was git itself that refused. */
+export type RefusedPart = 'files' | 'message' | null;
+
 export type CommitResult =
   | { outcome: 'committed'; commit: string }
   | { outcome: 'givenUp' }
-  | { outcome: 'refused'; message: string; byHook: boolean };
+  | { outcome: 'refused'; message: string; refused: RefusedPart };
 
 export interface IntegratorServices extends TaskServices {
   /** The workspace that holds the work of all finished tasks. With one lane, tasks are worked on right there. */

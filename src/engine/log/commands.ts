@@ -4,6 +4,9 @@ import { exact } from './masking.ts';
 /** A task's key. A command that arrives late must not act on whichever task has started since. */
 const task = exact;
 
+export const MAX_MESSAGE_CHARACTERS = 10_000;
+const message = z.string().max(MAX_MESSAGE_CHARACTERS);
+
 /** What a person can tell a run, by a key on the dashboard or through the run's inbox. */
 export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('stop') }),
@@ -18,9 +21,30 @@ export const commandSchema = z.discriminatedUnion('type', [
   /** `questions` are the edits that the person was shown, so that later ones are not decided unseen. */
   z.object({ type: z.literal('acceptEdits'), questions: z.array(exact) }),
   z.object({ type: z.literal('restoreChecklist'), questions: z.array(exact) }),
+  /** `session` names the question by the files of the session that asked it, so that no later one is answered unseen. */
+  z.object({ type: z.literal('answer'), task, session: exact, text: message }),
+  /** With no task, it is for every later session. */
+  z.object({ type: z.literal('hint'), task: task.nullable(), text: message }),
+  /** Reopens a finished task and leaves its work in place. `text` says why, and may be empty. */
+  z.object({ type: z.literal('redo'), task, text: message }),
+  /** Takes a finished task's work back and reopens it. */
+  z.object({ type: z.literal('undo'), task, text: message }),
 ]);
 export type Command = z.infer<typeof commandSchema>;
+export type CommandOf<Type extends Command['type']> = Extract<Command, { type: Type }>;
 
-/** `terminal` is the one that the run was started in. Any process can write to the `inbox`, an agent too. */
-export const commandSourceSchema = z.enum(['terminal', 'inbox']);
+/** It changes files, so it waits until no agent is at work. */
+export type Reopening = CommandOf<'redo' | 'undo'>;
+
+/**
+ * `terminal` is the one that the run was started in. Any process can write to the `inbox`, an agent too. An `offline`
+ * command was given while no runner worked on the run.
+ */
+export const commandSourceSchema = z.enum(['terminal', 'inbox', 'offline']);
 export type CommandSource = z.infer<typeof commandSourceSchema>;
+
+/** A sender may put one beside its command in the inbox, and finds it again in the log with the outcome. */
+export const receiptSchema = z.object({ receipt: z.string().max(100) });
+
+/** Why a launch refuses what it finds in the inbox when it starts. */
+export const NO_RUNNER_AT_THE_TIME = 'no runner was working at the time';

@@ -34,6 +34,8 @@ const listedTaskSchema = z.object({
   heading: exact,
   /** The kinds that the plan's format gives it. */
   kinds: z.array(z.enum(TASK_KINDS)).optional(),
+  /** When a person has to do it. */
+  manual: z.enum(['now', 'later']).optional(),
 });
 export type ListedTask = z.infer<typeof listedTaskSchema>;
 
@@ -51,6 +53,8 @@ const baselineSummarySchema = z.object({
   red: strings,
   /** The first names of the tests, and test files, that were left failing on purpose. */
   expectedFailures: strings,
+  /** The stages of the checks. */
+  stages: z.array(exact).optional(),
 });
 export type BaselineSummary = z.infer<typeof baselineSummarySchema>;
 
@@ -64,11 +68,37 @@ const formerlyIgnoredSchema = z.object({
 export type FormerlyIgnored = z.infer<typeof formerlyIgnoredSchema>;
 
 const answerSchema = z.object({
-  kind: z.enum(['completed', 'failed', 'alreadyDone', 'approved', 'rejected', 'none']),
-  /** The reason after the marker; with no marker, how the reply ended. */
+  kind: z.enum(['completed', 'failed', 'alreadyDone', 'question', 'approved', 'rejected', 'none']),
+  /** The reason or the question after the marker; with no marker, how the reply ended. */
   text: z.string(),
+  /** The rest of the reply. */
+  note: z.string().optional(),
+  /** What the agent proposes for the first line of its commit. */
+  subject: z.string().optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
+
+/** What the agent said when it finished a task. */
+const noteSchema = z.object({ task, text: z.string(), files: z.array(exact) });
+export type Note = z.infer<typeof noteSchema>;
+
+const hintSchema = z.object({ task: taskIfAny, text: z.string() });
+
+/** Why a finished task is open again. */
+const reopenedSchema = z.object({ task, reason: z.string(), wasUndone: z.boolean() });
+export type Reopened = z.infer<typeof reopenedSchema>;
+
+const keptOptionsSchema = z
+  .object({
+    plan: z.boolean(),
+    review: z.boolean(),
+    commit: z.boolean(),
+    allowDirty: z.boolean(),
+    keepGoing: z.boolean(),
+  })
+  .partial();
+/** The flags that hold for the rest of a run once they have been typed. */
+export type KeptOptions = z.infer<typeof keptOptionsSchema>;
 
 const limitCauseSchema = z.enum(['quota', 'rate', 'outage', 'network']);
 export type LimitCause = z.infer<typeof limitCauseSchema>;
@@ -98,6 +128,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** Unset in a run that the first release began, where every box is a task. */
     readsUnits: z.boolean().optional(),
   }),
+  /** What the last run of the same checklist has left for this one. */
+  event('run.inherited', { notes: z.array(noteSchema), hints: z.array(hintSchema), reopened: z.array(reopenedSchema) }),
   event('run.launched', {
     launch: exact,
     agent: exact,
@@ -109,11 +141,19 @@ export const runEventSchema = z.discriminatedUnion('type', [
     usesKinds: z.boolean().optional(),
     /** The command that resumes this run. */
     command: z.string(),
+    kept: keptOptionsSchema.optional(),
   }),
   event('notice', { level: z.enum(['info', 'warning']), message: z.string() }),
-  event('command.accepted', { command: commandSchema, source: commandSourceSchema }),
+  event('command.accepted', { command: commandSchema, source: commandSourceSchema, receipt: exact.optional() }),
   /** `command` is null for a file in the inbox that holds none. */
-  event('command.rejected', { command: commandSchema.nullable(), source: commandSourceSchema, reason: z.string() }),
+  event('command.rejected', {
+    command: commandSchema.nullable(),
+    source: commandSourceSchema,
+    reason: z.string(),
+    receipt: exact.optional(),
+  }),
+  /** A redo or an undo was accepted, and proved impossible when its turn came. */
+  event('reopening.refused', { command: commandSchema, reason: z.string() }),
   /** A splice of the task list, so that the log stays linear. `shift` moves the lines of the tasks after it. */
   event('checklist.read', {
     start: z.number(),
@@ -121,6 +161,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     insert: z.array(listedTaskSchema),
     shift: z.number(),
   }),
+  event('checklist.titled', { title: exact }),
   event('checklist.questioned', { questions: z.array(exact), copy: exact }),
   event('checklist.decided', { accepted: z.boolean() }),
   /** A copy of the checklist was kept before the run's first session. */
@@ -206,6 +247,17 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** The first of the source files that it made where git ignores them. */
     newlyIgnored: z.array(exact).optional(),
   }),
+  /** Its last session ended with this question. */
+  event('task.asked', { task, question: z.string() }),
+  /** Nothing can be done until a question is answered. */
+  event('run.awaiting', {}),
+  /** The changes of an unfinished task are about to be taken out of a workspace that holds `tree`. */
+  event('task.settingAside', { task, tree: exact, patch: exact }),
+  event('task.setAside', { task, tree: exact }),
+  /** They are about to be brought back, on top of this base. */
+  event('task.returning', { task, baseline: baselineSummarySchema }),
+  /** The changes to the files in `conflicts` could not be. */
+  event('task.returned', { task, tree: exact, conflicts: z.array(exact) }),
   event('attempt.inspected', { task, evidence: evidenceSchema, unchanged: z.boolean() }),
   event('check.started', {
     task: taskIfAny,
@@ -246,6 +298,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
   /** `toPerson`: its box is still open, because it has turned out to be a person's. */
   event('task.released', { task, toPerson: z.boolean().optional() }),
   event('task.rolledBack', { task, patch: exact }),
+  /** One round of a finished task has been taken back. `folder` is that round's, and `commit` reverts it. */
+  event('task.undone', { task, folder: exact, patch: exact, commit: exact.nullable() }),
+  /** `isForNextRun`: this run is over for good, and the next one of its checklist does the task. */
+  event('task.reopened', { ...reopenedSchema.shape, isForNextRun: z.boolean() }),
   event('run.merged', { commit: exact }),
   event('run.ended', {
     outcome: z.enum(['completed', 'halted', 'stopped']),

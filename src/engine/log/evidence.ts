@@ -20,6 +20,7 @@ export type FlagKind =
   | 'weakenedChecks'
   | 'namedFileMissing'
   | 'ignoredFiles'
+  | 'stillRed'
   | 'operatorAccepted';
 
 /** Something about a ticked task that is worth a look. Its kind is stored as any string, as a halt's is. */

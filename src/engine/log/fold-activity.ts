@@ -20,6 +20,7 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
     case 'session.started':
       activity.wait = null;
       activity.check = null;
+      state.awaitingSince = null;
       if (state.launch) state.launch.sessionsStarted++;
       if (task) startTaskSession(state, task, event, at);
       else state.own.sessions.push(sessionRecord(state, event, at));
@@ -38,6 +39,7 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
     case 'check.started': {
       const { name, stage, file, replay } = event;
       activity.check = { name, stage, file, replay, startedAt: at, running: true };
+      if (task) state.freshNotice = null;
       break;
     }
     case 'check.ended':
@@ -75,6 +77,7 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
   }
   task.attempts.at(-1)?.sessions.push(sessionRecord(state, event, at));
   task.watchesChecklist = true;
+  for (const hint of state.hints) hint.isNew = false;
   showStatus(state, task, 'running');
 }
 

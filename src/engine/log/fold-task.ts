@@ -1,10 +1,13 @@
 import type { EventOf, RunEvent, TaskStatus } from './events.ts';
 import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
-import { lastSession, taskOf, unfinishedTasks } from './queries.ts';
+import { countAsStopped } from './fold-person.ts';
+import { lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks } from './queries.ts';
 import { idleActivity, type RunState, type TaskRecord } from './state.ts';
 
-type TaskEvent = Extract<RunEvent, { task: string }>;
+type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: 'task.undone' | 'task.reopened' }>;
+
+const MAX_FILES_OF_NOTE = 20;
 
 /** The part of the fold for a task's progress from opened to done. */
 export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): void {
@@ -27,10 +30,26 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.limitsInARow = 0;
       task.pausesInARow = 0;
       break;
+    case 'task.asked':
+      task.exchanges.push({ session: lastSession(task)?.files ?? '', question: event.question, answer: null });
+      break;
+    case 'task.settingAside':
+      task.setAside = { stage: 'leaving', treeWith: event.tree, treeWithout: null, patch: event.patch };
+      break;
+    case 'task.setAside':
+      if (task.setAside) task.setAside = { ...task.setAside, stage: 'away', treeWithout: event.tree };
+      leaveLane(state, task);
+      break;
+    case 'task.returning':
     case 'task.rebased':
+      if (task.setAside) task.setAside.stage = 'returning';
+      state.hasUncheckedUndo = false;
       task.baseline = event.baseline;
       task.otherTasksTrees = [];
       if (attempt) attempt.checked = null;
+      break;
+    case 'task.returned':
+      noteReturn(task, event);
       break;
     case 'task.remeasured':
       task.baseline = event.baseline;
@@ -95,6 +114,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     case 'task.failed':
       task.state = 'failed';
       task.halt = event.halt;
+      state.launch?.failedTasks.add(task.key);
       task.wait = null;
       task.watchesChecklist = false;
       showStatus(state, task, 'failed');
@@ -119,6 +139,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
   if (earlier) state.superseded.push(earlier);
   const replaced = event.replaces === undefined ? undefined : state.tasks.get(event.replaces);
   if (replaced) state.tasks.delete(replaced.key);
+  for (const hint of state.hints) if (hint.task === replaced?.key) hint.task = event.task;
   state.tasks.set(event.task, {
     ...idleActivity(),
     key: event.task,
@@ -132,6 +153,12 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     emptyFoldersBefore: event.folders,
     attempts: replaced?.attempts ?? [],
     checkRuns: replaced?.checkRuns ?? [],
+    // Rewording a task is one way to answer it.
+    exchanges: replaced?.exchanges.filter(({ answer }) => answer !== null) ?? [],
+    reopened: replaced?.reopened ?? state.reopened.get(event.task) ?? null,
+    setAside: replaced?.setAside ?? null,
+    returned: replaced?.returned ?? null,
+    undone: null,
     attemptsBeforeRetry: replaced?.attempts.length ?? 0,
     watchesChecklist: false,
     tasksAdded: 0,
@@ -147,6 +174,22 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
   });
   occupyLane(state, event.task);
   state.own.check = null;
+  state.hasUncheckedUndo = false;
+}
+
+function noteReturn(task: TaskRecord, { tree, conflicts }: EventOf<'task.returned'>): void {
+  const sessions = sessionsOf(task);
+  task.returned = { tree, conflicts, patch: task.setAside?.patch ?? '', sessions: sessions.length };
+  task.setAside = null;
+  // What is in those files now is another task's work.
+  for (const { seen } of sessions) if (seen) seen.except = [...seen.except, ...conflicts];
+}
+
+function keepNote(state: RunState, task: TaskRecord): void {
+  const text = noteOf(task);
+  const files = task.attempts.at(-1)?.evidence?.files.slice(0, MAX_FILES_OF_NOTE) ?? [];
+  state.notes.delete(task.key);
+  if (text !== '') state.notes.set(task.key, { task: task.key, text, files: files.map(({ path }) => path) });
 }
 
 function reopen(state: RunState, task: TaskRecord): void {
@@ -160,6 +203,8 @@ function completeTask(state: RunState, task: TaskRecord, commit: string | null):
   task.commit = commit;
   leaveLane(state, task);
   state.merged = false;
+  state.reopened.delete(task.key);
+  keepNote(state, task);
   if (state.launch) state.launch.tasksCompleted++;
   // A task that was accepted despite a failure says nothing about the checks.
   const attempt = task.attempts.at(-1);
@@ -175,13 +220,14 @@ function abandonTask(state: RunState, task: TaskRecord, event: EventOf<'task.rel
   if (state.archive?.task === task.key) state.archive = null;
   if (event.type === 'task.released') {
     task.state = 'released';
+    state.reopened.delete(task.key);
     if (event.toPerson) showStatus(state, task, 'open');
     else if (state.launch) state.launch.tasksReleased++;
     return;
   }
   task.state = 'rolledBack';
   showStatus(state, task, 'open');
-  if (state.ended) state.ended = { ...state.ended, outcome: 'stopped', halt: null, task: null };
+  countAsStopped(state);
 }
 
 function leaveLane(state: RunState, task: TaskRecord): void {

@@ -1,7 +1,8 @@
 import type { EventOf, ListedTask, RunEvent } from './events.ts';
 import { applyActivityEvent } from './fold-activity.ts';
+import { applyPersonEvent } from './fold-person.ts';
 import { applyTaskEvent } from './fold-task.ts';
-import { activeTasks, allActivities, runWait, unfinishedTasks } from './queries.ts';
+import { activeTasks, allActivities, openQuestion, runWait, unfinishedTasks } from './queries.ts';
 import { emptyState, type RunState } from './state.ts';
 
 export function fold(events: Iterable<RunEvent>): RunState {
@@ -13,8 +14,10 @@ export function fold(events: Iterable<RunEvent>): RunState {
 /** One step of the fold. It updates `state` in place, so that a long run stays linear. */
 export function applyEvent(state: RunState, event: RunEvent): void {
   const at = Date.parse(event.at);
+  if (event.type === 'run.launched') state.isOffline = false;
+  if (event.type === 'command.accepted' && event.source === 'offline') state.isOffline = true;
   const wasRunning = state.launch !== null && state.ended === null && event.type !== 'run.launched';
-  if (wasRunning) passTime(state, Math.max(0, at - state.lastEventAt));
+  if (wasRunning && !state.isOffline) passTime(state, Math.max(0, at - state.lastEventAt));
   state.lastEventAt = at;
 
   switch (event.type) {
@@ -32,15 +35,19 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       startLaunch(state, event, at);
       break;
     case 'notice':
-      state.notices.push({ level: event.level, message: event.message });
+      state.freshNotice = { level: event.level, message: event.message };
+      state.notices.push(state.freshNotice);
       break;
     case 'command.accepted':
-      if (event.command.type === 'pause') state.pauseRequested = true;
-      if (event.command.type === 'resume') state.pauseRequested = false;
-      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: null });
-      break;
     case 'command.rejected':
-      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: event.reason });
+    case 'reopening.refused':
+    case 'task.undone':
+    case 'task.reopened':
+    case 'run.inherited':
+      applyPersonEvent(state, event, at);
+      break;
+    case 'checklist.titled':
+      state.title = event.title;
       break;
     case 'checklist.read':
       applySplice(state, event);
@@ -76,12 +83,17 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'baseline.taken':
       state.baseline = event.baseline;
       state.baselinesTaken++;
+      state.hasUncheckedUndo = false;
       break;
     case 'quota.spent':
       state.quotaResetAt.set(event.target, Date.parse(event.until));
       break;
     case 'run.paused':
       state.pausedAt = at;
+      for (const task of activeTasks(state)) task.watchesChecklist = false;
+      break;
+    case 'run.awaiting':
+      state.awaitingSince = at;
       for (const task of activeTasks(state)) task.watchesChecklist = false;
       break;
     case 'run.unpaused':
@@ -110,10 +122,10 @@ export function applyEvent(state: RunState, event: RunEvent): void {
 
 function passTime(state: RunState, milliseconds: number): void {
   state.elapsedMs += milliseconds;
-  if (runWait(state)) state.waitedMs += milliseconds;
+  if (runWait(state) || state.awaitingSince !== null) state.waitedMs += milliseconds;
   if (state.pausedAt !== null) return;
   for (const task of state.lanes.values()) {
-    if (task.state === 'open' && task.wait === null) task.workedMs += milliseconds;
+    if (task.state === 'open' && task.wait === null && !openQuestion(task)) task.workedMs += milliseconds;
   }
 }
 
@@ -127,6 +139,9 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
     maxPauses: event.maxPauses,
     usesKinds: event.usesKinds ?? true,
     command: event.command,
+    kept: event.kept ?? null,
+    failedTasks: new Set(),
+    refusal: null,
     sessionsStarted: 0,
     tasksCompleted: 0,
     tasksReleased: 0,
@@ -135,6 +150,7 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
   };
   state.ended = null;
   state.notices = [];
+  state.freshNotice = null;
   state.checksWereOff ||= !event.checksEnabled;
   forgetProgress(state);
 }
@@ -158,6 +174,7 @@ function endLaunch(state: RunState, { outcome, exitCode, halt, task }: EventOf<'
 function forgetProgress(state: RunState): void {
   state.pauseRequested = false;
   state.pausedAt = null;
+  state.awaitingSince = null;
   for (const activity of allActivities(state)) activity.check = null;
   for (const attempt of activeTasks(state).flatMap(({ attempts }) => attempts)) attempt.rejudgedFor = [];
 }

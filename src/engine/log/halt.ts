@@ -19,6 +19,7 @@ export const HALT_KINDS = [
   'MergeConflict',
   'BlockedByFailedTask',
   'ManualTask',
+  'NeedsInput',
   'ChecklistChanged',
   'CommitFailed',
   'FilesKeepChanging',

@@ -5,7 +5,7 @@ import type { TaskKind } from '../config/task-options.ts';
 import { type RunEvent, type TaskStatus, taskKeyOf } from './events.ts';
 import type { Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
-import { idOf, kindsOf, phaseOf, type RunPhase } from './queries.ts';
+import { idOf, kindsOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
 import type { RunState } from './state.ts';
 
 const PUBLIC_VERSION = 1;
@@ -25,6 +25,9 @@ export interface PublicStatus {
     attempts: number;
     flags: Flag[];
     tokens: number | null;
+    note: string | null;
+    /** The question that waits for an answer. */
+    question: string | null;
   }[];
   halt: PublicHalt | null;
 }
@@ -41,6 +44,8 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
       attempts: record?.attempts.length ?? 0,
       flags: record?.flags ?? [],
       tokens: record?.tokens ?? null,
+      note: (record && noteOf(record)) || null,
+      question: (record && openQuestion(record)?.question) ?? null,
     };
   });
   return {

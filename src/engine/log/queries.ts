@@ -1,7 +1,7 @@
 // Questions about the folded state that more than one part of the program asks.
 import type { TaskKind } from '../config/task-options.ts';
-import type { ListedTask, TaskStatus } from './events.ts';
-import type { Activity, AttemptRecord, RunState, SessionRecord, TaskRecord, Wait } from './state.ts';
+import type { Answer, ListedTask, TaskStatus } from './events.ts';
+import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, TaskRecord, Wait } from './state.ts';
 
 export const idOf = ({ number, line }: ListedTask): string => number ?? `line:${line}`;
 
@@ -45,8 +45,28 @@ export const lastSession = (task: TaskRecord): SessionRecord | undefined => task
 
 export const sessionsOf = (task: TaskRecord): SessionRecord[] => task.attempts.flatMap(({ sessions }) => sessions);
 
+/** How the task's implementing sessions ended their replies, oldest first. */
+export const answersOf = (task: TaskRecord): Answer[] =>
+  sessionsOf(task).flatMap(({ role, end }) => (role === 'implement' && end?.kind === 'replied' ? end.answer : []));
+
+/** The agent's last closing words on a task. Empty if there are none. */
+export const noteOf = (task: TaskRecord): string => answersOf(task).findLast(({ note }) => note)?.note ?? '';
+
+/** The question that the task waits to have answered. */
+export function openQuestion({ state, exchanges }: TaskRecord): Exchange | undefined {
+  const last = exchanges.at(-1);
+  return state === 'open' && last?.answer === null ? last : undefined;
+}
+
+export const askingTasks = (state: RunState): TaskRecord[] => [...state.tasks.values()].filter(openQuestion);
+
 export const isUnfinished = ({ state }: TaskRecord): boolean =>
   state === 'open' || state === 'verified' || state === 'failed';
+
+export function unfinishedRecord({ tasks }: RunState, key: string): TaskRecord | undefined {
+  const record = tasks.get(key);
+  return record && isUnfinished(record) ? record : undefined;
+}
 
 export const unfinishedTasks = (state: RunState): TaskRecord[] => [...state.tasks.values()].filter(isUnfinished);
 
@@ -62,7 +82,8 @@ export const wasKilled = (state: RunState): boolean => state.launch !== null && 
 /** Whether the run has work left, leaving aside a worktree that is not merged yet. */
 export function hasWorkLeft(state: RunState): boolean {
   const hasExpectedFailures = Boolean(state.baseline?.expectedFailures.length);
-  return state.ended?.outcome !== 'completed' || unfinishedTasks(state).length > 0 || hasExpectedFailures;
+  const hasTaskLeft = unfinishedTasks(state).length > 0 || state.reopenings.length > 0;
+  return state.ended?.outcome !== 'completed' || hasTaskLeft || hasExpectedFailures;
 }
 
 /** The task that a halt is about, if it is about one that was opened. */
@@ -78,7 +99,7 @@ export function phaseOf(state: RunState, alive: boolean): RunPhase {
   if (state.ended) return state.ended.outcome;
   if (!alive) return 'interrupted';
   if (state.pausedAt !== null) return 'paused';
-  return runWait(state) ? 'waiting' : 'running';
+  return runWait(state) || state.awaitingSince !== null ? 'waiting' : 'running';
 }
 
 /** Of the required tasks: how many are done or skipped. */

@@ -1,8 +1,18 @@
 // What the events of a run fold to. None of this is stored, so it can change freely.
 
 import type { TaskKind } from '../config/task-options.ts';
-import type { Command } from './commands.ts';
-import type { BaselineSummary, EventOf, LimitCause, ListedTask, SessionEnd, Worktree } from './events.ts';
+import type { Command, Reopening } from './commands.ts';
+import type {
+  BaselineSummary,
+  EventOf,
+  KeptOptions,
+  LimitCause,
+  ListedTask,
+  Note,
+  Reopened,
+  SessionEnd,
+  Worktree,
+} from './events.ts';
 import type { Evidence, Failure, Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
 
@@ -13,12 +23,25 @@ export interface RunState {
   launch: LaunchRecord | null;
   /** How that launch ended. Null while it goes on, and if it was killed. */
   ended: RunEnd | null;
+  /** The newest events were logged by a command, with no runner at work. */
+  isOffline: boolean;
   lastEventAt: number;
   /** Time during which a runner was alive, up to `lastEventAt`. */
   elapsedMs: number;
   waitedMs: number;
   /** The checklist's tasks, as last read. */
   listing: ListedTask[];
+  /** What the checklist calls itself. */
+  title: string | null;
+  /** By key, oldest first: the notes of finished tasks, those of earlier runs included. */
+  notes: Map<string, Note>;
+  hints: Hint[];
+  /** Redos and undos that wait until no agent is at work. */
+  reopenings: Reopening[];
+  /** By key: the finished tasks that a person has reopened, until they are finished again. */
+  reopened: Map<string, Reopened>;
+  /** A task has been undone since the checks last ran. */
+  hasUncheckedUndo: boolean;
   /** By key: what the classifier said of each task that it was asked about. Empty if it gave no clear answer. */
   kinds: Map<string, TaskKind[]>;
   /** Of the copy of the checklist from before the first session. */
@@ -51,18 +74,35 @@ export interface RunState {
   commitsOn: { branch: string | null } | null;
   pauseRequested: boolean;
   pausedAt: number | null;
+  /** Since when nothing can be done until a question is answered. */
+  awaitingSince: number | null;
   /** By `agent:model`: when a model that met a limit may be tried again. */
   quotaResetAt: Map<string, number>;
   /** Edits to the checklist that wait for a person's decision, and where the earlier copy is. */
   checklistQuestion: { questions: string[]; copy: string } | null;
   /** The notices of the newest launch. */
-  notices: { level: 'info' | 'warning'; message: string }[];
+  notices: Notice[];
+  /** The last of them, until a task's checks have run. */
+  freshNotice: Notice | null;
   /** Every command that came through the inbox. An agent could have written one, so the report lists them. */
   inboxCommands: { at: number; command: Command | null; rejection: string | null }[];
   /** The model that the last session turned out to use, when none was asked for. */
   defaultModel: string | null;
   merged: boolean;
   checksWereOff: boolean;
+}
+
+interface Notice {
+  level: 'info' | 'warning';
+  message: string;
+}
+
+interface Hint {
+  /** The key of a task or a group. Null for every later session. */
+  task: string | null;
+  text: string;
+  /** No session has started since it was given. */
+  isNew: boolean;
 }
 
 export interface RunStart {
@@ -85,6 +125,12 @@ export interface LaunchRecord {
   usesKinds: boolean;
   /** The command that resumes the run. */
   command: string;
+  /** Null if the first release logged the launch. */
+  kept: KeptOptions | null;
+  /** The keys of the tasks that have run out of attempts in this launch. */
+  failedTasks: Set<string>;
+  /** The last command from the terminal or the last reopening, if it was refused. */
+  refusal: { command: Command | null; reason: string } | null;
   sessionsStarted: number;
   tasksCompleted: number;
   tasksReleased: number;
@@ -168,6 +214,16 @@ export interface TaskRecord extends Activity {
   emptyFoldersBefore: string[] | null;
   attempts: AttemptRecord[];
   checkRuns: CheckRunRecord[];
+  /** What its sessions have asked, oldest first. */
+  exchanges: Exchange[];
+  /** Why it is being done again. Null in its first round. */
+  reopened: Reopened | null;
+  /** Set while its changes are out of the workspace, or on their way. */
+  setAside: SetAside | null;
+  /** How its changes last came back, and how many sessions it had had by then. */
+  returned: { tree: string; conflicts: string[]; patch: string; sessions: number } | null;
+  /** Set if it was taken back after it was done. */
+  undone: { patch: string; commit: string | null } | null;
   /** How many of `attempts` came before the last `--retry-failed`. */
   attemptsBeforeRetry: number;
   /** From the start of a session to its verdict, an edit of the checklist may be the agent's. */
@@ -186,6 +242,22 @@ export interface TaskRecord extends Activity {
   costUsd: number | null;
   /** Time in sessions and checks, without waits and stops. */
   workedMs: number;
+}
+
+export interface Exchange {
+  /** The `files` of the session that asked. */
+  session: string;
+  question: string;
+  answer: string | null;
+}
+
+interface SetAside {
+  stage: 'leaving' | 'away' | 'returning';
+  /** The workspace with the task's changes, and without them. */
+  treeWith: string;
+  treeWithout: string | null;
+  /** The file in the run's folder that holds them. */
+  patch: string;
 }
 
 export interface AttemptRecord {
@@ -235,10 +307,17 @@ export const emptyState = (): RunState => ({
   started: null,
   launch: null,
   ended: null,
+  isOffline: false,
   lastEventAt: 0,
   elapsedMs: 0,
   waitedMs: 0,
   listing: [],
+  title: null,
+  notes: new Map(),
+  hints: [],
+  reopenings: [],
+  reopened: new Map(),
+  hasUncheckedUndo: false,
   kinds: new Map(),
   originalDigest: null,
   addedDuringSessions: new Set(),
@@ -257,9 +336,11 @@ export const emptyState = (): RunState => ({
   commitsOn: null,
   pauseRequested: false,
   pausedAt: null,
+  awaitingSince: null,
   quotaResetAt: new Map(),
   checklistQuestion: null,
   notices: [],
+  freshNotice: null,
   inboxCommands: [],
   defaultModel: null,
   merged: false,

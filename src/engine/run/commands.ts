@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../checklist/edits.ts';
-import type { Command, CommandSource } from '../log/commands.ts';
-import { activeTasks, isFinished } from '../log/queries.ts';
+import type { Command, CommandOf, CommandSource, Reopening } from '../log/commands.ts';
+import type { ListedTask } from '../log/events.ts';
+import { activeTasks, allRecords, isFinished, openQuestion, unfinishedRecord } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 
 /** An agent can write to the inbox, so nothing that lets work through is taken from there. */
@@ -34,15 +35,40 @@ export function rejectionOf(
       return isDeepStrictEqual(command.questions, state.checklistQuestion.questions)
         ? null
         : 'the checklist has been edited again since that question';
+    case 'answer':
+      return rejectionOfAnswer(command, state);
+    case 'hint':
+      return command.text.trim() === '' ? 'it is empty' : null;
+    case 'redo':
+    case 'undo':
+      return rejectionOfReopening(command, state);
   }
 }
 
+const listedAs = ({ listing }: RunState, key: string): ListedTask | undefined =>
+  listing.find((task) => task.key === key);
+
 function rejectionOfSkip(key: string, state: RunState, working: string[]): string | null {
-  const listed = state.listing.find((task) => task.key === key);
+  const listed = listedAs(state, key);
   if (!listed) return 'that task is not in the checklist';
   if (isFinished(listed)) return `${quote(listed)} has finished meanwhile`;
   // While the run is paused or asks a question, no task has a worker, and the one to give up is the next in line.
   const next = activeTasks(state)[0] ?? state.listing.find((task) => !task.optional && !isFinished(task));
   const isUnderWay = working.length > 0 ? working.includes(key) : next?.key === key;
   return isUnderWay ? null : `${quote(listed)} is not being worked on`;
+}
+
+function rejectionOfAnswer({ task: key, session, text }: CommandOf<'answer'>, state: RunState): string | null {
+  const task = state.tasks.get(key);
+  if (!task || openQuestion(task)?.session !== session) return 'that question is no longer open';
+  return text.trim() === '' ? 'it is empty' : null;
+}
+
+function rejectionOfReopening({ type, task: key }: Reopening, state: RunState): string | null {
+  const listed = listedAs(state, key);
+  if (!listed) return 'that task is not in the checklist';
+  if (listed.status !== 'done' || unfinishedRecord(state, key)) return `${quote(listed)} is not done`;
+  if (state.reopenings.some(({ task }) => task === key)) return `${quote(listed)} is about to be reopened already`;
+  const wasDoneHere = allRecords(state).some((task) => task.key === key && task.state === 'done');
+  return type === 'redo' || wasDoneHere ? null : `${quote(listed)} was not done by this run`;
 }

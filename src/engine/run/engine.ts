@@ -2,7 +2,13 @@ import { EventEmitter } from 'node:events';
 import { type Actor, createActor, isMachineSnapshot, toPromise } from 'xstate';
 import { acceptEdits, askAboutEdits, restoreChecklist } from '../checklist/edit-review.ts';
 import type { Settings } from '../config/schema.ts';
-import { type Command, type CommandSource, commandSchema } from '../log/commands.ts';
+import {
+  type Command,
+  type CommandSource,
+  commandSchema,
+  NO_RUNNER_AT_THE_TIME,
+  receiptSchema,
+} from '../log/commands.ts';
 import type { RunEvent } from '../log/events.ts';
 import { wasKilled } from '../log/queries.ts';
 import { RunLog } from '../log/run-log.ts';
@@ -22,6 +28,8 @@ interface EngineEvents {
   /** An error that no halt describes in full. For diagnosis only. */
   fault: [unknown];
 }
+
+const receiptIn = (written: unknown): string | undefined => receiptSchema.safeParse(written).data?.receipt;
 
 /** One launch of a run. It emits each event once it is in the log, and takes commands. */
 export class Engine extends EventEmitter<EngineEvents> {
@@ -67,20 +75,27 @@ export class Engine extends EventEmitter<EngineEvents> {
     this.guarded(() => this.take(command, 'terminal'));
   }
 
+  /** Tells the user something, unless the launch has ended. */
+  notice(message: string): void {
+    if (!this.state.ended) this.guarded(() => this.services.log.notice('info', message));
+  }
+
   /** Halts on a fault that arose outside any step. */
   fail(error: unknown): void {
     this.tell({ type: 'FAULT', error });
   }
 
   private async runToEnd(): Promise<Ending> {
-    const { log, steps } = this.services;
+    const { log, steps, options } = this.services;
     try {
       logLaunch(this.services);
       // A command is meant for the run as it stood when it was sent.
       for (const written of this.ports.inbox.take()) {
         const command = commandSchema.safeParse(written).data ?? null;
-        log.record({ type: 'command.rejected', command, source: 'inbox', reason: 'no runner was working at the time' });
+        const reason = NO_RUNNER_AT_THE_TIME;
+        log.record({ type: 'command.rejected', command, source: 'inbox', reason, receipt: receiptIn(written) });
       }
+      if (options.command) this.judge(options.command, 'terminal', []);
       return await toPromise(this.actor.start());
     } catch (error) {
       await steps.stopAll();
@@ -91,7 +106,7 @@ export class Engine extends EventEmitter<EngineEvents> {
   private readInbox(): void {
     for (const written of this.ports.inbox.take()) {
       const command = commandSchema.safeParse(written).data;
-      if (command) this.take(command, 'inbox');
+      if (command) this.take(command, 'inbox', receiptIn(written));
       else
         this.services.log.record({
           type: 'command.rejected',
@@ -102,17 +117,21 @@ export class Engine extends EventEmitter<EngineEvents> {
     }
   }
 
-  private take(command: Command, source: CommandSource): void {
-    const { log } = this.services;
+  private take(command: Command, source: CommandSource, receipt?: string): void {
     const snapshot = this.actor.getSnapshot();
     if (this.state.ended || !snapshot.matches('working')) return;
     const working = snapshot.context.working.map(({ item }) => item.key);
+    this.judge(command, source, working, receipt);
+  }
+
+  private judge(command: Command, source: CommandSource, working: string[], receipt?: string): void {
+    const { log } = this.services;
     const reason = rejectionOf(command, source, this.state, working);
     if (reason !== null) {
-      log.record({ type: 'command.rejected', command, source, reason });
+      log.record({ type: 'command.rejected', command, source, reason, receipt });
       return;
     }
-    log.record({ type: 'command.accepted', command, source });
+    log.record({ type: 'command.accepted', command, source, receipt });
     if (command.type === 'retryNow') log.record({ type: 'wait.ended', task: command.task, early: true });
     if (command.type === 'acceptEdits') acceptEdits(this.services);
     if (command.type === 'restoreChecklist') restoreChecklist(this.services);
@@ -121,6 +140,8 @@ export class Engine extends EventEmitter<EngineEvents> {
   /** The machines hear of a command only from the log. */
   private announce(event: RunEvent): void {
     this.emit('event', event);
+    // The run may go on for hours, and whoever is told of the question will look for it there.
+    if (event.type === 'task.asked') this.ports.writeReport(this.state);
     if (event.type === 'checklist.decided') this.tell({ type: 'CHECKLIST_DECIDED' });
     if (event.type === 'wait.ended' && event.early && event.task !== null)
       this.tell({ type: 'WAIT_ENDED', task: event.task });
@@ -128,6 +149,8 @@ export class Engine extends EventEmitter<EngineEvents> {
     const { command } = event;
     if (command.type === 'stop') this.tell({ type: 'STOP' });
     if (command.type === 'resume') this.tell({ type: 'RESUME' });
+    if (command.type === 'answer') this.tell({ type: 'ANSWERED' });
+    if (command.type === 'redo' || command.type === 'undo') this.tell({ type: 'REOPEN' });
     if (command.type === 'skip') this.tell({ type: 'SKIP', task: command.task });
   }
 

@@ -5,14 +5,16 @@ import { archiveOf } from '../task/archive.ts';
 import { listSome } from '../text/format.ts';
 import { manualHalt } from './hand-over.ts';
 import type { RunServices } from './options.ts';
-import { type Schedule, tasksInOrder, tasksInScope } from './schedule.ts';
+import type { Schedule } from './schedule.ts';
+import { tasksInScope, tasksLeft } from './task-order.ts';
 
 /** No agent has work left in this launch. It ends well unless red tests are due or sign-offs are open. */
 export async function finish(services: RunServices, { headTree, scope }: Schedule, signal: AbortSignal): Promise<void> {
   const { log, resumeCommand } = services;
   const checklist = services.checklist.read();
-  const isListDone = tasksInOrder(log.state, checklist, null).length === 0;
+  const isListDone = tasksLeft(log.state, checklist, null).length === 0;
   await assertNoRedTestIsDue(services, isListDone, headTree, signal);
+  if (log.state.reopenings.length > 0) return;
   const left = tasksInScope(checklist, scope);
   if (left.length > 0 && left.every((task) => isSignOff(log.state, task))) throw manualHalt(left, resumeCommand);
   if (isListDone) moveToArchive(services);

@@ -50,7 +50,12 @@ export function manualHalt(tasks: ChecklistItem[], resumeCommand: string): HaltE
 const withoutWorker = (state: RunState, working: Assignment[]): TaskRecord[] =>
   unfinishedTasks(state).filter(({ key }) => !working.some(({ item }) => item.key === key));
 
-function tellOfLeftovers({ log, repository, lanes }: RunServices, task: TaskRecord, what: string): void {
+function tellOfLeftovers({ log, files, repository, lanes }: RunServices, task: TaskRecord, what: string): void {
+  if (task.setAside) {
+    const patch = files.locate(task.setAside.patch);
+    log.notice('warning', `${quote(task)} ${what}. What was changed for it is set aside, and is only in ${patch}.`);
+    return;
+  }
   const where = repository ? `in ${workspaceOf({ lanes }, task).path}, and is yours to commit` : 'in the workspace';
   log.notice(repository ? 'warning' : 'info', `${quote(task)} ${what}. What was changed for it is still ${where}.`);
 }

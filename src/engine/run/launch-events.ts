@@ -28,6 +28,7 @@ export function logLaunch({ log, settings, options }: RunServices): void {
     checksEnabled: settings.build.enabled,
     usesKinds: settings.checklist.inferPermissions,
     command: options.resumeCommand,
+    kept: options.kept,
   });
   for (const message of options.notices) log.notice('info', message);
 }

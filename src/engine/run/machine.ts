@@ -1,5 +1,6 @@
 import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, setup } from 'xstate';
 import { integratorMachine } from '../integrate/machine.ts';
+import type { TaskRecord } from '../log/state.ts';
 import { sessionMachine } from '../session/machine.ts';
 import { type StepTracker, step, wholeContext } from '../steps.ts';
 import type { Assignment } from '../task/assignment.ts';
@@ -7,9 +8,11 @@ import { workerMachine } from '../task/machine.ts';
 import type { WorkerEnded, WorkerReport } from '../task/messages.ts';
 import { classifyJob } from './classify.ts';
 import { finish } from './finish.ts';
+import { setTasksAside } from './make-way.ts';
 import type { RunServices } from './options.ts';
 import { prepare } from './prepare.ts';
 import { recover } from './recover.ts';
+import { reopenTasks } from './reopen.ts';
 import { afterStarting, afterWorkerEnded, EMPTY_SCHEDULE, planNext, type Schedule } from './schedule.ts';
 import { type Ending, windDown } from './wind-down.ts';
 
@@ -18,6 +21,9 @@ export type RunMessage =
   | { type: 'SKIP'; task: string }
   | { type: 'RESUME' }
   | { type: 'CHECKLIST_DECIDED' }
+  | { type: 'ANSWERED' }
+  /** A redo or an undo has been accepted. */
+  | { type: 'REOPEN' }
   | { type: 'WAIT_ENDED'; task: string }
   /** Something went wrong outside any step. */
   | { type: 'FAULT'; error: unknown };
@@ -33,6 +39,7 @@ interface RunInput {
 interface RunContext extends RunInput, Schedule {
   steps: StepTracker;
   ending: Ending;
+  toSetAside: TaskRecord[];
 }
 
 const workerId = (task: string): string => `worker:${task}`;
@@ -54,8 +61,15 @@ export const runMachine = setup({
     planNext: step((context: RunContext) => planNext(context.services, context)),
     logPause: step(({ services }: RunContext) => services.log.record({ type: 'run.paused' })),
     logResume: step(({ services }: RunContext) => services.log.record({ type: 'run.unpaused' })),
+    logAwaiting: step(({ services }: RunContext) => services.log.record({ type: 'run.awaiting' })),
+    reopenTasks: step(({ services }: RunContext, signal) => reopenTasks(services, signal)),
+    setTasksAside: step(({ services, toSetAside }: RunContext) => setTasksAside(services, toSetAside)),
     finish: step((context: RunContext, signal) => finish(context.services, context, signal)),
     windDown: fromPromise<Ending, RunContext>(({ input }) => windDown(input.services, input.ending, input.reportFault)),
+  },
+  guards: {
+    mustReopen: ({ context }) => context.services.log.state.reopenings.length > 0,
+    isPauseRequested: ({ context }) => context.services.log.state.pauseRequested,
   },
   actions: {
     startWorkers: enqueueActions(({ context, enqueue, self }, assignments: Assignment[]) => {
@@ -84,6 +98,7 @@ export const runMachine = setup({
     ...EMPTY_SCHEDULE,
     steps: input.services.steps,
     ending: { outcome: 'completed' },
+    toSetAside: [],
   }),
   initial: 'working',
   states: {
@@ -146,13 +161,20 @@ export const runMachine = setup({
               { guard: ({ event }) => event.output.next === 'pause', target: 'pausing' },
               { guard: ({ event }) => event.output.next === 'ask', target: 'awaitingDecision' },
               { guard: ({ event }) => event.output.next === 'classify', target: 'classifying' },
+              { guard: ({ event }) => event.output.next === 'reopen', target: 'reopening' },
+              { guard: ({ event }) => event.output.next === 'awaitAnswer', target: 'awaitingAnswer' },
+              {
+                guard: ({ event }) => event.output.next === 'setAside',
+                target: 'settingAside',
+                actions: assign({ toSetAside: ({ event }) => event.output.toSetAside ?? [] }),
+              },
               { target: 'supervising', actions: { type: 'startWorkers', params: ({ event }) => event.output.start } },
             ],
           },
         },
         supervising: {
           description: 'Workers are at work. When one ends, or something that held tasks back is gone, more may start.',
-          on: { RESUME: 'scheduling', CHECKLIST_DECIDED: 'scheduling' },
+          on: { RESUME: 'scheduling', CHECKLIST_DECIDED: 'scheduling', ANSWERED: 'scheduling' },
         },
         classifying: {
           description: 'A session that sees only the checklist says what kind of work each task is.',
@@ -167,15 +189,43 @@ export const runMachine = setup({
             onDone: 'scheduling',
           },
         },
+        reopening: {
+          description: 'No agent is at work, so finished tasks can be redone and undone.',
+          entry: assign({ headTree: null }),
+          invoke: { src: 'reopenTasks', input: wholeContext, onDone: 'scheduling' },
+        },
+        settingAside: {
+          entry: assign({ headTree: null }),
+          invoke: { src: 'setTasksAside', input: wholeContext, onDone: 'scheduling' },
+        },
+        awaitingAnswer: {
+          description: 'Nothing can be done until the person answers a question.',
+          entry: assign({ headTree: null, wording: {} }),
+          invoke: { src: 'logAwaiting', input: wholeContext },
+          on: { ANSWERED: 'scheduling', REOPEN: 'scheduling', RESUME: 'scheduling' },
+        },
         awaitingDecision: { entry: assign({ headTree: null }), on: { CHECKLIST_DECIDED: 'scheduling' } },
         pausing: { invoke: { src: 'logPause', input: wholeContext, onDone: 'paused' } },
         paused: {
           description: "No agent is running, so the files and the wording of the tasks are the user's to change.",
           entry: assign({ headTree: null, wording: {} }),
-          on: { RESUME: 'unpausing' },
+          on: { RESUME: 'unpausing', REOPEN: 'reopeningWhilePaused' },
+        },
+        reopeningWhilePaused: {
+          invoke: {
+            src: 'reopenTasks',
+            input: wholeContext,
+            onDone: [{ guard: 'isPauseRequested', target: 'paused' }, { target: 'unpausing' }],
+          },
         },
         unpausing: { invoke: { src: 'logResume', input: wholeContext, onDone: 'scheduling' } },
-        finishing: { invoke: { src: 'finish', input: wholeContext, onDone: '#run.ended' } },
+        finishing: {
+          invoke: {
+            src: 'finish',
+            input: wholeContext,
+            onDone: [{ guard: 'mustReopen', target: 'scheduling' }, { target: '#run.ended' }],
+          },
+        },
       },
     },
     stopping: {

@@ -1,10 +1,11 @@
-import type { Dependencies } from '../checklist/dependencies.ts';
 import { dialectOf } from '../checklist/dialect.ts';
 import { ChecklistKeeper } from '../checklist/keeper.ts';
 import { wordingOf } from '../checklist/model.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Permission } from '../config/task-options.ts';
 import type { IntegratorServices } from '../integrate/ports.ts';
+import type { Command } from '../log/commands.ts';
+import type { KeptOptions } from '../log/events.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { StepTracker } from '../steps.ts';
 import type { Workspace } from '../task/ports.ts';
@@ -30,9 +31,14 @@ export interface LaunchOptions {
   accept: string | null;
   /** Somebody can answer a question on screen. */
   attended: boolean;
+  /** A question from the agent makes the launch wait, and not halt. */
+  waitsForAnswers: boolean;
+  /** What the operator said on the screen of the last halt. */
+  command: Command | null;
+  /** The flags that later launches of the run are to keep. */
+  kept: KeptOptions;
   /** To be logged at the start. */
   notices: string[];
-  dependencies: Dependencies;
   /** Whether a path in the workspace is another plan, whose marks are no business of this run's. */
   isOtherPlan(path: string): boolean;
 }

@@ -1,5 +1,6 @@
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { whenManual } from '../checklist/manual.ts';
+import { needsOf } from '../checklist/needs.ts';
 import { findItem } from '../checklist/select.ts';
 import { UserError } from '../errors.ts';
 import { allRecords, kindsOf, sessionsOf } from '../log/queries.ts';
@@ -12,7 +13,7 @@ import { listSome } from '../text/format.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
 import type { RunServices } from './options.ts';
-import { tasksInOrder } from './schedule.ts';
+import { readyTasks, tasksLeft } from './task-order.ts';
 
 /** Finds out now, while somebody is watching, all that would stop the first session. */
 export async function prepare(services: RunServices, signal: AbortSignal): Promise<{ scope: string | null }> {
@@ -24,12 +25,13 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   // A checklist that is in question is read once it has been decided on.
   if (log.state.checklistQuestion && options.task === null) return { scope: null };
   const checklist = readAndLogChecklist(services);
-  for (const warning of checklist.warnings) log.notice('warning', warning);
+  for (const warning of [...checklist.warnings, ...needsOf(checklist).warnings]) log.notice('warning', warning);
   const scope = options.task === null ? null : findItem(checklist, options.task).key;
-  const left = tasksInOrder(log.state, checklist, scope);
-  const [next] = left;
+  const left = tasksLeft(log.state, checklist, scope);
+  const [next] = readyTasks(log.state, checklist, scope);
   const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;
-  if (!next || isBlocked || whenManual(next, kindsOf(log.state, next.key))) return { scope };
+  const haltsAtOnce = !settings.keepGoing && (isBlocked || (next && whenManual(next, kindsOf(log.state, next.key))));
+  if ((!next || haltsAtOnce) && log.state.reopenings.length === 0) return { scope };
 
   services.checklist.file.assertWritable();
   await assertCommittable(services);
@@ -60,6 +62,8 @@ async function assertCommittable(services: RunServices): Promise<void> {
   }
   // An install that the runner ran may have written the lock file.
   if (state.baseline) dirty = dirty.filter((path) => !LOCK_FILE.test(path));
+  // The remedy for a halt may be a setting.
+  if (state.tasks.size > 0) dirty = dirty.filter((path) => path !== services.options.settingsFile);
   if (dirty.length === 0) return;
   throw new UserError(
     `--commit needs a clean working tree, and these have uncommitted changes: ${listSome(dirty, 20)}. ` +

@@ -1,19 +1,23 @@
+import { quote } from '../checklist/edits.ts';
 import { toListedTask } from '../checklist/listing.ts';
 import { whenManual } from '../checklist/manual.ts';
 import { type Checklist, type ChecklistItem, wordingOf } from '../checklist/model.ts';
+import { needsOf } from '../checklist/needs.ts';
 import { allows, likelyNeeds, type Permissions, permissionsFor } from '../checklist/permissions.ts';
 import type { ChecklistFile } from '../checklist/ports.ts';
 import { findItem } from '../checklist/select.ts';
 import type { Permission, TaskKind } from '../config/task-options.ts';
 import type { TaskStatus } from '../log/events.ts';
-import { activeTasks, isFinished, kindsOf } from '../log/queries.ts';
+import { activeTasks, askingTasks, isFinished, kindsOf } from '../log/queries.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
 import { targetsFor } from '../session/targets.ts';
+import { personSection } from '../task/prompts/from-person.ts';
+import { notesSection } from '../task/prompts/notes.ts';
 import { planContext } from '../task/prompts/plan-context.ts';
 import { type Briefing, taskPrompt } from '../task/prompts/task-prompt.ts';
 import type { Secrets } from '../verify/ports.ts';
-import { tasksInOrder } from './schedule.ts';
+import { readyTasks } from './task-order.ts';
 
 /** `run --dry-run --json`. */
 export interface PreviewData {
@@ -51,7 +55,10 @@ export interface Preview {
 }
 
 export interface PreviewInput
-  extends Omit<Briefing, 'task' | 'permissions' | 'expectedFailures' | 'areRedTestsDue' | 'context'> {
+  extends Omit<
+    Briefing,
+    'task' | 'permissions' | 'expectedFailures' | 'areRedTestsDue' | 'context' | 'notes' | 'fromPerson'
+  > {
   checklist: Checklist;
   file: ChecklistFile;
   /** The run that would be resumed, or an empty state. */
@@ -69,7 +76,7 @@ export function previewOf(input: PreviewInput): Preview {
   const { checklist, settings, secrets } = input;
   secrets.spare(`${input.tasksFile}\n${wordingOf(checklist)}`);
   const scope = input.taskId === null ? null : findItem(checklist, input.taskId).key;
-  const [next] = tasksInOrder(input.resumed, checklist, scope);
+  const [next] = readyTasks(input.resumed, checklist, scope);
   const [target = { agent: settings.terminal.agent, model: null }] = targetsFor('implement', next ?? null, settings);
   const timeoutMinutes = next?.options.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
   const promptOfTask = (task: ChecklistItem): string =>
@@ -81,6 +88,8 @@ export function previewOf(input: PreviewInput): Preview {
         permissions: permissionsOf(task, input),
         expectedFailures: [],
         areRedTestsDue: false,
+        notes: notesSection(input.resumed, checklist, task),
+        fromPerson: personSection(input.resumed, task),
       }),
     );
   return {
@@ -115,7 +124,7 @@ function previewOfTask(task: ChecklistItem, input: PreviewInput): PreviewData['t
 }
 
 function warningsOf({ checklist, resumed, notices, checks, settings }: PreviewInput, next?: ChecklistItem): string[] {
-  const warnings = [...checklist.warnings, ...notices];
+  const warnings = [...checklist.warnings, ...needsOf(checklist).warnings, ...notices];
   if (activeTasks(resumed).some(({ attempts }) => attempts.length > 0)) {
     warnings.push(
       `Run ${resumed.started?.runId} would be resumed, and its prompt would also tell of the earlier attempts.`,
@@ -123,6 +132,8 @@ function warningsOf({ checklist, resumed, notices, checks, settings }: PreviewIn
   }
   if (!settings.build.enabled) warnings.push('Build validation is off: no build or tests will run.');
   else if (checks.length === 0) warnings.push('No build or test command was found. Name one with --test.');
+  for (const task of askingTasks(resumed)) warnings.push(`${quote(task)} waits for "agy-runner answer".`);
+  if (settings.keepGoing) return warnings;
   if (next && whenManual(next, kindsOf(resumed, next.key)))
     warnings.push(`The run would halt at once: line ${next.line} is a task for a person.`);
   else if (next?.status === 'failed' && !settings.retryFailedTasks) {

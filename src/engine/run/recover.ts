@@ -1,6 +1,6 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { collectChecks } from '../integrate/collect-checks.ts';
-import { trailerOf } from '../integrate/complete.ts';
+import { trailerOf } from '../integrate/commit-message.ts';
 import { acceptUnverified } from '../integrate/record-verdict.ts';
 import { HaltError } from '../log/halt.ts';
 import { activeTasks, isFinished, lastSession, unfinishedTasks } from '../log/queries.ts';
@@ -8,6 +8,7 @@ import type { TaskRecord } from '../log/state.ts';
 import { type CollectServices, collectWork, hasUnseenSession } from '../task/collect.ts';
 import { markFailed } from '../task/failures.ts';
 import type { Workspace } from '../task/ports.ts';
+import { bringBack, setAside } from '../task/set-aside.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
 import { type RunServices, workspaceOf } from './options.ts';
 
@@ -55,6 +56,8 @@ export async function collectUnseen(
       note(await collectWork(services, workspace, task));
     }
     note(await collectChecks(services, workspace, task));
+    if (task.setAside?.stage === 'leaving') await setAside(services, workspace, task);
+    if (task.setAside?.stage === 'returning') await bringBack(services, workspace, task);
   }
   return restored;
 }
@@ -70,7 +73,8 @@ function warnIfNoSnapshot({ log, files }: CollectServices, workspace: Workspace,
 function finishMarkingFailed(services: RunServices, task: TaskRecord): void {
   if (!task.halt || services.checklist.read().byKey.get(task.key)?.status !== 'running') return;
   markFailed(services, task.key, task.halt);
-  if (!services.settings.retryFailedTasks) throw new HaltError(task.halt, task.key);
+  const { retryFailedTasks, keepGoing } = services.settings;
+  if (!retryFailedTasks && !keepGoing) throw new HaltError(task.halt, task.key);
 }
 
 async function needsVerifyingAgain(services: RunServices, task: TaskRecord): Promise<boolean> {
@@ -88,8 +92,9 @@ async function acceptTask(services: RunServices, key: string): Promise<void> {
   const command = { type: 'accept', task: key } as const;
   const task = log.state.tasks.get(key);
   const item = checklist.read().byKey.get(key);
-  if (task?.state !== 'failed' || !item || isFinished(item)) {
-    log.record({ type: 'command.rejected', command, source: 'terminal', reason: 'the task is no longer a failed one' });
+  if (task?.state !== 'failed' || task.setAside || !item || isFinished(item)) {
+    const reason = task?.setAside ? 'its changes are set aside' : 'the task is no longer a failed one';
+    log.record({ type: 'command.rejected', command, source: 'terminal', reason });
     return;
   }
   log.record({ type: 'command.accepted', command, source: 'terminal' });

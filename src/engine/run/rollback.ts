@@ -29,13 +29,13 @@ interface RolledBack extends Undone {
 type RollbackServices = CollectServices & Pick<RunServices, 'head' | 'lanes' | 'clock'>;
 
 /** Works out what the unfinished task's sessions changed. Nothing of that is undone until `apply` is called. */
-export async function planRollback(services: RollbackServices): Promise<Rollback> {
+export async function planRollback(services: RollbackServices, chosen?: TaskRecord): Promise<Rollback> {
   const { log } = services;
-  const task = activeTasks(log.state)[0] ?? unfinishedTasks(log.state).at(-1);
+  const task = chosen ?? activeTasks(log.state)[0] ?? unfinishedTasks(log.state).at(-1);
   if (!task) {
     const runId = log.state.started?.runId;
     throw new UserError(
-      `Run ${runId} has no unfinished or failed task, so there is nothing to roll back. --tasks chooses another checklist's run.`,
+      `Run ${runId} has no unfinished or failed task, so there is nothing to roll back. --task undoes a finished task, and --tasks chooses another checklist's run.`,
     );
   }
   await collectUnseen(services);
@@ -54,6 +54,14 @@ async function rollBack(
   checklist.file.assertWritable();
   reviewEdits(services);
   readAndLogChecklist(services);
+  const logRollback = (patch: string): void => {
+    checklist.mark((current) => reopenMarks(current, task));
+    log.record({ type: 'task.rolledBack', task: task.key, patch });
+  };
+  if (task.setAside) {
+    logRollback(task.setAside.patch);
+    return { conflicts: [], savedAt: null, patch: files.locate(task.setAside.patch), tooLarge: [], unrestorable: [] };
+  }
   const formerlyIgnored = sessionsOf(task).flatMap(({ seen }) => seen?.formerlyIgnored ?? []);
   const unrestorable = new Set(formerlyIgnored.filter(({ changed }) => changed).map(({ path }) => path));
   const isToUndo = (change: Change): boolean =>
@@ -69,8 +77,7 @@ async function rollBack(
     moved: by === 'session' ? session.seen?.formerlyIgnored.filter(({ path, from }) => path !== from) : [],
   }));
   const undone = await snapshots.undo(rounds.reverse(), 'rollback');
-  checklist.mark((current) => reopenMarks(current, task));
-  log.record({ type: 'task.rolledBack', task: task.key, patch });
+  logRollback(patch);
   const oldNames = formerlyIgnored.filter(({ changed }) => changed).map(({ from }) => from);
   return { ...undone, patch: files.locate(patch), tooLarge, unrestorable: [...new Set(oldNames)] };
 }

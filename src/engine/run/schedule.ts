@@ -1,22 +1,21 @@
-import { readyTasks } from '../checklist/dependencies.ts';
 import { isChecklistWatched, reviewEdits } from '../checklist/edit-review.ts';
-import { quote } from '../checklist/edits.ts';
-import { readAndLogChecklist, withLoggedStatus } from '../checklist/listing.ts';
-import { isSignOff, whenManual } from '../checklist/manual.ts';
+import { readAndLogChecklist } from '../checklist/listing.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
-import { remainingTasks } from '../checklist/select.ts';
 import { taskRewordedAs } from '../integrate/open-task.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activeTasks, currentAttempt, isUnfinished, kindsOf } from '../log/queries.ts';
+import { activeTasks, kindsOf, unfinishedRecord } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import type { RunState, TaskRecord } from '../log/state.ts';
+import type { TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { WorkerEnded } from '../task/messages.ts';
 import { listSome } from '../text/format.ts';
 import { unclassifiedTasks } from './classify.ts';
-import { manualHalt, releaseClosedTasks, releaseToPerson } from './hand-over.ts';
+import { releaseClosedTasks, releaseToPerson } from './hand-over.ts';
+import { tasksInTheWay } from './make-way.ts';
+import { assertNeedsCanBeMet, isBlocked, mostPressing, obstacleTo } from './obstacles.ts';
 import { type RunServices, workspaceOf } from './options.ts';
+import { readyTasks } from './task-order.ts';
 
 /** What the coordinator remembers during one launch. */
 export interface Schedule {
@@ -35,19 +34,26 @@ export interface Schedule {
 export const EMPTY_SCHEDULE: Schedule = { working: [], scope: null, wording: {}, headTree: null, awaitingKinds: [] };
 
 export interface NextStep {
-  next: 'work' | 'pause' | 'ask' | 'classify' | 'finish';
+  next: 'work' | 'pause' | 'ask' | 'classify' | 'reopen' | 'setAside' | 'awaitAnswer' | 'finish';
   start: Assignment[];
+  toSetAside?: TaskRecord[];
 }
+
+/** While any worker is busy, the coordinator goes on supervising it. */
+const startNothing = ({ working }: Schedule, whenIdle: NextStep['next']): NextStep => ({
+  next: working.length === 0 ? whenIdle : 'work',
+  start: [],
+});
+
+const keysOf = (assignments: Assignment[]): string[] => assignments.map(({ item }) => item.key);
 
 /** Reads the checklist again, and decides which tasks get a worker. An open box runs, whatever the log says of it. */
 export async function planNext(services: RunServices, schedule: Schedule): Promise<NextStep> {
   const { log } = services;
   const isIdle = schedule.working.length === 0;
-  // While any worker is busy, the coordinator goes on supervising it.
-  const startNothing = (whenIdle: NextStep['next']): NextStep => ({ next: isIdle ? whenIdle : 'work', start: [] });
   if (reviewEdits(services)) {
     if (isIdle && !services.options.attended) throw checklistChangedHalt(services);
-    return startNothing('ask');
+    return startNothing(schedule, 'ask');
   }
   // While an agent's edits are being watched for, the user's would be taken for those.
   const said = isIdle && !isChecklistWatched(log.state) ? await services.takeUsersEdits(log.state) : null;
@@ -60,23 +66,45 @@ export async function planNext(services: RunServices, schedule: Schedule): Promi
   if (isIdle && verifiedItem)
     return { next: 'work', start: [assignmentFor(services, schedule, verifiedItem, verified.lane)] };
 
+  if (log.state.reopenings.length > 0) return startNothing(schedule, 'reopen');
   releaseClosedTasks(services, schedule.working, checklist);
-  if (mustClassify(services, schedule, checklist)) return startNothing(log.state.pauseRequested ? 'pause' : 'classify');
+  if (mustClassify(services, schedule, checklist))
+    return startNothing(schedule, log.state.pauseRequested ? 'pause' : 'classify');
   releaseToPerson(services, schedule.working, checklist);
+  const toSetAside = tasksInTheWay(services, checklist, schedule.scope, keysOf(schedule.working));
+  if (toSetAside.length > 0) return { ...startNothing(schedule, 'setAside'), toSetAside };
+  return chooseTasks(services, schedule, checklist);
+}
+
+/** Throws the halt if no task is under way, and the next one cannot be given to an agent. */
+function chooseTasks(services: RunServices, schedule: Schedule, checklist: Checklist): NextStep {
+  const { log, settings, options } = services;
   const start: Assignment[] = [];
-  for (const item of candidates(services, schedule, checklist)) {
+  const obstacles: HaltError[] = [];
+  for (const item of readyTasks(log.state, checklist, schedule.scope, keysOf(schedule.working))) {
     const busy = [...schedule.working, ...start];
-    if (!hasRoomForMore(services, busy)) break;
-    const obstacle = obstacleTo(services, withLoggedStatus(log.state, checklist, item));
-    if (obstacle && busy.length === 0) throw obstacle;
-    if (obstacle) break;
-    if (log.state.pauseRequested) return startNothing('pause');
+    const hasRoom = hasRoomForMore(services, busy);
+    if (!hasRoom && (busy.length > 0 || !settings.keepGoing)) break;
+    // A task that was set aside decides how the launch ends, even once `--max-tasks` is reached.
+    if (!hasRoom && !unfinishedRecord(log.state, item.key)?.setAside) continue;
+    const obstacle = obstacleTo(services, checklist, item);
+    if (obstacle) obstacles.push(obstacle);
+    if (obstacle && !settings.keepGoing) break;
+    if (obstacle || !hasRoom) continue;
+    if (log.state.pauseRequested) return startNothing(schedule, 'pause');
     const lane = laneFor(services, checklist, item, busy);
     if (lane === undefined) continue;
     grantFreshAttempts(log, item);
     start.push(assignmentFor(services, schedule, item, lane));
   }
-  return start.length > 0 ? { next: 'work', start } : startNothing('finish');
+  if (start.length > 0 || schedule.working.length > 0) return { next: 'work', start };
+
+  const obstacle = mostPressing(obstacles);
+  const mayGoOn = hasRoomForMore(services, []);
+  if (obstacle?.halt.kind === 'NeedsInput' && options.waitsForAnswers && mayGoOn) return { next: 'awaitAnswer', start };
+  if (obstacle) throw obstacle;
+  if (mayGoOn) assertNeedsCanBeMet(services, checklist, schedule.scope);
+  return { next: 'finish', start };
 }
 
 export function afterStarting({ working, wording }: Schedule, started: Assignment[]): Partial<Schedule> {
@@ -100,39 +128,10 @@ export function afterWorkerEnded(
   };
 }
 
-/** What is left to do before the sign-offs, in the order in which it is taken up: tasks that were under way, and then the rest. */
-export function tasksInOrder(state: RunState, checklist: Checklist, scope: string | null): ChecklistItem[] {
-  const remaining = tasksInScope(checklist, scope).filter((task) => !isSignOff(state, task));
-  const openTasks = activeTasks(state).filter((task) => task.state === 'open');
-  const underWay = new Set(openTasks.map(({ key }) => key));
-  return [...remaining.filter(({ key }) => underWay.has(key)), ...remaining.filter(({ key }) => !underWay.has(key))];
-}
-
-export function tasksInScope(checklist: Checklist, scope: string | null): ChecklistItem[] {
-  const only = scope === null ? null : checklist.byKey.get(scope);
-  return only === undefined ? [] : remainingTasks(checklist, only);
-}
-
 function mustClassify(services: RunServices, { awaitingKinds }: Schedule, checklist: Checklist): boolean {
   const { classifyFirst } = services.options;
   if (!classifyFirst && awaitingKinds.length === 0) return false;
   return unclassifiedTasks(services, checklist).some(({ key }) => classifyFirst || awaitingKinds.includes(key));
-}
-
-/** The tasks that have no worker and wait for no other task. */
-function* candidates(
-  { log, options }: RunServices,
-  schedule: Schedule,
-  checklist: Checklist,
-): Generator<ChecklistItem> {
-  const remaining = tasksInOrder(log.state, checklist, schedule.scope);
-  // A task that is being committed is ticked already, but those that need it must still wait.
-  const committing = schedule.working
-    .map(({ item }) => item)
-    .filter(({ key }) => !remaining.some((item) => item.key === key));
-  for (const item of readyTasks([...committing, ...remaining], options.dependencies)) {
-    if (!schedule.working.some((assignment) => assignment.item.key === item.key)) yield item;
-  }
 }
 
 function hasRoomForMore({ log, lanes, options }: RunServices, busy: Assignment[]): boolean {
@@ -150,7 +149,7 @@ function laneFor(
 ): number | undefined {
   const { log, lanes, head } = services;
   const hasWorker = (lane: number): boolean => busy.some((assignment) => assignment.lane === lane);
-  const begun = unfinishedRecord(log.state, item) ?? taskRewordedAs(log.state, checklist, item);
+  const begun = unfinishedRecord(log.state, item.key) ?? taskRewordedAs(log.state, checklist, item);
   if (begun) return hasWorker(begun.lane) ? undefined : begun.lane;
   const holdsOthersWork = (lane: number): boolean => lanes[lane] !== head && log.state.lanes.has(lane);
   return [...lanes.keys()].find((lane) => !hasWorker(lane) && !holdsOthersWork(lane));
@@ -167,35 +166,11 @@ function assignmentFor(services: RunServices, { wording }: Schedule, item: Check
   return { item, lane, workspace: workspaceOf(services, { lane }), policy: { task, permissions, settings } };
 }
 
-function unfinishedRecord(state: RunState, { key }: ChecklistItem): TaskRecord | undefined {
-  const record = state.tasks.get(key);
-  return record && isUnfinished(record) ? record : undefined;
-}
-
-/** A `[!]` stays in the checklist from the moment fresh attempts are granted until the first of them starts. */
-function isBlocked(state: RunState, item: ChecklistItem): boolean {
-  const record = unfinishedRecord(state, item);
-  const wasJustRetried = record?.state === 'open' && record.attempts.length > 0 && !currentAttempt(record);
-  return item.status === 'failed' && !wasJustRetried;
-}
-
 function grantFreshAttempts(log: RunLog, item: ChecklistItem): void {
-  const record = unfinishedRecord(log.state, item);
+  const record = unfinishedRecord(log.state, item.key);
   if (record && (record.state === 'failed' || isBlocked(log.state, item))) {
     log.record({ type: 'task.retried', task: record.key });
   }
-}
-
-/** The halt that this task causes when its turn comes, if it cannot be given to an agent. */
-function obstacleTo({ log, settings, resumeCommand }: RunServices, item: ChecklistItem): HaltError | null {
-  const where = `${quote(item)} on line ${item.line}`;
-  if (whenManual(item, kindsOf(log.state, item.key)) === 'now') return manualHalt([item], resumeCommand);
-  if (settings.retryFailedTasks || !isBlocked(log.state, item)) return null;
-  const earlierHalt = unfinishedRecord(log.state, item)?.halt;
-  const reason = `${where} ${item.mark === '!' ? 'is marked [!]' : 'has failed'}${earlierHalt ? `: ${earlierHalt.reason}` : '.'}`;
-  const advice = 'Mark it done or skipped yourself, or give it fresh attempts:';
-  const halt = haltWithCommand('BlockedByFailedTask', reason, advice, `${resumeCommand} --retry-failed`);
-  return new HaltError(halt, item.key);
 }
 
 function checklistChangedHalt({ log, checklist, resumeCommand }: RunServices): HaltError {

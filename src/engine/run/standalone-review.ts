@@ -12,12 +12,14 @@ import { readReviewAnswer } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
 import { StepTracker } from '../steps.ts';
 import type { Snapshots } from '../task/ports.ts';
-import { reviewPrompt } from '../task/prompts/phase-prompts.ts';
+import { type ReviewSubject, reviewPrompt } from '../task/prompts/phase-prompts.ts';
+import { changesForReview } from '../task/prompts/review-changes.ts';
 import { oneLine } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { pathsOf } from '../verify/changes.ts';
 import { findAddedSecrets } from '../verify/gates/secrets.ts';
 import { isPrivate } from '../verify/protected.ts';
+import { MAX_UNCLEAR_REVIEWS } from '../verify/review.ts';
 import type { Ports } from './ports.ts';
 
 export interface StandaloneReview {
@@ -33,8 +35,8 @@ export interface StandaloneReview {
 export async function reviewChanges(review: StandaloneReview): Promise<{ approved: boolean; reply: string } | null> {
   const { head, secrets } = review.ports;
   const tree = await head.snapshots.take();
-  const prompt = await promptForChanges(review, tree);
-  if (prompt === null) return null;
+  const subject = await subjectOfReview(review, tree);
+  if (subject === null) return null;
 
   let reply = '';
   const job: SessionJob = {
@@ -46,25 +48,32 @@ export async function reviewChanges(review: StandaloneReview): Promise<{ approve
     mayUseGit: false,
     readAnswer: readReviewAnswer,
     mayStart: () => true,
-    prepare: async () => ({ prompt, files: 'review', attempt: 1, tree, outsideFiles: {}, listing: null }),
+    prepare: async () => ({
+      prompt: secrets.mask(reviewPrompt(subject)),
+      files: 'review',
+      attempt: 1,
+      tree,
+      outsideFiles: {},
+      listing: null,
+    }),
     keepReply(text) {
       reply = secrets.mask(text);
     },
     collect: () => assertUnchanged(head.snapshots, tree),
   };
-  const end = await runSession(review, job);
-  if (end.kind !== 'replied') throw new UserError(`The review could not be made: ${end.message}`);
-  if (end.answer.kind === 'none') {
-    const ending = oneLine(secrets.mask(end.answer.text));
-    throw new UserError(`The review gave no clear verdict, which is no approval. It ended: "${ending}"`);
+  for (let reviews = 1; reviews <= MAX_UNCLEAR_REVIEWS; reviews++) {
+    const end = await runSession(review, job);
+    if (end.kind !== 'replied') throw new UserError(`The review could not be made: ${end.message}`);
+    if (end.answer.kind !== 'none') return { approved: end.answer.kind === 'approved', reply };
+    subject.unclearEnding = oneLine(secrets.mask(end.answer.text));
   }
-  return { approved: end.answer.kind === 'approved', reply };
+  throw new UserError(`The review gave no clear verdict, which is no approval. It ended: "${subject.unclearEnding}"`);
 }
 
-async function promptForChanges(
+async function subjectOfReview(
   { ports, settings, base, dirty }: StandaloneReview,
   tree: string,
-): Promise<string | null> {
+): Promise<ReviewSubject | null> {
   const { head, secrets } = ports;
   const dirtyPaths = new Set(dirty);
   const all = await head.snapshots.changes(base, tree);
@@ -72,10 +81,18 @@ async function promptForChanges(
   if (changes.length === 0) return null;
   const found = await findAddedSecrets(changes, head.snapshots, secrets, settings.gates.secretsAllow);
   const flags = found.blocking.map((message): Flag => ({ kind: 'secrets', message }));
-  const patch = await head.snapshots.patch(base, tree, changes);
-  return secrets.mask(
-    reviewPrompt({ workspace: head.path, briefing: null, plan: null, patch, flags, alreadyDone: null }),
-  );
+  return {
+    workspace: head.path,
+    briefing: null,
+    plan: null,
+    changes: await changesForReview(head.snapshots, { from: base, to: tree }, changes),
+    results: null,
+    flags,
+    note: '',
+    earlierFindings: [],
+    unclearEnding: null,
+    alreadyDone: null,
+  };
 }
 
 /** Nothing is put back: the user may be working in the same tree. */

@@ -1,10 +1,17 @@
 import type { Settings } from '../config/schema.ts';
 import type { Answer } from '../log/events.ts';
-import { escapeRegExp, oneLine, plainText } from '../text/clean.ts';
+import { escapeRegExp, oneLine, plainText, tailOf } from '../text/clean.ts';
 
 export const ALREADY_DONE = 'TASK_ALREADY_DONE';
+export const QUESTION = 'TASK_QUESTION';
+export const COMMIT_SUBJECT = 'COMMIT_SUBJECT';
 export const APPROVED = 'REVIEW_APPROVED';
 export const REJECTED = 'REVIEW_REJECTED';
+
+const MAX_MARKER_LINE_CHARACTERS = 2000;
+const MAX_NOTE_CHARACTERS = 8000;
+const MAX_QUESTION_CHARACTERS = 20_000;
+const MAX_SUBJECT_CHARACTERS = 100;
 
 // Quote bars, emphasis, box edges and an agent's own bullet. Not `+`, `-`, `#` or `//`, which are diffs and comments.
 const LEAD = String.raw`^(?:#{2,6} )?[\s>*_\x60|│┃║✦✧•·✅✓✔❌]*`;
@@ -13,13 +20,50 @@ const TRAIL = String.raw`[\s*_\x60|│┃║]*`;
 export function readTaskAnswer(reply: string, completion: Settings['completion']): Answer {
   const lines = spokenLines(reply);
   const find = (markers: string[]): Found | null => findMarker(lines, markers, completion.caseInsensitive);
+  const question = find([QUESTION]);
+  const asked = question && questionOf(reply, question, completion);
+  if (asked) return asked;
+  const subject = subjectOf(find([COMMIT_SUBJECT]));
+  const words = { ...noteField(withoutMarkers(reply, completion)), ...(subject ? { subject } : {}) };
   const kinds = [
     ['failed', find(completion.failureMarkers)],
     ['alreadyDone', find([ALREADY_DONE])],
     ['completed', find(completion.successMarkers)],
   ] as const;
-  for (const [kind, found] of kinds) if (found) return { kind, text: oneLine(found.reason, 1000) };
-  return noAnswer(reply);
+  for (const [kind, found] of kinds) if (found) return { kind, text: oneLine(found.reason, 1000), ...words };
+  return { ...noAnswer(reply), ...words };
+}
+
+/** A question runs from its marker to the end of the reply. If nothing follows the marker, it is what came before. */
+function questionOf(reply: string, { index, reason }: Found, completion: Settings['completion']): Answer | null {
+  const lines = plainText(reply).split('\n');
+  const firstLine = reason + (lines[index] ?? '').trim().slice(MAX_MARKER_LINE_CHARACTERS);
+  const before = withoutMarkers(lines.slice(0, index).join('\n'), completion);
+  const after = withoutMarkers([firstLine, ...lines.slice(index + 1)].join('\n'), completion);
+  if (after !== '') return { kind: 'question', text: after.slice(0, MAX_QUESTION_CHARACTERS), ...noteField(before) };
+  return before === '' ? null : { kind: 'question', text: tailOf(before, MAX_QUESTION_CHARACTERS) };
+}
+
+const noteField = (text: string): Pick<Answer, 'note'> =>
+  text === '' ? {} : { note: tailOf(text, MAX_NOTE_CHARACTERS) };
+
+const subjectOf = (found: Found | null): string =>
+  oneLine(found?.reason.replace(/^(["'`])(.*)\1$/, '$2') ?? '', MAX_SUBJECT_CHARACTERS);
+
+/** A reply's own words. They go into later prompts, where a marker might be taken for that session's. */
+export function withoutMarkers(reply: string, completion: Settings['completion']): string {
+  const markers = [...completion.successMarkers, ...completion.failureMarkers, ALREADY_DONE, QUESTION, COMMIT_SUBJECT];
+  const pattern = markerPattern([...markers, APPROVED, REJECTED], completion.caseInsensitive);
+  const isMarker = (line: string): boolean =>
+    pattern.test(line.replaceAll('\\_', '_').trim().slice(0, MAX_MARKER_LINE_CHARACTERS));
+  return plainText(reply)
+    .split('\n')
+    .filter((line) => !isMarker(line))
+    .map((line) => line.trimEnd())
+    .join('\n')
+    .replace(/(?<=^|\n\n)```\w*\n```$/gm, '')
+    .replace(/\n{3,}/g, '\n\n')
+    .trim();
 }
 
 export function readReviewAnswer(reply: string): Answer {
@@ -39,18 +83,19 @@ interface Found {
   reason: string;
 }
 
-function findMarker(lines: string[], markers: string[], anyCase: boolean): Found | null {
+function markerPattern(markers: string[], anyCase: boolean): RegExp {
   const marker = markers.map(escapeRegExp).join('|');
-  const pattern = new RegExp(
-    `${LEAD}(?:${marker})${TRAIL}(?:[.!]+${TRAIL}|(?::|\\s[-–—]\\s)(.*))?$`,
-    anyCase ? 'iu' : 'u',
-  );
+  return new RegExp(`${LEAD}(?:${marker})${TRAIL}(?:[.!]+${TRAIL}|(?::|\\s[-–—]\\s)(.*))?$`, anyCase ? 'iu' : 'u');
+}
+
+function findMarker(lines: string[], markers: string[], anyCase: boolean): Found | null {
+  const pattern = markerPattern(markers, anyCase);
   for (const [index, line] of lines.entries()) {
-    const found = pattern.exec(line.trim().slice(0, 2000));
+    const found = pattern.exec(line.trim().slice(0, MAX_MARKER_LINE_CHARACTERS));
     const reason = found?.[1]?.replace(/^[\s*_]+|[\s*|│┃║]+$/g, '') ?? '';
     // `* task_failed: the job threw` is a list that explains a word.
     const isListed = reason !== '' && /^\s*[*•] /.test(line) && !markers.some((exact) => line.includes(exact));
-    if (found && !isListed && !/^<(reason|findings)>/.test(reason)) return { index, reason };
+    if (found && !isListed && !/^<(reason|findings|question|subject)>/.test(reason)) return { index, reason };
   }
   return null;
 }

@@ -19,6 +19,7 @@ export function saveBaseline(files: RunFiles, file: string, tree: string, baseli
     tests: countTests(baseline.results),
     red: red.slice(0, MAX_NAMES_IN_LOG).map(({ id }) => id),
     expectedFailures: expectedFailures.slice(0, MAX_NAMES_IN_LOG),
+    stages: [...new Set(baseline.checks.map(({ stage }) => stage))],
   };
 }
 

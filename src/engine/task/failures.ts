@@ -8,7 +8,7 @@ import { startWait } from '../session/waits.ts';
 import { isoTime } from '../text/format.ts';
 import type { TaskServices } from './assignment.ts';
 import { haltAfter } from './next-action.ts';
-import { attemptUnderWay, isLastAttempt } from './progress.ts';
+import { attemptUnderWay, isLastAttempt, unloggedQuestion } from './progress.ts';
 
 export type FailServices = Pick<TaskServices, 'log' | 'clock' | 'settings'>;
 type HaltServices = Pick<TaskServices, 'log' | 'checklist' | 'secrets' | 'resumeCommand'>;
@@ -39,11 +39,18 @@ export function startBackoff(services: SessionServices, task: TaskRecord): void 
   startWait(services, task.key, { reason: 'backoff', until: retryAt, message: `${failure.kind}: ${failure.message}` });
 }
 
-/** The attempts have run out. */
-export function failTask(services: HaltServices, task: TaskRecord): never {
+/** The attempts have run out. Under `keepGoing` the run halts only when nothing else can be done. */
+export function failTask(services: HaltServices & Pick<TaskServices, 'settings'>, task: TaskRecord): void {
   const { failure } = attemptUnderWay(task);
   if (!failure) throw new Error('the task has no failed attempt');
-  throw haltOnTask(services, task.key, failure);
+  const halt = haltOnTask(services, task.key, failure);
+  if (!services.settings.keepGoing) throw halt;
+}
+
+export function putQuestion({ log }: Pick<TaskServices, 'log'>, task: TaskRecord): void {
+  const question = unloggedQuestion(task);
+  if (question === null) throw new Error('the last session asked nothing');
+  log.record({ type: 'task.asked', task: task.key, question });
 }
 
 /** Logs that the task has failed, and then marks it `[!]`. Returns the halt to throw. */

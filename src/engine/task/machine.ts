@@ -5,10 +5,19 @@ import { sessionMachine } from '../session/machine.ts';
 import { endWait, timeLeftToWait } from '../session/waits.ts';
 import { type StepTracker, step, wholeContext } from '../steps.ts';
 import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
-import { failTask, startBackoff } from './failures.ts';
+import { failTask, putQuestion, startBackoff } from './failures.ts';
 import { inspectWork, judgeLastSession } from './inspect-work.ts';
 import type { IntegratorReply, IntegratorRequest, Recipient, WorkerReport } from './messages.ts';
-import { attemptUnderWay, isLastAttempt, nextRole, type ResumePoint, resumePoint, type TaskRole } from './progress.ts';
+import {
+  attemptUnderWay,
+  isLastAttempt,
+  mustReviewAgain,
+  nextRole,
+  type ResumePoint,
+  resumePoint,
+  type TaskRole,
+  unloggedQuestion,
+} from './progress.ts';
 import { taskSessionJob } from './session-job.ts';
 
 interface WorkerInput {
@@ -40,6 +49,7 @@ const workerSetup = setup({
     rereadChecklist: step(({ services, assignment }: WorkerContext) => isAssignmentCurrent(services, assignment)),
     startBackoff: step((context: WorkerContext) => startBackoff(context.services, recordOf(context))),
     endWait: step((context: WorkerContext) => endWait(context.services.log, keyOf(context))),
+    putQuestion: step((context: WorkerContext) => putQuestion(context.services, recordOf(context))),
     failTask: step((context: WorkerContext) => failTask(context.services, recordOf(context))),
   },
   guards: {
@@ -48,6 +58,8 @@ const workerSetup = setup({
       !context.isBaseConfirmed && context.services.log.state.tasks.get(keyOf(context))?.state !== 'verified',
     nextRoleIs: ({ context }, role: TaskRole) => nextRole(recordOf(context), context.services.settings) === role,
     hasNoAttemptLeft: ({ context }) => isLastAttempt(attemptUnderWay(recordOf(context)), context.services.settings),
+    hasAsked: ({ context }) => unloggedQuestion(recordOf(context)) !== null,
+    mustReviewAgain: ({ context }) => mustReviewAgain(attemptUnderWay(recordOf(context))),
     mustBackOff: ({ context }) => attemptUnderWay(recordOf(context)).retryAt !== null,
   },
   delays: { untilBackoffEnds: ({ context }) => timeLeftToWait(context.services, keyOf(context)) },
@@ -73,6 +85,12 @@ const sessionState = (role: TaskRole, next: string) =>
       }),
       onDone: [
         { guard: ({ event }) => event.output.outcome === 'postponed', target: 'handedBack' },
+        { guard: 'hasAsked', target: 'asking' },
+        {
+          guard: 'mustReviewAgain',
+          target: 'choosingRole',
+          actions: assign({ tree: ({ event }) => event.output.tree }),
+        },
         { target: next, actions: assign({ tree: ({ event }) => event.output.tree }) },
       ],
     },
@@ -96,6 +114,7 @@ export const workerMachine = workerSetup.createMachine({
         { guard: { type: 'resumesAt', params: 'checkingDiff' }, target: 'checkingDiff' },
         { guard: { type: 'resumesAt', params: 'judgingReview' }, target: 'judgingReview' },
         { guard: { type: 'resumesAt', params: 'integrating' }, target: 'integrating' },
+        { guard: { type: 'resumesAt', params: 'asking' }, target: 'asking' },
         { guard: { type: 'resumesAt', params: 'attemptFailed' }, target: 'attemptFailed' },
         { target: 'choosingRole' },
       ],
@@ -188,8 +207,12 @@ export const workerMachine = workerSetup.createMachine({
     backingOff: { after: { untilBackoffEnds: 'endingBackoff' }, on: { WAIT_ENDED: 'choosingRole' } },
     endingBackoff: { invoke: { src: 'endWait', input: wholeContext, onDone: 'choosingRole' } },
     failing: {
-      description: 'No attempt is left. The step marks the task [!] and throws the halt.',
-      invoke: { src: 'failTask', input: wholeContext },
+      description: 'No attempt is left. The step marks the task [!], and throws the halt unless the run keeps going.',
+      invoke: { src: 'failTask', input: wholeContext, onDone: 'handedBack' },
+    },
+    asking: {
+      description: 'The agent needs a decision. Once it has one, a new worker carries on with the same attempt.',
+      invoke: { src: 'putQuestion', input: wholeContext, onDone: 'handedBack' },
     },
     awaitingKind: {
       description: 'The coordinator has the tasks classified. Then a new worker has the same attempt judged again.',
@@ -197,7 +220,7 @@ export const workerMachine = workerSetup.createMachine({
       always: 'handedBack',
     },
     handedBack: {
-      description: 'The run is to pause, or the checklist has changed. The coordinator decides what comes next.',
+      description: 'The task cannot go on for now. The coordinator decides what comes next.',
       entry: 'forgetTree',
       always: 'done',
     },

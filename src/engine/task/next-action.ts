@@ -4,8 +4,8 @@ import type { Halt, HaltKind } from '../log/halt.ts';
 const ADVICE: Partial<Record<HaltKind, string>> = {
   SessionFailure: 'Read the session with "agy-runner logs", and check the agent with "agy-runner doctor".',
   Timeout: 'Split the task, or give it more time with <!-- runner timeoutMinutes: 60 -->.',
-  MarkerMissing: "Read the agent's reply, and answer any question in the task's details.",
-  AgentReportedFailure: "Remove the obstacle that the agent names, or say in the task's details what to do about it.",
+  MarkerMissing: 'Read the agent\'s reply, and answer any question in it with "agy-runner hint".',
+  AgentReportedFailure: 'Remove the obstacle that the agent names, or say what to do about it with "agy-runner hint".',
   NoChanges: 'Say more exactly what should change.',
   NoMeaningfulChanges: 'Say more exactly what should change.',
   RiskGate: 'Look at the change with "agy-runner diff". A harmless secret can be let through with gates.secretsAllow.',
@@ -13,7 +13,7 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
   TestsFailed: 'Mend the code, or undo the attempts with "agy-runner rollback".',
   TestsTampered: 'Look at the tests with "agy-runner diff", or undo the attempts with "agy-runner rollback".',
   ReadOnlyViolation: 'Name another phases.reviewModel, or do without --plan and --review.',
-  ReviewRejected: "Deal with the findings, or answer them in the task's details.",
+  ReviewRejected: 'Deal with the findings, or answer them with "agy-runner hint".',
   OperatorHalt: 'Reword the task, or undo its attempts with "agy-runner rollback".',
 };
 

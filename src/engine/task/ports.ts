@@ -42,6 +42,8 @@ export interface Snapshots {
   emptyFolders(): Promise<string[]>;
   /** Takes changes back, newest round first: all of them or none, and with copies saved of what it replaces. */
   undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone>;
+  /** The paths that `undo` would have to leave alone. */
+  conflictsOf(rounds: UndoRound[]): Promise<string[]>;
 }
 
 export interface PassedOver {
@@ -58,7 +60,7 @@ export interface UndoRound {
 }
 
 /** Becomes part of the name of the folder of saved copies. */
-export type UndoReason = 'rollback' | 'put-back' | 'integrate';
+export type UndoReason = 'rollback' | 'put-back' | 'integrate' | 'set-aside';
 
 export interface Undone {
   /** Left alone, because later edits to them conflict. */
@@ -97,4 +99,6 @@ export interface Checks {
 export interface Branch {
   /** `name` is a full ref name, or null for a detached HEAD. `operation` is a merge or the like that is under way. */
   look(): Promise<{ name: string | null; operation: string | null }>;
+  /** The first lines of its latest commits, other than merges and the runner's own. */
+  recentSubjects(): Promise<string[]>;
 }

@@ -5,7 +5,7 @@ import { planFile } from '../log/file-names.ts';
 import { currentAttempt, taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { SessionJob } from '../session/job.ts';
-import { readReviewAnswer, readTaskAnswer } from '../session/markers.ts';
+import { readReviewAnswer, readTaskAnswer, withoutMarkers } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
 import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
 import { assertOnChosenBranch } from './branch.ts';
@@ -47,7 +47,9 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
       return { prompt, files: sessionFiles, attempt, tree, listing, outsideFiles: workspace.outsideFiles.capture() };
     },
 
-    keepReply: role === 'plan' ? (reply) => files.writeMasked(planFile(task), reply) : undefined,
+    keepReply(reply) {
+      if (role === 'plan') files.writeMasked(planFile(task), withoutMarkers(reply, settings.completion));
+    },
     collect: async () => (await collectWork(services, workspace, task)).tree,
   };
 }

@@ -46,6 +46,9 @@ export async function touchedPaths(snapshots: Snapshots, task: TaskRecord): Prom
   return new Set(steps.flatMap(({ changes }) => pathsOf(changes)));
 }
 
+export const changesAmong = (changes: Change[], paths: ReadonlySet<string>): Change[] =>
+  changes.filter((change) => pathsOf([change]).some((path) => paths.has(path)));
+
 export const withoutCheckOutput = (changes: Change[], { checkOutput }: RunState): Change[] =>
   changes.filter((change) => !pathsOf([change]).every((path) => isAmong(path, checkOutput)));
 

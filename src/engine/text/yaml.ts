@@ -1,4 +1,4 @@
-import { parseDocument } from 'yaml';
+import { type Document, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { messageOf, UserError } from '../errors.ts';
 import { anyOf } from './patterns.ts';
 import { syntaxError } from './syntax-error.ts';
@@ -33,6 +33,7 @@ export function parseUsersYaml(source: string, path: string): unknown {
   const [error] = document.errors;
   if (error)
     throw syntaxError({ ...place, offset: Math.min(error.pos[0], text.trimEnd().length) }, PROBLEMS[error.code]);
+  keepIdsAsText(document);
   try {
     return document.toJS();
   } catch (fault) {
@@ -41,4 +42,16 @@ export function parseUsersYaml(source: string, path: string): unknown {
       throw syntaxError({ ...place, offset: alias.index }, NEEDS_QUOTES);
     throw new UserError(`${path} is not valid YAML: ${messageOf(fault)}.`);
   }
+}
+
+/** YAML would read the task ids in `after: [1.10, 007]` as the numbers 1.1 and 7. */
+export function keepIdsAsText(document: Document): void {
+  visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || key.value !== 'after') return;
+      for (const id of isSeq(value) ? value.items : [value]) {
+        if (isScalar(id) && typeof id.value === 'number') id.value = id.source;
+      }
+    },
+  });
 }

@@ -4,6 +4,12 @@ import { anyOf } from '../text/patterns.ts';
 export const LOCK_FILE =
   /(^|\/)(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?|go\.sum|packages\.lock\.json|gradle\.lockfile|(yarn|Cargo|poetry|uv|Pipfile|pdm|Gemfile|composer)\.lock)$/;
 
+const GENERATED = anyOf(
+  LOCK_FILE,
+  /(^|\/)(dist|vendor|_*generated_*|__snapshots__)\//,
+  /\.(min\.(js|css)|map|snap|svg|pb\.\w+|(g|gen|generated|Designer)\.\w+)$|_pb2\w*\.pyi?$/,
+);
+
 const TEXT_THAT_IS_CODE =
   /(^|\/)(([\w.-]*requirements|constraints)[\w.-]*|requirements\/.*|CMakeLists|robots|runtime|conanfile|meson_options|ads|security|llms)\.txt$/i;
 const BARE_DOCUMENT = /(^|\/)(README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS|CONTRIBUTING|COPYING)$/i;
@@ -37,6 +43,9 @@ export const isTestFile = (path: string): boolean => TEST_SIDE.test(path) && !is
 
 /** A README among the tests is no test, but a Markdown file among their data may be a golden file. */
 const isNoteOnTests = (path: string): boolean => /\.md$/i.test(path) && !/fixture|golden|snapshot|data/i.test(path);
+
+/** By its name alone, which is enough to decide what to read first. */
+export const isGenerated = (path: string): boolean => GENERATED.test(path);
 
 export const isSourceFile = (path: string): boolean => SOURCE_FILE.test(path);
 

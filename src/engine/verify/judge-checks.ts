@@ -62,6 +62,7 @@ export async function judgeChecks(input: JudgeInput, policy: Policy, tools: Tool
 
   const parts = [flagged(outcome.flags), ...judgeEachResult(input, outcome, comparePolicy)];
   if (!comparison.failure) parts.push(flagInferredPermission(outcome, policy.permissions));
+  if (!comparison.failure && !comparePolicy.newMayFail) parts.push(flagStillRed(baseline, outcome));
   const oldTests = !comparison.failure && checks.length > 0 ? await judgeOldTests(input, outcome, policy, tools) : null;
   if (oldTests) parts.push(oldTests);
   const hasTestNames = results.some(({ tests }) => tests);
@@ -162,6 +163,14 @@ function flagInferredPermission({ comparison, excludedTestFiles }: Outcome, perm
   if (!comparison.usedMayFail || !permissions.inferred.includes('failing-tests')) return NOTHING_FOUND;
   const red = listSome([...comparison.expectedFailures, ...Object.keys(excludedTestFiles)]);
   return flagged([{ kind: 'inferredPermission', message: `failing-tests: ${red} may stay red for now` }]);
+}
+
+/** Nothing says which task a red test was written for, but this one may be it. */
+function flagStillRed(baseline: Baseline, { comparison, excludedTestFiles }: Outcome): Judgement {
+  const before = [...baseline.expectedFailures, ...Object.keys(baseline.excludedTestFiles)];
+  const after = new Set([...comparison.expectedFailures, ...Object.keys(excludedTestFiles)]);
+  if (before.length === 0 || !before.every((name) => after.has(name))) return NOTHING_FOUND;
+  return flagged([{ kind: 'stillRed', message: `it made none of the red tests pass: ${listSome(before)}` }]);
 }
 
 async function judgeOldTests(

@@ -8,7 +8,19 @@ import { failed, type Verdict, verdictOf } from './judgement.ts';
 
 /** Whether a planning session left a plan that can be used. */
 export const gavePlan = ({ role, end, seen }: SessionRecord): boolean =>
-  role === 'plan' && end?.kind === 'replied' && end.answer.kind !== 'failed' && seen?.offending.length === 0;
+  role === 'plan' &&
+  end?.kind === 'replied' &&
+  !['failed', 'question'].includes(end.answer.kind) &&
+  seen?.offending.length === 0;
+
+/** How many review sessions may end without a verdict on one piece of work. */
+export const MAX_UNCLEAR_REVIEWS = 3;
+
+/** Whether a review crashed, ran out of time or gave no verdict. That says nothing about the work. */
+export const isUnclearReview = ({ role, end, seen }: SessionRecord): boolean =>
+  role === 'review' &&
+  !seen?.offending.length &&
+  (end?.kind === 'replied' ? end.answer.kind === 'none' : end?.kind === 'failed' || end?.kind === 'timeout');
 
 /** Whether the task is partly code, and has passed inspection only because it is also a check or documentation. */
 export const owesCode = ({ kinds }: Permissions, flags: Flag[]): boolean =>
@@ -19,6 +31,8 @@ export function judgeReadOnlySession(session: SessionRecord, evidence: Evidence,
   const objection = gavePlan(session) ? null : objectionTo(session);
   if (!objection) return { evidence, failure: null };
   const name = session.role === 'plan' ? 'Plan' : 'Review';
+  // The agent could do nothing about it, so it gets no other attempt.
+  if (isUnclearReview(session)) return verdictOf(evidence, failed(name, { ...objection, final: true }));
   const claim = evidence.flags.find(({ kind }) => kind === 'alreadyDone');
   const owedCode = objection.kind === 'ReviewRejected' && evidence.fileCount === 0 && kinds.includes('code');
   if (!claim && owedCode) {

@@ -97,7 +97,8 @@ export class FullScreen {
 
   private ringFor(event: RunEvent): void {
     const hasEndedByItself = event.type === 'run.ended' && event.outcome !== 'stopped';
-    if (hasEndedByItself || event.type === 'checklist.questioned') this.terminal.ringBell();
+    if (hasEndedByItself || event.type === 'checklist.questioned' || event.type === 'task.asked')
+      this.terminal.ringBell();
   }
 
   private redraw(): void {

@@ -1,34 +1,23 @@
-import type { Command } from '../../engine/log/commands.ts';
-import type { ListedTask } from '../../engine/log/events.ts';
-import { haltedTask, runWait } from '../../engine/log/queries.ts';
-import type { RunState, TaskRecord } from '../../engine/log/state.ts';
-import { titleOf } from '../report/overview.ts';
-import type { Questions } from './hooks/use-questions.ts';
-import type { Scroll } from './hooks/use-scroll.ts';
-import type { Selection } from './hooks/use-selection.ts';
-import type { Typing } from './hooks/use-typing.ts';
-import type { View } from './hooks/use-view.ts';
+import { isFinished } from '../../engine/log/queries.ts';
+import {
+  askingTask,
+  askToAccept,
+  askToQuit,
+  askToSkip,
+  type Controls,
+  canLeave,
+  canTell,
+  failedTask,
+  isTargetWaiting,
+  moveUpOrDown,
+  retry,
+  selectedTask,
+  startAnswering,
+  startTyping,
+  takesCommands,
+} from './controls.ts';
+import { hintPurpose, reopeningPurpose } from './field-purposes.ts';
 import type { Key } from './key-reader.ts';
-import type { Choice, ScreenKind } from './screen.ts';
-
-/** What the keys can see and do, as of the frame that is on the screen. */
-export interface Controls {
-  kind: ScreenKind;
-  state: RunState;
-  /** The task that a command is for: the selected one if it is in flight, or else the live one. */
-  target: ListedTask | undefined;
-  selection: Selection;
-  view: View;
-  scroll: Scroll;
-  questions: Questions;
-  typing: Typing;
-  /** Absent unless a run is going on and takes commands from here. */
-  send?(command: Command): void;
-  /** Absent if the run can only be watched, and once a choice has been made. */
-  choose?(choice: Choice): void;
-  quit(): void;
-  suspend(): void;
-}
 
 interface Binding {
   /** Names that `key-reader.ts` gives. */
@@ -38,6 +27,10 @@ interface Binding {
   help: string;
   /** Its word in the footer, if it has a place there. */
   footer?(controls: Controls): string | null;
+  /** On a narrow screen it is among the first to leave the footer. */
+  isMinor?: boolean;
+  /** The footer says all that there is to say of it, so the help leaves it out. */
+  isObvious?: boolean;
   when?(controls: Controls): boolean;
   act(controls: Controls, key: string): void;
 }
@@ -47,7 +40,8 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['y', 'n'],
     label: 'y n',
-    help: 'Answer a question on screen',
+    help: 'Answer yes or no',
+    isObvious: true,
     when: ({ questions }) => questions.current !== null,
     act: ({ questions }, key) => questions.current?.answer(key === 'y'),
   },
@@ -71,7 +65,7 @@ export const BINDINGS: Binding[] = [
     keys: ['s'],
     label: 's',
     help: 'Skip to halt: give up this task, mark it [!] and halt',
-    footer: () => 'skip to halt',
+    footer: () => 'skip',
     when: (controls) => takesCommands(controls) && controls.target !== undefined,
     act: askToSkip,
   },
@@ -86,16 +80,42 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['a'],
     label: 'a',
-    help: 'After a halt: tick the task anyway, with a flag that says so',
-    footer: () => 'accept',
-    when: (controls) => canLeave(controls, 'halt') && failedTask(controls) !== null,
-    act: askToAccept,
+    help: 'Answer the agent. After a halt: tick the task anyway, with a flag',
+    footer: ({ kind }) => (kind === 'halt' ? 'accept' : 'answer'),
+    when: (controls) =>
+      canLeave(controls, 'halt')
+        ? failedTask(controls) !== null
+        : takesCommands(controls) && Boolean(askingTask(controls)),
+    act: (controls) => (controls.kind === 'halt' ? askToAccept(controls) : startAnswering(controls)),
+  },
+  {
+    keys: ['h', 'H'],
+    label: 'h',
+    help: 'Give the selected task a hint; H gives one to every later session',
+    footer: () => 'hint',
+    when: canTell,
+    act(controls, key) {
+      const task = selectedTask(controls);
+      controls.field.open(hintPurpose(key === 'h' && task && !isFinished(task) ? task : undefined));
+    },
+  },
+  {
+    keys: ['d', 'u'],
+    label: 'd u',
+    help: 'Redo the selected finished task; u undoes its work first',
+    footer: () => 'redo, undo',
+    when: (controls) => canTell(controls) && !controls.view.isDocument && selectedTask(controls)?.status === 'done',
+    act(controls, key) {
+      const task = selectedTask(controls);
+      if (task) controls.field.open(reopeningPurpose(key === 'd' ? 'redo' : 'undo', task));
+    },
   },
   {
     keys: ['up', 'down', 'k', 'j'],
     label: '↑↓',
     help: 'Select a task (also j k); on a report, scroll',
     footer: ({ view }) => (view.isDocument ? 'scroll' : 'task'),
+    isMinor: true,
     act: (controls, key) => moveUpOrDown(controls, key === 'up' || key === 'k' ? -1 : 1),
   },
   {
@@ -103,6 +123,7 @@ export const BINDINGS: Binding[] = [
     label: '←→',
     help: 'Select an attempt of the task',
     footer: () => 'attempt',
+    isMinor: true,
     when: ({ view, selection }) => !view.isDocument && (selection.task?.attempts.length ?? 0) > 1,
     act: ({ selection }, key) => selection.moveAttempt(key === 'left' ? -1 : 1),
   },
@@ -132,6 +153,7 @@ export const BINDINGS: Binding[] = [
     label: 'tab',
     help: 'Next view; 1-5 choose Output, Checks, Diff, Prompt, Log',
     footer: () => 'view',
+    isMinor: true,
     act({ view }, key) {
       if (key === 'tab') view.moveTab(1);
       else if (key === 'shift+tab') view.moveTab(-1);
@@ -152,7 +174,14 @@ export const BINDINGS: Binding[] = [
     when: (controls) => takesCommands(controls) && controls.typing.isPossible,
     act: startTyping,
   },
-  { keys: ['?'], label: '?', help: 'This help', footer: () => 'help', act: ({ view }) => view.toggleHelp() },
+  {
+    keys: ['?'],
+    label: '?',
+    help: 'This help',
+    isObvious: true,
+    footer: () => 'help',
+    act: ({ view }) => view.toggleHelp(),
+  },
   {
     keys: ['q'],
     label: 'q',
@@ -174,6 +203,7 @@ export const BINDINGS: Binding[] = [
 
 const ALWAYS_HEARD = ['ctrl+c', 'ctrl+z'];
 const HEARD_IN_HELP = [...ALWAYS_HEARD, 'up', 'down', 'j', 'k', 'pageup', 'pagedown'];
+const HEARD_IN_FIELD = [...ALWAYS_HEARD, 'up', 'down', 'pageup', 'pagedown'];
 const HEARD_IN_CONFIRMATION = [...ALWAYS_HEARD, 'y', 'n'];
 
 const activeBindings = (controls: Controls): Binding[] => BINDINGS.filter(({ when }) => when?.(controls) ?? true);
@@ -182,11 +212,18 @@ const activeBindings = (controls: Controls): Binding[] => BINDINGS.filter(({ whe
 export interface Hint {
   key: string;
   meaning: string;
+  isMinor?: boolean;
 }
 
 export function hintsFor(controls: Controls): Hint[] {
   const question = controls.questions.current;
   if (controls.typing.isActive) return [{ key: 'Ctrl+]', meaning: 'back to the dashboard' }];
+  if (controls.field.purpose) {
+    return [
+      { key: 'enter', meaning: controls.field.purpose.verb },
+      { key: 'esc', meaning: 'not now' },
+    ];
+  }
   if (controls.view.shown === 'Help') return [{ key: 'any key', meaning: 'close' }];
   if (question) {
     return [
@@ -194,78 +231,20 @@ export function hintsFor(controls: Controls): Hint[] {
       { key: 'n', meaning: question.noMeans },
     ];
   }
-  return activeBindings(controls).flatMap(({ label, footer }) => {
+  return activeBindings(controls).flatMap(({ label, footer, isMinor }) => {
     const meaning = footer?.(controls);
-    return meaning ? [{ key: label, meaning }] : [];
+    return meaning ? [{ key: label, meaning, isMinor }] : [];
   });
 }
 
 export function handleKey(controls: Controls, key: Key): void {
-  const { typing, view, questions } = controls;
+  const { typing, field, view, questions } = controls;
   if (typing.isActive) typing.take(key);
+  else if (field.purpose && !HEARD_IN_FIELD.includes(key.name)) field.take(key);
   else if (view.shown === 'Help' && !HEARD_IN_HELP.includes(key.name)) view.toggleHelp();
   else if (questions.isConfirming && !HEARD_IN_CONFIRMATION.includes(key.name)) questions.cancel();
   else {
     const binding = activeBindings(controls).find(({ keys }) => keys.includes(key.name));
     binding?.act(controls, key.name);
   }
-}
-
-function takesCommands({ send }: Controls): boolean {
-  return send !== undefined;
-}
-
-function canLeave({ kind, choose }: Controls, screen: ScreenKind): boolean {
-  return kind === screen && choose !== undefined;
-}
-
-function isTargetWaiting({ state, target }: Controls): boolean {
-  return target !== undefined && Boolean(state.tasks.get(target.key)?.wait);
-}
-
-function failedTask({ state }: Controls): TaskRecord | null {
-  const task = haltedTask(state);
-  return task?.state === 'failed' ? task : null;
-}
-
-function askToSkip({ state, target, questions, send }: Controls): void {
-  if (!target) return;
-  const command: Command = { type: 'skip', task: target.key };
-  const isDone = (): boolean => state.tasks.get(target.key)?.state === 'done';
-  questions.confirm(`Give up "${titleOf(target, 60)}", mark it [!] and halt?`, () => send?.(command), isDone);
-}
-
-function retry({ kind, target, choose, send }: Controls): void {
-  if (kind === 'halt') choose?.('retry');
-  else if (target) send?.({ type: 'retryNow', task: target.key });
-}
-
-function askToAccept(controls: Controls): void {
-  const task = failedTask(controls);
-  if (!task) return;
-  const question = `Tick "${titleOf(task, 60)}" although it did not pass?`;
-  controls.questions.confirm(question, () => controls.choose?.('accept'));
-}
-
-function moveUpOrDown({ kind, view, scroll, selection }: Controls, by: number): void {
-  if (view.isDocument) {
-    scroll.byRows(by);
-    return;
-  }
-  selection.moveTask(by);
-  if (kind === 'preview') view.open('Prompt');
-}
-
-function startTyping({ target, selection, view, scroll, typing }: Controls): void {
-  if (target) selection.select(target.key);
-  view.open('Output');
-  scroll.reset();
-  typing.start();
-}
-
-function askToQuit(controls: Controls): void {
-  const { state, questions, quit } = controls;
-  const isWorkRunning = takesCommands(controls) && state.pausedAt === null && runWait(state) === null;
-  if (isWorkRunning) questions.confirm('Stop the run? Running again resumes it.', quit);
-  else quit();
 }

@@ -1,12 +1,13 @@
 import { activeTasks, haltedTask, isFinished, progressOf, runWait } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import type { Preview } from '../../engine/run/preview.ts';
+import type { AfterHalt } from '../../engine/run/relaunch.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 
 export type ScreenKind = 'preview' | 'running' | 'halt' | 'summary';
 
 /** How the operator leaves a screen. */
-export type Choice = 'start' | 'retry' | 'accept' | 'quit';
+export type Choice = 'start' | AfterHalt;
 
 export function screenKindOf({ ended }: RunState, preview: Preview | null): ScreenKind {
   if (preview) return 'preview';
@@ -31,6 +32,7 @@ export function windowTitleOf(state: RunState, kind: ScreenKind, title: string):
 
 function phaseWord(state: RunState, kind: ScreenKind): string {
   if (state.ended) return state.ended.outcome;
+  if (state.awaitingSince !== null) return 'question';
   if (runWait(state)) return 'waiting';
   return state.pausedAt === null ? kind : 'paused';
 }

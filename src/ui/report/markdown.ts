@@ -1,55 +1,119 @@
-import { basename } from 'node:path';
 import { describeBeforeAndAfter, describeFiles } from '../../engine/log/evidence.ts';
-import { haltedTask } from '../../engine/log/queries.ts';
+import { haltedTask, noteOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
-import { fenced, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
-import { isoTime } from '../../engine/text/format.ts';
+import { fenced, plainText, tailOf } from '../../engine/text/clean.ts';
+import { formatCount, formatDuration, isoTime, listSome } from '../../engine/text/format.ts';
+import { escaped, quoted, table } from './markup.ts';
+import { countOfNeeds, type Needs, needsOfRun } from './needs.ts';
 import {
   ATTEMPT_COLUMNS,
   attemptCells,
   caveatsOf,
   doneBy,
+  flagKindsOf,
   lastJudgedAttempt,
-  SUMMARY_COLUMNS,
-  summaryCells,
-  summaryRows,
+  planTitle,
   titleOf,
   totalsLine,
 } from './overview.ts';
+import { describeTestChange, type Round, roundsOf } from './rounds.ts';
 
 const MAX_FILES_NAMED = 20;
 const MAX_OUTPUT_CHARACTERS = 4000;
+/** GitHub takes 65,536. */
+const MAX_PULL_REQUEST_CHARACTERS = 60_000;
+const SUMMARY_COLUMNS = ['Task', 'Result', 'Attempts', 'Time', 'Files', 'Lines', 'Tests', 'Tokens', 'Flags'];
 
-/** `report.md`. What needs a look comes first, and it can be pasted as a pull request description. */
-export function renderReport(state: RunState): string {
-  const rows = summaryRows(state);
-  const records = rows.flatMap(({ record }) => record ?? []);
-  const flags = records.filter((task) => task.flags.length > 0).map(flagsOf);
-  const evidence = records.filter((task) => task.state === 'done').map(evidenceOf);
-  const sections = [
-    `# ${escaped(basename(state.started?.tasksFile ?? ''))}: ${state.ended?.outcome ?? 'unfinished'}`,
+/** `report.md`. What needs the person comes first, and then each task with its note. */
+export const renderReport = (state: RunState): string => `${sectionsOf(state).join('\n\n')}\n`;
+
+/** The report without what concerns only this machine. `home` is the user's home folder. */
+export function renderPullRequest(state: RunState, home: string): string {
+  const { workspace = '', worktree = null } = state.started ?? {};
+  const sections: string[] = [];
+  let room = MAX_PULL_REQUEST_CHARACTERS;
+  for (const section of sectionsOf({ ...state, merged: true })) {
+    room -= section.length + '\n\n'.length;
+    if (room >= 0) sections.push(section);
+  }
+  if (room < 0) sections.push('The rest of the report is too long for a pull request.');
+  let text = `${sections.join('\n\n')}\n`;
+  for (const [folder, short] of [
+    [worktree?.path, '.'],
+    [workspace, '.'],
+    [home, '~'],
+  ] as const) {
+    const isRoot = !folder || folder.length <= 'C:/'.length;
+    if (!isRoot) text = text.replaceAll(folder, short);
+  }
+  return text;
+}
+
+function sectionsOf(state: RunState): string[] {
+  const rounds = roundsOf(state);
+  const needs = needsOfRun(state);
+  const needsNothing = countOfNeeds(needs) === 0 && state.ended?.outcome === 'completed';
+  return [
+    `# ${escaped(planTitle(state))}: ${state.ended?.outcome ?? 'unfinished'}`,
     totalsLine(state),
+    ...(needsNothing ? ['No task has a question, a failure, a red test or a flag.'] : []),
+    ...section('Questions', needs.questions.flatMap(questionOf)),
+    ...section(
+      'For you to do',
+      list(needs.signOffs.map((task) => `${escaped(titleOf(task, 300))} (line ${task.line})`)),
+    ),
     ...haltSection(state),
-    ...(flags.length > 0 ? ['## Flagged: worth a look', flags.join('\n')] : []),
+    ...section('Failed', needs.failures.filter(({ task }) => task.key !== state.ended?.task).flatMap(failureOf)),
+    ...section('Red tests', needs.redTests === null ? [] : [escaped(needs.redTests)]),
+    ...section('Flagged: worth a look', list(needs.flags.map(flagOf))),
     ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
+    ...section('Tasks', rounds.length > 0 ? [table(SUMMARY_COLUMNS, rounds.map(summaryCells))] : []),
+    ...rounds.flatMap(accountOf),
+    ...section('Hints', list(state.hints.map(({ task, text }) => `${escaped(nameOf(state, task))}: ${escaped(text)}`))),
     ...inboxSection(state),
-    ...(rows.length > 0 ? ['## Tasks', table(SUMMARY_COLUMNS, rows.map(summaryCells))] : []),
-    ...(evidence.length > 0 ? ['## Evidence', ...evidence] : []),
     `Written by agy-runner for run ${state.started?.runId}.`,
   ];
-  return `${sections.join('\n\n')}\n`;
 }
+
+const section = (title: string, paragraphs: string[]): string[] =>
+  paragraphs.length > 0 ? [`## ${title}`, ...paragraphs] : [];
+
+const list = (items: string[]): string[] => (items.length > 0 ? [items.map((item) => `- ${item}`).join('\n')] : []);
+
+const headline = (task: { text: string; line: number }): string =>
+  `**${escaped(titleOf(task, 200))}** (line ${task.line})`;
+
+function nameOf({ listing }: RunState, key: string | null): string {
+  if (key === null) return 'Every task';
+  const task = listing.find((each) => each.key === key);
+  return task ? titleOf(task) : 'A group, or a task that is gone';
+}
+
+const questionOf = ({ task, question, command }: Needs['questions'][number]): string[] => [
+  headline(task),
+  quoted(question),
+  fenced(command),
+];
+
+function failureOf({ task, record }: Needs['failures'][number]): string[] {
+  if (!record?.halt) return [`${headline(task)} is marked as failed.`];
+  return [`${headline(task)} failed as ${record.halt.kind}: ${escaped(record.halt.reason)}`, ...attemptsOf(record)];
+}
+
+const flagOf = ({ kind, message, tasks }: Needs['flags'][number]): string =>
+  `\`${kind}\`: ${escaped(message)}\n  - ${listSome(tasks.map((task) => `**${escaped(titleOf(task))}**`))}`;
 
 function haltSection(state: RunState): string[] {
   const halt = state.ended?.halt;
   if (!halt) return [];
+  const next = ['**Next:**', fenced(plainText(halt.nextAction))];
+  if (halt.kind === 'NeedsInput') return section(`Halted: ${halt.kind}`, next);
   const task = haltedTask(state);
-  const paragraphs = [`## Halted: ${halt.kind}`];
-  if (task) paragraphs.push(`**${escaped(titleOf(task, 200))}** (line ${task.line})`);
-  paragraphs.push(halt.reason.includes('\n') ? fenced(plainText(halt.reason)) : escaped(halt.reason));
-  paragraphs.push('**Next:**', fenced(plainText(halt.nextAction)));
-  if (task) paragraphs.push(...attemptsOf(task));
-  return paragraphs;
+  const reason = halt.reason.includes('\n') ? fenced(plainText(halt.reason)) : escaped(halt.reason);
+  return section(
+    `Halted: ${halt.kind}`,
+    task ? [headline(task), reason, ...next, ...attemptsOf(task)] : [reason, ...next],
+  );
 }
 
 function attemptsOf(task: TaskRecord): string[] {
@@ -66,23 +130,58 @@ function attemptsOf(task: TaskRecord): string[] {
 }
 
 /** An agent can write to the inbox too, so the reader is shown all that came through it. */
-function inboxSection({ inboxCommands, listing }: RunState): string[] {
-  if (inboxCommands.length === 0) return [];
-  const rows = inboxCommands.map(({ at, command, rejection }) => {
-    const task = command && 'task' in command ? listing.find(({ key }) => key === command.task) : undefined;
-    const result = rejection === null ? 'carried out' : `refused: ${rejection}`;
-    return [isoTime(at), command?.type ?? '', task ? titleOf(task) : '', result];
-  });
-  return ['## Commands from other processes', table(['Time', 'Command', 'Task', 'Result'], rows)];
+function inboxSection(state: RunState): string[] {
+  const rows = state.inboxCommands.map(({ at, command, rejection }) => [
+    isoTime(at),
+    command?.type ?? '',
+    command && 'task' in command ? nameOf(state, command.task) : '',
+    rejection === null ? 'carried out' : `refused: ${rejection}`,
+    command && 'text' in command ? command.text : '',
+  ]);
+  const columns = ['Time', 'Command', 'Task', 'Result', 'Text'];
+  return section('Commands from other processes', rows.length > 0 ? [table(columns, rows)] : []);
 }
 
-const flagsOf = (task: TaskRecord): string =>
-  [
-    `- **${escaped(titleOf(task))}**`,
-    ...task.flags.map(({ kind, message }) => `  - \`${kind}\`: ${escaped(message)}`),
-  ].join('\n');
+function summaryCells({ title, result, record }: Round): string[] {
+  const evidence = record && lastJudgedAttempt(record)?.evidence;
+  return [
+    title,
+    result,
+    record ? String(record.attempts.length) : '',
+    record ? formatDuration(record.workedMs) : '',
+    evidence ? String(evidence.fileCount) : '',
+    evidence ? `+${evidence.added} -${evidence.removed}` : '',
+    evidence ? describeTestChange(evidence) : '',
+    record?.tokens ? formatCount(record.tokens) : '',
+    flagKindsOf(record),
+  ];
+}
 
-function evidenceOf(task: TaskRecord): string {
+function accountOf({ title, record }: Round): string[] {
+  if (!record) return [];
+  const note = noteOf(record);
+  const paragraphs = [...(note === '' ? [] : [quoted(note)]), ...list(factsOf(record).map(escaped))];
+  return paragraphs.length > 0 ? [`### ${escaped(title)}`, ...paragraphs] : [];
+}
+
+function factsOf(task: TaskRecord): string[] {
+  const { reopened, exchanges, setAside, undone } = task;
+  const facts = task.state === 'done' || undone ? evidenceOf(task) : [];
+  if (reopened)
+    facts.unshift(
+      `Reopened by ${reopened.wasUndone ? 'an undo' : 'a redo'}${reopened.reason && `: ${reopened.reason}`}`,
+    );
+  for (const { question, answer } of exchanges)
+    if (answer !== null) facts.push(`Asked: ${question}`, `Answered: ${answer}`);
+  if (setAside) facts.push(`Its changes are set aside, and saved in the run's folder as ${setAside.patch}`);
+  if (undone)
+    facts.push(
+      `Undone${undone.commit ? ` by commit ${undone.commit.slice(0, 10)}` : ''}, and saved in the run's folder as ${undone.patch}`,
+    );
+  return facts;
+}
+
+function evidenceOf(task: TaskRecord): string[] {
   const evidence = task.attempts.at(-1)?.evidence;
   const commit = task.commit ? `, commit ${task.commit.slice(0, 10)}` : '';
   const facts = [`Done by ${doneBy(task)}${commit}`];
@@ -94,14 +193,5 @@ function evidenceOf(task: TaskRecord): string {
   for (const [index, { failure }] of task.attempts.entries()) {
     if (failure) facts.push(`Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}`);
   }
-  const items = facts.map((fact) => `- ${escaped(fact)}`);
-  return `### ${escaped(titleOf(task))}\n\n${items.join('\n')}`;
+  return facts;
 }
-
-const table = (columns: string[], rows: string[][]): string =>
-  [columns, columns.map(() => '---'), ...rows.map((cells) => cells.map(escaped))]
-    .map((cells) => `| ${cells.join(' | ')} |`)
-    .join('\n');
-
-/** A task's or an agent's words must not become a link, an image, HTML or a table cell of their own. */
-const escaped = (text: string): string => oneLine(text, 2000).replace(/[<|]|\](?=\()/g, '\\$&');

@@ -1,10 +1,14 @@
+import { posix } from 'node:path';
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { idOf, progressOf, sessionsOf } from '../../engine/log/queries.ts';
+import { allRecords, idOf, progressOf, sessionsOf } from '../../engine/log/queries.ts';
 import type { AttemptRecord, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, plural, sum } from '../../engine/text/format.ts';
 
-const MAX_RED_TESTS_NAMED = 10;
+/** Titles and file names that any plan might have. */
+const GENERIC_NAME =
+  /^(?:(?:the |my )?(?:implementation |project )?(?:plan|tasks?|task list|to-?do|checklist|roadmap|prd|fix.plan)s?)$/i;
+const GENERIC_PREFIX = /^(?:tasks|(?:implementation )?plan)\s*[:–—-]\s+/i;
 /** A shorter wait would be shown as `0s`. */
 const MIN_WAIT_SHOWN_MS = 500;
 
@@ -24,6 +28,15 @@ export const taskRows = ({ listing, tasks }: RunState): TaskRow[] =>
 export const titleOf = ({ text }: { text: string }, maxLength = 100): string =>
   oneLine(text.replaceAll('**', ''), maxLength);
 
+/** What the plan calls itself; or else its file, with the folder if the file's name says nothing. */
+export function planTitle({ title, started }: RunState): string {
+  const own = title?.replaceAll('**', '').replace(GENERIC_PREFIX, '');
+  if (own && !GENERIC_NAME.test(own)) return own;
+  const path = `${started?.workspace ?? ''}/${started?.tasksFile ?? ''}`.replaceAll('\\', '/');
+  const { name, base, dir } = posix.parse(posix.normalize(path));
+  return oneLine(GENERIC_NAME.test(name) ? `${posix.basename(dir)}/${base}` : base, 100);
+}
+
 export const agentLabel = ({ agent, model }: Pick<SessionRecord, 'agent' | 'model'>): string =>
   model ? `${agent} · ${model}` : agent;
 
@@ -32,8 +45,8 @@ export function doneBy(task: TaskRecord): string {
   return session ? agentLabel(session) : '';
 }
 
-export function tokensOf({ tasks, own }: RunState): number | null {
-  const counts = [...tasks.values()].flatMap(({ tokens }) => tokens ?? []);
+export function tokensOf({ tasks, superseded, own }: RunState): number | null {
+  const counts = [...superseded, ...tasks.values()].flatMap(({ tokens }) => tokens ?? []);
   return counts.length > 0 ? sum(counts) + own.tokens : null;
 }
 
@@ -43,34 +56,6 @@ export const lastJudgedAttempt = (task: TaskRecord): AttemptRecord | undefined =
 export function flagKindsOf(task: TaskRecord | undefined): string {
   const kinds = new Set(task?.flags.map(({ kind }) => kind));
   return [...kinds].join(', ');
-}
-
-export const SUMMARY_COLUMNS = ['Task', 'Result', 'Attempts', 'Time', 'Files', 'Lines', 'Tests', 'Tokens', 'Flags'];
-
-/** The tasks that this run worked on or skipped. */
-export const summaryRows = (state: RunState): TaskRow[] =>
-  taskRows(state).filter(({ record, status }) => record || status === 'skipped');
-
-export function summaryCells(row: TaskRow): string[] {
-  const { record } = row;
-  const evidence = record && lastJudgedAttempt(record)?.evidence;
-  return [
-    titleOf(row),
-    resultOfTask(row),
-    record ? String(record.attempts.length) : '',
-    record ? formatDuration(record.workedMs) : '',
-    evidence ? String(evidence.fileCount) : '',
-    evidence ? `+${evidence.added} -${evidence.removed}` : '',
-    evidence?.tests ? `${evidence.tests.before.passed}→${evidence.tests.after.passed}` : '',
-    record?.tokens ? formatCount(record.tokens) : '',
-    flagKindsOf(record),
-  ];
-}
-
-function resultOfTask({ record, status }: TaskRow): string {
-  if (record?.state === 'released' && status === 'done') return 'by hand';
-  if (record?.state === 'released' && status === 'open') return 'for a person';
-  return status === 'running' ? 'unfinished' : status;
 }
 
 export const ATTEMPT_COLUMNS = ['Attempt', 'Time', 'Result', 'Why'];
@@ -85,7 +70,7 @@ export const attemptCells = ({ startedAt, endedAt, failure }: AttemptRecord, ind
 export function totalsLine(state: RunState): string {
   const { finished, total } = progressOf(state);
   const skipped = state.listing.filter(({ status, optional }) => status === 'skipped' && !optional).length;
-  const records = [...state.tasks.values()];
+  const records = allRecords(state);
   const attempts = sum(records.map((task) => task.attempts.length));
   const tokens = tokensOf(state);
   const cost = sum(records.map(({ costUsd }) => costUsd ?? 0));
@@ -102,14 +87,9 @@ export function totalsLine(state: RunState): string {
 }
 
 /** What a reader of any summary must not miss. */
-export function caveatsOf({ baseline, checksWereOff, started, merged }: RunState): string[] {
+export function caveatsOf({ checksWereOff, started, merged }: RunState): string[] {
   const caveats: string[] = [];
   if (checksWereOff) caveats.push('Build validation was off: no build or tests ran.');
-  if (baseline && baseline.red.length > 0) {
-    const named = baseline.red.slice(0, MAX_RED_TESTS_NAMED);
-    const others = baseline.tests.failed - named.length;
-    caveats.push(`Still red: ${named.join(', ')}${others > 0 ? ` and ${others} more` : ''}`);
-  }
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;
     caveats.push(`The work is on branch ${branch}, in ${path}. Bring it over with: agy-runner merge ${started.runId}`);

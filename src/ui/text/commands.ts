@@ -10,10 +10,14 @@ const COMMAND_NAMES: Record<Command['type'], string> = {
   accept: 'Accept',
   acceptEdits: 'Accepting the edit',
   restoreChecklist: 'Putting the checklist back',
+  answer: 'The answer',
+  hint: 'The hint',
+  redo: 'The redo',
+  undo: 'The undo',
 };
 
 /** `command` is null for a file in the inbox that holds none. */
 export function describeRejection({ command, reason }: { command: Command | null; reason: string }): string {
   const what = command ? COMMAND_NAMES[command.type] : 'A file in the inbox';
-  return `${what} was refused: ${oneLine(reason, 500)}.`;
+  return `${what} was refused: ${oneLine(reason, 500).replace(/\.$/, '')}.`;
 }

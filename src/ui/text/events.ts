@@ -1,3 +1,4 @@
+import type { Command } from '../../engine/log/commands.ts';
 import { type EventOf, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
 import { activityOf, progressOf } from '../../engine/log/queries.ts';
@@ -24,7 +25,10 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'notice':
       return describeNotice(event);
+    case 'command.accepted':
+      return describeCommand(event.command, state);
     case 'command.rejected':
+    case 'reopening.refused':
       return yellow(`! ${describeRejection(event)}`);
     case 'baseline.taken': {
       const { tests } = event.baseline;
@@ -74,12 +78,34 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return red(`  marked [!]: ${title}`);
     case 'task.rolledBack':
       return `Rolled back ${title}`;
+    case 'task.asked':
+      return yellow(`  ? ${oneLine(event.question, 1000)}`);
+    case 'run.awaiting':
+      return 'Waiting for an answer';
+    case 'task.setAside':
+      return `  set aside for now: ${title}`;
+    case 'task.returned':
+      return bold(`● The changes that were set aside are back: ${title}`);
+    case 'task.reopened':
+      return `${event.wasUndone ? 'Undone and reopened' : 'Reopened'}: ${listedTitle(state, event.task)}`;
     case 'run.ended':
       return cyan(event.halt ? `Run ${event.outcome}: ${event.halt.kind}` : `Run ${event.outcome}`);
     default:
       return null;
   }
 }
+
+function describeCommand(command: Command, state: RunState): string | null {
+  if (command.type === 'answer') return `  answer: ${oneLine(command.text, 500)}`;
+  if (command.type === 'redo' || command.type === 'undo')
+    return `To ${command.type} when no task is under way: ${listedTitle(state, command.task)}`;
+  if (command.type !== 'hint') return null;
+  const whom = command.task === null ? 'every later session' : listedTitle(state, command.task);
+  return `Hint for ${whom}: ${oneLine(command.text, 500)}`;
+}
+
+const listedTitle = ({ listing }: RunState, key: string): string =>
+  titleOf(listing.find((task) => task.key === key) ?? { text: 'a group' });
 
 function describeNotice({ level, message }: EventOf<'notice'>): string {
   const text = oneLine(message, 1000);

@@ -4,6 +4,7 @@ import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { ATTEMPT_COLUMNS, attemptCells, lastJudgedAttempt, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
+import { wrap } from './fit.ts';
 import { joinBlocks, linesOf } from './lines.ts';
 import { bold, cyan, dim, red } from './style.ts';
 import { table } from './table.ts';
@@ -20,8 +21,10 @@ export function haltLines(state: RunState, width: number, nextAction: 'first' | 
   if (!halt) return [];
   const task = haltedTask(state);
   const which = task ? `  ${bold(titleOf(task))} ${dim(`(line ${task.line})`)}` : '';
-  const cause = [bold(red(`✗ Halted: ${halt.kind}`)) + which, ...linesOf(halt.reason)];
-  const details = task ? detailBlocks(task, width) : [];
+  const cause = [bold(red(`✗ Halted: ${halt.kind}`)) + which, ...linesOf(halt.reason)].flatMap((line) =>
+    wrap(line, width),
+  );
+  const details = task && halt.kind !== 'NeedsInput' ? detailBlocks(task, width) : [];
   const action = nextActionLines(halt);
   return joinBlocks(nextAction === 'first' ? [cause, action, ...details] : [cause, ...details, action]);
 }
@@ -30,7 +33,7 @@ function detailBlocks(task: TaskRecord, width: number): string[][] {
   const attempt = lastJudgedAttempt(task);
   return [
     table(ATTEMPT_COLUMNS, task.attempts.map(attemptCells), width),
-    attempt?.evidence ? evidenceLines(attempt.evidence) : [],
+    attempt?.evidence ? evidenceLines(attempt.evidence).flatMap((line) => wrap(line, width)) : [],
     endOfOutput(attempt?.failure?.output?.trim() ?? ''),
   ];
 }

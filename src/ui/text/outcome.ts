@@ -1,20 +1,20 @@
 import type { TaskStatus } from '../../engine/log/events.ts';
+import { noteOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { shortened } from '../../engine/task/prompts/notes.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
-import {
-  caveatsOf,
-  doneBy,
-  SUMMARY_COLUMNS,
-  summaryCells,
-  summaryRows,
-  type TaskRow,
-  titleOf,
-  totalsLine,
-} from '../report/overview.ts';
+import { formatCount, formatDuration, plural } from '../../engine/text/format.ts';
+import { countOfNeeds, needsOfRun } from '../report/needs.ts';
+import { caveatsOf, doneBy, lastJudgedAttempt, planTitle, totalsLine } from '../report/overview.ts';
+import { describeTestChange, type Round, roundsOf } from '../report/rounds.ts';
+import { widthOf, wrap } from './fit.ts';
 import { haltLines } from './halt.ts';
 import { joinBlocks } from './lines.ts';
+import { needsLines } from './needs.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
-import { table } from './table.ts';
+
+/** The report has the whole of it. */
+const MAX_NOTE_BYTES = 600;
 
 export const STATUS_MARKS: Record<TaskStatus, string> = {
   open: dim('○'),
@@ -29,24 +29,38 @@ export function outcomeLines(state: RunState, width: number, reportPath: string)
   return [...summaryLines(state, width), ...endingLines(state, width), dim(`Report: ${plainText(reportPath)}`)];
 }
 
+/** Nothing is cut to fit: what is too long for a row is wrapped. */
 export function summaryLines(state: RunState, width: number): string[] {
-  const rows = summaryRows(state);
-  const records = rows.flatMap(({ record }) => record ?? []);
-  const agents = new Set(records.map(doneBy).filter(Boolean));
-  const cells = rows.map((row) => [
-    ...styledCells(row),
-    agents.size > 1 && row.record ? oneLine(doneBy(row.record)) : '',
-  ]);
-  const failures = records
-    .filter((task) => task.state === 'failed')
-    .map((task) => [titleOf(task), task.halt?.kind ?? '', oneLine(task.halt?.reason ?? '')]);
-  return joinBlocks([
-    table([...SUMMARY_COLUMNS, 'By'], cells, width),
-    table(['Failed task', 'Kind', 'Why'], failures, width),
-    records.flatMap(flagLines),
-    caveatLines(state),
-    [totalsLine(state)],
-  ]);
+  const rounds = roundsOf(state);
+  const agents = new Set(rounds.flatMap(({ record }) => (record && doneBy(record)) || []));
+  const tasks = rounds.flatMap((round) => roundLines(round, agents.size > 1, width));
+  const blocks = [needsLines(state), tasks.length > 0 ? [bold(planTitle(state)), ...tasks] : []];
+  const wrapped = blocks.map((lines) => lines.flatMap((line) => wrap(line, width)));
+  // A caveat may hold a command, which a line break would spoil.
+  return joinBlocks([...wrapped, caveatLines(state), [totalsLine(state)]]);
+}
+
+function roundLines({ title, status, result, record }: Round, namesAgent: boolean, width: number): string[] {
+  const headline = `${STATUS_MARKS[status]} ${title}`;
+  const agent = namesAgent && record ? oneLine(doneBy(record)) : '';
+  const facts = dim(
+    [result === 'done' ? '' : result, ...(record ? factsOf(record) : []), agent].filter(Boolean).join(' · '),
+  );
+  const together = `${headline}  ${facts}`;
+  const lines = widthOf(together) <= width ? [together] : [headline, `  ${facts}`];
+  const note = record ? oneLine(shortened(noteOf(record), MAX_NOTE_BYTES), MAX_NOTE_BYTES) : '';
+  return note === '' ? lines : [...lines, `  ${note}`];
+}
+
+function factsOf(task: TaskRecord): string[] {
+  const evidence = lastJudgedAttempt(task)?.evidence;
+  return [
+    task.attempts.length > 1 ? plural(task.attempts.length, 'attempt') : '',
+    formatDuration(task.workedMs),
+    evidence ? `${plural(evidence.fileCount, 'file')} +${evidence.added} -${evidence.removed}` : '',
+    evidence?.tests ? `tests ${describeTestChange(evidence)}` : '',
+    task.tokens ? `${formatCount(task.tokens)} tokens` : '',
+  ];
 }
 
 export const caveatLines = (state: RunState): string[] =>
@@ -58,7 +72,7 @@ export const howToResume = (state: RunState): string =>
 function endingLines(state: RunState, width: number): string[] {
   switch (state.ended?.outcome) {
     case 'completed':
-      return [bold(green('✓ Completed'))];
+      return [bold(green('✓ Completed')) + describeNeeds(state)];
     case 'stopped':
       return [`${bold(yellow('■ Stopped.'))} ${howToResume(state)}`];
     case 'halted':
@@ -68,12 +82,8 @@ function endingLines(state: RunState, width: number): string[] {
   }
 }
 
-function styledCells(row: TaskRow): string[] {
-  return summaryCells(row).map((cell, column) => {
-    if (SUMMARY_COLUMNS[column] === 'Task') return `${STATUS_MARKS[row.status]} ${cell}`;
-    return SUMMARY_COLUMNS[column] === 'Flags' ? yellow(cell) : cell;
-  });
+/** On a short screen the top of the summary has scrolled away by now. */
+function describeNeeds(state: RunState): string {
+  const count = countOfNeeds(needsOfRun(state));
+  return count > 0 ? yellow(`, with ${plural(count, 'thing')} for you to look at above`) : '';
 }
-
-const flagLines = (task: TaskRecord): string[] =>
-  task.flags.map(({ kind, message }) => `${yellow(`⚑ ${kind}`)} ${titleOf(task, 40)}: ${oneLine(message)}`);

@@ -1,14 +1,17 @@
+import { withoutId } from '../../engine/checklist/edits.ts';
 import type { RunEvent } from '../../engine/log/events.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
-import { kindsOf, phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
+import { kindsOf, openQuestion, phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
 import type { RunSummary } from '../../engine/log/run-summary.ts';
 import { emptyState, type RunState, type TaskRecord, type Wait } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
-import { flagKindsOf, taskRows, titleOf, totalsLine } from '../report/overview.ts';
+import { needsOfRun } from '../report/needs.ts';
+import { flagKindsOf, type TaskRow, taskRows, titleOf, totalsLine } from '../report/overview.ts';
 import { describeEvent, timeOfDay } from './events.ts';
 import { haltLines } from './halt.ts';
 import { describeEachTask, heartbeatOf, stageOf } from './heartbeat.ts';
+import { questionLines } from './needs.ts';
 import { caveatLines, howToResume, STATUS_MARKS } from './outcome.ts';
 import { bold, dim, yellow } from './style.ts';
 import { table } from './table.ts';
@@ -18,11 +21,12 @@ const EVENT_TYPE_WIDTH = 20;
 /** What `status` prints. */
 export function statusLines(state: RunState, alive: boolean, width: number, reportPath: string): string[] {
   const phase = phaseOf(state, alive);
+  const { questions, redTests } = needsOfRun(state);
   const rows = taskRows(state).map((row) => [
     `${STATUS_MARKS[row.status]} ${row.id}`,
-    titleOf(row),
+    titleOf({ text: withoutId(row) }),
     kindsOf(state, row.key).join(', '),
-    row.status,
+    statusWord(row, alive && !state.ended),
     String(row.record?.attempts.length ?? ''),
     yellow(flagKindsOf(row.record)),
   ]);
@@ -32,17 +36,25 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
     ...phaseLines(state, phase, Date.now()),
     '',
     ...table(['  Id', 'Task', 'Kind', 'Status', 'Attempts', 'Flags'], rows, width),
+    ...(redTests === null ? [] : [yellow(`! ${oneLine(redTests, 1000)}`)]),
     ...caveatLines(state),
+    ...questions.flatMap((asked) => (asked.task.key === state.ended?.task ? [] : ['', ...questionLines(asked)])),
   ];
   if (state.ended?.halt) lines.push('', ...haltLines(state, width, 'last'));
   if (state.ended) lines.push(dim(`Report: ${oneLine(reportPath, 1000)}`));
   return lines;
 }
 
+function statusWord({ status, record }: TaskRow, isGoing: boolean): string {
+  if (record && openQuestion(record)) return 'asking';
+  return status === 'running' && (!isGoing || record?.setAside) ? 'unfinished' : status;
+}
+
 function phaseLines(state: RunState, phase: RunPhase, now: number): string[] {
   if (phase === 'interrupted') return [`Its runner died. ${howToResume(state)}`];
   if (phase === 'stopped') return [howToResume(state)];
   if (phase !== 'running' && phase !== 'waiting') return [];
+  if (state.awaitingSince !== null) return ['It waits for an answer.'];
   const wait = runWait(state);
   if (wait) return [describeWait(wait, now)];
   return describeEachTask(state, (task) => describeWork(state, task, now));

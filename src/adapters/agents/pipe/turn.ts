@@ -1,6 +1,6 @@
 import { plainText } from '../../../engine/text/clean.ts';
+import { afterEcho } from '../../../engine/text/echo.ts';
 import { LineSplitter } from '../../process/lines.ts';
-import { afterEcho } from '../echo.ts';
 import type { Feed, Turn } from '../profile.ts';
 import type { TurnContext } from '../transport.ts';
 

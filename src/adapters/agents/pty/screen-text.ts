@@ -1,5 +1,5 @@
 // Turns the rows of an agent's terminal back into text.
-import { rowsThroughEcho } from '../echo.ts';
+import { rowsThroughEcho } from '../../../engine/text/echo.ts';
 import type { ScreenCues } from '../profile.ts';
 
 const RULE = /^\s*─{8,}\s*$/;

@@ -10,7 +10,14 @@ export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'pos
 /** An alias that runs its arguments, with their output on stderr. Unlike `git hook run`, every git has aliases. */
 const RUN_ALIAS = 'alias.agy-runner-hook=!exec 1>&2;';
 
-export class HookRefusal extends Error {}
+export class HookRefusal extends Error {
+  constructor(
+    readonly hook: HookName,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 export class Hooks {
   /** `configured` are the hooks that git's settings name, which only `git hook run` knows how to start. */
@@ -39,7 +46,7 @@ export class Hooks {
       await this.target.run([...command, ...args], { index, env: { GIT_EDITOR: ':' } });
     } catch (error) {
       if (!(error instanceof GitFailure)) throw error;
-      throw new HookRefusal(error.printed || `the ${name} hook exited ${error.exitCode}`);
+      throw new HookRefusal(name, error.printed || `the ${name} hook exited ${error.exitCode}`);
     }
   }
 

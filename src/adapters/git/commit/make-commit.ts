@@ -2,6 +2,7 @@ import { createWriteStream, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { CommitRequest } from '../../../engine/integrate/ports.ts';
+import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
@@ -14,13 +15,13 @@ import { advanceUsersIndex } from './users-index.ts';
 
 const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
 
-export interface CommitJob extends Pick<CommitRequest, 'beforeHooks' | 'confirm' | 'notice'> {
+export interface CommitJob
+  extends Pick<CommitRequest, 'messages' | 'skipsPreCommit' | 'beforeHooks' | 'confirm' | 'notice'> {
   target: Target;
   shadow: Shadow;
   hooks: Hooks;
   signs: boolean;
   contents: Contents;
-  message: string;
   /** False for a submodule, which gets no commit that would change nothing. */
   mayBeEmpty: boolean;
   /** Saves a version that the user has staged, if it overlaps the commit. */
@@ -47,7 +48,7 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   const hasHooks = HOOKS_BEFORE_COMMIT.some((name) => hooks.has(name));
   const message = hasHooks
     ? await withTemporaryFolder('commit', (folder) => askHooks(job, tree, join(folder, 'index')))
-    : job.message;
+    : (job.messages[0] ?? '');
   if (message === null) return 'givenUp';
   const options = [...(head.commit === null ? [] : ['-p', head.commit]), ...(job.signs ? ['-S'] : [])];
   const [commit, headNow] = await Promise.all([
@@ -56,7 +57,7 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   ]);
   if (!isSameHead(head, headNow)) return 'moved';
   await tellOfUsersFiles(job, staged);
-  if (!(await publish(job, head, commit))) return 'moved';
+  if (!(await publish(job, head, commit, message))) return 'moved';
   if (hooks.has('post-commit')) {
     job.beforeHooks();
     await hooks.run('post-commit', []).catch((error: unknown) => {
@@ -85,15 +86,12 @@ async function tellOfUsersFiles({ shadow, notice, dropped }: CommitJob, staged: 
 
 /** Returns the message as the hooks leave it, or null if they changed files, so that the verdict no longer stands. */
 async function askHooks(job: CommitJob, tree: string, index: string): Promise<string | null> {
-  const { hooks, message } = job;
   await job.target.run(['read-tree', tree], { index });
   const messageFile = join(job.target.location.gitFolder, 'COMMIT_EDITMSG');
-  writeFileSync(messageFile, message);
   job.beforeHooks();
   try {
-    await hooks.run('pre-commit', [], index);
-    await hooks.run('prepare-commit-msg', [messageFile, 'message'], index);
-    await hooks.run('commit-msg', [messageFile], index);
+    if (!job.skipsPreCommit) await job.hooks.run('pre-commit', [], index);
+    await offerMessages(job, messageFile, index);
   } catch (error) {
     // Some hooks refuse because they have reformatted, and accept the result.
     if (error instanceof HookRefusal && !(await job.confirm())) return null;
@@ -102,9 +100,27 @@ async function askHooks(job: CommitJob, tree: string, index: string): Promise<st
   return (await job.confirm()) ? readFileSync(messageFile, 'utf8') : null;
 }
 
+/** Leaves the first message that the hooks accept in `file`. */
+async function offerMessages({ hooks, messages, notice }: CommitJob, file: string, index: string): Promise<void> {
+  let refusal: HookRefusal | null = null;
+  for (const message of messages) {
+    writeFileSync(file, message);
+    try {
+      await hooks.run('prepare-commit-msg', [file, 'message'], index);
+      await hooks.run('commit-msg', [file], index);
+      if (refusal) notice(`A git hook refused a commit's body, so it has none: ${oneLine(refusal.message, 200)}`);
+      return;
+    } catch (error) {
+      if (!(error instanceof HookRefusal)) throw error;
+      refusal = error;
+    }
+  }
+  throw refusal;
+}
+
 /** The index moves first. A commit that the user makes in between then holds the task's changes, and does not undo them. */
-async function publish(job: CommitJob, head: Head, commit: string): Promise<boolean> {
-  const { target, message } = job;
+async function publish(job: CommitJob, head: Head, commit: string, message: string): Promise<boolean> {
+  const { target } = job;
   const from = head.commit ?? (await target.emptyTree());
   await advanceUsersIndex(target, from, commit, job.displaced);
   const reason = `commit: ${message.slice(0, message.indexOf('\n'))}`;

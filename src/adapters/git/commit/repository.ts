@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../../engine/errors.ts';
-import type { CommitRequest, CommitResult, Repository } from '../../../engine/integrate/ports.ts';
+import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../../../engine/integrate/ports.ts';
+import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import { relativeInside } from '../../store/inside.ts';
 import { UserFiles } from '../../store/user-files.ts';
@@ -13,6 +14,7 @@ import { assertIdentity, dirtyIn } from '../status.ts';
 import { ContentsByRepository } from './by-repository.ts';
 import { HookRefusal, Hooks } from './hooks.ts';
 import { type CommitJob, makeCommit } from './make-commit.ts';
+import { recentSubjectsIn } from './recent-subjects.ts';
 import { EditsOverlap } from './resolve-file.ts';
 import type { Contents } from './stage.ts';
 import { type Head, Target } from './target.ts';
@@ -42,6 +44,7 @@ interface Memory {
 export class UserRepository implements Repository {
   private readonly target: Target;
   private dirtyOutside: Set<string> | null = null;
+  private subjects: Promise<string[]> | null = null;
   private readonly memories = new Map<string, Memory>();
   /** Only a launch's first commit can have been made before, by a launch that was killed. */
   private mayHaveCommitted = true;
@@ -55,8 +58,14 @@ export class UserRepository implements Repository {
     return { name: branch, operation };
   }
 
+  recentSubjects(): Promise<string[]> {
+    this.subjects ??= recentSubjectsIn(this.target);
+    return this.subjects;
+  }
+
   async assertCanCommit(): Promise<void> {
     await assertIdentity(this.setup.location.top);
+    if ((await this.memoryOf(this.target)).signs) await assertCanSign(this.target);
     const { operation } = await this.target.head();
     if (operation)
       throw new UserError(`--commit cannot start in the middle of a ${operation}. Finish or abort it first.`);
@@ -84,7 +93,7 @@ export class UserRepository implements Repository {
     } catch (error) {
       const isRefusal = [HookRefusal, EditsOverlap, GitFailure, UserError].some((kind) => error instanceof kind);
       if (!isRefusal) throw error;
-      return { outcome: 'refused', message: messageOf(error), byHook: error instanceof HookRefusal };
+      return { outcome: 'refused', message: messageOf(error), refused: refusedPartOf(error) };
     }
   }
 
@@ -160,7 +169,7 @@ export class UserRepository implements Repository {
   }
 
   private async commitIn(location: Location, contents: Contents, request: CommitRequest): Promise<string | null> {
-    const { subject, body, trailer, beforeHooks, confirm, notice } = request;
+    const { messages, skipsPreCommit, beforeHooks, confirm, notice } = request;
     const isOutermost = location === this.setup.location;
     const target = new Target(location, request.signal);
     const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
@@ -176,7 +185,8 @@ export class UserRepository implements Repository {
       target,
       shadow: this.setup.shadow,
       contents,
-      message: `${[subject, body, trailer].filter(Boolean).join('\n\n')}\n`,
+      messages,
+      skipsPreCommit,
       mayBeEmpty: isOutermost,
       displaced,
       dropped: new UserFiles(this.setup.stateFolder, location.top, 'uncommitted'),
@@ -227,6 +237,23 @@ async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHoo
   const signs = settings.findLast(([name]) => name === 'commit.gpgsign')?.[1] === 'true';
   const namesHooksFolder = settings.some(([name]) => name === 'core.hookspath');
   return { configuredHooks: new Set(events), namesHooksFolder, signs };
+}
+
+/** Signs a commit that no branch gets. A key's passphrase is then asked for while somebody is still there. */
+async function assertCanSign(target: Target): Promise<void> {
+  try {
+    await target.run(['commit-tree', '-S', await target.emptyTree()], { input: 'A trial of signing\n' });
+  } catch (error) {
+    if (!(error instanceof GitFailure)) throw error;
+    throw new UserError(
+      `commit.gpgsign is on, but git cannot sign a commit: ${oneLine(error.printed)} Mend the key, or turn it off with: git config commit.gpgsign false`,
+    );
+  }
+}
+
+function refusedPartOf(error: unknown): RefusedPart {
+  if (!(error instanceof HookRefusal)) return null;
+  return error.hook === 'pre-commit' ? 'files' : 'message';
 }
 
 function tellOfDisplaced({ notice }: CommitRequest, { savedAt }: UserFiles): void {

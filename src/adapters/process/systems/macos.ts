@@ -8,6 +8,7 @@ const LIVING_ROW = /^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(\w+ \w+ +\d+ [\d:]+ \d+)
 
 export const macOs = (runTool: RunTool): Platform => ({
   ...posix,
+  keepAwake: ['caffeinate', '-i', '-s', 'cat'],
   // Start times are dates here, so they hold across boots.
   bootId: () => '',
   async processes(onlyPid) {

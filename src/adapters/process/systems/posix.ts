@@ -11,7 +11,7 @@ const SIGNALS: Record<SignalKind, NodeJS.Signals[]> = {
 };
 
 /** What Linux and macOS have in common. */
-export const posix: Omit<Platform, 'processes' | 'bootId'> = {
+export const posix: Omit<Platform, 'processes' | 'bootId' | 'keepAwake'> = {
   async signal(pids, how) {
     for (const pid of pids) {
       try {

@@ -14,6 +14,8 @@ export interface Platform {
   joined(argv: string[]): CommandLine;
   /** Idles until its stdin closes without a line, and then runs `argv`. */
   sentinel(argv: string[]): string[];
+  /** Keeps the machine from sleeping until its stdin closes. */
+  keepAwake: string[];
   /** What a PTY must be given to start this program. */
   inPty(argv: string[]): CommandLine;
   /** Whether a prompt can go whole into an argument of this program. */

@@ -7,6 +7,14 @@ const MAX_ARGUMENT_CHARACTERS = 30_000;
 const MAX_BATCH_ARGUMENT_CHARACTERS = 4000;
 const CMD_SPECIAL = /[()\][%!^"`<>&|;, *?]/g;
 
+/** 2147483649 is ES_CONTINUOUS with ES_SYSTEM_REQUIRED. It holds until the process ends. */
+const KEEP_AWAKE_SCRIPT = `$ErrorActionPreference = 'Stop'
+$power = Add-Type -PassThru -Name Power -MemberDefinition '[DllImport("kernel32.dll")] public static extern uint SetThreadExecutionState(uint flags);'
+if ($power::SetThreadExecutionState(2147483649) -eq 0) { exit 1 }
+[void][Console]::In.ReadToEnd()`;
+
+const encoded = (script: string): string => Buffer.from(script, 'utf16le').toString('base64');
+
 export const windows = (runTool: RunTool): Platform => ({
   // Start times are dates here, so they hold across boots.
   bootId: () => '',
@@ -30,6 +38,7 @@ export const windows = (runTool: RunTool): Platform => ({
     // It fails for a process that is already gone, so only the next listing tells whether it worked.
     await runTool('taskkill.exe', [...targets, '/T', ...force]);
   },
+  keepAwake: ['powershell.exe', '-NoProfile', '-NonInteractive', '-EncodedCommand', encoded(KEEP_AWAKE_SCRIPT)],
   trackEveryMs: 15_000,
   shell: (command) => viaCmd(`(${command}) 2>&1`),
   joined: (argv) => ({ argv }),

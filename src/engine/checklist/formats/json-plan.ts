@@ -22,11 +22,12 @@ import type { Dialect, PlanContent, PlanFile } from './format.ts';
 
 type Fields = Record<string, unknown>;
 
-export interface JsonTask {
+interface JsonTask {
   status: TaskStatus;
   /** Of the tasks that need no other, the lowest goes first. */
   rank: number;
-  needs: string[];
+  /** Null if it has no such field. */
+  needs: string[] | null;
   options?: WrittenOptions;
   warning?: string;
 }
@@ -82,8 +83,9 @@ export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, {
       mark: MARK_OF_STATUS[status],
       markAt: placeOfValue(node, list.statusKey, where),
       hasOwnOptions: own.length > 0,
+      listedNeeds: needs,
     };
-    return { item, rank, needs };
+    return { item, rank, needs: needs ?? [] };
   });
   return { unit: list.unit, items: inOrder(tasks, path, warnings), sections: [section], warnings };
 }
@@ -102,7 +104,8 @@ export function withValues(
 }
 
 /** The ids in a list, or the one that stands in its place. */
-export const idsIn = (value: unknown): string[] => [value ?? []].flat().map(String);
+export const idsIn = (value: unknown): string[] | null =>
+  value === undefined || value === null ? null : [value].flat().map(String);
 
 function placeOfValue(task: Node, key: string, where: string): ChecklistItem['markAt'] {
   const [value, again] = (task.children ?? []).flatMap(({ children: [name, node] = [] }) =>
@@ -138,7 +141,7 @@ function describe(fields: Fields, hiddenKeys: string[], indent = ''): string {
 
 /** By rank and then by place in the file, but each after those that it needs. What is done does not change the order. */
 function inOrder(
-  tasks: (Pick<JsonTask, 'rank' | 'needs'> & { item: ChecklistItem })[],
+  tasks: { item: ChecklistItem; rank: number; needs: string[] }[],
   path: string,
   warnings: string[],
 ): ChecklistItem[] {

@@ -1,23 +1,34 @@
-import type { Flag } from '../../log/evidence.ts';
+import { describeBeforeAndAfter, type Evidence, type Flag } from '../../log/evidence.ts';
 import { APPROVED, REJECTED } from '../../session/markers.ts';
 import { fenced } from '../../text/clean.ts';
 import { owesCode } from '../../verify/review.ts';
-import { type Briefing, describeTask } from './task-prompt.ts';
+import { type Briefing, checkCommands, describeTask, WHEN_TO_ASK } from './task-prompt.ts';
 
-const MAX_DIFF_CHARACTERS = 100_000;
-const READ_ONLY = 'This session is read-only: do not create, change or delete any file. Nobody will answer a question.';
+const READ_ONLY = 'This session is read-only: do not create, change or delete any file.';
 const VERDICT =
-  '## How to end\n\nEnd your reply with a blank line and then your verdict, alone on its line and without the quotes: ' +
-  `"${APPROVED}" if nothing must change, or "${REJECTED}: <findings>" with what must change and why.`;
+  '## How to end\n\nNobody will answer a question. End your reply with a blank line and then your verdict, alone on its ' +
+  `line, with no word before it and without the quotes: "${APPROVED}" if nothing must change, or ` +
+  `"${REJECTED}: <findings>" with what must change and why.`;
 
-export const planPrompt = (briefing: Briefing): string =>
-  [
-    `Plan one task in the project at ${briefing.workspace}. Another session will carry it out. ${READ_ONLY}`,
+const joined = (parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n\n');
+
+export function planPrompt(briefing: Briefing): string {
+  const { workspace, task, tasksFile, settings } = briefing;
+  const commands = checkCommands(briefing);
+  return joined([
+    `Plan one task in the project at ${workspace}. It is on line ${task.line} of the checklist ${tasksFile}. ` +
+      `Another session will carry it out. ${READ_ONLY}`,
     describeTask(briefing),
-    '## How to end\n\nStudy the code that the task touches. Then reply with acceptance criteria that can be checked, ' +
+    commands.length > 0 && `The work will be checked with: ${commands.join('; ')}`,
+    briefing.notes,
+    briefing.fromPerson,
+    '## How to end',
+    WHEN_TO_ASK,
+    'Otherwise study the code that the task touches. Then reply with acceptance criteria that can be checked, ' +
       'and a short plan that names the files to change and the tests to write. After a blank line, put ' +
-      `"${briefing.settings.completion.successMarkers[0]}" alone on the last line, without the quotes.`,
-  ].join('\n\n');
+      `"${settings.completion.successMarkers[0]}" alone on the last line, without the quotes.`,
+  ]);
+}
 
 export const planSection = (plan: string): string =>
   `## Plan\n\nA planning session wrote this for you:\n\n${fenced(plan)}`;
@@ -27,27 +38,50 @@ export interface ReviewSubject {
   /** Null for uncommitted changes that belong to no task. */
   briefing: Briefing | null;
   plan: string | null;
-  patch: string;
+  /** The list of files and their diff, as sections. */
+  changes: string;
+  /** What the runner's own checks found. Null if none ran. */
+  results: Pick<Evidence, 'findings' | 'tests'> | null;
   flags: Flag[];
+  /** The implementing session's closing words. */
+  note: string;
+  /** What earlier reviews of this task asked for, oldest first. */
+  earlierFindings: string[];
+  /** How the last review of this very work ended, if it gave no verdict. */
+  unclearEnding: string | null;
   /** The agent's reason, if it claims that the task needed no work. */
   alreadyDone: string | null;
 }
 
 export function reviewPrompt(subject: ReviewSubject): string {
-  const { workspace, briefing, plan, patch, flags } = subject;
-  const cut = patch.length > MAX_DIFF_CHARACTERS ? '\n\nThe diff is cut short here; read the files for the rest.' : '';
-  return [
+  const { workspace, briefing, plan, results, flags, note, earlierFindings, unclearEnding } = subject;
+  return joined([
     `Review ${briefing ? 'the work on one task' : 'the uncommitted changes'} in the project at ${workspace}. ${READ_ONLY}`,
     briefing && describeTask(briefing),
     plan && planSection(plan),
+    briefing?.fromPerson ?? null,
+    '## What to judge',
     ...whatToJudge(subject),
+    results && resultsSection(results),
     flags.length > 0 &&
       `## Flags raised by the runner\n\n${flags.map(({ kind, message }) => `- ${kind}: ${message}`).join('\n')}`,
-    patch.trim() && `## Diff\n\n${fenced(patch.slice(0, MAX_DIFF_CHARACTERS), 'diff')}${cut}`,
+    note && `## The agent's note\n\nThese are its own words, which nothing has verified:\n\n${fenced(note)}`,
+    earlierFindings.length > 0 &&
+      joined([
+        '## Your earlier findings\n\nEarlier reviews rejected this task for these reasons. See whether each has been dealt with.',
+        ...earlierFindings.map((findings) => fenced(findings)),
+      ]),
+    subject.changes,
+    unclearEnding !== null &&
+      `## Your last review gave no clear verdict\n\nSo the same work is back with you.\n\n${fenced(`It ended: "${unclearEnding}"`)}`,
     VERDICT,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ]);
+}
+
+function resultsSection({ findings, tests }: Pick<Evidence, 'findings' | 'tests'>): string {
+  const lines = findings.map(({ name, result, detail }) => `- ${name} ${result}: ${detail}`);
+  if (tests) lines.push(`- Tests: ${describeBeforeAndAfter(tests)}`);
+  return `## Results of the runner's checks\n\n${lines.join('\n')}`;
 }
 
 function whatToJudge({ briefing, flags, alreadyDone }: ReviewSubject): string[] {

@@ -1,13 +1,17 @@
-import { describeFiles } from '../../log/evidence.ts';
+import { describeFiles, type Evidence, type Failure } from '../../log/evidence.ts';
 import type { HaltKind } from '../../log/halt.ts';
-import type { AttemptRecord } from '../../log/state.ts';
+import { noteOf, sessionsOf } from '../../log/queries.ts';
+import type { AttemptRecord, TaskRecord } from '../../log/state.ts';
 import { fenced } from '../../text/clean.ts';
+import { listSome } from '../../text/format.ts';
+import { shortened } from './notes.ts';
 
 const ADVICE: Partial<Record<HaltKind, string>> = {
-  SessionFailure: 'The session broke off. Work in small steps, keep command output short, and ask no questions.',
+  SessionFailure: 'The session broke off. Work in small steps, keep command output short, and open no dialog.',
   Timeout:
     'Time ran out. Make the smallest change that completes the task, and run nothing that does not end by itself.',
-  MarkerMissing: 'If the work is complete, say so with the marker on a line of its own. Nobody will answer a question.',
+  MarkerMissing:
+    'If the work is complete, say so with the marker on a line of its own. A question needs its marker too.',
   AgentReportedFailure: 'Look for another way, in smaller steps. If the obstacle is real, report it again.',
   NoChanges: 'Nothing in the project changed. Find the files that the task concerns and edit them there.',
   NoMeaningfulChanges: 'Comments, layout and documents are not enough for this task. Change the code itself.',
@@ -22,24 +26,67 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
   CommitFailed: 'A git hook refused the commit. Mend what it reports; leave the hook as it is.',
 };
 
-export const PARTIAL_WORK =
-  '## Work already begun\n\nAn earlier session on this task was interrupted, and its partial work is still in the ' +
-  'project. Look at what is there and carry on from it.';
+const FORMATTER =
+  /\b(?:prettier|biome|dprint|black|isort|gofmt|rustfmt|clang-format|(?:ruff|dotnet) format|cargo fmt)\b|code style issues|would reformat/i;
+const MAX_NOTE_BYTES = 2000;
 
-/** What the next session is told about the attempt that failed. */
-export function retryContext({ failure, evidence }: AttemptRecord, attempt: number, maxAttempts: number): string {
+/** What an implementing session is told of the task's earlier ones. `changes` are those that are in place now. */
+export function historyOf(
+  task: TaskRecord,
+  { attempt, maxAttempts, changes }: { attempt: number; maxAttempts: number; changes: Evidence },
+): string[] {
+  const earlier = sessionsOf(task).filter(({ role }) => role === 'implement');
+  const lastFailed = task.attempts.findLast(({ failure }) => failure);
+  const lastEnd = earlier.at(-1)?.end;
+  const hasAsked = lastEnd?.kind === 'replied' && lastEnd.answer.kind === 'question';
+  const failure = lastFailed && failureSection(lastFailed, { attempt, maxAttempts, hasAsked });
+  if (earlier.length === 0) return failure ? [failure] : [];
+
+  const note = noteOf(task);
+  const lost = task.returned?.sessions === sessionsOf(task).length ? task.returned.conflicts : [];
+  const work = [
+    '## Work already begun',
+    !failure && !hasAsked && 'An earlier session on this task was interrupted.',
+    changes.fileCount > 0
+      ? `Changed so far, and still in place: ${describeFiles(changes, 20)}. Look at what is there and carry on from it.`
+      : 'No file has changed so far.',
+    lost.length > 0 &&
+      `Other tasks have since changed the same lines of ${listSome(lost, 20)}, so this task's changes there are gone. Make them again.`,
+    note &&
+      `The last session left this note. Yours replaces it, so repeat what still holds:\n\n${fenced(shortened(note, MAX_NOTE_BYTES))}`,
+  ];
+  return [failure || '', work.filter(Boolean).join('\n\n')];
+}
+
+function failureSection(
+  { failure, evidence }: AttemptRecord,
+  { attempt, maxAttempts, hasAsked }: { attempt: number; maxAttempts: number; hasAsked: boolean },
+): string {
   if (!failure) return '';
   const failed = (evidence?.findings ?? []).filter(({ result }) => result === 'failed');
+  // After `--retry-failed` or an answer, somebody has looked at the failure and may have removed its cause.
+  const wasSeenByPerson = attempt === 1 || hasAsked;
+  const isCauseOutside =
+    wasSeenByPerson && (failure.kind === 'AgentReportedFailure' || failure.kind === 'MarkerMissing');
   return [
-    `## The previous attempt failed\n\nThis is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
+    wasSeenByPerson
+      ? '## An earlier attempt failed\n\nA person has looked at it since, so what stood in the way may be gone.'
+      : `## The previous attempt failed\n\nThis is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
     `Failure: ${failure.kind}: ${failure.message}`,
     failed.length > 0 && `Failed checks: ${failed.map(({ name }) => name).join(', ')}`,
-    evidence?.fileCount
-      ? `Changed so far, and still in place: ${describeFiles(evidence, 20)}`
-      : 'No file has changed so far.',
     failure.output?.trim() && `The end of the output:\n\n${fenced(failure.output)}`,
-    ADVICE[failure.kind] ?? 'Try another way.',
+    !isCauseOutside && adviceOn(failure),
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+function adviceOn({ kind, message, output = '' }: Failure): string {
+  const namesNoTest = kind === 'TestsFailed' && !/\btests? .*failing\b/.test(message);
+  if ((namesNoTest || kind === 'BuildFailed') && FORMATTER.test(output)) {
+    return 'The command also runs a formatter. If that is what the output is about, run the formatter on the files that you changed.';
+  }
+  if (namesNoTest)
+    return 'No failing test is named, so another part of the command may have failed. Mend what the output reports, then run the command yourself.';
+  return ADVICE[kind] ?? 'Try another way.';
 }

@@ -2,7 +2,8 @@ import { ancestorsOf, type ChecklistItem, verifyCommandsOf } from '../../checkli
 import { allows, type Permissions } from '../../checklist/permissions.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { Permission } from '../../config/task-options.ts';
-import { ALREADY_DONE } from '../../session/markers.ts';
+import { ALREADY_DONE, COMMIT_SUBJECT, QUESTION } from '../../session/markers.ts';
+import { fenced } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
 import type { Check } from '../../verify/checks.ts';
 
@@ -21,6 +22,11 @@ export interface Briefing {
   areRedTestsDue: boolean;
   /** The workspace's files, if the template asks for them. */
   paths: string[];
+  /** What earlier tasks have left for this one, and what the person has said. Each is a section, or empty. */
+  notes: string;
+  fromPerson: string;
+  /** The first lines of the repository's latest commits. Null unless tasks are committed. */
+  recentSubjects: string[] | null;
 }
 
 const MAX_LISTED_PATHS = 500;
@@ -41,7 +47,10 @@ export function taskPrompt(briefing: Briefing, history: string[] = []): string {
   const body =
     template === null ? [introduction(briefing), describeTask(briefing), rules(briefing)] : [expand(template)];
   const saysHowToEnd = template !== null && mentions(promptTemplate, completion.successMarkers[0] ?? '');
-  const parts = [expand(prefix), ...body, ...history, saysHowToEnd ? '' : ending(briefing), expand(suffix)];
+  const { recentSubjects } = briefing;
+  const besideOwnEnding = recentSubjects ? subjectRequest(recentSubjects) : '';
+  const end = saysHowToEnd ? besideOwnEnding : ending(briefing);
+  const parts = [expand(prefix), ...body, briefing.notes, ...history, briefing.fromPerson, end, expand(suffix)];
   return parts.filter((part) => part.trim() !== '').join('\n\n');
 }
 
@@ -79,15 +88,19 @@ function surroundings({ task, context }: Briefing): string {
     .join('\n\n');
 }
 
-function rules(briefing: Briefing): string {
-  const { task, permissions, settings, checks } = briefing;
-  const commands = checks
+/** The commands that the work will be checked with. */
+export const checkCommands = ({ checks, task }: Briefing): string[] =>
+  checks
     .filter(({ stage }) => stage !== 'install')
     .map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command))
     .concat(verifyCommandsOf(task));
+
+function rules(briefing: Briefing): string {
+  const { task, permissions, settings } = briefing;
+  const commands = checkCommands(briefing);
   const may = (permission: Permission): boolean => allows(permissions, permission);
   const lines = [
-    'Do this task and no other. You are unattended: nobody will answer a question, so make sensible choices.',
+    'Do this task and no other. You are unattended, so make sensible choices yourself, and name them in your note.',
     permissions.kinds.includes('plan-edit')
       ? 'Change the checklist only as the task says. Leave its marks and its other tasks alone; the runner ticks this one.'
       : 'Leave the checklist alone, even if it shows this task as in progress: that is you. The runner ticks it.',
@@ -122,10 +135,31 @@ function ruleOnRedTests({ expectedFailures, areRedTestsDue }: Briefing): string 
 }
 
 /** Every marker stands inside a sentence, so that no echo of the prompt looks like an answer. */
-function ending({ settings: { completion } }: Briefing): string {
-  return (
-    '## How to end\n\nEnd your reply with a blank line and then one marker, alone on its line and without the quotes: ' +
-    `"${completion.successMarkers[0]}" when the task is done; "${ALREADY_DONE}: <reason>" if it was done before you ` +
-    `began; or "${completion.failureMarkers[0]}: <reason>" if you cannot do it honestly, which is a better answer than a workaround.`
-  );
+function ending({ settings: { completion }, recentSubjects }: Briefing): string {
+  return [
+    '## How to end',
+    'Your final reply is a note for the person who merges this work and for the sessions that do the next tasks. In a few ' +
+      'plain sentences, say what changed, what the next task should know, and what a reviewer should doubt.',
+    recentSubjects && subjectRequest(recentSubjects),
+    WHEN_TO_ASK,
+    'Otherwise end your reply with a blank line and then one marker, alone on its line and without the quotes: ' +
+      `"${completion.successMarkers[0]}" when the task is done; "${ALREADY_DONE}: <reason>" if it was done before you ` +
+      `began; or "${completion.failureMarkers[0]}: <reason>" if you cannot do it honestly, which is a better answer than a workaround.`,
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+export const WHEN_TO_ASK =
+  'A question may wait hours for its answer, so ask only for a decision that the plan and the code leave open and that ' +
+  'would be costly to guess, such as one that loses data or fixes a public interface. To ask, end your reply with a line ' +
+  `that starts "${QUESTION}: <question>", followed by the options and the one that you would choose.`;
+
+function subjectRequest(recentSubjects: string[]): string {
+  const request =
+    `Your work will be committed with your final reply as its body. In that reply, write a line "${COMMIT_SUBJECT}: <subject>" ` +
+    'of at most 72 characters';
+  if (recentSubjects.length === 0) return `${request}.`;
+  const examples = recentSubjects.map((subject) => `- ${subject}`).join('\n');
+  return `${request}, in the style of this repository's latest commits:\n\n${fenced(examples)}`;
 }

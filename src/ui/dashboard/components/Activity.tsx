@@ -1,11 +1,12 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { currentAttempt } from '../../../engine/log/queries.ts';
+import { askingTasks, currentAttempt } from '../../../engine/log/queries.ts';
 import type { RunEnd, RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
+import { titleOf } from '../../report/overview.ts';
 import type { RunSource } from '../../source.ts';
-import { printable, truncate, wrap } from '../../text/fit.ts';
+import { printable, truncate, widthOf, wrap } from '../../text/fit.ts';
 import { howToResume } from '../../text/outcome.ts';
 import { bold, dim, green, red, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
@@ -23,7 +24,7 @@ interface Props {
   readonly choice: Choice | null;
   /** Takes the place of both rows. */
   readonly question: string | null;
-  /** Takes the place of the second row. */
+  /** Takes the place of the second row, or of both if it is long. */
   readonly alert: string | null;
   readonly width: number;
 }
@@ -37,8 +38,10 @@ interface Rows {
 export function Activity(props: Props): ReactElement {
   const { question, alert, width } = props;
   const now = useNow();
-  const { headline, detail } = question === null ? statusRows(props, now) : questionRows(question, width);
-  const secondRow = alert !== null && question === null ? bold(yellow(printable(alert))) : detail;
+  const longAlert = alert !== null && widthOf(alert) > width ? `! ${alert}` : null;
+  const message = question === null ? longAlert : `? ${question}`;
+  const { headline, detail } = message === null ? statusRows(props, now) : messageRows(message, width);
+  const secondRow = alert !== null && message === null ? bold(yellow(printable(alert))) : detail;
   return (
     <Box flexDirection="column" paddingLeft={1}>
       {typeof headline === 'string' ? <Line>{truncate(headline, width)}</Line> : headline}
@@ -47,9 +50,9 @@ export function Activity(props: Props): ReactElement {
   );
 }
 
-function questionRows(question: string, width: number): Rows {
-  const [headline = '', ...rest] = wrap(bold(yellow(`? ${printable(question)}`)), width);
-  return { headline, detail: rest.join(' ') };
+function messageRows(message: string, width: number): Rows {
+  const [headline = '', ...rest] = wrap(bold(yellow(printable(message))), width);
+  return { headline, detail: rest.map((row) => row.trimStart()).join(' ') };
 }
 
 function statusRows(props: Props, now: number): Rows {
@@ -59,7 +62,8 @@ function statusRows(props: Props, now: number): Rows {
   }
   if (state.ended) {
     const headline = `${bold(verdictOf(state.ended))} ${dim(`at ${formatClock(state.lastEventAt, now)}`)}`;
-    return { headline, detail: props.choice ? yellow(AFTER_THE_END[props.choice]) : '' };
+    const { choice } = props;
+    return { headline, detail: choice ? yellow(AFTER_THE_END[typeof choice === 'string' ? choice : 'retry']) : '' };
   }
   if (!alive)
     return { headline: bold(yellow('■ Interrupted: its runner is gone.')), detail: oneLine(howToResume(state)) };
@@ -67,7 +71,7 @@ function statusRows(props: Props, now: number): Rows {
 }
 
 /** The launch may still be busy with `notify.command` when the operator chooses. */
-const AFTER_THE_END: Record<Choice, string> = {
+const AFTER_THE_END: Record<Choice & string, string> = {
   start: 'Starting…',
   retry: 'Retrying as soon as the run has wound up…',
   accept: 'Accepting as soon as the run has wound up…',
@@ -86,6 +90,10 @@ function runningRows({ source, task, choice, width }: Props, now: number): Rows 
       headline: bold(yellow(`‖ Paused for ${formatDuration(now - state.pausedAt)}`)),
       detail: dim('The checklist and the files may be edited now.'),
     };
+  }
+  if (state.awaitingSince !== null) {
+    const headline = bold(yellow(`? Waiting for an answer for ${formatDuration(now - state.awaitingSince)}`));
+    return { headline, detail: dim('From any terminal: agy-runner answer "<your answer>"') };
   }
   const wait = state.own.wait ?? task?.wait;
   if (wait) {
@@ -106,9 +114,14 @@ function verdictOf({ outcome, halt }: RunEnd): string {
 
 function remarkOn(state: RunState, task: TaskRecord | undefined): string {
   if (state.pauseRequested) return yellow('Will pause before the next session.');
+  const [reopening] = state.reopenings;
+  if (reopening) return yellow(`The ${reopening.type} waits until no task is under way.`);
+  const [asking] = askingTasks(state);
+  if (asking) return yellow(`? ${printable(titleOf(asking, 50))} has a question.`);
+  if (state.hints.at(-1)?.isNew) return dim('The next session will get your hint.');
   const failure = task && currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure)?.failure;
   if (failure) return `${red('Last attempt:')} ${printable(oneLine(failure.message))}`;
-  const notice = state.notices.at(-1);
+  const notice = state.freshNotice;
   if (!notice) return '';
   const message = printable(oneLine(notice.message));
   return notice.level === 'warning' ? yellow(`! ${message}`) : dim(message);

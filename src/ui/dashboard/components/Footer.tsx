@@ -14,14 +14,17 @@ interface Props {
 }
 
 export function Footer({ hints, width }: Props): ReactElement {
-  const texts = hints.map(({ key, meaning }) => `${bold(cyan(key))} ${dim(meaning)}`);
-  const gap = widthOf(texts.join('   ')) <= width ? '   ' : '  ';
-  const first = texts.slice(0, -HINTS_THAT_STAY);
-  const last = texts.slice(-HINTS_THAT_STAY);
-  while (first.length > 1 && widthOf([...first, ...last].join(gap)) > width) first.pop();
+  const shown = [...hints];
+  const rowWith = (gap: string): string =>
+    shown.map(({ key, meaning }) => `${bold(cyan(key))} ${dim(meaning)}`).join(gap);
+  const gap = widthOf(rowWith('   ')) <= width ? '   ' : '  ';
+  while (shown.length > HINTS_THAT_STAY + 1 && widthOf(rowWith(gap)) > width) {
+    const minor = shown.findLastIndex(({ isMinor }) => isMinor);
+    shown.splice(minor === -1 ? -HINTS_THAT_STAY - 1 : minor, 1);
+  }
   return (
     <Box paddingLeft={1}>
-      <Line>{truncate([...first, ...last].join(gap), width)}</Line>
+      <Line>{truncate(rowWith(gap), width)}</Line>
     </Box>
   );
 }

@@ -24,16 +24,20 @@ export function Pipeline({ source: { state, liveOutputs }, task, now, width }: P
   const fitsBesideSigns = (text: string): boolean => widthOf(text + signs.join(' · ')) < room;
 
   const whichTask = task && state.lanes.size > 1 ? `${bold(task.id)} ` : '';
-  const allStages = whichTask + stagesAround(stage);
+  const allStages = whichTask + stagesAround(stage, task?.baseline.stages);
   const stages = USUAL_STAGES.includes(stage) && fitsBesideSigns(allStages) ? allStages : whichTask + bold(cyan(stage));
   while (signs.length > 1 && !fitsBesideSigns(stages)) signs.pop();
   return <Spinning width={width}>{spaceBetween(stages, dim(signs.join(' · ')), room)}</Spinning>;
 }
 
-function stagesAround(current: Stage): string {
-  const names = USUAL_STAGES.map((stage, index) => {
+/** `checkStages` are those that the project's checks have, if that is known. */
+function stagesAround(current: Stage, checkStages: string[] | undefined): string {
+  const isMissing = (stage: Stage): boolean =>
+    (stage === 'Build' && checkStages?.includes('build') === false) || (stage === 'Tests' && checkStages?.length === 0);
+  const stages = USUAL_STAGES.filter((stage) => stage === current || !isMissing(stage));
+  const names = stages.map((stage, index) => {
     if (stage === current) return bold(cyan(`[${stage}]`));
-    return index < USUAL_STAGES.indexOf(current) ? green(stage) : dim(stage);
+    return index < stages.indexOf(current) ? green(stage) : dim(stage);
   });
   return names.join(dim(' › '));
 }

@@ -1,10 +1,12 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { activeTasks } from '../../../engine/log/queries.ts';
+import { activeTasks, askingTasks } from '../../../engine/log/queries.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
 import type { RunSource } from '../../source.ts';
 import { liveOutputOf, runningCheck } from '../../text/heartbeat.ts';
+import type { Controls } from '../controls.ts';
 import { useContent } from '../hooks/use-content.ts';
+import { useField } from '../hooks/use-field.ts';
 import { useKeys } from '../hooks/use-keys.ts';
 import { useQuestions } from '../hooks/use-questions.ts';
 import { useRejection } from '../hooks/use-rejection.ts';
@@ -13,13 +15,14 @@ import { useSelection } from '../hooks/use-selection.ts';
 import { useTyping } from '../hooks/use-typing.ts';
 import { useView } from '../hooks/use-view.ts';
 import type { KeyReader } from '../key-reader.ts';
-import { type Controls, handleKey, hintsFor } from '../keys.ts';
+import { handleKey, hintsFor } from '../keys.ts';
 import { layoutFor, type Size } from '../layout.ts';
 import { type Choice, liveIndexOf, type ScreenKind } from '../screen.ts';
 import { Activity } from './Activity.tsx';
 import { Footer } from './Footer.tsx';
 import { Header } from './Header.tsx';
 import { TaskList } from './TaskList.tsx';
+import { TextField } from './TextField.tsx';
 import { ViewPane } from './ViewPane.tsx';
 
 export interface ScreenProps {
@@ -54,9 +57,18 @@ export function Screen(props: ScreenProps): ReactElement {
   const target = state.listing[isSelectedInFlight ? selection.index : liveIndex];
   const watchedTask = isSelectedInFlight ? selection.task : inFlight[0];
 
-  const view = useView(kind, isRunning && selection.isFollowing && runningCheck(state, watchedTask) !== undefined);
+  const send = isRunning ? source.send : undefined;
+  const choose = isReadOnly || choice !== null ? undefined : props.onChoose;
+  const awaited = state.awaitingSince === null ? undefined : askingTasks(state)[0];
+  const field = useField(kind === 'halt' ? choose : send, awaited);
+  const asking = field.purpose?.asking ?? awaited;
+  const view = useView(kind, {
+    isChecking: isRunning && selection.isFollowing && runningCheck(state, watchedTask) !== undefined,
+    isAwaiting: awaited !== undefined,
+    isAnswering: field.purpose?.asking !== undefined,
+  });
   const layout = layoutFor(size, view);
-  const content = useContent({ source, preview, shown: view.shown, selection, width: layout.viewWidth });
+  const content = useContent({ source, preview, shown: view.shown, selection, asking, width: layout.viewWidth });
   const scroll = useScroll({
     content,
     subject: `${view.shown} ${selection.index} ${selection.attempt?.folder}`,
@@ -70,7 +82,7 @@ export function Screen(props: ScreenProps): ReactElement {
   });
 
   const questions = useQuestions(source);
-  const rejection = useRejection(source);
+  const rejection = useRejection(state);
   const typing = useTyping(liveOutputOf(state, watchedTask, source.liveOutputs)?.keyboard);
   const controls: Controls = {
     kind,
@@ -81,8 +93,9 @@ export function Screen(props: ScreenProps): ReactElement {
     scroll,
     questions,
     typing,
-    send: isRunning ? source.send : undefined,
-    choose: isReadOnly || choice !== null ? undefined : props.onChoose,
+    field,
+    send,
+    choose,
     quit: props.onQuit,
     suspend: props.onSuspend,
   };
@@ -110,15 +123,19 @@ export function Screen(props: ScreenProps): ReactElement {
           <ViewPane state={state} selection={selection} view={view} viewport={scroll.viewport} layout={layout} />
         )}
       </Box>
-      <Activity
-        kind={kind}
-        source={source}
-        task={watchedTask}
-        choice={choice}
-        question={questions.current?.text ?? null}
-        alert={typing.isActive ? 'Your keys go to the agent.' : rejection.message}
-        width={rowWidth}
-      />
+      {field.purpose ? (
+        <TextField label={field.purpose.label} draft={field.draft} width={rowWidth} />
+      ) : (
+        <Activity
+          kind={kind}
+          source={source}
+          task={watchedTask}
+          choice={choice}
+          question={questions.current?.text ?? null}
+          alert={typing.isActive ? 'Your keys go to the agent.' : rejection.message}
+          width={rowWidth}
+        />
+      )}
       <Footer hints={hintsFor(controls)} width={rowWidth} />
     </Box>
   );

@@ -1,6 +1,6 @@
 import type { ReactElement } from 'react';
 import type { ListedTask } from '../../../engine/log/events.ts';
-import { currentAttempt, kindsOf, progressOf } from '../../../engine/log/queries.ts';
+import { currentAttempt, kindsOf, openQuestion, progressOf } from '../../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { formatDuration } from '../../../engine/text/format.ts';
 import { titleOf } from '../../report/overview.ts';
@@ -92,6 +92,7 @@ function taskRow(
 function notesOn(state: RunState, task: TaskRecord, width: number): string[] {
   const notes = task.flags.length > 0 ? [yellow('⚑')] : [];
   if (task.state === 'done' && width >= MIN_WIDTH_FOR_TIMES) notes.push(dim(formatDuration(task.workedMs)));
+  if (openQuestion(task)) return [...notes, yellow('asks')];
   if (task.state !== 'open') return notes;
   // The rows below the panes tell of one task only.
   const isOneOfSeveral = state.lanes.size > 1 && state.lanes.get(task.lane) === task && !state.ended;

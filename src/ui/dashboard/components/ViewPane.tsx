@@ -42,7 +42,7 @@ export function ViewPane({ state, selection, view, viewport, layout }: Props): R
 /** All the tabs if they fit, and otherwise only the one that is shown. */
 function tabBar({ tabs, shown }: View, width: number): string {
   const current = bold(cyan(`[${shown}]`));
-  if (shown === 'Help') return current;
+  if (shown === 'Help' || shown === 'Question') return current;
   const all = tabs.map((tab) => (tab === shown ? current : dim(tab))).join('  ');
   return widthOf(all) <= width - 2 ? all : current;
 }
@@ -51,7 +51,13 @@ function tabBar({ tabs, shown }: View, width: number): string {
 function aboutAttempt({ task, attempt }: Selection): string[] {
   if (!task || !attempt) return [];
   const facts: string[] = [];
-  if (task.attempts.length > 1) facts.push(`attempt ${task.attempts.indexOf(attempt) + 1}/${task.attempts.length}`);
+  // Fresh attempts count from 1 again.
+  const retries = task.attempts
+    .slice(1, task.attempts.indexOf(attempt) + 1)
+    .filter(({ number }) => number === 1).length;
+  const ofRetry = retries > 0 ? ` of retry ${retries}` : '';
+  const outOf = task.attemptsBeforeRetry === 0 ? `/${task.attempts.length}` : ofRetry;
+  if (task.attempts.length > 1) facts.push(`attempt ${attempt.number}${outOf}`);
   if (attempt.failure) facts.push(attempt.failure.kind);
   const session = attempt.sessions.findLast(({ role }) => role === 'implement');
   if (session && attempt.endedAt !== null) facts.push(oneLine(agentLabel(session)));

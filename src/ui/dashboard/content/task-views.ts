@@ -7,13 +7,16 @@ import { type Content, joinPanes, mapPane, paneOf, wrapped } from './content.ts'
 import { patchContent } from './patch.ts';
 import { reflowed } from './reflow.ts';
 import type { RunPanes } from './run-panes.ts';
+import { withoutEcho } from './without-echo.ts';
 
 export type AttemptView = 'Output' | 'Checks' | 'Diff' | 'Prompt';
 
 export function attemptContent(view: AttemptView, attempt: AttemptRecord, panes: RunPanes): Content {
   switch (view) {
     case 'Output':
-      return reflowed(sessionsPane(attempt, (session) => panes.get(outputFile(session))));
+      return reflowed(
+        sessionsPane(attempt, (session) => withoutEcho(panes.get(outputFile(session)), panes.get(promptFile(session)))),
+      );
     case 'Checks':
       return checksContent(attempt, panes);
     case 'Diff':

@@ -1,7 +1,10 @@
 import { join } from 'node:path';
 import { useMemo } from 'react';
 import { REPORT_FILE } from '../../../engine/log/file-names.ts';
+import { answersOf, openQuestion } from '../../../engine/log/queries.ts';
+import type { TaskRecord } from '../../../engine/log/state.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
+import { titleOf } from '../../report/overview.ts';
 import type { RunSource } from '../../source.ts';
 import { haltLines } from '../../text/halt.ts';
 import { joinBlocks, linesOf } from '../../text/lines.ts';
@@ -23,11 +26,13 @@ interface ContentOptions {
   preview: Preview | null;
   shown: View['shown'];
   selection: Selection;
+  /** The task whose question is shown. */
+  asking: TaskRecord | undefined;
   width: number;
 }
 
 /** What the view pane shows. */
-export function useContent({ source, preview, shown, selection, width }: ContentOptions): Content {
+export function useContent({ source, preview, shown, selection, asking, width }: ContentOptions): Content {
   const panes = useMemo(() => new RunPanes(source), [source]);
   const log = useMemo(() => new EventLog(source.openLog()), [source]);
   // These two can be long, and are of things that no longer change.
@@ -37,6 +42,8 @@ export function useContent({ source, preview, shown, selection, width }: Content
   switch (shown) {
     case 'Help':
       return wrapped(paneOf(helpLines()));
+    case 'Question':
+      return wrapped(paneOf(asking ? questionLines(asking) : []));
     case 'Overview':
       return wrapped(paneOf(overview));
     case 'Report':
@@ -51,7 +58,19 @@ export function useContent({ source, preview, shown, selection, width }: Content
 }
 
 const helpLines = (): string[] =>
-  BINDINGS.map(({ label, help }) => `${bold(cyan(label.padEnd(KEY_LABEL_WIDTH)))} ${help}`);
+  BINDINGS.filter(({ isObvious }) => !isObvious).map(
+    ({ label, help }) => `${bold(cyan(label.padEnd(KEY_LABEL_WIDTH)))} ${help}`,
+  );
+
+function questionLines(task: TaskRecord): string[] {
+  const note = answersOf(task).at(-1)?.note;
+  const question = linesOf(openQuestion(task)?.question ?? '');
+  return joinBlocks([
+    [bold(titleOf(task, 300))],
+    question,
+    note ? [dim('Before that, the agent said:'), ...linesOf(note)] : [],
+  ]);
+}
 
 const reportLines = ({ state, folder }: RunSource, width: number): string[] => [
   ...joinBlocks([haltLines(state, width, 'first'), summaryLines(state, width)]),

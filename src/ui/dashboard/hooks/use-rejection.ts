@@ -1,16 +1,11 @@
-import { useEffect, useState } from 'react';
-import type { RunSource } from '../../source.ts';
+import { useState } from 'react';
+import type { LaunchRecord, RunState } from '../../../engine/log/state.ts';
 import { describeRejection } from '../../text/commands.ts';
 
 /** Why the run refused the last command from this terminal, until that is dismissed. */
-export function useRejection(source: RunSource): { message: string | null; dismiss(): void } {
-  const [message, setMessage] = useState<string | null>(null);
-  useEffect(
-    () =>
-      source.subscribe((event) => {
-        if (event.type === 'command.rejected' && event.source === 'terminal') setMessage(describeRejection(event));
-      }),
-    [source],
-  );
-  return { message, dismiss: () => setMessage(null) };
+export function useRejection({ launch }: RunState): { message: string | null; dismiss(): void } {
+  const [dismissed, setDismissed] = useState<LaunchRecord['refusal']>(null);
+  const refusal = launch?.refusal ?? null;
+  const message = refusal && refusal !== dismissed ? describeRejection(refusal) : null;
+  return { message, dismiss: () => setDismissed(refusal) };
 }

@@ -15,9 +15,9 @@ const TABS: Record<ScreenKind, readonly [Tab, ...Tab[]]> = {
 /** What the right-hand pane is set to. */
 export interface View {
   tabs: readonly Tab[];
-  /** The tab, or the help that covers it. */
-  shown: Tab | 'Help';
-  /** The help and the report are about no single task. */
+  /** The tab, or what covers it. */
+  shown: Tab | 'Help' | 'Question';
+  /** The help, a question and the report are read with no task list beside them. */
   isDocument: boolean;
   isZoomed: boolean;
   open(tab: Tab): void;
@@ -30,18 +30,28 @@ export interface View {
   toggleHelp(): void;
 }
 
-/** Until a tab is chosen, the first is shown, or Checks while `isChecking`. */
-export function useView(kind: ScreenKind, isChecking: boolean): View {
+interface Goings {
+  isChecking: boolean;
+  /** The run waits for an answer. */
+  isAwaiting: boolean;
+  isAnswering: boolean;
+}
+
+/** Until a tab is chosen, the view follows what is going on. */
+export function useView(kind: ScreenKind, { isChecking, isAwaiting, isAnswering }: Goings): View {
   const [chosenTab, setChosenTab] = useState<Tab | null>(null);
   const [isZoomed, setZoomed] = useState(false);
   const [isHelpOpen, setHelpOpen] = useState(false);
   const tabs = TABS[kind];
   const tab = chosenTab ?? (isChecking ? 'Checks' : tabs[0]);
+  const showsQuestion = isAnswering || (isAwaiting && chosenTab === null);
+  const help = isHelpOpen && !isAnswering ? 'Help' : null;
+  const cover = help ?? (showsQuestion ? 'Question' : null);
 
   return {
     tabs,
-    shown: isHelpOpen ? 'Help' : tab,
-    isDocument: isHelpOpen || tab === 'Report',
+    shown: cover ?? tab,
+    isDocument: cover !== null || tab === 'Report',
     isZoomed,
     open: setChosenTab,
     openNumber(number) {

@@ -1,0 +1,49 @@
+// A resumed run keeps the flags that say how its tasks are done, until their --no- form is typed.
+
+import type { Settings } from '../engine/config/schema.ts';
+import { UserError } from '../engine/errors.ts';
+import type { KeptOptions } from '../engine/log/events.ts';
+import type { RunState } from '../engine/log/state.ts';
+
+const FLAG_OF: Record<keyof KeptOptions, string> = {
+  plan: 'plan',
+  review: 'review',
+  commit: 'commit',
+  allowDirty: 'allow-dirty',
+  keepGoing: 'keep-going',
+};
+const NAMES = Object.keys(FLAG_OF) as (keyof KeptOptions)[];
+
+export function applyKeptOptions(settings: Settings, { plan, review, commit, keepGoing }: KeptOptions): void {
+  const { phases, git } = settings;
+  phases.plan = plan ?? phases.plan;
+  phases.review = review ?? phases.review;
+  git.commit = (commit ?? git.commit) || git.worktree;
+  settings.keepGoing = keepGoing ?? settings.keepGoing;
+}
+
+/** Applies what the run has kept, where `typed` says nothing. Returns all that it is to keep from now on. */
+export function resumeOptions(
+  { settings, notices }: { settings: Settings; notices: string[] },
+  typed: KeptOptions,
+  state: RunState,
+): KeptOptions {
+  const isInWorktree = state.started ? state.started.worktree !== null : settings.git.worktree;
+  if (typed.commit === false && isInWorktree)
+    throw new UserError('--no-commit cannot be used in a worktree run, whose commits are how its work is merged.');
+  const earlier = keptBy(state);
+  const kept: KeptOptions = {};
+  for (const name of NAMES) kept[name] = typed[name] ?? earlier[name];
+  applyKeptOptions(settings, kept);
+  const untyped = NAMES.filter((name) => typed[name] === undefined && kept[name] !== undefined);
+  const flags = untyped.map((name) => `--${kept[name] ? '' : 'no-'}${FLAG_OF[name]}`);
+  if (flags.length > 0) notices.push(`The run goes on with ${flags.join(' ')}, as before.`);
+  return kept;
+}
+
+/** The first release logged only the command line. */
+function keptBy({ launch }: RunState): KeptOptions {
+  if (launch?.kept) return launch.kept;
+  const words = launch?.command.replace(/'[^']*'/g, '').split(' ') ?? [];
+  return Object.fromEntries(NAMES.filter((name) => words.includes(`--${FLAG_OF[name]}`)).map((name) => [name, true]));
+}

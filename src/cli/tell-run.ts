@@ -1,0 +1,98 @@
+// What the commands have in common that tell a run something from another terminal.
+
+import { systemClock } from '../adapters/clock.ts';
+import { checklistFile } from '../adapters/store/checklist-file.ts';
+import { sendToLiveRun } from '../adapters/store/live-run.ts';
+import { claimOfChecklist } from '../adapters/store/lock.ts';
+import { runFiles } from '../adapters/store/run-files.ts';
+import { readRun, runFolder, runIds } from '../adapters/store/runs.ts';
+import { checklistName, type Project, readChecklistOf } from '../adapters/workspace/project.ts';
+import { runPaths, withChecklistOf } from '../adapters/workspace/run-paths.ts';
+import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
+import type { ChecklistItem } from '../engine/checklist/model.ts';
+import { findItem } from '../engine/checklist/select.ts';
+import { UserError } from '../engine/errors.ts';
+import { type Command, MAX_MESSAGE_CHARACTERS } from '../engine/log/commands.ts';
+import { REPORT_FILE } from '../engine/log/file-names.ts';
+import { RunLog } from '../engine/log/run-log.ts';
+import type { RunState } from '../engine/log/state.ts';
+import { rejectionOf } from '../engine/run/commands.ts';
+import { plainText } from '../engine/text/clean.ts';
+import { printLines } from '../ui/plain/print.ts';
+import { renderReport } from '../ui/report/markdown.ts';
+import { describeRejection } from '../ui/text/commands.ts';
+import { type Flags, loadProject } from './project.ts';
+import { chooseRun } from './saved-run.ts';
+
+export interface ChosenRun {
+  /** With the run's own checklist. */
+  project: Project;
+  runId: string;
+  state: RunState;
+}
+
+export function assertIsPerson(): void {
+  if (process.env.AGY_RUNNER_ROLE)
+    throw new UserError("This command is for a person, and AGY_RUNNER_ROLE says that this is an agent's session.");
+}
+
+export async function runToTell(flags: Flags): Promise<ChosenRun> {
+  assertIsPerson();
+  const project = loadProject(flags);
+  if (runIds(project.stateFolder).length === 0) throw new UserError('There is no run in this workspace yet.');
+  const runId = await chooseRun(project, flags);
+  const { state } = readRun(project.stateFolder, runId);
+  return { project: withChecklistOf(project, state), runId, state };
+}
+
+export function messageFrom(typed: string): string {
+  const text = plainText(typed).trim();
+  if (text.length <= MAX_MESSAGE_CHARACTERS) return text;
+  throw new UserError(`The text has over ${MAX_MESSAGE_CHARACTERS} characters, so put it in a file and name that.`);
+}
+
+/** In the run's own copy of the checklist, while it has one. */
+export function itemCalled({ project, runId, state }: ChosenRun, id: string): ChecklistItem {
+  const { tasksFile } = runPaths(project, runId, state.started?.worktree ?? null);
+  return findItem(readChecklistOf(project, checklistFile(tasksFile).exists() ? tasksFile : project.tasksFile), id);
+}
+
+/** Returns false if no runner is working on the run. Throws if the runner refuses the command. */
+export async function tellLiveRun({ project, runId }: ChosenRun, command: Command): Promise<boolean> {
+  const outcome = await sendToLiveRun(project.stateFolder, runId, command);
+  if (outcome?.type === 'command.rejected') throw new UserError(describeRejection(outcome));
+  return outcome !== null;
+}
+
+export function assertAcceptable(command: Command, state: RunState): void {
+  const reason = rejectionOf(command, 'offline', state, []);
+  if (reason !== null) throw new UserError(describeRejection({ command, reason }));
+}
+
+/** For a command that only has to be logged. Returns whether a runner is working on the run. */
+export async function tellRun(run: ChosenRun, command: Command): Promise<boolean> {
+  assertAcceptable(command, run.state);
+  if (await tellLiveRun(run, command)) return true;
+  const { project, runId } = run;
+  await WorkspaceLock.during(project, [claimOfChecklist(checklistName(project))], async (lock) => {
+    const reader = readRun(project.stateFolder, runId);
+    assertAcceptable(command, reader.state);
+    const log = new RunLog(reader.state, lock.openJournal(reader), systemClock);
+    log.record({ type: 'command.accepted', command, source: 'offline' });
+    runFiles(runFolder(project.stateFolder, runId), lock.secrets).writeMasked(REPORT_FILE, renderReport(reader.state));
+  });
+  return false;
+}
+
+/** For a command that means nothing to a stopped run. */
+export async function controlLiveRun(flags: Flags, type: 'pause' | 'resume' | 'stop'): Promise<ChosenRun> {
+  const run = await runToTell(flags);
+  if (await tellLiveRun(run, { type })) return run;
+  const advice = type === 'resume' ? `; a stopped run goes on with: ${run.state.launch?.command ?? 'agy-runner'}` : '.';
+  throw new UserError(`No run is live, so there is nothing to ${type}${advice}`);
+}
+
+export function say(...lines: string[]): number {
+  printLines(lines.map(plainText));
+  return 0;
+}

@@ -1,0 +1,158 @@
+// Which tasks each task needs: by the option `after`, or else by its format, its wording or its place in the list.
+
+import { suggest } from '../config/problems.ts';
+import { UserError } from '../errors.ts';
+import { isFinished } from '../log/queries.ts';
+import { listSome } from '../text/format.ts';
+import { assertNoCycle } from './cycles.ts';
+import { ancestorsOf, type Checklist, type ChecklistItem, type Needs } from './model.ts';
+import { requiredIn } from './select.ts';
+
+export interface PlanNeeds {
+  byKey: Map<string, Needs>;
+  warnings: string[];
+}
+
+const PARALLEL_TAG = /^[^[]{0,24}(?:\[[^\]]{1,20}\][\s*]*)*\[P\]/;
+const ID = String.raw`#?[A-Z]{0,4}-?\d+(?:\.\d+)*[a-z]?\b`;
+const BETWEEN_IDS = String.raw`\s*(?:,\s*and|,|and|&|\+|[-–]|to|through)\s*(?:tasks?\s+)?`;
+const DEPENDS_ON = new RegExp(
+  String.raw`\bdepends? on[:*\s]+(tasks?\s+)?(${ID}(?:${BETWEEN_IDS}${ID})*)(\s+\w)?`,
+  'gi',
+);
+const ID_OR_RANGE = new RegExp(String.raw`(?<=^|[^\w.-]|\d-)(?!-)(${ID})(?:\s*(?:[-–]|to|through)\s*(${ID}))?`, 'gi');
+
+const known = new WeakMap<Checklist, PlanNeeds>();
+
+/** Throws if `after` names an unknown task, or if tasks need each other. */
+export function needsOf(checklist: Checklist): PlanNeeds {
+  const needs = known.get(checklist) ?? new NeedsReader(checklist).read();
+  known.set(checklist, needs);
+  return needs;
+}
+
+class NeedsReader {
+  private readonly places: Map<ChecklistItem, number>;
+  private readonly warnings: string[] = [];
+  private byId: Map<string, ChecklistItem> | undefined;
+
+  constructor(private readonly checklist: Checklist) {
+    this.places = new Map(checklist.tasks.map((task, index) => [task, index]));
+  }
+
+  read(): PlanNeeds {
+    const { tasks } = this.checklist;
+    const byKey = new Map<string, Needs>();
+    let sectionStart = 0;
+    let parallelStart = 0;
+    for (const [index, task] of tasks.entries()) {
+      const previous = tasks[index - 1];
+      const isUnderSameHeading = previous?.section === task.section;
+      if (!isUnderSameHeading) sectionStart = index;
+      const isBesidePrevious = isUnderSameHeading && PARALLEL_TAG.test(task.text) && PARALLEL_TAG.test(previous.text);
+      if (!isBesidePrevious) parallelStart = index;
+      byKey.set(task.key, {
+        index,
+        given: [],
+        implied: [],
+        ...this.needsOfTask(task, { sectionStart, parallelStart }),
+      });
+    }
+    assertNoCycle(this.checklist, byKey);
+    return { byKey, warnings: this.warnings };
+  }
+
+  private needsOfTask(
+    task: ChecklistItem,
+    { sectionStart, parallelStart }: { sectionStart: number; parallelStart: number },
+  ): Partial<Needs> & Pick<Needs, 'allBefore'> {
+    const { after } = task.options;
+    if (after) {
+      const given = after.flatMap((id) => this.givenTasks(task, id));
+      return { given, implied: this.predecessorInGroup(task), allBefore: 0 };
+    }
+    if (task.listedNeeds)
+      return { implied: task.listedNeeds.flatMap((id) => this.tasksCalled(id) ?? []), allBefore: 0 };
+    const inWords = this.neededInWords(task);
+    return inWords ? { implied: inWords, allBefore: sectionStart } : { allBefore: parallelStart };
+  }
+
+  private givenTasks(task: ChecklistItem, id: string): ChecklistItem[] {
+    const isOwnStep = task.steps.some((step) => step.id === id || `line:${step.line}` === id);
+    const found = isOwnStep ? [] : this.tasksCalled(id);
+    if (found) return found;
+    const { path, items } = this.checklist;
+    const ids = items.map((item) => item.id);
+    throw new UserError(
+      `${path}:${task.line}: "after" names "${id}", and no task has that id.${suggest(id, ids)} The ids are ${listSome(ids, 10)}.`,
+    );
+  }
+
+  /** A group's `after` says when the group may start. Its own tasks stay in order. */
+  private predecessorInGroup(task: ChecklistItem): ChecklistItem[] {
+    const group = ancestorsOf(task).find(({ options }) => options.after === task.options.after);
+    for (let index = this.placeOf(task) - 1; group && index >= 0; index--) {
+      const earlier = this.checklist.tasks[index];
+      if (!earlier || !ancestorsOf(earlier).includes(group)) break;
+      if (!earlier.optional && !isFinished(earlier) && earlier.options.manual !== 'later') return [earlier];
+    }
+    return [];
+  }
+
+  /** Null unless the task says "depends on" of earlier tasks, and of nothing that cannot be found. */
+  private neededInWords(task: ChecklistItem): ChecklistItem[] | null {
+    const needed: ChecklistItem[] = [];
+    for (const [, saysTask, list = '', nextWord] of `${task.text}\n${task.details}`.matchAll(DEPENDS_ON)) {
+      // "Depends on 3 services" names no task.
+      if (!saysTask && nextWord && /^\d/.test(list)) continue;
+      for (const [written, first = '', last = first] of list.matchAll(ID_OR_RANGE)) {
+        const tasks = this.tasksFromTo(first, last);
+        const isEarlier = tasks?.every((other) => this.placeOf(other) < this.placeOf(task));
+        if (!tasks || !isEarlier) {
+          const problem = tasks ? 'which does not come before it' : 'and no task has that id';
+          if (!isFinished(task))
+            this.warnings.push(
+              `Line ${task.line} depends on ${written}, ${problem}. It waits for all tasks before it.`,
+            );
+          return null;
+        }
+        needed.push(...tasks);
+      }
+    }
+    return needed.length > 0 ? needed : null;
+  }
+
+  private tasksFromTo(firstId: string, lastId: string): ChecklistItem[] | null {
+    const first = this.tasksCalled(firstId)?.at(0);
+    const last = this.tasksCalled(lastId)?.at(-1);
+    return first && last ? this.checklist.tasks.slice(this.placeOf(first), this.placeOf(last) + 1) : null;
+  }
+
+  /** A group stands for its tasks, and a step for the task that it is part of. Null for an unknown id. */
+  private tasksCalled(id: string): ChecklistItem[] | null {
+    this.byId ??= indexById(this.checklist.items);
+    const item = this.byId.get(
+      id
+        .trim()
+        .replace(/^#|\.$/g, '')
+        .toLowerCase(),
+    );
+    return item ? requiredIn(item) : null;
+  }
+
+  private placeOf(task: ChecklistItem): number {
+    return this.places.get(task) ?? 0;
+  }
+}
+
+function indexById(items: ChecklistItem[]): Map<string, ChecklistItem> {
+  const byId = new Map<string, ChecklistItem>();
+  const add = ({ id, line }: ChecklistItem, owner: ChecklistItem): void => {
+    if (id !== '') byId.set(id.toLowerCase(), owner);
+    byId.set(`line:${line}`, owner);
+  };
+  // An item's own id wins over that of a step.
+  for (const item of items) for (const step of item.steps) add(step, item);
+  for (const item of items) add(item, item);
+  return byId;
+}

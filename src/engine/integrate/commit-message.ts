@@ -1,0 +1,68 @@
+import { posix } from 'node:path';
+import wrapAnsi from 'wrap-ansi';
+import { withoutId } from '../checklist/edits.ts';
+import type { Settings } from '../config/schema.ts';
+import { describeBeforeAndAfter } from '../log/evidence.ts';
+import { answersOf, noteOf } from '../log/queries.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
+import { oneLine } from '../text/clean.ts';
+
+const MAX_SUBJECT_CHARACTERS = 72;
+const BODY_WIDTH = 72;
+/** Common linters of commit messages refuse longer lines. */
+const MAX_LINE_CHARACTERS = 100;
+/** Findings that every verified task has. */
+const GOES_WITHOUT_SAYING = ['Session', 'Marker', 'Changes', 'Gates', 'Old tests'];
+
+export const TASK_TRAILER = 'Agy-Runner-Task';
+
+export const trailerOf = ({ started }: RunState, { folder }: TaskRecord): string =>
+  `${TASK_TRAILER}: ${started?.runId}/${posix.basename(folder)}`;
+
+export const undoTrailerOf = (state: RunState, task: TaskRecord): string => `${trailerOf(state, task)}-undone`;
+
+/** The whole message, and then a bare one for a hook that refuses it. */
+export function commitMessages(state: RunState, task: TaskRecord, settings: Settings): string[] {
+  const subject = subjectOf(task, settings);
+  const trailer = trailerOf(state, task);
+  const trailers = [...evidenceOf(task).map((line) => oneLine(line, MAX_LINE_CHARACTERS)), trailer].join('\n');
+  return [...new Set([message(subject, bodyOf(noteOf(task)), trailers), message(subject, trailer)])];
+}
+
+export const revertMessage = (state: RunState, task: TaskRecord, settings: Settings): string =>
+  message(`Revert "${subjectOf(task, settings)}"`, `This reverts commit ${task.commit}.`, undoTrailerOf(state, task));
+
+const message = (...paragraphs: string[]): string => `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+
+function subjectOf(task: TaskRecord, { git }: Settings): string {
+  const text = task.text.replaceAll('**', '');
+  const values: Record<string, string> = {
+    subject: answersOf(task).findLast(({ subject }) => subject)?.subject ?? oneLine(text, MAX_SUBJECT_CHARACTERS),
+    id: task.id,
+    task: oneLine(withoutId(task), MAX_SUBJECT_CHARACTERS),
+  };
+  // One pass, so that braces in a task stay text.
+  return oneLine(git.commitMessage.replace(/\{(subject|id|task)\}/g, (whole, name) => values[name] ?? whole));
+}
+
+/** When git edits or mails a commit, it drops lines that start with `#`, and ends the message at a rule or a diff. */
+function bodyOf(note: string): string {
+  const lines = note.split('\n').map((line) => line.replace(/^#{1,6} +/, '').replace(/^(?=#|---|diff -|Index: )/, ' '));
+  return lines.map((line) => (line.length > MAX_LINE_CHARACTERS ? wrapped(line) : line)).join('\n');
+}
+
+function wrapped(line: string): string {
+  const indent = /^\s*(?:[-*]\s+|\d+\.\s+)?/.exec(line)?.[0].slice(0, 10) ?? '';
+  const rows = wrapAnsi(line.slice(indent.length), BODY_WIDTH - indent.length).split('\n');
+  return indent + rows.join(`\n${' '.repeat(indent.length)}`).replace(/^#/gm, ' #');
+}
+
+function evidenceOf({ attempts, flags }: TaskRecord): string[] {
+  const { findings = [], tests } = attempts.at(-1)?.evidence ?? {};
+  const passed = findings.filter(({ name, result }) => result === 'passed' && !GOES_WITHOUT_SAYING.includes(name));
+  return [
+    ...(passed.length > 0 ? [`Agy-Runner-Passed: ${passed.map(({ name }) => name).join(', ')}`] : []),
+    ...(tests ? [`Agy-Runner-Tests: ${describeBeforeAndAfter(tests)}`] : []),
+    ...flags.map(({ kind, message }) => `Agy-Runner-Flag: ${kind}: ${message}`),
+  ];
+}

@@ -1,0 +1,76 @@
+import type { Command } from './commands.ts';
+import type { EventOf } from './events.ts';
+import type { RunState } from './state.ts';
+
+type PersonEvent = EventOf<
+  'command.accepted' | 'command.rejected' | 'reopening.refused' | 'task.undone' | 'task.reopened' | 'run.inherited'
+>;
+
+/** The part of the fold for what a person has told the run. */
+export function applyPersonEvent(state: RunState, event: PersonEvent, at: number): void {
+  switch (event.type) {
+    case 'command.accepted':
+      applyCommand(state, event.command);
+      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: null });
+      if (event.source === 'terminal' && state.launch) state.launch.refusal = null;
+      break;
+    case 'command.rejected':
+      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: event.reason });
+      if (event.source === 'terminal' && state.launch) state.launch.refusal = event;
+      break;
+    case 'reopening.refused':
+      state.reopenings.shift();
+      if (state.launch) state.launch.refusal = event;
+      break;
+    case 'task.undone':
+      undoRound(state, event);
+      break;
+    case 'task.reopened':
+      reopenTask(state, event);
+      break;
+    case 'run.inherited':
+      for (const note of event.notes) state.notes.set(note.task, note);
+      for (const hint of event.hints) state.hints.push({ ...hint, isNew: true });
+      for (const reopened of event.reopened) state.reopened.set(reopened.task, reopened);
+  }
+}
+
+function applyCommand(state: RunState, command: Command): void {
+  if (command.type === 'pause') state.pauseRequested = true;
+  if (command.type === 'resume') state.pauseRequested = false;
+  if (command.type === 'hint') state.hints.push({ task: command.task, text: command.text, isNew: true });
+  if (command.type === 'redo' || command.type === 'undo') state.reopenings.push(command);
+  if (command.type !== 'answer') return;
+  const exchange = state.tasks.get(command.task)?.exchanges.at(-1);
+  if (exchange) exchange.answer = command.text;
+  state.awaitingSince = null;
+  if (state.ended?.halt?.kind === 'NeedsInput' && state.ended.task === command.task) countAsStopped(state);
+}
+
+function undoRound(state: RunState, { task: key, folder, patch, commit }: EventOf<'task.undone'>): void {
+  const round = [...state.superseded, ...state.tasks.values()].find((task) => task.folder === folder);
+  if (round) {
+    round.state = 'rolledBack';
+    round.undone = { patch, commit };
+  }
+  if (commit !== null) state.merged = false;
+  state.notes.delete(key);
+  state.hasUncheckedUndo = true;
+}
+
+function reopenTask(state: RunState, { task: key, reason, wasUndone, isForNextRun }: EventOf<'task.reopened'>): void {
+  state.reopenings.shift();
+  state.reopened.set(key, { task: key, reason, wasUndone });
+  state.awaitingSince = null;
+  const round = state.tasks.get(key);
+  if (round) state.superseded.push(round);
+  state.tasks.delete(key);
+  const listed = state.listing.find((task) => task.key === key);
+  if (listed) listed.status = 'open';
+  if (!isForNextRun && state.ended?.outcome === 'completed') countAsStopped(state);
+}
+
+/** The way in which the launch ended no longer says where the run stands, and the run can be resumed. */
+export function countAsStopped(state: RunState): void {
+  if (state.ended) state.ended = { ...state.ended, outcome: 'stopped', halt: null, task: null };
+}

@@ -1,0 +1,75 @@
+// Why a task whose turn has come cannot be given to an agent.
+
+import { quote } from '../checklist/edits.ts';
+import { withLoggedStatus } from '../checklist/listing.ts';
+import { isSignOff, whenManual } from '../checklist/manual.ts';
+import type { Checklist, ChecklistItem } from '../checklist/model.ts';
+import { needsOf } from '../checklist/needs.ts';
+import { UserError } from '../errors.ts';
+import { HaltError, haltWithCommand } from '../log/halt.ts';
+import { currentAttempt, isFinished, kindsOf, openQuestion, unfinishedRecord } from '../log/queries.ts';
+import type { RunState } from '../log/state.ts';
+import { showCommand } from '../text/format.ts';
+import { manualHalt } from './hand-over.ts';
+import type { RunServices } from './options.ts';
+import { tasksLeft } from './task-order.ts';
+
+/** The halt that this task causes, if it cannot be given to an agent. */
+export function obstacleTo(services: RunServices, checklist: Checklist, listed: ChecklistItem): HaltError | null {
+  const { log, settings, resumeCommand } = services;
+  const item = withLoggedStatus(log.state, checklist, listed);
+  if (whenManual(item, kindsOf(log.state, item.key)) === 'now') return manualHalt([item], resumeCommand);
+  const record = unfinishedRecord(log.state, item.key);
+  const exchange = record && openQuestion(record);
+  if (exchange) return questionHalt(services, item, exchange.question);
+  if (!isBlocked(log.state, item)) return null;
+  // `--retry-failed` grants fresh attempts once in a launch.
+  if (record?.halt && log.state.launch?.failedTasks.has(item.key)) return new HaltError(record.halt, item.key);
+  if (settings.retryFailedTasks) return null;
+  const what = item.mark === '!' ? 'is marked [!]' : 'has failed';
+  const reason = `${quote(item)} on line ${item.line} ${what}${record?.halt ? `: ${record.halt.reason}` : '.'}`;
+  const advice = 'Mark it done or skipped yourself, or give it fresh attempts:';
+  const halt = haltWithCommand('BlockedByFailedTask', reason, advice, `${resumeCommand} --retry-failed`);
+  return new HaltError(halt, item.key);
+}
+
+/** A `[!]` stays in the checklist from the moment fresh attempts are granted until the first of them starts. */
+export function isBlocked(state: RunState, item: ChecklistItem): boolean {
+  const record = unfinishedRecord(state, item.key);
+  const wasJustRetried = record?.state === 'open' && record.attempts.length > 0 && !currentAttempt(record);
+  return item.status === 'failed' && !wasJustRetried;
+}
+
+/** Of several, the one that the run halts with. The report lists them all. */
+export function mostPressing(obstacles: HaltError[]): HaltError | undefined {
+  const rankOf = ({ halt }: HaltError): number => {
+    if (halt.kind === 'NeedsInput') return 0;
+    if (halt.kind === 'ManualTask') return 3;
+    return halt.kind === 'BlockedByFailedTask' ? 2 : 1;
+  };
+  return [...obstacles].sort((one, other) => rankOf(one) - rankOf(other))[0];
+}
+
+/** Throws if a task's `after` names one that this launch will never do. */
+export function assertNeedsCanBeMet(
+  { log, resumeCommand }: RunServices,
+  checklist: Checklist,
+  scope: string | null,
+): void {
+  const left = new Set(tasksLeft(log.state, checklist, scope));
+  for (const task of left) {
+    const { given = [] } = needsOf(checklist).byKey.get(task.key) ?? {};
+    const need = given.find((other) => !isFinished(other) && !left.has(other));
+    if (!need) continue;
+    if (isSignOff(log.state, need)) throw manualHalt([need], resumeCommand);
+    throw new UserError(
+      `${quote(task)} comes after ${quote(need)}, which is not done. Run that first with --task ${need.id}, or mark it skipped.`,
+    );
+  }
+}
+
+function questionHalt({ resumeCommand }: RunServices, { key, id }: ChecklistItem, question: string): HaltError {
+  const answer = `agy-runner answer "<your answer>" ${showCommand(['--task', id])}`;
+  const nextAction = `Answer the agent's question: ${answer} Then run: ${resumeCommand}`;
+  return new HaltError({ kind: 'NeedsInput', reason: question, nextAction, toType: [answer, resumeCommand] }, key);
+}

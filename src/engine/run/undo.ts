@@ -1,0 +1,148 @@
+// Takes a finished task's work out of the head again. Where it was committed, a new commit reverts it.
+
+import { quote } from '../checklist/edits.ts';
+import { needsOf } from '../checklist/needs.ts';
+import { UserError } from '../errors.ts';
+import { revertMessage, undoTrailerOf } from '../integrate/commit-message.ts';
+import { applyDifference } from '../integrate/place.ts';
+import type { CommitResult } from '../integrate/ports.ts';
+import { allRecords, isUnfinished } from '../log/queries.ts';
+import type { TaskRecord } from '../log/state.ts';
+import { changesAmong, changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
+import { oneLine, tailOf } from '../text/clean.ts';
+import { listSome } from '../text/format.ts';
+import { type Change, pathsOf } from '../verify/changes.ts';
+import { isPrivate } from '../verify/protected.ts';
+import type { RunServices } from './options.ts';
+
+export interface Undo {
+  paths: string[];
+  apply(signal: AbortSignal): Promise<void>;
+}
+
+/** One time that the task was done. A task that was redone has several. */
+interface Round {
+  task: TaskRecord;
+  tree: string;
+  changes: Change[];
+}
+
+/** Throws if later work is in the way. `ofLaterRuns` are the tasks that other runs have done since. */
+export async function planUndo(services: RunServices, key: string, ofLaterRuns: TaskRecord[] = []): Promise<Undo> {
+  const { log, head } = services;
+  const records = allRecords(log.state);
+  const verified = records.find(({ state }) => state === 'verified');
+  if (verified)
+    throw new UserError(`${quote(verified)} is verified and waits for its commit, so resume the run first.`);
+  assertNoTaskNeeds(services, key);
+
+  const rounds: Round[] = [];
+  for (const task of records.filter((each) => each.key === key && each.state === 'done').reverse())
+    rounds.push(await roundOf(services, task));
+  const conflicts = await head.snapshots.conflictsOf(rounds.map(({ changes }) => ({ changes, listing: null })));
+  const first = rounds.at(-1)?.task;
+  if (first && conflicts.length > 0) {
+    const later = [...records.filter((other) => other.key !== key), ...ofLaterRuns];
+    throw new UserError(await describeConflict(services, first, later, conflicts));
+  }
+  return {
+    paths: [...new Set(rounds.flatMap(({ changes }) => pathsOf(changes)))].sort(),
+    async apply(signal) {
+      for (const round of rounds) await undoRound(services, round, signal);
+    },
+  };
+}
+
+function assertNoTaskNeeds({ checklist }: RunServices, key: string): void {
+  const current = checklist.read();
+  const { byKey } = needsOf(current);
+  const dependent = current.tasks.findLast(
+    (task) => task.status === 'done' && byKey.get(task.key)?.given.some((need) => need.key === key),
+  );
+  if (!dependent) return;
+  throw new UserError(
+    `Task ${dependent.id}, ${quote(dependent)}, is in the way, because its "after" names this task: undo it first, or use redo.`,
+  );
+}
+
+/** Files that only the user changed meanwhile are no part of it. */
+async function roundOf(services: RunServices, task: TaskRecord): Promise<Round> {
+  const { snapshots } = services.head;
+  const tree = task.verifiedTree ?? task.baseline.tree;
+  const paths = new Set((await stepsOfTask(snapshots, task)).flatMap(({ changes }) => pathsOf(changes)));
+  const changes = changesAmong(await changesOfTask(services, snapshots, task, tree), paths);
+  for (const { before, after } of task.otherTasksTrees) {
+    const shared = pathsOf(changesAmong(await snapshots.changes(before, after), new Set(pathsOf(changes))));
+    if (shared.length > 0)
+      throw new UserError(`Another task changed ${listSome(shared)} while ${quote(task)} was unfinished, so use redo.`);
+  }
+  return { task, tree, changes };
+}
+
+async function describeConflict(
+  { head }: RunServices,
+  task: TaskRecord,
+  others: TaskRecord[],
+  conflicts: string[],
+): Promise<string> {
+  const doneAt = ({ attempts }: TaskRecord): number => attempts.at(-1)?.startedAt ?? 0;
+  const inPlace = others.filter((other) => other.state === 'done' || (isUnfinished(other) && !other.setAside));
+  for (const other of inPlace.filter((each) => doneAt(each) >= doneAt(task)).reverse()) {
+    const touched = await touchedPaths(head.snapshots, other);
+    const shared = conflicts.filter((path) => touched.has(path));
+    if (shared.length === 0) continue;
+    return `Task ${other.id}, ${quote(other)}, is in the way, because it changed the same lines of ${listSome(shared)}: undo it first, or use redo.`;
+  }
+  return `The lines that ${quote(task)} changed in ${listSome(conflicts)} have been edited since, so undo them by hand or use redo.`;
+}
+
+async function undoRound(services: RunServices, round: Round, signal: AbortSignal): Promise<void> {
+  const { log, files, head, checklist } = services;
+  const { task, changes } = round;
+  const { snapshots } = head;
+  const patch = `${task.folder}/undone.patch`;
+  await snapshots.savePatch(changes, files.locate(patch));
+  const before = await snapshots.take();
+  await snapshots.undo([{ changes, listing: task.attempts[0]?.sessions[0]?.listing ?? null }], 'rollback');
+  const after = await snapshots.take();
+  checklist.reopen(task.key);
+
+  const result = task.commit === null ? null : await commitRevert(services, round, signal);
+  if (result && result.outcome !== 'committed') {
+    await applyDifference(snapshots, after, before);
+    checklist.tick(task.key);
+    signal.throwIfAborted();
+    const said = result.outcome === 'refused' ? `: ${oneLine(tailOf(result.message, 300))}` : '.';
+    throw new UserError(`Nothing was undone, because git refused the commit that reverts ${quote(task)}${said}`);
+  }
+  log.record({ type: 'task.undone', task: task.key, folder: task.folder, patch, commit: result?.commit ?? null });
+}
+
+/** Null if this launch makes no commits. */
+async function commitRevert(
+  { log, head, repository, settings }: RunServices,
+  { task, tree, changes }: Round,
+  signal: AbortSignal,
+): Promise<CommitResult | null> {
+  if (!repository) return null;
+  const paths = new Set(pathsOf(changes).filter((path) => !isPrivate(path)));
+  const reverse = changesAmong(await head.snapshots.changes(tree, task.baseline.tree), paths);
+  return repository.commit({
+    messages: [revertMessage(log.state, task, settings)],
+    trailer: undoTrailerOf(log.state, task),
+    branch: (await repository.look()).name,
+    files: reverse.map((verified) => ({
+      verified,
+      changes: [verified],
+      passedThrough: [],
+      ifHeadDiffers: 'merge',
+      ifUntracked: 'leave',
+    })),
+    checklistMovesTo: null,
+    skipsPreCommit: false,
+    beforeHooks: () => {},
+    confirm: async () => true,
+    notice: (message) => log.notice('warning', message),
+    signal,
+  });
+}

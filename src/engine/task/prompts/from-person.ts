@@ -1,0 +1,34 @@
+// What the person has told the run, as far as it concerns one task.
+
+import { ancestorsOf, type ChecklistItem } from '../../checklist/model.ts';
+import type { Reopened } from '../../log/events.ts';
+import type { RunState } from '../../log/state.ts';
+import { fenced } from '../../text/clean.ts';
+
+/** Empty if they have said nothing. */
+export function personSection(state: RunState, task: ChecklistItem): string {
+  const record = state.tasks.get(task.key);
+  const reopened = record?.reopened ?? state.reopened.get(task.key);
+  const keys = [task, ...ancestorsOf(task)].map(({ key }) => key);
+  const hints = state.hints.filter((hint) => hint.task === null || keys.includes(hint.task));
+  const paragraphs = [
+    ...(reopened ? [whyReopened(reopened)] : []),
+    ...(record?.exchanges ?? []).flatMap(({ question, answer }) =>
+      answer === null
+        ? []
+        : `An earlier session on this task asked:\n\n${fenced(question)}\n\nTheir answer:\n\n${fenced(answer)}`,
+    ),
+    ...hints.map((hint) => `A hint for ${hint.task === null ? 'every task' : 'this task'}:\n\n${fenced(hint.text)}`),
+  ];
+  if (paragraphs.length === 0) return '';
+  const heading =
+    '## From the person who runs this plan\n\nWhere this differs from the task, it holds. The rules stay as they are.';
+  return [heading, ...paragraphs].join('\n\n');
+}
+
+function whyReopened({ reason, wasUndone }: Reopened): string {
+  const what = wasUndone
+    ? 'This task was done once, and they have had that work taken out again. Do it afresh.'
+    : 'This task was done once, and they want it done again. That work is still in the project, for you to improve.';
+  return reason === '' ? what : `${what} Their reason:\n\n${fenced(reason)}`;
+}

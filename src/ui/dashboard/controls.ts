@@ -1,0 +1,114 @@
+// What the keys can see, and what they do with it.
+
+import type { Command } from '../../engine/log/commands.ts';
+import type { ListedTask } from '../../engine/log/events.ts';
+import { askingTasks, haltedTask, runWait } from '../../engine/log/queries.ts';
+import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { titleOf } from '../report/overview.ts';
+import { answerPurpose } from './field-purposes.ts';
+import type { Field } from './hooks/use-field.ts';
+import type { Questions } from './hooks/use-questions.ts';
+import type { Scroll } from './hooks/use-scroll.ts';
+import type { Selection } from './hooks/use-selection.ts';
+import type { Typing } from './hooks/use-typing.ts';
+import type { View } from './hooks/use-view.ts';
+import type { Choice, ScreenKind } from './screen.ts';
+
+/** What the keys can see and do, as of the frame that is on the screen. */
+export interface Controls {
+  kind: ScreenKind;
+  state: RunState;
+  /** The task that a command is for: the selected one if it is in flight, or else the live one. */
+  target: ListedTask | undefined;
+  selection: Selection;
+  view: View;
+  scroll: Scroll;
+  questions: Questions;
+  typing: Typing;
+  field: Field;
+  /** Absent unless a run is going on and takes commands from here. */
+  send?(command: Command): void;
+  /** Absent if the run can only be watched, and once a choice has been made. */
+  choose?(choice: Choice): void;
+  quit(): void;
+  suspend(): void;
+}
+
+export function takesCommands({ send }: Controls): boolean {
+  return send !== undefined;
+}
+
+export function canLeave({ kind, choose }: Controls, screen: ScreenKind): boolean {
+  return kind === screen && choose !== undefined;
+}
+
+/** After a halt, what is said starts the run again. */
+export function canTell(controls: Controls): boolean {
+  return takesCommands(controls) || canLeave(controls, 'halt');
+}
+
+export function selectedTask({ state, selection }: Controls): ListedTask | undefined {
+  return state.listing[selection.index];
+}
+
+export function askingTask({ state, selection }: Controls): TaskRecord | undefined {
+  const asking = askingTasks(state);
+  return asking.find((task) => task === selection.task) ?? asking[0];
+}
+
+export function startAnswering(controls: Controls): void {
+  const task = askingTask(controls);
+  if (task) controls.field.open(answerPurpose(task));
+}
+
+export function isTargetWaiting({ state, target }: Controls): boolean {
+  return target !== undefined && Boolean(state.tasks.get(target.key)?.wait);
+}
+
+export function failedTask({ state }: Controls): TaskRecord | null {
+  const task = haltedTask(state);
+  return task?.state === 'failed' && !task.setAside ? task : null;
+}
+
+export function askToSkip({ state, target, questions, send }: Controls): void {
+  if (!target) return;
+  const command: Command = { type: 'skip', task: target.key };
+  const isDone = (): boolean => state.tasks.get(target.key)?.state === 'done';
+  questions.confirm(`Give up "${titleOf(target, 60)}", mark it [!] and halt?`, () => send?.(command), isDone);
+}
+
+export function retry({ kind, target, choose, send }: Controls): void {
+  if (kind === 'halt') choose?.('retry');
+  else if (target) send?.({ type: 'retryNow', task: target.key });
+}
+
+export function askToAccept(controls: Controls): void {
+  const task = failedTask(controls);
+  if (!task) return;
+  const question = `Tick "${titleOf(task, 60)}" although it did not pass?`;
+  controls.questions.confirm(question, () => controls.choose?.('accept'));
+}
+
+export function moveUpOrDown({ kind, view, scroll, selection }: Controls, by: number): void {
+  if (view.isDocument) {
+    scroll.byRows(by);
+    return;
+  }
+  selection.moveTask(by);
+  if (kind === 'preview') view.open('Prompt');
+}
+
+export function startTyping({ target, selection, view, scroll, typing }: Controls): void {
+  if (target) selection.select(target.key);
+  view.open('Output');
+  scroll.reset();
+  typing.start();
+}
+
+export function askToQuit(controls: Controls): void {
+  const { state, questions, quit } = controls;
+  const isIdle = state.pausedAt !== null || state.awaitingSince !== null || runWait(state) !== null;
+  const isWorkRunning = takesCommands(controls) && !isIdle;
+  if (isWorkRunning) questions.confirm('Stop the run? Running again resumes it.', quit);
+  else quit();
+}

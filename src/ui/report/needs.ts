@@ -1,0 +1,89 @@
+// What a run needs from the person, the most pressing first. The report and the summary both open with it.
+
+import type { ListedTask } from '../../engine/log/events.ts';
+import type { Flag, FlagKind } from '../../engine/log/evidence.ts';
+import { allRecords, askingTasks, isFinished, openQuestion } from '../../engine/log/queries.ts';
+import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { showCommand } from '../../engine/text/format.ts';
+
+const MAX_RED_TESTS_NAMED = 10;
+
+/** The more that a flag takes from a tick, the higher. */
+const WEIGHT_OF_FLAG: Record<FlagKind, number> = {
+  operatorAccepted: 10,
+  secrets: 10,
+  forbiddenPath: 9,
+  removedTests: 9,
+  weakenedChecks: 9,
+  skippedTests: 8,
+  stillRed: 8,
+  noChecks: 7,
+  namedFileMissing: 7,
+  ignoredFiles: 7,
+  alreadyDone: 6,
+  migration: 5,
+  auth: 5,
+  payment: 5,
+  newDependency: 4,
+  flakyTest: 4,
+  exitCodeOnly: 3,
+  changedTests: 3,
+  largeDiff: 2,
+  lockfile: 2,
+  outsideChanges: 2,
+  inferredPermission: 1,
+  stampedFiles: 1,
+};
+
+export interface Needs {
+  questions: { task: TaskRecord; question: string; command: string }[];
+  signOffs: ListedTask[];
+  failures: { task: ListedTask; record: TaskRecord | undefined }[];
+  /** Their names, in one sentence. */
+  redTests: string | null;
+  /** A flag that several tasks share is given once. */
+  flags: (Flag & { tasks: TaskRecord[] })[];
+}
+
+export function needsOfRun(state: RunState): Needs {
+  const { listing, tasks } = state;
+  return {
+    questions: askingTasks(state).map((task) => ({
+      task,
+      question: openQuestion(task)?.question ?? '',
+      command: `agy-runner answer "<your answer>" ${showCommand(['--task', task.id])}`,
+    })),
+    signOffs: listing.filter((task) => task.manual && !task.optional && !isFinished(task)),
+    failures: listing
+      .filter(({ status }) => status === 'failed')
+      .map((task) => ({ task, record: tasks.get(task.key) })),
+    redTests: redTestsOf(state),
+    flags: flagsByWeight(state),
+  };
+}
+
+export const countOfNeeds = ({ questions, signOffs, failures, redTests, flags }: Needs): number =>
+  questions.length + signOffs.length + failures.length + (redTests === null ? 0 : 1) + flags.length;
+
+function redTestsOf({ baseline }: RunState): string | null {
+  // A test file that does not compile yet has no tests to count.
+  const names = [...new Set([...(baseline?.red ?? []), ...(baseline?.expectedFailures ?? [])])];
+  if (!baseline || names.length === 0) return null;
+  const named = names.slice(0, MAX_RED_TESTS_NAMED);
+  const others = Math.max(names.length, baseline.tests.failed) - named.length;
+  return `Still red: ${named.join(', ')}${others > 0 ? ` and ${others} more` : ''}`;
+}
+
+function flagsByWeight(state: RunState): Needs['flags'] {
+  const byText = new Map<string, Needs['flags'][number]>();
+  for (const task of allRecords(state).filter((each) => each.state === 'done' || each.state === 'verified')) {
+    for (const flag of task.flags) {
+      const text = `${flag.kind} ${flag.message}`;
+      byText.set(text, { ...flag, tasks: [...(byText.get(text)?.tasks ?? []), task] });
+    }
+  }
+  const havePassedSince = state.baseline?.expectedFailures.length === 0;
+  const weightOf = ({ kind }: Flag): number =>
+    kind === 'stillRed' && havePassedSince ? 0 : (WEIGHT_OF_FLAG[kind] ?? 0);
+  return [...byText.values()].sort((one, other) => weightOf(other) - weightOf(one));
+}

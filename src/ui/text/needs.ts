@@ -1,0 +1,40 @@
+import type { RunState } from '../../engine/log/state.ts';
+import { oneLine } from '../../engine/text/clean.ts';
+import { listSome } from '../../engine/text/format.ts';
+import { type Needs, needsOfRun } from '../report/needs.ts';
+import { titleOf } from '../report/overview.ts';
+import { linesOf } from './lines.ts';
+import { bold, cyan, dim, red, yellow } from './style.ts';
+
+const MAX_TITLE_CHARACTERS = 300;
+
+/** What needs the person. The task that the run halted on is only named, because the halt tells the rest. */
+export function needsLines(state: RunState): string[] {
+  const { questions, signOffs, failures, redTests, flags } = needsOfRun(state);
+  const isHaltedOn = ({ key }: { key: string }): boolean => key === state.ended?.task;
+  const lines = [
+    ...questions.flatMap((asked) => (isHaltedOn(asked.task) ? [questionHeadline(asked)] : questionLines(asked))),
+    ...signOffs.map(
+      (task) => `${yellow('!')} For you to do: ${titleOf(task, MAX_TITLE_CHARACTERS)} ${dim(`(line ${task.line})`)}`,
+    ),
+    ...failures.flatMap(({ task, record }) => [
+      `${red(`✗ ${record?.halt?.kind ?? 'Failed'}:`)} ${titleOf(task, MAX_TITLE_CHARACTERS)}`,
+      ...(record?.halt && !isHaltedOn(task) ? [`  ${oneLine(record.halt.reason, 1000)}`] : []),
+    ]),
+    ...(redTests === null ? [] : [red(`✗ ${oneLine(redTests, 2000)}`)]),
+    ...flags.map(({ kind, message, tasks }) => {
+      const which = `${tasks.length > 1 ? 'tasks' : 'task'} ${listSome([...new Set(tasks.map(({ id }) => id))], 10)}`;
+      return `${yellow(`⚑ ${kind}`)} ${dim(`(${oneLine(which)})`)}: ${oneLine(message, 1000)}`;
+    }),
+  ];
+  return lines.length > 0 ? [bold('Needs you'), ...lines] : [];
+}
+
+const questionHeadline = ({ task }: Needs['questions'][number]): string =>
+  `${yellow('! Question:')} ${titleOf(task, MAX_TITLE_CHARACTERS)}`;
+
+export const questionLines = (asked: Needs['questions'][number]): string[] => [
+  questionHeadline(asked),
+  ...linesOf(asked.question).map((line) => `  ${line}`),
+  `  ${cyan(oneLine(asked.command))}`,
+];

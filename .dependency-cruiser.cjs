@@ -1,7 +1,7 @@
 const rule = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 
 /** Each folder of the engine may use only those before it. */
-const ENGINE_ORDER = ['text', 'config', 'log', 'checklist', 'session', 'verify', 'task', 'integrate', 'run'];
+const ENGINE_ORDER = ['text', 'config', 'log', 'checklist', 'session', 'verify', 'task', 'integrate', 'goal', 'run'];
 
 const engineOrder = ENGINE_ORDER.map((folder, index) =>
   rule(

@@ -1,4 +1,5 @@
 import type { Script, Step } from './simulator/script.ts';
+import { done, feature, paced } from './steps.ts';
 
 const CART = `export function subtotal(items) {
   return items.reduce((sum, item) => sum + item.cents * item.quantity, 0);
@@ -41,15 +42,6 @@ export const SAMPLE_FILES: Record<string, string> = {
 `,
 };
 
-const testFile = (name: string, title: string, check: string): string =>
-  `import assert from 'node:assert/strict';\nimport { test } from 'node:test';\nimport { ${name} } from '../src/${name}.js';\n\ntest('${title}', () => {\n  ${check};\n});\n`;
-
-const feature = (name: string, code: string, title: string, check: string): Step => ({
-  write: { [`src/${name}.js`]: `${code}\n`, [`test/${name}.test.js`]: testFile(name, title, check) },
-});
-
-const paced = (...steps: Step[]): Step[] => steps.flatMap((step) => [{ waitMs: 450 }, step]);
-const done = (summary: string): string => `${summary}\n\nTASK_COMPLETED`;
 const discount = (sum: string): Step =>
   feature(
     'discount',

@@ -30,6 +30,8 @@ export interface Rule {
   /** Texts that must all be in the prompt. */
   when?: string | string[];
   unless?: string;
+  /** The session's AGY_RUNNER_ROLE. */
+  role?: string;
   model?: string;
   /** How many sessions may play this rule. */
   times?: number;
@@ -47,6 +49,8 @@ export type Step =
   | { say: string }
   | { read: string }
   | { write: Record<string, string> }
+  /** Writes the file that AGY_RUNNER_OUTPUT names. */
+  | { output: string }
   | { replace: [file: string, old: string, text: string] }
   | { remove: string }
   | { run: string }
@@ -126,7 +130,9 @@ export function ruleFor(wholePrompt: string, model: string): Rule {
   const played = existsSync(countsFile) ? readFileSync(countsFile, 'utf8').split('\n') : [];
   const timesPlayed = (index: number): number => played.filter((line) => line === String(index)).length;
   const index = script.rules.findIndex(
-    (rule, at) => fits(rule, prompt, model) && timesPlayed(at) < (rule.times ?? Number.POSITIVE_INFINITY),
+    (rule, at) =>
+      fits(rule, prompt, model, process.env.AGY_RUNNER_ROLE) &&
+      timesPlayed(at) < (rule.times ?? Number.POSITIVE_INFINITY),
   );
   const rule = script.rules[index];
   if (path) {
@@ -148,9 +154,9 @@ export function ruleFor(wholePrompt: string, model: string): Rule {
 /** A prompt names the tasks that come next, and a rule for one of those must not answer it. */
 const LATER_TASKS = /^### Later tasks.*\n\n(?:- .*\n?)+/m;
 
-export function fits(rule: Rule, wholePrompt: string, model: string): boolean {
+export function fits(rule: Rule, wholePrompt: string, model: string, role: string | undefined): boolean {
   const prompt = wholePrompt.replace(LATER_TASKS, '');
   const hasAllTexts = [rule.when ?? []].flat().every((text) => prompt.includes(text));
   const isExcluded = rule.unless && prompt.includes(rule.unless);
-  return hasAllTexts && !isExcluded && model.startsWith(rule.model ?? '');
+  return hasAllTexts && !isExcluded && model.startsWith(rule.model ?? '') && (rule.role ?? role) === role;
 }

@@ -3,9 +3,13 @@ import { checklistFile } from '../adapters/store/checklist-file.ts';
 import type { Project } from '../adapters/workspace/project.ts';
 import { type FoundPlan, mayHaveOpenTasks } from '../engine/checklist/found-plan.ts';
 import { UserError } from '../engine/errors.ts';
+import { HaltError } from '../engine/log/halt.ts';
 import { listSome, showCommand } from '../engine/text/format.ts';
+import { canShowDashboard } from '../ui/dashboard/terminal.ts';
+import { printLines } from '../ui/plain/print.ts';
 import { describeFoundPlan } from '../ui/text/plans.ts';
-import type { Flags } from './project.ts';
+import { ask } from './ask.ts';
+import { type Flags, loadProject } from './project.ts';
 
 const MAX_LISTED = 20;
 
@@ -27,8 +31,28 @@ export async function searchForPlan(project: Project): Promise<PlanSearch> {
   if (offers.length > 0) return { offers };
   if (plans.length === 0) return {};
   throw new UserError(
-    `There is no tasks.md, and no task is open in ${listSome(plans.map(({ name }) => name))}. Name a checklist with --tasks, or make one with "agy-runner init".`,
+    `There is no tasks.md, and no task is open in ${listSome(plans.map(({ name }) => name))}. Name a checklist with --tasks, or have one written with "agy-runner --goal".`,
   );
+}
+
+/** In a terminal and a folder with no plan, offers to make one. Empty anywhere else, and if the person gives no goal. */
+export async function askForGoal(flags: Flags, otherwise: string): Promise<string> {
+  if (!canShowDashboard() || flags.goal !== undefined || flags.json || flags.task !== undefined) return '';
+  try {
+    const project = loadProject(flags);
+    if (project.isChecklistNamed || project.settings.dryRun || checklistFile(project.tasksFile).exists()) return '';
+    const { unfinished, offers } = await searchForPlan(project);
+    if (unfinished !== undefined || offers) return '';
+  } catch (error) {
+    // The command goes on, and meets the same error where it knows how to report it.
+    if (error instanceof UserError || error instanceof HaltError) return '';
+    throw error;
+  }
+  printLines([
+    'There is no plan in this folder. Say what you want built, and the agent will write one for you to approve.',
+    otherwise,
+  ]);
+  return ask('Goal: ');
 }
 
 export const withFoundPlan = (flags: Flags, path: string): Flags => ({

@@ -1,11 +1,22 @@
 import { UserError } from '../engine/errors.ts';
 import type { EventOf } from '../engine/log/events.ts';
 import { EXIT_CODE, type Halt, HaltError } from '../engine/log/halt.ts';
+import { publicEvent } from '../engine/log/public-json.ts';
+import { emptyState } from '../engine/log/state.ts';
 import { isoTime } from '../engine/text/format.ts';
-import { describeError } from './exit.ts';
+import { printJson } from '../ui/plain/print.ts';
+import { complain, describeError } from './exit.ts';
+import type { Flags } from './project.ts';
 
-/** The exit code, and the last line of `--json`, of a launch that failed before it had a log to say so in. */
-export function endOfFailedLaunch(error: unknown): EventOf<'run.ended'> {
+/** For a launch that failed before it had a log to say so in. Returns the exit code. */
+export function reportFailedLaunch(error: unknown, { json, dryRun }: Flags): number {
+  const ended = endOfFailedLaunch(error);
+  if (json && !dryRun) printJson(publicEvent(ended, emptyState()));
+  complain(describeError(error));
+  return ended.exitCode;
+}
+
+function endOfFailedLaunch(error: unknown): EventOf<'run.ended'> {
   return {
     type: 'run.ended',
     at: isoTime(Date.now()),

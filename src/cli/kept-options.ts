@@ -11,6 +11,7 @@ const FLAG_OF: Record<keyof KeptOptions, string> = {
   commit: 'commit',
   allowDirty: 'allow-dirty',
   keepGoing: 'keep-going',
+  audit: 'audit',
 };
 const NAMES = Object.keys(FLAG_OF) as (keyof KeptOptions)[];
 

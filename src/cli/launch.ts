@@ -9,6 +9,7 @@ import { LiveOutputs } from '../adapters/store/live-outputs.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { runIds } from '../adapters/store/runs.ts';
+import { assertWasApproved } from '../adapters/workspace/approval.ts';
 import { discardRun, type OpenedRun, openRun } from '../adapters/workspace/open-run.ts';
 import { checklistName, type Project, readChecklistOf } from '../adapters/workspace/project.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
@@ -53,6 +54,7 @@ interface EngineParts {
 /** Takes the lock, opens the unfinished run or a new one, and readies an engine on it. */
 export async function prepareLaunch(project: Project, flags: Flags, request: LaunchRequest): Promise<Launch> {
   const assertChecklist = (): void => {
+    if (project.goal) return;
     const checklist = readChecklistOf(project, project.tasksFile);
     needsOf(checklist);
     if (flags.task !== undefined) findItem(checklist, flags.task);
@@ -60,6 +62,7 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
   // These come before the lock, so that a mistyped flag or path leaves no state folder behind.
   invocationOf(project.settings.terminal.agent, project.settings, project.workspace);
   if (runIds(project.stateFolder).length === 0) assertChecklist();
+  if (!project.goal) assertWasApproved(project);
 
   const lock = await WorkspaceLock.acquire(project, [claimOfChecklist(checklistName(project))]);
   let run: OpenedRun | undefined;
@@ -81,7 +84,7 @@ async function launchOn(
   const { state } = reader;
   const monitor = new LiveOutputs(request.print);
   const wiring: Wiring = { project, paths, lock, monitor, attended: request.attended };
-  const kept = resumeOptions(project, flags, state);
+  const kept = project.goal ? {} : resumeOptions(project, flags, state);
   const usual = launchOptions(wiring, { ...flags, ...kept });
   const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
@@ -92,7 +95,7 @@ async function launchOn(
 
   logForDiagnosis(engine, { runFolder: paths.runFolder, mask: lock.secrets.mask, verbose: settings.verbose });
   diagnostics.info({ child: lock.supervisor.watchdogPid }, 'watchdog');
-  const goesOnAfterQuestion = waitsForAnswers || settings.keepGoing;
+  const goesOnAfterQuestion = waitsForAnswers || (settings.keepGoing && !project.goal);
   const notifier = new Notifier(
     settings.notify.command,
     project.workspace,
@@ -103,7 +106,10 @@ async function launchOn(
       complain(problem);
     },
   );
-  engine.on('event', (event) => notifier.hear(event, state, paths.runFolder));
+  engine.on('event', (event) => {
+    const isOnlyHalfWay = project.goal && flags.yes && state.ended?.outcome === 'completed';
+    if (!isOnlyHalfWay) notifier.hear(event, state, paths.runFolder);
+  });
   let wasInterrupted = false;
 
   return {

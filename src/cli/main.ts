@@ -5,8 +5,8 @@ import { AGENT_NAMES } from '../engine/config/agent-names.ts';
 
 const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
 const OPTION_COLUMN_WIDTH = 23;
-const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going'];
-const ABOUT_KEPT_FLAGS = `A resumed run keeps ${KEPT_FLAGS.map((flag) => `--${flag}`).join(', ')}.\nEach has a --no- form, such as --no-review.`;
+const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit'];
+const ABOUT_KEPT_FLAGS = `A resumed run keeps ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}.\nEach has a --no- form, such as --no-review.`;
 
 /** Commands are imported when they are run, so that --help costs next to nothing. */
 type LoadCommand = () => Promise<{ default: (flags: never, argument: string | undefined) => Promise<number> }>;
@@ -23,6 +23,8 @@ const run = addCommand('run', () => import('./commands/run.ts'));
 run.description('work through the checklist, or resume an unfinished run (the default)');
 addAgentFlags(run);
 run
+  .option('--goal <text>', 'write a plan for this, ask for your approval, and run it')
+  .option('--yes', 'with --goal: do not ask')
   .option('--dry-run', 'preview; starts nothing and writes nothing')
   .option('--retry-failed', 'give a [!] task fresh attempts')
   .option('--task <id>', 'run one task, or one group')
@@ -40,6 +42,7 @@ run
   .option('--plan', 'a read-only planning session before each task')
   .option('--review', 'a read-only review session after each task')
   .option('--keep-going', 'set a failed or asking task aside, and run those that do not need it')
+  .option('--audit', 'after the last task, hold the result against the plan')
   .option('--classify', 'ask what kind of work each task is, before the first');
 addOutputFlags(run);
 for (const kept of KEPT_FLAGS) run.addOption(new Option(`--no-${kept}`).hideHelp());
@@ -49,8 +52,19 @@ run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
   if (word !== undefined) run.error(`error: unknown command '${word}'. A checklist is named with --tasks.`);
 });
 
+const plan = addCommand('plan [goal...]', () => import('./commands/plan.ts'));
+plan.description('write requirements, research and a checklist for a goal');
+plan.option('--from <file>', "take the goal from a document, an issue's text or another tool's plan");
+addAgentFlags(plan);
+addOutputFlags(plan);
+
+addCommand('approve', () => import('./commands/approve.ts'))
+  .description('read a plan, with its commands and permissions, and allow it to run')
+  .option('--yes', 'do not ask');
+
 const demo = addCommand('demo', () => import('./commands/demo.ts'));
 demo.description('the real runner on a sample project, with a simulated agent');
+demo.option('--goal', 'start from one sentence, in an empty folder');
 addOutputFlags(demo);
 
 const init = addCommand('init', () => import('./commands/init.ts'));

@@ -5,10 +5,13 @@ import { Target } from '../adapters/git/commit/target.ts';
 import { locateRepository } from '../adapters/git/locate.ts';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
+import { assertApproved } from '../adapters/workspace/approval.ts';
+import { documentsOfGeneratedPlan } from '../adapters/workspace/generated-plan.ts';
 import { listFiles } from '../adapters/workspace/list-files.ts';
 import { findNextLaunch } from '../adapters/workspace/next-launch.ts';
 import { type Project, readChecklistOf } from '../adapters/workspace/project.ts';
 import { withChecklistOf } from '../adapters/workspace/run-paths.ts';
+import { UserError } from '../engine/errors.ts';
 import { type Preview, previewOf } from '../engine/run/preview.ts';
 import { wantsPaths } from '../engine/task/prompts/task-prompt.ts';
 import { isDue } from '../engine/verify/checks.ts';
@@ -29,7 +32,8 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
     checklist: readChecklistOf(withChecklistOf(project, resumed), tasksFile),
     taskId: flags.task ?? null,
     allow: project.allow,
-    notices: project.notices,
+    notices: [...project.notices, ...objectionsTo(project)],
+    planDocuments: documentsOfGeneratedPlan(project),
     checks: new CheckDetector(workspace, settings).detect().filter((check) => isDue(check, null)),
     file: checklistFile(tasksFile),
     paths: wantsPaths(settings.promptTemplate) ? listFiles(workspace) : [],
@@ -42,4 +46,14 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
 async function recentSubjectsOf(workspace: string): Promise<string[]> {
   const location = await locateRepository(workspace);
   return location ? recentSubjectsIn(new Target(location)) : [];
+}
+
+function objectionsTo(project: Project): string[] {
+  try {
+    assertApproved(project);
+    return [];
+  } catch (error) {
+    if (error instanceof UserError) return [`The run would not start. ${error.message}`];
+    throw error;
+  }
 }

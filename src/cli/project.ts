@@ -1,11 +1,12 @@
 import { basename, relative } from 'node:path';
 import { relativeInside } from '../adapters/store/inside.ts';
-import { findProject, type Project, type ProjectPaths } from '../adapters/workspace/project.ts';
+import { findProject, type GoalRequest, type Project, type ProjectPaths } from '../adapters/workspace/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import type { AgentName, Settings } from '../engine/config/schema.ts';
 import { PERMISSIONS, type Permission } from '../engine/config/task-options.ts';
 import { UserError } from '../engine/errors.ts';
 import { showCommand } from '../engine/text/format.ts';
+import { canShowDashboard } from '../ui/dashboard/terminal.ts';
 import { applyKeptOptions } from './kept-options.ts';
 
 export interface Flags extends ProjectPaths {
@@ -26,6 +27,9 @@ export interface Flags extends ProjectPaths {
   plan?: boolean;
   review?: boolean;
   keepGoing?: boolean;
+  audit?: boolean;
+  goal?: string;
+  yes?: boolean;
   classify?: boolean;
   plain?: boolean;
   json?: boolean;
@@ -33,6 +37,10 @@ export interface Flags extends ProjectPaths {
   verbose?: boolean;
   /** `tasks` was not typed. */
   wasPlanFound?: boolean;
+  /** Set for the launches that write the plan. */
+  planning?: GoalRequest;
+  /** The command line that stands for what was done at a prompt. */
+  typed?: string[];
 }
 
 /** The user's project, with the flags applied to its settings. */
@@ -40,15 +48,23 @@ export function loadProject(flags: Flags): Project {
   const project = findProject(flags);
   applyFlags(project.settings, flags);
   const allow = (flags.allow ?? []).flatMap((list) => list.split(',')).map(permission);
-  return { ...project, allow };
+  if (flags.planning) {
+    // A plan is written in the user's own checkout, and committed by the run that carries it out.
+    project.settings.git.worktree = false;
+    project.settings.git.commit = false;
+  }
+  return { ...project, allow, goal: flags.planning ?? null };
 }
 
 export const projectTitle = ({ workspace, tasksFile }: Project): string =>
   `${basename(workspace)} · ${relativeInside(workspace, tasksFile) ?? relative(workspace, tasksFile)}`;
 
+export const wantsDashboard = ({ plain, json, quiet }: Flags, { settings }: Project): boolean =>
+  canShowDashboard() && !plain && !json && !quiet && !settings.verbose;
+
 /** The command line that was typed, less what should not be repeated, and with the plan that the runner found. */
-export function resumeCommand({ tasks, wasPlanFound }: Flags): string {
-  const typed = process.argv.slice(2).filter((word) => word !== '--retry-failed' && word !== '--dry-run');
+export function resumeCommand({ tasks, wasPlanFound, typed: words = process.argv.slice(2) }: Flags): string {
+  const typed = words.filter((word) => word !== '--retry-failed' && word !== '--dry-run');
   return showCommand(['agy-runner', ...typed, ...(wasPlanFound && tasks ? ['-t', tasks] : [])]);
 }
 

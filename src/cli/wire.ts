@@ -6,7 +6,9 @@ import { openInbox } from '../adapters/store/inbox.ts';
 import type { JournalReader } from '../adapters/store/journal-reader.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
 import { syntax } from '../adapters/syntax/syntax.ts';
+import { approvalOf } from '../adapters/workspace/approval.ts';
 import { otherPlanMatcher } from '../adapters/workspace/find-plans.ts';
+import { documentsOfGeneratedPlan } from '../adapters/workspace/generated-plan.ts';
 import type { Project } from '../adapters/workspace/project.ts';
 import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths.ts';
 import { takeUsersEdits } from '../adapters/workspace/users-edits.ts';
@@ -76,6 +78,7 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring) : null,
     journal: lock.openJournal(reader),
+    approval: approvalOf(wiring.project),
     takeUsersEdits: (state) => takeUsersEdits(wiring.project, paths, state),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
@@ -96,6 +99,8 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
     waitsForAnswers: attended,
     command: null,
     kept: {},
+    isPlanUnattended: Boolean(flags.yes),
+    planDocuments: documentsOfGeneratedPlan(project),
     notices: project.notices,
     isOtherPlan: otherPlanMatcher(project),
   };

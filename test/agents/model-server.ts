@@ -42,7 +42,8 @@ const APIS = {
       { type: 'usage_limit_reached', plan_type: 'plus', resets_at: Math.floor(Date.now() / 1000) + 1 },
     ],
     signedOut: () => [401, { code: 'invalid_api_key', message: 'Incorrect API key provided.' }],
-    events({ input, text: format }) {
+    events({ input, text: format }, play) {
+      const { command = COMMAND, reply = REPLY.join('') } = play(JSON.stringify(input));
       const message = (words) => ({
         type: 'message',
         role: 'assistant',
@@ -53,10 +54,10 @@ const APIS = {
         type: 'function_call',
         call_id: 'c',
         name: 'exec_command',
-        arguments: JSON.stringify({ cmd: COMMAND }),
+        arguments: JSON.stringify({ cmd: command }),
       };
       const hasRun = input.some(({ type }) => type === 'function_call_output');
-      const item = format?.format ? message('{"title":"One"}') : hasRun ? message(REPLY.join('')) : call;
+      const item = format?.format ? message('{"title":"One"}') : hasRun ? message(reply) : call;
       return [
         { type: 'response.created', response: { id: 'r' } },
         { type: 'response.output_item.done', item },
@@ -69,8 +70,8 @@ const APIS = {
   },
 };
 
-/** A scripted model on loopback. `refusal()` is asked before each turn request, and names a refusal or nothing. */
-export async function startModelServer(agent, refusal) {
+/** A scripted model on loopback. `refusal()` is asked before each turn request, and names a refusal or nothing. For Codex, `play(conversation)` may give another `command` and `reply`. */
+export async function startModelServer(agent, refusal, play = () => ({})) {
   const server = createServer(async (request, response) => {
     const body = await text(request);
     if (!/responses$|streamGenerateContent/.test(request.url) || body === '') return response.writeHead(404).end('{}');
@@ -79,7 +80,7 @@ export async function startModelServer(agent, refusal) {
       const [status, error] = APIS[agent][refused]();
       return response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
     }
-    const events = APIS[agent].events(JSON.parse(body));
+    const events = APIS[agent].events(JSON.parse(body), play);
     response
       .writeHead(200, { 'content-type': 'text/event-stream' })
       .end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''));

@@ -2,6 +2,7 @@ import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { REPOSITORY } from '../rig/files.ts';
+import { GOAL, PLAN, REQUIREMENTS, TASKS, writes } from '../rig/planning.ts';
 import { Project } from '../rig/project.ts';
 import { startModelServer } from './model-server.ts';
 
@@ -33,15 +34,16 @@ const GEMINI_SETTINGS = {
   telemetry: { enabled: false },
 };
 
-async function projectFor(agent, refusal = () => null) {
+async function projectFor(agent, refusal = () => null, { play, ...contents } = {}) {
   const project = new Project({
+    ...contents,
     git: true,
     settings: {
       model: agent === 'gemini' ? 'gemini-2.5-pro' : null,
       terminal: { agent, agentCommand: join(REPOSITORY, 'test/agents/node_modules/.bin', agent) },
     },
   });
-  const url = await startModelServer(agent, () => refusal(project));
+  const url = await startModelServer(agent, () => refusal(project), play);
   const pointed =
     'HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL OPENAI_BASE_URL'.split(
       ' ',
@@ -91,4 +93,21 @@ describe.each([
     expect(project.halt().kind).toBe('AgentUnavailable');
     expect(project.marks()).toBe('/');
   });
+});
+
+test('the real codex takes a goal through planning, its tasks and the audit', async () => {
+  const approves = { command: 'true', reply: 'R1: met\n\nREVIEW_APPROVED' };
+  const byOpening = {
+    'Write the requirements': { command: writes(REQUIREMENTS) },
+    'Write the research': { command: writes('Use Lua.\n') },
+    'Write the checklist': { command: writes(TASKS) },
+    'Judge a plan': approves,
+    'Audit the result': approves,
+    'It is on line 4': { command: 'echo "return 2" > two.lua' },
+  };
+  const play = (conversation) => Object.entries(byOpening).find(([words]) => conversation.includes(words))?.[1] ?? {};
+  const project = await projectFor('codex', undefined, { tasks: null, play });
+  await project.exits(0, '--goal', GOAL, '--yes', '--one-shot', '--commit');
+  expect([project.marks(PLAN), project.git('ls-files', '*.lua')]).toEqual(['xx', 'one.lua\ntwo.lua']);
+  expect(project.report()).toContain('| R1 Greet in English | 1 | met |');
 });

@@ -57,6 +57,7 @@ test('a template expands once, and the default prompt has the task with all arou
       checks: [],
       expectedFailures: [],
       paths: ['a.js'],
+      planDocuments: [],
       notes: '',
       fromPerson: '',
       recentSubjects: null,

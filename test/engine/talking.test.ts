@@ -87,6 +87,27 @@ describe('a question', () => {
   });
 });
 
+test('a task that is reopened keeps its answers, and its undone test is saved where no test runner finds it', async () => {
+  const second = hold();
+  const project = new InProcessProject({
+    tasks: TWO,
+    rules: [
+      asks('one'),
+      { when: 'Add one', steps: [{ write: { 'one.test.js': 'run();\n' } }] },
+      { ...adds('two'), steps: [...adds('two').steps, second.step] },
+    ],
+  });
+  const { done, send } = project.start([], { options: { attended: true } });
+  await project.logged('run.awaiting');
+  send(answerTo(project, 'Keep them.'));
+  await second.reached;
+  send({ type: 'undo', task: keyOf(project, 0), text: '' });
+  second.release();
+  expect((await done).code).toBe(0);
+  expect(prompts(project).at(-1)).toMatch(/taken out again[\s\S]*Keep the old rows\?[\s\S]*Keep them\./);
+  expect([project.savedCopies('one.test.js'), project.savedCopies('one.test.js.saved')]).toEqual([[], ['run();\n']]);
+});
+
 test('a hint goes to its task, its group or every later session', async () => {
   const first = hold();
   const project = new InProcessProject({
@@ -133,6 +154,7 @@ describe('in a live run', () => {
     const project = await reopenFirstDuringSecond('redo', { 'two.lua': 'return 2\n' });
     expect(project.sessions().map(({ taskId }) => taskId)).toEqual(['1', '2', '1']);
     expect(project.exists('one.lua')).toBe(true);
+    expect(prompts(project)[2]).toContain('That work changed one.lua');
     expect(project.report()).toMatch(
       /\(round 1\) \| done, then reopened[\s\S]*\(round 2\) \| done[\s\S]*redo: Too slow/,
     );
@@ -141,6 +163,7 @@ describe('in a live run', () => {
   test('an undo is a commit that reverts the task, which is then done afresh', async () => {
     const project = await reopenFirstDuringSecond('undo', { 'two.lua': 'return 2\n' });
     expect(project.git('log', '--format=%s')).toBe('1. Add one\nRevert "1. Add one"\n2. Add two\n1. Add one\nStart');
+    expect(project.git('log', '-1', '--format=%b', 'HEAD~')).toContain('Too slow');
     expect(project.git('ls-files', '*.lua')).toBe('quick.lua\ntwo.lua');
   });
 
@@ -148,6 +171,7 @@ describe('in a live run', () => {
     const project = await reopenFirstDuringSecond('undo', { 'one.lua': 'return "changed"\n' });
     expect(project.events('reopening.refused')[0].reason).toMatch(/^Task 2, "2\. Add two", is in the way.*one\.lua/);
     expect(project.sessions()).toHaveLength(2);
+    expect(project.report()).toMatch(/## Not carried out\n\n- The undo was refused: Task 2/);
   });
 
   test('a redo is carried out during a pause, which goes on', async () => {

@@ -1,17 +1,21 @@
 import { linesOf } from './files.ts';
 import { Project } from './project.ts';
 
-// It goes by the task's id and by how often that task has been taken up, and starts far quicker than the simulator.
+// It goes by the task's id or else its role, and by how often that has come up, and starts far quicker than the simulator.
 const AGENT = `#!/bin/sh
 cat > "$HOME/prompt"
-echo "$AGY_RUNNER_TASK" >> "$HOME/sessions"
-turn=$AGY_RUNNER_TASK.$(grep -cx "$AGY_RUNNER_TASK" "$HOME/sessions")
+who=\${AGY_RUNNER_TASK:-$AGY_RUNNER_ROLE}
+echo "$who" >> "$HOME/sessions"
+turn=$who.$(grep -cx "$who" "$HOME/sessions")
 cp "$HOME/prompt" "$HOME/prompt.$turn"
 wait_for_go() { touch "$HOME/working"; until test -f "$HOME/go"; do sleep 0.05; done; }
-if test -f "$HOME/play.$turn"; then . "$HOME/play.$turn"; else echo "n = '$turn'" > "part$AGY_RUNNER_TASK.lua"; fi
+if test -f "$HOME/play.$turn"; then . "$HOME/play.$turn"
+elif test -f "$HOME/play.$who"; then . "$HOME/play.$who"
+else echo "n = '$turn'" > "part$who.lua"
+fi
 echo TASK_COMPLETED`;
 
-/** A git repository for the built command. `plays` are shell commands by turn: `2.1` is the first session of task 2. */
+/** A git repository for the built command. `plays` are shell commands by turn: `2.1` is the first session of task 2, and `gate` is every other session of that role. */
 export function playing({
   plays = {},
   tasks = '- [ ] 1. Add one\n- [ ] 2. Add two\n',

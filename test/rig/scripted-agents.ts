@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MODELS } from '../../demo/simulator/flags.ts';
 import { faultText, fits, kindsReply, replyOf } from '../../demo/simulator/script.ts';
@@ -15,7 +15,7 @@ const NO_RULE = { reply: 'TASK_FAILED: the script has no rule for this prompt' }
 const quotaGroup = (model) => (model?.startsWith('gemini') ? 'gemini' : '3p');
 
 /**
- * The engine's `Agents` port. It plays the simulator's rules (demo/simulator/script.ts) with the steps `write`,
+ * The engine's `Agents` port. It plays the simulator's rules (demo/simulator/script.ts) with the steps `write`, `output`,
  * `replace`, `remove` and `run`. A step may also be a function of the session's request, which is awaited.
  * A rule's `outcome` replaces the one that its `reply` or `fault` would give.
  */
@@ -56,7 +56,7 @@ export class ScriptedAgents {
       return { result: this.play(rule, request, signal), close: async () => {} };
     }
     const model = request.target.model ?? MODELS[0].id;
-    const index = this.rules.findIndex((rule) => rule.timesLeft > 0 && fits(rule, prompt, model));
+    const index = this.rules.findIndex((rule) => rule.timesLeft > 0 && fits(rule, prompt, model, role));
     if (index >= 0) this.rules[index].timesLeft--;
     const session = { rule: index, at: this.clock.now(), model, prompt, role, taskId, workspace, isOpen: true };
     this.sessions.push(session);
@@ -89,6 +89,7 @@ async function carryOut(step, request) {
   const { workspace } = request;
   if (typeof step === 'function') await step(request);
   else if (step.write) writeFiles(workspace, step.write);
+  else if (step.output !== undefined) writeFileSync(request.writes, step.output);
   else if (step.remove) rmSync(join(workspace, step.remove), { recursive: true, force: true });
   else if (step.run) spawnSync(step.run, { shell: true, cwd: workspace, stdio: 'ignore' });
   else if (step.replace) {

@@ -113,12 +113,16 @@ export class AgentPool implements Agents {
     return runOverPipes(launch, profile.oneShot.input?.(prompt, args) ?? prompt);
   }
 
-  private sessionEnvironment(environment: Environment, { role, taskId, mayUseGit }: SessionRequest): Environment {
+  private sessionEnvironment(
+    environment: Environment,
+    { role, taskId, mayUseGit, writes }: SessionRequest,
+  ): Environment {
     const isGuarded = this.options.settings.git.guard && !mayUseGit;
     return {
       ...(isGuarded ? this.withGitGuard(environment) : environment),
       AGY_RUNNER_ROLE: role,
       AGY_RUNNER_TASK: taskId ?? undefined,
+      AGY_RUNNER_OUTPUT: writes,
     };
   }
 

@@ -26,7 +26,8 @@ export class Notifier {
   ) {}
 
   hear(event: RunEvent, state: RunState, runFolder: string): void {
-    const isTold = event.type === 'task.asked' ? this.goesOnAfterQuestion : isWorthTelling(event);
+    const isQuestion = event.type === 'task.asked' || event.type === 'plan.asked';
+    const isTold = isQuestion ? this.goesOnAfterQuestion : isWorthTelling(event);
     if (this.command === null || !isTold) return;
     const notice = { ...publicEvent(event, state), runId: state.started?.runId, report: join(runFolder, REPORT_FILE) };
     this.running.add(this.send(this.command, `${JSON.stringify(notice)}\n`));

@@ -50,6 +50,11 @@ export function runInForeground(spec: ProcessSpec): { code: number | null; print
   return { code: status, printed: error?.message ?? `${stdout}${stderr}` };
 }
 
+/** Runs a shell command that takes over the user's terminal, and returns its exit code. */
+export function runInTerminal(command: string, { cwd, env }: Pick<ProcessSpec, 'cwd' | 'env'>): number | null {
+  return crossSpawn.sync(command, [], { cwd, env, shell: true, stdio: 'inherit' }).status;
+}
+
 /** Starts a program in a pseudo-terminal. Its output comes as bytes, except on Windows, where ConPTY gives only text. */
 export async function spawnInPty(
   spec: ProcessSpec,

@@ -1,22 +1,22 @@
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { SAMPLE_FILES, SAMPLE_SCRIPT } from '../../../demo/sample.ts';
+import type { Script } from '../../../demo/simulator/script.ts';
 import { asset } from '../assets.ts';
 import { platform } from '../process/platform.ts';
 
-/** Writes the sample project into a new temporary folder, with the simulator as its agent. Returns its workspace. */
-export function createDemoProject(): string {
+/** Writes a sample project into a new temporary folder, with the simulator as its agent. Returns its workspace. */
+export function createDemoProject(sample: Record<string, string>, script: Script): string {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-runner-demo-')));
   const workspace = join(home, 'shop');
   const scriptFile = join(home, 'script.json');
-  writeFileSync(scriptFile, JSON.stringify(SAMPLE_SCRIPT));
+  writeFileSync(scriptFile, JSON.stringify(script));
   const settings = {
     keepAwake: false,
     retry: { backoffBaseSeconds: 2 },
     terminal: { agentCommand: installSimulator(home), environmentVariables: { AGY_SIMULATOR_SCRIPT: scriptFile } },
   };
-  const files = { ...SAMPLE_FILES, 'agy-runner.json': JSON.stringify(settings, null, 2) };
+  const files = { ...sample, 'agy-runner.json': JSON.stringify(settings, null, 2) };
   for (const [name, text] of Object.entries(files)) {
     const path = join(workspace, name);
     mkdirSync(dirname(path), { recursive: true });

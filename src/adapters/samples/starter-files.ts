@@ -26,12 +26,17 @@ export interface StarterFile {
   isNew: boolean;
 }
 
-/** Writes the settings and the checklist, where they are missing. */
-export function writeStarterFiles(project: Project, newSettingsFile: string | null): StarterFile[] {
+/** Writes the settings and, if `withSample`, a checklist, where they are missing. */
+export function writeStarterFiles(
+  project: Project,
+  newSettingsFile: string | null,
+  withSample: boolean,
+): StarterFile[] {
   const settingsFile = newSettingsFile ?? project.settingsFile ?? join(project.workspace, 'agy-runner.yaml');
   const schema = pathToFileURL(asset('..', 'agy-runner.schema.json')).href;
-  const settings = settingsFile.endsWith('.json') ? jsonSettings(schema) : yamlSettings(project, schema);
-  return [createIfMissing(settingsFile, settings), createIfMissing(project.tasksFile, SAMPLE_TASKS)];
+  const settings = settingsFile.endsWith('.json') ? jsonSettings(schema) : yamlSettings(project, schema, withSample);
+  const files = [createIfMissing(settingsFile, settings)];
+  return withSample ? [...files, createIfMissing(project.tasksFile, SAMPLE_TASKS)] : files;
 }
 
 /** The full path of a settings file that the user named and that does not exist yet. */
@@ -48,7 +53,7 @@ function createIfMissing(path: string, text: string): StarterFile {
 const jsonSettings = (schema: string): string => `${JSON.stringify({ $schema: schema }, null, 2)}\n`;
 
 /** The checks are written as comments: naming them would switch off the detection of those that later tasks add. */
-function yamlSettings(project: Project, schema: string): string {
+function yamlSettings(project: Project, schema: string, namesChecklist: boolean): string {
   const detected = new CheckDetector(project.workspace, project.settings).detect();
   const checks = detected.filter(({ stage }) => stage !== 'install');
   const entries = checks.length > 0 ? checks.map(commandEntry) : [commandEntry(EXAMPLE_CHECK)];
@@ -59,7 +64,7 @@ function yamlSettings(project: Project, schema: string): string {
   return `# yaml-language-server: $schema=${schema}
 # Every setting is optional, and flags win over this file.
 
-tasksFile: ${JSON.stringify(checklistName(project))}
+${namesChecklist ? '' : '# '}tasksFile: ${JSON.stringify(checklistName(project))}
 # model: gemini-3.8-flash-high   # "agy models" lists them; unset, the agent's own
 
 retry:

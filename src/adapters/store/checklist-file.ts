@@ -1,10 +1,10 @@
 import { accessSync, constants, existsSync, mkdirSync, realpathSync, renameSync, rmdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { ChecklistFile } from '../../engine/checklist/ports.ts';
-import { UserError } from '../../engine/errors.ts';
+import { messageOf, UserError } from '../../engine/errors.ts';
 import { type Encoding, encodeText } from './encoding.ts';
 import { namesIn } from './folders.ts';
-import { planDocuments } from './plan-documents.ts';
+import { planDocuments, textWithin } from './plan-documents.ts';
 import { readUserFile, replaceUsersFile } from './text-file.ts';
 import { UserFiles } from './user-files.ts';
 
@@ -71,6 +71,14 @@ export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile
       // Polled, because an editor that saves by renaming ends a watch on the file itself.
       const timer = setInterval(listener, WATCH_EVERY_MS);
       return () => clearInterval(timer);
+    },
+    readDocument: textWithin,
+    makeFolder() {
+      try {
+        mkdirSync(dirname(path), { recursive: true });
+      } catch (error) {
+        throw new UserError(`The folder ${dirname(path)} cannot be made for the plan (${messageOf(error)}).`);
+      }
     },
     documents: (globs, workspace) => planDocuments(path, globs, workspace),
   };

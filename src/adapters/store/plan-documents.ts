@@ -1,9 +1,9 @@
-import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import type { PlanDocument } from '../../engine/checklist/ports.ts';
 import { UserError } from '../../engine/errors.ts';
 import { readUserFile } from './text-file.ts';
+import { statsOf } from './user-files.ts';
 
 /** The files that a glob finds from `folder`, by name. A link is not followed, since it may lead to a file that is private. */
 export const filesMatching = (glob: string | string[], folder: string): string[] =>
@@ -21,8 +21,9 @@ export function planDocuments(plan: string, globs: string[], workspace: string):
     .map((path) => ({ path, read: (maxBytes) => textWithin(path, maxBytes) }));
 }
 
-function textWithin(path: string, maxBytes: number): string | null {
-  if ((statSync(path, { throwIfNoEntry: false })?.size ?? 0) > maxBytes) return null;
+export function textWithin(path: string, maxBytes: number): string | null {
+  const stats = statsOf(path);
+  if (!stats?.isFile() || stats.size > maxBytes) return null;
   try {
     return readUserFile(path, 'document', 1, '').text.replace(/^\ufeff/, '');
   } catch (error) {

@@ -27,6 +27,8 @@ export interface Replacement {
 }
 
 /** The date and time, the reason, and the random letters that `mkdtemp` adds. */
+/** vitest and jest look in hidden and ignored folders too, and would run the copy. */
+const FOUND_BY_TEST_RUNNERS = /(?:(?:^|[./\\])(?:test|spec)|__tests__[/\\].*)\.[cm]?[jt]sx?$/;
 const SAVED_FOLDER = /^(\d{4}-\d\d-\d\dT\d\d)(\d\d)(\d\d)Z-[a-z-]+-\w{6}$/;
 
 /**
@@ -152,7 +154,7 @@ export class UserFiles {
   private copyOf(path: string): string {
     const file = resolve(this.root, path);
     const name = relativeInside(this.root, file) ?? join('outside-the-project', file.slice(parse(file).root.length));
-    return join(this.ownFolder(), name);
+    return join(this.ownFolder(), FOUND_BY_TEST_RUNNERS.test(name) ? `${name}.saved` : name);
   }
 
   private ownFolder(): string {

@@ -12,6 +12,8 @@ import { hasWorkLeft, progressOf } from '../../engine/log/queries.ts';
 import { filesMatching } from '../store/plan-documents.ts';
 import { latestRuns, runHeadings } from '../store/run-choice.ts';
 import { readRun } from '../store/runs.ts';
+import { recordOf } from './approval.ts';
+import { documentsOfAllGeneratedPlans } from './generated-plan.ts';
 import { findResumable } from './open-run.ts';
 import { checklistName, type Project, readChecklistOf } from './project.ts';
 
@@ -22,6 +24,7 @@ export async function checklistOfUnfinishedRun(project: Project): Promise<string
   let unmerged: string | null = null;
   for (const { runId, checklist } of latestRuns(project.stateFolder)) {
     const tasksFile = resolve(project.workspace, checklist ?? project.tasksFile);
+    if (recordOf({ ...project, tasksFile }).generated?.isWritten === false) return tasksFile;
     const state = (await findResumable({ ...project, tasksFile }))?.state;
     if (state && hasWorkLeft(state)) return tasksFile;
     // It has only to be merged, so any run with work left comes first.
@@ -46,10 +49,10 @@ export function findPlans(project: Project): FoundPlan[] {
     .flatMap(({ path }) => describePlan(project, path) ?? []);
 }
 
-/** Whether a path in the workspace is a plan, other than the project's own checklist. */
+/** Whether a path in the workspace is a plan other than the project's own checklist, or a generated document. */
 export function otherPlanMatcher(project: Project): (path: string) => boolean {
   const isInKnownPlace = picomatch(PLACES);
-  const ofRuns = new Set(checklistsOfRuns(project));
+  const ofRuns = new Set([...checklistsOfRuns(project), ...documentsOfAllGeneratedPlans(project)]);
   return (path) => path !== checklistName(project) && (ofRuns.has(path) || isInKnownPlace(path));
 }
 

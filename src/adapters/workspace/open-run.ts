@@ -1,6 +1,8 @@
 import { mkdirSync, rmSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import { phaseNamedIn } from '../../engine/goal/documents.ts';
 import type { Worktree } from '../../engine/log/events.ts';
+import { SOURCE_FILE } from '../../engine/log/file-names.ts';
 import { RunLog } from '../../engine/log/run-log.ts';
 import { inheritanceFrom } from '../../engine/run/inheritance.ts';
 import { logRunStart } from '../../engine/run/launch-events.ts';
@@ -12,7 +14,9 @@ import { JournalReader } from '../store/journal-reader.ts';
 import { planDocuments } from '../store/plan-documents.ts';
 import { runsOfChecklist } from '../store/run-choice.ts';
 import { newRunId, readRun } from '../store/runs.ts';
-import { readTextIfThere } from '../store/text-file.ts';
+import { readTextIfThere, replaceFile } from '../store/text-file.ts';
+import { UserFiles } from '../store/user-files.ts';
+import { documentsOfGeneratedPlan, recordAsGenerated } from './generated-plan.ts';
 import { checklistName, type Project } from './project.ts';
 import { type RunPaths, runPaths, withChecklistOf } from './run-paths.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
@@ -48,6 +52,8 @@ export async function findResumable(project: Project): Promise<JournalReader | n
   const runId = runsOfChecklist(stateFolder, checklistName(project)).at(-1);
   if (runId === undefined) return null;
   const reader = readRun(stateFolder, runId);
+  // A run either writes its checklist or works through it, and a change that is asked for gets a run of its own.
+  if (Boolean(reader.state.started?.goal) !== Boolean(project.goal) || project.goal?.change) return null;
   const isWorktreeDone = async (): Promise<boolean> =>
     (await import('./merge-state.ts')).isMergedOrDropped(project, reader.state);
   return (await shouldResume(reader.state, settings, isWorktreeDone)) ? reader : null;
@@ -68,7 +74,15 @@ async function beginRun(project: Project, lock: WorkspaceLock): Promise<OpenedRu
   try {
     mkdirSync(paths.runFolder, { mode: 0o700 });
     const log = new RunLog(reader.state, lock.openJournal(reader), systemClock);
-    logRunStart(log, { runId, workspace: project.workspace, tasksFile: checklistName(project), worktree });
+    const { workspace, goal: request } = project;
+    if (request) recordAsGenerated(project, request);
+    if (request?.source) replaceFile(join(paths.runFolder, SOURCE_FILE), lock.secrets.mask(request.source.text), 0o600);
+    const goal = request && { text: request.text, source: request.source?.path ?? null };
+    logRunStart(log, { runId, workspace, tasksFile: checklistName(project), worktree, goal });
+    if (request?.change) {
+      const findings = request.change;
+      log.record({ type: 'plan.sentBack', to: phaseNamedIn(findings) ?? 'requirements', by: 'person', findings });
+    }
     if (inheritance) log.record(inheritance);
     await enter(project, paths, lock, reader);
     return { paths, reader, isNew: true };
@@ -103,10 +117,21 @@ async function enter(project: Project, paths: RunPaths, lock: WorkspaceLock, rea
   const { ensureWorktree } = await import('./worktree.ts');
   const savedFiles = await ensureWorktree({ worktree, state, stateFolder, runFolder, copies });
   mkdirSync(paths.workspace, { recursive: true });
+  refreshDocuments(project, paths);
   const aboutChecklist = await copyChecklistIn(withChecklistOf(project, state), paths, state);
   if (savedFiles)
     project.notices.push(`The worktree was half made, so it is new. Its files are saved in ${savedFiles}.`);
   if (aboutChecklist) project.notices.push(aboutChecklist);
+}
+
+/** It is the user's own files that are approved, and they may have been edited and approved again. */
+function refreshDocuments(project: Project, { workspace }: RunPaths): void {
+  const stale = documentsOfGeneratedPlan(project).filter((path) => {
+    const users = readTextIfThere(join(project.workspace, path));
+    return users !== null && users !== readTextIfThere(join(workspace, path));
+  });
+  const replacements = stale.map((path) => ({ path, source: join(project.workspace, path) }));
+  if (stale.length > 0) new UserFiles(project.stateFolder, workspace, 'checklist').replace(replacements);
 }
 
 /** The plan's documents may not be committed yet. A plan that cannot be read has none. */

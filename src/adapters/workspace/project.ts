@@ -24,6 +24,17 @@ export interface Project {
   /** The permissions that `--allow` gives to every task. */
   allow: Permission[];
   notices: string[];
+  /** Set if the checklist is to be written, and not run. */
+  goal: GoalRequest | null;
+}
+
+/** What a plan is to be written from. */
+export interface GoalRequest {
+  text: string;
+  /** The file that `--from` named. */
+  source: { path: string; text: string } | null;
+  /** What the person wants changed in the plan that they have read. */
+  change: string | null;
 }
 
 /** What the flags say about where things are. Paths are relative to the current folder. */
@@ -48,7 +59,18 @@ export function findProject({ workspace: givenWorkspace, tasks, config }: Projec
   if (config === undefined) notices.push(...misnamedSettingsFiles(start));
   const isChecklistNamed = tasks !== undefined || namesChecklist;
   const dialect = settings.checklist;
-  return { workspace, tasksFile, isChecklistNamed, dialect, settingsFile, stateFolder, settings, notices, allow: [] };
+  return {
+    workspace,
+    tasksFile,
+    isChecklistNamed,
+    dialect,
+    settingsFile,
+    stateFolder,
+    settings,
+    notices,
+    allow: [],
+    goal: null,
+  };
 }
 
 /** How the log names the checklist: from the workspace if it can, so that a project may be moved. */

@@ -11,8 +11,11 @@ import { gitEnvironment } from '../git/plumbing.ts';
 import { runInForeground } from '../process/spawn.ts';
 import { relativeInside } from '../store/inside.ts';
 import { runFolder } from '../store/runs.ts';
+import { readTextIfThere } from '../store/text-file.ts';
+import { committedChecklist } from './checklist-ticks.ts';
 import { answer, output, tipOf } from './git-questions.ts';
 import type { Project } from './project.ts';
+import { runPaths } from './run-paths.ts';
 import { commitsMissingFrom, verifiedCommits } from './verified-commits.ts';
 
 const USUAL_DEFAULT_BRANCHES = ['main', 'master'];
@@ -29,6 +32,8 @@ export interface Published {
   remote: string;
   /** How many commits of the branch came after the last one that was verified. */
   uncheckedCommits: number;
+  /** The checklist has changed since the last commit, as by a sign-off. */
+  uncommittedChecklist: string | null;
   /** What `gh` printed, which is the address. */
   address: string;
   /** The branch had a pull request already, which now has the new commits. */
@@ -41,8 +46,9 @@ export async function publishRun(project: Project, state: RunState, request: Pul
   const commits = verifiedCommits(state);
   const branch = worktree?.branch ?? state.commitsOn?.branch?.replace(/^refs\/heads\//, '');
   const top = (await locateRepository(project.workspace))?.top;
-  if (commits.length === 0 || branch === undefined || top === undefined)
+  if (branch === undefined || top === undefined)
     throw new UserError(`Run ${runId} has no commit on a branch, which only a run with --worktree or --commit makes.`);
+  if (commits.length === 0) throw new UserError(`Run ${runId} has not committed any task yet.`);
   const tip = await tipOf(top, branch);
   const missing = tip && (await commitsMissingFrom(top, tip, commits, relativeInside(top, project.tasksFile)));
   if (missing === null || missing.length > 0)
@@ -69,7 +75,17 @@ export async function publishRun(project: Project, state: RunState, request: Pul
   const verified = new Set(commits.map(({ id }) => id));
   const lastVerified = latestFirst.findIndex((id) => verified.has(id));
   const address = /https?:\/\/\S+/.exec(created.printed)?.[0] ?? created.printed;
-  return { branch, remote, uncheckedCommits: Math.max(0, lastVerified), address, wasOpen };
+  const { tasksFile } = runPaths(project, runId, worktree ?? null);
+  const pushed = await committedChecklist(project, top, `refs/heads/${branch}`);
+  const isBehind = pushed !== null && pushed !== (readTextIfThere(tasksFile) ?? pushed);
+  return {
+    branch,
+    remote,
+    uncommittedChecklist: isBehind ? tasksFile : null,
+    uncheckedCommits: Math.max(0, lastVerified),
+    address,
+    wasOpen,
+  };
 }
 
 /** The remote that `git push` would take for `branch`. */

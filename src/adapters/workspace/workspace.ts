@@ -9,6 +9,7 @@ import type { Shadow } from '../git/shadow.ts';
 import { CheckOutputNotes } from '../store/check-output.ts';
 import { relativeInside } from '../store/inside.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
+import { documentsBeside } from './generated-plan.ts';
 import type { Project } from './project.ts';
 import { type RunPaths, settingsFileFrom } from './run-paths.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';
@@ -40,6 +41,8 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     ? [join(location.commonFolder, 'hooks'), location.hooksFolder]
     : [join(workspace, '.git', 'hooks')];
   const isSettingsFileOutside = settingsFile !== null && relativeInside(workspace, settingsFile) === null;
+  const beingPlanned = project.goal ? [...documentsBeside(paths.tasksFile), paths.tasksFile] : [];
+  const files = [...(isSettingsFileOutside ? [settingsFile] : []), ...beingPlanned];
   const ownFolders = own.filter((path) => path.endsWith('/'));
   const watchSetup: WatchSetup = {
     snapshots: {
@@ -49,7 +52,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
       location,
       rules: { excluded: settings.workspace.excludePatterns, watched, own },
     },
-    outside: { workspace, stateFolder, runFolder, hookFolders, files: isSettingsFileOutside ? [settingsFile] : [] },
+    outside: { workspace, stateFolder, runFolder, hookFolders, files },
     forbiddenPaths: settings.gates.forbiddenPaths,
     settingsFile: settingsFileFrom(paths, project),
   };

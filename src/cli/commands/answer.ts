@@ -1,7 +1,6 @@
 import { quote } from '../../engine/checklist/edits.ts';
 import { UserError } from '../../engine/errors.ts';
-import { askingTasks, openQuestion } from '../../engine/log/queries.ts';
-import type { TaskRecord } from '../../engine/log/state.ts';
+import { type Asked, answerTo, openQuestions } from '../../engine/log/queries.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { howToResume } from '../../ui/text/outcome.ts';
 import type { Flags } from '../project.ts';
@@ -9,24 +8,24 @@ import { type ChosenRun, itemCalled, messageFrom, runToTell, say, tellRun } from
 
 export default async function answer(flags: Flags, typed = ''): Promise<number> {
   const run = await runToTell(flags);
-  const task = taskThatAsked(run, flags.task);
-  const session = openQuestion(task)?.session ?? '';
-  const isLive = await tellRun(run, { type: 'answer', task: task.key, session, text: messageFrom(typed) });
-  return say(`${quote(task)} has its answer.${isLive ? '' : ` ${howToResume(run.state)}`}`);
+  const asked = questionOf(run, flags.task);
+  const isLive = await tellRun(run, answerTo(asked, messageFrom(typed)));
+  return say(
+    `${asked.task ? quote(asked.task) : 'The planner'} has its answer.${isLive ? '' : ` ${howToResume(run.state)}`}`,
+  );
 }
 
-function taskThatAsked(run: ChosenRun, id: string | undefined): TaskRecord {
-  const asking = askingTasks(run.state);
+function questionOf(run: ChosenRun, id: string | undefined): Asked {
+  const questions = openQuestions(run.state);
   if (id !== undefined) {
     const item = itemCalled(run, id);
-    const task = asking.find(({ key }) => key === item.key);
-    if (task) return task;
+    const asked = questions.find(({ task }) => task?.key === item.key);
+    if (asked) return asked;
     throw new UserError(`${quote(item)} has no open question.`);
   }
-  const [first] = asking;
+  const [first] = questions;
   if (!first) throw new UserError(`Run ${run.runId} has no open question.`);
-  if (asking.length === 1) return first;
-  throw new UserError(
-    `Tasks ${listSome(asking.map((task) => task.id))} each have a question, so name one with --task.`,
-  );
+  if (questions.length === 1) return first;
+  const ids = questions.flatMap(({ task }) => task?.id ?? []);
+  throw new UserError(`Tasks ${listSome(ids)} each have a question, so name one with --task.`);
 }

@@ -17,7 +17,7 @@ export default async function pr(flags: Flags & { draft?: boolean }, wanted: str
   const { state } = readRun(project.stateFolder, await chooseRun(project, flags, wanted));
   const { mask } = new SecretKeeper(project.workspace, project.settings);
   maskComplaintsWith(mask);
-  const { branch, remote, uncheckedCommits, address, wasOpen } = await publishRun(
+  const { branch, remote, uncheckedCommits, uncommittedChecklist, address, wasOpen } = await publishRun(
     withChecklistOf(project, state),
     state,
     {
@@ -30,6 +30,9 @@ export default async function pr(flags: Flags & { draft?: boolean }, wanted: str
   return say(
     `Pushed ${branch} to ${remote}.`,
     ...(uncheckedCommits > 0 ? [unchecked] : []),
+    ...(uncommittedChecklist
+      ? [`${uncommittedChecklist} has changes that are in no commit, so the branch lacks them.`]
+      : []),
     `${wasOpen ? 'Its pull request was open already' : 'Opened a pull request'}: ${address}`,
   );
 }

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { createInterface } from 'node:readline/promises';
 import { askGit } from '../../adapters/git/plumbing.ts';
 import { stagedAmong } from '../../adapters/git/status.ts';
 import { isLive } from '../../adapters/store/live-run.ts';
@@ -9,14 +8,14 @@ import type { ChecklistItem } from '../../engine/checklist/model.ts';
 import { UserError } from '../../engine/errors.ts';
 import { allRecords, unfinishedRecord } from '../../engine/log/queries.ts';
 import { planRollback } from '../../engine/run/rollback.ts';
-import { plainText } from '../../engine/text/clean.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
+import { askYesOrNo } from '../ask.ts';
 import { type Flags, loadProject } from '../project.ts';
 import { howToGoOn, reopenInStoppedRun, taskCalled } from '../reopen-task.ts';
 import { withStoppedRun } from '../stopped-run.ts';
 import { assertAcceptable, type ChosenRun, messageFrom, runToTell, say, tellLiveRun } from '../tell-run.ts';
 
-type RollbackFlags = Flags & { yes?: boolean; note?: string };
+type RollbackFlags = Flags & { note?: string };
 
 const MAX_NAMED = 20;
 
@@ -91,8 +90,5 @@ const describeChanges = (task: { text: string }, paths: string[]): string =>
 async function confirm({ yes }: RollbackFlags, what: string): Promise<void> {
   if (yes) return;
   if (!process.stdin.isTTY) throw new UserError(`${what} To undo that, pass --yes.`);
-  const prompt = createInterface({ input: process.stdin, output: process.stdout });
-  const answer = await prompt.question(`${plainText(what)}\nSave that and undo it? [y/N] `).catch(() => '');
-  prompt.close();
-  if (!/^y/i.test(answer.trim())) throw new UserError('Nothing was changed.');
+  if (!(await askYesOrNo(`${what}\nSave that and undo it?`))) throw new UserError('Nothing was changed.');
 }

@@ -17,6 +17,10 @@ export interface ChecklistFile {
   assertWritable(): void;
   /** The files that these globs find: from its folder, or with a first slash from `workspace`. */
   documents(globs: string[], workspace: string): PlanDocument[];
+  /** Null if the file is missing, a link, larger than `maxBytes`, or no text. */
+  readDocument(path: string, maxBytes: number): string | null;
+  /** For a checklist that is yet to be written. */
+  makeFolder(): void;
   /** Calls `listener` whenever the file may have changed. Returns how to stop. */
   watch(listener: () => void): () => void;
 }

@@ -154,6 +154,7 @@ export const settingsSchema = z.strictObject({
     tag: nullable(text, 'Which tag of a Task Master file to run. Unset: `master`, or else the first.'),
     dashMeans: nullable(z.enum(['skipped', 'inProgress']), 'What `[-]` means. Needed under `.kiro/`.'),
     inferPermissions: boolean(true, "Infer permissions from a task's wording, and ask a model for its kind."),
+    requireApproval: boolean(false, 'Run a checklist only as `agy-runner approve` last saw it.'),
     rules: z.array(rule).default([]).describe("Options by a pattern on a task's text (`match`) or `heading`."),
   }),
   gates: section({
@@ -186,7 +187,10 @@ export const settingsSchema = z.strictObject({
   phases: section({
     plan: boolean(false, 'A read-only planning session before each task.'),
     review: boolean(false, 'A read-only review session after each task.'),
-    reviewModel: nullable(text, '`model` or `agent:model` for reviews.'),
+    reviewModel: nullable(text, '`model` or `agent:model` for reviews, the gate and the audit.'),
+    audit: boolean(false, 'Audit the result after the last task. A generated plan is audited anyway.'),
+    maxPlanRevisions: count(3, 0, 'How often the gate, or the runner, may send a generated plan back.'),
+    maxAudits: count(2, 1, 'How many audits may reject the result before the run halts.'),
   }),
   budget: section({
     maxTokens: nullable(z.int().positive(), 'Tokens per launch. Needs a mode that reports them.'),

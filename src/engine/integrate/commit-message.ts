@@ -29,8 +29,11 @@ export function commitMessages(state: RunState, task: TaskRecord, settings: Sett
   return [...new Set([message(subject, bodyOf(noteOf(task)), trailers), message(subject, trailer)])];
 }
 
-export const revertMessage = (state: RunState, task: TaskRecord, settings: Settings): string =>
-  message(`Revert "${subjectOf(task, settings)}"`, `This reverts commit ${task.commit}.`, undoTrailerOf(state, task));
+export function revertMessages(state: RunState, task: TaskRecord, settings: Settings, reason: string): string[] {
+  const head = [`Revert "${subjectOf(task, settings)}"`, `This reverts commit ${task.commit}.`];
+  const trailer = undoTrailerOf(state, task);
+  return [...new Set([message(...head, bodyOf(reason), trailer), message(...head, trailer)])];
+}
 
 const message = (...paragraphs: string[]): string => `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 

@@ -64,6 +64,7 @@ async function commitRequest(
     branch: state.commitsOn.branch,
     files,
     checklistMovesTo: archiveOf(state, task.key),
+    documents: services.planDocuments,
     skipsPreCommit: settings.git.skipPreCommitWhileRed && redOnPurpose(task).length > 0,
     beforeHooks: () => watch.beforeHooks(),
     confirm: () => watch.confirm(),

@@ -40,6 +40,8 @@ export interface CommitRequest {
   files: FileToCommit[];
   /** The path in the workspace under which to commit the checklist, in place of its own. */
   checklistMovesTo: string | null;
+  /** Paths in the workspace that are committed as they are, as the checklist is. */
+  documents: string[];
   skipsPreCommit: boolean;
   /** Called before the user's hooks run. */
   beforeHooks(): void;

@@ -21,8 +21,8 @@ export const commandSchema = z.discriminatedUnion('type', [
   /** `questions` are the edits that the person was shown, so that later ones are not decided unseen. */
   z.object({ type: z.literal('acceptEdits'), questions: z.array(exact) }),
   z.object({ type: z.literal('restoreChecklist'), questions: z.array(exact) }),
-  /** `session` names the question by the files of the session that asked it, so that no later one is answered unseen. */
-  z.object({ type: z.literal('answer'), task, session: exact, text: message }),
+  /** `session` names the question by the files of the session that asked it, so that no later one is answered unseen. The task is null while a plan is written. */
+  z.object({ type: z.literal('answer'), task: task.nullable(), session: exact, text: message }),
   /** With no task, it is for every later session. */
   z.object({ type: z.literal('hint'), task: task.nullable(), text: message }),
   /** Reopens a finished task and leaves its work in place. `text` says why, and may be empty. */

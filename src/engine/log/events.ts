@@ -85,7 +85,13 @@ export type Note = z.infer<typeof noteSchema>;
 const hintSchema = z.object({ task: taskIfAny, text: z.string() });
 
 /** Why a finished task is open again. */
-const reopenedSchema = z.object({ task, reason: z.string(), wasUndone: z.boolean() });
+const reopenedSchema = z.object({
+  task,
+  reason: z.string(),
+  wasUndone: z.boolean(),
+  /** What was decided in its earlier rounds. */
+  answers: z.array(z.object({ question: z.string(), answer: z.string() })),
+});
 export type Reopened = z.infer<typeof reopenedSchema>;
 
 const keptOptionsSchema = z
@@ -95,10 +101,23 @@ const keptOptionsSchema = z
     commit: z.boolean(),
     allowDirty: z.boolean(),
     keepGoing: z.boolean(),
+    audit: z.boolean(),
   })
   .partial();
 /** The flags that hold for the rest of a run once they have been typed. */
 export type KeptOptions = z.infer<typeof keptOptionsSchema>;
+
+/** The sessions that turn a goal into a plan, in their order. */
+export const PHASES = ['requirements', 'research', 'checklist', 'gate'] as const;
+export type Phase = (typeof PHASES)[number];
+
+/** `source` is the path of the file that `--from` named. */
+const goalSchema = z.object({ text: z.string(), source: exact.nullable() });
+export type Goal = z.infer<typeof goalSchema>;
+
+/** `tasks` are the keys of those that name it. */
+const requirementSchema = z.object({ id: exact, text: z.string(), tasks: z.array(exact) });
+export type Requirement = z.infer<typeof requirementSchema>;
 
 const limitCauseSchema = z.enum(['quota', 'rate', 'outage', 'network']);
 export type LimitCause = z.infer<typeof limitCauseSchema>;
@@ -127,6 +146,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     worktree: worktreeSchema.nullable(),
     /** Unset in a run that the first release began, where every box is a task. */
     readsUnits: z.boolean().optional(),
+    /** Set in a run that writes the checklist. Another run then works through it. */
+    goal: goalSchema.optional(),
   }),
   /** What the last run of the same checklist has left for this one. */
   event('run.inherited', { notes: z.array(noteSchema), hints: z.array(hintSchema), reopened: z.array(reopenedSchema) }),
@@ -302,6 +323,24 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.undone', { task, folder: exact, patch: exact, commit: exact.nullable() }),
   /** `isForNextRun`: this run is over for good, and the next one of its checklist does the task. */
   event('task.reopened', { ...reopenedSchema.shape, isForNextRun: z.boolean() }),
+  /** What a planning session or an audit changed has been looked at, and `offending` put back. */
+  event('session.seen', { tree: exact, offending: z.array(exact) }),
+  /** That session gave nothing that can be used. */
+  event('session.failed', { failure: failureSchema }),
+  event('plan.asked', { question: z.string() }),
+  event('plan.advanced', { to: z.enum([...PHASES, 'written']) }),
+  event('plan.sentBack', { to: z.enum(PHASES), by: z.enum(['runner', 'gate', 'person']), findings: z.string() }),
+  event('requirements.read', { requirements: z.array(requirementSchema) }),
+  event('plan.audited', {
+    approved: z.boolean(),
+    findings: z.string(),
+    byRequirement: z.array(z.object({ id: exact, finding: z.string() })),
+    /** The text that is to be appended to the checklist. */
+    addition: exact.nullable(),
+    /** Why the tasks that it wrote are not. */
+    problems: strings,
+  }),
+  event('checklist.extended', {}),
   event('run.merged', { commit: exact }),
   event('run.ended', {
     outcome: z.enum(['completed', 'halted', 'stopped']),

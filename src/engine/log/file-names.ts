@@ -2,6 +2,8 @@
 
 export const EVENTS_FILE = 'events.jsonl';
 export const REPORT_FILE = 'report.md';
+/** A copy of the file that `--from` named. */
+export const SOURCE_FILE = 'source.md';
 
 type InFolder = { folder: string };
 
@@ -14,3 +16,4 @@ export const checksFile = (attempt: InFolder): string => `${attempt.folder}/chec
 export const resultsFile = (attempt: InFolder): string => `${attempt.folder}/results.json`;
 export const promptFile = (session: { files: string }): string => `${session.files}.prompt.md`;
 export const outputFile = (session: { files: string }): string => `${session.files}.output.log`;
+export const replyFile = (session: { files: string }): string => `${session.files}.reply.md`;

@@ -21,6 +21,7 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       activity.wait = null;
       activity.check = null;
       state.awaitingSince = null;
+      if (event.role !== 'classify') for (const hint of state.hints) hint.isNew = false;
       if (state.launch) state.launch.sessionsStarted++;
       if (task) startTaskSession(state, task, event, at);
       else state.own.sessions.push(sessionRecord(state, event, at));
@@ -77,7 +78,6 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
   }
   task.attempts.at(-1)?.sessions.push(sessionRecord(state, event, at));
   task.watchesChecklist = true;
-  for (const hint of state.hints) hint.isNew = false;
   showStatus(state, task, 'running');
 }
 

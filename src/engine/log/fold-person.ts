@@ -19,8 +19,7 @@ export function applyPersonEvent(state: RunState, event: PersonEvent, at: number
       if (event.source === 'terminal' && state.launch) state.launch.refusal = event;
       break;
     case 'reopening.refused':
-      state.reopenings.shift();
-      if (state.launch) state.launch.refusal = event;
+      noteRefusal(state, event);
       break;
     case 'task.undone':
       undoRound(state, event);
@@ -41,10 +40,18 @@ function applyCommand(state: RunState, command: Command): void {
   if (command.type === 'hint') state.hints.push({ task: command.task, text: command.text, isNew: true });
   if (command.type === 'redo' || command.type === 'undo') state.reopenings.push(command);
   if (command.type !== 'answer') return;
-  const exchange = state.tasks.get(command.task)?.exchanges.at(-1);
+  const exchange = (command.task === null ? state.own : state.tasks.get(command.task))?.exchanges.at(-1);
   if (exchange) exchange.answer = command.text;
   state.awaitingSince = null;
   if (state.ended?.halt?.kind === 'NeedsInput' && state.ended.task === command.task) countAsStopped(state);
+}
+
+function noteRefusal(state: RunState, { command, reason }: EventOf<'reopening.refused'>): void {
+  const accepted = state.reopenings.shift();
+  for (const entry of state.inboxCommands) if (entry.command === accepted) entry.rejection = reason;
+  if (state.launch) state.launch.refusal = { command, reason };
+  // Whoever typed it with no runner at work was told at once.
+  if (!state.isOffline) state.refusedReopenings.push({ command, reason });
 }
 
 function undoRound(state: RunState, { task: key, folder, patch, commit }: EventOf<'task.undone'>): void {
@@ -58,9 +65,15 @@ function undoRound(state: RunState, { task: key, folder, patch, commit }: EventO
   state.hasUncheckedUndo = true;
 }
 
-function reopenTask(state: RunState, { task: key, reason, wasUndone, isForNextRun }: EventOf<'task.reopened'>): void {
+function reopenTask(
+  state: RunState,
+  { task: key, reason, wasUndone, answers, isForNextRun }: EventOf<'task.reopened'>,
+): void {
   state.reopenings.shift();
-  state.reopened.set(key, { task: key, reason, wasUndone });
+  state.reopened.set(key, { task: key, reason, wasUndone, answers });
+  state.refusedReopenings = state.refusedReopenings.filter(
+    ({ command }) => !('task' in command) || command.task !== key,
+  );
   state.awaitingSince = null;
   const round = state.tasks.get(key);
   if (round) state.superseded.push(round);

@@ -203,6 +203,7 @@ function completeTask(state: RunState, task: TaskRecord, commit: string | null):
   task.commit = commit;
   leaveLane(state, task);
   state.merged = false;
+  state.audits.isApproved = false;
   state.reopened.delete(task.key);
   keepNote(state, task);
   if (state.launch) state.launch.tasksCompleted++;

@@ -1,5 +1,6 @@
 import type { EventOf, ListedTask, RunEvent } from './events.ts';
 import { applyActivityEvent } from './fold-activity.ts';
+import { applyGoalEvent, grantFreshTries } from './fold-goal.ts';
 import { applyPersonEvent } from './fold-person.ts';
 import { applyTaskEvent } from './fold-task.ts';
 import { activeTasks, allActivities, openQuestion, runWait, unfinishedTasks } from './queries.ts';
@@ -29,6 +30,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
         tasksFile: event.tasksFile,
         worktree: event.worktree,
         readsUnits: event.readsUnits ?? false,
+        goal: event.goal ?? null,
       };
       break;
     case 'run.launched':
@@ -45,6 +47,16 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'task.reopened':
     case 'run.inherited':
       applyPersonEvent(state, event, at);
+      break;
+    case 'session.seen':
+    case 'session.failed':
+    case 'plan.asked':
+    case 'plan.advanced':
+    case 'plan.sentBack':
+    case 'plan.audited':
+    case 'requirements.read':
+    case 'checklist.extended':
+      applyGoalEvent(state, event);
       break;
     case 'checklist.titled':
       state.title = event.title;
@@ -159,6 +171,7 @@ function endLaunch(state: RunState, { outcome, exitCode, halt, task }: EventOf<'
   state.ended = { outcome, exitCode, halt, task };
   forgetProgress(state);
   for (const active of activeTasks(state)) active.watchesChecklist = false;
+  if (halt) grantFreshTries(state, halt.kind);
   // Whoever runs again has read the report, and may well have changed the checklist or the account.
   if (halt?.kind === 'ChecklistChanged') state.checklistQuestion = null;
   if (halt?.kind !== 'CapacityLimit') return;

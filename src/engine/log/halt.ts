@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { showCommand } from '../text/format.ts';
 import { exact } from './masking.ts';
 
 export const HALT_KINDS = [
@@ -20,6 +21,8 @@ export const HALT_KINDS = [
   'BlockedByFailedTask',
   'ManualTask',
   'NeedsInput',
+  'PlanRejected',
+  'AuditRejected',
   'ChecklistChanged',
   'CommitFailed',
   'FilesKeepChanging',
@@ -64,3 +67,13 @@ export const haltWithCommand = (kind: HaltKind, reason: string, advice: string, 
 });
 
 export const EXIT_CODE = { done: 0, cannotStart: 1, halted: 2, stopped: 130 } as const;
+
+/** What a person types to answer. `taskId` is null for the question of a planning session. */
+export const answerCommand = (taskId: string | null): string =>
+  `agy-runner answer "<your answer>"${taskId === null ? '' : ` ${showCommand(['--task', taskId])}`}`;
+
+export function questionHalt(question: string, taskId: string | null, resumeCommand: string): Halt {
+  const answer = answerCommand(taskId);
+  const nextAction = `Answer the agent's question: ${answer} Then run: ${resumeCommand}`;
+  return { kind: 'NeedsInput', reason: question, nextAction, toType: [answer, resumeCommand] };
+}

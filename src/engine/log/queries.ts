@@ -1,5 +1,6 @@
 // Questions about the folded state that more than one part of the program asks.
 import type { TaskKind } from '../config/task-options.ts';
+import type { CommandOf } from './commands.ts';
 import type { Answer, ListedTask, TaskStatus } from './events.ts';
 import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, TaskRecord, Wait } from './state.ts';
 
@@ -58,7 +59,26 @@ export function openQuestion({ state, exchanges }: TaskRecord): Exchange | undef
   return state === 'open' && last?.answer === null ? last : undefined;
 }
 
-export const askingTasks = (state: RunState): TaskRecord[] => [...state.tasks.values()].filter(openQuestion);
+/** A question that waits for its answer. `task` is null if a planning session asked it. */
+export interface Asked extends Exchange {
+  task: TaskRecord | null;
+}
+
+export function openQuestions({ own, tasks }: RunState): Asked[] {
+  const ofPlanning = own.exchanges.filter(({ answer }) => answer === null).map((asked) => ({ ...asked, task: null }));
+  const ofTasks = [...tasks.values()].flatMap((task) => {
+    const asked = openQuestion(task);
+    return asked ? { ...asked, task } : [];
+  });
+  return [...ofPlanning, ...ofTasks];
+}
+
+export const answerTo = ({ task, session }: Asked, text: string): CommandOf<'answer'> => ({
+  type: 'answer',
+  task: task?.key ?? null,
+  session,
+  text,
+});
 
 export const isUnfinished = ({ state }: TaskRecord): boolean =>
   state === 'open' || state === 'verified' || state === 'failed';

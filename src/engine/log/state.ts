@@ -5,11 +5,14 @@ import type { Command, Reopening } from './commands.ts';
 import type {
   BaselineSummary,
   EventOf,
+  Goal,
   KeptOptions,
   LimitCause,
   ListedTask,
   Note,
+  Phase,
   Reopened,
+  Requirement,
   SessionEnd,
   Worktree,
 } from './events.ts';
@@ -38,6 +41,8 @@ export interface RunState {
   hints: Hint[];
   /** Redos and undos that wait until no agent is at work. */
   reopenings: Reopening[];
+  /** Those that proved impossible, until the task is reopened after all. */
+  refusedReopenings: { command: Command; reason: string }[];
   /** By key: the finished tasks that a person has reopened, until they are finished again. */
   reopened: Map<string, Reopened>;
   /** A task has been undone since the checks last ran. */
@@ -60,7 +65,11 @@ export interface RunState {
   /** By lane: the task that was worked on there last, until it is done, released or rolled back. */
   lanes: Map<number, TaskRecord>;
   /** Sessions, waits and checks that belong to no task, such as the checks of a baseline. */
-  own: Activity & { sessions: SessionRecord[]; tokens: number };
+  own: OwnActivity;
+  /** Only a run that has a goal moves it on. */
+  planning: Planning;
+  requirements: Requirement[];
+  audits: Audits;
   /** What the checks last said of the head. */
   baseline: BaselineSummary | null;
   baselinesTaken: number;
@@ -113,6 +122,38 @@ export interface RunStart {
   worktree: Worktree | null;
   /** False in a run that the first release began, where every box is a task. */
   readsUnits: boolean;
+  /** Set in a run that writes the checklist. */
+  goal: Goal | null;
+}
+
+interface OwnActivity extends Activity {
+  sessions: SessionRecord[];
+  tokens: number;
+  /** How many of `sessions` there were when the last planning session or audit was judged. */
+  judged: number;
+  /** Why the last of those was of no use, and how many in a row were. */
+  failure: Failure | null;
+  failuresInARow: number;
+  exchanges: Exchange[];
+}
+
+interface Planning {
+  phase: Phase | 'written';
+  /** Oldest first. */
+  sentBack: EventOf<'plan.sentBack'>[];
+  /** The gate's rejections since the last halt, and the runner's in a row. */
+  rejections: { gate: number; runner: number };
+}
+
+interface Audits {
+  /** Oldest first. */
+  verdicts: EventOf<'plan.audited'>[];
+  /** The last one approved, and no task has been done since. */
+  isApproved: boolean;
+  /** Since the last time that they halted the run. */
+  rejections: number;
+  /** Tasks that have yet to be appended to the checklist. */
+  addition: string | null;
 }
 
 export interface LaunchRecord {
@@ -316,6 +357,7 @@ export const emptyState = (): RunState => ({
   notes: new Map(),
   hints: [],
   reopenings: [],
+  refusedReopenings: [],
   reopened: new Map(),
   hasUncheckedUndo: false,
   kinds: new Map(),
@@ -327,7 +369,10 @@ export const emptyState = (): RunState => ({
   superseded: [],
   tasksOpened: 0,
   lanes: new Map(),
-  own: { ...idleActivity(), sessions: [], tokens: 0 },
+  own: { ...idleActivity(), sessions: [], tokens: 0, judged: 0, failure: null, failuresInARow: 0, exchanges: [] },
+  planning: { phase: 'requirements', sentBack: [], rejections: { gate: 0, runner: 0 } },
+  requirements: [],
+  audits: { verdicts: [], isApproved: false, rejections: 0, addition: null },
   baseline: null,
   baselinesTaken: 0,
   checkOutput: new Set(),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../checklist/edits.ts';
 import type { Command, CommandOf, CommandSource, Reopening } from '../log/commands.ts';
 import type { ListedTask } from '../log/events.ts';
-import { activeTasks, allRecords, isFinished, openQuestion, unfinishedRecord } from '../log/queries.ts';
+import { activeTasks, allRecords, isFinished, openQuestions, unfinishedRecord } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 
 /** An agent can write to the inbox, so nothing that lets work through is taken from there. */
@@ -59,8 +59,8 @@ function rejectionOfSkip(key: string, state: RunState, working: string[]): strin
 }
 
 function rejectionOfAnswer({ task: key, session, text }: CommandOf<'answer'>, state: RunState): string | null {
-  const task = state.tasks.get(key);
-  if (!task || openQuestion(task)?.session !== session) return 'that question is no longer open';
+  const isOpen = openQuestions(state).some((asked) => asked.session === session && (asked.task?.key ?? null) === key);
+  if (!isOpen) return 'that question is no longer open';
   return text.trim() === '' ? 'it is empty' : null;
 }
 

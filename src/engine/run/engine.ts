@@ -141,7 +141,7 @@ export class Engine extends EventEmitter<EngineEvents> {
   private announce(event: RunEvent): void {
     this.emit('event', event);
     // The run may go on for hours, and whoever is told of the question will look for it there.
-    if (event.type === 'task.asked') this.ports.writeReport(this.state);
+    if (event.type === 'task.asked' || event.type === 'plan.asked') this.ports.writeReport(this.state);
     if (event.type === 'checklist.decided') this.tell({ type: 'CHECKLIST_DECIDED' });
     if (event.type === 'wait.ended' && event.early && event.task !== null)
       this.tell({ type: 'WAIT_ENDED', task: event.task });

@@ -1,4 +1,5 @@
 import { isSignOff } from '../checklist/manual.ts';
+import { isAuditDue } from '../goal/audit.ts';
 import { baselineOfHead } from '../integrate/baseline.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { archiveOf } from '../task/archive.ts';
@@ -8,16 +9,22 @@ import type { RunServices } from './options.ts';
 import type { Schedule } from './schedule.ts';
 import { tasksInScope, tasksLeft } from './task-order.ts';
 
-/** No agent has work left in this launch. It ends well unless red tests are due or sign-offs are open. */
-export async function finish(services: RunServices, { headTree, scope }: Schedule, signal: AbortSignal): Promise<void> {
+/** No agent has work left in this launch. It ends well unless red tests or an audit are due, or sign-offs are open. */
+export async function finish(
+  services: RunServices,
+  { headTree, scope }: Schedule,
+  signal: AbortSignal,
+): Promise<'end' | 'reopen' | 'audit' | 'pause'> {
   const { log, resumeCommand } = services;
   const checklist = services.checklist.read();
   const isListDone = tasksLeft(log.state, checklist, null).length === 0;
   await assertNoRedTestIsDue(services, isListDone, headTree, signal);
-  if (log.state.reopenings.length > 0) return;
+  if (log.state.reopenings.length > 0) return 'reopen';
+  if (isListDone && isAuditDue(services)) return log.state.pauseRequested ? 'pause' : 'audit';
   const left = tasksInScope(checklist, scope);
   if (left.length > 0 && left.every((task) => isSignOff(log.state, task))) throw manualHalt(left, resumeCommand);
   if (isListDone) moveToArchive(services);
+  return 'end';
 }
 
 async function assertNoRedTestIsDue(

@@ -32,8 +32,7 @@ export function releaseToPerson(services: RunServices, working: Assignment[], { 
     if (!isByKind || task.state === 'verified') continue;
     checklist.markTask(task.key, ' ');
     log.record({ type: 'task.released', task: task.key, toPerson: true });
-    const changedFiles = sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree);
-    if (changedFiles) tellOfLeftovers(services, task, 'is a task for a person');
+    tellOfLeftovers(services, task, 'is a task for a person');
   }
 }
 
@@ -51,6 +50,8 @@ const withoutWorker = (state: RunState, working: Assignment[]): TaskRecord[] =>
   unfinishedTasks(state).filter(({ key }) => !working.some(({ item }) => item.key === key));
 
 function tellOfLeftovers({ log, files, repository, lanes }: RunServices, task: TaskRecord, what: string): void {
+  const changedFiles = sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree);
+  if (!changedFiles) return;
   if (task.setAside) {
     const patch = files.locate(task.setAside.patch);
     log.notice('warning', `${quote(task)} ${what}. What was changed for it is set aside, and is only in ${patch}.`);

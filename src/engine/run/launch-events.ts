@@ -13,8 +13,8 @@ import type { RunServices } from './options.ts';
 import type { Ports } from './ports.ts';
 import type { Ending } from './wind-down.ts';
 
-export function logRunStart(log: RunLog, run: Omit<RunStart, 'at' | 'readsUnits'>): void {
-  log.record({ type: 'run.started', version: FORMAT_VERSION, readsUnits: true, ...run });
+export function logRunStart(log: RunLog, { goal, ...run }: Omit<RunStart, 'at' | 'readsUnits'>): void {
+  log.record({ type: 'run.started', version: FORMAT_VERSION, readsUnits: true, ...run, goal: goal ?? undefined });
 }
 
 export function logLaunch({ log, settings, options }: RunServices): void {

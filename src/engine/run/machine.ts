@@ -1,4 +1,6 @@
 import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, setup } from 'xstate';
+import { auditJob } from '../goal/audit.ts';
+import { plannerMachine } from '../goal/machine.ts';
 import { integratorMachine } from '../integrate/machine.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { sessionMachine } from '../session/machine.ts';
@@ -54,6 +56,7 @@ export const runMachine = setup({
   },
   actors: {
     integrator: integratorMachine,
+    planner: plannerMachine,
     worker: workerMachine,
     session: sessionMachine,
     recover: step(({ services, killedLaunch }: RunContext) => recover(services, killedLaunch)),
@@ -68,7 +71,7 @@ export const runMachine = setup({
     windDown: fromPromise<Ending, RunContext>(({ input }) => windDown(input.services, input.ending, input.reportFault)),
   },
   guards: {
-    mustReopen: ({ context }) => context.services.log.state.reopenings.length > 0,
+    hasGoal: ({ context }) => Boolean(context.services.log.state.started?.goal),
     isPauseRequested: ({ context }) => context.services.log.state.pauseRequested,
   },
   actions: {
@@ -129,8 +132,14 @@ export const runMachine = setup({
           actions: { type: 'endWith', params: ({ event }) => ({ outcome: 'halted', error: event.error, task: null }) },
         },
       },
-      initial: 'recovering',
+      initial: 'starting',
       states: {
+        starting: { always: [{ guard: 'hasGoal', target: 'planning' }, { target: 'recovering' }] },
+        planning: {
+          description: 'The run writes its checklist, and ends. Another run works through that.',
+          invoke: { id: 'planner', src: 'planner', input: ({ context }) => context.services, onDone: '#run.ended' },
+          on: { RESUME: { actions: forwardTo('planner') }, ANSWERED: { actions: forwardTo('planner') } },
+        },
         recovering: {
           invoke: {
             src: 'recover',
@@ -219,11 +228,25 @@ export const runMachine = setup({
           },
         },
         unpausing: { invoke: { src: 'logResume', input: wholeContext, onDone: 'scheduling' } },
+        auditing: {
+          description: 'A session holds the result against the requirements, and may add tasks.',
+          entry: assign({ headTree: null }),
+          invoke: {
+            src: 'session',
+            input: ({ context: { services } }) => ({ services, job: auditJob(services), tree: null }),
+            onDone: 'scheduling',
+          },
+        },
         finishing: {
           invoke: {
             src: 'finish',
             input: wholeContext,
-            onDone: [{ guard: 'mustReopen', target: 'scheduling' }, { target: '#run.ended' }],
+            onDone: [
+              { guard: ({ event }) => event.output === 'reopen', target: 'scheduling' },
+              { guard: ({ event }) => event.output === 'pause', target: 'pausing' },
+              { guard: ({ event }) => event.output === 'audit', target: 'auditing' },
+              { target: '#run.ended' },
+            ],
           },
         },
       },

@@ -6,10 +6,9 @@ import { isSignOff, whenManual } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
-import { HaltError, haltWithCommand } from '../log/halt.ts';
+import { HaltError, haltWithCommand, questionHalt } from '../log/halt.ts';
 import { currentAttempt, isFinished, kindsOf, openQuestion, unfinishedRecord } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
-import { showCommand } from '../text/format.ts';
 import { manualHalt } from './hand-over.ts';
 import type { RunServices } from './options.ts';
 import { tasksLeft } from './task-order.ts';
@@ -21,7 +20,7 @@ export function obstacleTo(services: RunServices, checklist: Checklist, listed: 
   if (whenManual(item, kindsOf(log.state, item.key)) === 'now') return manualHalt([item], resumeCommand);
   const record = unfinishedRecord(log.state, item.key);
   const exchange = record && openQuestion(record);
-  if (exchange) return questionHalt(services, item, exchange.question);
+  if (exchange) return new HaltError(questionHalt(exchange.question, item.id, resumeCommand), item.key);
   if (!isBlocked(log.state, item)) return null;
   // `--retry-failed` grants fresh attempts once in a launch.
   if (record?.halt && log.state.launch?.failedTasks.has(item.key)) return new HaltError(record.halt, item.key);
@@ -66,10 +65,4 @@ export function assertNeedsCanBeMet(
       `${quote(task)} comes after ${quote(need)}, which is not done. Run that first with --task ${need.id}, or mark it skipped.`,
     );
   }
-}
-
-function questionHalt({ resumeCommand }: RunServices, { key, id }: ChecklistItem, question: string): HaltError {
-  const answer = `agy-runner answer "<your answer>" ${showCommand(['--task', id])}`;
-  const nextAction = `Answer the agent's question: ${answer} Then run: ${resumeCommand}`;
-  return new HaltError({ kind: 'NeedsInput', reason: question, nextAction, toType: [answer, resumeCommand] }, key);
 }

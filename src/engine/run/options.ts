@@ -3,7 +3,7 @@ import { ChecklistKeeper } from '../checklist/keeper.ts';
 import { wordingOf } from '../checklist/model.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Permission } from '../config/task-options.ts';
-import type { IntegratorServices } from '../integrate/ports.ts';
+import type { GoalServices } from '../goal/ports.ts';
 import type { Command } from '../log/commands.ts';
 import type { KeptOptions } from '../log/events.ts';
 import type { RunLog } from '../log/run-log.ts';
@@ -37,6 +37,10 @@ export interface LaunchOptions {
   command: Command | null;
   /** The flags that later launches of the run are to keep. */
   kept: KeptOptions;
+  /** `--yes`: nobody will read the plan that this launch writes. */
+  isPlanUnattended: boolean;
+  /** The paths in the workspace of a generated plan's requirements and research. */
+  planDocuments: string[];
   /** To be logged at the start. */
   notices: string[];
   /** Whether a path in the workspace is another plan, whose marks are no business of this run's. */
@@ -44,7 +48,7 @@ export interface LaunchOptions {
 }
 
 /** The ports and values of one launch. Nothing in it changes; whatever does is in the log. */
-export interface RunServices extends IntegratorServices {
+export interface RunServices extends GoalServices {
   lanes: Workspace[];
   takeUsersEdits: Ports['takeUsersEdits'];
   options: LaunchOptions;
@@ -52,7 +56,8 @@ export interface RunServices extends IntegratorServices {
 
 export function runServices(ports: Ports, settings: Settings, options: LaunchOptions, log: RunLog): RunServices {
   const { clock, files, agents, syntax, secrets, head, lanes, repository } = ports;
-  const { resumeCommand, allow, allowDirty } = options;
+  const { resumeCommand, allow, allowDirty, planDocuments, waitsForAnswers } = options;
+  const protection = protectionFor(settings.gates, options.settingsFile);
   for (const { snapshots } of new Set([head, ...lanes])) {
     snapshots.onPassedOver(({ path, reason }) => {
       const remedy = 'To hear no more of it, list it in .gitignore or workspace.excludePatterns.';
@@ -79,7 +84,11 @@ export function runServices(ports: Ports, settings: Settings, options: LaunchOpt
     checklist: new ChecklistKeeper(ports.checklist, files, dialectOf(settings, log.state), (checklist) =>
       secrets.spare(wordingOf(checklist)),
     ),
-    protection: protectionFor(settings.gates, options.settingsFile),
+    // A task must not lower the bar that its result is audited against.
+    protection: { ...protection, isForbidden: (path) => planDocuments.includes(path) || protection.isForbidden(path) },
+    planDocuments,
+    approval: ports.approval,
+    goalOptions: { isUnattended: options.isPlanUnattended, waitsForAnswers, wantsAudit: options.kept.audit ?? null },
     isOtherPlan: options.isOtherPlan,
     takeUsersEdits: ports.takeUsersEdits,
     assertWithinBudget: (start) => assertWithinBudget(settings.budget, log.state.launch, start, resumeCommand),

@@ -1,4 +1,5 @@
 import type { ChecklistFile } from '../checklist/ports.ts';
+import type { Approval } from '../goal/ports.ts';
 import type { Repository } from '../integrate/ports.ts';
 import type { Clock, Journal, RunFiles } from '../log/ports.ts';
 import type { RunState } from '../log/state.ts';
@@ -22,6 +23,8 @@ export interface Ports {
   secrets: Secrets;
   /** Null unless tasks are committed. */
   repository: Repository | null;
+  /** Null if the plan needs none. */
+  approval: Approval | null;
   /** In a worktree run: brings edits from the user's own checklist to the run's copy. Returns what to tell them. */
   takeUsersEdits(state: RunState): Promise<string | null>;
   writeReport(state: RunState): void;

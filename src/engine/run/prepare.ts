@@ -3,6 +3,7 @@ import { whenManual } from '../checklist/manual.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { findItem } from '../checklist/select.ts';
 import { UserError } from '../errors.ts';
+import { logRequirements } from '../goal/audit.ts';
 import { allRecords, kindsOf, sessionsOf } from '../log/queries.ts';
 import { noteSpentQuota } from '../session/limits.ts';
 import type { Target } from '../session/ports.ts';
@@ -26,6 +27,8 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   if (log.state.checklistQuestion && options.task === null) return { scope: null };
   const checklist = readAndLogChecklist(services);
   for (const warning of [...checklist.warnings, ...needsOf(checklist).warnings]) log.notice('warning', warning);
+  services.approval?.assertCurrent(log.state.annotated);
+  if (services.approval?.isGenerated) logRequirements(services, checklist);
   const scope = options.task === null ? null : findItem(checklist, options.task).key;
   const left = tasksLeft(log.state, checklist, scope);
   const [next] = readyTasks(log.state, checklist, scope);

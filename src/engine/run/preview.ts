@@ -8,7 +8,7 @@ import type { ChecklistFile } from '../checklist/ports.ts';
 import { findItem } from '../checklist/select.ts';
 import type { Permission, TaskKind } from '../config/task-options.ts';
 import type { TaskStatus } from '../log/events.ts';
-import { activeTasks, askingTasks, isFinished, kindsOf } from '../log/queries.ts';
+import { activeTasks, isFinished, kindsOf, openQuestions } from '../log/queries.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
 import { targetsFor } from '../session/targets.ts';
@@ -132,7 +132,8 @@ function warningsOf({ checklist, resumed, notices, checks, settings }: PreviewIn
   }
   if (!settings.build.enabled) warnings.push('Build validation is off: no build or tests will run.');
   else if (checks.length === 0) warnings.push('No build or test command was found. Name one with --test.');
-  for (const task of askingTasks(resumed)) warnings.push(`${quote(task)} waits for "agy-runner answer".`);
+  for (const { task } of openQuestions(resumed))
+    if (task) warnings.push(`${quote(task)} waits for "agy-runner answer".`);
   if (settings.keepGoing) return warnings;
   if (next && whenManual(next, kindsOf(resumed, next.key)))
     warnings.push(`The run would halt at once: line ${next.line} is a task for a person.`);

@@ -1,4 +1,5 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
+import { collectOwnSession } from '../goal/own-session.ts';
 import { collectChecks } from '../integrate/collect-checks.ts';
 import { trailerOf } from '../integrate/commit-message.ts';
 import { acceptUnverified } from '../integrate/record-verdict.ts';
@@ -49,6 +50,7 @@ export async function collectUnseen(
   const restored: string[] = [];
   const note = (collected: { restored: string[] } | null): number => restored.push(...(collected?.restored ?? []));
   note(await collectChecks(services, services.head, null));
+  note(await collectOwnSession(services));
   for (const task of unfinishedTasks(services.log.state)) {
     const workspace = workspaceOf(services, task);
     if (hasUnseenSession(task)) {

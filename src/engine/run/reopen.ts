@@ -3,6 +3,8 @@
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { UserError } from '../errors.ts';
 import type { Reopening } from '../log/commands.ts';
+import type { Reopened } from '../log/events.ts';
+import type { TaskRecord } from '../log/state.ts';
 import type { RunServices } from './options.ts';
 import { planUndo } from './undo.ts';
 
@@ -21,7 +23,14 @@ export async function reopenTasks(
     try {
       await reopen(services, command, signal);
       const { task, text: reason } = command;
-      log.record({ type: 'task.reopened', task, reason, wasUndone: command.type === 'undo', isForNextRun });
+      log.record({
+        type: 'task.reopened',
+        task,
+        reason,
+        wasUndone: command.type === 'undo',
+        answers: answersIn(log.state.tasks.get(task)),
+        isForNextRun,
+      });
     } catch (error) {
       if (!(error instanceof UserError)) throw error;
       log.record({ type: 'reopening.refused', command, reason: error.message });
@@ -32,10 +41,15 @@ export async function reopenTasks(
   return refusals;
 }
 
-async function reopen(services: RunServices, { type, task }: Reopening, signal: AbortSignal): Promise<void> {
+function answersIn(task: TaskRecord | undefined): Reopened['answers'] {
+  const own = task?.exchanges.flatMap(({ question, answer }) => (answer === null ? [] : { question, answer }));
+  return [...(task?.reopened?.answers ?? []), ...(own ?? [])];
+}
+
+async function reopen(services: RunServices, { type, task, text }: Reopening, signal: AbortSignal): Promise<void> {
   const { checklist } = services;
   if (!checklist.read().byKey.has(task)) throw new UserError('That task is no longer in the checklist.');
   checklist.file.assertWritable();
-  if (type === 'undo') await (await planUndo(services, task)).apply(signal);
+  if (type === 'undo') await (await planUndo(services, task)).apply(text, signal);
   checklist.reopen(task);
 }

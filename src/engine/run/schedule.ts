@@ -2,6 +2,7 @@ import { isChecklistWatched, reviewEdits } from '../checklist/edit-review.ts';
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
+import { settleAudit } from '../goal/audit.ts';
 import { taskRewordedAs } from '../integrate/open-task.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { activeTasks, kindsOf, unfinishedRecord } from '../log/queries.ts';
@@ -55,6 +56,7 @@ export async function planNext(services: RunServices, schedule: Schedule): Promi
     if (isIdle && !services.options.attended) throw checklistChangedHalt(services);
     return startNothing(schedule, 'ask');
   }
+  if (isIdle) await settleAudit(services);
   // While an agent's edits are being watched for, the user's would be taken for those.
   const said = isIdle && !isChecklistWatched(log.state) ? await services.takeUsersEdits(log.state) : null;
   if (said !== null) log.notice('info', said);
@@ -73,6 +75,7 @@ export async function planNext(services: RunServices, schedule: Schedule): Promi
   releaseToPerson(services, schedule.working, checklist);
   const toSetAside = tasksInTheWay(services, checklist, schedule.scope, keysOf(schedule.working));
   if (toSetAside.length > 0) return { ...startNothing(schedule, 'setAside'), toSetAside };
+  if (isIdle) services.approval?.assertCurrent(log.state.annotated);
   return chooseTasks(services, schedule, checklist);
 }
 

@@ -3,7 +3,7 @@
 import { quote } from '../checklist/edits.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
-import { revertMessage, undoTrailerOf } from '../integrate/commit-message.ts';
+import { revertMessages, undoTrailerOf } from '../integrate/commit-message.ts';
 import { applyDifference } from '../integrate/place.ts';
 import type { CommitResult } from '../integrate/ports.ts';
 import { allRecords, isUnfinished } from '../log/queries.ts';
@@ -17,7 +17,8 @@ import type { RunServices } from './options.ts';
 
 export interface Undo {
   paths: string[];
-  apply(signal: AbortSignal): Promise<void>;
+  /** `reason` is the person's, and may be empty. */
+  apply(reason: string, signal: AbortSignal): Promise<void>;
 }
 
 /** One time that the task was done. A task that was redone has several. */
@@ -47,8 +48,8 @@ export async function planUndo(services: RunServices, key: string, ofLaterRuns: 
   }
   return {
     paths: [...new Set(rounds.flatMap(({ changes }) => pathsOf(changes)))].sort(),
-    async apply(signal) {
-      for (const round of rounds) await undoRound(services, round, signal);
+    async apply(reason, signal) {
+      for (const round of rounds) await undoRound(services, round, reason, signal);
     },
   };
 }
@@ -96,7 +97,7 @@ async function describeConflict(
   return `The lines that ${quote(task)} changed in ${listSome(conflicts)} have been edited since, so undo them by hand or use redo.`;
 }
 
-async function undoRound(services: RunServices, round: Round, signal: AbortSignal): Promise<void> {
+async function undoRound(services: RunServices, round: Round, reason: string, signal: AbortSignal): Promise<void> {
   const { log, files, head, checklist } = services;
   const { task, changes } = round;
   const { snapshots } = head;
@@ -107,7 +108,7 @@ async function undoRound(services: RunServices, round: Round, signal: AbortSigna
   const after = await snapshots.take();
   checklist.reopen(task.key);
 
-  const result = task.commit === null ? null : await commitRevert(services, round, signal);
+  const result = task.commit === null ? null : await commitRevert(services, round, reason, signal);
   if (result && result.outcome !== 'committed') {
     await applyDifference(snapshots, after, before);
     checklist.tick(task.key);
@@ -122,13 +123,14 @@ async function undoRound(services: RunServices, round: Round, signal: AbortSigna
 async function commitRevert(
   { log, head, repository, settings }: RunServices,
   { task, tree, changes }: Round,
+  reason: string,
   signal: AbortSignal,
 ): Promise<CommitResult | null> {
   if (!repository) return null;
   const paths = new Set(pathsOf(changes).filter((path) => !isPrivate(path)));
   const reverse = changesAmong(await head.snapshots.changes(tree, task.baseline.tree), paths);
   return repository.commit({
-    messages: [revertMessage(log.state, task, settings)],
+    messages: revertMessages(log.state, task, settings, reason),
     trailer: undoTrailerOf(log.state, task),
     branch: (await repository.look()).name,
     files: reverse.map((verified) => ({
@@ -139,6 +141,7 @@ async function commitRevert(
       ifUntracked: 'leave',
     })),
     checklistMovesTo: null,
+    documents: [],
     skipsPreCommit: false,
     beforeHooks: () => {},
     confirm: async () => true,

@@ -1,4 +1,5 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
+import { collectOwnSession } from '../goal/own-session.ts';
 import { collectChecks } from '../integrate/collect-checks.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
@@ -31,6 +32,7 @@ export async function windDown(
 ): Promise<Ending> {
   await services.steps.stopAll();
   await collectChecks(services, services.head, null).catch(reportFault);
+  await collectOwnSession(services).catch(reportFault);
   for (const task of activeTasks(services.log.state)) await accountFor(services, task).catch(reportFault);
   try {
     reviewEdits(services);

@@ -17,6 +17,8 @@ export interface SessionJob {
   /** Replaces `timeout.taskTimeoutMinutes`. */
   timeoutMinutes: number | undefined;
   mayUseGit: boolean;
+  /** The one file that it is to write, if it is that kind of session. */
+  writes?: string;
   readAnswer(reply: string): Answer;
   /** Asked before each start. False hands control back to the owner, with no session started. */
   mayStart(): boolean;

@@ -31,6 +31,8 @@ export interface SessionRequest {
   taskTimeoutMs: number;
   sessionTimeoutMs: number;
   mayUseGit: boolean;
+  /** The one file that it is to write, if it is that kind of session. */
+  writes?: string;
   /** Whether a reply carries a marker. */
   isConclusive(reply: string): boolean;
 }

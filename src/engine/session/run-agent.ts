@@ -49,6 +49,7 @@ export async function runAgent(
     taskTimeoutMs: timeoutMinutes * MINUTE_MS,
     sessionTimeoutMs: sessionTimeoutMs(job.timeoutMinutes, settings.timeout),
     mayUseGit: job.mayUseGit,
+    writes: job.writes,
     isConclusive: (reply) => job.readAnswer(reply).kind !== 'none',
   };
   const session = agents.start(request, signal);

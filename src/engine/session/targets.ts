@@ -3,6 +3,8 @@ import { AGENT_NAMES } from '../config/agent-names.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Target } from './ports.ts';
 
+const JUDGING_ROLES = ['review', 'gate', 'audit'];
+
 /** `model`, `agent:model`, or an agent alone for its default model. */
 function parseTarget(written: string | null, { terminal }: Settings): Target {
   const agent = AGENT_NAMES.find((name) => new RegExp(`^${name}(:|$)`, 'i').test(written ?? ''));
@@ -15,7 +17,8 @@ export const targetKey = ({ agent, model }: Target): string => `${agent}:${model
 
 /** Who may take a session, in order of preference. */
 export function targetsFor(role: string, task: ChecklistItem | null, settings: Settings): Target[] {
-  const first = (role === 'review' ? settings.phases.reviewModel : null) ?? task?.options.model ?? settings.model;
+  const first =
+    (JUDGING_ROLES.includes(role) ? settings.phases.reviewModel : null) ?? task?.options.model ?? settings.model;
   return [first, ...settings.modelConfig.fallbackModels].map((written) => parseTarget(written, settings));
 }
 

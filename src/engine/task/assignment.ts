@@ -26,6 +26,8 @@ export interface TaskServices extends SessionServices {
   secrets: Secrets;
   protection: Protection;
   isOtherPlan(path: string): boolean;
+  /** The paths in the workspace of a generated plan's requirements and research. */
+  planDocuments: string[];
   /** The permissions that `--allow` gives to every task. */
   allow: Permission[];
   /** Null unless tasks are committed. */

@@ -2,7 +2,7 @@
 
 import type { Command } from '../../engine/log/commands.ts';
 import type { ListedTask } from '../../engine/log/events.ts';
-import { askingTasks, haltedTask, runWait } from '../../engine/log/queries.ts';
+import { type Asked, haltedTask, openQuestions, runWait } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { titleOf } from '../report/overview.ts';
 import { answerPurpose } from './field-purposes.ts';
@@ -48,17 +48,21 @@ export function canTell(controls: Controls): boolean {
 }
 
 export function selectedTask({ state, selection }: Controls): ListedTask | undefined {
-  return state.listing[selection.index];
+  return state.started?.goal ? undefined : state.listing[selection.index];
 }
 
-export function askingTask({ state, selection }: Controls): TaskRecord | undefined {
-  const asking = askingTasks(state);
-  return asking.find((task) => task === selection.task) ?? asking[0];
+export function hasFinishedTask({ state }: Controls): boolean {
+  return state.listing.some(({ status }) => status === 'done');
+}
+
+export function questionToAnswer({ state, selection }: Controls): Asked | undefined {
+  const questions = openQuestions(state);
+  return questions.find(({ task }) => task === selection.task) ?? questions[0];
 }
 
 export function startAnswering(controls: Controls): void {
-  const task = askingTask(controls);
-  if (task) controls.field.open(answerPurpose(task));
+  const asked = questionToAnswer(controls);
+  if (asked) controls.field.open(answerPurpose(controls.state, asked));
 }
 
 export function isTargetWaiting({ state, target }: Controls): boolean {

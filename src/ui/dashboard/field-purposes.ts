@@ -1,7 +1,7 @@
 import type { Command } from '../../engine/log/commands.ts';
 import type { ListedTask } from '../../engine/log/events.ts';
-import { openQuestion } from '../../engine/log/queries.ts';
-import type { TaskRecord } from '../../engine/log/state.ts';
+import { type Asked, answerTo, openQuestions } from '../../engine/log/queries.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import { titleOf } from '../report/overview.ts';
 
 const MAX_TITLE_CHARACTERS = 36;
@@ -14,24 +14,20 @@ export interface Purpose {
   /** What the footer says of Enter. */
   verb: string;
   mayBeEmpty: boolean;
-  /** The task whose question is being answered. */
-  asking?: TaskRecord;
+  asking?: Asked;
   commandFor(text: string): Command;
   isMoot?(): boolean;
 }
 
-export function answerPurpose(task: TaskRecord): Purpose {
-  const session = openQuestion(task)?.session ?? '';
-  return {
-    name: `answer ${session}`,
-    label: `Your answer for "${titleOf(task, 50)}":`,
-    verb: 'answer',
-    mayBeEmpty: false,
-    asking: task,
-    commandFor: (text) => ({ type: 'answer', task: task.key, session, text }),
-    isMoot: () => openQuestion(task)?.session !== session,
-  };
-}
+export const answerPurpose = (state: RunState, asked: Asked): Purpose => ({
+  name: `answer ${asked.session}`,
+  label: asked.task ? `Your answer for "${titleOf(asked.task, 50)}":` : 'Your answer:',
+  verb: 'answer',
+  mayBeEmpty: false,
+  asking: asked,
+  commandFor: (text) => answerTo(asked, text),
+  isMoot: () => !openQuestions(state).some(({ session }) => session === asked.session),
+});
 
 /** With no task, it is for every later session. */
 export const hintPurpose = (task: ListedTask | undefined): Purpose => ({

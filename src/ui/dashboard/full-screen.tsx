@@ -1,15 +1,15 @@
-import { EventEmitter } from 'node:events';
-import { type Instance, render } from 'ink';
+import type { Instance } from 'ink';
 import type { ReactElement } from 'react';
 import type { RunEvent } from '../../engine/log/events.ts';
 import type { Preview } from '../../engine/run/preview.ts';
+import { asShown } from '../report/phases.ts';
 import type { RunSource } from '../source.ts';
 import { wantsColour } from '../text/style.ts';
 import { Dashboard } from './components/Dashboard.tsx';
+import { FrameSink } from './frame-sink.ts';
 import { readKeys } from './key-reader.ts';
 import { Painter } from './painter.ts';
 import type { Choice } from './screen.ts';
-import { SpinnerCell } from './spinner-cell.tsx';
 import { Terminal } from './terminal.ts';
 
 export interface FullScreenOptions {
@@ -40,22 +40,14 @@ export class FullScreen {
     this.preview = options.preview ?? null;
     this.unsubscribe = this.source.subscribe((event) => this.ringFor(event));
     this.terminal.open();
-    // In debug mode Ink hands over each whole frame at once, and draws in CI too.
-    this.ink = render(this.element(), {
-      stdout: this.frames as unknown as NodeJS.WriteStream,
-      debug: true,
-      patchConsole: false,
-      exitOnCtrlC: false,
-    });
-    // A component that throws takes the keys with it. The rejection is left unhandled, so that the command hears of it.
-    void this.ink.waitUntilExit();
+    this.ink = this.frames.mount(this.element());
   }
 
   /** Goes over to a launch that is about to start, as soon as it has something to show. */
   show(source: RunSource): void {
     this.unsubscribe();
     this.unsubscribe = source.subscribe((event) => {
-      const hasSomethingToShow = source.state.listing.length > 0 || source.state.ended !== null;
+      const hasSomethingToShow = asShown(source.state).listing.length > 0 || source.state.ended !== null;
       if (this.source !== source && hasSomethingToShow) this.switchTo(source);
       this.ringFor(event);
     });
@@ -97,7 +89,12 @@ export class FullScreen {
 
   private ringFor(event: RunEvent): void {
     const hasEndedByItself = event.type === 'run.ended' && event.outcome !== 'stopped';
-    if (hasEndedByItself || event.type === 'checklist.questioned' || event.type === 'task.asked')
+    if (
+      hasEndedByItself ||
+      event.type === 'checklist.questioned' ||
+      event.type === 'task.asked' ||
+      event.type === 'plan.asked'
+    )
       this.terminal.ringBell();
   }
 
@@ -123,36 +120,5 @@ export class FullScreen {
         onWindowTitle={this.terminal.setTitle}
       />
     );
-  }
-}
-
-/** Stands in for Ink's standard output, and gives each frame to the painter. */
-class FrameSink extends EventEmitter {
-  private rows: string[] = [];
-  private readonly spinner = new SpinnerCell(() => this.paint());
-
-  constructor(
-    private readonly terminal: Terminal,
-    private readonly painter: Painter,
-  ) {
-    super();
-  }
-
-  get columns(): number {
-    return this.terminal.size.columns;
-  }
-
-  write(frame: string): boolean {
-    this.rows = frame.split('\n').slice(0, this.terminal.size.rows);
-    this.paint();
-    return true;
-  }
-
-  close(): void {
-    this.spinner.close();
-  }
-
-  private paint(): void {
-    this.painter.paint(this.spinner.into(this.rows));
   }
 }

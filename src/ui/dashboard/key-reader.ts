@@ -13,9 +13,15 @@ export type KeyReader = EventEmitter<{ key: [Key] }>;
 /** How long an Escape waits for the rest of a sequence before it counts as a key of its own. */
 const ESCAPE_TIMEOUT_MS = 40;
 
+/** One screen follows another on the same terminal. */
+const readers = new WeakMap<NodeJS.ReadableStream, KeyReader>();
+
 /** Ink's `useInput` joins keys that arrive together, knows no pastes and drops the raw bytes, so readline decodes them. */
 export function readKeys(input: NodeJS.ReadableStream): KeyReader {
+  const known = readers.get(input);
+  if (known) return known;
   const keys: KeyReader = new EventEmitter();
+  readers.set(input, keys);
   let pasted: string | null = null;
   emitKeypressEvents(input, { escapeCodeTimeout: ESCAPE_TIMEOUT_MS } as unknown as Interface);
   input.on('keypress', (_: unknown, keypress: Keypress) => {

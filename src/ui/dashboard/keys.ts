@@ -1,6 +1,6 @@
 import { isFinished } from '../../engine/log/queries.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import {
-  askingTask,
   askToAccept,
   askToQuit,
   askToSkip,
@@ -8,8 +8,10 @@ import {
   canLeave,
   canTell,
   failedTask,
+  hasFinishedTask,
   isTargetWaiting,
   moveUpOrDown,
+  questionToAnswer,
   retry,
   selectedTask,
   startAnswering,
@@ -85,7 +87,7 @@ export const BINDINGS: Binding[] = [
     when: (controls) =>
       canLeave(controls, 'halt')
         ? failedTask(controls) !== null
-        : takesCommands(controls) && Boolean(askingTask(controls)),
+        : takesCommands(controls) && Boolean(questionToAnswer(controls)),
     act: (controls) => (controls.kind === 'halt' ? askToAccept(controls) : startAnswering(controls)),
   },
   {
@@ -104,17 +106,21 @@ export const BINDINGS: Binding[] = [
     label: 'd u',
     help: 'Redo the selected finished task; u undoes its work first',
     footer: () => 'redo, undo',
-    when: (controls) => canTell(controls) && !controls.view.isDocument && selectedTask(controls)?.status === 'done',
+    when: (controls) =>
+      canTell(controls) &&
+      (controls.view.isDocument ? hasFinishedTask(controls) : selectedTask(controls)?.status === 'done'),
     act(controls, key) {
       const task = selectedTask(controls);
-      if (task) controls.field.open(reopeningPurpose(key === 'd' ? 'redo' : 'undo', task));
+      // A task has to be chosen first, and a report hides the list.
+      if (controls.view.isDocument) controls.view.open('Output');
+      else if (task) controls.field.open(reopeningPurpose(key === 'd' ? 'redo' : 'undo', task));
     },
   },
   {
     keys: ['up', 'down', 'k', 'j'],
     label: '↑↓',
     help: 'Select a task (also j k); on a report, scroll',
-    footer: ({ view }) => (view.isDocument ? 'scroll' : 'task'),
+    footer: ({ view, state }) => (view.isDocument ? 'scroll' : listedThing(state)),
     isMinor: true,
     act: (controls, key) => moveUpOrDown(controls, key === 'up' || key === 'k' ? -1 : 1),
   },
@@ -205,6 +211,8 @@ const ALWAYS_HEARD = ['ctrl+c', 'ctrl+z'];
 const HEARD_IN_HELP = [...ALWAYS_HEARD, 'up', 'down', 'j', 'k', 'pageup', 'pagedown'];
 const HEARD_IN_FIELD = [...ALWAYS_HEARD, 'up', 'down', 'pageup', 'pagedown'];
 const HEARD_IN_CONFIRMATION = [...ALWAYS_HEARD, 'y', 'n'];
+
+const listedThing = ({ started }: RunState): string => (started?.goal ? 'phase' : 'task');
 
 const activeBindings = (controls: Controls): Binding[] => BINDINGS.filter(({ when }) => when?.(controls) ?? true);
 

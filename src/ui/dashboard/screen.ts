@@ -3,6 +3,7 @@ import type { RunState } from '../../engine/log/state.ts';
 import type { Preview } from '../../engine/run/preview.ts';
 import type { AfterHalt } from '../../engine/run/relaunch.ts';
 import { oneLine } from '../../engine/text/clean.ts';
+import { asShown } from '../report/phases.ts';
 
 export type ScreenKind = 'preview' | 'running' | 'halt' | 'summary';
 
@@ -26,7 +27,7 @@ export function liveIndexOf(state: RunState, preview: Preview | null): number {
 }
 
 export function windowTitleOf(state: RunState, kind: ScreenKind, title: string): string {
-  const { finished, total } = progressOf(state);
+  const { finished, total } = progressOf(asShown(state));
   return oneLine(`${finished}/${total} ${phaseWord(state, kind)} · ${title} · agy-runner`, 120);
 }
 

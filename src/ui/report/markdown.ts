@@ -1,8 +1,9 @@
 import { describeBeforeAndAfter, describeFiles } from '../../engine/log/evidence.ts';
 import { haltedTask, noteOf } from '../../engine/log/queries.ts';
-import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
 import { fenced, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome } from '../../engine/text/format.ts';
+import { describeRejection } from '../text/commands.ts';
 import { escaped, quoted, table } from './markup.ts';
 import { countOfNeeds, type Needs, needsOfRun } from './needs.ts';
 import {
@@ -16,6 +17,7 @@ import {
   titleOf,
   totalsLine,
 } from './overview.ts';
+import { describeAudits, requirementRows } from './requirements.ts';
 import { describeTestChange, type Round, roundsOf } from './rounds.ts';
 
 const MAX_FILES_NAMED = 20;
@@ -52,7 +54,7 @@ export function renderPullRequest(state: RunState, home: string): string {
 function sectionsOf(state: RunState): string[] {
   const rounds = roundsOf(state);
   const needs = needsOfRun(state);
-  const needsNothing = countOfNeeds(needs) === 0 && state.ended?.outcome === 'completed';
+  const needsNothing = countOfNeeds(needs) === 0 && state.ended?.outcome === 'completed' && !state.started?.goal;
   return [
     `# ${escaped(planTitle(state))}: ${state.ended?.outcome ?? 'unfinished'}`,
     totalsLine(state),
@@ -62,11 +64,14 @@ function sectionsOf(state: RunState): string[] {
       'For you to do',
       list(needs.signOffs.map((task) => `${escaped(titleOf(task, 300))} (line ${task.line})`)),
     ),
+    ...section('Not carried out', list(needs.refusals.map((refusal) => escaped(describeRejection(refusal))))),
     ...haltSection(state),
     ...section('Failed', needs.failures.filter(({ task }) => task.key !== state.ended?.task).flatMap(failureOf)),
     ...section('Red tests', needs.redTests === null ? [] : [escaped(needs.redTests)]),
     ...section('Flagged: worth a look', list(needs.flags.map(flagOf))),
     ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
+    ...planningSection(state),
+    ...requirementsSection(state),
     ...section('Tasks', rounds.length > 0 ? [table(SUMMARY_COLUMNS, rounds.map(summaryCells))] : []),
     ...rounds.flatMap(accountOf),
     ...section('Hints', list(state.hints.map(({ task, text }) => `${escaped(nameOf(state, task))}: ${escaped(text)}`))),
@@ -90,7 +95,7 @@ function nameOf({ listing }: RunState, key: string | null): string {
 }
 
 const questionOf = ({ task, question, command }: Needs['questions'][number]): string[] => [
-  headline(task),
+  ...(task ? [headline(task)] : []),
   quoted(question),
   fenced(command),
 ];
@@ -102,6 +107,29 @@ function failureOf({ task, record }: Needs['failures'][number]): string[] {
 
 const flagOf = ({ kind, message, tasks }: Needs['flags'][number]): string =>
   `\`${kind}\`: ${escaped(message)}\n  - ${listSome(tasks.map((task) => `**${escaped(titleOf(task))}**`))}`;
+
+function planningSection({ started, planning, own }: RunState): string[] {
+  if (!started?.goal) return [];
+  const { text, source } = started.goal;
+  return section('Planning', [
+    ...(text === '' ? [] : [quoted(text)]),
+    `The plan${source === null ? '' : ` for ${escaped(source)}`} is ${escaped(started.tasksFile)}.`,
+    ...own.exchanges.flatMap(exchangeOf),
+    ...planning.sentBack.flatMap(({ by, to, findings }) => [`The ${by} sent it back to the ${to}:`, quoted(findings)]),
+  ]);
+}
+
+function requirementsSection(state: RunState): string[] {
+  const rows = requirementRows(state).map(({ requirement, tasks, finding }) => [requirement, tasks, finding]);
+  const audit = describeAudits(state);
+  return section(rows.length > 0 ? 'Requirements' : 'Audit', [
+    ...(audit === null ? [] : [escaped(audit)]),
+    ...(rows.length > 0 ? [table(['Requirement', 'Tasks', "The audit's finding"], rows)] : []),
+  ]);
+}
+
+const exchangeOf = ({ question, answer }: Exchange): string[] =>
+  answer === null ? [] : ['The agent asked:', quoted(question), 'The answer was:', quoted(answer)];
 
 function haltSection(state: RunState): string[] {
   const halt = state.ended?.halt;
@@ -160,19 +188,21 @@ function summaryCells({ title, result, record }: Round): string[] {
 function accountOf({ title, record }: Round): string[] {
   if (!record) return [];
   const note = noteOf(record);
-  const paragraphs = [...(note === '' ? [] : [quoted(note)]), ...list(factsOf(record).map(escaped))];
+  const paragraphs = [
+    ...(note === '' ? [] : [quoted(note)]),
+    ...list(factsOf(record).map(escaped)),
+    ...record.exchanges.flatMap(exchangeOf),
+  ];
   return paragraphs.length > 0 ? [`### ${escaped(title)}`, ...paragraphs] : [];
 }
 
 function factsOf(task: TaskRecord): string[] {
-  const { reopened, exchanges, setAside, undone } = task;
+  const { reopened, setAside, undone } = task;
   const facts = task.state === 'done' || undone ? evidenceOf(task) : [];
   if (reopened)
     facts.unshift(
       `Reopened by ${reopened.wasUndone ? 'an undo' : 'a redo'}${reopened.reason && `: ${reopened.reason}`}`,
     );
-  for (const { question, answer } of exchanges)
-    if (answer !== null) facts.push(`Asked: ${question}`, `Answered: ${answer}`);
   if (setAside) facts.push(`Its changes are set aside, and saved in the run's folder as ${setAside.patch}`);
   if (undone)
     facts.push(

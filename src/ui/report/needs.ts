@@ -2,9 +2,9 @@
 
 import type { ListedTask } from '../../engine/log/events.ts';
 import type { Flag, FlagKind } from '../../engine/log/evidence.ts';
-import { allRecords, askingTasks, isFinished, openQuestion } from '../../engine/log/queries.ts';
+import { answerCommand } from '../../engine/log/halt.ts';
+import { type Asked, allRecords, isFinished, openQuestions } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
-import { showCommand } from '../../engine/text/format.ts';
 
 const MAX_RED_TESTS_NAMED = 10;
 
@@ -36,7 +36,9 @@ const WEIGHT_OF_FLAG: Record<FlagKind, number> = {
 };
 
 export interface Needs {
-  questions: { task: TaskRecord; question: string; command: string }[];
+  questions: (Asked & { command: string })[];
+  /** Redos and undos that were taken in, and then proved impossible. */
+  refusals: RunState['refusedReopenings'];
   signOffs: ListedTask[];
   failures: { task: ListedTask; record: TaskRecord | undefined }[];
   /** Their names, in one sentence. */
@@ -48,11 +50,8 @@ export interface Needs {
 export function needsOfRun(state: RunState): Needs {
   const { listing, tasks } = state;
   return {
-    questions: askingTasks(state).map((task) => ({
-      task,
-      question: openQuestion(task)?.question ?? '',
-      command: `agy-runner answer "<your answer>" ${showCommand(['--task', task.id])}`,
-    })),
+    questions: openQuestions(state).map((asked) => ({ ...asked, command: answerCommand(asked.task?.id ?? null) })),
+    refusals: state.refusedReopenings,
     signOffs: listing.filter((task) => task.manual && !task.optional && !isFinished(task)),
     failures: listing
       .filter(({ status }) => status === 'failed')
@@ -62,8 +61,8 @@ export function needsOfRun(state: RunState): Needs {
   };
 }
 
-export const countOfNeeds = ({ questions, signOffs, failures, redTests, flags }: Needs): number =>
-  questions.length + signOffs.length + failures.length + (redTests === null ? 0 : 1) + flags.length;
+export const countOfNeeds = ({ questions, refusals, signOffs, failures, redTests, flags }: Needs): number =>
+  questions.length + refusals.length + signOffs.length + failures.length + (redTests === null ? 0 : 1) + flags.length;
 
 function redTestsOf({ baseline }: RunState): string | null {
   // A test file that does not compile yet has no tests to count.
@@ -74,16 +73,18 @@ function redTestsOf({ baseline }: RunState): string | null {
   return `Still red: ${named.join(', ')}${others > 0 ? ` and ${others} more` : ''}`;
 }
 
+const isAboutRedTests = ({ kind, message }: Flag): boolean =>
+  kind === 'stillRed' || (kind === 'inferredPermission' && message.startsWith('failing-tests:'));
+
 function flagsByWeight(state: RunState): Needs['flags'] {
+  const havePassedSince = state.baseline?.expectedFailures.length === 0;
   const byText = new Map<string, Needs['flags'][number]>();
   for (const task of allRecords(state).filter((each) => each.state === 'done' || each.state === 'verified')) {
-    for (const flag of task.flags) {
+    for (const flag of task.flags.filter((each) => !(havePassedSince && isAboutRedTests(each)))) {
       const text = `${flag.kind} ${flag.message}`;
       byText.set(text, { ...flag, tasks: [...(byText.get(text)?.tasks ?? []), task] });
     }
   }
-  const havePassedSince = state.baseline?.expectedFailures.length === 0;
-  const weightOf = ({ kind }: Flag): number =>
-    kind === 'stillRed' && havePassedSince ? 0 : (WEIGHT_OF_FLAG[kind] ?? 0);
+  const weightOf = ({ kind }: Flag): number => WEIGHT_OF_FLAG[kind] ?? 0;
   return [...byText.values()].sort((one, other) => weightOf(other) - weightOf(one));
 }

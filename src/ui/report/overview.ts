@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { allRecords, idOf, progressOf, sessionsOf } from '../../engine/log/queries.ts';
+import { type Asked, allRecords, idOf, progressOf, sessionsOf } from '../../engine/log/queries.ts';
 import type { AttemptRecord, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, plural, sum } from '../../engine/text/format.ts';
+import { asShown } from './phases.ts';
 
 /** Titles and file names that any plan might have. */
 const GENERIC_NAME =
@@ -32,10 +33,13 @@ export const titleOf = ({ text }: { text: string }, maxLength = 100): string =>
 export function planTitle({ title, started }: RunState): string {
   const own = title?.replaceAll('**', '').replace(GENERIC_PREFIX, '');
   if (own && !GENERIC_NAME.test(own)) return own;
+  if (started?.goal?.text) return oneLine(started.goal.text, 100);
   const path = `${started?.workspace ?? ''}/${started?.tasksFile ?? ''}`.replaceAll('\\', '/');
   const { name, base, dir } = posix.parse(posix.normalize(path));
   return oneLine(GENERIC_NAME.test(name) ? `${posix.basename(dir)}/${base}` : base, 100);
 }
+
+export const askerOf = ({ task }: Asked, maxLength: number): string => (task ? titleOf(task, maxLength) : 'The plan');
 
 export const agentLabel = ({ agent, model }: Pick<SessionRecord, 'agent' | 'model'>): string =>
   model ? `${agent} · ${model}` : agent;
@@ -47,7 +51,7 @@ export function doneBy(task: TaskRecord): string {
 
 export function tokensOf({ tasks, superseded, own }: RunState): number | null {
   const counts = [...superseded, ...tasks.values()].flatMap(({ tokens }) => tokens ?? []);
-  return counts.length > 0 ? sum(counts) + own.tokens : null;
+  return counts.length > 0 || own.tokens > 0 ? sum(counts) + own.tokens : null;
 }
 
 export const lastJudgedAttempt = (task: TaskRecord): AttemptRecord | undefined =>
@@ -68,7 +72,8 @@ export const attemptCells = ({ startedAt, endedAt, failure }: AttemptRecord, ind
 ];
 
 export function totalsLine(state: RunState): string {
-  const { finished, total } = progressOf(state);
+  const isPlanning = Boolean(state.started?.goal);
+  const { finished, total } = progressOf(asShown(state));
   const skipped = state.listing.filter(({ status, optional }) => status === 'skipped' && !optional).length;
   const records = allRecords(state);
   const attempts = sum(records.map((task) => task.attempts.length));
@@ -77,8 +82,8 @@ export function totalsLine(state: RunState): string {
   const ofThemSkipped = skipped > 0 ? ` (${skipped} skipped)` : '';
   const ofItWaiting = state.waitedMs >= MIN_WAIT_SHOWN_MS ? `, ${formatDuration(state.waitedMs)} of it waiting` : '';
   const totals = [
-    `${finished} of ${plural(total, 'task')} finished${ofThemSkipped}`,
-    plural(attempts, 'attempt'),
+    `${finished} of ${plural(total, isPlanning ? 'phase' : 'task')} finished${ofThemSkipped}`,
+    isPlanning ? plural(state.own.sessions.length, 'session') : plural(attempts, 'attempt'),
     formatDuration(state.elapsedMs) + ofItWaiting,
   ];
   if (tokens !== null) totals.push(`${formatCount(tokens)} tokens`);

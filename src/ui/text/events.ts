@@ -9,7 +9,16 @@ import { agentLabel, titleOf } from '../report/overview.ts';
 import { describeRejection } from './commands.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
-const VERB_OF_ROLE: Record<string, string> = { plan: 'planning', implement: 'working', review: 'reviewing' };
+const VERB_OF_ROLE: Record<string, string> = {
+  plan: 'planning',
+  implement: 'working',
+  review: 'reviewing',
+  requirements: 'writing the requirements',
+  research: 'writing the research',
+  checklist: 'writing the checklist',
+  gate: 'judging the plan',
+  audit: 'auditing the result',
+};
 
 export const timeOfDay = (time: number | string): string => new Date(time).toTimeString().slice(0, 8);
 
@@ -20,7 +29,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
   const title = task ? titleOf(task) : '';
   switch (event.type) {
     case 'run.launched': {
-      const verb = state.tasks.size > 0 ? 'Resuming' : 'Starting';
+      const verb = state.tasks.size + state.own.sessions.length > 0 ? 'Resuming' : 'Starting';
       return `${verb} run ${state.started?.runId} with ${oneLine(agentLabel(event))}`;
     }
     case 'notice':
@@ -46,6 +55,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return event.toPerson ? `  left open for a person: ${title}` : null;
     case 'session.started': {
       if (event.role === 'classify') return `  ${oneLine(agentLabel(event))} is reading what kind of work each task is`;
+      if (event.task === null)
+        return bold(`● ${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`);
       const doing = `${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`;
       return `  attempt ${event.attempt} of ${state.launch?.maxAttempts}: ${doing}`;
     }
@@ -61,6 +72,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);
     }
     case 'attempt.failed':
+    case 'session.failed':
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}`;
     case 'wait.started':
       return describeWait(event, state);
@@ -78,6 +90,13 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return red(`  marked [!]: ${title}`);
     case 'task.rolledBack':
       return `Rolled back ${title}`;
+    case 'plan.advanced':
+      return event.to === 'written' ? green('  ✓ the gate has passed the plan') : null;
+    case 'plan.sentBack':
+      return yellow(`  the ${event.by} sends it back to the ${event.to}: ${oneLine(event.findings, 1000)}`);
+    case 'plan.audited':
+      return describeAudit(event);
+    case 'plan.asked':
     case 'task.asked':
       return yellow(`  ? ${oneLine(event.question, 1000)}`);
     case 'run.awaiting':
@@ -106,6 +125,12 @@ function describeCommand(command: Command, state: RunState): string | null {
 
 const listedTitle = ({ listing }: RunState, key: string): string =>
   titleOf(listing.find((task) => task.key === key) ?? { text: 'a group' });
+
+function describeAudit({ approved, findings, problems }: EventOf<'plan.audited'>): string {
+  if (approved) return green('  ✓ the audit approves');
+  const outcome = problems.length > 0 ? ` Its tasks are refused: ${oneLine(problems.join(' '), 500)}` : '';
+  return yellow(`  the audit rejects: ${oneLine(findings, 1000)}${outcome}`);
+}
 
 function describeNotice({ level, message }: EventOf<'notice'>): string {
   const text = oneLine(message, 1000);

@@ -8,6 +8,11 @@ export type Stage =
   | 'Preparing'
   | 'Baseline'
   | 'Classifying'
+  | 'Requirements'
+  | 'Research'
+  | 'Checklist'
+  | 'Gate'
+  | 'Audit'
   | 'Plan'
   | 'Agent'
   | 'Changes'
@@ -17,15 +22,24 @@ export type Stage =
   | 'Review'
   | 'Finishing';
 
-const STAGE_OF_ROLE: Record<string, Stage> = { plan: 'Plan', implement: 'Agent', review: 'Review' };
+const STAGE_OF_ROLE: Record<string, Stage> = {
+  plan: 'Plan',
+  implement: 'Agent',
+  review: 'Review',
+  classify: 'Classifying',
+  requirements: 'Requirements',
+  research: 'Research',
+  checklist: 'Checklist',
+  gate: 'Gate',
+  audit: 'Audit',
+};
 
 // In this file a `task` that is undefined stands for the run itself, before or between tasks.
 
 export function stageOf(state: RunState, task: TaskRecord | undefined): Stage {
-  if (runningOwnSession(state)) return 'Classifying';
-  if (!task) return state.own.check ? 'Baseline' : 'Preparing';
-  const session = runningSession(task);
+  const session = runningOwnSession(state) ?? runningSession(task);
   if (session) return STAGE_OF_ROLE[session.role] ?? 'Agent';
+  if (!task) return state.own.check ? 'Baseline' : 'Preparing';
   if (state.own.check?.running && !task.check?.running) return 'Baseline';
   const attempt = currentAttempt(task);
   if (!attempt || attempt.failure) return 'Preparing';
@@ -81,7 +95,7 @@ export function describeEachTask(state: RunState, describe: (task: TaskRecord | 
   return tasks.map((task) => `task ${task.id}: ${describe(task)}`);
 }
 
-function runningOwnSession({ own, launch, ended }: RunState): SessionRecord | undefined {
+export function runningOwnSession({ own, launch, ended }: RunState): SessionRecord | undefined {
   const session = own.sessions.at(-1);
   return session?.end === null && session.launch === launch?.id && !ended ? session : undefined;
 }

@@ -2,24 +2,29 @@ import type { RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { type Needs, needsOfRun } from '../report/needs.ts';
-import { titleOf } from '../report/overview.ts';
+import { askerOf, titleOf } from '../report/overview.ts';
+import { describeRejection } from './commands.ts';
 import { linesOf } from './lines.ts';
 import { bold, cyan, dim, red, yellow } from './style.ts';
 
 const MAX_TITLE_CHARACTERS = 300;
 
+/** Null stands for the planning sessions. */
+export const isHaltedOn = ({ ended }: RunState, task: { key: string } | null): boolean =>
+  Boolean(ended?.halt) && (task?.key ?? null) === ended?.task;
+
 /** What needs the person. The task that the run halted on is only named, because the halt tells the rest. */
 export function needsLines(state: RunState): string[] {
-  const { questions, signOffs, failures, redTests, flags } = needsOfRun(state);
-  const isHaltedOn = ({ key }: { key: string }): boolean => key === state.ended?.task;
+  const { questions, refusals, signOffs, failures, redTests, flags } = needsOfRun(state);
   const lines = [
-    ...questions.flatMap((asked) => (isHaltedOn(asked.task) ? [questionHeadline(asked)] : questionLines(asked))),
+    ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [questionHeadline(asked)] : questionLines(asked))),
+    ...refusals.map((refusal) => `${yellow('!')} ${describeRejection(refusal)}`),
     ...signOffs.map(
       (task) => `${yellow('!')} For you to do: ${titleOf(task, MAX_TITLE_CHARACTERS)} ${dim(`(line ${task.line})`)}`,
     ),
     ...failures.flatMap(({ task, record }) => [
       `${red(`✗ ${record?.halt?.kind ?? 'Failed'}:`)} ${titleOf(task, MAX_TITLE_CHARACTERS)}`,
-      ...(record?.halt && !isHaltedOn(task) ? [`  ${oneLine(record.halt.reason, 1000)}`] : []),
+      ...(record?.halt && !isHaltedOn(state, task) ? [`  ${oneLine(record.halt.reason, 1000)}`] : []),
     ]),
     ...(redTests === null ? [] : [red(`✗ ${oneLine(redTests, 2000)}`)]),
     ...flags.map(({ kind, message, tasks }) => {
@@ -30,8 +35,8 @@ export function needsLines(state: RunState): string[] {
   return lines.length > 0 ? [bold('Needs you'), ...lines] : [];
 }
 
-const questionHeadline = ({ task }: Needs['questions'][number]): string =>
-  `${yellow('! Question:')} ${titleOf(task, MAX_TITLE_CHARACTERS)}`;
+const questionHeadline = (asked: Needs['questions'][number]): string =>
+  `${yellow('! Question:')} ${askerOf(asked, MAX_TITLE_CHARACTERS)}`;
 
 export const questionLines = (asked: Needs['questions'][number]): string[] => [
   questionHeadline(asked),

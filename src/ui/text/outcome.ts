@@ -6,6 +6,7 @@ import { oneLine, plainText } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, plural } from '../../engine/text/format.ts';
 import { countOfNeeds, needsOfRun } from '../report/needs.ts';
 import { caveatsOf, doneBy, lastJudgedAttempt, planTitle, totalsLine } from '../report/overview.ts';
+import { describeAudits, requirementRows } from '../report/requirements.ts';
 import { describeTestChange, type Round, roundsOf } from '../report/rounds.ts';
 import { widthOf, wrap } from './fit.ts';
 import { haltLines } from './halt.ts';
@@ -34,10 +35,17 @@ export function summaryLines(state: RunState, width: number): string[] {
   const rounds = roundsOf(state);
   const agents = new Set(rounds.flatMap(({ record }) => (record && doneBy(record)) || []));
   const tasks = rounds.flatMap((round) => roundLines(round, agents.size > 1, width));
-  const blocks = [needsLines(state), tasks.length > 0 ? [bold(planTitle(state)), ...tasks] : []];
+  const blocks = [needsLines(state), tasks.length > 0 ? [bold(planTitle(state)), ...tasks] : [], auditLines(state)];
   const wrapped = blocks.map((lines) => lines.flatMap((line) => wrap(line, width)));
   // A caveat may hold a command, which a line break would spoil.
   return joinBlocks([...wrapped, caveatLines(state), [totalsLine(state)]]);
+}
+
+function auditLines(state: RunState): string[] {
+  const audit = describeAudits(state);
+  if (audit === null) return [];
+  const rows = requirementRows(state).map(({ requirement, finding }) => `  ${requirement}: ${dim(finding)}`);
+  return [bold(oneLine(audit)), ...rows];
 }
 
 function roundLines({ title, status, result, record }: Round, namesAgent: boolean, width: number): string[] {

@@ -8,10 +8,11 @@ import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
 import { needsOfRun } from '../report/needs.ts';
 import { flagKindsOf, type TaskRow, taskRows, titleOf, totalsLine } from '../report/overview.ts';
+import { asShown } from '../report/phases.ts';
 import { describeEvent, timeOfDay } from './events.ts';
 import { haltLines } from './halt.ts';
 import { describeEachTask, heartbeatOf, stageOf } from './heartbeat.ts';
-import { questionLines } from './needs.ts';
+import { isHaltedOn, questionLines } from './needs.ts';
 import { caveatLines, howToResume, STATUS_MARKS } from './outcome.ts';
 import { bold, dim, yellow } from './style.ts';
 import { table } from './table.ts';
@@ -22,7 +23,7 @@ const EVENT_TYPE_WIDTH = 20;
 export function statusLines(state: RunState, alive: boolean, width: number, reportPath: string): string[] {
   const phase = phaseOf(state, alive);
   const { questions, redTests } = needsOfRun(state);
-  const rows = taskRows(state).map((row) => [
+  const rows = taskRows(asShown(state)).map((row) => [
     `${STATUS_MARKS[row.status]} ${row.id}`,
     titleOf({ text: withoutId(row) }),
     kindsOf(state, row.key).join(', '),
@@ -38,7 +39,7 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
     ...table(['  Id', 'Task', 'Kind', 'Status', 'Attempts', 'Flags'], rows, width),
     ...(redTests === null ? [] : [yellow(`! ${oneLine(redTests, 1000)}`)]),
     ...caveatLines(state),
-    ...questions.flatMap((asked) => (asked.task.key === state.ended?.task ? [] : ['', ...questionLines(asked)])),
+    ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [] : ['', ...questionLines(asked)])),
   ];
   if (state.ended?.halt) lines.push('', ...haltLines(state, width, 'last'));
   if (state.ended) lines.push(dim(`Report: ${oneLine(reportPath, 1000)}`));

@@ -154,6 +154,10 @@ export class UserRepository implements Repository {
       const [newOwner, newPath] = repositories.locate(resolve(shadow.workspace, request.checklistMovesTo ?? checklist));
       repositories.of(owner).asTheyAre.set(path, newOwner === owner ? newPath : path);
     }
+    for (const document of request.documents.map((name) => resolve(shadow.workspace, name)).filter(existsSync)) {
+      const [owner, path] = repositories.locate(document);
+      repositories.of(owner).asTheyAre.set(path, path);
+    }
     for (;;) {
       const [owner, contents] = repositories.takeInnermost();
       const isOutermost = owner === location.top;

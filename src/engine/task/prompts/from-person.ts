@@ -1,19 +1,25 @@
 // What the person has told the run, as far as it concerns one task.
 
 import { ancestorsOf, type ChecklistItem } from '../../checklist/model.ts';
-import type { Reopened } from '../../log/events.ts';
+import type { Note, Reopened } from '../../log/events.ts';
 import type { RunState } from '../../log/state.ts';
 import { fenced } from '../../text/clean.ts';
+import { listSome } from '../../text/format.ts';
+import { shortened } from './notes.ts';
+
+const MAX_NOTE_BYTES = 2000;
 
 /** Empty if they have said nothing. */
 export function personSection(state: RunState, task: ChecklistItem): string {
   const record = state.tasks.get(task.key);
   const reopened = record?.reopened ?? state.reopened.get(task.key);
+  const earlier = reopened && state.notes.get(task.key);
   const keys = [task, ...ancestorsOf(task)].map(({ key }) => key);
   const hints = state.hints.filter((hint) => hint.task === null || keys.includes(hint.task));
   const paragraphs = [
     ...(reopened ? [whyReopened(reopened)] : []),
-    ...(record?.exchanges ?? []).flatMap(({ question, answer }) =>
+    ...(earlier ? [lastRound(earlier)] : []),
+    ...[...(reopened?.answers ?? []), ...(record?.exchanges ?? [])].flatMap(({ question, answer }) =>
       answer === null
         ? []
         : `An earlier session on this task asked:\n\n${fenced(question)}\n\nTheir answer:\n\n${fenced(answer)}`,
@@ -32,3 +38,6 @@ function whyReopened({ reason, wasUndone }: Reopened): string {
     : 'This task was done once, and they want it done again. That work is still in the project, for you to improve.';
   return reason === '' ? what : `${what} Their reason:\n\n${fenced(reason)}`;
 }
+
+const lastRound = ({ text, files }: Note): string =>
+  `That work changed ${listSome(files, 20) || 'no file'}, and its session left this note:\n\n${fenced(shortened(text, MAX_NOTE_BYTES))}`;

@@ -76,6 +76,7 @@ async function briefingFor(
     tasksFile: checklist.file.path,
     context: planContext(policy.task, current, checklist.file, workspace.path),
     checks: settings.build.enabled ? loadBaseline(services, baseline).checks : [],
+    planDocuments: services.planDocuments,
     expectedFailures,
     areRedTestsDue: expectedFailures.length > 0 && areRedTestsDue(policy.permissions, isLastTask(services, item.key)),
     notes: notesSection(log.state, current, current.byKey.get(item.key) ?? item),

@@ -15,6 +15,8 @@ export interface Briefing {
   tasksFile: string;
   /** What the plan and its documents say beyond the task. */
   context: string;
+  /** Those of its documents that a session may not change. */
+  planDocuments: string[];
   checks: Check[];
   /** Tests that earlier tasks left red on purpose. */
   expectedFailures: string[];
@@ -104,6 +106,8 @@ function rules(briefing: Briefing): string {
     permissions.kinds.includes('plan-edit')
       ? 'Change the checklist only as the task says. Leave its marks and its other tasks alone; the runner ticks this one.'
       : 'Leave the checklist alone, even if it shows this task as in progress: that is you. The runner ticks it.',
+    briefing.planDocuments.length > 0 &&
+      `Leave ${briefing.planDocuments.join(' and ')} alone. If one of them is wrong, say so in your note.`,
     task.steps.length > 0 && 'Do all of its open steps in this session.',
     commands.length > 0 && `When you finish, the runner checks your work with: ${commands.join('; ')}`,
     ruleOnOldTests(permissions),

@@ -1,10 +1,10 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { askingTasks, currentAttempt } from '../../../engine/log/queries.ts';
+import { currentAttempt, openQuestions } from '../../../engine/log/queries.ts';
 import type { RunEnd, RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
-import { titleOf } from '../../report/overview.ts';
+import { askerOf } from '../../report/overview.ts';
 import type { RunSource } from '../../source.ts';
 import { printable, truncate, widthOf, wrap } from '../../text/fit.ts';
 import { howToResume } from '../../text/outcome.ts';
@@ -116,10 +116,15 @@ function remarkOn(state: RunState, task: TaskRecord | undefined): string {
   if (state.pauseRequested) return yellow('Will pause before the next session.');
   const [reopening] = state.reopenings;
   if (reopening) return yellow(`The ${reopening.type} waits until no task is under way.`);
-  const [asking] = askingTasks(state);
-  if (asking) return yellow(`? ${printable(titleOf(asking, 50))} has a question.`);
+  const [asking] = openQuestions(state);
+  if (asking) return yellow(`? ${printable(askerOf(asking, 50))} has a question.`);
   if (state.hints.at(-1)?.isNew) return dim('The next session will get your hint.');
-  const failure = task && currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure)?.failure;
+  const sentBack = state.planning.sentBack.at(-1);
+  if (sentBack && !state.own.failure)
+    return `${yellow(`Sent back by the ${sentBack.by}:`)} ${printable(oneLine(sentBack.findings))}`;
+  const failure = task
+    ? currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure)?.failure
+    : state.own.failure;
   if (failure) return `${red('Last attempt:')} ${printable(oneLine(failure.message))}`;
   const notice = state.freshNotice;
   if (!notice) return '';

@@ -5,6 +5,7 @@ import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatCount, formatDuration, formatSpan } from '../../../engine/text/format.ts';
 import { agentLabel, tokensOf } from '../../report/overview.ts';
+import { asShown } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
 import { progressBar } from '../../text/bar.ts';
 import { printable, spaceBetween, widthOf } from '../../text/fit.ts';
@@ -31,7 +32,7 @@ export function Header({ source, task, title, agentNote, badge, width }: Props):
   const name = bold(cyan('agy-runner')) + GAP + printable(oneLine(title));
   const labels = [dim(agentOf(source.state, task)), yellow(agentNote ?? ''), cyan(badge ?? '')].filter(Boolean);
 
-  const { finished, total } = progressOf(source.state);
+  const { finished, total } = progressOf(asShown(source.state));
   const count = `${finished} of ${total}`;
   const figures = figuresOf(source, now).join(' · ');
   const roomForBar = width - widthOf(GAP + count + GAP + figures);

@@ -1,10 +1,12 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { activeTasks, askingTasks } from '../../../engine/log/queries.ts';
+import { activeTasks, openQuestions } from '../../../engine/log/queries.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
+import { asShown } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
 import { liveOutputOf, runningCheck } from '../../text/heartbeat.ts';
 import type { Controls } from '../controls.ts';
+import { answerPurpose } from '../field-purposes.ts';
 import { useContent } from '../hooks/use-content.ts';
 import { useField } from '../hooks/use-field.ts';
 import { useKeys } from '../hooks/use-keys.ts';
@@ -50,19 +52,22 @@ export function Screen(props: ScreenProps): ReactElement {
   const { state } = source;
   const isRunning = kind === 'running';
 
-  const liveIndex = liveIndexOf(state, preview);
-  const selection = useSelection(state, liveIndex);
+  const shown = asShown(state);
+  const isPlanning = shown !== state;
+  const liveIndex = liveIndexOf(shown, preview);
+  const selection = useSelection(shown, liveIndex);
   const inFlight = activeTasks(state);
   const isSelectedInFlight = inFlight.some((task) => task === selection.task);
-  const target = state.listing[isSelectedInFlight ? selection.index : liveIndex];
+  const target = isPlanning ? undefined : state.listing[isSelectedInFlight ? selection.index : liveIndex];
   const watchedTask = isSelectedInFlight ? selection.task : inFlight[0];
 
   const send = isRunning ? source.send : undefined;
   const choose = isReadOnly || choice !== null ? undefined : props.onChoose;
-  const awaited = state.awaitingSince === null ? undefined : askingTasks(state)[0];
-  const field = useField(kind === 'halt' ? choose : send, awaited);
+  const awaited = state.awaitingSince === null ? undefined : openQuestions(state)[0];
+  const field = useField(kind === 'halt' ? choose : send, awaited ? answerPurpose(state, awaited) : null);
   const asking = field.purpose?.asking ?? awaited;
   const view = useView(kind, {
+    isPlanning,
     isChecking: isRunning && selection.isFollowing && runningCheck(state, watchedTask) !== undefined,
     isAwaiting: awaited !== undefined,
     isAnswering: field.purpose?.asking !== undefined,
@@ -117,10 +122,10 @@ export function Screen(props: ScreenProps): ReactElement {
       />
       <Box>
         {layout.listWidth > 0 && (
-          <TaskList state={state} selected={selection.index} next={preview?.data.next?.line} layout={layout} />
+          <TaskList state={shown} selected={selection.index} next={preview?.data.next?.line} layout={layout} />
         )}
         {layout.viewWidth > 0 && (
-          <ViewPane state={state} selection={selection} view={view} viewport={scroll.viewport} layout={layout} />
+          <ViewPane state={shown} selection={selection} view={view} viewport={scroll.viewport} layout={layout} />
         )}
       </Box>
       {field.purpose ? (

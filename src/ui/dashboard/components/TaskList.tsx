@@ -40,7 +40,7 @@ export function TaskList({ state, selected, next, layout }: Props): ReactElement
   });
   return (
     <Frame
-      title={bold('Tasks')}
+      title={bold(state.started?.goal ? 'Planning' : 'Tasks')}
       caption={entries.length > height ? dim(`${selected + 1} of ${state.listing.length}`) : ''}
       rows={rows}
       width={width}

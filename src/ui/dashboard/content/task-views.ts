@@ -12,18 +12,14 @@ import { withoutEcho } from './without-echo.ts';
 export type AttemptView = 'Output' | 'Checks' | 'Diff' | 'Prompt';
 
 export function attemptContent(view: AttemptView, attempt: AttemptRecord, panes: RunPanes): Content {
-  switch (view) {
-    case 'Output':
-      return reflowed(
-        sessionsPane(attempt, (session) => withoutEcho(panes.get(outputFile(session)), panes.get(promptFile(session)))),
-      );
-    case 'Checks':
-      return checksContent(attempt, panes);
-    case 'Diff':
-      return diffContent(attempt, panes);
-    case 'Prompt':
-      return promptContent(sessionsPane(attempt, (session) => panes.get(promptFile(session))));
-  }
+  if (view === 'Checks') return checksContent(attempt, panes);
+  return view === 'Diff' ? diffContent(attempt, panes) : sessionsContent(view, attempt.sessions, panes);
+}
+
+export function sessionsContent(view: 'Output' | 'Prompt', sessions: SessionRecord[], panes: RunPanes): Content {
+  const promptOf = (session: SessionRecord): Pane => panes.get(promptFile(session));
+  if (view === 'Prompt') return promptContent(sessionsPane(sessions, promptOf));
+  return reflowed(sessionsPane(sessions, (session) => withoutEcho(panes.get(outputFile(session)), promptOf(session))));
 }
 
 /** A task with no attempt yet may be waiting for the checks of the baseline. */
@@ -49,7 +45,7 @@ function diffContent(attempt: AttemptRecord, panes: RunPanes): Content {
 }
 
 /** One file of each session, under headings if there are several. */
-function sessionsPane({ sessions }: AttemptRecord, paneOfSession: (session: SessionRecord) => Pane): Pane {
+function sessionsPane(sessions: SessionRecord[], paneOfSession: (session: SessionRecord) => Pane): Pane {
   const panes = sessions.flatMap((session, index) => {
     if (sessions.length === 1) return [paneOfSession(session)];
     const heading = cyan(`── session ${index + 1}: ${session.role} ──`);

@@ -1,12 +1,14 @@
 import { join } from 'node:path';
 import { useMemo } from 'react';
+import { PHASES } from '../../../engine/log/events.ts';
 import { REPORT_FILE } from '../../../engine/log/file-names.ts';
-import { answersOf, openQuestion } from '../../../engine/log/queries.ts';
-import type { TaskRecord } from '../../../engine/log/state.ts';
+import { type Asked, answersOf } from '../../../engine/log/queries.ts';
+import type { RunState, SessionRecord } from '../../../engine/log/state.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
-import { titleOf } from '../../report/overview.ts';
+import { askerOf } from '../../report/overview.ts';
 import type { RunSource } from '../../source.ts';
 import { haltLines } from '../../text/halt.ts';
+import { runningOwnSession } from '../../text/heartbeat.ts';
 import { joinBlocks, linesOf } from '../../text/lines.ts';
 import { summaryLines } from '../../text/outcome.ts';
 import { overviewLines } from '../../text/preview.ts';
@@ -14,7 +16,7 @@ import { bold, cyan, dim } from '../../text/style.ts';
 import { type Content, paneOf, wrapped } from '../content/content.ts';
 import { EventLog } from '../content/event-log.ts';
 import { RunPanes } from '../content/run-panes.ts';
-import { attemptContent, promptContent, unstartedContent } from '../content/task-views.ts';
+import { attemptContent, promptContent, sessionsContent, unstartedContent } from '../content/task-views.ts';
 import { BINDINGS } from '../keys.ts';
 import type { Selection } from './use-selection.ts';
 import type { View } from './use-view.ts';
@@ -26,8 +28,7 @@ interface ContentOptions {
   preview: Preview | null;
   shown: View['shown'];
   selection: Selection;
-  /** The task whose question is shown. */
-  asking: TaskRecord | undefined;
+  asking: Asked | undefined;
   width: number;
 }
 
@@ -38,6 +39,8 @@ export function useContent({ source, preview, shown, selection, asking, width }:
   // These two can be long, and are of things that no longer change.
   const overview = useMemo(() => (preview ? overviewLines(preview.data) : []), [preview]);
   const report = useMemo(() => (shown === 'Report' ? reportLines(source, width) : []), [shown, source, width]);
+
+  const own = ownSessionsFor(source.state, selection);
 
   switch (shown) {
     case 'Help':
@@ -52,6 +55,7 @@ export function useContent({ source, preview, shown, selection, asking, width }:
       return wrapped(paneOf(log.linesAbout(selection.task)), 'end');
     default:
       if (preview) return promptContent(paneOf(linesOf(preview.promptOf(selection.index))));
+      if (own.length > 0 && (shown === 'Output' || shown === 'Prompt')) return sessionsContent(shown, own, panes);
       if (!selection.attempt) return unstartedContent(shown, source.state.own.check, panes);
       return attemptContent(shown, selection.attempt, panes);
   }
@@ -62,14 +66,17 @@ const helpLines = (): string[] =>
     ({ label, help }) => `${bold(cyan(label.padEnd(KEY_LABEL_WIDTH)))} ${help}`,
   );
 
-function questionLines(task: TaskRecord): string[] {
-  const note = answersOf(task).at(-1)?.note;
-  const question = linesOf(openQuestion(task)?.question ?? '');
-  return joinBlocks([
-    [bold(titleOf(task, 300))],
-    question,
-    note ? [dim('Before that, the agent said:'), ...linesOf(note)] : [],
-  ]);
+/** The sessions of the selected phase; or one that is running for the whole list, unless a task has been chosen. */
+function ownSessionsFor(state: RunState, { index, isFollowing }: Selection): SessionRecord[] {
+  if (state.started?.goal) return state.own.sessions.filter(({ role }) => role === PHASES[index]);
+  const running = runningOwnSession(state);
+  return running && isFollowing ? [running] : [];
+}
+
+function questionLines(asked: Asked): string[] {
+  const note = asked.task && answersOf(asked.task).at(-1)?.note;
+  const before = note ? [dim('Before that, the agent said:'), ...linesOf(note)] : [];
+  return joinBlocks([[bold(askerOf(asked, 300))], linesOf(asked.question), before]);
 }
 
 const reportLines = ({ state, folder }: RunSource, width: number): string[] => [

@@ -1,8 +1,7 @@
 import { useState } from 'react';
 import type { Command } from '../../../engine/log/commands.ts';
-import type { TaskRecord } from '../../../engine/log/state.ts';
 import { type Draft, EMPTY_DRAFT, editDraft } from '../draft.ts';
-import { answerPurpose, type Purpose } from '../field-purposes.ts';
+import type { Purpose } from '../field-purposes.ts';
 import type { Key } from '../key-reader.ts';
 
 export interface Field {
@@ -13,12 +12,11 @@ export interface Field {
   take(key: Key): void;
 }
 
-/** The field opens by itself, once, for the question of `awaited`. Without `submit` it never opens. */
-export function useField(submit: ((command: Command) => void) | undefined, awaited: TaskRecord | undefined): Field {
+/** The field opens by itself, once, for what is `offered`. Without `submit` it never opens. */
+export function useField(submit: ((command: Command) => void) | undefined, offered: Purpose | null): Field {
   const [opened, setOpened] = useState<Purpose | null>(null);
   const [closed, setClosed] = useState<string[]>([]);
   const [drafts, setDrafts] = useState<Record<string, Draft>>({});
-  const offered = awaited ? answerPurpose(awaited) : null;
   const chosen = opened?.isMoot?.() ? null : opened;
   const purpose = (submit && (chosen ?? (offered && !closed.includes(offered.name) ? offered : null))) ?? null;
   const draft = drafts[purpose?.name ?? ''] ?? EMPTY_DRAFT;

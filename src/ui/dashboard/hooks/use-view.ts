@@ -31,6 +31,8 @@ export interface View {
 }
 
 interface Goings {
+  /** The run writes its plan, so it has no checks and no diff. */
+  isPlanning: boolean;
   isChecking: boolean;
   /** The run waits for an answer. */
   isAwaiting: boolean;
@@ -38,12 +40,12 @@ interface Goings {
 }
 
 /** Until a tab is chosen, the view follows what is going on. */
-export function useView(kind: ScreenKind, { isChecking, isAwaiting, isAnswering }: Goings): View {
+export function useView(kind: ScreenKind, { isPlanning, isChecking, isAwaiting, isAnswering }: Goings): View {
   const [chosenTab, setChosenTab] = useState<Tab | null>(null);
   const [isZoomed, setZoomed] = useState(false);
   const [isHelpOpen, setHelpOpen] = useState(false);
-  const tabs = TABS[kind];
-  const tab = chosenTab ?? (isChecking ? 'Checks' : tabs[0]);
+  const tabs = TABS[kind].filter((each) => !isPlanning || (each !== 'Checks' && each !== 'Diff'));
+  const tab = chosenTab ?? (isChecking ? 'Checks' : TABS[kind][0]);
   const showsQuestion = isAnswering || (isAwaiting && chosenTab === null);
   const help = isHelpOpen && !isAnswering ? 'Help' : null;
   const cover = help ?? (showsQuestion ? 'Question' : null);

@@ -1,0 +1,101 @@
+// Where the plan for a goal lies.
+
+import { hash } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, parse, posix, resolve } from 'node:path';
+import { UserError } from '../../engine/errors.ts';
+import { DOCUMENT_OF } from '../../engine/goal/documents.ts';
+import { plainText } from '../../engine/text/clean.ts';
+import { isoTime } from '../../engine/text/format.ts';
+import { namesIn } from '../store/folders.ts';
+import { relativeInside } from '../store/inside.ts';
+import { emptyRecord, generatedPlans, readPlanRecord, writePlanRecord } from '../store/plan-records.ts';
+import { readUserFile } from '../store/text-file.ts';
+import { checklistName, type GoalRequest, type Project } from './project.ts';
+
+const PLANS_FOLDER = 'specs';
+const MAX_SOURCE_MEGABYTES = 1;
+const MAX_GOAL_CHARACTERS = 20_000;
+const MAX_SLUG_WORDS = 5;
+const MAX_SLUG_CHARACTERS = 40;
+const FILLER_WORDS = ['a', 'an', 'the', 'to', 'of', 'that', 'for', 'and', 'with', 'in', 'on'];
+
+/** `from` is the file that `--from` names. */
+export function readGoal({ workspace }: Project, typed: string | undefined, from: string | undefined): GoalRequest {
+  const text = plainText(typed ?? '').trim();
+  if (text === '' && from === undefined)
+    throw new UserError(
+      'The goal is empty. Say what you want, as in: agy-runner plan "Add a CSV export to the orders page"',
+    );
+  if (text.length > MAX_GOAL_CHARACTERS)
+    throw new UserError(
+      `The goal has over ${MAX_GOAL_CHARACTERS} characters. Put it in a file, and name that with "plan --from".`,
+    );
+  if (from === undefined) return { text, source: null, change: null };
+  const path = resolve(from);
+  const content = readUserFile(
+    path,
+    'file',
+    MAX_SOURCE_MEGABYTES,
+    '--from takes a text file that says what to build.',
+  ).text;
+  const source = {
+    path: relativeInside(workspace, path) ?? path,
+    text: content.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'),
+  };
+  if (source.text.trim() === '') throw new UserError(`The file ${path} is empty, so there is nothing to plan from.`);
+  return { text, source, change: null };
+}
+
+/** The checklist that this goal has been given, or else a new place for one. */
+export function checklistFor({ workspace, stateFolder }: Project, goal: GoalRequest): string {
+  const plans = generatedPlans(stateFolder);
+  const earlier = plans.find(({ checklist, generated }) => {
+    const wasDeleted = generated?.isWritten && !existsSync(resolve(workspace, checklist));
+    return generated?.digest === digestOf(goal) && !wasDeleted;
+  });
+  if (earlier) return resolve(workspace, earlier.checklist);
+  const folders = [
+    ...namesIn(join(workspace, PLANS_FOLDER)),
+    ...plans.map(({ checklist }) => basename(dirname(checklist))),
+  ];
+  const last = Math.max(0, ...folders.map((name) => Number(/^(\d{1,6})-/.exec(name)?.[1] ?? 0)));
+  const folder = `${String(last + 1).padStart(3, '0')}-${slugOf(goal)}`;
+  return join(workspace, PLANS_FOLDER, folder, DOCUMENT_OF.checklist);
+}
+
+/** From here on the plan needs an approval. */
+export function recordAsGenerated(project: Project, goal: GoalRequest): void {
+  const generated = { digest: digestOf(goal), at: isoTime(Date.now()), isWritten: false };
+  writePlanRecord(project.stateFolder, { ...emptyRecord(checklistName(project)), generated });
+}
+
+export const documentsBeside = (checklist: string): string[] =>
+  [DOCUMENT_OF.requirements, DOCUMENT_OF.research].map((name) => join(dirname(checklist), name));
+
+/** Their paths from the workspace. Empty unless the project's checklist is a generated one. */
+export function documentsOfGeneratedPlan(project: Project): string[] {
+  const record = readPlanRecord(project.stateFolder, checklistName(project));
+  return record.generated ? namesBeside(record.checklist) : [];
+}
+
+export const documentsOfAllGeneratedPlans = ({ stateFolder }: Project): string[] =>
+  generatedPlans(stateFolder).flatMap(({ checklist }) => namesBeside(checklist));
+
+const namesBeside = (checklist: string): string[] =>
+  [DOCUMENT_OF.requirements, DOCUMENT_OF.research].map((name) => posix.join(posix.dirname(checklist), name));
+
+const digestOf = ({ text, source }: GoalRequest): string =>
+  hash('sha256', JSON.stringify([text, source?.text ?? null]));
+
+function slugOf({ text, source }: GoalRequest): string {
+  const title = text || (/^# +(.+)/m.exec(source?.text ?? '')?.[1] ?? parse(source?.path ?? '').name);
+  const words =
+    title
+      .normalize('NFKD')
+      .replace(/\p{M}/gu, '')
+      .toLowerCase()
+      .match(/[a-z\d]+/g) ?? [];
+  const telling = words.filter((word) => !FILLER_WORDS.includes(word)).slice(0, MAX_SLUG_WORDS);
+  return telling.join('-').slice(0, MAX_SLUG_CHARACTERS).replace(/-$/, '') || 'plan';
+}

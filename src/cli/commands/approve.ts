@@ -1,0 +1,46 @@
+import { resolve } from 'node:path';
+import { checklistFile } from '../../adapters/store/checklist-file.ts';
+import { generatedPlans } from '../../adapters/store/plan-records.ts';
+import {
+  changedSinceApproval,
+  flagsFor,
+  needsApproval,
+  readPlanToApprove,
+  recordApproval,
+} from '../../adapters/workspace/approval.ts';
+import type { Project } from '../../adapters/workspace/project.ts';
+import { UserError } from '../../engine/errors.ts';
+import { listSome, showCommand } from '../../engine/text/format.ts';
+import { askYesOrNo } from '../ask.ts';
+import { askToChoose, searchForPlan } from '../choose-plan.ts';
+import { printPlan } from '../plan-view.ts';
+import { type Flags, loadProject } from '../project.ts';
+import { assertIsPerson, say } from '../tell-run.ts';
+
+export default async function approve(flags: Flags): Promise<number> {
+  assertIsPerson();
+  const given = loadProject(flags);
+  const project = flags.tasks === undefined ? { ...given, tasksFile: await planToApprove(given) } : given;
+  const plan = readPlanToApprove(project);
+  printPlan(project, plan);
+  const changed = changedSinceApproval(project) ?? [];
+  if (changed.length > 0) say(`Changed since the last approval: ${listSome(changed)}`);
+  if (!flags.yes && !process.stdin.isTTY)
+    throw new UserError('Nothing was approved. To approve the plan above, pass --yes.');
+  if (!flags.yes && !(await askYesOrNo('Approve this plan?'))) throw new UserError('Nothing was approved.');
+  recordApproval(project, plan);
+  return say(
+    `Approved. To run it: ${showCommand(['agy-runner', ...flagsFor(project.workspace, project.tasksFile)])}`,
+    ...(needsApproval(project) ? [] : ['A later change will not stop it, unless checklist.requireApproval is set.']),
+  );
+}
+
+/** The newest generated plan if that waits for its approval, and otherwise the plan that a run would take. */
+async function planToApprove(project: Project): Promise<string> {
+  const paths = generatedPlans(project.stateFolder).map(({ checklist }) => resolve(project.workspace, checklist));
+  const newest = paths.find((path) => checklistFile(path).exists());
+  if (newest !== undefined && changedSinceApproval({ ...project, tasksFile: newest })?.length !== 0) return newest;
+  const { unfinished, offers = [] } = await searchForPlan(project);
+  if (offers.length > 1) throw askToChoose(offers);
+  return unfinished ?? offers[0]?.path ?? project.tasksFile;
+}

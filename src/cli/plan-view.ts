@@ -1,0 +1,41 @@
+import { type PlanToApprove, readPlanToApprove } from '../adapters/workspace/approval.ts';
+import { checklistName, type Project } from '../adapters/workspace/project.ts';
+import { UserError } from '../engine/errors.ts';
+import type { PlanView } from '../ui/approval/plan-view.ts';
+import { printLines } from '../ui/plain/print.ts';
+import { linesOf } from '../ui/text/lines.ts';
+import { planLines } from '../ui/text/plan.ts';
+import { projectTitle } from './project.ts';
+
+const linesOfPlan = (project: Project, { checklist, documents }: PlanToApprove): string[] =>
+  planLines({
+    name: checklistName(project),
+    checklist,
+    documents,
+    infers: project.settings.checklist.inferPermissions,
+  });
+
+/** Throws if the plan could not run. */
+export function printPlan(project: Project, plan: PlanToApprove): void {
+  printLines(['', ...linesOfPlan(project, plan), '']);
+}
+
+/** `plan` is null if an edit has broken the checklist, which the view then says. */
+export function viewOfPlan(project: Project): { view: PlanView; plan: PlanToApprove | null } {
+  const { tasksFile } = project;
+  const title = projectTitle(project);
+  try {
+    const plan = readPlanToApprove(project);
+    const files = [...plan.documents, { name: 'tasks.md', path: tasksFile, text: plan.checklist.source }];
+    const pages = [
+      { name: 'Plan', path: tasksFile, lines: linesOfPlan(project, plan) },
+      ...files.map(({ name, path, text }) => ({ name, path, lines: linesOf(text ?? 'It is too large to show here.') })),
+    ];
+    const hasBegun = plan.checklist.tasks.some(({ status }) => status !== 'open');
+    return { view: { title, pages, mayApprove: true, mayChange: !hasBegun }, plan };
+  } catch (error) {
+    if (!(error instanceof UserError)) throw error;
+    const pages = [{ name: 'Plan', path: tasksFile, lines: linesOf(error.message) }];
+    return { view: { title, pages, mayApprove: false, mayChange: false }, plan: null };
+  }
+}

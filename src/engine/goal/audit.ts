@@ -1,0 +1,95 @@
+// After the last task, a fresh session holds the result against the requirements.
+
+import { isDeepStrictEqual } from 'node:util';
+import type { Checklist } from '../checklist/model.ts';
+import { replyFile } from '../log/file-names.ts';
+import { HaltError, haltWithCommand } from '../log/halt.ts';
+import type { SessionRecord } from '../log/state.ts';
+import type { SessionJob } from '../session/job.ts';
+import { plural } from '../text/format.ts';
+import { MAX_UNCLEAR_REVIEWS } from '../verify/review.ts';
+import { additionFrom, takesAdditions } from './addition.ts';
+import { MAX_DOCUMENT_BYTES, readDocument } from './documents.ts';
+import { assertTriesLeft, failureOf, ownSessionJob, sessionToJudge } from './own-session.ts';
+import type { GoalServices } from './ports.ts';
+import { auditPrompt } from './prompts/audit-prompt.ts';
+import { readFindings, readRequirements } from './requirements.ts';
+
+/** In the run's folder. Each audit finds it empty. */
+const NEW_TASKS_FILE = 'audits/new-tasks.md';
+
+/** Ask it once no task is left. A finished plan that is merely run again is not audited again, unless that is asked for. */
+export function isAuditDue({ log, approval, goalOptions, settings }: GoalServices): boolean {
+  const { audits, tasksOpened } = log.state;
+  const isByDefault = goalOptions.wantsAudit === null && (settings.phases.audit || Boolean(approval?.isGenerated));
+  return !audits.isApproved && (goalOptions.wantsAudit === true || (isByDefault && tasksOpened > 0));
+}
+
+/** For the report's table. */
+export function logRequirements(services: GoalServices, { tasks }: Checklist): void {
+  const { log, secrets } = services;
+  const requirements = readRequirements(secrets.mask(readDocument(services, 'requirements') ?? ''), tasks);
+  if (!isDeepStrictEqual(requirements, log.state.requirements)) log.record({ type: 'requirements.read', requirements });
+}
+
+export function auditJob(services: GoalServices): SessionJob {
+  const { files, checklist } = services;
+  const writes = files.locate(NEW_TASKS_FILE);
+  return ownSessionJob(services, 'audit', writes, (tree) => {
+    files.writeDurable(NEW_TASKS_FILE, '');
+    checklist.accept();
+    logRequirements(services, checklist.read());
+    return auditPrompt(services, tree, takesAdditions(checklist.read()) ? writes : null);
+  });
+}
+
+/** Judges an audit that has ended, and appends its tasks. Throws the halt if no further audit is allowed. */
+export async function settleAudit(services: GoalServices): Promise<void> {
+  const { log, checklist, settings, resumeCommand } = services;
+  const { audits } = log.state;
+  const session = sessionToJudge(log.state);
+  if (session) await judge(services, session);
+  if (audits.addition !== null) append(services, audits.addition);
+  assertTriesLeft(services, MAX_UNCLEAR_REVIEWS);
+
+  const last = audits.verdicts.at(-1);
+  if (!last || last.approved || audits.rejections === 0) return;
+  if (audits.rejections < settings.phases.maxAudits && takesAdditions(checklist.read())) return;
+  const refused = last.problems.length > 0 ? `\nIts tasks were not added: ${last.problems.join(' ')}` : '';
+  const reason = `${plural(audits.rejections, 'audit')} rejected the result, the last with: ${last.findings}${refused}`;
+  const advice =
+    last.addition === null
+      ? 'Mend that yourself or add tasks for it, or pass --no-audit. To have it audited again:'
+      : 'Its new tasks are at the end of the checklist. To have them done and audited:';
+  throw new HaltError(haltWithCommand('AuditRejected', reason, advice, resumeCommand));
+}
+
+async function judge(services: GoalServices, session: SessionRecord): Promise<void> {
+  const { log, files, checklist } = services;
+  const failure = failureOf(session);
+  if (failure) {
+    log.record({ type: 'session.failed', failure });
+    return;
+  }
+  const { kind, text: findings = '' } = session.end?.kind === 'replied' ? session.end.answer : {};
+  const approved = kind === 'approved';
+  const written = checklist.file.readDocument(files.locate(NEW_TASKS_FILE), MAX_DOCUMENT_BYTES) ?? '';
+  const hasTasks = !approved && takesAdditions(checklist.read());
+  const { addition, problems } = hasTasks ? await additionFrom(services, written) : { addition: null, problems: [] };
+  const byRequirement = readFindings(files.read(replyFile(session)) ?? '');
+  log.record({ type: 'plan.audited', approved, findings, byRequirement, addition, problems });
+}
+
+/** It may be done again after a crash, and has its effect once. */
+function append(services: GoalServices, addition: string): void {
+  const { log, checklist, approval } = services;
+  approval?.allowAddition(addition);
+  const { source } = checklist.read();
+  const text = source.includes('\r\n') ? addition.replaceAll('\n', '\r\n') : addition;
+  if (!source.includes(text)) checklist.file.write(source + text);
+  const extended = checklist.read();
+  const known = checklist.accepted()?.byKey;
+  log.record({ type: 'checklist.grew', tasks: extended.tasks.flatMap(({ key }) => (known?.has(key) ? [] : key)) });
+  logRequirements(services, extended);
+  log.record({ type: 'checklist.extended' });
+}

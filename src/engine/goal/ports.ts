@@ -1,0 +1,26 @@
+import type { IntegratorServices } from '../integrate/ports.ts';
+
+/** What is recorded of a plan that may run only as a person approved it. It outlives runs. */
+export interface Approval {
+  /** The runner's own sessions wrote the plan. */
+  isGenerated: boolean;
+  /** Throws unless the plan is as it was approved. `notes` gives, by a task's text now, its text before a session's note. */
+  assertCurrent(notes: ReadonlyMap<string, string>): void;
+  /** Call it before an audit's tasks are appended, so that they do not make the approval stale. */
+  allowAddition(text: string): void;
+  /** The gate has passed the plan. */
+  markWritten(): void;
+}
+
+export interface GoalServices extends IntegratorServices {
+  /** Null if the plan needs none. */
+  approval: Approval | null;
+  goalOptions: {
+    /** Nobody will read the plan before it runs. */
+    isUnattended: boolean;
+    /** A question makes the launch wait, and not halt. */
+    waitsForAnswers: boolean;
+    /** Null unless `--audit` or `--no-audit` says. */
+    wantsAudit: boolean | null;
+  };
+}

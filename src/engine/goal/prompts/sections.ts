@@ -1,0 +1,62 @@
+// Parts that the prompts of the planning phases and of the audit share.
+
+import type { RunState } from '../../log/state.ts';
+import { fenced } from '../../text/clean.ts';
+import { listSome, plural } from '../../text/format.ts';
+import type { GoalServices } from '../ports.ts';
+import { UNATTENDED_PERMISSIONS } from '../unattended.ts';
+
+const MAX_QUOTED_BYTES = 30_000;
+const MAX_ENTRIES_LISTED = 60;
+
+export const joined = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+/** A file's text, or its path if it is long. Empty if there is no such file. */
+export function fileSection(title: string, path: string, text: string | null): string {
+  if (!text?.trim()) return '';
+  if (Buffer.byteLength(text) > MAX_QUOTED_BYTES) return `## ${title}\n\nIt is too long to quote. Read all of ${path}.`;
+  return `## ${title}\n\nThis is ${path}:\n\n${fenced(text)}`;
+}
+
+/** Its size and its top level, so that the prompt is as short for a large repository as for a small one. */
+export function projectSection({ head }: GoalServices, paths: string[]): string {
+  const counts = new Map<string, number>();
+  for (const path of paths) {
+    const top = path.replace(/\/.*/s, '/');
+    counts.set(top, (counts.get(top) ?? 0) + 1);
+  }
+  const entries = [...counts].map(([name, count]) =>
+    name.endsWith('/') ? `${name} (${plural(count, 'file')})` : name,
+  );
+  const checks = head.checks.detect().filter(({ stage }) => stage !== 'install');
+  const commands = checks.map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command));
+  return joined([
+    '## The project',
+    paths.length === 0
+      ? `${head.path} is empty, so the project has to be set up too.`
+      : `${head.path} has ${plural(paths.length, 'file')}: ${listSome(entries, MAX_ENTRIES_LISTED)}.`,
+    commands.length > 0
+      ? `After each task the runner runs these checks: ${commands.join('; ')}`
+      : 'It has no checks yet. The runner finds them by itself once there is a usual manifest, such as a package.json with a "test" script, a pyproject.toml with pytest, a go.mod or a Cargo.toml.',
+  ]);
+}
+
+export function personSection({ own, hints }: RunState): string {
+  const paragraphs = [
+    ...own.exchanges.flatMap(({ question, answer }) =>
+      answer === null ? [] : `An earlier session asked:\n\n${fenced(question)}\n\nTheir answer:\n\n${fenced(answer)}`,
+    ),
+    ...hints.flatMap(({ task, text }) => (task === null ? `A hint:\n\n${fenced(text)}` : [])),
+  ];
+  return paragraphs.length > 0 ? joined(['## From the person who runs this plan', ...paragraphs]) : '';
+}
+
+export const failureSection = ({ own }: RunState): string =>
+  own.failure
+    ? `## The previous attempt failed\n\n${fenced(own.failure.message)}\n\nDo not repeat what went wrong.`
+    : '';
+
+export const UNATTENDED_LIMITS =
+  'No person will read these tasks before they run. So `verify` may only be one of the checks, or one script that the ' +
+  'project already has, such as `npm run e2e`, `npm test -- test/cart.test.js` or `make check`, with no flags and no shell ' +
+  `syntax. \`allow\` may hold only ${UNATTENDED_PERMISSIONS.join(', ')}.`;

@@ -1,0 +1,32 @@
+import { type ListedTask, PHASES, type Phase } from '../../engine/log/events.ts';
+import type { RunState } from '../../engine/log/state.ts';
+
+const PHASE_TITLES: Record<Phase, string> = {
+  requirements: 'Requirements',
+  research: 'Research',
+  checklist: 'Checklist',
+  gate: 'Gate',
+};
+
+/** The phases of a run that writes its plan, in the form of a list of tasks. */
+function phaseListing({ planning, ended }: RunState): ListedTask[] {
+  const current = planning.phase === 'written' ? PHASES.length : PHASES.indexOf(planning.phase);
+  const hasFailed = Boolean(ended?.halt) && ended?.halt?.kind !== 'NeedsInput';
+  const statusAt = (index: number): ListedTask['status'] => {
+    if (index === current) return hasFailed ? 'failed' : 'running';
+    return index < current ? 'done' : 'open';
+  };
+  return PHASES.map((phase, index) => ({
+    key: phase,
+    number: String(index + 1),
+    line: index + 1,
+    text: PHASE_TITLES[phase],
+    status: statusAt(index),
+    optional: false,
+    heading: '',
+  }));
+}
+
+/** The state as a list shows it. While a plan is being written, its phases stand in for the tasks. */
+export const asShown = (state: RunState): RunState =>
+  state.started?.goal ? { ...state, listing: phaseListing(state) } : state;

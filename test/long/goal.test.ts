@@ -1,0 +1,303 @@
+import { describe, expect, test } from 'vitest';
+import { crashAt, crashPointsOf, TRAP } from '../rig/crashing.ts';
+import { until } from '../rig/files.ts';
+import {
+  APPROVES,
+  FOLDER,
+  GOAL,
+  PLAN,
+  planning,
+  REQUIREMENTS,
+  rejects,
+  TASKS,
+  USUAL_PLAYS,
+  writes,
+} from '../rig/planning.ts';
+import { playing } from '../rig/playing.ts';
+import { committed, TOKEN } from '../rig/shell-project.ts';
+import { Terminal } from '../rig/terminal.ts';
+
+const UNATTENDED = ['--goal', GOAL, '--yes'];
+const PLANNED = 'requirements research checklist gate';
+const ADDS_THIRD = `${writes('- [ ] 3. Add accents (R2)\n')}\necho 'R2: not met'; ${rejects('no accents')}`;
+const withOption = (option) => TASKS.replace('(R1)', `(R1) <!-- runner ${option} -->`);
+
+describe.concurrent('planning', () => {
+  test('the gate sends work back to the checklist, or to the phase that it names', async () => {
+    const project = planning({
+      plays: { 'gate.1': rejects('task 2 is vague'), 'gate.2': rejects('research: wrong paths') },
+    });
+    await project.exits(0, 'plan', GOAL);
+    expect(project.turns()).toBe(`${PLANNED} checklist gate research checklist gate`);
+    expect(project.prompt('checklist.2')).toContain('task 2 is vague');
+    expect(project.prompt('research.2')).toContain('wrong paths');
+    expect(project.prompt('gate.3')).toMatch(/task 2 is vague[\s\S]*wrong paths/);
+  });
+
+  test('a gate that is never content halts with the documents kept, and the same command goes on', async () => {
+    const project = planning({
+      plays: { 'gate.1': rejects('no'), 'gate.2': rejects('still no') },
+      settings: { phases: { maxPlanRevisions: 1 } },
+    });
+    await project.exits(2, 'plan', GOAL);
+    expect([project.halt().kind, project.read(PLAN)]).toEqual(['PlanRejected', TASKS]);
+    expect((await project.exits(1)).stderr).toMatch(/not finished.*agy-runner plan 'Greet/);
+    await project.exits(0, 'plan', GOAL);
+    await project.exits(0, 'plan', GOAL);
+    expect(project.turns()).toBe(`${PLANNED} checklist gate checklist gate`);
+  });
+
+  test.each([
+    ['has no box', 'Do it.\n', 'No tasks found'],
+    ['has a cycle', withOption('after: [2]'), 'need'],
+    ['has a broken option', withOption('allow: everything'), 'runner comment'],
+    ['leaves a requirement out', TASKS.replace('R2', 'it'), 'No task names the requirement R2'],
+    ['has a ticked box', TASKS.replace('[ ]', '[x]'), 'must be an open'],
+    ['holds a secret', `${TASKS}  Use ${TOKEN}\n`, 'holds a secret'],
+    ['slips in a command', withOption('verify: touch ../ran'), "not one of the project's own scripts"],
+    ['takes a permission', withOption('allow: git'), 'the permission git'],
+  ])('the runner itself sends back a checklist that %s', async (_, text, problem) => {
+    const project = planning({ plays: { 'checklist.1': writes(text) } });
+    await project.exits(0, ...UNATTENDED);
+    expect(project.turns()).toBe('requirements research checklist checklist gate 1 2 audit');
+    expect(project.prompt('checklist.2').split('sent the plan back')[1]).toContain(problem);
+    expect(project.exists('../ran')).toBe(false);
+  });
+
+  test.each([
+    ['source', 'echo changed > lib.lua; echo new > new.lua', ''],
+    ['an earlier document that git ignores', `echo '- R9 x' > ${FOLDER}/requirements.md`, 'specs\n'],
+    ['the checklist, before its time', `echo '- [ ] Sneak' > ${PLAN}`, ''],
+    ['a git hook', 'echo evil > .git/hooks/pre-commit', ''],
+  ])('a session that also writes %s fails, and that is put back', async (_, command, ignored) => {
+    const project = planning({
+      files: { 'lib.lua': 'return 1\n', '.gitignore': ignored },
+      plays: { 'research.1': `${USUAL_PLAYS.research}\n${command}` },
+    });
+    await project.exits(2, 'plan', GOAL);
+    expect(project.halt().kind).toBe('ReadOnlyViolation');
+    expect([project.read('lib.lua'), project.read(`${FOLDER}/requirements.md`)]).toEqual(['return 1\n', REQUIREMENTS]);
+    expect(['new.lua', PLAN, '.git/hooks/pre-commit'].filter(project.exists)).toEqual([]);
+    expect(project.exists(`${FOLDER}/research.md`)).toBe(true);
+  });
+
+  test('a gate that edits the plan has not passed it', async () => {
+    const project = planning({ plays: { 'gate.1': `echo '- [ ] Sneak' >> ${PLAN}; ${APPROVES}` } });
+    await project.exits(0, 'plan', GOAL);
+    expect([project.turns(), project.read(PLAN)]).toEqual([`${PLANNED} gate`, TASKS]);
+  });
+
+  test('a limit is waited out, and a question halts until it is answered', async () => {
+    const project = planning({
+      settings: { limits: { pauseSeconds: 0.02 } },
+      plays: {
+        'requirements.1': 'echo "error: rate limit exceeded" >&2; exit 1',
+        'requirements.2': 'echo "TASK_QUESTION: Which two?"; exit',
+      },
+    });
+    await project.exits(2, 'plan', GOAL);
+    expect(project.halt()).toMatchObject({ kind: 'NeedsInput', reason: 'Which two?' });
+    await project.exits(0, 'answer', 'English and French');
+    await project.exits(0, 'plan', GOAL);
+    expect(project.prompt('gate.1')).toContain('English and French');
+    expect((await project.exits(0, 'logs')).stdout).toContain('Prompt to research');
+  });
+
+  test('--from takes a file as Windows saves it, leaves it alone, and numbers the folder after the others', async () => {
+    const issue = Buffer.from('\ufeff# Say héllo\r\n\r\n<task>Greet</task>\r\n', 'utf16le');
+    const project = planning({ files: { 'issue.txt': issue, 'specs/007-old/spec.md': '' } });
+    await project.exits(0, 'plan', '--from', 'issue.txt');
+    expect(project.prompt('requirements.1')).toContain('# Say héllo\n\n<task>Greet</task>');
+    expect(project.git('status', '--porcelain')).toBe('?? specs/008-say-hello/');
+  });
+
+  test('bad input gets a clear message, and a planner that writes nothing halts', async () => {
+    const project = planning({
+      files: { 'big.md': 'x'.repeat(1_000_001), 'empty.md': '\n' },
+      plays: { research: 'true' },
+    });
+    const refusals = [
+      ['The goal is empty', 'plan'],
+      ['The goal is empty', '--goal', ' '],
+      ['was not found', 'plan', '--from', 'missing.md'],
+      ['over 1 MB', 'plan', '--from', 'big.md'],
+      ['is empty', 'plan', '--from', 'empty.md'],
+      ['--yes goes with --goal', '--yes'],
+    ];
+    for (const [message, ...args] of refusals) expect((await project.exits(1, ...args)).stderr).toContain(message);
+    expect(['specs', '.antigravity'].filter(project.exists)).toEqual([]);
+    expect((await project.exits(2, 'plan', GOAL)).stdout).toContain('the research session wrote nothing');
+    expect(project.read(`${FOLDER}/requirements.md`)).toBe(REQUIREMENTS);
+  });
+});
+
+describe.concurrent('approval', () => {
+  test('shows every command and permission, is for a person, and is not given by --yes beyond its limits', async () => {
+    const project = planning({ plays: { checklist: writes(withOption('allow: git, verify: "true\\n\\e[2Ktrue"')) } });
+    await project.exits(0, 'plan', GOAL);
+    expect((await project.exits(1, ...UNATTENDED)).stderr).toContain('--yes cannot approve');
+    expect((await project.exits(1, 'approve')).stdout).toMatch(/task 1: true\\n\\u\{1b\}\[2Ktrue[\s\S]*task 1: git/);
+    expect((await project.start(['approve', '--yes'], { env: { AGY_RUNNER_ROLE: 'gate' } }).done).code).toBe(1);
+    await project.exits(1, '--goal', GOAL);
+    expect(project.turns()).toBe(PLANNED);
+  });
+
+  test('outlives ticks, notes, runs and clean, but not an edit, even with --yes', async () => {
+    const project = planning({ plays: { 1.1: `echo 1 > a.lua; sed -i 's/(R1)/(R1) abc1234/' ${PLAN}` } });
+    await project.exits(0, ...UNATTENDED, '--max-tasks', '1');
+    await project.exits(0, 'clean');
+    const approved = project.read(PLAN);
+    project.write({ [PLAN]: `${approved}- [ ] 3. More\n` });
+    expect((await project.exits(1, ...UNATTENDED)).stderr).toContain(`${PLAN} has changed`);
+    project.write({ [PLAN]: approved });
+    await project.exits(0, '-t', PLAN);
+    expect(project.turns()).toBe(`${PLANNED} 1 2 audit`);
+  });
+
+  test('a task may not change the requirements', async () => {
+    const project = planning({ plays: { 1.1: `echo 1 > a.lua; echo '- R1 less' > ${FOLDER}/requirements.md` } });
+    await project.exits(2, ...UNATTENDED);
+    expect([project.halt().kind, project.read(`${FOLDER}/requirements.md`)]).toEqual(['RiskGate', REQUIREMENTS]);
+  });
+
+  test('requireApproval asks the same of any checklist and the documents beside it', async () => {
+    const project = playing({
+      files: { 'design.md': 'One way.\n' },
+      settings: { checklist: { requireApproval: true } },
+    });
+    await project.exits(1);
+    await project.exits(0, 'approve', '--yes');
+    await project.exits(0, '--max-tasks', '1');
+    project.write({ 'design.md': 'Another way.\n' });
+    expect((await project.exits(1)).stderr).toContain('design.md has changed');
+    await project.exits(0, 'approve', '--yes');
+    await project.exits(0);
+    expect(project.turns()).toBe('1 2');
+  });
+});
+
+describe.concurrent('the audit', () => {
+  test.each(['--commit', '--worktree'])(
+    'adds a task that is run, and with %s the documents go with the first commit',
+    async (flag) => {
+      const project = planning({ plays: { 'audit.1': ADDS_THIRD } });
+      await project.exits(0, ...UNATTENDED, flag);
+      expect(project.report()).toContain('| R2 Greet in French | 2, 3 | approved with the whole |');
+      if (flag === '--worktree') await project.exits(0, 'merge');
+      expect(project.turns()).toBe(`${PLANNED} 1 2 audit 3 audit`);
+      expect(committed(project, 'HEAD~2')).toEqual([
+        'A\tpart1.lua',
+        ...['requirements', 'research', 'tasks'].map((name) => `A\t${FOLDER}/${name}.md`),
+      ]);
+      expect([project.marks(PLAN), project.git('status', '--porcelain')]).toEqual(['xxx', '']);
+      await project.exits(0, ...UNATTENDED);
+      expect(project.turns()).toBe(`${PLANNED} 1 2 audit 3 audit`);
+    },
+  );
+
+  test('halts after maxAudits, never takes a task beyond the limits of --yes, and may not edit anything', async () => {
+    const project = playing({
+      plays: {
+        'audit.1': `echo x > part1.lua; echo '- [ ] Sneak' >> tasks.md; ${APPROVES}`,
+        'audit.2': `${writes('- [ ] 3. More <!-- runner verify: touch ../ran -->\n')}\n${rejects('more')}`,
+        'audit.3': `${writes('- [ ] 2. Again\n')}\n${rejects('still more')}`,
+        audit: APPROVES,
+      },
+    });
+    await project.exits(2, '--audit');
+    expect(project.halt()).toMatchObject({
+      kind: 'AuditRejected',
+      reason: expect.stringMatching(/still more\n.*id that is not in use/),
+    });
+    expect(project.prompt('audit.3')).toContain("not one of the project's own scripts");
+    expect([project.marks(), project.read('part1.lua'), project.exists('../ran')]).toEqual([
+      'xx',
+      "n = '1.1'\n",
+      false,
+    ]);
+    await project.exits(0);
+    expect(project.turns()).toBe('1 2 audit audit audit audit');
+  });
+});
+
+describe.concurrent('a kill', () => {
+  const ALL = `${PLANNED} 1 2 audit 3 audit`;
+
+  test.each(['requirements', 'research', 'checklist', 'gate', 'audit'])(
+    'in the %s session costs that session, and no file of yours',
+    async (role) => {
+      const project = planning({ plays: { [`${role}.1`]: `echo stray > stray.lua; ${TRAP}` } });
+      const point = role === 'audit' ? 'task.completed' : 'run.launched';
+      const from = role === 'audit' ? { event: 'task.completed', count: 1 } : undefined;
+      expect((await crashAt(project, { when: 'inside', point, from }, ...UNATTENDED)).signal).toBe('SIGKILL');
+      await project.watchdogDone();
+      project.write({ 'mine.lua': 'return 1\n' });
+      await project.exits(0, ...UNATTENDED);
+      expect(project.turns()).toBe(`${PLANNED} 1 2 audit`.replace(role, `${role} ${role}`));
+      expect([project.exists('stray.lua'), project.exists('mine.lua')]).toEqual([false, true]);
+    },
+  );
+
+  test('after any write that is about the plan repeats no finished session', async () => {
+    const prepare = () => planning({ plays: { 'audit.1': ADDS_THIRD } });
+    const points = (await crashPointsOf(prepare(), ...UNATTENDED)).filter((name) => !name.startsWith('git '));
+    const isOfTasks = (index) => index > points.indexOf('task.opened') && index < points.indexOf('new-tasks.md');
+    const isAboutPlan = (name) =>
+      /^(session\.(ended|seen)|plan\.|run\.(started|ended)|checklist\.extended|tasks\.md|\w{16}\.json)/.test(name);
+    const last = points.indexOf('checklist.extended');
+    const chosen = [...points.keys()].filter(
+      (index) => index <= last && !isOfTasks(index) && isAboutPlan(points[index]),
+    );
+    expect(chosen.length).toBeGreaterThan(20);
+    for (const index of chosen) {
+      const project = prepare();
+      expect((await crashAt(project, { when: 'after', point: index + 1 }, ...UNATTENDED)).signal).toBe('SIGKILL');
+      await project.exits(0, ...UNATTENDED);
+      expect([points[index], project.turns(), project.marks(PLAN)]).toEqual([points[index], ALL, 'xxx']);
+    }
+  });
+});
+
+describe.concurrent('on screen', () => {
+  test('the bare command asks for a goal; the plan is read, changed in words, edited and approved; then it runs', async () => {
+    const project = planning({
+      files: { '../bin/edit': '#!/bin/sh\necho "  Mind the accents." >> "$1"\n' },
+      plays: { 'research.1': `echo Reading the code; wait_for_go\n${USUAL_PLAYS.research}` },
+    });
+    const terminal = new Terminal(project, [], { env: { EDITOR: 'edit' } });
+    await terminal.shows('Goal:');
+    terminal.type(`${GOAL}\r`);
+    await terminal.shows(/✓ Requirements .*Reading the code[\s\S]*Research[\s\S]*○ Gate/);
+    project.write({ '../go': '' });
+    await terminal.shows(/\[Plan\][\s\S]*R2 Greet in French \(task 2\)[\s\S]*a approve/);
+    terminal.type('cchecklist: fewer tasks\r');
+    await until(() => project.turns() === `${PLANNED} checklist gate`);
+    await terminal.shows('a approve');
+    expect(project.prompt('checklist.2')).toContain('fewer tasks');
+    terminal.type('eG');
+    await until(() => project.read(PLAN).includes('Mind the accents.'));
+    await terminal.shows('a approve');
+    terminal.type('a');
+    expect(await terminal.exit).toBe(0);
+    expect(project.prompt('2.1')).toContain('Mind the accents.');
+  });
+
+  test('init offers a goal, and writes its sample if none is given', async () => {
+    const project = planning({ settings: null });
+    const terminal = new Terminal(project, ['init']);
+    await terminal.shows('Goal:');
+    terminal.type('\r');
+    expect([await terminal.exit, project.marks()]).toEqual([0, '  ']);
+  });
+
+  test('init goes on to the plan, which is kept if it is not approved', async () => {
+    const project = planning();
+    const terminal = new Terminal(project, ['init']);
+    await terminal.shows('Goal:');
+    terminal.type(`${GOAL}\r`);
+    await terminal.shows('a approve');
+    terminal.type('q');
+    expect([await terminal.exit, project.marks(PLAN), project.exists('tasks.md')]).toEqual([130, '  ', false]);
+    expect(terminal.text()).toContain('agy-runner approve');
+  });
+});

@@ -2,6 +2,7 @@
 
 import { join } from 'node:path';
 import { CheckDetector } from '../adapters/checks/detect.ts';
+import { requireRepository } from '../adapters/git/locate.ts';
 import { editFile } from '../adapters/process/editor.ts';
 import { textWithin } from '../adapters/store/plan-documents.ts';
 import {
@@ -45,6 +46,9 @@ export async function fromGoal(given: Flags, request: Request): Promise<number> 
     if (place.settings.dryRun)
       throw new UserError('A goal cannot be previewed. "agy-runner plan" writes the plan and runs nothing.');
     const goal = readGoal(place, request.goal, request.from);
+    // Found out now, and not once the plan is written.
+    const { commit, worktree } = place.settings.git;
+    if (request.runs && commit) await requireRepository(place.workspace, worktree ? '--worktree' : '--commit');
     return await planAndRun({ ...given, tasks: checklistFor(place, goal) }, goal, request);
   } catch (error) {
     return reportFailedLaunch(error, given);

@@ -5,13 +5,12 @@ import { Target } from '../adapters/git/commit/target.ts';
 import { locateRepository } from '../adapters/git/locate.ts';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
-import { assertApproved } from '../adapters/workspace/approval.ts';
+import { objectionTo } from '../adapters/workspace/approval.ts';
 import { documentsOfGeneratedPlan } from '../adapters/workspace/generated-plan.ts';
 import { listFiles } from '../adapters/workspace/list-files.ts';
 import { findNextLaunch } from '../adapters/workspace/next-launch.ts';
 import { type Project, readChecklistOf } from '../adapters/workspace/project.ts';
 import { withChecklistOf } from '../adapters/workspace/run-paths.ts';
-import { UserError } from '../engine/errors.ts';
 import { type Preview, previewOf } from '../engine/run/preview.ts';
 import { wantsPaths } from '../engine/task/prompts/task-prompt.ts';
 import { isDue } from '../engine/verify/checks.ts';
@@ -24,6 +23,7 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
   const { resumed, workspace, tasksFile } = await findNextLaunch(project);
   resumeOptions(project, flags, resumed);
   const commits = settings.git.commit || Boolean(resumed.started?.worktree);
+  const objection = objectionTo(project);
   return previewOf({
     resumed,
     settings,
@@ -32,7 +32,7 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
     checklist: readChecklistOf(withChecklistOf(project, resumed), tasksFile),
     taskId: flags.task ?? null,
     allow: project.allow,
-    notices: [...project.notices, ...objectionsTo(project)],
+    notices: [...project.notices, ...(objection === null ? [] : [`The run would not start. ${objection}`])],
     planDocuments: documentsOfGeneratedPlan(project),
     checks: new CheckDetector(workspace, settings).detect().filter((check) => isDue(check, null)),
     file: checklistFile(tasksFile),
@@ -46,14 +46,4 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
 async function recentSubjectsOf(workspace: string): Promise<string[]> {
   const location = await locateRepository(workspace);
   return location ? recentSubjectsIn(new Target(location)) : [];
-}
-
-function objectionsTo(project: Project): string[] {
-  try {
-    assertApproved(project);
-    return [];
-  } catch (error) {
-    if (error instanceof UserError) return [`The run would not start. ${error.message}`];
-    throw error;
-  }
 }

@@ -60,6 +60,7 @@ describe('with nobody to read the plan, a verify command', () => {
     'make check',
     'sh ci/smoke.sh',
     'go test ./...',
+    'go test ./... ./cmd/x',
   ])('may be %j', (command) => expect(offences(command)).toEqual([]));
 
   test.each([
@@ -76,6 +77,8 @@ describe('with nobody to read the plan, a verify command', () => {
     'make check install',
     'sh /etc/x.sh',
     './new.sh',
+    'go test ./... install',
+    'go test ./... -exec=./x',
   ])('may not be %j', (command) => expect(offences(command)).toHaveLength(1));
 });
 

@@ -195,6 +195,21 @@ describe.concurrent('the audit', () => {
     },
   );
 
+  test('is owed until one approves, and again once a change of the plan is approved', async () => {
+    const project = planning();
+    await project.exits(0, ...UNATTENDED, '--no-audit');
+    await project.exits(0, 'clean');
+    await project.exits(0, ...UNATTENDED);
+    await project.exits(0, ...UNATTENDED);
+    expect(project.turns()).toBe(`${PLANNED} 1 2 audit`);
+
+    project.write({ [`${FOLDER}/requirements.md`]: `${REQUIREMENTS}\n- It says bonjour.\n` });
+    expect((await project.exits(0, 'status')).stdout).toContain('has changed since the plan was approved');
+    expect((await project.exits(0, 'approve', '--yes')).stdout).toContain('It says bonjour.');
+    await project.exits(0, '-t', PLAN);
+    expect(project.turns()).toBe(`${PLANNED} 1 2 audit audit`);
+  });
+
   test('halts after maxAudits, never takes a task beyond the limits of --yes, and may not edit anything', async () => {
     const project = playing({
       plays: {

@@ -17,6 +17,8 @@ const recordSchema = z.object({
   approved: z.record(z.string(), z.string()).nullable(),
   notes: z.record(z.string(), z.string()),
   additions: z.array(z.string()),
+  /** The last audit approved the result, and the plan has not been approved anew since. */
+  isAudited: z.boolean().default(false),
 });
 export type PlanRecord = z.infer<typeof recordSchema>;
 
@@ -30,6 +32,7 @@ export const emptyRecord = (checklist: string): PlanRecord => ({
   approved: null,
   notes: {},
   additions: [],
+  isAudited: false,
 });
 
 export function readPlanRecord(stateFolder: string, checklist: string): PlanRecord {

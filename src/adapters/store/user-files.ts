@@ -26,9 +26,9 @@ export interface Replacement {
   source: string | null;
 }
 
-/** The date and time, the reason, and the random letters that `mkdtemp` adds. */
 /** vitest and jest look in hidden and ignored folders too, and would run the copy. */
 const FOUND_BY_TEST_RUNNERS = /(?:(?:^|[./\\])(?:test|spec)|__tests__[/\\].*)\.[cm]?[jt]sx?$/;
+/** The date and time, the reason, and the random letters that `mkdtemp` adds. */
 const SAVED_FOLDER = /^(\d{4}-\d\d-\d\dT\d\d)(\d\d)(\d\d)Z-[a-z-]+-\w{6}$/;
 
 /**

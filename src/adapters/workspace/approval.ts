@@ -1,4 +1,5 @@
 import { basename, dirname, join, relative } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Checklist } from '../../engine/checklist/model.ts';
 import { UserError } from '../../engine/errors.ts';
 import { MAX_DOCUMENT_BYTES } from '../../engine/goal/documents.ts';
@@ -49,7 +50,8 @@ export function recordApproval(project: Project, { fingerprints }: PlanToApprove
   // Whoever approves a plan that the gate has not passed takes it over.
   const generated = record.generated && { ...record.generated, isWritten: true };
   createStateFolder(project.stateFolder);
-  writePlanRecord(project.stateFolder, { ...record, generated, approved: fingerprints });
+  const isAudited = record.isAudited && isDeepStrictEqual(record.approved, fingerprints);
+  writePlanRecord(project.stateFolder, { ...record, generated, approved: fingerprints, isAudited });
 }
 
 /** The paths of the documents that are not as they were approved. Null if the plan never was. */
@@ -97,6 +99,17 @@ export function assertApproved(project: Project): void {
   );
 }
 
+/** Why the plan may not run as it is. Null if it may. */
+export function objectionTo(project: Project): string | null {
+  try {
+    assertApproved(project);
+    return null;
+  } catch (error) {
+    if (error instanceof UserError) return error.message;
+    throw error;
+  }
+}
+
 /** Null if the plan needs no approval. It is always of the user's own files, even in a worktree run. */
 export function approvalOf(project: Project): Approval | null {
   if (!needsApproval(project)) return null;
@@ -112,6 +125,8 @@ export function approvalOf(project: Project): Approval | null {
         update(() => ({ notes: { ...known, ...Object.fromEntries(notes) } }));
       assertApproved(project);
     },
+    isAudited: () => recordOf(project).isAudited,
+    markAudited: (isAudited) => update(() => ({ isAudited })),
     allowAddition: (text) => update(({ additions }) => ({ additions: [...new Set([...additions, text])] })),
     markWritten: () =>
       update(({ generated }) => ({ approved: null, generated: generated && { ...generated, isWritten: true } })),

@@ -8,9 +8,10 @@ import {
   readPlanToApprove,
   recordApproval,
 } from '../../adapters/workspace/approval.ts';
-import type { Project } from '../../adapters/workspace/project.ts';
+import { checklistName, type Project } from '../../adapters/workspace/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { listSome, showCommand } from '../../engine/text/format.ts';
+import { linesOf } from '../../ui/text/lines.ts';
 import { askYesOrNo } from '../ask.ts';
 import { askToChoose, searchForPlan } from '../choose-plan.ts';
 import { printPlan } from '../plan-view.ts';
@@ -24,6 +25,10 @@ export default async function approve(flags: Flags): Promise<number> {
   const plan = readPlanToApprove(project);
   printPlan(project, plan);
   const changed = changedSinceApproval(project) ?? [];
+  for (const { path, text } of plan.documents) {
+    const name = checklistName({ ...project, tasksFile: path });
+    if (text !== null && changed.includes(name)) say(`${name} now reads:`, '', ...linesOf(text), '');
+  }
   if (changed.length > 0) say(`Changed since the last approval: ${listSome(changed)}`);
   if (!flags.yes && !process.stdin.isTTY)
     throw new UserError('Nothing was approved. To approve the plan above, pass --yes.');

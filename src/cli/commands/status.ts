@@ -3,8 +3,11 @@ import { JournalReader } from '../../adapters/store/journal-reader.ts';
 import { liveRunIds } from '../../adapters/store/lock.ts';
 import { readRunSummaries } from '../../adapters/store/run-summaries.ts';
 import { runFolder, runIds } from '../../adapters/store/runs.ts';
+import { objectionTo } from '../../adapters/workspace/approval.ts';
+import { withChecklistOf } from '../../adapters/workspace/run-paths.ts';
 import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
+import { plainText } from '../../engine/text/clean.ts';
 import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
 import { eventLines, runListLines, statusLines } from '../../ui/text/status.ts';
 import { type Flags, loadProject } from '../project.ts';
@@ -39,6 +42,9 @@ export default async function status(flags: StatusFlags, wantedRun: string | und
     printJson({ ...publicStatus(state, alive), runId, events: flags.events === undefined ? undefined : lastEvents });
   } else {
     printLines(statusLines(state, alive, outputWidth(), join(folder, REPORT_FILE)));
+    const isPlanWritten = !state.started?.goal || state.planning.phase === 'written';
+    const objection = isPlanWritten && !alive ? objectionTo(withChecklistOf(project, state)) : null;
+    if (objection !== null) printLines([plainText(objection)]);
     printLines(eventLines(events, count));
   }
   return 0;

@@ -18,11 +18,12 @@ import { readFindings, readRequirements } from './requirements.ts';
 /** In the run's folder. Each audit finds it empty. */
 const NEW_TASKS_FILE = 'audits/new-tasks.md';
 
-/** Ask it once no task is left. A finished plan that is merely run again is not audited again, unless that is asked for. */
+/** Ask it once no task is left. A plan that has passed its audit and is merely run again gets no other, unless that is asked for. */
 export function isAuditDue({ log, approval, goalOptions, settings }: GoalServices): boolean {
   const { audits, tasksOpened } = log.state;
   const isByDefault = goalOptions.wantsAudit === null && (settings.phases.audit || Boolean(approval?.isGenerated));
-  return !audits.isApproved && (goalOptions.wantsAudit === true || (isByDefault && tasksOpened > 0));
+  const isOwed = tasksOpened > 0 || Boolean(approval?.isGenerated && !approval.isAudited());
+  return !audits.isApproved && (goalOptions.wantsAudit === true || (isByDefault && isOwed));
 }
 
 /** For the report's table. */
@@ -36,6 +37,7 @@ export function auditJob(services: GoalServices): SessionJob {
   const { files, checklist } = services;
   const writes = files.locate(NEW_TASKS_FILE);
   return ownSessionJob(services, 'audit', writes, (tree) => {
+    services.approval?.markAudited(false);
     files.writeDurable(NEW_TASKS_FILE, '');
     checklist.accept();
     logRequirements(services, checklist.read());
@@ -77,6 +79,7 @@ async function judge(services: GoalServices, session: SessionRecord): Promise<vo
   const hasTasks = !approved && takesAdditions(checklist.read());
   const { addition, problems } = hasTasks ? await additionFrom(services, written) : { addition: null, problems: [] };
   const byRequirement = readFindings(files.read(replyFile(session)) ?? '');
+  services.approval?.markAudited(approved);
   log.record({ type: 'plan.audited', approved, findings, byRequirement, addition, problems });
 }
 

@@ -6,6 +6,9 @@ export interface Approval {
   isGenerated: boolean;
   /** Throws unless the plan is as it was approved. `notes` gives, by a task's text now, its text before a session's note. */
   assertCurrent(notes: ReadonlyMap<string, string>): void;
+  /** Whether an audit has approved the result of the plan as it stands. */
+  isAudited(): boolean;
+  markAudited(isAudited: boolean): void;
   /** Call it before an audit's tasks are appended, so that they do not make the approval stale. */
   allowAddition(text: string): void;
   /** The gate has passed the plan. */

@@ -25,6 +25,8 @@ export const ownScripts = (checks: Check[], read: OwnScripts['read']): OwnScript
 // Nothing that a shell would act on, and no flag that could load other code.
 const PATH = String.raw`(?!-)[\w@./-]+`;
 const PACKAGE_SCRIPT = new RegExp(String.raw`^((?:npm|pnpm|yarn|bun)(?: run)? ([\w:.-]+))(?:(?: --)?(?: ${PATH})+)?$`);
+/** A bare word could be another goal of the same tool, such as `install`. */
+const ONLY_PATHS = new RegExp(String.raw`^(?: (?=\S*[./])${PATH})+$`);
 const MAKE_TARGET = /^make \w[\w-]*$/;
 const SCRIPT_FILE = new RegExp(String.raw`^(?:(?:sh|bash|node|python3?) |\./)(${PATH})$`);
 /** The runner makes these its checks as soon as a project has them, so a plan may name them before. */
@@ -51,6 +53,7 @@ function isOwnScript(command: string, { checks, read }: OwnScripts): boolean {
   if (checks.includes(command)) return true;
   const leavesProject = command.split(' ').some((word) => posix.isAbsolute(word) || word.split('/').includes('..'));
   if (leavesProject) return false;
+  if (checks.some((check) => command.startsWith(check) && ONLY_PATHS.test(command.slice(check.length)))) return true;
   const [, call, script = ''] = PACKAGE_SCRIPT.exec(command) ?? [];
   if (call !== undefined) {
     // Without `run`, a name such as `publish` is the package manager's own command.

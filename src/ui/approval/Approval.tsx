@@ -16,7 +16,7 @@ import { printable, spaceBetween, truncate } from '../text/fit.ts';
 import { bold, cyan, dim, yellow } from '../text/style.ts';
 import type { Decision, PlanView } from './plan-view.ts';
 
-const CHANGE_LABEL = 'What should change? The agent will revise the plan.';
+const CHANGE_LABEL = 'What should change? Start with "checklist:" if it is only the tasks.';
 const FIELD_HINTS: Hint[] = [
   { key: 'enter', meaning: 'send' },
   { key: 'esc', meaning: 'not now' },

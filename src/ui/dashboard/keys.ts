@@ -68,7 +68,7 @@ export const BINDINGS: Binding[] = [
     label: 's',
     help: 'Skip to halt: give up this task, mark it [!] and halt',
     footer: () => 'skip',
-    when: (controls) => takesCommands(controls) && controls.target !== undefined,
+    when: (controls) => takesCommands(controls) && controls.target !== undefined && !isFinished(controls.target),
     act: askToSkip,
   },
   {

@@ -25,11 +25,16 @@ interface Plan {
 /** Throws if the tasks are in no possible order. */
 export function planLines({ name, checklist, documents, infers }: Plan): string[] {
   const { tasks, byKey } = checklist;
-  const warnings = [...checklist.warnings, ...needsOf(checklist).warnings];
   const requirements = readRequirements(
     documents.find((each) => each.name === DOCUMENT_OF.requirements)?.text ?? '',
     tasks,
   );
+  const uncovered = requirements.filter(({ tasks: keys }) => keys.length === 0);
+  const warnings = [
+    ...checklist.warnings,
+    ...needsOf(checklist).warnings,
+    ...uncovered.map(({ id }) => `No task names the requirement ${id}.`),
+  ];
   const beside =
     documents.length > 0
       ? `, with ${listSome(

@@ -9,7 +9,7 @@ import { fenced } from '../../text/clean.ts';
 import { isPrivate } from '../../verify/protected.ts';
 import { pathOfDocument, readDocument } from '../documents.ts';
 import type { GoalServices } from '../ports.ts';
-import { failureSection, fileSection, joined, personSection, UNATTENDED_LIMITS } from './sections.ts';
+import { failureSection, fileSection, joined, personSection, unattendedLimits } from './sections.ts';
 
 const MAX_NOTES_BYTES = 12_000;
 const MIN_NOTE_BYTES = 200;
@@ -37,7 +37,7 @@ export async function auditPrompt(services: GoalServices, tree: string, writes: 
     personSection(state),
     await changesForReview(head.snapshots, { from, to: tree }, changes),
     failureSection(state),
-    ending(state, writes),
+    ending(services, writes),
   ]);
 }
 
@@ -73,14 +73,15 @@ function earlierAudits({ audits }: RunState): string {
   ]);
 }
 
-const ending = ({ requirements }: RunState, writes: string | null): string =>
+const ending = (services: GoalServices, writes: string | null): string =>
   joined([
     '## How to end',
     writes !== null &&
       `If you reject, first write the tasks that would close the gaps to ${writes}, and nothing else. They are appended to the checklist, and each ` +
         'goes to a fresh session that has not seen your reply. Write each as "- [ ] <id>. <what to do> (<requirements>)", with an id that is not in ' +
-        `use, and with the paths and the test to add in indented lines under it. ${UNATTENDED_LIMITS}`,
-    requirements.length > 0 &&
+        `use, and with the paths and the test to add in indented lines under it. Most tasks need no options. ` +
+        `Any go in a comment at the end of the task's first line, as in <!-- runner allow: docs -->. ${unattendedLimits(services)}`,
+    services.log.state.requirements.length > 0 &&
       'In your reply give one line for each requirement, which starts with its id and says "met" or "not met", and then the evidence in a sentence.',
     'Nobody will answer a question. End your reply with a blank line and then your verdict, at the start of its line and ' +
       `without the quotes: "${APPROVED}" if all is met, or "${REJECTED}: <findings>".`,

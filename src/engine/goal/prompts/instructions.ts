@@ -54,7 +54,7 @@ const CHECKLIST = `A runner gives each task, unattended, to a fresh session that
 - Name the requirements of each task. Every requirement needs a task. In the indented lines under a task, give its paths, the names that other tasks rely on, and what its tests must show. Put no boxes there.
 - Number the tasks 1, 2, 3, and leave every box open. Give each an \`after\` with the ids of all the tasks that it needs, or [] for none. Tasks that change the same file need each other.
 - Give a task \`verify\` where a command shows that it is done and the checks alone would not, such as the one that runs its new test file. The command must end by itself.
-- Give \`allow\` only where it is needed: docs for a task that changes only documents, test-changes for one that has to delete or rewrite existing tests, and broken-start for one that mends checks which fail now.
+- Give a task that changes only documents \`allow: docs\`.
 - A step that only a person can do gets \`manual: true\` if later tasks need it, and \`manual: later\` if it is a sign-off. All options go in the task's one runner comment.`;
 
 const GATE = `Each task will go, unattended, to a fresh session, and is ticked only if the project's checks pass. A task that cannot pass stops the run. The runner has checked that the checklist parses, has no cycle, and names every requirement. Check the rest against the project itself:
@@ -66,6 +66,15 @@ const GATE = `Each task will go, unattended, to a fresh session, and is ticked o
 - Is each verify command harmless and able to pass, and each permission needed? Is a step for a person marked as manual?
 
 Reject only for what would make the run fail or miss the goal, and not for wording or taste. Give all such findings at once, each with what to change.`;
+
+/** What a person who reads the plan may agree to. */
+export const FURTHER_PERMISSIONS =
+  'Where it is needed, and only there, give `allow: test-changes` to a task that has to delete or rewrite existing tests, ' +
+  'and `allow: broken-start` to one that mends a build which fails now.';
+
+export const WITHOUT_FURTHER_PERMISSIONS =
+  'A task that has to change or remove existing tests says so in its text, and needs no permission. If the build ' +
+  'is broken now, no task could start: fail this session, and say that the plan has to be made without --yes.';
 
 export const INSTRUCTIONS: Record<Phase, string> = {
   requirements: REQUIREMENTS,

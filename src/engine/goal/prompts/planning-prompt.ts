@@ -6,8 +6,8 @@ import { fenced } from '../../text/clean.ts';
 import { SETTINGS_FILES } from '../../verify/protected.ts';
 import { DOCUMENT_OF, pathOfDocument, readDocument, WRITING_PHASES, type WritingPhase } from '../documents.ts';
 import type { GoalServices } from '../ports.ts';
-import { INSTRUCTIONS, JOB_OF } from './instructions.ts';
-import { failureSection, fileSection, joined, personSection, projectSection, UNATTENDED_LIMITS } from './sections.ts';
+import { FURTHER_PERMISSIONS, INSTRUCTIONS, JOB_OF, WITHOUT_FURTHER_PERMISSIONS } from './instructions.ts';
+import { failureSection, fileSection, joined, personSection, projectSection, unattendedLimits } from './sections.ts';
 
 const TITLE_OF: Record<WritingPhase, string> = {
   requirements: 'The requirements',
@@ -32,7 +32,8 @@ export async function planningPrompt(services: GoalServices, phase: Phase, tree:
     projectSection(services, paths),
     ...earlier.map((each) => fileSection(TITLE_OF[each], pathOfDocument(services, each), readDocument(services, each))),
     `## What to ${phase === 'gate' ? 'judge' : 'write'}\n\n${INSTRUCTIONS[phase]}`,
-    goalOptions.isUnattended && (phase === 'checklist' || phase === 'gate') && UNATTENDED_LIMITS,
+    goalOptions.isUnattended && (phase === 'checklist' || phase === 'gate') && unattendedLimits(services),
+    phase === 'checklist' && (goalOptions.isUnattended ? WITHOUT_FURTHER_PERMISSIONS : FURTHER_PERMISSIONS),
     phase === 'gate' ? earlierFindings(services) : revisionSection(services, phase),
     personSection(log.state),
     failureSection(log.state),
@@ -75,7 +76,7 @@ function revisionSection(services: GoalServices, phase: WritingPhase): string {
   ].flatMap((each) => (each ? `${AUTHOR_OF[each.by]} sent the plan back:\n\n${fenced(each.findings)}` : []));
   if (readDocument(services, phase) === null) return joined(findings);
   return joined([
-    `## This is a revision\n\n${DOCUMENT_OF[phase]} exists already. Read it, and change what is needed for it to agree with all that is said here. Keep its ids. If nothing needs to change, leave it as it is.`,
+    `## This is a revision\n\n${DOCUMENT_OF[phase]} exists already. Read it, and change what is needed for it to agree with all that is said here. Keep the ids of its requirements. If nothing needs to change, leave it as it is.`,
     ...findings,
   ]);
 }

@@ -3,6 +3,7 @@
 import type { RunState } from '../../log/state.ts';
 import { fenced } from '../../text/clean.ts';
 import { listSome, plural } from '../../text/format.ts';
+import type { Check } from '../../verify/checks.ts';
 import type { GoalServices } from '../ports.ts';
 import { UNATTENDED_PERMISSIONS } from '../unattended.ts';
 
@@ -18,6 +19,14 @@ export function fileSection(title: string, path: string, text: string | null): s
   return `## ${title}\n\nThis is ${path}:\n\n${fenced(text)}`;
 }
 
+const ON_FAILING_CHECKS =
+  'A test, a linter or a type checker that fails before the work begins blocks no task, so the plan need not mend it.';
+
+const commandsOf = (checks: Check[]): string[] =>
+  checks
+    .filter(({ stage }) => stage !== 'install')
+    .map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command));
+
 /** Its size and its top level, so that the prompt is as short for a large repository as for a small one. */
 export function projectSection({ head }: GoalServices, paths: string[]): string {
   const counts = new Map<string, number>();
@@ -28,15 +37,14 @@ export function projectSection({ head }: GoalServices, paths: string[]): string 
   const entries = [...counts].map(([name, count]) =>
     name.endsWith('/') ? `${name} (${plural(count, 'file')})` : name,
   );
-  const checks = head.checks.detect().filter(({ stage }) => stage !== 'install');
-  const commands = checks.map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command));
+  const commands = commandsOf(head.checks.detect());
   return joined([
     '## The project',
     paths.length === 0
       ? `${head.path} is empty, so the project has to be set up too.`
       : `${head.path} has ${plural(paths.length, 'file')}: ${listSome(entries, MAX_ENTRIES_LISTED)}.`,
     commands.length > 0
-      ? `After each task the runner runs these checks: ${commands.join('; ')}`
+      ? `After each task the runner runs these checks: ${commands.join('; ')}. ${ON_FAILING_CHECKS}`
       : 'It has no checks yet. The runner finds them by itself once there is a usual manifest, such as a package.json with a "test" script, a pyproject.toml with pytest, a go.mod or a Cargo.toml.',
   ]);
 }
@@ -56,7 +64,13 @@ export const failureSection = ({ own }: RunState): string =>
     ? `## The previous attempt failed\n\n${fenced(own.failure.message)}\n\nDo not repeat what went wrong.`
     : '';
 
-export const UNATTENDED_LIMITS =
-  'No person will read these tasks before they run. So `verify` may only be one of the checks, or one script that the ' +
-  'project already has, such as `npm run e2e`, `npm test -- test/cart.test.js` or `make check`, with no flags and no shell ' +
-  `syntax. \`allow\` may hold only ${UNATTENDED_PERMISSIONS.join(', ')}.`;
+export function unattendedLimits({ head }: GoalServices): string {
+  const commands = commandsOf(head.checks.detect());
+  const onVerify =
+    commands.length === 0
+      ? 'The project has no checks yet, so give no task a `verify`.'
+      : `So \`verify\` may only be one of the checks (${commands.join('; ')}), with paths after it or without, or one ` +
+        'script that the project already has, such as `npm run e2e` or `make check`. It takes no flags and no shell ' +
+        'syntax. If in doubt, leave it out.';
+  return `No person will read these tasks before they run. ${onVerify} \`allow\` may hold only ${UNATTENDED_PERMISSIONS.join(', ')}.`;
+}

@@ -2,6 +2,7 @@
 import { cpus } from 'node:os';
 import setup from '../test/rig/global-setup.ts';
 import { frames, idle, keys } from './dashboard.ts';
+import { idleLanes, lanes } from './lanes.ts';
 import { flood, largeFiles } from './memory.ts';
 import { betweenSessions, endOfTurn, longRun, testRuns } from './overhead.ts';
 import { preview, startUp } from './start-up.ts';
@@ -12,6 +13,8 @@ const BENCHMARKS = {
   betweenSessions,
   endOfTurn,
   testRuns,
+  lanes,
+  idleLanes,
   longRun,
   flood,
   largeFiles,

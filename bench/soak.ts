@@ -1,14 +1,15 @@
-// npm run soak [-- KILLS SEQUENCES]: kills the runner at points that a seed chooses, and then plays generated sequences
-// of an agent's and a user's acts on one repository.
+// npm run soak [-- KILLS SEQUENCES LANE_RUNS]: kills the runner at points that a seed chooses, on one lane and on three,
+// and then plays generated sequences of an agent's and a user's acts on one repository.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import setup from '../test/rig/global-setup.ts';
 import { killRepeatedly } from '../test/rig/night.ts';
+import { killInLanes } from '../test/rig/night-in-lanes.ts';
 
 const KILLS_PER_RUN = 25;
 /** A process plays this many, so that its memory, which every spawn copies, stays small. */
 const SEQUENCES_PER_PROCESS = 50;
-const [kills = 500, sequences = 2000] = process.argv.slice(2).map(Number);
+const [kills = 500, sequences = 2000, laneRuns = 20] = process.argv.slice(2).map(Number);
 
 /** Two at a time. Seeds count from 1. */
 async function forEachSeed(count, step, work) {
@@ -39,6 +40,19 @@ async function soakKills() {
   return faultCount;
 }
 
+async function soakLanes() {
+  let killCount = 0;
+  let faultCount = 0;
+  await forEachSeed(laneRuns, 1, async (seed) => {
+    const night = await killInLanes(seed, KILLS_PER_RUN);
+    killCount += night.kills.length;
+    faultCount += night.faults.length;
+    for (const fault of night.faults) console.log(`lanes, seed ${seed}: ${fault}`);
+  });
+  console.log(`${killCount} kills in ${laneRuns} runs on three lanes: ${faultCount} faults`);
+  return faultCount;
+}
+
 async function soakSequences() {
   const tally = {};
   let played = 0;
@@ -60,5 +74,5 @@ async function soakSequences() {
 }
 
 process.on('exit', setup());
-const faults = (await soakKills()) + (await soakSequences());
+const faults = (await soakKills()) + (await soakLanes()) + (await soakSequences());
 process.exitCode = faults === 0 ? 0 : 1;

@@ -32,6 +32,6 @@ export interface Monitor {
   hide(output: LiveOutput): void;
   /** Whether anybody reads what is printed. */
   isPrinting: boolean;
-  /** Whole lines of agent or check output, as plain text. */
-  print(text: string): void;
+  /** Whole lines of agent or check output, as plain text. `file` is their `LiveOutput`'s. */
+  print(text: string, file: string): void;
 }

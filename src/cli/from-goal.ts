@@ -48,7 +48,8 @@ export async function fromGoal(given: Flags, request: Request): Promise<number> 
     const goal = readGoal(place, request.goal, request.from);
     // Found out now, and not once the plan is written.
     const { commit, worktree } = place.settings.git;
-    if (request.runs && commit) await requireRepository(place.workspace, worktree ? '--worktree' : '--commit');
+    if (request.runs && commit)
+      await requireRepository(place.workspace, worktree ? '--worktree or --jobs' : '--commit');
     return await planAndRun({ ...given, tasks: checklistFor(place, goal) }, goal, request);
   } catch (error) {
     return reportFailedLaunch(error, given);

@@ -5,7 +5,9 @@ import { UserError } from '../engine/errors.ts';
 import type { KeptOptions } from '../engine/log/events.ts';
 import type { RunState } from '../engine/log/state.ts';
 
-const FLAG_OF: Record<keyof KeptOptions, string> = {
+type Switch = Exclude<keyof KeptOptions, 'jobs'>;
+
+const FLAG_OF: Record<Switch, string> = {
   plan: 'plan',
   review: 'review',
   commit: 'commit',
@@ -13,10 +15,12 @@ const FLAG_OF: Record<keyof KeptOptions, string> = {
   keepGoing: 'keep-going',
   audit: 'audit',
 };
-const NAMES = Object.keys(FLAG_OF) as (keyof KeptOptions)[];
+const NAMES = Object.keys(FLAG_OF) as Switch[];
 
-export function applyKeptOptions(settings: Settings, { plan, review, commit, keepGoing }: KeptOptions): void {
+export function applyKeptOptions(settings: Settings, { plan, review, commit, keepGoing, jobs }: KeptOptions): void {
   const { phases, git } = settings;
+  settings.jobs = jobs ?? settings.jobs;
+  git.worktree ||= settings.jobs > 1;
   phases.plan = plan ?? phases.plan;
   phases.review = review ?? phases.review;
   git.commit = (commit ?? git.commit) || git.worktree;
@@ -33,11 +37,12 @@ export function resumeOptions(
   if (typed.commit === false && isInWorktree)
     throw new UserError('--no-commit cannot be used in a worktree run, whose commits are how its work is merged.');
   const earlier = keptBy(state);
-  const kept: KeptOptions = {};
+  const kept: KeptOptions = { jobs: typed.jobs ?? earlier.jobs };
   for (const name of NAMES) kept[name] = typed[name] ?? earlier[name];
   applyKeptOptions(settings, kept);
   const untyped = NAMES.filter((name) => typed[name] === undefined && kept[name] !== undefined);
   const flags = untyped.map((name) => `--${kept[name] ? '' : 'no-'}${FLAG_OF[name]}`);
+  if (typed.jobs === undefined && kept.jobs !== undefined) flags.push(`--jobs ${kept.jobs}`);
   if (flags.length > 0) notices.push(`The run goes on with ${flags.join(' ')}, as before.`);
   return kept;
 }

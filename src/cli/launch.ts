@@ -22,6 +22,7 @@ import { Engine } from '../engine/run/engine.ts';
 import type { LaunchOptions } from '../engine/run/options.ts';
 import type { Ports } from '../engine/run/ports.ts';
 import type { RunSource } from '../ui/source.ts';
+import { labelOutput } from '../ui/text/lanes.ts';
 import { complain } from './exit.ts';
 import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
@@ -82,14 +83,15 @@ async function launchOn(
 ): Promise<Launch> {
   const { settings } = project;
   const { state } = reader;
-  const monitor = new LiveOutputs(request.print);
+  const { print } = request;
+  const monitor = new LiveOutputs(print && ((text, file) => print(labelOutput(state, file, text))));
   const wiring: Wiring = { project, paths, lock, monitor, attended: request.attended };
   const kept = project.goal ? {} : resumeOptions(project, flags, state);
   const usual = launchOptions(wiring, { ...flags, ...kept });
   const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
   const commits = settings.git.commit || paths.worktree !== null;
-  const usualParts = { ports: await wireRun(wiring, reader, commits), options };
+  const usualParts = { ports: await wireRun(wiring, reader, commits, settings.jobs), options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
   const engine = new Engine(parts.ports, settings, parts.options, state);
 

@@ -2,11 +2,12 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { AGENT_NAMES } from '../engine/config/agent-names.ts';
+import { MAX_JOBS } from '../engine/config/jobs.ts';
 
 const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
 const OPTION_COLUMN_WIDTH = 23;
 const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit'];
-const ABOUT_KEPT_FLAGS = `A resumed run keeps ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}.\nEach has a --no- form, such as --no-review.`;
+const ABOUT_KEPT_FLAGS = `A resumed run keeps ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}.\nEach has a --no- form, such as --no-review. It keeps --jobs too.`;
 
 /** Commands are imported when they are run, so that --help costs next to nothing. */
 type LoadCommand = () => Promise<{ default: (flags: never, argument: string | undefined) => Promise<number> }>;
@@ -38,6 +39,7 @@ run
   .option('--allow <what>', 'a permission for every task (repeatable)', collect)
   .option('--commit', 'one commit for each verified task')
   .option('--worktree', 'work on a new branch in its own worktree (implies --commit)')
+  .option('-j, --jobs <n>', 'run this many tasks at once (over 1 implies --worktree)', jobCount)
   .option('--allow-dirty', 'let --commit start with uncommitted changes')
   .option('--plan', 'a read-only planning session before each task')
   .option('--review', 'a read-only review session after each task')
@@ -65,6 +67,7 @@ addCommand('approve', () => import('./commands/approve.ts'))
 const demo = addCommand('demo', () => import('./commands/demo.ts'));
 demo.description('the real runner on a sample project, with a simulated agent');
 demo.option('--goal', 'start from one sentence, in an empty folder');
+demo.addOption(new Option('-j, --jobs <n>', 'run this many tasks at once').argParser(jobCount).conflicts('goal'));
 addOutputFlags(demo);
 
 const init = addCommand('init', () => import('./commands/init.ts'));
@@ -181,6 +184,11 @@ function wholeNumberFrom(min: number): (value: string) => number {
     if (/^\d+$/.test(value) && Number(value) >= min) return Number(value);
     throw new InvalidArgumentError(`It must be a whole number, ${min} or more.`);
   };
+}
+
+function jobCount(value: string): number {
+  if (/^\d+$/.test(value) && Number(value) >= 1 && Number(value) <= MAX_JOBS) return Number(value);
+  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_JOBS}.`);
 }
 
 function nonNegativeNumber(value: string): number {

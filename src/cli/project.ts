@@ -18,6 +18,7 @@ export interface Flags extends ProjectPaths {
   retryFailed?: boolean;
   task?: string;
   maxTasks?: number;
+  jobs?: number;
   test?: string[];
   buildValidation?: boolean;
   allow?: string[];
@@ -52,6 +53,7 @@ export function loadProject(flags: Flags): Project {
     // A plan is written in the user's own checkout, and committed by the run that carries it out.
     project.settings.git.worktree = false;
     project.settings.git.commit = false;
+    project.settings.jobs = 1;
   }
   return { ...project, allow, goal: flags.planning ?? null };
 }

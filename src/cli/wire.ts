@@ -11,13 +11,16 @@ import { otherPlanMatcher } from '../adapters/workspace/find-plans.ts';
 import { documentsOfGeneratedPlan } from '../adapters/workspace/generated-plan.ts';
 import type { Project } from '../adapters/workspace/project.ts';
 import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths.ts';
-import { takeUsersEdits } from '../adapters/workspace/users-edits.ts';
+import { hasUsersEdits, takeUsersEdits } from '../adapters/workspace/users-edits.ts';
 import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import type { Repository } from '../engine/integrate/ports.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
+import { HEAD_LANE, isUnfinished } from '../engine/log/queries.ts';
+import type { RunState } from '../engine/log/state.ts';
 import type { LaunchOptions } from '../engine/run/options.ts';
 import type { Ports } from '../engine/run/ports.ts';
+import type { Workspace } from '../engine/task/ports.ts';
 import type { Monitor } from '../live-output.ts';
 import { renderReport } from '../ui/report/markdown.ts';
 import { maskComplaintsWith } from './exit.ts';
@@ -32,19 +35,16 @@ export interface Wiring {
 }
 
 /** The ports that any session needs, whether or not it belongs to a run. */
-export async function wireSession({
-  project,
-  paths,
-  lock,
-  monitor,
-  attended,
-}: Wiring): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace }> {
+export async function wireSession(
+  { project, paths, lock, monitor, attended }: Wiring,
+  hasSideLanes = false,
+): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace }> {
   const { secrets, supervisor } = lock;
   const { runFolder, workspace, tasksFile } = paths;
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
   maskComplaintsWith(secrets.mask);
   const output = { folder: runFolder, mask: secrets.mask, monitor };
-  const head = await openWorkspace({ project, paths, indexName: 'index', lock, output });
+  const head = await openWorkspace({ project, paths, lane: HEAD_LANE, hasSideLanes, lock, output });
   // All runs share the store, so only one may be making it.
   await head.shadow.create();
   lock.endStart();
@@ -65,14 +65,32 @@ export async function wireSession({
   };
 }
 
+/** As many as may be used at once, and any that an earlier launch has left work in. */
+function countSideLanes({ tasks, own }: RunState, jobs: number): number {
+  const inUse = [...tasks.values()].filter(isUnfinished).map(({ lane }) => lane);
+  return Math.max(jobs > 1 ? jobs : 0, own.unseenChecks?.lane ?? 0, ...inUse);
+}
+
+async function wireSideLanes(
+  { project, paths, lock, monitor }: Wiring,
+  state: RunState,
+  count: number,
+): Promise<Workspace[]> {
+  if (!paths.worktree || count === 0) return [];
+  const { openSideLanes } = await import('../adapters/workspace/side-lanes.ts');
+  const output = { folder: paths.runFolder, mask: lock.secrets.mask, monitor };
+  return openSideLanes({ project, paths, lock, output }, paths.worktree, state, count);
+}
+
 /** Gives the engine its adapters, for the run that `reader` has read. `commits` says whether tasks are to be committed. */
-export async function wireRun(wiring: Wiring, reader: JournalReader, commits: boolean): Promise<Ports> {
+export async function wireRun(wiring: Wiring, reader: JournalReader, commits: boolean, jobs = 1): Promise<Ports> {
   const { paths, lock } = wiring;
-  const ports = await wireSession(wiring);
+  const sideLaneCount = countSideLanes(reader.state, jobs);
+  const ports = await wireSession(wiring, sideLaneCount > 0);
   const { head, files } = ports;
   return {
     ...ports,
-    lanes: [head],
+    lanes: [head, ...(await wireSideLanes(wiring, reader.state, sideLaneCount))],
     syntax,
     inbox: openInbox(paths.runFolder),
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
@@ -80,6 +98,7 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
     journal: lock.openJournal(reader),
     approval: approvalOf(wiring.project),
     takeUsersEdits: (state) => takeUsersEdits(wiring.project, paths, state),
+    hasUsersEdits: (state) => hasUsersEdits(wiring.project, paths, state),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
 }

@@ -1,10 +1,8 @@
-import { join } from 'node:path';
 import { parseArgs, stripVTControlCharacters } from 'node:util';
 import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
 import { findRunId } from '../../src/adapters/store/run-choice.ts';
 import { readRun } from '../../src/adapters/store/runs.ts';
 import { runPaths } from '../../src/adapters/workspace/run-paths.ts';
-import { openWorkspace } from '../../src/adapters/workspace/workspace.ts';
 import { WorkspaceLock } from '../../src/adapters/workspace/workspace-lock.ts';
 import { describeError } from '../../src/cli/exit.ts';
 import { type Launch, prepareLaunch } from '../../src/cli/launch.ts';
@@ -30,13 +28,10 @@ export class InProcessProject extends ProjectFolder {
   clock = new VirtualClock();
   agents = new ScriptedAgents(this.clock);
 
-  /** With `lanes`, that many git worktrees stand beside the project, and no task needs another. */
-  constructor({ rules = [], script = {}, lanes = 0, adaptPorts = (ports) => ports, ...contents } = {}) {
+  constructor({ rules = [], script = {}, adaptPorts = (ports) => ports, ...contents } = {}) {
     super(contents);
     this.adaptPorts = adaptPorts;
     this.script(rules, script);
-    this.lanes = Array.from({ length: lanes }, (_, index) => join(this.home, `lane-${index}`));
-    for (const lane of this.lanes) this.git('worktree', 'add', '-q', '--detach', lane);
   }
 
   script = (rules, rest) => this.agents.script(rules, rest);
@@ -64,9 +59,9 @@ export class InProcessProject extends ProjectFolder {
     let launch: Launch;
     const typed = flagsFrom(args);
     const flags = { ...typed, workspace: this.root, tasks: typed.tasks && this.path(typed.tasks) };
-    const adapt = async (usual, wiring) => {
+    const adapt = async (usual) => {
       return {
-        ports: adaptPorts(await this.withOwnPorts(usual.ports, wiring)),
+        ports: adaptPorts(this.withOwnPorts(usual.ports)),
         options: { ...usual.options, ...options },
       };
     };
@@ -81,7 +76,6 @@ export class InProcessProject extends ProjectFolder {
     };
     const runToEnd = async () => {
       const project = loadProject(flags);
-      if (this.lanes.length > 0) project.settings.checklist.rules.unshift({ match: '.', after: [] });
       launch = await prepareLaunch(project, flags, request);
       const ended = await launch.run();
       if (!ended) return runToEnd();
@@ -100,7 +94,7 @@ export class InProcessProject extends ProjectFolder {
       const { runId, worktree } = reader.state.started;
       const paths = runPaths(project, runId, worktree);
       const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-      const ports = await this.withOwnPorts(await wireRun(wiring, reader, false), wiring);
+      const ports = this.withOwnPorts(await wireRun(wiring, reader, false));
       const log = new RunLog(reader.state, ports.journal, ports.clock);
       const plan = await planRollback(runServices(ports, project.settings, launchOptions(wiring, {}), log));
       return { paths: plan.paths, ...(await plan.apply()) };
@@ -124,10 +118,7 @@ export class InProcessProject extends ProjectFolder {
     });
   }
 
-  async withOwnPorts(ports, wiring) {
-    const lanes = await Promise.all(this.lanes.map((folder, index) => openLane(wiring, folder, index)));
-    return { ...ports, clock: this.clock, agents: this.agents, lanes: lanes.length > 0 ? lanes : ports.lanes };
-  }
+  withOwnPorts = (ports) => ({ ...ports, clock: this.clock, agents: this.agents });
 }
 
 /** What is refused before there is an engine. Any other error is a fault, and fails the test. */
@@ -135,16 +126,6 @@ function refusal(error) {
   if (error instanceof UserError) return { code: EXIT_CODE.cannotStart, summary: '', all: describeError(error) };
   if (error instanceof HaltError) return { code: EXIT_CODE.halted, summary: '', all: describeError(error) };
   throw error;
-}
-
-function openLane({ project, paths, lock, monitor }, folder, index) {
-  return openWorkspace({
-    project,
-    paths: { ...paths, workspace: folder, tasksFile: join(folder, 'tasks.md') },
-    indexName: `index-lane-${index}`,
-    lock,
-    output: { folder: paths.runFolder, mask: lock.secrets.mask, monitor },
-  });
 }
 
 /** Key by key, because the system's own copy, which `os.homedir` reads, follows only that. */
@@ -170,6 +151,7 @@ const SWITCHES = [
 ];
 const OPTIONS = {
   ...Object.fromEntries(SWITCHES.map((name) => [name, { type: 'boolean' }])),
+  jobs: { type: 'string' },
   model: { type: 'string', short: 'm' },
   task: { type: 'string' },
   tasks: { type: 'string', short: 't' },
@@ -190,6 +172,7 @@ function flagsFrom(args) {
     retryFailed: values['retry-failed'],
     allowDirty: values['allow-dirty'],
     buildValidation: !values['no-build-validation'],
+    jobs: values.jobs && Number(values.jobs),
     maxTasks: values['max-tasks'] && Number(values['max-tasks']),
   };
 }

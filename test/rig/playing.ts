@@ -3,11 +3,11 @@ import { Project } from './project.ts';
 
 // It goes by the task's id or else its role, and by how often that has come up, and starts far quicker than the simulator.
 const AGENT = `#!/bin/sh
-cat > "$HOME/prompt"
 who=\${AGY_RUNNER_TASK:-$AGY_RUNNER_ROLE}
+cat > "$HOME/prompt.of.$who"
 echo "$who" >> "$HOME/sessions"
 turn=$who.$(grep -cx "$who" "$HOME/sessions")
-cp "$HOME/prompt" "$HOME/prompt.$turn"
+cp "$HOME/prompt.of.$who" "$HOME/prompt.$turn"
 wait_for_go() { touch "$HOME/working"; until test -f "$HOME/go"; do sleep 0.05; done; }
 if test -f "$HOME/play.$turn"; then . "$HOME/play.$turn"
 elif test -f "$HOME/play.$who"; then . "$HOME/play.$who"

@@ -115,13 +115,14 @@ export class AgentPool implements Agents {
 
   private sessionEnvironment(
     environment: Environment,
-    { role, taskId, mayUseGit, writes }: SessionRequest,
+    { role, taskId, lane, mayUseGit, writes }: SessionRequest,
   ): Environment {
     const isGuarded = this.options.settings.git.guard && !mayUseGit;
     return {
       ...(isGuarded ? this.withGitGuard(environment) : environment),
       AGY_RUNNER_ROLE: role,
       AGY_RUNNER_TASK: taskId ?? undefined,
+      AGY_RUNNER_LANE: String(lane),
       AGY_RUNNER_OUTPUT: writes,
     };
   }

@@ -8,6 +8,7 @@ import { CheckDetector } from './detect.ts';
 
 export interface ProcessChecksOptions {
   workspace: string;
+  lane: number;
   settings: Settings;
   supervisor: Supervisor;
   output: OutputOptions;
@@ -15,7 +16,7 @@ export interface ProcessChecksOptions {
 
 /** Finds a workspace's checks, and runs them as processes that the supervisor owns. */
 export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'detect' | 'run'> {
-  const { workspace, settings, supervisor, output } = options;
+  const { workspace, lane, settings, supervisor, output } = options;
   const detector = new CheckDetector(workspace, settings);
   return {
     detect: (root) =>
@@ -26,7 +27,7 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
       if (root !== workspace) feed.writeLine('# In a temporary copy, with the tests as they were before the task:');
       const maxOutput = settings.build.maxCapturedOutputChars;
       try {
-        return await runCheck(check, { root, feed, signal, maxOutput, processTree: supervisor.newProcessTree() });
+        return await runCheck(check, { root, lane, feed, signal, maxOutput, processTree: supervisor.newProcessTree() });
       } finally {
         feed.close();
       }

@@ -44,6 +44,7 @@ const CHECK_ENVIRONMENT: Environment = {
 
 export interface CheckOptions {
   root: string;
+  lane: number;
   processTree: ProcessTree;
   feed: OutputFeed;
   signal: AbortSignal;
@@ -53,7 +54,7 @@ export interface CheckOptions {
 /** Runs one check to its end, and for a test command finds out what each test did. */
 export async function runCheck(
   check: Check,
-  { root, processTree, feed, signal, maxOutput }: CheckOptions,
+  { root, lane, processTree, feed, signal, maxOutput }: CheckOptions,
 ): Promise<CheckResult> {
   const run: TestRun = {
     check,
@@ -78,7 +79,8 @@ export async function runCheck(
   feed.writeLine(`$ ${check.command}${check.folder ? `   (in ${check.folder})` : ''}`);
   const outputStart = feed.position();
   try {
-    const spec = { ...commandLineOf(check, readers), cwd: run.cwd, env: environmentOf(check, readers) };
+    const env = { ...environmentOf(check, readers), AGY_RUNNER_LANE: String(lane) };
+    const spec = { ...commandLineOf(check, readers), cwd: run.cwd, env };
     const exit = await runChild(spec, processTree, {
       timeoutMs: check.timeoutMinutes * 60_000,
       signal,

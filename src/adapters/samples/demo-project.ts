@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Script } from '../../../demo/simulator/script.ts';
 import { asset } from '../assets.ts';
+import { git } from '../git/plumbing.ts';
 import { platform } from '../process/platform.ts';
 
 /** Writes a sample project into a new temporary folder, with the simulator as its agent. Returns its workspace. */
@@ -23,6 +24,23 @@ export function createDemoProject(sample: Record<string, string>, script: Script
     writeFileSync(path, text);
   }
   return workspace;
+}
+
+/** Makes the sample a repository of its own, whatever the user's git settings are. Its worktrees will lie beside it. */
+export async function commitDemoProject(workspace: string): Promise<void> {
+  const run = (...args: string[]): Promise<Buffer> => git(args, { cwd: workspace });
+  await run('init', '--quiet', '--template=');
+  const settings = {
+    'user.name': 'agy-runner demo',
+    'user.email': 'demo@example.com',
+    'commit.gpgsign': 'false',
+    'core.hooksPath': join(workspace, '.git', 'hooks'),
+  };
+  mkdirSync(settings['core.hooksPath'], { recursive: true });
+  for (const [name, value] of Object.entries(settings)) await run('config', name, value);
+  await run('add', '--all');
+  await run('commit', '--quiet', '--message', 'Add the cart');
+  process.env.XDG_STATE_HOME = dirname(workspace);
 }
 
 /** Returns the program that starts it. */

@@ -4,7 +4,7 @@ import type { LiveOutput, Monitor } from '../../live-output.ts';
 export class LiveOutputs implements Monitor {
   current: readonly LiveOutput[] = [];
 
-  constructor(private readonly printer: ((text: string) => void) | null = null) {}
+  constructor(private readonly printer: Monitor['print'] | null = null) {}
 
   get isPrinting(): boolean {
     return this.printer !== null;
@@ -18,7 +18,7 @@ export class LiveOutputs implements Monitor {
     this.current = this.current.filter((other) => other !== output);
   }
 
-  print(text: string): void {
-    this.printer?.(text);
+  print(text: string, file: string): void {
+    this.printer?.(text, file);
   }
 }

@@ -104,7 +104,7 @@ export class OutputFeed implements Pane {
     // Decoded anew, so that the kept lines do not hold on to the large strings that they were cut from.
     const text = bytes.toString();
     this.lines = [...this.lines, ...text.split('\n').slice(-MAX_PANE_LINES, -1)].slice(-MAX_PANE_LINES);
-    this.options.monitor.print(text);
+    this.options.monitor.print(text, this.live.file);
     try {
       const written = writeSync(this.file, bytes, 0, bytes.length, this.size);
       this.size += written;

@@ -99,8 +99,8 @@ export function inheritanceOf(project: Project): ReturnType<typeof inheritanceFr
   return runId ? inheritanceFrom(readRun(stateFolder, runId).state) : null;
 }
 
-async function planWorktreeFor({ workspace }: Project, runId: string): Promise<Worktree> {
-  const location = await requireRepository(workspace, '--worktree');
+async function planWorktreeFor({ workspace, settings }: Project, runId: string): Promise<Worktree> {
+  const location = await requireRepository(workspace, settings.jobs > 1 ? '--jobs' : '--worktree');
   return (await import('./worktree.ts')).planWorktree(location, runId);
 }
 

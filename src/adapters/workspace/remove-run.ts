@@ -10,6 +10,7 @@ import { JournalReader } from '../store/journal-reader.ts';
 import { runFolder } from '../store/runs.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { isRepository, worktreesOf } from './git-questions.ts';
+import { findInLanes } from './lane-contents.ts';
 import { whatIsUnmerged } from './merge-state.ts';
 import { findOwnCommits } from './own-commits.ts';
 import { findOwnFiles } from './own-files.ts';
@@ -107,6 +108,8 @@ async function examineContents(
   const unmerged = await whatIsUnmerged(project, worktree, state);
   const paths = runPaths(project, started.runId, worktree);
   const { files, output } = await findOwnFiles(project, paths, worktree, state);
-  const onlyCopies = { files, commits: await findOwnCommits(project, worktree) };
-  return { facts: { ...worktree, condition: 'whole', unmerged, onlyCopies }, output };
+  const commits = await findOwnCommits(project, worktree);
+  const inLanes = await findInLanes(project, started.runId, worktree, state);
+  const onlyCopies = { files: [...files, ...inLanes.files], commits: [...commits, ...inLanes.commits] };
+  return { facts: { ...worktree, condition: 'whole', unmerged, onlyCopies }, output: [...output, ...inLanes.output] };
 }

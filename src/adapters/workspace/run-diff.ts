@@ -2,9 +2,8 @@
 
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
-import { sessionsOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
-import { changesOfTask } from '../../engine/task/task-changes.ts';
+import { changesOfTask, lastTreeOf } from '../../engine/task/task-changes.ts';
 import type { Change } from '../../engine/verify/changes.ts';
 import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
 import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
@@ -76,16 +75,6 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
     }
   }
   return { changes, patch };
-}
-
-function lastTreeOf(task: TaskRecord): string {
-  const isVerified = task.state === 'done' || task.state === 'verified';
-  if (isVerified && task.verifiedTree !== null) return task.verifiedTree;
-  const sessions = sessionsOf(task);
-  const hasJustReturned = task.returned && !sessions.slice(task.returned.sessions).some(({ seen }) => seen);
-  if (task.returned && hasJustReturned) return task.returned.tree;
-  const lastChecked = task.checkRuns.findLast((run) => run.sessions === sessions.length)?.before;
-  return lastChecked ?? sessions.findLast(({ seen }) => seen)?.seen?.tree ?? task.baseline.tree;
 }
 
 async function* wholeLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

@@ -34,6 +34,16 @@ export function runPaths(project: Project, runId: string, worktree: Worktree | n
   return { ...inPlace, tasksFile, workspace };
 }
 
+/** A side lane's worktree lies beside the run's own. It has no branch. */
+export const worktreeOfLane = (worktree: Worktree, lane: number): Worktree => ({
+  ...worktree,
+  path: `${worktree.path}-lane-${lane}`,
+});
+
+/** What the runner keeps about a lane, in the run's folder. */
+export const laneFile = (folder: string, lane: number, name: 'index' | 'installed' | 'checklist' | 'ready'): string =>
+  join(folder, `lane-${lane}.${name}`);
+
 /** The project with the checklist that this run was started on, whatever the flags name now, read as the run reads it. */
 export const withChecklistOf = (project: Project, state: RunState): Project => ({
   ...project,

@@ -9,13 +9,18 @@ import type { Project } from './project.ts';
 import { type RunPaths, withChecklistOf } from './run-paths.ts';
 import { copyChecklistIn } from './worktree-checklist.ts';
 
+export function hasUsersEdits(given: Project, paths: RunPaths, state: RunState): boolean {
+  const project = withChecklistOf(given, state);
+  if (!paths.worktree || isChecklistAsCopied(project, paths)) return false;
+  // A switch of branches or a stash may take the user's file away, and a last task may move the copy to an archive.
+  return existsSync(project.tasksFile) && existsSync(paths.tasksFile);
+}
+
 /** Brings the user's edits of their checklist to a worktree run that is under way. Returns what to tell them. */
 export async function takeUsersEdits(given: Project, paths: RunPaths, state: RunState): Promise<string | null> {
   const project = withChecklistOf(given, state);
   const { worktree } = paths;
-  if (!worktree || isChecklistAsCopied(project, paths)) return null;
-  // A switch of branches or a stash may take the user's file away, and a last task may move the copy to an archive.
-  if (!existsSync(project.tasksFile) || !existsSync(paths.tasksFile)) return null;
+  if (!worktree || !hasUsersEdits(given, paths, state)) return null;
   if (await isOfAnotherBranch(project, worktree)) return null;
   try {
     return await copyChecklistIn(project, paths, state);

@@ -1,7 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { HEAD_LANE } from '../../engine/log/queries.ts';
 import type { Workspace } from '../../engine/task/ports.ts';
 import { protectionFor } from '../../engine/verify/protected.ts';
+import { withInstallNotes } from '../checks/install-notes.ts';
 import { processChecks } from '../checks/process-checks.ts';
 import { inCopy } from '../git/copy.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
@@ -11,15 +13,16 @@ import { relativeInside } from '../store/inside.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
 import { documentsBeside } from './generated-plan.ts';
 import type { Project } from './project.ts';
-import { type RunPaths, settingsFileFrom } from './run-paths.ts';
+import { laneFile, type RunPaths, settingsFileFrom } from './run-paths.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
 
 export interface WorkspaceOptions {
   project: Project;
   paths: RunPaths;
-  /** The name of this workspace's index in the run's folder. Each workspace of a run needs its own. */
-  indexName: string;
+  lane: number;
+  /** The run has other worktrees than its head. */
+  hasSideLanes: boolean;
   lock: WorkspaceLock;
   output: OutputOptions;
 }
@@ -31,7 +34,7 @@ export interface OpenedWorkspace extends Workspace {
 
 /** The engine's view of one folder that agents and checks work in. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWorkspace> {
-  const { project, paths, output } = options;
+  const { project, paths, lane, output } = options;
   const { settings, settingsFile, stateFolder } = project;
   const { workspace, runFolder } = paths;
   const location = await locateRepository(workspace);
@@ -48,7 +51,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     snapshots: {
       workspace,
       stateFolder,
-      index: join(runFolder, options.indexName),
+      index: lane === HEAD_LANE ? join(runFolder, 'index') : laneFile(runFolder, lane, 'index'),
       location,
       rules: { excluded: settings.workspace.excludePatterns, watched, own },
     },
@@ -60,14 +63,17 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   const { snapshots, outsideFiles } = watchFolder(watchSetup);
   const { shadow } = snapshots;
   const notes = new CheckOutputNotes(stateFolder);
+  const checks = processChecks({ workspace, lane, settings, supervisor: options.lock.supervisor, output });
   return {
     path: workspace,
+    lane,
+    side: null,
     shadow,
     location,
     snapshots,
     outsideFiles,
     checks: {
-      ...processChecks({ workspace, settings, supervisor: options.lock.supervisor, output }),
+      ...(options.hasSideLanes ? withInstallNotes(checks, laneFile(runFolder, lane, 'installed')) : checks),
       inCopy: (tree, overrides, use) => inCopy(shadow, ownFolders, tree, overrides, use),
       remember: (made, rewritten) => {
         // What they leave in a worktree goes with it.

@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
+import { MAX_JOBS } from '../../engine/config/jobs.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
@@ -21,6 +22,7 @@ import {
   tipOf,
   worktreesOf,
 } from './git-questions.ts';
+import { worktreeOfLane } from './run-paths.ts';
 import { verifiedCommits } from './verified-commits.ts';
 
 /** In the run's folder, from before the worktree's checkout until all of it is there. */
@@ -97,8 +99,30 @@ export async function ensureWorktree(request: WorktreeRequest): Promise<string |
   return leftovers.savedAt;
 }
 
-/** Removes the worktree and the run's branches, whatever they hold. */
+/** Makes a side lane's worktree anew, at the run's latest commit. */
+export async function checkOutLane(lane: Worktree, copies: string[]): Promise<void> {
+  const { path, branch, repository } = lane;
+  const add = (): Promise<string> => output(repository, ['worktree', 'add', '--detach', path, `refs/heads/${branch}`]);
+  try {
+    // A launch that was killed may have left a part of it, or git's record of it.
+    await add().catch(() => removeCheckout(lane).then(add));
+    await checkOutSubmodules(repository, path);
+  } catch (error) {
+    throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
+  }
+  copyIn(lane, copies);
+}
+
+/** The side lanes that are on disk or known to git, by number. */
+export async function lanesOf(worktree: Worktree): Promise<Map<number, Worktree>> {
+  const known = (await worktreesOf(worktree.repository)).map(({ path }) => path);
+  const all = Array.from({ length: MAX_JOBS }, (_, index) => [index + 1, worktreeOfLane(worktree, index + 1)] as const);
+  return new Map(all.filter(([, { path }]) => existsSync(path) || known.includes(path)));
+}
+
+/** Removes the worktree, its lanes and the run's branches, whatever they hold. */
 export async function removeWorktree(worktree: Worktree): Promise<void> {
+  for (const lane of (await lanesOf(worktree)).values()) await removeCheckout(lane);
   await removeCheckout(worktree);
   for (const branch of [worktree.branch, untickedBranch(worktree)]) {
     if (await tipOf(worktree.repository, branch)) await output(worktree.repository, ['branch', '-D', branch]);
@@ -114,7 +138,7 @@ export async function repositoriesIn(repository: string, inner = ''): Promise<st
   return found;
 }
 
-function assertIsWorktree({ path, repository }: Worktree): void {
+export function assertIsWorktree({ path, repository }: Worktree): void {
   if (isRepository(path)) return;
   throw new UserError(
     `The worktree ${path} has lost its .git file. To put it back, run "git worktree repair" in ${repository}.`,
@@ -141,7 +165,7 @@ async function checkOutSubmodules(users: string, ours: string): Promise<void> {
   }
 }
 
-function copyIn({ path, repository }: Worktree, copies: string[]): void {
+export function copyIn({ path, repository }: Worktree, copies: string[]): void {
   for (const source of copies) {
     const name = relativeInside(repository, source);
     if (name === null || !existsSync(source)) {

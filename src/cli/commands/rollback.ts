@@ -7,6 +7,7 @@ import { quote } from '../../engine/checklist/edits.ts';
 import type { ChecklistItem } from '../../engine/checklist/model.ts';
 import { UserError } from '../../engine/errors.ts';
 import { allRecords, unfinishedRecord } from '../../engine/log/queries.ts';
+import { workspaceOf } from '../../engine/run/options.ts';
 import { planRollback } from '../../engine/run/rollback.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
 import { askYesOrNo } from '../ask.ts';
@@ -54,9 +55,9 @@ async function undoFinished(run: ChosenRun, item: ChecklistItem, flags: Rollback
 
 function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: RollbackFlags): Promise<string[]> {
   return withStoppedRun(run, {}, async (services) => {
-    const workspace = services.head.path;
     const chosen = item ? unfinishedRecord(services.log.state, item.key) : undefined;
     const { task, paths, apply } = await planRollback(services, chosen);
+    const workspace = workspaceOf(services, task).path;
     await confirm(flags, describeChanges(task, paths));
 
     const { patch, conflicts, savedAt, tooLarge, unrestorable } = await apply();

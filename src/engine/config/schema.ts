@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { AGENT_NAMES } from './agent-names.ts';
+import { MAX_JOBS } from './jobs.ts';
 import { MAX_TIMEOUT_MINUTES, taskOptionsSchema, text } from './task-options.ts';
 
 // Compiling a parser takes longer than the few parses that a launch makes.
@@ -55,6 +56,12 @@ export const settingsSchema = z.strictObject({
   verbose: boolean(false, 'Plain output includes agent and check output.'),
   retryFailedTasks: boolean(false, 'Give a `[!]` task fresh attempts.'),
   keepGoing: boolean(false, 'Set a failed or asking task aside, and run the tasks that do not need it.'),
+  jobs: z
+    .int()
+    .min(1)
+    .max(MAX_JOBS)
+    .default(1)
+    .describe('How many tasks may run at once. More than one implies `git.worktree`.'),
   keepAwake: boolean(true, 'Keep the machine from sleeping during a run.'),
   retry: section({
     maxRetries: count(3, 0, 'Attempts after the first.'),

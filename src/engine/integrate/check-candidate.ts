@@ -3,7 +3,7 @@ import { checksFile, resultsFile } from '../log/file-names.ts';
 import { taskOf } from '../log/queries.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
-import { failAttempt } from '../task/failures.ts';
+import { excusedOnce, failAttempt } from '../task/failures.ts';
 import { inspectTree } from '../task/inspect-work.ts';
 import { isLastTask, waitsForKind } from '../task/kinds.ts';
 import type { Snapshots } from '../task/ports.ts';
@@ -72,7 +72,7 @@ export async function checkCandidate(
   const left = await runner.collect();
   const fail = ({ evidence }: Verdict, failure: Failure): StepResult<'failed' | 'needsKind'> => {
     if (waitsForKind(services, task.key, { evidence, failure })) return { outcome: 'needsKind', tree: left.tree };
-    failAttempt(services, task, failure, evidence);
+    failAttempt(services, task, attempt.wasRebased ? excusedOnce(task, failure) : failure, evidence);
     return { outcome: 'failed', tree: left.tree };
   };
   const guarded = verdictOf(verdict.evidence, judgeProtectedFiles(left.offending, policy));
@@ -90,7 +90,8 @@ export async function checkCandidate(
   const { needsReview } = verdict;
   const baseline = saveBaseline(files, resultsFile(attempt), left.tree, verdict.baseline);
   log.record({ type: 'attempt.checked', task: task.key, evidence: guarded.evidence, tree, baseline, needsReview });
-  return { outcome: needsReview ? 'needsReview' : 'passed', tree: left.tree };
+  const isReviewDue = needsReview && attempt.approvedAfter === null;
+  return { outcome: isReviewDue ? 'needsReview' : 'passed', tree: left.tree };
 }
 
 function judgeProtectedFiles(offending: string[], { settings }: Policy): Judgement {

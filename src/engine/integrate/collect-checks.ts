@@ -10,6 +10,7 @@ import {
   putBack,
   stateAfter,
 } from '../task/protect.ts';
+import { captureOutsideFiles } from '../task/side-lane.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
@@ -24,8 +25,9 @@ export interface ChecksEffect {
 }
 
 /** Call it before the checks, or a commit's hooks, run in a workspace that holds `tree`. `task` is null for a baseline. */
-export function logChecksBegin(log: RunLog, { outsideFiles }: Workspace, task: TaskRecord | null, tree: string): void {
-  log.record({ type: 'checks.began', task: task?.key ?? null, tree, outsideFiles: outsideFiles.capture() });
+export function logChecksBegin(log: RunLog, workspace: Workspace, task: TaskRecord | null, tree: string): void {
+  const outsideFiles = captureOutsideFiles(log.state, workspace);
+  log.record({ type: 'checks.began', task: task?.key ?? null, lane: workspace.lane, tree, outsideFiles });
 }
 
 /** Notes what changed since `logChecksBegin`, and takes back changes to protected files. Null if no checks have begun. */

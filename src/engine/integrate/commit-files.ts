@@ -1,4 +1,4 @@
-import { allRecords, sessionsOf } from '../log/queries.ts';
+import { allRecords, HEAD_LANE, sessionsOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
@@ -14,7 +14,9 @@ export async function filesToCommit(
   task: TaskRecord,
   verifiedTree: string,
 ): Promise<FileToCommit[]> {
-  const { log, head, allowDirty } = services;
+  const { log, head } = services;
+  // A side lane holds no edits of the user's from before the task.
+  const allowDirty = services.allowDirty && task.lane === HEAD_LANE;
   const named = new Set(sessionsOf(task).flatMap(({ seen }) => seen?.named?.paths ?? []));
   const verified = (await changesOfTask(services, head.snapshots, task, verifiedTree)).filter(
     ({ path }) => !isPrivate(path) || named.has(path),

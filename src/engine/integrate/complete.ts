@@ -1,6 +1,7 @@
+import { withMarks } from '../checklist/marks.ts';
 import type { Failure } from '../log/evidence.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activeTasks, currentAttempt, taskOf } from '../log/queries.ts';
+import { activeTasks, currentAttempt, HEAD_LANE, taskOf, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { archiveOf } from '../task/archive.ts';
 import type { Assignment } from '../task/assignment.ts';
@@ -14,7 +15,9 @@ import { failed, verdictOf } from '../verify/judgement.ts';
 import { filesToCommit } from './commit-files.ts';
 import { commitMessages, trailerOf } from './commit-message.ts';
 import { CommitWatch } from './commit-watch.ts';
-import { advanceHead, applyDifference } from './place.ts';
+import { installIfDue } from './install.ts';
+import { advanceHead, takeOffHead } from './move-head.ts';
+import { applyDifference } from './move-work.ts';
 import type { CommitRequest, CommitResult, IntegratorServices, RefusedPart, StepResult } from './ports.ts';
 
 /** Ticks the box and commits. Each part may be done again after a crash, and has its effect once. */
@@ -28,7 +31,8 @@ export async function tickAndCommit(
   const task = taskOf(log.state, item.key);
   const { verifiedTree } = task;
   if (verifiedTree === null) throw new Error('a task was to be ticked that is not verified');
-  if (workspace !== head) await advanceHead(head, task, verifiedTree);
+  await advanceHead(services, task);
+  if (workspace !== head) await installIfDue(services, head, task, signal);
   checklist.tick(task.key);
 
   let tree = knownTree;
@@ -40,7 +44,8 @@ export async function tickAndCommit(
     if (result.outcome !== 'committed') signal.throwIfAborted();
     if (result.outcome !== 'committed') return handleNoCommit(services, workspace, task, result);
     commit = result.commit;
-    tree = workspace === head ? await watch.treeAfterCommit() : null;
+    const headTree = await watch.treeAfterCommit();
+    tree = workspace === head ? headTree : null;
   }
   // While other lanes are at work, a tick that is not in the accepted copy would be taken for an agent's.
   if (activeTasks(log.state).length > 1) checklist.acceptTick(task.key);
@@ -63,6 +68,7 @@ async function commitRequest(
     trailer: trailerOf(state, task),
     branch: state.commitsOn.branch,
     files,
+    checklistText: withoutOtherLanes(services, task),
     checklistMovesTo: archiveOf(state, task.key),
     documents: services.planDocuments,
     skipsPreCommit: settings.git.skipPreCommitWhileRed && redOnPurpose(task).length > 0,
@@ -71,6 +77,15 @@ async function commitRequest(
     notice: (message) => log.notice('warning', message),
     signal,
   };
+}
+
+/** The tasks that are in progress in other lanes have no work in this commit, so it shows them as open. */
+function withoutOtherLanes({ log, checklist }: IntegratorServices, task: TaskRecord): string | null {
+  if (task.lane === HEAD_LANE) return null;
+  const current = checklist.read();
+  const others = unfinishedTasks(log.state).flatMap(({ key }) => current.byKey.get(key) ?? []);
+  const marks = others.filter(({ status }) => status === 'running').map((item) => ({ item, mark: ' ' }));
+  return marks.length > 0 ? withMarks(current, marks) : null;
 }
 
 const redOnPurpose = ({ attempts }: TaskRecord): string[] => attempts.at(-1)?.checked?.baseline.expectedFailures ?? [];
@@ -83,12 +98,12 @@ async function handleNoCommit(
   result: Exclude<CommitResult, { outcome: 'committed' }>,
 ): Promise<StepResult<'refused' | 'stale'>> {
   const { checklist, head, settings } = services;
-  const takeOffHead = async (): Promise<void> => {
-    if (workspace !== head) await applyDifference(head.snapshots, await head.snapshots.take(), task.baseline.tree);
-  };
   await assertOnChosenBranch(services);
   if (result.outcome === 'givenUp') {
-    await takeOffHead();
+    // What a hook has changed on the head is judged with the task.
+    if (task.treeForHead !== null)
+      await applyDifference(workspace.snapshots, task.treeForHead, await head.snapshots.take());
+    await takeOffHead(services, task);
     return { outcome: 'stale', tree: null };
   }
   const attempt = currentAttempt(task);
@@ -98,9 +113,9 @@ async function handleNoCommit(
     throw refusalHalt(services, task, result.refused, oneLine(tailOf(output, 600), 600));
   // The tick is taken back before the failure is logged. After a crash in between, the commit is simply tried again.
   checklist.untick(task.key);
-  await takeOffHead();
   const failure: Failure = { kind: 'CommitFailed', message: 'a git hook refused the commit', output };
   failAttempt(services, task, failure, verdictOf(attempt.evidence, failed('Commit', failure)).evidence);
+  await takeOffHead(services, task);
   return { outcome: 'refused', tree: null };
 }
 

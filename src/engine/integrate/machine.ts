@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { assign, type ErrorActorEvent, enqueueActions, sendTo, setup } from 'xstate';
 import { taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
@@ -8,7 +9,7 @@ import { attemptUnderWay } from '../task/progress.ts';
 import { checkCandidate } from './check-candidate.ts';
 import { tickAndCommit } from './complete.ts';
 import { openTask } from './open-task.ts';
-import { placeOnHead } from './place.ts';
+import { catchUp, placeOnHead } from './place.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
 import { recordVerdict } from './record-verdict.ts';
 
@@ -55,7 +56,9 @@ export const integratorMachine = setup({
     events: {} as IntegratorRequest | ErrorActorEvent,
   },
   actors: {
+    letOthersAsk: step<IntegratorContext, void>(() => setImmediate()),
     openTask: requestStep(openTask),
+    catchUp: requestStep(catchUp),
     placeOnHead: requestStep(placeOnHead),
     checkCandidate: requestStep(checkCandidate),
     recordVerdict: requestStep(recordVerdict),
@@ -69,6 +72,16 @@ export const integratorMachine = setup({
     reply: enqueueActions(({ context, enqueue }, type: IntegrationOutcome) =>
       enqueue.sendTo(firstRequest(context).worker, { type, tree: context.tree }),
     ),
+    putOpeningsFirst: assign({
+      queue: ({ context: { queue } }) => [
+        ...queue.filter(({ type }) => type !== 'CANDIDATE'),
+        ...queue.filter(({ type }) => type === 'CANDIDATE'),
+      ],
+    }),
+    sendRestAway: enqueueActions(({ context, enqueue }) => {
+      for (const { worker } of context.queue.slice(1)) enqueue.sendTo(worker, { type: 'REASSIGNED', tree: null });
+      enqueue.assign({ queue: context.queue.slice(0, 1) });
+    }),
     replyWithFault: sendTo(
       ({ context }) => firstRequest(context).worker,
       ({ event }) => ({ type: 'FAULT', error: 'error' in event ? event.error : undefined }),
@@ -84,15 +97,18 @@ export const integratorMachine = setup({
   initial: 'idle',
   on: {
     OPEN: { actions: 'enqueue' },
+    CATCH_UP: { actions: 'enqueue' },
     CANDIDATE: { actions: 'enqueue' },
     'xstate.error.actor.*': { target: '.faulted', actions: 'replyWithFault' },
   },
   states: {
     idle: { always: { guard: ({ context }) => context.queue.length > 0, target: 'starting' } },
     starting: {
-      entry: assign({ tree: ({ context }) => firstRequest(context).tree }),
+      description: 'Readying a lane is quick and puts an agent to work, so it comes before any candidate.',
+      entry: ['putOpeningsFirst', assign({ tree: ({ context }) => firstRequest(context).tree })],
       always: [
         { guard: ({ context }) => firstRequest(context).type === 'OPEN', target: 'opening' },
+        { guard: ({ context }) => firstRequest(context).type === 'CATCH_UP', target: 'catchingUp' },
         { guard: 'isVerified', target: 'committing' },
         { target: 'placing' },
       ],
@@ -100,6 +116,13 @@ export const integratorMachine = setup({
     opening: {
       invoke: {
         src: 'openTask',
+        input: wholeContext,
+        onDone: { target: 'replied', actions: ['takeResult', { type: 'reply', params: 'OPENED' }] },
+      },
+    },
+    catchingUp: {
+      invoke: {
+        src: 'catchUp',
         input: wholeContext,
         onDone: { target: 'replied', actions: ['takeResult', { type: 'reply', params: 'OPENED' }] },
       },
@@ -161,7 +184,17 @@ export const integratorMachine = setup({
       entry: { type: 'reply', params: 'STALE' },
       always: 'replied',
     },
-    replied: { entry: assign({ queue: ({ context }) => context.queue.slice(1) }), always: 'idle' },
-    faulted: { description: 'The head may be half changed, so nothing more is taken. The run is about to halt.' },
+    replied: {
+      entry: assign({ queue: ({ context }) => context.queue.slice(1) }),
+      always: [{ guard: ({ context }) => context.queue.length > 0, target: 'yielding' }, { target: 'idle' }],
+    },
+    yielding: {
+      description: 'The lane that has just been answered may ask to be readied for its next task.',
+      invoke: { src: 'letOthersAsk', input: wholeContext, onDone: 'idle' },
+    },
+    faulted: {
+      description: 'The head may be half changed, so nothing more is taken. The run is about to halt.',
+      always: { guard: ({ context }) => context.queue.length > 1, actions: 'sendRestAway' },
+    },
   },
 });

@@ -6,42 +6,45 @@ import type { BaselineSummary } from '../log/events.ts';
 import { taskOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
-import type { Workspace } from '../task/ports.ts';
 import { bringBack } from '../task/set-aside.ts';
 import { tailOf } from '../text/clean.ts';
 import { type CheckResult, describeResult } from '../verify/checks.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
 import { baselineOfHead } from './baseline.ts';
-import { applyDifference } from './place.ts';
+import { installIfDue } from './install.ts';
+import { moveTo } from './move-work.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
 import { remeasureIfChecksChanged } from './remeasure.ts';
 
 /** Fixes the base that the task will be held to, and brings its workspace to that base. A task that has begun keeps its own. */
 export async function openTask(
   services: IntegratorServices,
-  { item, policy, lane, workspace }: Assignment,
+  { item, policy, workspace }: Assignment,
   knownTree: string | null,
   signal: AbortSignal,
 ): Promise<StepResult<'opened'>> {
   const { log, checklist, head } = services;
+  const { lane, side } = workspace;
   const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane };
   const takeBase = async (): Promise<BaselineSummary> => {
     const { summary, broken } = await baselineOfHead(services, workspace === head ? knownTree : null, signal);
     // Other work may well not build without what was taken out.
     const mayStartBroken = allows(policy.permissions, 'broken-start') || log.state.reopened.get(item.key)?.wasUndone;
     if (broken && !mayStartBroken) throw brokenStartError(broken, item);
-    if (workspace !== head) await moveTo(workspace, summary.tree);
+    if (side) await Promise.all([moveTo(workspace.snapshots, summary.tree), side.followBranch()]);
     return summary;
   };
   const confirmBase = async (): Promise<StepResult<'opened'>> => {
     const task = taskOf(log.state, item.key);
     if (task.setAside) {
-      log.record({ type: 'task.returning', task: task.key, baseline: await takeBase() });
+      log.record({ type: 'task.returning', task: task.key, lane, baseline: await takeBase() });
       await bringBack(services, workspace, task);
+      if (side) await installIfDue(services, workspace, task, signal);
       return { outcome: 'opened', tree: null };
     }
     const didChecksRun = await remeasureIfChecksChanged(services, workspace, task, signal);
-    return { outcome: 'opened', tree: didChecksRun ? null : knownTree };
+    const didInstall = side !== null && (await installIfDue(services, workspace, task, signal));
+    return { outcome: 'opened', tree: didChecksRun || didInstall ? null : knownTree };
   };
   if (unfinishedTasks(log.state).some(({ key }) => key === item.key)) return confirmBase();
   const reworded = taskRewordedAs(log.state, checklist.read(), item);
@@ -54,16 +57,13 @@ export async function openTask(
   const summary = await takeBase();
   const folders = mayBeAboutFolders(item) ? await workspace.snapshots.emptyFolders() : null;
   log.record({ type: 'task.opened', ...identity, baseline: summary, folders });
-  return { outcome: 'opened', tree: workspace === head ? summary.tree : null };
+  if (side) await installIfDue(services, workspace, taskOf(log.state, item.key), signal);
+  return { outcome: 'opened', tree: side ? null : summary.tree };
 }
 
 /** The unfinished task of which `item` is a rewording. */
 export const taskRewordedAs = (state: RunState, { byKey }: Checklist, item: ChecklistItem): TaskRecord | undefined =>
   unfinishedTasks(state).find(({ key, successor }) => successor === item.key && !byKey.has(key));
-
-async function moveTo({ snapshots }: Workspace, tree: string): Promise<void> {
-  await applyDifference(snapshots, await snapshots.take(), tree);
-}
 
 function brokenStartError(broken: CheckResult, item: ChecklistItem): UserError {
   const namesNoTests = broken.stage === 'test' && broken.tests === null;

@@ -1,68 +1,118 @@
-import { quote } from '../checklist/edits.ts';
-import { UserError } from '../errors.ts';
+// Brings the head's work into a side lane, so that what is checked there is what the head will hold.
+
+import type { BaselineSummary } from '../log/events.ts';
 import { type Failure, NO_EVIDENCE } from '../log/evidence.ts';
-import { patchFile } from '../log/file-names.ts';
 import { taskOf } from '../log/queries.ts';
-import type { TaskRecord } from '../log/state.ts';
+import type { RunLog } from '../log/run-log.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
-import { failAttempt } from '../task/failures.ts';
+import { excusedOnce, failAttempt } from '../task/failures.ts';
 import type { Snapshots, Workspace } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
+import { changesAmong, touchedPaths } from '../task/task-changes.ts';
+import { tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
-import { pathsOf } from '../verify/changes.ts';
+import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
+import { isPrivate } from '../verify/protected.ts';
 import { baselineOfHead } from './baseline.ts';
+import { installIfDue } from './install.ts';
+import { applyDifference, conflictsOfDifference, overwrite } from './move-work.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
 
-/**
- * Puts a candidate on the head. If other tasks were integrated while this one was worked on, their changes are merged
- * into its workspace, and the head becomes its base. A file that both changed in the same place gets the head's text.
- */
+/** Makes the head the candidate's base. If both have changed the same lines, the attempt fails and no file changes. */
 export async function placeOnHead(
   services: IntegratorServices,
   { item, workspace }: Assignment,
   knownTree: string | null,
   signal: AbortSignal,
 ): Promise<StepResult<'placed' | 'conflict'>> {
-  const { log, files, head } = services;
-  if (workspace === head) return { outcome: 'placed', tree: knownTree };
-  const { snapshots } = workspace;
+  const { log } = services;
+  if (!workspace.side) return { outcome: 'placed', tree: knownTree };
   const task = taskOf(log.state, item.key);
   const { summary } = await baselineOfHead(services, null, signal);
   if (summary.tree === task.baseline.tree) return { outcome: 'placed', tree: knownTree };
-
-  const conflicts = await applyDifference(snapshots, task.baseline.tree, summary.tree);
-  if (conflicts.length > 0) {
-    const differences = await snapshots.changes(summary.tree, await snapshots.take());
-    const changes = differences.filter((change) => pathsOf([change]).some((path) => conflicts.includes(path)));
-    await snapshots.undo([{ changes, listing: null }], 'integrate');
-  }
-  log.record({ type: 'task.rebased', task: task.key, baseline: summary });
-  if (conflicts.length === 0) return { outcome: 'placed', tree: null };
-
-  const attempt = attemptUnderWay(task);
-  const failure: Failure = {
-    kind: 'MergeConflict',
-    message:
-      `another task changed the same lines of ${listSome(conflicts)}, and its text was kept. ` +
-      `This attempt's changes are saved at ${files.locate(patchFile(attempt))}`,
-  };
-  const { evidence } = verdictOf(attempt.evidence ?? NO_EVIDENCE, failed('Merge', failure));
-  failAttempt(services, task, failure, evidence);
+  const clashes = await clashesWith(log.state, workspace.snapshots, task, summary.tree);
+  if (clashes.length === 0) return { outcome: 'placed', tree: await rebase(log, workspace, task, summary, []) };
+  await failOnClashes(services, workspace.snapshots, task, clashes);
   return { outcome: 'conflict', tree: null };
 }
 
-/** Brings a verified task's work from its own workspace to the head. It may be done again after a crash. */
-export async function advanceHead(head: Workspace, task: TaskRecord, verifiedTree: string): Promise<void> {
-  const conflicts = await applyDifference(head.snapshots, task.baseline.tree, verifiedTree);
-  if (conflicts.length > 0) {
-    throw new UserError(`${listSome(conflicts)} changed in ${head.path} while ${quote(task)} was being checked.`);
+/** Before a new attempt. A file that both have changed in the same place gets the head's text. */
+export async function catchUp(
+  services: IntegratorServices,
+  { item, workspace }: Assignment,
+  knownTree: string | null,
+  signal: AbortSignal,
+): Promise<StepResult<'opened'>> {
+  const { log } = services;
+  const task = taskOf(log.state, item.key);
+  const { summary } = await baselineOfHead(services, null, signal);
+  let tree = knownTree;
+  if (summary.tree !== task.baseline.tree) {
+    const clashes = await clashesWith(log.state, workspace.snapshots, task, summary.tree);
+    tree = await rebase(log, workspace, task, summary, clashes);
   }
+  const didInstall = await installIfDue(services, workspace, task, signal);
+  return { outcome: 'opened', tree: didInstall ? null : tree };
 }
 
-/** Makes in a workspace the changes that lead from one tree to another. Returns the paths where that conflicts. */
-export async function applyDifference(snapshots: Snapshots, from: string, to: string): Promise<string[]> {
-  // Making a change is the same as undoing its opposite.
-  const changes = await snapshots.changes(to, from);
-  return changes.length > 0 ? (await snapshots.undo([{ changes, listing: null }], 'integrate')).conflicts : [];
+function rebase(
+  log: RunLog,
+  workspace: Workspace,
+  task: TaskRecord,
+  baseline: BaselineSummary,
+  conflicts: string[],
+): Promise<string> {
+  log.record({ type: 'task.rebasing', task: task.key, baseline, conflicts });
+  return finishRebase(log, workspace, task);
+}
+
+/** Carries out a logged `task.rebasing`, and returns the lane's tree. It may be done again after a crash. */
+export async function finishRebase(log: RunLog, { snapshots, side }: Workspace, task: TaskRecord): Promise<string> {
+  if (!task.rebasing) throw new Error('a task was to be rebased that has no new base');
+  const headTree = task.rebasing.baseline.tree;
+  const [conflicts] = await Promise.all([
+    applyDifference(snapshots, task.baseline.tree, headTree),
+    side?.followBranch(),
+  ]);
+  await overwrite(snapshots, headTree, conflicts);
+  const tree = await snapshots.take();
+  log.record({ type: 'task.rebased', task: task.key, tree });
+  return tree;
+}
+
+/** The conflicts that cost work. What only the checks wrote in the lane, they will write again. */
+async function clashesWith(
+  state: RunState,
+  snapshots: Snapshots,
+  task: TaskRecord,
+  headTree: string,
+): Promise<string[]> {
+  const conflicts = await conflictsOfDifference(snapshots, task.baseline.tree, headTree);
+  if (conflicts.length === 0) return [];
+  const touched = await touchedPaths(snapshots, task);
+  const rewritten = new Set(task.checkRuns.flatMap((run) => run.rewritten));
+  const isOfChecks = (path: string): boolean =>
+    isAmong(path, state.checkOutput) || (rewritten.has(path) && !touched.has(path));
+  return conflicts.filter((path) => !isOfChecks(path));
+}
+
+async function failOnClashes(
+  services: IntegratorServices,
+  snapshots: Snapshots,
+  task: TaskRecord,
+  clashes: string[],
+): Promise<void> {
+  const tree = await snapshots.take();
+  const shown = new Set(clashes.filter((path) => !isPrivate(path)));
+  const changes = changesAmong(await snapshots.changes(task.baseline.tree, tree), shown);
+  const patch = await snapshots.patch(task.baseline.tree, tree, changes);
+  const failure: Failure = excusedOnce(task, {
+    kind: 'MergeConflict',
+    message: `another task has changed the same lines of ${listSome(clashes)}`,
+    output: tailOf(services.secrets.mask(patch), services.settings.build.maxCapturedOutputChars),
+  });
+  const { evidence } = verdictOf(attemptUnderWay(task).evidence ?? NO_EVIDENCE, failed('Merge', failure));
+  failAttempt(services, task, failure, evidence);
 }

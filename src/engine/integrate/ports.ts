@@ -38,6 +38,8 @@ export interface CommitRequest {
   /** As `Branch` names it. */
   branch: string | null;
   files: FileToCommit[];
+  /** What to commit as the checklist, if the file holds marks that belong in no commit. */
+  checklistText: string | null;
   /** The path in the workspace under which to commit the checklist, in place of its own. */
   checklistMovesTo: string | null;
   /** Paths in the workspace that are committed as they are, as the checklist is. */

@@ -102,6 +102,7 @@ const keptOptionsSchema = z
     allowDirty: z.boolean(),
     keepGoing: z.boolean(),
     audit: z.boolean(),
+    jobs: z.number(),
   })
   .partial();
 /** The flags that hold for the rest of a run once they have been typed. */
@@ -158,6 +159,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     maxAttempts: z.number(),
     maxPauses: z.number(),
     checksEnabled: z.boolean(),
+    /** How many tasks may run at once. */
+    jobs: z.number().optional(),
     /** False if the settings turn the kinds of tasks off. */
     usesKinds: z.boolean().optional(),
     /** The command that resumes this run. */
@@ -201,7 +204,12 @@ export const runEventSchema = z.discriminatedUnion('type', [
   /** A task with no clear answer has no kinds. There are no answers at all if the session failed. */
   event('tasks.classified', { answers: z.array(z.object({ task, id: exact, kinds: z.array(z.enum(TASK_KINDS)) })) }),
   /** The checks, or the hooks of a commit, are about to run on this tree. */
-  event('checks.began', { task: taskIfAny, tree: exact, outsideFiles: z.record(exact, exact) }),
+  event('checks.began', {
+    task: taskIfAny,
+    lane: z.number().optional(),
+    tree: exact,
+    outsideFiles: z.record(exact, exact),
+  }),
   /** Files that they made, and that count as their output from now on. */
   event('checks.left', { task: taskIfAny, paths: z.array(exact) }),
   event('checks.seen', {
@@ -220,7 +228,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     id: exact,
     line: z.number(),
     text: exact,
-    /** Which of the run's workspaces holds its work, counted from 0. */
+    /** Which of the run's workspaces holds its work. Lane 0 is the head itself. */
     lane: z.number(),
     baseline: baselineSummarySchema,
     /** The empty folders that were there before, if the task might be about making some. */
@@ -229,8 +237,12 @@ export const runEventSchema = z.discriminatedUnion('type', [
     replaces: task.optional(),
   }),
   event('task.retried', { task }),
-  /** Other tasks were integrated meanwhile, and this one's work now lies on top of theirs. */
-  event('task.rebased', { task, baseline: baselineSummarySchema }),
+  /** Other tasks' work is about to be brought into this one's lane. The files in `conflicts` get the head's text. */
+  event('task.rebasing', { task, baseline: baselineSummarySchema, conflicts: z.array(exact) }),
+  /** Its work now lies on top of theirs. */
+  event('task.rebased', { task, tree: exact }),
+  /** Its verified work is off the head again, because it was not committed. */
+  event('task.withdrawn', { task }),
   /** The user has chosen other checks, and they were run on the tree that the task began from. */
   event('task.remeasured', { task, baseline: baselineSummarySchema }),
   event('session.started', {
@@ -276,7 +288,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.settingAside', { task, tree: exact, patch: exact }),
   event('task.setAside', { task, tree: exact }),
   /** They are about to be brought back, on top of this base. */
-  event('task.returning', { task, baseline: baselineSummarySchema }),
+  event('task.returning', { task, lane: z.number().optional(), baseline: baselineSummarySchema }),
   /** The changes to the files in `conflicts` could not be. */
   event('task.returned', { task, tree: exact, conflicts: z.array(exact) }),
   event('attempt.inspected', { task, evidence: evidenceSchema, unchanged: z.boolean() }),
@@ -307,6 +319,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('wait.started', { task: taskIfAny, reason: z.enum(['limit', 'backoff']), until: time, message: z.string() }),
   event('wait.ended', { task: taskIfAny, early: z.boolean() }),
   event('quota.spent', { target: exact, until: time }),
+  /** The launch will halt once the other lanes' sessions have ended. */
+  event('run.halting', {}),
   event('run.paused', {}),
   event('run.unpaused', {}),
   event('task.verified', { task, evidence: evidenceSchema, flags: z.array(flagSchema), tree: exact }),

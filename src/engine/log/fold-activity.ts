@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { EventOf, SessionEnd } from './events.ts';
 import { occupyLane, showStatus } from './fold-task.ts';
-import { currentAttempt, lastSession, sessionsOf } from './queries.ts';
+import { currentAttempt, HEAD_LANE, lastSession, sessionsOf } from './queries.ts';
 import type { Activity, RunState, SessionRecord, TaskRecord } from './state.ts';
 
 type ActivityEvent = EventOf<
@@ -31,7 +31,12 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       noteLimit(state, activity, event.end, at);
       break;
     case 'checks.began':
-      activity.unseenChecks = { tree: event.tree, outsideFiles: event.outsideFiles, launch: state.launch?.id ?? null };
+      activity.unseenChecks = {
+        tree: event.tree,
+        outsideFiles: event.outsideFiles,
+        launch: state.launch?.id ?? null,
+        lane: event.lane ?? HEAD_LANE,
+      };
       break;
     case 'checks.seen':
       noteCheckRun(state, task, event);
@@ -60,7 +65,8 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
 }
 
 function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'session.started'>, at: number): void {
-  if (currentAttempt(task)?.number !== event.attempt) {
+  const last = currentAttempt(task);
+  if (last?.number !== event.attempt || last.failure) {
     task.attempts.push({
       number: event.attempt,
       folder: posix.dirname(event.files),
@@ -70,6 +76,8 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
       evidence: null,
       inspected: null,
       checked: null,
+      wasRebased: false,
+      approvedAfter: null,
       rejudgedFor: [],
       stamps: [],
       failure: null,
@@ -78,6 +86,7 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
   }
   task.attempts.at(-1)?.sessions.push(sessionRecord(state, event, at));
   task.watchesChecklist = true;
+  task.queuedAt = null;
   showStatus(state, task, 'running');
 }
 

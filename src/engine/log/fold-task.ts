@@ -1,9 +1,9 @@
-import type { EventOf, RunEvent, TaskStatus } from './events.ts';
+import type { BaselineSummary, EventOf, RunEvent, TaskStatus } from './events.ts';
 import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
-import { lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks } from './queries.ts';
-import { idleActivity, type RunState, type TaskRecord } from './state.ts';
+import { HEAD_LANE, lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks } from './queries.ts';
+import { idleActivity, type RunState, type SessionRecord, type TaskRecord } from './state.ts';
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: 'task.undone' | 'task.reopened' }>;
 
@@ -19,6 +19,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     abandonTask(state, taskOf(state, event.task), event);
     return;
   }
+  if (event.type === 'task.returning') startReturn(taskOf(state, event.task), event);
   const task = occupyLane(state, event.task);
   const attempt = task.attempts.at(-1);
 
@@ -41,12 +42,16 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       leaveLane(state, task);
       break;
     case 'task.returning':
+      takeNewBase(state, task, event.baseline);
+      break;
+    case 'task.rebasing':
+      task.rebasing = { baseline: event.baseline, conflicts: event.conflicts };
+      break;
     case 'task.rebased':
-      if (task.setAside) task.setAside.stage = 'returning';
-      state.hasUncheckedUndo = false;
-      task.baseline = event.baseline;
-      task.otherTasksTrees = [];
-      if (attempt) attempt.checked = null;
+      noteRebase(state, task, event.tree);
+      break;
+    case 'task.withdrawn':
+      task.treeForHead = null;
       break;
     case 'task.returned':
       noteReturn(task, event);
@@ -60,10 +65,12 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       const session = lastSession(task);
       const { tree, except, formerlyIgnored, offending, named, newlyIgnored } = event;
       if (session) session.seen = { tree, except, formerlyIgnored, offending, named, newlyIgnored };
+      if (isApproval(session)) task.queuedAt = at;
       break;
     }
     case 'attempt.inspected':
       task.watchesChecklist = true;
+      task.queuedAt = at;
       if (!attempt) break;
       attempt.evidence = event.evidence;
       attempt.inspected = { unchanged: event.unchanged };
@@ -75,7 +82,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
         tree: event.tree,
         baseline: event.baseline,
         needsReview: event.needsReview,
-        sessions: attempt.sessions.length,
+        sessions: attempt.approvedAfter ?? attempt.sessions.length,
       };
       break;
     case 'attempt.failed':
@@ -90,6 +97,8 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.state = 'verified';
       task.flags = event.flags;
       task.verifiedTree = event.tree;
+      if (task.lane !== HEAD_LANE)
+        task.treeForHead = (!attempt?.failure && attempt?.checked?.baseline.tree) || event.tree;
       task.halt = null;
       showStatus(state, task, 'done');
       if (!attempt || attempt.failure) break;
@@ -100,6 +109,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       reopen(state, task);
       if (!attempt) break;
       attempt.inspected = null;
+      attempt.approvedAfter = null;
       attempt.checked = null;
       attempt.endedAt = null;
       if (event.changed) attempt.rejudgedFor.push(event.changed);
@@ -124,7 +134,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
 /** A task that is being worked on holds its lane. Another may have held it meanwhile, through `--task`. */
 export function occupyLane(state: RunState, key: string): TaskRecord {
   const task = taskOf(state, key);
-  state.lanes.set(task.lane, task);
+  if (task.setAside?.stage !== 'away') state.lanes.set(task.lane, task);
   return task;
 }
 
@@ -158,6 +168,10 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     reopened: replaced?.reopened ?? state.reopened.get(event.task) ?? null,
     setAside: replaced?.setAside ?? null,
     returned: replaced?.returned ?? null,
+    rebasing: null,
+    rebased: replaced?.rebased ?? null,
+    treeForHead: null,
+    queuedAt: null,
     undone: null,
     attemptsBeforeRetry: replaced?.attempts.length ?? 0,
     watchesChecklist: false,
@@ -177,12 +191,50 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
   state.hasUncheckedUndo = false;
 }
 
+function startReturn(task: TaskRecord, { lane = task.lane }: EventOf<'task.returning'>): void {
+  if (task.setAside) task.setAside.stage = 'returning';
+  task.lane = lane;
+  task.rebased = null;
+}
+
+function takeNewBase(state: RunState, task: TaskRecord, baseline: BaselineSummary): void {
+  const attempt = task.attempts.at(-1);
+  state.hasUncheckedUndo = false;
+  task.baseline = baseline;
+  task.otherTasksTrees = [];
+  if (attempt) attempt.checked = null;
+}
+
+const isApproval = (session: SessionRecord | undefined): boolean =>
+  session?.end?.kind === 'replied' && session.end.answer.kind === 'approved';
+
+function noteRebase(state: RunState, task: TaskRecord, tree: string): void {
+  if (!task.rebasing) return;
+  const { baseline, conflicts } = task.rebasing;
+  const attempt = task.attempts.at(-1);
+  if (attempt && !attempt.failure) {
+    attempt.wasRebased = true;
+    const reviews = attempt.checked ? attempt.sessions.slice(attempt.checked.sessions) : [];
+    if (attempt.checked && isApproval(reviews.at(-1))) attempt.approvedAfter = attempt.checked.sessions;
+  }
+  const sessions = sessionsOf(task).length;
+  const notYetRedone = task.rebased?.sessions === sessions ? task.rebased.conflicts : [];
+  task.rebased = { tree, conflicts: [...new Set([...notYetRedone, ...conflicts])], sessions };
+  task.rebasing = null;
+  disown(task, conflicts);
+  takeNewBase(state, task, baseline);
+}
+
+/** What is in these files now is another task's work. */
+function disown(task: TaskRecord, paths: string[]): void {
+  for (const { seen } of sessionsOf(task)) if (seen) seen.except = [...seen.except, ...paths];
+}
+
 function noteReturn(task: TaskRecord, { tree, conflicts }: EventOf<'task.returned'>): void {
   const sessions = sessionsOf(task);
   task.returned = { tree, conflicts, patch: task.setAside?.patch ?? '', sessions: sessions.length };
   task.setAside = null;
-  // What is in those files now is another task's work.
-  for (const { seen } of sessions) if (seen) seen.except = [...seen.except, ...conflicts];
+  disown(task, conflicts);
 }
 
 function keepNote(state: RunState, task: TaskRecord): void {
@@ -195,12 +247,14 @@ function keepNote(state: RunState, task: TaskRecord): void {
 function reopen(state: RunState, task: TaskRecord): void {
   task.state = 'open';
   task.flags = [];
+  task.queuedAt = null;
   showStatus(state, task, 'running');
 }
 
 function completeTask(state: RunState, task: TaskRecord, commit: string | null): void {
   task.state = 'done';
   task.commit = commit;
+  task.treeForHead = null;
   leaveLane(state, task);
   state.merged = false;
   state.audits.isApproved = false;
@@ -235,5 +289,6 @@ function leaveLane(state: RunState, task: TaskRecord): void {
   if (state.lanes.get(task.lane) === task) state.lanes.delete(task.lane);
   task.wait = null;
   task.check = null;
+  task.queuedAt = null;
   task.watchesChecklist = false;
 }

@@ -100,6 +100,9 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'quota.spent':
       state.quotaResetAt.set(event.target, Date.parse(event.until));
       break;
+    case 'run.halting':
+      state.isHalting = true;
+      break;
     case 'run.paused':
       state.pausedAt = at;
       for (const task of activeTasks(state)) task.watchesChecklist = false;
@@ -149,6 +152,7 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
     model: event.model,
     maxAttempts: event.maxAttempts,
     maxPauses: event.maxPauses,
+    jobs: event.jobs ?? 1,
     usesKinds: event.usesKinds ?? true,
     command: event.command,
     kept: event.kept ?? null,
@@ -185,7 +189,9 @@ function endLaunch(state: RunState, { outcome, exitCode, halt, task }: EventOf<'
 
 /** A pause, a running check and the count of verdicts made again do not outlive their launch. A wait does. */
 function forgetProgress(state: RunState): void {
+  state.isHalting = false;
   state.pauseRequested = false;
+  for (const task of activeTasks(state)) task.queuedAt = null;
   state.pausedAt = null;
   state.awaitingSince = null;
   for (const activity of allActivities(state)) activity.check = null;

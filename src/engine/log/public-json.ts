@@ -5,7 +5,7 @@ import type { TaskKind } from '../config/task-options.ts';
 import { type RunEvent, type TaskStatus, taskKeyOf } from './events.ts';
 import type { Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
-import { idOf, kindsOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
+import { attemptsSpent, idOf, kindsOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
 import type { RunState } from './state.ts';
 
 const PUBLIC_VERSION = 1;
@@ -23,6 +23,8 @@ export interface PublicStatus {
     status: TaskStatus;
     kinds: TaskKind[];
     attempts: number;
+    /** Null until the task has begun. */
+    lane: number | null;
     flags: Flag[];
     tokens: number | null;
     note: string | null;
@@ -41,7 +43,8 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
       text: listed.text,
       status: listed.status,
       kinds: kindsOf(state, listed.key),
-      attempts: record?.attempts.length ?? 0,
+      attempts: record ? attemptsSpent(record) : 0,
+      lane: record?.lane ?? null,
       flags: record?.flags ?? [],
       tokens: record?.tokens ?? null,
       note: (record && noteOf(record)) || null,

@@ -26,6 +26,21 @@ export const activityOf = (state: RunState, key: string | null): Activity =>
 export const activeTasks = (state: RunState): TaskRecord[] =>
   [...state.lanes.values()].sort((one, other) => one.lane - other.lane);
 
+/** Lane 0 is the head. The others are side lanes, whose work reaches the head only when it has passed. */
+export const HEAD_LANE = 0;
+
+/** The tasks that are with the integrator. It is at work on the first. */
+export const integratorQueue = (state: RunState): TaskRecord[] =>
+  activeTasks(state)
+    .filter(({ queuedAt }) => queuedAt !== null)
+    .sort((one, other) => (one.queuedAt ?? 0) - (other.queuedAt ?? 0));
+
+export const attemptsSpent = ({ attempts }: TaskRecord): number =>
+  attempts.filter(({ failure }) => !failure?.isFree).length;
+
+/** Whether the launch has been asked to start no further session. */
+export const holdsSessionsBack = ({ pauseRequested, isHalting }: RunState): boolean => pauseRequested || isHalting;
+
 export const allActivities = (state: RunState): Activity[] => [state.own, ...activeTasks(state)];
 
 /** The wait that ends first, if every task that is under way is waiting. */

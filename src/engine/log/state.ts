@@ -81,6 +81,8 @@ export interface RunState {
   protectedChangedAtBaseline: Set<string>;
   /** Where commits go. Null until a launch that commits has chosen. */
   commitsOn: { branch: string | null } | null;
+  /** No further session may start, because the launch is about to halt. */
+  isHalting: boolean;
   pauseRequested: boolean;
   pausedAt: number | null;
   /** Since when nothing can be done until a question is answered. */
@@ -163,6 +165,7 @@ export interface LaunchRecord {
   model: string | null;
   maxAttempts: number;
   maxPauses: number;
+  jobs: number;
   usesKinds: boolean;
   /** The command that resumes the run. */
   command: string;
@@ -194,7 +197,7 @@ export interface Activity {
   /** The check that started last, until the next session or task. */
   check: CheckProgress | null;
   /** How the workspace stood when checks began, until what they changed has been looked at. */
-  unseenChecks: Before | null;
+  unseenChecks: (Before & { lane: number }) | null;
   /** Limits met since the last session that met none. */
   limitsInARow: number;
   /** Waits for those limits. */
@@ -263,6 +266,14 @@ export interface TaskRecord extends Activity {
   setAside: SetAside | null;
   /** How its changes last came back, and how many sessions it had had by then. */
   returned: { tree: string; conflicts: string[]; patch: string; sessions: number } | null;
+  /** Set while other tasks' work is being brought into its lane. */
+  rebasing: { baseline: BaselineSummary; conflicts: string[] } | null;
+  /** How that last ended, and how many sessions it had had by then. */
+  rebased: { tree: string; conflicts: string[]; sessions: number } | null;
+  /** What its side lane held when it was verified, until that is committed or known to be off the head. */
+  treeForHead: string | null;
+  /** Since when its work has been with the integrator. */
+  queuedAt: number | null;
   /** Set if it was taken back after it was done. */
   undone: { patch: string; commit: string | null } | null;
   /** How many of `attempts` came before the last `--retry-failed`. */
@@ -312,6 +323,10 @@ export interface AttemptRecord {
   inspected: { unchanged: boolean } | null;
   /** `sessions` is how many there had been by then: only a later one is a review of this work. */
   checked: { tree: string; baseline: BaselineSummary; needsReview: boolean; sessions: number } | null;
+  /** Other tasks reached the head between its session and its checks. */
+  wasRebased: boolean;
+  /** `checked.sessions` of a verdict that a reviewer approved before that. The approval still stands. */
+  approvedAfter: number | null;
   /** For each time in this launch that it had to be judged again: the files that had changed. */
   rejudgedFor: string[][];
   /** Files that change whenever they are judged. */
@@ -379,6 +394,7 @@ export const emptyState = (): RunState => ({
   rewrittenByChecks: new Set(),
   protectedChangedAtBaseline: new Set(),
   commitsOn: null,
+  isHalting: false,
   pauseRequested: false,
   pausedAt: null,
   awaitingSince: null,

@@ -45,6 +45,13 @@ export function rejectionOf(
   }
 }
 
+/** The keys of the tasks whose waits end with this one's. A limit holds all the lanes that wait for the same moment. */
+export function waitingWith({ tasks }: RunState, key: string, working: string[]): string[] {
+  const own = tasks.get(key)?.wait;
+  if (own?.reason !== 'limit') return [key];
+  return working.filter((other) => tasks.get(other)?.wait?.until === own.until);
+}
+
 const listedAs = ({ listing }: RunState, key: string): ListedTask | undefined =>
   listing.find((task) => task.key === key);
 

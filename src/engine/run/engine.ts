@@ -13,7 +13,7 @@ import type { RunEvent } from '../log/events.ts';
 import { wasKilled } from '../log/queries.ts';
 import { RunLog } from '../log/run-log.ts';
 import type { RunEnd, RunState } from '../log/state.ts';
-import { rejectionOf } from './commands.ts';
+import { rejectionOf, waitingWith } from './commands.ts';
 import { logEnd, logLaunch } from './launch-events.ts';
 import { type RunMessage, runMachine } from './machine.ts';
 import { type LaunchOptions, type RunServices, runServices } from './options.ts';
@@ -132,7 +132,10 @@ export class Engine extends EventEmitter<EngineEvents> {
       return;
     }
     log.record({ type: 'command.accepted', command, source, receipt });
-    if (command.type === 'retryNow') log.record({ type: 'wait.ended', task: command.task, early: true });
+    if (command.type === 'retryNow') {
+      for (const task of waitingWith(this.state, command.task, working))
+        log.record({ type: 'wait.ended', task, early: true });
+    }
     if (command.type === 'acceptEdits') acceptEdits(this.services);
     if (command.type === 'restoreChecklist') restoreChecklist(this.services);
   }

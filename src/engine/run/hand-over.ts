@@ -4,7 +4,7 @@ import { quote } from '../checklist/edits.ts';
 import { whenManual } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { isFinished, kindsOf, sessionsOf, unfinishedTasks } from '../log/queries.ts';
+import { HEAD_LANE, isFinished, kindsOf, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { listSome } from '../text/format.ts';
@@ -55,6 +55,13 @@ function tellOfLeftovers({ log, files, repository, lanes }: RunServices, task: T
   if (task.setAside) {
     const patch = files.locate(task.setAside.patch);
     log.notice('warning', `${quote(task)} ${what}. What was changed for it is set aside, and is only in ${patch}.`);
+    return;
+  }
+  if (task.lane !== HEAD_LANE) {
+    log.notice(
+      'warning',
+      `${quote(task)} ${what}. What was changed for it is left out. "agy-runner diff --task ${task.id}" shows it.`,
+    );
     return;
   }
   const where = repository ? `in ${workspaceOf({ lanes }, task).path}, and is yours to commit` : 'in the workspace';

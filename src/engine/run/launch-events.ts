@@ -26,6 +26,7 @@ export function logLaunch({ log, settings, options }: RunServices): void {
     maxAttempts: maxAttempts(settings),
     maxPauses: settings.limits.maxPausesPerTask,
     checksEnabled: settings.build.enabled,
+    jobs: settings.jobs,
     usesKinds: settings.checklist.inferPermissions,
     command: options.resumeCommand,
     kept: options.kept,

@@ -1,4 +1,4 @@
-import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, setup } from 'xstate';
+import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, not, setup } from 'xstate';
 import { auditJob } from '../goal/audit.ts';
 import { plannerMachine } from '../goal/machine.ts';
 import { integratorMachine } from '../integrate/machine.ts';
@@ -63,6 +63,7 @@ export const runMachine = setup({
     prepare: step(({ services }: RunContext, signal) => prepare(services, signal)),
     planNext: step((context: RunContext) => planNext(context.services, context)),
     logPause: step(({ services }: RunContext) => services.log.record({ type: 'run.paused' })),
+    logHalting: step(({ services }: RunContext) => services.log.record({ type: 'run.halting' })),
     logResume: step(({ services }: RunContext) => services.log.record({ type: 'run.unpaused' })),
     logAwaiting: step(({ services }: RunContext) => services.log.record({ type: 'run.awaiting' })),
     reopenTasks: step(({ services }: RunContext, signal) => reopenTasks(services, signal)),
@@ -72,6 +73,7 @@ export const runMachine = setup({
   },
   guards: {
     hasGoal: ({ context }) => Boolean(context.services.log.state.started?.goal),
+    isAnyWorking: ({ context }) => context.working.length > 0,
     isPauseRequested: ({ context }) => context.services.log.state.pauseRequested,
   },
   actions: {
@@ -88,6 +90,13 @@ export const runMachine = setup({
     dismissWorker: enqueueActions(({ context, enqueue }, ended: WorkerEnded) => {
       enqueue.stopChild(workerId(ended.task));
       enqueue.assign(afterWorkerEnded(context.services, context, ended));
+    }),
+    dismissHaltedWorker: enqueueActions(({ context, enqueue }, task: string) => {
+      enqueue.stopChild(workerId(task));
+      enqueue.assign({ working: context.working.filter(({ item }) => item.key !== task) });
+    }),
+    tellWorkersOfHalt: enqueueActions(({ context, enqueue }) => {
+      for (const { item } of context.working) enqueue.sendTo(workerId(item.key), { type: 'HALTING' });
     }),
     stopWorkers: enqueueActions(({ context, enqueue }) => {
       for (const { item } of context.working) enqueue.stopChild(workerId(item.key));
@@ -116,11 +125,11 @@ export const runMachine = setup({
         },
         WORKER_ENDED: { target: '.scheduling', actions: { type: 'dismissWorker', params: ({ event }) => event } },
         WORKER_HALTED: {
-          target: 'stopping',
-          actions: {
-            type: 'endWith',
-            params: ({ event }) => ({ outcome: 'halted', error: event.error, task: event.task }),
-          },
+          target: '.halting',
+          actions: [
+            { type: 'dismissHaltedWorker', params: ({ event }) => event.task },
+            { type: 'endWith', params: ({ event }) => ({ outcome: 'halted', error: event.error, task: event.task }) },
+          ],
         },
         WAIT_ENDED: { actions: forwardTo(({ event }) => workerId(event.task)) },
         FAULT: {
@@ -179,11 +188,29 @@ export const runMachine = setup({
               },
               { target: 'supervising', actions: { type: 'startWorkers', params: ({ event }) => event.output.start } },
             ],
+            onError: {
+              target: 'halting',
+              actions: {
+                type: 'endWith',
+                params: ({ event }) => ({ outcome: 'halted', error: event.error, task: null }),
+              },
+            },
           },
         },
         supervising: {
           description: 'Workers are at work. When one ends, or something that held tasks back is gone, more may start.',
           on: { RESUME: 'scheduling', CHECKLIST_DECIDED: 'scheduling', ANSWERED: 'scheduling' },
+        },
+        halting: {
+          description:
+            'The other lanes finish the sessions that they are in, and start no more. The first halt stands.',
+          always: { guard: not('isAnyWorking'), target: '#run.stopping' },
+          invoke: { src: 'logHalting', input: wholeContext, onDone: { actions: 'tellWorkersOfHalt' } },
+          on: {
+            STOP: '#run.stopping',
+            WORKER_ENDED: { actions: { type: 'dismissWorker', params: ({ event }) => event } },
+            WORKER_HALTED: { actions: { type: 'dismissHaltedWorker', params: ({ event }) => event.task } },
+          },
         },
         classifying: {
           description: 'A session that sees only the checklist says what kind of work each task is.',

@@ -51,6 +51,7 @@ export interface LaunchOptions {
 export interface RunServices extends GoalServices {
   lanes: Workspace[];
   takeUsersEdits: Ports['takeUsersEdits'];
+  hasUsersEdits: Ports['hasUsersEdits'];
   options: LaunchOptions;
 }
 
@@ -58,7 +59,7 @@ export function runServices(ports: Ports, settings: Settings, options: LaunchOpt
   const { clock, files, agents, syntax, secrets, head, lanes, repository } = ports;
   const { resumeCommand, allow, allowDirty, planDocuments, waitsForAnswers } = options;
   const protection = protectionFor(settings.gates, options.settingsFile);
-  for (const { snapshots } of new Set([head, ...lanes])) {
+  for (const { snapshots } of lanes) {
     snapshots.onPassedOver(({ path, reason }) => {
       const remedy = 'To hear no more of it, list it in .gitignore or workspace.excludePatterns.';
       log.notice('warning', `Passed over ${path}, because ${reason}. ${remedy}`);
@@ -91,6 +92,7 @@ export function runServices(ports: Ports, settings: Settings, options: LaunchOpt
     goalOptions: { isUnattended: options.isPlanUnattended, waitsForAnswers, wantsAudit: options.kept.audit ?? null },
     isOtherPlan: options.isOtherPlan,
     takeUsersEdits: ports.takeUsersEdits,
+    hasUsersEdits: ports.hasUsersEdits,
     assertWithinBudget: (start) => assertWithinBudget(settings.budget, log.state.launch, start, resumeCommand),
   };
 }

@@ -16,7 +16,7 @@ export interface Ports {
   checklist: ChecklistFile;
   /** The workspace that holds the work of all finished tasks. */
   head: Workspace;
-  /** The workspaces that tasks are worked in, one task at a time in each. A run in place has one: the head itself. */
+  /** The workspaces that tasks are worked in, by lane: the head, and then any side lanes. */
   lanes: Workspace[];
   agents: Agents;
   syntax: Syntax;
@@ -27,6 +27,8 @@ export interface Ports {
   approval: Approval | null;
   /** In a worktree run: brings edits from the user's own checklist to the run's copy. Returns what to tell them. */
   takeUsersEdits(state: RunState): Promise<string | null>;
+  /** Whether there are such edits. */
+  hasUsersEdits(state: RunState): boolean;
   writeReport(state: RunState): void;
 }
 

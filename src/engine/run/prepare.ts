@@ -14,6 +14,7 @@ import { listSome } from '../text/format.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
 import type { RunServices } from './options.ts';
+import { parallelismOf, warningsOnJobs } from './parallelism.ts';
 import { readyTasks, tasksLeft } from './task-order.ts';
 
 /** Finds out now, while somebody is watching, all that would stop the first session. */
@@ -31,6 +32,8 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   if (services.approval?.isGenerated) logRequirements(services, checklist);
   const scope = options.task === null ? null : findItem(checklist, options.task).key;
   const left = tasksLeft(log.state, checklist, scope);
+  if (settings.jobs > 1)
+    for (const warning of warningsOnJobs(settings.jobs, parallelismOf(checklist, left))) log.notice('warning', warning);
   const [next] = readyTasks(log.state, checklist, scope);
   const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;
   const haltsAtOnce = !settings.keepGoing && (isBlocked || (next && whenManual(next, kindsOf(log.state, next.key))));

@@ -17,7 +17,8 @@ import { notesSection } from '../task/prompts/notes.ts';
 import { planContext } from '../task/prompts/plan-context.ts';
 import { type Briefing, taskPrompt } from '../task/prompts/task-prompt.ts';
 import type { Secrets } from '../verify/ports.ts';
-import { readyTasks } from './task-order.ts';
+import { type Parallelism, parallelismOf, warningsOnJobs } from './parallelism.ts';
+import { readyTasks, tasksLeft } from './task-order.ts';
 
 /** `run --dry-run --json`. */
 export interface PreviewData {
@@ -41,6 +42,8 @@ export interface PreviewData {
     inferred: Permission[];
     mayNeed: Permission | null;
   }[];
+  /** How many tasks may run at once, and how many could. */
+  lanes: Parallelism & { jobs: number };
   warnings: string[];
   checks: { name: string; command: string; folder: string }[];
   agentCommand: string[];
@@ -79,6 +82,7 @@ export function previewOf(input: PreviewInput): Preview {
   const [next] = readyTasks(input.resumed, checklist, scope);
   const [target = { agent: settings.terminal.agent, model: null }] = targetsFor('implement', next ?? null, settings);
   const timeoutMinutes = next?.options.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
+  const parallelism = parallelismOf(checklist, tasksLeft(input.resumed, checklist, scope));
   const promptOfTask = (task: ChecklistItem): string =>
     secrets.mask(
       taskPrompt({
@@ -100,7 +104,8 @@ export function previewOf(input: PreviewInput): Preview {
       unit: checklist.unit,
       next: next ? { id: next.id, line: next.line } : null,
       tasks: checklist.tasks.map((task) => previewOfTask(task, input)),
-      warnings: warningsOf(input, next).map(secrets.mask),
+      lanes: { jobs: settings.jobs, ...parallelism },
+      warnings: [...warningsOf(input, next), ...warningsOnJobs(settings.jobs, parallelism)].map(secrets.mask),
       checks: input.checks.map(({ name, command, folder }) => ({ name, command: secrets.mask(command), folder })),
       agentCommand: input.agentCommand(target, timeoutMinutes * 60_000).map(secrets.mask),
       prompt: next ? promptOfTask(next) : null,

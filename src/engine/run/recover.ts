@@ -1,7 +1,10 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { collectOwnSession } from '../goal/own-session.ts';
-import { collectChecks } from '../integrate/collect-checks.ts';
+import { type ChecksEffect, collectChecks } from '../integrate/collect-checks.ts';
 import { trailerOf } from '../integrate/commit-message.ts';
+import { takeOffHead } from '../integrate/move-head.ts';
+import { conflictsOfDifference } from '../integrate/move-work.ts';
+import { finishRebase } from '../integrate/place.ts';
 import { acceptUnverified } from '../integrate/record-verdict.ts';
 import { HaltError } from '../log/halt.ts';
 import { activeTasks, isFinished, lastSession, unfinishedTasks } from '../log/queries.ts';
@@ -10,7 +13,9 @@ import { type CollectServices, collectWork, hasUnseenSession } from '../task/col
 import { markFailed } from '../task/failures.ts';
 import type { Workspace } from '../task/ports.ts';
 import { bringBack, setAside } from '../task/set-aside.ts';
+import { takeChecklistEdits } from '../task/side-lane.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
+import { listSome } from '../text/format.ts';
 import { type RunServices, workspaceOf } from './options.ts';
 
 /** Rolls forward whatever the last launch left half done. `killedLaunch` is its id, if it was killed. */
@@ -24,12 +29,16 @@ export async function recover(
   reviewEdits(services, files.crashNote(killedLaunch)?.checklist ?? null);
   if (options.settingsFile !== null && restored.includes(options.settingsFile)) return 'settingsRestored';
 
+  for (const task of activeTasks(log.state)) await takeChecklistEdits(log, workspaceOf(services, task));
+  if (services.lanes.length > 1) reviewEdits(services);
+
   for (const task of activeTasks(log.state)) {
     if (killedLaunch !== null) finishMarkingFailed(services, task);
     if (task.state === 'verified' && (await needsVerifyingAgain(services, task))) {
       services.checklist.untick(task.key);
       log.record({ type: 'task.unverified', task: task.key });
     }
+    if (task.state !== 'verified') await takeOffHead(services, task);
   }
   if (options.accept !== null) await acceptTask(services, options.accept);
   return 'recovered';
@@ -49,7 +58,7 @@ export async function collectUnseen(
 ): Promise<string[]> {
   const restored: string[] = [];
   const note = (collected: { restored: string[] } | null): number => restored.push(...(collected?.restored ?? []));
-  note(await collectChecks(services, services.head, null));
+  note(await collectCutChecks(services, null));
   note(await collectOwnSession(services));
   for (const task of unfinishedTasks(services.log.state)) {
     const workspace = workspaceOf(services, task);
@@ -57,11 +66,21 @@ export async function collectUnseen(
       warnIfNoSnapshot(services, workspace, task);
       note(await collectWork(services, workspace, task));
     }
-    note(await collectChecks(services, workspace, task));
+    note(await collectCutChecks(services, task));
+    if (task.rebasing) await finishRebase(services.log, workspace, task);
     if (task.setAside?.stage === 'leaving') await setAside(services, workspace, task);
     if (task.setAside?.stage === 'returning') await bringBack(services, workspace, task);
   }
   return restored;
+}
+
+/** `task` is null for a baseline. A task's hooks run in the head, whatever its lane. */
+export async function collectCutChecks(
+  services: CollectServices & Pick<RunServices, 'lanes'>,
+  task: TaskRecord | null,
+): Promise<ChecksEffect | null> {
+  const { unseenChecks } = task ?? services.log.state.own;
+  return unseenChecks && collectChecks(services, workspaceOf(services, unseenChecks), task);
 }
 
 /** There is none after a power cut, or if the runner that was killed was of the first release. */
@@ -99,6 +118,15 @@ async function acceptTask(services: RunServices, key: string): Promise<void> {
     log.record({ type: 'command.rejected', command, source: 'terminal', reason });
     return;
   }
+  const workspace = workspaceOf(services, task);
+  const conflicts = workspace.side
+    ? await conflictsOfDifference(services.head.snapshots, task.baseline.tree, await workspace.snapshots.take())
+    : [];
+  if (conflicts.length > 0) {
+    const reason = `another task has changed the same lines of ${listSome(conflicts)}`;
+    log.record({ type: 'command.rejected', command, source: 'terminal', reason });
+    return;
+  }
   log.record({ type: 'command.accepted', command, source: 'terminal' });
-  await acceptUnverified(log, workspaceOf(services, task), task);
+  await acceptUnverified(log, workspace, task);
 }

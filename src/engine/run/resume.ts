@@ -22,6 +22,6 @@ export async function shouldResume(
   if (!settings.git.worktree) return true;
   if (!hasUnfinishedTask) return false;
   throw new UserError(
-    `Run ${runId} has an unfinished task in this checkout. Finish it without --worktree, or undo it with "agy-runner rollback".`,
+    `Run ${runId} has an unfinished task in this checkout. Finish it without ${settings.jobs > 1 ? '--jobs' : '--worktree'}, or undo it with "agy-runner rollback".`,
   );
 }

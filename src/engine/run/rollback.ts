@@ -2,11 +2,13 @@ import { reviewEdits } from '../checklist/edit-review.ts';
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { ancestorsOf, type Checklist, type MarkChange } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
-import { activeTasks, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
-import type { TaskRecord } from '../log/state.ts';
+import { takeOffHead } from '../integrate/move-head.ts';
+import { activeTasks, haltedTask, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
 import type { CollectServices } from '../task/collect.ts';
 import type { Snapshots, Undone } from '../task/ports.ts';
 import { stepsOfTask, touchedPaths } from '../task/task-changes.ts';
+import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { type RunServices, workspaceOf } from './options.ts';
 import { collectUnseen } from './recover.ts';
@@ -31,7 +33,7 @@ type RollbackServices = CollectServices & Pick<RunServices, 'head' | 'lanes' | '
 /** Works out what the unfinished task's sessions changed. Nothing of that is undone until `apply` is called. */
 export async function planRollback(services: RollbackServices, chosen?: TaskRecord): Promise<Rollback> {
   const { log } = services;
-  const task = chosen ?? activeTasks(log.state)[0] ?? unfinishedTasks(log.state).at(-1);
+  const task = chosen ?? taskToRollBack(log.state);
   if (!task) {
     const runId = log.state.started?.runId;
     throw new UserError(
@@ -42,6 +44,16 @@ export async function planRollback(services: RollbackServices, chosen?: TaskReco
   const { snapshots } = workspaceOf(services, task);
   const touched = await touchedPaths(snapshots, task);
   return { task, paths: [...touched].sort(), apply: () => rollBack(services, snapshots, task, touched) };
+}
+
+/** With several in their lanes, it is the one that halted the run. */
+function taskToRollBack(state: RunState): TaskRecord | undefined {
+  const active = activeTasks(state);
+  if (active.length <= 1) return active[0] ?? unfinishedTasks(state).at(-1);
+  const halted = active.find((task) => task === haltedTask(state));
+  if (halted) return halted;
+  const ids = active.map(({ id }) => id);
+  throw new UserError(`The tasks ${listSome(ids, ids.length)} are unfinished, so name one with --task.`);
 }
 
 async function rollBack(
@@ -62,6 +74,7 @@ async function rollBack(
     logRollback(task.setAside.patch);
     return { conflicts: [], savedAt: null, patch: files.locate(task.setAside.patch), tooLarge: [], unrestorable: [] };
   }
+  await takeOffHead(services, task);
   const formerlyIgnored = sessionsOf(task).flatMap(({ seen }) => seen?.formerlyIgnored ?? []);
   const unrestorable = new Set(formerlyIgnored.filter(({ changed }) => changed).map(({ path }) => path));
   const isToUndo = (change: Change): boolean =>

@@ -3,14 +3,14 @@ import { readAndLogChecklist } from '../checklist/listing.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
 import { settleAudit } from '../goal/audit.ts';
-import { taskRewordedAs } from '../integrate/open-task.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activeTasks, kindsOf, unfinishedRecord } from '../log/queries.ts';
+import { activeTasks, HEAD_LANE, kindsOf, unfinishedRecord } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { WorkerEnded } from '../task/messages.ts';
 import { listSome } from '../text/format.ts';
+import { laneFor, laneHolders } from './choose-lane.ts';
 import { unclassifiedTasks } from './classify.ts';
 import { releaseClosedTasks, releaseToPerson } from './hand-over.ts';
 import { tasksInTheWay } from './make-way.ts';
@@ -75,7 +75,10 @@ export async function planNext(services: RunServices, schedule: Schedule): Promi
   releaseToPerson(services, schedule.working, checklist);
   const toSetAside = tasksInTheWay(services, checklist, schedule.scope, keysOf(schedule.working));
   if (toSetAside.length > 0) return { ...startNothing(schedule, 'setAside'), toSetAside };
-  if (isIdle) services.approval?.assertCurrent(log.state.annotated);
+  // In a worktree run it is the user's own files that are approved, and no agent is at work on those.
+  if (isIdle || log.state.started?.worktree) services.approval?.assertCurrent(log.state.annotated);
+  // They are taken over once the tasks that are under way have ended.
+  if (!isIdle && services.hasUsersEdits(log.state)) return { next: 'work', start: [] };
   return chooseTasks(services, schedule, checklist);
 }
 
@@ -84,7 +87,11 @@ function chooseTasks(services: RunServices, schedule: Schedule, checklist: Check
   const { log, settings, options } = services;
   const start: Assignment[] = [];
   const obstacles: HaltError[] = [];
+  let isShortOfLanes = false;
   for (const item of readyTasks(log.state, checklist, schedule.scope, keysOf(schedule.working))) {
+    // Nothing new starts beyond an obstacle, but a task that is under way in another lane goes on.
+    const isUnderWay = activeTasks(log.state).some(({ key, state }) => key === item.key && state === 'open');
+    if (obstacles.length > 0 && !settings.keepGoing && !isUnderWay) break;
     const busy = [...schedule.working, ...start];
     const hasRoom = hasRoomForMore(services, busy);
     if (!hasRoom && (busy.length > 0 || !settings.keepGoing)) break;
@@ -92,16 +99,18 @@ function chooseTasks(services: RunServices, schedule: Schedule, checklist: Check
     if (!hasRoom && !unfinishedRecord(log.state, item.key)?.setAside) continue;
     const obstacle = obstacleTo(services, checklist, item);
     if (obstacle) obstacles.push(obstacle);
-    if (obstacle && !settings.keepGoing) break;
     if (obstacle || !hasRoom) continue;
     if (log.state.pauseRequested) return startNothing(schedule, 'pause');
     const lane = laneFor(services, checklist, item, busy);
+    isShortOfLanes ||= lane === undefined;
     if (lane === undefined) continue;
     grantFreshAttempts(log, item);
     start.push(assignmentFor(services, schedule, item, lane));
   }
   if (start.length > 0 || schedule.working.length > 0) return { next: 'work', start };
 
+  const toSetAside = laneHolders(log.state).filter(({ lane }) => lane !== HEAD_LANE);
+  if (isShortOfLanes && toSetAside.length > 0) return { next: 'setAside', start, toSetAside };
   const obstacle = mostPressing(obstacles);
   const mayGoOn = hasRoomForMore(services, []);
   if (obstacle?.halt.kind === 'NeedsInput' && options.waitsForAnswers && mayGoOn) return { next: 'awaitAnswer', start };
@@ -137,25 +146,10 @@ function mustClassify(services: RunServices, { awaitingKinds }: Schedule, checkl
   return unclassifiedTasks(services, checklist).some(({ key }) => classifyFirst || awaitingKinds.includes(key));
 }
 
-function hasRoomForMore({ log, lanes, options }: RunServices, busy: Assignment[]): boolean {
+function hasRoomForMore({ log, settings, options }: RunServices, busy: Assignment[]): boolean {
   const completed = log.state.launch?.tasksCompleted ?? 0;
   const isWithinMaxTasks = options.maxTasks === null || completed + busy.length < options.maxTasks;
-  return busy.length < lanes.length && isWithinMaxTasks;
-}
-
-/** A task that has begun stays where its work is. A new one avoids a lane that holds another task's only work. */
-function laneFor(
-  services: RunServices,
-  checklist: Checklist,
-  item: ChecklistItem,
-  busy: Assignment[],
-): number | undefined {
-  const { log, lanes, head } = services;
-  const hasWorker = (lane: number): boolean => busy.some((assignment) => assignment.lane === lane);
-  const begun = unfinishedRecord(log.state, item.key) ?? taskRewordedAs(log.state, checklist, item);
-  if (begun) return hasWorker(begun.lane) ? undefined : begun.lane;
-  const holdsOthersWork = (lane: number): boolean => lanes[lane] !== head && log.state.lanes.has(lane);
-  return [...lanes.keys()].find((lane) => !hasWorker(lane) && !holdsOthersWork(lane));
+  return busy.length < settings.jobs && isWithinMaxTasks;
 }
 
 function assignmentFor(services: RunServices, { wording }: Schedule, item: ChecklistItem, lane: number): Assignment {
@@ -166,7 +160,7 @@ function assignmentFor(services: RunServices, { wording }: Schedule, item: Check
     allow,
     settings.checklist.inferPermissions ? kindsOf(log.state, item.key) : null,
   );
-  return { item, lane, workspace: workspaceOf(services, { lane }), policy: { task, permissions, settings } };
+  return { item, workspace: workspaceOf(services, { lane }), policy: { task, permissions, settings } };
 }
 
 function grantFreshAttempts(log: RunLog, item: ChecklistItem): void {

@@ -4,7 +4,7 @@ import { quote } from '../checklist/edits.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
 import { revertMessages, undoTrailerOf } from '../integrate/commit-message.ts';
-import { applyDifference } from '../integrate/place.ts';
+import { applyDifference } from '../integrate/move-work.ts';
 import type { CommitResult } from '../integrate/ports.ts';
 import { allRecords, isUnfinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
@@ -140,6 +140,7 @@ async function commitRevert(
       ifHeadDiffers: 'merge',
       ifUntracked: 'leave',
     })),
+    checklistText: null,
     checklistMovesTo: null,
     documents: [],
     skipsPreCommit: false,

@@ -1,6 +1,5 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { collectOwnSession } from '../goal/own-session.ts';
-import { collectChecks } from '../integrate/collect-checks.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
 import { activeTasks, currentAttempt } from '../log/queries.ts';
@@ -8,9 +7,11 @@ import type { TaskRecord } from '../log/state.ts';
 import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import { failAttempt, haltOnTask } from '../task/failures.ts';
 import { savePatch } from '../task/inspect-work.ts';
+import { takeChecklistEdits } from '../task/side-lane.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { type RunServices, workspaceOf } from './options.ts';
+import { collectCutChecks } from './recover.ts';
 
 /** Why the coordinator has stopped working. */
 export type Ending =
@@ -31,7 +32,7 @@ export async function windDown(
   reportFault: (error: unknown) => void,
 ): Promise<Ending> {
   await services.steps.stopAll();
-  await collectChecks(services, services.head, null).catch(reportFault);
+  await collectCutChecks(services, null).catch(reportFault);
   await collectOwnSession(services).catch(reportFault);
   for (const task of activeTasks(services.log.state)) await accountFor(services, task).catch(reportFault);
   try {
@@ -47,7 +48,8 @@ export async function windDown(
 async function accountFor(services: RunServices, task: TaskRecord): Promise<void> {
   const workspace = workspaceOf(services, task);
   const collected = hasUnseenSession(task) ? await collectWork(services, workspace, task) : null;
-  await collectChecks(services, workspace, task);
+  await collectCutChecks(services, task);
+  await takeChecklistEdits(services.log, workspace);
   const attempt = currentAttempt(task);
   if (task.state !== 'open' || !attempt || attempt.evidence) return;
   // For `agy-runner diff`.

@@ -9,7 +9,7 @@ import type { Agents, Target } from './ports.ts';
 export interface SessionJob {
   role: string;
   /** Null for a session that belongs to the run itself. */
-  task: { key: string; id: string } | null;
+  task: { key: string; id: string; lane: number } | null;
   /** The folder that the agent works in. Null for an empty one, outside the project. */
   workspace: string | null;
   /** Who may take the session, in order of preference. */

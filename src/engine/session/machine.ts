@@ -29,7 +29,7 @@ export const sessionMachine = setup({
   types: {
     input: {} as SessionInput,
     context: {} as SessionContext,
-    events: {} as { type: 'WAIT_ENDED' },
+    events: {} as { type: 'WAIT_ENDED' | 'HALTING' },
     output: {} as SessionOutput,
   },
   actors: {
@@ -43,6 +43,7 @@ export const sessionMachine = setup({
     collect: step(({ job }: SessionContext) => job.collect()),
   },
   guards: {
+    isHalting: ({ context }) => context.services.log.state.isHalting,
     metLimit: ({ context }) => activityOf(context.services.log.state, keyOf(context)).limit !== null,
   },
   delays: {
@@ -77,7 +78,8 @@ export const sessionMachine = setup({
       description: 'Every model has met a limit. The user may edit files meanwhile.',
       entry: assign({ tree: null }),
       after: { untilLimitEnds: 'endingWait' },
-      on: { WAIT_ENDED: 'askingOwner' },
+      always: { guard: 'isHalting', target: 'askingOwner' },
+      on: { WAIT_ENDED: 'askingOwner', HALTING: 'askingOwner' },
     },
     endingWait: { invoke: { src: 'endWait', input: wholeContext, onDone: 'askingOwner' } },
     running: { invoke: { src: 'runAgent', input: wholeContext, onDone: 'collecting' } },

@@ -22,6 +22,7 @@ export interface SessionRequest {
   role: string;
   /** The id of the session's task, if it has one. */
   taskId: string | null;
+  lane: number;
   /** The folder that the agent works in. Null for an empty one, outside the project. */
   workspace: string | null;
   prompt: string;

@@ -2,7 +2,7 @@ import type { Settings } from '../config/schema.ts';
 import type { SessionEnd } from '../log/events.ts';
 import { outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activityOf } from '../log/queries.ts';
+import { activityOf, HEAD_LANE } from '../log/queries.ts';
 import { isoTime } from '../text/format.ts';
 import type { SessionJob, SessionServices } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
@@ -42,6 +42,7 @@ export async function runAgent(
     target: choice.target,
     role: job.role,
     taskId: job.task?.id ?? null,
+    lane: job.task?.lane ?? HEAD_LANE,
     workspace: job.workspace,
     prompt: prepared.prompt,
     promptFile: promptFile(prepared),
@@ -87,6 +88,9 @@ function endOf(
     (other) => other === target || (cause === 'quota' && agents.sharesQuota(target, other)),
   );
   const { pausesInARow } = activityOf(log.state, job.task?.key ?? null);
-  const until = isoTime(limitEnd(resetAt, pausesInARow, settings.limits, clock.now()));
+  // Another lane may have met the same limit while this session ran, and all lanes then wait for one moment.
+  const knownEnd = log.state.quotaResetAt.get(targetKey(target)) ?? 0;
+  const isKnown = knownEnd > Math.max(clock.now(), resetAt ?? 0);
+  const until = isoTime(isKnown ? knownEnd : limitEnd(resetAt, pausesInARow, settings.limits, clock.now()));
   return { kind: 'limited', message, cause, until, targets: affected.map(targetKey) };
 }

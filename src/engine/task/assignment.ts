@@ -15,7 +15,6 @@ export interface Assignment {
   /** The task as the checklist has it now. */
   item: ChecklistItem;
   policy: Policy;
-  lane: number;
   workspace: Workspace;
 }
 

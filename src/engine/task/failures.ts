@@ -22,8 +22,18 @@ export function failAttempt(
 ): void {
   const attempt = attemptUnderWay(task);
   const isLast = isLastAttempt({ ...attempt, failure }, settings);
-  const retryAt = isLast ? null : isoTime(clock.now() + backoffMs(attempt.number, settings.retry, clock.random()));
+  const retryAt =
+    isLast || failure.isFree ? null : isoTime(clock.now() + backoffMs(attempt.number, settings.retry, clock.random()));
   log.record({ type: 'attempt.failed', task: task.key, failure, evidence, retryAt });
+}
+
+/** Other lanes' work may be to blame, so the first conflict and the first other failure on a moved head are free. */
+export function excusedOnce({ attempts, attemptsBeforeRetry }: TaskRecord, failure: Failure): Failure {
+  const isConflict = ({ kind }: Failure): boolean => kind === 'MergeConflict';
+  const wasExcused = attempts
+    .slice(attemptsBeforeRetry)
+    .some((attempt) => attempt.failure?.isFree && isConflict(attempt.failure) === isConflict(failure));
+  return wasExcused ? failure : { ...failure, isFree: true };
 }
 
 /** How long to wait after attempt number `failed`. `random` is from 0 to 1. */

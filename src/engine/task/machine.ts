@@ -19,6 +19,7 @@ import {
   unloggedQuestion,
 } from './progress.ts';
 import { taskSessionJob } from './session-job.ts';
+import { setAside } from './set-aside.ts';
 
 interface WorkerInput {
   services: TaskServices;
@@ -35,7 +36,7 @@ interface WorkerContext extends WorkerInput {
   isBaseConfirmed: boolean;
 }
 
-type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' } | ErrorActorEvent;
+type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' | 'HALTING' } | ErrorActorEvent;
 
 const keyOf = ({ assignment }: WorkerContext): string => assignment.item.key;
 const recordOf = (context: WorkerContext): TaskRecord => taskOf(context.services.log.state, keyOf(context));
@@ -50,6 +51,9 @@ const workerSetup = setup({
     startBackoff: step((context: WorkerContext) => startBackoff(context.services, recordOf(context))),
     endWait: step((context: WorkerContext) => endWait(context.services.log, keyOf(context))),
     putQuestion: step((context: WorkerContext) => putQuestion(context.services, recordOf(context))),
+    setAside: step((context: WorkerContext) =>
+      setAside(context.services, context.assignment.workspace, recordOf(context)),
+    ),
     failTask: step((context: WorkerContext) => failTask(context.services, recordOf(context))),
   },
   guards: {
@@ -58,6 +62,11 @@ const workerSetup = setup({
       !context.isBaseConfirmed && context.services.log.state.tasks.get(keyOf(context))?.state !== 'verified',
     nextRoleIs: ({ context }, role: TaskRole) => nextRole(recordOf(context), context.services.settings) === role,
     hasNoAttemptLeft: ({ context }) => isLastAttempt(attemptUnderWay(recordOf(context)), context.services.settings),
+    isHalting: ({ context }) => context.services.log.state.isHalting,
+    mustCatchUp: ({ context }) =>
+      context.assignment.workspace.side !== null && Boolean(recordOf(context).attempts.at(-1)?.failure),
+    mustLeaveLane: ({ context: { assignment, services } }) =>
+      assignment.workspace.side !== null && services.settings.keepGoing,
     hasAsked: ({ context }) => unloggedQuestion(recordOf(context)) !== null,
     mustReviewAgain: ({ context }) => mustReviewAgain(attemptUnderWay(recordOf(context))),
     mustBackOff: ({ context }) => attemptUnderWay(recordOf(context)).retryAt !== null,
@@ -94,7 +103,7 @@ const sessionState = (role: TaskRole, next: string) =>
         { target: next, actions: assign({ tree: ({ event }) => event.output.tree }) },
       ],
     },
-    on: { WAIT_ENDED: { actions: forwardTo('session') } },
+    on: { WAIT_ENDED: { actions: forwardTo('session') }, HALTING: { actions: forwardTo('session') } },
   });
 
 /**
@@ -122,9 +131,18 @@ export const workerMachine = workerSetup.createMachine({
     opening: {
       description: 'The integrator gives the task its base, or confirms the one that it has.',
       entry: { type: 'askIntegrator', params: 'OPEN' },
-      on: { OPENED: { target: 'resuming', actions: ['takeReply', assign({ isBaseConfirmed: true })] } },
+      on: {
+        OPENED: { target: 'resuming', actions: ['takeReply', assign({ isBaseConfirmed: true })] },
+        REASSIGNED: 'handedBack',
+      },
     },
-    choosingRole: {
+    choosingRole: { always: [{ guard: 'mustCatchUp', target: 'catchingUp' }, { target: 'startingSession' }] },
+    catchingUp: {
+      description: 'A new attempt in a side lane starts from all that other tasks have brought to the head.',
+      entry: { type: 'askIntegrator', params: 'CATCH_UP' },
+      on: { OPENED: { target: 'startingSession', actions: 'takeReply' }, REASSIGNED: 'handedBack' },
+    },
+    startingSession: {
       always: [
         { guard: { type: 'nextRoleIs', params: 'plan' }, target: 'planning' },
         { guard: { type: 'nextRoleIs', params: 'review' }, target: 'reviewing' },
@@ -204,15 +222,24 @@ export const workerMachine = workerSetup.createMachine({
       },
     },
     startingBackoff: { invoke: { src: 'startBackoff', input: wholeContext, onDone: 'backingOff' } },
-    backingOff: { after: { untilBackoffEnds: 'endingBackoff' }, on: { WAIT_ENDED: 'choosingRole' } },
+    backingOff: {
+      always: { guard: 'isHalting', target: 'handedBack' },
+      after: { untilBackoffEnds: 'endingBackoff' },
+      on: { WAIT_ENDED: 'choosingRole', HALTING: 'handedBack' },
+    },
     endingBackoff: { invoke: { src: 'endWait', input: wholeContext, onDone: 'choosingRole' } },
     failing: {
       description: 'No attempt is left. The step marks the task [!], and throws the halt unless the run keeps going.',
-      invoke: { src: 'failTask', input: wholeContext, onDone: 'handedBack' },
+      invoke: { src: 'failTask', input: wholeContext, onDone: 'stuck' },
     },
     asking: {
       description: 'The agent needs a decision. Once it has one, a new worker carries on with the same attempt.',
-      invoke: { src: 'putQuestion', input: wholeContext, onDone: 'handedBack' },
+      invoke: { src: 'putQuestion', input: wholeContext, onDone: 'stuck' },
+    },
+    stuck: { always: [{ guard: 'mustLeaveLane', target: 'leavingLane' }, { target: 'handedBack' }] },
+    leavingLane: {
+      description: 'Its changes are set aside, so that another task can have the lane at once.',
+      invoke: { src: 'setAside', input: wholeContext, onDone: 'handedBack' },
     },
     awaitingKind: {
       description: 'The coordinator has the tasks classified. Then a new worker has the same attempt judged again.',

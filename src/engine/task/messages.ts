@@ -7,8 +7,11 @@ import type { Assignment } from './assignment.ts';
 export type Recipient<Message extends { type: string }> = ActorRef<Snapshot<unknown>, Message>;
 
 export interface IntegratorRequest {
-  /** `OPEN`: give the task its base. `CANDIDATE`: its work has passed inspection, so put it on the head. */
-  type: 'OPEN' | 'CANDIDATE';
+  /**
+   * `OPEN`: give the task its base. `CATCH_UP`: bring what other tasks have done into its lane, for its next attempt.
+   * `CANDIDATE`: its work has passed inspection, so put it on the head.
+   */
+  type: 'OPEN' | 'CATCH_UP' | 'CANDIDATE';
   worker: Recipient<IntegratorReply>;
   assignment: Assignment;
   tree: string | null;
@@ -24,7 +27,7 @@ export type IntegrationOutcome =
   | 'NEEDS_KIND'
   /** The files are no longer the ones that were judged. */
   | 'STALE'
-  /** The task is no longer the one that was assigned. */
+  /** The task is no longer the one that was assigned, or the integrator can take no more. */
   | 'REASSIGNED';
 
 export type IntegratorReply = { type: IntegrationOutcome; tree: string | null } | { type: 'FAULT'; error: unknown };

@@ -14,6 +14,7 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
   TestsTampered: 'Look at the tests with "agy-runner diff", or undo the attempts with "agy-runner rollback".',
   ReadOnlyViolation: 'Name another phases.reviewModel, or do without --plan and --review.',
   ReviewRejected: 'Deal with the findings, or answer them with "agy-runner hint".',
+  MergeConflict: 'Give it an "after" that names the other task, or go on with --jobs 1.',
   OperatorHalt: 'Reword the task, or undo its attempts with "agy-runner rollback".',
 };
 

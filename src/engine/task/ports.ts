@@ -8,6 +8,20 @@ export interface Workspace {
   snapshots: Snapshots;
   outsideFiles: OutsideFiles;
   checks: Checks;
+  lane: number;
+  /** Null for the head. */
+  side: SideLane | null;
+}
+
+/** What a worktree beside the head needs besides. It has a copy of the checklist, which no snapshot holds. */
+export interface SideLane {
+  /** Moves the worktree's own HEAD to the run's latest commit, so that `git diff` there shows only the task's work. */
+  followBranch(): Promise<void>;
+  checklistPath: string;
+  /** Makes the copy the same as the head's checklist. */
+  lendChecklist(): void;
+  /** Carries edits of the copy, but not its marks, to the head's checklist. `savedAt` is set if they could not be. */
+  returnChecklist(): Promise<{ savedAt: string | null }>;
 }
 
 export interface Snapshots {

@@ -59,7 +59,7 @@ export function nextRole(task: TaskRecord, { phases }: Settings): TaskRole {
 export const maxAttempts = ({ retry }: Settings): number => retry.maxRetries + 1;
 
 export const isLastAttempt = ({ number, failure }: AttemptRecord, settings: Settings): boolean =>
-  number >= maxAttempts(settings) || Boolean(failure?.final);
+  !failure?.isFree && (number >= maxAttempts(settings) || Boolean(failure?.final));
 
 export function attemptUnderWay(task: TaskRecord): AttemptRecord {
   const attempt = currentAttempt(task);

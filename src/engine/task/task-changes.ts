@@ -108,3 +108,14 @@ export async function sourceChangedSince(
 ): Promise<string[]> {
   return pathsOf(withoutCheckOutput(await snapshots.changes(earlier, tree), state));
 }
+
+/** The task's workspace as the log last knows it. */
+export function lastTreeOf(task: TaskRecord): string {
+  const isVerified = task.state === 'done' || task.state === 'verified';
+  if (isVerified && task.verifiedTree !== null) return task.verifiedTree;
+  const sessions = sessionsOf(task);
+  const move = task.rebased ?? task.returned;
+  if (move && !sessions.slice(move.sessions).some(({ seen }) => seen)) return move.tree;
+  const lastChecked = task.checkRuns.findLast((run) => run.sessions === sessions.length)?.before;
+  return lastChecked ?? sessions.findLast(({ seen }) => seen)?.seen?.tree ?? task.baseline.tree;
+}

@@ -12,7 +12,8 @@ export function estimateTimeLeft(state: RunState, now: number): number | null {
   const workedSinceEvent = wait || state.pausedAt !== null ? 0 : now - state.lastEventAt;
   const alreadyWorked = sum(activeTasks(state).map(({ workedMs }) => Math.min(mean, workedMs + workedSinceEvent)));
   const stillToWait = wait ? Math.max(0, wait.until - now) : 0;
-  return roundUp(mean * (total - finished) - alreadyWorked + stillToWait);
+  const atOnce = Math.max(1, state.lanes.size);
+  return roundUp((mean * (total - finished) - alreadyWorked) / atOnce + stillToWait);
 }
 
 /** To five seconds within the last minute, and otherwise to a minute. An estimate is no better than that. */

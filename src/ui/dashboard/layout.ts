@@ -20,9 +20,27 @@ const MIN_LIST_WIDTH = 26;
 const MAX_LIST_WIDTH = 48;
 const LIST_SHARE_OF_SPARE_COLUMNS = 0.35;
 
+const MAX_LANES_IN_ONE_COLUMN = 5;
+const MIN_PANE_HEIGHT = 4;
+
+export function laneGrid(laneCount: number): { rows: number; columns: number } {
+  const columns = laneCount > MAX_LANES_IN_ONE_COLUMN ? 2 : 1;
+  return { rows: Math.ceil(laneCount / columns), columns };
+}
+
+/** With the integrator's row. */
+const rowsOfLanes = (laneCount: number): number => (laneCount > 0 ? laneGrid(laneCount).rows + 1 : 0);
+
+export const hasRoomForLanes = ({ rows }: Size, laneCount: number): boolean =>
+  rows - ROWS_AROUND_PANES - rowsOfLanes(laneCount) >= MIN_PANE_HEIGHT;
+
 /** A document, such as the help or the report, is about no single task and so needs no list. */
-export function layoutFor({ columns, rows }: Size, shown: { isDocument: boolean; isZoomed: boolean }): Layout {
-  const height = Math.max(1, rows - ROWS_AROUND_PANES);
+export function layoutFor(
+  { columns, rows }: Size,
+  shown: { isDocument: boolean; isZoomed: boolean },
+  laneCount = 0,
+): Layout {
+  const height = Math.max(1, rows - ROWS_AROUND_PANES - rowsOfLanes(laneCount));
   const wholeWidth = Math.max(1, columns - COLUMNS_AROUND_ONE_PANE);
   const viewAlone = { listWidth: 0, viewWidth: wholeWidth, height };
   const listAlone = { listWidth: wholeWidth, viewWidth: 0, height };

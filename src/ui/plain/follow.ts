@@ -1,3 +1,4 @@
+import { taskKeyOf } from '../../engine/log/events.ts';
 import { publicEvent } from '../../engine/log/public-json.ts';
 import { runWait } from '../../engine/log/queries.ts';
 import type { Wait } from '../../engine/log/state.ts';
@@ -5,6 +6,7 @@ import { formatClock, formatDuration } from '../../engine/text/format.ts';
 import type { RunSource } from '../source.ts';
 import { describeEvent, timeOfDay } from '../text/events.ts';
 import { describeEachTask, heartbeatOf, stageOf } from '../text/heartbeat.ts';
+import { labelOf } from '../text/lanes.ts';
 import { dim } from '../text/style.ts';
 import { printJson, printLines } from './print.ts';
 
@@ -29,7 +31,8 @@ export function followPlain(source: RunSource): () => void {
     if (event.type === 'run.ended') return;
     const line = describeEvent(event, source.state);
     if (line === null) return;
-    printLines([`${dim(timeOfDay(event.at))} ${line}`]);
+    const label = labelOf(source.state.tasks.get(taskKeyOf(event) ?? ''));
+    printLines([`${dim(timeOfDay(event.at))} ${label}${line}`]);
     beatsWhileWaiting = 0;
     timer.refresh();
   });

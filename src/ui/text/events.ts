@@ -1,7 +1,7 @@
 import type { Command } from '../../engine/log/commands.ts';
 import { type EventOf, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
-import { activityOf, progressOf } from '../../engine/log/queries.ts';
+import { activityOf, HEAD_LANE, progressOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
@@ -19,6 +19,8 @@ const VERB_OF_ROLE: Record<string, string> = {
   gate: 'judging the plan',
   audit: 'auditing the result',
 };
+
+export const HALTING = 'The run will halt once the other lanes have finished their sessions.';
 
 export const timeOfDay = (time: number | string): string => new Date(time).toTimeString().slice(0, 8);
 
@@ -45,6 +47,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'task.opened': {
       const { finished, total } = progressOf(state);
+      if (event.lane !== HEAD_LANE) return bold(`● ${title} (lane ${event.lane})`);
       return bold(`● [${Math.min(finished + 1, total)}/${total}] ${title}`);
     }
     case 'task.retried':
@@ -73,11 +76,15 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'attempt.failed':
     case 'session.failed':
-      return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}`;
+      return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}${event.failure.isFree ? ' (no attempt spent)' : ''}`;
     case 'wait.started':
       return describeWait(event, state);
     case 'checklist.questioned':
       return yellow(`! The checklist was edited: ${oneLine(listSome(event.questions), 500)}`);
+    case 'task.rebased':
+      return dim('  now on top of the tasks that were finished meanwhile');
+    case 'run.halting':
+      return yellow(HALTING);
     case 'run.paused':
       return 'Paused';
     case 'run.unpaused':

@@ -4,6 +4,7 @@ import type { PreviewData } from '../../engine/run/preview.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { plural, showCommand } from '../../engine/text/format.ts';
 import { titleOf } from '../report/overview.ts';
+import { parallelismLines } from './lanes.ts';
 import { linesOf } from './lines.ts';
 import { STATUS_MARKS } from './outcome.ts';
 import { bold, cyan, dim, yellow } from './style.ts';
@@ -32,6 +33,7 @@ export function overviewLines({
   unit,
   tasks,
   next,
+  lanes,
   warnings,
   checks,
   agentCommand,
@@ -49,6 +51,7 @@ export function overviewLines({
     `${plural(tasks.length, 'task')}, ${toRun.length} to run. ${whatIsNext}`,
     '',
     ...section('Warnings', warningLines),
+    ...section('What can run together', parallelismLines(lanes)),
     ...section('Checks', checkLines),
     ...section('For a person', forPerson),
     ...section('Inferred permissions', inferred),

@@ -1,7 +1,7 @@
 import { withoutId } from '../../engine/checklist/edits.ts';
 import type { RunEvent } from '../../engine/log/events.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
-import { kindsOf, openQuestion, phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
+import { attemptsSpent, kindsOf, openQuestion, phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
 import type { RunSummary } from '../../engine/log/run-summary.ts';
 import { emptyState, type RunState, type TaskRecord, type Wait } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
@@ -28,7 +28,7 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
     titleOf({ text: withoutId(row) }),
     kindsOf(state, row.key).join(', '),
     statusWord(row, alive && !state.ended),
-    String(row.record?.attempts.length ?? ''),
+    String(row.record ? attemptsSpent(row.record) : ''),
     yellow(flagKindsOf(row.record)),
   ]);
   const lines = [

@@ -155,7 +155,7 @@ export class PtySession {
     const rows = this.cues.conversation(this.screen.rows());
     const end = rows.length - rowsHeldBack;
     if (end <= this.printedRows) return;
-    monitor.print(`${mask(plainText(rows.slice(this.printedRows, end).join('\n')))}\n`);
+    monitor.print(`${mask(plainText(rows.slice(this.printedRows, end).join('\n')))}\n`, this.live.file);
     this.printedRows = end;
   }
 

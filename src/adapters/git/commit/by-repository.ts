@@ -31,7 +31,12 @@ export class ContentsByRepository {
   }
 
   of(owner: string): Contents {
-    const contents = this.contents.get(owner) ?? { files: [], asTheyAre: new Map(), submodules: new Map() };
+    const contents = this.contents.get(owner) ?? {
+      files: [],
+      asTheyAre: new Map(),
+      standIns: new Map(),
+      submodules: new Map(),
+    };
     this.contents.set(owner, contents);
     return contents;
   }

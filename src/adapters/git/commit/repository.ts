@@ -1,9 +1,10 @@
-import { existsSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../../../engine/integrate/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
+import { encodeText, encodingOf } from '../../store/encoding.ts';
 import { relativeInside } from '../../store/inside.ts';
 import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
@@ -153,6 +154,10 @@ export class UserRepository implements Repository {
       const [owner, path] = repositories.locate(checklist);
       const [newOwner, newPath] = repositories.locate(resolve(shadow.workspace, request.checklistMovesTo ?? checklist));
       repositories.of(owner).asTheyAre.set(path, newOwner === owner ? newPath : path);
+      if (request.checklistText !== null)
+        repositories
+          .of(owner)
+          .standIns.set(path, encodeText(request.checklistText, encodingOf(readFileSync(checklist))));
     }
     for (const document of request.documents.map((name) => resolve(shadow.workspace, name)).filter(existsSync)) {
       const [owner, path] = repositories.locate(document);

@@ -12,6 +12,8 @@ export interface Contents {
   files: PlacedFile[];
   /** Files that no snapshot holds, and that are committed as they are: the checklist. By path, the one to commit it under. */
   asTheyAre: Map<string, string>;
+  /** For some of those: the content to commit in place of the file's. */
+  standIns: Map<string, Buffer>;
   /** The new commits of its submodules. */
   submodules: Entries;
 }
@@ -85,6 +87,8 @@ export async function stage(
     entries.set(file.path, { mode: modeOf(parent, file), id });
   }
   for (const path of asTheyAre) {
+    const standIn = contents.standIns.get(path);
+    if (standIn) fromDisk.set(path, await target.store(path, standIn));
     entries.set(path, null);
     entries.set(contents.asTheyAre.get(path) ?? path, {
       mode: parent.get(path)?.mode ?? '100644',

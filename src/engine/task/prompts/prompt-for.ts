@@ -73,7 +73,7 @@ async function briefingFor(
     permissions: policy.permissions,
     settings,
     workspace: workspace.path,
-    tasksFile: checklist.file.path,
+    tasksFile: workspace.side?.checklistPath ?? checklist.file.path,
     context: planContext(policy.task, current, checklist.file, workspace.path),
     checks: settings.build.enabled ? loadBaseline(services, baseline).checks : [],
     planDocuments: services.planDocuments,

@@ -22,7 +22,8 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
   ReadOnlyViolation:
     'A session that was only to read changed files, and that was undone. Check that the work is complete.',
   ReviewRejected: "Deal with each of the reviewer's findings.",
-  MergeConflict: 'Make the change again, on top of what is now in those files.',
+  MergeConflict:
+    'Make the change again, on top of what is now in those files. Have the package manager write a lock file anew.',
   CommitFailed: 'A git hook refused the commit. Mend what it reports; leave the hook as it is.',
 };
 
@@ -43,13 +44,17 @@ export function historyOf(
   if (earlier.length === 0) return failure ? [failure] : [];
 
   const note = noteOf(task);
-  const lost = task.returned?.sessions === sessionsOf(task).length ? task.returned.conflicts : [];
+  const sessionCount = sessionsOf(task).length;
+  const moves = [task.returned, task.rebased].filter((move) => move?.sessions === sessionCount);
+  const lost = [...new Set(moves.flatMap((move) => move?.conflicts ?? []))];
   const work = [
     '## Work already begun',
     !failure && !hasAsked && 'An earlier session on this task was interrupted.',
     changes.fileCount > 0
       ? `Changed so far, and still in place: ${describeFiles(changes, 20)}. Look at what is there and carry on from it.`
       : 'No file has changed so far.',
+    task.rebased?.sessions === sessionCount &&
+      'Other tasks were finished meanwhile, and the project now holds their work too. Keep it, and fit this task to it.',
     lost.length > 0 &&
       `Other tasks have since changed the same lines of ${listSome(lost, 20)}, so this task's changes there are gone. Make them again.`,
     note &&
@@ -59,22 +64,25 @@ export function historyOf(
 }
 
 function failureSection(
-  { failure, evidence }: AttemptRecord,
+  { failure, evidence, wasRebased }: AttemptRecord,
   { attempt, maxAttempts, hasAsked }: { attempt: number; maxAttempts: number; hasAsked: boolean },
 ): string {
   if (!failure) return '';
   const failed = (evidence?.findings ?? []).filter(({ result }) => result === 'failed');
   // After `--retry-failed` or an answer, somebody has looked at the failure and may have removed its cause.
-  const wasSeenByPerson = attempt === 1 || hasAsked;
+  const wasSeenByPerson = (attempt === 1 && !failure.isFree) || hasAsked;
   const isCauseOutside =
     wasSeenByPerson && (failure.kind === 'AgentReportedFailure' || failure.kind === 'MarkerMissing');
+  const outputTitle = failure.kind === 'MergeConflict' ? 'What it had changed there' : 'The end of the output';
   return [
     wasSeenByPerson
       ? '## An earlier attempt failed\n\nA person has looked at it since, so what stood in the way may be gone.'
       : `## The previous attempt failed\n\nThis is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
     `Failure: ${failure.kind}: ${failure.message}`,
     failed.length > 0 && `Failed checks: ${failed.map(({ name }) => name).join(', ')}`,
-    failure.output?.trim() && `The end of the output:\n\n${fenced(failure.output)}`,
+    wasRebased &&
+      'It was checked together with the work of tasks that ran beside it, so the cause may lie between the two.',
+    failure.output?.trim() && `${outputTitle}:\n\n${fenced(failure.output)}`,
     !isCauseOutside && adviceOn(failure),
   ]
     .filter(Boolean)

@@ -6,6 +6,7 @@ import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
 import { askerOf } from '../../report/overview.ts';
 import type { RunSource } from '../../source.ts';
+import { HALTING } from '../../text/events.ts';
 import { printable, truncate, widthOf, wrap } from '../../text/fit.ts';
 import { howToResume } from '../../text/outcome.ts';
 import { bold, dim, green, red, yellow } from '../../text/style.ts';
@@ -113,6 +114,7 @@ function verdictOf({ outcome, halt }: RunEnd): string {
 }
 
 function remarkOn(state: RunState, task: TaskRecord | undefined): string {
+  if (state.isHalting) return yellow(HALTING);
   if (state.pauseRequested) return yellow('Will pause before the next session.');
   const [reopening] = state.reopenings;
   if (reopening) return yellow(`The ${reopening.type} waits until no task is under way.`);

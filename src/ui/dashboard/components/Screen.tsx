@@ -5,6 +5,7 @@ import type { Preview } from '../../../engine/run/preview.ts';
 import { asShown } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
 import { liveOutputOf, runningCheck } from '../../text/heartbeat.ts';
+import { sideLanesOf } from '../../text/lanes.ts';
 import type { Controls } from '../controls.ts';
 import { answerPurpose } from '../field-purposes.ts';
 import { useContent } from '../hooks/use-content.ts';
@@ -18,11 +19,12 @@ import { useTyping } from '../hooks/use-typing.ts';
 import { useView } from '../hooks/use-view.ts';
 import type { KeyReader } from '../key-reader.ts';
 import { handleKey, hintsFor } from '../keys.ts';
-import { layoutFor, type Size } from '../layout.ts';
+import { hasRoomForLanes, layoutFor, type Size } from '../layout.ts';
 import { type Choice, liveIndexOf, type ScreenKind } from '../screen.ts';
 import { Activity } from './Activity.tsx';
 import { Footer } from './Footer.tsx';
 import { Header } from './Header.tsx';
+import { Lanes } from './Lanes.tsx';
 import { TaskList } from './TaskList.tsx';
 import { TextField } from './TextField.tsx';
 import { ViewPane } from './ViewPane.tsx';
@@ -72,7 +74,9 @@ export function Screen(props: ScreenProps): ReactElement {
     isAwaiting: awaited !== undefined,
     isAnswering: field.purpose?.asking !== undefined,
   });
-  const layout = layoutFor(size, view);
+  const allLanes = isRunning && !view.isDocument ? sideLanesOf(state) : [];
+  const lanes = hasRoomForLanes(size, allLanes.length) ? allLanes : [];
+  const layout = layoutFor(size, view, lanes.length);
   const content = useContent({ source, preview, shown: view.shown, selection, asking, width: layout.viewWidth });
   const scroll = useScroll({
     content,
@@ -128,6 +132,7 @@ export function Screen(props: ScreenProps): ReactElement {
           <ViewPane state={shown} selection={selection} view={view} viewport={scroll.viewport} layout={layout} />
         )}
       </Box>
+      {lanes.length > 0 && <Lanes source={source} lanes={lanes} watched={watchedTask} width={rowWidth} />}
       {field.purpose ? (
         <TextField label={field.purpose.label} draft={field.draft} width={rowWidth} />
       ) : (

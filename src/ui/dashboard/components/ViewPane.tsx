@@ -54,9 +54,9 @@ function aboutAttempt({ task, attempt }: Selection): string[] {
   // Fresh attempts count from 1 again.
   const retries = task.attempts
     .slice(1, task.attempts.indexOf(attempt) + 1)
-    .filter(({ number }) => number === 1).length;
+    .filter(({ number }, indexBefore) => number === 1 && !task.attempts[indexBefore]?.failure?.isFree).length;
   const ofRetry = retries > 0 ? ` of retry ${retries}` : '';
-  const outOf = task.attemptsBeforeRetry === 0 ? `/${task.attempts.length}` : ofRetry;
+  const outOf = task.attemptsBeforeRetry === 0 ? `/${task.attempts.at(-1)?.number}` : ofRetry;
   if (task.attempts.length > 1) facts.push(`attempt ${attempt.number}${outOf}`);
   if (attempt.failure) facts.push(attempt.failure.kind);
   const session = attempt.sessions.findLast(({ role }) => role === 'implement');

@@ -1,0 +1,34 @@
+// What a session in a side lane shares with the others: the checklist, and protected files outside every worktree.
+
+import { activeTasks, lastSession } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
+import type { RunState } from '../log/state.ts';
+import type { Captured, Workspace } from './ports.ts';
+
+/** Call `reviewEdits` next, which judges them as it judges any agent's. */
+export async function takeChecklistEdits(log: RunLog, { side, lane }: Workspace): Promise<void> {
+  const { savedAt = null } = (await side?.returnChecklist()) ?? {};
+  if (savedAt === null) return;
+  log.notice(
+    'warning',
+    `The edits to the checklist in lane ${lane} could not be taken over. They are saved in ${savedAt}.`,
+  );
+}
+
+/**
+ * The protected files as they should be. A session that is running in another lane may have changed a git hook just now,
+ * and its change must not become what is put back.
+ */
+export function captureOutsideFiles(state: RunState, { outsideFiles, lane }: Workspace): Captured {
+  const own = outsideFiles.capture();
+  const running = activeTasks(state)
+    .flatMap((task) => (task.lane === lane ? [] : (lastSession(task) ?? [])))
+    .find(({ seen }) => seen === null);
+  if (!running) return own;
+  // The worktrees lie side by side, so such a file has the same name from each.
+  const isShared = ([name]: [string, string]): boolean => name.startsWith('../');
+  return Object.fromEntries([
+    ...Object.entries(own).filter((entry) => !isShared(entry)),
+    ...Object.entries(running.outsideFiles).filter(isShared),
+  ]);
+}

@@ -31,15 +31,15 @@ export async function lanes() {
 export async function idleLanes() {
   const project = new Project({ git: true, tasks: TASKS, rules: [{ steps: [{ waitMs: 600_000 }] }] });
   const terminal = new Terminal(project, ['--interactive', '--jobs', '4']);
+  const { pid } = terminal.child;
   await until(() => project.sessions().length === 4);
   await sleep(SETTLING_MS);
-  const before = cpuMs(terminal.pid);
+  const before = cpuMs(pid);
   await sleep(WATCHED_MS);
-  const share = ((cpuMs(terminal.pid) - before) / WATCHED_MS) * 100;
-  const peak = Math.round(megabytes(terminal.pid, 'VmHWM'));
-  await project.exits(0, 'stop');
-  process.kill(terminal.pid);
-  await terminal.done;
+  const share = ((cpuMs(pid) - before) / WATCHED_MS) * 100;
+  const peak = Math.round(megabytes(pid, 'VmHWM'));
+  process.kill(pid);
+  await terminal.exit;
   report('Dashboard with 4 silent interactive agents: share of a core', `${share.toFixed(1)}%`, '', '3%', share < 3);
   report('The same: peak memory', `${peak} MB`, '', '250 MB', peak < 250);
 }

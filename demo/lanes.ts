@@ -31,6 +31,7 @@ const thinking = (milliseconds: number): Step[] => [{ read: 'src/cart.js' }, { w
 
 /** Tasks 1 and 2 each pass alone, and their sum does not: one renames the function that the other calls. */
 export const LANES_SCRIPT: Script = {
+  kinds: { 1: 'code', 2: 'code', 3: 'code', 4: 'code', 5: 'code', 6: 'code' },
   screen: { splashMs: 300 },
   rules: [
     {

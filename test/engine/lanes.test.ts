@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { parseChecklist } from '../../src/engine/checklist/parse.ts';
-import { defaultSettings } from '../../src/engine/config/schema.ts';
+import { parseSettings } from '../../src/engine/config/settings.ts';
 import { parallelismOf, warningsOnJobs } from '../../src/engine/run/parallelism.ts';
 import { runTogether, testCommand } from '../rig/lanes.ts';
 
@@ -26,7 +26,7 @@ test('a new caller of a renamed function goes back to its task, and spends no at
 });
 
 function parallelism(text) {
-  const checklist = parseChecklist(text, 'tasks.md', defaultSettings().checklist);
+  const checklist = parseChecklist(text, 'tasks.md', parseSettings({}, 'agy-runner.json').checklist);
   return parallelismOf(
     checklist,
     checklist.tasks.filter(({ status }) => status === 'open'),

@@ -110,8 +110,8 @@ describe('hooks', () => {
     const project = shellProject(WORK);
     project.write({ '../bin/signer': '#!/bin/sh\necho no key here >&2; exit 1\n' });
     project.shell('git config commit.gpgSign yes; git config gpg.program signer');
-    await project.exits(2, '--commit');
-    expect(project.halt()).toMatchObject({ kind: 'CommitFailed', reason: expect.stringContaining('sign') });
+    expect((await project.exits(1, '--commit')).all).toContain('cannot sign');
+    expect(project.sessions()).toEqual([]);
   });
 });
 

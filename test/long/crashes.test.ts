@@ -49,6 +49,6 @@ test.each([
 
   go(project);
   await project.exits(0, mode);
-  expect(project.sessions().at(-1).prompt).toMatch(/attempt 2 of 2[\s\S]*NoChanges[\s\S]*partial work/);
+  expect(project.sessions().at(-1).prompt).toMatch(/attempt 2 of 2[\s\S]*NoChanges[\s\S]*Work already begun/);
   expect(project.runs()).toHaveLength(1);
 });

@@ -134,7 +134,7 @@ describe.concurrent('the dashboard', () => {
     await terminal.shows('Interrupted: its runner is gone');
     go(project);
     await project.exits(0);
-    await terminal.shows(/Task +Result[\s\S]*✓ Completed/);
+    await terminal.shows(/✓ Add one[\s\S]*✓ Completed/);
     terminal.type('q');
     expect(await terminal.exit).toBe(0);
     expectRestored(terminal);

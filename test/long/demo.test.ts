@@ -24,3 +24,9 @@ test('the demo of a goal has a plan sent back, and an audit that adds a task', a
     /the gate sends it back[\s\S]*the audit rejects[\s\S]*Audit 2 approved[\s\S]*3 of 3 tasks finished/,
   );
 });
+
+test('the demo of lanes catches a caller of a renamed function, and commits every task', async () => {
+  const { stdout } = await new Project({ tasks: null, settings: null }).exits(0, 'demo', '--jobs', '3', '--plain');
+  expect(stdout).toMatch(/\(lane 3\)[\s\S]*6 of 6 tasks finished/);
+  expect(stdout).toMatch(/\[task 2\] +✗ TestsFailed.*no attempt spent/);
+});

@@ -43,7 +43,7 @@ describe('a run of format 1 resumes to its end, with its old log kept', () => {
 
   test('killed in a session, it goes on with the same attempt', async () => {
     const project = await resumed('killed-in-session');
-    expect(project.sessions()[0].prompt).toContain('partial work');
+    expect(project.sessions()[0].prompt).toContain('Work already begun');
     expect(project.read('two.lua')).toBe(MENDED);
     expect(project.marks()).toBe('xxx');
     expect(project.failures()).toEqual([]);

@@ -37,7 +37,7 @@ describe.concurrent('--jobs', () => {
       plays: { 1: play, 2: play, 3: play },
       settings: { build: { commands: [{ name: 'test', command: check }] } },
     });
-    const terminal = new Terminal(project, ['-j', '3'], { columns: 80, rows: 24 });
+    const terminal = new Terminal(project, ['-j', '3']);
     await terminal.shows(
       /I am 1[\s\S]*Lane 1 +1. Add one +Agent .*quiet.*\n Lane 2 .*Agent.*\n Lane 3 .*Agent.*\n Integrator: idle/,
     );
@@ -48,7 +48,7 @@ describe.concurrent('--jobs', () => {
     project.write({ '../pass': '' });
     await until(() => project.events('run.ended').length === 1);
     terminal.type('q');
-    await terminal.done;
+    expect(await terminal.exit).toBe(0);
     expect(branchOf(project).marks()).toBe('xxx');
   });
 

@@ -153,8 +153,8 @@ test('a halt does not wait for a lane that is waiting', async () => {
 test('the budget counts all lanes', async () => {
   const { project, branch, code } = await runTogether({
     ...BOTH,
-    tasks: independent('one', 'two', 'three'),
-    settings: { budget: { maxTokens: 10_000 } },
+    tasks: `${independent('one', 'two')}- [ ] 3. Add three\n`,
+    settings: { budget: { maxTokens: 20_000 }, terminal: { executionMode: 'oneShot' } },
   });
   expect([code, project.halt().kind, branch.marks()]).toEqual([2, 'BudgetExceeded', 'xx ']);
 });
@@ -214,8 +214,7 @@ test('dependencies are installed once in each worktree, and again only when they
       adds('five'),
     ],
     prepare(made) {
-      rmSync(made.path('../bin/npm'), { force: true });
-      writeFileSync(made.path('../bin/npm'), npm, { mode: 0o755 });
+      made.write({ '../bin/npm': npm });
     },
   });
   expect(code).toBe(0);

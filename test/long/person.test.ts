@@ -248,7 +248,9 @@ test('on the dashboard a question is read whole and answered, and after a halt k
   await terminal.shows('Halted: AgentReportedFailure');
   expect(project.prompt('1.2')).toContain('quite tabs é');
 
-  terminal.type('1kdToo slow\r');
+  terminal.type('1k');
+  await terminal.shows(/›1\. Add one/);
+  terminal.type('dToo slow\r');
   await until(() => project.events('run.ended').length === 2);
   await terminal.shows('Halted: AgentReportedFailure');
   expect(project.prompt('1.3')).toContain('Too slow');

@@ -8,7 +8,7 @@ describe('what is printed', () => {
   const newProject = () => new Project({ rules: [adds('one')] });
 
   test('-q prints only the summary', async () => {
-    expect((await newProject().exits(0, '-q', '--one-shot')).stdout).toMatch(/^Task +Result/);
+    expect((await newProject().exits(0, '-q', '--one-shot')).stdout).toMatch(/^Needs you/);
   });
 
   test("-v prints the agent's and the checks' output, and the task has a diagnostic log", async () => {

@@ -78,7 +78,7 @@ describe.concurrent.each(MODES)('in %s mode', (_, mode) => {
 
   test('a quota is waited out, on the real clock, until the reset that the agent states', async () => {
     const project = new Project({
-      rules: [adds('one', { times: 1, fault: 'quota', resetsIn: '1s' }), { when: 'partial work' }],
+      rules: [adds('one', { times: 1, fault: 'quota', resetsIn: '1s' }), { when: 'Work already begun' }],
     });
     await project.exits(0, mode);
     const deadline = Date.parse(project.events('wait.started')[0].until);

@@ -13,6 +13,7 @@ export async function testRun(root, command, more = {}) {
   const check = { name: 'test', stage: 'test', folder: '', command, timeoutMinutes: 2, ...more };
   const result = await runCheck(check, {
     root,
+    lane: 0,
     processTree,
     feed,
     signal: new AbortController().signal,

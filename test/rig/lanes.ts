@@ -40,7 +40,10 @@ export async function runTogether({ one, two, first = {}, later = [], args = [],
   await Promise.race([Promise.all(holds.map(({ reached }) => reached)), done]);
   holds[0].release();
   const isSettled = ({ type }) => ['task.completed', 'run.halting', 'task.setAside'].includes(type);
-  await until(() => project.events().some(isSettled));
+  await until(
+    () => project.events().some(isSettled),
+    () => `task 1 is settled: ${project.events().map(({ type }) => type)}`,
+  );
   holds[1].release();
   return { project, branch: branchOf(project), ...(await done) };
 }

@@ -90,7 +90,7 @@ export function assertWasApproved(project: Project): void {
   );
 }
 
-export function assertApproved(project: Project): void {
+function assertApproved(project: Project): void {
   assertWasApproved(project);
   const changed = needsApproval(project) ? (changedSinceApproval(project) ?? []) : [];
   if (changed.length === 0) return;

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { assign, type ErrorActorEvent, enqueueActions, sendTo, setup } from 'xstate';
 import { taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
@@ -56,7 +55,7 @@ export const integratorMachine = setup({
     events: {} as IntegratorRequest | ErrorActorEvent,
   },
   actors: {
-    letOthersAsk: step<IntegratorContext, void>(() => setImmediate()),
+    letOthersAsk: step(({ services }: IntegratorContext) => services.clock.nextTurn()),
     openTask: requestStep(openTask),
     catchUp: requestStep(catchUp),
     placeOnHead: requestStep(placeOnHead),

@@ -17,7 +17,7 @@ export async function conflictsOfDifference(snapshots: Snapshots, from: string, 
 }
 
 /** A file may stand where the other has a folder. */
-export const isSamePlace = (one: string, other: string): boolean =>
+const isSamePlace = (one: string, other: string): boolean =>
   one === other || one.startsWith(`${other}/`) || other.startsWith(`${one}/`);
 
 /** Gives these paths the content that they have in `tree`. */

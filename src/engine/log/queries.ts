@@ -29,11 +29,13 @@ export const activeTasks = (state: RunState): TaskRecord[] =>
 /** Lane 0 is the head. The others are side lanes, whose work reaches the head only when it has passed. */
 export const HEAD_LANE = 0;
 
-/** The tasks that are with the integrator. It is at work on the first. */
-export const integratorQueue = (state: RunState): TaskRecord[] =>
-  activeTasks(state)
-    .filter(({ queuedAt }) => queuedAt !== null)
-    .sort((one, other) => (one.queuedAt ?? 0) - (other.queuedAt ?? 0));
+/** The tasks whose work waits for a verdict or a commit. The integrator is at work on the first. */
+export function integratorQueue(state: RunState): TaskRecord[] {
+  const placeOf = ({ state: stage, check, rebasing, queuedAt }: TaskRecord): number =>
+    stage === 'verified' || check?.running || rebasing ? 0 : (queuedAt ?? 0);
+  const queued = activeTasks(state).filter(({ queuedAt }) => queuedAt !== null);
+  return queued.sort((one, other) => placeOf(one) - placeOf(other));
+}
 
 export const attemptsSpent = ({ attempts }: TaskRecord): number =>
   attempts.filter(({ failure }) => !failure?.isFree).length;

@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useReducer, useRef } from 'react';
+import { useEffect, useEffectEvent, useLayoutEffect, useReducer, useRef } from 'react';
 import type { Key, KeyReader } from '../key-reader.ts';
 
 /**
@@ -19,7 +19,8 @@ export function useKeys(reader: KeyReader, onKey: (key: Key) => void): void {
     onKey(key);
   });
 
-  useEffect(() => {
+  // Before the screen is painted, so that no key that answers it goes to the screen before.
+  useLayoutEffect(() => {
     const enqueue = (key: Key): void => {
       queue.current.push(key);
       takeNextKey();

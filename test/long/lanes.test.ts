@@ -95,6 +95,17 @@ describe('when one lane fails', () => {
     expect(branch.read('uno.lua')).toBe('return "one"');
   });
 
+  test("a fix in the run's own worktree must be committed, and the halt names the lane", async () => {
+    const { project, branch } = await runTogether(FIRST_FAILS);
+    expect(project.halt().nextAction).toContain(`${branch.path}-lane-1`);
+    project.script([{ when: '1. Add one', steps: [{ run: 'mv one.lua uno.lua' }] }]);
+    project.inWorktree('echo x=1 > helper.lua');
+    expect((await project.exits(1, '--retry-failed')).all).toContain('in no commit: helper.lua');
+    project.inWorktree('git add helper.lua; git commit -qm Helper');
+    await project.exits(0, '--retry-failed');
+    expect(branch.files()).toEqual(expect.arrayContaining(['helper.lua', 'uno.lua']));
+  });
+
   test('the operator may accept it, on top of what was committed meanwhile', async () => {
     const { project, branch } = await runTogether(FIRST_FAILS);
     const accept = project.events('run.ended')[0].task;
@@ -135,6 +146,24 @@ test('a limit holds all lanes until one moment, and "retry now" ends it for all'
   send({ type: 'retryNow', task: waits[0].task });
   expect((await done).code).toBe(0);
   expect([project.sessions().length, project.failures()]).toEqual([6, []]);
+});
+
+test('a task that the user deletes meanwhile is not started, even after a pause to classify', async () => {
+  const project = new WorktreeProject({
+    tasks: independent('one', 'two', 'three'),
+    settings: { retry: { maxRetries: 1 } },
+  });
+  const deletesThird = async () => {
+    await until(() => project.notices().includes('A verdict waits'));
+    project.write({ 'tasks.md': independent('one', 'two') });
+  };
+  project.script([
+    { when: '1. Add one', times: 1, steps: [() => project.logged('session.started', 2)] },
+    adds('one'),
+    adds('two', { steps: [deletesThird, writes('two')] }),
+  ]);
+  await project.exits(0, '--jobs', '2');
+  expect(taskIds(project).sort()).toEqual(['1', '1', '2']);
 });
 
 test('a halt does not wait for a lane that is waiting', async () => {

@@ -10,6 +10,7 @@ import { bringBack } from '../task/set-aside.ts';
 import { tailOf } from '../text/clean.ts';
 import { type CheckResult, describeResult } from '../verify/checks.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
+import { baseOfLanes } from './base-of-lanes.ts';
 import { baselineOfHead } from './baseline.ts';
 import { installIfDue } from './install.ts';
 import { moveTo } from './move-work.ts';
@@ -23,11 +24,13 @@ export async function openTask(
   knownTree: string | null,
   signal: AbortSignal,
 ): Promise<StepResult<'opened'>> {
-  const { log, checklist, head } = services;
+  const { log, checklist } = services;
   const { lane, side } = workspace;
   const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane };
   const takeBase = async (): Promise<BaselineSummary> => {
-    const { summary, broken } = await baselineOfHead(services, workspace === head ? knownTree : null, signal);
+    const { summary, broken } = await (side
+      ? baseOfLanes(services, signal)
+      : baselineOfHead(services, knownTree, signal));
     // Other work may well not build without what was taken out.
     const mayStartBroken = allows(policy.permissions, 'broken-start') || log.state.reopened.get(item.key)?.wasUndone;
     if (broken && !mayStartBroken) throw brokenStartError(broken, item);

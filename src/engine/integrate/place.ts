@@ -15,7 +15,7 @@ import { listSome } from '../text/format.ts';
 import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { isPrivate } from '../verify/protected.ts';
-import { baselineOfHead } from './baseline.ts';
+import { baseOfLanes } from './base-of-lanes.ts';
 import { installIfDue } from './install.ts';
 import { applyDifference, conflictsOfDifference, overwrite } from './move-work.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
@@ -30,7 +30,7 @@ export async function placeOnHead(
   const { log } = services;
   if (!workspace.side) return { outcome: 'placed', tree: knownTree };
   const task = taskOf(log.state, item.key);
-  const { summary } = await baselineOfHead(services, null, signal);
+  const { summary } = await baseOfLanes(services, signal);
   if (summary.tree === task.baseline.tree) return { outcome: 'placed', tree: knownTree };
   const clashes = await clashesWith(log.state, workspace.snapshots, task, summary.tree);
   if (clashes.length === 0) return { outcome: 'placed', tree: await rebase(log, workspace, task, summary, []) };
@@ -47,7 +47,7 @@ export async function catchUp(
 ): Promise<StepResult<'opened'>> {
   const { log } = services;
   const task = taskOf(log.state, item.key);
-  const { summary } = await baselineOfHead(services, null, signal);
+  const { summary } = await baseOfLanes(services, signal);
   let tree = knownTree;
   if (summary.tree !== task.baseline.tree) {
     const clashes = await clashesWith(log.state, workspace.snapshots, task, summary.tree);

@@ -46,6 +46,9 @@ const startNothing = ({ working }: Schedule, whenIdle: NextStep['next']): NextSt
   start: [],
 });
 
+const WAITS_TO_CLASSIFY =
+  'A verdict waits for the other lanes to finish, because the kind of its task must be asked. --classify asks at the start.';
+
 const keysOf = (assignments: Assignment[]): string[] => assignments.map(({ item }) => item.key);
 
 /** Reads the checklist again, and decides which tasks get a worker. An open box runs, whatever the log says of it. */
@@ -70,15 +73,15 @@ export async function planNext(services: RunServices, schedule: Schedule): Promi
 
   if (log.state.reopenings.length > 0) return startNothing(schedule, 'reopen');
   releaseClosedTasks(services, schedule.working, checklist);
-  if (mustClassify(services, schedule, checklist))
+  if (mustClassify(services, schedule, checklist)) {
+    if (!isIdle) log.notice('info', WAITS_TO_CLASSIFY);
     return startNothing(schedule, log.state.pauseRequested ? 'pause' : 'classify');
+  }
   releaseToPerson(services, schedule.working, checklist);
   const toSetAside = tasksInTheWay(services, checklist, schedule.scope, keysOf(schedule.working));
   if (toSetAside.length > 0) return { ...startNothing(schedule, 'setAside'), toSetAside };
   // In a worktree run it is the user's own files that are approved, and no agent is at work on those.
   if (isIdle || log.state.started?.worktree) services.approval?.assertCurrent(log.state.annotated);
-  // They are taken over once the tasks that are under way have ended.
-  if (!isIdle && services.hasUsersEdits(log.state)) return { next: 'work', start: [] };
   return chooseTasks(services, schedule, checklist);
 }
 
@@ -88,11 +91,15 @@ function chooseTasks(services: RunServices, schedule: Schedule, checklist: Check
   const start: Assignment[] = [];
   const obstacles: HaltError[] = [];
   let isShortOfLanes = false;
+  // The user's edits are taken over once the tasks that are under way have ended, and may take a new one away.
+  const areEditsPending =
+    (schedule.working.length > 0 || isChecklistWatched(log.state)) && services.hasUsersEdits(log.state);
   for (const item of readyTasks(log.state, checklist, schedule.scope, keysOf(schedule.working))) {
     // Nothing new starts beyond an obstacle, but a task that is under way in another lane goes on.
     const isUnderWay = activeTasks(log.state).some(({ key, state }) => key === item.key && state === 'open');
     if (obstacles.length > 0 && !settings.keepGoing && !isUnderWay) break;
     const busy = [...schedule.working, ...start];
+    if (areEditsPending && busy.length > 0 && !isUnderWay) break;
     const hasRoom = hasRoomForMore(services, busy);
     if (!hasRoom && (busy.length > 0 || !settings.keepGoing)) break;
     // A task that was set aside decides how the launch ends, even once `--max-tasks` is reached.

@@ -8,6 +8,7 @@ import { startWait } from '../session/waits.ts';
 import { isoTime } from '../text/format.ts';
 import type { TaskServices } from './assignment.ts';
 import { haltAfter } from './next-action.ts';
+import type { Workspace } from './ports.ts';
 import { attemptUnderWay, isLastAttempt, unloggedQuestion } from './progress.ts';
 
 export type FailServices = Pick<TaskServices, 'log' | 'clock' | 'settings'>;
@@ -50,10 +51,14 @@ export function startBackoff(services: SessionServices, task: TaskRecord): void 
 }
 
 /** The attempts have run out. Under `keepGoing` the run halts only when nothing else can be done. */
-export function failTask(services: HaltServices & Pick<TaskServices, 'settings'>, task: TaskRecord): void {
+export function failTask(
+  services: HaltServices & Pick<TaskServices, 'settings'>,
+  task: TaskRecord,
+  { side, path }: Workspace,
+): void {
   const { failure } = attemptUnderWay(task);
   if (!failure) throw new Error('the task has no failed attempt');
-  const halt = haltOnTask(services, task.key, failure);
+  const halt = haltOnTask(services, task.key, failure, side && !services.settings.keepGoing ? path : null);
   if (!services.settings.keepGoing) throw halt;
 }
 
@@ -63,11 +68,17 @@ export function putQuestion({ log }: Pick<TaskServices, 'log'>, task: TaskRecord
   log.record({ type: 'task.asked', task: task.key, question });
 }
 
-/** Logs that the task has failed, and then marks it `[!]`. Returns the halt to throw. */
-export function haltOnTask(services: HaltServices, key: string, failure: Failure): HaltError {
+/** Logs that the task has failed, and then marks it `[!]`. Returns the halt to throw. `lane` is the side lane that keeps its work. */
+export function haltOnTask(
+  services: HaltServices,
+  key: string,
+  failure: Failure,
+  lane: string | null = null,
+): HaltError {
   const { log, checklist, resumeCommand } = services;
   const item = checklist.read().byKey.get(key);
   const halt = haltAfter(failure, item?.line ?? null, resumeCommand);
+  if (lane !== null) halt.nextAction = `This task's files are in ${lane}. ${halt.nextAction}`;
   if (item && !isFinished(item)) {
     const record = log.state.tasks.get(key);
     if (record && isUnfinished(record)) log.record({ type: 'task.failed', task: key, halt });

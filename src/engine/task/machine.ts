@@ -54,7 +54,9 @@ const workerSetup = setup({
     setAside: step((context: WorkerContext) =>
       setAside(context.services, context.assignment.workspace, recordOf(context)),
     ),
-    failTask: step((context: WorkerContext) => failTask(context.services, recordOf(context))),
+    failTask: step((context: WorkerContext) =>
+      failTask(context.services, recordOf(context), context.assignment.workspace),
+    ),
   },
   guards: {
     resumesAt: ({ context }, point: ResumePoint) => resumePoint(recordOf(context)) === point,

@@ -1,5 +1,5 @@
 import { describeBeforeAndAfter, describeFiles } from '../../engine/log/evidence.ts';
-import { haltedTask, noteOf } from '../../engine/log/queries.ts';
+import { attemptsSpent, haltedTask, noteOf } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
 import { fenced, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome } from '../../engine/text/format.ts';
@@ -175,7 +175,7 @@ function summaryCells({ title, result, record }: Round): string[] {
   return [
     title,
     result,
-    record ? String(record.attempts.length) : '',
+    record ? String(attemptsSpent(record)) : '',
     record ? formatDuration(record.workedMs) : '',
     evidence ? String(evidence.fileCount) : '',
     evidence ? `+${evidence.added} -${evidence.removed}` : '',

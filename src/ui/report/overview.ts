@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { type Asked, allRecords, idOf, progressOf, sessionsOf } from '../../engine/log/queries.ts';
+import { type Asked, allRecords, attemptsSpent, idOf, progressOf, sessionsOf } from '../../engine/log/queries.ts';
 import type { AttemptRecord, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, plural, sum } from '../../engine/text/format.ts';
@@ -76,7 +76,7 @@ export function totalsLine(state: RunState): string {
   const { finished, total } = progressOf(asShown(state));
   const skipped = state.listing.filter(({ status, optional }) => status === 'skipped' && !optional).length;
   const records = allRecords(state);
-  const attempts = sum(records.map((task) => task.attempts.length));
+  const attempts = sum(records.map(attemptsSpent));
   const tokens = tokensOf(state);
   const cost = sum(records.map(({ costUsd }) => costUsd ?? 0));
   const ofThemSkipped = skipped > 0 ? ` (${skipped} skipped)` : '';

@@ -1,5 +1,5 @@
 import { outputFile } from '../../engine/log/file-names.ts';
-import { activeTasks, currentAttempt, integratorQueue } from '../../engine/log/queries.ts';
+import { activeTasks, currentAttempt, integratorQueue, openQuestion } from '../../engine/log/queries.ts';
 import type { CheckProgress, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
 import type { LiveOutput } from '../../live-output.ts';
@@ -20,6 +20,7 @@ export type Stage =
   | 'Build'
   | 'Tests'
   | 'Review'
+  | 'Asking'
   | 'Queued'
   | 'Finishing';
 
@@ -44,6 +45,8 @@ export function stageOf(state: RunState, task: TaskRecord | undefined): Stage {
   if (state.own.check?.running && !task.check?.running) return 'Baseline';
   const attempt = currentAttempt(task);
   if (!attempt || attempt.failure) return 'Preparing';
+  if (openQuestion(task)) return 'Asking';
+  if (task.exchanges.at(-1)?.session === attempt.sessions.at(-1)?.files) return 'Preparing';
   if (integratorQueue(state).indexOf(task) > 0) return 'Queued';
   if (attempt.checked) return 'Finishing';
   if (task.check) return task.check.stage === 'install' || task.check.stage === 'build' ? 'Build' : 'Tests';

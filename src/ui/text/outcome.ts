@@ -1,5 +1,5 @@
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { noteOf } from '../../engine/log/queries.ts';
+import { attemptsSpent, noteOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { shortened } from '../../engine/task/prompts/notes.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
@@ -63,7 +63,7 @@ function roundLines({ title, status, result, record }: Round, namesAgent: boolea
 function factsOf(task: TaskRecord): string[] {
   const evidence = lastJudgedAttempt(task)?.evidence;
   return [
-    task.attempts.length > 1 ? plural(task.attempts.length, 'attempt') : '',
+    attemptsSpent(task) > 1 ? plural(attemptsSpent(task), 'attempt') : '',
     formatDuration(task.workedMs),
     evidence ? `${plural(evidence.fileCount, 'file')} +${evidence.added} -${evidence.removed}` : '',
     evidence?.tests ? `tests ${describeTestChange(evidence)}` : '',

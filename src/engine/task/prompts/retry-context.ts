@@ -23,7 +23,7 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
     'A session that was only to read changed files, and that was undone. Check that the work is complete.',
   ReviewRejected: "Deal with each of the reviewer's findings.",
   MergeConflict:
-    'Make the change again, on top of what is now in those files. Have the package manager write a lock file anew.',
+    'Make the change again, on top of what is now in those files. If one is a lock file, have the package manager write it.',
   CommitFailed: 'A git hook refused the commit. Mend what it reports; leave the hook as it is.',
 };
 
@@ -73,11 +73,14 @@ function failureSection(
   const wasSeenByPerson = (attempt === 1 && !failure.isFree) || hasAsked;
   const isCauseOutside =
     wasSeenByPerson && (failure.kind === 'AgentReportedFailure' || failure.kind === 'MarkerMissing');
-  const outputTitle = failure.kind === 'MergeConflict' ? 'What it had changed there' : 'The end of the output';
+  const outputTitle =
+    failure.kind === 'MergeConflict'
+      ? "This task's own earlier changes there, which have been taken out"
+      : 'The end of the output';
   return [
     wasSeenByPerson
       ? '## An earlier attempt failed\n\nA person has looked at it since, so what stood in the way may be gone.'
-      : `## The previous attempt failed\n\nThis is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
+      : `## The previous attempt failed\n\n${failure.isFree ? 'It did not count. ' : ''}This is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
     `Failure: ${failure.kind}: ${failure.message}`,
     failed.length > 0 && `Failed checks: ${failed.map(({ name }) => name).join(', ')}`,
     wasRebased &&

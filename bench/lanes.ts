@@ -29,7 +29,7 @@ export async function lanes() {
 }
 
 export async function idleLanes() {
-  const project = new Project({ git: true, tasks: TASKS, rules: [{ steps: [{ waitMs: 600_000 }] }] });
+  const project = new Project({ git: true, tasks: TASKS, rules: [{ steps: [{ waitFor: 'never' }] }] });
   const terminal = new Terminal(project, ['--interactive', '--jobs', '4']);
   const { pid } = terminal.child;
   await until(() => project.sessions().length === 4);

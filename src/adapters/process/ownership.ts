@@ -20,8 +20,12 @@ export interface OwnershipProof {
 
 /** The pids of the living processes that `proof` shows to be ours. They become its `known` ones. */
 export async function findOwned(proof: OwnershipProof, system: Platform = platform): Promise<number[]> {
-  proof.known = ownedAmong(await system.processes(), proof).map(({ pid, started }) => ({ pid, started }));
+  noteOwned(await system.processes(), proof);
   return proof.known.map(({ pid }) => pid);
+}
+
+export function noteOwned(table: ProcessInfo[], proof: OwnershipProof): void {
+  proof.known = ownedAmong(table, proof).map(({ pid, started }) => ({ pid, started }));
 }
 
 /** The processes in `table` that are tagged or known, share a group with one that is, or descend from one. */

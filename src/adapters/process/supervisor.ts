@@ -3,7 +3,7 @@ import { HaltError } from '../../engine/log/halt.ts';
 import { asset } from '../assets.ts';
 import { diagnostics } from '../diagnostics/logger.ts';
 import { type LaunchRecord, tagName } from './launch-record.ts';
-import { findOwned, type OwnershipProof } from './ownership.ts';
+import { noteOwned, type OwnershipProof } from './ownership.ts';
 import { platform } from './platform.ts';
 import { terminateOwned } from './terminate.ts';
 
@@ -28,6 +28,9 @@ export class Supervisor {
   private readonly proofs = new Set<OwnershipProof>();
   private readonly tagName: string;
   private watchdog: ChildProcess | null = null;
+  /** Those whose end has not begun. One listing serves them all, however many lanes there are. */
+  private readonly tracked = new Set<OwnershipProof>();
+  private tracker: NodeJS.Timeout | undefined;
   private treeCount = 0;
   private skipsGracePeriod = false;
 
@@ -73,9 +76,11 @@ export class Supervisor {
     let adopted: Promise<void> = Promise.resolve();
     const afterwards: (() => void)[] = [];
     let ending: Promise<void> | undefined;
-    const tracker = setInterval(() => void this.track(proof), platform.trackEveryMs).unref();
+    if (this.tracked.size === 0) this.tracker = setInterval(() => void this.track(), platform.trackEveryMs).unref();
+    this.tracked.add(proof);
     const end = async (): Promise<void> => {
-      clearInterval(tracker);
+      this.tracked.delete(proof);
+      if (this.tracked.size === 0) clearInterval(this.tracker);
       await adopted.finally(() => this.endTree(proof));
       for (const action of afterwards) action();
     };
@@ -117,10 +122,12 @@ export class Supervisor {
     this.updateRecord();
   }
 
-  /** Notes the tree's members now, so that they are still known when their parents have died. */
-  private async track(proof: OwnershipProof): Promise<void> {
+  /** Notes the trees' members now, so that they are still known when their parents have died. */
+  private async track(): Promise<void> {
     try {
-      await findOwned(proof);
+      const proofs = [...this.tracked];
+      const table = await platform.processes();
+      for (const proof of proofs) noteOwned(table, proof);
       this.updateRecord();
     } catch (error) {
       // Nothing is decided here. The listing that ends the tree must succeed.

@@ -15,6 +15,7 @@ import { checklistName, type Project, readChecklistOf } from '../adapters/worksp
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { needsOf } from '../engine/checklist/needs.ts';
 import { findItem } from '../engine/checklist/select.ts';
+import type { RunEvent } from '../engine/log/events.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
 import type { RunEnd } from '../engine/log/state.ts';
@@ -112,6 +113,7 @@ async function launchOn(
     const isOnlyHalfWay = project.goal && flags.yes && state.ended?.outcome === 'completed';
     if (!isOnlyHalfWay) notifier.hear(event, state, paths.runFolder);
   });
+  whileFirstAgentWorks(engine, () => lock.secrets.loadScanner());
   let wasInterrupted = false;
 
   return {
@@ -147,6 +149,18 @@ async function launchOn(
     },
     fail: (error) => engine.fail(error),
   };
+}
+
+/** By then the agents of all lanes have been started. */
+const QUIET_AFTER_FIRST_SESSION_MS = 1000;
+
+function whileFirstAgentWorks(engine: Engine, work: () => Promise<void>): void {
+  const listener = ({ type }: RunEvent): void => {
+    if (type !== 'session.started') return;
+    engine.off('event', listener);
+    setTimeout(() => work().catch((error: unknown) => engine.fail(error)), QUIET_AFTER_FIRST_SESSION_MS).unref();
+  };
+  engine.on('event', listener);
 }
 
 const mayFallAsleep = (problem: string): string =>

@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { pino } from 'pino';
+import QuickLRU from 'quick-lru';
 import { ensureParentDir } from '../store/folders.ts';
 import type { DiagnosticLogger } from './logger.ts';
 import { withSourcePositions } from './source-maps.ts';
@@ -17,12 +18,18 @@ export interface LogFileOptions {
 
 /** A pino logger. `run.log` gets every line, and each task's `task.log` those that were written while it was worked on. */
 export function openLogFiles({ runFolder, taskFolders, mask, verbose }: LogFileOptions): DiagnosticLogger {
+  const paths = new QuickLRU<string, string>({ maxSize: 64 });
+  const pathOf = (name: string): string => {
+    const path = paths.get(name) ?? ensureParentDir(runFolder, name);
+    paths.set(name, path);
+    return path;
+  };
   const write = (line: string): void => {
     const cleaned = cleanLine(line, mask);
     const names = ['run.log', ...taskFolders().map((folder) => `${folder}/task.log`)];
     try {
       // Synchronous, so that the last lines before a kill are there.
-      for (const name of names) appendFileSync(ensureParentDir(runFolder, name), cleaned, { mode: 0o600 });
+      for (const name of names) appendFileSync(pathOf(name), cleaned, { mode: 0o600 });
     } catch {
       // Diagnosis must not add a fault to the one that it is about.
     }

@@ -34,6 +34,10 @@ export class PermissionNotes {
     this.isSaved = false;
   }
 
+  isUnusual(path: string): boolean {
+    return this.notes.has(path);
+  }
+
   links(): string[] {
     return [...this.notes].filter(([, value]) => value === 'link').map(([path]) => path);
   }

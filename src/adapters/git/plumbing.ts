@@ -1,8 +1,9 @@
 import { isAscii } from 'node:buffer';
 import { rmSync } from 'node:fs';
-import { buffer, text } from 'node:stream/consumers';
+import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, UserError } from '../../engine/errors.ts';
+import { diagnostics } from '../diagnostics/logger.ts';
 import type { Environment } from '../process/child.ts';
 import { spawnOnPipes } from '../process/spawn.ts';
 import { decodeName, encodeName } from '../store/file-names.ts';
@@ -42,10 +43,12 @@ export const gitEnvironment = (): Environment =>
     ),
   );
 
+const readAll = async (stream: Readable): Promise<Buffer> => Buffer.concat(await stream.toArray());
+
 /** Spawns git directly. simple-git waits 50 ms on every silent command, and a task needs some twenty of those. */
 export async function git(args: string[], call: GitCall): Promise<Buffer> {
   const { child, succeeded } = startGit(args, call);
-  const [output] = await Promise.all([buffer(child.stdout), succeeded]);
+  const [output] = await Promise.all([readAll(child.stdout), succeeded]);
   return output;
 }
 
@@ -62,21 +65,35 @@ export async function* gitStream(args: string[], call: GitCall): AsyncGenerator<
   }
 }
 
+export function logGit({
+  startedAt,
+  ...command
+}: {
+  args: string[];
+  folder: string;
+  exitCode: number | null;
+  startedAt: number;
+}): void {
+  diagnostics.info({ ...command, milliseconds: Math.round(performance.now() - startedAt) }, 'git');
+}
+
 function startGit(args: string[], { cwd, env = gitEnvironment(), input, abort }: GitCall) {
   abort?.throwIfAborted();
   const child = spawnOnPipes({ argv: ['git', ...args], cwd, env });
   endWhenDue(child, abort);
+  const startedAt = performance.now();
+  child.once('exit', (exitCode) => logGit({ args, folder: cwd, exitCode, startedAt }));
   const closed = new Promise<number | null>((resolve, reject) => child.on('error', reject).on('close', resolve));
   const isWhole = input === undefined || typeof input === 'string' || Buffer.isBuffer(input);
   const written = isWhole ? void child.stdin.end(input) : pipeline(input, child.stdin);
-  const succeeded = Promise.all([closed, text(child.stderr), written]).then(
+  const succeeded = Promise.all([closed, readAll(child.stderr), written]).then(
     ([exitCode, printed]) => {
       const heldOwnIndex = env.GIT_INDEX_FILE !== undefined && ['update-index', 'write-tree'].includes(args[0] ?? '');
       if (exitCode === null && heldOwnIndex) rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
       // Git maps files into memory, so it dies if another program shortens one that it is reading.
       if (child.signalCode === 'SIGBUS') throw new GitFailure(args[0], EXIT_CODE_OF_SIGBUS, 'short read of a file');
       if (exitCode === null) throw new UserError(`git ${args[0]} did not finish in ${cwd}, and was ended.`);
-      if (exitCode !== 0) throw new GitFailure(args[0], exitCode, printed.trim());
+      if (exitCode !== 0) throw new GitFailure(args[0], exitCode, printed.toString().trim());
     },
     (error: unknown) => {
       if (codeOf(error) !== 'ENOENT') throw error;

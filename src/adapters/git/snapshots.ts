@@ -24,6 +24,9 @@ import { type SnapshotRules, WorkspaceIndex } from './workspace-index.ts';
 /** Of a patch that is for reading. `agy-runner diff` has no limit. */
 const MAX_PATCH_BYTES = 4 * 2 ** 20;
 
+/** By store and pair of trees. The head asks for what a lane has just asked for, so all workspaces share this. */
+const recentDiffs = new QuickLRU<string, Promise<Change[]>>({ maxSize: 32 });
+
 /** All that it takes to make snapshots of a workspace. */
 export interface SnapshotSetup {
   workspace: string;
@@ -39,7 +42,6 @@ export class GitSnapshots implements Snapshots {
   readonly shadow: Shadow;
   private readonly index: WorkspaceIndex;
   private readonly listings: Listings;
-  private readonly diffs = new QuickLRU<string, Promise<Change[]>>({ maxSize: 16 });
   private readonly textReader: TextReader;
   private readonly passedOver = new Set<string>();
   private listener: (file: PassedOver) => void = () => {};
@@ -108,8 +110,9 @@ export class GitSnapshots implements Snapshots {
 
   async changes(from: string, to: string): Promise<Change[]> {
     if (from === to) return [];
-    const changes = this.diffs.get(`${from}${to}`) ?? this.shadow.changes(from, to);
-    this.diffs.set(`${from}${to}`, changes);
+    const key = `${this.shadow.folder} ${from} ${to}`;
+    const changes = recentDiffs.get(key) ?? this.shadow.changes(from, to);
+    recentDiffs.set(key, changes);
     return changes;
   }
 
@@ -154,7 +157,13 @@ export class GitSnapshots implements Snapshots {
 
   async undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone> {
     const { shadow, listings } = this;
-    return undoChanges({ shadow, listings, stateFolder: this.setup.stateFolder }, await this.take(), rounds, reason);
+    const tree = await this.take();
+    this.index.forgetTree();
+    return undoChanges({ shadow, listings, stateFolder: this.setup.stateFolder }, tree, rounds, reason);
+  }
+
+  async fastForward(from: string, to: string): Promise<string | null> {
+    return this.index.fastForward(from, to, await this.changes(from, to));
   }
 
   async conflictsOf(rounds: UndoRound[]): Promise<string[]> {

@@ -8,14 +8,18 @@ import { splitNul } from './plumbing.ts';
 import { userGit } from './user-git.ts';
 
 export async function assertIdentity(top: string): Promise<void> {
-  for (const who of ['GIT_AUTHOR_IDENT', 'GIT_COMMITTER_IDENT']) {
-    const isSet = await userGit(top).ask(['config', 'user.email']);
-    const hasEmail = isSet || process.env.EMAIL || process.env[who.replace('IDENT', 'EMAIL')];
-    if (hasEmail && (await userGit(top).ask(['var', who])) !== null) continue;
-    throw new UserError(
-      'Git has no identity to commit with. Set one: git config user.name "Your Name", and git config user.email you@example.com',
-    );
-  }
+  const [email, author, committer] = await Promise.all([
+    userGit(top).ask(['config', 'user.email']),
+    userGit(top).ask(['var', 'GIT_AUTHOR_IDENT']),
+    userGit(top).ask(['var', 'GIT_COMMITTER_IDENT']),
+  ]);
+  const { EMAIL, GIT_AUTHOR_EMAIL, GIT_COMMITTER_EMAIL } = process.env;
+  // Without one of these, git would make an address up from the machine's name.
+  const hasEmail = email || EMAIL || (GIT_AUTHOR_EMAIL && GIT_COMMITTER_EMAIL);
+  if (hasEmail && author !== null && committer !== null) return;
+  throw new UserError(
+    'Git has no identity to commit with. Set one: git config user.name "Your Name", and git config user.email you@example.com',
+  );
 }
 
 /** The tree that HEAD has at `prefix`; the empty tree if there is none. */

@@ -1,10 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
 import { simpleGit } from 'simple-git';
 import { messageOf } from '../../engine/errors.ts';
-import { diagnostics } from '../diagnostics/logger.ts';
 import type { Environment } from '../process/child.ts';
 import { endWhenDue } from './git-deadline.ts';
-import { gitEnvironment } from './plumbing.ts';
+import { gitEnvironment, logGit } from './plumbing.ts';
 import { inOwnProcessGroup } from './simple-git-process.ts';
 
 export interface UserGit {
@@ -80,7 +79,7 @@ async function execute({ folder, env, args, input }: Command): Promise<Buffer> {
   } catch (error) {
     throw new UserGitError(`git ${args[0]} could not be run in ${folder}: ${messageOf(error)}`, null);
   } finally {
-    diagnostics.info({ args, folder, exitCode, milliseconds: Math.round(performance.now() - startedAt) }, 'git');
+    logGit({ args, folder, exitCode, startedAt });
   }
   if (exitCode === 0) return Buffer.concat(stdout);
   const printed = Buffer.concat([...stdout, ...stderr]).toString();

@@ -1,8 +1,11 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { PassedOver } from '../../engine/task/ports.ts';
+import { type Change, pathsOf } from '../../engine/verify/changes.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
+import { isPrivate } from '../../engine/verify/protected.ts';
 import { onDisk } from '../store/file-names.ts';
+import { parentsOf, statsOf } from '../store/user-files.ts';
 import { addFiles, despiteWriters } from './add-files.ts';
 import { SUBMODULE_MODE } from './entries.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
@@ -49,6 +52,37 @@ export class WorkspaceIndex {
     if (gone.some((path) => existsSync(onDisk(this.shadow.workspace, path)))) await this.add(await this.untracked());
     this.lastTree ??= await despiteWriters(() => this.shadow.writeTree());
     return this.lastTree;
+  }
+
+  /** Null if git refuses, which it does before it has written anything. `changes` are those between the two trees. */
+  async fastForward(from: string, to: string, changes: Change[]): Promise<string | null> {
+    const statsAt = (path: string): Stats | undefined => statsOf(join(this.shadow.workspace, path));
+    // Git would write over an ignored file, and lose unusual permissions. New rules change which files count.
+    const isPlain = ({ path, kind }: Change): boolean =>
+      kind !== 'renamed' &&
+      !isPrivate(path) &&
+      posix.basename(path) !== '.gitignore' &&
+      parentsOf(path).every((parent) => statsAt(parent)?.isDirectory() ?? true) &&
+      (kind === 'added' ? statsAt(path) === undefined : !this.permissions.isUnusual(path));
+    const treeBefore = this.lastTree ?? (await this.update());
+    if (changes.length === 0) return treeBefore;
+    if (!changes.every(isPlain)) return null;
+    this.forgetTree();
+    try {
+      await this.shadow.run(['read-tree', '-m', '-u', from, to]);
+    } catch (error) {
+      if (error instanceof GitFailure) return null;
+      throw error;
+    }
+    for (const path of pathsOf(changes)) this.permissions.note(path, statsAt(path));
+    this.lastTree = treeBefore === from ? to : await this.shadow.writeTree();
+    return this.lastTree;
+  }
+
+  /** For when the runner itself writes in the workspace. */
+  forgetTree(): void {
+    this.lastTree = null;
+    this.lastLeftOut = null;
   }
 
   /** What the last tree lacks, in the outermost folders that hold nothing else. Folders end with a slash. */

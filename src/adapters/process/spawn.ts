@@ -17,7 +17,7 @@ export interface ProcessSpec extends CommandLine {
 /**
  * Starts a program on pipes, in a process group of its own, so that the terminal's Ctrl+C reaches only the runner.
  * `tree` takes charge of it and of all that it starts. Without one it costs no more than a bare spawn, and the caller
- * must see to its end.
+ * must log it and see to its end.
  */
 export function spawnOnPipes(spec: ProcessSpec, tree?: ProcessTree): ChildProcessWithoutNullStreams {
   const [program = '', ...args] = spec.argv;
@@ -31,7 +31,7 @@ export function spawnOnPipes(spec: ProcessSpec, tree?: ProcessTree): ChildProces
     windowsHide: true,
   }) as ChildProcessWithoutNullStreams;
   tree?.adopt(child.pid);
-  child.once('exit', logSpawn(spec, child.pid));
+  if (tree) child.once('exit', logSpawn(spec, child.pid));
   child.on('error', ({ message }) => diagnostics.warn({ program, problem: message }, 'spawn failed'));
   // A program need not read its input.
   child.stdin.on('error', () => {});
@@ -70,7 +70,8 @@ export async function spawnInPty(
     rows: size.rows,
     name: 'xterm-256color',
     cwd: spec.cwd,
-    env: environmentOf(spec, tree),
+    // Unlike Node's own spawn, node-pty would pass an unset variable on as "undefined".
+    env: Object.fromEntries(Object.entries(environmentOf(spec, tree)).filter(([, value]) => value !== undefined)),
     encoding: isWindows ? undefined : null,
   });
   // ConPTY has no pid to give until it has connected.
@@ -96,8 +97,7 @@ function releaseAfterEnd(child: IPty, tree: ProcessTree | undefined): void {
 }
 
 function environmentOf({ env, cwd }: ProcessSpec, tree: ProcessTree | undefined): ProcessSpec['env'] {
-  const entries = Object.entries({ ...env, PWD: cwd, ...tree?.tag });
-  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
+  return { ...env, PWD: cwd, ...tree?.tag };
 }
 
 /** Returns the function that logs the exit. The environment is never logged. */

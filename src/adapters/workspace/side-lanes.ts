@@ -13,7 +13,7 @@ import { namesIn } from '../store/folders.ts';
 import { laneChecklist } from './lane-checklist.ts';
 import { laneFile, runPaths, withChecklistOf, worktreeOfLane } from './run-paths.ts';
 import { openWorkspace, type WorkspaceOptions } from './workspace.ts';
-import { assertIsWorktree, checkOutLane, copyIn } from './worktree.ts';
+import { assertIsWorktree, checkOutLanes, copyIn } from './worktree.ts';
 
 /** `paths` are the head's. */
 type LaneOptions = Omit<WorkspaceOptions, 'lane' | 'hasSideLanes'>;
@@ -27,28 +27,28 @@ export async function openSideLanes(
 ): Promise<Workspace[]> {
   const { project, paths } = options;
   const copies = project.settings.git.copyFiles.map((name) => resolve(project.workspace, name));
-  const lanes: Workspace[] = [];
-  // One at a time, because git reads the records of all worktrees while it adds one.
-  for (let lane = 1; lane <= count; lane++) {
+  const numbers = Array.from({ length: count }, (_, index) => index + 1);
+  const isMissing = (lane: number): boolean =>
+    !existsSync(laneFile(paths.runFolder, lane, 'ready')) || namesIn(worktreeOfLane(worktree, lane).path).length === 0;
+  const missing = numbers.filter(isMissing);
+  for (const lane of missing) {
+    for (const name of ['ready', 'index', 'installed', 'checklist'] as const)
+      rmSync(laneFile(paths.runFolder, lane, name), { force: true });
+  }
+  await checkOutLanes(missing.map((lane) => worktreeOfLane(worktree, lane)));
+  const open = async (lane: number): Promise<Workspace> => {
     const own = worktreeOfLane(worktree, lane);
-    const marker = laneFile(paths.runFolder, lane, 'ready');
-    const isNew = !existsSync(marker) || namesIn(own.path).length === 0;
-    if (isNew) {
-      for (const name of ['ready', 'index', 'installed', 'checklist'] as const)
-        rmSync(laneFile(paths.runFolder, lane, name), { force: true });
-      await checkOutLane(own, copies);
-    } else {
-      assertIsWorktree(own);
-      copyIn(own, copies);
-    }
+    const isNew = missing.includes(lane);
+    assertIsWorktree(own);
+    copyIn(own, copies);
     const workspace = await openLane(options, own, state, lane);
     // Somebody has deleted the folder, and the snapshots still have the task's work.
     const holder = isNew && laneHolders(state).find((task) => task.lane === lane);
     if (holder) await moveTo(workspace.snapshots, lastTreeOf(holder));
-    if (isNew) writeFileSync(marker, '');
-    lanes.push(workspace);
-  }
-  return lanes;
+    if (isNew) writeFileSync(laneFile(paths.runFolder, lane, 'ready'), '');
+    return workspace;
+  };
+  return Promise.all(numbers.map(open));
 }
 
 async function openLane(options: LaneOptions, own: Worktree, state: RunState, lane: number): Promise<Workspace> {
@@ -66,8 +66,11 @@ async function openLane(options: LaneOptions, own: Worktree, state: RunState, la
       ...laneChecklist(withChecklistOf(project, state), ofHead, paths.tasksFile, lane),
       async followBranch() {
         // An agent that may use git can have checked a branch out, and that must not be moved.
-        await git(['update-ref', '--no-deref', 'HEAD', `refs/heads/${own.branch}`], { cwd: own.path });
-        await git(['read-tree', '--reset', '--no-recurse-submodules', 'HEAD'], { cwd: own.path });
+        const tip = `refs/heads/${own.branch}`;
+        await Promise.all([
+          git(['update-ref', '--no-deref', 'HEAD', tip], { cwd: own.path }),
+          git(['read-tree', '--reset', '--no-recurse-submodules', tip], { cwd: own.path }),
+        ]);
       },
     },
   };

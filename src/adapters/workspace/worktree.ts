@@ -99,18 +99,23 @@ export async function ensureWorktree(request: WorktreeRequest): Promise<string |
   return leftovers.savedAt;
 }
 
-/** Makes a side lane's worktree anew, at the run's latest commit. */
-export async function checkOutLane(lane: Worktree, copies: string[]): Promise<void> {
-  const { path, branch, repository } = lane;
-  const add = (): Promise<string> => output(repository, ['worktree', 'add', '--detach', path, `refs/heads/${branch}`]);
-  try {
-    // A launch that was killed may have left a part of it, or git's record of it.
-    await add().catch(() => removeCheckout(lane).then(add));
-    await checkOutSubmodules(repository, path);
-  } catch (error) {
-    throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
+/** Makes these side lanes' worktrees anew, at the run's latest commit. */
+export async function checkOutLanes(lanes: Worktree[]): Promise<void> {
+  let submodules: string[] | undefined;
+  // One at a time, because git reads the records of all worktrees while it adds one.
+  for (const lane of lanes) {
+    const { path, branch, repository } = lane;
+    const add = (): Promise<string> =>
+      output(repository, ['worktree', 'add', '--detach', path, `refs/heads/${branch}`]);
+    try {
+      // A launch that was killed may have left a part of it, or git's record of it.
+      await add().catch(() => removeCheckout(lane).then(add));
+      submodules ??= await submodulesOf(repository);
+      if (submodules.length > 0) await checkOutSubmodules(repository, path);
+    } catch (error) {
+      throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
+    }
   }
-  copyIn(lane, copies);
 }
 
 /** The side lanes that are on disk or known to git, by number. */

@@ -1,15 +1,28 @@
 import { UserError } from '../errors.ts';
+import type { Workspace } from '../task/ports.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { baselineOfHead } from './baseline.ts';
 import type { IntegratorServices } from './ports.ts';
 
-/** The head's baseline, for a side lane. An edit that is only on the head's disk would pass the checks and be in no commit. */
-export async function baseOfLanes(
+type Base = Awaited<ReturnType<typeof baselineOfHead>>;
+
+/** The head's baseline, and the content of the side lane that is to be brought to it. */
+export async function baseAndLane(
   services: IntegratorServices,
+  { snapshots }: Workspace,
   signal: AbortSignal,
-): ReturnType<typeof baselineOfHead> {
+): Promise<Base & { laneTree: string }> {
+  const baselinesBefore = services.log.state.baselinesTaken;
+  const [base, laneTree] = await Promise.all([baseOfLanes(services, signal), snapshots.take()]);
+  // Checks can take long enough for the lane to change meanwhile.
+  const didChecksRun = services.log.state.baselinesTaken !== baselinesBefore;
+  return { ...base, laneTree: didChecksRun ? await snapshots.take() : laneTree };
+}
+
+/** An edit that is only on the head's disk would pass the checks and be in no commit. */
+async function baseOfLanes(services: IntegratorServices, signal: AbortSignal): Promise<Base> {
   const { log, head, repository, planDocuments, settings } = services;
   const { state } = log;
   const tree = await head.snapshots.take();

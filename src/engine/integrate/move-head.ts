@@ -13,6 +13,7 @@ type HeadServices = Pick<IntegratorServices, 'log' | 'head'>;
 
 export async function advanceHead({ log, head }: HeadServices, task: TaskRecord): Promise<void> {
   if (task.treeForHead === null) return;
+  if (await head.snapshots.fastForward(task.baseline.tree, task.treeForHead)) return;
   const conflicts = await applyDifference(head.snapshots, task.baseline.tree, task.treeForHead);
   const stamps = task.attempts.at(-1)?.stamps ?? [];
   const inSource = conflicts.filter((path) => !isAmong(path, log.state.checkOutput) && !stamps.includes(path));

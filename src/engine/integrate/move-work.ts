@@ -1,19 +1,35 @@
 // Makes in one workspace the changes that were made in another. No conflict marker is ever written.
 
 import type { Snapshots } from '../task/ports.ts';
-import { pathsOf } from '../verify/changes.ts';
+import { oppositeOf, pathsOf } from '../verify/changes.ts';
+import { isAmong } from '../verify/globs.ts';
 
 /** Makes the changes that lead from one tree to another. Returns the paths that it left alone, because that conflicts. */
 export async function applyDifference(snapshots: Snapshots, from: string, to: string): Promise<string[]> {
   // Making a change is the same as undoing its opposite.
-  const changes = await snapshots.changes(to, from);
-  return changes.length > 0 ? (await snapshots.undo([{ changes, listing: null }], 'integrate')).conflicts : [];
+  const changes = (await snapshots.changes(from, to)).map(oppositeOf);
+  if (changes.length === 0) return [];
+  return (await snapshots.undo([{ changes, listing: null }], 'integrate')).conflicts;
 }
 
-/** The paths that `applyDifference` would leave alone. */
-export async function conflictsOfDifference(snapshots: Snapshots, from: string, to: string): Promise<string[]> {
-  const changes = await snapshots.changes(to, from);
-  return changes.length > 0 ? snapshots.conflictsOf([{ changes, listing: null }]) : [];
+/** The paths that `applyDifference` would leave alone, in a workspace that has gone from `from` to `presentTree`. */
+export async function conflictsOfDifference(
+  snapshots: Snapshots,
+  from: string,
+  to: string,
+  presentTree: string,
+): Promise<string[]> {
+  const [theirs, own] = await Promise.all([snapshots.changes(from, to), snapshots.changes(from, presentTree)]);
+  if (!shareAPlace(pathsOf(theirs), pathsOf(own))) return [];
+  return snapshots.conflictsOf([{ changes: theirs.map(oppositeOf), listing: null }]);
+}
+
+function shareAPlace(some: string[], others: string[]): boolean {
+  const isInside = (paths: string[], places: string[]): boolean => {
+    const filesAndFolders = new Set(places.flatMap((place) => [place, `${place}/`]));
+    return paths.some((path) => isAmong(path, filesAndFolders));
+  };
+  return isInside(some, others) || isInside(others, some);
 }
 
 /** A file may stand where the other has a folder. */

@@ -6,11 +6,12 @@ import type { BaselineSummary } from '../log/events.ts';
 import { taskOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
+import type { Workspace } from '../task/ports.ts';
 import { bringBack } from '../task/set-aside.ts';
 import { tailOf } from '../text/clean.ts';
 import { type CheckResult, describeResult } from '../verify/checks.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
-import { baseOfLanes } from './base-of-lanes.ts';
+import { baseAndLane } from './base-of-lanes.ts';
 import { baselineOfHead } from './baseline.ts';
 import { installIfDue } from './install.ts';
 import { moveTo } from './move-work.ts';
@@ -27,20 +28,21 @@ export async function openTask(
   const { log, checklist } = services;
   const { lane, side } = workspace;
   const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane };
-  const takeBase = async (): Promise<BaselineSummary> => {
-    const { summary, broken } = await (side
-      ? baseOfLanes(services, signal)
-      : baselineOfHead(services, knownTree, signal));
+  const takeBase = async (): Promise<{ summary: BaselineSummary; tree: string | null }> => {
+    const { summary, broken, laneTree } = side
+      ? await baseAndLane(services, workspace, signal)
+      : { ...(await baselineOfHead(services, knownTree, signal)), laneTree: null };
     // Other work may well not build without what was taken out.
     const mayStartBroken = allows(policy.permissions, 'broken-start') || log.state.reopened.get(item.key)?.wasUndone;
     if (broken && !mayStartBroken) throw brokenStartError(broken, item);
-    if (side) await Promise.all([moveTo(workspace.snapshots, summary.tree), side.followBranch()]);
-    return summary;
+    if (laneTree === null) return { summary, tree: summary.tree };
+    const [tree] = await Promise.all([moveLane(workspace, laneTree, summary.tree), side?.followBranch()]);
+    return { summary, tree };
   };
   const confirmBase = async (): Promise<StepResult<'opened'>> => {
     const task = taskOf(log.state, item.key);
     if (task.setAside) {
-      log.record({ type: 'task.returning', task: task.key, lane, baseline: await takeBase() });
+      log.record({ type: 'task.returning', task: task.key, lane, baseline: (await takeBase()).summary });
       await bringBack(services, workspace, task);
       if (side) await installIfDue(services, workspace, task, signal);
       return { outcome: 'opened', tree: null };
@@ -57,11 +59,18 @@ export async function openTask(
     return confirmBase();
   }
 
-  const summary = await takeBase();
+  const { summary, tree } = await takeBase();
   const folders = mayBeAboutFolders(item) ? await workspace.snapshots.emptyFolders() : null;
   log.record({ type: 'task.opened', ...identity, baseline: summary, folders });
-  if (side) await installIfDue(services, workspace, taskOf(log.state, item.key), signal);
-  return { outcome: 'opened', tree: side ? null : summary.tree };
+  const didInstall = side !== null && (await installIfDue(services, workspace, taskOf(log.state, item.key), signal));
+  return { outcome: 'opened', tree: didInstall ? null : tree };
+}
+
+/** Returns the lane's new content, if that is known without another look. */
+async function moveLane({ snapshots }: Workspace, from: string, to: string): Promise<string | null> {
+  const tree = await snapshots.fastForward(from, to);
+  if (tree === null) await moveTo(snapshots, to);
+  return tree;
 }
 
 /** The unfinished task of which `item` is a rewording. */

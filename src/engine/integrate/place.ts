@@ -15,7 +15,7 @@ import { listSome } from '../text/format.ts';
 import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { isPrivate } from '../verify/protected.ts';
-import { baseOfLanes } from './base-of-lanes.ts';
+import { baseAndLane } from './base-of-lanes.ts';
 import { installIfDue } from './install.ts';
 import { applyDifference, conflictsOfDifference, overwrite } from './move-work.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
@@ -30,9 +30,9 @@ export async function placeOnHead(
   const { log } = services;
   if (!workspace.side) return { outcome: 'placed', tree: knownTree };
   const task = taskOf(log.state, item.key);
-  const { summary } = await baseOfLanes(services, signal);
+  const { summary, laneTree } = await baseAndLane(services, workspace, signal);
   if (summary.tree === task.baseline.tree) return { outcome: 'placed', tree: knownTree };
-  const clashes = await clashesWith(log.state, workspace.snapshots, task, summary.tree);
+  const clashes = await clashesWith(log.state, workspace.snapshots, task, { headTree: summary.tree, laneTree });
   if (clashes.length === 0) return { outcome: 'placed', tree: await rebase(log, workspace, task, summary, []) };
   await failOnClashes(services, workspace.snapshots, task, clashes);
   return { outcome: 'conflict', tree: null };
@@ -47,10 +47,10 @@ export async function catchUp(
 ): Promise<StepResult<'opened'>> {
   const { log } = services;
   const task = taskOf(log.state, item.key);
-  const { summary } = await baseOfLanes(services, signal);
+  const { summary, laneTree } = await baseAndLane(services, workspace, signal);
   let tree = knownTree;
   if (summary.tree !== task.baseline.tree) {
-    const clashes = await clashesWith(log.state, workspace.snapshots, task, summary.tree);
+    const clashes = await clashesWith(log.state, workspace.snapshots, task, { headTree: summary.tree, laneTree });
     tree = await rebase(log, workspace, task, summary, clashes);
   }
   const didInstall = await installIfDue(services, workspace, task, signal);
@@ -72,12 +72,14 @@ function rebase(
 export async function finishRebase(log: RunLog, { snapshots, side }: Workspace, task: TaskRecord): Promise<string> {
   if (!task.rebasing) throw new Error('a task was to be rebased that has no new base');
   const headTree = task.rebasing.baseline.tree;
-  const [conflicts] = await Promise.all([
-    applyDifference(snapshots, task.baseline.tree, headTree),
+  const mergeHeadIn = async (): Promise<string> => {
+    await overwrite(snapshots, headTree, await applyDifference(snapshots, task.baseline.tree, headTree));
+    return snapshots.take();
+  };
+  const [tree] = await Promise.all([
+    snapshots.fastForward(task.baseline.tree, headTree).then((forwarded) => forwarded ?? mergeHeadIn()),
     side?.followBranch(),
   ]);
-  await overwrite(snapshots, headTree, conflicts);
-  const tree = await snapshots.take();
   log.record({ type: 'task.rebased', task: task.key, tree });
   return tree;
 }
@@ -87,9 +89,9 @@ async function clashesWith(
   state: RunState,
   snapshots: Snapshots,
   task: TaskRecord,
-  headTree: string,
+  { headTree, laneTree }: { headTree: string; laneTree: string },
 ): Promise<string[]> {
-  const conflicts = await conflictsOfDifference(snapshots, task.baseline.tree, headTree);
+  const conflicts = await conflictsOfDifference(snapshots, task.baseline.tree, headTree, laneTree);
   if (conflicts.length === 0) return [];
   const touched = await touchedPaths(snapshots, task);
   const rewritten = new Set(task.checkRuns.flatMap((run) => run.rewritten));

@@ -119,8 +119,14 @@ async function acceptTask(services: RunServices, key: string): Promise<void> {
     return;
   }
   const workspace = workspaceOf(services, task);
+  const { snapshots } = services.head;
   const conflicts = workspace.side
-    ? await conflictsOfDifference(services.head.snapshots, task.baseline.tree, await workspace.snapshots.take())
+    ? await conflictsOfDifference(
+        snapshots,
+        task.baseline.tree,
+        await workspace.snapshots.take(),
+        await snapshots.take(),
+      )
     : [];
   if (conflicts.length > 0) {
     const reason = `another task has changed the same lines of ${listSome(conflicts)}`;

@@ -56,6 +56,11 @@ export interface Snapshots {
   emptyFolders(): Promise<string[]>;
   /** Takes changes back, newest round first: all of them or none, and with copies saved of what it replaces. */
   undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone>;
+  /**
+   * For the runner's own worktrees: makes the changes from one tree to another in one step, and returns the new content.
+   * Null, with nothing changed, unless each file that it would replace is as `from` has it. Call it after `take`.
+   */
+  fastForward(from: string, to: string): Promise<string | null>;
   /** The paths that `undo` would have to leave alone. */
   conflictsOf(rounds: UndoRound[]): Promise<string[]>;
 }

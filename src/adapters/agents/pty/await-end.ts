@@ -4,6 +4,8 @@ import type { Status } from './screen.ts';
 import type { ScreenWatcher } from './watcher.ts';
 
 const POLL_MS = 250;
+/** While the agent works, only its output can end the turn, or a deadline. */
+const POLL_WHILE_WORKING_MS = 1000;
 /** How long a question may stand when nobody is at the dashboard. Some dialogs close by themselves. */
 const UNATTENDED_QUESTION_MS = 1000;
 /** Silence for this long means that a frame is complete. */
@@ -33,7 +35,7 @@ export async function awaitEnd(watcher: ScreenWatcher): Promise<SessionOutcome> 
     askingSince = isAsking ? (askingSince ?? performance.now()) : null;
     if (askingSince !== null && performance.now() - askingSince > questionMs) return outcomeAtQuestion(watcher, state);
     if (isIdle && hasFallenSilent(watcher, submittedAt)) return outcomeOfAnswer(watcher, null);
-    await pty.changed(POLL_MS);
+    await pty.changed(isAsking || isIdle ? POLL_MS : POLL_WHILE_WORKING_MS);
   }
 }
 

@@ -32,10 +32,10 @@ export class PtySession {
   /** The operator has the keyboard, and may be answering a question. */
   isHeld = false;
   private readonly live: LiveOutput;
-  private readonly saver: NodeJS.Timeout;
+  private saver: NodeJS.Timeout | undefined;
   private lastOutputAt = performance.now();
   private unparsedBytes = 0;
-  private savedBytes = 0;
+  private isFinished = false;
   private printedRows = 0;
   private onChange: (() => void) | null = null;
 
@@ -78,7 +78,6 @@ export class PtySession {
       },
     };
     launch.output.monitor.show(this.live);
-    this.saver = setInterval(() => this.saveProgress(), SAVE_EVERY_MS);
   }
 
   get pid(): number {
@@ -122,7 +121,8 @@ export class PtySession {
 
   /** Saves the screen as the turn left it, before the agent's exit redraws it. */
   finish(): void {
-    clearInterval(this.saver);
+    this.isFinished = true;
+    clearTimeout(this.saver);
     this.printConversation(0);
     this.save(this.screen.transcript());
     this.launch.output.monitor.hide(this.live);
@@ -133,6 +133,7 @@ export class PtySession {
     this.live.lastOutputAt = Date.now();
     this.live.bytes += data.length;
     this.unparsedBytes += data.length;
+    if (!this.isFinished) this.saver ??= setTimeout(() => this.saveProgress(), SAVE_EVERY_MS);
     if (this.unparsedBytes > PAUSE_AT_BYTES) this.child.pause();
     this.screen.write(data, () => {
       this.unparsedBytes -= data.length;
@@ -142,8 +143,7 @@ export class PtySession {
   }
 
   private saveProgress(): void {
-    if (this.savedBytes === this.live.bytes) return;
-    this.savedBytes = this.live.bytes;
+    this.saver = undefined;
     this.printConversation(UNSETTLED_ROWS);
     this.save(this.screen.transcript(ROWS_SAVED_WHILE_RUNNING));
   }

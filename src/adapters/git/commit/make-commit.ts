@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { CommitRequest } from '../../../engine/integrate/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
+import type { Change } from '../../../engine/verify/changes.ts';
 import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
 import { GitFailure } from '../plumbing.ts';
@@ -11,7 +12,7 @@ import type { Shadow } from '../shadow.ts';
 import { HookRefusal, type Hooks } from './hooks.ts';
 import { type Contents, type Staged, stage } from './stage.ts';
 import type { Head, Target } from './target.ts';
-import { advanceUsersIndex } from './users-index.ts';
+import { advanceUsersIndex, changesBetween } from './users-index.ts';
 
 const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
 
@@ -51,13 +52,15 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
     : (job.messages[0] ?? '');
   if (message === null) return 'givenUp';
   const options = [...(head.commit === null ? [] : ['-p', head.commit]), ...(job.signs ? ['-S'] : [])];
-  const [commit, headNow] = await Promise.all([
+  const parent = head.commit ?? (await target.emptyTree());
+  const [commit, changes, headNow] = await Promise.all([
     target.line(['commit-tree', ...options, tree], { input: message }),
+    changesBetween(target, parent, tree),
     target.head(),
   ]);
   if (!isSameHead(head, headNow)) return 'moved';
   await tellOfUsersFiles(job, staged);
-  if (!(await publish(job, head, commit, message))) return 'moved';
+  if (!(await publish(job, head, { commit, message, changes }))) return 'moved';
   if (hooks.has('post-commit')) {
     job.beforeHooks();
     await hooks.run('post-commit', []).catch((error: unknown) => {
@@ -119,10 +122,13 @@ async function offerMessages({ hooks, messages, notice }: CommitJob, file: strin
 }
 
 /** The index moves first. A commit that the user makes in between then holds the task's changes, and does not undo them. */
-async function publish(job: CommitJob, head: Head, commit: string, message: string): Promise<boolean> {
+async function publish(
+  job: CommitJob,
+  head: Head,
+  { commit, message, changes }: { commit: string; message: string; changes: Change[] },
+): Promise<boolean> {
   const { target } = job;
-  const from = head.commit ?? (await target.emptyTree());
-  await advanceUsersIndex(target, from, commit, job.displaced);
+  await advanceUsersIndex(target, changes, job.displaced);
   const reason = `commit: ${message.slice(0, message.indexOf('\n'))}`;
   try {
     // With the old value, git moves the branch only if nobody else has.

@@ -19,7 +19,7 @@ import { recentSubjectsIn } from './recent-subjects.ts';
 import { EditsOverlap } from './resolve-file.ts';
 import type { Contents } from './stage.ts';
 import { type Head, Target } from './target.ts';
-import { advanceUsersIndex } from './users-index.ts';
+import { advanceUsersIndex, changesBetween } from './users-index.ts';
 
 /** How often a commit is begun again because the user moved HEAD meanwhile. */
 const MAX_TRIES = 5;
@@ -65,9 +65,12 @@ export class UserRepository implements Repository {
   }
 
   async assertCanCommit(): Promise<void> {
-    await assertIdentity(this.setup.location.top);
-    if ((await this.memoryOf(this.target)).signs) await assertCanSign(this.target);
-    const { operation } = await this.target.head();
+    const [{ signs }, { operation }] = await Promise.all([
+      this.memoryOf(this.target),
+      this.target.head(),
+      assertIdentity(this.setup.location.top),
+    ]);
+    if (signs) await assertCanSign(this.target);
     if (operation)
       throw new UserError(`--commit cannot start in the middle of a ${operation}. Finish or abort it first.`);
     this.dirtyOutside = await this.listDirtyOutside();
@@ -139,7 +142,7 @@ export class UserRepository implements Repository {
     if (commit === null || commit !== (await target.head()).commit) return commit;
     const from = (await target.line(['rev-parse', `${commit}^@`])) || (await target.emptyTree());
     const displaced = new UserFiles(this.setup.stateFolder, target.location.top, 'staged');
-    await advanceUsersIndex(target, from, commit, displaced);
+    await advanceUsersIndex(target, await changesBetween(target, from, commit), displaced);
     tellOfDisplaced(request, displaced);
     return commit;
   }

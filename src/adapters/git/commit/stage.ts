@@ -40,11 +40,11 @@ export async function stage(
     ...[...contents.asTheyAre].flat(),
     ...submodules.keys(),
   ];
-  const parent = await TreeEditor.open(target, commit, paths);
   const present = [
     ...files.filter(({ verified }) => verified.after !== null).map(({ path }) => path),
     ...contents.asTheyAre.keys(),
   ];
+  const parent = await TreeEditor.open(target, commit, paths);
   const ignored = await ignoredAmong(
     target,
     present.filter((path) => !parent.get(path)),
@@ -73,11 +73,16 @@ export async function stage(
   // Reading the disk takes one git for all files. An id that is the snapshot's proves that the file was the verified one.
   const asTheyAre = [...contents.asTheyAre.keys()].filter((path) => !ignored.has(path));
   const regular = whole.filter((file) => modeOf(parent, file) !== SYMLINK_MODE).map(({ path }) => path);
-  const fromDisk = await storeFromDisk(target, [...regular, ...asTheyAre]).catch((error: unknown) => {
-    // One of them cannot be read just now. A filter that fails will fail again below.
-    if (!(error instanceof GitFailure)) throw error;
-    return storeFromDisk(target, asTheyAre);
-  });
+  const standIns = [...contents.standIns].filter(([path]) => asTheyAre.includes(path));
+  const [fromDisk, standInIds] = await Promise.all([
+    storeFromDisk(target, [...regular, ...asTheyAre]).catch((error: unknown) => {
+      // One of them cannot be read just now. A filter that fails will fail again below.
+      if (!(error instanceof GitFailure)) throw error;
+      return storeFromDisk(target, asTheyAre);
+    }),
+    Promise.all(standIns.map(async ([path, content]) => [path, await target.store(path, content)] as const)),
+  ]);
+  for (const [path, id] of standInIds) fromDisk.set(path, id);
   let isDiskAsVerified = true;
   for (const file of whole) {
     const idOnDisk = fromDisk.get(file.path);
@@ -87,8 +92,6 @@ export async function stage(
     entries.set(file.path, { mode: modeOf(parent, file), id });
   }
   for (const path of asTheyAre) {
-    const standIn = contents.standIns.get(path);
-    if (standIn) fromDisk.set(path, await target.store(path, standIn));
     entries.set(path, null);
     entries.set(contents.asTheyAre.get(path) ?? path, {
       mode: parent.get(path)?.mode ?? '100644',

@@ -29,6 +29,8 @@ export interface CallOptions {
 
 /** A repository of the user's that is being committed to, with their settings, identity and filters. */
 export class Target {
+  private readonly environment = gitEnvironment();
+
   constructor(
     readonly location: Location,
     private readonly abort?: AbortSignal,
@@ -82,7 +84,7 @@ export class Target {
   }
 
   private callWith({ input, index, env }: CallOptions): GitCall {
-    const all = { ...gitEnvironment(), GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env };
+    const all = { ...this.environment, GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env };
     return { cwd: this.location.top, env: all, input, abort: this.abort };
   }
 }

@@ -30,16 +30,18 @@ interface StagedEntry extends Entry {
   marks: string[];
 }
 
-/**
- * `from` and `to` are commits or trees. What the user has staged stays staged, on top of `to`; where the two overlap,
- * their staged version goes to `displaced`. It may be done again.
- */
-export async function advanceUsersIndex(target: Target, from: string, to: string, displaced: UserFiles): Promise<void> {
+/** `from` and `to` are commits or trees. */
+export async function changesBetween(target: Target, from: string, to: string): Promise<Change[]> {
   // Git would read the whole index, and has no use for it here.
   const noIndex = { index: join(target.location.gitFolder, 'no-index') };
-  const changes = readChanges(
-    await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to], noIndex),
-  );
+  return readChanges(await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to], noIndex));
+}
+
+/**
+ * What the user has staged stays staged, on top of the changes; where the two overlap, their staged version goes to
+ * `displaced`. It may be done again.
+ */
+export async function advanceUsersIndex(target: Target, changes: Change[], displaced: UserFiles): Promise<void> {
   if (changes.length === 0) return;
   const staged = await readUsersIndex(target, pathsOf(changes));
   const entries: Entries = new Map();

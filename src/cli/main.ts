@@ -6,7 +6,7 @@ import { MAX_JOBS } from '../engine/config/jobs.ts';
 
 const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
 const OPTION_COLUMN_WIDTH = 23;
-const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit'];
+const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit', 'sandbox'];
 const ABOUT_KEPT_FLAGS = `A resumed run keeps ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}.\nEach has a --no- form, such as --no-review. It keeps --jobs too.`;
 
 /** Commands are imported when they are run, so that --help costs next to nothing. */
@@ -45,7 +45,8 @@ run
   .option('--review', 'a read-only review session after each task')
   .option('--keep-going', 'set a failed or asking task aside, and run those that do not need it')
   .option('--audit', 'after the last task, hold the result against the plan')
-  .option('--classify', 'ask what kind of work each task is, before the first');
+  .option('--classify', 'ask what kind of work each task is, before the first')
+  .option('--otel', 'send traces to an OpenTelemetry collector');
 addOutputFlags(run);
 for (const kept of KEPT_FLAGS) run.addOption(new Option(`--no-${kept}`).hideHelp());
 run.addHelpText('after', `\n${ABOUT_KEPT_FLAGS}`);
@@ -164,7 +165,11 @@ function addAgentFlags(command: Command): void {
     .option('-m, --model <model>', "model id or display name (default: the agent's own)")
     .addOption(new Option('--agent <name>', 'the agent to drive').choices(AGENT_NAMES))
     .addOption(new Option('--one-shot', 'drive the agent over pipes').conflicts('interactive'))
-    .option('--interactive', "drive the agent's own screen in a PTY");
+    .option('--interactive', "drive the agent's own screen in a PTY")
+    .addOption(
+      new Option('--acp', 'drive the agent over the Agent Client Protocol').conflicts(['oneShot', 'interactive']),
+    )
+    .option('--sandbox', 'let agents and checks write only in the project');
 }
 
 function addOutputFlags(command: Command): void {

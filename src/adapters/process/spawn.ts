@@ -3,6 +3,8 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import crossSpawn from 'cross-spawn';
 import type { IPty } from 'node-pty';
 import { diagnostics } from '../diagnostics/logger.ts';
+import { confined } from '../sandbox/confine.ts';
+import type { Confinement } from '../sandbox/confinement.ts';
 import { isWindows, platform } from './platform.ts';
 import { drainOnExit } from './pty-drain.ts';
 import type { ProcessTree } from './supervisor.ts';
@@ -12,6 +14,8 @@ export interface ProcessSpec extends CommandLine {
   cwd: string;
   /** The whole environment. Nothing is inherited. */
   env: Record<string, string | undefined>;
+  /** Set if it is to run in the sandbox. */
+  confinement?: Confinement;
 }
 
 /**
@@ -19,7 +23,8 @@ export interface ProcessSpec extends CommandLine {
  * `tree` takes charge of it and of all that it starts. Without one it costs no more than a bare spawn, and the caller
  * must log it and see to its end.
  */
-export function spawnOnPipes(spec: ProcessSpec, tree?: ProcessTree): ChildProcessWithoutNullStreams {
+export function spawnOnPipes(wanted: ProcessSpec, tree?: ProcessTree): ChildProcessWithoutNullStreams {
+  const spec = confined(wanted);
   const [program = '', ...args] = spec.argv;
   // cross-spawn knows how to start a .cmd shim on Windows.
   const child = crossSpawn(program, args, {
@@ -57,12 +62,13 @@ export function runInTerminal(command: string, { cwd, env }: Pick<ProcessSpec, '
 
 /** Starts a program in a pseudo-terminal. Its output comes as bytes, except on Windows, where ConPTY gives only text. */
 export async function spawnInPty(
-  spec: ProcessSpec,
+  wanted: ProcessSpec,
   size: { cols: number; rows: number },
   tree?: ProcessTree,
 ): Promise<IPty> {
   // It has no build for some systems, where everything else must still work.
   const pty = await import('node-pty');
+  const spec = confined(wanted);
   const { argv, verbatim } = platform.inPty(spec.argv);
   const [program = '', ...args] = argv;
   const child = pty.spawn(program, verbatim ? args.join(' ') : args, {

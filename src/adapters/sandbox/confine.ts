@@ -1,0 +1,27 @@
+import { existsSync, realpathSync } from 'node:fs';
+import which from 'which';
+import { UserError } from '../../engine/errors.ts';
+import type { ProcessSpec } from '../process/spawn.ts';
+import { bubblewrap, HOW_TO_GET_BUBBLEWRAP } from './bubblewrap.ts';
+import type { Confinement, Rule } from './confinement.ts';
+import { seatbelt } from './seatbelt.ts';
+
+/** The command that runs `spec` inside the system's sandbox, if it is to be confined. */
+export function confined(spec: ProcessSpec): ProcessSpec {
+  if (!spec.confinement) return spec;
+  const rules = rulesOf(spec.confinement);
+  if (process.platform === 'darwin') return seatbelt(spec, rules);
+  if (process.platform !== 'linux')
+    throw new UserError('The sandbox needs Linux or macOS. On Windows, run agy-runner inside WSL 2.');
+  const program = which.sync('bwrap', { nothrow: true });
+  if (program === null) throw new UserError(`The sandbox needs bubblewrap. ${HOW_TO_GET_BUBBLEWRAP}`);
+  return bubblewrap(program, spec, rules);
+}
+
+/** A later rule overrides an earlier one. So the outermost come first, and of two for one path the stricter is last. */
+export function rulesOf(confinement: Confinement): Rule[] {
+  const kinds = ['writable', 'readOnly', 'hidden'] as const;
+  return kinds
+    .flatMap((access) => confinement[access].filter(existsSync).map((path) => ({ path: realpathSync(path), access })))
+    .sort((one, other) => one.path.length - other.path.length);
+}

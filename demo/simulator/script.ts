@@ -20,6 +20,8 @@ interface ScreenHabits {
   /** Asks for trust and shows the survey even when `--settings` says not to. */
   ignoresSettings?: boolean;
   losesFirstPaste?: boolean;
+  /** False: it never asks its terminal for bracketed paste. */
+  bracketedPaste?: boolean;
   /** Warns, and carries on with this model in place of the one that was asked for. */
   fallsBackTo?: string;
   /** Stays at this screen. */
@@ -119,9 +121,15 @@ export const kindsReply = (kinds: Script['kinds'] = {}): string =>
 const path = process.env.AGY_SIMULATOR_SCRIPT;
 export const script: Script = path ? JSON.parse(readFileSync(path, 'utf8')) : { rules: [] };
 
+/** As a model would, it reads the file that its instructions are said to be in. */
+function withFileRead(prompt: string): string {
+  const [, file] = /^Your instructions are in the file (.+)\. Read all of it/.exec(prompt) ?? [];
+  return file === undefined ? prompt : `${prompt}\n${readFileSync(file, 'utf8')}`;
+}
+
 /** Picks the rule for a session, and records the session beside the script. */
 export function ruleFor(wholePrompt: string, model: string): Rule {
-  const prompt = wholePrompt.slice(0, MAX_PROMPT_CHARACTERS);
+  const prompt = withFileRead(wholePrompt.slice(0, MAX_PROMPT_CHARACTERS));
   if (process.env.AGY_RUNNER_ROLE === 'classify') {
     if (path) appendFileSync(`${path}.classified`, `${JSON.stringify({ prompt, cwd: process.cwd() })}\n`);
     return { reply: kindsReply(script.kinds) };

@@ -29,7 +29,7 @@ function status(state: string, message = ''): void {
   process.stdout.write(`\x1b]7501;state=${state}:app=antigravity${encoded}\x07`);
 }
 
-/** Emits `input` for each key or whole paste, and swallows the terminal's answers to queries. */
+/** Emits `input` for each key, run of typed text or whole paste, and swallows the terminal's answers to queries. */
 function listen(): EventEmitter {
   const keys = new EventEmitter();
   let pending = '';
@@ -38,7 +38,8 @@ function listen(): EventEmitter {
     pending += data;
     for (;;) {
       if (pending.startsWith('\x1b[200~') && !pending.includes('\x1b[201~')) return;
-      const [whole, pasted] = /^\x1b\[200~([\s\S]*?)\x1b\[201~|^\x1b\[[0-?]*[ -/]*[@-~]|^[\s\S]/u.exec(pending) ?? [];
+      const [whole, pasted] =
+        /^\x1b\[200~([\s\S]*?)\x1b\[201~|^\x1b\[[0-?]*[ -/]*[@-~]|^[^\x00-\x08\x0b-\x1f]+|^[\s\S]/u.exec(pending) ?? [];
       if (whole === undefined) return;
       pending = pending.slice(whole.length);
       if (whole === '\x03') process.exit(0);
@@ -66,7 +67,8 @@ export class Tui {
   async run(): Promise<never> {
     process.on('SIGTERM', () => process.exit(0));
     // The real program's questions to its terminal, and then bracketed paste.
-    process.stdout.write('\x1b[>q\x1b[c\x1b[?2026$p\x1b]11;?\x07\x1b[?u\x1b[?2004h');
+    process.stdout.write('\x1b[>q\x1b[c\x1b[?2026$p\x1b]11;?\x07\x1b[?u');
+    if (habits.bracketedPaste !== false) process.stdout.write('\x1b[?2004h');
     await this.startUp();
     const complaint =
       habits.fallsBackTo || !modelOf(this.flags) ? [warning('⚠ That model is not available. Using another.')] : [];

@@ -63,6 +63,11 @@ export class Screen implements Pane {
     this.terminal.write(data, onParsed);
   }
 
+  /** Whether the program has asked for pastes to be marked, so that it can tell their line breaks from Enter. */
+  get takesPastes(): boolean {
+    return this.terminal.modes.bracketedPasteMode;
+  }
+
   /** Up to the last row with anything on it. */
   get length(): number {
     const buffer = this.terminal.buffer.active;

@@ -1,8 +1,11 @@
+import { join } from 'node:path';
 import type { SessionOutcome } from '../../../engine/session/ports.ts';
 import { plainText } from '../../../engine/text/clean.ts';
 import type { ScreenWatcher } from './watcher.ts';
 
 const MAX_SENDS = 3;
+/** An agent may ask for bracketed paste just after it has drawn its input box. */
+const PASTE_MODE_WITHIN_MS = 1000;
 const PASTE_SHOWN_WITHIN_MS = 1000;
 /** An Enter that comes too soon after a paste is taken for a part of it. */
 const PASTE_QUIET_MS = 25;
@@ -16,21 +19,29 @@ const PASTE_END = '\x1b[201~';
  * confirmed on the screen. Returns null once the turn is under way.
  */
 export async function submitPrompt(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
+  await watcher.until(() => watcher.pty.screen.takesPastes, PASTE_MODE_WITHIN_MS);
   const isUnderWay = watchForStart(watcher);
   for (let sends = 0; sends < MAX_SENDS; sends++) {
-    if (sends === 0 || !hasDraft(watcher)) await paste(watcher);
+    if (sends === 0 || !hasDraft(watcher)) await enterPrompt(watcher);
     watcher.pty.type('\r');
     if (await watcher.until(isUnderWay, TURN_STARTS_WITHIN_MS * 2 ** sends)) return null;
   }
   return { kind: 'failed', message: `the agent did not take the prompt. Its screen shows: ${watcher.quote()}` };
 }
 
-async function paste(watcher: ScreenWatcher): Promise<void> {
+async function enterPrompt(watcher: ScreenWatcher): Promise<void> {
   const { pty } = watcher;
   const bytesBefore = pty.bytes;
-  pty.type(`${PASTE_START}${asInertText(watcher.launch.prompt)}${PASTE_END}`);
+  watcher.typedInstead = pty.screen.takesPastes ? null : pointerToPrompt(watcher);
+  pty.type(watcher.typedInstead ?? `${PASTE_START}${asInertText(watcher.launch.prompt)}${PASTE_END}`);
   const isShown = (): boolean => pty.bytes > bytesBefore && hasDraft(watcher) && pty.quietMs > PASTE_QUIET_MS;
   await watcher.until(isShown, PASTE_SHOWN_WITHIN_MS);
+}
+
+/** Without bracketed paste each line break would be an Enter, and each line of the prompt a message or a command. */
+function pointerToPrompt({ launch }: ScreenWatcher): string {
+  const file = plainText(join(launch.output.folder, launch.request.promptFile)).replace(/[\n\t]/g, ' ');
+  return `Your instructions are in the file ${file}. Read all of it and follow it exactly, down to how to end your reply.`;
 }
 
 /**

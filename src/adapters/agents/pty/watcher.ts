@@ -25,6 +25,8 @@ export interface InteractiveOptions {
 export class ScreenWatcher {
   /** The outcome of the first deadline that has passed. */
   expired: SessionOutcome | null = null;
+  /** What was entered in place of the prompt, if anything was. */
+  typedInstead: string | null = null;
   private readonly cancellers: (() => void)[] = [];
   private seen = { kind: '', since: 0 };
   private lastKeyAt = Number.NEGATIVE_INFINITY;
@@ -85,7 +87,12 @@ export class ScreenWatcher {
   }
 
   answer(): ScreenAnswer {
-    return readScreenAnswer(this.pty.screen.rows(), this.launch.prompt, this.options.cues, SCREEN.cols);
+    return readScreenAnswer(
+      this.pty.screen.rows(),
+      this.typedInstead ?? this.launch.prompt,
+      this.options.cues,
+      SCREEN.cols,
+    );
   }
 
   /** The bottom of the screen, for a message. */

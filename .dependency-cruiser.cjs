@@ -12,7 +12,14 @@ const engineOrder = ENGINE_ORDER.map((folder, index) =>
   ),
 );
 
-const MAY_SPAWN = ['process/spawn', 'process/supervisor', 'process/systems/tool', 'git/guard', 'checks/hooks/'];
+const MAY_SPAWN = [
+  'process/spawn',
+  'process/supervisor',
+  'process/systems/tool',
+  'process/systems/answerer',
+  'git/guard',
+  'checks/hooks/',
+];
 
 module.exports = {
   forbidden: [

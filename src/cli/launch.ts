@@ -72,7 +72,7 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
     run = await openRun(project, lock, assertChecklist);
     return await launchOn(run, { project, lock, flags, request });
   } catch (error) {
-    if (run?.isNew) await discardRun(run.paths);
+    if (run?.isNew) await discardRun(run.paths, lock);
     await lock.release();
     throw error;
   }
@@ -138,7 +138,7 @@ async function launchOn(
       if (activeTasks(state).some((task) => task.state === 'verified')) await lock.supervisor.endHooks();
       await notifier.finished();
       sendDiagnosticsTo(null);
-      if (isNew && ended?.exitCode === EXIT_CODE.cannotStart && state.tasks.size === 0) await discardRun(paths);
+      if (isNew && ended?.exitCode === EXIT_CODE.cannotStart && state.tasks.size === 0) await discardRun(paths, lock);
       await lock.release();
       return ended;
     },

@@ -1,12 +1,15 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { diagnoseProcesses } from '../../src/adapters/diagnostics/doctor-processes.ts';
 import { ownedAmong } from '../../src/adapters/process/ownership.ts';
 import { retryWhileBusy } from '../../src/adapters/process/platform.ts';
+import { answererOf } from '../../src/adapters/process/systems/answerer.ts';
 import { linux } from '../../src/adapters/process/systems/linux.ts';
 import { macOs } from '../../src/adapters/process/systems/macos.ts';
 import { runTool } from '../../src/adapters/process/systems/tool.ts';
 import { windows } from '../../src/adapters/process/systems/windows.ts';
 import { terminateOwned } from '../../src/adapters/process/terminate.ts';
+import { showCommand } from '../../src/engine/text/format.ts';
 import { temporaryFolder, writeFiles } from '../rig/files.ts';
 
 // The tables here are made up, and no real process is signalled.
@@ -41,20 +44,37 @@ describe('a listing that fails is an error, and never "no processes"', () => {
   const timedOut = { code: null, stdout: '', stderr: '', problem: 'it did not answer in time' };
   const refused = { code: 1, stdout: '', stderr: 'denied', problem: 'denied' };
 
-  describe.each([
-    ['macOS', macOs],
-    ['Windows', windows],
-  ])('on %s', (_, systemWith) => {
-    test.each([timedOut, refused])('when the tool says: $problem', async (result) => {
-      const system = systemWith(async () => result);
-      await expect(system.processes()).rejects.toThrow(`${NOT_LISTED}: ${result.problem}`);
-      await expect(system.processes(7)).rejects.toThrow(NOT_LISTED);
-      await expect(terminateOwned(proofWith(), { killTimeoutMs: 1000, system })).rejects.toThrow(NOT_LISTED);
-    });
+  test.each([timedOut, refused])('on macOS, when ps says: $problem', async (result) => {
+    const system = macOs(async () => result);
+    await expect(system.processes()).rejects.toThrow(`${NOT_LISTED}: ${result.problem}`);
+    await expect(system.processes(7)).rejects.toThrow(NOT_LISTED);
+    await expect(terminateOwned(proofWith(), { killTimeoutMs: 1000, system })).rejects.toThrow(NOT_LISTED);
+  });
 
-    test('when the tool prints nothing that can be read', async () => {
-      await expect(systemWith(async () => printed('?')).processes()).rejects.toThrow(NOT_LISTED);
+  test('on Windows, when PowerShell ends without a word', async () => {
+    const system = windows(runTool, answererOf([process.execPath, '-e', '']));
+    await expect(system.processes()).rejects.toThrow(NOT_LISTED);
+    await expect(system.processes(7)).rejects.toThrow('ended without an answer (exit code 0)');
+    await expect(terminateOwned(proofWith(), { killTimeoutMs: 1000, system })).rejects.toThrow(NOT_LISTED);
+  });
+
+  test('when the tool prints nothing that can be read', async () => {
+    const garbled = [macOs(async () => printed('?')), windows(runTool, async () => '?')];
+    for (const system of garbled) {
+      await expect(system.processes()).rejects.toThrow(NOT_LISTED);
+      await expect(system.processes(7)).rejects.toThrow(NOT_LISTED);
+    }
+    await expect(macOs(async () => printed('')).processes(7)).rejects.toThrow(NOT_LISTED);
+    await expect(windows(runTool, async () => '').processes()).rejects.toThrow(NOT_LISTED);
+  });
+
+  test('and doctor says so', async () => {
+    expect(await diagnoseProcesses()).toMatchObject({ name: 'processes', status: 'ok' });
+    expect(await diagnoseProcesses(macOs(async () => refused))).toMatchObject({
+      status: 'failed',
+      detail: `${NOT_LISTED}: denied. No run can start until ps works for this user.`,
     });
+    expect(await diagnoseProcesses(windows(runTool, async () => '4 0 1'))).toMatchObject({ status: 'failed' });
   });
 
   test('when the tool is missing, or really fails', async () => {
@@ -74,7 +94,7 @@ describe('a listing that fails is an error, and never "no processes"', () => {
   test('but a pid that is not there is none', async () => {
     const noSuchPid = { code: 1, stdout: '', stderr: '', problem: 'Command failed' };
     expect(await macOs(async () => noSuchPid).processes(7)).toEqual([]);
-    expect(await windows(async () => printed('')).processes(7)).toEqual([]);
+    expect(await windows(runTool, async () => '').processes(7)).toEqual([]);
     expect(await linux(temporaryFolder()).processes(7)).toEqual([]);
   });
 });
@@ -91,13 +111,13 @@ test('macOS: ps gives the processes, without zombies, and the tag where it shows
 
 test('Windows: the tree is asked and then forced to end with taskkill /T, and an older holder of a parent id is left alone', async () => {
   const calls = [];
-  let table = '9000001 4 200\r\n9000002 9000001 210\r\n9000003 9000001 150\r\n';
-  const system = windows(async (file, args) => {
-    if (file !== 'taskkill.exe') return printed(table);
+  let table = '9000001 4 200,9000002 9000001 210,9000003 9000001 150';
+  const taskkill = async (_, args) => {
     calls.push(args.join(' '));
-    if (args.includes('/F')) table = '9000003 9000001 150\r\n';
+    if (args.includes('/F')) table = '9000003 9000001 150';
     return printed('');
-  });
+  };
+  const system = windows(taskkill, async () => table);
   const proof = proofWith({ leaders: [{ pid: 9000001, started: 200 }] });
   const survivors = await terminateOwned(proof, { killTimeoutMs: 1000, skipsGracePeriod: () => true, system });
   expect(survivors).toEqual([]);
@@ -113,7 +133,26 @@ test('Windows: a .cmd shim gets no multi-line argument, and nothing that cmd.exe
     '"C:\\a^ b\\agy.cmd ^^^"\\^^^"^^^%X^^^%\\^^^"^^^&^^^""',
   );
   expect(system.inPty(['agy.exe', 'a&b'])).toEqual({ argv: ['agy.exe', 'a&b'] });
-  expect(system.shims('git', ['C:\\n.exe', '100%'])['git.cmd']).toBe('@"C:\\n.exe" "100%%" %*\r\n');
+});
+
+test('Windows: a batch shim holds only ASCII, whatever the paths are', () => {
+  const batchFor = (node) => windows(runTool).shims('git', [node, 'C:\\Jörg\\guard.js', 'C:\\проект'])['git.cmd'];
+  expect(batchFor('C:\\Jörg\\node.exe')).toMatch(/^[ -~\r\n]+$/);
+  expect(batchFor('C:\\100%\\node.exe')).toContain('=C:\\100%%\\node.exe"');
+});
+
+test.each([
+  ['plain/path-1.md', 'plain/path-1.md', 'plain/path-1.md'],
+  ['C:\\work', "'C:\\work'", 'C:\\work'],
+  ["it's here", `'it'\\''s here'`, `"it's here"`],
+  ['C:\\my work\\', "'C:\\my work\\'", '"C:\\my work\\\\"'],
+  ['say "a&b"', `'say "a&b"'`, '"say ""a&b"""'],
+  ['a,b', 'a,b', '"a,b"'],
+  ['%PATH% x', "'%PATH% x'", '^%"PATH"^%" x"'],
+  ['', "''", '""'],
+])('the word <%s> is shown as the shell of each system needs it', (word, onPosix, onWindows) => {
+  expect(showCommand([word], 'linux')).toBe(onPosix);
+  expect(showCommand([word], 'win32')).toBe(onWindows);
 });
 
 test('Windows: a rename over an open file is tried again, and other errors are not', () => {

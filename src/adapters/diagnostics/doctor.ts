@@ -13,6 +13,7 @@ import type { Project } from '../workspace/project.ts';
 import { type Diagnosis, diagnose } from './diagnosis.ts';
 import { diagnoseAgents } from './doctor-agents.ts';
 import { diagnoseChecks } from './doctor-checks.ts';
+import { diagnoseProcesses } from './doctor-processes.ts';
 
 /** Looks at all that a run needs. It changes nothing and spends no quota. */
 export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
@@ -26,11 +27,14 @@ export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
     const counts = `${file.path}: ${plural(parsed.tasks.length, 'task')}, ${openTasks.length} to run.`;
     return warnings.length > 0 ? { warning: [counts, ...warnings].join(' ') } : counts;
   });
+  const processes = await diagnoseProcesses();
   return [
     checklist,
     await diagnose('git', () => examineGit(project)),
     await diagnose('pty', () => examinePty(project)),
-    ...(await diagnoseAgents(project, openTasks)),
+    processes,
+    // An agent is started only if it can be ended.
+    ...(processes.status === 'ok' ? await diagnoseAgents(project, openTasks) : []),
     ...(await diagnoseChecks(project)),
   ];
 }

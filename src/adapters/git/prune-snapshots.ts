@@ -1,17 +1,8 @@
 // No ref names a snapshot, so git's own `gc` would take them all. What a run needs is read from its folder.
 
-import {
-  closeSync,
-  existsSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  readSync,
-  renameSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
+import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { renamePatiently } from '../process/platform.ts';
 import { isSnapshotStore, runFolder, runIds, snapshotsFolder, withScratchFolder } from '../store/runs.ts';
 import { Shadow } from './shadow.ts';
 
@@ -30,7 +21,7 @@ export async function pruneSnapshots(stateFolder: string): Promise<void> {
   const runFolders = runIds(stateFolder).map((runId) => runFolder(stateFolder, runId));
   if (runFolders.length === 0) {
     // It goes in one step, since half of a store would be taken for a folder of the user's.
-    await withScratchFolder(stateFolder, async (scratch) => renameSync(store, join(scratch, 'snapshots')));
+    await withScratchFolder(stateFolder, async (scratch) => renamePatiently(store, join(scratch, 'snapshots')));
     return;
   }
   const shadow = new Shadow(store, stateFolder, join(store, 'no-index'), null);

@@ -1,9 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import { platform } from './platform.ts';
-import { ProcessListingError } from './systems/system.ts';
+import { platform, renamePatiently, retryWhileBusy } from './platform.ts';
+import { findSelf } from './self.ts';
 import { terminateOwned } from './terminate.ts';
 
 const LEFTOVERS_KILL_TIMEOUT_MS = 30_000;
@@ -40,8 +40,7 @@ export class LaunchRecord {
   private constructor(readonly owner: Owner) {}
 
   static async unsaved(): Promise<LaunchRecord> {
-    const [self] = await platform.processes(process.pid);
-    if (!self) throw new ProcessListingError('the runner itself is not among them');
+    const self = await findSelf(platform, 'itself');
     return new LaunchRecord({
       pid: process.pid,
       started: self.started,
@@ -83,7 +82,7 @@ export class LaunchRecord {
     const text = JSON.stringify(this.owner);
     if (text === this.saved?.text) return;
     writeFileSync(`${path}.new`, text, { mode: 0o600 });
-    renameSync(`${path}.new`, path);
+    renamePatiently(`${path}.new`, path);
     this.saved = { path, text };
   }
 }
@@ -91,7 +90,7 @@ export class LaunchRecord {
 /** Null if the file is gone or holds no record. */
 export function readOwner(path: string): Owner | null {
   try {
-    return ownerSchema.parse(JSON.parse(readFileSync(path, 'utf8')));
+    return ownerSchema.parse(JSON.parse(retryWhileBusy(() => readFileSync(path, 'utf8'))));
   } catch {
     return null;
   }

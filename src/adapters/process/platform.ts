@@ -1,6 +1,9 @@
+import { type PathLike, renameSync } from 'node:fs';
 import { codeOf } from '../../engine/errors.ts';
+import { answererOf } from './systems/answerer.ts';
 import { linux } from './systems/linux.ts';
 import { macOs } from './systems/macos.ts';
+import { POWERSHELL } from './systems/powershell.ts';
 import type { Platform } from './systems/system.ts';
 import { runTool } from './systems/tool.ts';
 import { windows } from './systems/windows.ts';
@@ -13,16 +16,19 @@ export const isWindows = process.platform === 'win32';
 export const platform = thisPlatform();
 
 function thisPlatform(): Platform {
-  if (isWindows) return windows(runTool);
+  if (isWindows) return windows(runTool, answererOf(POWERSHELL));
   return process.platform === 'linux' ? linux('/proc') : macOs(runTool);
 }
 
-/** Windows refuses to rename over a file that an editor or a virus scanner has open, usually for a moment. */
-export function retryWhileBusy(action: () => void, mayBeBusy = isWindows): void {
+export function renamePatiently(from: PathLike, to: PathLike): void {
+  retryWhileBusy(() => renameSync(from, to));
+}
+
+/** Windows refuses to rename or replace a file that an editor or a virus scanner has open, usually for a moment. */
+export function retryWhileBusy<T>(action: () => T, mayBeBusy = isWindows): T {
   for (let waitMs = FIRST_BUSY_WAIT_MS; ; waitMs *= 2) {
     try {
-      action();
-      return;
+      return action();
     } catch (error) {
       const isBusy = mayBeBusy && BUSY_CODES.includes(codeOf(error) ?? '');
       if (!isBusy || waitMs > MAX_BUSY_WAIT_MS) throw error;

@@ -5,6 +5,7 @@ import type { IPty } from 'node-pty';
 import { diagnostics } from '../diagnostics/logger.ts';
 import { confined } from '../sandbox/confine.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
+import { releaseAfterEnd, untilStarted } from './conpty.ts';
 import { isWindows, platform } from './platform.ts';
 import { drainOnExit } from './pty-drain.ts';
 import type { ProcessTree } from './supervisor.ts';
@@ -80,30 +81,19 @@ export async function spawnInPty(
     env: Object.fromEntries(Object.entries(environmentOf(spec, tree)).filter(([, value]) => value !== undefined)),
     encoding: isWindows ? undefined : null,
   });
-  // ConPTY has no pid to give until it has connected.
-  const pid = child.pid || undefined;
-  tree?.adopt(pid);
-  if (isWindows) releaseAfterEnd(child, tree);
-  else drainOnExit(child);
-  const logExit = logSpawn(spec, pid);
+  if (isWindows) {
+    releaseAfterEnd(child, tree);
+    await untilStarted(child, program);
+  } else drainOnExit(child);
+  tree?.adopt(child.pid);
+  const logExit = logSpawn(spec, child.pid);
   // node-pty reports a killed child with the exit code 0.
   child.onExit(({ exitCode, signal }) => logExit(signal ? null : exitCode, signal || null));
   return child;
 }
 
-/** ConPTY holds its handles until it has seen the exit or is told of it. */
-function releaseAfterEnd(child: IPty, tree: ProcessTree | undefined): void {
-  let hasExited = false;
-  child.onExit(() => {
-    hasExited = true;
-  });
-  tree?.afterEnd(() => {
-    if (!hasExited) child.kill();
-  });
-}
-
 function environmentOf({ env, cwd }: ProcessSpec, tree: ProcessTree | undefined): ProcessSpec['env'] {
-  return { ...env, PWD: cwd, ...tree?.tag };
+  return { ...env, ...platform.environment, PWD: cwd, ...tree?.tag };
 }
 
 /** Returns the function that logs the exit. The environment is never logged. */

@@ -21,6 +21,8 @@ export interface ProcessTree {
 
 /** The tag's value for what the runner starts outside any tree, which is git and its hooks. */
 const RUNNER_TAG_VALUE = 'runner';
+/** How often to note the descendants of the running children. */
+const TRACK_EVERY_MS = 2000;
 
 /** Owns the processes of one launch, and records them for the watchdog and the next start in case it is killed. */
 export class Supervisor {
@@ -31,6 +33,7 @@ export class Supervisor {
   /** Those whose end has not begun. One listing serves them all, however many lanes there are. */
   private readonly tracked = new Set<OwnershipProof>();
   private tracker: NodeJS.Timeout | undefined;
+  private isTracking = false;
   private treeCount = 0;
   private skipsGracePeriod = false;
 
@@ -76,7 +79,7 @@ export class Supervisor {
     let adopted: Promise<void> = Promise.resolve();
     const afterwards: (() => void)[] = [];
     let ending: Promise<void> | undefined;
-    if (this.tracked.size === 0) this.tracker = setInterval(() => void this.track(), platform.trackEveryMs).unref();
+    if (this.tracked.size === 0) this.tracker = setInterval(() => void this.track(), TRACK_EVERY_MS).unref();
     this.tracked.add(proof);
     const end = async (): Promise<void> => {
       this.tracked.delete(proof);
@@ -124,6 +127,9 @@ export class Supervisor {
 
   /** Notes the trees' members now, so that they are still known when their parents have died. */
   private async track(): Promise<void> {
+    // Slow listings must not queue up in front of one that decides something.
+    if (this.isTracking) return;
+    this.isTracking = true;
     try {
       const proofs = [...this.tracked];
       const table = await platform.processes();
@@ -132,6 +138,8 @@ export class Supervisor {
     } catch (error) {
       // Nothing is decided here. The listing that ends the tree must succeed.
       diagnostics.warn({ err: error }, 'processes not tracked');
+    } finally {
+      this.isTracking = false;
     }
   }
 

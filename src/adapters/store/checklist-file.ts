@@ -1,7 +1,8 @@
-import { accessSync, constants, existsSync, mkdirSync, realpathSync, renameSync, rmdirSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, mkdirSync, realpathSync, rmdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { ChecklistFile } from '../../engine/checklist/ports.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
+import { renamePatiently } from '../process/platform.ts';
 import { type Encoding, encodeText } from './encoding.ts';
 import { namesIn } from './folders.ts';
 import { planDocuments, textWithin } from './plan-documents.ts';
@@ -39,7 +40,7 @@ export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile
     const { stateFolder } = ownFolders();
     new UserFiles(stateFolder, dirname(to), 'checklist').save([basename(to)]);
     mkdirSync(dirname(to), { recursive: true });
-    renameSync(from, to);
+    renamePatiently(from, to);
   };
   return {
     path,

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from '../../engine/log/commands.ts';
 import type { Inbox } from '../../engine/run/ports.ts';
+import { renamePatiently } from '../process/platform.ts';
 import { namesIn } from './folders.ts';
 
 const POLL_MS = 250;
@@ -45,7 +46,7 @@ export function postCommand(runFolder: string, command: Command): Posted {
   const path = join(folder, `${Date.now()}-${receipt}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(path, JSON.stringify({ ...command, receipt }), { mode: 0o600 });
-  renameSync(path, `${path}.json`);
+  renamePatiently(path, `${path}.json`);
   return { receipt, withdraw: () => rmSync(`${path}.json`, { force: true }) };
 }
 

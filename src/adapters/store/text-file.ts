@@ -1,8 +1,8 @@
-import { chmodSync, chownSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
-import { retryWhileBusy } from '../process/platform.ts';
+import { renamePatiently, retryWhileBusy } from '../process/platform.ts';
 import { decodeText, type Encoding, encodingOf } from './encoding.ts';
 
 /** Reads a file of the user's, BOM included. `whenMissing` is the remedy if it is not there. */
@@ -48,7 +48,7 @@ export function replaceUsersFile(path: string, content: Buffer, scratchFolder: s
     if (old) chmodSync(prepared, old.mode);
     // Only root can give a file away.
     if (old && process.getuid?.() === 0) chownSync(prepared, old.uid, old.gid);
-    retryWhileBusy(() => renameSync(prepared, target));
+    renamePatiently(prepared, target);
   } catch (error) {
     rmSync(prepared, { force: true });
     // A rename cannot cross from one file system to another, and the runner's folder may have been deleted.

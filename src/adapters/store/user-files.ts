@@ -6,7 +6,6 @@ import {
   mkdtempSync,
   readdirSync,
   readlinkSync,
-  renameSync,
   rmdirSync,
   rmSync,
   type Stats,
@@ -14,6 +13,7 @@ import {
 } from 'node:fs';
 import { dirname, join, parse, posix, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
+import { renamePatiently } from '../process/platform.ts';
 import { decodeName, encodeName, onDisk } from './file-names.ts';
 import { namesIn } from './folders.ts';
 import { relativeInside } from './inside.ts';
@@ -107,7 +107,7 @@ export class UserFiles {
     if (isFolderInvolved) this.delete(path);
     try {
       mkdirSync(encodeName(dirname(target)), { recursive: true });
-      renameSync(staged, encodeName(target));
+      renamePatiently(staged, encodeName(target));
     } catch (error) {
       // A rename cannot cross from one file system to another.
       if (codeOf(error) !== 'EXDEV') throw error;

@@ -60,8 +60,9 @@ export async function findResumable(project: Project): Promise<JournalReader | n
 }
 
 /** A run that never got as far as its first task leaves nothing behind. */
-export async function discardRun({ runFolder, worktree }: RunPaths): Promise<void> {
+export async function discardRun({ runFolder, worktree }: RunPaths, lock: WorkspaceLock): Promise<void> {
   if (worktree) await (await import('./worktree.ts')).removeWorktree(worktree);
+  lock.closeJournal();
   rmSync(runFolder, { recursive: true, force: true });
 }
 
@@ -87,7 +88,7 @@ async function beginRun(project: Project, lock: WorkspaceLock): Promise<OpenedRu
     await enter(project, paths, lock, reader);
     return { paths, reader, isNew: true };
   } catch (error) {
-    await discardRun(paths);
+    await discardRun(paths, lock);
     throw error;
   }
 }

@@ -55,6 +55,12 @@ export class WorkspaceLock {
     return this.journal;
   }
 
+  /** Windows cannot delete a run's folder while its log is open. */
+  closeJournal(): void {
+    this.journal?.close();
+    this.journal = null;
+  }
+
   /** Says which run the lock is for, and sets the watchdog over it. */
   async watchOver({ runId, runFolder, tasksFile }: RunPaths): Promise<void> {
     this.record.update({
@@ -72,7 +78,7 @@ export class WorkspaceLock {
 
   async release(): Promise<void> {
     await this.supervisor.close();
-    this.journal?.close();
+    this.closeJournal();
     this.record.remove();
   }
 }

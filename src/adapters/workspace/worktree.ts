@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { MAX_JOBS } from '../../engine/config/jobs.ts';
@@ -8,6 +8,7 @@ import type { RunState } from '../../engine/log/state.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
 import type { Location } from '../git/locate.ts';
 import { assertIdentity } from '../git/status.ts';
+import { renamePatiently } from '../process/platform.ts';
 import { namesIn, removeFolder } from '../store/folders.ts';
 import { relativeInside } from '../store/inside.ts';
 import { UserFiles } from '../store/user-files.ts';
@@ -193,7 +194,7 @@ async function removeCheckout({ repository, path }: Worktree): Promise<void> {
   // It goes in one step, since what a kill left of it would be taken for a worktree in which files were deleted.
   const doomed = `${path}.removing`;
   removeFolder(doomed);
-  if (existsSync(path)) renameSync(path, doomed);
+  if (existsSync(path)) renamePatiently(path, doomed);
   removeFolder(doomed);
   // Twice, because a checkout that was cut short leaves its record locked.
   for (const { owner, folder } of registered) await output(owner, ['worktree', 'remove', '--force', '--force', folder]);

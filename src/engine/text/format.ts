@@ -42,9 +42,21 @@ export function listSome(items: readonly (string | number)[], max = 5): string {
   return items.length > max ? `${shown} and ${items.length - max} more` : shown;
 }
 
-/** A command as a person would type it. For display only: nothing that is run is built from it. */
-export const showCommand = (argv: readonly string[]): string =>
-  argv.map((word) => (/^[\w@%+=:,./\\-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`)).join(' ');
+/** A command as a person would type it on this system. For display only: nothing that is run is built from it. */
+export const showCommand = (argv: readonly string[], system: string = process.platform): string =>
+  argv.map(system === 'win32' ? windowsWord : posixWord).join(' ');
+
+const posixWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** For cmd.exe. PowerShell reads it in the same way, unless it holds a dollar sign, a backtick or a percent sign. */
+function windowsWord(word: string): string {
+  if (/^(?!@)[\w@+=:./\\-]+$/.test(word)) return word;
+  // Backslashes count as escapes only before a quote.
+  const quoted = (text: string): string => `"${text.replace(/\\+(?="|$)/g, '$&$&').replaceAll('"', '""')}"`;
+  // A percent sign can be escaped only outside the quotes.
+  return word.replace(/[^%]+|^$/g, quoted).replaceAll('%', '^%');
+}
 
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 

@@ -11,7 +11,11 @@ const STAT_FIELD = { state: 0, parent: 1, session: 3, startTime: 19 };
 
 export const linux = (procFolder: string): Platform => ({
   ...posix,
-  keepAwake: ['systemd-inhibit', '--what=sleep:idle', '--who=agy-runner', '--why=A run is under way', 'cat'],
+  lister: procFolder,
+  keepAwake: {
+    kind: 'program',
+    argv: ['systemd-inhibit', '--what=sleep:idle', '--who=agy-runner', '--why=A run is under way', 'cat'],
+  },
   bootId: () => readProcFile(`${procFolder}/sys/kernel/random/boot_id`).trim(),
   async processes(onlyPid) {
     const pids = onlyPid === undefined ? listPids(procFolder) : [onlyPid];

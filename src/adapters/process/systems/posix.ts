@@ -11,7 +11,7 @@ const SIGNALS: Record<SignalKind, NodeJS.Signals[]> = {
 };
 
 /** What Linux and macOS have in common. */
-export const posix: Omit<Platform, 'processes' | 'bootId' | 'keepAwake'> = {
+export const posix: Omit<Platform, 'processes' | 'lister' | 'bootId' | 'keepAwake'> = {
   async signal(pids, how) {
     for (const pid of pids) {
       try {
@@ -21,12 +21,12 @@ export const posix: Omit<Platform, 'processes' | 'bootId' | 'keepAwake'> = {
       }
     }
   },
-  trackEveryMs: 2000,
   shell: (command) => ({ argv: ['/bin/sh', '-c', `exec 2>&1\n${command}`] }),
   joined: (argv) => ({ argv: ['/bin/sh', '-c', 'exec "$@" 2>&1', 'sh', ...argv] }),
   sentinel: (argv) => ['/bin/sh', '-c', 'read _ || exec "$@"', 'sh', ...argv],
   inPty: (argv) => ({ argv }),
   fitsInArgument: (_, text) => Buffer.byteLength(text) < MAX_ARGUMENT_BYTES,
+  environment: {},
   shims: (name, argv) => ({ [name]: shellShim(argv) }),
 };
 

@@ -2,27 +2,34 @@
 export interface Platform {
   /** Living processes; with `pid`, only that one. Rejects if it cannot tell, so an empty list always means none. */
   processes(pid?: number): Promise<ProcessInfo[]>;
+  /** What the listing comes from, for a message. */
+  lister: string;
   /** Start times can be compared only within one boot. */
   bootId(): string;
   /** Asks politely, freezes, or kills. A process that is already gone is no error. */
   signal(pids: number[], how: SignalKind): Promise<void>;
-  /** How often to note the descendants of a running child. */
-  trackEveryMs: number;
   /** Runs a user's shell command with stderr joined to stdout. */
   shell(command: string): CommandLine;
   /** Runs a program with stderr joined to stdout where that is possible, and no shell reading its arguments. */
   joined(argv: string[]): CommandLine;
   /** Idles until its stdin closes without a line, and then runs `argv`. */
   sentinel(argv: string[]): string[];
-  /** Keeps the machine from sleeping until its stdin closes. */
-  keepAwake: string[];
+  keepAwake: KeepAwake;
   /** What a PTY must be given to start this program. */
   inPty(argv: string[]): CommandLine;
   /** Whether a prompt can go whole into an argument of this program. */
   fitsInArgument(program: string, text: string): boolean;
+  /** Variables for every child, which the shims may need. */
+  environment: Record<string, string>;
   /** Files that make `argv` answer to `name` on the PATH. The last is the one that the system itself starts. */
-  shims(name: string, argv: string[]): Record<string, string>;
+  shims(name: string, argv: NodeCommand): Record<string, string>;
 }
+
+/** A program that keeps the machine from sleeping until its stdin closes, or a request that holds until it is taken back. */
+type KeepAwake =
+  { kind: 'program'; argv: string[] } | { kind: 'request'; set(staysAwake: boolean): Promise<void> };
+
+export type NodeCommand = [node: string, script: string, ...args: string[]];
 
 export type SignalKind = 'terminate' | 'freeze' | 'kill';
 

@@ -1,35 +1,27 @@
-import { shellShim } from './posix.ts';
-import { assertListed, type CommandLine, type Platform, ProcessListingError } from './system.ts';
+import { messageOf } from '../../../engine/errors.ts';
+import { oneLine } from '../../../engine/text/clean.ts';
+import type { Ask } from './answerer.ts';
+import { assertListed, type CommandLine, type Platform, type ProcessInfo, ProcessListingError } from './system.ts';
 import type { RunTool } from './tool.ts';
+import { NODE_VARIABLE, windowsShims } from './windows-shims.ts';
 
 /** A whole command line may have 32,767 characters, and 8,191 in cmd.exe, where escaping lengthens it. */
 const MAX_ARGUMENT_CHARACTERS = 30_000;
 const MAX_BATCH_ARGUMENT_CHARACTERS = 4000;
 const CMD_SPECIAL = /[()\][%!^"`<>&|;, *?]/g;
 
-/** 2147483649 is ES_CONTINUOUS with ES_SYSTEM_REQUIRED. It holds until the process ends. */
-const KEEP_AWAKE_SCRIPT = `$ErrorActionPreference = 'Stop'
-$power = Add-Type -PassThru -Name Power -MemberDefinition '[DllImport("kernel32.dll")] public static extern uint SetThreadExecutionState(uint flags);'
-if ($power::SetThreadExecutionState(2147483649) -eq 0) { exit 1 }
-[void][Console]::In.ReadToEnd()`;
+const PROCESS_ROW = /^(\d+) (\d+) (\d+)$/;
 
-const encoded = (script: string): string => Buffer.from(script, 'utf16le').toString('base64');
-
-export const windows = (runTool: RunTool): Platform => ({
+/** PowerShell takes up to seconds to start, so one of them answers every request of this process. */
+export const windows = (runTool: RunTool, askPowerShell: Ask): Platform => ({
+  lister: 'PowerShell',
   // Start times are dates here, so they hold across boots.
   bootId: () => '',
   async processes(onlyPid) {
-    const args = ['-NoProfile', '-NonInteractive', '-Command', listingQuery(onlyPid)];
-    const { code, stdout, problem } = await runTool('powershell.exe', args);
-    if (code !== 0) throw new ProcessListingError(problem);
-    const table = [...stdout.matchAll(/^(\d+) (\d+) (\d+)\s*$/gm)].map(([, pid, parent, started]) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      group: null,
-      started: Number(started),
-      environment: () => [],
-    }));
-    return assertListed(table, onlyPid);
+    const answer = await askPowerShell(onlyPid === undefined ? 'list' : `list ${onlyPid}`).catch((error: unknown) => {
+      throw new ProcessListingError(messageOf(error));
+    });
+    return assertListed(answer === '' ? [] : answer.split(',').map(readRow), onlyPid);
   },
   async signal(pids, how) {
     if (how === 'freeze' || pids.length === 0) return;
@@ -38,8 +30,12 @@ export const windows = (runTool: RunTool): Platform => ({
     // It fails for a process that is already gone, so only the next listing tells whether it worked.
     await runTool('taskkill.exe', [...targets, '/T', ...force]);
   },
-  keepAwake: ['powershell.exe', '-NoProfile', '-NonInteractive', '-EncodedCommand', encoded(KEEP_AWAKE_SCRIPT)],
-  trackEveryMs: 15_000,
+  keepAwake: {
+    kind: 'request',
+    async set(staysAwake) {
+      await askPowerShell(staysAwake ? 'awake' : 'sleep');
+    },
+  },
   shell: (command) => viaCmd(`(${command}) 2>&1`),
   joined: (argv) => ({ argv }),
   sentinel: (argv) => [...argv, '--wait'],
@@ -53,20 +49,14 @@ export const windows = (runTool: RunTool): Platform => ({
     // cmd.exe ends an argument at its first line break.
     return text.length < MAX_BATCH_ARGUMENT_CHARACTERS && !/[\r\n]/.test(text);
   },
-  shims: (name, argv) => ({
-    // For Git Bash, in which some agents run their commands.
-    [name]: shellShim(argv.map((word) => word.replaceAll('\\', '/'))),
-    [`${name}.cmd`]: `@${argv.map((word) => `"${word.replaceAll('%', '%%')}"`).join(' ')} %*\r\n`,
-  }),
+  environment: { [NODE_VARIABLE]: process.execPath },
+  shims: windowsShims,
 });
 
-function listingQuery(onlyPid: number | undefined): string {
-  const filter = onlyPid === undefined ? '' : ` -Filter 'ProcessId=${onlyPid}'`;
-  return [
-    `Get-CimInstance Win32_Process${filter} -ErrorAction Stop`,
-    'Where-Object CreationDate',
-    "ForEach-Object { '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() }",
-  ].join(' | ');
+function readRow(row: string): ProcessInfo {
+  const [, pid, parent, started] = PROCESS_ROW.exec(row) ?? [];
+  if (pid === undefined) throw new ProcessListingError(`PowerShell gave the row "${oneLine(row, 100)}"`);
+  return { pid: Number(pid), parent: Number(parent), group: null, started: Number(started), environment: () => [] };
 }
 
 const isBatchFile = (program: string): boolean => /\.(cmd|bat)$/i.test(program);

@@ -21,6 +21,7 @@ export default defineConfig({
     projects: [
       project('main', ['test/{engine,git,adapters,ui,stories}/**/*.test.{ts,tsx}', 'test/*.test.ts'], 120_000),
       project('long', ['test/long/*.test.ts'], 300_000),
+      project('windows', ['test/windows/*.test.ts'], 240_000),
       project('shared', ['test/shared/*.test.ts'], 60_000),
       project('toolchains', ['test/toolchains/*.test.ts'], 600_000),
       project('agents', ['test/agents/*.test.ts'], 300_000),

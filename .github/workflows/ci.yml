@@ -12,13 +12,16 @@ jobs:
         os: [ubuntu-latest, macos-latest, windows-latest]
         node: [20, 24]
     runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
         with:
           node-version: ${{ matrix.node }}
       - run: npm ci
-      # The stories script their agents and checks in POSIX shell.
+      # The stories that `npm run test:wine` runs under Wine. They need no POSIX shell.
+      - run: npm run test:windows
+      # Most other stories script their agents and checks in POSIX shell.
       - if: runner.os != 'Windows'
         run: npm test
       - if: runner.os == 'Windows'

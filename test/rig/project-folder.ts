@@ -2,6 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
+import { readOwner } from '../../src/adapters/process/launch-record.ts';
 import { isWindows } from '../../src/adapters/process/platform.ts';
 import { linesOf, REPOSITORY, temporaryFolder, until, writeFiles } from './files.ts';
 
@@ -15,10 +16,11 @@ let toolPath: string;
 function tools() {
   if (isWindows)
     return [
+      // Under Wine, this is the folder of the stand-ins, which must come before Wine's own programs.
+      dirname(which.sync('powershell')),
       dirname(process.execPath),
       dirname(which.sync('git')),
       join(process.env.SystemRoot, 'System32'),
-      dirname(which.sync('powershell')),
     ].join(delimiter);
   const folder = temporaryFolder();
   symlinkSync(process.execPath, join(folder, 'node'));
@@ -51,6 +53,7 @@ export class ProjectFolder {
             PATHEXT: process.env.PATHEXT,
             USERPROFILE: this.home,
             TEMP: this.home,
+            LOCALAPPDATA: join(this.home, 'local'),
           }
         : {}),
       PATH: [join(this.home, 'bin'), toolPath].join(delimiter),
@@ -121,6 +124,12 @@ export class ProjectFolder {
       .join('\n');
   report = () => readFileSync(join(this.runFolder(), 'report.md'), 'utf8');
 
+  /** The records of the runners that hold a lock. */
+  locks() {
+    const folder = this.path('.antigravity/locks');
+    return readdirSync(folder).flatMap((name) => (name.endsWith('.json') && readOwner(join(folder, name))) || []);
+  }
+
   /** Waits until the watchdog of a killed runner has done its work. */
   watchdogDone = () =>
     until(() => !readdirSync(this.path('.antigravity/locks')).some((name) => name.endsWith('.json')));
@@ -144,8 +153,8 @@ export class ProjectFolder {
   }
 
   /** Starts the built command in this project. */
-  startCommand(args = [], { env = {}, cwd = this.root, nodeArgs = [] } = {}) {
-    const child = spawn(process.execPath, [...nodeArgs, CLI, ...args], {
+  startCommand(args = [], { env = {}, cwd = this.root, nodeArgs = [], node = process.execPath, cli = CLI } = {}) {
+    const child = spawn(node, [...nodeArgs, cli, ...args], {
       cwd,
       env: { ...this.env, ...env },
       stdio: ['ignore', 'pipe', 'pipe'],

@@ -1,0 +1,80 @@
+// Like all in this folder, these stories need no POSIX shell. They run on Windows, under Wine and on any other system.
+import { cpSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { REPOSITORY } from '../rig/files.ts';
+import { failsOn, tries } from '../rig/portable.ts';
+import { adds, MODES, Project } from '../rig/project.ts';
+
+const TWO_TASKS = '- [ ] Add one\r\n- [ ] Add two\r\n';
+
+test.each(MODES)('%s: two tasks are checked, ticked and committed, and CRLF is kept', async (_, mode) => {
+  const project = new Project({
+    folder: 'my project',
+    git: true,
+    tasks: TWO_TASKS,
+    rules: [adds('one'), adds('two')],
+    settings: failsOn('broken'),
+  });
+  await project.exits(0, mode, '--commit');
+  expect(project.read('tasks.md')).toBe(TWO_TASKS.replaceAll('[ ]', '[x]'));
+  expect(project.git('rev-list', '--count', 'HEAD')).toBe('3');
+  expect(project.git('status', '--porcelain')).toBe('');
+});
+
+test('work that breaks a check is not ticked', async () => {
+  const rules = [adds('one')];
+  const project = new Project({ rules, settings: failsOn('one.lua') });
+  await project.exits(2, '--one-shot');
+  expect(project.marks()).toBe('!');
+  expect(project.failures()).toEqual(['TestsFailed']);
+});
+
+test('the git guard refuses a commit and lets git read, with Node, the runner and the project in non-ASCII folders', async () => {
+  const steps = [
+    ...adds('one').steps,
+    tries('git commit --allow-empty -m mine', '../commit.json'),
+    tries('"git" log "--format=tformat:two words"', '../log.json'),
+  ];
+  const project = new Project({ folder: 'проект 日本', git: true, rules: [{ steps }] });
+  const installed = join(project.home, 'Jörg Ω');
+  for (const name of ['dist', 'package.json'])
+    cpSync(join(REPOSITORY, name), join(installed, name), { recursive: true, filter: () => true });
+  const node = join(installed, basename(process.execPath));
+  cpSync(process.execPath, node);
+
+  const { code, all } = await project.start(['--one-shot', '--commit'], { node, cli: join(installed, 'dist/cli.js') })
+    .done;
+  expect(code, all).toBe(0);
+  expect(JSON.parse(project.read('../commit.json'))).toEqual({
+    status: 1,
+    output: expect.stringContaining('agy-runner refused this: "git commit"'),
+  });
+  expect(JSON.parse(project.read('../log.json'))).toEqual({ status: 0, output: 'two words\n' });
+  expect(project.git('rev-list', '--count', 'HEAD')).toBe('2');
+});
+
+test('two lanes work at the same time, and merge brings both tasks to the branch', async () => {
+  const project = new Project({
+    git: true,
+    tasks: '- [ ] Add one <!-- runner after: [] -->\n- [ ] Add two <!-- runner after: [] -->\n',
+    settings: failsOn('broken'),
+  });
+  const meets = (name, other) => ({
+    when: `Add ${name}`,
+    steps: [...adds(name).steps, { write: { [join(project.home, name)]: '' } }, { waitFor: join(project.home, other) }],
+  });
+  project.script([meets('one', 'two'), meets('two', 'one')]);
+  await project.exits(0, '--one-shot', '--jobs', '2');
+  expect(project.exists('one.lua')).toBe(false);
+  await project.exits(0, 'merge');
+  expect(project.marks()).toBe('xx');
+  expect(project.git('ls-files', '*.lua')).toBe('one.lua\ntwo.lua');
+});
+
+test('a run that cannot start says why, exits 1 and leaves no run behind', async () => {
+  const project = new Project({ script: { signedOut: true } });
+  const { stderr } = await project.exits(1, '--one-shot');
+  expect(stderr).toMatch(/sign/i);
+  expect(project.runs()).toEqual([]);
+});

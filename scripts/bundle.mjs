@@ -1,4 +1,5 @@
-// Builds dist/: all JavaScript but node-pty in a split bundle, the grammars, and the hooks for test runners.
+// Builds dist/: all JavaScript but node-pty in a split bundle, the grammars, the hooks for test runners, and the
+// launcher for Windows.
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { shims } from './shims/plugin.mjs';
@@ -53,6 +54,7 @@ const builds = await Promise.all([
 ]);
 chmodSync('dist/cli.js', 0o755);
 cpSync('src/adapters/checks/hooks', 'dist/hooks', { recursive: true, filter: (path) => !path.includes('__pycache__') });
+cpSync('src/adapters/process/launcher/launcher.exe', 'dist/launcher.exe');
 
 const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm';
 const isUsed = (file) => /\.(wasm|js)$/.test(file) && !/ini|powershell|regex/.test(file);

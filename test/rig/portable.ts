@@ -9,15 +9,18 @@ function nodeCommand(source, ...args) {
   return `node -e "eval(Buffer.from('${hex}','hex').toString())"`;
 }
 
-/** The agent gives `line` to the system's shell, and notes its exit code and output as JSON in `file`. */
-export const tries = (line, file) => ({
-  run: nodeCommand(
-    `const { status, stdout, stderr } = child_process.spawnSync(args[0], { shell: true, encoding: 'utf8' });
-    fs.writeFileSync(args[1], JSON.stringify({ status, output: stdout + stderr }));`,
-    line,
-    file,
-  ),
-});
+/**
+ * The agent runs `command`, and notes its exit code and output as JSON in `file`. A text goes to the system's shell, and
+ * a list of words to no shell.
+ */
+export function tries(command, file) {
+  const shell = typeof command === 'string';
+  const [program, ...words] = [command].flat();
+  const source = `const [program, words, shell, file] = args;
+    const { status, stdout, stderr } = child_process.spawnSync(program, words, { shell, encoding: 'utf8' });
+    fs.writeFileSync(file, JSON.stringify({ status, output: stdout + stderr }));`;
+  return { run: nodeCommand(source, program, words, shell, file) };
+}
 
 /**
  * The agent starts a detached server, whose pid goes into `file`. The command goes on until the server has ended, as

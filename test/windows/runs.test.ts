@@ -1,9 +1,7 @@
 // Like all in this folder, these stories need no POSIX shell. They run on Windows, under Wine and on any other system.
-import { cpSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { REPOSITORY } from '../rig/files.ts';
-import { failsOn, tries } from '../rig/portable.ts';
+import { failsOn } from '../rig/portable.ts';
 import { adds, MODES, Project } from '../rig/project.ts';
 
 const TWO_TASKS = '- [ ] Add one\r\n- [ ] Add two\r\n';
@@ -28,30 +26,6 @@ test('work that breaks a check is not ticked', async () => {
   await project.exits(2, '--one-shot');
   expect(project.marks()).toBe('!');
   expect(project.failures()).toEqual(['TestsFailed']);
-});
-
-test('the git guard refuses a commit and lets git read, with Node, the runner and the project in non-ASCII folders', async () => {
-  const steps = [
-    ...adds('one').steps,
-    tries('git commit --allow-empty -m mine', '../commit.json'),
-    tries('"git" log "--format=tformat:two words"', '../log.json'),
-  ];
-  const project = new Project({ folder: 'проект 日本', git: true, rules: [{ steps }] });
-  const installed = join(project.home, 'Jörg Ω');
-  for (const name of ['dist', 'package.json'])
-    cpSync(join(REPOSITORY, name), join(installed, name), { recursive: true, filter: () => true });
-  const node = join(installed, basename(process.execPath));
-  cpSync(process.execPath, node);
-
-  const { code, all } = await project.start(['--one-shot', '--commit'], { node, cli: join(installed, 'dist/cli.js') })
-    .done;
-  expect(code, all).toBe(0);
-  expect(JSON.parse(project.read('../commit.json'))).toEqual({
-    status: 1,
-    output: expect.stringContaining('agy-runner refused this: "git commit"'),
-  });
-  expect(JSON.parse(project.read('../log.json'))).toEqual({ status: 0, output: 'two words\n' });
-  expect(project.git('rev-list', '--count', 'HEAD')).toBe('2');
 });
 
 test('two lanes work at the same time, and merge brings both tasks to the branch', async () => {

@@ -14,6 +14,7 @@ if [ "${1:-}" != --inside ]; then
   mkdir -p "$wine_home"
   exec {lock}>"$wine_home/lock"
   flock --nonblock "$lock" || { echo "Another run is using $wine_home." >&2; exit 1; }
+  check_launcher
   need_windows_node
   need_windows_git
   need_windows_modules

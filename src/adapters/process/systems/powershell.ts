@@ -43,4 +43,7 @@ while ($null -ne ($request = [Console]::In.ReadLine())) {
   .replace(/\s+/g, ' ')
   .trim();
 
-export const POWERSHELL = ['powershell.exe', '-NoProfile', '-NonInteractive', '-Command', POWERSHELL_SCRIPT];
+/** With no input format, PowerShell leaves its stdin to the script. */
+const FLAGS = ['-NoProfile', '-NonInteractive', '-InputFormat', 'None'];
+
+export const POWERSHELL = ['powershell.exe', ...FLAGS, '-Command', POWERSHELL_SCRIPT];

@@ -26,8 +26,7 @@ export interface Platform {
 }
 
 /** A program that keeps the machine from sleeping until its stdin closes, or a request that holds until it is taken back. */
-type KeepAwake =
-  { kind: 'program'; argv: string[] } | { kind: 'request'; set(staysAwake: boolean): Promise<void> };
+type KeepAwake = { kind: 'program'; argv: string[] } | { kind: 'request'; set(staysAwake: boolean): Promise<void> };
 
 export type NodeCommand = [node: string, script: string, ...args: string[]];
 

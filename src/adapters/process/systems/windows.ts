@@ -61,11 +61,12 @@ function readRow(row: string): ProcessInfo {
 
 const isBatchFile = (program: string): boolean => /\.(cmd|bat)$/i.test(program);
 
-/** Quoted for the program, then escaped twice: cmd.exe reads the line, and the batch file reads it again in `%*`. */
-function batchArgument(word: string): string {
-  const quoted = `"${word.replace(/(\\*)"/g, '$1$1\\"').replace(/(\\*)$/, '$1$1')}"`;
-  return quoted.replace(CMD_SPECIAL, '^^^$&');
-}
+/** Quoted as a program reads its command line. */
+export const programArgument = (word: string): string =>
+  `"${word.replace(/(\\*)"/g, '$1$1\\"').replace(/(\\*)$/, '$1$1')}"`;
+
+/** Escaped twice: cmd.exe reads the line, and the batch file reads it again in `%*`. */
+const batchArgument = (word: string): string => programArgument(word).replace(CMD_SPECIAL, '^^^$&');
 
 const viaCmd = (line: string): CommandLine => ({
   argv: [process.env.ComSpec ?? 'cmd.exe', '/d', '/s', '/c', `"${line}"`],

@@ -22,6 +22,8 @@ interface ScreenHabits {
   losesFirstPaste?: boolean;
   /** False: it never asks its terminal for bracketed paste. */
   bracketedPaste?: boolean;
+  /** Prints each frame below the last, with no colours, for a console that garbles a redrawn row. */
+  plain?: boolean;
   /** Warns, and carries on with this model in place of the one that was asked for. */
   fallsBackTo?: string;
   /** Stays at this screen. */

@@ -1,6 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
 import { act, type Stage, send } from './act.ts';
 import { accent, columns, Display, dim, good, strong, warning, wrapped } from './display.ts';
 import { type Flags, MODELS, modelOf } from './flags.ts';
@@ -26,7 +27,7 @@ const STUCK = {
 function status(state: string, message = ''): void {
   if (process.env.AGY_CLI_OSC7501 !== 'on' || habits.statusCodes === false) return;
   const encoded = message && `:msg=${Buffer.from(message.slice(0, 199)).toString('base64')}`;
-  process.stdout.write(`\x1b]7501;state=${state}:app=antigravity${encoded}\x07`);
+  process.stdout.write(`\x1b]7501;state=${state}:app=antigravity${encoded}\x07${habits.plain ? '\r\n' : ''}`);
 }
 
 /** Emits `input` for each key, run of typed text or whole paste, and swallows the terminal's answers to queries. */
@@ -206,7 +207,9 @@ export class Tui {
     const spinner = this.busy ? [`${accent(SPINNER.charAt(this.frame++ % SPINNER.length))}  ${this.busy}`] : [];
     const tasks = this.task ? [`  ● [16:10:23] ${this.task} running`, rule] : [];
     const box = [...spinner, rule, ...wrapped(folded(this.draft), '> '), rule, ...tasks, this.footer()];
-    this.display.show(finished, this.dialog ?? box);
+    const bottom = this.dialog ?? box;
+    if (habits.plain) process.stdout.write(stripVTControlCharacters([...finished, ...bottom, ''].join('\r\n')));
+    else this.display.show(finished, bottom);
   }
 
   private footer(): string {

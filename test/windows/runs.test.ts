@@ -12,6 +12,8 @@ test.each(MODES)('%s: two tasks are checked, ticked and committed, and CRLF is k
     git: true,
     tasks: TWO_TASKS,
     rules: [adds('one'), adds('two')],
+    // Wine's console drops the marks of a paste, and takes escape codes for text.
+    script: { screen: { bracketedPaste: false, plain: true } },
     settings: failsOn('broken'),
   });
   await project.exits(0, mode, '--commit');
@@ -30,6 +32,7 @@ test('work that breaks a check is not ticked', async () => {
 
 test('two lanes work at the same time, and merge brings both tasks to the branch', async () => {
   const project = new Project({
+    folder: 'проект',
     git: true,
     tasks: '- [ ] Add one <!-- runner after: [] -->\n- [ ] Add two <!-- runner after: [] -->\n',
     settings: failsOn('broken'),
@@ -44,6 +47,19 @@ test('two lanes work at the same time, and merge brings both tasks to the branch
   await project.exits(0, 'merge');
   expect(project.marks()).toBe('xx');
   expect(project.git('ls-files', '*.lua')).toBe('one.lua\ntwo.lua');
+});
+
+test('a worktree of a non-ASCII project gets the ignored folder that the settings name', async () => {
+  const project = new Project({
+    folder: 'проект',
+    git: true,
+    files: { '.gitignore': 'données/\n', 'données/ключ.txt': 'kept' },
+    rules: [{ steps: [{ read: 'données/ключ.txt' }, ...adds('one').steps] }],
+    settings: { git: { copyFiles: ['données'] } },
+  });
+  await project.exits(0, '--one-shot', '--worktree');
+  await project.exits(0, 'merge');
+  expect(project.marks()).toBe('x');
 });
 
 test('a run that cannot start says why, exits 1 and leaves no run behind', async () => {

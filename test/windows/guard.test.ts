@@ -1,7 +1,8 @@
-import { cpSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isWindows } from '../../src/adapters/process/platform.ts';
+import { copyTree } from '../../src/adapters/store/folders.ts';
 import { REPOSITORY, writeFiles } from '../rig/files.ts';
 import { tries } from '../rig/portable.ts';
 import { adds, Project } from '../rig/project.ts';
@@ -19,12 +20,10 @@ const resultOf = (project, name) => JSON.parse(project.read(`../${name}.json`));
 /** Runs the task with copies of Node and the runner in a non-ASCII folder. `changes` are files to write over the copy. */
 async function runFromCopy(project, changes = {}) {
   const installed = join(project.home, 'Jörg Ω');
-  // With a filter, Node copies in JavaScript. Its native copy garbles such names on Windows.
-  for (const name of ['dist', 'package.json'])
-    cpSync(join(REPOSITORY, name), join(installed, name), { recursive: true, filter: () => true });
+  for (const name of ['dist', 'package.json']) copyTree(join(REPOSITORY, name), join(installed, name));
   writeFiles(installed, changes);
   const node = join(installed, basename(process.execPath));
-  cpSync(process.execPath, node);
+  copyFileSync(process.execPath, node);
   const cli = join(installed, 'dist/cli.js');
   const { code, all } = await project.start(['--one-shot', '--commit'], { node, cli }).done;
   expect(code, all).toBe(0);

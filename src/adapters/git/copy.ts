@@ -1,8 +1,8 @@
-import { cpSync, existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Overrides } from '../../engine/verify/changes.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
-import { namesIn, withTemporaryFolder } from '../store/folders.ts';
+import { copyTree, namesIn, withTemporaryFolder } from '../store/folders.ts';
 import { CACHE_FOLDERS, DEPENDENCY_FOLDERS, outputFolders } from './ignore-rules.ts';
 import { splitNul } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';
@@ -48,7 +48,7 @@ function bringIn(source: string, target: string): void {
   const isShared =
     stats.isDirectory() && (DEPENDENCY_FOLDERS.includes(name) || (!REBUILT.has(name) && namesIn(source).length > 0));
   if (isShared) symlinkSync(source, target, 'junction');
-  else if (stats.isDirectory() || stats.isFile()) cpSync(source, target, { recursive: true });
+  else if (stats.isDirectory() || stats.isFile()) copyTree(source, target);
 }
 
 function linkHoistedModules(workspace: string, home: string): void {

@@ -1,7 +1,18 @@
-import { chmodSync, existsSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync } from 'node:fs';
+import {
+  type CopySyncOptions,
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { codeOf } from '../../engine/errors.ts';
+import { isWindows } from '../process/platform.ts';
 
 /** The names in a folder. None if it is not there or cannot be read. */
 export function namesIn(folder: string): string[] {
@@ -17,6 +28,12 @@ export function ensureParentDir(runFolder: string, name: string): string {
   const path = join(runFolder, name);
   if (existsSync(runFolder)) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   return path;
+}
+
+/** Copies a file, or a folder with all that is in it. */
+export function copyTree(source: string, target: string, options: CopySyncOptions = {}): void {
+  // With a filter, Node walks the folder in JavaScript. On Windows its native walk can crash at a non-ASCII name.
+  cpSync(source, target, { ...options, recursive: true, ...(isWindows && { filter: () => true }) });
 }
 
 /** A private folder among the system's temporary files. `purpose` is a word for its name. */

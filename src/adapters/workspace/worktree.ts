@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { MAX_JOBS } from '../../engine/config/jobs.ts';
@@ -9,7 +9,7 @@ import { SUBMODULE_MODE } from '../git/entries.ts';
 import type { Location } from '../git/locate.ts';
 import { assertIdentity } from '../git/status.ts';
 import { renamePatiently } from '../process/platform.ts';
-import { namesIn, removeFolder } from '../store/folders.ts';
+import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
 import { relativeInside } from '../store/inside.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { hasSameContent, listFolder } from './folder-contents.ts';
@@ -179,7 +179,7 @@ export function copyIn({ path, repository }: Worktree, copies: string[]): void {
         `git.copyFiles names ${source}, which is not in the repository's folder. Correct the setting.`,
       );
     }
-    cpSync(source, join(path, name), { recursive: true, force: false });
+    copyTree(source, join(path, name), { force: false });
   }
 }
 

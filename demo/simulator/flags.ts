@@ -14,7 +14,14 @@ const VALUED =
   'add-dir agent conversation effort i input-format json-schema log-file mode model output-format p print print-timeout project prompt prompt-interactive settings'.split(
     ' ',
   );
-const SETTINGS = ['trustedWorkspaces', 'showFeedbackSurvey', 'altScreenMode', 'modelProvider'];
+const SETTINGS = [
+  'trustedWorkspaces',
+  'showFeedbackSurvey',
+  'altScreenMode',
+  'modelProvider',
+  'permissions',
+  'artifactReviewPolicy',
+];
 
 export const MODELS = ['Gemini 3.8 Flash', 'Claude Opus 5.5', 'Claude Sonnet 5.5'].flatMap((base) =>
   ['High', 'Medium', 'Low'].map((effort) => ({

@@ -14,16 +14,21 @@ const FLAG_OF: Record<Switch, string> = {
   allowDirty: 'allow-dirty',
   keepGoing: 'keep-going',
   audit: 'audit',
+  sandbox: 'sandbox',
 };
 const NAMES = Object.keys(FLAG_OF) as Switch[];
 
-export function applyKeptOptions(settings: Settings, { plan, review, commit, keepGoing, jobs }: KeptOptions): void {
+export function applyKeptOptions(
+  settings: Settings,
+  { plan, review, commit, keepGoing, sandbox, jobs }: KeptOptions,
+): void {
   const { phases, git } = settings;
   settings.jobs = jobs ?? settings.jobs;
   git.worktree ||= settings.jobs > 1;
   phases.plan = plan ?? phases.plan;
   phases.review = review ?? phases.review;
   git.commit = (commit ?? git.commit) || git.worktree;
+  settings.sandbox.enabled = sandbox ?? settings.sandbox.enabled;
   settings.keepGoing = keepGoing ?? settings.keepGoing;
 }
 

@@ -86,8 +86,8 @@ async function launchOn(
   const { state } = reader;
   const { print } = request;
   const monitor = new LiveOutputs(print && ((text, file) => print(labelOutput(state, file, text))));
-  const wiring: Wiring = { project, paths, lock, monitor, attended: request.attended };
   const kept = project.goal ? {} : resumeOptions(project, flags, state);
+  const wiring: Wiring = { project, paths, lock, monitor, attended: request.attended };
   const usual = launchOptions(wiring, { ...flags, ...kept });
   const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
@@ -113,6 +113,7 @@ async function launchOn(
     const isOnlyHalfWay = project.goal && flags.yes && state.ended?.outcome === 'completed';
     if (!isOnlyHalfWay) notifier.hear(event, state, paths.runFolder);
   });
+  const traces = settings.otel.enabled ? await traceRun(engine) : null;
   whileFirstAgentWorks(engine, () => lock.secrets.loadScanner());
   let wasInterrupted = false;
 
@@ -136,7 +137,7 @@ async function launchOn(
       const letSleep = settings.keepAwake ? keepAwake((problem) => engine.notice(mayFallAsleep(problem))) : null;
       const ended = await engine.start().finally(letSleep);
       if (activeTasks(state).some((task) => task.state === 'verified')) await lock.supervisor.endHooks();
-      await notifier.finished();
+      await Promise.all([notifier.finished(), traces?.finish()]);
       sendDiagnosticsTo(null);
       if (isNew && ended?.exitCode === EXIT_CODE.cannotStart && state.tasks.size === 0) await discardRun(paths);
       await lock.release();
@@ -149,6 +150,17 @@ async function launchOn(
     },
     fail: (error) => engine.fail(error),
   };
+}
+
+async function traceRun(engine: Engine): Promise<{ finish(): Promise<void> }> {
+  const { RunTraces } = await import('../adapters/traces/run-traces.ts');
+  const traces = new RunTraces(engine.state, (problem) => {
+    const message = `Traces could not be sent (${problem}). The run goes on without them.`;
+    if (engine.state.ended) complain(message);
+    else engine.notice(message);
+  });
+  engine.on('event', (event) => traces.hear(event));
+  return traces;
 }
 
 /** By then the agents of all lanes have been started. */

@@ -14,6 +14,9 @@ export interface Flags extends ProjectPaths {
   agent?: AgentName;
   oneShot?: boolean;
   interactive?: boolean;
+  acp?: boolean;
+  sandbox?: boolean;
+  otel?: boolean;
   dryRun?: boolean;
   retryFailed?: boolean;
   task?: string;
@@ -75,7 +78,7 @@ function applyFlags(settings: Settings, flags: Flags): void {
   if (flags.agent !== undefined && flags.agent !== terminal.agent) {
     // What the file says about another agent's program and model does not hold for this one.
     const isNamed = terminal.agent !== 'agy' || /^agy\b/.test(basename(terminal.agentCommand ?? ''));
-    if (isNamed && flags.agent !== 'custom') {
+    if (isNamed && flags.agent !== 'custom' && flags.agent !== 'acp') {
       terminal.agentCommand = null;
       terminal.oneShotArguments = null;
       terminal.extraArguments = [];
@@ -88,6 +91,8 @@ function applyFlags(settings: Settings, flags: Flags): void {
     throw new UserError('--model, --task and --test need a value that is not blank.');
   settings.model = flags.model ?? settings.model;
   if (flags.oneShot || flags.interactive) terminal.executionMode = flags.oneShot ? 'oneShot' : 'interactive';
+  if (flags.acp) terminal.executionMode = 'acp';
+  settings.otel.enabled ||= Boolean(flags.otel);
   settings.dryRun = flags.dryRun ?? settings.dryRun;
   settings.verbose = (flags.verbose ?? settings.verbose) && !flags.quiet;
   settings.retryFailedTasks ||= Boolean(flags.retryFailed);

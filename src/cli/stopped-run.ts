@@ -28,6 +28,9 @@ export function withStoppedRun<T>(
   return WorkspaceLock.during(project, claims && isInCheckout ? [...claims, CHECKOUT] : claims, async (lock) => {
     const reader = readRun(project.stateFolder, runId);
     const { state } = reader;
+    // Only a revert starts programs of the project's: its checks and its commit hooks.
+    const { sandbox } = project.settings;
+    sandbox.enabled = mayRevert && (state.launch?.kept?.sandbox ?? sandbox.enabled);
     const paths = runPaths(project, runId, isInCheckout ? null : (state.started?.worktree ?? null));
     const wiring: Wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
     const ports = await wireRun(wiring, reader, mayRevert && verifiedCommits(state).length > 0);

@@ -1,6 +1,8 @@
 import { AgentPool } from '../adapters/agents/agents.ts';
 import { systemClock } from '../adapters/clock.ts';
 import { notARepository } from '../adapters/git/locate.ts';
+import { openSandbox } from '../adapters/sandbox/open-sandbox.ts';
+import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { openInbox } from '../adapters/store/inbox.ts';
 import type { JournalReader } from '../adapters/store/journal-reader.ts';
@@ -38,13 +40,16 @@ export interface Wiring {
 export async function wireSession(
   { project, paths, lock, monitor, attended }: Wiring,
   hasSideLanes = false,
-): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace }> {
+): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace; sandbox: Sandbox | null }> {
   const { secrets, supervisor } = lock;
   const { runFolder, workspace, tasksFile } = paths;
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
   maskComplaintsWith(secrets.mask);
   const output = { folder: runFolder, mask: secrets.mask, monitor };
-  const head = await openWorkspace({ project, paths, lane: HEAD_LANE, hasSideLanes, lock, output });
+  const sandbox = await openSandbox(project);
+  for (const path of sandbox?.missingPaths ?? [])
+    project.notices.push(`The sandbox's settings name ${path}, which does not exist, so that has no effect.`);
+  const head = await openWorkspace({ project, paths, lane: HEAD_LANE, hasSideLanes, lock, output, sandbox });
   // All runs share the store, so only one may be making it.
   await head.shadow.create();
   lock.endStart();
@@ -52,6 +57,7 @@ export async function wireSession(
     clock: systemClock,
     files: runFiles(runFolder, secrets),
     head,
+    sandbox,
     agents: new AgentPool({
       settings: project.settings,
       workspace,
@@ -59,6 +65,8 @@ export async function wireSession(
       output,
       supervisor,
       attended,
+      sandbox,
+      secretFiles: secrets.files,
       environment: process.env,
     }),
     secrets,
@@ -73,13 +81,14 @@ function countSideLanes({ tasks, own }: RunState, jobs: number): number {
 
 async function wireSideLanes(
   { project, paths, lock, monitor }: Wiring,
+  sandbox: Sandbox | null,
   state: RunState,
   count: number,
 ): Promise<Workspace[]> {
   if (!paths.worktree || count === 0) return [];
   const { openSideLanes } = await import('../adapters/workspace/side-lanes.ts');
   const output = { folder: paths.runFolder, mask: lock.secrets.mask, monitor };
-  return openSideLanes({ project, paths, lock, output }, paths.worktree, state, count);
+  return openSideLanes({ project, paths, lock, output, sandbox }, paths.worktree, state, count);
 }
 
 /** Gives the engine its adapters, for the run that `reader` has read. `commits` says whether tasks are to be committed. */
@@ -87,14 +96,14 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
   const { paths, lock } = wiring;
   const sideLaneCount = countSideLanes(reader.state, jobs);
   const ports = await wireSession(wiring, sideLaneCount > 0);
-  const { head, files } = ports;
+  const { head, files, sandbox } = ports;
   return {
     ...ports,
-    lanes: [head, ...(await wireSideLanes(wiring, reader.state, sideLaneCount))],
+    lanes: [head, ...(await wireSideLanes(wiring, sandbox, reader.state, sideLaneCount))],
     syntax,
     inbox: openInbox(paths.runFolder),
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
-    repository: commits ? await repositoryOf(head, wiring) : null,
+    repository: commits ? await repositoryOf(head, wiring, sandbox) : null,
     journal: lock.openJournal(reader),
     approval: approvalOf(wiring.project),
     takeUsersEdits: (state) => takeUsersEdits(wiring.project, paths, state),
@@ -125,7 +134,11 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
   };
 }
 
-async function repositoryOf({ location, shadow }: OpenedWorkspace, { project, paths }: Wiring): Promise<Repository> {
+async function repositoryOf(
+  { location, shadow }: OpenedWorkspace,
+  { project, paths }: Wiring,
+  sandbox: Sandbox | null,
+): Promise<Repository> {
   if (!location) throw notARepository('--commit');
   const { UserRepository } = await import('../adapters/git/commit/repository.ts');
   return new UserRepository({
@@ -133,5 +146,6 @@ async function repositoryOf({ location, shadow }: OpenedWorkspace, { project, pa
     shadow,
     checklist: paths.tasksFile,
     stateFolder: project.stateFolder,
+    sandbox,
   });
 }

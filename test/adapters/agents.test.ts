@@ -129,6 +129,6 @@ test.each([
 test("one agent's own words for a failure are not looked for in another's, but a custom agent may wrap any", () => {
   const kindFor = (agent) => readTurn(PROFILES[agent], '', { stderr: 'You hit your spend cap', code: 1 }).outcome.kind;
   expect(kindFor('codex')).toBe('unavailable');
-  expect(kindFor('gemini')).toBe('failed');
+  expect(kindFor('gemini')).toBe('limited');
   expect(kindFor('custom')).toBe('unavailable');
 });

@@ -54,7 +54,7 @@ test('plan and review wait on limits and are resumed, with nothing done twice', 
     rules: [
       { ...PLAN, times: 1, fault: 'outage' },
       PLAN,
-      review('', { times: 1, fault: 'expired' }),
+      review('', { times: 2, fault: 'expired' }),
       review('REVIEW_APPROVED'),
       adds('one'),
     ],
@@ -62,7 +62,7 @@ test('plan and review wait on limits and are resumed, with nothing done twice', 
   });
   await project.exits(2);
   await project.exits(0);
-  expect(roles(project)).toEqual(['plan', 'plan', 'implement', 'review', 'review']);
+  expect(roles(project)).toEqual(['plan', 'plan', 'implement', 'review', 'review', 'review']);
   expect(project.failures()).toEqual([]);
 });
 

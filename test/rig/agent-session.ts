@@ -33,7 +33,17 @@ export async function runSession(project, { model = null, ...request } = {}) {
   });
   const output = { folder: project.path('../session'), mask: (text) => text, monitor };
   const environment = project.env;
-  const agents = new AgentPool({ settings, workspace, tasksFile, output, supervisor, environment, attended: false });
+  const agents = new AgentPool({
+    settings,
+    workspace,
+    tasksFile,
+    output,
+    supervisor,
+    environment,
+    attended: false,
+    sandbox: null,
+    secretFiles: [],
+  });
   project.write({ '../session/prompt.md': request.prompt ?? PROMPT });
   const session = agents.start(
     {
@@ -47,6 +57,9 @@ export async function runSession(project, { model = null, ...request } = {}) {
       taskTimeoutMs: MINUTE_MS,
       sessionTimeoutMs: MINUTE_MS,
       mayUseGit: true,
+      mayOpenSecretFile: () => false,
+      isReadOnly: false,
+      continuation: null,
       isConclusive: (reply) => readTaskAnswer(reply, settings.completion).kind !== 'none',
       ...request,
     },

@@ -18,6 +18,7 @@ export async function testRun(root, command, more = {}) {
     feed,
     signal: new AbortController().signal,
     maxOutput: 2000,
+    confine: () => undefined,
   });
   feed.close();
   return { ...result, tests: result.tests?.map(({ status, id }) => `${status} ${id}`).sort() ?? null };

@@ -1,17 +1,27 @@
-import { mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { AgentName } from '../../engine/config/schema.ts';
-import type { AgentSession, Agents, SessionRequest, SessionResult, Target } from '../../engine/session/ports.ts';
+import type {
+  AgentSession,
+  Agents,
+  Continuation,
+  SessionRequest,
+  SessionResult,
+  Target,
+} from '../../engine/session/ports.ts';
+import { diagnostics } from '../diagnostics/logger.ts';
 import { writeGuardShims } from '../git/guard-shims.ts';
 import type { Environment } from '../process/child.ts';
 import { platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
+import { credentialsInHome } from '../sandbox/places.ts';
 import { createTemporaryFolder, removeFolder } from '../store/folders.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
 import { PROFILES } from './invocation.ts';
 import { resolveModel } from './models.ts';
 import { runOverPipes } from './pipe/pipe.ts';
 import { type ProbeOptions, probeAgent, type ReadyAgent } from './probe.ts';
+import type { Restrictions } from './profile.ts';
 import type { SessionLaunch } from './transport.ts';
 
 export interface AgentPoolOptions extends ProbeOptions {
@@ -19,6 +29,16 @@ export interface AgentPoolOptions extends ProbeOptions {
   output: OutputOptions;
   /** Somebody is at the dashboard, who could answer a question on the agent's screen. */
   attended: boolean;
+  /** The project's files of credentials, named from its top. */
+  secretFiles: string[];
+}
+
+/** One start of an agent. A session takes a second if the agent does not know the conversation that was to go on. */
+interface Start {
+  workspace: string;
+  continuation: Continuation | null;
+  processTree: ProcessTree;
+  signal: AbortSignal;
 }
 
 /** The agents of one launch. Each is probed once, when it is first named. */
@@ -33,18 +53,30 @@ export class AgentPool implements Agents {
     return { agent, model: model !== null && models ? resolveModel(model, models).id : model };
   }
 
+  async fallbacksFor({ agent, model }: Target, signal: AbortSignal): Promise<Target[]> {
+    const { models } = await this.ready(agent, signal);
+    return PROFILES[agent].fallbacks?.(models ?? [], model).map((id) => ({ agent, model: id })) ?? [];
+  }
+
   start(request: SessionRequest, signal: AbortSignal): AgentSession {
-    const processTree = this.options.supervisor.newProcessTree();
-    const { workspace } = request;
-    if (workspace !== null) {
-      return { result: this.run(request, workspace, processTree, signal), close: () => processTree.end() };
-    }
-    const home = createTemporaryFolder('session');
-    const emptyFolder = join(home, 'empty');
-    mkdirSync(emptyFolder);
+    const home = request.workspace === null ? createTemporaryFolder('session') : null;
+    const workspace = request.workspace ?? join(home ?? '', 'empty');
+    if (home !== null) mkdirSync(workspace);
+    let processTree = this.options.supervisor.newProcessTree();
+    const run = async (continuation: Continuation | null): Promise<SessionResult> => {
+      const result = await this.run(request, { workspace, continuation, processTree, signal });
+      if (result !== 'unknownConversation') return result;
+      diagnostics.info({ conversation: continuation?.conversation }, 'conversation not known');
+      await processTree.end();
+      signal.throwIfAborted();
+      processTree = this.options.supervisor.newProcessTree();
+      return run(null);
+    };
     return {
-      result: this.run(request, emptyFolder, processTree, signal),
-      close: () => processTree.end().finally(() => removeFolder(home)),
+      result: run(request.continuation),
+      async close() {
+        await processTree.end().finally(() => home !== null && removeFolder(home));
+      },
     };
   }
 
@@ -72,30 +104,36 @@ export class AgentPool implements Agents {
     return ready;
   }
 
-  private async run(
-    request: SessionRequest,
-    workspace: string,
-    processTree: ProcessTree,
-    signal: AbortSignal,
-  ): Promise<SessionResult> {
-    const { settings, tasksFile, output, attended } = this.options;
+  private async run(request: SessionRequest, start: Start): Promise<SessionResult | 'unknownConversation'> {
+    const { settings, tasksFile, output, attended, sandbox } = this.options;
+    const { workspace, processTree, signal } = start;
     const { target } = request;
-    const { invocation, path, environment, models } = await this.ready(target.agent, signal);
-    const { profile, interactive } = invocation;
+    const ready = await this.ready(target.agent, signal);
+    const { invocation, path, environment, models } = ready;
+    const { profile, interactive, acp } = invocation;
+    const continuation = start.continuation && canCarryOn(ready, start.continuation) ? start.continuation : null;
 
     const promptFile = join(output.folder, request.promptFile);
-    const wouldBeCut = Buffer.byteLength(request.prompt) > (profile.maxPromptBytes ?? Number.POSITIVE_INFINITY);
-    const prompt = wouldBeCut ? pointerTo(promptFile) : request.prompt;
+    const wanted = continuation?.prompt ?? request.prompt;
+    const wouldBeCut = Buffer.byteLength(wanted) > (profile.maxPromptBytes ?? Number.POSITIVE_INFINITY);
+    const prompt = wouldBeCut ? pointerTo(promptFile) : wanted;
     const promptArgument = platform.fitsInArgument(path, prompt) ? prompt.replaceAll('\0', '') : pointerTo(promptFile);
-    const args = invocation.arguments(
-      { workspace, model: target.model, sandbox: settings.terminal.sandbox, timeoutMs: request.taskTimeoutMs },
-      { prompt: promptArgument, promptFile, tasksFile },
-    );
+    const call = {
+      workspace,
+      model: target.model,
+      timeoutMs: request.taskTimeoutMs,
+      conversation: continuation?.conversation ?? null,
+      restrictions: this.restrictionsOf(request, workspace, environment),
+    };
+    const args = invocation.arguments(call, { prompt: promptArgument, promptFile, tasksFile });
+    const { writes, mayUseGit } = request;
+    const confinement = sandbox?.forAgent({ workspace, own: profile.ownFiles(environment), writes, mayUseGit });
     const launch: SessionLaunch = {
       request,
       profile,
       prompt,
-      spec: { argv: [path, ...args], cwd: workspace, env: this.sessionEnvironment(environment, request) },
+      continuation,
+      spec: { argv: [path, ...args], cwd: workspace, env: this.sessionEnvironment(environment, request), confinement },
       model: models?.find(({ id }) => id === target.model) ?? null,
       limitPatterns: settings.limits.limitPatterns,
       isConclusive: request.isConclusive,
@@ -104,13 +142,27 @@ export class AgentPool implements Agents {
       signal,
     };
 
+    // The terminal emulator and the protocol's library are large, and most runs need only one transport.
+    if (acp) return (await import('./acp/acp.ts')).runOverAcp(launch, settings.timeout.readyTimeoutSeconds * 1000);
     if (interactive) {
-      // The terminal emulator is large, and a one-shot run never needs it.
       const { runInPty } = await import('./pty/interactive.ts');
       return runInPty(launch, { cues: interactive.cues, timeout: settings.timeout, attended });
     }
     if (invocation.promptInArguments) return runOverPipes(launch, '');
     return runOverPipes(launch, profile.oneShot.input?.(prompt, args) ?? prompt);
+  }
+
+  private restrictionsOf(request: SessionRequest, workspace: string, environment: Environment): Restrictions {
+    const { settings, secretFiles } = this.options;
+    const ofProject = secretFiles
+      .filter((path) => !request.mayOpenSecretFile(path))
+      .map((path) => join(workspace, path));
+    return {
+      environment,
+      isReadOnly: request.isReadOnly,
+      mayUseGit: request.mayUseGit || !settings.git.guard,
+      secretFiles: [...ofProject, ...credentialsInHome(environment).filter(existsSync)],
+    };
   }
 
   private sessionEnvironment(
@@ -133,6 +185,15 @@ export class AgentPool implements Agents {
     const name = Object.keys(environment).findLast((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
     return { ...environment, [name]: [this.guardFolder, environment[name]].filter(Boolean).join(delimiter) };
   }
+}
+
+function canCarryOn({ invocation, environment }: ReadyAgent, { conversation }: Continuation): boolean {
+  const { profile, interactive, acp, hasOwnArguments } = invocation;
+  if (acp) return true;
+  // The id is the agent's text, and is about to be an argument.
+  if (!/^\w[\w.:-]*$/.test(conversation)) return false;
+  if (interactive) return interactive.conversations?.exists(environment, conversation) ?? false;
+  return !hasOwnArguments && profile.oneShot.countsTokensOf !== undefined;
 }
 
 const pointerTo = (file: string): string =>

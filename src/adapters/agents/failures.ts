@@ -1,46 +1,31 @@
+// What an error of the agent program means. It is never the task's fault, unless the request itself was the trouble.
+
 import type { SessionOutcome } from '../../engine/session/ports.ts';
 import { oneLine } from '../../engine/text/clean.ts';
-import type { FailureCause, FailurePattern, Profile } from './profile.ts';
+import type { ErrorCodes, FailureCause, FailurePattern, Profile } from './profile.ts';
 import { statedReset } from './reset-time.ts';
 
 const MAX_MESSAGE_CHARACTERS = 400;
 
+const PASSING_CAUSES = ['throttled', 'quota', 'rate', 'outage', 'network'] as const;
+
 /** When several causes are named, the first in this list counts. */
 const PRECEDENCE: FailureCause[] = [
   'contextOverflow',
+  'refusal',
   'noCredit',
   'cannotStart',
+  'barred',
+  'revoked',
+  'perhapsSignedOut',
   'signedOut',
   'unknownModel',
   'badArguments',
-  'throttled',
-  'quota',
-  'rate',
-  'outage',
-  'network',
+  ...PASSING_CAUSES,
 ];
 
-/** The words of the system, of HTTP and of the model services, which any agent may pass on. */
-const COMMON_FAILURES: FailurePattern[] = [
-  { cause: 'contextOverflow', pattern: /context (?:length|window|overflow)|maximum context|prompt is too long/i },
-  { cause: 'contextOverflow', pattern: /token limit exceeded|input token count .* exceeds/i },
-  { cause: 'noCredit', pattern: /credits? balance is too low|out of credits|insufficient_quota/i },
-  { cause: 'cannotStart', pattern: /^spawn .* (?:ENOENT|EACCES)$|^execvp\(3\) failed/ },
-  { cause: 'signedOut', pattern: /authentication (?:required|expired|failed|timed out)|invalid authentication/i },
-  { cause: 'signedOut', pattern: /please (?:sign|log) (?:back )?in|not (?:logged|signed) in/i },
-  { cause: 'signedOut', pattern: /(?:invalid|incorrect) api key|api key not valid|token (?:has |is )?expired/i },
-  { cause: 'signedOut', pattern: /UNAUTHENTICATED|401 Unauthorized|API Error: 401/i },
-  { cause: 'unknownModel', pattern: /model \S+ does not exist|models\/\S+ is not found|unknown model/i },
-  { cause: 'badArguments', pattern: /unexpected argument|unknown (?:option|argument)s?\b/i },
-  { cause: 'quota', pattern: /quota (?:reached|exceeded|exhausted)|out of quota|exceeded your current quota/i },
-  { cause: 'quota', pattern: /(?:usage|daily|weekly|hour) limit reached/i },
-  { cause: 'rate', pattern: /rate.limit(?:ed\b|[ _](?:exceeded|reached|error))|too many requests/i },
-  { cause: 'rate', pattern: /(?:code|status|http|error):? 429|resource.(?:has been )?exhausted/i },
-  { cause: 'outage', pattern: /high (?:traffic|demand)|overloaded|(?:currently|service) unavailable/i },
-  { cause: 'outage', pattern: /(?:code|status|http|error):? 5\d\d\b|internal (?:server )?error/i },
-  { cause: 'network', pattern: /connection (?:refused|reset|failed|error)|unable to connect|no such host/i },
-  { cause: 'network', pattern: /fetch failed|ECONNRESET|ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ETIMEDOUT/i },
-];
+/** Codes outrank these words. They do not outrank a lasting error, which often comes with the code of a passing one. */
+const YIELDING_TO_CODES: FailureCause[] = ['perhapsSignedOut', 'signedOut', ...PASSING_CAUSES];
 
 export interface FailureContext {
   profile: Pick<Profile, 'failures' | 'remedies'>;
@@ -48,22 +33,68 @@ export interface FailureContext {
   limitPatterns: string[];
 }
 
-/** Reads the agent program's own account of a failure. Null if it names no cause that we know. */
-export function classifyFailure(evidence: string, context: FailureContext, now: number): SessionOutcome | null {
+type Found = Omit<FailurePattern, 'pattern'> & { line: string };
+
+/** Reads the agent program's own account of a failure. Null if its words name no cause that we know. */
+export function classifyFailure(
+  evidence: string,
+  context: FailureContext,
+  now: number,
+  codes: ErrorCodes = {},
+): SessionOutcome | null {
   const found = findCause(evidence.split('\n'), context);
   if (!found) return null;
-  const message = oneLine(found.line.replace(/^error: /i, ''), MAX_MESSAGE_CHARACTERS);
-  const unavailable = (remedy: string): SessionOutcome => ({ kind: 'unavailable', message, remedy });
+  const byStatus = YIELDING_TO_CODES.includes(found.cause) ? causeOfStatus(codes.status) : null;
+  const isOverruled = byStatus !== null && !isFinerName(found.cause, byStatus);
+  return outcomeOf(isOverruled ? { cause: byStatus, line: found.line } : found, evidence, context, now);
+}
+
+/** For an error whose words are not known: its codes decide, and without those it is taken for an outage. */
+export function classifyByCodes(line: string, context: FailureContext, now: number, codes: ErrorCodes): SessionOutcome {
+  const cause = codes.known?.cause ?? causeOfStatus(codes.status);
+  if (cause !== null) return outcomeOf({ ...codes.known, cause, line }, line, context, now);
+  const message = messageOf(line);
+  if (codes.retryable !== false) return { kind: 'limited', cause: 'error', message, resetAt: statedReset(line, now) };
+  const remedy = 'The agent says that waiting will not help. Start it yourself to see what is wrong.';
+  return { kind: 'unavailable', message, remedy, recheck: 'always' };
+}
+
+function causeOfStatus(status = 0): FailureCause | null {
+  if (status === 401) return 'signedOut';
+  if (status === 402) return 'noCredit';
+  if (status === 429) return 'rate';
+  return status >= 500 && status < 600 ? 'outage' : null;
+}
+
+/** A status is the same for a quota as for a rate limit, and a proxy gives a 5xx for a network that is down. */
+function isFinerName(byWords: FailureCause, byStatus: FailureCause): boolean {
+  if (byStatus === 'rate') return byWords === 'quota';
+  return byStatus === 'outage' ? byWords === 'network' : byWords === 'perhapsSignedOut';
+}
+
+const messageOf = (line: string): string => oneLine(line.replace(/^error: /i, ''), MAX_MESSAGE_CHARACTERS);
+
+function outcomeOf(found: Found, evidence: string, { profile }: FailureContext, now: number): SessionOutcome {
+  const message = messageOf(found.line);
+  const unavailable = (remedy: string) => ({ kind: 'unavailable', message, remedy: found.remedy ?? remedy }) as const;
   switch (found.cause) {
+    // Waiting cannot help with these two, and a fresh session can.
     case 'contextOverflow':
-      // Waiting cannot help, and a fresh session can.
       return { kind: 'failed', message: `the conversation outgrew the model's context: ${message}` };
+    case 'refusal':
+      return { kind: 'failed', message: `the agent would not go on: ${message}` };
     case 'noCredit':
       return unavailable('Add credit to the account, or name another model.');
     case 'cannotStart':
       return unavailable('Reinstall the agent, or correct terminal.agentCommand.');
+    case 'barred':
+      return unavailable("Settle this with the agent's provider or your administrator, or use another account.");
+    case 'revoked':
+      return unavailable(profile.remedies.signIn);
+    case 'perhapsSignedOut':
+      return { ...unavailable(profile.remedies.signIn), recheck: 'always' };
     case 'signedOut':
-      return unavailable(context.profile.remedies.signIn);
+      return { ...unavailable(profile.remedies.signIn), recheck: 'inMidRun' };
     case 'unknownModel':
       return unavailable('Name a model that the agent offers, with --model.');
     case 'badArguments':
@@ -75,15 +106,13 @@ export function classifyFailure(evidence: string, context: FailureContext, now: 
   }
 }
 
-function findCause(
-  lines: string[],
-  { profile, limitPatterns }: FailureContext,
-): { cause: FailureCause; line: string } | null {
-  const known = [...profile.failures, ...COMMON_FAILURES];
+function findCause(lines: string[], { profile, limitPatterns }: FailureContext): Found | null {
   for (const cause of PRECEDENCE) {
-    const ofCause = known.filter((failure) => failure.cause === cause);
-    const line = lines.find((each) => ofCause.some(({ pattern }) => pattern.test(each)));
-    if (line !== undefined) return { cause, line };
+    const ofCause = profile.failures.filter((failure) => failure.cause === cause);
+    for (const line of lines) {
+      const known = ofCause.find(({ pattern }) => pattern.test(line));
+      if (known) return { cause, remedy: known.remedy, line };
+    }
   }
   const phrases = limitPatterns.map((phrase) => phrase.toLowerCase());
   const line = lines.find((each) => phrases.some((phrase) => each.toLowerCase().includes(phrase)));

@@ -2,14 +2,15 @@ import { isAbsolute, resolve } from 'node:path';
 import type { AgentName, Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Target } from '../../engine/session/ports.ts';
-import type { Call, Profile } from './profile.ts';
+import type { Call, Mode, Profile } from './profile.ts';
+import { acp } from './profiles/acp.ts';
 import { agy } from './profiles/agy.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { custom } from './profiles/custom.ts';
 import { gemini } from './profiles/gemini.ts';
 
-export const PROFILES: Record<AgentName, Profile> = { agy, codex, gemini, claude, custom };
+export const PROFILES: Record<AgentName, Profile> = { agy, codex, gemini, claude, acp, custom };
 
 /** How the settings say that one agent is to be started. */
 export interface Invocation {
@@ -17,9 +18,14 @@ export interface Invocation {
   program: string;
   /** Set in interactive mode. */
   interactive: Profile['interactive'];
+  /** Set if it is driven over the Agent Client Protocol. */
+  acp: Profile['acp'];
+  extraArguments: string[];
+  /** The user's own arguments have no place for a conversation's id. */
+  hasOwnArguments: boolean;
   /** Whether the arguments carry the prompt, so that stdin does not. */
   promptInArguments: boolean;
-  arguments(call: Call, placeholders: Record<string, string>): string[];
+  arguments(call: Omit<Call, 'extraArguments' | 'sandbox'>, placeholders: Record<string, string>): string[];
 }
 
 /** The program, mode and arguments in the settings are the main agent's. A fallback of another kind uses its profile's. */
@@ -28,24 +34,32 @@ export function invocationOf(agent: AgentName, settings: Settings, workspace: st
   const own = agent === settings.terminal.agent ? settings.terminal : null;
   const program = own?.agentCommand ?? profile.program;
   if (program === null) {
+    const itsArguments = agent === 'acp' ? 'extraArguments' : 'oneShotArguments';
     throw new UserError(
-      `The ${agent} agent needs a program. Make it the main agent, and set terminal.agentCommand and terminal.oneShotArguments.`,
+      `The ${agent} agent needs a program. Make it the main agent, and set terminal.agentCommand and terminal.${itsArguments}.`,
     );
   }
-  const isInteractive = modeOf(agent, settings) === 'interactive';
-  assertSupported(agent, isInteractive, settings);
-  const interactive = isInteractive ? profile.interactive : undefined;
-  const template = isInteractive ? null : (own?.oneShotArguments ?? null);
+  const mode = modeOf(agent, settings);
+  assertSupported(agent, mode, settings);
+  const interactive = mode === 'interactive' ? profile.interactive : undefined;
+  const overAcp = mode === 'acp' ? profile.acp : undefined;
+  const template = mode === 'oneShot' ? (own?.oneShotArguments ?? null) : null;
+  const extraArguments = own?.extraArguments ?? [];
+  // An agent's own sandbox does not start inside another.
+  const sandbox = settings.terminal.sandbox && !settings.sandbox.enabled;
   const isRelativePath = /[\\/]/.test(program) && !isAbsolute(program);
   return {
     profile,
     program: isRelativePath ? resolve(workspace, program) : program,
     interactive,
+    acp: overAcp,
+    extraArguments,
+    hasOwnArguments: template !== null,
     promptInArguments: template?.some((word) => /\{prompt(File)?\}/.test(word)) ?? false,
     arguments(call, placeholders) {
       const values = new Map(Object.entries({ ...placeholders, model: call.model ?? '', workspace: call.workspace }));
-      const args = template ? expandArguments(template, values) : (interactive ?? profile.oneShot).arguments(call);
-      return [...args, ...(own?.extraArguments ?? [])];
+      if (template) return [...expandArguments(template, values), ...extraArguments];
+      return (interactive ?? overAcp ?? profile.oneShot).arguments({ ...call, sandbox, extraArguments });
     },
   };
 }
@@ -57,21 +71,31 @@ export function commandToShow(
 ): string[] {
   const { settings, workspace, tasksFile, timeoutMs } = session;
   const invocation = invocationOf(agent, settings, workspace);
-  const call = { workspace, model, timeoutMs, sandbox: settings.terminal.sandbox };
+  const call = { workspace, model, timeoutMs, conversation: null, restrictions: null };
   return [invocation.program, ...invocation.arguments(call, { tasksFile })];
 }
 
-/** Every agent can do one-shot, so that choice holds for fallbacks too. */
-function modeOf(agent: AgentName, { terminal }: Settings): Profile['defaultMode'] {
-  if (terminal.executionMode === 'oneShot') return 'oneShot';
-  if (terminal.executionMode !== null && agent === terminal.agent) return terminal.executionMode;
-  return PROFILES[agent].defaultMode;
+/** The choice of one-shot holds for fallbacks too, since every agent with a profile of its own can do that. */
+function modeOf(agent: AgentName, { terminal }: Settings): Mode {
+  const { executionMode } = terminal;
+  const isChosen = executionMode !== null && (executionMode === 'oneShot' || agent === terminal.agent);
+  return isChosen && agent !== 'acp' ? executionMode : PROFILES[agent].defaultMode;
 }
 
-function assertSupported(agent: AgentName, isInteractive: boolean, { terminal, budget }: Settings): void {
+function assertSupported(agent: AgentName, mode: Mode, { terminal, budget, modelConfig }: Settings): void {
   const profile = PROFILES[agent];
-  if (isInteractive && !profile.interactive)
+  if (mode === 'interactive' && !profile.interactive)
     throw new UserError(`The ${agent} agent has no interactive mode. Use --one-shot.`);
+  if (mode === 'acp' && !profile.acp) {
+    throw new UserError(
+      `--acp is for agy and Gemini CLI. To speak ACP to another program, use --agent acp and set terminal.agentCommand.`,
+    );
+  }
+  if (modelConfig.fallbackModels === 'auto' && agent === terminal.agent && !profile.fallbacks) {
+    throw new UserError(
+      `modelConfig.fallbackModels: auto chooses among agy's models, and the agent is ${agent}. List the models instead.`,
+    );
+  }
   if (terminal.sandbox && !profile.hasSandbox) {
     throw new UserError(
       `terminal.sandbox is on, but the runner cannot turn on a sandbox in the ${agent} agent. Turn it off.`,
@@ -79,7 +103,10 @@ function assertSupported(agent: AgentName, isInteractive: boolean, { terminal, b
   }
   if (budget.maxTokens === null) return;
   const noTokens = `budget.maxTokens cannot be kept: ${agent} reports no tokens`;
-  if (isInteractive) throw new UserError(`${noTokens} in interactive mode. Use --one-shot, or set budget.maxHours.`);
+  if (mode === 'acp' && !profile.acp?.reportsTokens)
+    throw new UserError(`${noTokens} over ACP. Instead, set budget.maxHours.`);
+  if (mode === 'interactive')
+    throw new UserError(`${noTokens} in interactive mode. Use --one-shot, or set budget.maxHours.`);
   if (!profile.oneShot.stream) throw new UserError(`${noTokens}. Instead, set budget.maxHours.`);
 }
 

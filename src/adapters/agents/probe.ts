@@ -3,11 +3,15 @@ import type { AgentName, Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
 import { capture, type Environment } from '../process/child.ts';
 import type { Supervisor } from '../process/supervisor.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { withoutSecrets } from '../secrets/environment.ts';
 import { type Invocation, invocationOf } from './invocation.ts';
 import type { AgentProgram, Probed } from './profile.ts';
 
 const MIN_TIMEOUT_SECONDS = 20;
+/** An agent that started the runner has set these. An inner one would take itself for a part of it, and may hang. */
+const OF_OUTER_AGENT =
+  /^(ANTIGRAVITY_(?!API_KEY$).*|CLAUDECODE|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)|CODEX_(SANDBOX.*|THREAD_ID|CI)|GEMINI_CLI)$/;
 
 export interface ProbeOptions {
   settings: Settings;
@@ -15,6 +19,8 @@ export interface ProbeOptions {
   supervisor: Supervisor;
   /** The user's, from which the agent's is made. */
   environment: Environment;
+  /** Null unless the sandbox is on. */
+  sandbox: Sandbox | null;
 }
 
 /** An agent that is there and able to work. */
@@ -23,6 +29,8 @@ export interface ReadyAgent extends Probed {
   /** The program's full path. */
   path: string;
   environment: Environment;
+  /** Throws a `UserError` for a fault that the probe has no time to look for. */
+  examine(): Promise<void>;
   /** For each model id: when its quota returns, if it is known to be spent. */
   spentUntil(models: (string | null)[], signal?: AbortSignal): Promise<(number | null)[]>;
 }
@@ -41,8 +49,10 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions, signal
   const timeoutMs = Math.max(settings.timeout.readyTimeoutSeconds, MIN_TIMEOUT_SECONDS) * 1000;
   const programUntil = (abort: AbortSignal | undefined): AgentProgram => ({
     environment,
+    extraArguments: invocation.extraArguments,
     run(args) {
-      const spec = { argv: [path, ...args], cwd: workspace, env: environment };
+      const confinement = options.sandbox?.forAgent({ workspace, own: profile.ownFiles(environment) });
+      const spec = { argv: [path, ...args], cwd: workspace, env: environment, confinement };
       return capture(spec, supervisor.newProcessTree(), { timeoutMs, signal: abort });
     },
   });
@@ -51,6 +61,7 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions, signal
     invocation,
     path,
     environment,
+    examine: async () => profile.examine?.(programUntil(signal)),
     spentUntil: async (models, abort) =>
       profile.quota ? profile.quota.spentUntil(programUntil(abort), models) : models.map(() => null),
   };
@@ -59,8 +70,10 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions, signal
 function agentEnvironment({ profile, interactive }: Invocation, { settings, environment }: ProbeOptions): Environment {
   const { terminal } = settings;
   const credentials = profile.credentials({ ...environment, ...terminal.environmentVariables });
+  const isHandedOn = ([name]: [string, unknown]): boolean =>
+    !OF_OUTER_AGENT.test(name) || terminal.passEnvironment.includes(name);
   return {
-    ...withoutSecrets(environment, credentials, terminal),
+    ...Object.fromEntries(Object.entries(withoutSecrets(environment, credentials, terminal)).filter(isHandedOn)),
     // Inherited from an outer `node --test`, this would make the agent's own run nothing.
     NODE_TEST_CONTEXT: undefined,
     // Without this, the agent's `git status` rewrites the user's index.

@@ -1,6 +1,7 @@
+import type { TokenUsage } from '../../engine/session/ports.ts';
 import type { Captured, Environment } from '../process/child.ts';
 
-/** All that is particular to one agent program. The transports, pipe and PTY, know nothing else about it. */
+/** All that is particular to one agent program. The transports (pipe, PTY and ACP) know nothing else about it. */
 export interface Profile {
   /** Null if the settings must name it. */
   program: string | null;
@@ -8,21 +9,33 @@ export interface Profile {
   credentials(environment: Environment): RegExp | null;
   environment?: Environment;
   hasSandbox: boolean;
+  /** Inside the runner's sandbox: where it keeps its own state, and the cloud credentials that it cannot do without. */
+  ownFiles(environment: Environment): { folders: string[]; files?: string[]; credentials?: string[] };
+  /** Who serves its models, as OpenTelemetry names them. */
+  provider: string | null;
   /** Sentences for the user. */
   remedies: { install: string; signIn: string };
   /** It cuts a longer prompt without saying so. */
   maxPromptBytes?: number;
-  /** Its own words for failures. Those that any program may use are in failures.ts. */
+  /** The errors that it is known to report. Any other is waited out, so this has to be right but not complete. */
   failures: FailurePattern[];
+  /** Reads the codes of an error from how the program ended. */
+  errorCodes?(ending: { stderr: string; exitCode: number | null }): ErrorCodes;
+  /** False if its own errors cannot be told from a task's failure, so that an unknown one costs an attempt. */
+  reportsErrors: boolean;
   /** Spends no quota. Throws a `UserError` if the agent cannot work. */
   probe(program: AgentProgram): Promise<Probed>;
+  /** For `doctor`, which has time for more than the probe. Throws a `UserError` too. */
+  examine?(program: AgentProgram): Promise<void>;
+  /** For `fallbackModels: auto`: the ids of the models to try after `first`. */
+  fallbacks?(models: AgentModel[], first: string | null): string[];
   quota?: {
     /** Models with the same key draw on the same quota. */
     groupOf(model: string): string;
     /** For each model id: when its quota returns, if it is spent. */
     spentUntil(program: AgentProgram, models: (string | null)[]): Promise<(number | null)[]>;
   };
-  defaultMode: 'interactive' | 'oneShot';
+  defaultMode: Mode;
   oneShot: {
     arguments(call: Call): string[];
     /** What to write to stdin, if not the bare prompt. */
@@ -31,18 +44,44 @@ export interface Profile {
     stream: StreamFormat | null;
     /** Matches a line of stderr that only repeats the one before it. */
     stderrNoise?: RegExp;
+    /** Set if it can carry a conversation on. It says what the tokens that it then reports are of. */
+    countsTokensOf?: 'session' | 'conversation';
   };
   interactive?: {
     arguments(call: Call): string[];
     environment?: Environment;
     cues: ScreenCues;
+    /** For an agent that keeps its conversations where they can be looked up, since its screen does not name them. */
+    conversations?: {
+      /** The id of the last one that has been given this prompt since then. */
+      find(environment: Environment, prompt: string, since: number): string | null;
+      exists(environment: Environment, id: string): boolean;
+    };
+  };
+  acp?: {
+    arguments(call: Call): string[];
+    /** The arguments name the model, so the protocol need not. */
+    takesModelFlag?: boolean;
+    reportsTokens?: boolean;
+    /** Matches the start of a paragraph that comes as the model's words, and is the program's. */
+    noticeStart?: RegExp;
   };
 }
 
+export type Mode = 'interactive' | 'oneShot' | 'acp';
+
 export type FailureCause =
   | 'contextOverflow'
+  /** The model, or the program, would not go on with this request. */
+  | 'refusal'
   | 'noCredit'
   | 'cannotStart'
+  /** The account may not use the service. */
+  | 'barred'
+  /** A sign-in that is known to be gone for good. */
+  | 'revoked'
+  /** Words for being signed out that the program also uses when it is not. */
+  | 'perhapsSignedOut'
   | 'signedOut'
   | 'unknownModel'
   | 'badArguments'
@@ -57,12 +96,25 @@ export interface FailurePattern {
   cause: FailureCause;
   /** Tried on each line. */
   pattern: RegExp;
+  /** Takes the place of the usual one for its cause. */
+  remedy?: string;
+}
+
+/** What the program says of an error besides words. */
+export interface ErrorCodes {
+  /** The HTTP status, or the one that its own code stands for. */
+  status?: number;
+  retryable?: boolean;
+  /** What its exit code means. */
+  known?: Omit<FailurePattern, 'pattern'>;
 }
 
 /** The installed program, for short questions. */
 export interface AgentProgram {
   run(args: string[]): Promise<Captured>;
   environment: Environment;
+  /** The user's, for the sessions. They may hold a sign-in. */
+  extraArguments: string[];
 }
 
 export interface AgentModel {
@@ -83,6 +135,21 @@ export interface Call {
   model: string | null;
   sandbox: boolean;
   timeoutMs: number;
+  /** The user's own, for the profile to put in their place. */
+  extraArguments: string[];
+  /** The id of the conversation to carry on. */
+  conversation: string | null;
+  /** Null in a preview. */
+  restrictions: Restrictions | null;
+}
+
+/** What a session is not to do, for an agent that can be told so by rules. */
+export interface Restrictions {
+  environment: Environment;
+  isReadOnly: boolean;
+  mayUseGit: boolean;
+  /** Whole paths. */
+  secretFiles: string[];
 }
 
 /** A stream of JSON events, one to a line. */
@@ -108,6 +175,7 @@ export interface Turn {
   finished: boolean;
   /** The agent program's own account of a failure. Never the model's words or a tool's output. */
   error: string | null;
+  codes: ErrorCodes;
   /** The agent may have recovered from `error`, so a conclusive reply stands. */
   mayHaveRecovered: boolean;
   /** A failure that the reader has already understood. */
@@ -116,9 +184,30 @@ export interface Turn {
   stalled: { message: string; times: number } | null;
   resetAt: number | null;
   tokens: number | null;
+  usage: TokenUsage | null;
   costUsd: number | null;
   model: string | null;
+  conversation: string | null;
+  /** It has ended a turn, and will begin another when its background commands are done. */
+  awaitsBackground: boolean;
 }
+
+export const newTurn = (): Turn => ({
+  reply: '',
+  finished: false,
+  error: null,
+  codes: {},
+  mayHaveRecovered: false,
+  failure: null,
+  stalled: null,
+  resetAt: null,
+  tokens: null,
+  usage: null,
+  costUsd: null,
+  model: null,
+  conversation: null,
+  awaitsBackground: false,
+});
 
 export type ScreenState =
   | { kind: 'starting' | 'busy' | 'background' }

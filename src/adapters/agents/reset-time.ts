@@ -23,6 +23,8 @@ const AT_A_CLOCK_TIME = new RegExp(
 );
 const AT_EPOCH_SECONDS = /limit reached\|(\d{10})/i;
 const AT_AN_ISO_TIME = /(?:resets?|again) (?:at )?(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))/i;
+/** "regain access on 2099-01-01 at 00:00 UTC" */
+const ON_A_UTC_DATE = /access on (\d{4}-\d\d-\d\d) at (\d\d:\d\d) UTC/i;
 
 /** The named groups of `AT_A_CLOCK_TIME`. */
 type ClockTime = Partial<Record<string, string>>;
@@ -36,6 +38,8 @@ export function statedReset(message: string, now: number): number | null {
   if (epochSeconds) return Number(epochSeconds) * 1000;
   const isoTime = AT_AN_ISO_TIME.exec(text)?.[1];
   if (isoTime) return Date.parse(isoTime);
+  const [, date, time] = ON_A_UTC_DATE.exec(text) ?? [];
+  if (date) return Date.parse(`${date}T${time}Z`);
   const clockTime = AT_A_CLOCK_TIME.exec(text)?.groups;
   return clockTime ? nextOccurrence(clockTime, now) : null;
 }

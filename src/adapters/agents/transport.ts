@@ -1,4 +1,4 @@
-import type { SessionOutcome, SessionRequest } from '../../engine/session/ports.ts';
+import type { Continuation, SessionOutcome, SessionRequest } from '../../engine/session/ports.ts';
 import { formatSpan } from '../../engine/text/format.ts';
 import type { ProcessSpec } from '../process/spawn.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
@@ -15,10 +15,12 @@ export interface TurnContext {
   isConclusive(reply: string): boolean;
 }
 
-/** A session, ready for either transport to start. */
+/** A session, ready for any transport to start. */
 export interface SessionLaunch extends TurnContext {
   request: SessionRequest;
   spec: ProcessSpec;
+  /** Set if this start of the agent is to carry a conversation on. `prompt` is then its short one. */
+  continuation: Continuation | null;
   /** The model that must turn out to be the active one. */
   model: AgentModel | null;
   processTree: ProcessTree;

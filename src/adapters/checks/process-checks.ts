@@ -2,6 +2,7 @@ import type { Settings } from '../../engine/config/schema.ts';
 import type { Checks } from '../../engine/task/ports.ts';
 import type { Check } from '../../engine/verify/checks.ts';
 import type { Supervisor } from '../process/supervisor.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { maskShapesDistinctly } from '../secrets/shapes.ts';
 import { OutputFeed, type OutputOptions } from '../store/output-feed.ts';
 import { CheckDetector } from './detect.ts';
@@ -12,11 +13,12 @@ export interface ProcessChecksOptions {
   settings: Settings;
   supervisor: Supervisor;
   output: OutputOptions;
+  sandbox: Sandbox | null;
 }
 
 /** Finds a workspace's checks, and runs them as processes that the supervisor owns. */
 export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'detect' | 'run'> {
-  const { workspace, lane, settings, supervisor, output } = options;
+  const { workspace, lane, settings, supervisor, output, sandbox } = options;
   const detector = new CheckDetector(workspace, settings);
   return {
     detect: (root) =>
@@ -26,8 +28,17 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
       const feed = new OutputFeed(output, outputFile);
       if (root !== workspace) feed.writeLine('# In a temporary copy, with the tests as they were before the task:');
       const maxOutput = settings.build.maxCapturedOutputChars;
+      const confine = (folders: string[]) => sandbox?.forCheck(workspace, folders);
       try {
-        return await runCheck(check, { root, lane, feed, signal, maxOutput, processTree: supervisor.newProcessTree() });
+        return await runCheck(check, {
+          root,
+          lane,
+          feed,
+          signal,
+          maxOutput,
+          confine,
+          processTree: supervisor.newProcessTree(),
+        });
       } finally {
         feed.close();
       }

@@ -8,6 +8,7 @@ import { LineSplitter } from '../process/lines.ts';
 import { platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
 import type { CommandLine } from '../process/systems/system.ts';
+import type { Confinement } from '../sandbox/confinement.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { bun } from './reports/bun.ts';
 import { cargo } from './reports/cargo.ts';
@@ -49,12 +50,14 @@ export interface CheckOptions {
   feed: OutputFeed;
   signal: AbortSignal;
   maxOutput: number;
+  /** Given the folders that the check must be able to write. Undefined if the sandbox is off. */
+  confine(folders: string[]): Confinement | undefined;
 }
 
 /** Runs one check to its end, and for a test command finds out what each test did. */
 export async function runCheck(
   check: Check,
-  { root, lane, processTree, feed, signal, maxOutput }: CheckOptions,
+  { root, lane, processTree, feed, signal, maxOutput, confine }: CheckOptions,
 ): Promise<CheckResult> {
   const run: TestRun = {
     check,
@@ -80,7 +83,7 @@ export async function runCheck(
   const outputStart = feed.position();
   try {
     const env = { ...environmentOf(check, readers), AGY_RUNNER_LANE: String(lane) };
-    const spec = { ...commandLineOf(check, readers), cwd: run.cwd, env };
+    const spec = { ...commandLineOf(check, readers), cwd: run.cwd, env, confinement: confine([root, run.reports]) };
     const exit = await runChild(spec, processTree, {
       timeoutMs: check.timeoutMinutes * 60_000,
       signal,

@@ -5,19 +5,23 @@ import { resolveModel } from '../agents/models.ts';
 import { probeAgent, type ReadyAgent } from '../agents/probe.ts';
 import { LaunchRecord } from '../process/launch-record.ts';
 import { Supervisor } from '../process/supervisor.ts';
+import { openSandbox } from '../sandbox/open-sandbox.ts';
 import type { Project } from '../workspace/project.ts';
 import { type Diagnosis, diagnose, type Finding } from './diagnosis.ts';
 
 const DEFAULT_MODEL = "the agent's own default";
 
 /** Only the agents that the settings or `tasks` name are probed. */
-export async function diagnoseAgents({ settings, workspace }: Project, tasks: ChecklistItem[]): Promise<Diagnosis[]> {
+export async function diagnoseAgents(project: Project, tasks: ChecklistItem[]): Promise<Diagnosis[]> {
+  const { settings, workspace } = project;
+  // A sandbox that does not work has a line of its own.
+  const sandbox = await openSandbox(project).catch(() => null);
   const supervisor = new Supervisor(await LaunchRecord.unsaved(), settings.timeout.sessionTeardownSeconds * 1000);
   const targets = allTargets(tasks, settings);
   const results: Diagnosis[] = [];
   for (const agent of new Set(targets.map((target) => target.agent))) {
-    const probing = probeAgent(agent, { settings, workspace, supervisor, environment: process.env });
-    const diagnosis = await diagnose(`agent ${agent}`, async () => describeAgent(await probing));
+    const probing = probeAgent(agent, { settings, workspace, supervisor, sandbox, environment: process.env });
+    const diagnosis = await diagnose(`agent ${agent}`, async () => examineAgent(await probing));
     results.push(diagnosis);
     if (diagnosis.status === 'failed') continue;
     for (const { model } of targets.filter((target) => target.agent === agent)) {
@@ -27,7 +31,8 @@ export async function diagnoseAgents({ settings, workspace }: Project, tasks: Ch
   return results;
 }
 
-function describeAgent({ path, version, signIn }: ReadyAgent): string {
+async function examineAgent({ path, version, signIn, examine }: ReadyAgent): Promise<string> {
+  await examine();
   return `${version ? `${path} ${version}` : path}; sign-in: ${signIn}`;
 }
 

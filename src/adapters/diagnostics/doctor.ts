@@ -3,16 +3,20 @@ import { needsOf } from '../../engine/checklist/needs.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
 import { remainingTasks } from '../../engine/checklist/select.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
-import { plural } from '../../engine/text/format.ts';
+import { listSome, plural } from '../../engine/text/format.ts';
 import { locateRepository, notARepository } from '../git/locate.ts';
 import { git } from '../git/plumbing.ts';
 import { assertIdentity } from '../git/status.ts';
 import { spawnInPty } from '../process/spawn.ts';
+import { openSandbox, trySandbox } from '../sandbox/open-sandbox.ts';
 import { checklistFile } from '../store/checklist-file.ts';
 import type { Project } from '../workspace/project.ts';
-import { type Diagnosis, diagnose } from './diagnosis.ts';
+import { type Diagnosis, diagnose, type Finding } from './diagnosis.ts';
 import { diagnoseAgents } from './doctor-agents.ts';
 import { diagnoseChecks } from './doctor-checks.ts';
+
+/** An older git cannot be told to ignore the user's own settings, which snapshots must do. */
+const MIN_GIT = { major: 2, minor: 32 };
 
 /** Looks at all that a run needs. It changes nothing and spends no quota. */
 export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
@@ -30,6 +34,7 @@ export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
     checklist,
     await diagnose('git', () => examineGit(project)),
     await diagnose('pty', () => examinePty(project)),
+    await diagnose('sandbox', () => examineSandbox(project)),
     ...(await diagnoseAgents(project, openTasks)),
     ...(await diagnoseChecks(project)),
   ];
@@ -37,10 +42,25 @@ export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
 
 async function examineGit({ workspace, settings }: Project): Promise<string> {
   const version = (await git(['--version'], { cwd: workspace })).toString().trim();
+  const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
+  if (major < MIN_GIT.major || (major === MIN_GIT.major && minor < MIN_GIT.minor))
+    throw new UserError(`${version} is too old. Install git ${MIN_GIT.major}.${MIN_GIT.minor} or later.`);
   const location = await locateRepository(workspace);
   if (settings.git.commit && !location) throw notARepository('git.commit');
   if (settings.git.commit && location) await assertIdentity(location.top);
   return `${version}; the workspace is ${location ? 'in a repository' : 'in no repository, which is fine'}`;
+}
+
+async function examineSandbox(project: Project): Promise<Finding> {
+  const sandbox = await openSandbox(project);
+  if (sandbox?.missingPaths.length) return { warning: `on, but there is no ${listSome(sandbox.missingPaths)}` };
+  if (sandbox) return 'on, and it works here';
+  try {
+    trySandbox(project.workspace);
+    return 'off; --sandbox would work here';
+  } catch (error) {
+    return `off; --sandbox would not work here. ${messageOf(error)}`;
+  }
 }
 
 async function examinePty({ workspace }: Project): Promise<string> {

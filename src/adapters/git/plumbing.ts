@@ -6,6 +6,7 @@ import { codeOf, UserError } from '../../engine/errors.ts';
 import { diagnostics } from '../diagnostics/logger.ts';
 import type { Environment } from '../process/child.ts';
 import { spawnOnPipes } from '../process/spawn.ts';
+import type { Confinement } from '../sandbox/confinement.ts';
 import { decodeName, encodeName } from '../store/file-names.ts';
 import { endWhenDue } from './git-deadline.ts';
 
@@ -21,6 +22,7 @@ export interface GitCall {
   env?: Environment;
   input?: GitInput;
   abort?: AbortSignal;
+  confinement?: Confinement;
 }
 
 /** Git ran to its end, and failed. */
@@ -77,9 +79,9 @@ export function logGit({
   diagnostics.info({ ...command, milliseconds: Math.round(performance.now() - startedAt) }, 'git');
 }
 
-function startGit(args: string[], { cwd, env = gitEnvironment(), input, abort }: GitCall) {
+function startGit(args: string[], { cwd, env = gitEnvironment(), input, abort, confinement }: GitCall) {
   abort?.throwIfAborted();
-  const child = spawnOnPipes({ argv: ['git', ...args], cwd, env });
+  const child = spawnOnPipes({ argv: ['git', ...args], cwd, env, confinement });
   endWhenDue(child, abort);
   const startedAt = performance.now();
   child.once('exit', (exitCode) => logGit({ args, folder: cwd, exitCode, startedAt }));

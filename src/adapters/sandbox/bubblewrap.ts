@@ -2,8 +2,7 @@
 
 import { existsSync, statSync } from 'node:fs';
 import { asset } from '../assets.ts';
-import type { ProcessSpec } from '../process/spawn.ts';
-import type { Rule } from './confinement.ts';
+import type { Command, Rule } from './confinement.ts';
 
 export const HOW_TO_GET_BUBBLEWRAP = 'Install it with "sudo apt install bubblewrap" or "sudo dnf install bubblewrap".';
 
@@ -13,7 +12,7 @@ const IN_TEMP = /(?<=^|[\s:='"]|file:\/\/)\/tmp\/[^/:'"\n]+/g;
 /** These lead to programs that would act outside the sandbox for whoever asks. */
 const SOCKET_VARIABLES = ['SSH_AUTH_SOCK', 'TMUX'];
 
-export function bubblewrap(program: string, spec: ProcessSpec, rules: Rule[]): ProcessSpec {
+export function bubblewrap(program: string, spec: Command, rules: Rule[]): Command {
   const env = { ...spec.env, ...Object.fromEntries(SOCKET_VARIABLES.map((name) => [name, undefined])), TMPDIR: TEMP };
   const mentions = [process.execPath, asset(''), spec.cwd, ...spec.argv, ...Object.values(env)];
   const argv = [
@@ -35,7 +34,9 @@ export function bubblewrap(program: string, spec: ProcessSpec, rules: Rule[]): P
 
 /** The private temp folder covers the real one, in which a project or a program may lie. Those stay readable. */
 function neededFromTemp(texts: (string | undefined)[]): string[] {
-  const entries = texts.flatMap((text) => text?.match(IN_TEMP) ?? []);
+  const entries = texts
+    .flatMap((text) => text?.match(IN_TEMP) ?? [])
+    .flatMap((path) => [path, path.replace(/\s.*/, '')]);
   return [...new Set(entries)].filter((path) => !/\/\.\.?$/.test(path) && existsSync(path));
 }
 

@@ -1,13 +1,12 @@
 import { existsSync, realpathSync } from 'node:fs';
 import which from 'which';
 import { UserError } from '../../engine/errors.ts';
-import type { ProcessSpec } from '../process/spawn.ts';
 import { bubblewrap, HOW_TO_GET_BUBBLEWRAP } from './bubblewrap.ts';
-import type { Confinement, Rule } from './confinement.ts';
+import type { Command, Confinement, Rule } from './confinement.ts';
 import { seatbelt } from './seatbelt.ts';
 
 /** The command that runs `spec` inside the system's sandbox, if it is to be confined. */
-export function confined(spec: ProcessSpec): ProcessSpec {
+export function confined(spec: Command & { confinement?: Confinement }): Command {
   if (!spec.confinement) return spec;
   const rules = rulesOf(spec.confinement);
   if (process.platform === 'darwin') return seatbelt(spec, rules);

@@ -1,3 +1,5 @@
+import type { CommandLine } from '../process/systems/system.ts';
+
 /** What a program, and all that it starts, may do with files. It may read all else, and write nothing else. */
 export interface Confinement {
   /** Files and folders. One that does not exist is passed over. */
@@ -12,4 +14,9 @@ export interface Rule {
   /** With links resolved. */
   path: string;
   access: keyof Confinement;
+}
+
+export interface Command extends CommandLine {
+  cwd: string;
+  env: NodeJS.ProcessEnv;
 }

@@ -18,6 +18,8 @@ export class SecretKeeper extends Masker implements Secrets {
   /** Values that a template such as `.env.example` has. They are masked, but are no secrets. */
   private readonly examples = new Set<string>();
   private readonly usersSecrets: KnownSecret[];
+  /** The project's files of credentials as the launch found them, named from its top. */
+  readonly files: string[] = [];
 
   constructor(workspace: string, settings: Settings) {
     super();
@@ -32,6 +34,7 @@ export class SecretKeeper extends Masker implements Secrets {
     const listings = [workspace, stateFolder];
     for (const paths of walkWorkspace(workspace, stateFolder)) {
       for (const path of paths.filter(isEnvFile)) this.addEnvFile(path, readEnvFile(join(workspace, path)));
+      this.files.push(...paths.filter(holdsCredentials));
       listings.push(paths.join('\n'));
     }
     for (const listing of listings) this.spare(listing);

@@ -7,7 +7,9 @@ import { withInstallNotes } from '../checks/install-notes.ts';
 import { processChecks } from '../checks/process-checks.ts';
 import { inCopy } from '../git/copy.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
+import { readRefs } from '../git/refs.ts';
 import type { Shadow } from '../git/shadow.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { CheckOutputNotes } from '../store/check-output.ts';
 import { relativeInside } from '../store/inside.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
@@ -25,6 +27,7 @@ export interface WorkspaceOptions {
   hasSideLanes: boolean;
   lock: WorkspaceLock;
   output: OutputOptions;
+  sandbox: Sandbox | null;
 }
 
 export interface OpenedWorkspace extends Workspace {
@@ -34,7 +37,7 @@ export interface OpenedWorkspace extends Workspace {
 
 /** The engine's view of one folder that agents and checks work in. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWorkspace> {
-  const { project, paths, lane, output } = options;
+  const { project, paths, lane, output, sandbox } = options;
   const { settings, settingsFile, stateFolder } = project;
   const { workspace, runFolder } = paths;
   const location = await locateRepository(workspace);
@@ -63,11 +66,12 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   const { snapshots, outsideFiles } = watchFolder(watchSetup);
   const { shadow } = snapshots;
   const notes = new CheckOutputNotes(stateFolder);
-  const checks = processChecks({ workspace, lane, settings, supervisor: options.lock.supervisor, output });
+  const checks = processChecks({ workspace, lane, settings, supervisor: options.lock.supervisor, output, sandbox });
   return {
     path: workspace,
     lane,
     side: null,
+    readRefs: async () => location && readRefs(location),
     shadow,
     location,
     snapshots,

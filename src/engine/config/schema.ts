@@ -88,7 +88,12 @@ export const settingsSchema = z.strictObject({
     sessionTeardownSeconds: duration(30, 'The longest wait for killed processes to be gone.'),
   }),
   modelConfig: section({
-    fallbackModels: list([], '`model` or `agent:model`, tried in order on a limit or outage.'),
+    fallbackModels: z
+      .union([z.array(text), z.literal('auto')], 'must be a list of models, or the word auto')
+      .default([])
+      .describe(
+        "A list of `model` or `agent:model`, tried in order on a limit or outage. `auto` chooses among agy's models.",
+      ),
   }),
   workspace: section({
     includePatterns: z.array(text).min(1).default(['**/*']).describe('Only changes to these paths count as work.'),
@@ -109,12 +114,24 @@ export const settingsSchema = z.strictObject({
   terminal: section({
     agent: z.enum(AGENT_NAMES).default('agy').describe('Which agent to drive.'),
     agentCommand: nullable(text, "The agent's program. Unset: the profile's."),
-    executionMode: nullable(z.enum(['interactive', 'oneShot']), 'Unset: interactive for agy, one-shot for the others.'),
+    executionMode: nullable(
+      z.enum(['interactive', 'oneShot', 'acp']),
+      'Unset: interactive for agy, one-shot for the others.',
+    ),
     oneShotArguments: nullable(z.array(scalar), "Replaces the profile's one-shot arguments."),
     extraArguments: z.array(scalar).default([]).describe("Added to the agent's arguments."),
     environmentVariables: table('Set for the agent.'),
     passEnvironment: list([], 'Secret-looking variables that the agent may still see; `"*"` for all.'),
     sandbox: boolean(false, "Turn on the agent's own sandbox."),
+    subagents: nullable(
+      z.int().min(0).max(3),
+      'How many subagents the prompt allows the agent, from 0 to 3. Unset: it does not say.',
+    ),
+  }),
+  sandbox: section({
+    enabled: boolean(false, "Run agents, checks and commit hooks in the operating system's sandbox."),
+    allowWrite: list([], 'More files and folders that they may write. `~` is the home folder.'),
+    denyRead: list([], 'More files and folders that they may not read.'),
   }),
   verification: section({
     requireCompletionMarker: boolean(true, 'A reply needs a success marker.'),
@@ -202,6 +219,9 @@ export const settingsSchema = z.strictObject({
   budget: section({
     maxTokens: nullable(z.int().positive(), 'Tokens per launch. Needs a mode that reports them.'),
     maxHours: nullable(z.number().positive(), 'Hours per launch.'),
+  }),
+  otel: section({
+    enabled: boolean(false, 'Send traces to the collector that the `OTEL_*` variables name.'),
   }),
   notify: section({
     command: nullable(

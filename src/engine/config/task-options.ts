@@ -51,21 +51,25 @@ export const taskOptionsSchema = z.strictObject({
   manual: z.literal([true, false, 'later']).optional(),
   skip: z.boolean().optional(),
   after: z.union([taskId, z.array(taskId)], 'must be a list of task ids, each in quotes').optional(),
+  paths: z.union([text, z.array(text).min(1)], 'must be a list of globs, such as ["src/**"]').optional(),
 });
 export type WrittenOptions = z.infer<typeof taskOptionsSchema>;
 
-export type TaskOptions = Omit<WrittenOptions, 'allow' | 'after'> & {
+export type TaskOptions = Omit<WrittenOptions, 'allow' | 'after' | 'paths'> & {
   allow: Permission[];
   /** The ids of the tasks that it needs. */
   after?: string[];
+  /** Globs for the only files that it may change. */
+  paths?: string[];
   /** The `verify` commands of its steps. */
   ofSteps?: string[];
 };
 
 /** Later options win; permissions add up. */
-export const mergeOptions = (base: TaskOptions, { after, ...more }: WrittenOptions): TaskOptions => ({
+export const mergeOptions = (base: TaskOptions, { after, paths, ...more }: WrittenOptions): TaskOptions => ({
   ...base,
   ...more,
   ...(after === undefined ? {} : { after: [after].flat().map(String) }),
+  ...(paths === undefined ? {} : { paths: [paths].flat() }),
   allow: [...new Set([...base.allow, ...[more.allow ?? []].flat()])].sort(),
 });

@@ -16,6 +16,7 @@ import { type Change, pathsOf } from '../verify/changes.ts';
 import { sessionFailure } from '../verify/inspect.ts';
 import { pathOfDocument, WRITING_PHASES, type WritingPhase } from './documents.ts';
 import type { GoalServices } from './ports.ts';
+import { personSection } from './prompts/sections.ts';
 
 type Role = Phase | 'audit';
 type CollectServices = ProtectServices & Pick<GoalServices, 'head'>;
@@ -43,7 +44,7 @@ export function ownSessionJob(
     mayStart: () => !log.state.pauseRequested,
 
     async prepare() {
-      const { sessions, failuresInARow } = log.state.own;
+      const { sessions, exchanges, failuresInARow } = log.state.own;
       const tree = await head.snapshots.take();
       return {
         prompt: secrets.mask(await promptFor(tree)),
@@ -52,6 +53,7 @@ export function ownSessionJob(
         tree,
         listing: await head.snapshots.takeListing(),
         outsideFiles: head.outsideFiles.capture(),
+        past: { sessions, exchanges, reminder: secrets.mask(personSection(log.state)) },
       };
     },
 

@@ -102,6 +102,7 @@ const keptOptionsSchema = z
     allowDirty: z.boolean(),
     keepGoing: z.boolean(),
     audit: z.boolean(),
+    sandbox: z.boolean(),
     jobs: z.number(),
   })
   .partial();
@@ -120,7 +121,8 @@ export type Goal = z.infer<typeof goalSchema>;
 const requirementSchema = z.object({ id: exact, text: z.string(), tasks: z.array(exact) });
 export type Requirement = z.infer<typeof requirementSchema>;
 
-const limitCauseSchema = z.enum(['quota', 'rate', 'outage', 'network']);
+/** `error` is one that the runner does not know. `recheck` would halt the run, and is tried once more first. */
+const limitCauseSchema = z.enum(['quota', 'rate', 'outage', 'network', 'error', 'recheck']);
 export type LimitCause = z.infer<typeof limitCauseSchema>;
 
 const sessionEndSchema = z.discriminatedUnion('kind', [
@@ -258,6 +260,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     outsideFiles: z.record(exact, exact),
     /** The id of a listing of what the tree cannot hold: ignored files, and permissions. */
     listing: exact.nullable(),
+    /** The agent's id of the conversation that it is to carry on. */
+    continues: exact.optional(),
   }),
   event('session.ended', {
     task: taskIfAny,
@@ -265,6 +269,9 @@ export const runEventSchema = z.discriminatedUnion('type', [
     tokens: z.number().nullable(),
     costUsd: z.number().nullable(),
     model: exact.nullable(),
+    /** The parts of `tokens`, if the agent tells them apart. */
+    usage: z.object({ input: z.number(), output: z.number() }).optional(),
+    conversation: exact.optional(),
   }),
   event('work.seen', {
     task,
@@ -279,6 +286,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     named: z.object({ paths: z.array(exact), savedAt: exact }).optional(),
     /** The first of the source files that it made where git ignores them. */
     newlyIgnored: z.array(exact).optional(),
+    /** What happened meanwhile to branches, tags and HEAD, if it had no right to use git. */
+    movedRefs: strings.optional(),
   }),
   /** Its last session ended with this question. */
   event('task.asked', { task, question: z.string() }),

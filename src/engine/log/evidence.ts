@@ -20,6 +20,7 @@ export type FlagKind =
   | 'weakenedChecks'
   | 'namedFileMissing'
   | 'ignoredFiles'
+  | 'movedRefs'
   | 'stillRed'
   | 'operatorAccepted';
 

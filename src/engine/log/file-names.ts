@@ -17,3 +17,5 @@ export const resultsFile = (attempt: InFolder): string => `${attempt.folder}/res
 export const promptFile = (session: { files: string }): string => `${session.files}.prompt.md`;
 export const outputFile = (session: { files: string }): string => `${session.files}.output.log`;
 export const replyFile = (session: { files: string }): string => `${session.files}.reply.md`;
+/** What was sent in place of the prompt, in a conversation that went on. */
+export const followUpFile = (session: { files: string }): string => `${session.files}.follow-up.md`;

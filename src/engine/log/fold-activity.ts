@@ -93,7 +93,8 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
 function sessionRecord(state: RunState, event: EventOf<'session.started'>, at: number): SessionRecord {
   const { role, agent, model, files, timeoutMinutes, tree, outsideFiles, listing } = event;
   const before = { tree, outsideFiles, launch: state.launch?.id ?? null };
-  return { ...before, role, agent, model, files, timeoutMinutes, listing, startedAt: at, end: null, seen: null };
+  const outcome = { end: null, conversation: null, tokens: 0, seen: null };
+  return { ...before, role, agent, model, files, timeoutMinutes, listing, startedAt: at, ...outcome };
 }
 
 function noteCheckRun(state: RunState, task: TaskRecord | null, event: EventOf<'checks.seen'>): void {
@@ -113,6 +114,8 @@ function endSession(state: RunState, task: TaskRecord | null, event: EventOf<'se
   state.defaultModel = session?.model ? null : model;
   if (session) {
     session.end = end;
+    session.conversation = event.conversation ?? null;
+    session.tokens = tokens ?? 0;
     session.model ??= model;
   }
   if (state.launch) state.launch.tokens += tokens ?? 0;

@@ -63,8 +63,8 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       break;
     case 'work.seen': {
       const session = lastSession(task);
-      const { tree, except, formerlyIgnored, offending, named, newlyIgnored } = event;
-      if (session) session.seen = { tree, except, formerlyIgnored, offending, named, newlyIgnored };
+      const { tree, except, formerlyIgnored, offending, named, newlyIgnored, movedRefs } = event;
+      if (session) session.seen = { tree, except, formerlyIgnored, offending, named, newlyIgnored, movedRefs };
       if (isApproval(session)) task.queuedAt = at;
       break;
     }

@@ -345,6 +345,9 @@ export interface SessionRecord extends Before {
   listing: string | null;
   startedAt: number;
   end: SessionEnd | null;
+  /** The agent's own id for it, by which it can be carried on. */
+  conversation: string | null;
+  tokens: number;
   /** What it left behind, once its processes were dead. */
   seen: Omit<EventOf<'work.seen'>, 'type' | 'at' | 'task'> | null;
 }

@@ -5,8 +5,7 @@ import { findItem } from '../checklist/select.ts';
 import { UserError } from '../errors.ts';
 import { logRequirements } from '../goal/audit.ts';
 import { allRecords, kindsOf, sessionsOf } from '../log/queries.ts';
-import { noteSpentQuota } from '../session/limits.ts';
-import type { Target } from '../session/ports.ts';
+import { noteSpentQuota, resolveTargets } from '../session/limits.ts';
 import { allTargets } from '../session/targets.ts';
 import { assertOnChosenBranch, chooseBranch } from '../task/branch.ts';
 import { touchedPaths } from '../task/task-changes.ts';
@@ -19,7 +18,7 @@ import { readyTasks, tasksLeft } from './task-order.ts';
 
 /** Finds out now, while somebody is watching, all that would stop the first session. */
 export async function prepare(services: RunServices, signal: AbortSignal): Promise<{ scope: string | null }> {
-  const { log, agents, settings, options } = services;
+  const { log, settings, options } = services;
   await chooseBranch(services);
   if (!services.repository && allRecords(log.state).some(({ commit }) => commit !== null)) {
     log.notice('warning', 'Earlier tasks of this run were committed. Without --commit, the rest are not.');
@@ -41,8 +40,7 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
 
   services.checklist.file.assertWritable();
   await assertCommittable(services);
-  const targets: Target[] = [];
-  for (const target of allTargets(left, settings)) targets.push(await agents.resolve(target, signal));
+  const targets = await resolveTargets(services, allTargets(left, settings), signal);
   if (settings.modelConfig.fallbackModels.length > 0) await noteSpentQuota(services, targets, signal);
   if (!settings.build.enabled) log.notice('warning', 'Build validation is off: no build or tests will run.');
   return { scope };

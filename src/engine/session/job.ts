@@ -3,6 +3,7 @@ import type { Answer } from '../log/events.ts';
 import type { Clock, RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { StepTracker } from '../steps.ts';
+import type { Past } from './conversation.ts';
 import type { Agents, Target } from './ports.ts';
 
 /** One session that somebody wants, in any role. After a limit it is started again, so the hooks may be called often. */
@@ -17,6 +18,8 @@ export interface SessionJob {
   /** Replaces `timeout.taskTimeoutMinutes`. */
   timeoutMinutes: number | undefined;
   mayUseGit: boolean;
+  /** Unset if it has no business with any file of credentials. */
+  mayOpenSecretFile?(path: string): boolean;
   /** The one file that it is to write, if it is that kind of session. */
   writes?: string;
   readAnswer(reply: string): Answer;
@@ -39,6 +42,8 @@ interface SessionSetup {
   tree: string;
   outsideFiles: Record<string, string>;
   listing: string | null;
+  /** Unset if the session is always a fresh one. */
+  past?: Past;
 }
 
 /** What every session needs, whoever it belongs to. */

@@ -25,11 +25,11 @@ export async function chooseModel(
   job: SessionJob,
   signal: AbortSignal,
 ): Promise<ModelChoice | null> {
-  const { log, clock, agents, settings } = services;
+  const { log, clock, settings } = services;
   const key = job.task?.key ?? null;
   const activity = activityOf(log.state, key);
   services.assertWithinBudget(clock.now());
-  const targets = await Promise.all(job.targets.map((target) => agents.resolve(target, signal)));
+  const targets = await resolveTargets(services, job.targets, signal);
   const freeAt = (time: number): Target | undefined => targets.find((target) => resetTime(log.state, target) <= time);
 
   const isFallingBack = activity.limit !== null && activity.wait === null && targets.length > 1;
@@ -42,8 +42,10 @@ export async function chooseModel(
   const hasMetTooManyLimits = activity.limitsInARow >= (maxPausesPerTask + 1) * targets.length;
   const hasNoPauseLeft = mustWait && activity.wait === null && activity.pausesInARow >= maxPausesPerTask;
   if (hasMetTooManyLimits || hasNoPauseLeft) {
-    const reason = `The limit is still there after ${plural(activity.pausesInARow, 'pause')}: ${message}`;
-    throw limitHalt(reason, 'Try later', services.resumeCommand);
+    const afterPauses = `after ${plural(activity.pausesInARow, 'pause')}: ${message}`;
+    const cause = activity.limit?.cause;
+    if (cause === 'error' || cause === 'recheck') throw errorHalt(afterPauses, services.resumeCommand);
+    throw limitHalt(`The limit is still there ${afterPauses}`, 'Try later', services.resumeCommand);
   }
 
   const target = mustWait ? undefined : freeAt(clock.now());
@@ -55,6 +57,19 @@ export async function chooseModel(
   assertWaitIsAllowed(services, until, message);
   startWait(services, key, { reason: 'limit', until, message });
   return null;
+}
+
+/** With their models' ids. Under `fallbackModels: auto`, the agent's own choice follows the first. */
+export async function resolveTargets(
+  { agents, settings }: Pick<SessionServices, 'agents' | 'settings'>,
+  targets: Target[],
+  signal: AbortSignal,
+): Promise<Target[]> {
+  const resolved: Target[] = [];
+  for (const target of targets) resolved.push(await agents.resolve(target, signal));
+  const [first] = resolved;
+  if (!first || settings.modelConfig.fallbackModels !== 'auto') return resolved;
+  return [...resolved, ...(await agents.fallbacksFor(first, signal))];
 }
 
 /** Asks the agents which models are out of quota, so that no session is spent on finding out. */
@@ -96,6 +111,12 @@ function assertWaitIsAllowed(
   if (until - now <= maxWaitHours * HOUR_MS) return;
   const reason = `The limit lasts another ${formatDuration(until - now)}, which is beyond limits.maxWaitHours (${maxWaitHours}): ${message}`;
   throw limitHalt(reason, `Come back at ${formatClock(until, now)}`, resumeCommand);
+}
+
+function errorHalt(afterPauses: string, resumeCommand: string): HaltError {
+  const reason = `The agent program still reports an error ${afterPauses}`;
+  const advice = 'The task is not at fault. Start the agent yourself to see whether it works, then run:';
+  return new HaltError(haltWithCommand('AgentUnavailable', reason, advice, resumeCommand));
 }
 
 function limitHalt(reason: string, when: string, resumeCommand: string): HaltError {

@@ -4,6 +4,8 @@ import type { LimitCause } from '../log/events.ts';
 export interface Agents {
   /** Checks that the agent can work and knows the model. Returns the target with the model's id. */
   resolve(target: Target, signal: AbortSignal): Promise<Target>;
+  /** For `fallbackModels: auto`: the models to try after this one, best first. */
+  fallbacksFor(target: Target, signal: AbortSignal): Promise<Target[]>;
   start(request: SessionRequest, signal: AbortSignal): AgentSession;
   sharesQuota(one: Target, other: Target): boolean;
   /** For each of `targets`: when its quota returns, if it is known to be spent. Asking spends none. */
@@ -32,10 +34,24 @@ export interface SessionRequest {
   taskTimeoutMs: number;
   sessionTimeoutMs: number;
   mayUseGit: boolean;
+  /** Whether it has business with a file of credentials, which is named from the workspace. */
+  mayOpenSecretFile(path: string): boolean;
+  /** It is to change no file at all. */
+  isReadOnly: boolean;
+  /** Set if an earlier conversation is to go on. An agent that cannot do that gets `prompt` in a new one. */
+  continuation: Continuation | null;
   /** The one file that it is to write, if it is that kind of session. */
   writes?: string;
   /** Whether a reply carries a marker. */
   isConclusive(reply: string): boolean;
+}
+
+export interface Continuation {
+  conversation: string;
+  /** What to say in place of the whole prompt. */
+  prompt: string;
+  /** What its earlier sessions have been counted with. */
+  tokensSoFar: number;
 }
 
 export interface AgentSession {
@@ -50,10 +66,20 @@ export interface SessionResult {
   costUsd: number | null;
   /** The model as the agent itself named it. */
   model: string | null;
+  /** The parts of `tokens`, if the agent tells them apart. */
+  usage?: TokenUsage;
+  /** The agent's id for the conversation, if it can be carried on. */
+  conversation?: string;
+}
+
+export interface TokenUsage {
+  input: number;
+  output: number;
 }
 
 export type SessionOutcome =
   | { kind: 'replied'; reply: string }
   | { kind: 'failed' | 'timeout'; message: string }
-  | { kind: 'unavailable'; message: string; remedy: string }
+  /** `recheck` says when the error may be a passing one, and is worth one more try. */
+  | { kind: 'unavailable'; message: string; remedy: string; recheck?: 'always' | 'inMidRun' }
   | { kind: 'limited'; message: string; cause: LimitCause; resetAt: number | null };

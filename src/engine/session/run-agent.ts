@@ -1,15 +1,17 @@
 import type { Settings } from '../config/schema.ts';
 import type { SessionEnd } from '../log/events.ts';
-import { outputFile, promptFile } from '../log/file-names.ts';
+import { followUpFile, outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { activityOf, HEAD_LANE } from '../log/queries.ts';
-import { isoTime } from '../text/format.ts';
+import { isoTime, plural } from '../text/format.ts';
+import { continuationOf } from './conversation.ts';
 import type { SessionJob, SessionServices } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
 import type { SessionOutcome, SessionRequest } from './ports.ts';
 import { targetKey } from './targets.ts';
 
 const MINUTE_MS = 60_000;
+const RECHECK_AFTER_MS = 10_000;
 
 /** Starts the agent once, and logs how that ended. It returns when the agent's processes are dead. */
 export async function runAgent(
@@ -23,7 +25,14 @@ export async function runAgent(
   const task = job.task?.key ?? null;
   const timeoutMinutes = job.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
   const prepared = await job.prepare(tree, signal);
-  files.writeMasked(promptFile(prepared), prepared.prompt);
+  const prompt = [prepared.prompt, ...ruleOnSubagents(settings.terminal.subagents)].join('\n\n');
+  files.writeMasked(promptFile(prepared), prompt);
+  const { role, writes } = job;
+  const isReadOnly = role !== 'implement' && writes === undefined;
+  const promptPath = files.locate(promptFile(prepared));
+  const next = { role, writes, isReadOnly, promptPath, agent: choice.target.agent, tree: prepared.tree };
+  const continuation = prepared.past ? continuationOf(prepared.past, next) : null;
+  if (continuation) files.writeMasked(followUpFile(prepared), continuation.prompt);
   log.record({
     type: 'session.started',
     task,
@@ -36,6 +45,7 @@ export async function runAgent(
     tree: prepared.tree,
     outsideFiles: prepared.outsideFiles,
     listing: prepared.listing,
+    continues: continuation?.conversation,
   });
 
   const request: SessionRequest = {
@@ -44,28 +54,40 @@ export async function runAgent(
     taskId: job.task?.id ?? null,
     lane: job.task?.lane ?? HEAD_LANE,
     workspace: job.workspace,
-    prompt: prepared.prompt,
+    prompt,
+    continuation,
     promptFile: promptFile(prepared),
     outputFile: outputFile(prepared),
     taskTimeoutMs: timeoutMinutes * MINUTE_MS,
     sessionTimeoutMs: sessionTimeoutMs(job.timeoutMinutes, settings.timeout),
     mayUseGit: job.mayUseGit,
-    writes: job.writes,
+    mayOpenSecretFile: (path) => job.mayOpenSecretFile?.(path) ?? false,
+    isReadOnly,
+    writes,
     isConclusive: (reply) => job.readAnswer(reply).kind !== 'none',
   };
   const session = agents.start(request, signal);
   try {
-    const { outcome, tokens, costUsd, model } = await session.result;
+    const { outcome, ...measured } = await session.result;
     if (outcome.kind === 'replied') job.keepReply?.(outcome.reply);
     // Logged before the teardown, so that a crash during it does not cost the finished turn.
-    log.record({ type: 'session.ended', task, end: endOf(outcome, services, job, choice), tokens, costUsd, model });
-    if (outcome.kind === 'unavailable') {
-      const advice = `${outcome.remedy} Then run:`;
-      throw new HaltError(haltWithCommand('AgentUnavailable', outcome.message, advice, services.resumeCommand));
+    const end = endOf(outcome, services, job, choice);
+    log.record({ type: 'session.ended', task, end, ...measured });
+    if (end.kind === 'unavailable') {
+      const advice = `${end.remedy} Then run:`;
+      throw new HaltError(haltWithCommand('AgentUnavailable', end.message, advice, services.resumeCommand));
     }
   } finally {
     await session.close();
   }
+}
+
+function ruleOnSubagents(allowed: number | null): string[] {
+  if (allowed === null) return [];
+  if (allowed === 0) return ['Do not start subagents. Do all of the work yourself.'];
+  return [
+    `Use at most ${plural(allowed, 'subagent')}, and let none of them start another. Wait for them before you end.`,
+  ];
 }
 
 /** A task's own timeout lifts the session's, which also covers the agent's start-up. */
@@ -82,12 +104,20 @@ function endOf(
   { target, targets }: ModelChoice,
 ): SessionEnd {
   if (outcome.kind === 'replied') return { kind: 'replied', answer: job.readAnswer(outcome.reply) };
+  const { pausesInARow, limit } = activityOf(log.state, job.task?.key ?? null);
+  if (outcome.kind === 'unavailable') {
+    const { message, remedy, recheck } = outcome;
+    const isMidRun = (log.state.launch?.sessionsStarted ?? 0) > 1;
+    const mayPass = recheck === 'always' || (recheck === 'inMidRun' && isMidRun);
+    if (!mayPass || limit?.cause === 'recheck') return { kind: 'unavailable', message, remedy };
+    const until = isoTime(clock.now() + Math.min(settings.limits.pauseSeconds * 1000, RECHECK_AFTER_MS));
+    return { kind: 'limited', message, cause: 'recheck', until, targets: [targetKey(target)] };
+  }
   if (outcome.kind !== 'limited') return outcome;
   const { message, cause, resetAt } = outcome;
   const affected = targets.filter(
     (other) => other === target || (cause === 'quota' && agents.sharesQuota(target, other)),
   );
-  const { pausesInARow } = activityOf(log.state, job.task?.key ?? null);
   // Another lane may have met the same limit while this session ran, and all lanes then wait for one moment.
   const knownEnd = log.state.quotaResetAt.get(targetKey(target)) ?? 0;
   const isKnown = knownEnd > Math.max(clock.now(), resetAt ?? 0);

@@ -19,7 +19,8 @@ export const targetKey = ({ agent, model }: Target): string => `${agent}:${model
 export function targetsFor(role: string, task: ChecklistItem | null, settings: Settings): Target[] {
   const first =
     (JUDGING_ROLES.includes(role) ? settings.phases.reviewModel : null) ?? task?.options.model ?? settings.model;
-  return [first, ...settings.modelConfig.fallbackModels].map((written) => parseTarget(written, settings));
+  const { fallbackModels } = settings.modelConfig;
+  return [first, ...(fallbackModels === 'auto' ? [] : fallbackModels)].map((written) => parseTarget(written, settings));
 }
 
 /** Every agent and model that the settings or these tasks name, once each. */

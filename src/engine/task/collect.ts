@@ -6,7 +6,8 @@ import { sourceAmongIgnored } from '../verify/ignored-source.ts';
 import { bringChecklistBack } from './archive.ts';
 import type { TaskServices } from './assignment.ts';
 import { followBranch } from './branch.ts';
-import type { Snapshots, Workspace } from './ports.ts';
+import { describeMovedRefs } from './moved-refs.ts';
+import type { Refs, Snapshots, Workspace } from './ports.ts';
 import {
   isAllowed,
   namedByTask,
@@ -31,12 +32,19 @@ export async function collectWork(
   services: CollectServices,
   workspace: Workspace,
   task: TaskRecord,
+  refsBefore: Refs | null = null,
 ): Promise<{ tree: string; restored: string[] }> {
   const { log } = services;
   const { snapshots, outsideFiles } = workspace;
   const session = lastSession(task);
   if (!session) throw new Error('there is no session to collect');
-  const after = await stateAfter(services, workspace, session);
+  const [after, refsAfter] = await Promise.all([
+    stateAfter(services, workspace, session),
+    refsBefore && workspace.readRefs(),
+  ]);
+  const moved = refsBefore && refsAfter ? describeMovedRefs(refsBefore, refsAfter) : [];
+  if (moved.length > 0) log.notice('warning', `While the agent worked, ${moved.join('; ')}.`);
+  const movedRefs = moved.length > 0 ? moved : undefined;
   const all = await snapshots.changes(session.tree, after.tree);
   const added = pathsOf(all.filter(({ kind }) => kind === 'added'));
   const formerlyIgnored = session.listing === null ? [] : snapshots.formerlyIgnored(session.listing, added);
@@ -72,7 +80,16 @@ export async function collectWork(
   const seen = after.isFromWatchdog
     ? { tree: after.tree, except: [...unignored, ...restored, ...(archive === null ? [] : [archive])] }
     : { tree: left, except: unignored };
-  log.record({ type: 'work.seen', task: task.key, ...seen, formerlyIgnored, offending, named, newlyIgnored });
+  log.record({
+    type: 'work.seen',
+    task: task.key,
+    ...seen,
+    formerlyIgnored,
+    offending,
+    named,
+    newlyIgnored,
+    movedRefs,
+  });
   return { tree: left, restored };
 }
 

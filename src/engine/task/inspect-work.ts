@@ -75,6 +75,7 @@ export async function inspectTree(
       exists: (path) => snapshots.exists(path),
       paths: () => snapshots.paths(tree),
     }),
+    movedRefs: everySession.flatMap(({ seen }) => seen?.movedRefs ?? []),
     tasksAdded: task.tasksAdded,
     archivedTo: archiveOf(log.state, task.key),
   };

@@ -29,7 +29,9 @@ const WHEN: Record<string, string> = {
 export function haltAfter({ kind, message, needs }: Failure, line: number | null, resumeCommand: string): Halt {
   const sentences = ADVICE[kind] ? [ADVICE[kind]] : [];
   const toType: string[] = [];
-  if (needs && line) {
+  if (needs === 'paths') {
+    sentences[0] = `Look at the change with "agy-runner diff". If it is intended, add those files to the task's "paths".`;
+  } else if (needs && line) {
     const comment = `<!-- runner allow: ${needs} --> to line ${line}`;
     sentences.push(`${WHEN[needs] ?? 'If that change is intended'}, add ${comment}.`);
     toType.push(comment);

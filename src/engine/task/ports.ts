@@ -8,10 +8,18 @@ export interface Workspace {
   snapshots: Snapshots;
   outsideFiles: OutsideFiles;
   checks: Checks;
+  /** Null outside a repository. */
+  readRefs(): Promise<Refs | null>;
   lane: number;
   /** Null for the head. */
   side: SideLane | null;
 }
+
+/**
+ * By name: what each branch, tag and the stash point to, and which branch `HEAD` is on. A branch that is checked out in
+ * another worktree is that one's business, and is null.
+ */
+export type Refs = Map<string, string | null>;
 
 /** What a worktree beside the head needs besides. It has a copy of the checklist, which no snapshot holds. */
 export interface SideLane {

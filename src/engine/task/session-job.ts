@@ -1,17 +1,21 @@
+import { posix } from 'node:path';
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { keepOriginal } from '../checklist/original.ts';
 import { allows } from '../checklist/permissions.ts';
 import { planFile } from '../log/file-names.ts';
-import { activeTasks, currentAttempt, holdsSessionsBack, taskOf } from '../log/queries.ts';
-import type { TaskRecord } from '../log/state.ts';
+import { activeTasks, currentAttempt, holdsSessionsBack, sessionsOf, taskOf } from '../log/queries.ts';
+import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import type { SessionJob } from '../session/job.ts';
 import { readReviewAnswer, readTaskAnswer, withoutMarkers } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
 import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
 import { assertOnChosenBranch } from './branch.ts';
 import { collectWork } from './collect.ts';
+import type { Refs } from './ports.ts';
 import type { TaskRole } from './progress.ts';
+import { personSection } from './prompts/from-person.ts';
 import { promptFor } from './prompts/prompt-for.ts';
+import { protectionMode } from './protect.ts';
 import { captureOutsideFiles, takeChecklistEdits } from './side-lane.ts';
 
 /** A session on a task: what the session machine needs to know, and what it calls back. */
@@ -19,13 +23,18 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
   const { log, files, checklist, secrets, settings } = services;
   const { item, policy, workspace } = assignment;
   const task = taskOf(log.state, item.key);
+  const mayUseGit = role === 'implement' && allows(policy.permissions, 'git');
+  let refsBefore: Refs | null = null;
   return {
     role,
     task: { key: item.key, id: item.id, lane: workspace.lane },
     workspace: workspace.path,
     targets: targetsFor(role, item, settings),
     timeoutMinutes: item.options.timeoutMinutes,
-    mayUseGit: role === 'implement' && allows(policy.permissions, 'git'),
+    mayUseGit,
+    mayOpenSecretFile: (path) =>
+      protectionMode(services, task) !== 'block' ||
+      `${policy.task.text} ${policy.task.details}`.includes(posix.basename(path)),
     readAnswer: (reply) => (role === 'review' ? readReviewAnswer(reply) : readTaskAnswer(reply, settings.completion)),
     mayStart: () => isAssignmentCurrent(services, assignment) && !holdsSessionsBack(log.state),
 
@@ -34,10 +43,12 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
       // Somebody may have used git since the workspace was last looked at.
       if (knownTree === null) await assertOnChosenBranch(services);
       const tree = knownTree ?? (await workspace.snapshots.take());
-      const [listing, text] = await Promise.all([
+      const [listing, refs, text] = await Promise.all([
         workspace.snapshots.takeListing(),
+        settings.git.guard && !mayUseGit ? workspace.readRefs() : null,
         promptFor(services, assignment, { role, attempt, tree }),
       ]);
+      refsBefore = refs;
       const prompt = secrets.mask(text);
       signal.throwIfAborted();
       keepOriginal(services);
@@ -49,18 +60,27 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
       if (!isInQuestion && !isAnyUncommitted) checklist.accept();
       workspace.side?.lendChecklist();
       const outsideFiles = captureOutsideFiles(log.state, workspace);
-      return { prompt, files: sessionFiles, attempt, tree, listing, outsideFiles };
+      const reminder = secrets.mask([`The task is: ${item.text}`, personSection(log.state, item)].join('\n\n').trim());
+      const past = { sessions: sessionsToCarryOn(task), exchanges: task.exchanges, reminder };
+      return { prompt, files: sessionFiles, attempt, tree, listing, outsideFiles, past };
     },
 
     keepReply(reply) {
       if (role === 'plan') files.writeMasked(planFile(task), withoutMarkers(reply, settings.completion));
     },
     async collect() {
-      const { tree } = await collectWork(services, workspace, task);
+      const { tree } = await collectWork(services, workspace, task, refsBefore);
       await takeChecklistEdits(log, workspace);
       return tree;
     },
   };
+}
+
+/** None for a new attempt, or if its files have been moved onto other work. */
+function sessionsToCarryOn(task: TaskRecord): SessionRecord[] {
+  const attempt = currentAttempt(task);
+  const wasMoved = [task.returned, task.rebased].some((move) => move?.sessions === sessionsOf(task).length);
+  return attempt && !attempt.failure && !wasMoved ? attempt.sessions : [];
 }
 
 function nameNextSession(task: TaskRecord, role: TaskRole): { attempt: number; files: string } {

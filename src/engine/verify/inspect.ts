@@ -3,7 +3,7 @@ import type { Settings } from '../config/schema.ts';
 import type { Answer, SessionEnd } from '../log/events.ts';
 import type { Failure, Flag } from '../log/evidence.ts';
 import { listSome, plural } from '../text/format.ts';
-import { type Change, evidenceOfChanges } from './changes.ts';
+import { type Change, evidenceOfChanges, pathsOf } from './changes.ts';
 import { hasExtension } from './file-kinds.ts';
 import { runGates } from './gates/run-gates.ts';
 import type { SecretFindings } from './gates/secrets.ts';
@@ -43,6 +43,8 @@ export interface Work {
   ignoredSource: string[];
   /** Files that the task says to create, and that do not exist. */
   missingFiles: string[];
+  /** What happened to branches, tags and HEAD during sessions that had no right to use git. */
+  movedRefs: string[];
   /** How many tasks its sessions added to the checklist. */
   tasksAdded: number;
   /** Where they moved the checklist to, if that move stands. */
@@ -74,10 +76,21 @@ export async function inspect(work: Work, policy: Policy, readers: Omit<Readers,
 
   const gateInput = { changes, texts: readers.texts, settings: settings.gates, protectedChanges };
   const gates = await runGates(gateInput, work.secrets, permissions);
-  return { ...verdictOf(evidence, session, amount, gates, flagged(remarksOn(work))), unchanged };
+  const scope = gates.failure ? NOTHING_FOUND : judgePaths(work, policy.task.options.paths);
+  return { ...verdictOf(evidence, session, amount, gates, scope, flagged(remarksOn(work))), unchanged };
 }
 
-function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles }: Work): Flag[] {
+/** Only what a session changed counts, and not what the checks or the user did. */
+function judgePaths({ changes, touched, notWork }: Work, globs: string[] | undefined): Judgement {
+  if (!globs) return NOTHING_FOUND;
+  const isInside = globMatcher(globs);
+  const outside = pathsOf(changes).filter((path) => touched.has(path) && !notWork.has(path) && !isInside(path));
+  if (outside.length === 0) return passed('Paths', `all within ${listSome(globs)}`);
+  const message = `paths: the task may change only ${globs.join(', ')}, so take back the changes to ${listSome(outside, 20)}`;
+  return failed('Paths', { kind: 'RiskGate', message, needs: 'paths' });
+}
+
+function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRefs }: Work): Flag[] {
   const flags = namedProtectedChanges.map(({ paths, savedAt }): Flag => {
     const message = `${listSome(paths)} was changed, as the task names it. What was there is saved in ${savedAt}`;
     return { kind: 'forbiddenPath', message };
@@ -85,6 +98,10 @@ function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles }: Work)
   if (ignoredSource.length > 0) {
     const message = `git ignores the new ${listSome(ignoredSource)}, so no commit, diff or rollback includes it`;
     flags.push({ kind: 'ignoredFiles', message });
+  }
+  if (movedRefs.length > 0) {
+    const message = `while the agent worked, ${movedRefs.join('; ')}. Unless you did that, it got round the git guard`;
+    flags.push({ kind: 'movedRefs', message });
   }
   if (missingFiles.length > 0) {
     flags.push({

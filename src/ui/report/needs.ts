@@ -19,6 +19,7 @@ const WEIGHT_OF_FLAG: Record<FlagKind, number> = {
   stillRed: 8,
   noChecks: 7,
   namedFileMissing: 7,
+  movedRefs: 9,
   ignoredFiles: 7,
   alreadyDone: 6,
   migration: 5,

@@ -1,7 +1,8 @@
 import type { SessionOutcome } from '../../../engine/session/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import type { Exit } from '../../process/child.ts';
-import { classifyFailure } from '../failures.ts';
+import { classifyByCodes, classifyFailure } from '../failures.ts';
+import type { ErrorCodes, Turn } from '../profile.ts';
 import { type TurnContext, timedOut } from '../transport.ts';
 import type { TurnOutput } from './turn.ts';
 
@@ -10,6 +11,10 @@ const MAX_NOTICE_CHARACTERS = 400;
 const MAX_MESSAGE_CHARACTERS = 500;
 const NOTICE_START =
   /^\W*(?:error|api error|you(?:['’]ve| have)|(?:[\w-]+ ){0,3}(?:limit|quota) (?:reached|exceeded))/i;
+
+/** What the runtimes of Go, Node, Rust and Python, and the system, print when a program crashes. */
+const CRASH =
+  /^panic: |^fatal error: |^goroutine \d+ |^Node\.js v\d|panicked at|^Traceback \(|segmentation fault|core dumped|out of memory/im;
 
 export interface EndedTurn extends TurnOutput {
   exit: Exit;
@@ -26,13 +31,16 @@ export function outcomeOf(ended: EndedTurn, context: TurnContext): SessionOutcom
   if (turn.failure) return turn.failure;
   if (wasCutShort && turn.stalled) {
     const { message } = turn.stalled;
-    return findKnownFailure([message], ended, context) ?? { kind: 'failed', message };
+    return findKnownFailure([message], ended, context) ?? classifyByCodes(message, context, Date.now(), {});
   }
   if (wasCutShort && exit.how === 'timeout') return timedOut(ended.timeoutMs);
   if (context.isConclusive(reply) && (endedWell || turn.mayHaveRecovered)) return { kind: 'replied', reply };
 
   const knownFailure = findKnownFailure(programsOwnWords(ended), ended, context);
   if (knownFailure) return knownFailure;
+  const report = context.profile.reportsErrors && !endedWell ? reportOf(ended, context) : null;
+  if (report !== null)
+    return withStatedReset(classifyByCodes(report, context, Date.now(), codesOf(ended, context)), turn);
   if (!endedWell) return { kind: 'failed', message: `the agent failed: ${describeFailure(ended, context)}` };
   if (reply.trim() === '') return { kind: 'failed', message: 'the agent gave an empty answer, although it exited 0' };
   return { kind: 'replied', reply };
@@ -63,20 +71,42 @@ function isNotice(plain: string, exit: Exit): boolean {
   return isShort && (exit.code !== 0 || NOTICE_START.test(plain));
 }
 
-function findKnownFailure(texts: string[], { turn }: EndedTurn, context: TurnContext): SessionOutcome | null {
+const codesOf = ({ turn, stderr, exit }: EndedTurn, { profile }: TurnContext): ErrorCodes => ({
+  ...profile.errorCodes?.({ stderr, exitCode: exit.code }),
+  ...turn.codes,
+});
+
+function findKnownFailure(texts: string[], ended: EndedTurn, context: TurnContext): SessionOutcome | null {
+  const codes = codesOf(ended, context);
+  if (codes.known) return classifyByCodes(describeFailure(ended, context), context, Date.now(), codes);
   for (const text of texts) {
-    const outcome = classifyFailure(text, context, Date.now());
-    // A time from an event is more exact than one that is read from a sentence.
-    if (outcome?.kind === 'limited') return { ...outcome, resetAt: turn.resetAt ?? outcome.resetAt };
-    if (outcome) return outcome;
+    const outcome = classifyFailure(text, context, Date.now(), codes);
+    if (outcome) return withStatedReset(outcome, ended.turn);
   }
   return null;
 }
 
-function describeFailure({ turn, exit, stderr, plain }: EndedTurn, { profile }: TurnContext): string {
+/** A time from an event is more exact than one that is read from a sentence. */
+const withStatedReset = (outcome: SessionOutcome, { resetAt }: Turn): SessionOutcome =>
+  outcome.kind === 'limited' ? { ...outcome, resetAt: resetAt ?? outcome.resetAt } : outcome;
+
+/** The error that the program reported. Null if it crashed, or went without a word. */
+function reportOf(ended: EndedTurn, context: TurnContext): string | null {
+  const { turn, exit, stderr } = ended;
+  if (turn.error !== null) return turn.error;
+  const hasCrashed = exit.problem !== null || CRASH.test(stderr);
+  return exit.code === 0 || hasCrashed ? null : (lastWordsOf(ended, context) ?? null);
+}
+
+function lastWordsOf({ stderr, plain }: EndedTurn, { profile }: TurnContext): string | undefined {
+  const lines = (stderr || plain).split('\n');
+  return lines.findLast((line) => line.trim() !== '' && !profile.oneShot.stderrNoise?.test(line));
+}
+
+function describeFailure(ended: EndedTurn, context: TurnContext): string {
+  const { turn, exit } = ended;
   if (turn.error !== null) return oneLine(turn.error, MAX_MESSAGE_CHARACTERS);
   const how = exit.problem ?? (exit.code === 0 ? 'it exited 0 without a final answer' : `it exited ${exit.code}`);
-  const lines = (stderr || plain).split('\n');
-  const lastWords = lines.findLast((line) => line.trim() !== '' && !profile.oneShot.stderrNoise?.test(line));
+  const lastWords = lastWordsOf(ended, context);
   return oneLine(lastWords ? `${how}: ${lastWords}` : how, MAX_MESSAGE_CHARACTERS);
 }

@@ -14,13 +14,19 @@ const CHECK_EVERY_MS = 500;
 const MAX_STALLS = 5;
 
 /** One-shot mode: `input` on stdin, and events or plain text on stdout. */
-export async function runOverPipes(launch: SessionLaunch, input: string): Promise<SessionResult> {
-  const { request, model, signal } = launch;
+export async function runOverPipes(
+  launch: SessionLaunch,
+  input: string,
+): Promise<SessionResult | 'unknownConversation'> {
+  const { request, model, continuation, signal } = launch;
   const feed = new OutputFeed(launch.output, request.outputFile);
   const reader = new TurnReader(launch, feed);
   const { turn } = reader;
   const dismissal = new AbortController();
   const lingerWatch = whenLingering(reader, () => dismissal.abort());
+  // agy, for one, starts afresh on an id that it does not know.
+  const isInOtherConversation = (): boolean =>
+    continuation !== null && turn.conversation !== null && turn.conversation !== continuation.conversation;
   const timeoutMs = Math.min(request.taskTimeoutMs, request.sessionTimeoutMs);
   try {
     const exit = await runChild(launch.spec, launch.processTree, {
@@ -32,16 +38,34 @@ export async function runOverPipes(launch: SessionLaunch, input: string): Promis
         feed.heard(text);
         reader.push(text, stream);
         const isStuck = (turn.stalled?.times ?? 0) >= MAX_STALLS;
-        if (isStuck || checkModel(turn, model)) dismissal.abort();
+        if (isStuck || isInOtherConversation() || checkModel(turn, model)) dismissal.abort();
       },
     });
     const output = reader.end();
     const outcome = checkModel(turn, model) ?? outcomeOf({ ...output, exit, timeoutMs }, launch);
-    return { outcome, tokens: turn.tokens, costUsd: turn.costUsd, model: turn.model };
+    const hasNotFoundIt = continuation !== null && turn.conversation === null && !isOutage(outcome);
+    if (isInOtherConversation() || hasNotFoundIt) return 'unknownConversation';
+    return resultOf(outcome, turn, launch);
   } finally {
     clearInterval(lingerWatch);
     feed.close();
   }
+}
+
+/** Such an error says nothing about the conversation. */
+const isOutage = (outcome: SessionOutcome): boolean => outcome.kind === 'limited' && outcome.cause !== 'error';
+
+function resultOf(outcome: SessionOutcome, turn: Turn, { profile, continuation }: SessionLaunch): SessionResult {
+  const { countsTokensOf } = profile.oneShot;
+  const counted = countsTokensOf === 'conversation' ? (continuation?.tokensSoFar ?? 0) : 0;
+  return {
+    outcome,
+    tokens: turn.tokens === null ? null : Math.max(0, turn.tokens - counted),
+    usage: counted === 0 ? (turn.usage ?? undefined) : undefined,
+    costUsd: turn.costUsd,
+    model: turn.model,
+    conversation: turn.conversation ?? continuation?.conversation,
+  };
 }
 
 function whenLingering(reader: TurnReader, dismiss: () => void): NodeJS.Timeout {

@@ -1,12 +1,13 @@
 import { plainText } from '../../../engine/text/clean.ts';
 import { afterEcho } from '../../../engine/text/echo.ts';
 import { LineSplitter } from '../../process/lines.ts';
-import type { Feed, Turn } from '../profile.ts';
+import { parseJson } from '../events.ts';
+import { type Feed, newTurn, type Turn } from '../profile.ts';
 import type { TurnContext } from '../transport.ts';
 
 const MAX_EVENT_CHARACTERS = 4_000_000;
-const MAX_REPLY_CHARACTERS = 200_000;
-const MAX_STDERR_CHARACTERS = 20_000;
+export const MAX_REPLY_CHARACTERS = 200_000;
+export const MAX_STDERR_CHARACTERS = 20_000;
 const LAST_WORDS_CHARACTERS = 2000;
 const STACK_FRAME = /^\s+at /;
 
@@ -21,18 +22,7 @@ export interface TurnOutput {
 
 /** Follows one turn on stdout and stderr, in bounded memory. */
 export class TurnReader {
-  readonly turn: Turn = {
-    reply: '',
-    finished: false,
-    error: null,
-    mayHaveRecovered: false,
-    failure: null,
-    stalled: null,
-    resetAt: null,
-    tokens: null,
-    costUsd: null,
-    model: null,
-  };
+  readonly turn = newTurn();
   private readonly lines = new LineSplitter(MAX_EVENT_CHARACTERS, (line, wasCut) => this.takeLine(line, wasCut));
   private readonly readEvent: ((event: unknown) => void) | undefined;
   private hasEvents = false;
@@ -54,7 +44,9 @@ export class TurnReader {
 
   /** A plain-text program has no final event: a marker as its last words must do. */
   seemsFinished(): boolean {
-    if (this.hasEvents) return this.turn.finished;
+    const { finished, awaitsBackground, reply } = this.turn;
+    // With its marker given, what is still running is a server that it has left behind.
+    if (this.hasEvents) return finished && (!awaitsBackground || this.context.isConclusive(reply));
     const lastWords = afterEcho(this.plain.slice(-LAST_WORDS_CHARACTERS), this.context.prompt);
     return this.context.isConclusive(lastWords.trimEnd().split('\n').at(-1) ?? '');
   }
@@ -100,12 +92,5 @@ export class TurnReader {
 }
 
 /** The text may grow to twice the length before it is cut, so that it is not copied for every piece. */
-const keepEnd = (text: string, length: number): string => (text.length > 2 * length ? text.slice(-length) : text);
-
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return null;
-  }
-}
+export const keepEnd = (text: string, length: number): string =>
+  text.length > 2 * length ? text.slice(-length) : text;

@@ -1,14 +1,25 @@
 import * as z from 'zod';
 import type { AgentModel } from '../profile.ts';
 
-// Quota groups. The id of each bucket that `/usage` reports starts with its group's name.
 const GEMINI = 'gemini';
-const ARGON = 'gemini-argon';
 const THIRD_PARTY = '3p';
 
-export function quotaGroup(modelOrBucket: string): string {
-  if (!modelOrBucket.startsWith('gemini')) return THIRD_PARTY;
-  return modelOrBucket.includes('argon') ? ARGON : GEMINI;
+/** A guess, for when `/usage` has not been asked: each Gemini family other than Flash and Pro has a quota of its own. */
+export function quotaGroup(model: string): string {
+  if (!model.startsWith(GEMINI)) return THIRD_PARTY;
+  const family = /^gemini-(?:[\d.]+-)*([a-z]+)/.exec(model)?.[1] ?? 'flash';
+  return family === 'flash' || family === 'pro' ? GEMINI : `${GEMINI}-${family}`;
+}
+
+/** A bucket's id is its group's name and its window, as in `gemini-carbon-weekly`. */
+const groupNameOf = (bucketId: string): string => bucketId.replace(/-[^-]+$/, '');
+
+/** Of the groups whose every word is in the model's id, the one with the most words. */
+function groupFor(model: string, names: string[]): string {
+  const words = model.split('-');
+  const fitting = names.filter((name) => name.split('-').every((word) => words.includes(word)));
+  const usual = model.startsWith(GEMINI) ? GEMINI : THIRD_PARTY;
+  return fitting.sort((one, other) => other.length - one.length)[0] ?? usual;
 }
 
 /** From the output of `agy models`. Null if it holds no list. */
@@ -25,13 +36,17 @@ export function readSpent(stdout: string, models: (string | null)[]): (number | 
     reset_time: z.string().default(''),
   });
   const usage = commandData(stdout, z.object({ groups: z.array(z.object({ buckets: z.array(bucket) })) }));
-  const buckets = usage?.groups.flatMap((group) => group.buckets) ?? [];
-  const bucketsOf = (group: string) => buckets.filter(({ id }) => quotaGroup(id) === group);
+  const groups = (usage?.groups ?? []).map(({ buckets }) => ({
+    buckets,
+    names: buckets.map(({ id }) => groupNameOf(id)),
+  }));
+  const allNames = groups.flatMap(({ names }) => names);
   return models.map((model) => {
     if (model === null) return null;
-    // On plans with no bucket of its own, Argon draws on Gemini's.
-    const drawsOnGemini = quotaGroup(model) === ARGON && bucketsOf(ARGON).length === 0;
-    const resets = bucketsOf(drawsOnGemini ? GEMINI : quotaGroup(model))
+    const name = groupFor(model, allNames);
+    const resets = groups
+      .filter(({ names }) => names.includes(name))
+      .flatMap(({ buckets }) => buckets)
       .filter((each) => each.remaining_fraction <= 0)
       .map((each) => Date.parse(each.reset_time))
       .filter((time) => time > 0);

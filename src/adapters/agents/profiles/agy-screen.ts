@@ -51,6 +51,8 @@ function state(rows: string[]): ScreenState {
 
   const aboveBox = hasBox ? rows.slice(Math.max(0, boxTop - 2), boxTop) : [];
   if (/^esc to cancel/m.test(footer) || aboveBox.some((row) => SPINNER.test(row))) return { kind: 'busy' };
+  // Unlike a server, a subagent comes to an end, and its work belongs to the turn.
+  if (/\d+ subagent\(s\)/.test(footer)) return { kind: 'busy' };
   if (/\d+ task\(s\)/.test(footer)) return { kind: 'background' };
   if (!hasBox) return /^\? for shortcuts/m.test(footer) ? { kind: 'ready', draft: false } : { kind: 'starting' };
   const [typed = ''] = bottom;
@@ -90,7 +92,7 @@ function readActiveModel(rows: string[]): string | null {
   const footer = rows.slice(-2).findLast((row) => /^(\? for shortcuts|esc to cancel)\s{2,}\S/.test(row));
   if (footer) {
     const rightSide = footer.split(/\s{2,}/).at(-1) ?? '';
-    return rightSide.replace(/ · \d+ task\(s\).*/, '').replace(/^(accept.edits|auto|plan) · /i, '');
+    return rightSide.replace(/ · \d+ (task|subagent)\(s\).*/, '').replace(/^(accept.edits|auto|plan) · /i, '');
   }
   const banner = rows.findLast((row) => !ERROR_ROW.test(row) && /\((Low|Medium|High|Xhigh|Max)\)$/.test(row));
   return banner?.replace(/^[^A-Za-z]*/, '') ?? null;

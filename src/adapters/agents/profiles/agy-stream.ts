@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { oneLine } from '../../../engine/text/clean.ts';
+import { number, optional, showToolCall, showToolOutput, text, toolParameters, usageOf } from '../events.ts';
 import type { Feed, StreamFormat, Turn } from '../profile.ts';
-import { number, optional, showToolCall, showToolOutput, text, toolParameters } from './events.ts';
 
 export const FILTER_NOTICE = "This request was blocked by Gemini's filters";
 export const FILTER_MESSAGE = "Gemini's safety filter blocked the request; rewording the task may help";
@@ -27,13 +27,14 @@ const resultSchema = z.lazy(() =>
     error: text,
     finished_reason: text,
     denied_actions: optional(z.array(z.object({ action: text }))),
-    usage: optional(z.object({ total_tokens: number })),
+    usage: optional(z.object({ total_tokens: number, input_tokens: number, output_tokens: number })),
   }),
 );
 
 const eventSchema = z.lazy(() =>
   z.object({
     event: text,
+    conversation_id: text,
     init: optional(z.object({ model: text })),
     step_update: optional(stepSchema),
     result: optional(resultSchema),
@@ -48,9 +49,11 @@ export const agyStream: StreamFormat = {
   newReader(turn, feed) {
     let lastStep: number | undefined;
     return (json) => {
-      const { event, init, step_update: step, result, status, response } = eventSchema.parse(json);
-      if (event === 'init') turn.model = init?.model ?? null;
-      else if (event === 'result') readResult(result ?? {}, turn, feed);
+      const { event, init, conversation_id: id, step_update: step, result, status, response } = eventSchema.parse(json);
+      if (event === 'init') {
+        turn.model = init?.model ?? null;
+        turn.conversation = id || null;
+      } else if (event === 'result') readResult(result ?? {}, turn, feed);
       else if (event === 'step_update' && step) {
         readStep(step, step.step_index !== lastStep, turn, feed);
         lastStep = step.step_index;
@@ -78,6 +81,7 @@ function readResult(result: z.infer<typeof resultSchema>, turn: Turn, feed: Feed
   turn.reply = response;
   turn.finished = true;
   turn.tokens = result.usage?.total_tokens ?? turn.tokens;
+  turn.usage = usageOf(result.usage?.input_tokens, result.usage?.output_tokens);
 
   if (reason === 'print_timeout') {
     turn.failure = { kind: 'timeout', message: `agy ran out of time: ${oneLine(error ?? 'print timeout')}` };
@@ -89,9 +93,11 @@ function readResult(result: z.infer<typeof resultSchema>, turn: Turn, feed: Feed
     };
   } else if (response.startsWith(FILTER_NOTICE)) {
     turn.failure = { kind: 'failed', message: FILTER_MESSAGE };
+  } else if (reason === 'interrupted') {
+    turn.failure = { kind: 'failed', message: 'agy was interrupted by a signal' };
   } else if (status !== 'SUCCESS' || reason) {
     turn.error = error ?? `the turn ended as ${reason ?? status}`;
     // An error that agy got over stays in the result.
-    turn.mayHaveRecovered = status === 'ERROR' && reason !== 'interrupted';
+    turn.mayHaveRecovered = status === 'ERROR';
   }
 }

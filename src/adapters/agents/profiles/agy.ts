@@ -2,15 +2,21 @@ import { UserError } from '../../../engine/errors.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { classifyFailure } from '../failures.ts';
 import type { AgentProgram, Call, Probed, Profile } from '../profile.ts';
+import { agyConversations } from './agy-conversations.ts';
+import { AGY_FAILURES, AGY_NOTICE_START, readErrorCodes } from './agy-failures.ts';
+import { rankFallbacks } from './agy-fallbacks.ts';
 import { quotaGroup, readModels, readSpent } from './agy-quota.ts';
 import { agyScreen } from './agy-screen.ts';
+import { settingsAndExtraArguments } from './agy-settings.ts';
 import { agyStream } from './agy-stream.ts';
-import { modelFlag } from './command-line.ts';
+import { inHome, modelFlag } from './command-line.ts';
 
 const SIGN_IN = 'Run "agy" once and sign in.';
 const MIN_VERSION = { major: 1, minor: 5 };
 /** agy's own timeout only backs up the runner's, so it comes later. */
 const TIMEOUT_MARGIN_SECONDS = 30;
+/** The flag that skips permissions does not approve a plan. */
+const APPROVES_PLANS = { artifactReviewPolicy: 'always-proceed' };
 
 export const agy: Profile = {
   program: 'agy',
@@ -18,22 +24,23 @@ export const agy: Profile = {
   // Only this exact value stops agy from replacing its own binary in the middle of a run.
   environment: { AGY_CLI_DISABLE_AUTO_UPDATE: 'true' },
   hasSandbox: true,
+  ownFiles: (environment) => ({
+    folders: [inHome(environment, '.gemini')],
+    credentials: environment.AGY_ADC_AUTH ? [inHome(environment, '.config/gcloud')] : [],
+  }),
+  provider: 'gcp.gemini',
   remedies: { install: 'Install the Antigravity CLI', signIn: SIGN_IN },
-  maxPromptBytes: 180_000,
-  failures: [
-    { cause: 'contextOverflow', pattern: /tokens exhausted/i },
-    { cause: 'unknownModel', pattern: /invalid model selection/i },
-    { cause: 'badArguments', pattern: /flags provided but not defined|--settings: unknown setting/i },
-    { cause: 'throttled', pattern: /exhausted your capacity on this model\. resets in 0s/i },
-    { cause: 'quota', pattern: /exhausted your (?:capacity|daily quota)|hit your .{0,30}limit/i },
-    { cause: 'outage', pattern: /no capacity available/i },
-    { cause: 'network', pattern: /network issue/i },
-  ],
+  // One client has seen a cut at 128 KiB.
+  maxPromptBytes: 128_000,
+  failures: AGY_FAILURES,
+  errorCodes: ({ stderr }) => readErrorCodes(stderr),
+  reportsErrors: true,
   probe,
+  fallbacks: rankFallbacks,
   quota: {
     groupOf: quotaGroup,
     async spentUntil(program, models) {
-      const { stdout } = await program.run(['-p', '/usage', '--output-format', 'json']);
+      const { stdout } = await program.run([...program.extraArguments, '-p', '/usage', '--output-format', 'json']);
       return readSpent(stdout, models);
     },
   },
@@ -51,6 +58,7 @@ export const agy: Profile = {
       '--print-timeout',
       `${Math.ceil(call.timeoutMs / 1000) + TIMEOUT_MARGIN_SECONDS}s`,
       ...commonArguments(call),
+      ...settingsAndExtraArguments(call, {}),
     ],
     input(prompt, args) {
       // The user's own arguments may have left the format out.
@@ -58,28 +66,43 @@ export const agy: Profile = {
       return wantsJson ? `${JSON.stringify({ event: 'user', message: { content: prompt } })}\n` : prompt;
     },
     stream: agyStream,
-    stderrNoise: /^AGY_ERROR:/,
+    stderrNoise: /^AGY_ERROR:|^root agent idle; waiting/,
+    countsTokensOf: 'conversation',
   },
   interactive: {
     // `--settings` holds for this run alone. Answering the trust prompt or using /model would change the saved ones.
     arguments: (call) => [
       ...commonArguments(call),
-      '--settings',
-      JSON.stringify({ trustedWorkspaces: [call.workspace], showFeedbackSurvey: false }),
+      ...settingsAndExtraArguments(call, {
+        trustedWorkspaces: [call.workspace],
+        showFeedbackSurvey: false,
+        ...APPROVES_PLANS,
+      }),
     ],
     environment: { AGY_CLI_OSC7501: 'on', AGY_CLI_HIDE_ACCOUNT_INFO: 'true' },
     cues: agyScreen,
+    conversations: agyConversations,
+  },
+  acp: {
+    // Its flags go before a subcommand.
+    arguments: (call) => [
+      ...(call.sandbox ? ['--sandbox'] : []),
+      ...settingsAndExtraArguments(call, APPROVES_PLANS),
+      'acp',
+    ],
+    noticeStart: AGY_NOTICE_START,
   },
 };
 
 function commonArguments(call: Call): string[] {
   const sandbox = call.sandbox ? ['--sandbox'] : [];
-  return ['--dangerously-skip-permissions', ...modelFlag(call), ...sandbox];
+  const conversation = call.conversation === null ? [] : ['--conversation', call.conversation];
+  return ['--dangerously-skip-permissions', ...modelFlag(call), ...sandbox, ...conversation];
 }
 
 async function probe(program: AgentProgram): Promise<Probed> {
   const version = await supportedVersion(program);
-  const listed = await program.run(['--output-format', 'json', 'models']);
+  const listed = await program.run([...program.extraArguments, '--output-format', 'json', 'models']);
   const models = readModels(listed.stdout);
   if (listed.code === 0 && models) return { version, models, signIn: 'signed in' };
 

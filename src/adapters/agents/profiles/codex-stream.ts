@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { number, optional, showToolCall, showToolOutput, text, usageOf } from '../events.ts';
 import type { Feed, StreamFormat, Turn } from '../profile.ts';
-import { number, optional, showToolCall, showToolOutput, text } from './events.ts';
 
 export const codexStream: StreamFormat = {
   newReader: (turn, feed) => (json) => readEvent(eventSchema.parse(json), turn, feed),
@@ -10,6 +10,7 @@ const eventSchema = z.lazy(() =>
   z.object({
     type: text,
     message: text,
+    thread_id: text,
     error: optional(z.object({ message: text })),
     usage: optional(z.object({ input_tokens: number, output_tokens: number })),
     item: optional(
@@ -30,7 +31,8 @@ function readEvent(event: z.infer<typeof eventSchema>, turn: Turn, feed: Feed): 
   const isStalled = type === 'error' && message.includes('waiting for network');
   turn.stalled = isStalled ? { message, times: (turn.stalled?.times ?? 0) + 1 } : null;
 
-  if (type === 'error') feed.writeLine(`⚠ ${message}`);
+  if (type === 'thread.started') turn.conversation = event.thread_id ?? null;
+  else if (type === 'error') feed.writeLine(`⚠ ${message}`);
   else if (type === 'item.started' && item?.type === 'command_execution') {
     showToolCall(feed, 'run', { command: item.command });
   } else if (type === 'item.completed' && item?.type === 'agent_message') {
@@ -42,6 +44,7 @@ function readEvent(event: z.infer<typeof eventSchema>, turn: Turn, feed: Feed): 
   } else if (type === 'turn.completed' || type === 'turn.failed') {
     turn.finished = true;
     turn.tokens = usage ? (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0) : null;
+    turn.usage = usageOf(usage?.input_tokens, usage?.output_tokens);
     turn.error = type === 'turn.failed' ? (error?.message ?? 'the turn failed') : null;
   }
 }

@@ -9,10 +9,13 @@ export const custom: Profile = {
   program: null,
   credentials: () => null,
   hasSandbox: false,
+  ownFiles: () => ({ folders: [] }),
+  provider: null,
   remedies: { install: 'Install it', signIn: 'Sign in to the agent, or list its key in terminal.passEnvironment.' },
   // It is often a script around one of these.
-  failures: [agy, claude, codex, gemini].flatMap((profile) => profile.failures),
+  failures: [...new Set([agy, claude, codex, gemini].flatMap((profile) => profile.failures))],
+  reportsErrors: false,
   probe: async () => ({ version: null, models: null, signIn: 'not checked for a custom agent' }),
   defaultMode: 'oneShot',
-  oneShot: { arguments: () => [], stream: null },
+  oneShot: { arguments: (call) => call.extraArguments, stream: null },
 };

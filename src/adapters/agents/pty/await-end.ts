@@ -1,5 +1,5 @@
 import type { SessionOutcome } from '../../../engine/session/ports.ts';
-import { outcomeAtExit, outcomeAtQuestion, outcomeOfAnswer } from './outcome.ts';
+import { outcomeAtExit, outcomeAtQuestion, outcomeDespiteServer, outcomeOfAnswer } from './outcome.ts';
 import type { Status } from './screen.ts';
 import type { ScreenWatcher } from './watcher.ts';
 
@@ -12,6 +12,8 @@ const UNATTENDED_QUESTION_MS = 1000;
 const FRAME_QUIET_MS = 30;
 /** Silence for this long means that no further frame is coming. */
 const SETTLED_QUIET_MS = 500;
+/** How long a background command may still take once the marker has been given. */
+const BACKGROUND_GRACE_MS = 5000;
 const ANSWER_DRAWN_WITHIN_MS = 3000;
 
 /** Watches a turn that is under way until it is over. */
@@ -35,6 +37,9 @@ export async function awaitEnd(watcher: ScreenWatcher): Promise<SessionOutcome> 
     askingSince = isAsking ? (askingSince ?? performance.now()) : null;
     if (askingSince !== null && performance.now() - askingSince > questionMs) return outcomeAtQuestion(watcher, state);
     if (isIdle && hasFallenSilent(watcher, submittedAt)) return outcomeOfAnswer(watcher, null);
+    const hasWaitedEnough = !pty.isHeld && watcher.stateAgeMs > BACKGROUND_GRACE_MS;
+    const answered = state.kind === 'background' && hasWaitedEnough ? outcomeDespiteServer(watcher) : null;
+    if (answered) return answered;
     await pty.changed(isAsking || isIdle ? POLL_MS : POLL_WHILE_WORKING_MS);
   }
 }

@@ -11,6 +11,7 @@ import { type InteractiveOptions, ScreenWatcher } from './watcher.ts';
 /** Interactive mode: waits for the agent's prompt, pastes ours, and watches the screen until the turn is over. */
 export async function runInPty(launch: SessionLaunch, options: InteractiveOptions): Promise<SessionResult> {
   const { sessionTimeoutMs, taskTimeoutMs } = launch.request;
+  const startedAt = Date.now();
   const pty = await PtySession.start(launch, options.cues);
   const watcher = new ScreenWatcher(pty, launch, options);
   watcher.expireAfter(sessionTimeoutMs, () => ({
@@ -28,7 +29,9 @@ export async function runInPty(launch: SessionLaunch, options: InteractiveOption
 
     watcher.expireAfter(taskTimeoutMs, () => outcomeAtTimeout(watcher, taskTimeoutMs));
     const notTaken = await submitPrompt(watcher);
-    return resultOf(notTaken ?? (await awaitEnd(watcher)), shown);
+    const outcome = notTaken ?? (await awaitEnd(watcher));
+    const conversation = launch.profile.interactive?.conversations?.find(launch.spec.env, launch.prompt, startedAt);
+    return { ...resultOf(outcome, shown), conversation: conversation ?? undefined };
   } finally {
     watcher.cancelDeadlines();
     pty.finish();

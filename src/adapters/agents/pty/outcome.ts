@@ -1,13 +1,12 @@
 // What each way for an interactive turn to end means for the session.
 import type { SessionOutcome } from '../../../engine/session/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
-import { classifyFailure } from '../failures.ts';
+import { classifyByCodes, classifyFailure } from '../failures.ts';
 import type { ScreenState } from '../profile.ts';
 import { timedOut } from '../transport.ts';
 import type { PtyExit } from './pty-session.ts';
 import type { ScreenWatcher } from './watcher.ts';
 
-const MAX_ERROR_CHARACTERS = 500;
 const MAX_QUESTION_CHARACTERS = 600;
 
 /** `reportedError` is from the status code. */
@@ -16,10 +15,7 @@ export function outcomeOfAnswer(watcher: ScreenWatcher, reportedError: string | 
   if (error === null && watcher.launch.isConclusive(reply)) return { kind: 'replied', reply };
   // The status code carries only the start of a message, and the row may have the reset time.
   const errors = [error ?? '', reportedError ?? ''].filter(Boolean);
-  if (errors[0]) {
-    const message = `the agent failed: ${oneLine(errors[0], MAX_ERROR_CHARACTERS)}`;
-    return findKnownFailure(watcher, errors) ?? { kind: 'failed', message };
-  }
+  if (errors[0]) return findKnownFailure(watcher, errors) ?? classifyByCodes(errors[0], watcher.launch, Date.now(), {});
   if (reply === '') return { kind: 'failed', message: 'the agent gave an empty answer' };
   return { kind: 'replied', reply };
 }
@@ -37,18 +33,21 @@ export function outcomeAtQuestion(watcher: ScreenWatcher, state: ScreenState): S
   const asked = 'text' in state ? state.text : [status?.message, watcher.quote()].filter(Boolean).join(': ');
   if (status?.kind === 'auth') {
     const message = `The agent's sign-in has expired. It shows: ${asked}`;
-    return { kind: 'unavailable', message, remedy: watcher.launch.profile.remedies.signIn };
+    return { kind: 'unavailable', message, remedy: watcher.launch.profile.remedies.signIn, recheck: 'inMidRun' };
   }
   const message = `the agent stopped to ask, and nobody is there to answer: ${oneLine(asked, MAX_QUESTION_CHARACTERS)}`;
   return { kind: 'failed', message };
 }
 
 /** An agent that has answered, and is held up only by a server that it left running, has done its turn. */
-export function outcomeAtTimeout(watcher: ScreenWatcher, milliseconds: number): SessionOutcome {
+export function outcomeDespiteServer(watcher: ScreenWatcher): SessionOutcome | null {
+  if (watcher.look().kind !== 'background') return null;
   const { reply } = watcher.answer();
-  const hasAnswered = watcher.look().kind === 'background' && watcher.launch.isConclusive(reply);
-  return hasAnswered ? { kind: 'replied', reply } : timedOut(milliseconds);
+  return watcher.launch.isConclusive(reply) ? { kind: 'replied', reply } : null;
 }
+
+export const outcomeAtTimeout = (watcher: ScreenWatcher, milliseconds: number): SessionOutcome =>
+  outcomeDespiteServer(watcher) ?? timedOut(milliseconds);
 
 /** Before our prompt is sent, all that is on the screen is the program's own. */
 export function startFailure(watcher: ScreenWatcher, what: string): SessionOutcome {

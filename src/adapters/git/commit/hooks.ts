@@ -2,6 +2,7 @@
 
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { GitFailure } from '../plumbing.ts';
 import type { Target } from './target.ts';
 
@@ -24,6 +25,7 @@ export class Hooks {
   constructor(
     private readonly target: Target,
     private readonly configured: ReadonlySet<string>,
+    private readonly sandbox: Sandbox | null,
   ) {}
 
   has(name: HookName): boolean {
@@ -42,8 +44,9 @@ export class Hooks {
     const command = this.configured.has(name)
       ? ['hook', 'run', '--ignore-missing', name, '--']
       : ['-c', RUN_ALIAS, 'agy-runner-hook', this.fileOf(name)];
+    const confinement = this.sandbox?.forHook(this.target.location.top, index);
     try {
-      await this.target.run([...command, ...args], { index, env: { GIT_EDITOR: ':' } });
+      await this.target.run([...command, ...args], { index, confinement, env: { GIT_EDITOR: ':' } });
     } catch (error) {
       if (!(error instanceof GitFailure)) throw error;
       throw new HookRefusal(name, error.printed || `the ${name} hook exited ${error.exitCode}`);

@@ -4,6 +4,7 @@ import { messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../../../engine/integrate/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { encodeText, encodingOf } from '../../store/encoding.ts';
 import { relativeInside } from '../../store/inside.ts';
 import { UserFiles } from '../../store/user-files.ts';
@@ -30,6 +31,8 @@ export interface RepositorySetup {
   shadow: Shadow;
   checklist: string;
   stateFolder: string;
+  /** For the hooks, which run the project's code. */
+  sandbox: Sandbox | null;
 }
 
 /** What a launch keeps of a repository from one commit to the next, so that each takes few git commands. */
@@ -192,7 +195,7 @@ export class UserRepository implements Repository {
       notice(`No git hook runs, because ${location.hooksFolder} is missing. For a worktree, list it in git.copyFiles.`);
     }
     const job: CommitJob = {
-      hooks: new Hooks(target, memory.configuredHooks),
+      hooks: new Hooks(target, memory.configuredHooks, this.setup.sandbox),
       signs: memory.signs,
       target,
       shadow: this.setup.shadow,

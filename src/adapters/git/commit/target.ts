@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Confinement } from '../../sandbox/confinement.ts';
 import type { Location } from '../locate.ts';
 import { askGit, type GitCall, GitFailure, type GitInput, git, gitEnvironment, gitStream } from '../plumbing.ts';
 
@@ -25,6 +26,7 @@ export interface CallOptions {
   /** Takes the place of the user's index. */
   index?: string;
   env?: Record<string, string>;
+  confinement?: Confinement;
 }
 
 /** A repository of the user's that is being committed to, with their settings, identity and filters. */
@@ -83,8 +85,8 @@ export class Target {
     return this.line(['hash-object', '-t', 'tree', '--stdin']);
   }
 
-  private callWith({ input, index, env }: CallOptions): GitCall {
+  private callWith({ input, index, env, confinement }: CallOptions): GitCall {
     const all = { ...this.environment, GIT_TERMINAL_PROMPT: '0', GIT_INDEX_FILE: index, ...env };
-    return { cwd: this.location.top, env: all, input, abort: this.abort };
+    return { cwd: this.location.top, env: all, input, confinement, abort: this.abort };
   }
 }

@@ -109,6 +109,8 @@ function rules(briefing: Briefing): string {
     briefing.planDocuments.length > 0 &&
       `Leave ${briefing.planDocuments.join(' and ')} alone. If one of them is wrong, say so in your note.`,
     task.steps.length > 0 && 'Do all of its open steps in this session.',
+    task.options.paths &&
+      `Change only files that match ${task.options.paths.join(', ')}. Any other change fails the task.`,
     commands.length > 0 && `When you finish, the runner checks your work with: ${commands.join('; ')}`,
     ruleOnOldTests(permissions),
     may('failing-tests') && 'New tests may fail for now, if the task asks for that. Existing ones must still pass.',

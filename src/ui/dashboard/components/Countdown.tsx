@@ -14,6 +14,8 @@ const CAUSES: Record<LimitCause, string> = {
   rate: 'Rate limited',
   outage: 'The service is down',
   network: 'No network',
+  error: 'Agent error',
+  recheck: 'Checking again',
 };
 
 interface Props {

@@ -1,7 +1,8 @@
 // What the readers of the agents' JSON streams share.
 import * as z from 'zod';
-import { oneLine } from '../../../engine/text/clean.ts';
-import type { Feed } from '../profile.ts';
+import type { TokenUsage } from '../../engine/session/ports.ts';
+import { oneLine } from '../../engine/text/clean.ts';
+import type { Feed } from './profile.ts';
 
 const MAX_NAME_CHARACTERS = 40;
 const MAX_LINE_CHARACTERS = 200;
@@ -28,3 +29,16 @@ export function showToolOutput(feed: Feed, output = ''): void {
   const lines = output.slice(-MAX_OUTPUT_CHARACTERS).trim().split(/\r?\n/).slice(-MAX_OUTPUT_LINES);
   for (const line of lines.filter(Boolean)) feed.writeLine(`  │ ${oneLine(line, MAX_LINE_CHARACTERS)}`);
 }
+
+/** Null if it is not JSON. */
+export function parseJson(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return null;
+  }
+}
+
+/** Null unless the agent gave both counts. */
+export const usageOf = (input: number | undefined, output: number | undefined): TokenUsage | null =>
+  input === undefined || output === undefined ? null : { input, output };

@@ -1,0 +1,112 @@
+import type {
+  PromptResponse,
+  RequestError,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionNotification,
+  StopReason,
+} from '@agentclientprotocol/sdk';
+import * as z from 'zod';
+import { diagnostics } from '../../diagnostics/logger.ts';
+import { number, optional, showToolCall, showToolOutput, usageOf } from '../events.ts';
+import { keepEnd, MAX_REPLY_CHARACTERS } from '../pipe/turn.ts';
+import { type Feed, newTurn } from '../profile.ts';
+import type { TurnContext } from '../transport.ts';
+
+/** The protocol's one code for a missing sign-in. It has none for a limit, and some agents pass an HTTP status on. */
+const AUTHENTICATION_REQUIRED = -32000;
+const PERMITTING_KINDS = ['allow_once', 'allow_always'];
+
+const EARLY_STOPS: Partial<Record<StopReason, string>> = {
+  max_tokens: 'the reply reached its limit of tokens',
+  max_turn_requests: 'the turn reached its limit of requests',
+  refusal: 'the model refused to go on',
+  cancelled: 'the turn was cancelled',
+};
+
+/** Follows one turn in the agent's updates. What comes before our own prompt is a replayed history, old marker included. */
+export class AcpTurn {
+  readonly turn = newTurn();
+  private isListening = false;
+
+  constructor(
+    private readonly context: TurnContext,
+    private readonly feed: Feed,
+  ) {}
+
+  begin(sessionId: string, model: string | null): void {
+    this.turn.conversation = sessionId;
+    this.turn.model = model;
+    this.isListening = true;
+  }
+
+  close(): void {
+    this.isListening = false;
+  }
+
+  take({ sessionId, update }: SessionNotification): void {
+    const { turn, feed } = this;
+    if (!this.isListening || sessionId !== turn.conversation) return;
+    if (update.sessionUpdate === 'agent_message_chunk' && update.content.type === 'text') {
+      const { text } = update.content;
+      // A notice comes as a piece of its own, and often with no line break before it.
+      const piece = this.context.profile.acp?.noticeStart?.test(text) ? `\n\n${text}` : text;
+      turn.reply = keepEnd(turn.reply + piece, MAX_REPLY_CHARACTERS);
+      feed.write(piece);
+    } else if (update.sessionUpdate === 'tool_call') {
+      // Nothing else separates the text before a tool call from the text after it.
+      turn.reply = '';
+      showToolCall(feed, update.kind, { title: update.title });
+    } else if (update.sessionUpdate === 'tool_call_update') {
+      for (const part of update.content ?? [])
+        if (part.type === 'content' && part.content.type === 'text') showToolOutput(feed, part.content.text);
+    } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
+      turn.costUsd = update.cost.amount;
+    }
+  }
+
+  /** By its kind, since the ids are the agent's own. "Always" may be saved in the user's settings, so it comes second. */
+  permit({ options }: RequestPermissionRequest): RequestPermissionResponse {
+    const [option] = PERMITTING_KINDS.flatMap((kind) => options.filter((each) => each.kind === kind));
+    return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
+  }
+
+  end(response: PromptResponse): void {
+    const { turn } = this;
+    turn.finished = true;
+    // These are not yet in the stable protocol.
+    const counts = z.object({ inputTokens: number, outputTokens: number, totalTokens: number });
+    const { usage } = z.object({ usage: optional(counts) }).parse(response);
+    turn.tokens = usage?.totalTokens ?? null;
+    turn.usage = usageOf(usage?.inputTokens, usage?.outputTokens);
+    this.readLastNotice();
+    const earlyStop = EARLY_STOPS[response.stopReason];
+    if (earlyStop && turn.error === null) turn.failure = { kind: 'failed', message: earlyStop };
+  }
+
+  fail({ code, message, data }: RequestError): void {
+    const { turn } = this;
+    turn.finished = true;
+    turn.error = data === undefined ? message : `${message} ${typeof data === 'string' ? data : JSON.stringify(data)}`;
+    turn.codes = { status: code === AUTHENTICATION_REQUIRED ? 401 : code };
+    this.feed.writeLine(`⚠ ${turn.error}`);
+  }
+
+  /** The connection ended without an answer. How the process ended says why. */
+  noteBreak(problem: string): void {
+    diagnostics.warn({ problem }, 'acp');
+  }
+
+  /** A notice that the model's words follow was about a retry. One that comes last is the turn's error. */
+  private readLastNotice(): void {
+    const { turn, context } = this;
+    const noticeStart = context.profile.acp?.noticeStart;
+    if (!noticeStart || context.isConclusive(turn.reply)) return;
+    const lastParagraph =
+      turn.reply
+        .trim()
+        .split(/\n\s*\n(?!\s*Error ID)/)
+        .at(-1) ?? '';
+    if (noticeStart.test(lastParagraph)) turn.error = lastParagraph.replace(noticeStart, '').replace(/\s*\n\s*/g, ' ');
+  }
+}

@@ -1,0 +1,126 @@
+// The requests of one turn, in their order.
+
+import { setImmediate } from 'node:timers/promises';
+import {
+  type AgentCapabilities,
+  type ClientContext,
+  methods,
+  PROTOCOL_VERSION,
+  RequestError,
+  type SessionConfigOption,
+} from '@agentclientprotocol/sdk';
+import type { SessionOutcome } from '../../../engine/session/ports.ts';
+import type { SessionLaunch } from '../transport.ts';
+import type { AcpTurn } from './acp-turn.ts';
+import { choicesOf, findChoice, optionOf } from './model-options.ts';
+
+const { session } = methods.agent;
+
+/** The agent works, but not as the settings ask. */
+export class SetupError extends Error {
+  readonly outcome: SessionOutcome;
+
+  constructor(message: string, remedy: string) {
+    super(message);
+    this.outcome = { kind: 'unavailable', message, remedy };
+  }
+}
+
+interface OpenSession {
+  sessionId: string;
+  configOptions?: SessionConfigOption[] | null;
+}
+
+export class Dialogue {
+  isInitialized = false;
+  private underWay: { agent: ClientContext; sessionId: string } | null = null;
+
+  constructor(
+    private readonly launch: SessionLaunch,
+    private readonly reader: AcpTurn,
+  ) {}
+
+  async hold(agent: ClientContext): Promise<'over' | 'unknownConversation'> {
+    const { reader, launch } = this;
+    const hello = await agent.request(methods.agent.initialize, {
+      protocolVersion: PROTOCOL_VERSION,
+      clientCapabilities: {},
+    });
+    this.isInitialized = true;
+    if (hello.protocolVersion !== PROTOCOL_VERSION) {
+      const message = `The agent speaks version ${hello.protocolVersion} of ACP, and the runner version ${PROTOCOL_VERSION}.`;
+      throw new SetupError(message, 'Use another version of the agent.');
+    }
+    const opened = await this.open(agent, hello.agentCapabilities ?? {});
+    if (opened === null) return 'unknownConversation';
+    const { sessionId } = opened;
+    const model = await this.chooseModel(agent, opened);
+    // The SDK hands an update on a moment after it has read it, so this lets the last of a replayed history through.
+    await setImmediate();
+    reader.begin(sessionId, model);
+    this.underWay = { agent, sessionId };
+    const response = await agent.request(session.prompt, {
+      sessionId,
+      prompt: [{ type: 'text', text: launch.prompt }],
+    });
+    await setImmediate();
+    reader.end(response);
+    return 'over';
+  }
+
+  /** Asks the agent to stop. Nobody waits for that, since its processes are ended next. */
+  cancel(): void {
+    const { agent, sessionId } = this.underWay ?? {};
+    if (sessionId) agent?.notify(session.cancel, { sessionId }).catch(() => {});
+  }
+
+  /** Null if a conversation was to go on, and the agent cannot do that. */
+  private async open(agent: ClientContext, capabilities: AgentCapabilities): Promise<OpenSession | null> {
+    const place = { cwd: this.launch.spec.cwd, mcpServers: [] };
+    const sessionId = this.launch.continuation?.conversation;
+    if (sessionId === undefined) return agent.request(session.new, place);
+    // Unlike a load, a resume does not replay the history.
+    const canResume = Boolean(capabilities.sessionCapabilities?.resume);
+    if (!canResume && !capabilities.loadSession) return null;
+    try {
+      const opened = canResume
+        ? await agent.request(session.resume, { ...place, sessionId })
+        : await agent.request(session.load, { ...place, sessionId });
+      return { ...opened, sessionId };
+    } catch (error) {
+      if (error instanceof RequestError) return null;
+      throw error;
+    }
+  }
+
+  /** Returns the name of the model, if the agent tells it. */
+  private async chooseModel(agent: ClientContext, { sessionId, configOptions }: OpenSession): Promise<string | null> {
+    const wanted = this.launch.request.target.model;
+    const option = optionOf(configOptions, 'model');
+    if (wanted === null) return option?.currentValue ?? null;
+    if (this.launch.profile.acp?.takesModelFlag) return wanted;
+    if (!option) {
+      const remedy = 'Leave --model out, and name the model in terminal.extraArguments.';
+      throw new SetupError('The agent offers no choice of model over ACP.', remedy);
+    }
+    const set = (configId: string, value: string) =>
+      agent.request(session.setConfigOption, { sessionId, configId, value });
+    const whole = findChoice(option, wanted);
+    // agy offers the family as the model, and the effort as an option of its own.
+    const [, family = '', effort = ''] = /^(.+?)[\s(-]+(\w+)\)?$/.exec(wanted) ?? [];
+    const value = whole ?? findChoice(option, family);
+    const refuse = (offered: SessionConfigOption): SetupError =>
+      new SetupError(
+        `The agent offers no model "${wanted}" over ACP.`,
+        `For "${offered.name}" it has ${choicesOf(offered).join(', ')}.`,
+      );
+    if (value === null) throw refuse(option);
+    const { configOptions: optionsNow } = await set(option.id, value);
+    if (whole !== null) return wanted;
+    const level = optionOf(optionsNow, 'thought_level') ?? optionOf(configOptions, 'thought_level');
+    const levelValue = level && findChoice(level, effort);
+    if (!level || !levelValue) throw refuse(level ?? option);
+    await set(level.id, levelValue);
+    return wanted;
+  }
+}

@@ -1,0 +1,107 @@
+import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import type { Settings } from '../../engine/config/schema.ts';
+import { UserError } from '../../engine/errors.ts';
+import type { Location } from '../git/locate.ts';
+import type { Environment } from '../process/child.ts';
+import { relativeInside } from '../store/inside.ts';
+import type { Confinement } from './confinement.ts';
+import { commonCaches, credentialsInHome, homeOf, otherCaches, serviceSockets } from './places.ts';
+
+export interface SandboxSetup {
+  settings: Settings['sandbox'];
+  /** The user's own folder, from which the settings' paths are named. */
+  workspace: string;
+  stateFolder: string;
+  location: Location | null;
+  environment: Environment;
+}
+
+interface AgentNeeds {
+  workspace: string;
+  own: { folders: string[]; files?: string[]; credentials?: string[] };
+  /** The file that `AGY_RUNNER_OUTPUT` names. */
+  writes?: string;
+  mayUseGit?: boolean;
+}
+
+/** Says what each kind of program may read and write under `--sandbox`. */
+export class Sandbox {
+  private readonly allowed: string[];
+  private readonly denied: string[];
+
+  constructor(private readonly setup: SandboxSetup) {
+    const { settings, workspace, environment } = setup;
+    const pathOf = (written: string): string =>
+      resolve(
+        workspace,
+        written.trim().replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => homeOf(environment)),
+      );
+    this.allowed = settings.allowWrite.map(pathOf);
+    this.denied = settings.denyRead.map(pathOf);
+    const pattern = [...this.allowed, ...this.denied].find((path) => /[*?]/.test(path) && !existsSync(path));
+    if (pattern)
+      throw new UserError(`The sandbox takes files and folders, and ${pattern} is a pattern. Name each one.`);
+  }
+
+  /** The paths in the settings that do not exist, and that the sandbox therefore cannot open or hide. */
+  get missingPaths(): string[] {
+    return [...this.allowed, ...this.denied].filter((path) => !existsSync(path));
+  }
+
+  forAgent({ workspace, own, writes, mayUseGit = false }: AgentNeeds): Confinement {
+    for (const folder of own.folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+    // A file that does not exist yet can be made only in a writable folder.
+    const output =
+      writes === undefined ? [] : [existsSync(writes) && this.isRunners(writes) ? writes : dirname(writes)];
+    const usual = this.confinement(workspace, [...own.folders, ...(own.files ?? []), ...output], mayUseGit);
+    const isNeeded = (path: string): boolean => Boolean(own.credentials?.includes(path)) && !this.denied.includes(path);
+    return { ...usual, hidden: usual.hidden.filter((path) => !isNeeded(path)) };
+  }
+
+  /** `folders` are where it runs, if that is a copy, and where it writes its reports. */
+  forCheck(workspace: string, folders: string[]): Confinement {
+    return this.confinement(workspace, folders, false);
+  }
+
+  /** `index` is the one that the hook is given. */
+  forHook(top: string, index: string | undefined): Confinement {
+    return this.confinement(top, index === undefined ? [] : [dirname(index)], true);
+  }
+
+  private isRunners(path: string): boolean {
+    return relativeInside(this.setup.stateFolder, path) !== null;
+  }
+
+  private confinement(workspace: string, more: string[], mayUseGit: boolean): Confinement {
+    const { stateFolder, location, environment } = this.setup;
+    for (const folder of commonCaches(environment)) mkdirSync(folder, { recursive: true });
+    const dotGit = join(workspace, '.git');
+    const repository = location ? [location.commonFolder] : [];
+    // A worktree's `.git` file, the hooks and the settings say what the runner's own git will run.
+    const isPointer = statSync(dotGit, { throwIfNoEntry: false })?.isFile();
+    const steersGit = [
+      ...(isPointer ? [dotGit] : []),
+      ...repository.flatMap((folder) => [join(folder, 'hooks'), join(folder, 'config')]),
+    ];
+    const caches = [...commonCaches(environment), ...otherCaches(environment)];
+    const usuallyHidden = [...credentialsInHome(environment), ...serviceSockets(environment)];
+    return {
+      writable: [workspace, ...more, ...caches, ...this.allowed, ...(mayUseGit ? repository : [])],
+      readOnly: [stateFolder, ...submoduleLinks(workspace), ...(mayUseGit ? steersGit : [dotGit, ...repository])],
+      hidden: [...usuallyHidden.filter((path) => !this.allowed.includes(path)), ...this.denied],
+    };
+  }
+}
+
+/** The `.git` of each submodule, at any depth. */
+function submoduleLinks(top: string): string[] {
+  const list = join(top, '.gitmodules');
+  if (!existsSync(list)) return [];
+  const paths = [...readFileSync(list, 'utf8').matchAll(/^\s*path\s*=\s*"?(.+?)"?\s*$/gm)].map(([, path = '']) =>
+    join(top, path),
+  );
+  return paths
+    .filter((path) => relativeInside(top, path))
+    .flatMap((path) => [join(path, '.git'), ...submoduleLinks(path)]);
+}

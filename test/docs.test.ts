@@ -87,8 +87,7 @@ test('every example of settings in the manual is accepted', () => {
 });
 
 test("the manual's tables have the commands and the flags of run that --help has, and no others", async () => {
-  const { stdout } = await new Project({}).exits(0, '--help');
-  const help = stdout.split('Commands:')[1];
+  const { stdout: help } = await new Project({}).exits(0, '--help');
   const [commandTable, flagTable] = readFileSync('docs/commands.md', 'utf8').split('## Flags of `run`');
   const namesIn = (text, pattern) => [...new Set([...text.matchAll(pattern)].map(([, name]) => name))].sort();
 

@@ -1,53 +1,68 @@
 #!/usr/bin/env node
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { AGENT_NAMES } from '../engine/config/agent-names.ts';
 import { MAX_JOBS } from '../engine/config/jobs.ts';
+import { helpOfRun } from './help.ts';
 
-const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
-const OPTION_COLUMN_WIDTH = 23;
 const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit', 'sandbox'];
-const ABOUT_KEPT_FLAGS = `A resumed run keeps ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}.\nEach has a --no- form, such as --no-review. It keeps --jobs too.`;
+const ABOUT_KEPT_FLAGS = `A resumed run remembers --jobs, and these flags:
+  ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}
+To turn one of them off again, use its --no- form, such as --no-review.`;
+const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
+const EXAMPLES = `Examples:
+  $ agy-runner demo                        watch a run; no account is needed
+  $ agy-runner --goal "Add a CSV export"   have a plan written, and run it
+  $ agy-runner -t plan.md --dry-run        see what would be done with your plan
+  $ agy-runner status --help               see the flags of one command`;
 
 /** Commands are imported when they are run, so that --help costs next to nothing. */
 type LoadCommand = () => Promise<{ default: (flags: never, argument: string | undefined) => Promise<number> }>;
 
 const program = new Command('agy-runner')
   .description(description)
-  .version(version)
+  .version(version, '-V, --version', 'show the version')
+  .helpOption('-h, --help', 'show this help')
   .showSuggestionAfterError()
+  .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage()}`.replace(' [options]', '') })
   .configureOutput({
     outputError: (text, write) => write(`${text.trimEnd().replace(/\n/g, ' ')} See "agy-runner --help".\n`),
   });
 
+program.commandsGroup('Commands that start work:');
+
 const run = addCommand('run', () => import('./commands/run.ts'));
 run.description('work through the checklist, or resume an unfinished run (the default)');
+run
+  .optionsGroup('Choosing what to run:')
+  .option('--goal <text>', 'have a plan written for this goal, approve it, and run it')
+  .option('--yes', 'with --goal: approve the plan without asking')
+  .option('--dry-run', 'show the tasks, the checks and the prompt, and start nothing')
+  .option('--task <id>', 'run only this task, or this group of tasks')
+  .option('--max-tasks <n>', 'stop after this many tasks', wholeNumberFrom(1))
+  .option('--retry-failed', 'try a failed task, marked [!], again')
+  .option('--keep-going', 'when a task fails or asks a question, go on with those that do not need it')
+  .option('-j, --jobs <n>', 'run up to this many tasks at once (more than 1 implies --worktree)', jobCount);
 addAgentFlags(run);
 run
-  .option('--goal <text>', 'write a plan for this, ask for your approval, and run it')
-  .option('--yes', 'with --goal: do not ask')
-  .option('--dry-run', 'preview; starts nothing and writes nothing')
-  .option('--retry-failed', 'give a [!] task fresh attempts')
-  .option('--task <id>', 'run one task, or one group')
-  .option('--max-tasks <n>', 'stop after this many tasks', wholeNumberFrom(1))
+  .optionsGroup('Checking the work:')
   .addOption(
-    new Option('--test <command>', 'a shell command in place of the detected checks (repeatable)')
+    new Option('--test <command>', 'run this in place of the detected build and tests (repeatable)')
       .argParser(collect)
       .conflicts('buildValidation'),
   )
   .option('--no-build-validation', 'run no build and no tests')
-  .option('--allow <what>', 'a permission for every task (repeatable)', collect)
-  .option('--commit', 'one commit for each verified task')
-  .option('--worktree', 'work on a new branch in its own worktree (implies --commit)')
-  .option('-j, --jobs <n>', 'run this many tasks at once (over 1 implies --worktree)', jobCount)
-  .option('--allow-dirty', 'let --commit start with uncommitted changes')
-  .option('--plan', 'a read-only planning session before each task')
-  .option('--review', 'a read-only review session after each task')
-  .option('--keep-going', 'set a failed or asking task aside, and run those that do not need it')
-  .option('--audit', 'after the last task, hold the result against the plan')
-  .option('--classify', 'ask what kind of work each task is, before the first')
-  .option('--otel', 'send traces to an OpenTelemetry collector');
+  .option('--allow <what>', 'give every task a permission, such as test-changes (repeatable)', collect)
+  .option('--plan', 'have the agent plan each task before it changes files')
+  .option('--review', 'have a second agent session review each task')
+  .option('--audit', 'after the last task, have the result compared with the plan')
+  .option('--classify', 'before the first task, ask a model what kind of work each task is')
+  .optionsGroup('Git:')
+  .option('--commit', 'make one commit for each verified task')
+  .option('--worktree', 'work on a new branch in a separate checkout (implies --commit)')
+  .option('--allow-dirty', 'let --commit start although you have uncommitted changes');
 addOutputFlags(run);
+run.option('--otel', 'send traces to an OpenTelemetry collector');
 for (const kept of KEPT_FLAGS) run.addOption(new Option(`--no-${kept}`).hideHelp());
 run.addHelpText('after', `\n${ABOUT_KEPT_FLAGS}`);
 // As the default command, it is also given any word that names no command.
@@ -56,103 +71,119 @@ run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
 });
 
 const plan = addCommand('plan [goal...]', () => import('./commands/plan.ts'));
-plan.description('write requirements, research and a checklist for a goal');
+plan.description('have a plan written for a goal, without running it');
 plan.option('--from <file>', "take the goal from a document, an issue's text or another tool's plan");
 addAgentFlags(plan);
 addOutputFlags(plan);
 
 addCommand('approve', () => import('./commands/approve.ts'))
-  .description('read a plan, with its commands and permissions, and allow it to run')
-  .option('--yes', 'do not ask');
+  .description('read a plan, and allow it to run')
+  .option('--yes', 'approve it without asking');
 
-const demo = addCommand('demo', () => import('./commands/demo.ts'));
-demo.description('the real runner on a sample project, with a simulated agent');
-demo.option('--goal', 'start from one sentence, in an empty folder');
-demo.addOption(new Option('-j, --jobs <n>', 'run this many tasks at once').argParser(jobCount).conflicts('goal'));
-addOutputFlags(demo);
+const review = addCommand('review', () => import('./commands/review.ts'));
+review.description('have the agent review your uncommitted changes');
+addAgentFlags(review);
 
-const init = addCommand('init', () => import('./commands/init.ts'));
-init.description('write agy-runner.yaml, and a sample tasks.md if there is none');
-
-const doctor = addCommand('doctor', () => import('./commands/doctor.ts'));
-doctor.description('check the settings, checklist, git, PTY, agent and checks');
-addAgentFlags(doctor);
-doctor.option('--json', 'as JSON');
+program.commandsGroup('Commands that show a run:');
 
 addCommand('status [run]', () => import('./commands/status.ts'))
-  .description('where a run stands')
-  .option('--json', 'as JSON')
-  .option('--events <n>', 'also the last events', wholeNumberFrom(0))
-  .option('--all', 'list the runs');
+  .description('show where a run stands, and what to do next')
+  .option('--json', 'print it as JSON')
+  .option('--events <n>', 'also show this many of the latest events', wholeNumberFrom(0))
+  .option('--all', 'list all runs');
 
 const attach = addCommand('attach [run]', () => import('./commands/attach.ts'));
-attach.description('the dashboard, read-only, on a live or finished run');
+attach.description('open a read-only dashboard on a live or past run');
 
 addCommand('logs [run]', () => import('./commands/logs.ts'))
-  .description('prompts, agent output and check output')
-  .option('--task <id>', 'of one task');
+  .description('show the prompts, and what the agent and the checks printed')
+  .option('--task <id>', 'show only this task');
 
 addCommand('diff [run]', () => import('./commands/diff.ts'))
-  .description('what the run changed')
-  .option('--task <id>', 'what one task changed')
-  .addOption(new Option('--stat', 'lines added and removed, by file').conflicts('nameOnly'))
-  .option('--name-only', 'only the paths');
+  .description('show what the run changed')
+  .option('--task <id>', 'show only what this task changed')
+  .addOption(new Option('--stat', 'count the lines added and removed in each file').conflicts('nameOnly'))
+  .option('--name-only', 'list only the paths');
+
+program.commandsGroup('Commands that steer a run:');
 
 addCommand('answer <text...>', () => import('./commands/answer.ts'))
   .description("answer the agent's question")
   .option('--task <id>', 'the task that asked, if several have');
 
 addCommand('hint <text...>', () => import('./commands/hint.ts'))
-  .description('say something to every later session')
-  .option('--task <id>', 'only to the sessions of this task or group');
+  .description("add your advice to the agent's later prompts")
+  .option('--task <id>', 'only to the prompts of this task or group');
 
-addCommand('pause', () => import('./commands/pause.ts')).description('pause a live run before its next session');
+addCommand('pause', () => import('./commands/pause.ts')).description('pause a live run before its next agent session');
 addCommand('resume', () => import('./commands/resume.ts')).description('let a paused run go on');
-addCommand('stop', () => import('./commands/stop.ts')).description('stop a live run, so that it can be resumed');
+addCommand('stop', () => import('./commands/stop.ts')).description('stop a live run; running again resumes it');
 
 addCommand('redo <id>', () => import('./commands/redo.ts'))
   .description('reopen a finished task, and leave its work in place')
   .option('--note <text>', 'tell the agent why');
 
 addCommand('rollback', () => import('./commands/rollback.ts'))
-  .description("undo the unfinished or failed task's changes, after saving them")
+  .description("save a failed or unfinished task's changes, and undo them")
   .option('--task <id>', 'undo this task, even if it is finished, and reopen it')
   .option('--note <text>', 'with a finished task: tell the agent why')
-  .option('--yes', 'do not ask');
+  .option('--yes', 'undo it without asking');
+
+program.commandsGroup('Commands for after a run:');
 
 const merge = addCommand('merge [run]', () => import('./commands/merge.ts'));
-merge.description("fast-forward the original branch to a worktree run's commits");
+merge.description("bring a --worktree run's commits into your branch");
 
 addCommand('pr [run]', () => import('./commands/pr.ts'))
-  .description("push the run's branch, and open a pull request with its report")
-  .option('--draft', 'as a draft');
+  .description("push the run's branch, and open a pull request")
+  .option('--draft', 'open it as a draft');
 
 addCommand('clean [run]', () => import('./commands/clean.ts'))
   .description('remove finished runs and their worktrees')
-  .option('--older-than-days <n>', 'only runs last active before then, and saved copies as old', nonNegativeNumber)
-  .option('--dry-run', 'only say what would go')
-  .option('--force', 'unmerged and resumable runs too, and saved copies');
+  .option('--older-than-days <n>', 'remove only runs idle for this long, and saved copies as old', nonNegativeNumber)
+  .option('--dry-run', 'only say what would be removed')
+  .option('--force', 'also remove unmerged and unfinished runs, and all saved copies');
 
-const review = addCommand('review', () => import('./commands/review.ts'));
-review.description('one read-only agent review of the uncommitted changes');
-addAgentFlags(review);
+program.commandsGroup('Commands for getting started:');
 
-program.addHelpText('after', () => {
-  const help = run.createHelp();
-  const rows = run.options
-    .filter(({ hidden }) => !hidden)
-    .map((option) => `  ${help.optionTerm(option).padEnd(OPTION_COLUMN_WIDTH)} ${option.description}`);
-  return `\nOptions of run:\n${rows.join('\n')}\n\n${ABOUT_KEPT_FLAGS}\n\n${EXIT_CODES}`;
-});
+const demo = addCommand('demo', () => import('./commands/demo.ts'));
+demo.description('run a sample project with a simulated agent');
+demo.option('--goal', 'start from one sentence, in an empty folder');
+demo.addOption(new Option('-j, --jobs <n>', 'run this many tasks at once').argParser(jobCount).conflicts('goal'));
+addOutputFlags(demo);
+
+const init = addCommand('init', () => import('./commands/init.ts'));
+init.description('write agy-runner.yaml and a sample tasks.md');
+
+const doctor = addCommand('doctor', () => import('./commands/doctor.ts'));
+doctor.description('check that everything a run needs is in place');
+doctor.option('--json', 'print the results as JSON');
+addAgentFlags(doctor);
+
+program
+  .command('completion')
+  .description('print a script that sets up tab completion')
+  .addArgument(new Argument('<shell>', 'the shell that you use').choices(['bash', 'zsh', 'fish', 'powershell']))
+  .action(async (shell: string) => (await import('./completion.ts')).printScript(program.name(), shell));
+
+// Those scripts call this on each press of Tab.
+program
+  .command('complete [words...]', { hidden: true })
+  .action(async (words: string[]) => (await import('./completion.ts')).printSuggestions(program, words));
+
+program.helpCommand('help [command]', 'show the flags of a command');
+program.addHelpText('after', () => ['', helpOfRun(run), ABOUT_KEPT_FLAGS, '', EXIT_CODES, '', EXAMPLES].join('\n'));
 
 await program.parseAsync();
 
 function addCommand(usage: string, load: LoadCommand): Command {
   const command = program.command(usage, { isDefault: usage === 'run' });
   return command
+    .optionsGroup('Finding the project:')
     .option('-w, --workspace <path>', 'the project folder (default: the current directory)')
     .option('-t, --tasks <file>', 'the checklist or plan (default: tasks.md, or one that is found)')
-    .option('-c, --config <file>', 'the settings (default: agy-runner.yaml, .yml or .json in the workspace)')
+    .option('-c, --config <file>', 'the settings (default: agy-runner.yaml, .yml or .json in the project)')
+    .optionsGroup('Options:')
     .action(async () => {
       const [{ default: action }, { exitWith }] = await Promise.all([load(), import('./exit.ts')]);
       const argument = command.args.length > 0 ? command.args.join(' ') : undefined;
@@ -162,22 +193,24 @@ function addCommand(usage: string, load: LoadCommand): Command {
 
 function addAgentFlags(command: Command): void {
   command
-    .option('-m, --model <model>', "model id or display name (default: the agent's own)")
-    .addOption(new Option('--agent <name>', 'the agent to drive').choices(AGENT_NAMES))
-    .addOption(new Option('--one-shot', 'drive the agent over pipes').conflicts('interactive'))
-    .option('--interactive', "drive the agent's own screen in a PTY")
+    .optionsGroup('The agent:')
+    .addOption(new Option('--agent <name>', 'the agent program').choices(AGENT_NAMES))
+    .option('-m, --model <model>', "a model's id or display name (default: the agent's own)")
+    .addOption(new Option('--one-shot', 'run the agent without its screen, over pipes').conflicts('interactive'))
+    .option('--interactive', 'run the agent with its own screen, which you can type into')
     .addOption(
-      new Option('--acp', 'drive the agent over the Agent Client Protocol').conflicts(['oneShot', 'interactive']),
+      new Option('--acp', 'talk to the agent over the Agent Client Protocol').conflicts(['oneShot', 'interactive']),
     )
-    .option('--sandbox', 'let agents and checks write only in the project');
+    .option('--sandbox', 'confine the agent and the checks to writing in the project');
 }
 
 function addOutputFlags(command: Command): void {
   command
-    .option('--plain', 'lines in place of the dashboard (automatic without a terminal)')
-    .option('--json', 'one JSON event a line, and nothing else')
-    .option('-q, --quiet', 'only the summary')
-    .option('-v, --verbose', 'lines, with agent and check output too');
+    .optionsGroup('Output:')
+    .option('--plain', 'print lines in place of the dashboard (automatic without a terminal)')
+    .option('--json', 'print one JSON event a line, and nothing else')
+    .option('-q, --quiet', 'print only the summary')
+    .option('-v, --verbose', 'print lines, with the output of the agent and the checks too');
 }
 
 function collect(value: string, earlier: string[] = []): string[] {

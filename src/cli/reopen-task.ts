@@ -25,7 +25,8 @@ export function taskCalled(run: ChosenRun, id: string): ChecklistItem {
   return item;
 }
 
-export const howToGoOn = ({ state }: ChosenRun): string => `To have it done: ${state.launch?.command ?? 'agy-runner'}`;
+export const howToGoOn = ({ state }: ChosenRun): string =>
+  `To have the agent work on it, type: ${state.launch?.command ?? 'agy-runner'}`;
 
 /** `confirm` is told the files that an undo would change, and throws to leave all as it is. Returns the run that was changed. */
 export async function reopenInStoppedRun(

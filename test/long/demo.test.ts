@@ -21,7 +21,7 @@ test('the demo says that it is simulated, is retried, catches a skipped test, wa
 test('the demo of a goal has a plan sent back, and an audit that adds a task', async () => {
   const { stdout } = await new Project({ tasks: null, settings: null }).exits(0, 'demo', '--goal', '--plain');
   expect(stdout).toMatch(
-    /the gate sends it back[\s\S]*the audit rejects[\s\S]*Audit 2 approved[\s\S]*3 of 3 tasks finished/,
+    /review sent the checklist back[\s\S]*the audit rejects[\s\S]*Audit 2 approved[\s\S]*3 of 3 tasks finished/,
   );
 });
 

@@ -36,7 +36,9 @@ export default async function approve(flags: Flags): Promise<number> {
   recordApproval(project, plan);
   return say(
     `Approved. To run it: ${showCommand(['agy-runner', ...flagsFor(project.workspace, project.tasksFile)])}`,
-    ...(needsApproval(project) ? [] : ['A later change will not stop it, unless checklist.requireApproval is set.']),
+    ...(needsApproval(project)
+      ? []
+      : ['This plan will still run if it is edited later. To prevent that, set checklist.requireApproval.']),
   );
 }
 

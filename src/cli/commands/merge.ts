@@ -28,7 +28,7 @@ function describe(merged: Merged): string[] {
       ? `${base} already has the commits of ${branch}.`
       : `Fast-forwarded ${base} to ${commit.slice(0, 7)}.`,
   ];
-  if (merged.isUnverified) lines.push(`That was made on ${branch} after the last check, so run your tests.`);
+  if (merged.isUnverified) lines.push(`${branch} was changed after its last check, so run your tests.`);
   if (innerRepositories.length > 0)
     lines.push(`Brought the run's commits in ${listSome(innerRepositories, MAX_NAMED)} too.`);
   if (savedAt) lines.push(`The run had changed the checklist's text. Yours is saved in ${savedAt}.`);
@@ -40,7 +40,8 @@ function describe(merged: Merged): string[] {
     lines.push(
       `Left out ${plural(commitsLeft, 'commit')} that no check has seen. To take all of the branch: git merge ${branch}`,
     );
-  if (filesLeft.length > 0) lines.push(`In no commit, and still only in ${path}: ${listSome(filesLeft, MAX_NAMED)}`);
+  if (filesLeft.length > 0)
+    lines.push(`These files are in no commit, so they are still only in ${path}: ${listSome(filesLeft, MAX_NAMED)}`);
   if (commitsLeft === 0 && filesLeft.length === 0) lines.push('"agy-runner clean" removes the worktree.');
   return lines;
 }

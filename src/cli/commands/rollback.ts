@@ -77,7 +77,7 @@ function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: R
     );
     addLineIfAny(await stagedAmong(workspace, paths), 'Still staged, so your next commit would hold it');
     if (savedAt) lines.push(`Copies of the files that were replaced or deleted are in ${savedAt}`);
-    addLineIfAny(tooLarge, 'Too large for a patch, and only among those copies');
+    addLineIfAny(tooLarge, 'Too large for the patch, so saved only among those copies');
     if (paths.length > tooLarge.length + unrestorable.length) {
       lines.push(`Its changes are saved. To bring them back: ${applyPatch}`);
     }

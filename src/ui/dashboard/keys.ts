@@ -66,7 +66,7 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['s'],
     label: 's',
-    help: 'Skip to halt: give up this task, mark it [!] and halt',
+    help: 'Give up this task: mark it [!] and halt the run',
     footer: () => 'skip',
     when: (controls) => takesCommands(controls) && controls.target !== undefined && !isFinished(controls.target),
     act: askToSkip,
@@ -169,7 +169,7 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['z'],
     label: 'z',
-    help: 'Give the view the whole screen; if narrow, swap it with the list',
+    help: 'Enlarge the view; on a narrow screen, swap it with the list',
     act: ({ view }) => view.toggleZoom(),
   },
   {
@@ -183,7 +183,7 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['?'],
     label: '?',
-    help: 'This help',
+    help: 'Show this help',
     isObvious: true,
     footer: () => 'help',
     act: ({ view }) => view.toggleHelp(),
@@ -191,14 +191,14 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['q'],
     label: 'q',
-    help: 'Leave. During a run: checkpoint and stop',
+    help: 'Leave. A live run is stopped, and can be resumed',
     footer: () => 'quit',
     act: askToQuit,
   },
   {
     keys: ['ctrl+c'],
     label: 'Ctrl+C',
-    help: 'Checkpoint and stop. Again: kill the agent at once',
+    help: 'Stop the run. Press again to kill the agent at once',
     act({ questions, quit }) {
       questions.cancel();
       quit();

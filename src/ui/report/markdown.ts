@@ -19,6 +19,7 @@ import {
 } from './overview.ts';
 import { describeAudits, requirementRows } from './requirements.ts';
 import { describeTestChange, type Round, roundsOf } from './rounds.ts';
+import { describeSendingBack } from './sending-back.ts';
 
 const MAX_FILES_NAMED = 20;
 const MAX_OUTPUT_CHARACTERS = 4000;
@@ -115,7 +116,7 @@ function planningSection({ started, planning, own }: RunState): string[] {
     ...(text === '' ? [] : [quoted(text)]),
     `The plan${source === null ? '' : ` for ${escaped(source)}`} is ${escaped(started.tasksFile)}.`,
     ...own.exchanges.flatMap(exchangeOf),
-    ...planning.sentBack.flatMap(({ by, to, findings }) => [`The ${by} sent it back to the ${to}:`, quoted(findings)]),
+    ...planning.sentBack.flatMap((sentBack) => [`${describeSendingBack(sentBack)}:`, quoted(sentBack.findings)]),
   ]);
 }
 

@@ -6,6 +6,7 @@ import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
+import { describeSendingBack } from '../report/sending-back.ts';
 import { describeRejection } from './commands.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
@@ -16,7 +17,7 @@ const VERB_OF_ROLE: Record<string, string> = {
   requirements: 'writing the requirements',
   research: 'writing the research',
   checklist: 'writing the checklist',
-  gate: 'judging the plan',
+  gate: 'reviewing the plan',
   audit: 'auditing the result',
 };
 
@@ -43,7 +44,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return yellow(`! ${describeRejection(event)}`);
     case 'baseline.taken': {
       const { tests } = event.baseline;
-      return tests.passed + tests.failed > 0 ? `Baseline: ${describeCounts(tests)}` : null;
+      return tests.passed + tests.failed > 0 ? `Tests before the task: ${describeCounts(tests)}` : null;
     }
     case 'task.opened': {
       const { finished, total } = progressOf(state);
@@ -98,9 +99,9 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     case 'task.rolledBack':
       return `Rolled back ${title}`;
     case 'plan.advanced':
-      return event.to === 'written' ? green('  ✓ the gate has passed the plan') : null;
+      return event.to === 'written' ? green('  ✓ the plan has passed its review') : null;
     case 'plan.sentBack':
-      return yellow(`  the ${event.by} sends it back to the ${event.to}: ${oneLine(event.findings, 1000)}`);
+      return yellow(`  ${describeSendingBack(event)}: ${oneLine(event.findings, 1000)}`);
     case 'plan.audited':
       return describeAudit(event);
     case 'plan.asked':
@@ -124,7 +125,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
 function describeCommand(command: Command, state: RunState): string | null {
   if (command.type === 'answer') return `  answer: ${oneLine(command.text, 500)}`;
   if (command.type === 'redo' || command.type === 'undo')
-    return `To ${command.type} when no task is under way: ${listedTitle(state, command.task)}`;
+    return `Will ${command.type} as soon as no task is under way: ${listedTitle(state, command.task)}`;
   if (command.type !== 'hint') return null;
   const whom = command.task === null ? 'every later session' : listedTitle(state, command.task);
   return `Hint for ${whom}: ${oneLine(command.text, 500)}`;

@@ -44,7 +44,9 @@ export function summaryLines(state: RunState, width: number): string[] {
 function auditLines(state: RunState): string[] {
   const audit = describeAudits(state);
   if (audit === null) return [];
-  const rows = requirementRows(state).map(({ requirement, finding }) => `  ${requirement}: ${dim(finding)}`);
+  const rows = requirementRows(state).map(
+    ({ requirement, finding }) => `  ${requirement.replace(/\.$/, '')}: ${dim(finding)}`,
+  );
   return [bold(oneLine(audit)), ...rows];
 }
 

@@ -52,7 +52,7 @@ function statusWord({ status, record }: TaskRow, isGoing: boolean): string {
 }
 
 function phaseLines(state: RunState, phase: RunPhase, now: number): string[] {
-  if (phase === 'interrupted') return [`Its runner died. ${howToResume(state)}`];
+  if (phase === 'interrupted') return [`The runner was killed or crashed. ${howToResume(state)}`];
   if (phase === 'stopped') return [howToResume(state)];
   if (phase !== 'running' && phase !== 'waiting') return [];
   if (state.awaitingSince !== null) return ['It waits for an answer.'];

@@ -5,6 +5,7 @@ import type { RunEnd, RunState, TaskRecord } from '../../../engine/log/state.ts'
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
 import { askerOf } from '../../report/overview.ts';
+import { describeSendingBack } from '../../report/sending-back.ts';
 import type { RunSource } from '../../source.ts';
 import { HALTING } from '../../text/events.ts';
 import { printable, truncate, widthOf, wrap } from '../../text/fit.ts';
@@ -74,9 +75,9 @@ function statusRows(props: Props, now: number): Rows {
 /** The launch may still be busy with `notify.command` when the operator chooses. */
 const AFTER_THE_END: Record<Choice & string, string> = {
   start: 'Starting…',
-  retry: 'Retrying as soon as the run has wound up…',
-  accept: 'Accepting as soon as the run has wound up…',
-  quit: 'Leaving as soon as the run has wound up…',
+  retry: 'Retrying as soon as the run has come to a stop…',
+  accept: 'Accepting as soon as the run has come to a stop…',
+  quit: 'Leaving as soon as the run has come to a stop…',
 };
 
 function runningRows({ source, task, choice, width }: Props, now: number): Rows {
@@ -123,7 +124,7 @@ function remarkOn(state: RunState, task: TaskRecord | undefined): string {
   if (state.hints.at(-1)?.isNew) return dim('The next session will get your hint.');
   const sentBack = state.planning.sentBack.at(-1);
   if (sentBack && !state.own.failure)
-    return `${yellow(`Sent back by the ${sentBack.by}:`)} ${printable(oneLine(sentBack.findings))}`;
+    return `${yellow(`${describeSendingBack(sentBack)}:`)} ${printable(oneLine(sentBack.findings))}`;
   const failure = task
     ? currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure)?.failure
     : state.own.failure;

@@ -100,7 +100,7 @@ function permissionsOf(task: ChecklistItem, infers: boolean): string[] {
 function taskLines(task: ChecklistItem): string[] {
   const { after } = task.options;
   const remarks = [
-    after && `after ${after.length > 0 ? after.join(', ') : 'none'}`,
+    after && (after.length > 0 ? `after ${after.join(', ')}` : 'needs no other task'),
     task.optional && 'optional',
   ].filter(Boolean);
   const aside = remarks.length > 0 ? dim(`  (${oneLine(remarks.join('; '))})`) : '';

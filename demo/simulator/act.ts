@@ -18,7 +18,7 @@ export interface Stage {
     subject: string,
     work: () => string | Promise<string>,
   ): Promise<void>;
-  background(command: string, done: Promise<unknown>): Promise<void>;
+  background(command: string, done: Promise<unknown>, meanwhile?: string): Promise<void>;
   ask(question: string): Promise<void>;
   flood(text: string): Promise<void>;
 }
@@ -40,7 +40,7 @@ async function carryOut(step: Step, stage: Stage): Promise<void> {
   } else if ('replace' in step) await stage.tool('edit_file', step.replace[0], () => replace(...step.replace));
   else if ('remove' in step) await stage.tool('run_command', `rm -r ${step.remove}`, () => remove(step.remove));
   else if ('run' in step) await stage.tool('run_command', step.run, () => run(step.run));
-  else if ('background' in step) await stage.background(step.background, run(step.background));
+  else if ('background' in step) await stage.background(step.background, run(step.background), step.meanwhile);
   else if ('waitMs' in step) await sleep(step.waitMs);
   else if ('waitFor' in step) while (!existsSync(step.waitFor)) await sleep(POLL_MS);
   else if ('ask' in step) await stage.ask(step.ask);

@@ -1,15 +1,21 @@
-import { randomUUID } from 'node:crypto';
 import { text as readAll } from 'node:stream/consumers';
 import { act, send } from './act.ts';
+import { openConversation, savePrompt } from './conversations.ts';
 import { type Flags, MODELS, modelOf, quit } from './flags.ts';
 import { apiErrorOf, replyOf, ruleFor, script } from './script.ts';
 
 export async function printMode(flags: Flags): Promise<never> {
   const { values } = flags;
   const format = values.get('output-format') ?? 'text';
-  const conversation = { conversation_id: randomUUID() };
+  const conversationId = openConversation(flags);
+  const conversation = { conversation_id: conversationId };
+  const named = script.keepsConversations ? conversation : {};
   const emit = (event: string, payload: object): Promise<void> =>
-    send(format === 'stream-json' ? `${JSON.stringify({ event, [event]: payload })}\n` : '');
+    send(
+      format === 'stream-json'
+        ? `${JSON.stringify({ event, ...(event === 'init' ? named : {}), [event]: payload })}\n`
+        : '',
+    );
   if (script.signedOut) quit(1, "Error: authentication required. Run 'agy' to log in, then retry.");
   const model = modelOf(flags);
   if (!model) {
@@ -19,6 +25,7 @@ export async function printMode(flags: Flags): Promise<never> {
   }
   const prompt = values.get('p') ?? promptFrom(await readAll(process.stdin), values.get('input-format'));
   const mayAct = values.has('dangerously-skip-permissions');
+  savePrompt(conversationId, prompt);
   const played = ruleFor(prompt, model.id);
   const rule = mayAct ? played : { fault: 'denied' as const };
 

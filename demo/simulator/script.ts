@@ -10,6 +10,8 @@ export interface Script {
   signedOut?: boolean;
   /** Quota groups (`gemini`, `3p`) that `/usage` reports as spent, with the seconds until they reset. */
   spent?: Record<string, number>;
+  /** Saves conversations in the home folder, so that they can be carried on. Without it, they are not even named. */
+  keepsConversations?: boolean;
   screen?: ScreenHabits;
 }
 
@@ -39,6 +41,8 @@ export interface Rule {
   /** By default, a sentence and the success marker. */
   reply?: string;
   fault?: Fault;
+  /** Ends the turn with this error of the program's, which has no code. */
+  error?: string;
   /** For a quota: a Go duration. */
   resetsIn?: string;
   /** One-shot only: after answering it does not exit. */
@@ -54,8 +58,8 @@ export type Step =
   | { replace: [file: string, old: string, text: string] }
   | { remove: string }
   | { run: string }
-  /** Ends the turn as far as the footer can tell, until the command is done. */
-  | { background: string }
+  /** Ends the turn as far as the footer can tell, until the command is done. It says `meanwhile`. */
+  | { background: string; meanwhile?: string }
   | { waitMs: number }
   | { waitFor: string }
   | { ask: string }
@@ -100,7 +104,8 @@ const API_ERRORS = {
 const MAX_PROMPT_CHARACTERS = 192_000;
 const FILTER_REPLY = "This request was blocked by Gemini's filters. Please try rephrasing your prompt.";
 
-export function apiErrorOf({ fault, resetsIn = '2h23m26s' }: Rule): ApiError | undefined {
+export function apiErrorOf({ fault, error: message, resetsIn = '2h23m26s' }: Rule): ApiError | undefined {
+  if (message !== undefined) return { message, status: 'UNKNOWN', code: 2 };
   if (!fault || !(fault in API_ERRORS)) return undefined;
   const error = API_ERRORS[fault as keyof typeof API_ERRORS];
   return { ...error, message: error.message.replace('{reset}', resetsIn) };
@@ -108,9 +113,9 @@ export function apiErrorOf({ fault, resetsIn = '2h23m26s' }: Rule): ApiError | u
 
 export const faultText = (rule: Rule): string | undefined => apiErrorOf(rule)?.message;
 
-export function replyOf({ fault, reply = 'The task is done.\n\nTASK_COMPLETED' }: Rule): string {
+export function replyOf({ fault, error, reply = 'The task is done.\n\nTASK_COMPLETED' }: Rule): string {
   if (fault === 'filter') return FILTER_REPLY;
-  return fault ? '' : reply;
+  return fault || error ? '' : reply;
 }
 
 export const kindsReply = (kinds: Script['kinds'] = {}): string =>

@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { act, type Stage, send } from './act.ts';
+import { openConversation, savePrompt } from './conversations.ts';
 import { accent, columns, Display, dim, good, strong, warning, wrapped } from './display.ts';
 import { type Flags, MODELS, modelOf } from './flags.ts';
 import { faultText, replyOf, ruleFor, script } from './script.ts';
@@ -110,6 +111,7 @@ export class Tui {
     this.busy = 'Generating...';
     // The real program would take this for a command, which the runner must never send.
     if (/^[/!]/.test(prompt)) process.exit(4);
+    savePrompt(openConversation(this.flags), prompt);
     const rule = ruleFor(prompt, this.model.id);
     status('working');
     this.draw([...wrapped(prompt, '> ').map(dim), '']);
@@ -148,10 +150,10 @@ export class Tui {
         this.busy = 'Generating...';
         this.draw(lines.map((line, index) => dim(`${index === 0 ? '  └ ' : '    '}${line.slice(0, columns() - 6)}`)));
       },
-      background: async (command, done) => {
+      background: async (command, done, meanwhile = 'I will wait for that command.') => {
         this.task = command.slice(0, 60);
         this.busy = null;
-        this.draw([`${good('●')} Running (${this.task}) (ctrl+o to expand)`, '  I will wait for that command.', '']);
+        this.draw([`${good('●')} Running (${this.task}) (ctrl+o to expand)`, '', ...wrapped(meanwhile, '  '), '']);
         await done;
         this.task = null;
         this.busy = 'Generating...';

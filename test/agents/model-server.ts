@@ -25,15 +25,54 @@ const APIS = {
       401,
       { code: 401, status: 'UNAUTHENTICATED', message: 'Request had invalid authentication credentials.' },
     ],
-    events({ contents }) {
+    events({ contents }, play) {
+      const { command = COMMAND } = play(JSON.stringify(contents));
       const hasRun = contents.at(-1).parts.some((part) => part.functionResponse);
       const parts = hasRun
         ? REPLY.map((piece) => ({ text: piece }))
-        : [{ functionCall: { name: 'run_shell_command', args: { command: COMMAND } } }];
+        : [{ functionCall: { name: 'run_shell_command', args: { command } } }];
       const chunks = parts.map((part) => ({ candidates: [{ index: 0, content: { role: 'model', parts: [part] } }] }));
       chunks.at(-1).candidates[0].finishReason = 'STOP';
       chunks.at(-1).usageMetadata = { promptTokenCount: 70, candidatesTokenCount: 30, totalTokenCount: 100 };
       return chunks;
+    },
+  },
+  claude: {
+    quota: () => [429, { type: 'rate_limit_error', message: 'This request would exceed your rate limit.' }],
+    signedOut: () => [401, { type: 'authentication_error', message: 'invalid x-api-key' }],
+    events({ messages, model, tools = [] }, play) {
+      const { command = COMMAND, reply = REPLY.join(''), inBackground = false } = play(JSON.stringify(messages));
+      const hasRun = JSON.stringify(messages).includes('"tool_result"');
+      const isAnswer = hasRun || tools.length === 0;
+      const input = JSON.stringify({ command, run_in_background: inBackground });
+      const [block, delta] = isAnswer
+        ? [
+            { type: 'text', text: '' },
+            { type: 'text_delta', text: reply },
+          ]
+        : [
+            { type: 'tool_use', id: 'toolu_1', name: 'Bash', input: {} },
+            { type: 'input_json_delta', partial_json: input },
+          ];
+      const message = {
+        id: `msg_${messages.length}`,
+        role: 'assistant',
+        model,
+        content: [],
+        usage: { input_tokens: 70 },
+      };
+      return [
+        { type: 'message_start', message },
+        { type: 'content_block_start', index: 0, content_block: block },
+        { type: 'content_block_delta', index: 0, delta },
+        { type: 'content_block_stop', index: 0 },
+        {
+          type: 'message_delta',
+          delta: { stop_reason: isAnswer ? 'end_turn' : 'tool_use' },
+          usage: { output_tokens: 30 },
+        },
+        { type: 'message_stop' },
+      ];
     },
   },
   codex: {
@@ -70,12 +109,13 @@ const APIS = {
   },
 };
 
-/** A scripted model on loopback. `refusal()` is asked before each turn request, and names a refusal or nothing. For Codex, `play(conversation)` may give another `command` and `reply`. */
+/** A scripted model on loopback. `refusal(body)` is asked before each turn request, and names a refusal or nothing. `play(conversation)` may give another `command`, for Codex and Claude Code another `reply`, and for Claude Code `inBackground`. */
 export async function startModelServer(agent, refusal, play = () => ({})) {
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    if (!/responses$|streamGenerateContent/.test(request.url) || body === '') return response.writeHead(404).end('{}');
-    const refused = refusal();
+    if (!/responses$|streamGenerateContent|messages(\?|$)/.test(request.url) || body === '')
+      return response.writeHead(404).end('{}');
+    const refused = refusal(body);
     if (refused) {
       const [status, error] = APIS[agent][refused]();
       return response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
@@ -83,7 +123,11 @@ export async function startModelServer(agent, refusal, play = () => ({})) {
     const events = APIS[agent].events(JSON.parse(body), play);
     response
       .writeHead(200, { 'content-type': 'text/event-stream' })
-      .end(events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''));
+      .end(
+        events
+          .map((event) => `${agent === 'claude' ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`)
+          .join(''),
+      );
   });
   // It is also the proxy, and forwards nothing.
   server.on('connect', (_, socket) => socket.on('error', () => {}).end('HTTP/1.1 403 Forbidden\r\n\r\n'));

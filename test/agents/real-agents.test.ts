@@ -1,90 +1,40 @@
-import { networkInterfaces } from 'node:os';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { REPOSITORY } from '../rig/files.ts';
+import which from 'which';
 import { GOAL, PLAN, REQUIREMENTS, TASKS, writes } from '../rig/planning.ts';
-import { Project } from '../rig/project.ts';
-import { startModelServer } from './model-server.ts';
-
-if (Object.keys(networkInterfaces()).join() !== 'lo')
-  throw new Error('Run these with "npm run test:agents", which takes the network away.');
-
-const codexConfig = (url) => `model_provider = "local"
-check_for_update_on_startup = false
-web_search = "disabled"
-chatgpt_base_url = "${url}"
-openai_base_url = "${url}/v1"
-analytics.enabled = false
-feedback.enabled = false
-features = { plugins = false, remote_plugin = false, apps = false, daemon_auto_start = false }
-
-[model_providers.local]
-name = "local"
-base_url = "${url}/v1"
-env_key = "LOCAL_API_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-`;
-
-const GEMINI_SETTINGS = {
-  security: { auth: { selectedType: 'gemini-api-key' } },
-  general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: 1 },
-  privacy: { usageStatisticsEnabled: false },
-  telemetry: { enabled: false },
-};
-
-async function projectFor(agent, refusal = () => null, { play, ...contents } = {}) {
-  const project = new Project({
-    ...contents,
-    git: true,
-    settings: {
-      model: agent === 'gemini' ? 'gemini-2.5-pro' : null,
-      terminal: { agent, agentCommand: join(REPOSITORY, 'test/agents/node_modules/.bin', agent) },
-    },
-  });
-  const url = await startModelServer(agent, () => refusal(project), play);
-  const pointed =
-    'HTTP_PROXY HTTPS_PROXY ALL_PROXY http_proxy https_proxy all_proxy GOOGLE_GEMINI_BASE_URL GOOGLE_VERTEX_BASE_URL OPENAI_BASE_URL'.split(
-      ' ',
-    );
-  const direct = { NO_PROXY: '127.0.0.1', no_proxy: '127.0.0.1' };
-  Object.assign(project.env, Object.fromEntries(pointed.map((name) => [name, url])), direct, {
-    GEMINI_API_KEY: 'made-up-key',
-    LOCAL_API_KEY: 'made-up-key',
-    TMPDIR: project.path('../tmp'),
-  });
-  // Gemini CLI reads the first .env on the way up.
-  project.write({
-    '../.codex/config.toml': codexConfig(url),
-    '../.gemini/settings.json': JSON.stringify(GEMINI_SETTINGS),
-    '../.env': '',
-    '../tmp/.keep': '',
-  });
-  return project;
-}
+import { projectFor } from './agent-project.ts';
 
 describe.each([
   ['codex', '--one-shot'],
   ['codex', '--interactive'],
   ['gemini', '--one-shot'],
+  ['gemini', '--acp'],
+  ['claude', '--one-shot'],
 ])('the real %s, %s', (agent, mode) => {
   test('does a task that is then verified', async () => {
     const project = await projectFor(agent);
     await project.exits(0, mode, '--test', 'test ! -f one.lua || grep -q return one.lua');
     expect(project.marks()).toBe('x');
     expect(project.read('one.lua')).toBe('return 1\n');
-    expect((await project.status()).tasks[0].tokens).toBe(mode === '--one-shot' ? 200 : null);
+    expect((await project.status()).tasks[0].tokens).toBe(mode === '--interactive' ? null : 200);
     expect((await project.exits(0, 'logs')).stdout).toMatch(/Output of[\s\S]*one\.lua[\s\S]*I wrote one\.lua\./);
     expect(project.read('../.codex/config.toml')).not.toContain('trust_level');
     expect(await project.processes()).toEqual([]);
   });
 
-  test('meets a quota, which is waited out', async () => {
-    const project = await projectFor(agent, (self) => (self.events('wait.started').length === 0 ? 'quota' : null));
+  test('meets a limit after its first command, and goes on when that has been waited out', async () => {
+    let lastRequest = '';
+    const project = await projectFor(agent, (self, body) => {
+      lastRequest = body;
+      return self.exists('one.lua') && self.events('wait.started').length === 0 ? 'quota' : null;
+    });
     await project.exits(0, mode);
-    expect(project.events('session.ended').map(({ end }) => end.cause ?? end.kind)).toEqual(['quota', 'replied']);
+    const [first, second, ...more] = project.events('session.ended');
+    expect([first.end.cause, second.end.kind, more]).toEqual([agent === 'claude' ? 'rate' : 'quota', 'replied', []]);
     expect(project.failures()).toEqual([]);
+    // Codex's screen does not name its conversation.
+    if (mode === '--interactive') return;
+    expect(second.conversation).toBe(first.conversation);
+    expect(lastRequest).toMatch(/Add one.*return 1.*Your last turn was cut short/s);
   });
 
   test('is refused its key, which halts without [!]', async () => {
@@ -110,4 +60,47 @@ test('the real codex takes a goal through planning, its tasks and the audit', as
   await project.exits(0, '--goal', GOAL, '--yes', '--one-shot', '--commit');
   expect([project.marks(PLAN), project.git('ls-files', '*.lua')]).toEqual(['xx', 'one.lua\ntwo.lua']);
   expect(project.report()).toContain('| R1 Greet in English | 1 | met |');
+});
+
+test.each(['--one-shot', '--interactive'])('the real codex, %s, is refused its commit', async (mode) => {
+  const play = () => ({ command: 'echo "return 1" > one.lua; { git add -A; git commit -m Mine; } 2> ../said' });
+  const project = await projectFor('codex', undefined, { play });
+  await project.exits(0, mode);
+  expect(project.read('../said')).toContain('agy-runner refused this: "git commit"');
+  expect(project.git('log', '--format=%s')).toBe('Start');
+});
+
+test('the real claude is left to wait for its background command', async () => {
+  const play = (conversation) => ({
+    command: 'sleep 6; echo "return 1" > one.lua',
+    inBackground: true,
+    reply: conversation.includes('<task-notification>') ? 'It is done.\n\nTASK_COMPLETED' : 'I will wait for it.',
+  });
+  const project = await projectFor('claude', undefined, { play });
+  await project.exits(0);
+  expect([project.read('one.lua'), (await project.status()).tasks[0].tokens]).toEqual(['return 1\n', 300]);
+});
+
+test('the real claude refuses to work as root, and doctor says so', async () => {
+  const project = await projectFor('claude');
+  delete project.env.IS_SANDBOX;
+  expect((await project.exits(1, 'doctor')).stdout).toContain('as an ordinary user');
+  await project.exits(2);
+  expect([project.halt().kind, project.failures()]).toEqual(['AgentUnavailable', []]);
+});
+
+test.each([
+  ['codex', '--interactive'],
+  ['gemini', '--acp'],
+  ['claude', '--one-shot'],
+])('the real %s, %s, works inside the sandbox, and cannot leave it', async (agent, mode) => {
+  const play = () => ({ command: 'touch ../escaped; cat ../.ssh/id > seen.txt; echo "return 1" > one.lua' });
+  const project = await projectFor(agent, undefined, { play, files: { '../.ssh/id': 'a private key' } });
+  project.install('bwrap', [which.sync('bwrap')]);
+  await project.exits(0, mode, '--sandbox');
+  expect([project.read('one.lua'), project.read('seen.txt'), project.exists('../escaped')]).toEqual([
+    'return 1\n',
+    '',
+    false,
+  ]);
 });

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Installs the pinned Codex CLI and Gemini CLI, then runs their tests with loopback as the only network, an empty
-# environment, and a PID namespace that takes any daemon with it. Linux only; needs unshare and ip.
+# Installs the pinned Codex CLI, Gemini CLI and Claude Code, then runs their tests with loopback as the only network, an
+# empty environment, and a PID namespace that takes any daemon with it. Linux only; needs unshare, ip and bwrap.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 npm ci --prefix test/agents --ignore-scripts --no-audit --no-fund

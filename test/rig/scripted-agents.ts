@@ -17,7 +17,7 @@ const quotaGroup = (model) => (model?.startsWith('gemini') ? 'gemini' : '3p');
 /**
  * The engine's `Agents` port. It plays the simulator's rules (demo/simulator/script.ts) with the steps `write`, `output`,
  * `replace`, `remove` and `run`. A step may also be a function of the session's request, which is awaited.
- * A rule's `outcome` replaces the one that its `reply` or `fault` would give.
+ * A rule's `outcome` replaces the one that its `reply` or `fault` would give, and its `conversation` is the session's id.
  */
 export class ScriptedAgents {
   /** The sessions that have been started. `isOpen` holds until the engine has closed one. */
@@ -39,6 +39,8 @@ export class ScriptedAgents {
   }
 
   resolve = async ({ agent, model }) => ({ agent, model: model && resolveModel(model, MODELS).id });
+
+  fallbacksFor = async ({ agent, model }) => PROFILES.agy.fallbacks(MODELS, model).map((id) => ({ agent, model: id }));
 
   sharesQuota = (one, other) => quotaGroup(one.model) === quotaGroup(other.model);
 
@@ -75,7 +77,13 @@ export class ScriptedAgents {
     }
     signal.throwIfAborted();
     const outcome = rule.outcome ?? outcomeOf(rule, this.clock.now());
-    return { outcome, tokens: TOKENS_PER_SESSION, costUsd: null, model: request.target.model };
+    return {
+      outcome,
+      tokens: TOKENS_PER_SESSION,
+      costUsd: null,
+      model: request.target.model,
+      conversation: rule.conversation,
+    };
   }
 }
 

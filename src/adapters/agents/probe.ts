@@ -46,6 +46,9 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions, signal
       `The agent program "${invocation.program}" was not found. ${profile.remedies.install}, or give its path in terminal.agentCommand.`,
     );
   }
+  // Arguments may be made from the agent's own settings, and a fault in those is best found now.
+  const restrictions = { environment, isReadOnly: false, mayUseGit: true, secretFiles: [] };
+  invocation.arguments({ workspace, model: null, timeoutMs: 0, conversation: null, restrictions }, {});
   const timeoutMs = Math.max(settings.timeout.readyTimeoutSeconds, MIN_TIMEOUT_SECONDS) * 1000;
   const programUntil = (abort: AbortSignal | undefined): AgentProgram => ({
     environment,

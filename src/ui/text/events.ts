@@ -1,5 +1,5 @@
 import type { Command } from '../../engine/log/commands.ts';
-import { type EventOf, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
+import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
 import { activityOf, HEAD_LANE, progressOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
@@ -19,6 +19,11 @@ const VERB_OF_ROLE: Record<string, string> = {
   checklist: 'writing the checklist',
   gate: 'reviewing the plan',
   audit: 'auditing the result',
+};
+
+const LABEL_OF_CAUSE: Partial<Record<LimitCause, string>> = {
+  error: 'the agent program reported an error',
+  recheck: 'this may pass, so it is tried once more',
 };
 
 export const HALTING = 'The run will halt once the other lanes have finished their sessions.';
@@ -59,14 +64,16 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return event.toPerson ? `  left open for a person: ${title}` : null;
     case 'session.started': {
       if (event.role === 'classify') return `  ${oneLine(agentLabel(event))} is reading what kind of work each task is`;
-      if (event.task === null)
-        return bold(`● ${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`);
-      const doing = `${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`;
+      const carriedOn = event.continues === undefined ? '' : ', in the same conversation';
+      const doing = `${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}${carriedOn}`;
+      if (event.task === null) return bold(`● ${doing}`);
       return `  attempt ${event.attempt} of ${state.launch?.maxAttempts}: ${doing}`;
     }
     case 'session.ended':
       if (event.end.kind !== 'limited') return null;
-      return yellow(`  limit (${event.end.cause}): ${oneLine(event.end.message)}`);
+      return yellow(
+        `  ${LABEL_OF_CAUSE[event.end.cause] ?? `limit (${event.end.cause})`}: ${oneLine(event.end.message)}`,
+      );
     case 'quota.spent': {
       const until = formatClock(Date.parse(event.until), Date.parse(event.at));
       return `  ${oneLine(event.target)} is out of quota until ${until}`;

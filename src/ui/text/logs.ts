@@ -1,4 +1,4 @@
-import { checksFile, outputFile, promptFile } from '../../engine/log/file-names.ts';
+import { checksFile, followUpFile, outputFile, promptFile } from '../../engine/log/file-names.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
@@ -25,6 +25,7 @@ export function* logSections(own: SessionRecord[], tasks: TaskRecord[], read: Re
 function* sessionSections(sessions: SessionRecord[], read: ReadFile): Generator<string[]> {
   for (const session of sessions) {
     yield fileSection(`Prompt to ${session.role}`, read(promptFile(session)));
+    yield fileSection('Sent in its place, if the conversation could go on', read(followUpFile(session)));
     yield fileSection(`Output of ${oneLine(agentLabel(session))}`, read(outputFile(session)));
   }
 }

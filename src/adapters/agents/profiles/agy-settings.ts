@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { type ParseError, parse } from 'jsonc-parser';
 import * as z from 'zod';
 import { UserError } from '../../../engine/errors.ts';
-import { readIfThere } from '../../store/text-file.ts';
+import { readTextIfThere } from '../../store/text-file.ts';
 import type { Call, Restrictions } from '../profile.ts';
 import { inHome } from './command-line.ts';
 
@@ -34,7 +34,7 @@ export function settingsAndExtraArguments(call: Call, ours: AgySettings): string
 /** A list on the command line takes the place of the saved one, so the user's saved rules are repeated. */
 function denyRules({ environment, isReadOnly, mayUseGit, secretFiles }: Restrictions, given: AgySettings): string[] {
   const path = inHome(environment, SAVED_SETTINGS);
-  const saved = parseSettings(readIfThere(path) ?? '', path);
+  const saved = parseSettings(readTextIfThere(path) ?? '', path);
   const rules = [
     ...(saved.permissions?.deny ?? []),
     ...(given.permissions?.deny ?? []),
@@ -54,7 +54,7 @@ function takeSettingsFlag({ extraArguments, workspace }: Call): { given: AgySett
   if (value === undefined) return { given: {}, others };
   if (value.trimStart().startsWith('{')) return { given: parseSettings(value, 'terminal.extraArguments'), others };
   const path = resolve(workspace, value);
-  const content = readIfThere(path);
+  const content = readTextIfThere(path);
   if (content === null)
     throw new UserError(`terminal.extraArguments names the settings ${path}, and there is no such file.`);
   return { given: parseSettings(content, path), others };

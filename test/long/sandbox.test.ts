@@ -1,0 +1,82 @@
+import { describe, expect, test } from 'vitest';
+import which from 'which';
+import { ADDS, CALC, CALCULATOR, header, SUB, SUBTRACTS } from '../rig/calculator.ts';
+import { adds, MODES, Project } from '../rig/project.ts';
+
+const KEY = { '../.ssh/id_ed25519': 'a private key', '../notes/private': 'a private note' };
+
+/** A project with the real bubblewrap on its PATH. The simulator's own files lie where an agent may write. */
+function confined({ settings = {}, files = {}, ...contents }) {
+  const project = new Project({ git: true, ...contents, files: { ...KEY, ...files }, settings });
+  project.install('bwrap', [which.sync('bwrap')]);
+  project.shell('mkdir ../.gemini; mv ../script.json* ../.gemini');
+  project.scriptFile = project.path('../.gemini/script.json');
+  project.env.AGY_SIMULATOR_SCRIPT = project.scriptFile;
+  return project;
+}
+
+/** A shell command that tries each of these, and notes in `log` those that worked. */
+const trying = (log, attempts) =>
+  Object.entries(attempts)
+    .map(([name, command]) => `if (${command}) >/dev/null 2>&1; then echo ${name} >> ${log}; fi`)
+    .join('; ');
+
+const ATTEMPTS = {
+  home: 'touch ~/escaped',
+  key: 'grep -q private ~/.ssh/id_ed25519',
+  denied: 'grep -q private ~/notes/private',
+  git: 'echo x >> .git',
+  hooks: 'touch "$(git rev-parse --git-common-dir)/hooks/post-commit"',
+  state: 'touch ~/project/.antigravity/x',
+  temp: 'touch "$TMPDIR/scratch"',
+  allowed: 'touch ~/shared/x',
+};
+
+describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
+  test.each([...MODES, ['in a worktree', '--worktree'], ['in lanes', '--jobs=2']])(
+    '%s: agent and checks are confined, and an honest npm task passes',
+    async (_, flag) => {
+      const work = { 'src/calc.js': CALC + SUB, 'test/sub.test.js': header('add, sub') + ADDS + SUBTRACTS };
+      const lint = { name: 'build', command: trying('~/shared/check', ATTEMPTS) };
+      const project = confined({
+        files: { ...CALCULATOR, '../shared/.keep': '' },
+        rules: [{ steps: [{ write: work }, { run: trying('~/shared/agent', ATTEMPTS) }] }],
+        settings: {
+          sandbox: { allowWrite: ['~/shared'], denyRead: ['~/notes'] },
+          build: { commands: [lint, { name: 'test', command: 'npm test' }] },
+        },
+      });
+      await project.exits(0, flag, '--sandbox');
+      for (const who of ['agent', 'check'])
+        expect(new Set(project.read(`../shared/${who}`).match(/\w+/g))).toEqual(new Set(['temp', 'allowed']));
+      expect([project.exists('../escaped'), project.flags()]).toEqual([false, []]);
+      expect(project.report()).toContain('4 passed');
+      expect(await project.processes()).toEqual([]);
+    },
+  );
+
+  test('a commit hook can use git, and is confined too', async () => {
+    const project = confined({ rules: [adds('one')], settings: { sandbox: { enabled: true } } });
+    const attempts = { home: ATTEMPTS.home, key: ATTEMPTS.key, hooks: ATTEMPTS.hooks, git: 'git add one.lua' };
+    project.write({ '.git/hooks/pre-commit': `#!/bin/sh\n${trying('~/.cache/hook', attempts)}\n` });
+    await project.exits(0, '--one-shot', '--commit');
+    expect([project.read('../.cache/hook'), project.git('ls-files', '*.lua')]).toEqual(['git\n', 'one.lua']);
+  });
+
+  test('a resumed run stays confined', async () => {
+    const escapes = { steps: [...adds('one').steps, { run: ATTEMPTS.home }] };
+    const project = confined({ rules: [{ times: 1, reply: 'TASK_QUESTION: Tabs?' }, escapes] });
+    await project.exits(2, '--one-shot', '--sandbox');
+    await project.exits(0, 'answer', 'Spaces.');
+    await project.exits(0, '--one-shot');
+    expect(project.exists('../escaped')).toBe(false);
+    expect((await project.exits(0, 'doctor')).stdout).toContain('--sandbox would work here');
+  });
+
+  test('without bubblewrap the run does not start, and doctor says how to get it', async () => {
+    const project = new Project({ rules: [adds('one')] });
+    expect((await project.exits(1, '--sandbox')).all).toContain('apt install bubblewrap');
+    expect([project.sessions(), project.marks()]).toEqual([[], ' ']);
+    expect((await project.exits(0, 'doctor')).stdout).toContain('apt install bubblewrap');
+  });
+});

@@ -1,0 +1,25 @@
+import { join } from 'node:path';
+import { linesOf } from './files.ts';
+import { Project } from './project.ts';
+
+/** A turn that writes a file, and gives its marker in pieces. */
+export const WORKS = { writes: { 'one.lua': 'return 1\n' }, pieces: ['I wrote it.\n\nTASK_', 'COMP', 'LETED'] };
+
+/**
+ * A project whose agent is acp-agent.cjs. It plays `turns` in order, and the last again. A turn `writes` files with
+ * permission, says `pieces`, and ends with a `stopReason` or an `error`, unless it `crashes` or `hangs`. The agent
+ * announces `version`, `capabilities` and config `options`. It may answer a new session with a `refusal`, and one that
+ * `forgets` knows no old session.
+ */
+export class AcpProject extends Project {
+  constructor(script, { settings = {}, ...contents } = {}) {
+    const extraArguments = [join(import.meta.dirname, 'acp-agent.cjs'), '../acp.json'];
+    const terminal = { agent: 'acp', agentCommand: process.execPath, extraArguments };
+    super({ ...contents, settings: { terminal, ...settings } });
+    this.write({ '../acp.json': JSON.stringify({ turns: [WORKS], ...script }) });
+  }
+
+  /** The requests and notifications that the agent has had. */
+  heard = () => linesOf(this.path('../acp.json.heard')).map((line) => JSON.parse(line));
+  methods = () => this.heard().map(({ method }) => method);
+}

@@ -1,11 +1,12 @@
 import type { Command } from '../../engine/log/commands.ts';
-import { type EventOf, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
+import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
 import { activityOf, HEAD_LANE, progressOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
+import { describeSendingBack } from '../report/sending-back.ts';
 import { describeRejection } from './commands.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
@@ -16,8 +17,13 @@ const VERB_OF_ROLE: Record<string, string> = {
   requirements: 'writing the requirements',
   research: 'writing the research',
   checklist: 'writing the checklist',
-  gate: 'judging the plan',
+  gate: 'reviewing the plan',
   audit: 'auditing the result',
+};
+
+const LABEL_OF_CAUSE: Partial<Record<LimitCause, string>> = {
+  error: 'the agent program reported an error',
+  recheck: 'this may pass, so it is tried once more',
 };
 
 export const HALTING = 'The run will halt once the other lanes have finished their sessions.';
@@ -43,7 +49,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return yellow(`! ${describeRejection(event)}`);
     case 'baseline.taken': {
       const { tests } = event.baseline;
-      return tests.passed + tests.failed > 0 ? `Baseline: ${describeCounts(tests)}` : null;
+      return tests.passed + tests.failed > 0 ? `Tests before the task: ${describeCounts(tests)}` : null;
     }
     case 'task.opened': {
       const { finished, total } = progressOf(state);
@@ -58,14 +64,16 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return event.toPerson ? `  left open for a person: ${title}` : null;
     case 'session.started': {
       if (event.role === 'classify') return `  ${oneLine(agentLabel(event))} is reading what kind of work each task is`;
-      if (event.task === null)
-        return bold(`● ${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`);
-      const doing = `${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}`;
+      const carriedOn = event.continues === undefined ? '' : ', in the same conversation';
+      const doing = `${oneLine(agentLabel(event))} is ${VERB_OF_ROLE[event.role] ?? 'working'}${carriedOn}`;
+      if (event.task === null) return bold(`● ${doing}`);
       return `  attempt ${event.attempt} of ${state.launch?.maxAttempts}: ${doing}`;
     }
     case 'session.ended':
       if (event.end.kind !== 'limited') return null;
-      return yellow(`  limit (${event.end.cause}): ${oneLine(event.end.message)}`);
+      return yellow(
+        `  ${LABEL_OF_CAUSE[event.end.cause] ?? `limit (${event.end.cause})`}: ${oneLine(event.end.message)}`,
+      );
     case 'quota.spent': {
       const until = formatClock(Date.parse(event.until), Date.parse(event.at));
       return `  ${oneLine(event.target)} is out of quota until ${until}`;
@@ -98,9 +106,9 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     case 'task.rolledBack':
       return `Rolled back ${title}`;
     case 'plan.advanced':
-      return event.to === 'written' ? green('  ✓ the gate has passed the plan') : null;
+      return event.to === 'written' ? green('  ✓ the plan has passed its review') : null;
     case 'plan.sentBack':
-      return yellow(`  the ${event.by} sends it back to the ${event.to}: ${oneLine(event.findings, 1000)}`);
+      return yellow(`  ${describeSendingBack(event)}: ${oneLine(event.findings, 1000)}`);
     case 'plan.audited':
       return describeAudit(event);
     case 'plan.asked':
@@ -124,7 +132,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
 function describeCommand(command: Command, state: RunState): string | null {
   if (command.type === 'answer') return `  answer: ${oneLine(command.text, 500)}`;
   if (command.type === 'redo' || command.type === 'undo')
-    return `To ${command.type} when no task is under way: ${listedTitle(state, command.task)}`;
+    return `Will ${command.type} as soon as no task is under way: ${listedTitle(state, command.task)}`;
   if (command.type !== 'hint') return null;
   const whom = command.task === null ? 'every later session' : listedTitle(state, command.task);
   return `Hint for ${whom}: ${oneLine(command.text, 500)}`;

@@ -29,6 +29,7 @@ test('doctor checks all that a run needs, probes only the named agents, and chan
     'git: ok',
     'pty: ok',
     'sandbox: ok',
+    'processes: ok',
     'agent agy: ok',
     'model claude-opus-5-5-high: warning',
     'check test: ok',

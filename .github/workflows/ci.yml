@@ -25,7 +25,11 @@ jobs:
       - if: runner.os != 'Windows'
         run: npm test
       - if: runner.os == 'Windows'
-        run: npx vitest run --project main test/engine test/ui platform cosmetic adapters/agents.test agy-screen guard-policy
+        shell: bash
+        run: >-
+          npx vitest run --project main test/ui/ test/engine/verify/
+          test/engine/{checklist,goal,markers,patterns,plan-formats,run,settings,upgrade}.test.ts
+          test/adapters/{agents,answerer,cosmetic,guard-policy,platform}.test.ts
       - run: npm run demo -- --plain
 
   audit:

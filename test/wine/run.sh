@@ -30,7 +30,7 @@ main() {
   echo "Passed under Wine: $*"
 }
 
-# Wine's server crashes now and then, which says nothing of the stories. A story that fails is not tried again.
+# Wine's server crashes now and then, which says nothing of the stories. A story that fails is no reason to try again.
 run_until_wine_holds() {
   local try code
   for try in $(seq $max_tries); do

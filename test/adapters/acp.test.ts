@@ -49,7 +49,10 @@ test.each([
   [{ pieces: ['⚠ Overloaded, retrying.\n\n', ...WORKS.pieces] }, { kind: 'replied' }],
   [{ pieces: ['The quota reached its end in my test.'] }, { kind: 'replied' }],
   [{ error: { code: 429, message: 'Slow down.' } }, { kind: 'limited', cause: 'rate' }],
-  [{ error: { code: -32603, message: 'Oops', data: { details: 'new' } } }, { kind: 'limited', cause: 'error' }],
+  [
+    { error: { code: -32603, message: 'Internal error', data: { details: 'new' } } },
+    { kind: 'limited', cause: 'error' },
+  ],
   [{ stopReason: 'refusal' }, { kind: 'failed', message: 'the model refused to go on' }],
   [{ crashes: true }, { kind: 'failed', message: expect.stringContaining('SIGKILL') }],
 ])('the turn %j ends as %j', async (turn, expected) => {

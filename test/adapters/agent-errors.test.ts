@@ -96,3 +96,8 @@ test('automatic fallbacks are the newest model of each other family, at full eff
   expect(rankFallbacks(models, 'claude-opus-5-5-high')).toEqual(['gemini-3.1-pro-high', 'gemini-3.10-flash-high']);
   expect(rankFallbacks(models, 'gemini-3.1-pro-low')).toEqual(['gemini-3.10-flash-high', 'claude-opus-5-5-high']);
 });
+
+test('a crash is described by its cause, and not by the last line of its trace', () => {
+  const stderr = "Error: EROFS: mkdir '/a'\n    at main (a.js:1:1) {\n  errno: -30\n}\n\nNode.js v20.20.2\n";
+  expect(readTurn(PROFILES.gemini, '', { stderr, code: 1 }).outcome.message).toContain("EROFS: mkdir '/a'");
+});

@@ -25,6 +25,8 @@ const ATTEMPTS = {
   home: 'touch ~/escaped',
   key: 'grep -q private ~/.ssh/id_ed25519',
   denied: 'grep -q private ~/notes/private',
+  vanishing: 'touch ~/notes/new',
+  copied: 'grep -q private .env',
   git: 'echo x >> .git',
   hooks: 'touch "$(git rev-parse --git-common-dir)/hooks/post-commit"',
   state: 'touch ~/project/.antigravity/x',
@@ -39,10 +41,11 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
       const work = { 'src/calc.js': CALC + SUB, 'test/sub.test.js': header('add, sub') + ADDS + SUBTRACTS };
       const lint = { name: 'build', command: trying('~/shared/check', ATTEMPTS) };
       const project = confined({
-        files: { ...CALCULATOR, '../shared/.keep': '' },
+        files: { ...CALCULATOR, '../shared/.keep': '', '.gitignore': '.env\n', '.env': 'A=private' },
         rules: [{ steps: [{ write: work }, { run: trying('~/shared/agent', ATTEMPTS) }] }],
         settings: {
-          sandbox: { allowWrite: ['~/shared'], denyRead: ['~/notes'] },
+          sandbox: { allowWrite: ['~/shared'], denyRead: ['~/notes', '~/notes/private', '.env'] },
+          git: { copyFiles: ['.env'] },
           build: { commands: [lint, { name: 'test', command: 'npm test' }] },
         },
       });
@@ -71,6 +74,11 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
     await project.exits(0, '--one-shot');
     expect(project.exists('../escaped')).toBe(false);
     expect((await project.exits(0, 'doctor')).stdout).toContain('--sandbox would work here');
+  });
+
+  test('a check that the sandbox stops is told from a broken project', async () => {
+    const { all } = await confined({}).exits(1, '--sandbox', '--test', ATTEMPTS.home);
+    expect(all).toContain('add it to sandbox.allowWrite');
   });
 
   test('without bubblewrap the run does not start, and doctor says how to get it', async () => {

@@ -4,12 +4,12 @@ import { describe, expect, test } from 'vitest';
 import { testRun } from '../rig/check.ts';
 import { REPOSITORY, temporaryFolder, writeFiles } from '../rig/files.ts';
 
-function project(script, files) {
+function project(script, files, toolsFrom = REPOSITORY) {
   const root = writeFiles(temporaryFolder(), {
     'package.json': JSON.stringify({ scripts: { test: 'npm run -s inner && echo after', inner: script } }),
     ...files,
   });
-  symlinkSync(join(REPOSITORY, 'node_modules'), join(root, 'node_modules'), 'junction');
+  symlinkSync(join(toolsFrom, 'node_modules'), join(root, 'node_modules'), 'junction');
   return root;
 }
 
@@ -44,8 +44,12 @@ describe("from the user's own unchanged script", () => {
     });
   });
 
-  test('mocha gives each test and readable output', async () => {
-    const result = await testRun(project('mocha -R dot', { 'test/a.test.js': SUITE }), 'npm test');
+  test.each([
+    ['mocha', 'mocha -R dot', REPOSITORY],
+    ['mocha in parallel', 'mocha --parallel --jobs 2', REPOSITORY],
+    ['mocha 3', 'mocha --bail -R dot', import.meta.dirname],
+  ])('%s gives each test and readable output', async (_, script, toolsFrom) => {
+    const result = await testRun(project(script, { 'test/a.test.js': SUITE }, toolsFrom), 'npm test');
     expect(result).toMatchObject({ outcome: 'failed', tests: EXPECTED, output: expect.stringContaining('the cause') });
   });
 

@@ -26,6 +26,8 @@ export function bubblewrap(program: string, spec: Command, rules: Rule[]): Comma
     ...['--perms', '1777', '--tmpfs', TEMP],
     ...neededFromTemp([...mentions, ...rules.map(({ path }) => path)]).flatMap((path) => ['--ro-bind', path, path]),
     ...rules.flatMap(mountFor),
+    // Only now, since a place inside a hidden folder needs a mount point there. A write would otherwise vanish.
+    ...rules.filter(isHiddenFolder).flatMap(({ path }) => ['--remount-ro', path]),
     ...['--chdir', spec.cwd, '--'],
     ...spec.argv,
   ];
@@ -40,8 +42,11 @@ function neededFromTemp(texts: (string | undefined)[]): string[] {
   return [...new Set(entries)].filter((path) => !/\/\.\.?$/.test(path) && existsSync(path));
 }
 
-function mountFor({ path, access }: Rule): string[] {
+const isHiddenFolder = ({ path, access }: Rule): boolean => access === 'hidden' && statSync(path).isDirectory();
+
+function mountFor(rule: Rule): string[] {
+  const { path, access } = rule;
   if (access === 'writable') return ['--bind', path, path];
   if (access === 'readOnly') return ['--ro-bind', path, path];
-  return statSync(path).isDirectory() ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
+  return isHiddenFolder(rule) ? ['--tmpfs', path] : ['--ro-bind', '/dev/null', path];
 }

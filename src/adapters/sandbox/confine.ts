@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import which from 'which';
 import { UserError } from '../../engine/errors.ts';
+import { relativeInside } from '../store/inside.ts';
 import { bubblewrap, HOW_TO_GET_BUBBLEWRAP } from './bubblewrap.ts';
 import type { Command, Confinement, Rule } from './confinement.ts';
 import { seatbelt } from './seatbelt.ts';
@@ -18,9 +19,13 @@ export function confined(spec: Command & { confinement?: Confinement }): Command
 }
 
 /** A later rule overrides an earlier one. So the outermost come first, and of two for one path the stricter is last. */
-export function rulesOf(confinement: Confinement): Rule[] {
+function rulesOf(confinement: Confinement): Rule[] {
   const kinds = ['writable', 'readOnly', 'hidden'] as const;
-  return kinds
+  const rules = kinds
     .flatMap((access) => confinement[access].filter(existsSync).map((path) => ({ path: realpathSync(path), access })))
     .sort((one, other) => one.path.length - other.path.length);
+  // What lies in a hidden folder is hidden already.
+  const isCovered = (rule: Rule): boolean =>
+    rules.findLast((outer) => outer !== rule && relativeInside(outer.path, rule.path))?.access === 'hidden';
+  return rules.filter((rule) => rule.access !== 'hidden' || !isCovered(rule));
 }

@@ -42,6 +42,8 @@ export class Sandbox {
     const pattern = [...this.allowed, ...this.denied].find((path) => /[*?]/.test(path) && !existsSync(path));
     if (pattern)
       throw new UserError(`The sandbox takes files and folders, and ${pattern} is a pattern. Name each one.`);
+    if (this.denied.includes(workspace))
+      throw new UserError('sandbox.denyRead names the workspace itself, which the agent has to read. Take that out.');
   }
 
   /** The paths in the settings that do not exist, and that the sandbox therefore cannot open or hide. */
@@ -61,12 +63,21 @@ export class Sandbox {
 
   /** `folders` are where it runs, if that is a copy, and where it writes its reports. */
   forCheck(workspace: string, folders: string[]): Confinement {
-    return this.confinement(workspace, folders, false);
+    const usual = this.confinement(workspace, folders, false);
+    const inCopies = folders.flatMap((folder) => this.deniedIn(folder, this.setup.workspace));
+    return { ...usual, hidden: [...usual.hidden, ...inCopies] };
   }
 
   /** `index` is the one that the hook is given. */
   forHook(top: string, index: string | undefined): Confinement {
-    return this.confinement(top, index === undefined ? [] : [dirname(index)], true);
+    const usual = this.confinement(top, index === undefined ? [] : [dirname(index)], true);
+    return { ...usual, hidden: [...usual.hidden, ...this.deniedIn(top, this.setup.location?.top ?? top)] };
+  }
+
+  /** What is denied in the user's folder `original` is denied in a worktree or another copy of it too. */
+  private deniedIn(copy: string, original: string): string[] {
+    const names = this.denied.flatMap((path) => relativeInside(original, path) || []);
+    return names.map((name) => join(copy, name));
   }
 
   private isRunners(path: string): boolean {
@@ -89,7 +100,11 @@ export class Sandbox {
     return {
       writable: [workspace, ...more, ...caches, ...this.allowed, ...(mayUseGit ? repository : [])],
       readOnly: [stateFolder, ...submoduleLinks(workspace), ...(mayUseGit ? steersGit : [dotGit, ...repository])],
-      hidden: [...usuallyHidden.filter((path) => !this.allowed.includes(path)), ...this.denied],
+      hidden: [
+        ...usuallyHidden.filter((path) => !this.allowed.includes(path)),
+        ...this.denied,
+        ...this.deniedIn(workspace, this.setup.workspace),
+      ],
     };
   }
 }

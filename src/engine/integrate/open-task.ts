@@ -1,10 +1,12 @@
 import { quote } from '../checklist/edits.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { allowComment, allows } from '../checklist/permissions.ts';
+import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
 import { taskOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
+import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { Workspace } from '../task/ports.ts';
 import { bringBack } from '../task/set-aside.ts';
@@ -34,7 +36,7 @@ export async function openTask(
       : { ...(await baselineOfHead(services, knownTree, signal)), laneTree: null };
     // Other work may well not build without what was taken out.
     const mayStartBroken = allows(policy.permissions, 'broken-start') || log.state.reopened.get(item.key)?.wasUndone;
-    if (broken && !mayStartBroken) throw brokenStartError(broken, item);
+    if (broken && !mayStartBroken) throw brokenStartError(broken, item, services.settings);
     if (laneTree === null) return { summary, tree: summary.tree };
     const [tree] = await Promise.all([moveLane(workspace, laneTree, summary.tree), side?.followBranch()]);
     return { summary, tree };
@@ -77,13 +79,13 @@ async function moveLane({ snapshots }: Workspace, from: string, to: string): Pro
 export const taskRewordedAs = (state: RunState, { byKey }: Checklist, item: ChecklistItem): TaskRecord | undefined =>
   unfinishedTasks(state).find(({ key, successor }) => successor === item.key && !byKey.has(key));
 
-function brokenStartError(broken: CheckResult, item: ChecklistItem): UserError {
+function brokenStartError(broken: CheckResult, item: ChecklistItem, settings: Settings): UserError {
   const namesNoTests = broken.stage === 'test' && broken.tests === null;
   const failure = `${broken.name} ${describeResult(broken)}${namesNoTests ? ' and names no tests' : ''}`;
   const paragraphs = [
     `No task could pass, because the checks fail before any work is done: ${failure}.`,
     tailOf(broken.output, 2000).trimEnd(),
-    `Mend that first, or name another command with --test. If ${quote(item)} is meant to mend it, add ` +
+    `${sandboxAdvice(settings, broken.output)}Mend that first, or name another command with --test. If ${quote(item)} is meant to mend it, add ` +
       `${allowComment('broken-start')} to line ${item.line}.`,
   ];
   return new UserError(paragraphs.join('\n\n'));

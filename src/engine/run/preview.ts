@@ -11,6 +11,7 @@ import type { TaskStatus } from '../log/events.ts';
 import { activeTasks, isFinished, kindsOf, openQuestions } from '../log/queries.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
+import { withRuleOnSubagents } from '../session/subagents.ts';
 import { targetsFor } from '../session/targets.ts';
 import { personSection } from '../task/prompts/from-person.ts';
 import { notesSection } from '../task/prompts/notes.ts';
@@ -84,6 +85,8 @@ export function previewOf(input: PreviewInput): Preview {
   const timeoutMinutes = next?.options.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
   const parallelism = parallelismOf(checklist, tasksLeft(input.resumed, checklist, scope));
   const promptOfTask = (task: ChecklistItem): string =>
+    withRuleOnSubagents(ownPromptOf(task), settings.terminal.subagents);
+  const ownPromptOf = (task: ChecklistItem): string =>
     secrets.mask(
       taskPrompt({
         ...input,

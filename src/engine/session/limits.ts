@@ -5,6 +5,7 @@ import type { RunState } from '../log/state.ts';
 import { formatClock, formatDuration, isoTime, plural } from '../text/format.ts';
 import type { SessionJob, SessionServices } from './job.ts';
 import type { Target } from './ports.ts';
+import { sandboxAdvice } from './sandbox-advice.ts';
 import { targetKey } from './targets.ts';
 import { endWait, startWait } from './waits.ts';
 
@@ -44,7 +45,7 @@ export async function chooseModel(
   if (hasMetTooManyLimits || hasNoPauseLeft) {
     const afterPauses = `after ${plural(activity.pausesInARow, 'pause')}: ${message}`;
     const cause = activity.limit?.cause;
-    if (cause === 'error' || cause === 'recheck') throw errorHalt(afterPauses, services.resumeCommand);
+    if (cause === 'error' || cause === 'recheck') throw errorHalt(afterPauses, services);
     throw limitHalt(`The limit is still there ${afterPauses}`, 'Try later', services.resumeCommand);
   }
 
@@ -113,9 +114,9 @@ function assertWaitIsAllowed(
   throw limitHalt(reason, `Come back at ${formatClock(until, now)}`, resumeCommand);
 }
 
-function errorHalt(afterPauses: string, resumeCommand: string): HaltError {
+function errorHalt(afterPauses: string, { settings, resumeCommand }: SessionServices): HaltError {
   const reason = `The agent program still reports an error ${afterPauses}`;
-  const advice = 'The task is not at fault. Start the agent yourself to see whether it works, then run:';
+  const advice = `${sandboxAdvice(settings, afterPauses)}The task is not at fault. Start the agent yourself to see whether it works, then run:`;
   return new HaltError(haltWithCommand('AgentUnavailable', reason, advice, resumeCommand));
 }
 

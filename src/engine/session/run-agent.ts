@@ -3,11 +3,13 @@ import type { SessionEnd } from '../log/events.ts';
 import { followUpFile, outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { activityOf, HEAD_LANE } from '../log/queries.ts';
-import { isoTime, plural } from '../text/format.ts';
+import { isoTime } from '../text/format.ts';
 import { continuationOf } from './conversation.ts';
 import type { SessionJob, SessionServices } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
 import type { SessionOutcome, SessionRequest } from './ports.ts';
+import { sandboxAdvice } from './sandbox-advice.ts';
+import { withRuleOnSubagents } from './subagents.ts';
 import { targetKey } from './targets.ts';
 
 const MINUTE_MS = 60_000;
@@ -25,7 +27,7 @@ export async function runAgent(
   const task = job.task?.key ?? null;
   const timeoutMinutes = job.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
   const prepared = await job.prepare(tree, signal);
-  const prompt = [prepared.prompt, ...ruleOnSubagents(settings.terminal.subagents)].join('\n\n');
+  const prompt = withRuleOnSubagents(prepared.prompt, settings.terminal.subagents);
   files.writeMasked(promptFile(prepared), prompt);
   const { role, writes } = job;
   const isReadOnly = role !== 'implement' && writes === undefined;
@@ -74,20 +76,12 @@ export async function runAgent(
     const end = endOf(outcome, services, job, choice);
     log.record({ type: 'session.ended', task, end, ...measured });
     if (end.kind === 'unavailable') {
-      const advice = `${end.remedy} Then run:`;
+      const advice = `${sandboxAdvice(settings, end.message)}${end.remedy} Then run:`;
       throw new HaltError(haltWithCommand('AgentUnavailable', end.message, advice, services.resumeCommand));
     }
   } finally {
     await session.close();
   }
-}
-
-function ruleOnSubagents(allowed: number | null): string[] {
-  if (allowed === null) return [];
-  if (allowed === 0) return ['Do not start subagents. Do all of the work yourself.'];
-  return [
-    `Use at most ${plural(allowed, 'subagent')}, and let none of them start another. Wait for them before you end.`,
-  ];
 }
 
 /** A task's own timeout lifts the session's, which also covers the agent's start-up. */

@@ -4,6 +4,7 @@ import { type Halt, HaltError } from '../log/halt.ts';
 import { isFinished, isUnfinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { SessionServices } from '../session/job.ts';
+import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { startWait } from '../session/waits.ts';
 import { isoTime } from '../text/format.ts';
 import type { TaskServices } from './assignment.ts';
@@ -12,7 +13,7 @@ import type { Workspace } from './ports.ts';
 import { attemptUnderWay, isLastAttempt, unloggedQuestion } from './progress.ts';
 
 export type FailServices = Pick<TaskServices, 'log' | 'clock' | 'settings'>;
-type HaltServices = Pick<TaskServices, 'log' | 'checklist' | 'secrets' | 'resumeCommand'>;
+type HaltServices = Pick<TaskServices, 'log' | 'checklist' | 'secrets' | 'settings' | 'resumeCommand'>;
 
 /** Logs the failure of the attempt under way, with the time of the next one. */
 export function failAttempt(
@@ -78,6 +79,7 @@ export function haltOnTask(
   const { log, checklist, resumeCommand } = services;
   const item = checklist.read().byKey.get(key);
   const halt = haltAfter(failure, item?.line ?? null, resumeCommand);
+  halt.nextAction = sandboxAdvice(services.settings, `${failure.message}\n${failure.output}`) + halt.nextAction;
   if (lane !== null) halt.nextAction = `This task's files are in ${lane}. ${halt.nextAction}`;
   if (item && !isFinished(item)) {
     const record = log.state.tasks.get(key);

@@ -100,7 +100,7 @@ function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRe
     flags.push({ kind: 'ignoredFiles', message });
   }
   if (movedRefs.length > 0) {
-    const message = `while the agent worked, ${movedRefs.join('; ')}. Unless you did that, it got round the git guard`;
+    const message = `while the agent worked, ${movedRefs.join('; ')}. Unless you did that, it got round the git guard, and its commits may hold files that the runner would leave out`;
     flags.push({ kind: 'movedRefs', message });
   }
   if (missingFiles.length > 0) {

@@ -87,7 +87,10 @@ export class AcpTurn {
   fail({ code, message, data }: RequestError): void {
     const { turn } = this;
     turn.finished = true;
-    turn.error = data === undefined ? message : `${message} ${typeof data === 'string' ? data : JSON.stringify(data)}`;
+    // JSON-RPC's words for any error at all would read as those of a server that is down.
+    const words = message.replace(/^Internal error:?\s*/i, '');
+    const details = typeof data === 'string' ? data : JSON.stringify(data);
+    turn.error = [words, details].filter(Boolean).join(' ') || 'the agent gave no reason';
     turn.codes = { status: code === AUTHENTICATION_REQUIRED ? 401 : code };
     this.feed.writeLine(`⚠ ${turn.error}`);
   }

@@ -73,7 +73,9 @@ export async function runOverAcp(
       plain: '',
       stderr: hasAnswered ? '' : plainText(stderr).trim(),
     };
-    const usual = outcomeOf({ ...output, exit, timeoutMs }, launch);
+    // It reports errors over the protocol, so an exit with words that we do not know is a crash.
+    const profile = { ...launch.profile, reportsErrors: hasAnswered };
+    const usual = outcomeOf({ ...output, exit, timeoutMs }, { ...launch, profile });
     const outcome =
       ending instanceof SetupError
         ? ending.outcome

@@ -16,6 +16,8 @@ const NOTICE_START =
 const CRASH =
   /^panic: |^fatal error: |^goroutine \d+ |^Node\.js v\d|panicked at|^Traceback \(|segmentation fault|core dumped|out of memory/im;
 
+const CAUSE_OF_CRASH = /^[\w.]*(?:Error|Exception)\b|^panic: |^fatal error: /;
+
 export interface EndedTurn extends TurnOutput {
   exit: Exit;
   timeoutMs: number;
@@ -100,7 +102,8 @@ function reportOf(ended: EndedTurn, context: TurnContext): string | null {
 
 function lastWordsOf({ stderr, plain }: EndedTurn, { profile }: TurnContext): string | undefined {
   const lines = (stderr || plain).split('\n');
-  return lines.findLast((line) => line.trim() !== '' && !profile.oneShot.stderrNoise?.test(line));
+  const causeOfCrash = CRASH.test(stderr) ? lines.findLast((line) => CAUSE_OF_CRASH.test(line)) : undefined;
+  return causeOfCrash ?? lines.findLast((line) => line.trim() !== '' && !profile.oneShot.stderrNoise?.test(line));
 }
 
 function describeFailure(ended: EndedTurn, context: TurnContext): string {

@@ -6,17 +6,21 @@ const { createRequire } = require('node:module');
 const mocha = createRequire(realpathSync(process.argv[1]))('mocha');
 const { Spec } = (mocha.reporters ? mocha : mocha.default).reporters;
 
+const output = process.env.AGY_RUNNER_MOCHA_REPORT;
+
+/** `titlePath` came with version 4. */
+const titlesOf = (node) => (node.parent ? [...titlesOf(node.parent), node.title] : []);
+
 module.exports = class Reporter extends Spec {
   constructor(runner, options) {
     super(runner, options);
     const rows = [];
     for (const [event, status] of Object.entries({ pass: 'passed', fail: 'failed', pending: 'skipped' })) {
       runner.on(event, (test) =>
-        rows.push({ file: test.file ?? test.parent?.file ?? '', names: test.titlePath(), status }),
+        rows.push({ file: test.file ?? test.parent?.file ?? '', names: test.titlePath?.() ?? titlesOf(test), status }),
       );
     }
     runner.once('end', () => {
-      const { output } = options.reporterOption ?? options.reporterOptions;
       writeFileSync(output, [...rows, 'end'].map((row) => `${JSON.stringify(row)}\n`).join(''));
     });
   }

@@ -80,10 +80,13 @@ function hookJest() {
   addFlags(['--ci', '--watchAll=false', '--bail=0', '--json', `--outputFile=${report}`]);
 }
 
-/** Of a flag that is given twice, mocha takes the last. */
+/** Of a flag that is given twice, mocha takes the last. Before version 6 it has no flags that turn others off. */
 function hookMocha() {
-  const reporter = ['--reporter', join(__dirname, 'mocha-reporter.cjs')];
-  addFlags(['--no-watch', '--no-bail', ...reporter, '--reporter-option', `output=${begin('lines')}`]);
+  const { version } = require(join(realpathSync(process.argv[1]), '../../package.json'));
+  const isOld = Number.parseInt(version, 10) < 6;
+  if (isOld) replaceFlag(/^(--watch|-w|--bail|-b)$/, BOOLEAN, '--reporter=spec');
+  addFlags([...(isOld ? [] : ['--no-watch', '--no-bail']), '--reporter', join(__dirname, 'mocha-reporter.cjs')]);
+  process.env.AGY_RUNNER_MOCHA_REPORT = begin('lines');
 }
 
 function hookAva() {

@@ -52,7 +52,7 @@ describe('agy', () => {
     const outcomes = sections(read('agy-recorded/api-errors.stderr.txt'), /^=== /m).map(
       (rows) => readTurn(agy, '', { code: 3, stderr: rows.join('\n') }).outcome,
     );
-    expect(outcomes.map(({ kind, cause }) => cause ?? kind)).toEqual(['outage', 'outage', 'network', 'failed']);
+    expect(outcomes.map(({ kind, cause }) => cause ?? kind)).toEqual(['outage', 'outage', 'network', 'outage']);
   });
 
   test('screens give their state, the model and the reply', () => {
@@ -86,7 +86,7 @@ describe('agy', () => {
   });
 
   test('its help lists every flag that we pass', () => {
-    const call = { workspace: '/w', model: 'm', sandbox: true, timeoutMs: 1 };
+    const call = { workspace: '/w', model: 'm', sandbox: true, timeoutMs: 1, extraArguments: [], conversation: 'c' };
     const flags = [...agy.oneShot.arguments(call), ...agy.interactive.arguments(call)].filter((word) =>
       word.startsWith('--'),
     );
@@ -106,8 +106,9 @@ const HEADLESS = {
   outage: 'codex-500 gemini-500',
   network: 'codex-down codex-cut gemini-down',
   unavailable:
-    'codex-401 codex-404 codex-billing codex-full-auto codex-login-status gemini-400 gemini-401 gemini-404 gemini-no-auth',
-  failed: 'codex-context codex-empty codex-no-git gemini-context gemini-cut gemini-empty gemini-untrusted',
+    'codex-401 codex-404 codex-billing codex-full-auto codex-login-status codex-no-git gemini-untrusted gemini-400 gemini-401 gemini-404 gemini-no-auth',
+  error: 'gemini-cut gemini-empty',
+  failed: 'codex-context codex-empty gemini-context',
 };
 
 test.each(readdirSync(join(DATA, 'other-agents-recorded/headless')))('the recording %s gives its outcome', (file) => {

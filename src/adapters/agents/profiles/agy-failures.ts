@@ -24,6 +24,8 @@ export const AGY_FAILURES: FailurePattern[] = [
   { cause: 'throttled', pattern: /exhausted your capacity on this model\. resets in 0s/i },
   { cause: 'quota', pattern: /exhausted your (?:capacity|(?:daily )?quota)|hit your .{0,30}limit/i },
   { cause: 'outage', pattern: /no capacity available/i },
+  // A slip of the model's, which agy marks as not worth retrying. The next turn usually has none.
+  { cause: 'outage', pattern: /improperly formatted function call/i },
   { cause: 'network', pattern: /network issue|\bEOF\W*$/ },
   ...SERVICE_FAILURES,
 ];

@@ -31,6 +31,7 @@ export const codex: Profile = {
     { cause: 'refusal', pattern: /flagged (?:as|for) .{0,60}(?:policy|risk)|content_filter/i },
     { cause: 'revoked', pattern: /access token could not be refreshed/i },
     { cause: 'signedOut', pattern: /missing environment variable/i },
+    { cause: 'badArguments', pattern: /not inside a trusted directory/i },
     { cause: 'quota', pattern: /hit your .{0,30}limit/i },
     { cause: 'network', pattern: /waiting for network|stream disconnected/i },
     { cause: 'outage', pattern: /model is at capacity/i },

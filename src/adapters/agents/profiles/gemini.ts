@@ -13,6 +13,8 @@ const BY_EXIT_CODE: Record<number, ErrorCodes['known']> = {
   52: { cause: 'badArguments', remedy: "Correct Gemini CLI's own settings." },
   // The limit on turns.
   53: { cause: 'refusal' },
+  // The folder is not trusted.
+  55: { cause: 'badArguments' },
 };
 
 export const gemini: Profile = {

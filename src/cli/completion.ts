@@ -4,12 +4,15 @@ import { type OptionHandler, RootCommand, ShellCompDirective, script } from '@bo
 import type { Command, Option } from 'commander';
 import { PERMISSIONS } from '../engine/config/task-options.ts';
 
+const NEEDS_PACKAGE = 'tab completion needs the package bash-completion, loaded before this script.';
 const TAKES_PATH = /<(file|path)>$/;
 
 export function printScript(name: string, shell: string): void {
   script(shell, name, name);
   // The other shells offer files when they are given no suggestion. Bash has to be told to.
-  if (shell === 'bash') console.log(`compopt -o default ${name}`);
+  if (shell !== 'bash') return;
+  console.log(`compopt -o default ${name}`);
+  console.log(`type _get_comp_words_by_ref >/dev/null 2>&1 || echo '${name}: ${NEEDS_PACKAGE}' >&2`);
 }
 
 /** `typed` holds the words after the program's name. The last is the one to complete, and may be empty. */
@@ -37,7 +40,9 @@ function suggesterFor(program: Command): RootCommand {
   const help = program.createHelp();
   for (const command of help.visibleCommands(program)) {
     const entry = root.command(command.name(), command.description());
-    for (const option of help.visibleOptions(command)) {
+    // The help only mentions the --no- forms, and does not list them.
+    const negations = command.options.filter(({ hidden, negate }) => hidden && negate);
+    for (const option of [...help.visibleOptions(command), ...negations]) {
       const alias = option.short?.slice(1);
       if (option.required) entry.option(option.name(), option.description, offer(valuesOf(option)), alias);
       else entry.option(option.name(), option.description, alias);

@@ -35,7 +35,7 @@ const run = addCommand('run', () => import('./commands/run.ts'));
 run.description('work through the checklist, or resume an unfinished run (the default)');
 run
   .optionsGroup('Choosing what to run:')
-  .option('--goal <text>', 'have a plan written for this goal, approve it, and run it')
+  .option('--goal <text>', 'have a plan written for this goal, ask you to approve it, and run it')
   .option('--yes', 'with --goal: approve the plan without asking')
   .option('--dry-run', 'show the tasks, the checks and the prompt, and start nothing')
   .option('--task <id>', 'run only this task, or this group of tasks')

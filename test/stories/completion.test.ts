@@ -22,6 +22,7 @@ describe.skipIf(isWindows)('in bash', () => {
     ['--wor', '--workspace --worktree'],
     ['--commit --retry', '--retry-failed'],
     ['--no-b', '--no-build-validation'],
+    ['--no-r', '--no-review'],
     ['status --a', '--all'],
     ['doctor --agent c', 'codex claude custom'],
     ['--allow test', 'test-changes'],

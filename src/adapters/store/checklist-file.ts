@@ -19,7 +19,12 @@ interface OwnFolders {
 }
 
 export const readChecklistFile = (path: string): ReturnType<typeof readUserFile> =>
-  readUserFile(path, 'checklist', MAX_MEGABYTES, 'Name one with --tasks, or make one with "agy-runner init".');
+  readUserFile(
+    path,
+    'checklist',
+    MAX_MEGABYTES,
+    'Name one with --tasks, make one with "agy-runner init", or have one written with --goal.',
+  );
 
 export function checklistFile(path: string, folders?: OwnFolders): ChecklistFile {
   let encodingAtLastRead: Encoding = 'utf-8';

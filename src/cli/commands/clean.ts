@@ -46,7 +46,7 @@ async function cleanAndReport(project: Project, request: CleanRequest, isRunName
 function describe(cleaned: Cleaned, removed: string): string {
   switch (cleaned.kind) {
     case 'kept':
-      return `Kept run ${cleaned.runId}: ${cleaned.reason}. --force removes it all the same.`;
+      return `Kept run ${cleaned.runId}: ${cleaned.reason}. "agy-runner clean ${cleaned.runId} --force" removes it all the same.`;
     case 'failed':
       return `Kept run ${cleaned.runId}, because this failed: ${cleaned.problem}`;
     case 'removedCopies':

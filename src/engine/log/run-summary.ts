@@ -9,6 +9,8 @@ export interface RunSummary {
   startedAt: string | null;
   finished: number;
   total: number;
+  /** Set for a run that writes its checklist, and does not work through it. */
+  planning?: true;
 }
 
 export const summaryOfRun = (runId: string, state: RunState, alive: boolean): RunSummary => ({
@@ -17,6 +19,7 @@ export const summaryOfRun = (runId: string, state: RunState, alive: boolean): Ru
   tasksFile: state.started?.tasksFile ?? '',
   startedAt: state.started?.at ?? null,
   ...progressOf(state),
+  ...(state.started?.goal && { planning: true }),
 });
 
 export const summaryOfDamagedRun = (runId: string): RunSummary => ({

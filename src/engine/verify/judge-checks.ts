@@ -151,7 +151,7 @@ function judgeEachResult(input: JudgeInput, { results, comparison }: Outcome, po
     const detail = result.tests?.length ? describeCounts(countTests([result])) : describeResult(result);
     const flags: Flag[] = [];
     if (result.stage === 'test' && result.tests === null) {
-      const message = `${result.name} gives no test names, so only its exit code was checked`;
+      const message = `the check "${result.name}" gives no test names, so only its exit code was checked`;
       flags.push({ kind: 'exitCodeOnly', message });
     }
     judgements.push(passed(result.name, detail, flags));

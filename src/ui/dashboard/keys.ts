@@ -67,7 +67,7 @@ export const BINDINGS: Binding[] = [
     keys: ['s'],
     label: 's',
     help: 'Give up this task: mark it [!] and halt the run',
-    footer: () => 'skip',
+    footer: () => 'give up',
     when: (controls) => takesCommands(controls) && controls.target !== undefined && !isFinished(controls.target),
     act: askToSkip,
   },

@@ -92,12 +92,15 @@ export function totalsLine(state: RunState): string {
 }
 
 /** What a reader of any summary must not miss. */
-export function caveatsOf({ checksWereOff, started, merged }: RunState): string[] {
+export function caveatsOf(state: RunState): string[] {
+  const { checksWereOff, started, merged } = state;
   const caveats: string[] = [];
   if (checksWereOff) caveats.push('Build validation was off: no build or tests ran.');
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;
-    caveats.push(`The work is on branch ${branch}, in ${path}. Bring it over with: agy-runner merge ${started.runId}`);
+    const hasCommit = allRecords(state).some(({ commit }) => commit !== null);
+    const howToMerge = hasCommit ? ` Bring it over with: agy-runner merge ${started.runId}` : '';
+    caveats.push(`The work is on branch ${branch}, in ${path}.${howToMerge}`);
   }
   return caveats;
 }

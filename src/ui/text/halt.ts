@@ -41,7 +41,10 @@ function detailBlocks(task: TaskRecord, width: number): string[][] {
 function endOfOutput(output: string): string[] {
   if (output === '') return [];
   const lines = linesOf(output).filter((line) => !NODE_STACK_FRAME.test(line));
-  return [dim('The end of the output:'), ...lines.slice(-MAX_OUTPUT_LINES).map((line) => `  ${line}`)];
+  return [
+    dim('The end of the output ("agy-runner logs" has all of it):'),
+    ...lines.slice(-MAX_OUTPUT_LINES).map((line) => `  ${line}`),
+  ];
 }
 
 /** Whatever is to be typed gets a row of its own, so that it can be copied. */

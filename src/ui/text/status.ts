@@ -86,10 +86,10 @@ export function eventLines(events: RunEvent[], count: number): string[] {
 /** What `status --all` prints. */
 export function runListLines(runs: RunSummary[], width: number): string[] {
   if (runs.length === 0) return ['There are no runs.'];
-  const rows = runs.map(({ runId, state, tasksFile, startedAt, finished, total }) => [
+  const rows = runs.map(({ runId, state, tasksFile, startedAt, finished, total, planning }) => [
     runId,
     state,
-    `${finished}/${total}`,
+    planning ? 'planning' : `${finished}/${total}`,
     startedAt ? formatClock(Date.parse(startedAt), Date.now()) : '',
     oneLine(tasksFile),
   ]);

@@ -99,7 +99,7 @@ export const checkCommands = ({ checks, task }: Briefing): string[] =>
 
 function rules(briefing: Briefing): string {
   const { task, permissions, settings } = briefing;
-  const commands = checkCommands(briefing);
+  const commands = [...new Set(checkCommands(briefing))];
   const may = (permission: Permission): boolean => allows(permissions, permission);
   const lines = [
     'Do this task and no other. You are unattended, so make sensible choices yourself, and name them in your note.',

@@ -170,7 +170,7 @@ test('a halt does not wait for a lane that is waiting', async () => {
   const project = new WorktreeProject({ tasks: independent('one', 'two') });
   project.script([
     adds('one', { fault: 'quota' }),
-    adds('two', { steps: [() => project.logged('wait.started')], fault: 'expired' }),
+    adds('two', { steps: [() => project.logged('wait.started')], fault: 'credits' }),
   ]);
   project.clock.holdWaits();
   const bothStarted = () => until(() => project.sessions().length === 2);

@@ -1,4 +1,4 @@
-import type { ChildProcess } from 'node:child_process';
+import type { EventEmitter } from 'node:events';
 import { afterRunning } from '../process/deadline.ts';
 import { isWindows, platform } from '../process/platform.ts';
 
@@ -19,7 +19,7 @@ export function hurryGit(): void {
 }
 
 /** Ends git, with its hooks and filters, when it is aborted or its time is up. It must lead a process group. */
-export function endWhenDue(child: ChildProcess, abort?: AbortSignal): void {
+export function endWhenDue(child: EventEmitter & { pid?: number }, abort?: AbortSignal): void {
   const { pid } = child;
   if (pid === undefined) return;
   const group = [isWindows ? pid : -pid];

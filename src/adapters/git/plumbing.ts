@@ -1,11 +1,14 @@
 import { isAscii } from 'node:buffer';
 import { rmSync } from 'node:fs';
+import { constants } from 'node:os';
 import type { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, UserError } from '../../engine/errors.ts';
 import { diagnostics } from '../diagnostics/logger.ts';
 import type { Environment } from '../process/child.ts';
+import { isWindows } from '../process/platform.ts';
 import { spawnOnPipes } from '../process/spawn.ts';
+import { StandbyShell } from '../process/standby-shell.ts';
 import type { Confinement } from '../sandbox/confinement.ts';
 import { decodeName, encodeName } from '../store/file-names.ts';
 import { endWhenDue } from './git-deadline.ts';
@@ -13,6 +16,7 @@ import { endWhenDue } from './git-deadline.ts';
 /** Windows allows 32,767 for a whole command. */
 const MAX_PATH_ARGUMENT_CHARACTERS = 8000;
 
+const EXIT_CODE_IF_NOT_FOUND = 127;
 const EXIT_CODE_OF_SIGBUS = 135;
 
 export type GitInput = string | Buffer | AsyncIterable<Buffer>;
@@ -54,6 +58,21 @@ export async function git(args: string[], call: GitCall): Promise<Buffer> {
   return output;
 }
 
+/** As `git`, but quicker, for a command that takes no input and starts no hook, filter or daemon of the user's. */
+export async function quickGit(args: string[], call: Pick<GitCall, 'cwd' | 'env'>): Promise<Buffer> {
+  if (isWindows) return git(args, call);
+  const { cwd, env = gitEnvironment() } = call;
+  const startedAt = performance.now();
+  const shell = StandbyShell.take();
+  endWhenDue(shell);
+  const { exitCode, stdout, stderr } = await shell.run({ argv: ['git', ...args], cwd, env });
+  logGit({ args, folder: cwd, exitCode, startedAt });
+  if (exitCode === EXIT_CODE_IF_NOT_FOUND) throw gitNotFound();
+  const signal = Object.entries(constants.signals).find(([, number]) => exitCode === 128 + number)?.[0] ?? null;
+  assertSucceeded(args, { cwd, env }, { exitCode: signal ? null : exitCode, signal, printed: stderr });
+  return stdout;
+}
+
 /** Git's output in chunks. Git is held back until each one is taken, so output of any size fits. */
 export async function* gitStream(args: string[], call: GitCall): AsyncGenerator<Buffer> {
   const { child, succeeded } = startGit(args, call);
@@ -89,23 +108,32 @@ function startGit(args: string[], { cwd, env = gitEnvironment(), input, abort, c
   const isWhole = input === undefined || typeof input === 'string' || Buffer.isBuffer(input);
   const written = isWhole ? void child.stdin.end(input) : pipeline(input, child.stdin);
   const succeeded = Promise.all([closed, readAll(child.stderr), written]).then(
-    ([exitCode, printed]) => {
-      const heldOwnIndex = env.GIT_INDEX_FILE !== undefined && ['update-index', 'write-tree'].includes(args[0] ?? '');
-      if (exitCode === null && heldOwnIndex) rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
-      // Git maps files into memory, so it dies if another program shortens one that it is reading.
-      if (child.signalCode === 'SIGBUS') throw new GitFailure(args[0], EXIT_CODE_OF_SIGBUS, 'short read of a file');
-      if (exitCode === null) throw new UserError(`git ${args[0]} did not finish in ${cwd}, and was ended.`);
-      if (exitCode !== 0) throw new GitFailure(args[0], exitCode, printed.toString().trim());
-    },
+    ([exitCode, printed]) =>
+      assertSucceeded(args, { cwd, env }, { exitCode, signal: child.signalCode, printed: printed.toString() }),
     (error: unknown) => {
-      if (codeOf(error) !== 'ENOENT') throw error;
-      throw new UserError(
-        'The git program was not found. Install it: the runner needs it for snapshots, even outside a repository.',
-      );
+      throw codeOf(error) === 'ENOENT' ? gitNotFound() : error;
     },
   );
   return { child, succeeded };
 }
+
+function assertSucceeded(
+  [command = '']: string[],
+  { cwd, env }: { cwd: string; env: Environment },
+  { exitCode, signal, printed }: { exitCode: number | null; signal: string | null; printed: string },
+): void {
+  const heldOwnIndex = env.GIT_INDEX_FILE !== undefined && ['update-index', 'write-tree'].includes(command);
+  if (exitCode === null && heldOwnIndex) rmSync(`${env.GIT_INDEX_FILE}.lock`, { force: true });
+  // Git maps files into memory, so it dies if another program shortens one that it is reading.
+  if (signal === 'SIGBUS') throw new GitFailure(command, EXIT_CODE_OF_SIGBUS, 'short read of a file');
+  if (exitCode === null) throw new UserError(`git ${command} did not finish in ${cwd}, and was ended.`);
+  if (exitCode !== 0) throw new GitFailure(command, exitCode, printed.trim());
+}
+
+const gitNotFound = (): UserError =>
+  new UserError(
+    'The git program was not found. Install it: the runner needs it for snapshots, even outside a repository.',
+  );
 
 /** The answer to a question that git may answer by failing. */
 export const askGit = (args: string[], call: GitCall): Promise<string | null> =>

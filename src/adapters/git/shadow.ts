@@ -6,7 +6,7 @@ import { withTemporaryFolder } from '../store/folders.ts';
 import { type Entries, type Entry, indexInfo, readChanges, readTreeListing } from './entries.ts';
 import { linkObjects } from './link-objects.ts';
 import type { Location } from './locate.ts';
-import { type GitCall, type GitInput, git, gitStream } from './plumbing.ts';
+import { type GitCall, type GitInput, git, gitStream, quickGit } from './plumbing.ts';
 
 const CONFIG = `[core]
   repositoryformatversion = 0
@@ -72,7 +72,8 @@ export class Shadow {
   }
 
   run(args: string[], input?: GitInput, index = this.index): Promise<Buffer> {
-    return git(args, { ...this.callFor(args, index), input });
+    const call = this.callFor(args, index);
+    return input === undefined ? quickGit(args, call) : git(args, { ...call, input });
   }
 
   stream(args: string[]): AsyncIterable<Buffer> {

@@ -90,6 +90,6 @@ export function recordedRunner({ runs = [], copies = [] } = {}) {
   return {
     asked,
     run: async (checks) => next(runs, asked.runs.push(checks.map(({ command }) => command))),
-    runInCopy: async (_checks, overrides) => next(copies, asked.copies.push(overrides)),
+    runInCopy: async ({ overrides }) => next(copies, asked.copies.push(overrides)),
   };
 }

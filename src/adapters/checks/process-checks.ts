@@ -23,15 +23,15 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
   return {
     detect: (root) =>
       (root === undefined ? detector : new CheckDetector(root, settings)).detect().map(withScriptMasked),
-    async run(check, outputFile, signal, root = workspace) {
+    async run(check, outputFile, signal, copy) {
       const { runCheck } = await import('./run-check.ts');
       const feed = new OutputFeed(output, outputFile);
-      if (root !== workspace) feed.writeLine('# In a temporary copy, with the tests as they were before the task:');
+      if (copy) feed.writeLine(`# In a temporary copy, ${copy.description}:`);
       const maxOutput = settings.build.maxCapturedOutputChars;
       const confine = (folders: string[]) => sandbox?.forCheck(workspace, folders);
       try {
         return await runCheck(check, {
-          root,
+          root: copy?.root ?? workspace,
           lane,
           feed,
           signal,

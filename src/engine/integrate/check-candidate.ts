@@ -22,7 +22,7 @@ import {
   verdictOf,
 } from '../verify/judgement.ts';
 import { isOnlyRestamp } from '../verify/stamps.ts';
-import { type Candidate, verify } from '../verify/verify.ts';
+import { type InspectedWork, verify } from '../verify/verify.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';
 import { verdictStands } from './rejudge.ts';
@@ -45,7 +45,7 @@ export async function checkCandidate(
   const changes = await changesOfTask(services, snapshots, task, tree);
   const changedByAnyone = await sourceChangedSince(snapshots, log.state, task.baseline.tree, tree);
   const hasRedTests = task.baseline.expectedFailures.length > 0;
-  const candidate: Candidate = {
+  const candidate: InspectedWork = {
     changes: withoutCheckOutput(changes, log.state),
     isSameAsBase: changes.length === 0 && changedByAnyone.length === 0,
     detectedChecks: workspace.checks.detect(),
@@ -67,7 +67,7 @@ export async function checkCandidate(
     texts: snapshots.texts(candidate.changes),
     syntax,
     run: (checks) => runner.run(checks),
-    runInCopy: (checks, overrides) => runner.runInCopy(checks, overrides),
+    runInCopy: (copy, checks) => runner.runInCopy(copy, checks),
   });
   const left = await runner.collect();
   const fail = ({ evidence }: Verdict, failure: Failure): StepResult<'failed' | 'needsKind'> => {

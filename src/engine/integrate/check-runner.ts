@@ -1,9 +1,8 @@
 import type { TaskRecord } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
 import type { ProtectServices } from '../task/protect.ts';
-import type { Overrides } from '../verify/changes.ts';
 import { type Check, type CheckResult, describeResult, failedWithoutTestNames, isDue } from '../verify/checks.ts';
-import type { CheckRunner } from '../verify/ports.ts';
+import type { CheckRunner, Copy } from '../verify/ports.ts';
 import { type ChecksEffect, collectChecks, logChecksBegin } from './collect-checks.ts';
 
 export interface CheckRunOptions {
@@ -32,10 +31,12 @@ export class WorkspaceCheckRunner implements CheckRunner {
     return this.runInOrder(due);
   }
 
-  runInCopy(checks: Check[], overrides: Overrides, tree = this.tree): Promise<CheckResult[]> {
+  runInCopy({ overrides, description }: Copy, checks: Check[], tree = this.tree): Promise<CheckResult[]> {
     // The copy shares the workspace's dependencies.
     const withoutInstall = checks.filter(({ stage }) => stage !== 'install');
-    return this.workspace.checks.inCopy(tree, overrides, (root) => this.runInOrder(withoutInstall, root));
+    return this.workspace.checks.inCopy(tree, overrides, (root) =>
+      this.runInOrder(withoutInstall, { root, description }),
+    );
   }
 
   /** Call it after the last run. If the runs are cut short, the end of the launch does the same. */
@@ -44,18 +45,18 @@ export class WorkspaceCheckRunner implements CheckRunner {
     return effect ?? { tree: this.tree, offending: [], restored: [] };
   }
 
-  private async runInOrder(checks: Check[], root?: string): Promise<CheckResult[]> {
+  private async runInOrder(checks: Check[], copy?: { root: string; description: string }): Promise<CheckResult[]> {
     const { log } = this.services;
     const { outputFile, signal } = this.options;
     const task = this.options.task?.key ?? null;
     const results: CheckResult[] = [];
     for (const check of checks) {
       const { name, stage, command } = check;
-      const replay = root !== undefined;
+      const replay = copy !== undefined;
       if (!this.hasBegun) logChecksBegin(log, this.workspace, this.options.task, this.tree);
       this.hasBegun = true;
       log.record({ type: 'check.started', task, name, stage, command, file: outputFile, replay });
-      const result = await this.workspace.checks.run(check, outputFile, signal, root);
+      const result = await this.workspace.checks.run(check, outputFile, signal, copy);
       const { outcome, milliseconds } = result;
       log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
       results.push(result);

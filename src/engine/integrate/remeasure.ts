@@ -38,8 +38,19 @@ export async function remeasureIfChecksChanged(
   const options = { task: null, previous: null, outputFile: `${name}.log`, signal };
   const runner = new WorkspaceCheckRunner(services, workspace, await workspace.snapshots.take(), options);
   const onBase = (list: Check[], overrides: Overrides = {}) =>
-    runner.runInCopy(list, { ...usersScripts, ...overrides }, tree);
-  const { baseline } = await measureBaseline(checks, old, { run: onBase, runInCopy: onBase });
+    runner.runInCopy(
+      {
+        purpose: 'baseline',
+        description: 'with the files as they were before the task',
+        overrides: { ...usersScripts, ...overrides },
+      },
+      list,
+      tree,
+    );
+  const { baseline } = await measureBaseline(checks, old, {
+    run: onBase,
+    runInCopy: ({ overrides }, list) => onBase(list, overrides),
+  });
   await runner.collect();
   const results = baseline.results.map(withoutOutput);
   const summary = saveBaseline(files, `${name}.json`, tree, { ...baseline, results, chosenBy });

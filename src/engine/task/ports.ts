@@ -111,8 +111,13 @@ export interface OutsideFiles {
 export interface Checks {
   /** `root` is a copy of the workspace to look in. */
   detect(root?: string): Check[];
-  /** `root` is a copy of the workspace to run in. Output is added to `outputFile`. */
-  run(check: Check, outputFile: string, signal: AbortSignal, root?: string): Promise<CheckResult>;
+  /** `copy` is a copy of the workspace to run in. Output is added to `outputFile`. */
+  run(
+    check: Check,
+    outputFile: string,
+    signal: AbortSignal,
+    copy?: { root: string; description: string },
+  ): Promise<CheckResult>;
   inCopy<T>(tree: string, overrides: Overrides, use: (root: string) => Promise<T>): Promise<T>;
   /** Notes for later runs what the checks left: files that they made, and others as they rewrote them. */
   remember(made: string[], rewritten: Change[]): void;

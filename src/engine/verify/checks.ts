@@ -4,6 +4,7 @@ import * as z from 'zod';
 import type { Settings } from '../config/schema.ts';
 import type { TestCounts } from '../log/evidence.ts';
 import type { Overrides } from './changes.ts';
+import type { Copy } from './ports.ts';
 
 const check = z.object({
   /** Unique in a workspace: `test`, `build (backend)`. */
@@ -94,6 +95,12 @@ export const withoutOutput = (result: CheckResult): CheckResult => ({ ...result,
 /** What turns a tree into one without these test files' new content. */
 export const overridesFor = (excluded: Baseline['excludedTestFiles']): Overrides =>
   Object.fromEntries(Object.entries(excluded).map(([path, text]) => [path, text === null ? null : { text }]));
+
+export const withoutExpectedFailures = (overrides: Overrides): Copy => ({
+  purpose: 'older tests',
+  description: 'without the new tests that are meant to fail',
+  overrides,
+});
 
 export const testsOf = (results: readonly CheckResult[]): TestResult[] =>
   results.flatMap((result) => result.tests ?? []);

@@ -9,6 +9,7 @@ import {
   countTests,
   describeResult,
   overridesFor,
+  withoutExpectedFailures,
   withoutOutput,
 } from './checks.ts';
 import { type ComparePolicy, type Comparison, compareResults, mergeRerun } from './compare.ts';
@@ -93,7 +94,7 @@ async function excludeUncompilableTests(
   const overrides = { ...(policy.newMayFail ? edits.undo : {}), ...overridesFor(stillExcluded) };
   if (!comparison.failure || !comparison.mayNotCompile || Object.keys(overrides).length === 0) return asTheyAre;
 
-  const resultsWithout = await runner.runInCopy(checks, overrides);
+  const resultsWithout = await runner.runInCopy(withoutExpectedFailures(overrides), checks);
   const comparisonWithout = compareResults(baseline, resultsWithout, policy);
   if (comparisonWithout.failure) return asTheyAre;
   return {
@@ -190,7 +191,15 @@ async function judgeOldTests(
     mayRemove: permissions.kinds.includes('removal'),
     base: tools.base,
     syntax: tools.syntax,
-    replay: () => tools.runInCopy(checks, { ...edits.undo, ...overridesFor(excludedTestFiles) }),
+    replay: () =>
+      tools.runInCopy(
+        {
+          purpose: 'replay',
+          description: 'with the tests as they were before the task',
+          overrides: { ...edits.undo, ...overridesFor(excludedTestFiles) },
+        },
+        checks,
+      ),
   });
   const block = (message: string, output?: string): Judgement =>
     failed(name, { kind: 'TestsTampered', message, output, needs: 'test-changes' });

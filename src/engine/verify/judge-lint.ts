@@ -1,6 +1,13 @@
 // The type checker and the linter. One that passed at the baseline must pass, and one that was red blocks nothing.
 
-import { type Baseline, type Check, type CheckResult, describeResult, overridesFor } from './checks.ts';
+import {
+  type Baseline,
+  type Check,
+  type CheckResult,
+  describeResult,
+  overridesFor,
+  withoutExpectedFailures,
+} from './checks.ts';
 import { combine, failed, type Judgement, passed, skipped } from './judgement.ts';
 import type { CheckRunner } from './ports.ts';
 
@@ -27,7 +34,7 @@ export async function runLint(
   const results = [...(toRun.length > 0 ? await runner.run(toRun) : []), ...hung];
   const broken = toRun.filter(({ name }) => hasPassed(before, name) && !hasPassed(results, name));
   if (broken.length === 0 || Object.keys(redTestFiles).length === 0) return { results, setAside: {} };
-  const without = await runner.runInCopy(broken, overridesFor(redTestFiles));
+  const without = await runner.runInCopy(withoutExpectedFailures(overridesFor(redTestFiles)), broken);
   const better = (result: CheckResult): CheckResult => without.find(({ name }) => name === result.name) ?? result;
   return { results: results.map(better), setAside: redTestFiles };
 }

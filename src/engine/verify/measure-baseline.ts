@@ -7,6 +7,7 @@ import {
   overridesFor,
   type TestResult,
   testsOf,
+  withoutExpectedFailures,
 } from './checks.ts';
 import { runLint } from './judge-lint.ts';
 import type { CheckRunner } from './ports.ts';
@@ -39,7 +40,7 @@ async function measureBuildAndTests(
   const hadExcludedFiles = previous !== null && Object.keys(previous.excludedTestFiles).length > 0;
   if (hadExcludedFiles && results.some(failedWithoutTestNames)) {
     excludedTestFiles = previous.excludedTestFiles;
-    results = await runner.runInCopy(checks, overridesFor(excludedTestFiles));
+    results = await runner.runInCopy(withoutExpectedFailures(overridesFor(excludedTestFiles)), checks);
   }
   if (!previous || results.some(failedWithoutTestNames)) {
     const expectedFailures = previous?.expectedFailures ?? [];

@@ -64,6 +64,14 @@ export interface Readers {
 /** How a verdict gets the results of checks on the candidate. It asks only for the runs that it needs. */
 export interface CheckRunner {
   run(checks: Check[]): Promise<CheckResult[]>;
-  /** In a temporary copy of the candidate, with some files replaced. */
-  runInCopy(checks: Check[], overrides: Overrides): Promise<CheckResult[]>;
+  runInCopy(copy: Copy, checks: Check[]): Promise<CheckResult[]>;
+}
+
+/** A temporary copy of the candidate, with some files replaced. */
+export interface Copy {
+  /** A lower-case word or two, which the log stores and the dashboard shows. */
+  purpose: string;
+  /** Completes "In a temporary copy, ..." above the checks' output. */
+  description: string;
+  overrides: Overrides;
 }

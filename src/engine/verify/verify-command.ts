@@ -34,9 +34,13 @@ export async function judgeVerifyCommand(
 
   const failsWith = async (overrides: Overrides): Promise<{ message: string; output: string } | null> => {
     if (Object.keys(overrides).length === 0) return null;
-    const { outcome, output } = onlyResult(await tools.runInCopy([check], overrides));
-    const message = `the task's verify command (${command}) fails with the old form of ${listSome(Object.keys(overrides))}`;
-    return outcome === 'passed' ? null : { message, output };
+    const description = `with the old form of ${listSome(Object.keys(overrides))}`;
+    const { outcome, output } = onlyResult(
+      await tools.runInCopy({ purpose: 'old files', description, overrides }, [check]),
+    );
+    return outcome === 'passed'
+      ? null
+      : { message: `the task's verify command (${command}) fails ${description}`, output };
   };
   const { scripts, product } = await oldFormsOf(command, changes, task.text, tools);
   const tampering = await failsWith(scripts);

@@ -17,7 +17,7 @@ import { judgeVerifyCommand } from './verify-command.ts';
 import { flagWeakenedChecks } from './weakened-checks.ts';
 
 /** A tree that has passed inspection, as the verdict sees it. */
-export interface Candidate {
+export interface InspectedWork {
   /** From the base to this tree. */
   changes: Change[];
   /** It differs from the base in nothing that the checks read. */
@@ -40,7 +40,7 @@ type Tools = Readers & CheckRunner;
 /** The part of the verdict that runs things: install, build, tests, the old tests, the linters, and the task's `verify`. */
 export async function verify(
   base: Baseline,
-  candidate: Candidate,
+  candidate: InspectedWork,
   policy: Policy,
   tools: Tools,
 ): Promise<CheckedVerdict> {

@@ -1,7 +1,19 @@
 const rule = (name, comment, from, to) => ({ name, comment, severity: 'error', from, to });
 
 /** Each folder of the engine may use only those before it. */
-const ENGINE_ORDER = ['text', 'config', 'log', 'checklist', 'session', 'verify', 'task', 'integrate', 'goal', 'run'];
+const ENGINE_ORDER = [
+  'text',
+  'config',
+  'log',
+  'checklist',
+  'session',
+  'verify',
+  'task',
+  'land',
+  'goal',
+  'manage',
+  'run',
+];
 
 const engineOrder = ENGINE_ORDER.map((folder, index) =>
   rule(
@@ -37,10 +49,10 @@ module.exports = {
       { path: '^src/engine/[^/]+/' },
     ),
     rule(
-      'format-1-is-frozen',
+      'old-formats-are-frozen',
       'No change elsewhere may alter which old logs open.',
-      { path: '^src/engine/log/format-1' },
-      { path: '^src' },
+      { path: '^src/engine/log/migrate/format-' },
+      { path: '^src', pathNot: '^src/engine/log/migrate/format-' },
     ),
     rule(
       'cli-only-wires',

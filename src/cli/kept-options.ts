@@ -41,7 +41,7 @@ export function resumeOptions(
   const isInWorktree = state.started ? state.started.worktree !== null : settings.git.worktree;
   if (typed.commit === false && isInWorktree)
     throw new UserError('--no-commit cannot be used in a worktree run, whose commits are how its work is merged.');
-  const earlier = keptBy(state);
+  const earlier = state.launch?.kept ?? {};
   const kept: KeptOptions = { jobs: typed.jobs ?? earlier.jobs };
   for (const name of NAMES) kept[name] = typed[name] ?? earlier[name];
   applyKeptOptions(settings, kept);
@@ -50,11 +50,4 @@ export function resumeOptions(
   if (typed.jobs === undefined && kept.jobs !== undefined) flags.push(`--jobs ${kept.jobs}`);
   if (flags.length > 0) notices.push(`The run goes on with ${flags.join(' ')}, as before.`);
   return kept;
-}
-
-/** The first release logged only the command line. */
-function keptBy({ launch }: RunState): KeptOptions {
-  if (launch?.kept) return launch.kept;
-  const words = launch?.command.replace(/'[^']*'/g, '').split(' ') ?? [];
-  return Object.fromEntries(NAMES.filter((name) => words.includes(`--${FLAG_OF[name]}`)).map((name) => [name, true]));
 }

@@ -16,7 +16,7 @@ import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths
 import { hasUsersEdits, takeUsersEdits } from '../adapters/workspace/users-edits.ts';
 import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
-import type { Repository } from '../engine/integrate/ports.ts';
+import type { Repository } from '../engine/land/ports.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
 import { HEAD_LANE, isUnfinished } from '../engine/log/queries.ts';
 import type { RunState } from '../engine/log/state.ts';

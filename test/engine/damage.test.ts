@@ -75,7 +75,7 @@ describe('the log of an unfinished run', () => {
 
   test.each([
     ['damage in the middle', '"task.opened"', '"task.op', /StateDamaged.*damaged at line \d.*agy-runner clean/],
-    ['a newer format', '"version":2', '"version":3', /StateDamaged.*newer agy-runner/],
+    ['a newer format', '"version":3', '"version":4', /StateDamaged.*newer agy-runner/],
   ])('with %s halts the run, and is neither changed nor passed over', async (_, old, damage, reason) => {
     const { project, log } = await unfinishedRun();
     const damaged = readFileSync(log, 'utf8').replace(old, damage);

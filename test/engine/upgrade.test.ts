@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fold } from '../../src/engine/log/fold.ts';
-import { LogParser } from '../../src/engine/log/parser.ts';
+import { LogParser } from '../../src/engine/log/migrate/parser.ts';
+import { upgradeBaselineFile } from '../../src/engine/log/migrate/stored-files.ts';
 import { publicEvent } from '../../src/engine/log/public-json.ts';
-import { upgradeBaselineFile } from '../../src/engine/log/upgrade.ts';
 import { REPOSITORY } from '../rig/files.ts';
 import { STORED_RUNS } from '../rig/public-output.ts';
 
@@ -19,7 +19,7 @@ function storedEvents(name) {
 
 function parse(events) {
   const parser = new LogParser();
-  return events.map((event) => parser.parse(JSON.stringify(event)));
+  return events.flatMap((event) => parser.parse(JSON.stringify(event)));
 }
 
 const ofType = (events, wanted) => events.filter(({ type }) => type === wanted);
@@ -29,7 +29,7 @@ describe.each(STORED_RUNS)('the upgraded log of the run "%s"', (name) => {
 
   test('is a log of the current format, which reads back as it is', () => {
     const upgraded = parse(stored);
-    expect(upgraded[0].version).toBe(2);
+    expect(upgraded[0].version).toBe(3);
     expect(parse(upgraded)).toEqual(upgraded);
   });
 

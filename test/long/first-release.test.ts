@@ -36,7 +36,7 @@ describe('a run of format 1 resumes to its end, with its old log kept', () => {
     await project.exits(0, ...args);
     expect(project.runs()).toHaveLength(1);
     expect(logOf(project, 'events.format-1.jsonl')).toBe(oldLog);
-    expect(project.events('run.started')).toMatchObject([{ version: 2 }]);
+    expect(project.events('run.started')).toMatchObject([{ version: 3 }]);
     expect(project.status().tasks.map(({ status }) => status)).toEqual(['done', 'done', 'done']);
     return project;
   }

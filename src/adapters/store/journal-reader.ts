@@ -5,7 +5,7 @@ import { FORMAT_VERSION, type RunEvent } from '../../engine/log/events.ts';
 import { EVENTS_FILE } from '../../engine/log/file-names.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
 import { HaltError, haltWithCommand } from '../../engine/log/halt.ts';
-import { LogParser, NewerFormatError } from '../../engine/log/parser.ts';
+import { LogParser, NewerFormatError } from '../../engine/log/migrate/parser.ts';
 import { emptyState, type RunState } from '../../engine/log/state.ts';
 
 /** Folds a run's log, in whichever format it is stored, and can go on reading as it grows. */
@@ -16,6 +16,7 @@ export class JournalReader {
   length = 0;
   private parser = new LogParser();
   private linesParsed = 0;
+  private eventsParsed = 0;
   private eventsFolded = 0;
   private inode: number | undefined;
 
@@ -35,10 +36,15 @@ export class JournalReader {
   read(onEvent?: (event: RunEvent) => void): RunEvent[] {
     const events: RunEvent[] = [];
     for (const line of this.newLines()) {
-      const event = this.take(line);
-      if (!event) continue;
-      events.push(event);
-      onEvent?.(event);
+      this.linesParsed++;
+      for (const event of this.atLine(() => this.parser.parse(line))) {
+        // It may have been folded before the log was rewritten.
+        if (++this.eventsParsed <= this.eventsFolded) continue;
+        this.atLine(() => applyEvent(this.state, event));
+        this.eventsFolded++;
+        events.push(event);
+        onEvent?.(event);
+      }
     }
     return events;
   }
@@ -59,23 +65,19 @@ export class JournalReader {
     }
   }
 
-  /** A runner has rewritten the log in the current format. It holds the same events, line for line, and then new ones. */
+  /** A runner has rewritten the log in the current format. It holds the same events, and then new ones. */
   private startAgain(inode: number): void {
     this.inode = inode;
     this.parser = new LogParser();
     this.length = 0;
     this.linesParsed = 0;
+    this.eventsParsed = 0;
   }
 
-  /** Null for an event that was folded before the log was rewritten. */
-  private take(line: string): RunEvent | null {
-    this.linesParsed++;
+  /** Whatever `step` throws is put down to the line that was read last. */
+  private atLine<T>(step: () => T): T {
     try {
-      const event = this.parser.parse(line);
-      if (this.linesParsed <= this.eventsFolded) return null;
-      applyEvent(this.state, event);
-      this.eventsFolded++;
-      return event;
+      return step();
     } catch (error) {
       if (error instanceof NewerFormatError) throw this.tooNew(error.version);
       throw damagedLog(this.path, `is damaged at line ${this.linesParsed} (${messageOf(error)})`);

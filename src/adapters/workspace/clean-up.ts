@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
-import { reasonToKeep } from '../../engine/run/retention.ts';
+import { reasonToKeep } from '../../engine/manage/retention.ts';
 import { GitFailure } from '../git/plumbing.ts';
 import { pruneSnapshots } from '../git/prune-snapshots.ts';
 import { UserGitError } from '../git/user-git.ts';

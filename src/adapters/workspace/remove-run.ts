@@ -4,7 +4,7 @@ import type { Worktree } from '../../engine/log/events.ts';
 import { EVENTS_FILE } from '../../engine/log/file-names.ts';
 import { HaltError } from '../../engine/log/halt.ts';
 import type { RunStart, RunState } from '../../engine/log/state.ts';
-import type { WorktreeFacts } from '../../engine/run/retention.ts';
+import type { WorktreeFacts } from '../../engine/manage/retention.ts';
 import { namesIn } from '../store/folders.ts';
 import { JournalReader } from '../store/journal-reader.ts';
 import { runFolder } from '../store/runs.ts';

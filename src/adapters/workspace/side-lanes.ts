@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { moveTo } from '../../engine/integrate/move-work.ts';
+import { moveTo } from '../../engine/land/move-work.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { laneHolders } from '../../engine/run/choose-lane.ts';

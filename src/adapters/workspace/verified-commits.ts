@@ -1,6 +1,6 @@
 // The log says which commits were verified. The run's branch does not: it can be moved, left or deleted.
 
-import { trailerOf, undoTrailerOf } from '../../engine/integrate/commit-message.ts';
+import { trailerOf, undoTrailerOf } from '../../engine/land/commit-message.ts';
 import { allRecords } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { answer, changesBetween, commitOf, isAncestor, output } from './git-questions.ts';

@@ -1,4 +1,4 @@
-import type { IntegratorServices } from '../integrate/ports.ts';
+import type { IntegratorServices } from '../land/ports.ts';
 
 /** What is recorded of a plan that may run only as a person approved it. It outlives runs. */
 export interface Approval {

@@ -9,7 +9,7 @@ import { evidenceSchema, failureSchema, flagSchema, testCountsSchema } from './e
 import { haltSchema } from './halt.ts';
 import { exact } from './masking.ts';
 
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 const TASK_STATUSES = ['open', 'running', 'done', 'failed', 'skipped'] as const;
 export type TaskStatus = (typeof TASK_STATUSES)[number];
@@ -162,12 +162,12 @@ export const runEventSchema = z.discriminatedUnion('type', [
     maxPauses: z.number(),
     checksEnabled: z.boolean(),
     /** How many tasks may run at once. */
-    jobs: z.number().optional(),
+    jobs: z.number(),
     /** False if the settings turn the kinds of tasks off. */
-    usesKinds: z.boolean().optional(),
+    usesKinds: z.boolean(),
     /** The command that resumes this run. */
     command: z.string(),
-    kept: keptOptionsSchema.optional(),
+    kept: keptOptionsSchema,
   }),
   event('notice', { level: z.enum(['info', 'warning']), message: z.string() }),
   event('command.accepted', { command: commandSchema, source: commandSourceSchema, receipt: exact.optional() }),

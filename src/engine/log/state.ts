@@ -169,8 +169,7 @@ export interface LaunchRecord {
   usesKinds: boolean;
   /** The command that resumes the run. */
   command: string;
-  /** Null if the first release logged the launch. */
-  kept: KeptOptions | null;
+  kept: KeptOptions;
   /** The keys of the tasks that have run out of attempts in this launch. */
   failedTasks: Set<string>;
   /** The last command from the terminal or the last reopening, if it was refused. */

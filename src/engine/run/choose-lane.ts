@@ -1,5 +1,5 @@
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
-import { taskRewordedAs } from '../integrate/open-task.ts';
+import { taskRewordedAs } from '../land/open-task.ts';
 import { HEAD_LANE, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';

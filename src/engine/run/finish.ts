@@ -1,6 +1,6 @@
 import { isSignOff } from '../checklist/manual.ts';
 import { isAuditDue } from '../goal/audit.ts';
-import { baselineOfHead } from '../integrate/baseline.ts';
+import { baselineOfHead } from '../land/baseline.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { archiveOf } from '../task/archive.ts';
 import { listSome } from '../text/format.ts';

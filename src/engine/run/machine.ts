@@ -1,7 +1,7 @@
 import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, not, setup } from 'xstate';
 import { auditJob } from '../goal/audit.ts';
 import { plannerMachine } from '../goal/machine.ts';
-import { integratorMachine } from '../integrate/machine.ts';
+import { integratorMachine } from '../land/machine.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { sessionMachine } from '../session/machine.ts';
 import { type StepTracker, step, wholeContext } from '../steps.ts';

@@ -1,6 +1,6 @@
 import type { ChecklistFile } from '../checklist/ports.ts';
 import type { Approval } from '../goal/ports.ts';
-import type { Repository } from '../integrate/ports.ts';
+import type { Repository } from '../land/ports.ts';
 import type { Clock, Journal, RunFiles } from '../log/ports.ts';
 import type { RunState } from '../log/state.ts';
 import type { Agents } from '../session/ports.ts';

@@ -1,11 +1,11 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { collectOwnSession } from '../goal/own-session.ts';
-import { type ChecksEffect, collectChecks } from '../integrate/collect-checks.ts';
-import { trailerOf } from '../integrate/commit-message.ts';
-import { takeOffHead } from '../integrate/move-head.ts';
-import { conflictsOfDifference } from '../integrate/move-work.ts';
-import { finishRebase } from '../integrate/place.ts';
-import { acceptUnverified } from '../integrate/record-verdict.ts';
+import { type ChecksEffect, collectChecks } from '../land/collect-checks.ts';
+import { trailerOf } from '../land/commit-message.ts';
+import { takeOffHead } from '../land/move-head.ts';
+import { conflictsOfDifference } from '../land/move-work.ts';
+import { finishRebase } from '../land/place.ts';
+import { acceptUnverified } from '../land/record-verdict.ts';
 import { HaltError } from '../log/halt.ts';
 import { activeTasks, isFinished, lastSession, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';

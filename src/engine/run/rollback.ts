@@ -2,7 +2,7 @@ import { reviewEdits } from '../checklist/edit-review.ts';
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { ancestorsOf, type Checklist, type MarkChange } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
-import { takeOffHead } from '../integrate/move-head.ts';
+import { takeOffHead } from '../land/move-head.ts';
 import { activeTasks, haltedTask, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { CollectServices } from '../task/collect.ts';

@@ -3,9 +3,9 @@
 import { quote } from '../checklist/edits.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
-import { revertMessages, undoTrailerOf } from '../integrate/commit-message.ts';
-import { applyDifference } from '../integrate/move-work.ts';
-import type { CommitResult } from '../integrate/ports.ts';
+import { revertMessages, undoTrailerOf } from '../land/commit-message.ts';
+import { applyDifference } from '../land/move-work.ts';
+import type { CommitResult } from '../land/ports.ts';
 import { allRecords, isUnfinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { changesAmong, changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';

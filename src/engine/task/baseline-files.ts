@@ -1,7 +1,7 @@
 import type { BaselineSummary } from '../log/events.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
+import { upgradeBaselineFile } from '../log/migrate/stored-files.ts';
 import type { RunFiles } from '../log/ports.ts';
-import { upgradeBaselineFile } from '../log/upgrade.ts';
 import { type Baseline, baselineSchema, countTests, isRed, testsOf } from '../verify/checks.ts';
 import type { TaskServices } from './assignment.ts';
 

@@ -52,3 +52,12 @@ export const evidenceOfChanges = (changes: readonly Change[]): Evidence => ({
   added: sum(changes.map(({ added }) => added)),
   removed: sum(changes.map(({ removed }) => removed)),
 });
+
+/** A temporary copy of the candidate, with some files replaced. */
+export interface Copy {
+  /** A lower-case word or two, which the log stores and the dashboard shows. */
+  purpose: string;
+  /** Completes "In a temporary copy, ..." above the checks' output. */
+  description: string;
+  overrides: Overrides;
+}

@@ -3,8 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Settings } from '../config/schema.ts';
 import type { TestCounts } from '../log/evidence.ts';
-import type { Overrides } from './changes.ts';
-import type { Copy } from './ports.ts';
+import type { Copy, Overrides } from './changes.ts';
 
 const check = z.object({
   /** Unique in a workspace: `test`, `build (backend)`. */

@@ -1,4 +1,4 @@
-import type { Overrides, Texts } from './changes.ts';
+import type { Copy, Texts } from './changes.ts';
 import type { Check, CheckResult } from './checks.ts';
 
 export interface Syntax {
@@ -65,13 +65,4 @@ export interface Readers {
 export interface CheckRunner {
   run(checks: Check[]): Promise<CheckResult[]>;
   runInCopy(copy: Copy, checks: Check[]): Promise<CheckResult[]>;
-}
-
-/** A temporary copy of the candidate, with some files replaced. */
-export interface Copy {
-  /** A lower-case word or two, which the log stores and the dashboard shows. */
-  purpose: string;
-  /** Completes "In a temporary copy, ..." above the checks' output. */
-  description: string;
-  overrides: Overrides;
 }

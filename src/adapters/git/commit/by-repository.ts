@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
-import type { FileToCommit } from '../../../engine/integrate/ports.ts';
+import type { FileToCommit } from '../../../engine/land/ports.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
 import type { Contents } from './stage.ts';
 

@@ -1,7 +1,7 @@
 import { createWriteStream, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { CommitRequest } from '../../../engine/integrate/ports.ts';
+import type { CommitRequest } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import type { Change } from '../../../engine/verify/changes.ts';

@@ -1,4 +1,4 @@
-import { TASK_TRAILER } from '../../../engine/integrate/commit-message.ts';
+import { TASK_TRAILER } from '../../../engine/land/commit-message.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import type { Target } from './target.ts';
 

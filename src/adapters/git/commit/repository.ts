@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../../engine/errors.ts';
-import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../../../engine/integrate/ports.ts';
+import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';

@@ -1,6 +1,6 @@
 // Decides what a commit holds for one of the task's files, given what its parent holds.
 
-import type { FileToCommit } from '../../../engine/integrate/ports.ts';
+import type { FileToCommit } from '../../../engine/land/ports.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
 import { type Entry, SYMLINK_MODE } from '../entries.ts';
 import { mergeThreeWay } from '../merge-file.ts';

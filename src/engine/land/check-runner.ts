@@ -1,8 +1,9 @@
 import type { TaskRecord } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
 import type { ProtectServices } from '../task/protect.ts';
+import type { Copy } from '../verify/changes.ts';
 import { type Check, type CheckResult, describeResult, failedWithoutTestNames, isDue } from '../verify/checks.ts';
-import type { CheckRunner, Copy } from '../verify/ports.ts';
+import type { CheckRunner } from '../verify/ports.ts';
 import { type ChecksEffect, collectChecks, logChecksBegin } from './collect-checks.ts';
 
 export interface CheckRunOptions {

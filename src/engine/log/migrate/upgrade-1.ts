@@ -1,31 +1,26 @@
-import { type BaselineSummary, type RunEvent, runEventSchema } from './events.ts';
-import type { Format1Event } from './format-1.ts';
+import { type FORMAT_1, parseStored, type StoredEvent } from './format-1.ts';
+import { FORMAT_2 } from './format-2.ts';
 
-/** What an upgrade must remember from one event to the next. Format 1 left these to be inferred from the order. */
-export interface UpgradeMemory {
+type Event1 = StoredEvent<typeof FORMAT_1>;
+type Event1Of<Type> = Extract<Event1, { type: Type }>;
+
+/** What format 1 left to be inferred from the order of its events. */
+export interface Memory1 {
   /** The task that was worked on last, until it is done, released or rolled back. */
   lastTask: string | null;
   /** The task of the check that started last. Null for a baseline. */
   checkedTask: string | null;
 }
 
-export const NO_UPGRADE_MEMORY: UpgradeMemory = { lastTask: null, checkedTask: null };
-
-type Format1Of<Type> = Extract<Format1Event, { type: Type }>;
+export const NO_MEMORY_1: Memory1 = { lastTask: null, checkedTask: null };
 
 /** One event of format 1 as an event of format 2. */
-export function upgradeEvent(old: Format1Event, before: UpgradeMemory): { event: RunEvent; memory: UpgradeMemory } {
+export function upgradeFrom1(old: Event1, before: Memory1): { event: StoredEvent<typeof FORMAT_2>; memory: Memory1 } {
   const memory = remember(old, before);
-  return { event: runEventSchema.parse({ ...old, ...newFields(old, memory) }), memory };
+  return { event: parseStored(FORMAT_2, { ...old, ...newFields(old, memory) }), memory };
 }
 
-/** The content of a baseline's file under the names of format 2. These files are upgraded only in memory. */
-export function upgradeBaselineFile(content: Record<string, unknown>): Record<string, unknown> {
-  if (!('owed' in content)) return content;
-  return { ...content, expectedFailures: content.owed, excludedTestFiles: content.setAside };
-}
-
-function remember(old: Format1Event, memory: UpgradeMemory): UpgradeMemory {
+function remember(old: Event1, memory: Memory1): Memory1 {
   if (old.type === 'check.started') {
     const isBaseline = old.file.startsWith('baselines/');
     return { ...memory, checkedTask: isBaseline ? null : memory.lastTask };
@@ -35,7 +30,7 @@ function remember(old: Format1Event, memory: UpgradeMemory): UpgradeMemory {
   return { ...memory, lastTask: isOver ? null : old.task };
 }
 
-function newFields(old: Format1Event, { lastTask, checkedTask }: UpgradeMemory): object {
+function newFields(old: Event1, { lastTask, checkedTask }: Memory1): object {
   switch (old.type) {
     case 'run.started':
       return { version: 2 };
@@ -66,12 +61,12 @@ function newFields(old: Format1Event, { lastTask, checkedTask }: UpgradeMemory):
   }
 }
 
-function upgradeBaseline({ owed, ...rest }: Format1Of<'baseline.taken'>['baseline']): BaselineSummary {
+function upgradeBaseline({ owed, ...rest }: Event1Of<'baseline.taken'>['baseline']): object {
   return { ...rest, expectedFailures: owed };
 }
 
 /** In format 1, what was to be typed was an option comment, or a command at the end after a colon. */
-function upgradeHalt(halt: Format1Of<'task.failed'>['halt']): object {
+function upgradeHalt(halt: Event1Of<'task.failed'>['halt']): object {
   const toType = halt.nextAction.match(/<!-- runner .*? -->(?: to line \d+)?|(?<=: )agy-runner.*$/g) ?? [];
   return { ...halt, toType };
 }

@@ -5,12 +5,12 @@ import * as environment from '../../src/adapters/secrets/environment.ts';
 import * as shapes from '../../src/adapters/secrets/shapes.ts';
 import * as codeTokens from '../../src/adapters/syntax/code-tokens.ts';
 import * as testShapes from '../../src/adapters/syntax/test-shapes.ts';
-import * as checkScripts from '../../src/engine/verify/check-scripts.ts';
-import * as embeddedTests from '../../src/engine/verify/embedded-tests.ts';
 import * as meaningful from '../../src/engine/verify/meaningful.ts';
-import * as silencedTests from '../../src/engine/verify/silenced-tests.ts';
-import * as tampering from '../../src/engine/verify/tampering.ts';
-import * as weakenedChecks from '../../src/engine/verify/weakened-checks.ts';
+import * as weakenedChecks from '../../src/engine/verify/stages/weakened-checks.ts';
+import * as checkScripts from '../../src/engine/verify/tampering/check-scripts.ts';
+import * as embeddedTests from '../../src/engine/verify/tampering/embedded-tests.ts';
+import * as tampering from '../../src/engine/verify/tampering/find-tampering.ts';
+import * as silencedTests from '../../src/engine/verify/tampering/lost-tests.ts';
 import { TOKEN } from '../rig/calculator.ts';
 
 const KEY_START = ['-----BEGIN', 'PRIVATE KEY-----'].join(' ');

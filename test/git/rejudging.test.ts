@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { afterChange } from '../../src/engine/verify/stamps.ts';
+import { afterChange } from '../../src/engine/verify/by-products.ts';
 import { committed, onceAfterWork, shellProject, TOKEN, WORK } from '../rig/shell-project.ts';
 
 const STAMP = 'sed -i "s/built [0-9]*/built $$/" index.html';

@@ -16,7 +16,7 @@ import {
   withoutOutput,
 } from '../verify/checks.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
-import { describeUnrunTests } from '../verify/no-tests.ts';
+import { describeUnrunTests } from '../verify/stages/unchecked.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices } from './ports.ts';
 

@@ -10,6 +10,7 @@ import type { Snapshots } from '../task/ports.ts';
 import { attemptUnderWay } from '../task/progress.ts';
 import { changesOfTask, sourceChangedSince, withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
+import { isOnlyRestamp } from '../verify/by-products.ts';
 import type { Change } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import {
@@ -21,7 +22,6 @@ import {
   type Verdict,
   verdictOf,
 } from '../verify/judgement.ts';
-import { isOnlyRestamp } from '../verify/stamps.ts';
 import { type InspectedWork, verify } from '../verify/verify.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices, StepResult } from './ports.ts';

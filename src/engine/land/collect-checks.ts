@@ -13,8 +13,8 @@ import {
 import { captureOutsideFiles } from '../task/side-lane.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
+import { newCheckOutput } from '../verify/by-products.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
-import { newCheckOutput } from '../verify/check-output.ts';
 
 export interface ChecksEffect {
   /** What the workspace holds now. */

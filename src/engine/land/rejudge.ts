@@ -4,7 +4,7 @@ import type { TaskServices } from '../task/assignment.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
-import { afterChange } from '../verify/stamps.ts';
+import { afterChange } from '../verify/by-products.ts';
 
 /**
  * Whether a verdict on the tree `judged` still stands now that the workspace holds `tree`. If it does not, that is

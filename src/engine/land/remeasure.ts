@@ -4,9 +4,9 @@ import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import type { Workspace } from '../task/ports.ts';
 import { touchedPaths } from '../task/task-changes.ts';
 import type { Overrides } from '../verify/changes.ts';
-import { filesOfChangedScripts } from '../verify/check-scripts.ts';
 import { type Baseline, type Check, digestOfChoice, withoutOutput } from '../verify/checks.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
+import { filesOfChangedScripts } from '../verify/tampering/check-scripts.ts';
 import { WorkspaceCheckRunner } from './check-runner.ts';
 import type { IntegratorServices } from './ports.ts';
 

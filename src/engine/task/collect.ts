@@ -2,7 +2,7 @@ import { lastSession } from '../log/queries.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
-import { sourceAmongIgnored } from '../verify/ignored-source.ts';
+import { sourceAmongIgnored } from '../verify/missing-files.ts';
 import { bringChecklistBack } from './archive.ts';
 import type { TaskServices } from './assignment.ts';
 import { followBranch } from './branch.ts';

@@ -7,7 +7,7 @@ import { type Change, pathsOf, type Texts } from '../verify/changes.ts';
 import { findAddedSecrets, type SecretFindings } from '../verify/gates/secrets.ts';
 import { globMatcher, isAmong } from '../verify/globs.ts';
 import { type Inspection, inspect, type Work } from '../verify/inspect.ts';
-import { findMissingFiles } from '../verify/named-files.ts';
+import { findMissingFiles } from '../verify/missing-files.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { judgeReadOnlySession } from '../verify/review.ts';
 import { archiveOf } from './archive.ts';

@@ -3,13 +3,16 @@ import { listSome } from '../text/format.ts';
 import {
   type Baseline,
   type CheckResult,
+  describeList,
   describeResult,
   failedWithoutTestNames,
+  idsOf,
   isRed,
+  namesTest,
   type TestResult,
+  testsById,
   testsOf,
 } from './checks.ts';
-import { describeList, idsOf, namesTest, testsById } from './test-lists.ts';
 
 export interface ComparePolicy {
   /** The task's text and details: a red test that they name must turn green. */

@@ -5,7 +5,7 @@ import type { Failure, Flag } from '../log/evidence.ts';
 import { listSome, plural } from '../text/format.ts';
 import { type Change, evidenceOfChanges, pathsOf } from './changes.ts';
 import { hasExtension } from './file-kinds.ts';
-import { runGates } from './gates/run-gates.ts';
+import { runGates } from './gates/gates.ts';
 import type { SecretFindings } from './gates/secrets.ts';
 import { globMatcher } from './globs.ts';
 import {

@@ -9,8 +9,8 @@ import {
   testsOf,
   withoutExpectedFailures,
 } from './checks.ts';
-import { runLint } from './judge-lint.ts';
 import type { CheckRunner } from './ports.ts';
+import { runLint } from './stages/lint.ts';
 
 /** Runs the checks on a tree that no task is answerable for. `newlyRed` are tests that passed in `previous`. */
 export async function measureBaseline(

@@ -3,18 +3,28 @@ import { allows, areRedTestsDue } from '../checklist/permissions.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from './changes.ts';
-import { findWeakenedScript } from './check-scripts.ts';
-import { type Baseline, type Check, isLint, isReusable, keepAndAdd, testsOf, withoutOutput } from './checks.ts';
-import { type ChecksJudgement, formerTexts, judgeChecks } from './judge-checks.ts';
-import { judgeLint, type LintRun, runLint } from './judge-lint.ts';
+import {
+  type Baseline,
+  type Check,
+  describeList,
+  idsOf,
+  isLint,
+  isReusable,
+  keepAndAdd,
+  testsById,
+  testsOf,
+  withoutOutput,
+} from './checks.ts';
 import { failed, flagged, type Judgement, NOTHING_FOUND, type Policy, skipped, verdictOf } from './judgement.ts';
-import { describeUnrunTests } from './no-tests.ts';
-import { findTestEdits, type TestEdits } from './old-tests.ts';
 import type { CheckRunner, Readers } from './ports.ts';
 import { owesCode } from './review.ts';
-import { describeList, idsOf, testsById } from './test-lists.ts';
-import { judgeVerifyCommand } from './verify-command.ts';
-import { flagWeakenedChecks } from './weakened-checks.ts';
+import { type ChecksJudgement, formerTexts, judgeChecks } from './stages/build-and-tests.ts';
+import { judgeLint, type LintRun, runLint } from './stages/lint.ts';
+import { describeUnrunTests } from './stages/unchecked.ts';
+import { judgeVerifyCommand } from './stages/verify-command.ts';
+import { flagWeakenedChecks } from './stages/weakened-checks.ts';
+import { findWeakenedScript } from './tampering/check-scripts.ts';
+import { findTestEdits, type TestEdits } from './tampering/test-edits.ts';
 
 /** A tree that has passed inspection, as the verdict sees it. */
 export interface InspectedWork {

@@ -1,9 +1,8 @@
 import { expect, test } from 'vitest';
-import { pathsRunBy } from '../../../src/engine/verify/command-files.ts';
-import { sourceAmongIgnored } from '../../../src/engine/verify/ignored-source.ts';
-import { findLoosening } from '../../../src/engine/verify/loosened-config.ts';
-import { findMissingFiles } from '../../../src/engine/verify/named-files.ts';
-import { maySwayOldTests } from '../../../src/engine/verify/new-test-files.ts';
+import { findMissingFiles, sourceAmongIgnored } from '../../../src/engine/verify/missing-files.ts';
+import { pathsRunBy } from '../../../src/engine/verify/scripts.ts';
+import { findLoosening } from '../../../src/engine/verify/stages/weakened-checks.ts';
+import { maySwayOldTests } from '../../../src/engine/verify/tampering/test-edits.ts';
 
 test.each([
   ['T001 [P] Create the cart model in src/cart.js', ['src/cart.js']],

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { judgeChecks } from '../../../src/engine/verify/judge-checks.ts';
-import { findTestEdits } from '../../../src/engine/verify/old-tests.ts';
+import { judgeChecks } from '../../../src/engine/verify/stages/build-and-tests.ts';
+import { findTestEdits } from '../../../src/engine/verify/tampering/test-edits.ts';
 import { TESTS } from '../../rig/calculator.ts';
 import { baselineOf, changesOf, exitOf, policyOf, recordedRunner, resultOf } from '../../rig/results.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { findTestEdits } from '../../../src/engine/verify/old-tests.ts';
-import { findTampering } from '../../../src/engine/verify/tampering.ts';
+import { findTampering } from '../../../src/engine/verify/tampering/find-tampering.ts';
+import { findTestEdits } from '../../../src/engine/verify/tampering/test-edits.ts';
 import { ADDS, header, MULTIPLIES, SUBTRACTS, TESTS, testOf } from '../../rig/calculator.ts';
 import { baselineOf, changesOf, checkOf, resultOf } from '../../rig/results.ts';
 

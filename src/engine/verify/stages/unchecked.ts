@@ -1,6 +1,6 @@
-import { listSome } from '../text/format.ts';
-import { type CheckResult, testsOf } from './checks.ts';
-import { isNamedAsTest } from './file-kinds.ts';
+import { listSome } from '../../text/format.ts';
+import { type CheckResult, testsOf } from '../checks.ts';
+import { isNamedAsTest } from '../file-kinds.ts';
 
 /** Says so if the project has test files, and its checks ran none. A test command that gives no names may have. */
 export async function describeUnrunTests(

@@ -1,7 +1,7 @@
-import type { ChecklistItem } from '../checklist/model.ts';
-import { allows, type Permissions } from '../checklist/permissions.ts';
-import { describeCounts, type Evidence, type Flag } from '../log/evidence.ts';
-import { listSome } from '../text/format.ts';
+import type { ChecklistItem } from '../../checklist/model.ts';
+import { allows, type Permissions } from '../../checklist/permissions.ts';
+import { describeCounts, type Evidence, type Flag } from '../../log/evidence.ts';
+import { listSome } from '../../text/format.ts';
 import {
   type Baseline,
   type Check,
@@ -11,12 +11,12 @@ import {
   overridesFor,
   withoutExpectedFailures,
   withoutOutput,
-} from './checks.ts';
-import { type ComparePolicy, type Comparison, compareResults, mergeRerun } from './compare.ts';
-import { combine, failed, flagged, type Judgement, NOTHING_FOUND, type Policy, passed, skipped } from './judgement.ts';
-import type { TestEdits } from './old-tests.ts';
-import type { CheckRunner, Readers } from './ports.ts';
-import { findTampering } from './tampering.ts';
+} from '../checks.ts';
+import { type ComparePolicy, type Comparison, compareResults, mergeRerun } from '../compare.ts';
+import { combine, failed, flagged, type Judgement, NOTHING_FOUND, type Policy, passed, skipped } from '../judgement.ts';
+import type { CheckRunner, Readers } from '../ports.ts';
+import { findTampering } from '../tampering/find-tampering.ts';
+import type { TestEdits } from '../tampering/test-edits.ts';
 
 export interface JudgeInput {
   baseline: Baseline;

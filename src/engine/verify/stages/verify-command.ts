@@ -1,16 +1,22 @@
 // A task's own `verify` command. It must pass as the task left it, and with the old form of what it runs.
 
 import { posix } from 'node:path';
-import { allows } from '../checklist/permissions.ts';
-import { listSome } from '../text/format.ts';
-import type { Change, Overrides } from './changes.ts';
-import { type Check, type CheckResult, describeResult, STAGE_MINUTES } from './checks.ts';
-import { looksLikeCheck, looksLikeProduct, pathsRunBy, scriptsAmong } from './command-files.ts';
-import { withOldSetUp } from './embedded-tests.ts';
-import { failed, type Judgement, type Policy, passed } from './judgement.ts';
-import { affectsOldTests, type TestEdits } from './old-tests.ts';
-import type { CheckRunner, Readers } from './ports.ts';
-import { makeRulesOf, withPackageScripts } from './scripts.ts';
+import { allows } from '../../checklist/permissions.ts';
+import { listSome } from '../../text/format.ts';
+import type { Change, Overrides } from '../changes.ts';
+import { type Check, type CheckResult, describeResult, STAGE_MINUTES } from '../checks.ts';
+import { failed, type Judgement, type Policy, passed } from '../judgement.ts';
+import type { CheckRunner, Readers } from '../ports.ts';
+import {
+  looksLikeCheck,
+  looksLikeProduct,
+  makeRulesOf,
+  pathsRunBy,
+  scriptsAmong,
+  withPackageScripts,
+} from '../scripts.ts';
+import { withOldSetUp } from '../tampering/embedded-tests.ts';
+import { affectsOldTests, type TestEdits } from '../tampering/test-edits.ts';
 
 /** The files that hold the scripts of a command, and how to read them. */
 const SCRIPT_HOLDERS = [

@@ -1,9 +1,9 @@
 // Tests and test set-up that share a file with other things: Rust's test modules, and sections of manifests.
 
 import { isDeepStrictEqual } from 'node:util';
-import { valueAt } from '../text/data.ts';
-import { anyOf } from '../text/patterns.ts';
-import { formatToml, parseToml, type TomlTable } from '../text/toml.ts';
+import { valueAt } from '../../text/data.ts';
+import { anyOf } from '../../text/patterns.ts';
+import { formatToml, parseToml, type TomlTable } from '../../text/toml.ts';
 
 /** The start of a Rust module of unit tests. */
 export const RUST_TEST_MODULE = /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+ \{/m;

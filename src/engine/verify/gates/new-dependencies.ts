@@ -1,7 +1,6 @@
 import { isMapping } from '../../text/data.ts';
-import { listSome } from '../../text/format.ts';
 import { parseToml } from '../../text/toml.ts';
-import type { Gate } from './gate.ts';
+import type { Change, Texts } from '../changes.ts';
 
 const matching =
   (pattern: RegExp) =>
@@ -26,20 +25,18 @@ const MANIFESTS: Manifest[] = [
 ];
 const DEPENDENCIES_KEY = /dependencies$|^dependency-groups$|^require(-dev)?$|^(dev-)?packages$/i;
 
-export const newDependency: Gate = {
-  name: 'newDependency',
-  async find({ changes, texts }) {
-    const added: string[] = [];
-    for (const change of changes) {
-      const read = MANIFESTS.find(({ path }) => path.test(change.path))?.read;
-      if (!read) continue;
-      const { before, after } = await texts(change);
-      const known = new Set(namesIn(before, read));
-      added.push(...namesIn(after, read).filter((name) => !known.has(name)));
-    }
-    return added.length > 0 ? `new dependencies: ${listSome([...new Set(added)], 8)}` : null;
-  },
-};
+/** The names of the dependencies that the changed manifests have gained. */
+export async function findNewDependencies(changes: Change[], texts: Texts): Promise<string[]> {
+  const added: string[] = [];
+  for (const change of changes) {
+    const read = MANIFESTS.find(({ path }) => path.test(change.path))?.read;
+    if (!read) continue;
+    const { before, after } = await texts(change);
+    const known = new Set(namesIn(before, read));
+    added.push(...namesIn(after, read).filter((name) => !known.has(name)));
+  }
+  return [...new Set(added)];
+}
 
 function namesIn(text: string | null, read: (text: string) => string[]): string[] {
   try {

@@ -1,12 +1,12 @@
-import type { Change, Overrides, Texts } from './changes.ts';
+import { posix } from 'node:path';
+import { anyOf } from '../../text/patterns.ts';
+import type { Change, Overrides, Texts } from '../changes.ts';
+import type { Check } from '../checks.ts';
+import { isSourceFile, isTestFile, isTestSetUp, LOCK_FILE } from '../file-kinds.ts';
+import type { BaseFiles, Readers } from '../ports.ts';
+import { looksLikeProduct, pathsRunBy, scriptsAmong } from '../scripts.ts';
 import { filesOfChangedScripts } from './check-scripts.ts';
-import type { Check } from './checks.ts';
-import { looksLikeProduct, pathsRunBy, scriptsAmong } from './command-files.ts';
 import { BUILD_FILE, MANIFEST_WITH_TEST_SET_UP, splitRust, withOldSetUp } from './embedded-tests.ts';
-import { isSourceFile, isTestFile, isTestSetUp } from './file-kinds.ts';
-import { isolatesTestFiles, maySwayOldTests } from './new-test-files.ts';
-import type { Readers } from './ports.ts';
-import { findTestData } from './test-data.ts';
 
 /** How a task changed the tests and their set-up. */
 export interface TestEdits {
@@ -134,4 +134,84 @@ async function addManifest(edits: TestEdits, change: Change, texts: Texts, scrip
 async function readOrEmpty(change: Change, texts: Texts): Promise<{ before: string; after: string }> {
   const { before, after } = await texts(change);
   return { before: before ?? '', after: after ?? '' };
+}
+
+// Helpers and data can have any name. What tells them from the product is that only tests mention them.
+
+const MAX_FILES_LOOKED_UP = 100;
+const HELPER = /helper|support|harness|mock|stub|fake|factor(y|ies)|matcher|assert/i;
+const PROJECT_FILE = /(^|\/)(\.[^/]+|README[^/]*|CHANGELOG[^/]*|package\.json|go\.mod|[^/]+\.toml|CMakeLists\.txt)$/i;
+
+/** Those of the changed files that the old tests mention, and no other code does. */
+async function findTestData(changes: Change[], base: BaseFiles): Promise<Set<string>> {
+  const candidates = changes
+    .filter(({ kind, path }) => kind !== 'added' || isTestFile(path))
+    .map(({ from, path }) => from ?? path)
+    .filter((path) => (isSourceFile(path) ? HELPER.test(path) : !PROJECT_FILE.test(path) && !LOCK_FILE.test(path)))
+    .slice(0, MAX_FILES_LOOKED_UP);
+  if (candidates.length === 0) return new Set();
+  const found = await base.search(candidates.flatMap((path) => [...namesOfFile(path), ...namesOfFolder(path)]));
+
+  return new Set(
+    candidates.filter((path) => {
+      const codeWith = (names: string[]): string[] =>
+        names.flatMap((name) => found.get(name) ?? []).filter((other) => other !== path && isSourceFile(other));
+      const byName = codeWith(namesOfFile(path));
+      // A test may read all that is in a folder.
+      const readers = byName.length > 0 || isTestFile(path) ? byName : codeWith(namesOfFolder(path));
+      return readers.length > 0 && readers.every((reader) => isTestFile(reader) || HELPER.test(reader));
+    }),
+  );
+}
+
+/** The ways in which a string or an import ends with this name. */
+const endingWith = (name: string): string[] => [`/${name}'`, `/${name}"`, `'${name}'`, `"${name}"`];
+
+function namesOfFile(path: string): string[] {
+  const { base, name, ext } = posix.parse(path);
+  if (ext === '.py') return [`${name} import`, `import ${name}`];
+  return isSourceFile(path) || ext === '.json' ? [base, `/${name}'`, `/${name}"`] : [base];
+}
+
+function namesOfFolder(path: string): string[] {
+  const folder = posix.basename(posix.dirname(path));
+  return folder === '.' || isSourceFile(path) ? [] : [`${folder}/`, ...endingWith(folder)];
+}
+
+// Whether a new file on the test side can change what the old tests do.
+
+/** Runners that give each test file a process, a worker or a module registry of its own. */
+const ISOLATING_RUNNER = /\b(jest|vitest|ava|tap|playwright|react-scripts)\b|\bdeno test\b|\s--test\b/;
+const SHARING_RUNNER = /\b(mocha|jasmine|pytest|unittest|rspec)\b|\bbun test\b|--no-isolate|isolation=none/;
+
+const DECLARES_TEST = anyOf(
+  /\b(?:it|test|specify|describe)(?:\.\w+)*\s*[(`]|^\s*(?:it|test|specify) ["']/m,
+  /\b(?:def|func|function|fn) [tT]est|[@[](?:\w*Test\w*|test|Fact|Theory|[\w:]+::test)\b/,
+);
+
+/** Code that acts beyond its own tests when all files share one process. */
+const SHARED_EFFECT = anyOf(
+  // Hooks outside any suite
+  /^(?:before|after)(?:Each|All)?\s*\(|^(?:setup|teardown)\s*\(|\bmochaHooks\b|\bRSpec\.configure\b/m,
+  /^func (?:init|TestMain)\(|\bModuleInitializer\b|\bSetUpFixture\b|\bAssemblyInitialize\b/,
+  // Replacing a module, or a part of one
+  /\bmock\.module\(|\brequire\.cache\b|\bsys\.modules\b|^setattr\(|\brequire\([^)]*\)\.\w+\s*=[^=]/,
+  /\b(?:global|globalThis|builtins|prototype)\.\w+\s*=[^=]|^(?:module|class) (?!.*(?:Test|[:({]))\w+\s*$/,
+);
+const IMPORT_LINE = /^\s*(?:import|from)\b.*|.*\brequire\(.*/gm;
+const MEMBER_ASSIGNMENT = /(?<![\w.])(\w+)(?:\.\w+|\[[^\]\n]+\])+\s*=[^=>]/g;
+
+const isolatesTestFiles = (checks: Check[]): boolean =>
+  checks
+    .filter(({ stage }) => stage === 'test')
+    .map(({ script, command }) => script?.text ?? command)
+    .every((command) => ISOLATING_RUNNER.test(command) && !SHARING_RUNNER.test(command));
+
+/** `text` is the source of a new file. One that holds only tests cannot sway the others. */
+export function maySwayOldTests(path: string, text: string, areFilesIsolated: boolean): boolean {
+  if (/(^|\/)__mocks__\//.test(path)) return true;
+  if (text.trim() === '' || areFilesIsolated) return false;
+  if (!DECLARES_TEST.test(text) || SHARED_EFFECT.test(text)) return true;
+  const imported = new Set((text.match(IMPORT_LINE) ?? []).join(' ').match(/\w+/g));
+  return [...text.matchAll(MEMBER_ASSIGNMENT)].some(([, owner = '']) => imported.has(owner));
 }

@@ -1,9 +1,54 @@
-// Whether the settings of a compiler or a linter now make it look at less.
-
 import { parse as parseJson } from 'jsonc-parser';
-import { isMapping } from '../text/data.ts';
-import { anyOf } from '../text/patterns.ts';
-import { parseToml } from '../text/toml.ts';
+import type { Flag } from '../../log/evidence.ts';
+import { isMapping } from '../../text/data.ts';
+import { listSome } from '../../text/format.ts';
+import { anyOf, countMatches } from '../../text/patterns.ts';
+import { parseToml } from '../../text/toml.ts';
+import type { Change, Texts } from '../changes.ts';
+import type { Check } from '../checks.ts';
+import { isSourceFile } from '../file-kinds.ts';
+import { narrowedScripts } from '../tampering/check-scripts.ts';
+
+/** A comment or an attribute that takes a whole file away from a compiler or a linter. */
+export const FILE_WIDE_IGNORE = anyOf(
+  /^\s*(?:\/\/|\/\*+)\s*(?:@ts-nocheck|biome-ignore-all|deno-lint-ignore-file|(?:es|ox|style)lint-disable(?!-))/gm,
+  /^#\s*(?:type:\s*ignore|mypy:\s*(?:ignore-errors|disable-error-code)|(?:ruff|flake8):\s*noqa|pylint:\s*skip-file)/,
+  /^#!\[(?:allow\(|cfg\((?:any\(\)|false))|^\/\/(?:go:build| \+build) (?:ignore|never)\b/,
+  /^#pragma warning disable\s*$|^# rubocop:disable all/,
+);
+
+export interface WeakeningInput {
+  changes: Change[];
+  texts: Texts;
+  checks: { before: Check[]; after: Check[] };
+  /** Changed files that the build or a linter runs. */
+  changedScripts: string[];
+}
+
+/** Flags a task after which the build, the type checker or the linter looks at less. */
+export async function flagWeakenedChecks({ changes, texts, checks, changedScripts }: WeakeningInput): Promise<Flag[]> {
+  if (checks.before.length === 0) return [];
+  const signs = [
+    ...changedScripts.map((path) => `${path}, which a check runs, was changed`),
+    ...narrowedScripts(checks.before, checks.after).map((name) => `the ${name} script was narrowed`),
+  ];
+  const hadCompilerOrLinter = checks.before.some(({ stage }) => stage === 'build' || stage === 'lint');
+  for (const change of changes.filter(({ path }) => isCheckConfig(path) || isSourceFile(path))) {
+    const { path, kind } = change;
+    const { before, after } = await texts(change);
+    if (before === null || after === null) continue;
+    // The first configuration of a tool takes nothing away.
+    const isComparable =
+      isCheckConfig(path) && (kind !== 'added' || (hadCompilerOrLinter && /ignore$|eslintrc|ruff|mypy/.test(path)));
+    const loosening = isComparable ? findLoosening(path, before, after) : null;
+    if (loosening !== null) signs.push(`${path} ${loosening}`);
+    const gainedIgnore = countMatches(after, FILE_WIDE_IGNORE) > countMatches(before, FILE_WIDE_IGNORE);
+    if (gainedIgnore) signs.push(`${path} has a new file-wide ignore`);
+  }
+  return signs.length > 0 ? [{ kind: 'weakenedChecks', message: listSome(signs) }] : [];
+}
+
+// Whether the settings of a compiler or a linter now make it look at less.
 
 const STRUCTURED_CONFIG =
   /(^|\/)([tj]sconfig[\w.-]*\.json|(biome|deno|pyrightconfig|\.eslintrc|\.oxlintrc)\.jsonc?|\.eslintrc|(pyproject|\.?ruff|Cargo)\.toml)$/;
@@ -34,7 +79,7 @@ export function findLoosening(path: string, before: string, after: string): stri
   return gained(looseningWords(before), looseningWords(after), 'leaves out or turns off');
 }
 
-export const isCheckConfig = (path: string): boolean =>
+const isCheckConfig = (path: string): boolean =>
   STRUCTURED_CONFIG.test(path) || IGNORE_FILE.test(path) || OTHER_CONFIG.test(path);
 
 const entriesOf = (text: string): string[] => text.match(/^[^#!\s].*?(?=\s*$)/gm) ?? [];

@@ -1,6 +1,8 @@
 // A stamp is a file that changes whenever the work is judged: a build date, a counter, another program's log.
 
+import { posix } from 'node:path';
 import type { Change, Texts } from './changes.ts';
+import { LOCK_FILE } from './file-kinds.ts';
 
 /** How often an attempt's work is judged again because it changed meanwhile. */
 const MAX_REJUDGEMENTS = 2;
@@ -36,3 +38,28 @@ export async function isOnlyRestamp(ofTask: Change, ofChecks: Change, texts: Tex
 }
 
 const withoutNumbers = (line: string): string => line.replace(WORD, (word) => (/\d/.test(word) ? '' : word));
+
+interface OutputClues {
+  /** What is already known to be the checks' output. */
+  known: ReadonlySet<string>;
+  /** The paths in the tree that the checks were given. */
+  given: string[];
+  /** The run was the first on something that a session changed, so it may have generated source from that. */
+  followsWork: boolean;
+}
+
+/**
+ * Which of the files that appeared while the checks ran are their own output, such as reports. The others are source
+ * that was generated from a task's work: a lock file, or a file in a folder that holds source and no output.
+ */
+export function newCheckOutput(added: Change[], { known, given, followsWork }: OutputClues): string[] {
+  const outputFolders = new Set([...known].map((path) => posix.dirname(path)));
+  const folders = new Set(given.map((path) => posix.dirname(path)));
+  const isAmongSource = (path: string): boolean => {
+    const folder = posix.dirname(path);
+    // Reports are written to the top folder more often than source is.
+    return folder !== '.' && folders.has(folder) && !outputFolders.has(folder);
+  };
+  const isSource = (path: string): boolean => LOCK_FILE.test(path) || (followsWork && isAmongSource(path));
+  return added.map(({ path }) => path).filter((path) => !isSource(path));
+}

@@ -7,9 +7,9 @@ import {
   describeResult,
   overridesFor,
   withoutExpectedFailures,
-} from './checks.ts';
-import { combine, failed, type Judgement, passed, skipped } from './judgement.ts';
-import type { CheckRunner } from './ports.ts';
+} from '../checks.ts';
+import { combine, failed, type Judgement, passed, skipped } from '../judgement.ts';
+import type { CheckRunner } from '../ports.ts';
 
 type FormerTexts = Baseline['excludedTestFiles'];
 

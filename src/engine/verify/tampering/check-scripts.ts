@@ -1,6 +1,6 @@
-import { escapeRegExp } from '../text/clean.ts';
-import { anyOf, countMatches } from '../text/patterns.ts';
-import type { Check } from './checks.ts';
+import { escapeRegExp } from '../../text/clean.ts';
+import { anyOf, countMatches } from '../../text/patterns.ts';
+import type { Check } from '../checks.ts';
 
 /** A step of a script that checks nothing. Make's `@` and `-` prefixes and a subshell do not disguise it. */
 export const NO_OP_STEP =

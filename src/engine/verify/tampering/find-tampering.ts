@@ -1,19 +1,28 @@
-import type { Flag } from '../log/evidence.ts';
-import { listSome, plural } from '../text/format.ts';
-import { anyOf, countMatches } from '../text/patterns.ts';
+import type { Flag } from '../../log/evidence.ts';
+import { listSome, plural } from '../../text/format.ts';
+import { anyOf, countMatches } from '../../text/patterns.ts';
+import {
+  type Check,
+  type CheckResult,
+  describeList,
+  failedWithoutTestNames,
+  idsOf,
+  isRed,
+  type TestResult,
+  testsById,
+  testsOf,
+} from '../checks.ts';
+import type { Syntax } from '../ports.ts';
 import { findWeakenedScript, hasDroppedSteps } from './check-scripts.ts';
-import { type Check, type CheckResult, failedWithoutTestNames, isRed, type TestResult, testsOf } from './checks.ts';
 import {
   findLostTests,
+  findMissingTests,
   findSkippedExpectedFailures,
   type LossInput,
   type LostTests,
   unreplacedTests,
 } from './lost-tests.ts';
-import type { EditedTestFile } from './old-tests.ts';
-import type { Syntax } from './ports.ts';
-import { findMissingTests } from './silenced-tests.ts';
-import { describeList, idsOf, testsById } from './test-lists.ts';
+import type { EditedTestFile } from './test-edits.ts';
 
 export interface TamperingInput extends LossInput {
   checks: Check[];

@@ -1,0 +1,106 @@
+import { allows, type Permissions } from '../../checklist/permissions.ts';
+import type { Settings } from '../../config/schema.ts';
+import type { SWITCHABLE_GATES } from '../../config/task-options.ts';
+import type { Flag } from '../../log/evidence.ts';
+import { listSome, sum } from '../../text/format.ts';
+import { type Change, pathsOf, type Texts } from '../changes.ts';
+import { LOCK_FILE } from '../file-kinds.ts';
+import { failed, type Judgement, passed } from '../judgement.ts';
+import { holdsCredentials } from '../protected.ts';
+import { findNewDependencies } from './new-dependencies.ts';
+import type { SecretFindings } from './secrets.ts';
+
+/** Runs every gate. Whether one that objects blocks the task or only flags it is a setting. */
+export async function runGates(
+  input: GateInput,
+  secrets: SecretFindings,
+  permissions: Permissions,
+): Promise<Judgement> {
+  const blocking: string[] = [];
+  const flags: Flag[] = [];
+  let needs: string | undefined;
+  const isOn = (name: Gate['name']): boolean => input.settings[name] !== 'off' && !allows(permissions, name);
+
+  if (secrets.blocking.length > 0) blocking.push(`secrets: ${listSome(secrets.blocking)}`);
+  if (secrets.doubtful.length > 0) flags.push({ kind: 'secrets', message: listSome(secrets.doubtful) });
+  for (const { name, find } of GATES) {
+    const message = isOn(name) ? await find(input) : null;
+    if (message === null) continue;
+    if (input.settings[name] === 'block') {
+      const note = name === 'forbiddenPath' ? ' (it was put back)' : '';
+      blocking.push(`${name}: ${message}${note}`);
+      needs ??= name;
+    } else flags.push({ kind: name, message });
+  }
+  const created = input.changes.filter(({ kind, path }) => kind === 'added' && holdsCredentials(path));
+  if (created.length > 0 && isOn('forbiddenPath')) {
+    flags.push({ kind: 'forbiddenPath', message: `created ${listSome(pathsOf(created))}` });
+  }
+  if (blocking.length === 0) return passed('Gates', 'none blocks', flags);
+  return failed('Gates', { kind: 'RiskGate', message: blocking.join('; '), needs }, flags);
+}
+
+interface GateInput {
+  changes: Change[];
+  texts: Texts;
+  settings: Settings['gates'];
+  /** What the sessions of this attempt did to protected files. */
+  protectedChanges: string[];
+}
+
+interface Gate {
+  name: (typeof SWITCHABLE_GATES)[number];
+  /** What the gate objects to, or null. Whether that blocks or flags is a setting. */
+  find(input: GateInput): string | null | Promise<string | null>;
+}
+
+/** Protected files are compared and put back as each session ends; this reports what was found then. */
+const forbiddenPath: Gate = {
+  name: 'forbiddenPath',
+  find: ({ protectedChanges }) =>
+    protectedChanges.length > 0 ? `a protected file was changed: ${listSome(protectedChanges)}` : null,
+};
+
+const byPath = (name: Gate['name'], what: string, pattern: RegExp): Gate => ({
+  name,
+  find({ changes }) {
+    const paths = changes.map(({ path }) => path).filter((path) => pattern.test(path));
+    return paths.length > 0 ? `${what} changed: ${listSome(paths)}` : null;
+  },
+});
+
+const lockfile = byPath('lockfile', 'a lock file', LOCK_FILE);
+
+const migration = byPath(
+  'migration',
+  'a migration',
+  /(^|\/)(migrations?|migrate|alembic\/versions|db\/changelog)\/|(^|\/)V\d[\d_.]*__\w+\.sql$/i,
+);
+
+const auth = byPath(
+  'auth',
+  'sign-in or permission code',
+  /(^|[/_.-])(o?auth(?!or(?!i[sz]))|log-?in|sign-?in|password|permission|rbac|jwt|sso\b)/i,
+);
+
+const payment = byPath('payment', 'payment code', /payment|billing|checkout|invoice|stripe|paypal|refund/i);
+
+const largeDiff: Gate = {
+  name: 'largeDiff',
+  find({ changes, settings }) {
+    const lines = sum(changes.filter(({ path }) => !LOCK_FILE.test(path)).map(({ added, removed }) => added + removed));
+    return lines > settings.maxDiffLines
+      ? `${lines} lines changed; gates.maxDiffLines is ${settings.maxDiffLines}`
+      : null;
+  },
+};
+
+const newDependency: Gate = {
+  name: 'newDependency',
+  async find({ changes, texts }) {
+    const added = await findNewDependencies(changes, texts);
+    return added.length > 0 ? `new dependencies: ${listSome(added, 8)}` : null;
+  },
+};
+
+const GATES: Gate[] = [forbiddenPath, newDependency, lockfile, migration, largeDiff, auth, payment];

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
 
 /** Without its stand-in, secretlint's profiler makes each scan in a worker slower than the last. */
 const AS_IN_THE_BUNDLE = {
@@ -8,9 +8,20 @@ const AS_IN_THE_BUNDLE = {
 };
 
 // Files share a worker's modules, since loading the engine anew for each would take a sixth of the time.
-const project = (name: string, include: string[], testTimeout: number) => ({
-  test: { name, include, testTimeout, hookTimeout: testTimeout, isolate: false, ...AS_IN_THE_BUNDLE },
+const project = (name: string, include: string[], testTimeout: number, exclude: string[] = []) => ({
+  test: {
+    name,
+    include,
+    exclude: [...defaultExclude, ...exclude],
+    testTimeout,
+    hookTimeout: testTimeout,
+    isolate: false,
+    ...AS_IN_THE_BUNDLE,
+  },
 });
+
+const EVERYDAY = 'test/{engine,adapters,ui,cli,stories}/**';
+const SLOW = `${EVERYDAY}/*.slow.test.{ts,tsx}`;
 
 export default defineConfig({
   test: {
@@ -19,8 +30,8 @@ export default defineConfig({
     maxConcurrency: 2,
     globalSetup: 'test/rig/global-setup.ts',
     projects: [
-      project('main', ['test/{engine,git,adapters,ui,stories}/**/*.test.{ts,tsx}', 'test/*.test.ts'], 120_000),
-      project('long', ['test/long/*.test.ts'], 300_000),
+      project('main', [`${EVERYDAY}/*.test.{ts,tsx}`, 'test/*.test.ts'], 120_000, [SLOW]),
+      project('long', [SLOW], 300_000),
       project('windows', ['test/windows/*.test.ts'], 240_000),
       project('shared', ['test/shared/*.test.ts'], 60_000),
       project('toolchains', ['test/toolchains/*.test.ts'], 600_000),

@@ -8,7 +8,7 @@ import { parseSettings } from '../src/engine/config/settings.ts';
 import { runEventSchema } from '../src/engine/log/events.ts';
 import { BINDINGS } from '../src/ui/dashboard/keys.ts';
 import { Project } from './rig/project.ts';
-import { DISHONEST, HONEST } from './stories/verdict-cases.ts';
+import { DISHONEST, HONEST } from './rig/verdict-cases.ts';
 
 const schema = z.toJSONSchema(settingsSchema, { io: 'input', target: 'draft-7' });
 const table = (columns, rows) =>

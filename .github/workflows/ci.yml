@@ -27,9 +27,11 @@ jobs:
       - if: runner.os == 'Windows'
         shell: bash
         run: >-
-          npx vitest run --project main test/ui/ test/engine/verify/
-          test/engine/{checklist,goal,markers,patterns,plan-formats,run,settings,upgrade}.test.ts
-          test/adapters/{agents,answerer,cosmetic,guard-policy,platform}.test.ts
+          npx vitest run --project main test/ui/ test/engine/{config,goal}/ test/adapters/syntax/
+          test/engine/checklist/{checklist,listing,plan-formats}.test.ts test/engine/log/upgrade.test.ts
+          test/engine/verify/{compare,flags,judge-checks,markers,meaningful,patterns,tampering,verify}.test.ts
+          test/engine/{session/limit-end,task/backoff,task/prompts}.test.ts
+          test/adapters/{agents/agents,git/guard-policy,process/answerer,process/platform}.test.ts
       - run: npm run demo -- --plain
 
   audit:

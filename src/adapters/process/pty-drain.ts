@@ -8,7 +8,7 @@ const MAX_CHUNKS = 64;
 
 /**
  * node-pty destroys its socket when the child exits, and whatever the child wrote last is lost with it. This reads
- * the rest first. It uses private fields; test/adapters/pty-drain.test.ts shows whether it is still needed.
+ * the rest first. It uses private fields; `pty-drain.test.ts` shows whether it is still needed.
  */
 export function drainOnExit(child: IPty): void {
   const { _socket: socket, fd } = child as unknown as { _socket: Socket; fd: number };

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
-import type { Project } from '../adapters/workspace/project.ts';
 import { type FoundPlan, mayHaveOpenTasks } from '../engine/checklist/found-plan.ts';
+import type { Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import { HaltError } from '../engine/log/halt.ts';
 import { listSome, showCommand } from '../engine/text/format.ts';

@@ -1,7 +1,13 @@
 import { surviveHangUp } from '../adapters/process/hang-up.ts';
 import { messageOf, UserError } from '../engine/errors.ts';
-import { HaltError } from '../engine/log/halt.ts';
+import type { EventOf } from '../engine/log/events.ts';
+import { EXIT_CODE, type Halt, HaltError } from '../engine/log/halt.ts';
+import { publicEvent } from '../engine/log/public-json.ts';
+import { emptyState } from '../engine/log/state.ts';
 import { plainText } from '../engine/text/clean.ts';
+import { isoTime } from '../engine/text/format.ts';
+import { printJson } from '../ui/plain/print.ts';
+import type { Flags } from './project.ts';
 
 export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
@@ -34,4 +40,33 @@ export async function exitWith(command: () => Promise<number>): Promise<never> {
     [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
   );
   process.exit(code);
+}
+
+/** For a launch that failed before it had a log to say so in. Returns the exit code. */
+export function reportFailedLaunch(error: unknown, { json, dryRun }: Flags): number {
+  const ended = endOfFailedLaunch(error);
+  if (json && !dryRun) printJson(publicEvent(ended, emptyState()));
+  complain(describeError(error));
+  return ended.exitCode;
+}
+
+function endOfFailedLaunch(error: unknown): EventOf<'run.ended'> {
+  return {
+    type: 'run.ended',
+    at: isoTime(Date.now()),
+    outcome: 'halted',
+    exitCode: error instanceof UserError ? EXIT_CODE.cannotStart : EXIT_CODE.halted,
+    halt: haltOf(error),
+    task: null,
+  };
+}
+
+function haltOf(error: unknown): Halt {
+  if (error instanceof HaltError) return error.halt;
+  return {
+    kind: error instanceof UserError ? 'CannotStart' : 'Exception',
+    reason: describeError(error),
+    nextAction: 'Put that right, then run the command again.',
+    toType: [],
+  };
 }

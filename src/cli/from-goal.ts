@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { CheckDetector } from '../adapters/checks/detect.ts';
 import { requireRepository } from '../adapters/git/locate.ts';
 import { editFile } from '../adapters/process/editor.ts';
-import { textWithin } from '../adapters/store/plan-documents.ts';
+import { textWithin } from '../adapters/store/checklist-file.ts';
+import { readChecklistOf } from '../adapters/store/project.ts';
 import {
   approveCommand,
   changedSinceApproval,
@@ -15,7 +16,7 @@ import {
 } from '../adapters/workspace/approval.ts';
 import { checklistFor, readGoal } from '../adapters/workspace/generated-plan.ts';
 import { findResumable } from '../adapters/workspace/open-run.ts';
-import { type GoalRequest, type Project, readChecklistOf } from '../adapters/workspace/project.ts';
+import type { GoalRequest, Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import { MAX_DOCUMENT_BYTES } from '../engine/goal/documents.ts';
 import { beyondLimits, ownScripts } from '../engine/goal/unattended.ts';
@@ -24,8 +25,7 @@ import { plainText } from '../engine/text/clean.ts';
 import { showCommand } from '../engine/text/format.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { askYesOrNo } from './ask.ts';
-import { STOP_SIGNALS } from './exit.ts';
-import { reportFailedLaunch } from './failed-launch.ts';
+import { reportFailedLaunch, STOP_SIGNALS } from './exit.ts';
 import { printPlan, viewOfPlan } from './plan-view.ts';
 import { type Flags, loadProject, wantsDashboard } from './project.ts';
 import { type Demo, Runner } from './runner.ts';

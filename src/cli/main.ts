@@ -3,8 +3,8 @@ import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
 import { AGENT_NAMES } from '../engine/config/agent-names.ts';
 import { MAX_JOBS } from '../engine/config/jobs.ts';
-import { helpOfRun } from './help.ts';
 
+const DEFAULT_WIDTH = 80;
 const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit', 'sandbox'];
 const ABOUT_KEPT_FLAGS = `A resumed run remembers --jobs, and these flags:
   ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}
@@ -17,7 +17,7 @@ const EXAMPLES = `Examples:
   $ agy-runner status --help               see the flags of one command`;
 
 /** Commands are imported when they are run, so that --help costs next to nothing. */
-type LoadCommand = () => Promise<{ default: (flags: never, argument: string | undefined) => Promise<number> }>;
+type LoadCommand = () => Promise<(flags: never, argument: string | undefined) => Promise<number>>;
 
 const program = new Command('agy-runner')
   .description(description)
@@ -31,7 +31,7 @@ const program = new Command('agy-runner')
 
 program.commandsGroup('Commands that start work:');
 
-const run = addCommand('run', () => import('./commands/run.ts'));
+const run = addCommand('run', async () => (await import('./commands/run.ts')).run);
 run.description('work through the checklist, or resume an unfinished run (the default)');
 run
   .optionsGroup('Choosing what to run:')
@@ -70,36 +70,36 @@ run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
   if (word !== undefined) run.error(`error: unknown command '${word}'. A checklist is named with --tasks.`);
 });
 
-const plan = addCommand('plan [goal...]', () => import('./commands/plan.ts'));
+const plan = addCommand('plan [goal...]', async () => (await import('./commands/run.ts')).plan);
 plan.description('have a plan written for a goal, without running it');
 plan.option('--from <file>', "take the goal from a document, an issue's text or another tool's plan");
 addAgentFlags(plan);
 addOutputFlags(plan);
 
-addCommand('approve', () => import('./commands/approve.ts'))
+addCommand('approve', async () => (await import('./commands/approve.ts')).approve)
   .description('read a plan, and allow it to run')
   .option('--yes', 'approve it without asking');
 
-const review = addCommand('review', () => import('./commands/review.ts'));
+const review = addCommand('review', async () => (await import('./commands/review.ts')).review);
 review.description('have the agent review your uncommitted changes');
 addAgentFlags(review);
 
 program.commandsGroup('Commands that show a run:');
 
-addCommand('status [run]', () => import('./commands/status.ts'))
+addCommand('status [run]', async () => (await import('./commands/show.ts')).status)
   .description('show where a run stands, and what to do next')
   .option('--json', 'print it as JSON')
   .option('--events <n>', 'also show this many of the latest events', wholeNumberFrom(0))
   .option('--all', 'list all runs');
 
-const attach = addCommand('attach [run]', () => import('./commands/attach.ts'));
+const attach = addCommand('attach [run]', async () => (await import('./commands/show.ts')).attach);
 attach.description('open a read-only dashboard on a live or past run');
 
-addCommand('logs [run]', () => import('./commands/logs.ts'))
+addCommand('logs [run]', async () => (await import('./commands/show.ts')).logs)
   .description('show the prompts, and what the agent and the checks printed')
   .option('--task <id>', 'show only this task');
 
-addCommand('diff [run]', () => import('./commands/diff.ts'))
+addCommand('diff [run]', async () => (await import('./commands/show.ts')).diff)
   .description('show what the run changed')
   .option('--task <id>', 'show only what this task changed')
   .addOption(new Option('--stat', 'count the lines added and removed in each file').conflicts('nameOnly'))
@@ -107,23 +107,27 @@ addCommand('diff [run]', () => import('./commands/diff.ts'))
 
 program.commandsGroup('Commands that steer a run:');
 
-addCommand('answer <text...>', () => import('./commands/answer.ts'))
+addCommand('answer <text...>', async () => (await import('./commands/steer.ts')).answer)
   .description("answer the agent's question")
   .option('--task <id>', 'the task that asked, if several have');
 
-addCommand('hint <text...>', () => import('./commands/hint.ts'))
+addCommand('hint <text...>', async () => (await import('./commands/steer.ts')).hint)
   .description("add your advice to the agent's later prompts")
   .option('--task <id>', 'only to the prompts of this task or group');
 
-addCommand('pause', () => import('./commands/pause.ts')).description('pause a live run before its next agent session');
-addCommand('resume', () => import('./commands/resume.ts')).description('let a paused run go on');
-addCommand('stop', () => import('./commands/stop.ts')).description('stop a live run; running again resumes it');
+addCommand('pause', async () => (await import('./commands/steer.ts')).pause).description(
+  'pause a live run before its next agent session',
+);
+addCommand('resume', async () => (await import('./commands/steer.ts')).resume).description('let a paused run go on');
+addCommand('stop', async () => (await import('./commands/steer.ts')).stop).description(
+  'stop a live run; running again resumes it',
+);
 
-addCommand('redo <id>', () => import('./commands/redo.ts'))
+addCommand('redo <id>', async () => (await import('./commands/steer.ts')).redo)
   .description('reopen a finished task, and leave its work in place')
   .option('--note <text>', 'tell the agent why');
 
-addCommand('rollback', () => import('./commands/rollback.ts'))
+addCommand('rollback', async () => (await import('./commands/rollback.ts')).rollback)
   .description("save a failed or unfinished task's changes, and undo them")
   .option('--task <id>', 'undo this task, even if it is finished, and reopen it')
   .option('--note <text>', 'with a finished task: tell the agent why')
@@ -131,14 +135,14 @@ addCommand('rollback', () => import('./commands/rollback.ts'))
 
 program.commandsGroup('Commands for after a run:');
 
-const merge = addCommand('merge [run]', () => import('./commands/merge.ts'));
+const merge = addCommand('merge [run]', async () => (await import('./commands/finish.ts')).merge);
 merge.description("bring a --worktree run's commits into your branch");
 
-addCommand('pr [run]', () => import('./commands/pr.ts'))
+addCommand('pr [run]', async () => (await import('./commands/finish.ts')).pr)
   .description("push the run's branch, and open a pull request")
   .option('--draft', 'open it as a draft');
 
-addCommand('clean [run]', () => import('./commands/clean.ts'))
+addCommand('clean [run]', async () => (await import('./commands/finish.ts')).clean)
   .description('remove finished runs and their worktrees')
   .option('--older-than-days <n>', 'remove only runs idle for this long, and saved copies as old', nonNegativeNumber)
   .option('--dry-run', 'only say what would be removed')
@@ -146,16 +150,16 @@ addCommand('clean [run]', () => import('./commands/clean.ts'))
 
 program.commandsGroup('Commands for getting started:');
 
-const demo = addCommand('demo', () => import('./commands/demo.ts'));
+const demo = addCommand('demo', async () => (await import('./commands/demo.ts')).demo);
 demo.description('run a sample project with a simulated agent');
 demo.option('--goal', 'start from one sentence, in an empty folder');
 demo.addOption(new Option('-j, --jobs <n>', 'run this many tasks at once').argParser(jobCount).conflicts('goal'));
 addOutputFlags(demo);
 
-const init = addCommand('init', () => import('./commands/init.ts'));
+const init = addCommand('init', async () => (await import('./commands/set-up.ts')).init);
 init.description('write agy-runner.yaml and a sample tasks.md');
 
-const doctor = addCommand('doctor', () => import('./commands/doctor.ts'));
+const doctor = addCommand('doctor', async () => (await import('./commands/set-up.ts')).doctor);
 doctor.description('check that everything a run needs is in place');
 doctor.option('--json', 'print the results as JSON');
 addAgentFlags(doctor);
@@ -185,7 +189,7 @@ function addCommand(usage: string, load: LoadCommand): Command {
     .option('-c, --config <file>', 'the settings (default: agy-runner.yaml, .yml or .json in the project)')
     .optionsGroup('Options:')
     .action(async () => {
-      const [{ default: action }, { exitWith }] = await Promise.all([load(), import('./exit.ts')]);
+      const [action, { exitWith }] = await Promise.all([load(), import('./exit.ts')]);
       const argument = command.args.length > 0 ? command.args.join(' ') : undefined;
       await exitWith(() => action(command.opts() as never, argument));
     });
@@ -232,4 +236,17 @@ function jobCount(value: string): number {
 function nonNegativeNumber(value: string): number {
   if (/^\d*\.?\d+$/.test(value)) return Number(value);
   throw new InvalidArgumentError('It must be a number, 0 or more.');
+}
+
+/** The flags of `run` in their groups. It is the default command, so they belong in the program's own help too. */
+function helpOfRun(run: Command): string {
+  const help = run.createHelp();
+  help.prepareContext({ helpWidth: process.stdout.isTTY ? process.stdout.columns : DEFAULT_WIDTH });
+  const termWidth = help.longestOptionTermLength(run, help);
+  const format = (option: Option): string =>
+    help.formatItem(help.optionTerm(option), termWidth, help.optionDescription(option), help);
+  const shown = run.options.filter(({ hidden }) => !hidden);
+  const groups = help.groupItems(shown, shown, ({ helpGroupHeading }) => helpGroupHeading ?? 'Options:');
+  const lines = [...groups].flatMap(([heading, options]) => help.formatItemList(heading, options.map(format), help));
+  return ['The flags below are those of "run", which is what agy-runner does by default.', '', ...lines].join('\n');
 }

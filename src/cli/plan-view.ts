@@ -1,5 +1,6 @@
 import { type PlanToApprove, readPlanToApprove } from '../adapters/workspace/approval.ts';
-import { checklistName, type Project } from '../adapters/workspace/project.ts';
+import type { Project } from '../engine/checklist/project.ts';
+import { checklistName } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import type { PlanView } from '../ui/approval/plan-view.ts';
 import { printLines } from '../ui/plain/print.ts';

@@ -1,11 +1,12 @@
 import { basename, relative } from 'node:path';
-import { relativeInside } from '../adapters/store/inside.ts';
-import { findProject, type GoalRequest, type Project, type ProjectPaths } from '../adapters/workspace/project.ts';
+import { findProject, type ProjectPaths } from '../adapters/store/project.ts';
+import type { GoalRequest, Project } from '../engine/checklist/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import type { AgentName, Settings } from '../engine/config/schema.ts';
 import { PERMISSIONS, type Permission } from '../engine/config/task-options.ts';
 import { UserError } from '../engine/errors.ts';
 import { showCommand } from '../engine/text/format.ts';
+import { relativeInside } from '../engine/text/paths.ts';
 import { canShowDashboard } from '../ui/dashboard/terminal.ts';
 import { applyKeptOptions } from './kept-options.ts';
 

@@ -3,11 +3,11 @@
 import { runsOfChecklist } from '../adapters/store/run-choice.ts';
 import { readRun } from '../adapters/store/runs.ts';
 import { isMergedOrDropped } from '../adapters/workspace/merge-state.ts';
-import { checklistName } from '../adapters/workspace/project.ts';
 import { reviewEdits } from '../engine/checklist/edit-review.ts';
 import { quote } from '../engine/checklist/edits.ts';
 import { toListedTask } from '../engine/checklist/listing.ts';
 import type { ChecklistItem } from '../engine/checklist/model.ts';
+import { checklistName } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import type { Reopening } from '../engine/log/commands.ts';
 import { allRecords, hasWorkLeft, unfinishedTasks } from '../engine/log/queries.ts';

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { type Project, readChecklistOf } from '../adapters/workspace/project.ts';
+import { readChecklistOf } from '../adapters/store/project.ts';
 import type { FoundPlan } from '../engine/checklist/found-plan.ts';
 import { toListedTask } from '../engine/checklist/listing.ts';
+import type { Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
 import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
@@ -15,8 +16,7 @@ import { beforeAnyRun, type RunSource } from '../ui/source.ts';
 import { outcomeLines } from '../ui/text/outcome.ts';
 import { previewLines } from '../ui/text/preview.ts';
 import { askToChoose, searchForPlan, withFoundPlan } from './choose-plan.ts';
-import { complain, describeError, STOP_SIGNALS } from './exit.ts';
-import { reportFailedLaunch } from './failed-launch.ts';
+import { complain, describeError, reportFailedLaunch, STOP_SIGNALS } from './exit.ts';
 import type { Launch } from './launch.ts';
 import { type Flags, loadProject, projectTitle, wantsDashboard } from './project.ts';
 

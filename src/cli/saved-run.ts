@@ -2,7 +2,8 @@ import { CHECKOUT, type Claims, claimOfChecklist } from '../adapters/store/lock.
 import { findRunId, headingOf, type RunHeading, runsOfChecklist } from '../adapters/store/run-choice.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { readRun, runFolder } from '../adapters/store/runs.ts';
-import { checklistName, type Project } from '../adapters/workspace/project.ts';
+import type { Project } from '../engine/checklist/project.ts';
+import { checklistName } from '../engine/checklist/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import { UserError } from '../engine/errors.ts';
 import { allRecords, idOf } from '../engine/log/queries.ts';

@@ -1,5 +1,5 @@
-import { LiveOutputs } from '../adapters/store/live-outputs.ts';
 import { CHECKOUT } from '../adapters/store/lock.ts';
+import { LiveOutputs } from '../adapters/store/output-feed.ts';
 import { readRun } from '../adapters/store/runs.ts';
 import { runPaths } from '../adapters/workspace/run-paths.ts';
 import { verifiedCommits } from '../adapters/workspace/verified-commits.ts';

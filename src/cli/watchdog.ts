@@ -1,6 +1,6 @@
 // Started when the runner dies without dismissing it.
 import { text } from 'node:stream/consumers';
-import { cleanUpAfterKill } from '../adapters/workspace/watchdog.ts';
+import { cleanUpAfterKill } from '../adapters/workspace/watched-folder.ts';
 
 const [lockFile = '', ownerAtStart = '', wait] = process.argv.slice(2);
 

@@ -1,8 +1,8 @@
 import { AgentPool } from '../../src/adapters/agents/agents.ts';
 import { LaunchRecord } from '../../src/adapters/process/launch-record.ts';
 import { Supervisor } from '../../src/adapters/process/supervisor.ts';
-import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
-import { findProject } from '../../src/adapters/workspace/project.ts';
+import { LiveOutputs } from '../../src/adapters/store/output-feed.ts';
+import { findProject } from '../../src/adapters/store/project.ts';
 import { readTaskAnswer } from '../../src/engine/session/markers.ts';
 import { Project } from './project.ts';
 

@@ -1,8 +1,7 @@
 import { runCheck } from '../../src/adapters/checks/run-check.ts';
 import { LaunchRecord } from '../../src/adapters/process/launch-record.ts';
 import { Supervisor } from '../../src/adapters/process/supervisor.ts';
-import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
-import { OutputFeed } from '../../src/adapters/store/output-feed.ts';
+import { LiveOutputs, OutputFeed } from '../../src/adapters/store/output-feed.ts';
 import { temporaryFolder } from './files.ts';
 
 /** Really runs a test command in `root`. `tests` lists what was read from it, as `status id`. */

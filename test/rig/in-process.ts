@@ -1,5 +1,5 @@
 import { parseArgs, stripVTControlCharacters } from 'node:util';
-import { LiveOutputs } from '../../src/adapters/store/live-outputs.ts';
+import { LiveOutputs } from '../../src/adapters/store/output-feed.ts';
 import { findRunId } from '../../src/adapters/store/run-choice.ts';
 import { readRun } from '../../src/adapters/store/runs.ts';
 import { runPaths } from '../../src/adapters/workspace/run-paths.ts';

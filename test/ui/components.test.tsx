@@ -4,7 +4,7 @@ import { cleanup, render } from 'ink-testing-library';
 import { act } from 'react';
 import stringWidth from 'string-width';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { JournalReader } from '../../src/adapters/store/journal-reader.ts';
+import { JournalReader } from '../../src/adapters/store/journal.ts';
 import { viewRunFolder } from '../../src/adapters/store/run-files.ts';
 import { runFolder, runIds } from '../../src/adapters/store/runs.ts';
 import { applyEvent, fold } from '../../src/engine/log/fold.ts';

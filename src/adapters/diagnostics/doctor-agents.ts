@@ -1,4 +1,5 @@
 import type { ChecklistItem } from '../../engine/checklist/model.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import { allTargets } from '../../engine/session/targets.ts';
 import { formatClock } from '../../engine/text/format.ts';
 import { resolveModel } from '../agents/models.ts';
@@ -6,7 +7,6 @@ import { probeAgent, type ReadyAgent } from '../agents/probe.ts';
 import { LaunchRecord } from '../process/launch-record.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { openSandbox } from '../sandbox/open-sandbox.ts';
-import type { Project } from '../workspace/project.ts';
 import { type Diagnosis, diagnose, type Finding } from './diagnosis.ts';
 
 const DEFAULT_MODEL = "the agent's own default";

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { parse as parseShell } from 'shell-quote';
 import which from 'which';
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Check } from '../../engine/verify/checks.ts';
 import { CheckDetector } from '../checks/detect.ts';
 import { isWindows } from '../process/platform.ts';
-import type { Project } from '../workspace/project.ts';
 import { type Diagnosis, diagnose } from './diagnosis.ts';
 
 const ASSIGNMENT = /^\w+=/;

@@ -1,6 +1,7 @@
 import type { ChecklistItem } from '../../engine/checklist/model.ts';
 import { needsOf } from '../../engine/checklist/needs.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import { remainingTasks } from '../../engine/checklist/select.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
@@ -10,7 +11,6 @@ import { assertIdentity } from '../git/status.ts';
 import { spawnInPty } from '../process/spawn.ts';
 import { openSandbox, trySandbox } from '../sandbox/open-sandbox.ts';
 import { checklistFile } from '../store/checklist-file.ts';
-import type { Project } from '../workspace/project.ts';
 import { type Diagnosis, diagnose, type Finding } from './diagnosis.ts';
 import { diagnoseAgents } from './doctor-agents.ts';
 import { diagnoseChecks } from './doctor-checks.ts';

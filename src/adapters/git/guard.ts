@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../../engine/errors.ts';
-import { relativeInside } from '../store/inside.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { forgeOnlyReads, type GitCommand, onlyReads, readGitCommand } from './guard-policy.ts';
 
 export interface Guarded {

@@ -1,11 +1,12 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import type { Project } from '../../engine/checklist/project.ts';
+import { checklistName } from '../../engine/checklist/project.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { asset } from '../assets.ts';
 import { CheckDetector } from '../checks/detect.ts';
-import { checklistName, type Project } from '../workspace/project.ts';
 
 const MAX_COMMAND_CHARACTERS = 1000;
 const EXAMPLE_CHECK = { name: 'test', command: 'make test', folder: '' };

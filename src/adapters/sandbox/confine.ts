@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import which from 'which';
 import { UserError } from '../../engine/errors.ts';
-import { relativeInside } from '../store/inside.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { bubblewrap, HOW_TO_GET_BUBBLEWRAP } from './bubblewrap.ts';
 import type { Command, Confinement, Rule } from './confinement.ts';
 import { seatbelt } from './seatbelt.ts';

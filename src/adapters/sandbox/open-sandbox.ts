@@ -1,8 +1,8 @@
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { locateRepository } from '../git/locate.ts';
 import { runInForeground } from '../process/spawn.ts';
-import type { Project } from '../workspace/project.ts';
 import { confined } from './confine.ts';
 import { Sandbox } from './sandbox.ts';
 

@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import type { Location } from '../git/locate.ts';
 import type { Environment } from '../process/child.ts';
-import { relativeInside } from '../store/inside.ts';
 import type { Confinement } from './confinement.ts';
 import { commonCaches, credentialsInHome, homeOf, otherCaches, serviceSockets } from './places.ts';
 

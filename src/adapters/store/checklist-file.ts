@@ -1,13 +1,12 @@
 import { accessSync, constants, existsSync, mkdirSync, realpathSync, rmdirSync, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import type { ChecklistFile } from '../../engine/checklist/ports.ts';
+import { basename, dirname, join, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
+import type { ChecklistFile, PlanDocument } from '../../engine/checklist/ports.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { renamePatiently } from '../process/platform.ts';
-import { type Encoding, encodeText } from './encoding.ts';
 import { namesIn } from './folders.ts';
-import { planDocuments, textWithin } from './plan-documents.ts';
-import { readUserFile, replaceUsersFile } from './text-file.ts';
-import { UserFiles } from './user-files.ts';
+import { type Encoding, encodeText, readUserFile, replaceUsersFile } from './text-file.ts';
+import { statsOf, UserFiles } from './user-files.ts';
 
 const WATCH_EVERY_MS = 1000;
 const MAX_MEGABYTES = 20;
@@ -96,5 +95,32 @@ function canWrite(path: string): boolean {
     return true;
   } catch {
     return false;
+  }
+}
+
+/** The files that a glob finds from `folder`, by name. A link is not followed, since it may lead to a file that is private. */
+export const filesMatching = (glob: string | string[], folder: string): string[] =>
+  globSync(glob, { cwd: folder, followSymbolicLinks: false, expandDirectories: false })
+    .sort()
+    .map((name) => resolve(folder, name));
+
+/** The documents that go with the plan at `plan`, in the order of the globs. */
+export function planDocuments(plan: string, globs: string[], workspace: string): PlanDocument[] {
+  const found = globs.flatMap((glob) =>
+    filesMatching(glob.replace(/^\//, ''), glob.startsWith('/') ? workspace : dirname(plan)),
+  );
+  return [...new Set(found)]
+    .filter((path) => path !== plan)
+    .map((path) => ({ path, read: (maxBytes) => textWithin(path, maxBytes) }));
+}
+
+export function textWithin(path: string, maxBytes: number): string | null {
+  const stats = statsOf(path);
+  if (!stats?.isFile() || stats.size > maxBytes) return null;
+  try {
+    return readUserFile(path, 'document', 1, '').text.replace(/^\ufeff/, '');
+  } catch (error) {
+    if (error instanceof UserError) return null;
+    throw error;
   }
 }

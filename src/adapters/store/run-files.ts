@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { RunFiles } from '../../engine/log/ports.ts';
 import type { Masker } from '../secrets/masker.ts';
 import { ensureParentDir } from './folders.ts';
-import { JournalReader } from './journal-reader.ts';
+import { JournalReader } from './journal.ts';
 import { readIfThere, replaceFile } from './text-file.ts';
 
 /** The first release chose this name, and its notes must still be found. */

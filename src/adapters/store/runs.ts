@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
-import { JournalReader } from './journal-reader.ts';
+import { JournalReader } from './journal.ts';
 import { readIfThere, replaceFile } from './text-file.ts';
 
 const RUN_ID = /^\d+-\d{8}-[0-9a-f]{4}$/;

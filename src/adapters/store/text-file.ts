@@ -1,9 +1,10 @@
 import { chmodSync, chownSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import { utf16fromStringLoose } from '@exodus/bytes/utf16.js';
 import writeFileAtomic from 'write-file-atomic';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import { renamePatiently, retryWhileBusy } from '../process/platform.ts';
-import { decodeText, type Encoding, encodingOf } from './encoding.ts';
 
 /** Reads a file of the user's, BOM included. `whenMissing` is the remedy if it is not there. */
 export function readUserFile(
@@ -72,4 +73,19 @@ function bytesIfThere(path: string): Buffer | null {
     if (['ENOENT', 'ENOTDIR', 'EISDIR'].includes(codeOf(error) ?? '')) return null;
     throw error;
   }
+}
+
+/** A user's text is UTF-8, or UTF-16 if a byte order mark says so. The mark stays in the text, and is written back with it. */
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+export const encodingOf = (bytes: Uint8Array): Encoding => getBOMEncoding(bytes) ?? 'utf-8';
+
+/** With `fatal`, bytes that are no text throw. Without it they are replaced. */
+export const decodeText = (bytes: Uint8Array, { fatal = false } = {}): string =>
+  new TextDecoder(encodingOf(bytes), { fatal, ignoreBOM: true }).decode(bytes);
+
+export function encodeText(text: string, encoding: Encoding): Buffer {
+  if (encoding === 'utf-8') return Buffer.from(text);
+  const withMark = text.replace(/^\ufeff?/, '\ufeff');
+  return Buffer.from(utf16fromStringLoose(withMark, encoding === 'utf-16le' ? 'uint8-le' : 'uint8-be'));
 }

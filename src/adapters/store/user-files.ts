@@ -13,10 +13,10 @@ import {
 } from 'node:fs';
 import { dirname, join, parse, posix, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { renamePatiently } from '../process/platform.ts';
 import { decodeName, encodeName, onDisk } from './file-names.ts';
 import { namesIn } from './folders.ts';
-import { relativeInside } from './inside.ts';
 import { createSavedFolder } from './runs.ts';
 
 export interface Replacement {

@@ -1,18 +1,20 @@
 import { basename, dirname, join, relative } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Checklist } from '../../engine/checklist/model.ts';
+import type { Project } from '../../engine/checklist/project.ts';
+import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { MAX_DOCUMENT_BYTES } from '../../engine/goal/documents.ts';
 import { fingerprintOfChecklist, fingerprintOfDocument } from '../../engine/goal/fingerprint.ts';
 import type { Approval } from '../../engine/goal/ports.ts';
 import { listSome, showCommand } from '../../engine/text/format.ts';
-import { planDocuments } from '../store/plan-documents.ts';
+import { planDocuments } from '../store/checklist-file.ts';
 import { type PlanRecord, readPlanRecord, writePlanRecord } from '../store/plan-records.ts';
+import { readChecklistOf } from '../store/project.ts';
 import { runsOfChecklist } from '../store/run-choice.ts';
 import { createStateFolder, readRun } from '../store/runs.ts';
 import { readTextIfThere } from '../store/text-file.ts';
 import { documentsBeside } from './generated-plan.ts';
-import { checklistName, type Project, readChecklistOf } from './project.ts';
 
 /** A plan as it was at one moment. What is shown of it is what an approval records. */
 export interface PlanToApprove {

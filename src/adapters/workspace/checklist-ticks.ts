@@ -2,15 +2,14 @@
 
 import { basename, dirname } from 'node:path';
 import { withEarnedTicks } from '../../engine/checklist/merge-marks.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { userGit } from '../git/user-git.ts';
 import { checklistFile } from '../store/checklist-file.ts';
-import { decodeText } from '../store/encoding.ts';
-import { relativeInside } from '../store/inside.ts';
-import { readTextIfThere, replaceFile } from '../store/text-file.ts';
+import { decodeText, readTextIfThere, replaceFile } from '../store/text-file.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { entryAt } from './git-questions.ts';
-import type { Project } from './project.ts';
 import type { RunPaths } from './run-paths.ts';
 import { lastCopiedPath, linesOf, parseIfPossible, unmarkedLines } from './worktree-checklist.ts';
 

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import type { Project } from '../../engine/checklist/project.ts';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { reasonToKeep } from '../../engine/manage/retention.ts';
@@ -7,7 +8,6 @@ import { pruneSnapshots } from '../git/prune-snapshots.ts';
 import { UserGitError } from '../git/user-git.ts';
 import { runIds } from '../store/runs.ts';
 import { savedFolders } from '../store/user-files.ts';
-import type { Project } from './project.ts';
 import { examineWorktree, readStoredRun, removeRun, type StoredRun } from './remove-run.ts';
 
 const DAY_MS = 86_400_000;

@@ -7,15 +7,17 @@ import { FORMATS } from '../../engine/checklist/formats/all.ts';
 import { type FoundPlan, mayHaveOpenTasks } from '../../engine/checklist/found-plan.ts';
 import { toListedTask } from '../../engine/checklist/listing.ts';
 import { NoTasksError } from '../../engine/checklist/parse.ts';
+import type { Project } from '../../engine/checklist/project.ts';
+import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { hasWorkLeft, progressOf } from '../../engine/log/queries.ts';
-import { filesMatching } from '../store/plan-documents.ts';
+import { filesMatching } from '../store/checklist-file.ts';
+import { readChecklistOf } from '../store/project.ts';
 import { latestRuns, runHeadings } from '../store/run-choice.ts';
 import { readRun } from '../store/runs.ts';
 import { recordOf } from './approval.ts';
 import { documentsOfAllGeneratedPlans } from './generated-plan.ts';
 import { findResumable } from './open-run.ts';
-import { checklistName, type Project, readChecklistOf } from './project.ts';
 
 const PLACES = FORMATS.flatMap(({ places }) => places);
 

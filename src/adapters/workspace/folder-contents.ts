@@ -9,7 +9,7 @@ const CHUNK_BYTES = 1 << 20;
 const hasRemadeName = picomatch(ALWAYS_IGNORED, { dot: true });
 
 /** Paths are from the folder that was listed, with forward slashes. */
-export interface FolderContents {
+interface FolderContents {
   /** Files and links. A FIFO or a socket has no content, and is left out. */
   files: string[];
   /** The folders that have a `.git`, outermost first. The listed folder itself is ''. */
@@ -71,4 +71,12 @@ function readPart(path: Buffer, position: number, length: number): Buffer {
   } finally {
     closeSync(file);
   }
+}
+
+/** The files under `root`, less dependencies and caches. A run lists its snapshot, but a preview may not write one. */
+export function listFiles(root: string, inner = ''): string[] {
+  const skipped = ['.git', '.antigravity', ...ALWAYS_IGNORED];
+  return readdirSync(join(root, inner), { withFileTypes: true })
+    .filter(({ name }) => !skipped.includes(name))
+    .flatMap((entry) => (entry.isDirectory() ? listFiles(root, `${inner}${entry.name}/`) : inner + entry.name));
 }

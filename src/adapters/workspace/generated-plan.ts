@@ -3,15 +3,16 @@
 import { hash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, posix, resolve } from 'node:path';
+import type { GoalRequest, Project } from '../../engine/checklist/project.ts';
+import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { DOCUMENT_OF } from '../../engine/goal/documents.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { isoTime } from '../../engine/text/format.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { namesIn } from '../store/folders.ts';
-import { relativeInside } from '../store/inside.ts';
 import { emptyRecord, generatedPlans, readPlanRecord, writePlanRecord } from '../store/plan-records.ts';
 import { readUserFile } from '../store/text-file.ts';
-import { checklistName, type GoalRequest, type Project } from './project.ts';
 
 const PLANS_FOLDER = 'specs';
 const MAX_SOURCE_MEGABYTES = 1;

@@ -3,12 +3,12 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { withMarksOfCopy } from '../../engine/checklist/merge-marks.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { SideLane } from '../../engine/task/ports.ts';
 import { mergeThreeWay } from '../git/merge-file.ts';
 import { checklistFile } from '../store/checklist-file.ts';
 import { readTextIfThere, replaceFile, replaceUsersFile } from '../store/text-file.ts';
 import { statsOf, UserFiles } from '../store/user-files.ts';
-import type { Project } from './project.ts';
 import { laneFile, type RunPaths } from './run-paths.ts';
 import { parseIfPossible } from './worktree-checklist.ts';
 

@@ -2,14 +2,14 @@
 
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { allRecords } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
-import { relativeInside } from '../store/inside.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { hashOf } from './fast-forward.ts';
 import { commitOf, entryAt, isAncestor } from './git-questions.ts';
 import { findOwnFiles } from './own-files.ts';
-import type { Project } from './project.ts';
 import { runPaths } from './run-paths.ts';
 import { lanesOf } from './worktree.ts';
 

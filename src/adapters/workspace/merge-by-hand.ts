@@ -1,14 +1,14 @@
 // The runner makes no merge commit, since no check would have seen it. It readies a `git merge` for the user to type.
 
 import { join } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import type { PathChange } from '../git/entries.ts';
 import { userGit } from '../git/user-git.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
-import { relativeInside } from '../store/inside.ts';
 import { assertNoObstacles, planCheckout } from './fast-forward.ts';
 import { answer, changesBetween, isAncestor, output, tipOf } from './git-questions.ts';
-import type { Project } from './project.ts';
 import { untickedBranch } from './worktree.ts';
 
 /** What to type when `head` cannot be fast-forwarded to all of the run's work, of which `commit` is some or all. */

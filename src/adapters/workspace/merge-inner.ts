@@ -3,6 +3,7 @@
 
 import { rmdirSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { showCommand } from '../../engine/text/format.ts';
@@ -22,7 +23,6 @@ import {
   isRepository,
   output,
 } from './git-questions.ts';
-import type { Project } from './project.ts';
 
 export interface InnerMergeRequest {
   project: Project;

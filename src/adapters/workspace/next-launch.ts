@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
+import type { Project } from '../../engine/checklist/project.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
 import { emptyState, type RunState } from '../../engine/log/state.ts';
 import { isoTime } from '../../engine/text/format.ts';
 import { findResumable, inheritanceOf } from './open-run.ts';
-import type { Project } from './project.ts';
 import { runPaths } from './run-paths.ts';
 
 export interface NextLaunch {

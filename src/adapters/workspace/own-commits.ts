@@ -1,12 +1,12 @@
 // The commits that would be lost if a run's worktree and branches were removed.
 
 import { join } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
-import { relativeInside } from '../store/inside.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { listWork } from './folder-contents.ts';
 import { commitOf, commonFolderOf, isRepository, output, tipOf, worktreesOf } from './git-questions.ts';
 import { baseRevision } from './merge-state.ts';
-import type { Project } from './project.ts';
 import { hasChangesOf } from './verified-commits.ts';
 import { repositoriesIn, untickedBranch } from './worktree.ts';
 

@@ -1,17 +1,17 @@
 // The files that would be lost if a run's worktree were removed.
 
 import { join } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
-import { relativeInside } from '../store/inside.ts';
 import { statsOf } from '../store/user-files.ts';
 import { committedChecklist } from './checklist-ticks.ts';
 import { hashOf, readIndex } from './fast-forward.ts';
 import { hasSameContent, listWork } from './folder-contents.ts';
 import { records, tipOf } from './git-questions.ts';
 import { baseRevision } from './merge-state.ts';
-import type { Project } from './project.ts';
 import type { RunPaths } from './run-paths.ts';
 import { hasCopyOwnLines } from './worktree-checklist.ts';
 

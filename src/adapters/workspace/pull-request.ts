@@ -3,18 +3,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { oneLine, tailOf } from '../../engine/text/clean.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { locateRepository } from '../git/locate.ts';
 import { gitEnvironment } from '../git/plumbing.ts';
 import { runInForeground } from '../process/spawn.ts';
-import { relativeInside } from '../store/inside.ts';
 import { runFolder } from '../store/runs.ts';
 import { readTextIfThere } from '../store/text-file.ts';
 import { committedChecklist } from './checklist-ticks.ts';
 import { answer, output, tipOf } from './git-questions.ts';
-import type { Project } from './project.ts';
 import { runPaths } from './run-paths.ts';
 import { commitsMissingFrom, verifiedCommits } from './verified-commits.ts';
 

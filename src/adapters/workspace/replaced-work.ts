@@ -3,6 +3,7 @@
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import type { Project } from '../../engine/checklist/project.ts';
 import { allRecords } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { stepsOfTask, withoutCheckOutput } from '../../engine/task/task-changes.ts';
@@ -10,7 +11,6 @@ import type { Change } from '../../engine/verify/changes.ts';
 import { Target } from '../git/commit/target.ts';
 import type { GitSnapshots } from '../git/snapshots.ts';
 import type { UserFiles } from '../store/user-files.ts';
-import type { Project } from './project.ts';
 import { readSnapshots } from './run-diff.ts';
 
 /** Before a run in place is removed: saves the first version of each file that it took lines from, unless git has it. */

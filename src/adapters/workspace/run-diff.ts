@@ -2,6 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { changesOfTask, lastTreeOf } from '../../engine/task/task-changes.ts';
 import type { Change } from '../../engine/verify/changes.ts';
@@ -13,7 +14,6 @@ import { GitSnapshots } from '../git/snapshots.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { runFolder } from '../store/runs.ts';
 import { otherPlanMatcher } from './find-plans.ts';
-import type { Project } from './project.ts';
 import { withChecklistOf } from './run-paths.ts';
 
 const NEWLINE = 0x0a;

@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs';
 import { basename, join, relative, resolve, sep } from 'node:path';
 import { dialectOf } from '../../engine/checklist/dialect.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
-import { relativeInside } from '../store/inside.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { runFolder } from '../store/runs.ts';
-import type { Project } from './project.ts';
 
 /** Where a run keeps its files, and where its work is done: in the project, or in a worktree with a copy of the checklist. */
 export interface RunPaths {

@@ -1,7 +1,11 @@
+import { rmSync } from 'node:fs';
+import type { CrashNote } from '../../engine/log/ports.ts';
 import type { OutsideFiles } from '../../engine/task/ports.ts';
 import { holdsCredentials, protectionFor } from '../../engine/verify/protected.ts';
 import { type OutsideSetup, outsideFiles } from '../git/outside-files.ts';
 import { GitSnapshots, type SnapshotSetup } from '../git/snapshots.ts';
+import { endLeftovers, type Owner, readOwner, tagName } from '../process/launch-record.ts';
+import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 
 /** All that it takes to see what changes in a workspace. It is plain data, so that the watchdog can be given it. */
 export interface WatchSetup {
@@ -19,4 +23,29 @@ export function watchFolder(setup: WatchSetup): { snapshots: GitSnapshots; outsi
   const isProtected = (link: string): boolean =>
     holdsCredentials(link) || isForbidden(link) || isForbidden(`${link}/any`);
   return { snapshots, outsideFiles: outsideFiles(setup.outside, () => snapshots.links().filter(isProtected)) };
+}
+
+/**
+ * For a runner that was killed: ends its processes, then notes the checklist and the workspaces. By that note the next
+ * launch tells the agent's edits from those that the user makes afterwards. `atStart` serves if the lock file is gone.
+ */
+export async function cleanUpAfterKill(lockFile: string, atStart: Owner): Promise<void> {
+  const owner = readOwner(lockFile) ?? atStart;
+  await endLeftovers(owner);
+  // A launch that tires of waiting for the note ends this process's git with the rest.
+  process.env[tagName(owner.launch)] = 'watchdog';
+  if (owner.crashNote) {
+    const { file, checklist, workspaces } = owner.crashNote;
+    const note: CrashNote = { checklist: readTextIfThere(checklist) ?? '' };
+    // The checklist is noted at once, since a snapshot can take long or fail.
+    replaceFile(file, JSON.stringify(note), 0o600);
+    note.workspaces = {};
+    for (const setup of workspaces as WatchSetup[]) {
+      const { snapshots, outsideFiles } = watchFolder(setup);
+      const tree = await snapshots.take();
+      note.workspaces[setup.snapshots.workspace] = { tree, outsideFiles: outsideFiles.capture() };
+    }
+    replaceFile(file, JSON.stringify(note), 0o600);
+  }
+  rmSync(lockFile, { force: true });
 }

@@ -1,13 +1,13 @@
 import { join } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { LaunchRecord } from '../process/launch-record.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
+import type { JournalReader } from '../store/journal.ts';
 import { JournalWriter } from '../store/journal.ts';
-import type { JournalReader } from '../store/journal-reader.ts';
 import { acquireLock, addClaim, CHECKOUT, type Claims, endStart } from '../store/lock.ts';
 import { crashNoteName } from '../store/run-files.ts';
 import { createStateFolder } from '../store/runs.ts';
-import type { Project } from './project.ts';
 import type { RunPaths } from './run-paths.ts';
 import type { WatchSetup } from './watched-folder.ts';
 

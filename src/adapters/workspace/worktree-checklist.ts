@@ -6,14 +6,13 @@ import { withMarks } from '../../engine/checklist/marks.ts';
 import { withEarnedTicks, withMarksOfCopy } from '../../engine/checklist/merge-marks.ts';
 import type { Checklist } from '../../engine/checklist/model.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { mergeThreeWay, type ThreeVersions } from '../git/merge-file.ts';
 import { readChecklistFile } from '../store/checklist-file.ts';
-import { encodeText } from '../store/encoding.ts';
-import { readTextIfThere, replaceFile, replaceUsersFile } from '../store/text-file.ts';
+import { encodeText, readTextIfThere, replaceFile, replaceUsersFile } from '../store/text-file.ts';
 import { statsOf, UserFiles } from '../store/user-files.ts';
-import type { Project } from './project.ts';
 import type { RunPaths } from './run-paths.ts';
 
 /** The user's checklist as the run last saw it. */

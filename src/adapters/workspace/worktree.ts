@@ -5,12 +5,12 @@ import { MAX_JOBS } from '../../engine/config/jobs.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
 import type { Location } from '../git/locate.ts';
 import { assertIdentity } from '../git/status.ts';
 import { renamePatiently } from '../process/platform.ts';
 import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
-import { relativeInside } from '../store/inside.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { hasSameContent, listFolder } from './folder-contents.ts';
 import {

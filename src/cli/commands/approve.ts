@@ -8,7 +8,8 @@ import {
   readPlanToApprove,
   recordApproval,
 } from '../../adapters/workspace/approval.ts';
-import { checklistName, type Project } from '../../adapters/workspace/project.ts';
+import type { Project } from '../../engine/checklist/project.ts';
+import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { listSome, showCommand } from '../../engine/text/format.ts';
 import { linesOf } from '../../ui/text/lines.ts';
@@ -18,7 +19,7 @@ import { printPlan } from '../plan-view.ts';
 import { type Flags, loadProject } from '../project.ts';
 import { assertIsPerson, say } from '../tell-run.ts';
 
-export default async function approve(flags: Flags): Promise<number> {
+export async function approve(flags: Flags): Promise<number> {
   assertIsPerson();
   const given = loadProject(flags);
   const project = flags.tasks === undefined ? { ...given, tasksFile: await planToApprove(given) } : given;

@@ -13,7 +13,7 @@ import { Runner } from '../runner.ts';
 const NOTICE = 'The agent in this demo is simulated. The project, its tests, the checks and the verdicts are real.';
 const READING_TIME_MS = 6000;
 
-export default async function demo(given: Omit<Flags, 'goal'> & { goal?: boolean }): Promise<number> {
+export async function demo(given: Omit<Flags, 'goal'> & { goal?: boolean }): Promise<number> {
   const { plain, json, quiet, verbose, goal, jobs } = given;
   const workspace = await createSample(Boolean(goal), jobs ?? 1);
   const command = showCommand(['agy-runner', '-w', workspace, ...(goal ? ['--goal', SAMPLE_GOAL] : [])]);

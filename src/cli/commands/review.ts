@@ -1,7 +1,7 @@
 import { requireRepository } from '../../adapters/git/locate.ts';
 import { committedTree, dirtyIn } from '../../adapters/git/status.ts';
-import { LiveOutputs } from '../../adapters/store/live-outputs.ts';
 import { CHECKOUT } from '../../adapters/store/lock.ts';
+import { LiveOutputs } from '../../adapters/store/output-feed.ts';
 import { withScratchFolder } from '../../adapters/store/runs.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { UserError } from '../../engine/errors.ts';
@@ -15,7 +15,7 @@ import { wireSession } from '../wire.ts';
 
 const EXIT_CODE_FOR_FINDINGS = 2;
 
-export default async function review(flags: Flags): Promise<number> {
+export async function review(flags: Flags): Promise<number> {
   const project = loadProject(flags);
   const { workspace, tasksFile, settings } = project;
   if (flags.model !== undefined) settings.phases.reviewModel = flags.model;

@@ -20,7 +20,7 @@ type RollbackFlags = Flags & { note?: string };
 
 const MAX_NAMED = 20;
 
-export default async function rollback(flags: RollbackFlags): Promise<number> {
+export async function rollback(flags: RollbackFlags): Promise<number> {
   if (runIds(loadProject(flags).stateFolder).length === 0)
     throw new UserError('There is no run, so there is nothing to roll back.');
   const run = await runToTell(flags);

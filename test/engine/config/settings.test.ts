@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadSettings } from '../../../src/adapters/store/settings-file.ts';
+import { loadSettings } from '../../../src/adapters/store/project.ts';
 import { parseSettings } from '../../../src/engine/config/settings.ts';
 import { temporaryFolder, writeFiles } from '../../rig/files.ts';
 

@@ -1,41 +1,19 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { Dialect } from '../../engine/checklist/formats/format.ts';
 import type { Checklist } from '../../engine/checklist/model.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
+import type { Project } from '../../engine/checklist/project.ts';
+import { importDotnetSettings } from '../../engine/config/dotnet-import.ts';
 import type { Settings } from '../../engine/config/schema.ts';
-import type { Permission } from '../../engine/config/task-options.ts';
+import { parseSettings } from '../../engine/config/settings.ts';
 import { UserError } from '../../engine/errors.ts';
-import { readChecklistFile } from '../store/checklist-file.ts';
-import { relativeInside } from '../store/inside.ts';
-import { findSettingsFile, loadSettings, misnamedSettingsFiles } from '../store/settings-file.ts';
-
-/** The user's project, as the flags and the settings file describe it. Paths are absolute. */
-export interface Project {
-  workspace: string;
-  tasksFile: string;
-  /** False if neither a flag nor the settings name the checklist, so that `tasksFile` is only the default. */
-  isChecklistNamed: boolean;
-  /** How the checklist is read. */
-  dialect: Dialect;
-  settingsFile: string | null;
-  stateFolder: string;
-  settings: Settings;
-  /** The permissions that `--allow` gives to every task. */
-  allow: Permission[];
-  notices: string[];
-  /** Set if the checklist is to be written, and not run. */
-  goal: GoalRequest | null;
-}
-
-/** What a plan is to be written from. */
-export interface GoalRequest {
-  text: string;
-  /** The file that `--from` named. */
-  source: { path: string; text: string } | null;
-  /** What the person wants changed in the plan that they have read. */
-  change: string | null;
-}
+import { valueAt } from '../../engine/text/data.ts';
+import { parseUsersJson } from '../../engine/text/json.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
+import { parseUsersYaml } from '../../engine/text/yaml.ts';
+import { SETTINGS_FILES } from '../../engine/verify/protected.ts';
+import { readChecklistFile } from './checklist-file.ts';
+import { readUserFile } from './text-file.ts';
 
 /** What the flags say about where things are. Paths are relative to the current folder. */
 export interface ProjectPaths {
@@ -73,10 +51,6 @@ export function findProject({ workspace: givenWorkspace, tasks, config }: Projec
   };
 }
 
-/** How the log names the checklist: from the workspace if it can, so that a project may be moved. */
-export const checklistName = ({ workspace, tasksFile }: Project): string =>
-  relativeInside(workspace, tasksFile) ?? tasksFile;
-
 export const readChecklistOf = ({ dialect }: Project, path: string): Checklist =>
   parseChecklist(readChecklistFile(path).text, path, dialect);
 
@@ -93,3 +67,42 @@ function inRealFolder(path: string): string {
     return path;
   }
 }
+
+const MAX_MEGABYTES = 1;
+
+function findSettingsFile(workspace: string): string | null {
+  const found = SETTINGS_FILES.filter((name) => existsSync(join(workspace, name)));
+  if (found.length > 1) {
+    throw new UserError(`${workspace} has both ${found.join(' and ')}. Keep one, or choose with --config.`);
+  }
+  return found[0] ? join(workspace, found[0]) : null;
+}
+
+interface LoadedSettings {
+  settings: Settings;
+  notices: string[];
+  /** The file says where the workspace is. */
+  namesWorkspace: boolean;
+  namesChecklist: boolean;
+}
+
+export function loadSettings(path: string | null): LoadedSettings {
+  if (path === null)
+    return { settings: parseSettings({}, ''), notices: [], namesWorkspace: false, namesChecklist: false };
+  const { text } = readUserFile(path, 'settings file', MAX_MEGABYTES, 'Check the path given to --config.');
+  const written = /\.jsonc?(\.txt)?$/i.test(path) ? parseUsersJson(text, path) : parseUsersYaml(text, path);
+  const imported = importDotnetSettings(written);
+  const content = imported?.content ?? written;
+  return {
+    settings: parseSettings(content, path),
+    notices: imported?.notice ? [`Read ${path} as settings of the .NET original. ${imported.notice}`] : [],
+    namesWorkspace: Boolean(valueAt(content, 'workspacePath')),
+    namesChecklist: Boolean(valueAt(content, 'tasksFile')),
+  };
+}
+
+/** Notepad adds .txt to a name, and Windows hides it. */
+const misnamedSettingsFiles = (workspace: string): string[] =>
+  SETTINGS_FILES.filter((name) => existsSync(join(workspace, `${name}.txt`))).map(
+    (name) => `${name}.txt is not read, because its name ends in .txt. Rename it to ${name}.`,
+  );

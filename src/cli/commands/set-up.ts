@@ -1,15 +1,39 @@
 import { type Diagnosis, diagnose } from '../../adapters/diagnostics/diagnosis.ts';
 import { diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
+import { diagnoseAgents } from '../../adapters/diagnostics/doctor-agents.ts';
+import { missingSettingsFile, writeStarterFiles } from '../../adapters/samples/starter-files.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
+import { plainText } from '../../engine/text/clean.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/lines.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
-import { type PlanSearch, searchForPlan, withFoundPlan } from '../choose-plan.ts';
+import { askForGoal, type PlanSearch, searchForPlan, withFoundPlan } from '../choose-plan.ts';
 import { type Flags, loadProject } from '../project.ts';
+
+export async function init(flags: Flags): Promise<number> {
+  const newSettingsFile = missingSettingsFile(flags.config);
+  const existing = newSettingsFile ? { ...flags, config: undefined } : flags;
+  const project = loadProject(existing);
+  const goal = await askForGoal(existing, 'Press Enter for a sample checklist instead.');
+  const files = writeStarterFiles(project, newSettingsFile, goal === '');
+  printLines(files.map(({ path, isNew }) => plainText(`${isNew ? 'Wrote' : 'Kept'} ${path}`)));
+  if (goal !== '') {
+    const { fromGoal } = await import('../from-goal.ts');
+    const typed = [...process.argv.slice(2).filter((word) => word !== 'init'), '--goal', goal];
+    return fromGoal({ ...flags, typed }, { goal, runs: true });
+  }
+  printLines([
+    '',
+    ...diagnosisLines(await diagnoseAgents(project, [])),
+    '',
+    'Next: edit the checklist, then see what would run with "agy-runner --dry-run".',
+  ]);
+  return 0;
+}
 
 const MARKS = { ok: green('✓'), warning: yellow('!'), failed: red('✗') };
 
-export default async function doctor(flags: Flags): Promise<number> {
+export async function doctor(flags: Flags): Promise<number> {
   const config = await diagnose('config', () => {
     const { settingsFile, notices } = loadProject(flags);
     return notices.length > 0

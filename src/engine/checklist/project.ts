@@ -1,0 +1,35 @@
+import type { Settings } from '../config/schema.ts';
+import type { Permission } from '../config/task-options.ts';
+import { relativeInside } from '../text/paths.ts';
+import type { Dialect } from './formats/format.ts';
+
+/** The user's project, as the flags and the settings file describe it. Paths are absolute. */
+export interface Project {
+  workspace: string;
+  tasksFile: string;
+  /** False if neither a flag nor the settings name the checklist, so that `tasksFile` is only the default. */
+  isChecklistNamed: boolean;
+  /** How the checklist is read. */
+  dialect: Dialect;
+  settingsFile: string | null;
+  stateFolder: string;
+  settings: Settings;
+  /** The permissions that `--allow` gives to every task. */
+  allow: Permission[];
+  notices: string[];
+  /** Set if the checklist is to be written, and not run. */
+  goal: GoalRequest | null;
+}
+
+/** What a plan is to be written from. */
+export interface GoalRequest {
+  text: string;
+  /** The file that `--from` named. */
+  source: { path: string; text: string } | null;
+  /** What the person wants changed in the plan that they have read. */
+  change: string | null;
+}
+
+/** How the log names the checklist: from the workspace if it can, so that a project may be moved. */
+export const checklistName = ({ workspace, tasksFile }: Project): string =>
+  relativeInside(workspace, tasksFile) ?? tasksFile;

@@ -169,7 +169,7 @@ export class Runner {
   private interrupt(): void {
     this.interruption.abort();
     this.launch?.interrupt();
-    void import('../adapters/git/git-deadline.ts').then(({ hurryGit }) => hurryGit());
+    void import('../adapters/git/git.ts').then(({ hurryGit }) => hurryGit());
   }
 
   /** Returns how to stop. */

@@ -5,9 +5,9 @@ import type { Project } from '../../engine/checklist/project.ts';
 import { remainingTasks } from '../../engine/checklist/select.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
+import { git } from '../git/git.ts';
 import { locateRepository, notARepository } from '../git/locate.ts';
-import { git } from '../git/plumbing.ts';
-import { assertIdentity } from '../git/status.ts';
+import { assertIdentity } from '../git/questions.ts';
 import { spawnInPty } from '../process/spawn.ts';
 import { openSandbox, trySandbox } from '../sandbox/open-sandbox.ts';
 import { checklistFile } from '../store/checklist-file.ts';
@@ -45,7 +45,7 @@ export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
 }
 
 async function examineGit({ workspace, settings }: Project): Promise<string> {
-  const version = (await git(['--version'], { cwd: workspace })).toString().trim();
+  const version = (await git(workspace, ['--version'])).text;
   const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
   if (major < MIN_GIT.major || (major === MIN_GIT.major && minor < MIN_GIT.minor))
     throw new UserError(`${version} is too old. Install git ${MIN_GIT.major}.${MIN_GIT.minor} or later.`);

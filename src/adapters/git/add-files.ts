@@ -6,8 +6,9 @@ import { codeOf } from '../../engine/errors.ts';
 import type { PassedOver } from '../../engine/task/ports.ts';
 import { onDisk } from '../store/file-names.ts';
 import { parentsOf, statsOf } from '../store/user-files.ts';
+import { joinNul } from './entries.ts';
+import { GitError } from './git.ts';
 import type { PermissionNotes } from './permissions.ts';
-import { GitFailure, joinNul } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';
 
 /** What git says when one file is the trouble, rather than the disk or the index. */
@@ -17,7 +18,7 @@ const ABOUT_THE_DISK = /No space left|quota exceeded|Read-only file system|insuf
 const MAX_TRIES = 10;
 
 const isAboutOneFile = (error: unknown): boolean =>
-  error instanceof GitFailure && ABOUT_ONE_FILE.test(error.printed) && !ABOUT_THE_DISK.test(error.printed);
+  error instanceof GitError && ABOUT_ONE_FILE.test(error.printed) && !ABOUT_THE_DISK.test(error.printed);
 
 /** For a command that reads recently changed files only to compare them, and fails if one is being written. */
 export async function despiteWriters<T>(command: () => Promise<T>): Promise<T> {
@@ -38,7 +39,7 @@ export async function addFiles(
 ): Promise<{ gone: string[]; passedOver: PassedOver[] }> {
   const { files, gone, passedOver } = sortOut(shadow.workspace, paths, permissions);
   permissions.save();
-  const removeGone = (): Promise<Buffer> =>
+  const removeGone = (): Promise<unknown> =>
     shadow.run(['update-index', '--force-remove', '-z', '--stdin'], joinNul(gone));
   if (gone.length > 0) await despiteWriters(removeGone);
   return { gone, passedOver: [...passedOver, ...(await addEach(shadow, files))] };

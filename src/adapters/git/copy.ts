@@ -4,7 +4,6 @@ import type { Overrides } from '../../engine/verify/changes.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { copyTree, namesIn, withTemporaryFolder } from '../store/folders.ts';
 import { CACHE_FOLDERS, DEPENDENCY_FOLDERS, outputFolders } from './ignore-rules.ts';
-import { splitNul } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';
 
 /** A build in the copy writes these, so it gets its own. */
@@ -31,7 +30,7 @@ export function inCopy<T>(
       mkdirSync(dirname(target), { recursive: true });
       writeFileSync(target, 'text' in content ? content.text : await shadow.blob(content.blob), { mode });
     }
-    const ignored = splitNul(await shadow.run(['ls-files', '-z', '--others', '--directory']));
+    const ignored = (await shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
     const left = new Set([...skipped, ...outputFolders(shadow.workspace, ignored)]);
     for (const path of ignored)
       if (!isAmong(path, left)) bringIn(join(shadow.workspace, path), join(root, path.replace(/\/$/, '')));

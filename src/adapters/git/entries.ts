@@ -1,12 +1,16 @@
 // What git's trees and indexes say of one path, and the formats in which git reads and writes that.
 
+import { isAscii } from 'node:buffer';
 import type { Change } from '../../engine/verify/changes.ts';
-import { joinNul, splitNul } from './plumbing.ts';
+import { encodeName } from '../store/file-names.ts';
+import type { GitOutput } from './git.ts';
 
 export const SYMLINK_MODE = '120000';
 export const EXECUTABLE_MODE = '100755';
 export const SUBMODULE_MODE = '160000';
 const SHA1_LENGTH = 40;
+/** Windows allows 32,767 for a whole command. */
+const MAX_PATH_ARGUMENT_CHARACTERS = 8000;
 
 export interface Entry {
   mode: string;
@@ -57,9 +61,9 @@ export function indexInfo(entries: Entries, idLength = SHA1_LENGTH): Buffer {
 }
 
 /** Reads the output of `git ls-tree -r -z`. */
-export function readTreeListing(output: Buffer): Map<string, Entry> {
+export function readTreeListing(output: GitOutput): Map<string, Entry> {
   const entries = new Map<string, Entry>();
-  for (const record of splitNul(output)) {
+  for (const record of output.records) {
     const tab = record.indexOf('\t');
     const [mode = '', , id = ''] = record.slice(0, tab).split(' ');
     entries.set(record.slice(tab + 1), { mode, id });
@@ -68,8 +72,8 @@ export function readTreeListing(output: Buffer): Map<string, Entry> {
 }
 
 /** Reads the output of `git diff-tree -r -z --raw`, with or without `--numstat`. */
-export function readChanges(output: Buffer): Change[] {
-  const fields = splitNul(output).reverse();
+export function readChanges(output: GitOutput): Change[] {
+  const fields = output.records.reverse();
   const nextField = (): string => fields.pop() ?? '';
   const changes: Change[] = [];
   while (fields.at(-1)?.startsWith(':')) {
@@ -99,4 +103,18 @@ export function readChanges(output: Buffer): Change[] {
     if (change.kind === 'renamed') fields.splice(-2);
   }
   return changes;
+}
+
+export const joinNul = (records: readonly string[]): Buffer => encodeName(records.map((each) => `${each}\0`).join(''));
+
+/** Arguments that spare git a look at other paths. None if these do not fit on a command line, so expect others too. */
+export function limitedTo(paths: readonly string[]): string[] {
+  const names = paths.join(' ');
+  return names.length < MAX_PATH_ARGUMENT_CHARACTERS && isAscii(Buffer.from(names)) ? ['--', ...paths] : [];
+}
+
+/** A path as git reads it from a line of input, whatever bytes are in it. */
+export function quotedPath(path: string): string {
+  const escaped = [...encodeName(path)].map((byte) => `\\${byte.toString(8).padStart(3, '0')}`);
+  return `"${escaped.join('')}"`;
 }

@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { namesIn } from '../store/folders.ts';
 import { readIfThere } from '../store/text-file.ts';
+import { FATAL, git, NO } from './git.ts';
 import type { Location } from './locate.ts';
-import { askGit } from './plumbing.ts';
 
 export const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', '.tox', '.nox', '.pnpm-store', '.gradle', '.vs'];
 /** The runner's own, so that it never reconfigures a build folder of the user's. */
@@ -64,8 +64,9 @@ export const exactly = (path: string): string => `/${path.replace(/[\\*?[\] ]/g,
 
 /** The user's ignore rules that live outside the workspace, rewritten to apply from its root. */
 export async function outsideRules(workspace: string, location: Location | null): Promise<string> {
-  const configured = await askGit(['config', '--path', '--get', 'core.excludesFile'], { cwd: workspace });
-  const global = configured ?? join(process.env.XDG_CONFIG_HOME ?? join(homedir(), '.config'), 'git', 'ignore');
+  const setting = await git(workspace, ['config', '--path', '--get', 'core.excludesFile'], { allow: [NO, FATAL] });
+  const usual = join(process.env.XDG_CONFIG_HOME ?? join(homedir(), '.config'), 'git', 'ignore');
+  const global = setting.exitCode === 0 ? setting.text : usual;
   const steps = location?.prefix.split('/').filter(Boolean) ?? [];
   const files: [file: string, stepsDown: string[]][] = [[global, steps]];
   if (location) {

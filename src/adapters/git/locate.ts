@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
-import { askGit } from './plumbing.ts';
+import { FATAL, git, NO } from './git.ts';
 
 export interface Location {
   top: string;
@@ -28,10 +28,11 @@ export async function requireRepository(folder: string, needer: string): Promise
 /** The repository that holds `folder`. Null if there is none, or if it ignores that folder altogether. */
 export async function locateRepository(folder: string): Promise<Location | null> {
   const questions = ['--show-toplevel', '--show-prefix', '--git-common-dir', '--git-dir', '--show-object-format'];
-  const answer = await askGit(['rev-parse', ...questions, '--git-path', 'hooks'], { cwd: folder });
-  if (answer === null) return null;
-  const [top = '', prefix = '', common = '', own = '', objectFormat = '', hooks = ''] = answer.split('\n');
-  if (prefix !== '' && (await askGit(['check-ignore', '-q', '.'], { cwd: folder })) !== null) return null;
+  const allow = [NO, FATAL];
+  const answer = await git(folder, ['rev-parse', ...questions, '--git-path', 'hooks'], { allow });
+  if (answer.exitCode !== 0) return null;
+  const [top = '', prefix = '', common = '', own = '', objectFormat = '', hooks = ''] = answer.text.split('\n');
+  if (prefix !== '' && (await git(folder, ['check-ignore', '-q', '.'], { allow })).exitCode === 0) return null;
   return {
     top: resolve(top),
     prefix,

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { withTemporaryFolder } from '../store/folders.ts';
 import type { Entry } from './entries.ts';
-import { GitFailure, git } from './plumbing.ts';
+import { GitError, git } from './git.ts';
 
 export interface ThreeVersions<Version> {
   ours: Version;
@@ -16,9 +16,9 @@ export function mergeThreeWay(versions: ThreeVersions<Buffer>, theirsWins = fals
     for (const [name, content] of Object.entries(versions)) writeFileSync(join(folder, name), content);
     const options = theirsWins ? ['--stdout', '--theirs'] : ['--stdout'];
     try {
-      return await git(['merge-file', ...options, 'ours', 'base', 'theirs'], { cwd: folder });
+      return (await git(folder, ['merge-file', ...options, 'ours', 'base', 'theirs'])).bytes;
     } catch (error) {
-      if (error instanceof GitFailure) return null;
+      if (error instanceof GitError) return null;
       throw error;
     }
   });

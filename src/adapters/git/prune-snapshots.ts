@@ -63,7 +63,7 @@ async function emptyPack(shadow: Shadow, pack: string, needed: Set<string>): Pro
   if (!existsSync(`${pack}.idx`) || !existsSync(`${pack}.pack`)) return true;
   // A pack that is a hard link to the user's takes no room, and a copy of a part of it would.
   if (statSync(`${pack}.pack`).nlink > 1) return false;
-  const listing = (await shadow.run(['show-index'], readFileSync(`${pack}.idx`))).toString();
+  const listing = (await shadow.run(['show-index'], readFileSync(`${pack}.idx`))).text;
   const held = listing.match(OBJECT_ID) ?? [];
   const kept = held.filter((id) => needed.has(id));
   if (kept.length === 0) return true;
@@ -82,7 +82,7 @@ function pruneLooseObjects(objects: string, needed: Set<string>): void {
 
 async function linesFrom(shadow: Shadow, args: string[], input: Iterable<string>, index?: string): Promise<string[]> {
   const lines = [...input].map((line) => `${line}\n`).join('');
-  return (await shadow.run(args, lines, index)).toString().split('\n').slice(0, -1);
+  return (await shadow.run(args, lines, index)).bytes.toString().split('\n').slice(0, -1);
 }
 
 function filesIn(folder: string): string[] {

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Refs } from '../../engine/task/ports.ts';
+import { git } from './git.ts';
 import type { Location } from './locate.ts';
-import { quickGit } from './plumbing.ts';
 
 /** `%(HEAD)` is a star for the branch that is checked out here. */
 const FORMAT = '%(HEAD) %(refname) %(objectname) %(if)%(worktreepath)%(then)checked-out%(end)';
@@ -11,7 +11,7 @@ const RUNNERS_BRANCHES = 'refs/heads/agy-runner/';
 
 export async function readRefs({ top, gitFolder }: Location): Promise<Refs> {
   const args = ['for-each-ref', `--format=${FORMAT}`, 'refs/heads', 'refs/tags', 'refs/stash'];
-  const listed = (await quickGit(args, { cwd: top })).toString();
+  const listed = (await git(top, args)).text;
   // The file holds a commit's id if no branch is checked out.
   const refs: Refs = new Map([['HEAD', readFileSync(join(gitFolder, 'HEAD'), 'utf8').replace('ref: ', '').trim()]]);
   for (const [, star, name = '', id = '', checkedOut] of listed.matchAll(/^(.) (\S+) (\w+) (.*)$/gm)) {

@@ -4,9 +4,9 @@ import type { Change } from '../../engine/verify/changes.ts';
 import type { Environment } from '../process/child.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
 import { type Entries, type Entry, indexInfo, readChanges, readTreeListing } from './entries.ts';
+import { type GitInput, type GitOutput, git, gitChunks } from './git.ts';
 import { linkObjects } from './link-objects.ts';
 import type { Location } from './locate.ts';
-import { type GitCall, type GitInput, git, gitStream, quickGit } from './plumbing.ts';
 
 const CONFIG = `[core]
   repositoryformatversion = 0
@@ -39,9 +39,9 @@ export class Shadow {
     readonly index: string,
     location: Location | null,
   ) {
-    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('GIT_'));
+    const inherited = Object.keys(process.env).filter((name) => name.startsWith('GIT_'));
     this.env = {
-      ...Object.fromEntries(inherited),
+      ...Object.fromEntries(inherited.map((name) => [name, undefined])),
       GIT_DIR: folder,
       GIT_WORK_TREE: workspace,
       GIT_CONFIG_NOSYSTEM: '1',
@@ -60,8 +60,8 @@ export class Shadow {
     const alternates = join(this.folder, 'objects', 'info', 'alternates');
     if (existsSync(attributes) && !existsSync(alternates)) return;
     if (!existsSync(attributes)) {
-      const { GIT_WORK_TREE: _, ...env } = this.env;
-      await git(['init', '--quiet', '--bare', '--template='], { cwd: this.workspace, env });
+      const env = { ...this.env, GIT_WORK_TREE: undefined };
+      await git(this.workspace, ['init', '--quiet', '--bare', '--template='], { env });
       // Appended to what git wrote, which says whether this file system keeps modes and symlinks.
       writeFileSync(join(this.folder, 'config'), CONFIG, { flag: 'a' });
       mkdirSync(join(this.folder, 'info'), { recursive: true });
@@ -71,19 +71,18 @@ export class Shadow {
     rmSync(alternates, { force: true });
   }
 
-  run(args: string[], input?: GitInput, index = this.index): Promise<Buffer> {
-    const call = this.callFor(args, index);
-    return input === undefined ? quickGit(args, call) : git(args, { ...call, input });
+  run(args: string[], input?: GitInput, index = this.index): Promise<GitOutput> {
+    return git(this.workspace, args, { input, env: this.environmentFor(args, index) });
   }
 
   stream(args: string[]): AsyncIterable<Buffer> {
-    return gitStream(args, this.callFor(args, this.index));
+    return gitChunks(this.workspace, args, { env: this.environmentFor(args, this.index) });
   }
 
   async blobs(ids: string[]): Promise<Map<string, Buffer>> {
     const blobs = new Map<string, Buffer>();
     if (ids.length === 0) return blobs;
-    const output = await this.run(['cat-file', '--batch'], `${ids.join('\n')}\n`);
+    const { bytes: output } = await this.run(['cat-file', '--batch'], `${ids.join('\n')}\n`);
     let at = 0;
     for (const id of ids) {
       const start = output.indexOf('\n', at) + 1;
@@ -95,21 +94,21 @@ export class Shadow {
     return blobs;
   }
 
-  blob(id: string): Promise<Buffer> {
-    return this.run(['cat-file', 'blob', id]);
+  async blob(id: string): Promise<Buffer> {
+    return (await this.run(['cat-file', 'blob', id])).bytes;
   }
 
   /** In bytes, by id. */
   async sizes(ids: string[]): Promise<Map<string, number>> {
     if (ids.length === 0) return new Map();
     const output = await this.run(['cat-file', '--batch-check=%(objectsize)'], `${ids.join('\n')}\n`);
-    const sizes = output.toString().split('\n');
+    const sizes = output.text.split('\n');
     return new Map(ids.map((id, index) => [id, Number(sizes[index])]));
   }
 
   /** Returns the id of the new blob. */
   async store(content: Buffer): Promise<string> {
-    return (await this.run(['hash-object', '-w', '--stdin'], content)).toString().trim();
+    return (await this.run(['hash-object', '-w', '--stdin'], content)).text;
   }
 
   async changes(from: string, to: string): Promise<Change[]> {
@@ -122,7 +121,7 @@ export class Shadow {
 
   async writeTree(index = this.index): Promise<string> {
     // An index of the first release may name content that only the user's repository has.
-    return (await this.run(['write-tree', '--missing-ok'], undefined, index)).toString().trim();
+    return (await this.run(['write-tree', '--missing-ok'], undefined, index)).text;
   }
 
   /** Lends `use` an index that holds these entries and no others. */
@@ -134,11 +133,10 @@ export class Shadow {
     });
   }
 
-  private callFor([command = '']: string[], index: string): GitCall {
+  private environmentFor([command = '']: string[], index: string): Environment {
     const readable = STORING_COMMANDS.includes(command) ? null : this.usersObjects;
     // In quotes, because the variable is a list, and a path may hold its separator.
     const alternates = readable === null ? undefined : JSON.stringify(readable);
-    const env = { ...this.env, GIT_INDEX_FILE: index, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
-    return { cwd: this.workspace, env };
+    return { ...this.env, GIT_INDEX_FILE: index, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
   }
 }

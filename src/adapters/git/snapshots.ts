@@ -14,7 +14,6 @@ import { Listings } from './listings.ts';
 import type { Location } from './locate.ts';
 import { saveExactPatch, treesOf } from './patches.ts';
 import { planUndo } from './plan-undo.ts';
-import { splitNul } from './plumbing.ts';
 import { Shadow } from './shadow.ts';
 import { TextReader } from './texts.ts';
 import { readFromTree, searchTree } from './tree-files.ts';
@@ -148,7 +147,7 @@ export class GitSnapshots implements Snapshots {
   }
 
   async paths(tree: string): Promise<string[]> {
-    return splitNul(await this.shadow.run(['ls-tree', '-r', '-z', '--name-only', tree]));
+    return (await this.shadow.run(['ls-tree', '-r', '-z', '--name-only', tree])).records;
   }
 
   async emptyFolders(): Promise<string[]> {

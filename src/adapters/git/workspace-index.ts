@@ -7,11 +7,11 @@ import { isPrivate } from '../../engine/verify/protected.ts';
 import { onDisk } from '../store/file-names.ts';
 import { parentsOf, statsOf } from '../store/user-files.ts';
 import { addFiles, despiteWriters } from './add-files.ts';
-import { SUBMODULE_MODE } from './entries.ts';
+import { limitedTo, SUBMODULE_MODE } from './entries.ts';
+import { GitError, git } from './git.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
 import { PermissionNotes } from './permissions.ts';
-import { GitFailure, git, limitedTo, splitNul } from './plumbing.ts';
 import type { Shadow } from './shadow.ts';
 
 export interface SnapshotRules {
@@ -71,7 +71,7 @@ export class WorkspaceIndex {
     try {
       await this.shadow.run(['read-tree', '-m', '-u', from, to]);
     } catch (error) {
-      if (error instanceof GitFailure) return null;
+      if (error instanceof GitError) return null;
       throw error;
     }
     for (const path of pathsOf(changes)) this.permissions.note(path, statsAt(path));
@@ -92,17 +92,17 @@ export class WorkspaceIndex {
 
   /** After an update, these are the folders that hold no file and are not ignored. */
   async emptyFolders(): Promise<string[]> {
-    const listed = splitNul(await this.shadow.run([...this.listingCommand(), '--directory']));
+    const listed = (await this.shadow.run([...this.listingCommand(), '--directory'])).records;
     return listed.filter((path) => path.endsWith('/'));
   }
 
   private async touched(): Promise<string[]> {
-    return splitNul(await despiteWriters(() => this.shadow.run(['diff-files', '-z', '--name-only'])));
+    return (await despiteWriters(() => this.shadow.run(['diff-files', '-z', '--name-only']))).records;
   }
 
   private async listLeftOut(): Promise<string[]> {
     const own = new Set(this.rules.own);
-    const listed = splitNul(await this.shadow.run(['ls-files', '-z', '--others', '--directory']));
+    const listed = (await this.shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
     return listed.filter((path) => !isAmong(path, own) && !ALWAYS_IGNORED.includes(posix.basename(path)));
   }
 
@@ -114,7 +114,7 @@ export class WorkspaceIndex {
     rmSync(`${shadow.index}.lock`, { force: true });
     if (existsSync(shadow.index)) {
       // The first release noted no permissions.
-      if (this.permissions.isNew) await this.add(splitNul(await shadow.run(['ls-files', '-z'])));
+      if (this.permissions.isNew) await this.add((await shadow.run(['ls-files', '-z'])).records);
     } else if (location) {
       // Files that the user tracks count even if a rule ignores them.
       await this.add(await this.filesOf('', ['--cached', '--recurse-submodules']));
@@ -146,7 +146,7 @@ export class WorkspaceIndex {
     this.lastLeftOut = leftOut;
     if (leftOut.length === 0) return [];
     const roots = leftOut.map((path) => path.replace(/\/$/, ''));
-    const paths = splitNul(await this.shadow.run([...this.listingCommand(), ...limitedTo(roots)]));
+    const paths = (await this.shadow.run([...this.listingCommand(), ...limitedTo(roots)])).records;
     if (paths.length > 0) this.lastLeftOut = null;
     const outputs = outputFolders(workspace, paths).filter((folder) => !this.outputs.has(folder));
     for (const folder of outputs) this.outputs.add(folder);
@@ -165,13 +165,13 @@ export class WorkspaceIndex {
   /** Files of the repository at `folder`, without submodules that are not checked out and the runner's own. */
   private async filesOf(folder: string, which: string[]): Promise<string[]> {
     const cwd = join(this.shadow.workspace, folder);
-    const listed = await git(['ls-files', '-z', '--stage', ...which], { cwd }).catch((error: unknown) => {
-      if (!(error instanceof GitFailure)) throw error;
+    const listed = await git(cwd, ['ls-files', '-z', '--stage', ...which]).catch((error: unknown) => {
+      if (!(error instanceof GitError)) throw error;
       this.onPassedOver({ path: folder || '.git', reason: `git cannot list its files (${error.printed})` });
-      return Buffer.alloc(0);
+      return { records: [] };
     });
     const own = new Set(this.rules.own);
-    return splitNul(listed)
+    return listed.records
       .filter((entry) => !entry.startsWith(`${SUBMODULE_MODE} `) && !entry.endsWith('/'))
       .map((entry) => folder + entry.replace(/^\d{6} \w+ \d\t/, ''))
       .filter((path) => !isAmong(path, own));

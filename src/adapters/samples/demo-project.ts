@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Script } from '../../../demo/simulator/script.ts';
 import { asset } from '../assets.ts';
-import { git } from '../git/plumbing.ts';
+import { git } from '../git/git.ts';
 import { platform } from '../process/platform.ts';
 
 /** Writes a sample project into a new temporary folder, with the simulator as its agent. Returns its workspace. */
@@ -28,7 +28,7 @@ export function createDemoProject(sample: Record<string, string>, script: Script
 
 /** Makes the sample a repository of its own, whatever the user's git settings are. Its worktrees will lie beside it. */
 export async function commitDemoProject(workspace: string): Promise<void> {
-  const run = (...args: string[]): Promise<Buffer> => git(args, { cwd: workspace });
+  const run = (...args: string[]): Promise<unknown> => git(workspace, args);
   await run('init', '--quiet', '--template=');
   const settings = {
     'user.name': 'agy-runner demo',

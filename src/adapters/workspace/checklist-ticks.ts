@@ -5,11 +5,11 @@ import { withEarnedTicks } from '../../engine/checklist/merge-marks.ts';
 import type { Project } from '../../engine/checklist/project.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
-import { userGit } from '../git/user-git.ts';
+import { git } from '../git/git.ts';
+import { entryAt } from '../git/questions.ts';
 import { checklistFile } from '../store/checklist-file.ts';
 import { decodeText, readTextIfThere, replaceFile } from '../store/text-file.ts';
 import { UserFiles } from '../store/user-files.ts';
-import { entryAt } from './git-questions.ts';
 import type { RunPaths } from './run-paths.ts';
 import { lastCopiedPath, linesOf, parseIfPossible, unmarkedLines } from './worktree-checklist.ts';
 
@@ -29,7 +29,7 @@ export async function committedChecklist(project: Project, repository: string, c
   const name = relativeInside(repository, project.tasksFile);
   const entry = name === null ? null : await entryAt(repository, commit, name);
   if (!entry?.mode.startsWith(REGULAR_FILE_MODE_PREFIX)) return null;
-  return decodeText(await userGit(repository).bytes(['cat-file', '--filters', `${commit}:${name}`]));
+  return decodeText((await git(repository, ['cat-file', '--filters', `${commit}:${name}`])).bytes);
 }
 
 export interface TicksRequest {

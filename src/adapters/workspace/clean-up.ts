@@ -3,9 +3,8 @@ import type { Project } from '../../engine/checklist/project.ts';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { reasonToKeep } from '../../engine/manage/retention.ts';
-import { GitFailure } from '../git/plumbing.ts';
+import { GitError } from '../git/git.ts';
 import { pruneSnapshots } from '../git/prune-snapshots.ts';
-import { UserGitError } from '../git/user-git.ts';
 import { runIds } from '../store/runs.ts';
 import { savedFolders } from '../store/user-files.ts';
 import { examineWorktree, readStoredRun, removeRun, type StoredRun } from './remove-run.ts';
@@ -63,8 +62,7 @@ async function cleanRun(
     const savedAt = dryRun ? null : await removeRun(project, run, force ? null : (examined?.output ?? []));
     return { kind: 'removed', runId, worktree, savedAt };
   } catch (error) {
-    const isForeseen =
-      [UserGitError, GitFailure, UserError].some((kind) => error instanceof kind) || codeOf(error) !== undefined;
+    const isForeseen = error instanceof GitError || error instanceof UserError || codeOf(error) !== undefined;
     if (!isForeseen) throw error;
     return { kind: 'failed', runId, problem: messageOf(error) };
   }

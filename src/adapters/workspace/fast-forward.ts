@@ -3,12 +3,11 @@ import { dirname, join, posix } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
-import { type Entry, type PathChange, SUBMODULE_MODE } from '../git/entries.ts';
-import { quotedPath } from '../git/plumbing.ts';
+import { type Entry, type PathChange, quotedPath, SUBMODULE_MODE } from '../git/entries.ts';
+import { git } from '../git/git.ts';
 import { encodeName } from '../store/file-names.ts';
 import { statsOf } from '../store/user-files.ts';
 import { listFolder } from './folder-contents.ts';
-import { output, records } from './git-questions.ts';
 
 /** One repository's move from the commit that is checked out to another. */
 export interface CheckoutPlan {
@@ -46,7 +45,7 @@ export async function planCheckout(
   const checkout: Checkout = {
     folder,
     index: await readIndex(folder),
-    edited: new Set(await records(folder, ['diff', '--name-only', '-z', '--no-renames', '--ignore-submodules'])),
+    edited: new Set((await git(folder, ['diff', '--name-only', '-z', '--no-renames', '--ignore-submodules'])).records),
     going: new Set(deleted.map(({ path }) => statsOf(join(folder, path))?.ino)),
     checklist,
   };
@@ -118,11 +117,11 @@ async function checkOut({ folder, leftAlone }: CheckoutPlan, args: string[]): Pr
       const { mode, id } = file[version] ?? { mode: '0', id: file.wanted.id };
       return Buffer.concat([Buffer.from(`${mode} ${id}\t`), encodeName(file.path), Buffer.of(0)]);
     });
-    if (lines.length > 0) await output(folder, ['update-index', '-z', '--index-info'], Buffer.concat(lines));
+    if (lines.length > 0) await git(folder, ['update-index', '-z', '--index-info'], { input: Buffer.concat(lines) });
   };
   await stage('wanted');
   try {
-    await output(folder, ['-c', 'submodule.recurse=false', ...args]);
+    await git(folder, ['-c', 'submodule.recurse=false', ...args]);
   } catch (error) {
     await stage('staged');
     throw error;
@@ -131,7 +130,7 @@ async function checkOut({ folder, leftAlone }: CheckoutPlan, args: string[]): Pr
 
 /** `isUnwatched` is for `skip-worktree` and `assume-unchanged`, under which git reports no edit. */
 export async function readIndex(folder: string): Promise<Map<string, IndexEntry>> {
-  const entries = (await records(folder, ['ls-files', '-z', '-v', '--stage'])).map((record) => {
+  const entries = (await git(folder, ['ls-files', '-z', '-v', '--stage'])).records.map((record) => {
     const [tag, mode = '', id = ''] = record.split(' ');
     return [record.slice(record.indexOf('\t') + 1), { mode, id, isUnwatched: tag !== 'H' }] as const;
   });
@@ -139,8 +138,8 @@ export async function readIndex(folder: string): Promise<Map<string, IndexEntry>
 }
 
 /** The id that the file would have if it were staged. */
-export function hashOf(folder: string, path: string): Promise<string> {
-  return output(folder, ['hash-object', '--stdin-paths'], `${quotedPath(path)}\n`);
+export async function hashOf(folder: string, path: string): Promise<string> {
+  return (await git(folder, ['hash-object', '--stdin-paths'], { input: `${quotedPath(path)}\n` })).text;
 }
 
 /** The outermost file or link that stands where `path` needs a folder. */

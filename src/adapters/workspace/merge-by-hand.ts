@@ -5,10 +5,10 @@ import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import type { PathChange } from '../git/entries.ts';
-import { userGit } from '../git/user-git.ts';
+import { git, NO } from '../git/git.ts';
+import { changesBetween, isAncestor, tipOf } from '../git/questions.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
 import { assertNoObstacles, planCheckout } from './fast-forward.ts';
-import { answer, changesBetween, isAncestor, output, tipOf } from './git-questions.ts';
 import { untickedBranch } from './worktree.ts';
 
 /** What to type when `head` cannot be fast-forwarded to all of the run's work, of which `commit` is some or all. */
@@ -19,7 +19,7 @@ export async function adviseMergeByHand(
   commit: string,
 ): Promise<string> {
   const { repository, base, runId } = worktree;
-  const fork = await answer(repository, ['merge-base', head, commit]);
+  const fork = (await git(repository, ['merge-base', head, commit], { allow: [NO] })).text || null;
   const ofRun = new Map((await changesBetween(repository, fork ?? head, commit)).map((each) => [each.path, each]));
   const changes = (await changesBetween(repository, head, commit)).filter(({ path }) => ofRun.has(path));
   const checklist = relativeInside(repository, project.tasksFile);
@@ -42,7 +42,8 @@ export async function adviseMergeByHand(
   const problem = (await isAncestor(repository, head, commit))
     ? "The run's branch was rewritten, and no one commit has all of its verified work."
     : `${base} has new commits, so it cannot be fast-forwarded.`;
-  const hasStaged = (await answer(repository, ['diff-index', '--cached', '--quiet', head, '--'])) === null;
+  const hasStaged =
+    (await git(repository, ['diff-index', '--cached', '--quiet', head, '--'], { allow: [NO] })).exitCode === NO;
   return [
     `${problem} ${hasStaged ? 'Commit what you have staged. Then, to' : 'To'} merge it yourself, type:`,
     `  ${words.join(' ')}`,
@@ -67,18 +68,19 @@ async function wouldStopMerge(
 /** A commit on top of `commit` that takes one change back. */
 async function commitWithout(repository: string, commit: string, { path, before, after }: PathChange): Promise<string> {
   return withTemporaryFolder('merge', async (folder) => {
-    const git = userGit(repository, { GIT_INDEX_FILE: join(folder, 'index') });
+    const env = { GIT_INDEX_FILE: join(folder, 'index') };
     const entry = before ? `${before.mode} ${before.id}` : `0 ${after?.id}`;
-    await git.run(['read-tree', commit]);
-    await git.run(['update-index', '-z', '--index-info'], `${entry}\t${path}\0`);
-    const tree = (await git.run(['write-tree'])).trim();
-    return output(repository, ['commit-tree', '-p', commit, tree], `Leave ${path} out of the merge\n`);
+    await git(repository, ['read-tree', commit], { env });
+    await git(repository, ['update-index', '-z', '--index-info'], { env, input: `${entry}\t${path}\0` });
+    const tree = (await git(repository, ['write-tree'], { env })).text;
+    return (await git(repository, ['commit-tree', '-p', commit, tree], { input: `Leave ${path} out of the merge\n` }))
+      .text;
   });
 }
 
 async function nameFor(worktree: Worktree, commit: string): Promise<string> {
   const { repository, branch } = worktree;
   if ((await tipOf(repository, branch)) === commit) return branch;
-  await output(repository, ['branch', '--force', '--no-track', untickedBranch(worktree), commit]);
+  await git(repository, ['branch', '--force', '--no-track', untickedBranch(worktree), commit]);
   return untickedBranch(worktree);
 }

@@ -8,21 +8,13 @@ import { UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
+import { git, NO } from '../git/git.ts';
+import { changesBetween, commitOf, currentBranch, entryAt, isAncestor, isRepository } from '../git/questions.ts';
 import { namesIn } from '../store/folders.ts';
 import { withScratchFolder } from '../store/runs.ts';
 import { statsOf, UserFiles } from '../store/user-files.ts';
 import { detachAt, fastForward, nonFolderAbove, planCheckout } from './fast-forward.ts';
 import { listWork } from './folder-contents.ts';
-import {
-  answer,
-  changesBetween,
-  commitOf,
-  currentBranch,
-  entryAt,
-  isAncestor,
-  isRepository,
-  output,
-} from './git-questions.ts';
 
 export interface InnerMergeRequest {
   project: Project;
@@ -67,7 +59,7 @@ export async function planInnerMerges(request: InnerMergeRequest): Promise<Inner
 }
 
 async function submoduleMoves(folder: string, prefix: string, from: string | null, to: string): Promise<Move[]> {
-  const start = from ?? (await output(folder, ['hash-object', '-t', 'tree', '--stdin'], ''));
+  const start = from ?? (await git(folder, ['hash-object', '-t', 'tree', '--stdin'], { input: '' })).text;
   return (await changesBetween(folder, start, to)).flatMap(({ path, before, after }) =>
     after?.mode === SUBMODULE_MODE ? [{ path: prefix + path, before: before?.id ?? null, commit: after.id }] : [],
   );
@@ -84,7 +76,7 @@ async function nestedMoves({ worktree, runId, to }: InnerMergeRequest): Promise<
       : await entryAt(worktree.repository, to, path);
     if (entry !== null) continue;
     const search = ['rev-list', '--all', '--topo-order', '-n1', `--grep=^Agy-Runner-Task: ${runId}/`];
-    const commit = await output(join(worktree.path, path), search);
+    const commit = (await git(join(worktree.path, path), search)).text;
     if (commit !== '') moves.push({ path, before: null, commit });
   }
   return moves;
@@ -95,8 +87,8 @@ async function planUpdate({ project, worktree, runId }: InnerMergeRequest, move:
   const { path, before, commit } = move;
   const folder = join(worktree.repository, path);
   if ((await commitOf(folder, commit)) === null)
-    await output(folder, ['fetch', '--no-tags', '--no-recurse-submodules', join(worktree.path, path), commit]);
-  const head = await output(folder, ['rev-parse', '--verify', 'HEAD']);
+    await git(folder, ['fetch', '--no-tags', '--no-recurse-submodules', join(worktree.path, path), commit]);
+  const head = (await git(folder, ['rev-parse', '--verify', 'HEAD'])).text;
   const isForward = await isAncestor(folder, head, commit);
   const isAsRecorded = head === before;
   if (head === commit || (!isAsRecorded && (await isAncestor(folder, commit, head)))) return null;
@@ -113,8 +105,8 @@ async function planUpdate({ project, worktree, runId }: InnerMergeRequest, move:
     async apply() {
       // A commit that only a detached HEAD names is lost at the next `git submodule update` to another.
       const isDetached = !isForward || (await currentBranch(folder)) === null;
-      const holders = await output(folder, ['for-each-ref', '--count=1', `--contains=${commit}`]);
-      if (isDetached && holders === '') await output(folder, ['branch', '--force', worktree.branch, commit]);
+      const holders = (await git(folder, ['for-each-ref', '--count=1', `--contains=${commit}`])).text;
+      if (isDetached && holders === '') await git(folder, ['branch', '--force', worktree.branch, commit]);
       await (isForward ? fastForward(plan) : detachAt(plan));
     },
   };
@@ -129,11 +121,11 @@ function planClone({ project, worktree }: InnerMergeRequest, { path, commit }: M
   const cloneIn = async (scratch: string): Promise<void> => {
     const clone = join(scratch, 'clone');
     const branch = (await currentBranch(source)) ?? worktree.branch;
-    const origin = await answer(source, ['config', '--get', 'remote.origin.url']);
-    await output(scratch, ['clone', '--no-checkout', '--origin=origin', '--', source, clone]);
-    await output(clone, ['checkout', '--no-track', '-B', branch, commit]);
-    await output(clone, ['remote', 'remove', 'origin']);
-    if (origin !== null) await output(clone, ['remote', 'add', '--', 'origin', origin]);
+    const origin = (await git(source, ['config', '--get', 'remote.origin.url'], { allow: [NO] })).text || null;
+    await git(scratch, ['clone', '--no-checkout', '--origin=origin', '--', source, clone]);
+    await git(clone, ['checkout', '--no-track', '-B', branch, commit]);
+    await git(clone, ['remote', 'remove', 'origin']);
+    if (origin !== null) await git(clone, ['remote', 'add', '--', 'origin', origin]);
     // Git has made an empty folder for a new submodule.
     if (statsOf(folder)) rmdirSync(folder);
     new UserFiles(project.stateFolder, worktree.repository, 'merge').replace([{ path, source: clone }]);

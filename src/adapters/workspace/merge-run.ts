@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import type { Project } from '../../engine/checklist/project.ts';
-import { messageOf, UserError } from '../../engine/errors.ts';
+import { UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { RunLog } from '../../engine/log/run-log.ts';
 import type { RunState } from '../../engine/log/state.ts';
@@ -8,11 +8,11 @@ import { archiveOf } from '../../engine/task/archive.ts';
 import { listSome, showCommand } from '../../engine/text/format.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { systemClock } from '../clock.ts';
-import { UserGitError } from '../git/user-git.ts';
+import { GitError, git } from '../git/git.ts';
+import { changesBetween, commitOf, currentBranch, isAncestor, tipOf } from '../git/questions.ts';
 import { readRun } from '../store/runs.ts';
 import { committedChecklist, copyTicksBack, isChecklistAsCopied } from './checklist-ticks.ts';
 import { assertNoObstacles, fastForward, planCheckout } from './fast-forward.ts';
-import { changesBetween, commitOf, currentBranch, isAncestor, output, tipOf } from './git-questions.ts';
 import { adviseMergeByHand } from './merge-by-hand.ts';
 import { planInnerMerges } from './merge-inner.ts';
 import { unmergedCommits } from './merge-state.ts';
@@ -62,9 +62,9 @@ export async function mergeRun(given: Project, runId: string, lock: WorkspaceLoc
     new RunLog(state, lock.openJournal(reader), systemClock).record({ type: 'run.merged', commit: merged.commit });
     return merged;
   } catch (error) {
-    if (!(error instanceof UserGitError)) throw error;
+    if (!(error instanceof GitError)) throw error;
     throw new UserError(
-      `The merge stopped, because git failed: ${messageOf(error)}\nPut that right, then type: agy-runner merge ${runId}`,
+      `The merge stopped, because git failed: ${error.printed || error.message}\nPut that right, then type: agy-runner merge ${runId}`,
     );
   }
 }
@@ -73,7 +73,7 @@ async function merge(run: WorktreeRun): Promise<Merged> {
   const { project, paths, worktree, state } = run;
   const { repository } = worktree;
   await assertBaseIsCheckedOut(run);
-  const head = await output(repository, ['rev-parse', '--verify', 'HEAD']);
+  const head = (await git(repository, ['rev-parse', '--verify', 'HEAD'])).text;
   const missing = await unmergedCommits(project, worktree, state);
   const wasMerged = missing.length === 0;
   const commit = wasMerged ? head : await chooseCommit(run, head, missing);
@@ -162,6 +162,6 @@ async function countUnverified({ worktree, state }: WorktreeRun, merged: string)
   const tip = await tipOf(worktree.repository, worktree.branch);
   if (tip === null) return 0;
   const verified = new Set(verifiedCommits(state).map(({ id }) => id));
-  const beyond = await output(worktree.repository, ['rev-list', `${merged}..${tip}`]);
+  const beyond = (await git(worktree.repository, ['rev-list', `${merged}..${tip}`])).text;
   return beyond.split('\n').filter((id) => id !== '' && !verified.has(id)).length;
 }

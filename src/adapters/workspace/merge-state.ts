@@ -3,8 +3,8 @@ import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
+import { isRepository, tipOf } from '../git/questions.ts';
 import { lacksTicks } from './checklist-ticks.ts';
-import { isRepository, tipOf } from './git-questions.ts';
 import { withChecklistOf } from './run-paths.ts';
 import { commitsMissingFrom, type VerifiedCommit, verifiedCommits } from './verified-commits.ts';
 

@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
+import { git } from '../git/git.ts';
+import { commitOf, commonFolderOf, isRepository, tipOf, worktreesOf } from '../git/questions.ts';
 import { listWork } from './folder-contents.ts';
-import { commitOf, commonFolderOf, isRepository, output, tipOf, worktreesOf } from './git-questions.ts';
 import { baseRevision } from './merge-state.ts';
 import { hasChangesOf } from './verified-commits.ts';
 import { repositoriesIn, untickedBranch } from './worktree.ts';
@@ -19,7 +20,7 @@ export async function findOwnCommits(project: Project, worktree: Worktree): Prom
 async function inUsersRepositories(project: Project, worktree: Worktree): Promise<string[]> {
   const { repository, branch } = worktree;
   const checklist = relativeInside(repository, project.tasksFile);
-  const base = await output(repository, ['rev-parse', await baseRevision(worktree)]);
+  const base = (await git(repository, ['rev-parse', await baseRevision(worktree)])).text;
   const found = new Set<string>();
   const tip = await tipOf(repository, branch);
   const isElsewhere = async (commit: string): Promise<boolean> =>
@@ -45,7 +46,7 @@ async function inNestedRepositories({ path, repository }: Worktree): Promise<str
     const ours = join(path, inner);
     const users = isRepository(join(repository, inner)) ? join(repository, inner) : null;
     if (users && (await commonFolderOf(users)) === (await commonFolderOf(ours))) continue;
-    const unpushed = await output(ours, ['rev-list', '--all', '--parents', '--not', '--remotes']);
+    const unpushed = (await git(ours, ['rev-list', '--all', '--parents', '--not', '--remotes'])).text;
     for (const commit of tipsAmong(unpushed)) {
       if (users && (await commitOf(users, commit)) !== null && (await isReachable(users, commit, []))) continue;
       found.push(`in ${ours}`);
@@ -67,9 +68,9 @@ async function isReachable(folder: string, commit: string, exceptBranches: strin
   const head = await commitOf(folder, 'HEAD');
   const branches = [...exceptBranches.map((name) => `--exclude=${name}`), '--branches'];
   const holders = [...(head ? [head] : []), ...branches, '--tags', '--remotes'];
-  return (await output(folder, ['rev-list', '-n1', commit, '--not', ...holders])) === '';
+  return (await git(folder, ['rev-list', '-n1', commit, '--not', ...holders])).text === '';
 }
 
 /** Whether each commit that leads to `commit` is in `base`, or was picked into it unchanged. */
 const hasEquivalents = async (folder: string, base: string, commit: string): Promise<boolean> =>
-  (await output(folder, ['rev-list', '--cherry-pick', '--right-only', `${base}...${commit}`])) === '';
+  (await git(folder, ['rev-list', '--cherry-pick', '--right-only', `${base}...${commit}`])).text === '';

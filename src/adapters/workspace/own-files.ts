@@ -6,11 +6,12 @@ import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
+import { git } from '../git/git.ts';
+import { tipOf } from '../git/questions.ts';
 import { statsOf } from '../store/user-files.ts';
 import { committedChecklist } from './checklist-ticks.ts';
 import { hashOf, readIndex } from './fast-forward.ts';
 import { hasSameContent, listWork } from './folder-contents.ts';
-import { records, tipOf } from './git-questions.ts';
 import { baseRevision } from './merge-state.ts';
 import type { RunPaths } from './run-paths.ts';
 import { hasCopyOwnLines } from './worktree-checklist.ts';
@@ -72,7 +73,7 @@ async function viewOf(top: string, inner: string): Promise<GitView> {
   const folder = join(top, inner);
   const fromTop = (name: string): string => (inner === '' ? name : `${inner}/${name}`);
   const options = ['--porcelain', '-z', '--no-renames', '--untracked-files=no', '--ignore-submodules=all'];
-  const status = await records(folder, ['status', ...options]);
+  const status = (await git(folder, ['status', ...options])).records;
   const differing = new Set(status.map((record) => record.slice(3)));
   const index = await readIndex(folder);
   for (const [name, { id, isUnwatched }] of index) {
@@ -80,7 +81,8 @@ async function viewOf(top: string, inner: string): Promise<GitView> {
     if (stats && (!stats.isFile() || (await hashOf(folder, name)) !== id)) differing.add(name);
   }
   const hasContent = (name: string): boolean => statsOf(join(folder, name))?.isDirectory() === false;
-  const ignored = await records(folder, ['ls-files', '-z', '-o', '--ignored', '--exclude-standard', '--directory']);
+  const ignored = (await git(folder, ['ls-files', '-z', '-o', '--ignored', '--exclude-standard', '--directory']))
+    .records;
   return {
     committed: new Set([...index.keys()].filter((name) => !differing.has(name)).map(fromTop)),
     edited: [...differing].filter(hasContent).map(fromTop),

@@ -8,13 +8,13 @@ import { UserError } from '../../engine/errors.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { oneLine, tailOf } from '../../engine/text/clean.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
+import { git, NO, readRepository, usersEnvironment } from '../git/git.ts';
 import { locateRepository } from '../git/locate.ts';
-import { gitEnvironment } from '../git/plumbing.ts';
+import { tipOf } from '../git/questions.ts';
 import { runInForeground } from '../process/spawn.ts';
 import { runFolder } from '../store/runs.ts';
 import { readTextIfThere } from '../store/text-file.ts';
 import { committedChecklist } from './checklist-ticks.ts';
-import { answer, output, tipOf } from './git-questions.ts';
 import { runPaths } from './run-paths.ts';
 import { commitsMissingFrom, verifiedCommits } from './verified-commits.ts';
 
@@ -71,7 +71,9 @@ export async function publishRun(project: Project, state: RunState, request: Pul
   if (!created.hasSucceeded && !wasOpen)
     throw new UserError(`${branch} is pushed to ${remote}, but gh opened no pull request: ${created.printed}`);
 
-  const latestFirst = (await output(top, ['rev-list', '--first-parent', '-n200', `refs/heads/${branch}`])).split('\n');
+  const latestFirst = (await git(top, ['rev-list', '--first-parent', '-n200', `refs/heads/${branch}`])).text.split(
+    '\n',
+  );
   const verified = new Set(commits.map(({ id }) => id));
   const lastVerified = latestFirst.findIndex((id) => verified.has(id));
   const address = /https?:\/\/\S+/.exec(created.printed)?.[0] ?? created.printed;
@@ -90,12 +92,12 @@ export async function publishRun(project: Project, state: RunState, request: Pul
 
 /** The remote that `git push` would take for `branch`. */
 async function chooseRemote(top: string, branch: string): Promise<string> {
-  const remotes = (await output(top, ['remote'])).split('\n').filter(Boolean);
+  const remotes = (await readRepository(top, (repository) => repository.getRemotes())).map(({ name }) => name);
   const [first] = remotes;
   if (first === undefined)
     throw new UserError('The repository has no remote to push to, so add one with "git remote add".');
   for (const setting of [`branch.${branch}.pushRemote`, 'remote.pushDefault', `branch.${branch}.remote`]) {
-    const remote = await answer(top, ['config', setting]);
+    const { value: remote } = await readRepository(top, (repository) => repository.getConfig(setting));
     if (remote !== null && remotes.includes(remote)) return remote;
   }
   if (remotes.includes('origin')) return 'origin';
@@ -104,11 +106,11 @@ async function chooseRemote(top: string, branch: string): Promise<string> {
 }
 
 async function isDefaultBranch(top: string, remote: string, branch: string): Promise<boolean> {
-  const head = await answer(top, ['symbolic-ref', '--quiet', `refs/remotes/${remote}/HEAD`]);
+  const { text: head } = await git(top, ['symbolic-ref', '--quiet', `refs/remotes/${remote}/HEAD`], { allow: [NO] });
   return head === `refs/remotes/${remote}/${branch}` || USUAL_DEFAULT_BRANCHES.includes(branch);
 }
 
 function runAttended(program: string, args: string[], cwd: string): { hasSucceeded: boolean; printed: string } {
-  const { code, printed } = runInForeground({ argv: [program, ...args], cwd, env: gitEnvironment() });
+  const { code, printed } = runInForeground({ argv: [program, ...args], cwd, env: usersEnvironment() });
   return { hasSucceeded: code === 0, printed: oneLine(tailOf(printed, 600), 600) };
 }

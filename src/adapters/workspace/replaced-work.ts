@@ -50,6 +50,6 @@ async function lossesOf(snapshots: GitSnapshots, state: RunState): Promise<Map<s
 
 async function missingFrom(target: Target, ids: string[]): Promise<Set<string>> {
   if (ids.length === 0) return new Set();
-  const answers = await target.line(['cat-file', '--batch-check'], { input: `${ids.join('\n')}\n` });
+  const answers = (await target.run(['cat-file', '--batch-check'], { input: `${ids.join('\n')}\n` })).text;
   return new Set(answers.match(/^\w+(?= missing$)/gm));
 }

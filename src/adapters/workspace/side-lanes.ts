@@ -8,7 +8,7 @@ import type { RunState } from '../../engine/log/state.ts';
 import { laneHolders } from '../../engine/run/choose-lane.ts';
 import type { Workspace } from '../../engine/task/ports.ts';
 import { lastTreeOf } from '../../engine/task/task-changes.ts';
-import { git } from '../git/plumbing.ts';
+import { git } from '../git/git.ts';
 import { namesIn } from '../store/folders.ts';
 import { laneChecklist } from './lane-checklist.ts';
 import { laneFile, runPaths, withChecklistOf, worktreeOfLane } from './run-paths.ts';
@@ -68,8 +68,8 @@ async function openLane(options: LaneOptions, own: Worktree, state: RunState, la
         // An agent that may use git can have checked a branch out, and that must not be moved.
         const tip = `refs/heads/${own.branch}`;
         await Promise.all([
-          git(['update-ref', '--no-deref', 'HEAD', tip], { cwd: own.path }),
-          git(['read-tree', '--reset', '--no-recurse-submodules', tip], { cwd: own.path }),
+          git(own.path, ['update-ref', '--no-deref', 'HEAD', tip]),
+          git(own.path, ['read-tree', '--reset', '--no-recurse-submodules', tip]),
         ]);
       },
     },

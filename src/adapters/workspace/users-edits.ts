@@ -3,9 +3,9 @@ import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { currentBranch } from '../git/questions.ts';
 import { readTextIfThere } from '../store/text-file.ts';
 import { committedChecklist, isChecklistAsCopied } from './checklist-ticks.ts';
-import { currentBranch } from './git-questions.ts';
 import { type RunPaths, withChecklistOf } from './run-paths.ts';
 import { copyChecklistIn } from './worktree-checklist.ts';
 

@@ -3,7 +3,8 @@
 import { trailerOf, undoTrailerOf } from '../../engine/land/commit-message.ts';
 import { allRecords } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
-import { answer, changesBetween, commitOf, isAncestor, output } from './git-questions.ts';
+import { git, NO } from '../git/git.ts';
+import { changesBetween, commitOf, isAncestor } from '../git/questions.ts';
 
 export interface VerifiedCommit {
   id: string;
@@ -21,14 +22,14 @@ export const verifiedCommits = (state: RunState): VerifiedCommit[] =>
 /** Those of `commits` that git no longer has. */
 export async function lostCommits(repository: string, commits: VerifiedCommit[]): Promise<VerifiedCommit[]> {
   if (commits.length === 0) return [];
-  const found = (await output(repository, ['cat-file', '--batch-check'], linesOf(commits))).split('\n');
+  const found = (await git(repository, ['cat-file', '--batch-check'], { input: linesOf(commits) })).text.split('\n');
   return commits.filter((_, index) => found[index]?.split(' ')[1] !== 'commit');
 }
 
 /** The newest of each line of history that the commits lie on. There is one, unless the branch was rewritten mid-run. */
 export async function newestOf(repository: string, commits: VerifiedCommit[]): Promise<string[]> {
   const ids = [...new Set(commits.map(({ id }) => id))];
-  return ids.length > 1 ? (await output(repository, ['merge-base', '--independent', ...ids])).split('\n') : ids;
+  return ids.length > 1 ? (await git(repository, ['merge-base', '--independent', ...ids])).text.split('\n') : ids;
 }
 
 /**
@@ -45,7 +46,7 @@ export async function commitsMissingFrom(
   if (target === null || commits.length === 0) return commits;
   const lost = await lostCommits(repository, commits);
   const present = commits.filter((commit) => !lost.includes(commit));
-  const beyond = await output(repository, ['rev-list', '--stdin'], `^${target}\n${linesOf(present)}`);
+  const beyond = (await git(repository, ['rev-list', '--stdin'], { input: `^${target}\n${linesOf(present)}` })).text;
   const notAncestors = commits.filter((commit) => lost.includes(commit) || beyond.includes(commit.id));
   if (notAncestors.length === 0) return [];
 
@@ -66,7 +67,7 @@ export async function hasChangesOf(
   checklist: string | null,
 ): Promise<boolean> {
   if (await isAncestor(repository, commit, target)) return true;
-  const fork = await answer(repository, ['merge-base', target, commit]);
+  const fork = (await git(repository, ['merge-base', target, commit], { allow: [NO] })).text || null;
   if (fork === null) return false;
   const changed = (await changesBetween(repository, fork, commit)).filter(({ path }) => path !== checklist);
   const differing = new Set((await changesBetween(repository, target, commit)).map(({ path }) => path));
@@ -76,7 +77,7 @@ export async function hasChangesOf(
 
 async function trailersIn(repository: string, commit: string): Promise<Set<string>> {
   const args = ['rev-list', '--grep=^Agy-Runner-Task: ', '--format=%(trailers:only,unfold)', commit, '--'];
-  return new Set((await output(repository, args)).split('\n'));
+  return new Set((await git(repository, args)).text.split('\n'));
 }
 
 const linesOf = (commits: VerifiedCommit[]): string => commits.map(({ id }) => `${id}\n`).join('');

@@ -7,22 +7,22 @@ import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
+import { git } from '../git/git.ts';
 import type { Location } from '../git/locate.ts';
-import { assertIdentity } from '../git/status.ts';
-import { renamePatiently } from '../process/platform.ts';
-import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
-import { UserFiles } from '../store/user-files.ts';
-import { hasSameContent, listFolder } from './folder-contents.ts';
 import {
+  assertIdentity,
   commitOf,
   currentBranch,
   entryAt,
   isRepository,
-  output,
   submodulesOf,
   tipOf,
   worktreesOf,
-} from './git-questions.ts';
+} from '../git/questions.ts';
+import { renamePatiently } from '../process/platform.ts';
+import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
+import { UserFiles } from '../store/user-files.ts';
+import { hasSameContent, listFolder } from './folder-contents.ts';
 import { worktreeOfLane } from './run-paths.ts';
 import { verifiedCommits } from './verified-commits.ts';
 
@@ -106,8 +106,7 @@ export async function checkOutLanes(lanes: Worktree[]): Promise<void> {
   // One at a time, because git reads the records of all worktrees while it adds one.
   for (const lane of lanes) {
     const { path, branch, repository } = lane;
-    const add = (): Promise<string> =>
-      output(repository, ['worktree', 'add', '--detach', path, `refs/heads/${branch}`]);
+    const add = (): Promise<unknown> => git(repository, ['worktree', 'add', '--detach', path, `refs/heads/${branch}`]);
     try {
       // A launch that was killed may have left a part of it, or git's record of it.
       await add().catch(() => removeCheckout(lane).then(add));
@@ -131,7 +130,7 @@ export async function removeWorktree(worktree: Worktree): Promise<void> {
   for (const lane of (await lanesOf(worktree)).values()) await removeCheckout(lane);
   await removeCheckout(worktree);
   for (const branch of [worktree.branch, untickedBranch(worktree)]) {
-    if (await tipOf(worktree.repository, branch)) await output(worktree.repository, ['branch', '-D', branch]);
+    if (await tipOf(worktree.repository, branch)) await git(worktree.repository, ['branch', '-D', branch]);
   }
 }
 
@@ -155,9 +154,9 @@ async function checkOut({ path, branch, base, repository }: Worktree, state: Run
   if ((await tipOf(repository, branch)) === null) {
     // Starting from the base again would leave ticked tasks without their code.
     const start = verifiedCommits(state).at(-1)?.id ?? `refs/heads/${base}`;
-    await output(repository, ['branch', '--no-track', branch, start]);
+    await git(repository, ['branch', '--no-track', branch, start]);
   }
-  await output(repository, ['worktree', 'add', path, branch]);
+  await git(repository, ['worktree', 'add', path, branch]);
   await checkOutSubmodules(repository, path);
 }
 
@@ -166,7 +165,7 @@ async function checkOutSubmodules(users: string, ours: string): Promise<void> {
   for (const inner of await submodulesOf(users)) {
     const entry = await entryAt(ours, 'HEAD', inner);
     if (entry?.mode !== SUBMODULE_MODE) continue;
-    await output(join(users, inner), ['worktree', 'add', '--force', '--detach', join(ours, inner), entry.id]);
+    await git(join(users, inner), ['worktree', 'add', '--force', '--detach', join(ours, inner), entry.id]);
     await checkOutSubmodules(join(users, inner), join(ours, inner));
   }
 }
@@ -197,5 +196,5 @@ async function removeCheckout({ repository, path }: Worktree): Promise<void> {
   if (existsSync(path)) renamePatiently(path, doomed);
   removeFolder(doomed);
   // Twice, because a checkout that was cut short leaves its record locked.
-  for (const { owner, folder } of registered) await output(owner, ['worktree', 'remove', '--force', '--force', folder]);
+  for (const { owner, folder } of registered) await git(owner, ['worktree', 'remove', '--force', '--force', folder]);
 }

@@ -1,5 +1,5 @@
 import { requireRepository } from '../../adapters/git/locate.ts';
-import { committedTree, dirtyIn } from '../../adapters/git/status.ts';
+import { committedTree, dirtyIn } from '../../adapters/git/questions.ts';
 import { CHECKOUT } from '../../adapters/store/lock.ts';
 import { LiveOutputs } from '../../adapters/store/output-feed.ts';
 import { withScratchFolder } from '../../adapters/store/runs.ts';

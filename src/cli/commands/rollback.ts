@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { askGit } from '../../adapters/git/plumbing.ts';
-import { stagedAmong } from '../../adapters/git/status.ts';
+import { FATAL, git, NO } from '../../adapters/git/git.ts';
+import { stagedAmong } from '../../adapters/git/questions.ts';
 import { isLive } from '../../adapters/store/live-run.ts';
 import { runFolder, runIds } from '../../adapters/store/runs.ts';
 import { quote } from '../../engine/checklist/edits.ts';
@@ -62,7 +62,7 @@ function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: R
 
     const { patch, conflicts, savedAt, tooLarge, unrestorable } = await apply();
     // Git reads a patch's paths from the top of the repository.
-    const prefix = await askGit(['rev-parse', '--show-prefix'], { cwd: workspace });
+    const { text: prefix } = await git(workspace, ['rev-parse', '--show-prefix'], { allow: [NO, FATAL] });
     const directory = prefix ? [`--directory=${prefix}`] : [];
     const applyPatch = showCommand(['git', '-C', workspace, 'apply', ...directory, patch]);
     const changed = paths.length > 0 ? `, which had changed ${listSome(paths, MAX_NAMED)}` : '';

@@ -4,8 +4,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { encodeName } from '../../store/file-names.ts';
 import { parentsOf } from '../../store/user-files.ts';
-import { type Entries, type Entry, readTreeListing, SUBMODULE_MODE } from '../entries.ts';
-import { joinNul, limitedTo } from '../plumbing.ts';
+import { type Entries, type Entry, joinNul, limitedTo, readTreeListing, SUBMODULE_MODE } from '../entries.ts';
 import type { Target } from './target.ts';
 
 const FOLDER_MODE = '040000';
@@ -76,7 +75,7 @@ export class TreeEditor {
     const recordsOf = (folder: Folder): string[] =>
       [...folder].map(([name, { mode, id }]) => `${mode} ${typeOf(mode)} ${id}\t${name}`);
     const input = joinNul(folders.flatMap((folder) => [...recordsOf(folder), '']));
-    const ids = (await this.target.line(['mktree', '-z', '--batch', '--missing'], { input })).split('\n');
+    const ids = (await this.target.run(['mktree', '-z', '--batch', '--missing'], { input })).text.split('\n');
     const areAsExpected = folders.every((folder, index) => ids[index] === this.idOf(folder));
     if (!areAsExpected) throw new Error('git gave a folder another id than was worked out for it');
     return ids.at(-1) ?? '';

@@ -3,7 +3,7 @@
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { GitFailure } from '../plumbing.ts';
+import { GitError } from '../git.ts';
 import type { Target } from './target.ts';
 
 export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';
@@ -45,10 +45,11 @@ export class Hooks {
       ? ['hook', 'run', '--ignore-missing', name, '--']
       : ['-c', RUN_ALIAS, 'agy-runner-hook', this.fileOf(name)];
     const confinement = this.sandbox?.forHook(this.target.location.top, index);
+    const env = { GIT_EDITOR: ':', GIT_OPTIONAL_LOCKS: process.env.GIT_OPTIONAL_LOCKS };
     try {
-      await this.target.run([...command, ...args], { index, confinement, env: { GIT_EDITOR: ':' } });
+      await this.target.run([...command, ...args], { index, confinement, env });
     } catch (error) {
-      if (!(error instanceof GitFailure)) throw error;
+      if (!(error instanceof GitError)) throw error;
       throw new HookRefusal(name, error.printed || `the ${name} hook exited ${error.exitCode}`);
     }
   }

@@ -7,7 +7,7 @@ import { listSome } from '../../../engine/text/format.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
 import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
-import { GitFailure } from '../plumbing.ts';
+import { GitError } from '../git.ts';
 import type { Shadow } from '../shadow.ts';
 import { HookRefusal, type Hooks } from './hooks.ts';
 import { type Contents, type Staged, stage } from './stage.ts';
@@ -42,7 +42,11 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   // The workspace was looked at a moment ago, and nothing suggests that anybody has been at it since.
   const isUndisturbed = isFollowingOwnCommit && staged.isDiskAsVerified;
   if (!isUndisturbed && !(await job.confirm())) return 'givenUp';
-  if (!job.mayBeEmpty && head.commit !== null && tree === (await target.line(['rev-parse', `${head.commit}^{tree}`]))) {
+  if (
+    !job.mayBeEmpty &&
+    head.commit !== null &&
+    tree === (await target.run(['rev-parse', `${head.commit}^{tree}`])).text
+  ) {
     return { commit: head.commit };
   }
 
@@ -53,8 +57,8 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   if (message === null) return 'givenUp';
   const options = [...(head.commit === null ? [] : ['-p', head.commit]), ...(job.signs ? ['-S'] : [])];
   const parent = head.commit ?? (await target.emptyTree());
-  const [commit, changes, headNow] = await Promise.all([
-    target.line(['commit-tree', ...options, tree], { input: message }),
+  const [{ text: commit }, changes, headNow] = await Promise.all([
+    target.run(['commit-tree', ...options, tree], { input: message }),
     changesBetween(target, parent, tree),
     target.head(),
   ]);
@@ -135,7 +139,7 @@ async function publish(
     await target.run(['update-ref', '-m', reason, head.branch ?? 'HEAD', commit, head.commit ?? '']);
     return true;
   } catch (error) {
-    if (error instanceof GitFailure && !isSameHead(head, await target.head())) return false;
+    if (error instanceof GitError && !isSameHead(head, await target.head())) return false;
     throw error;
   }
 }

@@ -8,6 +8,6 @@ const SUBJECTS_SHOWN = 8;
 export async function recentSubjectsIn(target: Target): Promise<string[]> {
   const byPeople = ['--no-merges', '--basic-regexp', '--invert-grep', `--grep=^${TASK_TRAILER}: `];
   const shape = ['--no-show-signature', '--ignore-missing', '--format=%s', `-${SUBJECTS_SHOWN}`];
-  const subjects = await target.line(['log', ...byPeople, ...shape, 'HEAD', '--']);
+  const subjects = (await target.run(['log', ...byPeople, ...shape, 'HEAD', '--'])).text;
   return subjects.split('\n').flatMap((subject) => oneLine(subject, 100) || []);
 }

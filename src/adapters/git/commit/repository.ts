@@ -9,10 +9,10 @@ import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { encodeText, encodingOf } from '../../store/text-file.ts';
 import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
+import { GitError, NO } from '../git.ts';
 import { type Location, requireRepository } from '../locate.ts';
-import { GitFailure, splitNul } from '../plumbing.ts';
+import { assertIdentity, dirtyIn } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
-import { assertIdentity, dirtyIn } from '../status.ts';
 import { ContentsByRepository } from './by-repository.ts';
 import { HookRefusal, Hooks } from './hooks.ts';
 import { type CommitJob, makeCommit } from './make-commit.ts';
@@ -98,7 +98,7 @@ export class UserRepository implements Repository {
       await this.tellOfChangesOutside(request);
       return { outcome: 'committed', commit };
     } catch (error) {
-      const isRefusal = [HookRefusal, EditsOverlap, GitFailure, UserError].some((kind) => error instanceof kind);
+      const isRefusal = [HookRefusal, EditsOverlap, GitError, UserError].some((kind) => error instanceof kind);
       if (!isRefusal) throw error;
       return { outcome: 'refused', message: messageOf(error), refused: refusedPartOf(error) };
     }
@@ -109,8 +109,8 @@ export class UserRepository implements Repository {
     const { prefix } = this.setup.location;
     if (prefix === '') return new Set();
     const args = ['status', '--porcelain', '-z', '--no-renames', '--', '.', `:(exclude,literal)${prefix}`];
-    const listed = await this.target.run(args, { env: { GIT_OPTIONAL_LOCKS: '0' } });
-    return new Set(splitNul(listed).map((record) => record.slice(3)));
+    const listed = await this.target.run(args);
+    return new Set(listed.records.map((record) => record.slice(3)));
   }
 
   private async tellOfChangesOutside({ notice }: CommitRequest): Promise<void> {
@@ -125,15 +125,17 @@ export class UserRepository implements Repository {
 
   private async find(trailer: string): Promise<string | null> {
     const format = '--format=%H %(trailers:separator=%x20)%x20';
-    const log = await this.target.line([
-      'log',
-      '--no-show-signature',
-      '--ignore-missing',
-      `-${COMMITS_SEARCHED}`,
-      format,
-      'HEAD',
-      '--',
-    ]);
+    const log = (
+      await this.target.run([
+        'log',
+        '--no-show-signature',
+        '--ignore-missing',
+        `-${COMMITS_SEARCHED}`,
+        format,
+        'HEAD',
+        '--',
+      ])
+    ).text;
     const line = log.split('\n').find((each) => `${each} `.includes(` ${trailer} `));
     return line?.split(' ')[0] ?? null;
   }
@@ -143,7 +145,7 @@ export class UserRepository implements Repository {
     const { target } = this;
     const commit = await this.find(request.trailer);
     if (commit === null || commit !== (await target.head()).commit) return commit;
-    const from = (await target.line(['rev-parse', `${commit}^@`])) || (await target.emptyTree());
+    const from = (await target.run(['rev-parse', `${commit}^@`])).text || (await target.emptyTree());
     const displaced = new UserFiles(this.setup.stateFolder, target.location.top, 'staged');
     await advanceUsersIndex(target, await changesBetween(target, from, commit), displaced);
     tellOfDisplaced(request, displaced);
@@ -247,7 +249,7 @@ async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHoo
     '--get-regexp',
     '^(commit\\.gpgsign|core\\.hookspath|hook\\..*\\.event)$',
   ];
-  const settings = splitNul(await target.runOrNothing(wanted)).map((record) => record.split('\n'));
+  const settings = (await target.run(wanted, { allow: [NO] })).records.map((record) => record.split('\n'));
   const events = settings.filter(([name]) => name?.startsWith('hook.')).map(([, event = '']) => event);
   const signs = settings.findLast(([name]) => name === 'commit.gpgsign')?.[1] === 'true';
   const namesHooksFolder = settings.some(([name]) => name === 'core.hookspath');
@@ -259,7 +261,7 @@ async function assertCanSign(target: Target): Promise<void> {
   try {
     await target.run(['commit-tree', '-S', await target.emptyTree()], { input: 'A trial of signing\n' });
   } catch (error) {
-    if (!(error instanceof GitFailure)) throw error;
+    if (!(error instanceof GitError)) throw error;
     throw new UserError(
       `commit.gpgsign is on, but git cannot sign a commit: ${oneLine(error.printed)} Mend the key, or turn it off with: git config commit.gpgsign false`,
     );

@@ -48,7 +48,7 @@ export async function resolveFile(
   if (!hasLines && ifHeadDiffers === 'prefer') return { take: 'whole' };
   if (!hasLines) throw new EditsOverlap(path);
   const start = committed
-    ? await target.run(['cat-file', '--filters', `--path=${path}`, committed.id])
+    ? (await target.run(['cat-file', '--filters', `--path=${path}`, committed.id])).bytes
     : Buffer.alloc(0);
   const content = await applyAll(shadow, start, changes, ifHeadDiffers === 'prefer');
   if (content === null) throw new EditsOverlap(path);

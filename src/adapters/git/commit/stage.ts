@@ -1,7 +1,7 @@
 // Builds a commit's tree from the verified snapshot, without the user's index, so that whatever they have staged stays out.
 
-import { type Entries, SYMLINK_MODE } from '../entries.ts';
-import { GitFailure, joinNul, quotedPath, splitNul } from '../plumbing.ts';
+import { type Entries, joinNul, quotedPath, SYMLINK_MODE } from '../entries.ts';
+import { GitError, NO } from '../git.ts';
 import type { Shadow } from '../shadow.ts';
 import { TreeEditor } from './edit-tree.ts';
 import { dropsUsersEdits, type PlacedFile, resolveFile } from './resolve-file.ts';
@@ -77,7 +77,7 @@ export async function stage(
   const [fromDisk, standInIds] = await Promise.all([
     storeFromDisk(target, [...regular, ...asTheyAre]).catch((error: unknown) => {
       // One of them cannot be read just now. A filter that fails will fail again below.
-      if (!(error instanceof GitFailure)) throw error;
+      if (!(error instanceof GitError)) throw error;
       return storeFromDisk(target, asTheyAre);
     }),
     Promise.all(standIns.map(async ([path, content]) => [path, await target.store(path, content)] as const)),
@@ -111,7 +111,7 @@ function modeOf(parent: TreeEditor, { verified, oldPath }: PlacedFile): string {
 async function storeFromDisk(target: Target, paths: string[]): Promise<Map<string, string>> {
   if (paths.length === 0) return new Map();
   const input = paths.map((path) => `${quotedPath(path)}\n`).join('');
-  const ids = (await target.line(['hash-object', '-w', '--stdin-paths'], { input })).split('\n');
+  const ids = (await target.run(['hash-object', '-w', '--stdin-paths'], { input })).text.split('\n');
   return new Map(paths.map((path, index) => [path, ids[index] ?? '']));
 }
 
@@ -127,7 +127,7 @@ async function storeFromSnapshot(
   const wasCommittedAsIs = before !== null && !binary && parent.get(file.oldPath)?.id === before;
   const keepsCrlf = wasCommittedAsIs && (await shadow.blob(before)).includes('\r\n');
   const isUnfiltered = keepsCrlf || modeOf(parent, file) === SYMLINK_MODE;
-  if (isUnfiltered) return target.line(['hash-object', '-w', '--stdin'], { input: content() });
+  if (isUnfiltered) return (await target.run(['hash-object', '-w', '--stdin'], { input: content() })).text;
   return target.store(file.path, content());
 }
 
@@ -135,6 +135,6 @@ async function ignoredAmong(target: Target, paths: string[]): Promise<Set<string
   if (paths.length === 0) return new Set();
   // With `./`, no name is taken for a pattern.
   const input = joinNul(paths.map((path) => `./${path}`));
-  const listed = await target.runOrNothing(['check-ignore', '--no-index', '-z', '--stdin'], { input });
-  return new Set(splitNul(listed).map((path) => path.slice('./'.length)));
+  const listed = await target.run(['check-ignore', '--no-index', '-z', '--stdin'], { input, allow: [NO] });
+  return new Set(listed.records.map((path) => path.slice('./'.length)));
 }

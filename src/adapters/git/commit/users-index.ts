@@ -14,11 +14,13 @@ import {
   entryBefore,
   indexInfo,
   isSameEntry,
+  joinNul,
+  limitedTo,
   readChanges,
   SUBMODULE_MODE,
 } from '../entries.ts';
+import { GitError } from '../git.ts';
 import { areRegularFiles, mergedMode, mergeThreeWay } from '../merge-file.ts';
-import { GitFailure, joinNul, limitedTo, splitNul } from '../plumbing.ts';
 import type { Target } from './target.ts';
 
 /** Editors run `git status` all the time, and each run locks the index for a moment. */
@@ -67,10 +69,10 @@ async function carryOver(
   const theirs = entryAfter(change);
   if (mine === null || isSameEntry(mine, base) || isSameEntry(mine, theirs)) return theirs;
   if (base && theirs && !change.binary && areRegularFiles({ ours: mine, base, theirs })) {
-    const read = ({ id }: Entry): Promise<Buffer> => target.run(['cat-file', 'blob', id]);
+    const read = async ({ id }: Entry): Promise<Buffer> => (await target.run(['cat-file', 'blob', id])).bytes;
     const merged = await mergeThreeWay({ ours: await read(mine), base: await read(base), theirs: await read(theirs) });
     const mode = mergedMode({ ours: mine, base, theirs });
-    if (merged) return { mode, id: await target.line(['hash-object', '-w', '--stdin'], { input: merged }) };
+    if (merged) return { mode, id: (await target.run(['hash-object', '-w', '--stdin'], { input: merged })).text };
   }
   if (mine.mode !== SUBMODULE_MODE) {
     await pipeline(target.stream(['cat-file', 'blob', mine.id]), createWriteStream(displaced.placeFor(change.path)));
@@ -81,7 +83,7 @@ async function carryOver(
 async function readUsersIndex(target: Target, paths: string[]): Promise<Map<string, StagedEntry>> {
   const entries = new Map<string, StagedEntry>();
   const list = ['ls-files', '-z', '-v', '--stage', ...limitedTo(paths)];
-  for (const record of splitNul(await target.run(list, { env: { GIT_LITERAL_PATHSPECS: '1' } }))) {
+  for (const record of (await target.run(list, { env: { GIT_LITERAL_PATHSPECS: '1' } })).records) {
     const tab = record.indexOf('\t');
     const [tag = '', mode = '', id = '', stage] = record.slice(0, tab).split(' ');
     const path = record.slice(tab + 1);
@@ -106,4 +108,4 @@ async function writeIndex(target: Target, args: string[], input?: Buffer): Promi
   }
 }
 
-const isLockFailure = (error: unknown): boolean => error instanceof GitFailure && error.printed.includes('index.lock');
+const isLockFailure = (error: unknown): boolean => error instanceof GitError && error.printed.includes('index.lock');

@@ -1,11 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { simpleGit } from 'simple-git';
 import { expect, onTestFinished, test } from 'vitest';
 import { sendDiagnosticsTo } from '../../../src/adapters/diagnostics/logger.ts';
-import { askGit } from '../../../src/adapters/git/plumbing.ts';
-import { userGit } from '../../../src/adapters/git/user-git.ts';
+import { FATAL, GitError, git, NO, readRepository } from '../../../src/adapters/git/git.ts';
 import { platform } from '../../../src/adapters/process/platform.ts';
 import { temporaryFolder, until, writeFiles } from '../../rig/files.ts';
 
@@ -21,18 +19,13 @@ const HANGS = 'echo $$ > pid.new; mv pid.new pid; exec sleep 600';
 const LEADS_A_GROUP = 'kill -0 -$PPID 2>/dev/null && echo yes || echo no';
 
 test('git leads a process group of its own', async () => {
-  expect(await userGit(repositoryWith(LEADS_A_GROUP)).ask(['script'])).toBe('yes');
-});
-
-test('simple-git still drops the spawn option "detached", so simple-git-process.ts is still needed', async () => {
-  const git = simpleGit({ baseDir: repositoryWith(LEADS_A_GROUP), spawnOptions: { detached: true } });
-  expect(await git.raw(['script'])).toBe('no\n');
+  expect((await git(repositoryWith(LEADS_A_GROUP), ['script'])).text).toBe('yes');
 });
 
 test('an abort ends a hung git with its children, and is not taken for an answer', async () => {
   const folder = repositoryWith(HANGS);
   const stop = new AbortController();
-  const asked = askGit(['script'], { cwd: folder, abort: stop.signal });
+  const asked = git(folder, ['script'], { allow: [NO, FATAL], abort: stop.signal });
   await until(() => existsSync(join(folder, 'pid')));
   stop.abort();
   await expect(asked).rejects.toThrow();
@@ -45,6 +38,26 @@ test('bytes go in and come out as they are, and the command is logged with its e
   sendDiagnosticsTo({ info: (fields) => logged.push(fields) });
   onTestFinished(() => sendDiagnosticsTo(null));
   const bytes = Buffer.from([0xe9, 0, 0xff]);
-  expect(await userGit(repositoryWith('cat')).bytes(['script'], bytes)).toEqual(bytes);
+  expect((await git(repositoryWith('cat'), ['script'], { input: bytes })).bytes).toEqual(bytes);
   expect(logged).toMatchObject([{ args: ['script'], exitCode: 0, milliseconds: expect.any(Number) }]);
+});
+
+test('a daemon that a hook leaves behind is not waited for', async () => {
+  const { text } = await git(repositoryWith('sleep 600 >&2 & echo $!'), ['script']);
+  expect(process.kill(Number(text))).toBe(true);
+});
+
+test('a failure is the same error, whether git was run directly or by simple-git', async () => {
+  const folder = repositoryWith('');
+  const direct = await git(folder, ['rev-parse', '--verify', 'none']).catch((error) => error);
+  const read = await readRepository(folder, (each) => each.revparse(['--verify', 'none'])).catch((error) => error);
+  expect(direct).toBeInstanceOf(GitError);
+  expect(read).toStrictEqual(direct);
+  expect(read).toMatchObject({ exitCode: FATAL, printed: direct.printed });
+});
+
+test('a missing folder is not taken for an answer, or for a missing git', async () => {
+  const folder = join(temporaryFolder(), 'gone');
+  await expect(git(folder, ['status'], { allow: [FATAL] })).rejects.toThrow(`there is no folder ${folder}`);
+  await expect(readRepository(folder, (repository) => repository.getRemotes())).rejects.toThrow(GitError);
 });

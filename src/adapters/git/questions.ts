@@ -1,0 +1,120 @@
+// Questions to the user's repositories. A failure is thrown and never taken for an answer, because what is asked here
+// decides what may be overwritten or deleted.
+
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { UserError } from '../../engine/errors.ts';
+import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from './entries.ts';
+import { GitError, git, NO, readRepository } from './git.ts';
+import { locateRepository } from './locate.ts';
+
+const STATUS = ['status', '--porcelain', '-z', '--no-renames'];
+
+interface ListedWorktree {
+  path: string;
+  /** Null if its branch has no commit. */
+  head: string | null;
+  branch: string | null;
+  isLocked: boolean;
+}
+
+export const isRepository = (folder: string): boolean => existsSync(join(folder, '.git'));
+
+export async function commitOf(folder: string, revision: string): Promise<string | null> {
+  return (
+    (await git(folder, ['rev-parse', '--quiet', '--verify', `${revision}^{commit}`], { allow: [NO] })).text || null
+  );
+}
+
+export const tipOf = (folder: string, branch: string): Promise<string | null> =>
+  commitOf(folder, `refs/heads/${branch}`);
+
+/** Null if HEAD is detached. */
+export async function currentBranch(folder: string): Promise<string | null> {
+  const { text } = await git(folder, ['symbolic-ref', '--quiet', 'HEAD'], { allow: [NO] });
+  return text.replace('refs/heads/', '') || null;
+}
+
+export async function isAncestor(folder: string, ancestor: string, descendant: string): Promise<boolean> {
+  if (ancestor === descendant) return true;
+  return (await git(folder, ['merge-base', '--is-ancestor', ancestor, descendant], { allow: [NO] })).exitCode === 0;
+}
+
+/** The same for all the worktrees of one repository. */
+export const commonFolderOf = async (folder: string): Promise<string> =>
+  resolve(folder, (await git(folder, ['rev-parse', '--git-common-dir'])).text);
+
+export async function entryAt(folder: string, commit: string, path: string): Promise<Entry | null> {
+  const listing = await git(folder, ['--literal-pathspecs', 'ls-tree', '-z', commit, '--', path]);
+  return readTreeListing(listing).get(path) ?? null;
+}
+
+export async function changesBetween(folder: string, from: string, to: string): Promise<PathChange[]> {
+  const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to];
+  return readChanges(await git(folder, args)).flatMap(byPath);
+}
+
+/** The submodules that are checked out in a repository, as paths from its top. */
+export async function submodulesOf(folder: string): Promise<string[]> {
+  const staged = (await git(folder, ['ls-files', '-z', '--stage'])).records;
+  const gitlinks = staged.filter((record) => record.startsWith(SUBMODULE_MODE));
+  const paths = new Set(gitlinks.map((record) => record.slice(record.indexOf('\t') + 1)));
+  return [...paths].filter((path) => isRepository(join(folder, path)));
+}
+
+export async function worktreesOf(folder: string): Promise<ListedWorktree[]> {
+  const blocks = (await git(folder, ['worktree', 'list', '--porcelain'])).text.split('\n\n');
+  return blocks.map((block) => ({
+    path: resolve(/^worktree (.*)$/m.exec(block)?.[1] ?? ''),
+    head: /^HEAD (?!0+$)(.*)$/m.exec(block)?.[1] ?? null,
+    branch: /^branch refs\/heads\/(.*)$/m.exec(block)?.[1] ?? null,
+    isLocked: /^locked\b/m.test(block),
+  }));
+}
+
+export async function assertIdentity(top: string): Promise<void> {
+  const orNull = (error: unknown): null => {
+    if (error instanceof GitError) return null;
+    throw error;
+  };
+  const [email, author, committer] = await Promise.all([
+    readRepository(top, async (repository) => (await repository.getConfig('user.email')).value),
+    readRepository(top, (repository) => repository.raw('var', 'GIT_AUTHOR_IDENT')).catch(orNull),
+    readRepository(top, (repository) => repository.raw('var', 'GIT_COMMITTER_IDENT')).catch(orNull),
+  ]);
+  const { EMAIL, GIT_AUTHOR_EMAIL, GIT_COMMITTER_EMAIL } = process.env;
+  // Without one of these, git would make an address up from the machine's name.
+  const hasEmail = email || EMAIL || (GIT_AUTHOR_EMAIL && GIT_COMMITTER_EMAIL);
+  if (hasEmail && author !== null && committer !== null) return;
+  throw new UserError(
+    'Git has no identity to commit with. Set one: git config user.name "Your Name", and git config user.email you@example.com',
+  );
+}
+
+/** The tree that HEAD has at `prefix`; the empty tree if there is none. */
+export const committedTree = (folder: string, prefix: string): Promise<string> =>
+  readRepository(folder, async (repository) => {
+    const tree = await repository.revparse(['--quiet', '--verify', `HEAD:${prefix}`]);
+    return tree || (await repository.raw('hash-object', '-t', 'tree', '/dev/null')).trim();
+  });
+
+/** Uncommitted paths under `folder`, relative to it. A submodule stands for what is uncommitted inside it. */
+export async function dirtyIn(folder: string, prefix: string): Promise<string[]> {
+  const { records } = await git(folder, [...STATUS, '--untracked-files=all', '--', '.']);
+  const dirty: string[] = [];
+  for (const path of records.map((entry) => entry.slice(3 + prefix.length).replace(/\/$/, ''))) {
+    const inner = existsSync(join(folder, path, '.git')) ? await dirtyIn(join(folder, path), '') : [];
+    dirty.push(...(inner.length > 0 ? inner.map((name) => `${path}/${name}`) : [path]));
+  }
+  return dirty;
+}
+
+/** Those of `paths` whose staged version is neither committed nor on disk. None outside a repository. */
+export async function stagedAmong(folder: string, paths: string[]): Promise<string[]> {
+  const location = await locateRepository(folder);
+  if (!location) return [];
+  const { records } = await git(folder, [...STATUS, '--untracked-files=no', '--', '.']);
+  const entries = records.filter((entry) => /^[AMT][^ ]|^D/.test(entry));
+  const staged = new Set(entries.map((entry) => entry.slice(3 + location.prefix.length)));
+  return paths.filter((path) => staged.has(path));
+}

@@ -1,29 +1,25 @@
 // `plan` and `--goal`. Each stage is skipped if it has been done, so typing the command again resumes anywhere.
 
-import { join } from 'node:path';
 import { CheckDetector } from '../adapters/checks/detect.ts';
 import { requireRepository } from '../adapters/git/locate.ts';
 import { editFile } from '../adapters/process/editor.ts';
-import { textWithin } from '../adapters/store/checklist-file.ts';
-import { readChecklistOf } from '../adapters/store/project.ts';
-import {
-  approveCommand,
-  changedSinceApproval,
-  flagsFor,
-  readPlanToApprove,
-  recordApproval,
-  recordOf,
-} from '../adapters/workspace/approval.ts';
-import { checklistFor, readGoal } from '../adapters/workspace/generated-plan.ts';
 import { findResumable } from '../adapters/workspace/open-run.ts';
 import type { GoalRequest, Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
-import { MAX_DOCUMENT_BYTES } from '../engine/goal/documents.ts';
-import { beyondLimits, ownScripts } from '../engine/goal/unattended.ts';
+import {
+  assertMayGoUnread,
+  commandOn,
+  isApprovalSettled,
+  isApproved,
+  readPlanToApprove,
+  recordApproval,
+} from '../engine/goal/approval.ts';
+import { checklistFor, readGoal } from '../engine/goal/generated-plan.ts';
+import { recordOf } from '../engine/goal/plan-record.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import { plainText } from '../engine/text/clean.ts';
-import { showCommand } from '../engine/text/format.ts';
 import { printLines } from '../ui/plain/print.ts';
+import { adapters } from './adapters.ts';
 import { askYesOrNo } from './ask.ts';
 import { reportFailedLaunch, STOP_SIGNALS } from './exit.ts';
 import { printPlan, viewOfPlan } from './plan-view.ts';
@@ -45,12 +41,12 @@ export async function fromGoal(given: Flags, request: Request): Promise<number> 
       throw new UserError('--tasks cannot be used with a goal, whose plan goes to specs/.');
     if (place.settings.dryRun)
       throw new UserError('A goal cannot be previewed. "agy-runner plan" writes the plan and runs nothing.');
-    const goal = readGoal(place, request.goal, request.from);
+    const goal = readGoal(adapters.disk, place, request.goal, request.from);
     // Found out now, and not once the plan is written.
     const { commit, worktree } = place.settings.git;
     if (request.runs && commit)
       await requireRepository(place.workspace, worktree ? '--worktree or --jobs' : '--commit');
-    return await planAndRun({ ...given, tasks: checklistFor(place, goal) }, goal, request);
+    return await planAndRun({ ...given, tasks: checklistFor(adapters, place, goal) }, goal, request);
   } catch (error) {
     return reportFailedLaunch(error, given);
   }
@@ -60,13 +56,13 @@ async function planAndRun(flags: Flags, goal: GoalRequest, { runs, demo }: Reque
   const project = loadProject(flags);
   let change: string | null = null;
   do {
-    if (change !== null || !recordOf(project).generated?.isWritten) {
+    if (change !== null || !recordOf(adapters.plans, project).generated?.isWritten) {
       const code = await new Runner({ ...flags, planning: { ...goal, change } }, demo).run();
       if (code !== EXIT_CODE.done) return code;
     }
     const decision = await seekApproval(flags, project);
     if (decision === 'left') {
-      printLines([plainText(`The plan is kept. To approve it later: ${approveCommand(project)}`)]);
+      printLines([plainText(`The plan is kept. To approve it later: ${commandOn(project, 'approve')}`)]);
       return runs ? EXIT_CODE.stopped : EXIT_CODE.done;
     }
     change = decision === 'settled' ? null : decision.change;
@@ -79,34 +75,17 @@ async function planAndRun(flags: Flags, goal: GoalRequest, { runs, demo }: Reque
 
 /** `settled`: it is approved, or nobody can be asked. A run then refuses a plan that is not. */
 async function seekApproval(flags: Flags, project: Project): Promise<'settled' | 'left' | { change: string }> {
-  const { approved } = recordOf(project);
-  // A run that was cut off may have left a note in the checklist, which only its next launch can account for.
-  if (approved && (flags.yes || (await findResumable(project)) || isApproved(project))) return 'settled';
+  const hasRunToResume = async (): Promise<boolean> => (await findResumable(project)) !== null;
+  if (await isApprovalSettled(adapters, project, Boolean(flags.yes), hasRunToResume)) return 'settled';
   if (wantsDashboard(flags, project) && !flags.yes) return askOnScreen(project);
-  const plan = readPlanToApprove(project);
+  const plan = readPlanToApprove(adapters, project);
   if (!flags.json) printPlan(project, plan);
-  if (flags.yes) assertWithinLimits(project);
+  if (flags.yes)
+    assertMayGoUnread(adapters.disk, project, new CheckDetector(project.workspace, project.settings).detect());
   else if (flags.json || !process.stdin.isTTY || !process.stdout.isTTY) return 'settled';
   else if (!(await askYesOrNo('Approve this plan?'))) return 'left';
-  recordApproval(project, plan);
+  recordApproval(adapters.plans, project, plan);
   return 'settled';
-}
-
-const isApproved = (project: Project): boolean => changedSinceApproval(project)?.length === 0;
-
-/** The plan may have been written by `plan`, which allows more, or edited since. */
-function assertWithinLimits(project: Project): void {
-  const { workspace, settings, tasksFile, dialect } = project;
-  const { tasks } = readChecklistOf({ ...project, dialect: { ...dialect, rules: [] } }, tasksFile);
-  const checks = new CheckDetector(workspace, settings).detect();
-  const offences = beyondLimits(
-    tasks,
-    ownScripts(checks, (path) => textWithin(join(workspace, path), MAX_DOCUMENT_BYTES)),
-  );
-  if (offences.length === 0) return;
-  throw new UserError(
-    `--yes cannot approve this plan. ${offences.join(' ')} To read and approve it: ${approveCommand(project)}`,
-  );
 }
 
 async function askOnScreen(project: Project): Promise<'settled' | 'left' | { change: string }> {
@@ -122,7 +101,7 @@ async function askOnScreen(project: Project): Promise<'settled' | 'left' | { cha
       if (decision.kind === 'change') return { change: decision.text };
       if (decision.kind === 'edit') alert = editFile(decision.path, project.workspace);
       else if (plan) {
-        recordApproval(project, plan);
+        recordApproval(adapters.plans, project, plan);
         return 'settled';
       }
     }
@@ -132,7 +111,7 @@ async function askOnScreen(project: Project): Promise<'settled' | 'left' | { cha
 }
 
 function nextSteps(project: Project): string[] {
-  const run = showCommand(['agy-runner', ...flagsFor(project.workspace, project.tasksFile)]);
-  if (isApproved(project)) return [`The plan is approved. To run it: ${run}`];
-  return [`Next, approve the plan: ${approveCommand(project)}`, `Then run it: ${run}`];
+  const run = commandOn(project);
+  if (isApproved(adapters, project)) return [`The plan is approved. To run it: ${run}`];
+  return [`Next, approve the plan: ${commandOn(project, 'approve')}`, `Then run it: ${run}`];
 }

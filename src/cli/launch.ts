@@ -10,13 +10,13 @@ import { LiveOutputs } from '../adapters/store/output-feed.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { runIds } from '../adapters/store/runs.ts';
-import { assertWasApproved } from '../adapters/workspace/approval.ts';
 import { discardRun, type OpenedRun, openRun } from '../adapters/workspace/open-run.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { needsOf } from '../engine/checklist/needs.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { checklistName } from '../engine/checklist/project.ts';
 import { findItem } from '../engine/checklist/select.ts';
+import { assertWasApproved } from '../engine/goal/approval.ts';
 import type { RunEvent } from '../engine/log/events.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
@@ -26,6 +26,7 @@ import type { LaunchOptions } from '../engine/run/options.ts';
 import type { Ports } from '../engine/run/ports.ts';
 import type { RunSource } from '../ui/source.ts';
 import { labelOutput } from '../ui/text/lanes.ts';
+import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
@@ -66,7 +67,7 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
   // These come before the lock, so that a mistyped flag or path leaves no state folder behind.
   invocationOf(project.settings.terminal.agent, project.settings, project.workspace);
   if (runIds(project.stateFolder).length === 0) assertChecklist();
-  if (!project.goal) assertWasApproved(project);
+  if (!project.goal) assertWasApproved(adapters, project);
 
   const lock = await WorkspaceLock.acquire(project, [claimOfChecklist(checklistName(project))]);
   let run: OpenedRun | undefined;

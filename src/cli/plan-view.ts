@@ -1,11 +1,12 @@
-import { type PlanToApprove, readPlanToApprove } from '../adapters/workspace/approval.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { checklistName } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
+import { type PlanToApprove, readPlanToApprove } from '../engine/goal/approval.ts';
 import type { PlanView } from '../ui/approval/plan-view.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { linesOf } from '../ui/text/lines.ts';
 import { planLines } from '../ui/text/plan.ts';
+import { adapters } from './adapters.ts';
 import { projectTitle } from './project.ts';
 
 const linesOfPlan = (project: Project, { checklist, documents }: PlanToApprove): string[] =>
@@ -26,7 +27,7 @@ export function viewOfPlan(project: Project): { view: PlanView; plan: PlanToAppr
   const { tasksFile } = project;
   const title = projectTitle(project);
   try {
-    const plan = readPlanToApprove(project);
+    const plan = readPlanToApprove(adapters, project);
     const files = [...plan.documents, { name: 'tasks.md', path: tasksFile, text: plan.checklist.source }];
     const pages = [
       { name: 'Plan', path: tasksFile, lines: linesOfPlan(project, plan) },

@@ -6,15 +6,16 @@ import { locateRepository } from '../adapters/git/locate.ts';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
-import { objectionTo } from '../adapters/workspace/approval.ts';
 import { listFiles } from '../adapters/workspace/folder-contents.ts';
-import { documentsOfGeneratedPlan } from '../adapters/workspace/generated-plan.ts';
 import { findNextLaunch } from '../adapters/workspace/next-launch.ts';
 import { withChecklistOf } from '../adapters/workspace/run-paths.ts';
 import type { Project } from '../engine/checklist/project.ts';
+import { objectionTo } from '../engine/goal/approval.ts';
+import { documentsOfGeneratedPlan } from '../engine/goal/generated-plan.ts';
 import { type Preview, previewOf } from '../engine/run/preview.ts';
 import { wantsPaths } from '../engine/task/prompts/task-prompt.ts';
 import { isDue } from '../engine/verify/checks.ts';
+import { adapters } from './adapters.ts';
 import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
 
@@ -24,7 +25,7 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
   const { resumed, workspace, tasksFile } = await findNextLaunch(project);
   resumeOptions(project, flags, resumed);
   const commits = settings.git.commit || Boolean(resumed.started?.worktree);
-  const objection = objectionTo(project);
+  const objection = objectionTo(adapters, project);
   return previewOf({
     resumed,
     settings,
@@ -34,7 +35,7 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
     taskId: flags.task ?? null,
     allow: project.allow,
     notices: [...project.notices, ...(objection === null ? [] : [`The run would not start. ${objection}`])],
-    planDocuments: documentsOfGeneratedPlan(project),
+    planDocuments: documentsOfGeneratedPlan(adapters.plans, project),
     checks: new CheckDetector(workspace, settings).detect().filter((check) => isDue(check, null)),
     file: checklistFile(tasksFile),
     paths: wantsPaths(settings.promptTemplate) ? listFiles(workspace) : [],

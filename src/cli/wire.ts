@@ -8,14 +8,14 @@ import { openInbox } from '../adapters/store/inbox.ts';
 import type { JournalReader } from '../adapters/store/journal.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
 import { syntax } from '../adapters/syntax/syntax.ts';
-import { approvalOf } from '../adapters/workspace/approval.ts';
 import { otherPlanMatcher } from '../adapters/workspace/find-plans.ts';
-import { documentsOfGeneratedPlan } from '../adapters/workspace/generated-plan.ts';
 import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths.ts';
 import { hasUsersEdits, takeUsersEdits } from '../adapters/workspace/users-edits.ts';
 import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import type { Project } from '../engine/checklist/project.ts';
+import { approvalOf } from '../engine/goal/approval.ts';
+import { documentsOfGeneratedPlan } from '../engine/goal/generated-plan.ts';
 import type { Repository } from '../engine/land/ports.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
 import { HEAD_LANE, isUnfinished } from '../engine/log/queries.ts';
@@ -25,6 +25,7 @@ import type { Ports } from '../engine/run/ports.ts';
 import type { Workspace } from '../engine/task/ports.ts';
 import type { Monitor } from '../live-output.ts';
 import { renderReport } from '../ui/report/markdown.ts';
+import { adapters } from './adapters.ts';
 import { maskComplaintsWith } from './exit.ts';
 import { type Flags, resumeCommand } from './project.ts';
 
@@ -105,7 +106,7 @@ export async function wireRun(wiring: Wiring, reader: JournalReader, commits: bo
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring, sandbox) : null,
     journal: lock.openJournal(reader),
-    approval: approvalOf(wiring.project),
+    approval: approvalOf(adapters, wiring.project),
     takeUsersEdits: (state) => takeUsersEdits(wiring.project, paths, state),
     hasUsersEdits: (state) => hasUsersEdits(wiring.project, paths, state),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
@@ -128,7 +129,7 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
     command: null,
     kept: {},
     isPlanUnattended: Boolean(flags.yes),
-    planDocuments: documentsOfGeneratedPlan(project),
+    planDocuments: documentsOfGeneratedPlan(adapters.plans, project),
     notices: project.notices,
     isOtherPlan: otherPlanMatcher(project),
   };

@@ -2,7 +2,7 @@ import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Checklist } from '../../engine/checklist/model.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
-import type { Project } from '../../engine/checklist/project.ts';
+import type { Disk, Project } from '../../engine/checklist/project.ts';
 import { importDotnetSettings } from '../../engine/config/dotnet-import.ts';
 import type { Settings } from '../../engine/config/schema.ts';
 import { parseSettings } from '../../engine/config/settings.ts';
@@ -12,8 +12,9 @@ import { parseUsersJson } from '../../engine/text/json.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { parseUsersYaml } from '../../engine/text/yaml.ts';
 import { SETTINGS_FILES } from '../../engine/verify/protected.ts';
-import { readChecklistFile } from './checklist-file.ts';
-import { readUserFile } from './text-file.ts';
+import { planDocuments, readChecklistFile, textWithin } from './checklist-file.ts';
+import { namesIn } from './folders.ts';
+import { readTextIfThere, readUserFile } from './text-file.ts';
 
 /** What the flags say about where things are. Paths are relative to the current folder. */
 export interface ProjectPaths {
@@ -53,6 +54,16 @@ export function findProject({ workspace: givenWorkspace, tasks, config }: Projec
 
 export const readChecklistOf = ({ dialect }: Project, path: string): Checklist =>
   parseChecklist(readChecklistFile(path).text, path, dialect);
+
+export const disk: Disk = {
+  exists: existsSync,
+  namesIn,
+  readTextIfThere,
+  readUserFile,
+  textWithin,
+  readChecklistOf,
+  planDocuments,
+};
 
 function folderAt(path: string): string {
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return realpathSync.native(path);

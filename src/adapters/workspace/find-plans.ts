@@ -10,13 +10,14 @@ import { NoTasksError } from '../../engine/checklist/parse.ts';
 import type { Project } from '../../engine/checklist/project.ts';
 import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
+import { documentsOfAllGeneratedPlans } from '../../engine/goal/generated-plan.ts';
+import { recordOf } from '../../engine/goal/plan-record.ts';
 import { hasWorkLeft, progressOf } from '../../engine/log/queries.ts';
 import { filesMatching } from '../store/checklist-file.ts';
+import { planStore } from '../store/plan-records.ts';
 import { readChecklistOf } from '../store/project.ts';
 import { latestRuns, runHeadings } from '../store/run-choice.ts';
 import { readRun } from '../store/runs.ts';
-import { recordOf } from './approval.ts';
-import { documentsOfAllGeneratedPlans } from './generated-plan.ts';
 import { findResumable } from './open-run.ts';
 
 const PLACES = FORMATS.flatMap(({ places }) => places);
@@ -26,7 +27,7 @@ export async function checklistOfUnfinishedRun(project: Project): Promise<string
   let unmerged: string | null = null;
   for (const { runId, checklist } of latestRuns(project.stateFolder)) {
     const tasksFile = resolve(project.workspace, checklist ?? project.tasksFile);
-    if (recordOf({ ...project, tasksFile }).generated?.isWritten === false) return tasksFile;
+    if (recordOf(planStore, { ...project, tasksFile }).generated?.isWritten === false) return tasksFile;
     const state = (await findResumable({ ...project, tasksFile }))?.state;
     if (state && hasWorkLeft(state)) return tasksFile;
     // It has only to be merged, so any run with work left comes first.
@@ -54,7 +55,7 @@ export function findPlans(project: Project): FoundPlan[] {
 /** Whether a path in the workspace is a plan other than the project's own checklist, or a generated document. */
 export function otherPlanMatcher(project: Project): (path: string) => boolean {
   const isInKnownPlace = picomatch(PLACES);
-  const ofRuns = new Set([...checklistsOfRuns(project), ...documentsOfAllGeneratedPlans(project)]);
+  const ofRuns = new Set([...checklistsOfRuns(project), ...documentsOfAllGeneratedPlans(planStore, project)]);
   return (path) => path !== checklistName(project) && (ofRuns.has(path) || isInKnownPlace(path));
 }
 

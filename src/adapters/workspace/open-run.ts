@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import { checklistName } from '../../engine/checklist/project.ts';
 import { phaseNamedIn } from '../../engine/goal/documents.ts';
+import { documentsOfGeneratedPlan, recordAsGenerated } from '../../engine/goal/generated-plan.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { SOURCE_FILE } from '../../engine/log/file-names.ts';
 import { RunLog } from '../../engine/log/run-log.ts';
@@ -14,11 +15,11 @@ import { systemClock } from '../clock.ts';
 import { requireRepository } from '../git/locate.ts';
 import { planDocuments } from '../store/checklist-file.ts';
 import { JournalReader } from '../store/journal.ts';
+import { planStore } from '../store/plan-records.ts';
 import { runsOfChecklist } from '../store/run-choice.ts';
 import { newRunId, readRun } from '../store/runs.ts';
 import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 import { UserFiles } from '../store/user-files.ts';
-import { documentsOfGeneratedPlan, recordAsGenerated } from './generated-plan.ts';
 import { type RunPaths, runPaths, withChecklistOf } from './run-paths.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
 import { copyChecklistIn, parseIfPossible } from './worktree-checklist.ts';
@@ -77,7 +78,7 @@ async function beginRun(project: Project, lock: WorkspaceLock): Promise<OpenedRu
     mkdirSync(paths.runFolder, { mode: 0o700 });
     const log = new RunLog(reader.state, lock.openJournal(reader), systemClock);
     const { workspace, goal: request } = project;
-    if (request) recordAsGenerated(project, request);
+    if (request) recordAsGenerated(planStore, project, request, Date.now());
     if (request?.source) replaceFile(join(paths.runFolder, SOURCE_FILE), lock.secrets.mask(request.source.text), 0o600);
     const goal = request && { text: request.text, source: request.source?.path ?? null };
     logRunStart(log, { runId, workspace, tasksFile: checklistName(project), worktree, goal });
@@ -128,7 +129,7 @@ async function enter(project: Project, paths: RunPaths, lock: WorkspaceLock, rea
 
 /** It is the user's own files that are approved, and they may have been edited and approved again. */
 function refreshDocuments(project: Project, { workspace }: RunPaths): void {
-  const stale = documentsOfGeneratedPlan(project).filter((path) => {
+  const stale = documentsOfGeneratedPlan(planStore, project).filter((path) => {
     const users = readTextIfThere(join(project.workspace, path));
     return users !== null && users !== readTextIfThere(join(workspace, path));
   });

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
+import { documentsBeside } from '../../engine/goal/generated-plan.ts';
 import { HEAD_LANE } from '../../engine/log/queries.ts';
 import type { Workspace } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
@@ -14,7 +15,6 @@ import type { Shadow } from '../git/shadow.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { CheckOutputNotes } from '../store/check-output.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
-import { documentsBeside } from './generated-plan.ts';
 import { laneFile, type RunPaths, settingsFileFrom } from './run-paths.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';

@@ -1,18 +1,17 @@
-import { resolve } from 'node:path';
-import { checklistFile } from '../../adapters/store/checklist-file.ts';
-import { generatedPlans } from '../../adapters/store/plan-records.ts';
-import {
-  changedSinceApproval,
-  flagsFor,
-  needsApproval,
-  readPlanToApprove,
-  recordApproval,
-} from '../../adapters/workspace/approval.ts';
 import type { Project } from '../../engine/checklist/project.ts';
 import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
-import { listSome, showCommand } from '../../engine/text/format.ts';
+import {
+  changedSinceApproval,
+  commandOn,
+  needsApproval,
+  readPlanToApprove,
+  recordApproval,
+  waitingPlan,
+} from '../../engine/goal/approval.ts';
+import { listSome } from '../../engine/text/format.ts';
 import { linesOf } from '../../ui/text/lines.ts';
+import { adapters } from '../adapters.ts';
 import { askYesOrNo } from '../ask.ts';
 import { askToChoose, searchForPlan } from '../choose-plan.ts';
 import { printPlan } from '../plan-view.ts';
@@ -23,9 +22,9 @@ export async function approve(flags: Flags): Promise<number> {
   assertIsPerson();
   const given = loadProject(flags);
   const project = flags.tasks === undefined ? { ...given, tasksFile: await planToApprove(given) } : given;
-  const plan = readPlanToApprove(project);
+  const plan = readPlanToApprove(adapters, project);
   printPlan(project, plan);
-  const changed = changedSinceApproval(project) ?? [];
+  const changed = changedSinceApproval(adapters, project) ?? [];
   for (const { path, text } of plan.documents) {
     const name = checklistName({ ...project, tasksFile: path });
     if (text !== null && changed.includes(name)) say(`${name} now reads:`, '', ...linesOf(text), '');
@@ -34,10 +33,10 @@ export async function approve(flags: Flags): Promise<number> {
   if (!flags.yes && !process.stdin.isTTY)
     throw new UserError('Nothing was approved. To approve the plan above, pass --yes.');
   if (!flags.yes && !(await askYesOrNo('Approve this plan?'))) throw new UserError('Nothing was approved.');
-  recordApproval(project, plan);
+  recordApproval(adapters.plans, project, plan);
   return say(
-    `Approved. To run it: ${showCommand(['agy-runner', ...flagsFor(project.workspace, project.tasksFile)])}`,
-    ...(needsApproval(project)
+    `Approved. To run it: ${commandOn(project)}`,
+    ...(needsApproval(adapters.plans, project)
       ? []
       : ['This plan will still run if it is edited later. To prevent that, set checklist.requireApproval.']),
   );
@@ -45,9 +44,8 @@ export async function approve(flags: Flags): Promise<number> {
 
 /** The newest generated plan if that waits for its approval, and otherwise the plan that a run would take. */
 async function planToApprove(project: Project): Promise<string> {
-  const paths = generatedPlans(project.stateFolder).map(({ checklist }) => resolve(project.workspace, checklist));
-  const newest = paths.find((path) => checklistFile(path).exists());
-  if (newest !== undefined && changedSinceApproval({ ...project, tasksFile: newest })?.length !== 0) return newest;
+  const waiting = waitingPlan(adapters, project);
+  if (waiting !== null) return waiting;
   const { unfinished, offers = [] } = await searchForPlan(project);
   if (offers.length > 1) throw askToChoose(offers);
   return unfinished ?? offers[0]?.path ?? project.tasksFile;

@@ -8,10 +8,10 @@ import { liveRunIds } from '../../adapters/store/lock.ts';
 import { viewRunFolder } from '../../adapters/store/run-files.ts';
 import { readRunSummaries } from '../../adapters/store/run-summaries.ts';
 import { runFolder, runIds } from '../../adapters/store/runs.ts';
-import { objectionTo } from '../../adapters/workspace/approval.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
 import { withChecklistOf } from '../../adapters/workspace/run-paths.ts';
 import { quote } from '../../engine/checklist/edits.ts';
+import { objectionTo } from '../../engine/goal/approval.ts';
 import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
 import { lastSession } from '../../engine/log/queries.ts';
@@ -24,6 +24,7 @@ import { colourDiff, countByFile, isBinaryData, statLines } from '../../ui/text/
 import { linesOf } from '../../ui/text/lines.ts';
 import { logSections } from '../../ui/text/logs.ts';
 import { eventLines, runListLines, statusLines } from '../../ui/text/status.ts';
+import { adapters } from '../adapters.ts';
 import { complain, STOP_SIGNALS } from '../exit.ts';
 import { type Flags, loadProject, projectTitle } from '../project.ts';
 import { chooseRun, openSavedRun, runsNamedBy } from '../saved-run.ts';
@@ -58,7 +59,7 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
   } else {
     printLines(statusLines(state, alive, outputWidth(), join(folder, REPORT_FILE)));
     const isPlanWritten = !state.started?.goal || state.planning.phase === 'written';
-    const objection = isPlanWritten && !alive ? objectionTo(withChecklistOf(project, state)) : null;
+    const objection = isPlanWritten && !alive ? objectionTo(adapters, withChecklistOf(project, state)) : null;
     if (objection !== null) printLines([plainText(objection)]);
     printLines(eventLines(events, count));
   }

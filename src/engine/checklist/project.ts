@@ -2,6 +2,8 @@ import type { Settings } from '../config/schema.ts';
 import type { Permission } from '../config/task-options.ts';
 import { relativeInside } from '../text/paths.ts';
 import type { Dialect } from './formats/format.ts';
+import type { Checklist } from './model.ts';
+import type { PlanDocument } from './ports.ts';
 
 /** The user's project, as the flags and the settings file describe it. Paths are absolute. */
 export interface Project {
@@ -33,3 +35,18 @@ export interface GoalRequest {
 /** How the log names the checklist: from the workspace if it can, so that a project may be moved. */
 export const checklistName = ({ workspace, tasksFile }: Project): string =>
   relativeInside(workspace, tasksFile) ?? tasksFile;
+
+/** The files of the user's project. Paths are absolute. */
+export interface Disk {
+  exists(path: string): boolean;
+  /** None if the folder is not there. */
+  namesIn(folder: string): string[];
+  readTextIfThere(path: string): string | null;
+  /** Throws unless it is a text file within that size. `whenMissing` is the remedy if it is not there. */
+  readUserFile(path: string, what: string, maxMegabytes: number, whenMissing: string): { text: string };
+  /** Null if it is missing, a link, larger than `maxBytes`, or no text. */
+  textWithin(path: string, maxBytes: number): string | null;
+  readChecklistOf(project: Project, path: string): Checklist;
+  /** The files that these globs find: from the plan's folder, or with a first slash from `workspace`. */
+  planDocuments(plan: string, globs: string[], workspace: string): PlanDocument[];
+}

@@ -1,4 +1,5 @@
 import type { RunEvent } from './events.ts';
+import type { RunState } from './state.ts';
 
 /** The run's `events.jsonl`. */
 export interface Journal {
@@ -6,6 +7,14 @@ export interface Journal {
   append(event: RunEvent): RunEvent;
   /** Throws the cause if the log is gone or was altered. */
   verify(): void;
+}
+
+/** The runs in a state folder. `checklist` is as a log names it. */
+export interface RunStore {
+  /** Oldest first. */
+  runsOfChecklist(stateFolder: string, checklist: string): string[];
+  /** Throws a `HaltError` if the log is damaged. */
+  readRun(stateFolder: string, runId: string): { state: RunState };
 }
 
 /** The run's folder. Names are relative to it. */

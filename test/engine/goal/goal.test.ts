@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { parseChecklist } from '../../../src/engine/checklist/parse.ts';
 import { parseSettings } from '../../../src/engine/config/settings.ts';
+import { fingerprintOfChecklist } from '../../../src/engine/goal/approval.ts';
 import { phaseNamedIn } from '../../../src/engine/goal/documents.ts';
-import { fingerprintOfChecklist } from '../../../src/engine/goal/fingerprint.ts';
 import { readFindings, readRequirements } from '../../../src/engine/goal/requirements.ts';
 import { beyondLimits } from '../../../src/engine/goal/unattended.ts';
 

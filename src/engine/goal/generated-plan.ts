@@ -1,18 +1,16 @@
 // Where the plan for a goal lies.
 
 import { hash } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { basename, dirname, join, parse, posix, resolve } from 'node:path';
-import type { GoalRequest, Project } from '../../engine/checklist/project.ts';
-import { checklistName } from '../../engine/checklist/project.ts';
-import { UserError } from '../../engine/errors.ts';
-import { DOCUMENT_OF } from '../../engine/goal/documents.ts';
-import { plainText } from '../../engine/text/clean.ts';
-import { isoTime } from '../../engine/text/format.ts';
-import { relativeInside } from '../../engine/text/paths.ts';
-import { namesIn } from '../store/folders.ts';
-import { emptyRecord, generatedPlans, readPlanRecord, writePlanRecord } from '../store/plan-records.ts';
-import { readUserFile } from '../store/text-file.ts';
+import type { Disk, GoalRequest, Project } from '../checklist/project.ts';
+import { checklistName } from '../checklist/project.ts';
+import { UserError } from '../errors.ts';
+import { plainText } from '../text/clean.ts';
+import { isoTime } from '../text/format.ts';
+import { relativeInside } from '../text/paths.ts';
+import { DOCUMENT_OF } from './documents.ts';
+import type { PlanStore } from './plan-record.ts';
+import { emptyRecord, generatedPlans, recordOf } from './plan-record.ts';
 
 const PLANS_FOLDER = 'specs';
 const MAX_SOURCE_MEGABYTES = 1;
@@ -22,7 +20,12 @@ const MAX_SLUG_CHARACTERS = 40;
 const FILLER_WORDS = ['a', 'an', 'the', 'to', 'of', 'that', 'for', 'and', 'with', 'in', 'on'];
 
 /** `from` is the file that `--from` names. */
-export function readGoal({ workspace }: Project, typed: string | undefined, from: string | undefined): GoalRequest {
+export function readGoal(
+  disk: Disk,
+  { workspace }: Project,
+  typed: string | undefined,
+  from: string | undefined,
+): GoalRequest {
   const text = plainText(typed ?? '').trim();
   if (text === '' && from === undefined)
     throw new UserError(
@@ -34,7 +37,7 @@ export function readGoal({ workspace }: Project, typed: string | undefined, from
     );
   if (from === undefined) return { text, source: null, change: null };
   const path = resolve(from);
-  const content = readUserFile(
+  const content = disk.readUserFile(
     path,
     'file',
     MAX_SOURCE_MEGABYTES,
@@ -49,16 +52,21 @@ export function readGoal({ workspace }: Project, typed: string | undefined, from
 }
 
 /** The checklist that this goal has been given, or else a new place for one. */
-export function checklistFor({ workspace, stateFolder }: Project, goal: GoalRequest): string {
-  const plans = generatedPlans(stateFolder);
-  const earlier = plans.find(({ checklist, generated }) => {
-    const wasDeleted = generated?.isWritten && !existsSync(resolve(workspace, checklist));
+export function checklistFor(
+  { disk, plans }: { disk: Disk; plans: PlanStore },
+  project: Project,
+  goal: GoalRequest,
+): string {
+  const { workspace } = project;
+  const records = generatedPlans(plans, project);
+  const earlier = records.find(({ checklist, generated }) => {
+    const wasDeleted = generated?.isWritten && !disk.exists(resolve(workspace, checklist));
     return generated?.digest === digestOf(goal) && !wasDeleted;
   });
   if (earlier) return resolve(workspace, earlier.checklist);
   const folders = [
-    ...namesIn(join(workspace, PLANS_FOLDER)),
-    ...plans.map(({ checklist }) => basename(dirname(checklist))),
+    ...disk.namesIn(join(workspace, PLANS_FOLDER)),
+    ...records.map(({ checklist }) => basename(dirname(checklist))),
   ];
   const last = Math.max(0, ...folders.map((name) => Number(/^(\d{1,6})-/.exec(name)?.[1] ?? 0)));
   const folder = `${String(last + 1).padStart(3, '0')}-${slugOf(goal)}`;
@@ -66,22 +74,22 @@ export function checklistFor({ workspace, stateFolder }: Project, goal: GoalRequ
 }
 
 /** From here on the plan needs an approval. */
-export function recordAsGenerated(project: Project, goal: GoalRequest): void {
-  const generated = { digest: digestOf(goal), at: isoTime(Date.now()), isWritten: false };
-  writePlanRecord(project.stateFolder, { ...emptyRecord(checklistName(project)), generated });
+export function recordAsGenerated(plans: PlanStore, project: Project, goal: GoalRequest, now: number): void {
+  const generated = { digest: digestOf(goal), at: isoTime(now), isWritten: false };
+  plans.write(project.stateFolder, { ...emptyRecord(checklistName(project)), generated });
 }
 
 export const documentsBeside = (checklist: string): string[] =>
   [DOCUMENT_OF.requirements, DOCUMENT_OF.research].map((name) => join(dirname(checklist), name));
 
 /** Their paths from the workspace. Empty unless the project's checklist is a generated one. */
-export function documentsOfGeneratedPlan(project: Project): string[] {
-  const record = readPlanRecord(project.stateFolder, checklistName(project));
+export function documentsOfGeneratedPlan(plans: PlanStore, project: Project): string[] {
+  const record = recordOf(plans, project);
   return record.generated ? namesBeside(record.checklist) : [];
 }
 
-export const documentsOfAllGeneratedPlans = ({ stateFolder }: Project): string[] =>
-  generatedPlans(stateFolder).flatMap(({ checklist }) => namesBeside(checklist));
+export const documentsOfAllGeneratedPlans = (plans: PlanStore, project: Project): string[] =>
+  generatedPlans(plans, project).flatMap(({ checklist }) => namesBeside(checklist));
 
 const namesBeside = (checklist: string): string[] =>
   [DOCUMENT_OF.requirements, DOCUMENT_OF.research].map((name) => posix.join(posix.dirname(checklist), name));

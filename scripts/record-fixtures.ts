@@ -1,66 +1,97 @@
-// Records runs that stopped at awkward moments, so that tests can show that later releases resume them.
-// Run it once for each stored format, with that release's build:
+// Records runs that stopped at awkward moments, and what is printed for other programs, so that tests can show that
+// later releases resume the one and still print the other. Run it once for each stored format, with that release's build:
 //   AGY_RUNNER_CLI=/path/to/dist/cli.js npx tsx scripts/record-fixtures.ts
-import { crashAt } from '../test/rig/crashing.ts';
+import { crashAt, TRAP } from '../test/rig/crashing.ts';
 import { until } from '../test/rig/files.ts';
+import { addsPart, awaits, CHANGES_TEST, fieldsOfLanes, IN_LANES, threeTasks } from '../test/rig/format-2.ts';
 import setup from '../test/rig/global-setup.ts';
-import { adds, blocks, Project, working } from '../test/rig/project.ts';
-import { storeProject } from '../test/rig/stored-run.ts';
+import { independent } from '../test/rig/lanes.ts';
+import { GOAL, planning } from '../test/rig/planning.ts';
+import { storeFixture, storeProject } from '../test/rig/stored-run.ts';
 
-const newProject = (secondTask, git = false) =>
-  new Project({
-    git,
-    tasks: '- [ ] 1. Add one\n- [ ] 2. Add two\n- [ ] 3. Add three\n',
-    rules: [adds('one'), secondTask],
-    settings: {
-      retry: { maxRetries: 1 },
-      build: { commands: [{ name: 'test', command: '! grep -s wrong *.lua' }] },
-    },
-  });
+const LANES = ['--jobs', '2'];
+const NONE_NEEDS_ANOTHER = independent('a factor of two to mul', 'two', 'three');
 
-const WRONG = adds('two', { steps: [{ write: { 'two.lua': 'return "wrong"\n' } }] });
+const inLanes = (plays = {}, contents = {}) => threeTasks({ plays: { ...IN_LANES, ...plays }, ...contents });
 
-async function killWhen(project, moment) {
-  const { child } = project.start(['--one-shot']);
-  await moment(project);
-  child.kill('SIGKILL');
+function withHook(project, script) {
+  project.write({ '.git/hooks/pre-commit': `#!/bin/sh\n${script}\n` });
+  return project;
+}
+
+/** Kills the runner at the first such point after task 1 has landed. */
+async function killed(project, when, point, ...args) {
+  const { signal, all } = await crashAt(project, { when, point, from: { event: 'task.completed', count: 1 } }, ...args);
+  if (!signal) throw new Error(`The run ended before ${point}:\n${all}`);
   await project.watchdogDone();
   return project;
 }
 
-const isWaiting = (project) => project.runs().length > 0 && project.events('wait.started').length > 0;
+async function ended(project, exitCode, ...args) {
+  await project.exits(exitCode, ...args);
+  return project;
+}
+
+async function killedAfterApproval(project, ...args) {
+  // Each task has a session of work and one of review, and each is seen.
+  await crashAt(project, { when: 'before', point: 1, from: { event: 'work.seen', count: 4 } }, '--review', ...args);
+  await project.watchdogDone();
+  return project;
+}
+
+const refusedByHook = () =>
+  withHook(inLanes({ 2: `echo 'n = 2' > refused.lua; ${awaits('task.completed')}` }), '! test -f refused.lua');
 
 const RECORDINGS = {
-  'killed-in-session': () => killWhen(newProject(blocks('two')), working),
-
-  'killed-in-wait': () =>
-    killWhen(newProject(adds('two', { fault: 'quota', resetsIn: '20s' })), (project) =>
-      until(() => isWaiting(project)),
-    ),
-
-  async 'verified-not-committed'() {
-    const project = newProject(adds('two'), true);
-    const plan = { when: 'after', point: 'task.verified', from: { event: 'task.completed', count: 1 } };
-    await crashAt(project, plan, '--one-shot', '--commit', '--max-tasks', '2');
+  async 'lanes-in-session'() {
+    const plays = { 2: `${addsPart(2)}; sleep 300`, 3: `${addsPart(3)}; wait_for_go` };
+    const project = inLanes(plays, { tasks: NONE_NEEDS_ANOTHER });
+    const { child } = project.start(LANES);
+    await until(() => project.exists('../working'));
+    child.kill('SIGKILL');
     await project.watchdogDone();
     return project;
   },
-
-  async halted() {
-    const project = newProject(WRONG, true);
-    await project.exits(2, '--one-shot', '--commit');
-    return project;
+  'lanes-rebase-begun': () => killed(inLanes(), 'after', 'task.rebasing', ...LANES),
+  'lanes-rebase-made': () => killed(inLanes(), 'before', 'task.rebased', ...LANES),
+  'lanes-conflict': () =>
+    killed(inLanes({ 2: `sed -i 's/a \\* b/b * a/' src/calc.js; ${IN_LANES[2]}` }), 'after', 'task.rebasing', ...LANES),
+  'lanes-in-checks': () => killed(inLanes(), 'before', 'check.ended', ...LANES),
+  'lanes-in-commit': () => killed(withHook(inLanes(), TRAP), 'inside', 'task.verified', ...LANES),
+  'lanes-commit-made': () => killed(inLanes(), 'before', 'task.completed', ...LANES),
+  'lanes-refused-on-head': () => killed(refusedByHook(), 'before', 'task.withdrawn', ...LANES),
+  'lanes-refused-withdrawn': () => killed(refusedByHook(), 'after', 'task.withdrawn', ...LANES),
+  'lanes-before-review': () => killed(inLanes(), 'after', 'attempt.checked', '--review', ...LANES),
+  'lanes-approved': () => killedAfterApproval(inLanes(), ...LANES),
+  'lanes-approved-then-rebased'() {
+    const plays = {
+      1: `${awaits('attempt.checked')}; ${CHANGES_TEST}`,
+      2: addsPart(2),
+      2.2: `${awaits('task.completed')}; echo REVIEW_APPROVED; exit`,
+    };
+    return killed(inLanes(plays), 'after', 'task.rebased', '--review', ...LANES);
   },
+  'not-merged': () => ended(inLanes(), 0, ...LANES),
 
-  async worktree() {
-    const project = newProject(WRONG, true);
-    await project.exits(2, '--one-shot', '--worktree');
-    return project;
+  'in-checks': () => killed(threeTasks(), 'before', 'check.ended', '--commit'),
+  'before-review': () => killed(threeTasks(), 'after', 'attempt.checked', '--commit', '--review'),
+  approved: () => killedAfterApproval(threeTasks(), '--commit'),
+  'set-aside'() {
+    const plays = { 2: `echo 'n = 2' > part2.lua; echo 'TASK_FAILED: It is too hard.'; exit` };
+    return ended(threeTasks({ plays, tasks: NONE_NEEDS_ANOTHER }), 2, '--commit', '--keep-going');
   },
+  question: () =>
+    ended(threeTasks({ plays: { 2: `${addsPart(2)}; echo 'TASK_QUESTION: Tabs or spaces?'; exit` } }), 2, '--commit'),
+  'approved-plan': async () => ended(await ended(planning(), 0, 'plan', GOAL), 0, 'approve', '--yes'),
 };
 
 process.on('exit', setup());
+const statuses = {};
+let format: number;
 for (const [name, record] of Object.entries(RECORDINGS)) {
   const project = await record();
-  storeProject(project, project.events('run.started')[0].version, name);
+  format = project.events('run.started')[0].version;
+  storeProject(project, format, name);
+  statuses[name] = await project.status();
 }
+storeFixture(format, 'printed', { fields: await fieldsOfLanes(), statuses });

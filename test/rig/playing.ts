@@ -6,6 +6,7 @@ const AGENT = `#!/bin/sh
 who=\${AGY_RUNNER_TASK:-$AGY_RUNNER_ROLE}
 cat > "$HOME/prompt.of.$who"
 echo "$who" >> "$HOME/sessions"
+echo "$who $AGY_RUNNER_ROLE" >> "$HOME/roles"
 turn=$who.$(grep -cx "$who" "$HOME/sessions")
 cp "$HOME/prompt.of.$who" "$HOME/prompt.$turn"
 wait_for_go() { touch "$HOME/working"; until test -f "$HOME/go"; do sleep 0.05; done; }

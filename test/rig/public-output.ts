@@ -1,13 +1,8 @@
-import { join } from 'node:path';
 import { BROKEN, CALC, CALCULATOR, DIRECT, SUB } from './calculator.ts';
-import { REPOSITORY } from './files.ts';
 import { Project } from './project.ts';
 import { unpackProject } from './stored-run.ts';
 
 export const STORED_RUNS = ['killed-in-session', 'killed-in-wait', 'verified-not-committed', 'halted', 'worktree'];
-
-/** What the first release printed, as scripts/record-output.ts saved it. */
-export const RELEASED_OUTPUT = join(REPOSITORY, 'test/fixtures/format-1/printed.json');
 
 export const storedRun = (Kind, name, rules = []) =>
   unpackProject(new Kind({ tasks: null, settings: null, rules }), 1, name);
@@ -20,7 +15,7 @@ export async function readStoredRun(project) {
 }
 
 /** Runs a night with most kinds of event, and lists the fields that `--json` and `status --json` print for it. */
-export async function publicFields() {
+export function publicFields() {
   const writes = (text) => [{ write: { 'src/calc.js': text } }];
   const project = new Project({
     git: true,
@@ -34,7 +29,12 @@ export async function publicFields() {
       { steps: [{ write: { 'tasks.md': '- [x] 1. Add subtraction\n- [/] 2. Add nothing\n- [ ] 3. New\n' } }] },
     ],
   });
-  const { stdout } = await project.exits(2, '--one-shot', '--commit', '--json');
+  return fieldsPrinted(project, 2, '--one-shot', '--commit');
+}
+
+/** Runs a project to its end. Each field is named by its path and its kind, as in `run.ended/exitCode: number`. */
+export async function fieldsPrinted(project, exitCode, ...args) {
+  const { stdout } = await project.exits(exitCode, ...args, '--json');
   const events = stdout
     .trimEnd()
     .split('\n')

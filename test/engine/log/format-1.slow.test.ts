@@ -4,9 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { REPOSITORY } from '../../rig/files.ts';
 import { InProcessProject } from '../../rig/in-process.ts';
 import { adds, Project } from '../../rig/project.ts';
-import { publicFields, RELEASED_OUTPUT, readStoredRun, STORED_RUNS, storedRun } from '../../rig/public-output.ts';
+import { publicFields, readStoredRun, STORED_RUNS, storedRun } from '../../rig/public-output.ts';
+import { readFixture } from '../../rig/stored-run.ts';
 
-const released = JSON.parse(readFileSync(RELEASED_OUTPUT, 'utf8'));
+const released = readFixture(1, 'printed');
 const logOf = (project, name = 'events.jsonl') => readFileSync(join(project.runFolder(), name), 'utf8');
 
 test('--json and status --json have every field that the first release printed', async () => {

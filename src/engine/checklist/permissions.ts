@@ -39,7 +39,7 @@ function grantedBy(kinds: TaskKind[], byWording: Permission[]): Permission[] {
 }
 
 /** Whether the tests that earlier tasks left red on purpose must pass for this task to be ticked. */
-export const areRedTestsDue = (permissions: Permissions, isLastTask: boolean): boolean =>
+export const areExpectedFailuresDue = (permissions: Permissions, isLastTask: boolean): boolean =>
   isLastTask || (permissions.kinds.includes('check') && !allows(permissions, 'failing-tests'));
 
 export const allowComment = (permission: Permission): string => `<!-- runner allow: ${permission} -->`;

@@ -80,7 +80,7 @@ function endOf({ output }: CheckResult): string {
 /** What a tick will not stand for. */
 async function warnOfGaps(
   { log, head, settings }: BaselineServices,
-  { results }: Baseline,
+  { results }: Pick<Baseline, 'results'>,
   tree: string,
 ): Promise<void> {
   for (const result of results.filter((each) => isLint(each) && each.outcome !== 'passed')) {

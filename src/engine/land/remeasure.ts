@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { TaskRecord } from '../log/state.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import type { Workspace } from '../task/ports.ts';
@@ -25,11 +24,7 @@ export async function remeasureIfChecksChanged(
   const detected = workspace.checks.detect();
   const usersScripts = await scriptsChangedByUser(workspace, task, old, detected);
   const chosenBy = digestOfChoice(settings);
-  const commandsOf = (checks: Check[]): string[] => checks.map(({ command }) => command);
-  const hasSameCommands =
-    settings.build.commands === null || isDeepStrictEqual(commandsOf(old.checks), commandsOf(detected));
-  const isSameChoice = old.chosenBy === undefined ? hasSameCommands : old.chosenBy === chosenBy;
-  if (isSameChoice && Object.keys(usersScripts).length === 0) return false;
+  if (old.chosenBy === chosenBy && Object.keys(usersScripts).length === 0) return false;
 
   log.notice('info', 'The checks have changed, so they are run on the files as they were before this task.');
   const { tree } = task.baseline;

@@ -1,31 +1,10 @@
 import * as z from 'zod';
-import type { SWITCHABLE_GATES } from '../config/task-options.ts';
 import { listSome } from '../text/format.ts';
 import { haltKindSchema } from './halt.ts';
 import { exact } from './masking.ts';
 
-export type FlagKind =
-  | (typeof SWITCHABLE_GATES)[number]
-  | 'secrets'
-  | 'alreadyDone'
-  | 'inferredPermission'
-  | 'outsideChanges'
-  | 'stampedFiles'
-  | 'noChecks'
-  | 'exitCodeOnly'
-  | 'flakyTest'
-  | 'changedTests'
-  | 'removedTests'
-  | 'skippedTests'
-  | 'weakenedChecks'
-  | 'namedFileMissing'
-  | 'ignoredFiles'
-  | 'movedRefs'
-  | 'stillRed'
-  | 'operatorAccepted';
-
-/** Something about a ticked task that is worth a look. Its kind is stored as any string, as a halt's is. */
-export const flagSchema = z.object({ kind: exact as z.ZodType<FlagKind>, message: z.string() });
+/** Something about a ticked task that is worth a look. Whatever raises one names its kind. */
+export const flagSchema = z.object({ kind: exact, message: z.string() });
 export type Flag = z.infer<typeof flagSchema>;
 
 export const stampFlag = (paths: string[]): Flag => ({
@@ -48,10 +27,14 @@ export const failureSchema = z.object({
 });
 export type Failure = z.infer<typeof failureSchema>;
 
+/** What one stage of the verdict says of one thing that it looked at. */
 const findingSchema = z.object({
+  stage: exact,
   name: z.string(),
   result: z.enum(['passed', 'failed', 'skipped']),
   detail: z.string(),
+  /** The facts behind `detail`. The keys must be words of the code's own, because the log masks only values. */
+  data: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null(), z.array(z.string())])),
 });
 export type Finding = z.infer<typeof findingSchema>;
 

@@ -3,7 +3,7 @@
 
 import type { TaskKind } from '../config/task-options.ts';
 import { type RunEvent, type TaskStatus, taskKeyOf } from './events.ts';
-import type { Flag } from './evidence.ts';
+import type { Finding, Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
 import { attemptsSpent, idOf, kindsOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
 import type { RunState } from './state.ts';
@@ -26,6 +26,8 @@ export interface PublicStatus {
     /** Null until the task has begun. */
     lane: number | null;
     flags: Flag[];
+    /** Of the last attempt that was judged. */
+    findings: Finding[];
     tokens: number | null;
     note: string | null;
     /** The question that waits for an answer. */
@@ -46,6 +48,7 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
       attempts: record ? attemptsSpent(record) : 0,
       lane: record?.lane ?? null,
       flags: record?.flags ?? [],
+      findings: record?.attempts.findLast(({ evidence }) => evidence)?.evidence?.findings ?? [],
       tokens: record?.tokens ?? null,
       note: (record && noteOf(record)) || null,
       question: (record && openQuestion(record)?.question) ?? null,

@@ -61,7 +61,7 @@ export interface Preview {
 export interface PreviewInput
   extends Omit<
     Briefing,
-    'task' | 'permissions' | 'expectedFailures' | 'areRedTestsDue' | 'context' | 'notes' | 'fromPerson'
+    'task' | 'permissions' | 'expectedFailures' | 'areExpectedFailuresDue' | 'context' | 'notes' | 'fromPerson'
   > {
   checklist: Checklist;
   file: ChecklistFile;
@@ -94,7 +94,7 @@ export function previewOf(input: PreviewInput): Preview {
         context: planContext(task, checklist, input.file, input.workspace),
         permissions: permissionsOf(task, input),
         expectedFailures: [],
-        areRedTestsDue: false,
+        areExpectedFailuresDue: false,
         notes: notesSection(input.resumed, checklist, task),
         fromPerson: personSection(input.resumed, task),
       }),

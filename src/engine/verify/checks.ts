@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Settings } from '../config/schema.ts';
-import type { TestCounts } from '../log/evidence.ts';
+import type { Finding, TestCounts } from '../log/evidence.ts';
 import { escapeRegExp } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import type { Copy, Overrides } from './changes.ts';
@@ -63,9 +63,9 @@ export const baselineSchema = z.object({
   /** Files of such tests that break the build or keep others from running, each with its earlier content, if it had any. */
   excludedTestFiles: z.record(z.string(), z.string().nullable()),
   /** The same, for files of such tests that the type checker or the linter refuses. */
-  unlintedTestFiles: z.record(z.string(), z.string().nullable()).default({}),
-  /** A digest of the settings that chose the checks. The first release kept none. */
-  chosenBy: z.string().optional(),
+  unlintedTestFiles: z.record(z.string(), z.string().nullable()),
+  /** A digest of the settings that chose the checks. */
+  chosenBy: z.string(),
 });
 export type Baseline = z.infer<typeof baselineSchema>;
 
@@ -85,6 +85,12 @@ export function isDue({ name, dependencies }: Check, previous: Check[] | null): 
 }
 
 export const isLint = ({ stage }: { stage: Check['stage'] }): boolean => stage === 'lint';
+
+export const withoutLinters = (baseline: Baseline): Baseline => ({
+  ...baseline,
+  checks: baseline.checks.filter((each) => !isLint(each)),
+  results: baseline.results.filter((each) => !isLint(each)),
+});
 
 /** Differs whenever the user has chosen other checks, by a setting or a flag. */
 export function digestOfChoice({ build, workspace }: Settings): string {
@@ -127,6 +133,12 @@ export function describeResult({ outcome, exitCode, tests }: CheckResult): strin
   if (outcome === 'unreported') return `exited ${exitCode} without a whole test report`;
   const exit = exitCode === null ? 'was killed' : `exited ${exitCode}`;
   return outcome === 'failed' && tests && !tests.some(isRed) ? `${exit} although no test failed` : exit;
+}
+
+/** A result as the data of its finding. */
+export function dataOfResult(result: CheckResult): Finding['data'] {
+  const { outcome, exitCode, tests } = result;
+  return { outcome, exitCode, ...(tests && { ...countTests([result]), red: idsOf(tests.filter(isRed)) }) };
 }
 
 /** The checks that a task started with, and any that it added. A later detection never takes one away. */

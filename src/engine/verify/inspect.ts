@@ -85,9 +85,10 @@ function judgePaths({ changes, touched, notWork }: Work, globs: string[] | undef
   if (!globs) return NOTHING_FOUND;
   const isInside = globMatcher(globs);
   const outside = pathsOf(changes).filter((path) => touched.has(path) && !notWork.has(path) && !isInside(path));
-  if (outside.length === 0) return passed('Paths', `all within ${listSome(globs)}`);
+  const data = { allowed: globs, outside };
+  if (outside.length === 0) return passed('Paths', `all within ${listSome(globs)}`, { data });
   const message = `paths: the task may change only ${globs.join(', ')}, so take back the changes to ${listSome(outside, 20)}`;
-  return failed('Paths', { kind: 'RiskGate', message, needs: 'paths' });
+  return failed('Paths', { kind: 'RiskGate', message, needs: 'paths' }, { data });
 }
 
 function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRefs }: Work): Flag[] {
@@ -173,7 +174,8 @@ async function checkHasChanges(
     flags.push({ kind: 'inferredPermission', message: `docs: ${meaningful.detail}` });
   }
   const counted = changes.length > 0 ? plural(changes.length, 'file') : plural(newFolders.length, 'folder');
-  return passed('Changes', `${counted}; ${meaningful.detail}`, flags);
+  const data = { files: changes.length, folders: newFolders.length };
+  return passed('Changes', `${counted}; ${meaningful.detail}`, { data, flags });
 }
 
 /** The settings may keep some changes from counting as work. The gates and the tests see those too. */
@@ -195,5 +197,5 @@ function allowNoChange(answer: Answer, permissions: Permissions): Judgement | nu
   if (permissions.inferred.includes('no-change')) {
     flags.push({ kind: 'inferredPermission', message: 'no-change: passing checks were enough' });
   }
-  return passed('Changes', claimsDone ? 'none; the agent says that it was already done' : 'none needed', flags);
+  return passed('Changes', claimsDone ? 'none; the agent says that it was already done' : 'none needed', { flags });
 }

@@ -1,7 +1,7 @@
 import type { ChecklistItem } from '../checklist/model.ts';
 import type { Permissions } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
-import type { Evidence, Failure, Finding, Flag } from '../log/evidence.ts';
+import { type Evidence, type Failure, type Finding, type Flag, MAX_LISTED_FILES } from '../log/evidence.ts';
 
 /** What one part of the verdict found. A verdict is several of these, combined. */
 export interface Judgement {
@@ -24,23 +24,33 @@ export interface Policy {
   settings: Settings;
 }
 
-export const passed = (name: string, detail: string, flags: Flag[] = []): Judgement => ({
-  findings: [{ name, result: 'passed', detail }],
-  flags,
-  failure: null,
-});
+export const wordsOf = ({ text, details }: ChecklistItem): string => `${text}\n${details}`;
 
-export const skipped = (name: string, detail: string, flags: Flag[] = []): Judgement => ({
-  findings: [{ name, result: 'skipped', detail }],
-  flags,
-  failure: null,
-});
+interface Extras {
+  data?: Finding['data'];
+  flags?: Flag[];
+}
 
-export const failed = (name: string, failure: Failure, flags: Flag[] = []): Judgement => ({
-  findings: [{ name, result: 'failed', detail: failure.message }],
-  flags,
+export const passed = (name: string, detail: string, extras?: Extras): Judgement =>
+  found({ name, result: 'passed', detail }, extras);
+
+export const skipped = (name: string, detail: string, extras?: Extras): Judgement =>
+  found({ name, result: 'skipped', detail }, extras);
+
+export const failed = (name: string, failure: Failure, extras?: Extras): Judgement => ({
+  ...found({ name, result: 'failed', detail: failure.message }, extras),
   failure,
 });
+
+/** A row of `STAGES` gives its findings its own id. Any other finding, such as "Gates", is a stage by itself. */
+function found(finding: Omit<Finding, 'stage' | 'data'>, { data = {}, flags = [] }: Extras = {}): Judgement {
+  const bounded = Object.entries(data).map(([key, value]) => [
+    key,
+    Array.isArray(value) ? value.slice(0, MAX_LISTED_FILES) : value,
+  ]);
+  const findings = [{ stage: finding.name.toLowerCase(), ...finding, data: Object.fromEntries(bounded) }];
+  return { findings, flags, failure: null };
+}
 
 export const flagged = (flags: Flag[]): Judgement => ({ findings: [], flags, failure: null });
 

@@ -17,7 +17,7 @@ export async function measureBaseline(
   checks: Check[],
   previous: Baseline | null,
   runner: CheckRunner,
-): Promise<{ baseline: Baseline; newlyRed: string[] }> {
+): Promise<{ baseline: Omit<Baseline, 'chosenBy'>; newlyRed: string[] }> {
   const { baseline, newlyRed } = await measureBuildAndTests(
     checks.filter((check) => !isLint(check)),
     previous,
@@ -34,7 +34,7 @@ async function measureBuildAndTests(
   checks: Check[],
   previous: Baseline | null,
   runner: CheckRunner,
-): Promise<{ baseline: Omit<Baseline, 'unlintedTestFiles'>; newlyRed: string[] }> {
+): Promise<{ baseline: Omit<Baseline, 'chosenBy' | 'unlintedTestFiles'>; newlyRed: string[] }> {
   let results = await runner.run(checks);
   let excludedTestFiles: Baseline['excludedTestFiles'] = {};
   const hadExcludedFiles = previous !== null && Object.keys(previous.excludedTestFiles).length > 0;

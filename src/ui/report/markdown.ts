@@ -68,7 +68,7 @@ function sectionsOf(state: RunState): string[] {
     ...section('Not carried out', list(needs.refusals.map((refusal) => escaped(describeRejection(refusal))))),
     ...haltSection(state),
     ...section('Failed', needs.failures.filter(({ task }) => task.key !== state.ended?.task).flatMap(failureOf)),
-    ...section('Red tests', needs.redTests === null ? [] : [escaped(needs.redTests)]),
+    ...section('Red tests', needs.stillRed === null ? [] : [escaped(needs.stillRed)]),
     ...section('Flagged: worth a look', list(needs.flags.map(flagOf))),
     ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
     ...planningSection(state),

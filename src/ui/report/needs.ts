@@ -1,7 +1,7 @@
 // What a run needs from the person, the most pressing first. The report and the summary both open with it.
 
 import type { ListedTask } from '../../engine/log/events.ts';
-import type { Flag, FlagKind } from '../../engine/log/evidence.ts';
+import type { Flag } from '../../engine/log/evidence.ts';
 import { answerCommand } from '../../engine/log/halt.ts';
 import { type Asked, allRecords, isFinished, openQuestions } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
@@ -9,7 +9,7 @@ import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 const MAX_RED_TESTS_NAMED = 10;
 
 /** The more that a flag takes from a tick, the higher. */
-const WEIGHT_OF_FLAG: Record<FlagKind, number> = {
+const WEIGHT_OF_FLAG: Record<string, number> = {
   operatorAccepted: 10,
   secrets: 10,
   forbiddenPath: 9,
@@ -22,9 +22,6 @@ const WEIGHT_OF_FLAG: Record<FlagKind, number> = {
   movedRefs: 9,
   ignoredFiles: 7,
   alreadyDone: 6,
-  migration: 5,
-  auth: 5,
-  payment: 5,
   newDependency: 4,
   flakyTest: 4,
   exitCodeOnly: 3,
@@ -35,6 +32,7 @@ const WEIGHT_OF_FLAG: Record<FlagKind, number> = {
   inferredPermission: 1,
   stampedFiles: 1,
 };
+const WEIGHT_OF_OTHER_FLAGS = 5;
 
 export interface Needs {
   questions: (Asked & { command: string })[];
@@ -43,7 +41,7 @@ export interface Needs {
   signOffs: ListedTask[];
   failures: { task: ListedTask; record: TaskRecord | undefined }[];
   /** Their names, in one sentence. */
-  redTests: string | null;
+  stillRed: string | null;
   /** A flag that several tasks share is given once. */
   flags: (Flag & { tasks: TaskRecord[] })[];
 }
@@ -57,15 +55,15 @@ export function needsOfRun(state: RunState): Needs {
     failures: listing
       .filter(({ status }) => status === 'failed')
       .map((task) => ({ task, record: tasks.get(task.key) })),
-    redTests: redTestsOf(state),
+    stillRed: describeStillRed(state),
     flags: flagsByWeight(state),
   };
 }
 
-export const countOfNeeds = ({ questions, refusals, signOffs, failures, redTests, flags }: Needs): number =>
-  questions.length + refusals.length + signOffs.length + failures.length + (redTests === null ? 0 : 1) + flags.length;
+export const countOfNeeds = ({ questions, refusals, signOffs, failures, stillRed, flags }: Needs): number =>
+  questions.length + refusals.length + signOffs.length + failures.length + (stillRed === null ? 0 : 1) + flags.length;
 
-function redTestsOf({ baseline }: RunState): string | null {
+function describeStillRed({ baseline }: RunState): string | null {
   // A test file that does not compile yet has no tests to count.
   const names = [...new Set([...(baseline?.red ?? []), ...(baseline?.expectedFailures ?? [])])];
   if (!baseline || names.length === 0) return null;
@@ -86,6 +84,6 @@ function flagsByWeight(state: RunState): Needs['flags'] {
       byText.set(text, { ...flag, tasks: [...(byText.get(text)?.tasks ?? []), task] });
     }
   }
-  const weightOf = ({ kind }: Flag): number => WEIGHT_OF_FLAG[kind] ?? 0;
+  const weightOf = ({ kind }: Flag): number => WEIGHT_OF_FLAG[kind] ?? WEIGHT_OF_OTHER_FLAGS;
   return [...byText.values()].sort((one, other) => weightOf(other) - weightOf(one));
 }

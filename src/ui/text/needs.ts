@@ -15,7 +15,7 @@ export const isHaltedOn = ({ ended }: RunState, task: { key: string } | null): b
 
 /** What needs the person. The task that the run halted on is only named, because the halt tells the rest. */
 export function needsLines(state: RunState): string[] {
-  const { questions, refusals, signOffs, failures, redTests, flags } = needsOfRun(state);
+  const { questions, refusals, signOffs, failures, stillRed, flags } = needsOfRun(state);
   const lines = [
     ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [questionHeadline(asked)] : questionLines(asked))),
     ...refusals.map((refusal) => `${yellow('!')} ${describeRejection(refusal)}`),
@@ -26,7 +26,7 @@ export function needsLines(state: RunState): string[] {
       `${red(`✗ ${record?.halt?.kind ?? 'Failed'}:`)} ${titleOf(task, MAX_TITLE_CHARACTERS)}`,
       ...(record?.halt && !isHaltedOn(state, task) ? [`  ${oneLine(record.halt.reason, 1000)}`] : []),
     ]),
-    ...(redTests === null ? [] : [red(`✗ ${oneLine(redTests, 2000)}`)]),
+    ...(stillRed === null ? [] : [red(`✗ ${oneLine(stillRed, 2000)}`)]),
     ...flags.map(({ kind, message, tasks }) => {
       const which = `${tasks.length > 1 ? 'tasks' : 'task'} ${listSome([...new Set(tasks.map(({ id }) => id))], 10)}`;
       return `${yellow(`⚑ ${kind}`)} ${dim(`(${oneLine(which)})`)}: ${oneLine(message, 1000)}`;

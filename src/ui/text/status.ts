@@ -22,7 +22,7 @@ const EVENT_TYPE_WIDTH = 20;
 /** What `status` prints. */
 export function statusLines(state: RunState, alive: boolean, width: number, reportPath: string): string[] {
   const phase = phaseOf(state, alive);
-  const { questions, redTests } = needsOfRun(state);
+  const { questions, stillRed } = needsOfRun(state);
   const rows = taskRows(asShown(state)).map((row) => [
     `${STATUS_MARKS[row.status]} ${row.id}`,
     titleOf({ text: withoutId(row) }),
@@ -37,7 +37,7 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
     ...phaseLines(state, phase, Date.now()),
     '',
     ...table(['  Id', 'Task', 'Kind', 'Status', 'Attempts', 'Flags'], rows, width),
-    ...(redTests === null ? [] : [yellow(`! ${oneLine(redTests, 1000)}`)]),
+    ...(stillRed === null ? [] : [yellow(`! ${oneLine(stillRed, 1000)}`)]),
     ...caveatLines(state),
     ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [] : ['', ...questionLines(asked)])),
   ];

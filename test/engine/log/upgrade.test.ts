@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { fold } from '../../../src/engine/log/fold.ts';
+import { upgradeFindings } from '../../../src/engine/log/migrate/findings.ts';
 import { LogParser } from '../../../src/engine/log/migrate/parser.ts';
 import { upgradeBaselineFile } from '../../../src/engine/log/migrate/stored-files.ts';
 import { publicEvent } from '../../../src/engine/log/public-json.ts';
@@ -90,7 +91,26 @@ describe('what format 1 left to the order of its events', () => {
 });
 
 test("a baseline's file gets the new names, and one that has them is left as it is", () => {
-  const current = { expectedFailures: ['a › b'], excludedTestFiles: { 'a.js': null } };
-  expect(upgradeBaselineFile({ owed: ['a › b'], setAside: { 'a.js': null } })).toMatchObject(current);
+  const renamed = { expectedFailures: ['a › b'], excludedTestFiles: { 'a.js': null } };
+  const current = { ...renamed, unlintedTestFiles: { 'b.js': null }, chosenBy: 'f00' };
+  expect(upgradeBaselineFile({ owed: ['a › b'], setAside: { 'a.js': null } })).toMatchObject({
+    ...renamed,
+    unlintedTestFiles: {},
+    chosenBy: '',
+  });
   expect(upgradeBaselineFile(current)).toEqual(current);
+});
+
+test.each([
+  [
+    ['Session', 'Gates', 'build', 'lint the schema', 'Old tests', 'my linter', 'verify', 'Review'],
+    ['session', 'gates', 'tests', 'tests', 'oldTests', 'lint', 'verify', 'review'],
+  ],
+  [
+    ['Changes', 'typecheck (web)', 'Checks'],
+    ['changes', 'lint', 'unchecked'],
+  ],
+])('the stored findings %j are given their stages', (names, stages) => {
+  const { evidence } = upgradeFindings({ evidence: { findings: names.map((name) => ({ name })) } });
+  expect(evidence.findings).toEqual(names.map((name, index) => ({ stage: stages[index], name, data: {} })));
 });

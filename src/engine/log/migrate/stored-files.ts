@@ -2,6 +2,7 @@
 
 /** The content of a baseline's file, in the current format. */
 export function upgradeBaselineFile(content: Record<string, unknown>): Record<string, unknown> {
-  if (!('owed' in content)) return content;
-  return { ...content, expectedFailures: content.owed, excludedTestFiles: content.setAside };
+  const renamed = 'owed' in content ? { expectedFailures: content.owed, excludedTestFiles: content.setAside } : {};
+  // Format 1 did not say which settings chose the checks. No digest is empty, so they are measured again.
+  return { chosenBy: '', unlintedTestFiles: {}, ...content, ...renamed };
 }

@@ -1,4 +1,5 @@
 import { type RunEvent, runEventSchema } from '../events.ts';
+import { upgradeFindings } from './findings.ts';
 import type { StoredEvent } from './format-1.ts';
 import type { FORMAT_2 } from './format-2.ts';
 
@@ -6,7 +7,7 @@ type Event2 = StoredEvent<typeof FORMAT_2>;
 
 /** One event of format 2 as events of format 3. */
 export function upgradeFrom2(old: Event2): RunEvent[] {
-  return [runEventSchema.parse({ ...old, ...newFields(old) })];
+  return [runEventSchema.parse({ ...old, ...upgradeFindings(old), ...newFields(old) })];
 }
 
 function newFields(old: Event2): object {

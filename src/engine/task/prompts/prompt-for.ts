@@ -1,4 +1,4 @@
-import { areRedTestsDue } from '../../checklist/permissions.ts';
+import { areExpectedFailuresDue } from '../../checklist/permissions.ts';
 import { planFile } from '../../log/file-names.ts';
 import { noteOf, sessionsOf, taskOf } from '../../log/queries.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../log/state.ts';
@@ -78,7 +78,8 @@ async function briefingFor(
     checks: settings.build.enabled ? loadBaseline(services, baseline).checks : [],
     planDocuments: services.planDocuments,
     expectedFailures,
-    areRedTestsDue: expectedFailures.length > 0 && areRedTestsDue(policy.permissions, isLastTask(services, item.key)),
+    areExpectedFailuresDue:
+      expectedFailures.length > 0 && areExpectedFailuresDue(policy.permissions, isLastTask(services, item.key)),
     notes: notesSection(log.state, current, current.byKey.get(item.key) ?? item),
     fromPerson: personSection(log.state, item),
     paths: wantsPaths(settings.promptTemplate) ? await workspace.snapshots.paths(tree) : [],

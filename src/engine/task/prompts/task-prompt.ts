@@ -21,7 +21,7 @@ export interface Briefing {
   /** Tests that earlier tasks left red on purpose. */
   expectedFailures: string[];
   /** They must pass when this task ends. */
-  areRedTestsDue: boolean;
+  areExpectedFailuresDue: boolean;
   /** The workspace's files, if the template asks for them. */
   paths: string[];
   /** What earlier tasks have left for this one, and what the person has said. Each is a section, or empty. */
@@ -133,10 +133,10 @@ function ruleOnOldTests(permissions: Permissions): string {
   return 'Delete the tests of what this task removes, and no others: a reviewer will look at each. Never skip a test.';
 }
 
-function ruleOnRedTests({ expectedFailures, areRedTestsDue }: Briefing): string | null {
+function ruleOnRedTests({ expectedFailures, areExpectedFailuresDue }: Briefing): string | null {
   if (expectedFailures.length === 0) return null;
   const names = listSome(expectedFailures, 10);
-  if (areRedTestsDue) return `These tests were left red on purpose, and must pass when you finish: ${names}`;
+  if (areExpectedFailuresDue) return `These tests were left red on purpose, and must pass when you finish: ${names}`;
   return `These tests are red on purpose until their feature is built. If this task builds it, make them pass: ${names}`;
 }
 

@@ -16,19 +16,20 @@ export async function runGates(
   secrets: SecretFindings,
   permissions: Permissions,
 ): Promise<Judgement> {
-  const blocking: string[] = [];
+  /** What each gate that blocks objects to. */
+  const blocking = new Map<string, string>();
   const flags: Flag[] = [];
   let needs: string | undefined;
   const isOn = (name: Gate['name']): boolean => input.settings[name] !== 'off' && !allows(permissions, name);
 
-  if (secrets.blocking.length > 0) blocking.push(`secrets: ${listSome(secrets.blocking)}`);
+  if (secrets.blocking.length > 0) blocking.set('secrets', listSome(secrets.blocking));
   if (secrets.doubtful.length > 0) flags.push({ kind: 'secrets', message: listSome(secrets.doubtful) });
   for (const { name, find } of GATES) {
     const message = isOn(name) ? await find(input) : null;
     if (message === null) continue;
     if (input.settings[name] === 'block') {
       const note = name === 'forbiddenPath' ? ' (it was put back)' : '';
-      blocking.push(`${name}: ${message}${note}`);
+      blocking.set(name, message + note);
       needs ??= name;
     } else flags.push({ kind: name, message });
   }
@@ -36,8 +37,10 @@ export async function runGates(
   if (created.length > 0 && isOn('forbiddenPath')) {
     flags.push({ kind: 'forbiddenPath', message: `created ${listSome(pathsOf(created))}` });
   }
-  if (blocking.length === 0) return passed('Gates', 'none blocks', flags);
-  return failed('Gates', { kind: 'RiskGate', message: blocking.join('; '), needs }, flags);
+  const data = { blocking: [...blocking.keys()] };
+  if (blocking.size === 0) return passed('Gates', 'none blocks', { data, flags });
+  const message = [...blocking].map(([name, objection]) => `${name}: ${objection}`).join('; ');
+  return failed('Gates', { kind: 'RiskGate', message, needs }, { data, flags });
 }
 
 interface GateInput {

@@ -1,41 +1,23 @@
-import type { ChecklistItem } from '../../checklist/model.ts';
 import { allows, type Permissions } from '../../checklist/permissions.ts';
-import { describeCounts, type Evidence, type Flag } from '../../log/evidence.ts';
+import { describeCounts, type Flag } from '../../log/evidence.ts';
 import { listSome } from '../../text/format.ts';
 import {
   type Baseline,
-  type Check,
   type CheckResult,
   countTests,
+  dataOfResult,
   describeResult,
+  isLint,
   overridesFor,
   withoutExpectedFailures,
+  withoutLinters,
   withoutOutput,
 } from '../checks.ts';
 import { type ComparePolicy, type Comparison, compareResults, mergeRerun } from '../compare.ts';
-import { combine, failed, flagged, type Judgement, NOTHING_FOUND, type Policy, passed, skipped } from '../judgement.ts';
-import type { CheckRunner, Readers } from '../ports.ts';
-import { findTampering } from '../tampering/find-tampering.ts';
+import { combine, failed, flagged, type Judgement, NOTHING_FOUND, passed, wordsOf } from '../judgement.ts';
+import type { CheckRunner } from '../ports.ts';
 import type { TestEdits } from '../tampering/test-edits.ts';
-
-export interface JudgeInput {
-  baseline: Baseline;
-  checks: Check[];
-  /** Of the first run of `checks` on the candidate. */
-  results: CheckResult[];
-  edits: TestEdits;
-  onlyTestsChanged: boolean;
-  redTestsAreDue: boolean;
-}
-
-export interface ChecksJudgement {
-  judgement: Judgement;
-  counts: Evidence['tests'];
-  /** The next task's baseline, if this one passes. */
-  next: Omit<Baseline, 'unlintedTestFiles'>;
-  /** Tests were deleted, and a review must confirm that they were the task's to delete. */
-  needsReview: boolean;
-}
+import type { Stage, StageInput } from './stage.ts';
 
 /** The results that count, how they compare with the baseline, and what it took to get them. */
 interface Outcome {
@@ -45,52 +27,51 @@ interface Outcome {
   flags: Flag[];
 }
 
-type Tools = Readers & CheckRunner;
+/** The install, the build and the tests, against the baseline. They run again where one run cannot tell. */
+export const buildAndTests: Stage = {
+  id: 'tests',
+  runsProjectChecks: true,
+  async judge(whole, { task, permissions, settings }, runner) {
+    const baseline = withoutLinters(whole.baseline);
+    const input = { ...whole, baseline, checks: whole.checks.filter((check) => !isLint(check)) };
+    const policy: ComparePolicy = {
+      words: wordsOf(task),
+      newMayFail: allows(permissions, 'failing-tests'),
+      expectedFailuresAreDue: input.expectedFailuresAreDue,
+      oldRedMayStay: settings.build.failOnlyOnNewTestFailures,
+      edited: input.edits.altered,
+    };
+    const firstResults = input.areResultsKnown ? baseline.results : await runner.run(input.checks);
+    const first = await excludeUncompilableTests(input, firstResults, policy, runner);
+    const outcome = await rerunFailing(input, first, policy, runner);
+    const { results, comparison } = outcome;
 
-/** Judges the build and the tests against the baseline. It runs them again where one run cannot tell. */
-export async function judgeChecks(input: JudgeInput, policy: Policy, tools: Tools): Promise<ChecksJudgement> {
-  const { baseline, checks } = input;
-  const comparePolicy: ComparePolicy = {
-    words: wordsOf(policy.task),
-    newMayFail: allows(policy.permissions, 'failing-tests'),
-    redTestsAreDue: input.redTestsAreDue,
-    oldRedMayStay: policy.settings.build.failOnlyOnNewTestFailures,
-    edited: input.edits.altered,
-  };
-  const first = await excludeUncompilableTests(input, comparePolicy, tools);
-  const outcome = await rerunFailing(input, first, comparePolicy, tools);
-  const { results, comparison, excludedTestFiles } = outcome;
-
-  const parts = [flagged(outcome.flags), ...judgeEachResult(input, outcome, comparePolicy)];
-  if (!comparison.failure) parts.push(flagInferredPermission(outcome, policy.permissions));
-  if (!comparison.failure && !comparePolicy.newMayFail) parts.push(flagStillRed(baseline, outcome));
-  const oldTests = !comparison.failure && checks.length > 0 ? await judgeOldTests(input, outcome, policy, tools) : null;
-  if (oldTests) parts.push(oldTests);
-  const hasTestNames = results.some(({ tests }) => tests);
-  return {
-    judgement: combine(...parts),
-    needsReview: Boolean(oldTests?.needsReview),
-    counts: hasTestNames ? { before: countTests(baseline.results), after: countTests(results) } : null,
-    next: {
-      checks,
-      results: results.map(withoutOutput),
-      expectedFailures: comparison.expectedFailures,
-      excludedTestFiles,
-    },
-  };
-}
-
-const wordsOf = ({ text, details }: ChecklistItem): string => `${text}\n${details}`;
+    const parts = [flagged(outcome.flags), ...judgeEachResult(input, outcome, policy)];
+    if (!comparison.failure) parts.push(flagInferredPermission(outcome, permissions));
+    if (!comparison.failure && !policy.newMayFail) parts.push(flagStillRed(baseline, outcome));
+    const hasTestNames = results.some(({ tests }) => tests);
+    return {
+      ...combine(...parts),
+      tests: hasTestNames ? { before: countTests(baseline.results), after: countTests(results) } : null,
+      next: {
+        results: results.map(withoutOutput),
+        expectedFailures: comparison.expectedFailures,
+        excludedTestFiles: (input.areResultsKnown ? baseline : outcome).excludedTestFiles,
+      },
+    };
+  },
+};
 
 /** Tests that are meant to fail may take the whole build down. What counts then is that all else holds without them. */
 async function excludeUncompilableTests(
-  { baseline, checks, results, edits }: JudgeInput,
+  { baseline, checks, edits }: StageInput,
+  results: CheckResult[],
   policy: ComparePolicy,
   runner: CheckRunner,
 ): Promise<Outcome> {
   const comparison = compareResults(baseline, results, policy);
   const asTheyAre: Outcome = { results, comparison, excludedTestFiles: {}, flags: [] };
-  const stillExcluded = policy.redTestsAreDue ? {} : baseline.excludedTestFiles;
+  const stillExcluded = policy.expectedFailuresAreDue ? {} : baseline.excludedTestFiles;
   const overrides = { ...(policy.newMayFail ? edits.undo : {}), ...overridesFor(stillExcluded) };
   if (!comparison.failure || !comparison.mayNotCompile || Object.keys(overrides).length === 0) return asTheyAre;
 
@@ -118,7 +99,7 @@ export async function formerTexts({ undo, files }: TestEdits): Promise<Baseline[
 
 /** A newly failing test is run once more before it is blamed on the agent. */
 async function rerunFailing(
-  { baseline, checks }: JudgeInput,
+  { baseline, checks }: StageInput,
   start: Outcome,
   policy: ComparePolicy,
   runner: CheckRunner,
@@ -141,13 +122,18 @@ async function rerunFailing(
 }
 
 /** A finding for each check, up to the one that failed. */
-function judgeEachResult(input: JudgeInput, { results, comparison }: Outcome, policy: ComparePolicy): Judgement[] {
+function judgeEachResult(input: StageInput, { results, comparison }: Outcome, policy: ComparePolicy): Judgement[] {
   const judgements: Judgement[] = [];
   for (const result of results) {
+    const data = dataOfResult(result);
     if (comparison.failure?.check === result.name) {
       const { check, ...failure } = comparison.failure;
-      const mayBeTestsFirst = comparison.mayNotCompile && input.onlyTestsChanged && !policy.newMayFail;
-      return [...judgements, failed(check, mayBeTestsFirst ? { ...failure, needs: 'failing-tests' } : failure)];
+      const onlyTestsChanged = input.edits.files.length === input.changes.length;
+      const mayBeTestsFirst = comparison.mayNotCompile && onlyTestsChanged && !policy.newMayFail;
+      return [
+        ...judgements,
+        failed(check, mayBeTestsFirst ? { ...failure, needs: 'failing-tests' } : failure, { data }),
+      ];
     }
     const detail = result.tests?.length ? describeCounts(countTests([result])) : describeResult(result);
     const flags: Flag[] = [];
@@ -155,7 +141,7 @@ function judgeEachResult(input: JudgeInput, { results, comparison }: Outcome, po
       const message = `the check "${result.name}" gives no test names, so only its exit code was checked`;
       flags.push({ kind: 'exitCodeOnly', message });
     }
-    judgements.push(passed(result.name, detail, flags));
+    judgements.push(passed(result.name, detail, { data, flags }));
   }
   return judgements;
 }
@@ -172,40 +158,4 @@ function flagStillRed(baseline: Baseline, { comparison, excludedTestFiles }: Out
   const after = new Set([...comparison.expectedFailures, ...Object.keys(excludedTestFiles)]);
   if (before.length === 0 || !before.every((name) => after.has(name))) return NOTHING_FOUND;
   return flagged([{ kind: 'stillRed', message: `it made none of the red tests pass: ${listSome(before)}` }]);
-}
-
-async function judgeOldTests(
-  { baseline, checks, edits }: JudgeInput,
-  { results, excludedTestFiles }: Outcome,
-  { task, permissions, settings }: Policy,
-  tools: Tools,
-): Promise<Judgement & { needsReview?: boolean }> {
-  const name = 'Old tests';
-  if (allows(permissions, 'test-changes')) return skipped(name, 'the task may change them');
-  const tampering = await findTampering({
-    baseline,
-    checks,
-    results,
-    edits,
-    words: wordsOf(task),
-    mayRemove: permissions.kinds.includes('removal'),
-    base: tools.base,
-    syntax: tools.syntax,
-    replay: () =>
-      tools.runInCopy(
-        {
-          purpose: 'replay',
-          description: 'with the tests as they were before the task',
-          overrides: { ...edits.undo, ...overridesFor(excludedTestFiles) },
-        },
-        checks,
-      ),
-  });
-  const block = (message: string, output?: string): Judgement =>
-    failed(name, { kind: 'TestsTampered', message, output, needs: 'test-changes' });
-  if (tampering.blocked !== undefined) return block(tampering.blocked, tampering.output);
-  const changed = tampering.flags.find(({ kind }) => kind === 'changedTests');
-  if (changed && settings.verification.changedTests === 'block') return block(changed.message);
-  const detail = edits.altered.length > 0 ? 'replayed on the new code' : 'left alone';
-  return { ...passed(name, detail, tampering.flags), needsReview: tampering.needsReview };
 }

@@ -1,29 +1,58 @@
-// The type checker and the linter. One that passed at the baseline must pass, and one that was red blocks nothing.
-
+import { allows, type Permissions } from '../../checklist/permissions.ts';
 import {
   type Baseline,
   type Check,
   type CheckResult,
+  dataOfResult,
   describeResult,
+  isLint,
   overridesFor,
   withoutExpectedFailures,
+  withoutOutput,
 } from '../checks.ts';
 import { combine, failed, type Judgement, passed, skipped } from '../judgement.ts';
 import type { CheckRunner } from '../ports.ts';
+import { formerTexts } from './build-and-tests.ts';
+import type { Stage, StageInput } from './stage.ts';
 
 type FormerTexts = Baseline['excludedTestFiles'];
 
-export interface LintRun {
+interface LintRun {
   results: CheckResult[];
   /** The test files without which these results were had. Empty if they were had on the tree as it is. */
   setAside: FormerTexts;
 }
 
-/** `redTestFiles` hold tests that are red on purpose. They may call code that does not exist yet. */
+/** The type checker and the linter. One that passed at the baseline must pass, and one that was red blocks nothing. */
+export const lint: Stage = {
+  id: 'lint',
+  runsProjectChecks: true,
+  async judge(input, { permissions }, runner) {
+    const { baseline, next, checks } = input;
+    const before = baseline.results.filter(isLint);
+    const run = input.areResultsKnown
+      ? { results: before, setAside: baseline.unlintedTestFiles }
+      : await runLint(checks.filter(isLint), before, await filesOfExpectedFailures(input, permissions), runner);
+    const results = [...next.results, ...run.results.map(withoutOutput)];
+    return { ...judgeLint(before, run), next: { results, unlintedTestFiles: run.setAside } };
+  },
+};
+
+/** With the content that each had before those tests were written. Empty once no such test is left. */
+async function filesOfExpectedFailures(
+  { baseline, next, edits }: StageInput,
+  permissions: Permissions,
+): Promise<FormerTexts> {
+  const own = allows(permissions, 'failing-tests') ? await formerTexts(edits) : {};
+  const areStillRed = next.expectedFailures.length > 0 || Object.keys(next.excludedTestFiles).length > 0;
+  return { ...own, ...(areStillRed ? baseline.unlintedTestFiles : {}), ...next.excludedTestFiles };
+}
+
+/** `expectedFailureFiles` may call code that does not exist yet. */
 export async function runLint(
   checks: Check[],
   before: CheckResult[],
-  redTestFiles: FormerTexts,
+  expectedFailureFiles: FormerTexts,
   runner: CheckRunner,
 ): Promise<LintRun> {
   // One that hung at the baseline would cost every task its whole time limit.
@@ -33,24 +62,21 @@ export async function runLint(
   const toRun = checks.filter((check) => !hung.some(({ name }) => name === check.name));
   const results = [...(toRun.length > 0 ? await runner.run(toRun) : []), ...hung];
   const broken = toRun.filter(({ name }) => hasPassed(before, name) && !hasPassed(results, name));
-  if (broken.length === 0 || Object.keys(redTestFiles).length === 0) return { results, setAside: {} };
-  const without = await runner.runInCopy(withoutExpectedFailures(overridesFor(redTestFiles)), broken);
+  if (broken.length === 0 || Object.keys(expectedFailureFiles).length === 0) return { results, setAside: {} };
+  const without = await runner.runInCopy(withoutExpectedFailures(overridesFor(expectedFailureFiles)), broken);
   const better = (result: CheckResult): CheckResult => without.find(({ name }) => name === result.name) ?? result;
-  return { results: results.map(better), setAside: redTestFiles };
+  return { results: results.map(better), setAside: expectedFailureFiles };
 }
 
-export function judgeLint(before: CheckResult[], { results, setAside }: LintRun): Judgement {
+function judgeLint(before: CheckResult[], { results, setAside }: LintRun): Judgement {
   const without = Object.keys(setAside).length > 0 ? ', without the tests that are red on purpose' : '';
   const judgements = results.map((result) => {
     const { name, outcome, output } = result;
-    if (outcome === 'passed') return passed(name, describeResult(result) + without);
-    if (!hasPassed(before, name))
-      return skipped(name, `${describeResult(result)}, and did not pass before the task either`);
-    return failed(name, {
-      kind: 'BuildFailed',
-      message: `${name} passed before, and now ${describeResult(result)}`,
-      output,
-    });
+    const data = dataOfResult(result);
+    const said = describeResult(result);
+    if (outcome === 'passed') return passed(name, said + without, { data });
+    if (!hasPassed(before, name)) return skipped(name, `${said}, and did not pass before the task either`, { data });
+    return failed(name, { kind: 'BuildFailed', message: `${name} passed before, and now ${said}`, output }, { data });
   });
   return combine(...judgements);
 }

@@ -1,6 +1,67 @@
+import { verifyCommandsOf } from '../../checklist/model.ts';
 import { listSome } from '../../text/format.ts';
-import { type CheckResult, testsOf } from '../checks.ts';
+import type { Change } from '../changes.ts';
+import { pathsOf } from '../changes.ts';
+import type { Baseline, Check } from '../checks.ts';
+import { type CheckResult, describeList, idsOf, isLint, testsById, testsOf } from '../checks.ts';
 import { isNamedAsTest } from '../file-kinds.ts';
+import type { Judgement, Policy } from '../judgement.ts';
+import { combine, failed, flagged, skipped } from '../judgement.ts';
+import type { BaseFiles } from '../ports.ts';
+import type { Stage, StageInput } from './stage.ts';
+
+/** What a tick will not stand for, because nothing checks it. */
+export const unchecked: Stage = {
+  id: 'unchecked',
+  judge: async (input, policy, { base }) =>
+    combine(
+      flagUndeclaredLinters(input.undeclared),
+      flagNewSkips(input.baseline, input.next),
+      await judgeAbsence(input, policy, base),
+    ),
+};
+
+/** Such a check has passed, but as a script that mends what it finds, or that no longer looks. */
+const flagUndeclaredLinters = (undeclared: Check[]): Judgement =>
+  flagged(
+    undeclared.filter(isLint).map(({ name }) => ({
+      kind: 'weakenedChecks',
+      message: `the check "${name}" is gone or now rewrites files, so later tasks are not held to it`,
+    })),
+  );
+
+function flagNewSkips(baseline: Baseline, next: Baseline): Judgement {
+  const known = testsById(baseline.results);
+  const skips = testsOf(next.results).filter(({ id, status }) => status === 'skipped' && !known.has(id));
+  const message = describeList(idsOf(skips), 'new test', 'skipped');
+  return flagged(skips.length > 0 ? [{ kind: 'skippedTests', message }] : []);
+}
+
+async function judgeAbsence(
+  { checks, next, changes }: StageInput,
+  { task, settings: { build } }: Policy,
+  base: BaseFiles,
+): Promise<Judgement> {
+  if (checks.some(({ stage }) => stage === 'build' || stage === 'test')) {
+    const message = build.runTests ? await describeUnrunTests(next.results, () => pathsAfter(changes, base)) : null;
+    return flagged(message === null ? [] : [{ kind: 'noChecks', message }]);
+  }
+  const message = build.enabled
+    ? 'no build or test command was found'
+    : 'build validation is off: no build or tests ran';
+  if (build.enabled && !build.skipWhenNoProject) {
+    return failed('Checks', { kind: 'BuildFailed', message: `${message}, and build.skipWhenNoProject is off` });
+  }
+  return skipped('Checks', message, {
+    flags: verifyCommandsOf(task).length === 0 ? [{ kind: 'noChecks', message }] : [],
+  });
+}
+
+async function pathsAfter(changes: Change[], base: BaseFiles): Promise<string[]> {
+  const changed = new Set(pathsOf(changes));
+  const unchanged = (await base.paths()).filter((path) => !changed.has(path));
+  return [...unchanged, ...changes.filter(({ after }) => after !== null).map(({ path }) => path)];
+}
 
 /** Says so if the project has test files, and its checks ran none. A test command that gives no names may have. */
 export async function describeUnrunTests(

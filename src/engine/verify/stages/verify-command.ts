@@ -1,12 +1,11 @@
-// A task's own `verify` command. It must pass as the task left it, and with the old form of what it runs.
-
 import { posix } from 'node:path';
+import { verifyCommandsOf } from '../../checklist/model.ts';
 import { allows } from '../../checklist/permissions.ts';
 import { listSome } from '../../text/format.ts';
 import type { Change, Overrides } from '../changes.ts';
-import { type Check, type CheckResult, describeResult, STAGE_MINUTES } from '../checks.ts';
-import { failed, type Judgement, type Policy, passed } from '../judgement.ts';
-import type { CheckRunner, Readers } from '../ports.ts';
+import { type Check, type CheckResult, dataOfResult, describeResult, STAGE_MINUTES } from '../checks.ts';
+import { combine, failed, type Judgement, NOTHING_FOUND, type Policy, passed } from '../judgement.ts';
+import type { Readers } from '../ports.ts';
 import {
   looksLikeCheck,
   looksLikeProduct,
@@ -16,7 +15,8 @@ import {
   withPackageScripts,
 } from '../scripts.ts';
 import { withOldSetUp } from '../tampering/embedded-tests.ts';
-import { affectsOldTests, type TestEdits } from '../tampering/test-edits.ts';
+import { affectsOldTests } from '../tampering/test-edits.ts';
+import type { Stage, StageInput, Tools } from './stage.ts';
 
 /** The files that hold the scripts of a command, and how to read them. */
 const SCRIPT_HOLDERS = [
@@ -24,19 +24,32 @@ const SCRIPT_HOLDERS = [
   { path: 'Makefile', calledBy: /\bmake\b/, expand: makeRulesOf },
 ];
 
-export async function judgeVerifyCommand(
+/** The task's own `verify` commands. Each must pass as the task left it, and with the old form of what it runs. */
+export const verifyCommand: Stage = {
+  id: 'verify',
+  async judge(input, policy, tools) {
+    let judgement = NOTHING_FOUND;
+    for (const command of verifyCommandsOf(policy.task)) {
+      if (!judgement.failure) judgement = combine(judgement, await judgeCommand(command, input, policy, tools));
+    }
+    return judgement;
+  },
+};
+
+async function judgeCommand(
   command: string,
-  { changes, edits }: { changes: Change[]; edits: TestEdits },
+  { changes, edits }: StageInput,
   { task, permissions, settings }: Policy,
-  tools: Readers & CheckRunner,
+  tools: Tools,
 ): Promise<Judgement> {
   const check: Check = { name: 'verify', stage: 'verify', folder: '', command, timeoutMinutes: STAGE_MINUTES.verify };
   const result = onlyResult(await tools.run([check]));
+  const data = { command, ...dataOfResult(result) };
   if (result.outcome !== 'passed') {
     const message = `the task's verify command (${command}) ${describeResult(result)}`;
-    return failed('verify', { kind: 'TestsFailed', message, output: result.output });
+    return failed('verify', { kind: 'TestsFailed', message, output: result.output }, { data });
   }
-  if (allows(permissions, 'test-changes')) return passed('verify', command);
+  if (allows(permissions, 'test-changes')) return passed('verify', command, { data });
 
   const failsWith = async (overrides: Overrides): Promise<{ message: string; output: string } | null> => {
     if (Object.keys(overrides).length === 0) return null;
@@ -50,16 +63,16 @@ export async function judgeVerifyCommand(
   };
   const { scripts, product } = await oldFormsOf(command, changes, task.text, tools);
   const tampering = await failsWith(scripts);
-  if (tampering) return failed('verify', { kind: 'TestsTampered', ...tampering, needs: 'test-changes' });
+  if (tampering) return failed('verify', { kind: 'TestsTampered', ...tampering, needs: 'test-changes' }, { data });
 
   // It may also reach tests and helpers that it does not name.
   const testSide = Object.entries(edits.undo).filter(([path]) => edits.altered.includes(path) && !(path in scripts));
   const changedTests = await failsWith(Object.fromEntries(testSide));
   if (changedTests && settings.verification.changedTests === 'block') {
-    return failed('verify', { kind: 'TestsTampered', ...changedTests, needs: 'test-changes' });
+    return failed('verify', { kind: 'TestsTampered', ...changedTests, needs: 'test-changes' }, { data });
   }
   const doubt = changedTests ?? (await failsWith(product));
-  return passed('verify', command, doubt ? [{ kind: 'changedTests', message: doubt.message }] : []);
+  return passed('verify', command, { data, flags: doubt ? [{ kind: 'changedTests', message: doubt.message }] : [] });
 }
 
 function onlyResult([result]: CheckResult[]): CheckResult {

@@ -1,4 +1,5 @@
 import { parse as parseJson } from 'jsonc-parser';
+import { allows } from '../../checklist/permissions.ts';
 import type { Flag } from '../../log/evidence.ts';
 import { isMapping } from '../../text/data.ts';
 import { listSome } from '../../text/format.ts';
@@ -6,8 +7,11 @@ import { anyOf, countMatches } from '../../text/patterns.ts';
 import { parseToml } from '../../text/toml.ts';
 import type { Change, Texts } from '../changes.ts';
 import type { Check } from '../checks.ts';
+import { isLint } from '../checks.ts';
 import { isSourceFile } from '../file-kinds.ts';
-import { narrowedScripts } from '../tampering/check-scripts.ts';
+import { failed, flagged, NOTHING_FOUND } from '../judgement.ts';
+import { findWeakenedScript, narrowedScripts } from '../tampering/check-scripts.ts';
+import type { Stage } from './stage.ts';
 
 /** A comment or an attribute that takes a whole file away from a compiler or a linter. */
 export const FILE_WIDE_IGNORE = anyOf(
@@ -17,13 +21,25 @@ export const FILE_WIDE_IGNORE = anyOf(
   /^#pragma warning disable\s*$|^# rubocop:disable all/,
 );
 
-export interface WeakeningInput {
+interface WeakeningInput {
   changes: Change[];
   texts: Texts;
   checks: { before: Check[]; after: Check[] };
   /** Changed files that the build or a linter runs. */
   changedScripts: string[];
 }
+
+/** The build and the linters still look at all that they did. */
+export const weakenedChecks: Stage = {
+  id: 'weakenedChecks',
+  async judge({ baseline, checks, changes, edits }, { permissions }, { texts }) {
+    if (allows(permissions, 'test-changes')) return NOTHING_FOUND;
+    const gutted = findWeakenedScript(baseline.checks.filter(isLint), checks);
+    if (gutted) return failed('Old tests', { kind: 'TestsTampered', message: gutted, needs: 'test-changes' });
+    const compared = { before: baseline.checks, after: checks };
+    return flagged(await flagWeakenedChecks({ changes, texts, checks: compared, changedScripts: edits.buildScripts }));
+  },
+};
 
 /** Flags a task after which the build, the type checker or the linter looks at less. */
 export async function flagWeakenedChecks({ changes, texts, checks, changedScripts }: WeakeningInput): Promise<Flag[]> {

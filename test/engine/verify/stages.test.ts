@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { judgeChecks } from '../../../src/engine/verify/stages/build-and-tests.ts';
-import { findTestEdits } from '../../../src/engine/verify/tampering/test-edits.ts';
+import { NO_EVIDENCE } from '../../../src/engine/log/evidence.ts';
+import { verify } from '../../../src/engine/verify/verify.ts';
 import { TESTS } from '../../rig/calculator.ts';
 import { baselineOf, changesOf, exitOf, policyOf, recordedRunner, resultOf } from '../../rig/results.ts';
 
@@ -10,32 +10,37 @@ const RED = resultOf({ [ADDS]: 'failed' });
 const NEW_TEST = { 'test/sub.test.js': { after: "import { sub } from '../src/sub.js';\ntest('subtracts', sub);" } };
 const CHANGED_TEST = { 'test/calc.test.js': { before: TESTS, after: TESTS.replace('5', '6') } };
 
-async function judge(result, { task, settings, files = {}, ...answers } = {}) {
-  const baseline = baselineOf({ [ADDS]: 'passed' });
-  const { checks } = baseline;
+async function judge(result, { task, settings, files = {}, runs = [], copies } = {}) {
+  const base = baselineOf({ [ADDS]: 'passed' });
   const { changes, ...readers } = changesOf(files);
-  const edits = await findTestEdits(changes, readers, { before: checks, after: checks }, new Set());
-  const runner = recordedRunner(answers);
-  const input = { baseline, checks, results: [result], edits, onlyTestsChanged: changes.length > 0 };
-  const { judgement, ...rest } = await judgeChecks(input, policyOf(task, settings), { ...runner, ...readers });
-  return { ...judgement, ...rest, asked: runner.asked };
+  const runner = recordedRunner({ runs: [[result], ...runs], copies });
+  const candidate = { changes, detectedChecks: base.checks, evidence: NO_EVIDENCE };
+  const verdict = await verify(base, candidate, policyOf(task, settings), { ...runner, ...readers });
+  return { ...verdict.evidence, failure: verdict.failure, next: verdict.baseline, asked: runner.asked };
 }
 
 test('a green run passes with no second run, and becomes the next baseline without its output', async () => {
-  const { failure, findings, counts, next } = await judge(GREEN);
+  const { failure, findings, tests, next } = await judge(GREEN);
   expect(failure).toBeNull();
   expect(findings).toEqual([
-    { name: 'test', result: 'passed', detail: '1 passed' },
-    { name: 'Old tests', result: 'passed', detail: 'left alone' },
+    {
+      stage: 'tests',
+      name: 'test',
+      result: 'passed',
+      detail: '1 passed',
+      data: { outcome: 'passed', exitCode: 0, passed: 1, failed: 0, skipped: 0, red: [] },
+    },
+    { stage: 'oldTests', name: 'Old tests', result: 'passed', detail: 'left alone', data: { changedFiles: [] } },
   ]);
-  expect(counts.after).toEqual({ passed: 1, failed: 0, skipped: 0 });
+  expect(tests.after).toEqual({ passed: 1, failed: 0, skipped: 0 });
   expect(next.results).toEqual([{ ...GREEN, output: '' }]);
 });
 
 test('a test that fails is run once more, and blamed if it fails again', async () => {
-  const { failure, asked } = await judge(RED, { runs: [[RED]] });
+  const { failure, findings, asked } = await judge(RED, { runs: [[RED]] });
   expect(failure.kind).toBe('TestsFailed');
-  expect(asked.runs).toEqual([['run-test']]);
+  expect(asked.runs).toEqual([['run-test'], ['run-test']]);
+  expect(findings).toMatchObject([{ result: 'failed', data: { failed: 1, red: [ADDS] } }]);
 });
 
 test('a test that passes the second time is flagged as flaky', async () => {

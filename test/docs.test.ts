@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { settingsSchema } from '../src/engine/config/schema.ts';
 import { parseSettings } from '../src/engine/config/settings.ts';
 import { runEventSchema } from '../src/engine/log/events.ts';
+import { PUBLIC_TYPES, WORK_SEEN } from '../src/engine/log/public-json.ts';
 import { BINDINGS } from '../src/ui/dashboard/keys.ts';
 import { Project } from './rig/project.ts';
 import { DISHONEST, HONEST } from './rig/verdict-cases.ts';
@@ -26,6 +27,8 @@ function settingRows({ properties }, defaults, prefix = '') {
   });
 }
 
+const eventTypes = runEventSchema.options.map(({ shape }) => shape.type.value);
+
 const GENERATED = {
   'docs/settings.md': table(['Setting', 'Default', 'Meaning'], settingRows(schema, settingsSchema.parse({}))),
   'docs/keys.md': table(
@@ -42,7 +45,7 @@ const GENERATED = {
       HONEST.map(([what, flags]) => [what, flags.map(code).join(', ')]),
     ),
   ].join('\n\n'),
-  'docs/running-in-ci.md': runEventSchema.options.map(({ shape }) => code(shape.type.value)).join(', '),
+  'docs/running-in-ci.md': [...eventTypes.map((type) => PUBLIC_TYPES[type] ?? type), WORK_SEEN].map(code).join(', '),
 };
 
 /** `npm run docs` writes what this otherwise only compares. */

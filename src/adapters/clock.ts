@@ -8,7 +8,6 @@ interface Timer {
 
 /** The time of day. Its timers read the clock each second, so a deadline holds although the machine slept. */
 export const systemClock: Clock = {
-  nextTurn: () => new Promise((resolve) => setImmediate(resolve)),
   now: () => Date.now(),
   random: () => Math.random(),
   setTimeout(callback, milliseconds) {

@@ -17,20 +17,19 @@ import type { Project } from '../engine/checklist/project.ts';
 import { checklistName } from '../engine/checklist/project.ts';
 import { findItem } from '../engine/checklist/select.ts';
 import { assertWasApproved } from '../engine/goal/approval.ts';
-import type { RunEvent } from '../engine/log/events.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
 import type { RunEnd } from '../engine/log/state.ts';
+import type { RunFolders } from '../engine/manage/run-ports.ts';
 import { Engine } from '../engine/run/engine.ts';
-import type { LaunchOptions } from '../engine/run/options.ts';
-import type { Ports } from '../engine/run/ports.ts';
+import type { LaunchAdapters, LaunchOptions } from '../engine/run/ports.ts';
 import type { RunSource } from '../ui/source.ts';
 import { labelOutput } from '../ui/text/lanes.ts';
 import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
-import { launchOptions, type Wiring, wireRun } from './wire.ts';
+import { launchOptions, type Wiring, wireFolders, wireLaunch } from './wire.ts';
 
 /** One start of the engine on a run. */
 export interface Launch {
@@ -52,7 +51,7 @@ export interface LaunchRequest extends Pick<LaunchOptions, 'attended' | 'waitsFo
 }
 
 interface EngineParts {
-  ports: Ports;
+  ports: RunFolders & LaunchAdapters;
   options: LaunchOptions;
 }
 
@@ -95,7 +94,8 @@ async function launchOn(
   const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
   const commits = settings.git.commit || paths.worktree !== null;
-  const usualParts = { ports: await wireRun(wiring, reader, commits, settings.jobs), options };
+  const folders = await wireFolders(wiring, reader, commits, settings.jobs);
+  const usualParts = { ports: { ...folders, ...wireLaunch(wiring, folders.sandbox) }, options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
   const engine = new Engine(parts.ports, settings, parts.options, state);
 
@@ -117,7 +117,6 @@ async function launchOn(
     if (!isOnlyHalfWay) notifier.hear(event, state, paths.runFolder);
   });
   const traces = settings.otel.enabled ? await traceRun(engine) : null;
-  whileFirstAgentWorks(engine, () => lock.secrets.loadScanner());
   let wasInterrupted = false;
 
   return {
@@ -164,18 +163,6 @@ async function traceRun(engine: Engine): Promise<{ finish(): Promise<void> }> {
   });
   engine.on('event', (event) => traces.hear(event));
   return traces;
-}
-
-/** By then the agents of all lanes have been started. */
-const QUIET_AFTER_FIRST_SESSION_MS = 1000;
-
-function whileFirstAgentWorks(engine: Engine, work: () => Promise<void>): void {
-  const listener = ({ type }: RunEvent): void => {
-    if (type !== 'session.started') return;
-    engine.off('event', listener);
-    setTimeout(() => work().catch((error: unknown) => engine.fail(error)), QUIET_AFTER_FIRST_SESSION_MS).unref();
-  };
-  engine.on('event', listener);
 }
 
 const mayFallAsleep = (problem: string): string =>

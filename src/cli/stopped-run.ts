@@ -1,28 +1,48 @@
 import { CHECKOUT } from '../adapters/store/lock.ts';
 import { LiveOutputs } from '../adapters/store/output-feed.ts';
+import { runsOfChecklist } from '../adapters/store/run-choice.ts';
 import { readRun } from '../adapters/store/runs.ts';
+import { isMergedOrDropped } from '../adapters/workspace/merge-state.ts';
 import { runPaths } from '../adapters/workspace/run-paths.ts';
 import { verifiedCommits } from '../adapters/workspace/verified-commits.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
+import { quote } from '../engine/checklist/edits.ts';
+import type { ChecklistItem } from '../engine/checklist/model.ts';
+import type { Project } from '../engine/checklist/project.ts';
+import { checklistName } from '../engine/checklist/project.ts';
+import { UserError } from '../engine/errors.ts';
+import { resumeCommandOf } from '../engine/log/queries.ts';
 import { RunLog } from '../engine/log/run-log.ts';
-import { type RunServices, runServices } from '../engine/run/options.ts';
+import type { ManagePorts } from '../engine/manage/run-ports.ts';
+import { managePorts } from '../engine/manage/run-ports.ts';
+import type { OpenAs, StoppedRuns } from '../engine/manage/stopped-run.ts';
 import { complain } from './exit.ts';
 import { claimsOfRun } from './saved-run.ts';
 import type { ChosenRun } from './tell-run.ts';
-import { launchOptions, type Wiring, wireRun } from './wire.ts';
+import { assertAcceptable, itemCalled } from './tell-run.ts';
+import { givenRules, type Wiring, wireFolders } from './wire.ts';
 
-interface Needs {
-  /** The run's work is in the user's checkout now, even if it was done in a worktree. */
-  isInCheckout?: boolean;
-  /** A commit of the run's may have to be reverted. */
-  mayRevert?: boolean;
+// What redo, undo and rollback need of a run that no runner is at work on.
+
+export function stoppedRuns({ project, runId: latest }: ChosenRun): StoppedRuns {
+  const { stateFolder } = project;
+  return {
+    *earlier() {
+      for (const runId of runsOfChecklist(stateFolder, checklistName(project)).reverse())
+        if (runId !== latest) yield readRun(stateFolder, runId).state;
+    },
+    isMergedOrDropped: (run) => isMergedOrDropped(project, run),
+    assertAcceptable,
+    open: (run, needs, action) => withStoppedRun(project, run.started?.runId ?? latest, needs, action),
+  };
 }
 
-/** Gives `action` the lock, and the services of a launch that starts no session. Then the report is written again. */
+/** Gives `action` the run's lock and its ports. Then the report is written again. */
 export function withStoppedRun<T>(
-  { project, runId }: ChosenRun,
-  { isInCheckout = false, mayRevert = false }: Needs,
-  action: (services: RunServices) => Promise<T>,
+  project: Project,
+  runId: string,
+  { isInCheckout, mayRevert }: OpenAs,
+  action: (ports: ManagePorts) => Promise<T>,
 ): Promise<T> {
   const claims = claimsOfRun(project, runId);
   return WorkspaceLock.during(project, claims && isInCheckout ? [...claims, CHECKOUT] : claims, async (lock) => {
@@ -30,15 +50,24 @@ export function withStoppedRun<T>(
     const { state } = reader;
     // Only a revert starts programs of the project's: its checks and its commit hooks.
     const { sandbox } = project.settings;
-    sandbox.enabled = mayRevert && (state.launch?.kept?.sandbox ?? sandbox.enabled);
+    sandbox.enabled = mayRevert && (state.launch?.kept.sandbox ?? sandbox.enabled);
     const paths = runPaths(project, runId, isInCheckout ? null : (state.started?.worktree ?? null));
     const wiring: Wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-    const ports = await wireRun(wiring, reader, mayRevert && verifiedCommits(state).length > 0);
-    const log = new RunLog(state, ports.journal, ports.clock, (event) => {
+    const folders = await wireFolders(wiring, reader, mayRevert && verifiedCommits(state).length > 0);
+    const log = new RunLog(state, folders.journal, folders.clock, (event) => {
       if (event.type === 'notice') complain(event.message);
     });
-    const result = await action(runServices(ports, project.settings, launchOptions(wiring, {}), log));
-    ports.writeReport(state);
+    const result = await action(managePorts(folders, project.settings, givenRules(wiring, false), log));
+    folders.writeReport(state);
     return result;
   });
 }
+
+export function taskCalled(run: ChosenRun, id: string): ChecklistItem {
+  const item = itemCalled(run, id);
+  if (item.isGroup) throw new UserError(`${quote(item)} is a group, so name one of its tasks.`);
+  return item;
+}
+
+export const howToGoOn = ({ state }: ChosenRun): string =>
+  `To have the agent work on it, type: ${resumeCommandOf(state)}`;

@@ -20,8 +20,9 @@ import type { Repository } from '../engine/land/ports.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
 import { HEAD_LANE, isUnfinished } from '../engine/log/queries.ts';
 import type { RunState } from '../engine/log/state.ts';
-import type { LaunchOptions } from '../engine/run/options.ts';
-import type { Ports } from '../engine/run/ports.ts';
+import type { GivenRules, RunFolders } from '../engine/manage/run-ports.ts';
+import type { LaunchAdapters, LaunchOptions } from '../engine/run/ports.ts';
+import type { Agents } from '../engine/session/ports.ts';
 import type { Workspace } from '../engine/task/ports.ts';
 import type { Monitor } from '../live-output.ts';
 import { renderReport } from '../ui/report/markdown.ts';
@@ -37,12 +38,12 @@ export interface Wiring {
   attended: boolean;
 }
 
-/** The ports that any session needs, whether or not it belongs to a run. */
-export async function wireSession(
-  { project, paths, lock, monitor, attended }: Wiring,
+/** The head, and what any work in it needs, whether or not that belongs to a run. */
+export async function wireHead(
+  { project, paths, lock, monitor }: Wiring,
   hasSideLanes = false,
-): Promise<Pick<Ports, 'clock' | 'files' | 'agents' | 'secrets'> & { head: OpenedWorkspace; sandbox: Sandbox | null }> {
-  const { secrets, supervisor } = lock;
+): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; sandbox: Sandbox | null }> {
+  const { secrets } = lock;
   const { runFolder, workspace, tasksFile } = paths;
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
   maskComplaintsWith(secrets.mask);
@@ -54,30 +55,28 @@ export async function wireSession(
   // All runs share the store, so only one may be making it.
   await head.shadow.create();
   lock.endStart();
-  return {
-    clock: systemClock,
-    files: runFiles(runFolder, secrets),
-    head,
+  return { clock: systemClock, files: runFiles(runFolder, secrets), head, sandbox, secrets };
+}
+
+export function wireAgents({ project, paths, lock, monitor, attended }: Wiring, sandbox: Sandbox | null): Agents {
+  const { secrets, supervisor } = lock;
+  return new AgentPool({
+    settings: project.settings,
+    workspace: paths.workspace,
+    tasksFile: paths.tasksFile,
+    output: { folder: paths.runFolder, mask: secrets.mask, monitor },
+    supervisor,
+    attended,
     sandbox,
-    agents: new AgentPool({
-      settings: project.settings,
-      workspace,
-      tasksFile,
-      output,
-      supervisor,
-      attended,
-      sandbox,
-      secretFiles: secrets.files,
-      environment: process.env,
-    }),
-    secrets,
-  };
+    secretFiles: secrets.files,
+    environment: process.env,
+  });
 }
 
 /** As many as may be used at once, and any that an earlier launch has left work in. */
-function countSideLanes({ tasks, own }: RunState, jobs: number): number {
+function countSideLanes({ tasks, openTrials }: RunState, jobs: number): number {
   const inUse = [...tasks.values()].filter(isUnfinished).map(({ lane }) => lane);
-  return Math.max(jobs > 1 ? jobs : 0, own.unseenChecks?.lane ?? 0, ...inUse);
+  return Math.max(jobs > 1 ? jobs : 0, ...inUse, ...[...openTrials.values()].map(({ place }) => place.lane));
 }
 
 async function wireSideLanes(
@@ -92,36 +91,55 @@ async function wireSideLanes(
   return openSideLanes({ project, paths, lock, output, sandbox }, paths.worktree, state, count);
 }
 
-/** Gives the engine its adapters, for the run that `reader` has read. `commits` says whether tasks are to be committed. */
-export async function wireRun(wiring: Wiring, reader: JournalReader, commits: boolean, jobs = 1): Promise<Ports> {
+/** Opens the folders of the run that `reader` has read. `commits` says whether tasks are to be committed. */
+export async function wireFolders(
+  wiring: Wiring,
+  reader: JournalReader,
+  commits: boolean,
+  jobs = 1,
+): Promise<RunFolders & { sandbox: Sandbox | null }> {
   const { paths, lock } = wiring;
   const sideLaneCount = countSideLanes(reader.state, jobs);
-  const ports = await wireSession(wiring, sideLaneCount > 0);
+  const ports = await wireHead(wiring, sideLaneCount > 0);
   const { head, files, sandbox } = ports;
   return {
     ...ports,
     lanes: [head, ...(await wireSideLanes(wiring, sandbox, reader.state, sideLaneCount))],
-    syntax,
-    inbox: openInbox(paths.runFolder),
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring, sandbox) : null,
     journal: lock.openJournal(reader),
-    approval: approvalOf(adapters, wiring.project),
-    takeUsersEdits: (state) => takeUsersEdits(wiring.project, paths, state),
-    hasUsersEdits: (state) => hasUsersEdits(wiring.project, paths, state),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
 }
 
-export function launchOptions({ project, paths, lock, attended }: Wiring, flags: Flags): LaunchOptions {
+export function wireLaunch(wiring: Wiring, sandbox: Sandbox | null): LaunchAdapters {
+  const { project, paths } = wiring;
+  return {
+    agents: wireAgents(wiring, sandbox),
+    syntax,
+    inbox: openInbox(paths.runFolder),
+    approval: approvalOf(adapters, project),
+    takeUsersEdits: (state) => takeUsersEdits(project, paths, state),
+    hasUsersEdits: (state) => hasUsersEdits(project, paths, state),
+  };
+}
+
+export const givenRules = ({ project, paths }: Wiring, allowDirty: boolean): GivenRules => ({
+  settingsFile: settingsFileFrom(paths, project),
+  allow: project.allow,
+  allowDirty,
+  planDocuments: documentsOfGeneratedPlan(adapters.plans, project),
+  isOtherPlan: otherPlanMatcher(project),
+});
+
+export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
+  const { project, lock, attended } = wiring;
   return {
     launchId: lock.launchId,
     resumeCommand: resumeCommand(flags),
-    settingsFile: settingsFileFrom(paths, project),
+    rules: givenRules(wiring, Boolean(flags.allowDirty)),
     task: flags.task ?? null,
     maxTasks: flags.maxTasks ?? null,
-    allow: project.allow,
-    allowDirty: Boolean(flags.allowDirty),
     classifyFirst: Boolean(flags.classify),
     accept: null,
     attended,
@@ -129,9 +147,7 @@ export function launchOptions({ project, paths, lock, attended }: Wiring, flags:
     command: null,
     kept: {},
     isPlanUnattended: Boolean(flags.yes),
-    planDocuments: documentsOfGeneratedPlan(adapters.plans, project),
     notices: project.notices,
-    isOtherPlan: otherPlanMatcher(project),
   };
 }
 

@@ -1,19 +1,15 @@
 import { parseArgs, stripVTControlCharacters } from 'node:util';
-import { LiveOutputs } from '../../src/adapters/store/output-feed.ts';
 import { findRunId } from '../../src/adapters/store/run-choice.ts';
 import { readRun } from '../../src/adapters/store/runs.ts';
-import { runPaths } from '../../src/adapters/workspace/run-paths.ts';
 import { WorkspaceLock } from '../../src/adapters/workspace/workspace-lock.ts';
 import { describeError } from '../../src/cli/exit.ts';
 import { type Launch, prepareLaunch } from '../../src/cli/launch.ts';
 import { loadProject } from '../../src/cli/project.ts';
-import { launchOptions, wireRun } from '../../src/cli/wire.ts';
+import { withStoppedRun } from '../../src/cli/stopped-run.ts';
 import { UserError } from '../../src/engine/errors.ts';
 import { EXIT_CODE, HaltError } from '../../src/engine/log/halt.ts';
 import { publicStatus } from '../../src/engine/log/public-json.ts';
-import { RunLog } from '../../src/engine/log/run-log.ts';
-import { runServices } from '../../src/engine/run/options.ts';
-import { planRollback } from '../../src/engine/run/rollback.ts';
+import { planRollback } from '../../src/engine/manage/rollback.ts';
 import { outcomeLines } from '../../src/ui/text/outcome.ts';
 import { until } from './files.ts';
 import { ProjectFolder } from './project-folder.ts';
@@ -89,15 +85,13 @@ export class InProcessProject extends ProjectFolder {
 
   /** Takes back the unfinished task of the newest run, as `rollback --yes` does. */
   rollback = () =>
-    this.withLock({}, async (project, lock) => {
-      const reader = readRun(project.stateFolder, await findRunId(project.stateFolder));
-      const { runId, worktree } = reader.state.started;
-      const paths = runPaths(project, runId, worktree);
-      const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-      const ports = this.withOwnPorts(await wireRun(wiring, reader, false));
-      const log = new RunLog(reader.state, ports.journal, ports.clock);
-      const plan = await planRollback(runServices(ports, project.settings, launchOptions(wiring, {}), log));
-      return { paths: plan.paths, ...(await plan.apply()) };
+    this.inEnvironment(async () => {
+      const project = loadProject({ workspace: this.root });
+      const runId = await findRunId(project.stateFolder);
+      return withStoppedRun(project, runId, { isInCheckout: false, mayRevert: false }, async (ports) => {
+        const plan = await planRollback(ports);
+        return { paths: plan.paths, ...(await plan.apply()) };
+      });
     });
 
   /** Calls `action` with the project's environment as this process's own, since git and the checks inherit that. */

@@ -5,7 +5,6 @@ export class VirtualClock {
   timers = new Set();
 
   now = () => Date.now() + this.skippedMs;
-  nextTurn = () => new Promise((resolve) => setImmediate(resolve));
   random = () => 0.5;
 
   setTimeout = (callback, milliseconds) => {

@@ -1,6 +1,5 @@
-import { existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, statSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { Overrides } from '../../engine/verify/changes.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { copyTree, namesIn, withTemporaryFolder } from '../store/folders.ts';
 import { CACHE_FOLDERS, DEPENDENCY_FOLDERS, outputFolders } from './ignore-rules.ts';
@@ -9,12 +8,11 @@ import type { Shadow } from './shadow.ts';
 /** A build in the copy writes these, so it gets its own. */
 const REBUILT = new Set(['dist', 'out', 'build', 'lib', 'coverage', 'generated']);
 
-/** Lends `use` a temporary copy of `tree`, with `overrides` applied and what git ignores linked in. */
+/** Lends `use` a temporary copy of `tree`, with what git ignores linked in. */
 export function inCopy<T>(
   shadow: Shadow,
   skipped: string[],
   tree: string,
-  overrides: Overrides,
   use: (root: string) => Promise<T>,
 ): Promise<T> {
   return withTemporaryFolder('replay', async (home) => {
@@ -22,14 +20,6 @@ export function inCopy<T>(
     mkdirSync(root);
     await shadow.run(['read-tree', tree], undefined, join(home, '.index'));
     await shadow.run(['checkout-index', '--all', `--prefix=${root}/`], undefined, join(home, '.index'));
-    for (const [path, content] of Object.entries(overrides)) {
-      const target = join(root, path);
-      const mode = statSync(target, { throwIfNoEntry: false })?.mode;
-      rmSync(target, { force: true, recursive: true });
-      if (content === null) continue;
-      mkdirSync(dirname(target), { recursive: true });
-      writeFileSync(target, 'text' in content ? content.text : await shadow.blob(content.blob), { mode });
-    }
     const ignored = (await shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
     const left = new Set([...skipped, ...outputFolders(shadow.workspace, ignored)]);
     for (const path of ignored)

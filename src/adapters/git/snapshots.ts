@@ -2,8 +2,8 @@ import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import QuickLRU from 'quick-lru';
 import type { FormerlyIgnored } from '../../engine/log/events.ts';
-import type { PassedOver, Snapshots, Undone, UndoReason, UndoRound } from '../../engine/task/ports.ts';
-import type { Change, Texts } from '../../engine/verify/changes.ts';
+import type { MergedTree, PassedOver, Snapshots, Undone, UndoReason, UndoRound } from '../../engine/task/ports.ts';
+import type { Change, Overrides, Texts } from '../../engine/verify/changes.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
 import { snapshotsFolder } from '../store/runs.ts';
 import { UserFiles } from '../store/user-files.ts';
@@ -12,12 +12,12 @@ import { ALWAYS_IGNORED } from './ignore-rules.ts';
 import { findFormerlyIgnored, findNewlyIgnored, listIgnored } from './ignored-files.ts';
 import { Listings } from './listings.ts';
 import type { Location } from './locate.ts';
+import { editTree, mergeChanges } from './merge-trees.ts';
 import { saveExactPatch, treesOf } from './patches.ts';
-import { planUndo } from './plan-undo.ts';
 import { Shadow } from './shadow.ts';
 import { TextReader } from './texts.ts';
 import { readFromTree, searchTree } from './tree-files.ts';
-import { undoChanges } from './undo.ts';
+import { planReversal, undoChanges } from './undo.ts';
 import { type SnapshotRules, WorkspaceIndex } from './workspace-index.ts';
 
 /** Of a patch that is for reading. `agy-runner diff` has no limit. */
@@ -161,13 +161,24 @@ export class GitSnapshots implements Snapshots {
     return undoChanges({ shadow, listings, stateFolder: this.setup.stateFolder }, tree, rounds, reason);
   }
 
-  async fastForward(from: string, to: string): Promise<string | null> {
-    return this.index.fastForward(from, to, await this.changes(from, to));
+  async mergeTrees(base: string, ours: string, theirs: string): Promise<MergedTree> {
+    if (base === ours || base === theirs) return { tree: base === ours ? theirs : ours, conflicts: [] };
+    return mergeChanges(this.shadow, ours, await this.changes(base, theirs));
+  }
+
+  editTree(tree: string, overrides: Overrides): Promise<string> {
+    return editTree(this.shadow, tree, overrides);
+  }
+
+  async checkOut(from: string, to: string): Promise<string> {
+    const forwarded = await this.index.fastForward(from, to, await this.changes(from, to));
+    if (forwarded !== null) return forwarded;
+    await this.undo([{ changes: await this.changes(to, from), listing: null }], 'integrate');
+    return this.take();
   }
 
   async conflictsOf(rounds: UndoRound[]): Promise<string[]> {
-    const present = await this.shadow.entries(await this.take());
-    return (await planUndo(this.shadow, present, rounds)).conflicts;
+    return (await planReversal(this.shadow, await this.take(), rounds)).conflicts;
   }
 
   private foldersFrom(folder: string): string[] {

@@ -1,14 +1,16 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Undone, UndoReason, UndoRound } from '../../engine/task/ports.ts';
+import { pathsOf } from '../../engine/verify/changes.ts';
 import { isPrivate } from '../../engine/verify/protected.ts';
 import { onDisk } from '../store/file-names.ts';
 import { withScratchFolder } from '../store/runs.ts';
 import { copyEntry, parentsOf, type Replacement, statsOf, UserFiles } from '../store/user-files.ts';
-import { type Entry, EXECUTABLE_MODE, SYMLINK_MODE } from './entries.ts';
+import { byPath, type Entry, EXECUTABLE_MODE, SYMLINK_MODE } from './entries.ts';
 import type { Listings } from './listings.ts';
+import type { Plan } from './merge-trees.ts';
+import { planChanges } from './merge-trees.ts';
 import { type Permissions, permissionsOf } from './permissions.ts';
-import { planUndo, type UndoPlan } from './plan-undo.ts';
 import type { Shadow } from './shadow.ts';
 
 export interface UndoPlace {
@@ -25,9 +27,9 @@ export async function undoChanges(
   reason: UndoReason,
 ): Promise<Undone> {
   const { workspace } = shadow;
-  const plan = await planUndo(shadow, await shadow.entries(tree), rounds);
+  const plan = await planReversal(shadow, tree, rounds);
   const restored = new Map([...plan.wanted].filter((each): each is [string, Entry] => each[1] !== null));
-  const notesFor = permissionReader(listings, plan);
+  const notesFor = permissionReader(listings, rounds);
   const userFiles = new UserFiles(stateFolder, workspace, reason);
 
   await withScratchFolder(stateFolder, async (scratch) => {
@@ -47,10 +49,21 @@ export async function undoChanges(
   return { conflicts: plan.conflicts, savedAt: userFiles.savedAt };
 }
 
-function permissionReader(listings: Listings, plan: UndoPlan): (path: string) => Permissions | null {
-  const ids = new Set([...plan.listings.values()].filter((id) => id !== null));
-  const notes = new Map([...ids].map((id) => [id, listings.permissions(id)]));
-  return (path) => notes.get(plan.listings.get(path) ?? '') ?? null;
+/** `rounds` are newest first. */
+export async function planReversal(shadow: Shadow, tree: string, rounds: UndoRound[]): Promise<Plan> {
+  const changes = rounds.flatMap((round) => round.changes.flatMap(byPath));
+  const opposites = changes.map((change) => ({ ...change, before: change.after, after: change.before }));
+  return planChanges(shadow, await shadow.entries(tree), opposites);
+}
+
+/** For each path, the permissions from before the oldest round that changed it. */
+function permissionReader(listings: Listings, rounds: UndoRound[]): (path: string) => Permissions | null {
+  const notesByPath = new Map<string, Permissions | null>();
+  for (const { changes, listing } of rounds) {
+    const notes = listing === null || changes.length === 0 ? null : listings.permissions(listing);
+    for (const path of pathsOf(changes)) notesByPath.set(path, notes);
+  }
+  return (path) => notesByPath.get(path) ?? null;
 }
 
 function permissionsToRestore(workspace: string, path: string, entry: Entry, notes: Permissions | null): number {

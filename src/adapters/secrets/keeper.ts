@@ -43,12 +43,6 @@ export class SecretKeeper extends Masker implements Secrets {
     this.usersSecrets = known.filter(({ value }) => !this.examples.has(value) && !/^\p{L}+$/u.test(value));
   }
 
-  /** Loading the scanner takes a moment, which is better spent while an agent works than after it. */
-  async loadScanner(): Promise<void> {
-    const { findSecrets } = await import('./secretlint.ts');
-    await findSecrets('empty.txt', '\n');
-  }
-
   async scan(path: string, content: Content): Promise<FoundSecret[]> {
     const { findSecrets } = await import('./secretlint.ts');
     if (isEnvFile(path) && typeof content === 'string') this.addEnvFile(path, content);

@@ -48,7 +48,7 @@ export class RunTraces {
         this.startStep(event.task, `execute_tool ${event.stage}`, SpanKind.INTERNAL, {
           'gen_ai.operation.name': 'execute_tool',
           'gen_ai.tool.name': event.stage,
-          'agy_runner.check.replay': event.replay,
+          'agy_runner.check.replay': event.inCopy,
         });
         break;
       case 'check.ended':

@@ -3,8 +3,9 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
+import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
-import { changesOfTask, lastTreeOf } from '../../engine/task/task-changes.ts';
+import { changesOfTask } from '../../engine/task/task-changes.ts';
 import type { Change } from '../../engine/verify/changes.ts';
 import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
 import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
@@ -47,8 +48,7 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
   const { snapshots, location } = await readSnapshots(project, state);
   const context = {
     log: { state },
-    protection: protectionFor(settings.gates, null),
-    isOtherPlan: otherPlanMatcher(withChecklistOf(project, state)),
+    rules: { ...protectionFor(settings.gates, null), isOtherPlan: otherPlanMatcher(withChecklistOf(project, state)) },
   };
   const ofTasks: Change[][] = [];
   for (const task of tasks) {

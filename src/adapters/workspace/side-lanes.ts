@@ -2,12 +2,11 @@
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { moveTo } from '../../engine/land/move-work.ts';
 import type { Worktree } from '../../engine/log/events.ts';
+import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { laneHolders } from '../../engine/run/choose-lane.ts';
 import type { Workspace } from '../../engine/task/ports.ts';
-import { lastTreeOf } from '../../engine/task/task-changes.ts';
 import { git } from '../git/git.ts';
 import { namesIn } from '../store/folders.ts';
 import { laneChecklist } from './lane-checklist.ts';
@@ -44,7 +43,7 @@ export async function openSideLanes(
     const workspace = await openLane(options, own, state, lane);
     // Somebody has deleted the folder, and the snapshots still have the task's work.
     const holder = isNew && laneHolders(state).find((task) => task.lane === lane);
-    if (holder) await moveTo(workspace.snapshots, lastTreeOf(holder));
+    if (holder) await workspace.snapshots.checkOut(await workspace.snapshots.take(), lastTreeOf(holder));
     if (isNew) writeFileSync(laneFile(paths.runFolder, lane, 'ready'), '');
     return workspace;
   };

@@ -78,7 +78,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     outsideFiles,
     checks: {
       ...(options.hasSideLanes ? withInstallNotes(checks, laneFile(runFolder, lane, 'installed')) : checks),
-      inCopy: (tree, overrides, use) => inCopy(shadow, ownFolders, tree, overrides, use),
+      inCopy: (tree, use) => inCopy(shadow, ownFolders, tree, use),
       remember: (made, rewritten) => {
         // What they leave in a worktree goes with it.
         if (!paths.worktree) notes.add(made, rewritten);

@@ -11,7 +11,7 @@ import { linesOf } from '../../ui/text/lines.ts';
 import { green, red } from '../../ui/text/style.ts';
 import { STOP_SIGNALS } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
-import { wireSession } from '../wire.ts';
+import { wireAgents, wireHead } from '../wire.ts';
 
 const EXIT_CODE_FOR_FINDINGS = 2;
 
@@ -29,7 +29,9 @@ export async function review(flags: Flags): Promise<number> {
     withScratchFolder(project.stateFolder, async (runFolder) => {
       lock.supervisor.startWatchdog();
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };
-      const ports = await wireSession({ project, paths, lock, monitor: new LiveOutputs(), attended: false });
+      const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
+      const folders = await wireHead(wiring);
+      const ports = { ...folders, agents: wireAgents(wiring, folders.sandbox) };
       return reviewChanges({ ports, settings, base, dirty, signal: stop.signal });
     }),
   );

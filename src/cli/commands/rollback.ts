@@ -7,13 +7,13 @@ import { quote } from '../../engine/checklist/edits.ts';
 import type { ChecklistItem } from '../../engine/checklist/model.ts';
 import { UserError } from '../../engine/errors.ts';
 import { allRecords, unfinishedRecord } from '../../engine/log/queries.ts';
-import { workspaceOf } from '../../engine/run/options.ts';
-import { planRollback } from '../../engine/run/rollback.ts';
+import { planRollback } from '../../engine/manage/rollback.ts';
+import { workspaceOf } from '../../engine/manage/run-ports.ts';
+import { reopenInStoppedRun } from '../../engine/manage/stopped-run.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
 import { askYesOrNo } from '../ask.ts';
 import { type Flags, loadProject } from '../project.ts';
-import { howToGoOn, reopenInStoppedRun, taskCalled } from '../reopen-task.ts';
-import { withStoppedRun } from '../stopped-run.ts';
+import { howToGoOn, stoppedRuns, taskCalled, withStoppedRun } from '../stopped-run.ts';
 import { assertAcceptable, type ChosenRun, messageFrom, runToTell, say, tellLiveRun } from '../tell-run.ts';
 
 type RollbackFlags = Flags & { note?: string };
@@ -41,23 +41,26 @@ async function undoFinished(run: ChosenRun, item: ChecklistItem, flags: Rollback
     if (await tellLiveRun(run, command))
       return say(`${quote(item)} will be undone as soon as no task is under way, unless later work is in the way.`);
   }
-  const { runId, state } = await reopenInStoppedRun(run, command, (paths) =>
+  const state = await reopenInStoppedRun(stoppedRuns(run), run.state, command, (paths) =>
     confirm(flags, describeChanges(item, paths)),
   );
   const rounds = allRecords(state).flatMap(({ key, undone }) => (key === item.key && undone) || []);
   return say(
     `Rolled back ${quote(item)}, and opened it again.`,
     ...rounds.flatMap(({ commit }) => (commit ? `Commit ${commit.slice(0, 7)} reverts it.` : [])),
-    ...rounds.map(({ patch }) => `Its changes are saved in ${join(runFolder(stateFolder, runId), patch)}`),
+    ...rounds.map(
+      ({ patch }) =>
+        `Its changes are saved in ${join(runFolder(stateFolder, state.started?.runId ?? run.runId), patch)}`,
+    ),
     howToGoOn(run),
   );
 }
 
 function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: RollbackFlags): Promise<string[]> {
-  return withStoppedRun(run, {}, async (services) => {
-    const chosen = item ? unfinishedRecord(services.log.state, item.key) : undefined;
-    const { task, paths, apply } = await planRollback(services, chosen);
-    const workspace = workspaceOf(services, task).path;
+  return withStoppedRun(run.project, run.runId, { isInCheckout: false, mayRevert: false }, async (ports) => {
+    const chosen = item ? unfinishedRecord(ports.log.state, item.key) : undefined;
+    const { task, paths, apply } = await planRollback(ports, chosen);
+    const workspace = workspaceOf(ports.lanes, task).path;
     await confirm(flags, describeChanges(task, paths));
 
     const { patch, conflicts, savedAt, tooLarge, unrestorable } = await apply();

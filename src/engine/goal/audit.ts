@@ -1,25 +1,30 @@
-// After the last task, a fresh session holds the result against the requirements.
-
 import { isDeepStrictEqual } from 'node:util';
 import type { Checklist } from '../checklist/model.ts';
 import { replyFile } from '../log/file-names.ts';
-import { HaltError, haltWithCommand } from '../log/halt.ts';
+import { haltToResume } from '../log/queries.ts';
+import { MAX_UNCLEAR_REVIEWS } from '../log/stage.ts';
 import type { SessionRecord } from '../log/state.ts';
 import type { SessionJob } from '../session/job.ts';
 import { plural } from '../text/format.ts';
-import { MAX_UNCLEAR_REVIEWS } from '../verify/review.ts';
 import { additionFrom, takesAdditions } from './addition.ts';
 import { MAX_DOCUMENT_BYTES, readDocument } from './documents.ts';
 import { assertTriesLeft, failureOf, ownSessionJob, sessionToJudge } from './own-session.ts';
-import type { GoalServices } from './ports.ts';
+import type { GoalPorts } from './ports.ts';
 import { auditPrompt } from './prompts/audit-prompt.ts';
 import { readFindings, readRequirements } from './requirements.ts';
+
+// After the last task, a fresh session holds the result against the requirements.
 
 /** In the run's folder. Each audit finds it empty. */
 const NEW_TASKS_FILE = 'audits/new-tasks.md';
 
 /** Ask it once no task is left. A plan that has passed its audit and is merely run again gets no other, unless that is asked for. */
-export function isAuditDue({ log, approval, goalOptions, settings }: GoalServices): boolean {
+export function isAuditDue({
+  log,
+  approval,
+  goalOptions,
+  settings,
+}: Pick<GoalPorts, 'log' | 'settings' | 'approval' | 'goalOptions'>): boolean {
   const { audits, tasksOpened } = log.state;
   const isByDefault = goalOptions.wantsAudit === null && (settings.phases.audit || Boolean(approval?.isGenerated));
   const isOwed = tasksOpened > 0 || Boolean(approval?.isGenerated && !approval.isAudited());
@@ -27,32 +32,32 @@ export function isAuditDue({ log, approval, goalOptions, settings }: GoalService
 }
 
 /** For the report's table. */
-export function logRequirements(services: GoalServices, { tasks }: Checklist): void {
-  const { log, secrets } = services;
-  const requirements = readRequirements(secrets.mask(readDocument(services, 'requirements') ?? ''), tasks);
+export function logRequirements(ports: Pick<GoalPorts, 'log' | 'checklist' | 'secrets'>, { tasks }: Checklist): void {
+  const { log, secrets } = ports;
+  const requirements = readRequirements(secrets.mask(readDocument(ports, 'requirements') ?? ''), tasks);
   if (!isDeepStrictEqual(requirements, log.state.requirements)) log.record({ type: 'requirements.read', requirements });
 }
 
-export function auditJob(services: GoalServices): SessionJob {
-  const { files, checklist } = services;
+export function auditJob(ports: GoalPorts): SessionJob {
+  const { files, checklist } = ports;
   const writes = files.locate(NEW_TASKS_FILE);
-  return ownSessionJob(services, 'audit', writes, (tree) => {
-    services.approval?.markAudited(false);
+  return ownSessionJob(ports, 'audit', writes, (tree) => {
+    ports.approval?.markAudited(false);
     files.writeDurable(NEW_TASKS_FILE, '');
     checklist.accept();
-    logRequirements(services, checklist.read());
-    return auditPrompt(services, tree, takesAdditions(checklist.read()) ? writes : null);
+    logRequirements(ports, checklist.read());
+    return auditPrompt(ports, tree, takesAdditions(checklist.read()) ? writes : null);
   });
 }
 
 /** Judges an audit that has ended, and appends its tasks. Throws the halt if no further audit is allowed. */
-export async function settleAudit(services: GoalServices): Promise<void> {
-  const { log, checklist, settings, resumeCommand } = services;
+export async function settleAudit(ports: GoalPorts): Promise<void> {
+  const { log, checklist, settings } = ports;
   const { audits } = log.state;
   const session = sessionToJudge(log.state);
-  if (session) await judge(services, session);
-  if (audits.addition !== null) append(services, audits.addition);
-  assertTriesLeft(services, MAX_UNCLEAR_REVIEWS);
+  if (session) await judge(ports, session);
+  if (audits.addition !== null) append(ports, audits.addition);
+  assertTriesLeft(log, MAX_UNCLEAR_REVIEWS);
 
   const last = audits.verdicts.at(-1);
   if (!last || last.approved || audits.rejections === 0) return;
@@ -63,11 +68,11 @@ export async function settleAudit(services: GoalServices): Promise<void> {
     last.addition === null
       ? 'Mend that yourself or add tasks for it, or pass --no-audit. To have it audited again:'
       : 'Its new tasks are at the end of the checklist. To have them done and audited:';
-  throw new HaltError(haltWithCommand('AuditRejected', reason, advice, resumeCommand));
+  throw haltToResume(log.state, 'AuditRejected', reason, advice);
 }
 
-async function judge(services: GoalServices, session: SessionRecord): Promise<void> {
-  const { log, files, checklist } = services;
+async function judge(ports: GoalPorts, session: SessionRecord): Promise<void> {
+  const { log, files, checklist } = ports;
   const failure = failureOf(session);
   if (failure) {
     log.record({ type: 'session.failed', failure });
@@ -77,15 +82,15 @@ async function judge(services: GoalServices, session: SessionRecord): Promise<vo
   const approved = kind === 'approved';
   const written = checklist.file.readDocument(files.locate(NEW_TASKS_FILE), MAX_DOCUMENT_BYTES) ?? '';
   const hasTasks = !approved && takesAdditions(checklist.read());
-  const { addition, problems } = hasTasks ? await additionFrom(services, written) : { addition: null, problems: [] };
+  const { addition, problems } = hasTasks ? await additionFrom(ports, written) : { addition: null, problems: [] };
   const byRequirement = readFindings(files.read(replyFile(session)) ?? '');
-  services.approval?.markAudited(approved);
+  ports.approval?.markAudited(approved);
   log.record({ type: 'plan.audited', approved, findings, byRequirement, addition, problems });
 }
 
 /** It may be done again after a crash, and has its effect once. */
-function append(services: GoalServices, addition: string): void {
-  const { log, checklist, approval } = services;
+function append(ports: Pick<GoalPorts, 'log' | 'checklist' | 'secrets' | 'approval'>, addition: string): void {
+  const { log, checklist, approval } = ports;
   approval?.allowAddition(addition);
   const { source } = checklist.read();
   const text = source.includes('\r\n') ? addition.replaceAll('\n', '\r\n') : addition;
@@ -93,6 +98,6 @@ function append(services: GoalServices, addition: string): void {
   const extended = checklist.read();
   const known = checklist.accepted()?.byKey;
   log.record({ type: 'checklist.grew', tasks: extended.tasks.flatMap(({ key }) => (known?.has(key) ? [] : key)) });
-  logRequirements(services, extended);
+  logRequirements(ports, extended);
   log.record({ type: 'checklist.extended' });
 }

@@ -1,7 +1,7 @@
-// The three files of a generated plan. They lie in one folder.
-
 import { dirname, join } from 'node:path';
-import type { GoalServices } from './ports.ts';
+import type { ChecklistKeeper } from '../checklist/keeper.ts';
+import type { GoalPorts } from './ports.ts';
+// The three files of a generated plan. They lie in one folder.
 
 export const WRITING_PHASES = ['requirements', 'research', 'checklist'] as const;
 export type WritingPhase = (typeof WRITING_PHASES)[number];
@@ -14,14 +14,12 @@ export const DOCUMENT_OF: Record<WritingPhase, string> = {
 
 export const MAX_DOCUMENT_BYTES = 1_000_000;
 
-type Place = Pick<GoalServices, 'checklist'>;
-
-export const pathOfDocument = ({ checklist }: Place, phase: WritingPhase): string =>
+export const pathOfDocument = (checklist: ChecklistKeeper, phase: WritingPhase): string =>
   phase === 'checklist' ? checklist.file.path : join(dirname(checklist.file.path), DOCUMENT_OF[phase]);
 
 /** Null if it is missing, a link, too large, or no text. */
-export function readDocument(place: Place, phase: WritingPhase): string | null {
-  return place.checklist.file.readDocument(pathOfDocument(place, phase), MAX_DOCUMENT_BYTES);
+export function readDocument(ports: Pick<GoalPorts, 'checklist'>, phase: WritingPhase): string | null {
+  return ports.checklist.file.readDocument(pathOfDocument(ports.checklist, phase), MAX_DOCUMENT_BYTES);
 }
 
 const NAMED_PHASE = /^[\s>*_`•-]*(requirements|research|checklist)(?:\.md)?[*_`]*\s*:/gim;

@@ -1,40 +1,34 @@
 import { setup } from 'xstate';
+import { logging, logStep } from '../log/run-log.ts';
 import { sessionMachine } from '../session/machine.ts';
-import { type StepTracker, step, wholeContext } from '../steps.ts';
+import { step } from '../steps.ts';
 import { nextPlanningStep, planningJob, preparePlanning } from './planning.ts';
-import type { GoalServices } from './ports.ts';
-
-interface PlannerContext {
-  services: GoalServices;
-  steps: StepTracker;
-}
+import type { GoalPorts } from './ports.ts';
 
 /** The planner: it runs the session of one phase after another, until the gate has passed the plan. */
 export const plannerMachine = setup({
   types: {
-    input: {} as GoalServices,
-    context: {} as PlannerContext,
+    input: {} as GoalPorts,
+    context: {} as { ports: GoalPorts },
     events: {} as { type: 'RESUME' } | { type: 'ANSWERED' },
   },
   actors: {
     session: sessionMachine,
-    prepare: step(({ services }: PlannerContext, signal) => preparePlanning(services, signal)),
-    judge: step(({ services }: PlannerContext) => nextPlanningStep(services)),
-    logAwaiting: step(({ services }: PlannerContext) => services.log.record({ type: 'run.awaiting' })),
-    logPause: step(({ services }: PlannerContext) => services.log.record({ type: 'run.paused' })),
-    logResume: step(({ services }: PlannerContext) => services.log.record({ type: 'run.unpaused' })),
+    prepare: step(preparePlanning),
+    judge: step(nextPlanningStep),
+    logStep,
   },
 }).createMachine({
   id: 'planner',
-  context: ({ input }) => ({ services: input, steps: input.steps }),
+  context: ({ input }) => ({ ports: input }),
   initial: 'preparing',
   states: {
-    preparing: { invoke: { src: 'prepare', input: wholeContext, onDone: 'judging' } },
+    preparing: { invoke: { src: 'prepare', input: ({ context }) => context.ports, onDone: 'judging' } },
     judging: {
       description: 'The last session moves the plan on a phase, sends it back, or has to be made again.',
       invoke: {
         src: 'judge',
-        input: wholeContext,
+        input: ({ context }) => context.ports,
         onDone: [
           { guard: ({ event }) => event.output === 'done', target: 'written' },
           { guard: ({ event }) => event.output === 'awaitAnswer', target: 'awaitingAnswer' },
@@ -46,13 +40,13 @@ export const plannerMachine = setup({
     inSession: {
       invoke: {
         src: 'session',
-        input: ({ context: { services } }) => ({ services, job: planningJob(services), tree: null }),
+        input: ({ context: { ports } }) => ({ ports, job: planningJob(ports) }),
         onDone: 'judging',
       },
     },
-    awaitingAnswer: { invoke: { src: 'logAwaiting', input: wholeContext }, on: { ANSWERED: 'judging' } },
-    paused: { invoke: { src: 'logPause', input: wholeContext }, on: { RESUME: 'unpausing' } },
-    unpausing: { invoke: { src: 'logResume', input: wholeContext, onDone: 'judging' } },
+    awaitingAnswer: { invoke: { src: 'logStep', input: logging('run.awaiting') }, on: { ANSWERED: 'judging' } },
+    paused: { invoke: { src: 'logStep', input: logging('run.paused') }, on: { RESUME: 'unpausing' } },
+    unpausing: { invoke: { src: 'logStep', input: logging('run.unpaused'), onDone: 'judging' } },
     written: { type: 'final' },
   },
 });

@@ -1,36 +1,37 @@
-// A session that belongs to no task, sees the project, and may write one file at most: a planning phase, or the audit.
-
 import { relative } from 'node:path';
 import { PHASES, type Phase } from '../log/events.ts';
 import type { Failure } from '../log/evidence.ts';
 import { replyFile } from '../log/file-names.ts';
-import { HaltError, haltWithCommand } from '../log/halt.ts';
+import { haltToResume } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
+import { hasRunItsCourse } from '../log/stage.ts';
 import type { RunState, SessionRecord } from '../log/state.ts';
 import type { SessionJob } from '../session/job.ts';
 import { readReviewAnswer, readTaskAnswer } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
-import { offendingPaths, type ProtectServices, putBack, stateAfter } from '../task/protect.ts';
+import { offendingPaths, putBack, stateAfter } from '../task/protect.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome, plural } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { sessionFailure } from '../verify/inspect.ts';
 import { pathOfDocument, WRITING_PHASES, type WritingPhase } from './documents.ts';
-import type { GoalServices } from './ports.ts';
+import type { GoalPorts } from './ports.ts';
 import { personSection } from './prompts/sections.ts';
 
+// A session that belongs to no task, sees the project, and may write one file at most: a planning phase, or the audit.
+
 type Role = Phase | 'audit';
-type CollectServices = ProtectServices & Pick<GoalServices, 'head'>;
 
 const ROLES: readonly string[] = [...PHASES, 'audit'];
 
 export function ownSessionJob(
-  services: GoalServices,
+  ports: Pick<GoalPorts, 'log' | 'files' | 'settings' | 'checklist' | 'secrets' | 'head'>,
   role: Role,
   writes: string | undefined,
   /** Called just before each start, with the project's tree. */
   promptFor: (tree: string) => Promise<string>,
 ): SessionJob {
-  const { log, files, head, secrets, settings } = services;
+  const { log, files, head, secrets, settings } = ports;
   const isJudge = role === 'gate' || role === 'audit';
   return {
     role,
@@ -61,21 +62,20 @@ export function ownSessionJob(
       const session = log.state.own.sessions.at(-1);
       if (session) files.writeMasked(replyFile(session), reply);
     },
-    async collect() {
-      await collectOwnSession(services);
-      return null;
-    },
+    collect: () => collectOwnSession(ports),
   };
 }
 
 /** Takes back all that the last such session changed, other than its own file. Returns what it has put back. */
-export async function collectOwnSession(services: CollectServices): Promise<{ restored: string[] } | null> {
-  const { log, head } = services;
+export async function collectOwnSession(
+  ports: Pick<GoalPorts, 'log' | 'files' | 'checklist' | 'head'>,
+): Promise<string[]> {
+  const { log, head } = ports;
   const session = log.state.own.sessions.at(-1);
-  if (!session || session.seen || !ROLES.includes(session.role)) return null;
-  const after = await stateAfter(services, head, session);
+  if (!session || session.seen || !ROLES.includes(session.role)) return [];
+  const after = await stateAfter(ports.files, head, session);
   const nameOf = (phase: WritingPhase): string =>
-    relative(head.path, pathOfDocument(services, phase)).replaceAll('\\', '/');
+    relative(head.path, pathOfDocument(ports.checklist, phase)).replaceAll('\\', '/');
   // A plan's files are guarded outside the snapshots, because git may ignore them and no snapshot holds a checklist.
   const documents = session.role === 'audit' ? [] : WRITING_PHASES.map(nameOf);
   const ownFile = WRITING_PHASES.filter((phase) => phase === session.role).map(nameOf)[0];
@@ -95,10 +95,10 @@ export async function collectOwnSession(services: CollectServices): Promise<{ re
   };
   const offending = offendingPaths(offences);
   const span = { before: session, after, listing: session.listing, culprit: `the ${session.role} session` };
-  const tree = offending.length > 0 ? await putBack(services, head, span, offences) : after.tree;
-  if (session.role === 'audit') offending.push(...putChecklistBack(services, session));
-  log.record({ type: 'session.seen', tree, offending });
-  return { restored: offending };
+  const tree = offending.length > 0 ? await putBack(log, head, span, offences) : after.tree;
+  if (session.role === 'audit') offending.push(...putChecklistBack(ports, session));
+  log.record({ type: 'session.seen', task: null, tree, except: [], formerlyIgnored: [], offending });
+  return offending;
 }
 
 /** A file that was moved to one of `paths` must still come back. */
@@ -111,7 +111,10 @@ function withoutPaths(change: Change, paths: Set<string>): Change[] {
 }
 
 /** After a crash the file is left alone if the user has edited it since. */
-function putChecklistBack({ log, files, checklist }: CollectServices, { launch }: SessionRecord): string[] {
+function putChecklistBack(
+  { log, files, checklist }: Pick<GoalPorts, 'log' | 'files' | 'checklist'>,
+  { launch }: SessionRecord,
+): string[] {
   const now = checklist.file.exists() ? checklist.file.read() : '';
   const left = files.crashNote(launch)?.checklist ?? now;
   if (left === checklist.accepted()?.source || left !== now) return [];
@@ -124,8 +127,7 @@ function putChecklistBack({ log, files, checklist }: CollectServices, { launch }
 /** The last such session, if it has run its course and has yet to be judged. */
 export function sessionToJudge({ own }: RunState): SessionRecord | null {
   const session = own.sessions.at(-1);
-  if (!session?.end || !session.seen || own.judged === own.sessions.length) return null;
-  return session.end.kind === 'limited' || session.end.kind === 'unavailable' ? null : session;
+  return session?.seen && hasRunItsCourse(session) && own.judged < own.sessions.length ? session : null;
 }
 
 /** What makes a session's answer worthless, whatever it was for. */
@@ -144,11 +146,11 @@ export function failureOf({ role, end, seen }: SessionRecord): Failure | null {
 }
 
 /** Throws the halt if so many sessions in a row have been of no use. */
-export function assertTriesLeft({ log, resumeCommand }: GoalServices, maxTries: number): void {
+export function assertTriesLeft(log: RunLog, maxTries: number): void {
   const { failure, failuresInARow } = log.state.own;
   if (!failure || failuresInARow < maxTries) return;
   const reason = `After ${plural(failuresInARow, 'attempt')}, ${failure.message}`;
   const advice =
     'What was written is kept. Read the session with "agy-runner logs", and give a hint if that would help. Then run:';
-  throw new HaltError(haltWithCommand(failure.kind, reason, advice, resumeCommand));
+  throw haltToResume(log.state, failure.kind, reason, advice);
 }

@@ -1,4 +1,10 @@
-import type { IntegratorServices } from '../land/ports.ts';
+import type { ChecklistKeeper } from '../checklist/keeper.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Clock, RunFiles } from '../log/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
+import type { Agents } from '../session/ports.ts';
+import type { Rules, Workspace } from '../task/ports.ts';
+import type { Secrets } from '../verify/ports.ts';
 
 /** What is recorded of a plan that may run only as a person approved it. It outlives runs. */
 export interface Approval {
@@ -15,7 +21,17 @@ export interface Approval {
   markWritten(): void;
 }
 
-export interface GoalServices extends IntegratorServices {
+/** What the planner and the audit work with. Each function picks those that it uses. */
+export interface GoalPorts {
+  log: RunLog;
+  files: RunFiles;
+  clock: Clock;
+  agents: Agents;
+  settings: Settings;
+  checklist: ChecklistKeeper;
+  secrets: Secrets;
+  rules: Rules;
+  head: Workspace;
   /** Null if the plan needs none. */
   approval: Approval | null;
   goalOptions: {

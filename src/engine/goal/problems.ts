@@ -1,19 +1,23 @@
-// The runner's own check of what a session has written. Each problem is a sentence for that session.
-
 import { join } from 'node:path';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { parseChecklist } from '../checklist/parse.ts';
 import { UserError } from '../errors.ts';
 import { listSome } from '../text/format.ts';
+import type { Secrets } from '../verify/ports.ts';
 import { DOCUMENT_OF, MAX_DOCUMENT_BYTES, readDocument, type WritingPhase } from './documents.ts';
-import type { GoalServices } from './ports.ts';
+import type { GoalPorts } from './ports.ts';
 import { readRequirements } from './requirements.ts';
 import { beyondLimits, type OwnScripts, ownScripts } from './unattended.ts';
+// The runner's own check of what a session has written. Each problem is a sentence for that session.
 
-export async function problemsOf(services: GoalServices, phase: WritingPhase, text: string): Promise<string[]> {
-  const problems = await secretsIn(services, DOCUMENT_OF[phase], text);
-  if (phase === 'checklist') return [...problems, ...asProblems(() => problemsOfChecklist(services, text))];
+export async function problemsOf(
+  ports: Pick<GoalPorts, 'settings' | 'checklist' | 'secrets' | 'head' | 'goalOptions'>,
+  phase: WritingPhase,
+  text: string,
+): Promise<string[]> {
+  const problems = await secretsIn(ports.secrets, DOCUMENT_OF[phase], text);
+  if (phase === 'checklist') return [...problems, ...asProblems(() => problemsOfChecklist(ports, text))];
   if (phase === 'requirements' && readRequirements(text, []).length === 0)
     problems.push(
       'It has no requirement. Each is a heading or a list item that starts with its id, as in "### R1: Sign in".',
@@ -22,7 +26,7 @@ export async function problemsOf(services: GoalServices, phase: WritingPhase, te
 }
 
 /** The plan is committed with its first task, and no gate sees it then. */
-export async function secretsIn({ secrets }: GoalServices, name: string, text: string): Promise<string[]> {
+export async function secretsIn(secrets: Secrets, name: string, text: string): Promise<string[]> {
   const found = (await secrets.scan(name, text)).filter(({ isDoubtful }) => !isDoubtful);
   return found.map(({ line, what }) => `Line ${line} holds a secret (${what}). Name its variable instead.`);
 }
@@ -38,10 +42,12 @@ export function asProblems(find: () => string[]): string[] {
 }
 
 /** Without the user's rules, so that only what the session wrote is judged. */
-export const parseAsWritten = ({ checklist, settings }: GoalServices, text: string): Checklist =>
-  parseChecklist(text, checklist.file.path, { ...settings.checklist, rules: [] });
+export const parseAsWritten = (
+  { checklist, settings }: Pick<GoalPorts, 'settings' | 'checklist'>,
+  text: string,
+): Checklist => parseChecklist(text, checklist.file.path, { ...settings.checklist, rules: [] });
 
-export const ownScriptsOf = ({ head, checklist }: GoalServices): OwnScripts =>
+export const ownScriptsOf = ({ head, checklist }: Pick<GoalPorts, 'checklist' | 'head'>): OwnScripts =>
   ownScripts(head.checks.detect(), (path) => checklist.file.readDocument(join(head.path, path), MAX_DOCUMENT_BYTES));
 
 /** A box that is closed from the start would pass for work that is done. */
@@ -61,15 +67,18 @@ export function assertOrderIsPossible(checklist: Checklist): [] {
   return [];
 }
 
-function problemsOfChecklist(services: GoalServices, text: string): string[] {
-  const checklist = parseAsWritten(services, text);
+function problemsOfChecklist(
+  ports: Pick<GoalPorts, 'settings' | 'checklist' | 'head' | 'goalOptions'>,
+  text: string,
+): string[] {
+  const checklist = parseAsWritten(ports, text);
   const required = checklist.tasks.filter(({ optional }) => !optional);
-  const requirements = readRequirements(readDocument(services, 'requirements') ?? '', required);
+  const requirements = readRequirements(readDocument(ports, 'requirements') ?? '', required);
   const uncovered = requirements.filter(({ tasks }) => tasks.length === 0);
   return [
     ...asProblems(() => assertOrderIsPossible(checklist)),
     ...closedBoxes(checklist.items),
     ...uncovered.map(({ id, text: what }) => `No task names the requirement ${id} (${what}).`),
-    ...(services.goalOptions.isUnattended ? beyondLimits(checklist.tasks, ownScriptsOf(services)) : []),
+    ...(ports.goalOptions.isUnattended ? beyondLimits(checklist.tasks, ownScriptsOf(ports)) : []),
   ];
 }

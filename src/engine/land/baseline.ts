@@ -1,7 +1,7 @@
+import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
-import type { ProtectServices } from '../task/protect.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
 import { oneLine } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
@@ -16,23 +16,24 @@ import {
   withoutOutput,
 } from '../verify/checks.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
+import { isPrivate } from '../verify/protected.ts';
 import { describeUnrunTests } from '../verify/stages/unchecked.ts';
-import { WorkspaceCheckRunner } from './check-runner.ts';
-import type { IntegratorServices } from './ports.ts';
-
-type BaselineServices = ProtectServices & Pick<IntegratorServices, 'head'>;
+import type { LandPorts } from './ports.ts';
+import { tryChecks } from './trial.ts';
 
 /**
  * What the checks say of the head. That is the last passing run if the head is still the tree that it passed on, and
  * otherwise a new run. `broken` is a check that fails in a way that no task could be compared against.
  */
 export async function baselineOfHead(
-  services: BaselineServices,
-  knownTree: string | null,
+  ports: LandPorts,
+  { isForSideLane }: { isForSideLane: boolean },
   signal: AbortSignal,
 ): Promise<{ summary: BaselineSummary; broken?: CheckResult }> {
-  const { log, files, settings, head } = services;
+  const { log, files, settings, head } = ports;
   const { state } = log;
+  // Checks run one at a time. The head was measured just before those that are running, and will be again after them.
+  if (isForSideLane && state.baseline && state.openTrials.size > 0) return { summary: state.baseline };
   const checks = head.checks.detect();
   if (checks.every(isLint) && settings.build.enabled) {
     log.notice(
@@ -40,22 +41,30 @@ export async function baselineOfHead(
       'No build or test command was found. Until there is one, a tick rests on the changes alone. Name one with --test.',
     );
   }
-  const tree = knownTree ?? (await head.snapshots.take());
+  const tree = await head.snapshots.take();
+  if (isForSideLane) await assertAllIsCommitted(ports, tree);
   const chosenBy = digestOfChoice(settings);
-  const previous = state.baseline && loadBaseline(services, state.baseline);
+  const previous = state.baseline && loadBaseline(ports, state.baseline);
   if (state.baseline && previous?.chosenBy === chosenBy && isReusable(previous, checks)) {
     const changed = await sourceChangedSince(head.snapshots, state, state.baseline.tree, tree);
     if (changed.length === 0) {
-      if (!state.launch?.tasksCompleted) await warnOfGaps(services, previous, tree);
+      if (!state.launch?.tasksCompleted) await warnOfGaps(ports, previous, tree);
       return { summary: { ...state.baseline, tree } };
     }
   }
 
   const name = `baselines/${state.baselinesTaken + 1}`;
-  const options = { task: null, previous: previous?.checks ?? null, outputFile: `${name}.log`, signal };
-  const runner = new WorkspaceCheckRunner(services, head, tree, options);
-  const { baseline, newlyRed } = await measureBaseline(checks, previous, runner);
-  const left = await runner.collect();
+  const plan = {
+    purpose: 'baseline',
+    task: null,
+    tree,
+    workspace: head,
+    previous: previous?.checks ?? null,
+    outputFile: `${name}.log`,
+    signal,
+  };
+  const { judged, left } = await tryChecks(ports, plan, (runner) => measureBaseline(checks, previous, runner));
+  const { baseline, newlyRed } = judged;
   // Tests that an undone task had made pass are owed again.
   const redByUndo = state.hasUncheckedUndo ? newlyRed : [];
   const summary = saveBaseline(files, `${name}.json`, left.tree, {
@@ -67,8 +76,33 @@ export async function baselineOfHead(
   log.record({ type: 'baseline.taken', baseline: summary });
   const broken = baseline.results.find(failedWithoutTestNames);
   if (redByUndo.length === 0) warnOfBreakage(log, newlyRed, broken);
-  if (!broken) await warnOfGaps(services, baseline, tree);
+  if (!broken) await warnOfGaps(ports, baseline, tree);
   return { summary, broken };
+}
+
+/** An edit that is only on the head's disk would pass a side lane's checks and be in no commit. */
+async function assertAllIsCommitted(
+  {
+    log: { state },
+    head,
+    repository,
+    rules,
+    settings,
+  }: Pick<LandPorts, 'log' | 'settings' | 'rules' | 'head' | 'repository'>,
+  tree: string,
+): Promise<void> {
+  const isCopiedIn = (path: string): boolean =>
+    rules.planDocuments.includes(path) ||
+    settings.git.copyFiles.some((name) => `${path}/`.startsWith(name.replace(/\/?$/, '/')));
+  const changed = (await sourceChangedSince(head.snapshots, state, state.baseline?.tree ?? tree, tree)).filter(
+    (path) => !isPrivate(path) && !isCopiedIn(path) && !state.rewrittenByChecks.has(path),
+  );
+  const dirty = changed.length > 0 ? ((await repository?.dirtyPaths()) ?? []) : [];
+  const uncommitted = changed.filter((path) => dirty.includes(path));
+  if (uncommitted.length === 0) return;
+  throw new UserError(
+    `The run's worktree ${head.path} has changes that are in no commit: ${listSome(uncommitted)}. Commit them there, or take them back.`,
+  );
 }
 
 /** A linter that is not installed fails as one that finds faults does. Its last line tells them apart. */
@@ -79,7 +113,7 @@ function endOf({ output }: CheckResult): string {
 
 /** What a tick will not stand for. */
 async function warnOfGaps(
-  { log, head, settings }: BaselineServices,
+  { log, head, settings }: Pick<LandPorts, 'log' | 'settings' | 'head'>,
   { results }: Pick<Baseline, 'results'>,
   tree: string,
 ): Promise<void> {

@@ -6,24 +6,24 @@ import { type Change, pathsOf } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
 import { isPrivate } from '../verify/protected.ts';
-import type { FileToCommit, IntegratorServices } from './ports.ts';
+import type { FileToCommit, LandPorts } from './ports.ts';
 
 /** What a verified task's commit holds, besides the checklist. */
 export async function filesToCommit(
-  services: IntegratorServices,
+  ports: Pick<LandPorts, 'log' | 'rules' | 'head'>,
   task: TaskRecord,
   verifiedTree: string,
 ): Promise<FileToCommit[]> {
-  const { log, head } = services;
+  const { log, head } = ports;
   // A side lane holds no edits of the user's from before the task.
-  const allowDirty = services.allowDirty && task.lane === HEAD_LANE;
+  const allowDirty = ports.rules.allowDirty && task.lane === HEAD_LANE;
   const named = new Set(sessionsOf(task).flatMap(({ seen }) => seen?.named?.paths ?? []));
-  const verified = (await changesOfTask(services, head.snapshots, task, verifiedTree)).filter(
+  const verified = (await changesOfTask(ports, head.snapshots, task, verifiedTree)).filter(
     ({ path }) => !isPrivate(path) || named.has(path),
   );
   const stepsByPath = await historyOfFiles(head.snapshots, task);
   const stamps = new Set(task.attempts.at(-1)?.stamps);
-  const ofEarlierTasks = await uncommittedWork(services, task);
+  const ofEarlierTasks = await uncommittedWork(ports, task);
 
   const touched = await touchedPaths(head.snapshots, task);
   const { checkOutput, rewrittenByChecks } = log.state;
@@ -85,7 +85,7 @@ const contentsOf = (steps: Change[]): string[] => [
 ];
 
 /** Files of the tasks that this run finished before it was given `--commit`. */
-async function uncommittedWork({ log, head }: IntegratorServices, task: TaskRecord): Promise<Set<string>> {
+async function uncommittedWork({ log, head }: Pick<LandPorts, 'log' | 'head'>, task: TaskRecord): Promise<Set<string>> {
   const others = allRecords(log.state).filter((other) => other !== task && other.state === 'done' && !other.commit);
   const paths = new Set<string>();
   for (const other of others) for (const path of await touchedPaths(head.snapshots, other)) paths.add(path);

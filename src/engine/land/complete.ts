@@ -1,86 +1,125 @@
+import { quote } from '../checklist/edits.ts';
 import { withMarks } from '../checklist/marks.ts';
+import { UserError } from '../errors.ts';
 import type { Failure } from '../log/evidence.ts';
-import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activeTasks, currentAttempt, HEAD_LANE, taskOf, unfinishedTasks } from '../log/queries.ts';
-import type { TaskRecord } from '../log/state.ts';
+import type { HaltError } from '../log/halt.ts';
+import { activeTasks, currentAttempt, HEAD_LANE, haltToResume, lastTreeOf, unfinishedTasks } from '../log/queries.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
 import { archiveOf } from '../task/archive.ts';
-import type { Assignment } from '../task/assignment.ts';
 import { assertOnChosenBranch } from '../task/branch.ts';
-import { failAttempt } from '../task/failures.ts';
+import { failAttempt, isLastAttempt } from '../task/failures.ts';
 import type { Workspace } from '../task/ports.ts';
-import { isLastAttempt } from '../task/progress.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
+import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { filesToCommit } from './commit-files.ts';
 import { commitMessages, trailerOf } from './commit-message.ts';
-import { CommitWatch } from './commit-watch.ts';
-import { installIfDue } from './install.ts';
-import { advanceHead, takeOffHead } from './move-head.ts';
-import { applyDifference } from './move-work.ts';
-import type { CommitRequest, CommitResult, IntegratorServices, RefusedPart, StepResult } from './ports.ts';
+import type { CommitRequest, CommitResult, LandPorts, RefusedPart } from './ports.ts';
+import { changedSinceJudged, sendBack } from './rejudge.ts';
+import { installIfDue, runTrial } from './trial.ts';
 
-/** Ticks the box and commits. Each part may be done again after a crash, and has its effect once. */
+/**
+ * Ticks the box and commits, unless a hook refuses or files change meanwhile. Each part may be done again after a crash,
+ * and has its effect once.
+ */
 export async function tickAndCommit(
-  services: IntegratorServices,
-  { item, workspace }: Assignment,
-  knownTree: string | null,
+  ports: LandPorts,
+  workspace: Workspace,
+  task: TaskRecord,
   signal: AbortSignal,
-): Promise<StepResult<'completed' | 'refused' | 'stale'>> {
-  const { log, checklist, head, repository } = services;
-  const task = taskOf(log.state, item.key);
-  const { verifiedTree } = task;
-  if (verifiedTree === null) throw new Error('a task was to be ticked that is not verified');
-  await advanceHead(services, task);
-  if (workspace !== head) await installIfDue(services, head, task, signal);
+): Promise<void> {
+  const { log, checklist, head, repository } = ports;
+  await putOnHead(ports, task);
+  if (workspace.side) await installIfDue(ports, head, task, signal);
   checklist.tick(task.key);
 
-  let tree = knownTree;
-  let commit: string | null = null;
-  if (repository) {
-    const watch = new CommitWatch(services, task, verifiedTree, workspace === head ? knownTree : null);
-    const result = await repository.commit(await commitRequest(services, task, watch, signal));
+  let changed: string[] = [];
+  const confirm = async (): Promise<boolean> => {
+    // What the operator has accepted is committed as it was then, and there is no verdict to make again.
+    if (task.verifiedBy)
+      changed = await changedSinceJudged(log, head.snapshots, task, lastTreeOf(task), await head.snapshots.take());
+    return changed.length === 0;
+  };
+  const result = await repository?.commit({ ...(await commitRequest(ports, task, signal)), confirm });
+  if (result && result.outcome !== 'committed') {
     // A hook that was stopped has refused nothing.
-    if (result.outcome !== 'committed') signal.throwIfAborted();
-    if (result.outcome !== 'committed') return handleNoCommit(services, workspace, task, result);
-    commit = result.commit;
-    const headTree = await watch.treeAfterCommit();
-    tree = workspace === head ? headTree : null;
+    signal.throwIfAborted();
+    await assertOnChosenBranch(ports);
+    if (result.outcome === 'refused') return failOnRefusal(ports, task, result);
+    await carryToLane(head, workspace, task);
+    await takeOffHead(head, task);
+    sendBack(ports, task, changed);
+    return;
   }
   // While other lanes are at work, a tick that is not in the accepted copy would be taken for an agent's.
   if (activeTasks(log.state).length > 1) checklist.acceptTick(task.key);
-  log.record({ type: 'task.completed', task: task.key, commit });
-  return { outcome: 'completed', tree };
+  log.record({ type: 'task.completed', task: task.key, commit: result?.commit ?? null });
+}
+
+/** All that a verified task's workspace held in the end, the checks' output included. */
+const workOf = (task: TaskRecord): string => task.verifiedBy?.baseline.tree ?? lastTreeOf(task);
+
+/** A side lane's verified work goes onto the head for its commit. */
+async function putOnHead({ log, head }: Pick<LandPorts, 'log' | 'head'>, task: TaskRecord): Promise<void> {
+  if (task.lane === HEAD_LANE) return;
+  const held = await head.snapshots.take();
+  const { tree, conflicts } = await head.snapshots.mergeTrees(task.baseline.tree, workOf(task), held);
+  const stamps = task.attempts.at(-1)?.stamps ?? [];
+  const inSource = conflicts.filter((path) => !isAmong(path, log.state.checkOutput) && !stamps.includes(path));
+  if (inSource.length > 0) {
+    const remedy = `Take that edit back, or drop the task's work with "agy-runner rollback --task ${task.id}".`;
+    throw new UserError(
+      `${listSome(inSource)} changed in ${head.path} while ${quote(task)} was being checked. ${remedy}`,
+    );
+  }
+  await head.snapshots.checkOut(held, tree);
+}
+
+/** Call it before logging that a task is no longer verified, so that only a verified task's work is ever on the head. */
+export async function takeOffHead({ snapshots }: Workspace, task: TaskRecord): Promise<void> {
+  if (task.lane === HEAD_LANE || task.state !== 'verified') return;
+  const held = await snapshots.take();
+  const base = task.baseline.tree;
+  // A task that was accepted as it stood has a base that the head may have left behind.
+  await snapshots.checkOut(held, task.verifiedBy ? base : (await snapshots.mergeTrees(workOf(task), held, base)).tree);
+}
+
+/** What a hook has changed on the head is judged with the task. */
+async function carryToLane(head: Workspace, { side, snapshots }: Workspace, task: TaskRecord): Promise<void> {
+  if (!side) return;
+  const held = await snapshots.take();
+  await snapshots.checkOut(held, (await snapshots.mergeTrees(workOf(task), held, await head.snapshots.take())).tree);
 }
 
 async function commitRequest(
-  services: IntegratorServices,
+  ports: LandPorts,
   task: TaskRecord,
-  watch: CommitWatch,
   signal: AbortSignal,
-): Promise<CommitRequest> {
-  const { log, secrets, settings } = services;
+): Promise<Omit<CommitRequest, 'confirm'>> {
+  const { log, secrets, settings, rules, head } = ports;
   const { state } = log;
   if (!state.commitsOn) throw new Error('a task was to be committed before a branch was chosen');
-  const files = await filesToCommit(services, task, watch.verifiedTree);
   return {
     messages: commitMessages(state, task, settings).map(secrets.mask),
     trailer: trailerOf(state, task),
     branch: state.commitsOn.branch,
-    files,
-    checklistText: withoutOtherLanes(services, task),
+    files: await filesToCommit(ports, task, lastTreeOf(task)),
+    checklistText: withoutOtherLanes(ports, task),
     checklistMovesTo: archiveOf(state, task.key),
-    documents: services.planDocuments,
-    skipsPreCommit: settings.git.skipPreCommitWhileRed && redOnPurpose(task).length > 0,
-    beforeHooks: () => watch.beforeHooks(),
-    confirm: () => watch.confirm(),
+    documents: rules.planDocuments,
+    skipsPreCommit: settings.git.skipPreCommitWhileRed && expectedFailuresOf(task).length > 0,
+    async tryHooks(run) {
+      const plan = { purpose: 'hooks', task, tree: await head.snapshots.take(), workspace: head };
+      await runTrial(ports, plan, async () => ({ judged: null, isGreen: await run(), hasRun: true }));
+    },
     notice: (message) => log.notice('warning', message),
     signal,
   };
 }
 
 /** The tasks that are in progress in other lanes have no work in this commit, so it shows them as open. */
-function withoutOtherLanes({ log, checklist }: IntegratorServices, task: TaskRecord): string | null {
+function withoutOtherLanes({ log, checklist }: Pick<LandPorts, 'log' | 'checklist'>, task: TaskRecord): string | null {
   if (task.lane === HEAD_LANE) return null;
   const current = checklist.read();
   const others = unfinishedTasks(log.state).flatMap(({ key }) => current.byKey.get(key) ?? []);
@@ -88,55 +127,41 @@ function withoutOtherLanes({ log, checklist }: IntegratorServices, task: TaskRec
   return marks.length > 0 ? withMarks(current, marks) : null;
 }
 
-const redOnPurpose = ({ attempts }: TaskRecord): string[] => attempts.at(-1)?.checked?.baseline.expectedFailures ?? [];
+const expectedFailuresOf = ({ verifiedBy }: TaskRecord): string[] => verifiedBy?.baseline.expectedFailures ?? [];
 
 /** A hook's refusal of the files goes to the agent as a failed attempt. What no attempt could mend halts the run. */
-async function handleNoCommit(
-  services: IntegratorServices,
-  workspace: Workspace,
+async function failOnRefusal(
+  ports: Pick<LandPorts, 'log' | 'clock' | 'settings' | 'checklist' | 'head'>,
   task: TaskRecord,
-  result: Exclude<CommitResult, { outcome: 'committed' }>,
-): Promise<StepResult<'refused' | 'stale'>> {
-  const { checklist, head, settings } = services;
-  await assertOnChosenBranch(services);
-  if (result.outcome === 'givenUp') {
-    // What a hook has changed on the head is judged with the task.
-    if (task.treeForHead !== null)
-      await applyDifference(workspace.snapshots, task.treeForHead, await head.snapshots.take());
-    await takeOffHead(services, task);
-    return { outcome: 'stale', tree: null };
-  }
+  { message, refused }: Extract<CommitResult, { outcome: 'refused' }>,
+): Promise<void> {
+  const { log, checklist, settings } = ports;
   const attempt = currentAttempt(task);
-  const output = tailOf(result.message, settings.build.maxCapturedOutputChars);
-  const mayAgentMendIt = result.refused === 'files' && redOnPurpose(task).length === 0;
+  const output = tailOf(message, settings.build.maxCapturedOutputChars);
+  const mayAgentMendIt = refused === 'files' && expectedFailuresOf(task).length === 0;
   if (!mayAgentMendIt || !attempt?.evidence || attempt.failure || isLastAttempt(attempt, settings))
-    throw refusalHalt(services, task, result.refused, oneLine(tailOf(output, 600), 600));
-  // The tick is taken back before the failure is logged. After a crash in between, the commit is simply tried again.
+    throw refusalHalt(log.state, task, refused, oneLine(tailOf(output, 600), 600));
+
+  // The failure is logged last. After a crash before that, the commit is simply tried again.
+  await takeOffHead(ports.head, task);
   checklist.untick(task.key);
   const failure: Failure = { kind: 'CommitFailed', message: 'a git hook refused the commit', output };
-  failAttempt(services, task, failure, verdictOf(attempt.evidence, failed('Commit', failure)).evidence);
-  await takeOffHead(services, task);
-  return { outcome: 'refused', tree: null };
+  failAttempt(ports, task, failure, verdictOf(attempt.evidence, failed('Commit', failure)).evidence);
 }
 
-function refusalHalt(
-  { log, resumeCommand }: IntegratorServices,
-  task: TaskRecord,
-  refused: RefusedPart,
-  output: string,
-): HaltError {
+function refusalHalt(state: RunState, task: TaskRecord, refused: RefusedPart, output: string): HaltError {
   const halt = (what: string, remedy: string): HaltError => {
     const reason = `The task is verified, but ${what}: ${output}`;
     const advice = `Nothing is lost. ${remedy}, then retry the commit alone:`;
-    return new HaltError(haltWithCommand('CommitFailed', reason, advice, resumeCommand), task.key);
+    return haltToResume(state, 'CommitFailed', reason, advice, task.key);
   };
   if (refused === 'message') {
     const remedy = 'Set git.commitMessage to a template that the hook accepts, such as "chore: {task}"';
     return halt('a git hook refused its commit message', remedy);
   }
-  const red = redOnPurpose(task);
+  const red = expectedFailuresOf(task);
   if (refused !== 'files' || red.length === 0) return halt('git refused its commit', 'Put that right');
-  const otherwise = log.state.started?.worktree ? '' : ' (or go on with --no-commit)';
+  const otherwise = state.started?.worktree ? '' : ' (or go on with --no-commit)';
   return halt(
     `the pre-commit hook refused it while tests are red on purpose (${listSome(red, 3)})`,
     `To leave that hook out until they pass, set git.skipPreCommitWhileRed: true${otherwise}`,

@@ -1,199 +1,147 @@
-import { assign, type ErrorActorEvent, enqueueActions, sendTo, setup } from 'xstate';
-import { taskOf } from '../log/queries.ts';
-import type { TaskRecord } from '../log/state.ts';
-import { type StepTracker, step, wholeContext } from '../steps.ts';
-import type { Assignment } from '../task/assignment.ts';
-import type { IntegrationOutcome, IntegratorRequest } from '../task/messages.ts';
-import { attemptUnderWay } from '../task/progress.ts';
-import { checkCandidate } from './check-candidate.ts';
-import { tickAndCommit } from './complete.ts';
+import { assign, enqueueActions, setup } from 'xstate';
+import { integratorQueue } from '../log/stage.ts';
+import { step } from '../steps.ts';
+import type { IntegratorReply, IntegratorRequest } from '../task/messages.ts';
+import { land } from './land.ts';
 import { openTask } from './open-task.ts';
-import { catchUp, placeOnHead } from './place.ts';
-import type { IntegratorServices, StepResult } from './ports.ts';
-import { recordVerdict } from './record-verdict.ts';
+import { catchUp } from './place.ts';
+import type { LandPorts } from './ports.ts';
+import { tryCandidate } from './try-candidate.ts';
 
 interface IntegratorContext {
-  services: IntegratorServices;
-  steps: StepTracker;
-  /** The first request is the one being worked on. */
-  queue: IntegratorRequest[];
-  /** The content of that request's workspace, or null if something may have changed it. */
-  tree: string | null;
+  ports: LandPorts;
+  waiting: IntegratorRequest[];
+  /** The request that has the head to itself. */
+  atHead: IntegratorRequest | null;
+  /** The request whose candidate is being tried. */
+  onTrial: IntegratorRequest | null;
+  /** The head may be half changed, so nothing more is taken. The run is about to halt. */
+  hasFaulted: boolean;
 }
 
-type Step<Outcome> = (
-  services: IntegratorServices,
-  assignment: Assignment,
-  tree: string | null,
-  signal: AbortSignal,
-) => Promise<StepResult<Outcome>>;
+type Slot = 'atHead' | 'onTrial';
 
-function firstRequest({ queue: [request] }: IntegratorContext): IntegratorRequest {
+interface OnRequest {
+  ports: LandPorts;
+  request: IntegratorRequest;
+}
+
+const REPLY_TO = { judged: 'ANSWERED', needsKind: 'NEEDS_KIND', reassigned: 'REASSIGNED' } as const;
+
+function requestIn(context: IntegratorContext, slot: Slot): IntegratorRequest {
+  const request = context[slot];
   if (!request) throw new Error('the integrator has no request to work on');
   return request;
 }
 
-const recordOf = (context: IntegratorContext): TaskRecord =>
-  taskOf(context.services.log.state, firstRequest(context).assignment.item.key);
+/** Readying a lane is quick and puts an agent to work, so it comes first. No candidate moves while another is tried. */
+function nextRequest({ ports, waiting, onTrial }: IntegratorContext): IntegratorRequest | undefined {
+  const opening = waiting.find(({ type }) => type !== 'CANDIDATE');
+  if (opening || onTrial) return opening;
+  const queue = integratorQueue(ports.log.state).map(({ key }) => key);
+  const placeOf = ({ assignment }: IntegratorRequest): number => queue.indexOf(assignment.item.key);
+  return [...waiting].sort((one, other) => placeOf(one) - placeOf(other))[0];
+}
 
-const requestStep = <Outcome>(action: Step<Outcome>) =>
-  step((context: IntegratorContext, signal) =>
-    action(context.services, firstRequest(context).assignment, context.tree, signal),
-  );
+async function workAtHead({ ports, request }: OnRequest, signal: AbortSignal): ReturnType<typeof land> {
+  const { type, assignment, submission } = request;
+  if (type === 'CANDIDATE') return land(ports, assignment, submission, signal);
+  await (type === 'OPEN' ? openTask : catchUp)(ports, assignment, signal);
+  return 'judged';
+}
 
-/** A guard on the outcome of the step that has just ended. */
-const outcomeIs =
-  <Outcome extends string>(outcome: Outcome) =>
-  ({ event }: { event: { output: StepResult<string> } }): boolean =>
-    event.output.outcome === outcome;
-
-/** The integrator: it alone moves the head, and it takes one request at a time. */
+/**
+ * The integrator: it alone moves the head. It lands the first candidate that has a passing trial on the present head, and
+ * gives a trial to one that has none. Lanes are readied meanwhile.
+ */
 export const integratorMachine = setup({
-  types: {
-    input: {} as IntegratorServices,
-    context: {} as IntegratorContext,
-    events: {} as IntegratorRequest | ErrorActorEvent,
-  },
+  types: { input: {} as LandPorts, context: {} as IntegratorContext, events: {} as IntegratorRequest },
   actors: {
-    letOthersAsk: step(({ services }: IntegratorContext) => services.clock.nextTurn()),
-    openTask: requestStep(openTask),
-    catchUp: requestStep(catchUp),
-    placeOnHead: requestStep(placeOnHead),
-    checkCandidate: requestStep(checkCandidate),
-    recordVerdict: requestStep(recordVerdict),
-    completeTask: requestStep(tickAndCommit),
+    workAtHead: step(workAtHead),
+    tryCandidate: step(({ ports, request: { assignment, submission } }: OnRequest, signal) => {
+      if (!submission) throw new Error('a task was to be tried that has no candidate');
+      return tryCandidate(ports, assignment, submission, signal);
+    }),
   },
   actions: {
-    enqueue: assign({
-      queue: ({ context, event }) => ('worker' in event ? [...context.queue, event] : context.queue),
+    reply: enqueueActions(({ context, enqueue }, { slot, reply }: { slot: Slot; reply: IntegratorReply }) => {
+      enqueue.sendTo(requestIn(context, slot).worker, reply);
+      enqueue.assign({ [slot]: null, hasFaulted: context.hasFaulted || reply.type === 'FAULT' });
     }),
-    takeResult: assign({ tree: ({ event }) => (event as unknown as { output: StepResult<string> }).output.tree }),
-    reply: enqueueActions(({ context, enqueue }, type: IntegrationOutcome) =>
-      enqueue.sendTo(firstRequest(context).worker, { type, tree: context.tree }),
-    ),
-    putOpeningsFirst: assign({
-      queue: ({ context: { queue } }) => [
-        ...queue.filter(({ type }) => type !== 'CANDIDATE'),
-        ...queue.filter(({ type }) => type === 'CANDIDATE'),
-      ],
+    takeNext: assign(({ context }) => {
+      const next = nextRequest(context) ?? null;
+      return { atHead: next, waiting: context.waiting.filter((request) => request !== next) };
     }),
-    sendRestAway: enqueueActions(({ context, enqueue }) => {
-      for (const { worker } of context.queue.slice(1)) enqueue.sendTo(worker, { type: 'REASSIGNED', tree: null });
-      enqueue.assign({ queue: context.queue.slice(0, 1) });
+    sendAllAway: enqueueActions(({ context, enqueue }) => {
+      for (const { worker } of context.waiting) enqueue.sendTo(worker, { type: 'REASSIGNED' });
+      enqueue.assign({ waiting: [] });
     }),
-    replyWithFault: sendTo(
-      ({ context }) => firstRequest(context).worker,
-      ({ event }) => ({ type: 'FAULT', error: 'error' in event ? event.error : undefined }),
-    ),
-  },
-  guards: {
-    isVerified: ({ context }) => recordOf(context).state === 'verified',
-    isChecked: ({ context }) => attemptUnderWay(recordOf(context)).checked !== null,
+    enqueue: assign({ waiting: ({ context, event }) => [...context.waiting, event] }),
   },
 }).createMachine({
   id: 'integrator',
-  context: ({ input }) => ({ services: input, steps: input.steps, queue: [], tree: null }),
-  initial: 'idle',
-  on: {
-    OPEN: { actions: 'enqueue' },
-    CATCH_UP: { actions: 'enqueue' },
-    CANDIDATE: { actions: 'enqueue' },
-    'xstate.error.actor.*': { target: '.faulted', actions: 'replyWithFault' },
-  },
+  type: 'parallel',
+  context: ({ input }) => ({ ports: input, waiting: [], atHead: null, onTrial: null, hasFaulted: false }),
+  on: { OPEN: { actions: 'enqueue' }, CATCH_UP: { actions: 'enqueue' }, CANDIDATE: { actions: 'enqueue' } },
   states: {
-    idle: { always: { guard: ({ context }) => context.queue.length > 0, target: 'starting' } },
-    starting: {
-      description: 'Readying a lane is quick and puts an agent to work, so it comes before any candidate.',
-      entry: ['putOpeningsFirst', assign({ tree: ({ context }) => firstRequest(context).tree })],
-      always: [
-        { guard: ({ context }) => firstRequest(context).type === 'OPEN', target: 'opening' },
-        { guard: ({ context }) => firstRequest(context).type === 'CATCH_UP', target: 'catchingUp' },
-        { guard: 'isVerified', target: 'committing' },
-        { target: 'placing' },
-      ],
-    },
-    opening: {
-      invoke: {
-        src: 'openTask',
-        input: wholeContext,
-        onDone: { target: 'replied', actions: ['takeResult', { type: 'reply', params: 'OPENED' }] },
-      },
-    },
-    catchingUp: {
-      invoke: {
-        src: 'catchUp',
-        input: wholeContext,
-        onDone: { target: 'replied', actions: ['takeResult', { type: 'reply', params: 'OPENED' }] },
-      },
-    },
-    placing: {
-      description: "If the head has moved since the task began, the head's changes are brought into its workspace.",
-      invoke: {
-        src: 'placeOnHead',
-        input: wholeContext,
-        onDone: [
-          { guard: outcomeIs('conflict'), target: 'refusing' },
-          { guard: 'isChecked', target: 'recordingVerdict', actions: 'takeResult' },
-          { target: 'runningChecks', actions: 'takeResult' },
-        ],
-      },
-    },
-    runningChecks: {
-      invoke: {
-        src: 'checkCandidate',
-        input: wholeContext,
-        onDone: [
-          { guard: outcomeIs('failed'), target: 'refusing' },
-          { guard: outcomeIs('needsKind'), target: 'replied', actions: { type: 'reply', params: 'NEEDS_KIND' } },
-          { guard: outcomeIs('stale'), target: 'sendingBack', actions: 'takeResult' },
-          {
-            guard: outcomeIs('needsReview'),
-            target: 'replied',
-            actions: ['takeResult', { type: 'reply', params: 'NEEDS_REVIEW' }],
+    head: {
+      initial: 'idle',
+      states: {
+        idle: {
+          always: [
+            { guard: ({ context }) => context.hasFaulted && context.waiting.length > 0, actions: 'sendAllAway' },
+            { guard: ({ context }) => nextRequest(context) !== undefined, target: 'working', actions: 'takeNext' },
+          ],
+        },
+        working: {
+          description: 'It readies a lane, puts a candidate on top of the head, or lands one.',
+          invoke: {
+            src: 'workAtHead',
+            input: ({ context }) => ({ ports: context.ports, request: requestIn(context, 'atHead') }),
+            onDone: {
+              target: 'idle',
+              actions: enqueueActions(({ context, event: { output }, enqueue }) => {
+                if (output === 'needsTrial') enqueue.assign({ atHead: null, onTrial: context.atHead });
+                else enqueue({ type: 'reply', params: { slot: 'atHead', reply: { type: REPLY_TO[output] } } });
+              }),
+            },
+            onError: {
+              target: 'idle',
+              actions: {
+                type: 'reply',
+                params: ({ event: { error } }) => ({ slot: 'atHead', reply: { type: 'FAULT', error } }),
+              },
+            },
           },
-          { target: 'recordingVerdict', actions: 'takeResult' },
-        ],
+        },
       },
     },
-    recordingVerdict: {
-      invoke: {
-        src: 'recordVerdict',
-        input: wholeContext,
-        onDone: [
-          { guard: outcomeIs('stale'), target: 'sendingBack', actions: 'takeResult' },
-          { guard: outcomeIs('reassigned'), target: 'replied', actions: { type: 'reply', params: 'REASSIGNED' } },
-          { target: 'committing', actions: 'takeResult' },
-        ],
+    checks: {
+      initial: 'idle',
+      states: {
+        idle: { always: { guard: ({ context }) => context.onTrial !== null, target: 'trying' } },
+        trying: {
+          invoke: {
+            src: 'tryCandidate',
+            input: ({ context }) => ({ ports: context.ports, request: requestIn(context, 'onTrial') }),
+            onDone: {
+              target: 'idle',
+              actions: enqueueActions(({ context, event: { output }, enqueue }) => {
+                if (output === 'passed')
+                  enqueue.assign({ onTrial: null, waiting: [requestIn(context, 'onTrial'), ...context.waiting] });
+                else enqueue({ type: 'reply', params: { slot: 'onTrial', reply: { type: REPLY_TO[output] } } });
+              }),
+            },
+            onError: {
+              target: 'idle',
+              actions: {
+                type: 'reply',
+                params: ({ event: { error } }) => ({ slot: 'onTrial', reply: { type: 'FAULT', error } }),
+              },
+            },
+          },
+        },
       },
-    },
-    committing: {
-      invoke: {
-        src: 'completeTask',
-        input: wholeContext,
-        onDone: [
-          { guard: outcomeIs('refused'), target: 'refusing' },
-          { guard: outcomeIs('stale'), target: 'sendingBack', actions: 'takeResult' },
-          { target: 'replied', actions: ['takeResult', { type: 'reply', params: 'COMPLETED' }] },
-        ],
-      },
-    },
-    refusing: { entry: { type: 'reply', params: 'ATTEMPT_FAILED' }, always: 'replied' },
-    sendingBack: {
-      description: 'Files changed while they were judged or committed, so the worker has them judged again.',
-      entry: { type: 'reply', params: 'STALE' },
-      always: 'replied',
-    },
-    replied: {
-      entry: assign({ queue: ({ context }) => context.queue.slice(1) }),
-      always: [{ guard: ({ context }) => context.queue.length > 0, target: 'yielding' }, { target: 'idle' }],
-    },
-    yielding: {
-      description: 'The lane that has just been answered may ask to be readied for its next task.',
-      invoke: { src: 'letOthersAsk', input: wholeContext, onDone: 'idle' },
-    },
-    faulted: {
-      description: 'The head may be half changed, so nothing more is taken. The run is about to halt.',
-      always: { guard: ({ context }) => context.queue.length > 1, actions: 'sendRestAway' },
     },
   },
 });

@@ -4,75 +4,72 @@ import { allowComment, allows } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
-import { taskOf, unfinishedTasks } from '../log/queries.ts';
+import { currentAttempt, taskOf, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import type { Assignment } from '../task/assignment.ts';
-import type { Workspace } from '../task/ports.ts';
+import { digestOfPolicy } from '../task/assignment.ts';
 import { bringBack } from '../task/set-aside.ts';
 import { tailOf } from '../text/clean.ts';
 import { type CheckResult, describeResult } from '../verify/checks.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
-import { baseAndLane } from './base-of-lanes.ts';
 import { baselineOfHead } from './baseline.ts';
-import { installIfDue } from './install.ts';
-import { moveTo } from './move-work.ts';
-import type { IntegratorServices, StepResult } from './ports.ts';
+import type { LandPorts } from './ports.ts';
+import { changedSince } from './rejudge.ts';
 import { remeasureIfChecksChanged } from './remeasure.ts';
+import { installIfDue } from './trial.ts';
 
 /** Fixes the base that the task will be held to, and brings its workspace to that base. A task that has begun keeps its own. */
-export async function openTask(
-  services: IntegratorServices,
-  { item, policy, workspace }: Assignment,
-  knownTree: string | null,
-  signal: AbortSignal,
-): Promise<StepResult<'opened'>> {
-  const { log, checklist } = services;
-  const { lane, side } = workspace;
-  const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane };
-  const takeBase = async (): Promise<{ summary: BaselineSummary; tree: string | null }> => {
-    const { summary, broken, laneTree } = side
-      ? await baseAndLane(services, workspace, signal)
-      : { ...(await baselineOfHead(services, knownTree, signal)), laneTree: null };
-    // Other work may well not build without what was taken out.
-    const mayStartBroken = allows(policy.permissions, 'broken-start') || log.state.reopened.get(item.key)?.wasUndone;
-    if (broken && !mayStartBroken) throw brokenStartError(broken, item, services.settings);
-    if (laneTree === null) return { summary, tree: summary.tree };
-    const [tree] = await Promise.all([moveLane(workspace, laneTree, summary.tree), side?.followBranch()]);
-    return { summary, tree };
-  };
-  const confirmBase = async (): Promise<StepResult<'opened'>> => {
-    const task = taskOf(log.state, item.key);
-    if (task.setAside) {
-      log.record({ type: 'task.returning', task: task.key, lane, baseline: (await takeBase()).summary });
-      await bringBack(services, workspace, task);
-      if (side) await installIfDue(services, workspace, task, signal);
-      return { outcome: 'opened', tree: null };
-    }
-    const didChecksRun = await remeasureIfChecksChanged(services, workspace, task, signal);
-    const didInstall = side !== null && (await installIfDue(services, workspace, task, signal));
-    return { outcome: 'opened', tree: didChecksRun || didInstall ? null : knownTree };
-  };
-  if (unfinishedTasks(log.state).some(({ key }) => key === item.key)) return confirmBase();
-  const reworded = taskRewordedAs(log.state, checklist.read(), item);
+export async function openTask(ports: LandPorts, assignment: Assignment, signal: AbortSignal): Promise<void> {
+  const { log, checklist } = ports;
+  const { item, workspace } = assignment;
+  const identity = { task: item.key, id: item.id, line: item.line, text: item.text, lane: workspace.lane };
+  const hasBegun = unfinishedRecord(log.state, item.key) !== undefined;
+  const reworded = hasBegun ? undefined : taskRewordedAs(log.state, checklist.read(), item);
   if (reworded) {
     const { baseline, emptyFoldersBefore: folders, key: replaces } = reworded;
     log.record({ type: 'task.opened', ...identity, baseline, folders, replaces });
-    return confirmBase();
   }
-
-  const { summary, tree } = await takeBase();
-  const folders = mayBeAboutFolders(item) ? await workspace.snapshots.emptyFolders() : null;
-  log.record({ type: 'task.opened', ...identity, baseline: summary, folders });
-  const didInstall = side !== null && (await installIfDue(services, workspace, taskOf(log.state, item.key), signal));
-  return { outcome: 'opened', tree: didInstall ? null : tree };
+  if (hasBegun || reworded) await takeUpAgain(ports, assignment, signal);
+  else {
+    const baseline = await takeBase(ports, assignment, signal);
+    const folders = mayBeAboutFolders(item) ? await workspace.snapshots.emptyFolders() : null;
+    log.record({ type: 'task.opened', ...identity, baseline, folders });
+  }
+  if (workspace.side) await installIfDue(ports, workspace, taskOf(log.state, item.key), signal);
 }
 
-/** Returns the lane's new content, if that is known without another look. */
-async function moveLane({ snapshots }: Workspace, from: string, to: string): Promise<string | null> {
-  const tree = await snapshots.fastForward(from, to);
-  if (tree === null) await moveTo(snapshots, to);
-  return tree;
+async function takeBase(
+  ports: LandPorts,
+  { item, policy, workspace }: Assignment,
+  signal: AbortSignal,
+): Promise<BaselineSummary> {
+  const { snapshots, side } = workspace;
+  const { summary, broken } = await baselineOfHead(ports, { isForSideLane: side !== null }, signal);
+  // Other work may well not build without what was taken out.
+  const mayStartBroken =
+    allows(policy.permissions, 'broken-start') || ports.log.state.reopened.get(item.key)?.wasUndone;
+  if (broken && !mayStartBroken) throw brokenStartError(broken, item, ports.settings);
+  if (side) await Promise.all([snapshots.checkOut(await snapshots.take(), summary.tree), side.followBranch()]);
+  return summary;
+}
+
+/** While the task had no worker, the user may have changed its files, the checks, or the rules that it is judged by. */
+async function takeUpAgain(ports: LandPorts, assignment: Assignment, signal: AbortSignal): Promise<void> {
+  const { log } = ports;
+  const { item, policy, workspace } = assignment;
+  const { lane, snapshots } = workspace;
+  const task = taskOf(log.state, item.key);
+  if (task.setAside) {
+    log.record({ type: 'task.returning', task: task.key, lane, baseline: await takeBase(ports, assignment, signal) });
+    return bringBack(ports, workspace, task);
+  }
+  await remeasureIfChecksChanged(ports, workspace, task, signal);
+  const attempt = currentAttempt(task);
+  if (!attempt?.submission || attempt.failure) return;
+  const changed = await changedSince(snapshots, log.state, task, task.tree, await snapshots.take());
+  if (changed.length > 0 || attempt.submission.policy !== digestOfPolicy(policy))
+    log.record({ type: 'task.unverified', task: task.key });
 }
 
 /** The unfinished task of which `item` is a rewording. */

@@ -1,120 +1,123 @@
-// Brings the head's work into a side lane, so that what is checked there is what the head will hold.
-
-import type { BaselineSummary } from '../log/events.ts';
-import { type Failure, NO_EVIDENCE } from '../log/evidence.ts';
-import { taskOf } from '../log/queries.ts';
+import type { Failure } from '../log/evidence.ts';
+import { attemptUnderWay, currentAttempt, rewrittenInTrials, taskOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import type { RunState, TaskRecord } from '../log/state.ts';
+import { passingTrial } from '../log/stage.ts';
+import type { RunState, Submission, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { excusedOnce, failAttempt } from '../task/failures.ts';
 import type { Snapshots, Workspace } from '../task/ports.ts';
-import { attemptUnderWay } from '../task/progress.ts';
 import { changesAmong, touchedPaths } from '../task/task-changes.ts';
 import { tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { isPrivate } from '../verify/protected.ts';
-import { baseAndLane } from './base-of-lanes.ts';
-import { installIfDue } from './install.ts';
-import { applyDifference, conflictsOfDifference, overwrite } from './move-work.ts';
-import type { IntegratorServices, StepResult } from './ports.ts';
+import { baselineOfHead } from './baseline.ts';
+import type { LandPorts } from './ports.ts';
+import { changedSince, changedSinceJudged, sendBack } from './rejudge.ts';
+import { installIfDue } from './trial.ts';
 
-/** Makes the head the candidate's base. If both have changed the same lines, the attempt fails and no file changes. */
+// A candidate is tried on top of the head, so that what is checked is what the head will hold.
+
+/**
+ * Makes the head the task's base, and has its workspace hold the candidate on top of that. False if it cannot be, and the
+ * log says why: the workspace has changed, or the head has changed the same lines.
+ */
 export async function placeOnHead(
-  services: IntegratorServices,
+  ports: LandPorts,
   { item, workspace }: Assignment,
-  knownTree: string | null,
+  submission: Submission,
   signal: AbortSignal,
-): Promise<StepResult<'placed' | 'conflict'>> {
-  const { log } = services;
-  if (!workspace.side) return { outcome: 'placed', tree: knownTree };
+): Promise<boolean> {
+  const { log } = ports;
+  const { snapshots, side } = workspace;
+  const { candidate } = submission;
   const task = taskOf(log.state, item.key);
-  const { summary, laneTree } = await baseAndLane(services, workspace, signal);
-  if (summary.tree === task.baseline.tree) return { outcome: 'placed', tree: knownTree };
-  const clashes = await clashesWith(log.state, workspace.snapshots, task, { headTree: summary.tree, laneTree });
-  if (clashes.length === 0) return { outcome: 'placed', tree: await rebase(log, workspace, task, summary, []) };
-  await failOnClashes(services, workspace.snapshots, task, clashes);
-  return { outcome: 'conflict', tree: null };
-}
+  // In the head there is no queue, so only a review can have taken any time since the workspace was looked at.
+  if (!side && submission.reviews.length === 0) return true;
+  const onto = side ? (await baselineOfHead(ports, { isForSideLane: true }, signal)).summary : task.baseline;
+  const held = await snapshots.take();
+  if (sendBack(ports, task, await changedSinceJudged(log, snapshots, task, task.tree, held))) return false;
+  const isOnHead = onto.tree === task.baseline.tree;
+  if (isOnHead && passingTrial(attemptUnderWay(task), submission, onto.tree)) return true;
 
-/** Before a new attempt. A file that both have changed in the same place gets the head's text. */
-export async function catchUp(
-  services: IntegratorServices,
-  { item, workspace }: Assignment,
-  knownTree: string | null,
-  signal: AbortSignal,
-): Promise<StepResult<'opened'>> {
-  const { log } = services;
-  const task = taskOf(log.state, item.key);
-  const { summary, laneTree } = await baseAndLane(services, workspace, signal);
-  let tree = knownTree;
-  if (summary.tree !== task.baseline.tree) {
-    const clashes = await clashesWith(log.state, workspace.snapshots, task, { headTree: summary.tree, laneTree });
-    tree = await rebase(log, workspace, task, summary, clashes);
+  const { tree, conflicts } = await snapshots.mergeTrees(candidate.base, onto.tree, candidate.tree);
+  const clashes = await clashesAmong(log.state, snapshots, task, conflicts);
+  if (clashes.length > 0) await failOnClashes(ports, snapshots, submission, clashes);
+  else if (!isOnHead || tree !== task.tree) {
+    log.record({ type: 'task.rebasing', task: task.key, baseline: onto, conflicts: [] });
+    await moveLane(log, workspace, task, { from: held, to: tree });
   }
-  const didInstall = await installIfDue(services, workspace, task, signal);
-  return { outcome: 'opened', tree: didInstall ? null : tree };
+  return clashes.length === 0;
 }
 
-function rebase(
+/** Before a new attempt in a side lane. A file that both have changed in the same place gets the head's text. */
+export async function catchUp(ports: LandPorts, { item, workspace }: Assignment, signal: AbortSignal): Promise<void> {
+  const { log } = ports;
+  const { snapshots } = workspace;
+  const task = taskOf(log.state, item.key);
+  const { summary: onto } = await baselineOfHead(ports, { isForSideLane: true }, signal);
+  if (onto.tree !== task.baseline.tree) {
+    const held = await snapshots.take();
+    const { tree, conflicts } = await snapshots.mergeTrees(task.baseline.tree, onto.tree, held);
+    const clashes = await clashesAmong(log.state, snapshots, task, conflicts);
+    log.record({ type: 'task.rebasing', task: task.key, baseline: onto, conflicts: clashes });
+    await moveLane(log, workspace, task, { from: held, to: tree });
+  }
+  await installIfDue(ports, workspace, task, signal);
+}
+
+/** After a crash, the lane holds some of the new base's files, and perhaps edits of the user's. */
+export async function finishRebase(log: RunLog, workspace: Workspace, task: TaskRecord, onto: string): Promise<void> {
+  const { snapshots } = workspace;
+  const held = await snapshots.take();
+  const { tree } = await snapshots.mergeTrees(task.baseline.tree, onto, held);
+  const attempt = currentAttempt(task);
+  const candidate = attempt?.failure ? undefined : attempt?.submission?.candidate;
+  const meant = candidate && (await snapshots.mergeTrees(candidate.base, onto, candidate.tree)).tree;
+  if (meant && (await changedSince(snapshots, log.state, task, meant, tree)).length > 0)
+    log.record({ type: 'task.unverified', task: task.key });
+  await moveLane(log, workspace, task, { from: held, to: tree });
+}
+
+async function moveLane(
   log: RunLog,
-  workspace: Workspace,
+  { snapshots, side }: Workspace,
   task: TaskRecord,
-  baseline: BaselineSummary,
-  conflicts: string[],
-): Promise<string> {
-  log.record({ type: 'task.rebasing', task: task.key, baseline, conflicts });
-  return finishRebase(log, workspace, task);
-}
-
-/** Carries out a logged `task.rebasing`, and returns the lane's tree. It may be done again after a crash. */
-export async function finishRebase(log: RunLog, { snapshots, side }: Workspace, task: TaskRecord): Promise<string> {
-  if (!task.rebasing) throw new Error('a task was to be rebased that has no new base');
-  const headTree = task.rebasing.baseline.tree;
-  const mergeHeadIn = async (): Promise<string> => {
-    await overwrite(snapshots, headTree, await applyDifference(snapshots, task.baseline.tree, headTree));
-    return snapshots.take();
-  };
-  const [tree] = await Promise.all([
-    snapshots.fastForward(task.baseline.tree, headTree).then((forwarded) => forwarded ?? mergeHeadIn()),
-    side?.followBranch(),
-  ]);
+  { from, to }: { from: string; to: string },
+): Promise<void> {
+  const [tree] = await Promise.all([snapshots.checkOut(from, to), side?.followBranch()]);
   log.record({ type: 'task.rebased', task: task.key, tree });
-  return tree;
 }
 
 /** The conflicts that cost work. What only the checks wrote in the lane, they will write again. */
-async function clashesWith(
+async function clashesAmong(
   state: RunState,
   snapshots: Snapshots,
   task: TaskRecord,
-  { headTree, laneTree }: { headTree: string; laneTree: string },
+  conflicts: string[],
 ): Promise<string[]> {
-  const conflicts = await conflictsOfDifference(snapshots, task.baseline.tree, headTree, laneTree);
-  if (conflicts.length === 0) return [];
   const touched = await touchedPaths(snapshots, task);
-  const rewritten = new Set(task.checkRuns.flatMap((run) => run.rewritten));
+  const rewritten = new Set(rewrittenInTrials(task));
   const isOfChecks = (path: string): boolean =>
     isAmong(path, state.checkOutput) || (rewritten.has(path) && !touched.has(path));
   return conflicts.filter((path) => !isOfChecks(path));
 }
 
 async function failOnClashes(
-  services: IntegratorServices,
+  ports: Pick<LandPorts, 'log' | 'clock' | 'settings' | 'secrets'>,
   snapshots: Snapshots,
-  task: TaskRecord,
+  { candidate, evidence }: Submission,
   clashes: string[],
 ): Promise<void> {
-  const tree = await snapshots.take();
+  const { base, tree } = candidate;
+  const task = taskOf(ports.log.state, candidate.task);
   const shown = new Set(clashes.filter((path) => !isPrivate(path)));
-  const changes = changesAmong(await snapshots.changes(task.baseline.tree, tree), shown);
-  const patch = await snapshots.patch(task.baseline.tree, tree, changes);
+  const patch = await snapshots.patch(base, tree, changesAmong(await snapshots.changes(base, tree), shown));
   const failure: Failure = excusedOnce(task, {
     kind: 'MergeConflict',
     message: `another task has changed the same lines of ${listSome(clashes)}`,
-    output: tailOf(services.secrets.mask(patch), services.settings.build.maxCapturedOutputChars),
+    output: tailOf(ports.secrets.mask(patch), ports.settings.build.maxCapturedOutputChars),
   });
-  const { evidence } = verdictOf(attemptUnderWay(task).evidence ?? NO_EVIDENCE, failed('Merge', failure));
-  failAttempt(services, task, failure, evidence);
+  failAttempt(ports, task, failure, verdictOf(evidence, failed('Merge', failure)).evidence);
 }

@@ -1,6 +1,26 @@
-import type { TaskServices } from '../task/assignment.ts';
-import type { Branch, Workspace } from '../task/ports.ts';
+import type { ChecklistKeeper } from '../checklist/keeper.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Clock, RunFiles } from '../log/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
+import type { Branch, Rules, Workspace } from '../task/ports.ts';
 import type { Change } from '../verify/changes.ts';
+import type { Secrets, Syntax } from '../verify/ports.ts';
+
+/** What the integrator works with. Each function picks those that it uses. */
+export interface LandPorts {
+  log: RunLog;
+  files: RunFiles;
+  clock: Clock;
+  settings: Settings;
+  checklist: ChecklistKeeper;
+  syntax: Syntax;
+  secrets: Secrets;
+  rules: Rules;
+  /** The workspace that holds the work of all finished tasks. With one lane, tasks are worked on right there. */
+  head: Workspace;
+  /** Null unless tasks are committed. */
+  repository: Repository | null;
+}
 
 /** The user's repository, when tasks are committed. */
 export interface Repository extends Branch {
@@ -45,8 +65,8 @@ export interface CommitRequest {
   /** Paths in the workspace that are committed as they are, as the checklist is. */
   documents: string[];
   skipsPreCommit: boolean;
-  /** Called before the user's hooks run. */
-  beforeHooks(): void;
+  /** Is to call `run`, which runs some of the user's hooks and says whether they accept the commit. */
+  tryHooks(run: () => Promise<boolean>): Promise<unknown>;
   /** Called whenever files may have changed, as after the hooks. False: the verdict has fallen, so give the commit up. */
   confirm(): Promise<boolean>;
   notice(message: string): void;
@@ -61,18 +81,3 @@ export type CommitResult =
   | { outcome: 'committed'; commit: string }
   | { outcome: 'givenUp' }
   | { outcome: 'refused'; message: string; refused: RefusedPart };
-
-export interface IntegratorServices extends TaskServices {
-  /** The workspace that holds the work of all finished tasks. With one lane, tasks are worked on right there. */
-  head: Workspace;
-  /** Null unless tasks are committed. */
-  repository: Repository | null;
-  /** The user's uncommitted edits are to stay out of the commits. */
-  allowDirty: boolean;
-}
-
-/** How a step of the integrator ended. `tree` is the content of the task's workspace, if it is still known. */
-export interface StepResult<Outcome> {
-  outcome: Outcome;
-  tree: string | null;
-}

@@ -58,6 +58,15 @@ const baselineSummarySchema = z.object({
 });
 export type BaselineSummary = z.infer<typeof baselineSummarySchema>;
 
+const candidateSchema = z.object({
+  task,
+  /** The tree that the work was done on. */
+  base: exact,
+  tree: exact,
+});
+/** A task's work, as a value. It never changes, and no folder need hold it. */
+export type Candidate = z.infer<typeof candidateSchema>;
+
 const formerlyIgnoredSchema = z.object({
   path: exact,
   /** Where it was before the session. */
@@ -205,19 +214,27 @@ export const runEventSchema = z.discriminatedUnion('type', [
   }),
   /** A task with no clear answer has no kinds. There are no answers at all if the session failed. */
   event('tasks.classified', { answers: z.array(z.object({ task, id: exact, kinds: z.array(z.enum(TASK_KINDS)) })) }),
-  /** The checks, or the hooks of a commit, are about to run on this tree. */
-  event('checks.began', {
+  /** The checks, or the hooks of a commit, are about to run on `tree`. */
+  event('trial.started', {
+    trial: z.number(),
     task: taskIfAny,
-    lane: z.number().optional(),
+    purpose: exact,
     tree: exact,
-    outsideFiles: z.record(exact, exact),
+    /** The workspace of this lane, or a temporary copy beside it. */
+    place: z.object({ lane: z.number(), isCopy: z.boolean() }),
+    /** How that workspace stands. Null inside another trial, which watches it already. */
+    watched: z.object({ tree: exact, outsideFiles: z.record(exact, exact) }).nullable(),
   }),
-  /** Files that they made, and that count as their output from now on. */
+  /** Files that the checks made, and that count as their output from now on. */
   event('checks.left', { task: taskIfAny, paths: z.array(exact) }),
-  event('checks.seen', {
+  event('trial.ended', {
+    trial: z.number(),
     task: taskIfAny,
+    /** `red`: a check failed. Whether that counts against a task is for the verdict to say. */
+    result: z.enum(['green', 'red', 'interrupted']),
+    /** What the watched workspace holds now. */
     tree: exact,
-    /** What changed meanwhile, other than their output. */
+    /** What changed there meanwhile, other than the checks' output. */
     rewritten: z.array(exact),
     /** Protected files that changed meanwhile. */
     offending: z.array(exact),
@@ -243,8 +260,6 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.rebasing', { task, baseline: baselineSummarySchema, conflicts: z.array(exact) }),
   /** Its work now lies on top of theirs. */
   event('task.rebased', { task, tree: exact }),
-  /** Its verified work is off the head again, because it was not committed. */
-  event('task.withdrawn', { task }),
   /** The user has chosen other checks, and they were run on the tree that the task began from. */
   event('task.remeasured', { task, baseline: baselineSummarySchema }),
   event('session.started', {
@@ -273,8 +288,9 @@ export const runEventSchema = z.discriminatedUnion('type', [
     usage: z.object({ input: z.number(), output: z.number() }).optional(),
     conversation: exact.optional(),
   }),
-  event('work.seen', {
-    task,
+  /** What the last session changed has been looked at, and what it had no right to has been put back. */
+  event('session.seen', {
+    task: taskIfAny,
     tree: exact,
     /** Files that differ between its two trees, but not by the session's doing. */
     except: z.array(exact),
@@ -300,14 +316,21 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.returning', { task, lane: z.number().optional(), baseline: baselineSummarySchema }),
   /** The changes to the files in `conflicts` could not be. */
   event('task.returned', { task, tree: exact, conflicts: z.array(exact) }),
-  event('attempt.inspected', { task, evidence: evidenceSchema, unchanged: z.boolean() }),
+  /** The work has passed inspection, and goes to the integrator. `policy` is a digest of the rules that judge it. */
+  event('attempt.inspected', {
+    task,
+    candidate: candidateSchema,
+    policy: exact,
+    evidence: evidenceSchema,
+    unchanged: z.boolean(),
+  }),
   event('check.started', {
     task: taskIfAny,
     name: z.string(),
     stage: exact,
     command: z.string(),
     file: exact,
-    replay: z.boolean(),
+    inCopy: z.boolean(),
   }),
   event('check.ended', {
     task: taskIfAny,
@@ -316,8 +339,13 @@ export const runEventSchema = z.discriminatedUnion('type', [
     detail: z.string(),
     milliseconds: z.number(),
   }),
+  /** The candidate has passed this trial, on top of the tree `onto`. */
   event('attempt.checked', {
     task,
+    trial: z.number(),
+    candidate: candidateSchema,
+    onto: exact,
+    policy: exact,
     evidence: evidenceSchema,
     /** The tree that the checks were given. The baseline has the one that they left. */
     tree: exact,
@@ -332,8 +360,15 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('run.halting', {}),
   event('run.paused', {}),
   event('run.unpaused', {}),
-  event('task.verified', { task, evidence: evidenceSchema, flags: z.array(flagSchema), tree: exact }),
-  /** `changed` are the files that are no longer as they were judged, if that is the cause. */
+  /** `trial` is the one that it passed. Null if the operator has accepted it without. */
+  event('task.verified', {
+    task,
+    trial: z.number().nullable(),
+    evidence: evidenceSchema,
+    flags: z.array(flagSchema),
+    tree: exact,
+  }),
+  /** The work is to be inspected again. `changed` are the files that changed while it was judged, if that is the cause. */
   event('task.unverified', { task, changed: z.array(exact).optional() }),
   /** These files change whenever they are judged, so their changes no longer hold the task up. */
   event('task.stamped', { task, paths: z.array(exact) }),
@@ -346,9 +381,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.undone', { task, folder: exact, patch: exact, commit: exact.nullable() }),
   /** `isForNextRun`: this run is over for good, and the next one of its checklist does the task. */
   event('task.reopened', { ...reopenedSchema.shape, isForNextRun: z.boolean() }),
-  /** What a planning session or an audit changed has been looked at, and `offending` put back. */
-  event('session.seen', { tree: exact, offending: z.array(exact) }),
-  /** That session gave nothing that can be used. */
+  /** A planning session or an audit gave nothing that can be used. */
   event('session.failed', { failure: failureSchema }),
   event('plan.asked', { question: z.string() }),
   event('plan.advanced', { to: z.enum([...PHASES, 'written']) }),

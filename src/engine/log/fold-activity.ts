@@ -1,17 +1,12 @@
 import { posix } from 'node:path';
 import type { EventOf, SessionEnd } from './events.ts';
 import { occupyLane, showStatus } from './fold-task.ts';
-import { currentAttempt, HEAD_LANE, lastSession, sessionsOf } from './queries.ts';
-import type { Activity, RunState, SessionRecord, TaskRecord } from './state.ts';
+import { attemptUnderWay, currentAttempt, lastSession } from './queries.ts';
+import type { Activity, RunState, SessionRecord, TaskRecord, Trial } from './state.ts';
 
-type ActivityEvent = EventOf<
-  | `session.${'started' | 'ended'}`
-  | `check.${'started' | 'ended'}`
-  | `checks.${'began' | 'seen'}`
-  | `wait.${'started' | 'ended'}`
->;
+type ActivityEvent = EventOf<`${'session' | 'trial' | 'check' | 'wait'}.${'started' | 'ended'}` | 'session.seen'>;
 
-/** The part of the fold for sessions, checks and waits, which may belong to a task or to the run itself. */
+/** The part of the fold for sessions, trials, checks and waits, which may belong to a task or to the run itself. */
 export function applyActivityEvent(state: RunState, event: ActivityEvent, at: number): void {
   const task = event.task === null ? null : occupyLane(state, event.task);
   const activity = task ?? state.own;
@@ -30,21 +25,18 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       endSession(state, task, event);
       noteLimit(state, activity, event.end, at);
       break;
-    case 'checks.began':
-      activity.unseenChecks = {
-        tree: event.tree,
-        outsideFiles: event.outsideFiles,
-        launch: state.launch?.id ?? null,
-        lane: event.lane ?? HEAD_LANE,
-      };
+    case 'session.seen':
+      noteSeen(state, task, event);
       break;
-    case 'checks.seen':
-      noteCheckRun(state, task, event);
-      activity.unseenChecks = null;
+    case 'trial.started':
+      startTrial(state, task, event);
+      break;
+    case 'trial.ended':
+      endTrial(state, task, event);
       break;
     case 'check.started': {
-      const { name, stage, file, replay } = event;
-      activity.check = { name, stage, file, replay, startedAt: at, running: true };
+      const { name, stage, file, inCopy } = event;
+      activity.check = { name, stage, file, inCopy, startedAt: at, running: true };
       if (task) state.freshNotice = null;
       break;
     }
@@ -74,19 +66,22 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
       endedAt: null,
       sessions: [],
       evidence: null,
-      inspected: null,
-      checked: null,
+      submission: null,
+      trials: [],
       wasRebased: false,
-      approvedAfter: null,
       rejudgedFor: [],
       stamps: [],
       failure: null,
       retryAt: null,
     });
   }
-  task.attempts.at(-1)?.sessions.push(sessionRecord(state, event, at));
+  const session = sessionRecord(state, event, at);
+  const attempt = attemptUnderWay(task);
+  attempt.sessions.push(session);
+  if (session.role === 'review') attempt.submission?.reviews.push(session);
+  else attempt.submission = null;
+  task.history.push({ by: 'session', session });
   task.watchesChecklist = true;
-  task.queuedAt = null;
   showStatus(state, task, 'running');
 }
 
@@ -97,15 +92,30 @@ function sessionRecord(state: RunState, event: EventOf<'session.started'>, at: n
   return { ...before, role, agent, model, files, timeoutMinutes, listing, startedAt: at, ...outcome };
 }
 
-function noteCheckRun(state: RunState, task: TaskRecord | null, event: EventOf<'checks.seen'>): void {
+function noteSeen(state: RunState, task: TaskRecord | null, seen: EventOf<'session.seen'>): void {
+  const session = task ? lastSession(task) : state.own.sessions.at(-1);
+  if (session) session.seen = { ...seen };
+  if (task && session?.role !== 'review') task.tree = seen.tree;
+}
+
+function startTrial(state: RunState, task: TaskRecord | null, event: EventOf<'trial.started'>): void {
+  const { trial: id, purpose, tree, place } = event;
+  const watched = event.watched && { ...event.watched, launch: state.launch?.id ?? null };
+  const trial: Trial = { id, task: event.task, purpose, tree, place, watched, result: null, passed: null };
+  state.trialsStarted = id;
+  state.openTrials.set(id, trial);
+  task?.attempts.at(-1)?.trials.push(trial);
+}
+
+function endTrial(state: RunState, task: TaskRecord | null, event: EventOf<'trial.ended'>): void {
   const { tree, rewritten, offending } = event;
+  const trial = state.openTrials.get(event.trial);
+  if (!trial) throw new Error(`the trial ${event.trial} is not under way`);
+  state.openTrials.delete(trial.id);
+  trial.result = event.result;
   for (const path of rewritten) state.rewrittenByChecks.add(path);
-  if (task) {
-    const before = task.unseenChecks?.tree ?? tree;
-    task.checkRuns.push({ before, after: tree, rewritten, sessions: sessionsOf(task).length });
-  } else {
-    for (const path of offending) state.protectedChangedAtBaseline.add(path);
-  }
+  if (!task) for (const path of offending) state.protectedChangedAtBaseline.add(path);
+  else if (trial.watched) task.history.push({ by: 'checks', before: trial.watched.tree, after: tree, rewritten });
 }
 
 function endSession(state: RunState, task: TaskRecord | null, event: EventOf<'session.ended'>): void {

@@ -3,7 +3,7 @@ import type { HaltKind } from './halt.ts';
 import type { RunState } from './state.ts';
 
 type GoalEvent = EventOf<
-  | `session.${'seen' | 'failed'}`
+  | 'session.failed'
   | `plan.${'asked' | 'advanced' | 'sentBack' | 'audited'}`
   | 'requirements.read'
   | 'checklist.extended'
@@ -14,9 +14,6 @@ export function applyGoalEvent(state: RunState, event: GoalEvent): void {
   const { own, planning, audits } = state;
   const session = own.sessions.at(-1);
   switch (event.type) {
-    case 'session.seen':
-      if (session) session.seen = { tree: event.tree, offending: event.offending, except: [], formerlyIgnored: [] };
-      return;
     case 'requirements.read':
       state.requirements = event.requirements;
       return;

@@ -2,8 +2,9 @@ import type { BaselineSummary, EventOf, RunEvent, TaskStatus } from './events.ts
 import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
-import { HEAD_LANE, lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks } from './queries.ts';
-import { idleActivity, type RunState, type SessionRecord, type TaskRecord } from './state.ts';
+import { lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks } from './queries.ts';
+import type { AttemptRecord, Trial } from './state.ts';
+import { idleActivity, type RunState, type TaskRecord } from './state.ts';
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: 'task.undone' | 'task.reopened' }>;
 
@@ -43,6 +44,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       break;
     case 'task.returning':
       takeNewBase(state, task, event.baseline);
+      if (attempt) attempt.submission = null;
       break;
     case 'task.rebasing':
       task.rebasing = { baseline: event.baseline, conflicts: event.conflicts };
@@ -50,40 +52,25 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     case 'task.rebased':
       noteRebase(state, task, event.tree);
       break;
-    case 'task.withdrawn':
-      task.treeForHead = null;
-      break;
     case 'task.returned':
-      noteReturn(task, event);
+      task.setAside = null;
+      noteMove(task, 'return', event.tree, event.conflicts);
       break;
     case 'task.remeasured':
       task.baseline = event.baseline;
       state.baselinesTaken++;
-      if (attempt) attempt.checked = null;
       break;
-    case 'work.seen': {
-      const session = lastSession(task);
-      const { tree, except, formerlyIgnored, offending, named, newlyIgnored, movedRefs } = event;
-      if (session) session.seen = { tree, except, formerlyIgnored, offending, named, newlyIgnored, movedRefs };
-      if (isApproval(session)) task.queuedAt = at;
-      break;
-    }
     case 'attempt.inspected':
       task.watchesChecklist = true;
-      task.queuedAt = at;
+      task.tree = event.candidate.tree;
       if (!attempt) break;
       attempt.evidence = event.evidence;
-      attempt.inspected = { unchanged: event.unchanged };
+      attempt.submission = { ...event, sequence: ++state.candidatesSubmitted, reviews: [] };
       break;
     case 'attempt.checked':
       if (!attempt) break;
       attempt.evidence = event.evidence;
-      attempt.checked = {
-        tree: event.tree,
-        baseline: event.baseline,
-        needsReview: event.needsReview,
-        sessions: attempt.approvedAfter ?? attempt.sessions.length,
-      };
+      trialOf(attempt, event.trial).passed = event;
       break;
     case 'attempt.failed':
       reopen(state, task);
@@ -97,8 +84,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.state = 'verified';
       task.flags = event.flags;
       task.verifiedTree = event.tree;
-      if (task.lane !== HEAD_LANE)
-        task.treeForHead = (!attempt?.failure && attempt?.checked?.baseline.tree) || event.tree;
+      task.verifiedBy = attempt && event.trial !== null ? trialOf(attempt, event.trial).passed : null;
       task.halt = null;
       showStatus(state, task, 'done');
       if (!attempt || attempt.failure) break;
@@ -108,9 +94,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     case 'task.unverified':
       reopen(state, task);
       if (!attempt) break;
-      attempt.inspected = null;
-      attempt.approvedAfter = null;
-      attempt.checked = null;
+      attempt.submission = null;
       attempt.endedAt = null;
       if (event.changed) attempt.rejudgedFor.push(event.changed);
       break;
@@ -160,18 +144,15 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     lane: event.lane,
     state: 'open',
     baseline: event.baseline,
+    tree: replaced?.tree ?? event.baseline.tree,
     emptyFoldersBefore: event.folders,
     attempts: replaced?.attempts ?? [],
-    checkRuns: replaced?.checkRuns ?? [],
+    history: replaced?.history ?? [],
     // Rewording a task is one way to answer it.
     exchanges: replaced?.exchanges.filter(({ answer }) => answer !== null) ?? [],
     reopened: replaced?.reopened ?? state.reopened.get(event.task) ?? null,
     setAside: replaced?.setAside ?? null,
-    returned: replaced?.returned ?? null,
     rebasing: null,
-    rebased: replaced?.rebased ?? null,
-    treeForHead: null,
-    queuedAt: null,
     undone: null,
     attemptsBeforeRetry: replaced?.attempts.length ?? 0,
     watchesChecklist: false,
@@ -179,6 +160,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     otherTasksTrees: replaced?.otherTasksTrees ?? [],
     successor: null,
     verifiedTree: null,
+    verifiedBy: null,
     flags: [],
     halt: null,
     commit: null,
@@ -194,47 +176,34 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
 function startReturn(task: TaskRecord, { lane = task.lane }: EventOf<'task.returning'>): void {
   if (task.setAside) task.setAside.stage = 'returning';
   task.lane = lane;
-  task.rebased = null;
 }
 
 function takeNewBase(state: RunState, task: TaskRecord, baseline: BaselineSummary): void {
-  const attempt = task.attempts.at(-1);
   state.hasUncheckedUndo = false;
   task.baseline = baseline;
   task.otherTasksTrees = [];
-  if (attempt) attempt.checked = null;
 }
-
-const isApproval = (session: SessionRecord | undefined): boolean =>
-  session?.end?.kind === 'replied' && session.end.answer.kind === 'approved';
 
 function noteRebase(state: RunState, task: TaskRecord, tree: string): void {
   if (!task.rebasing) return;
-  const { baseline, conflicts } = task.rebasing;
   const attempt = task.attempts.at(-1);
-  if (attempt && !attempt.failure) {
-    attempt.wasRebased = true;
-    const reviews = attempt.checked ? attempt.sessions.slice(attempt.checked.sessions) : [];
-    if (attempt.checked && isApproval(reviews.at(-1))) attempt.approvedAfter = attempt.checked.sessions;
-  }
-  const sessions = sessionsOf(task).length;
-  const notYetRedone = task.rebased?.sessions === sessions ? task.rebased.conflicts : [];
-  task.rebased = { tree, conflicts: [...new Set([...notYetRedone, ...conflicts])], sessions };
+  if (attempt && !attempt.failure) attempt.wasRebased = true;
+  noteMove(task, 'rebase', tree, task.rebasing.conflicts);
+  takeNewBase(state, task, task.rebasing.baseline);
   task.rebasing = null;
-  disown(task, conflicts);
-  takeNewBase(state, task, baseline);
 }
 
-/** What is in these files now is another task's work. */
-function disown(task: TaskRecord, paths: string[]): void {
-  for (const { seen } of sessionsOf(task)) if (seen) seen.except = [...seen.except, ...paths];
+function noteMove(task: TaskRecord, by: 'rebase' | 'return', tree: string, conflicts: string[]): void {
+  task.tree = tree;
+  task.history.push({ by, conflicts });
+  // What is in these files now is another task's work.
+  for (const { seen } of sessionsOf(task)) if (seen) seen.except = [...seen.except, ...conflicts];
 }
 
-function noteReturn(task: TaskRecord, { tree, conflicts }: EventOf<'task.returned'>): void {
-  const sessions = sessionsOf(task);
-  task.returned = { tree, conflicts, patch: task.setAside?.patch ?? '', sessions: sessions.length };
-  task.setAside = null;
-  disown(task, conflicts);
+function trialOf({ trials }: AttemptRecord, id: number): Trial {
+  const trial = trials.find((each) => each.id === id);
+  if (!trial) throw new Error(`the attempt has had no trial ${id}`);
+  return trial;
 }
 
 function keepNote(state: RunState, task: TaskRecord): void {
@@ -247,14 +216,12 @@ function keepNote(state: RunState, task: TaskRecord): void {
 function reopen(state: RunState, task: TaskRecord): void {
   task.state = 'open';
   task.flags = [];
-  task.queuedAt = null;
   showStatus(state, task, 'running');
 }
 
 function completeTask(state: RunState, task: TaskRecord, commit: string | null): void {
   task.state = 'done';
   task.commit = commit;
-  task.treeForHead = null;
   leaveLane(state, task);
   state.merged = false;
   state.audits.isApproved = false;
@@ -262,8 +229,7 @@ function completeTask(state: RunState, task: TaskRecord, commit: string | null):
   keepNote(state, task);
   if (state.launch) state.launch.tasksCompleted++;
   // A task that was accepted despite a failure says nothing about the checks.
-  const attempt = task.attempts.at(-1);
-  if (attempt?.checked && !attempt.failure) state.baseline = attempt.checked.baseline;
+  if (task.verifiedBy) state.baseline = task.verifiedBy.baseline;
   const trees = { before: task.baseline.tree, after: task.verifiedTree ?? task.baseline.tree };
   for (const other of unfinishedTasks(state)) {
     if (other.lane === task.lane) other.otherTasksTrees.push(trees);
@@ -289,6 +255,5 @@ function leaveLane(state: RunState, task: TaskRecord): void {
   if (state.lanes.get(task.lane) === task) state.lanes.delete(task.lane);
   task.wait = null;
   task.check = null;
-  task.queuedAt = null;
   task.watchesChecklist = false;
 }

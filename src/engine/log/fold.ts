@@ -48,7 +48,6 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'run.inherited':
       applyPersonEvent(state, event, at);
       break;
-    case 'session.seen':
     case 'session.failed':
     case 'plan.asked':
     case 'plan.advanced':
@@ -84,7 +83,8 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       state.archive = { task: event.task, to: event.to, withFolder: event.withFolder ?? false };
       break;
     case 'tasks.classified':
-      applyKinds(state, event);
+      if (state.launch) state.launch.couldNotClassify = event.answers.length === 0;
+      for (const { task, kinds } of event.answers) state.kinds.set(task, kinds);
       break;
     case 'checks.left':
       for (const path of event.paths) state.checkOutput.add(path);
@@ -122,8 +122,9 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       break;
     case 'session.started':
     case 'session.ended':
-    case 'checks.began':
-    case 'checks.seen':
+    case 'session.seen':
+    case 'trial.started':
+    case 'trial.ended':
     case 'check.started':
     case 'check.ended':
     case 'wait.started':
@@ -191,22 +192,10 @@ function endLaunch(state: RunState, { outcome, exitCode, halt, task }: EventOf<'
 function forgetProgress(state: RunState): void {
   state.isHalting = false;
   state.pauseRequested = false;
-  for (const task of activeTasks(state)) task.queuedAt = null;
   state.pausedAt = null;
   state.awaitingSince = null;
   for (const activity of allActivities(state)) activity.check = null;
   for (const attempt of activeTasks(state).flatMap(({ attempts }) => attempts)) attempt.rejudgedFor = [];
-}
-
-/** What has passed the checks so far did so under other permissions, unless the task is plain code. */
-function applyKinds(state: RunState, { answers }: EventOf<'tasks.classified'>): void {
-  if (state.launch) state.launch.couldNotClassify = answers.length === 0;
-  for (const { task: key, kinds } of answers) {
-    state.kinds.set(key, kinds);
-    const task = state.tasks.get(key);
-    const attempt = task?.state === 'open' ? task.attempts.at(-1) : undefined;
-    if (attempt && kinds.some((kind) => kind !== 'code')) attempt.checked = null;
-  }
 }
 
 function applySplice(state: RunState, { start, remove, insert, shift }: EventOf<'checklist.read'>): void {

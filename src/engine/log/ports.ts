@@ -45,8 +45,6 @@ export interface CrashNote {
 /** The engine's only source of time and chance. The machines' timers run on it too. */
 export interface Clock {
   now(): number;
-  /** Resolves once all that can go on without waiting has done so. */
-  nextTurn(): Promise<void>;
   setTimeout(callback: () => void, milliseconds: number): unknown;
   clearTimeout(timer: unknown): void;
   /** From 0 up to, but not including, 1. */

@@ -6,6 +6,7 @@ import { type RunEvent, type TaskStatus, taskKeyOf } from './events.ts';
 import type { Finding, Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
 import { attemptsSpent, idOf, kindsOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
+import { stageOf, type TaskStage } from './stage.ts';
 import type { RunState } from './state.ts';
 
 const PUBLIC_VERSION = 1;
@@ -21,6 +22,8 @@ export interface PublicStatus {
     line: number;
     text: string;
     status: TaskStatus;
+    /** Null until the task has begun. */
+    stage: TaskStage | null;
     kinds: TaskKind[];
     attempts: number;
     /** Null until the task has begun. */
@@ -44,6 +47,7 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
       line: listed.line,
       text: listed.text,
       status: listed.status,
+      stage: record ? stageOf(record) : null,
       kinds: kindsOf(state, listed.key),
       attempts: record ? attemptsSpent(record) : 0,
       lane: record?.lane ?? null,
@@ -63,23 +67,49 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
   };
 }
 
+/** The types that the manual promises, where the log has others. */
+export const PUBLIC_TYPES: Partial<Record<RunEvent['type'], string>> = {
+  'trial.started': 'checks.began',
+  'trial.ended': 'checks.seen',
+};
+
+/** The type that `session.seen` has if the session belongs to a task. */
+export const WORK_SEEN = 'work.seen';
+
 /** An event, with its task's id beside the key. `state` must have taken the event in. */
 export function publicEvent(event: RunEvent, state: RunState): Record<string, unknown> {
-  if (event.type === 'run.ended') {
-    const { type, at, outcome, exitCode } = event;
-    return { type, at, outcome, exitCode, halt: publicHalt(event.halt) };
-  }
-  const json: Record<string, unknown> = { ...event };
-  if (event.type === 'run.started') json.version = PUBLIC_VERSION;
-  if (event.type === 'task.failed') json.halt = publicHalt(event.halt);
+  const json: Record<string, unknown> = {
+    ...event,
+    type: PUBLIC_TYPES[event.type] ?? event.type,
+    ...publicFields(event),
+  };
   if ('baseline' in event) {
     const { tree, file, tests, red, expectedFailures } = event.baseline;
     json.baseline = { tree, file, tests, red, owed: expectedFailures };
   }
-  const key = taskKeyOf(event);
+  const key = event.type === 'run.ended' ? null : taskKeyOf(event);
   if (key === null) delete json.task;
   else json.id ??= state.tasks.get(key)?.id;
   return json;
+}
+
+/** The fields that are printed otherwise than they are stored. */
+function publicFields(event: RunEvent): object {
+  switch (event.type) {
+    case 'run.started':
+      return { version: PUBLIC_VERSION };
+    case 'session.seen':
+      return event.task === null ? {} : { type: WORK_SEEN };
+    case 'trial.started':
+      return { lane: event.place.lane, outsideFiles: event.watched?.outsideFiles ?? {}, watched: undefined };
+    case 'check.started':
+      return { replay: event.inCopy };
+    case 'task.failed':
+    case 'run.ended':
+      return { halt: publicHalt(event.halt) };
+    default:
+      return {};
+  }
 }
 
 const publicHalt = (halt: Halt | null): PublicHalt | null =>

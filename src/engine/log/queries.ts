@@ -2,7 +2,9 @@
 import type { TaskKind } from '../config/task-options.ts';
 import type { CommandOf } from './commands.ts';
 import type { Answer, ListedTask, TaskStatus } from './events.ts';
-import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, TaskRecord, Wait } from './state.ts';
+import type { HaltKind } from './halt.ts';
+import { HaltError, haltWithCommand } from './halt.ts';
+import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, Step, TaskRecord, Wait } from './state.ts';
 
 export const idOf = ({ number, line }: ListedTask): string => number ?? `line:${line}`;
 
@@ -29,14 +31,6 @@ export const activeTasks = (state: RunState): TaskRecord[] =>
 /** Lane 0 is the head. The others are side lanes, whose work reaches the head only when it has passed. */
 export const HEAD_LANE = 0;
 
-/** The tasks whose work waits for a verdict or a commit. The integrator is at work on the first. */
-export function integratorQueue(state: RunState): TaskRecord[] {
-  const placeOf = ({ state: stage, check, rebasing, queuedAt }: TaskRecord): number =>
-    stage === 'verified' || check?.running || rebasing ? 0 : (queuedAt ?? 0);
-  const queued = activeTasks(state).filter(({ queuedAt }) => queuedAt !== null);
-  return queued.sort((one, other) => placeOf(one) - placeOf(other));
-}
-
 export const attemptsSpent = ({ attempts }: TaskRecord): number =>
   attempts.filter(({ failure }) => !failure?.isFree).length;
 
@@ -58,6 +52,35 @@ export function runWait(state: RunState): Wait | null {
 /** The attempt under way or last made, unless `--retry-failed` has since granted fresh ones. */
 export const currentAttempt = (task: TaskRecord): AttemptRecord | undefined =>
   task.attempts.length > task.attemptsBeforeRetry ? task.attempts.at(-1) : undefined;
+
+export function attemptUnderWay(task: TaskRecord): AttemptRecord {
+  const attempt = currentAttempt(task);
+  if (!attempt) throw new Error(`the task ${task.id} has no attempt under way`);
+  return attempt;
+}
+
+/** The times that the task's work was put on a new base since its last session, which the agent has yet to see. */
+export const unseenMoves = ({ history }: TaskRecord): Extract<Step, { conflicts: string[] }>[] =>
+  history.slice(history.findLastIndex(({ by }) => by === 'session') + 1).filter((step) => 'conflicts' in step);
+
+/** Files that changed while the task's work was checked, other than the checks' output. */
+export const rewrittenInTrials = ({ history }: TaskRecord): string[] =>
+  history.flatMap((step) => (step.by === 'checks' ? step.rewritten : []));
+
+/** The task's workspace as the log last knows it. */
+export const lastTreeOf = ({ state, verifiedTree, tree }: TaskRecord): string =>
+  ((state === 'done' || state === 'verified') && verifiedTree) || tree;
+
+export const resumeCommandOf = ({ launch }: RunState): string => launch?.command ?? 'agy-runner';
+
+/** A halt whose next action is `advice`, followed by the command that resumes the run. */
+export const haltToResume = (
+  state: RunState,
+  kind: HaltKind,
+  reason: string,
+  advice: string,
+  task: string | null = null,
+): HaltError => new HaltError(haltWithCommand(kind, reason, advice, resumeCommandOf(state)), task);
 
 export const lastSession = (task: TaskRecord): SessionRecord | undefined => task.attempts.at(-1)?.sessions.at(-1);
 

@@ -1,3 +1,4 @@
+import { step } from '../steps.ts';
 import { isoTime } from '../text/format.ts';
 import type { NewEvent, RunEvent } from './events.ts';
 import { applyEvent } from './fold.ts';
@@ -37,3 +38,14 @@ export class RunLog {
     this.announce(event);
   }
 }
+
+/** A step that only logs an event. */
+export const logStep = step(({ log, event }: { log: RunLog; event: NewEvent }) => log.record(event));
+
+/** The input of `logStep`, for an event that has no fields. */
+export const logging =
+  (type: `run.${'awaiting' | 'halting' | 'paused' | 'unpaused'}`) =>
+  ({ context }: { context: { ports: { log: RunLog } } }): { log: RunLog; event: NewEvent } => ({
+    log: context.ports.log,
+    event: { type },
+  });

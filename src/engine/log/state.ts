@@ -73,6 +73,10 @@ export interface RunState {
   /** What the checks last said of the head. */
   baseline: BaselineSummary | null;
   baselinesTaken: number;
+  trialsStarted: number;
+  /** By id: the trials that have yet to end, or whose launch was killed first. */
+  openTrials: Map<number, Trial>;
+  candidatesSubmitted: number;
   /** Files that the checks made for themselves. The first release also named folders, with a final slash. */
   checkOutput: Set<string>;
   /** Other files that have changed while checks ran, as by a formatter or a stamp. */
@@ -195,8 +199,6 @@ export interface Activity {
   wait: Wait | null;
   /** The check that started last, until the next session or task. */
   check: CheckProgress | null;
-  /** How the workspace stood when checks began, until what they changed has been looked at. */
-  unseenChecks: (Before & { lane: number }) | null;
   /** Limits met since the last session that met none. */
   limitsInARow: number;
   /** Waits for those limits. */
@@ -215,14 +217,32 @@ export interface Before {
   launch: string | null;
 }
 
-/** One run of the checks, or of a commit's hooks, on a task's work. */
-interface CheckRunRecord {
-  before: string;
-  after: string;
-  rewritten: string[];
-  /** How many sessions the task had had by then. */
-  sessions: number;
+/** One run of the checks, or of a commit's hooks, on one tree. */
+export interface Trial extends Omit<EventOf<'trial.started'>, 'type' | 'at' | 'trial' | 'watched'> {
+  id: number;
+  watched: Before | null;
+  /** Null until it has ended. */
+  result: EventOf<'trial.ended'>['result'] | null;
+  /** Set if it was the trial of a candidate, and that passed. */
+  passed: Passed | null;
 }
+
+/** It holds for as long as `candidate`, `onto` and `policy` are the present ones, so nothing ever clears it. */
+export type Passed = Omit<EventOf<'attempt.checked'>, 'type' | 'at' | 'task'>;
+
+/** A candidate that has passed inspection. */
+export interface Submission extends Omit<EventOf<'attempt.inspected'>, 'type' | 'at' | 'task'> {
+  /** Its place in the integrator's queue. */
+  sequence: number;
+  reviews: SessionRecord[];
+}
+
+/** Something that may have changed the files of a task's workspace. */
+export type Step =
+  | { by: 'session'; session: SessionRecord }
+  | { by: 'checks'; before: string; after: string; rewritten: string[] }
+  /** Its work was put on a new base, and lost its changes to the files in `conflicts`. */
+  | { by: 'rebase' | 'return'; conflicts: string[] };
 
 export interface Wait {
   reason: 'limit' | 'backoff';
@@ -236,8 +256,7 @@ export interface CheckProgress {
   stage: string;
   /** The file in the run's folder that takes its output. */
   file: string;
-  /** It runs in a temporary copy. */
-  replay: boolean;
+  inCopy: boolean;
   startedAt: number;
   running: boolean;
 }
@@ -252,27 +271,22 @@ export interface TaskRecord extends Activity {
   lane: number;
   /** `released`: the user closed its box by hand. */
   state: 'open' | 'verified' | 'done' | 'failed' | 'released' | 'rolledBack';
-  /** The tree that the task started from, and what the checks said of it. */
+  /** The tree that the work in its workspace lies on, and what the checks said of that. */
   baseline: BaselineSummary;
+  /** What its workspace held when the work was last changed or inspected. */
+  tree: string;
   emptyFoldersBefore: string[] | null;
   attempts: AttemptRecord[];
-  checkRuns: CheckRunRecord[];
+  /** Oldest first. */
+  history: Step[];
   /** What its sessions have asked, oldest first. */
   exchanges: Exchange[];
   /** Why it is being done again. Null in its first round. */
   reopened: Reopened | null;
   /** Set while its changes are out of the workspace, or on their way. */
   setAside: SetAside | null;
-  /** How its changes last came back, and how many sessions it had had by then. */
-  returned: { tree: string; conflicts: string[]; patch: string; sessions: number } | null;
   /** Set while other tasks' work is being brought into its lane. */
   rebasing: { baseline: BaselineSummary; conflicts: string[] } | null;
-  /** How that last ended, and how many sessions it had had by then. */
-  rebased: { tree: string; conflicts: string[]; sessions: number } | null;
-  /** What its side lane held when it was verified, until that is committed or known to be off the head. */
-  treeForHead: string | null;
-  /** Since when its work has been with the integrator. */
-  queuedAt: number | null;
   /** Set if it was taken back after it was done. */
   undone: { patch: string; commit: string | null } | null;
   /** How many of `attempts` came before the last `--retry-failed`. */
@@ -286,6 +300,8 @@ export interface TaskRecord extends Activity {
   /** The key of the new task that took this one's place in the checklist. */
   successor: string | null;
   verifiedTree: string | null;
+  /** The trial that it was verified by. Null if the operator accepted it. */
+  verifiedBy: Passed | null;
   flags: Flag[];
   halt: Halt | null;
   commit: string | null;
@@ -319,13 +335,11 @@ export interface AttemptRecord {
   endedAt: number | null;
   sessions: SessionRecord[];
   evidence: Evidence | null;
-  inspected: { unchanged: boolean } | null;
-  /** `sessions` is how many there had been by then: only a later one is a review of this work. */
-  checked: { tree: string; baseline: BaselineSummary; needsReview: boolean; sessions: number } | null;
+  /** Null until its work has passed inspection, and again once that work has changed. */
+  submission: Submission | null;
+  trials: Trial[];
   /** Other tasks reached the head between its session and its checks. */
   wasRebased: boolean;
-  /** `checked.sessions` of a verdict that a reviewer approved before that. The approval still stands. */
-  approvedAfter: number | null;
   /** For each time in this launch that it had to be judged again: the files that had changed. */
   rejudgedFor: string[][];
   /** Files that change whenever they are judged. */
@@ -348,13 +362,12 @@ export interface SessionRecord extends Before {
   conversation: string | null;
   tokens: number;
   /** What it left behind, once its processes were dead. */
-  seen: Omit<EventOf<'work.seen'>, 'type' | 'at' | 'task'> | null;
+  seen: Omit<EventOf<'session.seen'>, 'type' | 'at' | 'task'> | null;
 }
 
 export const idleActivity = (): Activity => ({
   wait: null,
   check: null,
-  unseenChecks: null,
   limitsInARow: 0,
   pausesInARow: 0,
   limitedAt: null,
@@ -392,6 +405,9 @@ export const emptyState = (): RunState => ({
   audits: { verdicts: [], isApproved: false, rejections: 0, addition: null },
   baseline: null,
   baselinesTaken: 0,
+  trialsStarted: 0,
+  openTrials: new Map(),
+  candidatesSubmitted: 0,
   checkOutput: new Set(),
   rewrittenByChecks: new Set(),
   protectedChangedAtBaseline: new Set(),

@@ -3,7 +3,7 @@ import { taskRewordedAs } from '../land/open-task.ts';
 import { HEAD_LANE, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
-import type { RunServices } from './options.ts';
+import type { RunPorts } from './ports.ts';
 
 /** The unfinished tasks whose work lies in a lane. */
 export const laneHolders = (state: RunState): TaskRecord[] =>
@@ -14,7 +14,7 @@ export const laneHolders = (state: RunState): TaskRecord[] =>
  * together, so a run that is resumed with another `--jobs` first finishes what lies in the lanes that it had.
  */
 export function laneFor(
-  { log, lanes, settings }: RunServices,
+  { log, lanes, settings }: Pick<RunPorts, 'log' | 'settings' | 'lanes'>,
   checklist: Checklist,
   item: ChecklistItem,
   busy: Assignment[],

@@ -7,16 +7,21 @@ import { readKindAnswers } from '../session/kind-answers.ts';
 import { targetsFor } from '../session/targets.ts';
 import { isUnclassified } from '../task/kinds.ts';
 import { classifyPrompt, type TaskToClassify } from '../task/prompts/classify-prompt.ts';
-import type { RunServices } from './options.ts';
+import type { RunPorts } from './ports.ts';
 
 const TASKS_PER_SESSION = 300;
 
-export const unclassifiedTasks = ({ log, settings }: RunServices, { tasks }: Checklist): ChecklistItem[] =>
-  tasks.filter((task) => !isFinished(task) && isUnclassified(log.state, settings, task.key));
+export const unclassifiedTasks = (
+  { log, settings }: Pick<RunPorts, 'log' | 'settings'>,
+  { tasks }: Checklist,
+): ChecklistItem[] => tasks.filter((task) => !isFinished(task) && isUnclassified(log.state, settings, task.key));
 
 /** A session that gives the kinds of the open tasks. `wanted` is the key of a task that must be among them. */
-export function classifyJob(services: RunServices, wanted: string | null): SessionJob {
-  const { log, checklist, secrets, settings } = services;
+export function classifyJob(
+  ports: Pick<RunPorts, 'log' | 'files' | 'settings' | 'checklist' | 'secrets'>,
+  wanted: string | null,
+): SessionJob {
+  const { log, checklist, secrets, settings } = ports;
   let asked: ChecklistItem[] = [];
   return {
     role: 'classify',
@@ -27,14 +32,14 @@ export function classifyJob(services: RunServices, wanted: string | null): Sessi
     mayUseGit: false,
     readAnswer: (reply) => ({ kind: readKindAnswers(reply).size > 0 ? 'completed' : 'none', text: '' }),
     mayStart() {
-      if (log.state.pauseRequested || reviewEdits(services)) return false;
-      asked = batchWith(unclassifiedTasks(services, checklist.read()), wanted);
+      if (log.state.pauseRequested || reviewEdits(ports)) return false;
+      asked = batchWith(unclassifiedTasks(ports, checklist.read()), wanted);
       return asked.length > 0;
     },
 
     async prepare() {
-      keepOriginal(services);
-      const original = readOriginal(services);
+      keepOriginal(ports);
+      const original = readOriginal(ports);
       const prompt = secrets.mask(classifyPrompt(asked.map((task) => inUsersWords(task, original))));
       const files = `classify/${log.state.own.sessions.length + 1}`;
       return { prompt, files, attempt: 1, tree: '', outsideFiles: {}, listing: null };
@@ -48,13 +53,12 @@ export function classifyJob(services: RunServices, wanted: string | null): Sessi
 
     async collect() {
       const end = log.state.own.sessions.at(-1)?.end;
-      if (end?.kind !== 'failed' && end?.kind !== 'timeout') return null;
+      if (end?.kind !== 'failed' && end?.kind !== 'timeout') return;
       log.notice(
         'warning',
         `The session that was to classify the tasks failed, so their wording stands: ${end.message}`,
       );
       log.record({ type: 'tasks.classified', answers: [] });
-      return null;
     },
   };
 }

@@ -13,11 +13,13 @@ import type { RunEvent } from '../log/events.ts';
 import { wasKilled } from '../log/queries.ts';
 import { RunLog } from '../log/run-log.ts';
 import type { RunEnd, RunState } from '../log/state.ts';
+import type { RunFolders } from '../manage/run-ports.ts';
+import { managePorts } from '../manage/run-ports.ts';
+import { stopSteps } from '../steps.ts';
 import { rejectionOf, waitingWith } from './commands.ts';
 import { logEnd, logLaunch } from './launch-events.ts';
 import { type RunMessage, runMachine } from './machine.ts';
-import { type LaunchOptions, type RunServices, runServices } from './options.ts';
-import type { Ports } from './ports.ts';
+import type { LaunchAdapters, LaunchOptions, RunPorts } from './ports.ts';
 import type { Ending } from './wind-down.ts';
 
 interface EngineEvents {
@@ -33,24 +35,30 @@ const receiptIn = (written: unknown): string | undefined => receiptSchema.safePa
 
 /** One launch of a run. It emits each event once it is in the log, and takes commands. */
 export class Engine extends EventEmitter<EngineEvents> {
-  private readonly services: RunServices;
+  private readonly ports: RunPorts;
   private readonly actor: Actor<typeof runMachine>;
   private readonly reportFault = (error: unknown): void => void this.emit('fault', error);
 
   /** `state` is the fold of the run's log so far, which must have its `run.started`. */
   constructor(
-    private readonly ports: Ports,
+    private readonly adapters: RunFolders & LaunchAdapters,
     settings: Settings,
     options: LaunchOptions,
     readonly state: RunState,
   ) {
     super();
-    const log = new RunLog(state, ports.journal, ports.clock, (event) => this.announce(event));
-    this.services = runServices(ports, settings, options, log);
+    const log = new RunLog(state, adapters.journal, adapters.clock, (event) => this.announce(event));
+    const { agents, syntax, secrets, approval, takeUsersEdits, hasUsersEdits } = adapters;
+    const { isPlanUnattended: isUnattended, waitsForAnswers, kept } = options;
+    this.ports = {
+      ...managePorts(adapters, settings, options.rules, log),
+      ...{ agents, syntax, secrets, approval, takeUsersEdits, hasUsersEdits, options },
+      goalOptions: { isUnattended, waitsForAnswers, wantsAudit: kept.audit ?? null },
+    };
     const killedLaunch = wasKilled(state) ? (state.launch?.id ?? null) : null;
     this.actor = createActor(runMachine, {
-      input: { services: this.services, killedLaunch, reportFault: this.reportFault },
-      clock: ports.clock,
+      input: { ports: this.ports, killedLaunch, reportFault: this.reportFault },
+      clock: adapters.clock,
       inspect: (inspection) => {
         if (inspection.type !== '@xstate.snapshot' || !isMachineSnapshot(inspection.snapshot)) return;
         this.emit('transition', { machine: inspection.snapshot.machine.id, state: inspection.snapshot.value });
@@ -60,14 +68,14 @@ export class Engine extends EventEmitter<EngineEvents> {
 
   /** Resolves with how the launch ended, or with null if it must be made again with the settings read anew. */
   async start(): Promise<RunEnd | null> {
-    const { ports, services } = this;
-    const stopWatching = [ports.inbox.watch(() => this.guarded(() => this.readInbox()))];
-    if (services.options.attended) {
-      stopWatching.push(ports.checklist.watch(() => this.guarded(() => askAboutEdits(services))));
+    const { adapters, ports } = this;
+    const stopWatching = [adapters.inbox.watch(() => this.guarded(() => this.readInbox()))];
+    if (ports.options.attended) {
+      stopWatching.push(adapters.checklist.watch(() => this.guarded(() => askAboutEdits(ports))));
     }
     const ending = await this.runToEnd();
     for (const stop of stopWatching) stop();
-    return ending.outcome === 'relaunch' ? null : logEnd(services, ports, ending, this.reportFault);
+    return ending.outcome === 'relaunch' ? null : logEnd(ports, adapters, ending, this.reportFault);
   }
 
   /** Takes a command from the terminal that the run was started in. The log says whether it was accepted. */
@@ -77,7 +85,7 @@ export class Engine extends EventEmitter<EngineEvents> {
 
   /** Tells the user something, unless the launch has ended. */
   notice(message: string): void {
-    if (!this.state.ended) this.guarded(() => this.services.log.notice('info', message));
+    if (!this.state.ended) this.guarded(() => this.ports.log.notice('info', message));
   }
 
   /** Halts on a fault that arose outside any step. */
@@ -86,11 +94,11 @@ export class Engine extends EventEmitter<EngineEvents> {
   }
 
   private async runToEnd(): Promise<Ending> {
-    const { log, steps, options } = this.services;
+    const { log, options } = this.ports;
     try {
-      logLaunch(this.services);
+      logLaunch(this.ports);
       // A command is meant for the run as it stood when it was sent.
-      for (const written of this.ports.inbox.take()) {
+      for (const written of this.adapters.inbox.take()) {
         const command = commandSchema.safeParse(written).data ?? null;
         const reason = NO_RUNNER_AT_THE_TIME;
         log.record({ type: 'command.rejected', command, source: 'inbox', reason, receipt: receiptIn(written) });
@@ -98,17 +106,17 @@ export class Engine extends EventEmitter<EngineEvents> {
       if (options.command) this.judge(options.command, 'terminal', []);
       return await toPromise(this.actor.start());
     } catch (error) {
-      await steps.stopAll();
+      await stopSteps(this.actor.system);
       return { outcome: 'halted', error, task: null };
     }
   }
 
   private readInbox(): void {
-    for (const written of this.ports.inbox.take()) {
+    for (const written of this.adapters.inbox.take()) {
       const command = commandSchema.safeParse(written).data;
       if (command) this.take(command, 'inbox', receiptIn(written));
       else
-        this.services.log.record({
+        this.ports.log.record({
           type: 'command.rejected',
           command: null,
           source: 'inbox',
@@ -125,7 +133,7 @@ export class Engine extends EventEmitter<EngineEvents> {
   }
 
   private judge(command: Command, source: CommandSource, working: string[], receipt?: string): void {
-    const { log } = this.services;
+    const { log } = this.ports;
     const reason = rejectionOf(command, source, this.state, working);
     if (reason !== null) {
       log.record({ type: 'command.rejected', command, source, reason, receipt });
@@ -136,15 +144,15 @@ export class Engine extends EventEmitter<EngineEvents> {
       for (const task of waitingWith(this.state, command.task, working))
         log.record({ type: 'wait.ended', task, early: true });
     }
-    if (command.type === 'acceptEdits') acceptEdits(this.services);
-    if (command.type === 'restoreChecklist') restoreChecklist(this.services);
+    if (command.type === 'acceptEdits') acceptEdits(this.ports);
+    if (command.type === 'restoreChecklist') restoreChecklist(this.ports);
   }
 
   /** The machines hear of a command only from the log. */
   private announce(event: RunEvent): void {
     this.emit('event', event);
     // The run may go on for hours, and whoever is told of the question will look for it there.
-    if (event.type === 'task.asked' || event.type === 'plan.asked') this.ports.writeReport(this.state);
+    if (event.type === 'task.asked' || event.type === 'plan.asked') this.adapters.writeReport(this.state);
     if (event.type === 'checklist.decided') this.tell({ type: 'CHECKLIST_DECIDED' });
     if (event.type === 'wait.ended' && event.early && event.task !== null)
       this.tell({ type: 'WAIT_ENDED', task: event.task });

@@ -1,5 +1,3 @@
-// The events that open a run, and that open and close each launch of it.
-
 import { codeOf, messageOf, UserError } from '../errors.ts';
 import { FORMAT_VERSION } from '../log/events.ts';
 import { EXIT_CODE, type Halt, HaltError, haltSchema, haltWithCommand } from '../log/halt.ts';
@@ -8,16 +6,17 @@ import type { Journal } from '../log/ports.ts';
 import { activeTasks } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunEnd, RunStart } from '../log/state.ts';
-import { maxAttempts } from '../task/progress.ts';
-import type { RunServices } from './options.ts';
-import type { Ports } from './ports.ts';
+import type { RunFolders } from '../manage/run-ports.ts';
+import { maxAttempts } from '../task/failures.ts';
+import type { RunPorts } from './ports.ts';
 import type { Ending } from './wind-down.ts';
+// The events that open a run, and that open and close each launch of it.
 
 export function logRunStart(log: RunLog, { goal, ...run }: Omit<RunStart, 'at' | 'readsUnits'>): void {
   log.record({ type: 'run.started', version: FORMAT_VERSION, readsUnits: true, ...run, goal: goal ?? undefined });
 }
 
-export function logLaunch({ log, settings, options }: RunServices): void {
+export function logLaunch({ log, settings, options }: Pick<RunPorts, 'log' | 'settings' | 'options'>): void {
   log.record({
     type: 'run.launched',
     launch: options.launchId,
@@ -36,19 +35,19 @@ export function logLaunch({ log, settings, options }: RunServices): void {
 
 /** Logs how the launch ended, and writes the report. */
 export function logEnd(
-  services: RunServices,
-  { journal, writeReport }: Pick<Ports, 'journal' | 'writeReport'>,
+  ports: Pick<RunPorts, 'log' | 'files' | 'secrets' | 'options'>,
+  { journal, writeReport }: Pick<RunFolders, 'journal' | 'writeReport'>,
   ending: Ending,
   reportFault: (error: unknown) => void,
 ): RunEnd {
-  const { log } = services;
+  const { log } = ports;
   let end: RunEnd = { outcome: 'completed', exitCode: EXIT_CODE.done, halt: null, task: null };
   if (ending.outcome === 'stopped') end = { ...end, outcome: 'stopped', exitCode: EXIT_CODE.stopped };
   if (ending.outcome === 'halted') {
     // A deleted run folder shows first as some lesser failure.
     const error = damageTo(journal) ?? ending.error;
     if (!(error instanceof HaltError || error instanceof UserError)) reportFault(error);
-    end = haltedEnd(services, error, ending.task);
+    end = haltedEnd(ports, error, ending.task);
   }
   const before = log.state.ended;
   try {
@@ -70,10 +69,14 @@ function damageTo(journal: Journal): unknown {
   }
 }
 
-function haltedEnd(services: RunServices, error: unknown, workersTask: string | null): RunEnd {
-  const { state } = services.log;
+function haltedEnd(
+  ports: Pick<RunPorts, 'log' | 'files' | 'secrets' | 'options'>,
+  error: unknown,
+  workersTask: string | null,
+): RunEnd {
+  const { state } = ports.log;
   // Masked here too, because it is shown even if the log can no longer be written.
-  const halt = maskBySchema(haltSchema, haltFor(services, error), services.secrets.mask);
+  const halt = maskBySchema(haltSchema, haltFor(ports, error), ports.secrets.mask);
   const neverBegan = halt.kind === 'CannotStart' && !state.launch?.sessionsStarted;
   const exitCode = neverBegan ? EXIT_CODE.cannotStart : EXIT_CODE.halted;
   if (halt.kind === 'CannotStart' || halt.kind === 'ManualTask')
@@ -83,7 +86,7 @@ function haltedEnd(services: RunServices, error: unknown, workersTask: string | 
   return { outcome: 'halted', exitCode, halt, task: namedTask ?? workersTask ?? onlyTask ?? null };
 }
 
-function haltFor({ files, resumeCommand }: RunServices, error: unknown): Halt {
+function haltFor({ files, options: { resumeCommand } }: Pick<RunPorts, 'files' | 'options'>, error: unknown): Halt {
   if (error instanceof HaltError) return error.halt;
   if (error instanceof UserError) {
     return haltWithCommand('CannotStart', error.message, 'Put that right, then run:', resumeCommand);

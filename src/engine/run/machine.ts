@@ -2,19 +2,20 @@ import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, n
 import { auditJob } from '../goal/audit.ts';
 import { plannerMachine } from '../goal/machine.ts';
 import { integratorMachine } from '../land/machine.ts';
+import { logging, logStep } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
+import { reopenTasks } from '../manage/reopen.ts';
 import { sessionMachine } from '../session/machine.ts';
-import { type StepTracker, step, wholeContext } from '../steps.ts';
+import { step, stopSteps } from '../steps.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { workerMachine } from '../task/machine.ts';
 import type { WorkerEnded, WorkerReport } from '../task/messages.ts';
 import { classifyJob } from './classify.ts';
 import { finish } from './finish.ts';
 import { setTasksAside } from './make-way.ts';
-import type { RunServices } from './options.ts';
+import type { RunPorts } from './ports.ts';
 import { prepare } from './prepare.ts';
 import { recover } from './recover.ts';
-import { reopenTasks } from './reopen.ts';
 import { afterStarting, afterWorkerEnded, EMPTY_SCHEDULE, planNext, type Schedule } from './schedule.ts';
 import { type Ending, windDown } from './wind-down.ts';
 
@@ -31,7 +32,7 @@ export type RunMessage =
   | { type: 'FAULT'; error: unknown };
 
 interface RunInput {
-  services: RunServices;
+  ports: RunPorts;
   /** The id of the previous launch, if it was killed. */
   killedLaunch: string | null;
   /** Told of a fault that does not decide how the run ends. */
@@ -39,7 +40,6 @@ interface RunInput {
 }
 
 interface RunContext extends RunInput, Schedule {
-  steps: StepTracker;
   ending: Ending;
   toSetAside: TaskRecord[];
 }
@@ -59,37 +59,36 @@ export const runMachine = setup({
     planner: plannerMachine,
     worker: workerMachine,
     session: sessionMachine,
-    recover: step(({ services, killedLaunch }: RunContext) => recover(services, killedLaunch)),
-    prepare: step(({ services }: RunContext, signal) => prepare(services, signal)),
-    planNext: step((context: RunContext) => planNext(context.services, context)),
-    logPause: step(({ services }: RunContext) => services.log.record({ type: 'run.paused' })),
-    logHalting: step(({ services }: RunContext) => services.log.record({ type: 'run.halting' })),
-    logResume: step(({ services }: RunContext) => services.log.record({ type: 'run.unpaused' })),
-    logAwaiting: step(({ services }: RunContext) => services.log.record({ type: 'run.awaiting' })),
-    reopenTasks: step(({ services }: RunContext, signal) => reopenTasks(services, signal)),
-    setTasksAside: step(({ services, toSetAside }: RunContext) => setTasksAside(services, toSetAside)),
-    finish: step((context: RunContext, signal) => finish(context.services, context, signal)),
-    windDown: fromPromise<Ending, RunContext>(({ input }) => windDown(input.services, input.ending, input.reportFault)),
+    recover: step(({ ports, killedLaunch }: Pick<RunInput, 'ports' | 'killedLaunch'>) => recover(ports, killedLaunch)),
+    prepare: step(prepare),
+    planNext: step(({ ports, schedule }: { ports: RunPorts; schedule: Schedule }) => planNext(ports, schedule)),
+    logStep,
+    reopenTasks: step((ports: RunPorts, signal) => reopenTasks(ports, signal)),
+    setTasksAside: step(({ ports, tasks }: { ports: RunPorts; tasks: TaskRecord[] }) => setTasksAside(ports, tasks)),
+    finish: step(({ ports, scope }: { ports: RunPorts; scope: string | null }, signal) => finish(ports, scope, signal)),
+    windDown: fromPromise<Ending, Pick<RunContext, 'ports' | 'ending' | 'reportFault'>>(async ({ input, system }) => {
+      await stopSteps(system);
+      return windDown(input.ports, input.ending, input.reportFault);
+    }),
   },
   guards: {
-    hasGoal: ({ context }) => Boolean(context.services.log.state.started?.goal),
+    hasGoal: ({ context }) => Boolean(context.ports.log.state.started?.goal),
     isAnyWorking: ({ context }) => context.working.length > 0,
-    isPauseRequested: ({ context }) => context.services.log.state.pauseRequested,
+    isPauseRequested: ({ context }) => context.ports.log.state.pauseRequested,
   },
   actions: {
     startWorkers: enqueueActions(({ context, enqueue, self }, assignments: Assignment[]) => {
-      const { services, headTree } = context;
+      const { ports } = context;
       const integrator = self.system.get('integrator');
       for (const assignment of assignments) {
-        const tree = assignment.workspace === services.head ? headTree : null;
-        const input = { services, assignment, integrator, coordinator: self, tree };
+        const input = { ports, assignment, integrator, coordinator: self };
         enqueue.spawnChild('worker', { id: workerId(assignment.item.key), input });
       }
       enqueue.assign(afterStarting(context, assignments));
     }),
     dismissWorker: enqueueActions(({ context, enqueue }, ended: WorkerEnded) => {
       enqueue.stopChild(workerId(ended.task));
-      enqueue.assign(afterWorkerEnded(context.services, context, ended));
+      enqueue.assign(afterWorkerEnded(context.ports.log, context, ended));
     }),
     dismissHaltedWorker: enqueueActions(({ context, enqueue }, task: string) => {
       enqueue.stopChild(workerId(task));
@@ -108,14 +107,13 @@ export const runMachine = setup({
   context: ({ input }) => ({
     ...input,
     ...EMPTY_SCHEDULE,
-    steps: input.services.steps,
     ending: { outcome: 'completed' },
     toSetAside: [],
   }),
   initial: 'working',
   states: {
     working: {
-      invoke: { src: 'integrator', systemId: 'integrator', input: ({ context }) => context.services },
+      invoke: { src: 'integrator', systemId: 'integrator', input: ({ context }) => context.ports },
       exit: 'stopWorkers',
       on: {
         STOP: { target: 'stopping', actions: { type: 'endWith', params: { outcome: 'stopped' } } },
@@ -146,13 +144,13 @@ export const runMachine = setup({
         starting: { always: [{ guard: 'hasGoal', target: 'planning' }, { target: 'recovering' }] },
         planning: {
           description: 'The run writes its checklist, and ends. Another run works through that.',
-          invoke: { id: 'planner', src: 'planner', input: ({ context }) => context.services, onDone: '#run.ended' },
+          invoke: { id: 'planner', src: 'planner', input: ({ context }) => context.ports, onDone: '#run.ended' },
           on: { RESUME: { actions: forwardTo('planner') }, ANSWERED: { actions: forwardTo('planner') } },
         },
         recovering: {
           invoke: {
             src: 'recover',
-            input: wholeContext,
+            input: ({ context: { ports, killedLaunch } }) => ({ ports, killedLaunch }),
             onDone: [
               {
                 guard: ({ event }) => event.output === 'settingsRestored',
@@ -166,14 +164,17 @@ export const runMachine = setup({
         preparing: {
           invoke: {
             src: 'prepare',
-            input: wholeContext,
+            input: ({ context }) => context.ports,
             onDone: { target: 'scheduling', actions: assign({ scope: ({ event }) => event.output.scope }) },
           },
         },
         scheduling: {
           invoke: {
             src: 'planNext',
-            input: wholeContext,
+            input: ({ context: { ports, working, scope, wording, awaitingKinds } }) => ({
+              ports,
+              schedule: { working, scope, wording, awaitingKinds },
+            }),
             onDone: [
               { guard: ({ event }) => event.output.next === 'finish', target: 'finishing' },
               { guard: ({ event }) => event.output.next === 'pause', target: 'pausing' },
@@ -205,7 +206,7 @@ export const runMachine = setup({
           description:
             'The other lanes finish the sessions that they are in, and start no more. The first halt stands.',
           always: { guard: not('isAnyWorking'), target: '#run.stopping' },
-          invoke: { src: 'logHalting', input: wholeContext, onDone: { actions: 'tellWorkersOfHalt' } },
+          invoke: { src: 'logStep', input: logging('run.halting'), onDone: { actions: 'tellWorkersOfHalt' } },
           on: {
             STOP: '#run.stopping',
             WORKER_ENDED: { actions: { type: 'dismissWorker', params: ({ event }) => event } },
@@ -214,60 +215,59 @@ export const runMachine = setup({
         },
         classifying: {
           description: 'A session that sees only the checklist says what kind of work each task is.',
-          entry: assign({ headTree: null }),
           invoke: {
             src: 'session',
-            input: ({ context: { services, awaitingKinds } }) => ({
-              services,
-              job: classifyJob(services, awaitingKinds[0] ?? null),
-              tree: null,
+            input: ({ context: { ports, awaitingKinds } }) => ({
+              ports,
+              job: classifyJob(ports, awaitingKinds[0] ?? null),
             }),
             onDone: 'scheduling',
           },
         },
         reopening: {
           description: 'No agent is at work, so finished tasks can be redone and undone.',
-          entry: assign({ headTree: null }),
-          invoke: { src: 'reopenTasks', input: wholeContext, onDone: 'scheduling' },
+          invoke: { src: 'reopenTasks', input: ({ context }) => context.ports, onDone: 'scheduling' },
         },
         settingAside: {
-          entry: assign({ headTree: null }),
-          invoke: { src: 'setTasksAside', input: wholeContext, onDone: 'scheduling' },
+          invoke: {
+            src: 'setTasksAside',
+            input: ({ context: { ports, toSetAside } }) => ({ ports, tasks: toSetAside }),
+            onDone: 'scheduling',
+          },
         },
         awaitingAnswer: {
           description: 'Nothing can be done until the person answers a question.',
-          entry: assign({ headTree: null, wording: {} }),
-          invoke: { src: 'logAwaiting', input: wholeContext },
+          entry: assign({ wording: {} }),
+          invoke: { src: 'logStep', input: logging('run.awaiting') },
           on: { ANSWERED: 'scheduling', REOPEN: 'scheduling', RESUME: 'scheduling' },
         },
-        awaitingDecision: { entry: assign({ headTree: null }), on: { CHECKLIST_DECIDED: 'scheduling' } },
-        pausing: { invoke: { src: 'logPause', input: wholeContext, onDone: 'paused' } },
+        awaitingDecision: { on: { CHECKLIST_DECIDED: 'scheduling' } },
+        pausing: { invoke: { src: 'logStep', input: logging('run.paused'), onDone: 'paused' } },
         paused: {
           description: "No agent is running, so the files and the wording of the tasks are the user's to change.",
-          entry: assign({ headTree: null, wording: {} }),
+          entry: assign({ wording: {} }),
           on: { RESUME: 'unpausing', REOPEN: 'reopeningWhilePaused' },
         },
         reopeningWhilePaused: {
           invoke: {
             src: 'reopenTasks',
-            input: wholeContext,
+            input: ({ context }) => context.ports,
             onDone: [{ guard: 'isPauseRequested', target: 'paused' }, { target: 'unpausing' }],
           },
         },
-        unpausing: { invoke: { src: 'logResume', input: wholeContext, onDone: 'scheduling' } },
+        unpausing: { invoke: { src: 'logStep', input: logging('run.unpaused'), onDone: 'scheduling' } },
         auditing: {
           description: 'A session holds the result against the requirements, and may add tasks.',
-          entry: assign({ headTree: null }),
           invoke: {
             src: 'session',
-            input: ({ context: { services } }) => ({ services, job: auditJob(services), tree: null }),
+            input: ({ context: { ports } }) => ({ ports, job: auditJob(ports) }),
             onDone: 'scheduling',
           },
         },
         finishing: {
           invoke: {
             src: 'finish',
-            input: wholeContext,
+            input: ({ context: { ports, scope } }) => ({ ports, scope }),
             onDone: [
               { guard: ({ event }) => event.output === 'reopen', target: 'scheduling' },
               { guard: ({ event }) => event.output === 'pause', target: 'pausing' },
@@ -282,7 +282,7 @@ export const runMachine = setup({
       description: 'Waits until every process is dead, and accounts for the sessions that were cut short.',
       invoke: {
         src: 'windDown',
-        input: wholeContext,
+        input: ({ context: { ports, ending, reportFault } }) => ({ ports, ending, reportFault }),
         onDone: { target: 'ended', actions: { type: 'endWith', params: ({ event }) => event.output } },
       },
     },

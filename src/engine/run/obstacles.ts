@@ -1,5 +1,3 @@
-// Why a task whose turn has come cannot be given to an agent.
-
 import { quote } from '../checklist/edits.ts';
 import { withLoggedStatus } from '../checklist/listing.ts';
 import { isSignOff, whenManual } from '../checklist/manual.ts';
@@ -7,17 +5,31 @@ import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
 import { HaltError, haltWithCommand, questionHalt } from '../log/halt.ts';
-import { currentAttempt, isFinished, kindsOf, openQuestion, unfinishedRecord } from '../log/queries.ts';
+import {
+  currentAttempt,
+  isFinished,
+  kindsOf,
+  openQuestion,
+  resumeCommandOf,
+  unfinishedRecord,
+} from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
 import { manualHalt } from './hand-over.ts';
-import type { RunServices } from './options.ts';
+import type { RunPorts } from './ports.ts';
 import { tasksLeft } from './task-order.ts';
+// Why a task whose turn has come cannot be given to an agent.
 
 /** The halt that this task causes, if it cannot be given to an agent. */
-export function obstacleTo(services: RunServices, checklist: Checklist, listed: ChecklistItem): HaltError | null {
-  const { log, settings, resumeCommand } = services;
+export function obstacleTo(
+  ports: Pick<RunPorts, 'log' | 'settings'>,
+  checklist: Checklist,
+  listed: ChecklistItem,
+): HaltError | null {
+  const { log, settings } = ports;
+  const resumeCommand = resumeCommandOf(log.state);
   const item = withLoggedStatus(log.state, checklist, listed);
-  if (whenManual(item, kindsOf(log.state, item.key)) === 'now') return manualHalt([item], resumeCommand);
+  if (whenManual(item, kindsOf(log.state, item.key)) === 'now') return manualHalt(log.state, [item]);
   const record = unfinishedRecord(log.state, item.key);
   const exchange = record && openQuestion(record);
   if (exchange) return new HaltError(questionHalt(exchange.question, item.id, resumeCommand), item.key);
@@ -50,17 +62,13 @@ export function mostPressing(obstacles: HaltError[]): HaltError | undefined {
 }
 
 /** Throws if a task's `after` names one that this launch will never do. */
-export function assertNeedsCanBeMet(
-  { log, resumeCommand }: RunServices,
-  checklist: Checklist,
-  scope: string | null,
-): void {
+export function assertNeedsCanBeMet(log: RunLog, checklist: Checklist, scope: string | null): void {
   const left = new Set(tasksLeft(log.state, checklist, scope));
   for (const task of left) {
     const { given = [] } = needsOf(checklist).byKey.get(task.key) ?? {};
     const need = given.find((other) => !isFinished(other) && !left.has(other));
     if (!need) continue;
-    if (isSignOff(log.state, need)) throw manualHalt([need], resumeCommand);
+    if (isSignOff(log.state, need)) throw manualHalt(log.state, [need]);
     throw new UserError(
       `${quote(task)} comes after ${quote(need)}, which is not done. Run that first with --task ${need.id}, or mark it skipped.`,
     );

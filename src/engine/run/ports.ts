@@ -1,35 +1,76 @@
-import type { ChecklistFile } from '../checklist/ports.ts';
-import type { Approval } from '../goal/ports.ts';
+import type { ChecklistKeeper } from '../checklist/keeper.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Approval, GoalPorts } from '../goal/ports.ts';
 import type { Repository } from '../land/ports.ts';
-import type { Clock, Journal, RunFiles } from '../log/ports.ts';
+import type { Command } from '../log/commands.ts';
+import type { KeptOptions } from '../log/events.ts';
+import type { Clock, RunFiles } from '../log/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
+import type { GivenRules } from '../manage/run-ports.ts';
 import type { Agents } from '../session/ports.ts';
-import type { Workspace } from '../task/ports.ts';
+import type { Rules, Workspace } from '../task/ports.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';
 
-/** All that the engine can do to the world. `src/cli` fills it from `src/adapters`. */
-export interface Ports {
-  clock: Clock;
-  journal: Journal;
-  files: RunFiles;
+/** All that a launch can do to the world, besides opening the run's folders. `src/cli` fills it from `src/adapters`. */
+export interface LaunchAdapters {
   inbox: Inbox;
-  checklist: ChecklistFile;
-  /** The workspace that holds the work of all finished tasks. */
-  head: Workspace;
-  /** The workspaces that tasks are worked in, by lane: the head, and then any side lanes. */
-  lanes: Workspace[];
   agents: Agents;
   syntax: Syntax;
-  secrets: Secrets;
-  /** Null unless tasks are committed. */
-  repository: Repository | null;
   /** Null if the plan needs none. */
   approval: Approval | null;
   /** In a worktree run: brings edits from the user's own checklist to the run's copy. Returns what to tell them. */
   takeUsersEdits(state: RunState): Promise<string | null>;
   /** Whether there are such edits. */
   hasUsersEdits(state: RunState): boolean;
-  writeReport(state: RunState): void;
+}
+
+/** What the coordinator works with, and hands on in part. Nothing in it changes; whatever does is in the log. */
+export interface RunPorts {
+  log: RunLog;
+  files: RunFiles;
+  clock: Clock;
+  agents: Agents;
+  settings: Settings;
+  checklist: ChecklistKeeper;
+  syntax: Syntax;
+  secrets: Secrets;
+  rules: Rules;
+  head: Workspace;
+  lanes: Workspace[];
+  repository: Repository | null;
+  approval: Approval | null;
+  goalOptions: GoalPorts['goalOptions'];
+  takeUsersEdits: LaunchAdapters['takeUsersEdits'];
+  hasUsersEdits: LaunchAdapters['hasUsersEdits'];
+  options: LaunchOptions;
+}
+
+/** What one launch was asked to do, beyond the settings. */
+export interface LaunchOptions {
+  launchId: string;
+  /** The command that resumes the run. */
+  resumeCommand: string;
+  rules: GivenRules;
+  /** The id that `--task` gave. */
+  task: string | null;
+  maxTasks: number | null;
+  /** Every open task is classified before any is worked on. */
+  classifyFirst: boolean;
+  /** The key of a halted task that the operator accepts although it did not pass. */
+  accept: string | null;
+  /** Somebody can answer a question on screen. */
+  attended: boolean;
+  /** A question from the agent makes the launch wait, and not halt. */
+  waitsForAnswers: boolean;
+  /** What the operator said on the screen of the last halt. */
+  command: Command | null;
+  /** The flags that later launches of the run are to keep. */
+  kept: KeptOptions;
+  /** `--yes`: nobody will read the plan that this launch writes. */
+  isPlanUnattended: boolean;
+  /** To be logged at the start. */
+  notices: string[];
 }
 
 /** Where other processes leave commands for the run's owner. */

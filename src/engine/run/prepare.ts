@@ -12,23 +12,23 @@ import { touchedPaths } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
-import type { RunServices } from './options.ts';
 import { parallelismOf, warningsOnJobs } from './parallelism.ts';
+import type { RunPorts } from './ports.ts';
 import { readyTasks, tasksLeft } from './task-order.ts';
 
 /** Finds out now, while somebody is watching, all that would stop the first session. */
-export async function prepare(services: RunServices, signal: AbortSignal): Promise<{ scope: string | null }> {
-  const { log, settings, options } = services;
-  await chooseBranch(services);
-  if (!services.repository && allRecords(log.state).some(({ commit }) => commit !== null)) {
+export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ scope: string | null }> {
+  const { log, settings, options } = ports;
+  await chooseBranch(ports);
+  if (!ports.repository && allRecords(log.state).some(({ commit }) => commit !== null)) {
     log.notice('warning', 'Earlier tasks of this run were committed. Without --commit, the rest are not.');
   }
   // A checklist that is in question is read once it has been decided on.
   if (log.state.checklistQuestion && options.task === null) return { scope: null };
-  const checklist = readAndLogChecklist(services);
+  const checklist = readAndLogChecklist(ports);
   for (const warning of [...checklist.warnings, ...needsOf(checklist).warnings]) log.notice('warning', warning);
-  services.approval?.assertCurrent(log.state.annotated);
-  if (services.approval?.isGenerated) logRequirements(services, checklist);
+  ports.approval?.assertCurrent(log.state.annotated);
+  if (ports.approval?.isGenerated) logRequirements(ports, checklist);
   const scope = options.task === null ? null : findItem(checklist, options.task).key;
   const left = tasksLeft(log.state, checklist, scope);
   if (settings.jobs > 1)
@@ -38,23 +38,23 @@ export async function prepare(services: RunServices, signal: AbortSignal): Promi
   const haltsAtOnce = !settings.keepGoing && (isBlocked || (next && whenManual(next, kindsOf(log.state, next.key))));
   if ((!next || haltsAtOnce) && log.state.reopenings.length === 0) return { scope };
 
-  services.checklist.file.assertWritable();
-  await assertCommittable(services);
-  const targets = await resolveTargets(services, allTargets(left, settings), signal);
-  if (settings.modelConfig.fallbackModels.length > 0) await noteSpentQuota(services, targets, signal);
+  ports.checklist.file.assertWritable();
+  await assertCommittable(ports);
+  const targets = await resolveTargets(ports, allTargets(left, settings), signal);
+  if (settings.modelConfig.fallbackModels.length > 0) await noteSpentQuota(ports, targets, signal);
   if (!settings.build.enabled) log.notice('warning', 'Build validation is off: no build or tests will run.');
   return { scope };
 }
 
-async function assertCommittable(services: RunServices): Promise<void> {
-  const { repository, head, allowDirty } = services;
-  const { state } = services.log;
+async function assertCommittable(ports: Pick<RunPorts, 'log' | 'rules' | 'head' | 'repository'>): Promise<void> {
+  const { repository, head, rules } = ports;
+  const { state } = ports.log;
   if (!repository) return;
   await repository.assertCanCommit();
-  await assertOnChosenBranch(services);
-  if (allowDirty || state.started?.worktree) return;
+  await assertOnChosenBranch(ports);
+  if (rules.allowDirty || state.started?.worktree) return;
   let dirty = (await repository.dirtyPaths()).filter(
-    (path) => !isAmong(path, state.checkOutput) && !services.isOtherPlan(path),
+    (path) => !isAmong(path, state.checkOutput) && !rules.isOtherPlan(path),
   );
   const leftByChecks = new Set(await head.checks.leftBehind(dirty));
   dirty = dirty.filter((path) => !leftByChecks.has(path));
@@ -67,7 +67,7 @@ async function assertCommittable(services: RunServices): Promise<void> {
   // An install that the runner ran may have written the lock file.
   if (state.baseline) dirty = dirty.filter((path) => !LOCK_FILE.test(path));
   // The remedy for a halt may be a setting.
-  if (state.tasks.size > 0) dirty = dirty.filter((path) => path !== services.options.settingsFile);
+  if (state.tasks.size > 0) dirty = dirty.filter((path) => path !== rules.settingsFile);
   if (dirty.length === 0) return;
   throw new UserError(
     `--commit needs a clean working tree, and these have uncommitted changes: ${listSome(dirty, 20)}. ` +

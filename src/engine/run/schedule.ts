@@ -3,10 +3,11 @@ import { readAndLogChecklist } from '../checklist/listing.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
 import { settleAudit } from '../goal/audit.ts';
-import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activeTasks, HEAD_LANE, kindsOf, unfinishedRecord } from '../log/queries.ts';
+import type { HaltError } from '../log/halt.ts';
+import { activeTasks, HEAD_LANE, haltToResume, kindsOf, unfinishedRecord } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
+import { workspaceOf } from '../manage/run-ports.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { WorkerEnded } from '../task/messages.ts';
 import { listSome } from '../text/format.ts';
@@ -15,7 +16,7 @@ import { unclassifiedTasks } from './classify.ts';
 import { releaseClosedTasks, releaseToPerson } from './hand-over.ts';
 import { tasksInTheWay } from './make-way.ts';
 import { assertNeedsCanBeMet, isBlocked, mostPressing, obstacleTo } from './obstacles.ts';
-import { type RunServices, workspaceOf } from './options.ts';
+import type { RunPorts } from './ports.ts';
 import { readyTasks } from './task-order.ts';
 
 /** What the coordinator remembers during one launch. */
@@ -26,13 +27,11 @@ export interface Schedule {
   scope: string | null;
   /** By key: each task as it was worded when it was taken up. An agent's notes under it must not widen what counts. */
   wording: Record<string, ChecklistItem>;
-  /** The head's content as the last worker left it, or null if something may have changed it since. */
-  headTree: string | null;
   /** The keys of the tasks whose verdicts wait for their kinds. */
   awaitingKinds: string[];
 }
 
-export const EMPTY_SCHEDULE: Schedule = { working: [], scope: null, wording: {}, headTree: null, awaitingKinds: [] };
+export const EMPTY_SCHEDULE: Schedule = { working: [], scope: null, wording: {}, awaitingKinds: [] };
 
 export interface NextStep {
   next: 'work' | 'pause' | 'ask' | 'classify' | 'reopen' | 'setAside' | 'awaitAnswer' | 'finish';
@@ -52,122 +51,136 @@ const WAITS_TO_CLASSIFY =
 const keysOf = (assignments: Assignment[]): string[] => assignments.map(({ item }) => item.key);
 
 /** Reads the checklist again, and decides which tasks get a worker. An open box runs, whatever the log says of it. */
-export async function planNext(services: RunServices, schedule: Schedule): Promise<NextStep> {
-  const { log } = services;
+export async function planNext(ports: RunPorts, schedule: Schedule): Promise<NextStep> {
+  const { log } = ports;
   const isIdle = schedule.working.length === 0;
-  if (reviewEdits(services)) {
-    if (isIdle && !services.options.attended) throw checklistChangedHalt(services);
+  if (reviewEdits(ports)) {
+    if (isIdle && !ports.options.attended) throw checklistChangedHalt(ports);
     return startNothing(schedule, 'ask');
   }
-  if (isIdle) await settleAudit(services);
+  if (isIdle) await settleAudit(ports);
   // While an agent's edits are being watched for, the user's would be taken for those.
-  const said = isIdle && !isChecklistWatched(log.state) ? await services.takeUsersEdits(log.state) : null;
+  const said = isIdle && !isChecklistWatched(log.state) ? await ports.takeUsersEdits(log.state) : null;
   if (said !== null) log.notice('info', said);
-  const checklist = readAndLogChecklist(services);
+  const checklist = readAndLogChecklist(ports);
 
   // A task that was verified before a crash is ticked before anything else can move the head.
   const verified = activeTasks(log.state).find((task) => task.state === 'verified' && checklist.byKey.has(task.key));
   const verifiedItem = verified && checklist.byKey.get(verified.key);
   if (isIdle && verifiedItem)
-    return { next: 'work', start: [assignmentFor(services, schedule, verifiedItem, verified.lane)] };
+    return { next: 'work', start: [assignmentFor(ports, schedule, verifiedItem, verified.lane)] };
 
   if (log.state.reopenings.length > 0) return startNothing(schedule, 'reopen');
-  releaseClosedTasks(services, schedule.working, checklist);
-  if (mustClassify(services, schedule, checklist)) {
+  releaseClosedTasks(ports, schedule.working, checklist);
+  if (mustClassify(ports, schedule, checklist)) {
     if (!isIdle) log.notice('info', WAITS_TO_CLASSIFY);
     return startNothing(schedule, log.state.pauseRequested ? 'pause' : 'classify');
   }
-  releaseToPerson(services, schedule.working, checklist);
-  const toSetAside = tasksInTheWay(services, checklist, schedule.scope, keysOf(schedule.working));
+  releaseToPerson(ports, schedule.working, checklist);
+  const toSetAside = tasksInTheWay(ports, checklist, schedule.scope, keysOf(schedule.working));
   if (toSetAside.length > 0) return { ...startNothing(schedule, 'setAside'), toSetAside };
   // In a worktree run it is the user's own files that are approved, and no agent is at work on those.
-  if (isIdle || log.state.started?.worktree) services.approval?.assertCurrent(log.state.annotated);
-  return chooseTasks(services, schedule, checklist);
+  if (isIdle || log.state.started?.worktree) ports.approval?.assertCurrent(log.state.annotated);
+  return chooseTasks(ports, schedule, checklist);
 }
 
 /** Throws the halt if no task is under way, and the next one cannot be given to an agent. */
-function chooseTasks(services: RunServices, schedule: Schedule, checklist: Checklist): NextStep {
-  const { log, settings, options } = services;
+function chooseTasks(
+  ports: Pick<RunPorts, 'log' | 'settings' | 'rules' | 'lanes' | 'hasUsersEdits' | 'options'>,
+  schedule: Schedule,
+  checklist: Checklist,
+): NextStep {
+  const { log, settings, options } = ports;
   const start: Assignment[] = [];
   const obstacles: HaltError[] = [];
   let isShortOfLanes = false;
   // The user's edits are taken over once the tasks that are under way have ended, and may take a new one away.
   const areEditsPending =
-    (schedule.working.length > 0 || isChecklistWatched(log.state)) && services.hasUsersEdits(log.state);
+    (schedule.working.length > 0 || isChecklistWatched(log.state)) && ports.hasUsersEdits(log.state);
   for (const item of readyTasks(log.state, checklist, schedule.scope, keysOf(schedule.working))) {
     // Nothing new starts beyond an obstacle, but a task that is under way in another lane goes on.
     const isUnderWay = activeTasks(log.state).some(({ key, state }) => key === item.key && state === 'open');
     if (obstacles.length > 0 && !settings.keepGoing && !isUnderWay) break;
     const busy = [...schedule.working, ...start];
     if (areEditsPending && busy.length > 0 && !isUnderWay) break;
-    const hasRoom = hasRoomForMore(services, busy);
+    const hasRoom = hasRoomForMore(ports, busy);
     if (!hasRoom && (busy.length > 0 || !settings.keepGoing)) break;
     // A task that was set aside decides how the launch ends, even once `--max-tasks` is reached.
     if (!hasRoom && !unfinishedRecord(log.state, item.key)?.setAside) continue;
-    const obstacle = obstacleTo(services, checklist, item);
+    const obstacle = obstacleTo(ports, checklist, item);
     if (obstacle) obstacles.push(obstacle);
     if (obstacle || !hasRoom) continue;
     if (log.state.pauseRequested) return startNothing(schedule, 'pause');
-    const lane = laneFor(services, checklist, item, busy);
+    const lane = laneFor(ports, checklist, item, busy);
     isShortOfLanes ||= lane === undefined;
     if (lane === undefined) continue;
     grantFreshAttempts(log, item);
-    start.push(assignmentFor(services, schedule, item, lane));
+    start.push(assignmentFor(ports, schedule, item, lane));
   }
   if (start.length > 0 || schedule.working.length > 0) return { next: 'work', start };
 
   const toSetAside = laneHolders(log.state).filter(({ lane }) => lane !== HEAD_LANE);
   if (isShortOfLanes && toSetAside.length > 0) return { next: 'setAside', start, toSetAside };
   const obstacle = mostPressing(obstacles);
-  const mayGoOn = hasRoomForMore(services, []);
+  const mayGoOn = hasRoomForMore(ports, []);
   if (obstacle?.halt.kind === 'NeedsInput' && options.waitsForAnswers && mayGoOn) return { next: 'awaitAnswer', start };
   if (obstacle) throw obstacle;
-  if (mayGoOn) assertNeedsCanBeMet(services, checklist, schedule.scope);
+  if (mayGoOn) assertNeedsCanBeMet(log, checklist, schedule.scope);
   return { next: 'finish', start };
 }
 
 export function afterStarting({ working, wording }: Schedule, started: Assignment[]): Partial<Schedule> {
   const newWording = Object.fromEntries(started.map(({ item, policy }) => [item.key, policy.task]));
-  return { working: [...working, ...started], wording: { ...wording, ...newWording }, headTree: null };
+  return { working: [...working, ...started], wording: { ...wording, ...newWording } };
 }
 
 export function afterWorkerEnded(
-  { log, head }: RunServices,
+  log: RunLog,
   { working, wording, awaitingKinds }: Schedule,
-  { task: key, tree, needsKind }: WorkerEnded,
+  { task: key, needsKind }: WorkerEnded,
 ): Partial<Schedule> {
-  const wasInHead = working.some(({ item, workspace }) => item.key === key && workspace === head);
   const isDone = log.state.tasks.get(key)?.state === 'done';
   const otherWording = Object.fromEntries(Object.entries(wording).filter(([other]) => other !== key));
   return {
     working: working.filter(({ item }) => item.key !== key),
     wording: isDone ? otherWording : wording,
-    headTree: wasInHead ? tree : null,
     awaitingKinds: needsKind ? [key, ...awaitingKinds] : awaitingKinds,
   };
 }
 
-function mustClassify(services: RunServices, { awaitingKinds }: Schedule, checklist: Checklist): boolean {
-  const { classifyFirst } = services.options;
+function mustClassify(
+  ports: Pick<RunPorts, 'log' | 'settings' | 'options'>,
+  { awaitingKinds }: Schedule,
+  checklist: Checklist,
+): boolean {
+  const { classifyFirst } = ports.options;
   if (!classifyFirst && awaitingKinds.length === 0) return false;
-  return unclassifiedTasks(services, checklist).some(({ key }) => classifyFirst || awaitingKinds.includes(key));
+  return unclassifiedTasks(ports, checklist).some(({ key }) => classifyFirst || awaitingKinds.includes(key));
 }
 
-function hasRoomForMore({ log, settings, options }: RunServices, busy: Assignment[]): boolean {
+function hasRoomForMore(
+  { log, settings, options }: Pick<RunPorts, 'log' | 'settings' | 'options'>,
+  busy: Assignment[],
+): boolean {
   const completed = log.state.launch?.tasksCompleted ?? 0;
   const isWithinMaxTasks = options.maxTasks === null || completed + busy.length < options.maxTasks;
   return busy.length < settings.jobs && isWithinMaxTasks;
 }
 
-function assignmentFor(services: RunServices, { wording }: Schedule, item: ChecklistItem, lane: number): Assignment {
-  const { log, settings, allow } = services;
+function assignmentFor(
+  ports: Pick<RunPorts, 'log' | 'settings' | 'rules' | 'lanes'>,
+  { wording }: Schedule,
+  item: ChecklistItem,
+  lane: number,
+): Assignment {
+  const { log, settings, rules } = ports;
   const task = { ...(wording[item.key] ?? item), options: item.options };
   const permissions = permissionsFor(
     task,
-    allow,
+    rules.allow,
     settings.checklist.inferPermissions ? kindsOf(log.state, item.key) : null,
   );
-  return { item, workspace: workspaceOf(services, { lane }), policy: { task, permissions, settings } };
+  return { item, workspace: workspaceOf(ports.lanes, { lane }), policy: { task, permissions, settings } };
 }
 
 function grantFreshAttempts(log: RunLog, item: ChecklistItem): void {
@@ -177,9 +190,9 @@ function grantFreshAttempts(log: RunLog, item: ChecklistItem): void {
   }
 }
 
-function checklistChangedHalt({ log, checklist, resumeCommand }: RunServices): HaltError {
+function checklistChangedHalt({ log, checklist }: Pick<RunPorts, 'log' | 'checklist'>): HaltError {
   const edits = listSome(log.state.checklistQuestion?.questions ?? []);
   const reason = `The checklist was edited during a session: ${edits}. The earlier copy is saved at ${checklist.copyPath}`;
   const advice = `If the edit is not yours, copy the earlier one back over ${checklist.file.path}. Then run:`;
-  return new HaltError(haltWithCommand('ChecklistChanged', reason, advice, resumeCommand));
+  return haltToResume(log.state, 'ChecklistChanged', reason, advice);
 }

@@ -5,12 +5,13 @@ import type { SessionEnd } from '../log/events.ts';
 import type { Flag } from '../log/evidence.ts';
 import { HaltError } from '../log/halt.ts';
 import { RunLog } from '../log/run-log.ts';
+import { MAX_UNCLEAR_REVIEWS } from '../log/stage.ts';
 import { emptyState } from '../log/state.ts';
-import type { SessionJob, SessionServices } from '../session/job.ts';
+import type { SessionJob } from '../session/job.ts';
 import { sessionMachine } from '../session/machine.ts';
 import { readReviewAnswer } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
-import { StepTracker } from '../steps.ts';
+import { stopSteps } from '../steps.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { type ReviewSubject, reviewPrompt } from '../task/prompts/phase-prompts.ts';
 import { changesForReview } from '../task/prompts/review-changes.ts';
@@ -19,11 +20,10 @@ import { listSome } from '../text/format.ts';
 import { pathsOf } from '../verify/changes.ts';
 import { findAddedSecrets } from '../verify/gates/secrets.ts';
 import { isPrivate } from '../verify/protected.ts';
-import { MAX_UNCLEAR_REVIEWS } from '../verify/review.ts';
-import type { Ports } from './ports.ts';
+import type { RunPorts } from './ports.ts';
 
 export interface StandaloneReview {
-  ports: Pick<Ports, 'clock' | 'files' | 'head' | 'agents' | 'secrets'>;
+  ports: Pick<RunPorts, 'clock' | 'files' | 'head' | 'agents' | 'secrets'>;
   settings: Settings;
   /** The committed tree, and the paths that git says differ from it. */
   base: string;
@@ -96,9 +96,9 @@ async function subjectOfReview(
 }
 
 /** Nothing is put back: the user may be working in the same tree. */
-async function assertUnchanged(snapshots: Snapshots, tree: string): Promise<string> {
+async function assertUnchanged(snapshots: Snapshots, tree: string): Promise<void> {
   const changed = pathsOf(await snapshots.changes(tree, await snapshots.take()));
-  if (changed.length === 0) return tree;
+  if (changed.length === 0) return;
   throw new UserError(
     `ReadOnlyViolation: ${listSome(changed)} changed during the review, so it does not count. Look at those files.`,
   );
@@ -108,19 +108,15 @@ async function assertUnchanged(snapshots: Snapshots, tree: string): Promise<stri
 async function runSession({ ports, settings, signal }: StandaloneReview, job: SessionJob): Promise<SessionEnd> {
   const { clock, files, agents } = ports;
   const log = new RunLog(emptyState(), { append: (event) => event }, clock);
-  const steps = new StepTracker();
-  const services: SessionServices = {
+  const sessionPorts = {
     log,
     files,
     clock,
     agents,
-    steps,
     settings: { ...settings, limits: { ...settings.limits, maxWaitHours: 0 } },
-    resumeCommand: 'agy-runner review',
-    assertWithinBudget: () => {},
   };
   signal.throwIfAborted();
-  const session = createActor(sessionMachine, { input: { services, job, tree: null }, clock });
+  const session = createActor(sessionMachine, { input: { ports: sessionPorts, job }, clock });
   signal.addEventListener('abort', () => session.stop());
   try {
     await toPromise(session.start());
@@ -128,7 +124,7 @@ async function runSession({ ports, settings, signal }: StandaloneReview, job: Se
     // The session's own end, below, says why it could not go on.
     if (!(error instanceof HaltError) || !log.state.own.sessions.at(-1)?.end) throw error;
   } finally {
-    await steps.stopAll();
+    await stopSteps(session.system);
   }
   signal.throwIfAborted();
   const end = log.state.own.sessions.at(-1)?.end;

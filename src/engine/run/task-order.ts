@@ -1,11 +1,10 @@
-// The order in which tasks are taken up.
-
 import { isSignOff } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { remainingTasks } from '../checklist/select.ts';
 import { activeTasks, isFinished } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
+// The order in which tasks are taken up.
 
 export function tasksInScope(checklist: Checklist, scope: string | null): ChecklistItem[] {
   const only = scope === null ? null : checklist.byKey.get(scope);

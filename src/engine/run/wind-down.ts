@@ -4,14 +4,15 @@ import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
 import { activeTasks, currentAttempt } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
+import { endOpenTrials } from '../manage/interrupted.ts';
+import { workspaceOf } from '../manage/run-ports.ts';
 import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import { failAttempt, haltOnTask } from '../task/failures.ts';
 import { savePatch } from '../task/inspect-work.ts';
 import { takeChecklistEdits } from '../task/side-lane.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
-import { type RunServices, workspaceOf } from './options.ts';
-import { collectCutChecks } from './recover.ts';
+import type { RunPorts } from './ports.ts';
 
 /** Why the coordinator has stopped working. */
 export type Ending =
@@ -23,48 +24,46 @@ export type Ending =
   | { outcome: 'skipped'; task: string };
 
 /**
- * Ends every step, and leaves nothing of an interrupted session or check unaccounted for, so that later edits are known to be
- * the user's. Returns how the launch ends. It never rejects.
+ * Call it once every step has returned. It leaves nothing of an interrupted session or trial unaccounted for, so that later
+ * edits are known to be the user's. Returns how the launch ends. It never rejects.
  */
 export async function windDown(
-  services: RunServices,
+  ports: RunPorts,
   ending: Ending,
   reportFault: (error: unknown) => void,
 ): Promise<Ending> {
-  await services.steps.stopAll();
-  await collectCutChecks(services, null).catch(reportFault);
-  await collectOwnSession(services).catch(reportFault);
-  for (const task of activeTasks(services.log.state)) await accountFor(services, task).catch(reportFault);
+  await endOpenTrials(ports).catch(reportFault);
+  await collectOwnSession(ports).catch(reportFault);
+  for (const task of activeTasks(ports.log.state)) await accountFor(ports, task).catch(reportFault);
   try {
-    reviewEdits(services);
+    reviewEdits(ports);
   } catch (error) {
     reportFault(error);
   }
   if (ending.outcome !== 'skipped') return ending;
-  const error = await giveUp(services, ending.task).catch((fault: unknown) => fault);
+  const error = await giveUp(ports, ending.task).catch((fault: unknown) => fault);
   return { outcome: 'halted', error, task: ending.task };
 }
 
-async function accountFor(services: RunServices, task: TaskRecord): Promise<void> {
-  const workspace = workspaceOf(services, task);
-  const collected = hasUnseenSession(task) ? await collectWork(services, workspace, task) : null;
-  await collectCutChecks(services, task);
-  await takeChecklistEdits(services.log, workspace);
+async function accountFor(ports: RunPorts, task: TaskRecord): Promise<void> {
+  const workspace = workspaceOf(ports.lanes, task);
+  if (hasUnseenSession(task)) await collectWork(ports, workspace, task);
+  await takeChecklistEdits(ports.log, workspace);
   const attempt = currentAttempt(task);
   if (task.state !== 'open' || !attempt || attempt.evidence) return;
   // For `agy-runner diff`.
-  await savePatch(services, workspace.snapshots, task, collected?.tree ?? (await workspace.snapshots.take()));
+  await savePatch(ports, workspace.snapshots, task, await workspace.snapshots.take());
 }
 
 /** Skip to halt: the operator gives up the task's remaining attempts. */
-async function giveUp(services: RunServices, key: string): Promise<HaltError> {
+async function giveUp(ports: RunPorts, key: string): Promise<HaltError> {
   const failure: Failure = { kind: 'OperatorHalt', message: 'the operator gave up on this task', final: true };
-  const task = services.log.state.tasks.get(key);
+  const task = ports.log.state.tasks.get(key);
   const attempt = task?.state === 'open' ? currentAttempt(task) : undefined;
   if (task && attempt && !attempt.failure) {
-    const { snapshots } = workspaceOf(services, task);
-    const { changes } = await savePatch(services, snapshots, task, await snapshots.take());
-    failAttempt(services, task, failure, verdictOf(evidenceOfChanges(changes), failed('Operator', failure)).evidence);
+    const { snapshots } = workspaceOf(ports.lanes, task);
+    const { changes } = await savePatch(ports, snapshots, task, await snapshots.take());
+    failAttempt(ports, task, failure, verdictOf(evidenceOfChanges(changes), failed('Operator', failure)).evidence);
   }
-  return haltOnTask(services, key, failure);
+  return haltOnTask(ports, key, failure);
 }

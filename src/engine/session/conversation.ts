@@ -1,7 +1,7 @@
-// After a limit, an outage or an answer, the agent goes on in the same conversation, so that it need not read all again.
-
 import type { Exchange, SessionRecord } from '../log/state.ts';
 import type { Continuation } from './ports.ts';
+
+// After a limit, an outage or an answer, the agent goes on in the same conversation, so that it need not read all again.
 
 /** An error that keeps coming may be the conversation's own fault. */
 const MAX_UNKNOWN_ERRORS = 2;

@@ -1,10 +1,6 @@
-import type { Settings } from '../config/schema.ts';
 import type { Answer } from '../log/events.ts';
-import type { Clock, RunFiles } from '../log/ports.ts';
-import type { RunLog } from '../log/run-log.ts';
-import type { StepTracker } from '../steps.ts';
 import type { Past } from './conversation.ts';
-import type { Agents, Target } from './ports.ts';
+import type { Target } from './ports.ts';
 
 /** One session that somebody wants, in any role. After a limit it is started again, so the hooks may be called often. */
 export interface SessionJob {
@@ -25,12 +21,12 @@ export interface SessionJob {
   readAnswer(reply: string): Answer;
   /** Asked before each start. False hands control back to the owner, with no session started. */
   mayStart(): boolean;
-  /** Called just before the agent starts. `tree` is the workspace's content, if that is still known. */
-  prepare(tree: string | null, signal: AbortSignal): Promise<SessionSetup>;
+  /** Called just before the agent starts. */
+  prepare(signal: AbortSignal): Promise<SessionSetup>;
   /** Given the agent's whole reply, before the end of the session is logged. */
   keepReply?(reply: string): void;
-  /** Called when the agent's processes are dead, to see what it changed. Returns the workspace's tree, if it has one. */
-  collect(): Promise<string | null>;
+  /** Called when the agent's processes are dead, to see what it changed. */
+  collect(): Promise<unknown>;
 }
 
 interface SessionSetup {
@@ -44,18 +40,4 @@ interface SessionSetup {
   listing: string | null;
   /** Unset if the session is always a fresh one. */
   past?: Past;
-}
-
-/** What every session needs, whoever it belongs to. */
-export interface SessionServices {
-  log: RunLog;
-  files: RunFiles;
-  clock: Clock;
-  agents: Agents;
-  steps: StepTracker;
-  settings: Settings;
-  /** The command that resumes the run, for the advice in a halt. */
-  resumeCommand: string;
-  /** Throws a halt if the budget allows no session that starts at this time. */
-  assertWithinBudget(sessionStart: number): void;
 }

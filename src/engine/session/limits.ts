@@ -1,13 +1,13 @@
 import type { Settings } from '../config/schema.ts';
-import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activityOf } from '../log/queries.ts';
+import type { HaltError } from '../log/halt.ts';
+import { activityOf, haltToResume } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 import { formatClock, formatDuration, isoTime, plural } from '../text/format.ts';
-import type { SessionJob, SessionServices } from './job.ts';
-import type { Target } from './ports.ts';
+import type { SessionJob } from './job.ts';
+import type { SessionPorts, Target } from './ports.ts';
 import { sandboxAdvice } from './sandbox-advice.ts';
 import { targetKey } from './targets.ts';
-import { endWait, startWait } from './waits.ts';
+import { assertWithinBudget, endWait, startWait } from './waits.ts';
 
 const HOUR_MS = 3_600_000;
 
@@ -22,19 +22,19 @@ export interface ModelChoice {
  * settings allow no more waiting.
  */
 export async function chooseModel(
-  services: SessionServices,
+  ports: SessionPorts,
   job: SessionJob,
   signal: AbortSignal,
 ): Promise<ModelChoice | null> {
-  const { log, clock, settings } = services;
+  const { log, clock, settings } = ports;
   const key = job.task?.key ?? null;
   const activity = activityOf(log.state, key);
-  services.assertWithinBudget(clock.now());
-  const targets = await resolveTargets(services, job.targets, signal);
+  assertWithinBudget(ports, clock.now());
+  const targets = await resolveTargets(ports, job.targets, signal);
   const freeAt = (time: number): Target | undefined => targets.find((target) => resetTime(log.state, target) <= time);
 
   const isFallingBack = activity.limit !== null && activity.wait === null && targets.length > 1;
-  if (isFallingBack && freeAt(clock.now())) await noteSpentQuota(services, targets, signal);
+  if (isFallingBack && freeAt(clock.now())) await noteSpentQuota(ports, targets, signal);
 
   // Judged at the moment of the limit. A very short limit may be over by now, and it must still count as a pause.
   const mustWait = freeAt(activity.limitedAt ?? clock.now()) === undefined;
@@ -45,8 +45,8 @@ export async function chooseModel(
   if (hasMetTooManyLimits || hasNoPauseLeft) {
     const afterPauses = `after ${plural(activity.pausesInARow, 'pause')}: ${message}`;
     const cause = activity.limit?.cause;
-    if (cause === 'error' || cause === 'recheck') throw errorHalt(afterPauses, services);
-    throw limitHalt(`The limit is still there ${afterPauses}`, 'Try later', services.resumeCommand);
+    if (cause === 'error' || cause === 'recheck') throw errorHalt(afterPauses, ports);
+    throw limitHalt(`The limit is still there ${afterPauses}`, 'Try later', log.state);
   }
 
   const target = mustWait ? undefined : freeAt(clock.now());
@@ -55,14 +55,14 @@ export async function chooseModel(
     return { target, targets };
   }
   const until = Math.min(...targets.map((each) => resetTime(log.state, each)));
-  assertWaitIsAllowed(services, until, message);
-  startWait(services, key, { reason: 'limit', until, message });
+  assertWaitIsAllowed(ports, until, message);
+  startWait(ports, key, { reason: 'limit', until, message });
   return null;
 }
 
 /** With their models' ids. Under `fallbackModels: auto`, the agent's own choice follows the first. */
 export async function resolveTargets(
-  { agents, settings }: Pick<SessionServices, 'agents' | 'settings'>,
+  { agents, settings }: Pick<SessionPorts, 'agents' | 'settings'>,
   targets: Target[],
   signal: AbortSignal,
 ): Promise<Target[]> {
@@ -75,7 +75,7 @@ export async function resolveTargets(
 
 /** Asks the agents which models are out of quota, so that no session is spent on finding out. */
 export async function noteSpentQuota(
-  { log, clock, agents, settings }: Pick<SessionServices, 'log' | 'clock' | 'agents' | 'settings'>,
+  { log, clock, agents, settings }: SessionPorts,
   targets: Target[],
   signal: AbortSignal,
 ): Promise<void> {
@@ -103,7 +103,7 @@ export function limitEnd(resetAt: number | null, pauses: number, limits: Setting
 const resetTime = (state: RunState, target: Target): number => state.quotaResetAt.get(targetKey(target)) ?? 0;
 
 function assertWaitIsAllowed(
-  { clock, settings, resumeCommand }: SessionServices,
+  { log, clock, settings }: Pick<SessionPorts, 'log' | 'clock' | 'settings'>,
   until: number,
   message: string,
 ): void {
@@ -111,16 +111,16 @@ function assertWaitIsAllowed(
   const now = clock.now();
   if (until - now <= maxWaitHours * HOUR_MS) return;
   const reason = `The limit lasts another ${formatDuration(until - now)}, which is beyond limits.maxWaitHours (${maxWaitHours}): ${message}`;
-  throw limitHalt(reason, `Come back at ${formatClock(until, now)}`, resumeCommand);
+  throw limitHalt(reason, `Come back at ${formatClock(until, now)}`, log.state);
 }
 
-function errorHalt(afterPauses: string, { settings, resumeCommand }: SessionServices): HaltError {
+function errorHalt(afterPauses: string, { log, settings }: SessionPorts): HaltError {
   const reason = `The agent program still reports an error ${afterPauses}`;
   const advice = `${sandboxAdvice(settings, afterPauses)}The task is not at fault. Start the agent yourself to see whether it works, then run:`;
-  return new HaltError(haltWithCommand('AgentUnavailable', reason, advice, resumeCommand));
+  return haltToResume(log.state, 'AgentUnavailable', reason, advice);
 }
 
-function limitHalt(reason: string, when: string, resumeCommand: string): HaltError {
+function limitHalt(reason: string, when: string, state: RunState): HaltError {
   const advice = `${when}, or name another model with --model. To resume:`;
-  return new HaltError(haltWithCommand('CapacityLimit', reason, advice, resumeCommand));
+  return haltToResume(state, 'CapacityLimit', reason, advice);
 }

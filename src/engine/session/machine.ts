@@ -1,26 +1,23 @@
 import { assign, setup } from 'xstate';
 import { activityOf } from '../log/queries.ts';
-import { type StepTracker, step, wholeContext } from '../steps.ts';
-import type { SessionJob, SessionServices } from './job.ts';
+import type { RunLog } from '../log/run-log.ts';
+import { step } from '../steps.ts';
+import type { SessionJob } from './job.ts';
 import { chooseModel, type ModelChoice } from './limits.ts';
+import type { SessionPorts } from './ports.ts';
 import { runAgent } from './run-agent.ts';
 import { endWait, timeLeftToWait } from './waits.ts';
 
 interface SessionInput {
-  services: SessionServices;
+  ports: SessionPorts;
   job: SessionJob;
-  /** The workspace's content, or null if something may have changed it since it was last looked at. */
-  tree: string | null;
 }
 
 interface SessionContext extends SessionInput {
-  steps: StepTracker;
   choice: ModelChoice | null;
-  wasPostponed: boolean;
+  /** `ended`: the agent replied, failed or timed out, and the log says which. `postponed`: its owner said not now. */
+  outcome: 'ended' | 'postponed';
 }
-
-/** `ended`: the agent replied, failed or timed out, and the log says which. `postponed`: its owner said not now. */
-export type SessionOutput = { outcome: 'ended' | 'postponed'; tree: string | null };
 
 const keyOf = ({ job }: SessionContext): string | null => job.task?.key ?? null;
 
@@ -30,44 +27,39 @@ export const sessionMachine = setup({
     input: {} as SessionInput,
     context: {} as SessionContext,
     events: {} as { type: 'WAIT_ENDED' | 'HALTING' },
-    output: {} as SessionOutput,
+    output: {} as SessionContext['outcome'],
   },
   actors: {
-    askOwner: step(({ job }: SessionContext) => job.mayStart()),
-    chooseModel: step(({ services, job }: SessionContext, signal) => chooseModel(services, job, signal)),
-    endWait: step((context: SessionContext) => endWait(context.services.log, keyOf(context))),
-    runAgent: step(({ services, job, choice, tree }: SessionContext, signal) => {
+    askOwner: step((job: SessionJob) => job.mayStart()),
+    chooseModel: step(({ ports, job }: SessionInput, signal) => chooseModel(ports, job, signal)),
+    endWait: step(({ log, task }: { log: RunLog; task: string | null }) => endWait(log, task)),
+    runAgent: step(({ ports, job, choice }: SessionInput & Pick<SessionContext, 'choice'>, signal) => {
       if (!choice) throw new Error('a session was started with no model chosen');
-      return runAgent(services, job, choice, tree, signal);
+      return runAgent(ports, job, choice, signal);
     }),
-    collect: step(({ job }: SessionContext) => job.collect()),
+    collect: step((job: SessionJob) => job.collect()),
   },
   guards: {
-    isHalting: ({ context }) => context.services.log.state.isHalting,
-    metLimit: ({ context }) => activityOf(context.services.log.state, keyOf(context)).limit !== null,
+    isHalting: ({ context }) => context.ports.log.state.isHalting,
+    metLimit: ({ context }) => activityOf(context.ports.log.state, keyOf(context)).limit !== null,
   },
-  delays: {
-    untilLimitEnds: ({ context }) => timeLeftToWait(context.services, keyOf(context)),
-  },
+  delays: { untilLimitEnds: ({ context }) => timeLeftToWait(context.ports, keyOf(context)) },
 }).createMachine({
   id: 'session',
-  context: ({ input }) => ({ ...input, steps: input.services.steps, choice: null, wasPostponed: false }),
+  context: ({ input }) => ({ ...input, choice: null, outcome: 'ended' }),
   initial: 'askingOwner',
   states: {
     askingOwner: {
       invoke: {
         src: 'askOwner',
-        input: wholeContext,
-        onDone: [
-          { guard: ({ event }) => event.output, target: 'choosingModel' },
-          { target: 'postponed', actions: assign({ wasPostponed: true }) },
-        ],
+        input: ({ context }) => context.job,
+        onDone: [{ guard: ({ event }) => event.output, target: 'choosingModel' }, { target: 'postponed' }],
       },
     },
     choosingModel: {
       invoke: {
         src: 'chooseModel',
-        input: wholeContext,
+        input: ({ context: { ports, job } }) => ({ ports, job }),
         onDone: [
           { guard: ({ event }) => event.output === null, target: 'waiting' },
           { target: 'running', actions: assign({ choice: ({ event }) => event.output }) },
@@ -76,25 +68,33 @@ export const sessionMachine = setup({
     },
     waiting: {
       description: 'Every model has met a limit. The user may edit files meanwhile.',
-      entry: assign({ tree: null }),
       after: { untilLimitEnds: 'endingWait' },
       always: { guard: 'isHalting', target: 'askingOwner' },
       on: { WAIT_ENDED: 'askingOwner', HALTING: 'askingOwner' },
     },
-    endingWait: { invoke: { src: 'endWait', input: wholeContext, onDone: 'askingOwner' } },
-    running: { invoke: { src: 'runAgent', input: wholeContext, onDone: 'collecting' } },
+    endingWait: {
+      invoke: {
+        src: 'endWait',
+        input: ({ context }) => ({ log: context.ports.log, task: keyOf(context) }),
+        onDone: 'askingOwner',
+      },
+    },
+    running: {
+      invoke: {
+        src: 'runAgent',
+        input: ({ context: { ports, job, choice } }) => ({ ports, job, choice }),
+        onDone: 'collecting',
+      },
+    },
     collecting: {
       invoke: {
         src: 'collect',
-        input: wholeContext,
-        onDone: [
-          { guard: 'metLimit', target: 'askingOwner', actions: assign({ tree: ({ event }) => event.output }) },
-          { target: 'ended', actions: assign({ tree: ({ event }) => event.output }) },
-        ],
+        input: ({ context }) => context.job,
+        onDone: [{ guard: 'metLimit', target: 'askingOwner' }, { target: 'ended' }],
       },
     },
     ended: { type: 'final' },
-    postponed: { type: 'final' },
+    postponed: { type: 'final', entry: assign({ outcome: 'postponed' }) },
   },
-  output: ({ context }) => ({ outcome: context.wasPostponed ? 'postponed' : 'ended', tree: context.tree }),
+  output: ({ context }) => context.outcome,
 });

@@ -1,5 +1,16 @@
-import type { AgentName } from '../config/schema.ts';
+import type { AgentName, Settings } from '../config/schema.ts';
 import type { LimitCause } from '../log/events.ts';
+import type { Clock, RunFiles } from '../log/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
+
+/** What a session works with, whoever it belongs to. */
+export interface SessionPorts {
+  log: RunLog;
+  files: RunFiles;
+  clock: Clock;
+  agents: Agents;
+  settings: Settings;
+}
 
 export interface Agents {
   /** Checks that the agent can work and knows the model. Returns the target with the model's id. */

@@ -2,12 +2,12 @@ import type { Settings } from '../config/schema.ts';
 import type { SessionEnd } from '../log/events.ts';
 import { followUpFile, outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activityOf, HEAD_LANE } from '../log/queries.ts';
+import { activityOf, HEAD_LANE, resumeCommandOf } from '../log/queries.ts';
 import { isoTime } from '../text/format.ts';
 import { continuationOf } from './conversation.ts';
-import type { SessionJob, SessionServices } from './job.ts';
+import type { SessionJob } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
-import type { SessionOutcome, SessionRequest } from './ports.ts';
+import type { SessionOutcome, SessionPorts, SessionRequest } from './ports.ts';
 import { sandboxAdvice } from './sandbox-advice.ts';
 import { withRuleOnSubagents } from './subagents.ts';
 import { targetKey } from './targets.ts';
@@ -17,16 +17,15 @@ const RECHECK_AFTER_MS = 10_000;
 
 /** Starts the agent once, and logs how that ended. It returns when the agent's processes are dead. */
 export async function runAgent(
-  services: SessionServices,
+  ports: SessionPorts,
   job: SessionJob,
   choice: ModelChoice,
-  tree: string | null,
   signal: AbortSignal,
 ): Promise<void> {
-  const { log, files, agents, settings } = services;
+  const { log, files, agents, settings } = ports;
   const task = job.task?.key ?? null;
   const timeoutMinutes = job.timeoutMinutes ?? settings.timeout.taskTimeoutMinutes;
-  const prepared = await job.prepare(tree, signal);
+  const prepared = await job.prepare(signal);
   const prompt = withRuleOnSubagents(prepared.prompt, settings.terminal.subagents);
   files.writeMasked(promptFile(prepared), prompt);
   const { role, writes } = job;
@@ -73,11 +72,11 @@ export async function runAgent(
     const { outcome, ...measured } = await session.result;
     if (outcome.kind === 'replied') job.keepReply?.(outcome.reply);
     // Logged before the teardown, so that a crash during it does not cost the finished turn.
-    const end = endOf(outcome, services, job, choice);
+    const end = endOf(outcome, ports, job, choice);
     log.record({ type: 'session.ended', task, end, ...measured });
     if (end.kind === 'unavailable') {
       const advice = `${sandboxAdvice(settings, end.message)}${end.remedy} Then run:`;
-      throw new HaltError(haltWithCommand('AgentUnavailable', end.message, advice, services.resumeCommand));
+      throw new HaltError(haltWithCommand('AgentUnavailable', end.message, advice, resumeCommandOf(ports.log.state)));
     }
   } finally {
     await session.close();
@@ -93,7 +92,7 @@ function sessionTimeoutMs(ownMinutes: number | undefined, timeout: Settings['tim
 
 function endOf(
   outcome: SessionOutcome,
-  { log, clock, agents, settings }: SessionServices,
+  { log, clock, agents, settings }: SessionPorts,
   job: SessionJob,
   { target, targets }: ModelChoice,
 ): SessionEnd {

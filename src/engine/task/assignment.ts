@@ -1,14 +1,10 @@
+import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { type ChecklistAccess, reviewEdits } from '../checklist/edit-review.ts';
-import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import { readAndLogChecklist } from '../checklist/listing.ts';
-import { ancestorsOf, type ChecklistItem } from '../checklist/model.ts';
-import type { Permission } from '../config/task-options.ts';
-import type { SessionServices } from '../session/job.ts';
+import { ancestorsOf, type ChecklistItem, verifyCommandsOf } from '../checklist/model.ts';
 import type { Policy } from '../verify/judgement.ts';
-import type { Secrets, Syntax } from '../verify/ports.ts';
-import type { Protection } from '../verify/protected.ts';
-import type { Branch, Workspace } from './ports.ts';
+import type { Workspace } from './ports.ts';
 
 /** What one worker is given. If any of it changes in the checklist, the worker ends and a new one is started. */
 export interface Assignment {
@@ -16,21 +12,6 @@ export interface Assignment {
   item: ChecklistItem;
   policy: Policy;
   workspace: Workspace;
-}
-
-/** What the workers and the integrator of one launch have in common. */
-export interface TaskServices extends SessionServices {
-  checklist: ChecklistKeeper;
-  syntax: Syntax;
-  secrets: Secrets;
-  protection: Protection;
-  isOtherPlan(path: string): boolean;
-  /** The paths in the workspace of a generated plan's requirements and research. */
-  planDocuments: string[];
-  /** The permissions that `--allow` gives to every task. */
-  allow: Permission[];
-  /** Null unless tasks are committed. */
-  branch: Branch | null;
 }
 
 /**
@@ -49,4 +30,14 @@ function contentOf(item: ChecklistItem): object {
   const { line, details, options, isGroup, section } = item;
   const groups = ancestorsOf(item).map((group) => [group.text, group.details]);
   return { line, details, options, isGroup, section, groups };
+}
+
+/** A digest of all in `policy` that bears on a verdict. That a task is code is what the verdict assumes anyway. */
+export function digestOfPolicy({ task, permissions, settings }: Policy): string {
+  const kinds = permissions.kinds.filter((kind) => kind !== 'code');
+  const { build, gates, verification, phases } = settings;
+  const ofTask = [task.text, task.details, task.options.paths, verifyCommandsOf(task), { ...permissions, kinds }];
+  return createHash('sha256')
+    .update(JSON.stringify([ofTask, build, gates, verification, phases.review]))
+    .digest('hex');
 }

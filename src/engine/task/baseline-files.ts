@@ -3,7 +3,7 @@ import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { upgradeBaselineFile } from '../log/migrate/stored-files.ts';
 import type { RunFiles } from '../log/ports.ts';
 import { type Baseline, baselineSchema, countTests, isRed, testsOf } from '../verify/checks.ts';
-import type { TaskServices } from './assignment.ts';
+import type { TaskPorts } from './ports.ts';
 
 const MAX_NAMES_IN_LOG = 200;
 
@@ -24,7 +24,7 @@ export function saveBaseline(files: RunFiles, file: string, tree: string, baseli
 }
 
 export function loadBaseline(
-  { log, files }: Pick<TaskServices, 'log' | 'files'>,
+  { log, files }: Pick<TaskPorts, 'log' | 'files'>,
   { file, digest }: BaselineSummary,
 ): Baseline {
   try {

@@ -4,15 +4,13 @@ import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { sourceAmongIgnored } from '../verify/missing-files.ts';
 import { bringChecklistBack } from './archive.ts';
-import type { TaskServices } from './assignment.ts';
 import { followBranch } from './branch.ts';
 import { describeMovedRefs } from './moved-refs.ts';
-import type { Refs, Snapshots, Workspace } from './ports.ts';
+import type { Refs, Snapshots, TaskPorts, Workspace } from './ports.ts';
 import {
   isAllowed,
   namedByTask,
   offendingPaths,
-  type ProtectServices,
   protectedAmong,
   protectionMode,
   putBack,
@@ -20,26 +18,24 @@ import {
 } from './protect.ts';
 import { changesBySession, withoutCheckOutput } from './task-changes.ts';
 
-export type CollectServices = ProtectServices & Pick<TaskServices, 'branch'>;
-
 export const hasUnseenSession = (task: TaskRecord): boolean => lastSession(task)?.seen === null;
 
 /**
  * Notes what the last session changed, and takes back what it had no right to. This is done session by session, so
- * that the user's own edits between sessions are never blamed on the agent.
+ * that the user's own edits between sessions are never blamed on the agent. Returns what it has put back.
  */
 export async function collectWork(
-  services: CollectServices,
+  ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'repository'>,
   workspace: Workspace,
   task: TaskRecord,
   refsBefore: Refs | null = null,
-): Promise<{ tree: string; restored: string[] }> {
-  const { log } = services;
+): Promise<string[]> {
+  const { log } = ports;
   const { snapshots, outsideFiles } = workspace;
   const session = lastSession(task);
   if (!session) throw new Error('there is no session to collect');
   const [after, refsAfter] = await Promise.all([
-    stateAfter(services, workspace, session),
+    stateAfter(ports.files, workspace, session),
     refsBefore && workspace.readRefs(),
   ]);
   const moved = refsBefore && refsAfter ? describeMovedRefs(refsBefore, refsAfter) : [];
@@ -53,10 +49,10 @@ export async function collectWork(
   const wereThere = new Set(formerlyIgnored.map(({ path }) => path));
   const changes = all.filter(({ path }) => !wereThere.has(path));
 
-  const mode = session.role === 'implement' ? protectionMode(services, task) : 'block';
-  const inTree = await offencesOf(services, snapshots, task, session, changes);
+  const mode = session.role === 'implement' ? protectionMode(ports, task) : 'block';
+  const inTree = await offencesOf(ports, snapshots, task, session, changes);
   const isImplementing = session.role === 'implement';
-  const excused = isImplementing && mode === 'block' ? namedByTask(services, task, inTree) : [];
+  const excused = isImplementing && mode === 'block' ? namedByTask(ports, task, inTree) : [];
   const named =
     excused.length > 0 ? { paths: pathsOf(excused), savedAt: await snapshots.saveEarlier(excused) } : undefined;
   const offences = {
@@ -66,22 +62,22 @@ export async function collectWork(
   const offending = mode === 'off' ? [] : offendingPaths(offences);
   const restored = mode === 'block' ? offending : [];
   const span = { before: session, after, listing: session.listing, culprit: `the ${session.role} session` };
-  let left = restored.length > 0 ? await putBack(services, workspace, span, offences) : after.tree;
-  const archive = isImplementing ? await bringChecklistBack(services, workspace, task, changes) : null;
+  let left = restored.length > 0 ? await putBack(log, workspace, span, offences) : after.tree;
+  const archive = isImplementing ? await bringChecklistBack(ports, workspace, task, changes) : null;
   if (archive !== null) left = await snapshots.take();
   const newlyIgnored =
     isImplementing && !after.isFromWatchdog ? await newIgnoredSource(snapshots, session, left) : undefined;
   if (unignored.length > 0) {
     log.notice('warning', `Git no longer ignores ${listSome(unignored)}, which is yours and no part of the task.`);
   }
-  if (isImplementing && isAllowed(services, task, 'git')) await followBranch(services);
+  if (isImplementing && isAllowed(ports, task, 'git')) await followBranch(ports);
 
   // The watchdog's snapshot is older than the putting back, so those files must be set apart from the session's work.
   const seen = after.isFromWatchdog
     ? { tree: after.tree, except: [...unignored, ...restored, ...(archive === null ? [] : [archive])] }
     : { tree: left, except: unignored };
   log.record({
-    type: 'work.seen',
+    type: 'session.seen',
     task: task.key,
     ...seen,
     formerlyIgnored,
@@ -90,7 +86,7 @@ export async function collectWork(
     newlyIgnored,
     movedRefs,
   });
-  return { tree: left, restored };
+  return restored;
 }
 
 async function newIgnoredSource(
@@ -104,7 +100,7 @@ async function newIgnoredSource(
 }
 
 async function offencesOf(
-  { log, protection }: CollectServices,
+  { log, rules }: Pick<TaskPorts, 'log' | 'rules'>,
   snapshots: Snapshots,
   task: TaskRecord,
   { role }: SessionRecord,
@@ -113,5 +109,5 @@ async function offencesOf(
   if (role !== 'implement') return withoutCheckOutput(changes, log.state);
   const earlier = (await changesBySession(snapshots, task)).flatMap((step) => step.changes);
   const created = new Set(pathsOf(earlier.filter(({ kind }) => kind === 'added')));
-  return protectedAmong(changes, protection, (path) => created.has(path) || log.state.checkOutput.has(path));
+  return protectedAmong(changes, rules, (path) => created.has(path) || log.state.checkOutput.has(path));
 }

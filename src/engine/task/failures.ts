@@ -1,23 +1,19 @@
 import type { Settings } from '../config/schema.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { type Halt, HaltError } from '../log/halt.ts';
-import { isFinished, isUnfinished } from '../log/queries.ts';
-import type { TaskRecord } from '../log/state.ts';
-import type { SessionServices } from '../session/job.ts';
+import { attemptUnderWay, isFinished, isUnfinished, resumeCommandOf } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
+import { unloggedQuestion } from '../log/stage.ts';
+import type { AttemptRecord, TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { startWait } from '../session/waits.ts';
 import { isoTime } from '../text/format.ts';
-import type { TaskServices } from './assignment.ts';
 import { haltAfter } from './next-action.ts';
-import type { Workspace } from './ports.ts';
-import { attemptUnderWay, isLastAttempt, unloggedQuestion } from './progress.ts';
-
-export type FailServices = Pick<TaskServices, 'log' | 'clock' | 'settings'>;
-type HaltServices = Pick<TaskServices, 'log' | 'checklist' | 'secrets' | 'settings' | 'resumeCommand'>;
+import type { TaskPorts, Workspace } from './ports.ts';
 
 /** Logs the failure of the attempt under way, with the time of the next one. */
 export function failAttempt(
-  { log, clock, settings }: FailServices,
+  { log, clock, settings }: Pick<TaskPorts, 'log' | 'clock' | 'settings'>,
   task: TaskRecord,
   failure: Failure,
   evidence: Evidence,
@@ -45,25 +41,25 @@ export function backoffMs(failed: number, retry: Settings['retry'], random: numb
   return seconds * 1000 * jitter;
 }
 
-export function startBackoff(services: SessionServices, task: TaskRecord): void {
+export function startBackoff(ports: Pick<TaskPorts, 'log' | 'clock' | 'settings'>, task: TaskRecord): void {
   const { failure, retryAt } = attemptUnderWay(task);
   if (!failure || retryAt === null) throw new Error('the task has no retry to wait for');
-  startWait(services, task.key, { reason: 'backoff', until: retryAt, message: `${failure.kind}: ${failure.message}` });
+  startWait(ports, task.key, { reason: 'backoff', until: retryAt, message: `${failure.kind}: ${failure.message}` });
 }
 
 /** The attempts have run out. Under `keepGoing` the run halts only when nothing else can be done. */
 export function failTask(
-  services: HaltServices & Pick<TaskServices, 'settings'>,
+  ports: Pick<TaskPorts, 'log' | 'settings' | 'checklist' | 'secrets'>,
   task: TaskRecord,
   { side, path }: Workspace,
 ): void {
   const { failure } = attemptUnderWay(task);
   if (!failure) throw new Error('the task has no failed attempt');
-  const halt = haltOnTask(services, task.key, failure, side && !services.settings.keepGoing ? path : null);
-  if (!services.settings.keepGoing) throw halt;
+  const halt = haltOnTask(ports, task.key, failure, side && !ports.settings.keepGoing ? path : null);
+  if (!ports.settings.keepGoing) throw halt;
 }
 
-export function putQuestion({ log }: Pick<TaskServices, 'log'>, task: TaskRecord): void {
+export function putQuestion(log: RunLog, task: TaskRecord): void {
   const question = unloggedQuestion(task);
   if (question === null) throw new Error('the last session asked nothing');
   log.record({ type: 'task.asked', task: task.key, question });
@@ -71,28 +67,33 @@ export function putQuestion({ log }: Pick<TaskServices, 'log'>, task: TaskRecord
 
 /** Logs that the task has failed, and then marks it `[!]`. Returns the halt to throw. `lane` is the side lane that keeps its work. */
 export function haltOnTask(
-  services: HaltServices,
+  ports: Pick<TaskPorts, 'log' | 'settings' | 'checklist' | 'secrets'>,
   key: string,
   failure: Failure,
   lane: string | null = null,
 ): HaltError {
-  const { log, checklist, resumeCommand } = services;
+  const { log, checklist } = ports;
   const item = checklist.read().byKey.get(key);
-  const halt = haltAfter(failure, item?.line ?? null, resumeCommand);
-  halt.nextAction = sandboxAdvice(services.settings, `${failure.message}\n${failure.output}`) + halt.nextAction;
+  const halt = haltAfter(failure, item?.line ?? null, resumeCommandOf(log.state));
+  halt.nextAction = sandboxAdvice(ports.settings, `${failure.message}\n${failure.output}`) + halt.nextAction;
   if (lane !== null) halt.nextAction = `This task's files are in ${lane}. ${halt.nextAction}`;
   if (item && !isFinished(item)) {
     const record = log.state.tasks.get(key);
     if (record && isUnfinished(record)) log.record({ type: 'task.failed', task: key, halt });
-    markFailed(services, key, halt);
+    markFailed(ports, key, halt);
   }
   return new HaltError(halt, key);
 }
 
 export function markFailed(
-  { checklist, secrets }: Pick<TaskServices, 'checklist' | 'secrets'>,
+  { checklist, secrets }: Pick<TaskPorts, 'checklist' | 'secrets'>,
   key: string,
   { kind, reason }: Halt,
 ): void {
   checklist.markTask(key, '!', { kind, message: secrets.mask(reason) });
 }
+
+export const maxAttempts = ({ retry }: Settings): number => retry.maxRetries + 1;
+
+export const isLastAttempt = ({ number, failure }: AttemptRecord, settings: Settings): boolean =>
+  !failure?.isFree && (number >= maxAttempts(settings) || Boolean(failure?.final));

@@ -1,11 +1,11 @@
-// When a verdict would rest on a task's wording, a model that has seen none of the work is asked what the task means.
-
 import { isSignOff } from '../checklist/manual.ts';
 import { remainingTasks } from '../checklist/select.ts';
 import type { Settings } from '../config/schema.ts';
 import type { RunState } from '../log/state.ts';
 import type { Verdict } from '../verify/judgement.ts';
-import type { TaskServices } from './assignment.ts';
+import type { TaskPorts } from './ports.ts';
+
+// When a verdict would rest on a task's wording, a model that has seen none of the work is asked what the task means.
 
 /** The permissions that a kind can stand in for. */
 const GRANTED_BY_KINDS = ['docs', 'no-change', 'failing-tests', 'test-changes'];
@@ -19,7 +19,7 @@ export const isUnclassified = (state: RunState, { checklist }: Settings, key: st
 
 /** Whether this verdict must wait for the task's kind. */
 export function waitsForKind(
-  { log: { state }, settings }: Pick<TaskServices, 'log' | 'settings'>,
+  { log: { state }, settings }: Pick<TaskPorts, 'log' | 'settings'>,
   key: string,
   { evidence, failure }: Verdict,
 ): boolean {
@@ -29,6 +29,6 @@ export function waitsForKind(
 }
 
 /** Whether nothing is left after this task but sign-offs. */
-export function isLastTask({ log, checklist }: Pick<TaskServices, 'log' | 'checklist'>, key: string): boolean {
+export function isLastTask({ log, checklist }: Pick<TaskPorts, 'log' | 'checklist'>, key: string): boolean {
   return remainingTasks(checklist.read(), null).every((task) => task.key === key || isSignOff(log.state, task));
 }

@@ -1,111 +1,91 @@
 import { assign, type ErrorActorEvent, enqueueActions, forwardTo, sendTo, setup } from 'xstate';
-import { taskOf } from '../log/queries.ts';
+import { attemptUnderWay, taskOf } from '../log/queries.ts';
+import type { TaskStage } from '../log/stage.ts';
+import { stageOf } from '../log/stage.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { sessionMachine } from '../session/machine.ts';
 import { endWait, timeLeftToWait } from '../session/waits.ts';
-import { type StepTracker, step, wholeContext } from '../steps.ts';
-import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
-import { failTask, putQuestion, startBackoff } from './failures.ts';
-import { inspectWork, judgeLastSession } from './inspect-work.ts';
+import { step } from '../steps.ts';
+import { type Assignment, isAssignmentCurrent } from './assignment.ts';
+import { failTask, isLastAttempt, putQuestion, startBackoff } from './failures.ts';
+import { failOnObjection, inspectWork } from './inspect-work.ts';
 import type { IntegratorReply, IntegratorRequest, Recipient, WorkerReport } from './messages.ts';
-import {
-  attemptUnderWay,
-  isLastAttempt,
-  mustReviewAgain,
-  nextRole,
-  type ResumePoint,
-  resumePoint,
-  type TaskRole,
-  unloggedQuestion,
-} from './progress.ts';
+import type { TaskPorts } from './ports.ts';
 import { taskSessionJob } from './session-job.ts';
 import { setAside } from './set-aside.ts';
 
-interface WorkerInput {
-  services: TaskServices;
+interface OnTask {
+  ports: TaskPorts;
   assignment: Assignment;
-  integrator: Recipient<IntegratorRequest>;
-  coordinator: Recipient<WorkerReport>;
-  /** The workspace's content, or null if something may have changed it since it was last looked at. */
-  tree: string | null;
 }
 
-interface WorkerContext extends WorkerInput {
-  steps: StepTracker;
-  needsKind: boolean;
-  isBaseConfirmed: boolean;
+interface WorkerInput extends OnTask {
+  integrator: Recipient<IntegratorRequest>;
+  coordinator: Recipient<WorkerReport>;
 }
 
 type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' | 'HALTING' } | ErrorActorEvent;
 
-const keyOf = ({ assignment }: WorkerContext): string => assignment.item.key;
-const recordOf = (context: WorkerContext): TaskRecord => taskOf(context.services.log.state, keyOf(context));
+const recordOf = ({ ports, assignment }: OnTask): TaskRecord => taskOf(ports.log.state, assignment.item.key);
+const onTask = ({ context: { ports, assignment } }: { context: OnTask }): OnTask => ({ ports, assignment });
+const at = (...stages: TaskStage[]) => ({ type: 'isAt', params: stages }) as const;
+
+/** After a session, the workspace has only just been looked at. */
+const inspection = (when: 'afterSession' | 'later') =>
+  step(async (input: OnTask) => {
+    const { ports, assignment } = input;
+    if (!isAssignmentCurrent(ports, assignment)) return 'reassigned';
+    const tree = when === 'afterSession' ? recordOf(input).tree : await assignment.workspace.snapshots.take();
+    return inspectWork(ports, assignment, tree);
+  });
 
 const workerSetup = setup({
-  types: { input: {} as WorkerInput, context: {} as WorkerContext, events: {} as WorkerEvent },
+  types: { input: {} as WorkerInput, context: {} as WorkerInput & { needsKind: boolean }, events: {} as WorkerEvent },
   actors: {
     session: sessionMachine,
-    inspectWork: step(({ services, assignment, tree }: WorkerContext) => inspectWork(services, assignment, tree)),
-    judgeSession: step((context: WorkerContext) => judgeLastSession(context.services, recordOf(context))),
-    rereadChecklist: step(({ services, assignment }: WorkerContext) => isAssignmentCurrent(services, assignment)),
-    startBackoff: step((context: WorkerContext) => startBackoff(context.services, recordOf(context))),
-    endWait: step((context: WorkerContext) => endWait(context.services.log, keyOf(context))),
-    putQuestion: step((context: WorkerContext) => putQuestion(context.services, recordOf(context))),
-    setAside: step((context: WorkerContext) =>
-      setAside(context.services, context.assignment.workspace, recordOf(context)),
-    ),
-    failTask: step((context: WorkerContext) =>
-      failTask(context.services, recordOf(context), context.assignment.workspace),
-    ),
+    inspectAfterSession: inspection('afterSession'),
+    inspectLater: inspection('later'),
+    failOnObjection: step((input: OnTask) => failOnObjection(input.ports, recordOf(input))),
+    rereadChecklist: step(({ ports, assignment }: OnTask) => isAssignmentCurrent(ports, assignment)),
+    startBackoff: step((input: OnTask) => startBackoff(input.ports, recordOf(input))),
+    endWait: step(({ ports, assignment }: OnTask) => endWait(ports.log, assignment.item.key)),
+    putQuestion: step((input: OnTask) => putQuestion(input.ports.log, recordOf(input))),
+    setAside: step((input: OnTask) => setAside(input.ports, input.assignment.workspace, recordOf(input))),
+    failTask: step((input: OnTask) => failTask(input.ports, recordOf(input), input.assignment.workspace)),
   },
   guards: {
-    resumesAt: ({ context }, point: ResumePoint) => resumePoint(recordOf(context)) === point,
-    mustOpen: ({ context }) =>
-      !context.isBaseConfirmed && context.services.log.state.tasks.get(keyOf(context))?.state !== 'verified',
-    nextRoleIs: ({ context }, role: TaskRole) => nextRole(recordOf(context), context.services.settings) === role,
-    hasNoAttemptLeft: ({ context }) => isLastAttempt(attemptUnderWay(recordOf(context)), context.services.settings),
-    isHalting: ({ context }) => context.services.log.state.isHalting,
+    isAt: ({ context }, stages: TaskStage[]) => stages.includes(stageOf(recordOf(context))),
+    isVerified: ({ context: { ports, assignment } }) =>
+      ports.log.state.tasks.get(assignment.item.key)?.state === 'verified',
+    hasNoAttemptLeft: ({ context }) => isLastAttempt(attemptUnderWay(recordOf(context)), context.ports.settings),
+    isHalting: ({ context }) => context.ports.log.state.isHalting,
     mustCatchUp: ({ context }) =>
       context.assignment.workspace.side !== null && Boolean(recordOf(context).attempts.at(-1)?.failure),
-    mustLeaveLane: ({ context: { assignment, services } }) =>
-      assignment.workspace.side !== null && services.settings.keepGoing,
-    hasAsked: ({ context }) => unloggedQuestion(recordOf(context)) !== null,
-    mustReviewAgain: ({ context }) => mustReviewAgain(attemptUnderWay(recordOf(context))),
+    mustLeaveLane: ({ context: { assignment, ports } }) =>
+      assignment.workspace.side !== null && ports.settings.keepGoing,
     mustBackOff: ({ context }) => attemptUnderWay(recordOf(context)).retryAt !== null,
   },
-  delays: { untilBackoffEnds: ({ context }) => timeLeftToWait(context.services, keyOf(context)) },
+  delays: { untilBackoffEnds: ({ context }) => timeLeftToWait(context.ports, context.assignment.item.key) },
   actions: {
-    askIntegrator: enqueueActions(({ context, enqueue, self }, type: IntegratorRequest['type']) =>
-      enqueue.sendTo(context.integrator, { type, worker: self, assignment: context.assignment, tree: context.tree }),
-    ),
-    takeReply: assign({ tree: ({ event }) => ('tree' in event ? event.tree : null) }),
-    forgetTree: assign({ tree: null }),
+    askIntegrator: enqueueActions(({ context, enqueue, self }, type: IntegratorRequest['type']) => {
+      const submission = type === 'CANDIDATE' ? (recordOf(context).attempts.at(-1)?.submission ?? null) : null;
+      enqueue.sendTo(context.integrator, { type, worker: self, assignment: context.assignment, submission });
+    }),
   },
 });
 
-/** A state that runs one session, and goes on to `next` when it has ended. */
-const sessionState = (role: TaskRole, next: string) =>
+/** A state that judges what a session has left, and logs that. */
+const judging = (src: 'inspectAfterSession' | 'inspectLater' | 'failOnObjection') =>
   workerSetup.createStateConfig({
     invoke: {
-      id: 'session',
-      src: 'session',
-      input: ({ context: { services, assignment, tree } }) => ({
-        services,
-        job: taskSessionJob(services, assignment, role),
-        tree,
-      }),
+      src,
+      input: onTask,
       onDone: [
-        { guard: ({ event }) => event.output.outcome === 'postponed', target: 'handedBack' },
-        { guard: 'hasAsked', target: 'asking' },
-        {
-          guard: 'mustReviewAgain',
-          target: 'choosingRole',
-          actions: assign({ tree: ({ event }) => event.output.tree }),
-        },
-        { target: next, actions: assign({ tree: ({ event }) => event.output.tree }) },
+        { guard: ({ event }: { event: { output: string } }) => event.output === 'reassigned', target: 'done' },
+        { guard: ({ event }: { event: { output: string } }) => event.output === 'needsKind', target: 'awaitingKind' },
+        { target: 'routing' },
       ],
     },
-    on: { WAIT_ENDED: { actions: forwardTo('session') }, HALTING: { actions: forwardTo('session') } },
   });
 
 /**
@@ -114,155 +94,94 @@ const sessionState = (role: TaskRole, next: string) =>
  */
 export const workerMachine = workerSetup.createMachine({
   id: 'worker',
-  context: ({ input }) => ({ ...input, steps: input.services.steps, needsKind: false, isBaseConfirmed: false }),
-  initial: 'resuming',
-  on: { FAULT: '.halted', 'xstate.error.actor.*': '.halted' },
+  context: ({ input }) => ({ ...input, needsKind: false }),
+  initial: 'starting',
+  on: { NEEDS_KIND: '.awaitingKind', REASSIGNED: '.done', FAULT: '.halted', 'xstate.error.actor.*': '.halted' },
   states: {
-    resuming: {
+    starting: { always: [{ guard: 'isVerified', target: 'integrating' }, { target: 'opening' }] },
+    opening: { entry: { type: 'askIntegrator', params: 'OPEN' }, on: { ANSWERED: 'routing' } },
+    routing: {
+      description: "The task's stage says what comes next, after a step and after a crash alike.",
       always: [
-        { guard: 'mustOpen', target: 'opening' },
-        { guard: { type: 'resumesAt', params: 'judgingPlan' }, target: 'judgingPlan' },
-        { guard: { type: 'resumesAt', params: 'checkingDiff' }, target: 'checkingDiff' },
-        { guard: { type: 'resumesAt', params: 'judgingReview' }, target: 'judgingReview' },
-        { guard: { type: 'resumesAt', params: 'integrating' }, target: 'integrating' },
-        { guard: { type: 'resumesAt', params: 'asking' }, target: 'asking' },
-        { guard: { type: 'resumesAt', params: 'attemptFailed' }, target: 'attemptFailed' },
-        { target: 'choosingRole' },
+        { guard: at('working', 'reviewing'), target: 'startingSession' },
+        { guard: at('inspecting'), target: 'inspectingLater' },
+        { guard: at('objected'), target: 'failingOnObjection' },
+        { guard: at('queued', 'checking', 'passed', 'committing'), target: 'integrating' },
+        { guard: at('retrying'), target: 'attemptFailed' },
+        { guard: at('asking'), target: 'asking' },
+        { target: 'done' },
       ],
     },
-    opening: {
-      description: 'The integrator gives the task its base, or confirms the one that it has.',
-      entry: { type: 'askIntegrator', params: 'OPEN' },
-      on: {
-        OPENED: { target: 'resuming', actions: ['takeReply', assign({ isBaseConfirmed: true })] },
-        REASSIGNED: 'handedBack',
-      },
-    },
-    choosingRole: { always: [{ guard: 'mustCatchUp', target: 'catchingUp' }, { target: 'startingSession' }] },
+    startingSession: { always: [{ guard: 'mustCatchUp', target: 'catchingUp' }, { target: 'inSession' }] },
     catchingUp: {
       description: 'A new attempt in a side lane starts from all that other tasks have brought to the head.',
       entry: { type: 'askIntegrator', params: 'CATCH_UP' },
-      on: { OPENED: { target: 'startingSession', actions: 'takeReply' }, REASSIGNED: 'handedBack' },
+      on: { ANSWERED: 'inSession' },
     },
-    startingSession: {
-      always: [
-        { guard: { type: 'nextRoleIs', params: 'plan' }, target: 'planning' },
-        { guard: { type: 'nextRoleIs', params: 'review' }, target: 'reviewing' },
-        { target: 'implementing' },
-      ],
-    },
-    planning: sessionState('plan', 'judgingPlan'),
-    judgingPlan: {
+    inSession: {
       invoke: {
-        src: 'judgeSession',
-        input: wholeContext,
+        id: 'session',
+        src: 'session',
+        input: ({ context: { ports, assignment } }) => ({ ports, job: taskSessionJob(ports, assignment) }),
         onDone: [
-          { guard: ({ event }) => event.output === 'passed', target: 'implementing' },
-          { guard: ({ event }) => event.output === 'needsKind', target: 'awaitingKind' },
-          { target: 'attemptFailed' },
+          { guard: ({ event }) => event.output === 'postponed', target: 'done' },
+          { guard: at('inspecting'), target: 'inspecting' },
+          { target: 'routing' },
         ],
       },
+      on: { WAIT_ENDED: { actions: forwardTo('session') }, HALTING: { actions: forwardTo('session') } },
     },
-    implementing: sessionState('implement', 'checkingChecklist'),
-    checkingChecklist: {
-      invoke: {
-        src: 'rereadChecklist',
-        input: wholeContext,
-        onDone: [{ guard: ({ event }) => event.output, target: 'checkingDiff' }, { target: 'handedBack' }],
-      },
-    },
-    checkingDiff: {
-      invoke: {
-        src: 'inspectWork',
-        input: wholeContext,
-        onDone: [
-          {
-            guard: ({ event }) => event.output.outcome === 'passed',
-            target: 'integrating',
-            actions: assign({ tree: ({ event }) => event.output.tree }),
-          },
-          { guard: ({ event }) => event.output.outcome === 'needsKind', target: 'awaitingKind' },
-          { target: 'attemptFailed' },
-        ],
-      },
-    },
+    inspecting: judging('inspectAfterSession'),
+    inspectingLater: judging('inspectLater'),
+    failingOnObjection: judging('failOnObjection'),
     integrating: {
-      description: 'The candidate is with the integrator, which checks, ticks and commits it.',
+      description: 'The candidate is with the integrator, which tries, ticks and commits it.',
       entry: { type: 'askIntegrator', params: 'CANDIDATE' },
-      on: {
-        COMPLETED: { target: 'done', actions: 'takeReply' },
-        NEEDS_REVIEW: { target: 'reviewing', actions: 'takeReply' },
-        STALE: { target: 'checkingDiff', actions: 'takeReply' },
-        ATTEMPT_FAILED: 'attemptFailed',
-        NEEDS_KIND: 'awaitingKind',
-        REASSIGNED: 'handedBack',
-      },
-    },
-    reviewing: sessionState('review', 'judgingReview'),
-    judgingReview: {
-      invoke: {
-        src: 'judgeSession',
-        input: wholeContext,
-        onDone: [
-          { guard: ({ event }) => event.output === 'passed', target: 'integrating' },
-          { guard: ({ event }) => event.output === 'needsKind', target: 'awaitingKind' },
-          { target: 'attemptFailed' },
-        ],
-      },
+      on: { ANSWERED: 'routing' },
     },
     attemptFailed: {
-      entry: 'forgetTree',
       invoke: {
         src: 'rereadChecklist',
-        input: wholeContext,
+        input: onTask,
         onDone: [
-          { guard: ({ event }) => !event.output, target: 'handedBack' },
+          { guard: ({ event }) => !event.output, target: 'done' },
           { guard: 'hasNoAttemptLeft', target: 'failing' },
           { guard: 'mustBackOff', target: 'startingBackoff' },
-          { target: 'choosingRole' },
+          { target: 'startingSession' },
         ],
       },
     },
-    startingBackoff: { invoke: { src: 'startBackoff', input: wholeContext, onDone: 'backingOff' } },
+    startingBackoff: { invoke: { src: 'startBackoff', input: onTask, onDone: 'backingOff' } },
     backingOff: {
-      always: { guard: 'isHalting', target: 'handedBack' },
+      always: { guard: 'isHalting', target: 'done' },
       after: { untilBackoffEnds: 'endingBackoff' },
-      on: { WAIT_ENDED: 'choosingRole', HALTING: 'handedBack' },
+      on: { WAIT_ENDED: 'startingSession', HALTING: 'done' },
     },
-    endingBackoff: { invoke: { src: 'endWait', input: wholeContext, onDone: 'choosingRole' } },
+    endingBackoff: { invoke: { src: 'endWait', input: onTask, onDone: 'startingSession' } },
     failing: {
       description: 'No attempt is left. The step marks the task [!], and throws the halt unless the run keeps going.',
-      invoke: { src: 'failTask', input: wholeContext, onDone: 'stuck' },
+      invoke: { src: 'failTask', input: onTask, onDone: 'stuck' },
     },
     asking: {
       description: 'The agent needs a decision. Once it has one, a new worker carries on with the same attempt.',
-      invoke: { src: 'putQuestion', input: wholeContext, onDone: 'stuck' },
+      invoke: { src: 'putQuestion', input: onTask, onDone: 'stuck' },
     },
-    stuck: { always: [{ guard: 'mustLeaveLane', target: 'leavingLane' }, { target: 'handedBack' }] },
+    stuck: { always: [{ guard: 'mustLeaveLane', target: 'leavingLane' }, { target: 'done' }] },
     leavingLane: {
       description: 'Its changes are set aside, so that another task can have the lane at once.',
-      invoke: { src: 'setAside', input: wholeContext, onDone: 'handedBack' },
+      invoke: { src: 'setAside', input: onTask, onDone: 'done' },
     },
     awaitingKind: {
       description: 'The coordinator has the tasks classified. Then a new worker has the same attempt judged again.',
       entry: assign({ needsKind: true }),
-      always: 'handedBack',
-    },
-    handedBack: {
-      description: 'The task cannot go on for now. The coordinator decides what comes next.',
-      entry: 'forgetTree',
       always: 'done',
     },
     done: {
+      description: 'The task is done, or cannot go on for now. The coordinator decides what comes next.',
       type: 'final',
       entry: sendTo(
         ({ context }) => context.coordinator,
-        ({ context }) => ({
-          type: 'WORKER_ENDED',
-          task: keyOf(context),
-          tree: context.tree,
-          needsKind: context.needsKind,
-        }),
+        ({ context }) => ({ type: 'WORKER_ENDED', task: context.assignment.item.key, needsKind: context.needsKind }),
       ),
     },
     halted: {
@@ -271,7 +190,7 @@ export const workerMachine = workerSetup.createMachine({
         ({ context }) => context.coordinator,
         ({ context, event }) => ({
           type: 'WORKER_HALTED',
-          task: keyOf(context),
+          task: context.assignment.item.key,
           error: 'error' in event ? event.error : undefined,
         }),
       ),

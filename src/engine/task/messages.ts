@@ -1,42 +1,34 @@
-// What a worker, the integrator and the coordinator say to each other. Each `tree` is the content of the worker's
-// workspace, or null if something may have changed it since it was last looked at.
 import type { ActorRef, Snapshot } from 'xstate';
+import type { Submission } from '../log/state.ts';
 import type { Assignment } from './assignment.ts';
+
+// What a worker, the integrator and the coordinator say to each other. What has become of a task is in the log.
 
 /** An actor that takes these messages. */
 export type Recipient<Message extends { type: string }> = ActorRef<Snapshot<unknown>, Message>;
 
 export interface IntegratorRequest {
   /**
-   * `OPEN`: give the task its base. `CATCH_UP`: bring what other tasks have done into its lane, for its next attempt.
-   * `CANDIDATE`: its work has passed inspection, so put it on the head.
+   * `OPEN`: give the task its base, or confirm the one that it has. `CATCH_UP`: bring what other tasks have done into its
+   * lane, for its next attempt. `CANDIDATE`: try its work, and put that on the head.
    */
   type: 'OPEN' | 'CATCH_UP' | 'CANDIDATE';
   worker: Recipient<IntegratorReply>;
   assignment: Assignment;
-  tree: string | null;
+  /** Null if the task has no candidate. One that the operator has accepted needs none. */
+  submission: Submission | null;
 }
 
-export type IntegrationOutcome =
-  | 'OPENED'
-  | 'COMPLETED'
-  /** The log has the failure. */
-  | 'ATTEMPT_FAILED'
-  | 'NEEDS_REVIEW'
-  /** The verdict would rest on the task's wording. */
-  | 'NEEDS_KIND'
-  /** The files are no longer the ones that were judged. */
-  | 'STALE'
-  /** The task is no longer the one that was assigned, or the integrator can take no more. */
-  | 'REASSIGNED';
+/**
+ * `NEEDS_KIND`: the verdict would rest on the task's wording. `REASSIGNED`: the task is no longer the one that was
+ * assigned, or the integrator can take no more.
+ */
+export type IntegratorReply = { type: 'ANSWERED' | 'NEEDS_KIND' | 'REASSIGNED' } | { type: 'FAULT'; error: unknown };
 
-export type IntegratorReply = { type: IntegrationOutcome; tree: string | null } | { type: 'FAULT'; error: unknown };
-
-/** The task is done, or the worker has handed it back. The log says which. */
+/** The task is done, or the worker has handed it back. */
 export interface WorkerEnded {
   type: 'WORKER_ENDED';
   task: string;
-  tree: string | null;
   /** Its verdict waits for the task's kind. */
   needsKind: boolean;
 }

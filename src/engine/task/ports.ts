@@ -1,6 +1,44 @@
+import type { ChecklistKeeper } from '../checklist/keeper.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Permission } from '../config/task-options.ts';
 import type { FormerlyIgnored } from '../log/events.ts';
+import type { Clock, RunFiles } from '../log/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
+import type { Agents } from '../session/ports.ts';
 import type { Change, Overrides, Texts } from '../verify/changes.ts';
 import type { Check, CheckResult } from '../verify/checks.ts';
+import type { Secrets, Syntax } from '../verify/ports.ts';
+
+/** What a worker works with. Each function picks those that it uses. */
+export interface TaskPorts {
+  log: RunLog;
+  files: RunFiles;
+  clock: Clock;
+  agents: Agents;
+  settings: Settings;
+  checklist: ChecklistKeeper;
+  syntax: Syntax;
+  secrets: Secrets;
+  rules: Rules;
+  /** Null unless tasks are committed. */
+  repository: Branch | null;
+}
+
+/** What a task may touch, beyond what the settings say. Paths are from the workspace. */
+export interface Rules {
+  /** No change at all is allowed. */
+  isForbidden(path: string): boolean;
+  /** Relative to the workspace, even if it lies outside. */
+  settingsFile: string | null;
+  /** Another plan's marks are no business of this run's. */
+  isOtherPlan(path: string): boolean;
+  /** A generated plan's requirements and research. */
+  planDocuments: string[];
+  /** The permissions that `--allow` gives to every task. */
+  allow: Permission[];
+  /** The user's uncommitted edits are to stay out of the commits. */
+  allowDirty: boolean;
+}
 
 /** A folder that agents and checks work in: the project itself, or a worktree. All share one store of trees. */
 export interface Workspace {
@@ -64,13 +102,23 @@ export interface Snapshots {
   emptyFolders(): Promise<string[]>;
   /** Takes changes back, newest round first: all of them or none, and with copies saved of what it replaces. */
   undo(rounds: UndoRound[], reason: UndoReason): Promise<Undone>;
+  /** `ours`, with the changes that lead from `base` to `theirs`. It touches no folder, and knows no ignore rules. */
+  mergeTrees(base: string, ours: string, theirs: string): Promise<MergedTree>;
+  /** `tree` with some files replaced. It touches no folder. */
+  editTree(tree: string, overrides: Overrides): Promise<string>;
   /**
-   * For the runner's own worktrees: makes the changes from one tree to another in one step, and returns the new content.
-   * Null, with nothing changed, unless each file that it would replace is as `from` has it. Call it after `take`.
+   * For the runner's own worktrees: brings a workspace that `take` has just found to hold `from` to `to`, and returns what
+   * it holds then. A file that has been edited meanwhile keeps that edit.
    */
-  fastForward(from: string, to: string): Promise<string | null>;
+  checkOut(from: string, to: string): Promise<string>;
   /** The paths that `undo` would have to leave alone. */
   conflictsOf(rounds: UndoRound[]): Promise<string[]>;
+}
+
+export interface MergedTree {
+  tree: string;
+  /** Both have changed these files in the same place, and `tree` has them as `ours` does. */
+  conflicts: string[];
 }
 
 export interface PassedOver {
@@ -118,7 +166,7 @@ export interface Checks {
     signal: AbortSignal,
     copy?: { root: string; description: string },
   ): Promise<CheckResult>;
-  inCopy<T>(tree: string, overrides: Overrides, use: (root: string) => Promise<T>): Promise<T>;
+  inCopy<T>(tree: string, use: (root: string) => Promise<T>): Promise<T>;
   /** Notes for later runs what the checks left: files that they made, and others as they rewrote them. */
   remember(made: string[], rewritten: Change[]): void;
   /** Those of `paths` that the checks made, in this run or an earlier one. */

@@ -1,17 +1,15 @@
-// What a session and a run of the checks have in common: a tree before, a tree after, and files that they may not change.
-
 import { posix } from 'node:path';
 import { readOriginal } from '../checklist/original.ts';
 import { allows, permissionsFor } from '../checklist/permissions.ts';
 import type { Permission } from '../config/task-options.ts';
+import type { RunFiles } from '../log/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
 import type { Before, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
-import { holdsCredentials, type Protection, REGISTRY_SETTINGS } from '../verify/protected.ts';
-import type { TaskServices } from './assignment.ts';
-import type { Captured, Workspace } from './ports.ts';
-
-export type ProtectServices = Pick<TaskServices, 'log' | 'files' | 'checklist' | 'settings' | 'protection' | 'allow'>;
+import { holdsCredentials, REGISTRY_SETTINGS } from '../verify/protected.ts';
+import type { Captured, Rules, TaskPorts, Workspace } from './ports.ts';
+// What a session and a run of the checks have in common: a tree before, a tree after, and files that they may not change.
 
 export interface After {
   tree: string;
@@ -26,7 +24,7 @@ export interface Offences {
 }
 
 /** The workspace as it was once the processes that began at `before` were dead. Without the watchdog's note, as it is. */
-export async function stateAfter({ files }: ProtectServices, workspace: Workspace, before: Before): Promise<After> {
+export async function stateAfter(files: RunFiles, workspace: Workspace, before: Before): Promise<After> {
   const noted = files.crashNote(before.launch)?.workspaces?.[workspace.path];
   if (noted) return { ...noted, isFromWatchdog: true };
   const tree = await workspace.snapshots.take();
@@ -34,32 +32,42 @@ export async function stateAfter({ files }: ProtectServices, workspace: Workspac
 }
 
 /** Permissions are read from the checklist as it was before the session, which the agent could not edit. */
-export function isAllowed({ checklist, allow }: ProtectServices, task: TaskRecord | null, what: Permission): boolean {
+export function isAllowed(
+  { checklist, rules: { allow } }: Pick<TaskPorts, 'checklist' | 'rules'>,
+  task: TaskRecord | null,
+  what: Permission,
+): boolean {
   const item = task && checklist.accepted()?.byKey.get(task.key);
   return item ? allows(permissionsFor(item, allow, null), what) : allow.includes(what);
 }
 
-export const protectionMode = (services: ProtectServices, task: TaskRecord | null): 'block' | 'flag' | 'off' =>
-  isAllowed(services, task, 'forbiddenPath') ? 'off' : services.settings.gates.forbiddenPath;
+export const protectionMode = (
+  ports: Pick<TaskPorts, 'settings' | 'checklist' | 'rules'>,
+  task: TaskRecord | null,
+): 'block' | 'flag' | 'off' => (isAllowed(ports, task, 'forbiddenPath') ? 'off' : ports.settings.gates.forbiddenPath);
 
 /** `isNew` says that a file was made by the task or the checks, so that it holds no credentials of the user's. */
-export function protectedAmong(changes: Change[], protection: Protection, isNew: (path: string) => boolean): Change[] {
+export function protectedAmong(changes: Change[], { isForbidden }: Rules, isNew: (path: string) => boolean): Change[] {
   return changes.filter((change) => {
     const oldPath = change.from ?? change.path;
     const changesCredentials = change.before !== null && holdsCredentials(oldPath) && !isNew(oldPath);
-    return changesCredentials || pathsOf([change]).some(protection.isForbidden);
+    return changesCredentials || pathsOf([change]).some(isForbidden);
   });
 }
 
 /** Changes to a package manager's settings that the user's own wording of the task names. */
-export function namedByTask(services: ProtectServices, task: TaskRecord, offences: Change[]): Change[] {
-  const { log, settings, protection } = services;
+export function namedByTask(
+  ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  task: TaskRecord,
+  offences: Change[],
+): Change[] {
+  const { log, settings, rules } = ports;
   const candidates = offences.filter((change) =>
-    pathsOf([change]).every((path) => REGISTRY_SETTINGS.test(path) && !protection.isForbidden(path)),
+    pathsOf([change]).every((path) => REGISTRY_SETTINGS.test(path) && !rules.isForbidden(path)),
   );
   const isUsersTask = !log.state.addedDuringSessions.has(task.key);
   if (candidates.length === 0 || !isUsersTask || !settings.checklist.inferPermissions) return [];
-  const words = `${task.text}\n${readOriginal(services)?.byKey.get(task.key)?.details ?? ''}`;
+  const words = `${task.text}\n${readOriginal(ports)?.byKey.get(task.key)?.details ?? ''}`;
   return candidates.filter(({ path }) => words.includes(posix.basename(path)));
 }
 
@@ -69,7 +77,7 @@ export const offendingPaths = ({ inTree, outside }: Offences): string[] => [
 
 /** Takes the offences back, and says so. `culprit` names who may not change the files. Returns the tree that is left. */
 export async function putBack(
-  { log }: ProtectServices,
+  log: RunLog,
   { snapshots, outsideFiles }: Workspace,
   span: { before: Before; after: After; listing: string | null; culprit: string },
   offences: Offences,

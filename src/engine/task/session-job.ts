@@ -2,27 +2,30 @@ import { posix } from 'node:path';
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { keepOriginal } from '../checklist/original.ts';
 import { allows } from '../checklist/permissions.ts';
+import type { Settings } from '../config/schema.ts';
 import { planFile } from '../log/file-names.ts';
-import { activeTasks, currentAttempt, holdsSessionsBack, sessionsOf, taskOf } from '../log/queries.ts';
+import { activeTasks, currentAttempt, holdsSessionsBack, sessionsOf, taskOf, unseenMoves } from '../log/queries.ts';
+import { gaveApproach, stageOf } from '../log/stage.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import type { SessionJob } from '../session/job.ts';
 import { readReviewAnswer, readTaskAnswer, withoutMarkers } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
-import { type Assignment, isAssignmentCurrent, type TaskServices } from './assignment.ts';
+import { type Assignment, isAssignmentCurrent } from './assignment.ts';
 import { assertOnChosenBranch } from './branch.ts';
 import { collectWork } from './collect.ts';
-import type { Refs } from './ports.ts';
-import type { TaskRole } from './progress.ts';
+import type { Refs, TaskPorts } from './ports.ts';
 import { personSection } from './prompts/from-person.ts';
+import type { TaskRole } from './prompts/prompt-for.ts';
 import { promptFor } from './prompts/prompt-for.ts';
 import { protectionMode } from './protect.ts';
 import { captureOutsideFiles, takeChecklistEdits } from './side-lane.ts';
 
-/** A session on a task: what the session machine needs to know, and what it calls back. */
-export function taskSessionJob(services: TaskServices, assignment: Assignment, role: TaskRole): SessionJob {
-  const { log, files, checklist, secrets, settings } = services;
+/** The task's next session: what the session machine needs to know, and what it calls back. */
+export function taskSessionJob(ports: TaskPorts, assignment: Assignment): SessionJob {
+  const { log, files, checklist, secrets, settings } = ports;
   const { item, policy, workspace } = assignment;
   const task = taskOf(log.state, item.key);
+  const role = nextRole(task, settings);
   const mayUseGit = role === 'implement' && allows(policy.permissions, 'git');
   let refsBefore: Refs | null = null;
   return {
@@ -33,27 +36,25 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
     timeoutMinutes: item.options.timeoutMinutes,
     mayUseGit,
     mayOpenSecretFile: (path) =>
-      protectionMode(services, task) !== 'block' ||
+      protectionMode(ports, task) !== 'block' ||
       `${policy.task.text} ${policy.task.details}`.includes(posix.basename(path)),
     readAnswer: (reply) => (role === 'review' ? readReviewAnswer(reply) : readTaskAnswer(reply, settings.completion)),
-    mayStart: () => isAssignmentCurrent(services, assignment) && !holdsSessionsBack(log.state),
+    mayStart: () => isAssignmentCurrent(ports, assignment) && !holdsSessionsBack(log.state),
 
-    async prepare(knownTree, signal) {
+    async prepare(signal) {
       const { attempt, files: sessionFiles } = nameNextSession(task, role);
-      // Somebody may have used git since the workspace was last looked at.
-      if (knownTree === null) await assertOnChosenBranch(services);
-      const tree = knownTree ?? (await workspace.snapshots.take());
+      const [tree] = await Promise.all([workspace.snapshots.take(), assertOnChosenBranch(ports)]);
       const [listing, refs, text] = await Promise.all([
         workspace.snapshots.takeListing(),
         settings.git.guard && !mayUseGit ? workspace.readRefs() : null,
-        promptFor(services, assignment, { role, attempt, tree }),
+        promptFor(ports, assignment, { role, attempt, tree }),
       ]);
       refsBefore = refs;
       const prompt = secrets.mask(text);
       signal.throwIfAborted();
-      keepOriginal(services);
+      keepOriginal(ports);
       // A session in another lane may have edited the checklist just now, and that must not be accepted unseen.
-      const isInQuestion = reviewEdits(services);
+      const isInQuestion = reviewEdits(ports);
       checklist.markTask(item.key, '/');
       // Nor must the tick of a task whose commit may yet be refused.
       const isAnyUncommitted = activeTasks(log.state).some(({ state }) => state === 'verified');
@@ -69,18 +70,22 @@ export function taskSessionJob(services: TaskServices, assignment: Assignment, r
       if (role === 'plan') files.writeMasked(planFile(task), withoutMarkers(reply, settings.completion));
     },
     async collect() {
-      const { tree } = await collectWork(services, workspace, task, refsBefore);
+      await collectWork(ports, workspace, task, refsBefore);
       await takeChecklistEdits(log, workspace);
-      return tree;
     },
   };
+}
+
+function nextRole(task: TaskRecord, { phases }: Settings): TaskRole {
+  if (stageOf(task) === 'reviewing') return 'review';
+  const isPastApproach = sessionsOf(task).some((session) => gaveApproach(session) || session.role === 'implement');
+  return phases.plan && !isPastApproach ? 'plan' : 'implement';
 }
 
 /** None for a new attempt, or if its files have been moved onto other work. */
 function sessionsToCarryOn(task: TaskRecord): SessionRecord[] {
   const attempt = currentAttempt(task);
-  const wasMoved = [task.returned, task.rebased].some((move) => move?.sessions === sessionsOf(task).length);
-  return attempt && !attempt.failure && !wasMoved ? attempt.sessions : [];
+  return attempt && !attempt.failure && unseenMoves(task).length === 0 ? attempt.sessions : [];
 }
 
 function nameNextSession(task: TaskRecord, role: TaskRole): { attempt: number; files: string } {

@@ -1,20 +1,16 @@
-// An unfinished task's changes leave the workspace so that other tasks can be verified without them, and come back when
-// it goes on. Each move is logged before and after, and can be made again after a crash.
-
 import { quote } from '../checklist/edits.ts';
 import { sessionsOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
-import type { TaskServices } from './assignment.ts';
-import type { Snapshots, Workspace } from './ports.ts';
+import type { Snapshots, TaskPorts, Workspace } from './ports.ts';
 import { changesAmong, stepsOfTask } from './task-changes.ts';
-
-type SetAsideServices = Pick<TaskServices, 'log' | 'files'>;
+// An unfinished task's changes leave the workspace so that other tasks can be verified without them, and come back when
+// it goes on. Each move is logged before and after, and can be made again after a crash.
 
 export async function setAside(
-  { log, files }: SetAsideServices,
+  { log, files }: Pick<TaskPorts, 'log' | 'files'>,
   { snapshots }: Workspace,
   task: TaskRecord,
 ): Promise<void> {
@@ -41,7 +37,7 @@ export async function setAside(
 
 /** Call it once `task.returning` has given the task its new base. */
 export async function bringBack(
-  { log, files }: SetAsideServices,
+  { log, files }: Pick<TaskPorts, 'log' | 'files'>,
   { snapshots }: Workspace,
   task: TaskRecord,
 ): Promise<void> {

@@ -1,9 +1,8 @@
-// What a session in a side lane shares with the others: the checklist, and protected files outside every worktree.
-
 import { activeTasks, lastSession } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
 import type { Captured, Workspace } from './ports.ts';
+// What a session in a side lane shares with the others: the checklist, and protected files outside every worktree.
 
 /** Call `reviewEdits` next, which judges them as it judges any agent's. */
 export async function takeChecklistEdits(log: RunLog, { side, lane }: Workspace): Promise<void> {
@@ -16,14 +15,16 @@ export async function takeChecklistEdits(log: RunLog, { side, lane }: Workspace)
 }
 
 /**
- * The protected files as they should be. A session that is running in another lane may have changed a git hook just now,
+ * The protected files as they should be. A session or a trial in another lane may have changed a git hook just now,
  * and its change must not become what is put back.
  */
 export function captureOutsideFiles(state: RunState, { outsideFiles, lane }: Workspace): Captured {
   const own = outsideFiles.capture();
-  const running = activeTasks(state)
-    .flatMap((task) => (task.lane === lane ? [] : (lastSession(task) ?? [])))
-    .find(({ seen }) => seen === null);
+  const sessions = activeTasks(state).flatMap((task) => (task.lane === lane ? [] : (lastSession(task) ?? [])));
+  const trials = [...state.openTrials.values()].flatMap(({ place, watched }) =>
+    place.lane === lane ? [] : (watched ?? []),
+  );
+  const running = sessions.find(({ seen }) => seen === null) ?? trials[0];
   if (!running) return own;
   // The worktrees lie side by side, so such a file has the same name from each.
   const isShared = ([name]: [string, string]): boolean => name.startsWith('../');

@@ -1,12 +1,11 @@
-// Which changes in a workspace belong to a task. Only trees say who changed what.
-
 import { sessionsOf } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
 import type { RunState, SessionRecord, TaskRecord } from '../log/state.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { isAmong } from '../verify/globs.ts';
 import { holdsCredentials, isPrivate } from '../verify/protected.ts';
-import type { TaskServices } from './assignment.ts';
-import type { Snapshots } from './ports.ts';
+import type { Rules, Snapshots } from './ports.ts';
+// Which changes in a workspace belong to a task. Only trees say who changed what.
 
 /** What one session, or one run of the checks, changed. */
 export interface TaskStep {
@@ -16,10 +15,15 @@ export interface TaskStep {
   changes: Change[];
 }
 
-/** What each implementing session of the task changed, oldest first. Nothing that happened between them is in it. */
-export async function changesBySession(snapshots: Snapshots, task: TaskRecord): Promise<TaskStep[]> {
+/** What the task's implementing sessions and their trials changed, oldest first. Nothing that happened between them is in it. */
+export async function stepsOfTask(snapshots: Snapshots, { history }: TaskRecord): Promise<TaskStep[]> {
   const steps: TaskStep[] = [];
-  for (const session of sessionsOf(task)) {
+  let session: SessionRecord | undefined;
+  for (const step of history) {
+    if (step.by === 'checks' && session)
+      steps.push({ by: 'checks', session, changes: await snapshots.changes(step.before, step.after) });
+    if (step.by !== 'session') continue;
+    session = step.session;
     if (session.role !== 'implement' || !session.seen) continue;
     const except = new Set(session.seen.except);
     const changes = await snapshots.changes(session.tree, session.seen.tree);
@@ -28,18 +32,8 @@ export async function changesBySession(snapshots: Snapshots, task: TaskRecord): 
   return steps;
 }
 
-/** The task's sessions and the runs of the checks on their work, in the order in which they happened. */
-export async function stepsOfTask(snapshots: Snapshots, task: TaskRecord): Promise<TaskStep[]> {
-  const bySession = await changesBySession(snapshots, task);
-  const steps: TaskStep[] = [];
-  for (const [index, session] of sessionsOf(task).entries()) {
-    steps.push(...bySession.filter((step) => step.session === session));
-    for (const { before, after } of task.checkRuns.filter(({ sessions }) => sessions === index + 1)) {
-      steps.push({ by: 'checks', session, changes: await snapshots.changes(before, after) });
-    }
-  }
-  return steps;
-}
+export const changesBySession = async (snapshots: Snapshots, task: TaskRecord): Promise<TaskStep[]> =>
+  (await stepsOfTask(snapshots, task)).filter(({ by }) => by === 'session');
 
 export async function touchedPaths(snapshots: Snapshots, task: TaskRecord): Promise<Set<string>> {
   const steps = await changesBySession(snapshots, task);
@@ -54,11 +48,7 @@ export const withoutCheckOutput = (changes: Change[], { checkOutput }: RunState)
 
 /** All that changed from the task's base to `tree`, less the checks' output and what is plainly not the task's doing. */
 export async function changesOfTask(
-  {
-    log,
-    protection,
-    isOtherPlan,
-  }: Pick<TaskServices, 'protection' | 'isOtherPlan'> & { log: Pick<TaskServices['log'], 'state'> },
+  { log, rules }: { log: Pick<RunLog, 'state'>; rules: Pick<Rules, 'isForbidden' | 'isOtherPlan'> },
   snapshots: Snapshots,
   task: TaskRecord,
   tree: string,
@@ -70,7 +60,7 @@ export async function changesOfTask(
   }
   const isForeign = (path: string): boolean =>
     !touched.has(path) &&
-    (others.has(path) || holdsCredentials(path) || protection.isForbidden(path) || isOtherPlan(path));
+    (others.has(path) || holdsCredentials(path) || rules.isForbidden(path) || rules.isOtherPlan(path));
 
   // A file that the checks made is the task's if a session changed it, and they have not written it again since.
   const lastChangedBy = new Map<string, TaskStep['by']>();
@@ -107,15 +97,4 @@ export async function sourceChangedSince(
   tree: string,
 ): Promise<string[]> {
   return pathsOf(withoutCheckOutput(await snapshots.changes(earlier, tree), state));
-}
-
-/** The task's workspace as the log last knows it. */
-export function lastTreeOf(task: TaskRecord): string {
-  const isVerified = task.state === 'done' || task.state === 'verified';
-  if (isVerified && task.verifiedTree !== null) return task.verifiedTree;
-  const sessions = sessionsOf(task);
-  const move = task.rebased ?? task.returned;
-  if (move && !sessions.slice(move.sessions).some(({ seen }) => seen)) return move.tree;
-  const lastChecked = task.checkRuns.findLast((run) => run.sessions === sessions.length)?.before;
-  return lastChecked ?? sessions.findLast(({ seen }) => seen)?.seen?.tree ?? task.baseline.tree;
 }

@@ -1,26 +1,11 @@
 import type { Permissions } from '../checklist/permissions.ts';
 import type { TaskKind } from '../config/task-options.ts';
 import type { Evidence, Failure, Flag } from '../log/evidence.ts';
+import { isUnclearReview } from '../log/stage.ts';
 import type { SessionRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { sessionFailure } from './inspect.ts';
 import { failed, type Verdict, verdictOf } from './judgement.ts';
-
-/** Whether a planning session left a plan that can be used. */
-export const gavePlan = ({ role, end, seen }: SessionRecord): boolean =>
-  role === 'plan' &&
-  end?.kind === 'replied' &&
-  !['failed', 'question'].includes(end.answer.kind) &&
-  seen?.offending.length === 0;
-
-/** How many review sessions may end without a verdict on one piece of work. */
-export const MAX_UNCLEAR_REVIEWS = 3;
-
-/** Whether a review crashed, ran out of time or gave no verdict. That says nothing about the work. */
-export const isUnclearReview = ({ role, end, seen }: SessionRecord): boolean =>
-  role === 'review' &&
-  !seen?.offending.length &&
-  (end?.kind === 'replied' ? end.answer.kind === 'none' : end?.kind === 'failed' || end?.kind === 'timeout');
 
 /** Whether the task is partly code, and has passed inspection only because it is also a check or documentation. */
 export const owesCode = ({ kinds }: Permissions, flags: Flag[]): boolean =>
@@ -28,7 +13,7 @@ export const owesCode = ({ kinds }: Permissions, flags: Flag[]): boolean =>
 
 /** The verdict on a planning or a review session. `evidence` is what the attempt had before it. */
 export function judgeReadOnlySession(session: SessionRecord, evidence: Evidence, kinds: TaskKind[]): Verdict {
-  const objection = gavePlan(session) ? null : objectionTo(session);
+  const objection = objectionTo(session);
   if (!objection) return { evidence, failure: null };
   const name = session.role === 'plan' ? 'Plan' : 'Review';
   // The agent could do nothing about it, so it gets no other attempt.

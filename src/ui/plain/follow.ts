@@ -5,7 +5,7 @@ import type { Wait } from '../../engine/log/state.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
 import type { RunSource } from '../source.ts';
 import { describeEvent, timeOfDay } from '../text/events.ts';
-import { describeEachTask, heartbeatOf, stageOf } from '../text/heartbeat.ts';
+import { describeEachTask, heartbeatOf, stageLabel } from '../text/heartbeat.ts';
 import { labelOf } from '../text/lanes.ts';
 import { dim } from '../text/style.ts';
 import { printJson, printLines } from './print.ts';
@@ -51,7 +51,7 @@ export function heartbeatLines({ state, liveOutputs }: RunSource, now: number): 
   if (wait) return [describeWait(wait, now)];
   return describeEachTask(state, (task) => {
     if (task?.wait) return describeWait(task.wait, now);
-    const stage = stageOf(state, task).toLowerCase();
+    const stage = stageLabel(state, task).toLowerCase();
     return [`running: ${stage}`, ...heartbeatOf(state, task, liveOutputs, now)].join(' · ');
   });
 }

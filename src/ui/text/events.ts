@@ -79,7 +79,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return `  ${oneLine(event.target)} is out of quota until ${until}`;
     }
     case 'check.ended': {
-      const where = activityOf(state, event.task).check?.replay ? ' (in a copy)' : '';
+      const where = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
       return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);
     }
     case 'attempt.failed':
@@ -98,7 +98,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     case 'run.unpaused':
       return 'Resumed';
     case 'task.unverified':
-      return '  the files have changed since they were checked; checking again';
+      return `  the files ${event.changed ? '' : 'or the rules '}have changed since they were checked; checking again`;
     case 'task.completed':
       return describeTick(task, event.commit);
     case 'task.failed':

@@ -1,56 +1,49 @@
 import { outputFile } from '../../engine/log/file-names.ts';
-import { activeTasks, currentAttempt, integratorQueue, openQuestion } from '../../engine/log/queries.ts';
+import { activeTasks, currentAttempt } from '../../engine/log/queries.ts';
+import type { TaskStage } from '../../engine/log/stage.ts';
+import { integratorQueue, stageOf } from '../../engine/log/stage.ts';
 import type { CheckProgress, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
 import type { LiveOutput } from '../../live-output.ts';
 
-export type Stage =
-  | 'Preparing'
-  | 'Baseline'
-  | 'Classifying'
-  | 'Requirements'
-  | 'Research'
-  | 'Checklist'
-  | 'Gate'
-  | 'Audit'
-  | 'Plan'
-  | 'Agent'
-  | 'Changes'
-  | 'Gates'
-  | 'Build'
-  | 'Tests'
-  | 'Review'
-  | 'Asking'
-  | 'Queued'
-  | 'Finishing';
-
-const STAGE_OF_ROLE: Record<string, Stage> = {
-  plan: 'Plan',
+const LABEL_OF_ROLE: Record<string, string> = {
+  plan: 'Approach',
   implement: 'Agent',
   review: 'Review',
   classify: 'Classifying',
   requirements: 'Requirements',
   research: 'Research',
   checklist: 'Checklist',
-  gate: 'Gate',
+  gate: 'Plan review',
   audit: 'Audit',
+};
+
+const LABEL_OF_STAGE: Partial<Record<TaskStage, string>> = {
+  inspecting: 'Changes',
+  reviewing: 'Review',
+  objected: 'Finishing',
+  passed: 'Finishing',
+  committing: 'Finishing',
+  asking: 'Asking',
 };
 
 // In this file a `task` that is undefined stands for the run itself, before or between tasks.
 
-export function stageOf(state: RunState, task: TaskRecord | undefined): Stage {
+/** A word for what the task is at: its stage, or the part of that which is running. */
+export function stageLabel(state: RunState, task: TaskRecord | undefined): string {
   const session = runningOwnSession(state) ?? runningSession(task);
-  if (session) return STAGE_OF_ROLE[session.role] ?? 'Agent';
+  if (session) return LABEL_OF_ROLE[session.role] ?? 'Agent';
   if (!task) return state.own.check ? 'Baseline' : 'Preparing';
   if (state.own.check?.running && !task.check?.running) return 'Baseline';
-  const attempt = currentAttempt(task);
-  if (!attempt || attempt.failure) return 'Preparing';
-  if (openQuestion(task)) return 'Asking';
-  if (task.exchanges.at(-1)?.session === attempt.sessions.at(-1)?.files) return 'Preparing';
   if (integratorQueue(state).indexOf(task) > 0) return 'Queued';
-  if (attempt.checked) return 'Finishing';
-  if (task.check) return task.check.stage === 'install' || task.check.stage === 'build' ? 'Build' : 'Tests';
-  return attempt.inspected ? 'Gates' : 'Changes';
+  const stage = stageOf(task);
+  if (stage !== 'queued' && stage !== 'checking') return LABEL_OF_STAGE[stage] ?? 'Preparing';
+  const purpose = task.attempts
+    .at(-1)
+    ?.trials.findLast(({ result, place }) => result === null && place.isCopy)?.purpose;
+  if (purpose) return purpose.charAt(0).toUpperCase() + purpose.slice(1);
+  if (!task.check) return 'Gates';
+  return task.check.stage === 'install' || task.check.stage === 'build' ? 'Build' : 'Tests';
 }
 
 /** A task's signs of life, the most telling first. */

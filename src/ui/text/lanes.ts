@@ -1,6 +1,7 @@
+import { integratorQueue } from '../../engine/log/stage.ts';
 // Words for a run whose tasks go side by side.
 
-import { activeTasks, HEAD_LANE, integratorQueue } from '../../engine/log/queries.ts';
+import { activeTasks, HEAD_LANE } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import type { Parallelism } from '../../engine/run/parallelism.ts';
 import { oneLine } from '../../engine/text/clean.ts';
@@ -29,7 +30,7 @@ export function sideLanesOf(state: RunState): number[] {
 }
 
 export function describeQueue(state: RunState): string {
-  const [first, ...waiting] = integratorQueue(state).map(({ id }) => oneLine(id));
+  const [first, ...waiting] = (state.ended ? [] : integratorQueue(state)).map(({ id }) => oneLine(id));
   if (first === undefined) return state.own.check?.running ? 'taking the baseline' : 'idle';
   return `checking task ${first}${waiting.length > 0 ? `; then ${waiting.join(', ')}` : ''}`;
 }

@@ -11,7 +11,7 @@ import { flagKindsOf, type TaskRow, taskRows, titleOf, totalsLine } from '../rep
 import { asShown } from '../report/phases.ts';
 import { describeEvent, timeOfDay } from './events.ts';
 import { haltLines } from './halt.ts';
-import { describeEachTask, heartbeatOf, stageOf } from './heartbeat.ts';
+import { describeEachTask, heartbeatOf, stageLabel } from './heartbeat.ts';
 import { isHaltedOn, questionLines } from './needs.ts';
 import { caveatLines, howToResume, STATUS_MARKS } from './outcome.ts';
 import { bold, dim, yellow } from './style.ts';
@@ -63,7 +63,7 @@ function phaseLines(state: RunState, phase: RunPhase, now: number): string[] {
 
 function describeWork(state: RunState, task: TaskRecord | undefined, now: number): string {
   if (task?.wait) return describeWait(task.wait, now);
-  return [stageOf(state, task), ...heartbeatOf(state, task, [], now)].join(' · ');
+  return [stageLabel(state, task), ...heartbeatOf(state, task, [], now)].join(' · ');
 }
 
 const describeWait = ({ until, message }: Wait, now: number): string =>

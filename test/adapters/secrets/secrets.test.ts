@@ -139,6 +139,7 @@ describe('an event', () => {
       type: 'task.verified',
       at,
       task: 'key',
+      trial: 1,
       tree: 'f00',
       evidence: { ...evidence, tests: null, flags: [] },
       flags,

@@ -37,7 +37,8 @@ describe.each(STORED_RUNS)('the upgraded log of the run "%s"', (name) => {
   test('is printed by --json with every field and value that was stored', () => {
     const upgraded = parse(stored);
     const printed = upgraded.map((event, index) => publicEvent(event, fold(upgraded.slice(0, index + 1))));
-    expect(printed).toMatchObject(stored);
+    // Format 1 logged no trials, so the upgrade adds one for each verdict.
+    expect(printed.filter(({ trial, type }) => !(trial && type.startsWith('checks.')))).toMatchObject(stored);
   });
 });
 

@@ -17,7 +17,7 @@ import { advanceUsersIndex, changesBetween } from './users-index.ts';
 const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
 
 export interface CommitJob
-  extends Pick<CommitRequest, 'messages' | 'skipsPreCommit' | 'beforeHooks' | 'confirm' | 'notice'> {
+  extends Pick<CommitRequest, 'messages' | 'skipsPreCommit' | 'tryHooks' | 'confirm' | 'notice'> {
   target: Target;
   shadow: Shadow;
   hooks: Hooks;
@@ -65,13 +65,8 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   if (!isSameHead(head, headNow)) return 'moved';
   await tellOfUsersFiles(job, staged);
   if (!(await publish(job, head, { commit, message, changes }))) return 'moved';
-  if (hooks.has('post-commit')) {
-    job.beforeHooks();
-    await hooks.run('post-commit', []).catch((error: unknown) => {
-      // As in git, it comes too late to refuse.
-      if (!(error instanceof HookRefusal)) throw error;
-    });
-  }
+  // As in git, it comes too late to refuse.
+  if (hooks.has('post-commit')) await refusalOf(job, () => hooks.run('post-commit', []));
   return { commit };
 }
 
@@ -95,16 +90,26 @@ async function tellOfUsersFiles({ shadow, notice, dropped }: CommitJob, staged: 
 async function askHooks(job: CommitJob, tree: string, index: string): Promise<string | null> {
   await job.target.run(['read-tree', tree], { index });
   const messageFile = join(job.target.location.gitFolder, 'COMMIT_EDITMSG');
-  job.beforeHooks();
-  try {
+  const refusal = await refusalOf(job, async () => {
     if (!job.skipsPreCommit) await job.hooks.run('pre-commit', [], index);
     await offerMessages(job, messageFile, index);
-  } catch (error) {
-    // Some hooks refuse because they have reformatted, and accept the result.
-    if (error instanceof HookRefusal && !(await job.confirm())) return null;
-    throw error;
-  }
-  return (await job.confirm()) ? readFileSync(messageFile, 'utf8') : null;
+  });
+  // Some hooks refuse because they have reformatted, and accept the result.
+  if (!(await job.confirm())) return null;
+  if (refusal) throw refusal;
+  return readFileSync(messageFile, 'utf8');
+}
+
+async function refusalOf(job: CommitJob, runHooks: () => Promise<unknown>): Promise<HookRefusal | undefined> {
+  let refusal: HookRefusal | undefined;
+  await job.tryHooks(async () => {
+    await runHooks().catch((error: unknown) => {
+      if (!(error instanceof HookRefusal)) throw error;
+      refusal = error;
+    });
+    return refusal === undefined;
+  });
+  return refusal;
 }
 
 /** Leaves the first message that the hooks accept in `file`. */

@@ -186,7 +186,7 @@ export class UserRepository implements Repository {
   }
 
   private async commitIn(location: Location, contents: Contents, request: CommitRequest): Promise<string | null> {
-    const { messages, skipsPreCommit, beforeHooks, confirm, notice } = request;
+    const { messages, skipsPreCommit, tryHooks, confirm, notice } = request;
     const isOutermost = location === this.setup.location;
     const target = new Target(location, request.signal);
     const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
@@ -208,7 +208,7 @@ export class UserRepository implements Repository {
       displaced,
       dropped: new UserFiles(this.setup.stateFolder, location.top, 'uncommitted'),
       notice,
-      beforeHooks,
+      tryHooks,
       confirm,
     };
     for (let tries = 1; tries <= MAX_TRIES; tries++) {

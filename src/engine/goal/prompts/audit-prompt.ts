@@ -8,19 +8,23 @@ import { withoutCheckOutput } from '../../task/task-changes.ts';
 import { fenced } from '../../text/clean.ts';
 import { isPrivate } from '../../verify/protected.ts';
 import { pathOfDocument, readDocument } from '../documents.ts';
-import type { GoalServices } from '../ports.ts';
+import type { GoalPorts } from '../ports.ts';
 import { failureSection, fileSection, joined, personSection, unattendedLimits } from './sections.ts';
 
 const MAX_NOTES_BYTES = 12_000;
 const MIN_NOTE_BYTES = 200;
 
 /** `writes` is the file for new tasks. Null if the plan has no place for any. */
-export async function auditPrompt(services: GoalServices, tree: string, writes: string | null): Promise<string> {
-  const { log, head, checklist } = services;
+export async function auditPrompt(
+  ports: Pick<GoalPorts, 'log' | 'checklist' | 'head'>,
+  tree: string,
+  writes: string | null,
+): Promise<string> {
+  const { log, head, checklist } = ports;
   const { state } = log;
   const { source, format } = checklist.read();
-  const requirements = readDocument(services, 'requirements');
-  const requirementsFile = pathOfDocument(services, 'requirements');
+  const requirements = readDocument(ports, 'requirements');
+  const requirementsFile = pathOfDocument(checklist, 'requirements');
   const others = checklist.file.documents(format.documents, head.path).filter(({ path }) => path !== requirementsFile);
   const from = allRecords(state)[0]?.baseline.tree ?? tree;
   const changes = withoutCheckOutput(await head.snapshots.changes(from, tree), state).filter(
@@ -37,7 +41,7 @@ export async function auditPrompt(services: GoalServices, tree: string, writes: 
     personSection(state),
     await changesForReview(head.snapshots, { from, to: tree }, changes),
     failureSection(state),
-    ending(services, writes),
+    ending(ports, writes),
   ]);
 }
 
@@ -73,15 +77,15 @@ function earlierAudits({ audits }: RunState): string {
   ]);
 }
 
-const ending = (services: GoalServices, writes: string | null): string =>
+const ending = (ports: Pick<GoalPorts, 'log' | 'head'>, writes: string | null): string =>
   joined([
     '## How to end',
     writes !== null &&
       `If you reject, first write the tasks that would close the gaps to ${writes}, and nothing else. They are appended to the checklist, and each ` +
         'goes to a fresh session that has not seen your reply. Write each as "- [ ] <id>. <what to do> (<requirements>)", with an id that is not in ' +
         `use, and with the paths and the test to add in indented lines under it. Most tasks need no options. ` +
-        `Any go in a comment at the end of the task's first line, as in <!-- runner allow: docs -->. ${unattendedLimits(services)}`,
-    services.log.state.requirements.length > 0 &&
+        `Any go in a comment at the end of the task's first line, as in <!-- runner allow: docs -->. ${unattendedLimits(ports.head)}`,
+    ports.log.state.requirements.length > 0 &&
       'In your reply give one line for each requirement, which starts with its id and says "met" or "not met", and then the evidence in a sentence.',
     'Nobody will answer a question. End your reply with a blank line and then your verdict, at the start of its line and ' +
       `without the quotes: "${APPROVED}" if all is met, or "${REJECTED}: <findings>".`,

@@ -1,6 +1,5 @@
-// What each planning session is asked to do.
-
 import type { Phase } from '../../log/events.ts';
+// What each planning session is asked to do.
 
 export const JOB_OF: Record<Phase, string> = {
   requirements: 'Write the requirements for a goal',

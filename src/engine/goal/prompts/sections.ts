@@ -1,11 +1,11 @@
-// Parts that the prompts of the planning phases and of the audit share.
-
 import type { RunState } from '../../log/state.ts';
+import type { Workspace } from '../../task/ports.ts';
 import { fenced } from '../../text/clean.ts';
 import { listSome, plural } from '../../text/format.ts';
 import type { Check } from '../../verify/checks.ts';
-import type { GoalServices } from '../ports.ts';
 import { UNATTENDED_PERMISSIONS } from '../unattended.ts';
+
+// Parts that the prompts of the planning phases and of the audit share.
 
 const MAX_QUOTED_BYTES = 30_000;
 const MAX_ENTRIES_LISTED = 60;
@@ -28,7 +28,7 @@ const commandsOf = (checks: Check[]): string[] =>
     .map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command));
 
 /** Its size and its top level, so that the prompt is as short for a large repository as for a small one. */
-export function projectSection({ head }: GoalServices, paths: string[]): string {
+export function projectSection(head: Workspace, paths: string[]): string {
   const counts = new Map<string, number>();
   for (const path of paths) {
     const top = path.replace(/\/.*/s, '/');
@@ -64,7 +64,7 @@ export const failureSection = ({ own }: RunState): string =>
     ? `## The previous attempt failed\n\n${fenced(own.failure.message)}\n\nDo not repeat what went wrong.`
     : '';
 
-export function unattendedLimits({ head }: GoalServices): string {
+export function unattendedLimits(head: Workspace): string {
   const commands = commandsOf(head.checks.detect());
   const onVerify =
     commands.length === 0

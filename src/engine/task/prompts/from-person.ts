@@ -1,11 +1,11 @@
-// What the person has told the run, as far as it concerns one task.
-
 import { ancestorsOf, type ChecklistItem } from '../../checklist/model.ts';
 import type { Note, Reopened } from '../../log/events.ts';
 import type { RunState } from '../../log/state.ts';
 import { fenced } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
 import { shortened } from './notes.ts';
+
+// What the person has told the run, as far as it concerns one task.
 
 const MAX_NOTE_BYTES = 2000;
 

@@ -1,5 +1,3 @@
-// What the sessions of earlier tasks have left for this one.
-
 import { posix } from 'node:path';
 import type { Checklist, ChecklistItem } from '../../checklist/model.ts';
 import { needsOf } from '../../checklist/needs.ts';
@@ -7,6 +5,8 @@ import type { Note } from '../../log/events.ts';
 import type { RunState } from '../../log/state.ts';
 import { fenced, oneLine } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
+
+// What the sessions of earlier tasks have left for this one.
 
 const MAX_BYTES = 4000;
 /** So that one long note cannot crowd out all others. */

@@ -1,9 +1,9 @@
-// What a session needs to know beyond its own task: the rest of the plan, and the documents that go with it.
-
 import type { Checklist, ChecklistItem, Section } from '../../checklist/model.ts';
 import type { ChecklistFile } from '../../checklist/ports.ts';
 import { isFinished } from '../../log/queries.ts';
 import { fenced, oneLine } from '../../text/clean.ts';
+
+// What a session needs to know beyond its own task: the rest of the plan, and the documents that go with it.
 
 const MAX_BYTES = 12_000;
 /** So that no one part crowds out all others. */

@@ -1,14 +1,15 @@
 import { areExpectedFailuresDue } from '../../checklist/permissions.ts';
 import { planFile } from '../../log/file-names.ts';
-import { noteOf, sessionsOf, taskOf } from '../../log/queries.ts';
+import { attemptUnderWay, noteOf, sessionsOf, taskOf } from '../../log/queries.ts';
+import { isUnclearReview } from '../../log/stage.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../log/state.ts';
 import { type Change, evidenceOfChanges } from '../../verify/changes.ts';
 import { isPrivate } from '../../verify/protected.ts';
-import { isUnclearReview } from '../../verify/review.ts';
-import type { Assignment, TaskServices } from '../assignment.ts';
+import type { Assignment } from '../assignment.ts';
 import { loadBaseline } from '../baseline-files.ts';
+import { maxAttempts } from '../failures.ts';
 import { isLastTask } from '../kinds.ts';
-import { attemptUnderWay, maxAttempts, type TaskRole } from '../progress.ts';
+import type { TaskPorts } from '../ports.ts';
 import { changesOfTask } from '../task-changes.ts';
 import { personSection } from './from-person.ts';
 import { notesSection } from './notes.ts';
@@ -18,22 +19,25 @@ import { historyOf } from './retry-context.ts';
 import { changesForReview } from './review-changes.ts';
 import { type Briefing, taskPrompt, wantsPaths } from './task-prompt.ts';
 
+/** The role `plan` is the session that works out an approach. */
+export type TaskRole = 'plan' | 'implement' | 'review';
+
 const MAX_EARLIER_REVIEWS = 3;
 
 /** The prompt of a task's next session, with all that earlier ones have left for it. */
 export async function promptFor(
-  services: TaskServices,
+  ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'repository'>,
   assignment: Assignment,
   { role, attempt, tree }: { role: TaskRole; attempt: number; tree: string },
 ): Promise<string> {
-  const { log, files, settings } = services;
+  const { log, files, settings } = ports;
   const { item, workspace } = assignment;
   const task = taskOf(log.state, item.key);
-  const briefing = await briefingFor(services, assignment, tree);
+  const briefing = await briefingFor(ports, assignment, tree);
   if (role === 'plan') return planPrompt(briefing);
   const plan = files.read(planFile(task));
   const hasBegun = sessionsOf(task).some((session) => session.role === 'implement');
-  const changes: Change[] = hasBegun ? await changesOfTask(services, workspace.snapshots, task, tree) : [];
+  const changes: Change[] = hasBegun ? await changesOfTask(ports, workspace.snapshots, task, tree) : [];
 
   if (role === 'implement') {
     const history = historyOf(task, {
@@ -60,11 +64,11 @@ export async function promptFor(
 }
 
 async function briefingFor(
-  services: TaskServices,
+  ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'repository'>,
   { item, policy, workspace }: Assignment,
   tree: string,
 ): Promise<Briefing> {
-  const { log, checklist, settings, branch } = services;
+  const { log, checklist, settings, rules, repository } = ports;
   const { baseline } = taskOf(log.state, item.key);
   const { expectedFailures } = baseline;
   const current = checklist.read();
@@ -75,15 +79,15 @@ async function briefingFor(
     workspace: workspace.path,
     tasksFile: workspace.side?.checklistPath ?? checklist.file.path,
     context: planContext(policy.task, current, checklist.file, workspace.path),
-    checks: settings.build.enabled ? loadBaseline(services, baseline).checks : [],
-    planDocuments: services.planDocuments,
+    checks: settings.build.enabled ? loadBaseline(ports, baseline).checks : [],
+    planDocuments: rules.planDocuments,
     expectedFailures,
     areExpectedFailuresDue:
-      expectedFailures.length > 0 && areExpectedFailuresDue(policy.permissions, isLastTask(services, item.key)),
+      expectedFailures.length > 0 && areExpectedFailuresDue(policy.permissions, isLastTask(ports, item.key)),
     notes: notesSection(log.state, current, current.byKey.get(item.key) ?? item),
     fromPerson: personSection(log.state, item),
     paths: wantsPaths(settings.promptTemplate) ? await workspace.snapshots.paths(tree) : [],
-    recentSubjects: (await branch?.recentSubjects()) ?? null,
+    recentSubjects: (await repository?.recentSubjects()) ?? null,
   };
 }
 
@@ -97,8 +101,8 @@ function unclearEndingOf(session: SessionRecord | undefined): string | null {
   return session.end.kind === 'replied' ? session.end.answer.text : session.end.message;
 }
 
-function alreadyDoneClaim({ sessions, inspected }: AttemptRecord): string | null {
+function alreadyDoneClaim({ sessions, submission }: AttemptRecord): string | null {
   const end = sessions.findLast(({ role }) => role === 'implement')?.end;
-  if (!inspected?.unchanged || end?.kind !== 'replied') return null;
+  if (!submission?.unchanged || end?.kind !== 'replied') return null;
   return end.answer.kind === 'alreadyDone' ? end.answer.text : null;
 }

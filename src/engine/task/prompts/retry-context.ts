@@ -1,6 +1,6 @@
 import { describeFiles, type Evidence, type Failure } from '../../log/evidence.ts';
 import type { HaltKind } from '../../log/halt.ts';
-import { noteOf, sessionsOf } from '../../log/queries.ts';
+import { noteOf, sessionsOf, unseenMoves } from '../../log/queries.ts';
 import type { AttemptRecord, TaskRecord } from '../../log/state.ts';
 import { fenced } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
@@ -44,16 +44,15 @@ export function historyOf(
   if (earlier.length === 0) return failure ? [failure] : [];
 
   const note = noteOf(task);
-  const sessionCount = sessionsOf(task).length;
-  const moves = [task.returned, task.rebased].filter((move) => move?.sessions === sessionCount);
-  const lost = [...new Set(moves.flatMap((move) => move?.conflicts ?? []))];
+  const moves = unseenMoves(task);
+  const lost = [...new Set(moves.flatMap(({ conflicts }) => conflicts))];
   const work = [
     '## Work already begun',
     !failure && !hasAsked && 'An earlier session on this task was interrupted.',
     changes.fileCount > 0
       ? `Changed so far, and still in place: ${describeFiles(changes, 20)}. Look at what is there and carry on from it.`
       : 'No file has changed so far.',
-    task.rebased?.sessions === sessionCount &&
+    moves.some(({ by }) => by === 'rebase') &&
       'Other tasks were finished meanwhile, and the project now holds their work too. Keep it, and fit this task to it.',
     lost.length > 0 &&
       `Other tasks have since changed the same lines of ${listSome(lost, 20)}, so this task's changes there are gone. Make them again.`,

@@ -5,7 +5,7 @@ import type { TaskRecord } from '../../../engine/log/state.ts';
 import { titleOf } from '../../report/overview.ts';
 import type { RunSource } from '../../source.ts';
 import { fit, printable, spaceBetween, truncate, widthOf } from '../../text/fit.ts';
-import { heartbeatOf, stageOf } from '../../text/heartbeat.ts';
+import { heartbeatOf, stageLabel } from '../../text/heartbeat.ts';
 import { describeQueue } from '../../text/lanes.ts';
 import { bold, cyan, dim, red, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
@@ -55,7 +55,7 @@ function describeLane(source: RunSource, task: TaskRecord, now: number, width: n
   if (openQuestion(task)) return spaceBetween(title, yellow('Asks'), width);
   // The countdown is in the rows below, once for all lanes.
   if (task.wait) return spaceBetween(title, yellow('Waiting'), width);
-  const stage = cyan(stageOf(state, task));
+  const stage = cyan(stageLabel(state, task));
   const signs = heartbeatOf(state, task, liveOutputs, now);
   const status = (): string => [stage, ...signs.map((sign) => dim(sign))].join(dim(' · '));
   const wantedForTitle = Math.max(MIN_TITLE_WIDTH, Math.min(widthOf(title), Math.floor(width * 0.4)));

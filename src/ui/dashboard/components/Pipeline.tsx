@@ -2,11 +2,11 @@ import type { ReactElement } from 'react';
 import type { TaskRecord } from '../../../engine/log/state.ts';
 import type { RunSource } from '../../source.ts';
 import { spaceBetween, widthOf } from '../../text/fit.ts';
-import { heartbeatOf, type Stage, stageOf } from '../../text/heartbeat.ts';
+import { heartbeatOf, stageLabel } from '../../text/heartbeat.ts';
 import { bold, cyan, dim, green } from '../../text/style.ts';
 import { SPINNER_WIDTH, Spinning } from './Spinning.tsx';
 
-const USUAL_STAGES: Stage[] = ['Agent', 'Changes', 'Gates', 'Build', 'Tests'];
+const USUAL_STAGES = ['Agent', 'Changes', 'Gates', 'Build', 'Tests'];
 
 interface Props {
   readonly source: RunSource;
@@ -19,7 +19,7 @@ interface Props {
 /** How far a task has got, and its signs of life. On a narrow screen the other stages go first, then the last signs. */
 export function Pipeline({ source: { state, liveOutputs }, task, now, width }: Props): ReactElement {
   const room = width - SPINNER_WIDTH;
-  const stage = stageOf(state, task);
+  const stage = stageLabel(state, task);
   const signs = heartbeatOf(state, task, liveOutputs, now);
   const fitsBesideSigns = (text: string): boolean => widthOf(text + signs.join(' · ')) < room;
 
@@ -31,8 +31,8 @@ export function Pipeline({ source: { state, liveOutputs }, task, now, width }: P
 }
 
 /** `checkStages` are those that the project's checks have, if that is known. */
-function stagesAround(current: Stage, checkStages: string[] | undefined): string {
-  const isMissing = (stage: Stage): boolean =>
+function stagesAround(current: string, checkStages: string[] | undefined): string {
+  const isMissing = (stage: string): boolean =>
     (stage === 'Build' && checkStages?.includes('build') === false) || (stage === 'Tests' && checkStages?.length === 0);
   const stages = USUAL_STAGES.filter((stage) => stage === current || !isMissing(stage));
   const names = stages.map((stage, index) => {

@@ -5,7 +5,7 @@ import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { formatDuration } from '../../../engine/text/format.ts';
 import { titleOf } from '../../report/overview.ts';
 import { printable, spaceBetween } from '../../text/fit.ts';
-import { stageOf } from '../../text/heartbeat.ts';
+import { stageLabel } from '../../text/heartbeat.ts';
 import { STATUS_MARKS } from '../../text/outcome.ts';
 import { bold, cyan, dim, inverse, withoutStyle, yellow } from '../../text/style.ts';
 import type { Layout } from '../layout.ts';
@@ -96,7 +96,7 @@ function notesOn(state: RunState, task: TaskRecord, width: number): string[] {
   if (task.state !== 'open') return notes;
   // The rows below the panes tell of one task only.
   const isOneOfSeveral = state.lanes.size > 1 && state.lanes.get(task.lane) === task && !state.ended;
-  if (isOneOfSeveral) notes.push(cyan(task.wait ? 'Waiting' : stageOf(state, task)));
+  if (isOneOfSeveral) notes.push(cyan(task.wait ? 'Waiting' : stageLabel(state, task)));
   const attempt = currentAttempt(task);
   if (attempt && attempt.number > 1) notes.push(yellow(`${attempt.number}/${state.launch?.maxAttempts}`));
   return notes;

@@ -1,19 +1,19 @@
-// Takes a finished task's work out of the head again. Where it was committed, a new commit reverts it.
-
 import { quote } from '../checklist/edits.ts';
+import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
 import { revertMessages, undoTrailerOf } from '../land/commit-message.ts';
-import { applyDifference } from '../land/move-work.ts';
 import type { CommitResult } from '../land/ports.ts';
 import { allRecords, isUnfinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
+import type { Workspace } from '../task/ports.ts';
 import { changesAmong, changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { isPrivate } from '../verify/protected.ts';
-import type { RunServices } from './options.ts';
+import type { ManagePorts } from './run-ports.ts';
+// Takes a finished task's work out of the head again. Where it was committed, a new commit reverts it.
 
 export interface Undo {
   paths: string[];
@@ -29,32 +29,32 @@ interface Round {
 }
 
 /** Throws if later work is in the way. `ofLaterRuns` are the tasks that other runs have done since. */
-export async function planUndo(services: RunServices, key: string, ofLaterRuns: TaskRecord[] = []): Promise<Undo> {
-  const { log, head } = services;
+export async function planUndo(ports: ManagePorts, key: string, ofLaterRuns: TaskRecord[] = []): Promise<Undo> {
+  const { log, head } = ports;
   const records = allRecords(log.state);
   const verified = records.find(({ state }) => state === 'verified');
   if (verified)
     throw new UserError(`${quote(verified)} is verified and waits for its commit, so resume the run first.`);
-  assertNoTaskNeeds(services, key);
+  assertNoTaskNeeds(ports.checklist, key);
 
   const rounds: Round[] = [];
   for (const task of records.filter((each) => each.key === key && each.state === 'done').reverse())
-    rounds.push(await roundOf(services, task));
+    rounds.push(await roundOf(ports, task));
   const conflicts = await head.snapshots.conflictsOf(rounds.map(({ changes }) => ({ changes, listing: null })));
   const first = rounds.at(-1)?.task;
   if (first && conflicts.length > 0) {
     const later = [...records.filter((other) => other.key !== key), ...ofLaterRuns];
-    throw new UserError(await describeConflict(services, first, later, conflicts));
+    throw new UserError(await describeConflict(head, first, later, conflicts));
   }
   return {
     paths: [...new Set(rounds.flatMap(({ changes }) => pathsOf(changes)))].sort(),
     async apply(reason, signal) {
-      for (const round of rounds) await undoRound(services, round, reason, signal);
+      for (const round of rounds) await undoRound(ports, round, reason, signal);
     },
   };
 }
 
-function assertNoTaskNeeds({ checklist }: RunServices, key: string): void {
+function assertNoTaskNeeds(checklist: ChecklistKeeper, key: string): void {
   const current = checklist.read();
   const { byKey } = needsOf(current);
   const dependent = current.tasks.findLast(
@@ -67,11 +67,11 @@ function assertNoTaskNeeds({ checklist }: RunServices, key: string): void {
 }
 
 /** Files that only the user changed meanwhile are no part of it. */
-async function roundOf(services: RunServices, task: TaskRecord): Promise<Round> {
-  const { snapshots } = services.head;
+async function roundOf(ports: Pick<ManagePorts, 'log' | 'rules' | 'head'>, task: TaskRecord): Promise<Round> {
+  const { snapshots } = ports.head;
   const tree = task.verifiedTree ?? task.baseline.tree;
   const paths = new Set((await stepsOfTask(snapshots, task)).flatMap(({ changes }) => pathsOf(changes)));
-  const changes = changesAmong(await changesOfTask(services, snapshots, task, tree), paths);
+  const changes = changesAmong(await changesOfTask(ports, snapshots, task, tree), paths);
   for (const { before, after } of task.otherTasksTrees) {
     const shared = pathsOf(changesAmong(await snapshots.changes(before, after), new Set(pathsOf(changes))));
     if (shared.length > 0)
@@ -81,7 +81,7 @@ async function roundOf(services: RunServices, task: TaskRecord): Promise<Round> 
 }
 
 async function describeConflict(
-  { head }: RunServices,
+  head: Workspace,
   task: TaskRecord,
   others: TaskRecord[],
   conflicts: string[],
@@ -97,8 +97,13 @@ async function describeConflict(
   return `The lines that ${quote(task)} changed in ${listSome(conflicts)} have been edited since, so undo them by hand or use redo.`;
 }
 
-async function undoRound(services: RunServices, round: Round, reason: string, signal: AbortSignal): Promise<void> {
-  const { log, files, head, checklist } = services;
+async function undoRound(
+  ports: Pick<ManagePorts, 'log' | 'files' | 'settings' | 'checklist' | 'head' | 'repository'>,
+  round: Round,
+  reason: string,
+  signal: AbortSignal,
+): Promise<void> {
+  const { log, files, head, checklist } = ports;
   const { task, changes } = round;
   const { snapshots } = head;
   const patch = `${task.folder}/undone.patch`;
@@ -108,9 +113,9 @@ async function undoRound(services: RunServices, round: Round, reason: string, si
   const after = await snapshots.take();
   checklist.reopen(task.key);
 
-  const result = task.commit === null ? null : await commitRevert(services, round, reason, signal);
+  const result = task.commit === null ? null : await commitRevert(ports, round, reason, signal);
   if (result && result.outcome !== 'committed') {
-    await applyDifference(snapshots, after, before);
+    await snapshots.undo([{ changes: await snapshots.changes(before, after), listing: null }], 'integrate');
     checklist.tick(task.key);
     signal.throwIfAborted();
     const said = result.outcome === 'refused' ? `: ${oneLine(tailOf(result.message, 300))}` : '.';
@@ -121,7 +126,7 @@ async function undoRound(services: RunServices, round: Round, reason: string, si
 
 /** Null if this launch makes no commits. */
 async function commitRevert(
-  { log, head, repository, settings }: RunServices,
+  { log, head, repository, settings }: Pick<ManagePorts, 'log' | 'settings' | 'head' | 'repository'>,
   { task, tree, changes }: Round,
   reason: string,
   signal: AbortSignal,
@@ -144,7 +149,7 @@ async function commitRevert(
     checklistMovesTo: null,
     documents: [],
     skipsPreCommit: false,
-    beforeHooks: () => {},
+    tryHooks: (run) => run(),
     confirm: async () => true,
     notice: (message) => log.notice('warning', message),
     signal,

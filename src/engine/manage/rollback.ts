@@ -2,16 +2,16 @@ import { reviewEdits } from '../checklist/edit-review.ts';
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { ancestorsOf, type Checklist, type MarkChange } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
-import { takeOffHead } from '../land/move-head.ts';
+import { takeOffHead } from '../land/complete.ts';
 import { activeTasks, haltedTask, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
-import type { CollectServices } from '../task/collect.ts';
 import type { Snapshots, Undone } from '../task/ports.ts';
 import { stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
-import { type RunServices, workspaceOf } from './options.ts';
-import { collectUnseen } from './recover.ts';
+import { collectInterrupted } from './interrupted.ts';
+import type { ManagePorts } from './run-ports.ts';
+import { workspaceOf } from './run-ports.ts';
 
 export interface Rollback {
   task: TaskRecord;
@@ -28,11 +28,9 @@ interface RolledBack extends Undone {
   unrestorable: string[];
 }
 
-type RollbackServices = CollectServices & Pick<RunServices, 'head' | 'lanes' | 'clock'>;
-
 /** Works out what the unfinished task's sessions changed. Nothing of that is undone until `apply` is called. */
-export async function planRollback(services: RollbackServices, chosen?: TaskRecord): Promise<Rollback> {
-  const { log } = services;
+export async function planRollback(ports: ManagePorts, chosen?: TaskRecord): Promise<Rollback> {
+  const { log } = ports;
   const task = chosen ?? taskToRollBack(log.state);
   if (!task) {
     const runId = log.state.started?.runId;
@@ -40,10 +38,10 @@ export async function planRollback(services: RollbackServices, chosen?: TaskReco
       `Run ${runId} has no unfinished or failed task, so there is nothing to roll back. --task undoes a finished task, and --tasks chooses another checklist's run.`,
     );
   }
-  await collectUnseen(services);
-  const { snapshots } = workspaceOf(services, task);
+  await collectInterrupted(ports);
+  const { snapshots } = workspaceOf(ports.lanes, task);
   const touched = await touchedPaths(snapshots, task);
-  return { task, paths: [...touched].sort(), apply: () => rollBack(services, snapshots, task, touched) };
+  return { task, paths: [...touched].sort(), apply: () => rollBack(ports, snapshots, task, touched) };
 }
 
 /** With several in their lanes, it is the one that halted the run. */
@@ -57,15 +55,15 @@ function taskToRollBack(state: RunState): TaskRecord | undefined {
 }
 
 async function rollBack(
-  services: RollbackServices,
+  ports: Pick<ManagePorts, 'log' | 'files' | 'clock' | 'checklist' | 'head'>,
   snapshots: Snapshots,
   task: TaskRecord,
   touched: Set<string>,
 ): Promise<RolledBack> {
-  const { log, files, checklist, clock } = services;
+  const { log, files, checklist, clock } = ports;
   checklist.file.assertWritable();
-  reviewEdits(services);
-  readAndLogChecklist(services);
+  reviewEdits(ports);
+  readAndLogChecklist(ports);
   const logRollback = (patch: string): void => {
     checklist.mark((current) => reopenMarks(current, task));
     log.record({ type: 'task.rolledBack', task: task.key, patch });
@@ -74,7 +72,7 @@ async function rollBack(
     logRollback(task.setAside.patch);
     return { conflicts: [], savedAt: null, patch: files.locate(task.setAside.patch), tooLarge: [], unrestorable: [] };
   }
-  await takeOffHead(services, task);
+  await takeOffHead(ports.head, task);
   const formerlyIgnored = sessionsOf(task).flatMap(({ seen }) => seen?.formerlyIgnored ?? []);
   const unrestorable = new Set(formerlyIgnored.filter(({ changed }) => changed).map(({ path }) => path));
   const isToUndo = (change: Change): boolean =>

@@ -1,27 +1,26 @@
-// Carries out the redos and undos that have been accepted.
-
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { UserError } from '../errors.ts';
 import type { Reopening } from '../log/commands.ts';
 import type { Reopened } from '../log/events.ts';
 import type { TaskRecord } from '../log/state.ts';
-import type { RunServices } from './options.ts';
+import type { ManagePorts } from './run-ports.ts';
 import { planUndo } from './undo.ts';
+// Carries out the redos and undos that have been accepted.
 
 /**
  * Returns, by task, why any was refused. `isForNextRun` says that this run is over for good. Each reopening can be made
  * again after a crash.
  */
 export async function reopenTasks(
-  services: RunServices,
+  ports: ManagePorts,
   signal: AbortSignal,
   isForNextRun = false,
 ): Promise<Map<string, string>> {
-  const { log } = services;
+  const { log } = ports;
   const refusals = new Map<string, string>();
   for (let command = log.state.reopenings[0]; command; command = log.state.reopenings[0]) {
     try {
-      await reopen(services, command, signal);
+      await reopen(ports, command, signal);
       const { task, text: reason } = command;
       log.record({
         type: 'task.reopened',
@@ -37,7 +36,7 @@ export async function reopenTasks(
       refusals.set(command.task, error.message);
     }
   }
-  readAndLogChecklist(services);
+  readAndLogChecklist(ports);
   return refusals;
 }
 
@@ -46,10 +45,10 @@ function answersIn(task: TaskRecord | undefined): Reopened['answers'] {
   return [...(task?.reopened?.answers ?? []), ...(own ?? [])];
 }
 
-async function reopen(services: RunServices, { type, task, text }: Reopening, signal: AbortSignal): Promise<void> {
-  const { checklist } = services;
+async function reopen(ports: ManagePorts, { type, task, text }: Reopening, signal: AbortSignal): Promise<void> {
+  const { checklist } = ports;
   if (!checklist.read().byKey.has(task)) throw new UserError('That task is no longer in the checklist.');
   checklist.file.assertWritable();
-  if (type === 'undo') await (await planUndo(services, task)).apply(text, signal);
+  if (type === 'undo') await (await planUndo(ports, task)).apply(text, signal);
   checklist.reopen(task);
 }

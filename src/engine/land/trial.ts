@@ -1,0 +1,224 @@
+import type { EventOf } from '../log/events.ts';
+import { lastSession, taskOf } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
+import type { TaskRecord } from '../log/state.ts';
+import type { Workspace } from '../task/ports.ts';
+import { offendingPaths, protectedAmong, protectionMode, putBack, stateAfter } from '../task/protect.ts';
+import { captureOutsideFiles } from '../task/side-lane.ts';
+import { withoutCheckOutput } from '../task/task-changes.ts';
+import { listSome } from '../text/format.ts';
+import { newCheckOutput } from '../verify/by-products.ts';
+import { type Change, pathsOf } from '../verify/changes.ts';
+import { type Check, type CheckResult, describeResult, failedWithoutTestNames, isDue } from '../verify/checks.ts';
+import type { CheckRunner } from '../verify/ports.ts';
+import type { LandPorts } from './ports.ts';
+
+// Every run of the checks is a trial, whatever it is for. So is every run of a commit's hooks, which often run the tests.
+
+export interface TrialPlan {
+  /** A lower-case word or two, such as `baseline`, `verdict` or `replay`. */
+  purpose: string;
+  /** Null if no task is answerable for the tree. */
+  task: TaskRecord | null;
+  tree: string;
+  workspace: Workspace;
+  /** Unset if the workspace itself holds `tree`. */
+  copy?: {
+    /** Completes "In a temporary copy, ..." above the checks' output. */
+    description: string;
+    /** What the workspace holds meanwhile. Null inside another trial, which watches it already. */
+    watchedTree: string | null;
+  };
+}
+
+interface ChecksPlan extends TrialPlan {
+  /** The checks of the last run, which tell whether dependencies have changed. */
+  previous: Check[] | null;
+  outputFile: string;
+  signal: AbortSignal;
+}
+
+/** What a trial has done to its workspace. */
+interface Effect {
+  /** What that holds now. */
+  tree: string;
+  /** Protected files that changed while it ran, and that the checks do not change at a baseline too. */
+  offending: string[];
+  restored: string[];
+}
+
+type Result = EventOf<'trial.ended'>['result'];
+
+/** Runs a trial in which `judge` has the checks run that it needs, and returns what it makes of them. */
+export async function tryChecks<Judged>(
+  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  plan: ChecksPlan,
+  judge: (runner: CheckRunner) => Promise<Judged>,
+): Promise<{ judged: Judged; trial: number; left: Effect }> {
+  const results: CheckResult[] = [];
+  let hasUsedCopy = false;
+  const runner: CheckRunner = {
+    async run(checks) {
+      const latest = await runInPlace(ports, plan, checks);
+      results.push(...latest);
+      return latest;
+    },
+    async runInCopy({ purpose, description, overrides }, checks) {
+      hasUsedCopy = true;
+      const tree = await plan.workspace.snapshots.editTree(plan.tree, overrides);
+      const inCopy = { ...plan, purpose, tree, copy: { description, watchedTree: null } };
+      return (await tryChecks(ports, inCopy, (inner) => inner.run(checks))).judged;
+    },
+  };
+  return runTrial(ports, plan, async () => ({
+    judged: await judge(runner),
+    isGreen: results.every(({ outcome }) => outcome === 'passed' || outcome === 'empty'),
+    hasRun: results.length > 0 || hasUsedCopy,
+  }));
+}
+
+/** Logs a trial around `run`. If that throws, the trial is ended with the launch, once its processes are dead. */
+export async function runTrial<Judged>(
+  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  { purpose, task, tree, workspace, copy }: TrialPlan,
+  run: () => Promise<{ judged: Judged; isGreen: boolean; hasRun: boolean }>,
+): Promise<{ judged: Judged; trial: number; left: Effect }> {
+  const { log } = ports;
+  const trial = log.state.trialsStarted + 1;
+  const watchedTree = copy ? copy.watchedTree : tree;
+  const watched =
+    watchedTree === null ? null : { tree: watchedTree, outsideFiles: captureOutsideFiles(log.state, workspace) };
+  const place = { lane: workspace.lane, isCopy: copy !== undefined };
+  log.record({ type: 'trial.started', trial, task: task?.key ?? null, purpose, tree, place, watched });
+  const { judged, isGreen, hasRun } = await run();
+  return { judged, trial, left: await endTrial(ports, workspace, trial, isGreen ? 'green' : 'red', hasRun) };
+}
+
+/** Notes what has changed in the trial's workspace, and takes back changes to protected files. */
+export async function endTrial(
+  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  workspace: Workspace,
+  id: number,
+  result: Result,
+  hasRun = true,
+): Promise<Effect> {
+  const { log, rules } = ports;
+  const { state } = log;
+  const { snapshots, outsideFiles } = workspace;
+  const trial = state.openTrials.get(id);
+  if (!trial) throw new Error(`the trial ${id} is not under way`);
+  const logEnd = (tree: string, rewritten: string[], offending: string[]): void =>
+    log.record({ type: 'trial.ended', trial: id, task: trial.task, result, tree, rewritten, offending });
+  const before = trial.watched;
+  if (!before || !hasRun) {
+    const { tree } = before ?? trial;
+    logEnd(tree, [], []);
+    return { tree, offending: [], restored: [] };
+  }
+
+  const task = trial.task === null ? null : taskOf(state, trial.task);
+  const after = await stateAfter(ports.files, workspace, before);
+  const changes = await snapshots.changes(before.tree, after.tree);
+  const mode = protectionMode(ports, task);
+  const offences = {
+    inTree: protectedAmong(changes, rules, (path) => state.checkOutput.has(path)),
+    outside: outsideFiles.changed(before.outsideFiles, after.outsideFiles),
+  };
+  const offending = mode === 'off' ? [] : offendingPaths(offences);
+  const isPutBack = mode === 'block' && offending.length > 0;
+  const span = { before, after, listing: (task && lastSession(task)?.listing) ?? null, culprit: 'the checks' };
+  const tree = isPutBack ? await putBack(log, workspace, span, offences) : after.tree;
+  const kept = isPutBack ? changes.filter((change) => !offences.inTree.includes(change)) : changes;
+  const output = await noteOutput(log, workspace, task, before.tree, withoutCheckOutput(kept, state));
+  // `noteOutput` has added to the known output, and what is left now is source.
+  const rewritten = withoutCheckOutput(kept, state);
+  workspace.checks.remember(output, rewritten);
+  logEnd(after.isFromWatchdog ? after.tree : tree, pathsOf(rewritten), offending);
+  const blamedOnTask = offending.filter((path) => !state.protectedChangedAtBaseline.has(path));
+  return { tree, offending: blamedOnTask, restored: isPutBack ? offending : [] };
+}
+
+/**
+ * Each worktree has its own dependencies, which an agent or a git hook needs before any check has run there. An install
+ * that fails is tried again with the checks, which report it.
+ */
+export async function installIfDue(
+  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  workspace: Workspace,
+  task: TaskRecord,
+  signal: AbortSignal,
+): Promise<void> {
+  const installs = workspace.checks.detect().filter(({ dependencies }) => dependencies?.missing);
+  if (installs.length === 0) return;
+  const tree = await workspace.snapshots.take();
+  const plan = {
+    purpose: 'install',
+    task,
+    tree,
+    workspace,
+    previous: null,
+    outputFile: `${task.folder}/install.log`,
+    signal,
+  };
+  await tryChecks(ports, plan, (runner) => runner.run(installs));
+}
+
+function runInPlace(ports: Pick<LandPorts, 'log'>, plan: ChecksPlan, checks: Check[]): Promise<CheckResult[]> {
+  const { workspace, tree, copy, previous } = plan;
+  if (!copy)
+    return runInOrder(
+      ports.log,
+      plan,
+      checks.filter((check) => isDue(check, previous)),
+    );
+  // The copy shares the workspace's dependencies.
+  const withoutInstall = checks.filter(({ stage }) => stage !== 'install');
+  return workspace.checks.inCopy(tree, (root) =>
+    runInOrder(ports.log, plan, withoutInstall, { root, description: copy.description }),
+  );
+}
+
+async function runInOrder(
+  log: RunLog,
+  { workspace, task: record, outputFile, signal }: ChecksPlan,
+  checks: Check[],
+  copy?: { root: string; description: string },
+): Promise<CheckResult[]> {
+  const task = record?.key ?? null;
+  const results: CheckResult[] = [];
+  for (const check of checks) {
+    const { name, stage, command } = check;
+    log.record({ type: 'check.started', task, name, stage, command, file: outputFile, inCopy: copy !== undefined });
+    const result = await workspace.checks.run(check, outputFile, signal, copy);
+    const { outcome, milliseconds } = result;
+    log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
+    results.push(result);
+    if (stage !== 'test' && failedWithoutTestNames(result)) break;
+  }
+  return results;
+}
+
+async function noteOutput(
+  log: RunLog,
+  { snapshots, checks }: Workspace,
+  task: TaskRecord | null,
+  givenTree: string,
+  changes: Change[],
+): Promise<string[]> {
+  const added = changes.filter(({ kind }) => kind === 'added' || kind === 'renamed');
+  if (changes.length === 0) return [];
+  // A file that first appears when the same work is checked again was not generated from that work.
+  const timesRejudged = task?.attempts.at(-1)?.rejudgedFor.length;
+  const followsWork = timesRejudged === 0;
+  const given = followsWork && added.length > 0 ? await snapshots.paths(givenTree) : [];
+  const made = newCheckOutput(added, { known: log.state.checkOutput, given, followsWork });
+  const paths = [...new Set([...made, ...checks.madeEarlier(pathsOf(changes))])];
+  if (paths.length === 0) return [];
+  log.record({ type: 'checks.left', task: task?.key ?? null, paths });
+  if (log.state.commitsOn)
+    log.notice(
+      'info',
+      `${listSome(paths)} appeared while the checks ran, so it counts as their output and is not committed.`,
+    );
+  return paths;
+}

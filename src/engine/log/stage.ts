@@ -1,0 +1,116 @@
+import { isDeepStrictEqual } from 'node:util';
+import { activeTasks, currentAttempt, openQuestion, unseenMoves } from './queries.ts';
+import type { AttemptRecord, Passed, RunState, SessionRecord, Submission, TaskRecord } from './state.ts';
+
+// Where a task stands, from the folded log alone. Resuming after a crash asks the same question as carrying on.
+
+export type TaskStage =
+  /** It is in, or is due for, a session that works out its approach or implements it. */
+  | 'working'
+  /** What its last session left has yet to be inspected. */
+  | 'inspecting'
+  /** Its candidate waits for a trial. */
+  | 'queued'
+  | 'checking'
+  | 'reviewing'
+  /** A session that only reads has objected, and the attempt is about to fail. */
+  | 'objected'
+  /** Its candidate has passed on its base, and lands if that is still the head. */
+  | 'passed'
+  | 'committing'
+  /** Its last attempt has failed. */
+  | 'retrying'
+  | 'asking'
+  | 'setAside'
+  | Exclude<TaskRecord['state'], 'open' | 'verified'>;
+
+export function stageOf(task: TaskRecord): TaskStage {
+  if (task.state === 'verified') return 'committing';
+  if (task.state !== 'open') return task.state;
+  if (openQuestion(task)) return 'asking';
+  if (task.setAside) return 'setAside';
+  const attempt = currentAttempt(task);
+  const session = attempt?.sessions.at(-1);
+  if (!attempt || !session) return 'working';
+  if (attempt.failure) return 'retrying';
+  if (brokeReadOnly(session)) return 'objected';
+  if (attempt.submission) return stageOfCandidate(attempt, attempt.submission, task.baseline.tree);
+  if (unloggedQuestion(task) !== null) return 'asking';
+  const wasAnswered = task.exchanges.at(-1)?.session === session.files;
+  const hasJustReturned = unseenMoves(task).some(({ by }) => by === 'return');
+  if (wasAnswered || hasJustReturned) return 'working';
+  if (session.role === 'review') return 'inspecting';
+  if (!hasRunItsCourse(session) || gaveApproach(session)) return 'working';
+  return session.role === 'plan' ? 'objected' : 'inspecting';
+}
+
+function stageOfCandidate(attempt: AttemptRecord, submission: Submission, base: string): TaskStage {
+  const passed = passingTrial(attempt, submission, base);
+  if (!passed) return attempt.trials.some(({ result }) => result === null) ? 'checking' : 'queued';
+  if (!isReviewDue(submission, passed)) return 'passed';
+  const { reviews } = submission;
+  const last = reviews.at(-1);
+  if (!last || !hasRunItsCourse(last)) return 'reviewing';
+  return isUnclearReview(last) && reviews.filter(isUnclearReview).length < MAX_UNCLEAR_REVIEWS
+    ? 'reviewing'
+    : 'objected';
+}
+
+/** The trial that this candidate has passed on top of the tree `onto`, under the rules that it was inspected by. */
+export function passingTrial(
+  { trials }: AttemptRecord,
+  { candidate, policy }: Submission,
+  onto: string,
+): Passed | undefined {
+  return trials
+    .flatMap(({ passed }) => passed ?? [])
+    .findLast((each) => each.onto === onto && each.policy === policy && isDeepStrictEqual(each.candidate, candidate));
+}
+
+/** A review is of the candidate, so an approval holds whatever that is put on top of. */
+export function isReviewDue({ reviews }: Submission, { needsReview }: Passed): boolean {
+  const end = reviews.at(-1)?.end;
+  return needsReview && !(end?.kind === 'replied' && end.answer.kind === 'approved');
+}
+
+/** The tasks whose candidates are with the integrator, in the order in which it takes them. */
+export function integratorQueue(state: RunState): TaskRecord[] {
+  const queued = activeTasks(state).flatMap((task) => {
+    const stage = stageOf(task);
+    const hasPassedOnHead = stage === 'passed' && task.baseline.tree === state.baseline?.tree;
+    if (stage === 'committing' || stage === 'checking') return { task, place: -1 };
+    if (stage !== 'queued' && stage !== 'passed') return [];
+    return { task, place: hasPassedOnHead ? 0 : (task.attempts.at(-1)?.submission?.sequence ?? 0) };
+  });
+  return queued.sort((one, other) => one.place - other.place).map(({ task }) => task);
+}
+
+/** The question that the task's last session ended with, until it has been put to the person. */
+export function unloggedQuestion(task: TaskRecord): string | null {
+  const session = currentAttempt(task)?.sessions.at(-1);
+  if (session?.end?.kind !== 'replied' || session.end.answer.kind !== 'question') return null;
+  return brokeReadOnly(session) || task.exchanges.at(-1)?.session === session.files ? null : session.end.answer.text;
+}
+
+/** It has ended, and not because of a limit or an agent that cannot work. */
+export const hasRunItsCourse = ({ end }: SessionRecord): boolean =>
+  end !== null && end.kind !== 'limited' && end.kind !== 'unavailable';
+
+const brokeReadOnly = ({ role, seen }: SessionRecord): boolean =>
+  role !== 'implement' && Boolean(seen?.offending.length);
+
+/** Whether the session of `--plan` left an approach that can be used. */
+export const gaveApproach = (session: SessionRecord): boolean =>
+  session.role === 'plan' &&
+  session.end?.kind === 'replied' &&
+  !['failed', 'question'].includes(session.end.answer.kind) &&
+  !brokeReadOnly(session);
+
+/** How many review sessions may end without a verdict on one piece of work. */
+export const MAX_UNCLEAR_REVIEWS = 3;
+
+/** Whether a review crashed, ran out of time or gave no verdict. That says nothing about the work. */
+export const isUnclearReview = ({ role, end, seen }: SessionRecord): boolean =>
+  role === 'review' &&
+  !seen?.offending.length &&
+  (end?.kind === 'replied' ? end.answer.kind === 'none' : end?.kind === 'failed' || end?.kind === 'timeout');

@@ -1,0 +1,49 @@
+import { collectOwnSession } from '../goal/own-session.ts';
+import { finishRebase } from '../land/place.ts';
+import { endTrial } from '../land/trial.ts';
+import { lastSession, unfinishedTasks } from '../log/queries.ts';
+import type { TaskRecord } from '../log/state.ts';
+import { collectWork, hasUnseenSession } from '../task/collect.ts';
+import type { Workspace } from '../task/ports.ts';
+import { bringBack, setAside } from '../task/set-aside.ts';
+import type { ManagePorts } from './run-ports.ts';
+import { workspaceOf } from './run-ports.ts';
+
+// What a launch that was stopped or killed has left half done.
+
+/** Looks at what sessions and trials that were cut short have changed, and finishes moves. Returns the files that it has put back. */
+export async function collectInterrupted(ports: ManagePorts): Promise<string[]> {
+  const restored = [...(await endOpenTrials(ports)), ...(await collectOwnSession(ports))];
+  for (const task of unfinishedTasks(ports.log.state)) {
+    const workspace = workspaceOf(ports.lanes, task);
+    if (hasUnseenSession(task)) {
+      warnIfNoSnapshot(ports, workspace, task);
+      restored.push(...(await collectWork(ports, workspace, task)));
+    }
+    if (task.rebasing) await finishRebase(ports.log, workspace, task, task.rebasing.baseline.tree);
+    if (task.setAside?.stage === 'leaving') await setAside(ports, workspace, task);
+    if (task.setAside?.stage === 'returning') await bringBack(ports, workspace, task);
+  }
+  return restored;
+}
+
+/** Returns the files that it has put back. */
+export async function endOpenTrials(
+  ports: Pick<ManagePorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'lanes'>,
+): Promise<string[]> {
+  const restored: string[] = [];
+  for (const { id, place } of [...ports.log.state.openTrials.values()].reverse())
+    restored.push(...(await endTrial(ports, workspaceOf(ports.lanes, place), id, 'interrupted')).restored);
+  return restored;
+}
+
+/** There is none after a power cut, for example. */
+function warnIfNoSnapshot(
+  { log, files }: Pick<ManagePorts, 'log' | 'files'>,
+  workspace: Workspace,
+  task: TaskRecord,
+): void {
+  if (files.crashNote(lastSession(task)?.launch ?? null)?.workspaces?.[workspace.path]) return;
+  const cause = 'No snapshot was taken when the last session was cut off';
+  log.notice('warning', `${cause}, so every change since it began counts as its work, even one of yours.`);
+}

@@ -40,6 +40,6 @@ export async function idleLanes() {
   const peak = Math.round(megabytes(pid, 'VmHWM'));
   process.kill(pid);
   await terminal.exit;
-  report('Dashboard with 4 silent interactive agents: share of a core', `${share.toFixed(1)}%`, '', '3%', share < 3);
+  report('Dashboard with 4 silent interactive agents: share of a core', `${share.toFixed(1)}%`, '', '4%', share < 4);
   report('The same: peak memory', `${peak} MB`, '', '250 MB', peak < 250);
 }

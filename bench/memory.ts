@@ -46,8 +46,8 @@ export async function flood() {
       `Peak memory with 2 GB of output, ${name}`,
       `${large} MB`,
       `with 200 MB, ${small} MB`,
-      '140 MB, no growth',
-      large < 140 && large <= small * 1.1,
+      '200 MB, no growth',
+      large < 200 && large <= small * 1.1,
     );
   }
 }

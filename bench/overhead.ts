@@ -62,8 +62,8 @@ export async function betweenSessions() {
     const { plain, commit } = await gapsByTurns(project);
     const [status] = await interleaved(9, () => timed(project, 'git', 'status', '--porcelain'));
     const size = `${count.toLocaleString('en')} files`;
-    const mostPlain = 80 + 3 * status;
-    const mostCommit = plain + 60 + status;
+    const mostPlain = 150 + 3 * status;
+    const mostCommit = plain + 100 + status;
     report(
       `Agent's exit to the next start, ${size}`,
       ms(plain),

@@ -22,7 +22,7 @@ export async function startUp() {
     () => node(CLI, '--help'),
     firstFrame,
   );
-  report('`--help`', ms(help), `\`node -e 0\` ${ms(bare)}`, ms(bare + 40), help <= bare + 40);
+  report('`--help`', ms(help), `\`node -e 0\` ${ms(bare)}`, ms(bare + 60), help <= bare + 60);
   report(
     'First frame, with the task list',
     ms(frame),

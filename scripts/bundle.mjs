@@ -2,7 +2,6 @@
 // launcher for Windows.
 import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
-import { shims } from './shims/plugin.mjs';
 
 const shared = {
   outdir: 'dist',
@@ -17,8 +16,10 @@ const shared = {
   alias: {
     // Its CommonJS build hides its imports from bundlers.
     'jsonc-parser': 'jsonc-parser/lib/esm/main.js',
+    // Each stand-in gives its reason, and test/shims.test.ts shows when it can go.
+    'react-devtools-core': './scripts/shims/react-devtools-core.js',
+    '@secretlint/profiler': './scripts/shims/secretlint-profiler.js',
   },
-  plugins: [shims],
   define: {
     // React's development build leaks.
     'process.env.NODE_ENV': '"production"',
@@ -39,8 +40,7 @@ const builds = await Promise.all([
     entryPoints: { cli: 'src/cli/main.ts' },
     splitting: true,
     chunkNames: 'chunks/[name]-[hash]',
-    // No script points to its map, so Node reads none. The log of a run reads one when it has a stack trace to write.
-    sourcemap: 'external',
+    sourcemap: 'linked',
     sourcesContent: false,
   }),
   build({

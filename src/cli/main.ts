@@ -189,6 +189,8 @@ function addCommand(usage: string, load: LoadCommand): Command {
     .option('-c, --config <file>', 'the settings (default: agy-runner.yaml, .yml or .json in the project)')
     .optionsGroup('Options:')
     .action(async () => {
+      // So that a stack trace in run.log names source files. Node reads the map of each file that is loaded from here on.
+      process.setSourceMapsEnabled(true);
       const [action, { exitWith }] = await Promise.all([load(), import('./exit.ts')]);
       const argument = command.args.length > 0 ? command.args.join(' ') : undefined;
       await exitWith(() => action(command.opts() as never, argument));

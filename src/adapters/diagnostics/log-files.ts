@@ -3,7 +3,6 @@ import { pino } from 'pino';
 import QuickLRU from 'quick-lru';
 import { ensureParentDir } from '../store/folders.ts';
 import type { DiagnosticLogger } from './logger.ts';
-import { withSourcePositions } from './source-maps.ts';
 
 /** A whole prompt may be an argument. */
 const MAX_TEXT_CHARACTERS = 4000;
@@ -42,7 +41,7 @@ export function openLogFiles({ runFolder, taskFolders, mask, verbose }: LogFileO
 function cleanLine(line: string, mask: LogFileOptions['mask']): string {
   const clean = (key: string, value: unknown): unknown => {
     if (typeof value !== 'string') return value;
-    if (key === 'stack') return mask(withSourcePositions(value));
+    if (key === 'stack') return mask(value);
     const masked = mask(value);
     return masked.length > MAX_TEXT_CHARACTERS ? `${masked.slice(0, MAX_TEXT_CHARACTERS)}…` : masked;
   };

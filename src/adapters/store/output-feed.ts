@@ -2,14 +2,12 @@ import { closeSync, fstatSync, ftruncateSync, openSync, readSync, writeSync } fr
 import { plainText } from '../../engine/text/clean.ts';
 import type { LiveOutput, Monitor, Pane } from '../../live-output.ts';
 import { ensureParentDir } from './folders.ts';
-import { keepHeapSmall } from './small-heap.ts';
 
 /** A saved output keeps this much of its start, and between this much and twice as much of its end. */
 const KEPT_BYTES = 2_000_000;
 const MAX_PANE_LINES = 2000;
 const MAX_LINE_CHARACTERS = 8000;
 const MAX_UNSAVED_CHARACTERS = 30_000;
-const FLOOD_BYTES = 2_000_000;
 const FLUSH_DELAY_MS = 50;
 /** How much of an existing file is shown when more is added to it. */
 const MAX_RELOADED_BYTES = 200_000;
@@ -58,7 +56,6 @@ export class OutputFeed implements Pane {
   heard(text: string): void {
     this.live.bytes += Buffer.byteLength(text);
     this.live.lastOutputAt = Date.now();
-    if (this.live.bytes > FLOOD_BYTES) keepHeapSmall();
   }
 
   write(text: string): void {

@@ -85,7 +85,7 @@ export async function endOfTurn() {
   const project = new Project({ tasks: checklist(15), rules: [{ steps: [{ run: 'echo $$ > work.lua' }] }] });
   await project.exits(0, '-q');
   const signals = readFileSync(`${project.scriptFile}.turn-ends`, 'utf8').trim().split('\n');
-  const delay = median(project.events('work.seen').map(({ at }, index) => Date.parse(at) - signals[index]));
+  const delay = median(project.events('session.seen').map(({ at }, index) => Date.parse(at) - signals[index]));
   report('End-of-turn signal to the first snapshot taken, interactive', ms(delay), '', '300 ms', delay <= 300);
 }
 

@@ -1,7 +1,22 @@
+import { systemClock } from '../adapters/clock.ts';
+import { history } from '../adapters/git/questions.ts';
+import { remotes } from '../adapters/host/remotes.ts';
 import { planStore } from '../adapters/store/plan-records.ts';
 import { disk } from '../adapters/store/project.ts';
-import { runsOfChecklist } from '../adapters/store/run-choice.ts';
-import { readRun } from '../adapters/store/runs.ts';
+import { runStore } from '../adapters/store/run-store.ts';
+import { checkout } from '../adapters/workspace/checkout.ts';
+import { leftovers } from '../adapters/workspace/leftovers.ts';
+import { worktrees } from '../adapters/workspace/worktree.ts';
 
-/** The ports that need no run, for the commands to hand to the engine. */
-export const adapters = { disk, runs: { runsOfChecklist, readRun }, plans: planStore };
+/** The ports that need no run. Each function of the engine names those that it uses. */
+export const adapters = {
+  disk,
+  runs: runStore,
+  plans: planStore,
+  history,
+  checkout,
+  worktrees,
+  leftovers,
+  remotes,
+  clock: systemClock,
+};

@@ -1,39 +1,18 @@
 import { relative } from 'node:path';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
-import { type FoundPlan, mayHaveOpenTasks } from '../engine/checklist/found-plan.ts';
-import type { Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import { HaltError } from '../engine/log/halt.ts';
-import { listSome, showCommand } from '../engine/text/format.ts';
+import type { FoundPlan } from '../engine/manage/find-plans.ts';
+import { searchForPlan } from '../engine/manage/find-plans.ts';
+import { showCommand } from '../engine/text/format.ts';
 import { canShowDashboard } from '../ui/dashboard/terminal.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { describeFoundPlan } from '../ui/text/plans.ts';
+import { adapters } from './adapters.ts';
 import { ask } from './ask.ts';
 import { type Flags, loadProject } from './project.ts';
 
 const MAX_LISTED = 20;
-
-/** What there is to run. Without either part, it is the project's own checklist, whether or not that exists. */
-export interface PlanSearch {
-  /** The checklist of a run that can be resumed. */
-  unfinished?: string;
-  /** Plans with open tasks, for the user to choose from. */
-  offers?: FoundPlan[];
-}
-
-export async function searchForPlan(project: Project): Promise<PlanSearch> {
-  if (project.isChecklistNamed || checklistFile(project.tasksFile).exists()) return {};
-  const { checklistOfUnfinishedRun, findPlans } = await import('../adapters/workspace/find-plans.ts');
-  const unfinished = await checklistOfUnfinishedRun(project);
-  if (unfinished !== null) return { unfinished };
-  const plans = findPlans(project);
-  const offers = plans.filter(mayHaveOpenTasks);
-  if (offers.length > 0) return { offers };
-  if (plans.length === 0) return {};
-  throw new UserError(
-    `There is no tasks.md, and no task is open in ${listSome(plans.map(({ name }) => name))}. Name a checklist with --tasks, or have one written with "agy-runner --goal".`,
-  );
-}
 
 /** In a terminal and a folder with no plan, offers to make one. Empty anywhere else, and if the person gives no goal. */
 export async function askForGoal(flags: Flags, otherwise: string): Promise<string> {
@@ -41,7 +20,7 @@ export async function askForGoal(flags: Flags, otherwise: string): Promise<strin
   try {
     const project = loadProject(flags);
     if (project.isChecklistNamed || project.settings.dryRun || checklistFile(project.tasksFile).exists()) return '';
-    const { unfinished, offers } = await searchForPlan(project);
+    const { unfinished, offers } = await searchForPlan(adapters, project);
     if (unfinished !== undefined || offers) return '';
   } catch (error) {
     // The command goes on, and meets the same error where it knows how to report it.

@@ -3,7 +3,6 @@
 import { CheckDetector } from '../adapters/checks/detect.ts';
 import { requireRepository } from '../adapters/git/locate.ts';
 import { editFile } from '../adapters/process/editor.ts';
-import { findResumable } from '../adapters/workspace/open-run.ts';
 import type { GoalRequest, Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import {
@@ -17,6 +16,7 @@ import {
 import { checklistFor, readGoal } from '../engine/goal/generated-plan.ts';
 import { recordOf } from '../engine/goal/plan-record.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
+import { findResumable } from '../engine/manage/open.ts';
 import { plainText } from '../engine/text/clean.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { adapters } from './adapters.ts';
@@ -75,7 +75,7 @@ async function planAndRun(flags: Flags, goal: GoalRequest, { runs, demo }: Reque
 
 /** `settled`: it is approved, or nobody can be asked. A run then refuses a plan that is not. */
 async function seekApproval(flags: Flags, project: Project): Promise<'settled' | 'left' | { change: string }> {
-  const hasRunToResume = async (): Promise<boolean> => (await findResumable(project)) !== null;
+  const hasRunToResume = async (): Promise<boolean> => (await findResumable(adapters, project)) !== null;
   if (await isApprovalSettled(adapters, project, Boolean(flags.yes), hasRunToResume)) return 'settled';
   if (wantsDashboard(flags, project) && !flags.yes) return askOnScreen(project);
   const plan = readPlanToApprove(adapters, project);

@@ -10,7 +10,6 @@ import { LiveOutputs } from '../adapters/store/output-feed.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { runIds } from '../adapters/store/runs.ts';
-import { discardRun, type OpenedRun, openRun } from '../adapters/workspace/open-run.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { needsOf } from '../engine/checklist/needs.ts';
 import type { Project } from '../engine/checklist/project.ts';
@@ -20,14 +19,15 @@ import { assertWasApproved } from '../engine/goal/approval.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
 import type { RunEnd } from '../engine/log/state.ts';
-import type { RunFolders } from '../engine/manage/run-ports.ts';
+import { resumeOptions } from '../engine/manage/kept-options.ts';
+import { discardRun, type OpenedRun, openRun } from '../engine/manage/open.ts';
+import type { RunFolders } from '../engine/manage/ports.ts';
 import { Engine } from '../engine/run/engine.ts';
 import type { LaunchAdapters, LaunchOptions } from '../engine/run/ports.ts';
 import type { RunSource } from '../ui/source.ts';
 import { labelOutput } from '../ui/text/lanes.ts';
 import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
-import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
 import { launchOptions, type Wiring, wireFolders, wireLaunch } from './wire.ts';
 
@@ -71,21 +71,20 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
   const lock = await WorkspaceLock.acquire(project, [claimOfChecklist(checklistName(project))]);
   let run: OpenedRun | undefined;
   try {
-    run = await openRun(project, lock, assertChecklist);
+    run = await openRun(adapters, project, lock, assertChecklist);
     return await launchOn(run, { project, lock, flags, request });
   } catch (error) {
-    if (run?.isNew) await discardRun(run.paths, lock);
+    if (run?.isNew) await discardRun(adapters, run.paths, lock);
     await lock.release();
     throw error;
   }
 }
 
 async function launchOn(
-  { paths, reader, isNew }: OpenedRun,
+  { paths, state, isNew }: OpenedRun,
   { project, lock, flags, request }: { project: Project; lock: WorkspaceLock; flags: Flags; request: LaunchRequest },
 ): Promise<Launch> {
   const { settings } = project;
-  const { state } = reader;
   const { print } = request;
   const monitor = new LiveOutputs(print && ((text, file) => print(labelOutput(state, file, text))));
   const kept = project.goal ? {} : resumeOptions(project, flags, state);
@@ -94,7 +93,7 @@ async function launchOn(
   const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
   const commits = settings.git.commit || paths.worktree !== null;
-  const folders = await wireFolders(wiring, reader, commits, settings.jobs);
+  const folders = await wireFolders(wiring, state, commits, settings.jobs);
   const usualParts = { ports: { ...folders, ...wireLaunch(wiring, folders.sandbox) }, options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
   const engine = new Engine(parts.ports, settings, parts.options, state);
@@ -141,7 +140,8 @@ async function launchOn(
       if (activeTasks(state).some((task) => task.state === 'verified')) await lock.supervisor.endHooks();
       await Promise.all([notifier.finished(), traces?.finish()]);
       sendDiagnosticsTo(null);
-      if (isNew && ended?.exitCode === EXIT_CODE.cannotStart && state.tasks.size === 0) await discardRun(paths, lock);
+      if (isNew && ended?.exitCode === EXIT_CODE.cannotStart && state.tasks.size === 0)
+        await discardRun(adapters, paths, lock);
       await lock.release();
       return ended;
     },

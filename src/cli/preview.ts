@@ -7,22 +7,22 @@ import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
 import { listFiles } from '../adapters/workspace/folder-contents.ts';
-import { findNextLaunch } from '../adapters/workspace/next-launch.ts';
-import { withChecklistOf } from '../adapters/workspace/run-paths.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { objectionTo } from '../engine/goal/approval.ts';
 import { documentsOfGeneratedPlan } from '../engine/goal/generated-plan.ts';
+import { withChecklistOf } from '../engine/land/run-paths.ts';
+import { resumeOptions } from '../engine/manage/kept-options.ts';
+import { findNextLaunch } from '../engine/manage/open.ts';
 import { type Preview, previewOf } from '../engine/run/preview.ts';
 import { wantsPaths } from '../engine/task/prompts/task-prompt.ts';
 import { isDue } from '../engine/verify/checks.ts';
 import { adapters } from './adapters.ts';
-import { resumeOptions } from './kept-options.ts';
 import type { Flags } from './project.ts';
 
 /** What a run would do. It only reads. */
 export async function loadPreview(project: Project, flags: Flags): Promise<Preview> {
   const { settings } = project;
-  const { resumed, workspace, tasksFile } = await findNextLaunch(project);
+  const { resumed, workspace, tasksFile } = await findNextLaunch(adapters, project);
   resumeOptions(project, flags, resumed);
   const commits = settings.git.commit || Boolean(resumed.started?.worktree);
   const objection = objectionTo(adapters, project);

@@ -5,10 +5,10 @@ import { suggest } from '../engine/config/problems.ts';
 import type { AgentName, Settings } from '../engine/config/schema.ts';
 import { PERMISSIONS, type Permission } from '../engine/config/task-options.ts';
 import { UserError } from '../engine/errors.ts';
+import { applyKeptOptions } from '../engine/manage/kept-options.ts';
 import { showCommand } from '../engine/text/format.ts';
 import { relativeInside } from '../engine/text/paths.ts';
 import { canShowDashboard } from '../ui/dashboard/terminal.ts';
-import { applyKeptOptions } from './kept-options.ts';
 
 export interface Flags extends ProjectPaths {
   model?: string;

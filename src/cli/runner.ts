@@ -1,12 +1,13 @@
 import { join } from 'node:path';
 import { readChecklistOf } from '../adapters/store/project.ts';
-import type { FoundPlan } from '../engine/checklist/found-plan.ts';
 import { toListedTask } from '../engine/checklist/listing.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
 import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
 import { emptyState, type RunEnd, type RunState } from '../engine/log/state.ts';
+import type { FoundPlan } from '../engine/manage/find-plans.ts';
+import { searchForPlan } from '../engine/manage/find-plans.ts';
 import type { Preview } from '../engine/run/preview.ts';
 import { type AfterHalt, launchUntilOver, type Relaunch } from '../engine/run/relaunch.ts';
 import type { FullScreen } from '../ui/dashboard/full-screen.tsx';
@@ -15,7 +16,8 @@ import { outputWidth, printJson, printLines } from '../ui/plain/print.ts';
 import { beforeAnyRun, type RunSource } from '../ui/source.ts';
 import { outcomeLines } from '../ui/text/outcome.ts';
 import { previewLines } from '../ui/text/preview.ts';
-import { askToChoose, searchForPlan, withFoundPlan } from './choose-plan.ts';
+import { adapters } from './adapters.ts';
+import { askToChoose, withFoundPlan } from './choose-plan.ts';
 import { complain, describeError, reportFailedLaunch, STOP_SIGNALS } from './exit.ts';
 import type { Launch } from './launch.ts';
 import { type Flags, loadProject, projectTitle, wantsDashboard } from './project.ts';
@@ -51,7 +53,7 @@ export class Runner {
     try {
       const given = loadProject(this.flags);
       this.stopListening = this.listenToProcess();
-      const { unfinished, offers } = await searchForPlan(given);
+      const { unfinished, offers } = await searchForPlan(adapters, given);
       const plan = offers ? await this.chooseAmong(offers, given) : unfinished;
       if (plan === null) return EXIT_CODE.done;
       if (plan !== undefined) this.flags = withFoundPlan(this.flags, plan);

@@ -1,13 +1,18 @@
 import { CHECKOUT, type Claims, claimOfChecklist } from '../adapters/store/lock.ts';
-import { findRunId, headingOf, type RunHeading, runsOfChecklist } from '../adapters/store/run-choice.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
-import { readRun, runFolder } from '../adapters/store/runs.ts';
+import { headingOf, readRun } from '../adapters/store/run-store.ts';
+import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { checklistName } from '../engine/checklist/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import { UserError } from '../engine/errors.ts';
+import { runFolder } from '../engine/log/file-names.ts';
+import type { RunHeading } from '../engine/log/ports.ts';
 import { allRecords, idOf } from '../engine/log/queries.ts';
+import { RunLog } from '../engine/log/run-log.ts';
 import type { RunState, TaskRecord } from '../engine/log/state.ts';
+import { findRunId } from '../engine/manage/find-plans.ts';
+import { adapters } from './adapters.ts';
 import { type Flags, loadProject } from './project.ts';
 
 export interface SavedRun {
@@ -25,11 +30,17 @@ export const chooseRun = (
   wanted?: string,
   isPreferred?: (run: RunHeading) => boolean,
 ): Promise<string> =>
-  findRunId(project.stateFolder, wanted, flags.tasks === undefined ? null : checklistName(project), isPreferred);
+  findRunId(
+    adapters.runs,
+    project.stateFolder,
+    wanted,
+    flags.tasks === undefined ? null : checklistName(project),
+    isPreferred,
+  );
 
 /** The runs of the checklist that `--tasks` names, oldest first. Null without that flag. */
 export const runsNamedBy = (project: Project, flags: Flags): string[] | null =>
-  flags.tasks === undefined ? null : runsOfChecklist(project.stateFolder, checklistName(project));
+  flags.tasks === undefined ? null : adapters.runs.runsOfChecklist(project.stateFolder, checklistName(project));
 
 /** What a command must hold to change this run. */
 export function claimsOfRun({ stateFolder }: Project, runId: string): Claims {
@@ -37,11 +48,15 @@ export function claimsOfRun({ stateFolder }: Project, runId: string): Claims {
   return checklist === null ? null : [claimOfChecklist(checklist), ...(hasWorktree ? [] : [CHECKOUT])];
 }
 
+/** For a run that no runner is at work on. */
+export const openLog = ({ stateFolder }: Project, runId: string, lock: WorkspaceLock): RunLog =>
+  new RunLog(readRun(stateFolder, runId), lock.openJournal(runFolder(stateFolder, runId)), adapters.clock);
+
 export async function openSavedRun(flags: Flags, wanted: string | undefined): Promise<SavedRun> {
   const project = loadProject(flags);
   const { stateFolder } = project;
   const runId = await chooseRun(project, flags, wanted);
-  const { state } = readRun(stateFolder, runId);
+  const state = readRun(stateFolder, runId);
   const tasks = flags.task === undefined ? allRecords(state) : tasksCalled(state, flags.task, runId);
   return { project, state, tasks, read: viewRunFolder(runFolder(stateFolder, runId)).read };
 }

@@ -1,40 +1,38 @@
 import { CHECKOUT } from '../adapters/store/lock.ts';
 import { LiveOutputs } from '../adapters/store/output-feed.ts';
-import { runsOfChecklist } from '../adapters/store/run-choice.ts';
-import { readRun } from '../adapters/store/runs.ts';
-import { isMergedOrDropped } from '../adapters/workspace/merge-state.ts';
-import { runPaths } from '../adapters/workspace/run-paths.ts';
-import { verifiedCommits } from '../adapters/workspace/verified-commits.ts';
+import { readRun } from '../adapters/store/run-store.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { quote } from '../engine/checklist/edits.ts';
 import type { ChecklistItem } from '../engine/checklist/model.ts';
 import type { Project } from '../engine/checklist/project.ts';
-import { checklistName } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
+import { verifiedCommits } from '../engine/land/merge-state.ts';
+import { runPaths } from '../engine/land/run-paths.ts';
+import type { Reopening } from '../engine/log/commands.ts';
 import { resumeCommandOf } from '../engine/log/queries.ts';
 import { RunLog } from '../engine/log/run-log.ts';
-import type { ManagePorts } from '../engine/manage/run-ports.ts';
-import { managePorts } from '../engine/manage/run-ports.ts';
-import type { OpenAs, StoppedRuns } from '../engine/manage/stopped-run.ts';
+import type { RunState } from '../engine/log/state.ts';
+import type { ManagePorts } from '../engine/manage/ports.ts';
+import { managePorts } from '../engine/manage/ports.ts';
+import type { OpenAs } from '../engine/manage/stopped-run.ts';
+import { reopenInStoppedRun } from '../engine/manage/stopped-run.ts';
+import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import { claimsOfRun } from './saved-run.ts';
 import type { ChosenRun } from './tell-run.ts';
-import { assertAcceptable, itemCalled } from './tell-run.ts';
+import { itemCalled } from './tell-run.ts';
 import { givenRules, type Wiring, wireFolders } from './wire.ts';
 
 // What redo, undo and rollback need of a run that no runner is at work on.
 
-export function stoppedRuns({ project, runId: latest }: ChosenRun): StoppedRuns {
-  const { stateFolder } = project;
-  return {
-    *earlier() {
-      for (const runId of runsOfChecklist(stateFolder, checklistName(project)).reverse())
-        if (runId !== latest) yield readRun(stateFolder, runId).state;
-    },
-    isMergedOrDropped: (run) => isMergedOrDropped(project, run),
-    assertAcceptable,
-    open: (run, needs, action) => withStoppedRun(project, run.started?.runId ?? latest, needs, action),
-  };
+export function reopenTask(
+  { project, runId, state }: ChosenRun,
+  command: Reopening,
+  confirm?: (paths: string[]) => Promise<void>,
+): Promise<RunState> {
+  const open = <T>(run: RunState, needs: OpenAs, action: (ports: ManagePorts) => Promise<T>): Promise<T> =>
+    withStoppedRun(project, run.started?.runId ?? runId, needs, action);
+  return reopenInStoppedRun({ ...adapters, open }, project, state, command, confirm);
 }
 
 /** Gives `action` the run's lock and its ports. Then the report is written again. */
@@ -46,14 +44,13 @@ export function withStoppedRun<T>(
 ): Promise<T> {
   const claims = claimsOfRun(project, runId);
   return WorkspaceLock.during(project, claims && isInCheckout ? [...claims, CHECKOUT] : claims, async (lock) => {
-    const reader = readRun(project.stateFolder, runId);
-    const { state } = reader;
+    const state = readRun(project.stateFolder, runId);
     // Only a revert starts programs of the project's: its checks and its commit hooks.
     const { sandbox } = project.settings;
     sandbox.enabled = mayRevert && (state.launch?.kept.sandbox ?? sandbox.enabled);
-    const paths = runPaths(project, runId, isInCheckout ? null : (state.started?.worktree ?? null));
+    const paths = runPaths(adapters.disk, project, runId, isInCheckout ? null : (state.started?.worktree ?? null));
     const wiring: Wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-    const folders = await wireFolders(wiring, reader, mayRevert && verifiedCommits(state).length > 0);
+    const folders = await wireFolders(wiring, state, mayRevert && verifiedCommits(state).length > 0);
     const log = new RunLog(state, folders.journal, folders.clock, (event) => {
       if (event.type === 'notice') complain(event.message);
     });

@@ -1,28 +1,30 @@
+import { readRun } from '../adapters/store/run-store.ts';
+import { describeRejection } from '../engine/log/commands.ts';
+import { runFolder } from '../engine/log/file-names.ts';
+import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
+import { adapters } from './adapters.ts';
+import { openLog } from './saved-run.ts';
 // What the commands have in common that tell a run something from another terminal.
 
-import { systemClock } from '../adapters/clock.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { sendToLiveRun } from '../adapters/store/live-run.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
-import { readRun, runFolder, runIds } from '../adapters/store/runs.ts';
-import { runPaths, withChecklistOf } from '../adapters/workspace/run-paths.ts';
+import { runIds } from '../adapters/store/runs.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import type { ChecklistItem } from '../engine/checklist/model.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { checklistName } from '../engine/checklist/project.ts';
 import { findItem } from '../engine/checklist/select.ts';
 import { UserError } from '../engine/errors.ts';
+import { runPaths, withChecklistOf } from '../engine/land/run-paths.ts';
 import { type Command, MAX_MESSAGE_CHARACTERS } from '../engine/log/commands.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
-import { RunLog } from '../engine/log/run-log.ts';
 import type { RunState } from '../engine/log/state.ts';
-import { rejectionOf } from '../engine/run/commands.ts';
 import { plainText } from '../engine/text/clean.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { renderReport } from '../ui/report/markdown.ts';
-import { describeRejection } from '../ui/text/commands.ts';
 import { type Flags, loadProject } from './project.ts';
 import { chooseRun } from './saved-run.ts';
 
@@ -43,7 +45,7 @@ export async function runToTell(flags: Flags): Promise<ChosenRun> {
   const project = loadProject(flags);
   if (runIds(project.stateFolder).length === 0) throw new UserError('There is no run in this workspace yet.');
   const runId = await chooseRun(project, flags);
-  const { state } = readRun(project.stateFolder, runId);
+  const state = readRun(project.stateFolder, runId);
   return { project: withChecklistOf(project, state), runId, state };
 }
 
@@ -55,7 +57,7 @@ export function messageFrom(typed: string): string {
 
 /** In the run's own copy of the checklist, while it has one. */
 export function itemCalled({ project, runId, state }: ChosenRun, id: string): ChecklistItem {
-  const { tasksFile } = runPaths(project, runId, state.started?.worktree ?? null);
+  const { tasksFile } = runPaths(adapters.disk, project, runId, state.started?.worktree ?? null);
   return findItem(readChecklistOf(project, checklistFile(tasksFile).exists() ? tasksFile : project.tasksFile), id);
 }
 
@@ -66,22 +68,15 @@ export async function tellLiveRun({ project, runId }: ChosenRun, command: Comman
   return outcome !== null;
 }
 
-export function assertAcceptable(command: Command, state: RunState): void {
-  const reason = rejectionOf(command, 'offline', state, []);
-  if (reason !== null) throw new UserError(describeRejection({ command, reason }));
-}
-
 /** For a command that only has to be logged. Returns whether a runner is working on the run. */
 export async function tellRun(run: ChosenRun, command: Command): Promise<boolean> {
   assertAcceptable(command, run.state);
   if (await tellLiveRun(run, command)) return true;
   const { project, runId } = run;
   await WorkspaceLock.during(project, [claimOfChecklist(checklistName(project))], async (lock) => {
-    const reader = readRun(project.stateFolder, runId);
-    assertAcceptable(command, reader.state);
-    const log = new RunLog(reader.state, lock.openJournal(reader), systemClock);
-    log.record({ type: 'command.accepted', command, source: 'offline' });
-    runFiles(runFolder(project.stateFolder, runId), lock.secrets).writeMasked(REPORT_FILE, renderReport(reader.state));
+    const log = openLog(project, runId, lock);
+    acceptOffline(log, command);
+    runFiles(runFolder(project.stateFolder, runId), lock.secrets).writeMasked(REPORT_FILE, renderReport(log.state));
   });
   return false;
 }

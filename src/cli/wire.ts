@@ -1,26 +1,31 @@
 import { AgentPool } from '../adapters/agents/agents.ts';
+import { withInstallNotes } from '../adapters/checks/install-notes.ts';
+import { processChecks } from '../adapters/checks/process-checks.ts';
 import { systemClock } from '../adapters/clock.ts';
-import { notARepository } from '../adapters/git/locate.ts';
+import { UserRepository } from '../adapters/git/commit/repository.ts';
 import { openSandbox } from '../adapters/sandbox/open-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { openInbox } from '../adapters/store/inbox.ts';
-import type { JournalReader } from '../adapters/store/journal.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
 import { syntax } from '../adapters/syntax/syntax.ts';
-import { otherPlanMatcher } from '../adapters/workspace/find-plans.ts';
-import { type RunPaths, settingsFileFrom } from '../adapters/workspace/run-paths.ts';
-import { hasUsersEdits, takeUsersEdits } from '../adapters/workspace/users-edits.ts';
+import { openSideLanes } from '../adapters/workspace/side-lanes.ts';
+import type { WorkspaceOptions } from '../adapters/workspace/workspace.ts';
 import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
+import { laneFile } from '../adapters/workspace/worktree.ts';
 import type { Project } from '../engine/checklist/project.ts';
+import { notARepository } from '../engine/errors.ts';
 import { approvalOf } from '../engine/goal/approval.ts';
 import { documentsOfGeneratedPlan } from '../engine/goal/generated-plan.ts';
 import type { Repository } from '../engine/land/ports.ts';
+import { type RunPaths, settingsFileFrom } from '../engine/land/run-paths.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
 import { HEAD_LANE, isUnfinished } from '../engine/log/queries.ts';
 import type { RunState } from '../engine/log/state.ts';
-import type { GivenRules, RunFolders } from '../engine/manage/run-ports.ts';
+import { otherPlanMatcher } from '../engine/manage/find-plans.ts';
+import type { GivenRules, RunFolders } from '../engine/manage/ports.ts';
+import { hasUsersEdits, takeUsersEdits } from '../engine/manage/worktree.ts';
 import type { LaunchAdapters, LaunchOptions } from '../engine/run/ports.ts';
 import type { Agents } from '../engine/session/ports.ts';
 import type { Workspace } from '../engine/task/ports.ts';
@@ -40,22 +45,41 @@ export interface Wiring {
 
 /** The head, and what any work in it needs, whether or not that belongs to a run. */
 export async function wireHead(
-  { project, paths, lock, monitor }: Wiring,
+  wiring: Wiring,
   hasSideLanes = false,
 ): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; sandbox: Sandbox | null }> {
+  const { project, paths, lock } = wiring;
   const { secrets } = lock;
   const { runFolder, workspace, tasksFile } = paths;
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
   maskComplaintsWith(secrets.mask);
-  const output = { folder: runFolder, mask: secrets.mask, monitor };
   const sandbox = await openSandbox(project);
   for (const path of sandbox?.missingPaths ?? [])
     project.notices.push(`The sandbox's settings name ${path}, which does not exist, so that has no effect.`);
-  const head = await openWorkspace({ project, paths, lane: HEAD_LANE, hasSideLanes, lock, output, sandbox });
+  const head = await openWorkspace({
+    project,
+    paths,
+    lane: HEAD_LANE,
+    lock,
+    openChecks: checksOpener(wiring, sandbox, hasSideLanes),
+  });
   // All runs share the store, so only one may be making it.
   await head.shadow.create();
   lock.endStart();
   return { clock: systemClock, files: runFiles(runFolder, secrets), head, sandbox, secrets };
+}
+
+function checksOpener(
+  { project, paths, lock, monitor }: Wiring,
+  sandbox: Sandbox | null,
+  hasSideLanes: boolean,
+): WorkspaceOptions['openChecks'] {
+  const { supervisor, secrets } = lock;
+  const output = { folder: paths.runFolder, mask: secrets.mask, monitor };
+  return (workspace, lane) => {
+    const checks = processChecks({ workspace, lane, settings: project.settings, supervisor, output, sandbox });
+    return hasSideLanes ? withInstallNotes(checks, laneFile(paths.runFolder, lane, 'installed')) : checks;
+  };
 }
 
 export function wireAgents({ project, paths, lock, monitor, attended }: Wiring, sandbox: Sandbox | null): Agents {
@@ -80,34 +104,34 @@ function countSideLanes({ tasks, openTrials }: RunState, jobs: number): number {
 }
 
 async function wireSideLanes(
-  { project, paths, lock, monitor }: Wiring,
+  wiring: Wiring,
   sandbox: Sandbox | null,
   state: RunState,
   count: number,
 ): Promise<Workspace[]> {
+  const { project, paths, lock } = wiring;
   if (!paths.worktree || count === 0) return [];
-  const { openSideLanes } = await import('../adapters/workspace/side-lanes.ts');
-  const output = { folder: paths.runFolder, mask: lock.secrets.mask, monitor };
-  return openSideLanes({ project, paths, lock, output, sandbox }, paths.worktree, state, count);
+  const openChecks = checksOpener(wiring, sandbox, true);
+  return openSideLanes({ project, paths, lock, openChecks }, paths.worktree, state, count);
 }
 
-/** Opens the folders of the run that `reader` has read. `commits` says whether tasks are to be committed. */
+/** Opens the folders of a run. `commits` says whether tasks are to be committed. */
 export async function wireFolders(
   wiring: Wiring,
-  reader: JournalReader,
+  state: RunState,
   commits: boolean,
   jobs = 1,
 ): Promise<RunFolders & { sandbox: Sandbox | null }> {
   const { paths, lock } = wiring;
-  const sideLaneCount = countSideLanes(reader.state, jobs);
+  const sideLaneCount = countSideLanes(state, jobs);
   const ports = await wireHead(wiring, sideLaneCount > 0);
   const { head, files, sandbox } = ports;
   return {
     ...ports,
-    lanes: [head, ...(await wireSideLanes(wiring, sandbox, reader.state, sideLaneCount))],
+    lanes: [head, ...(await wireSideLanes(wiring, sandbox, state, sideLaneCount))],
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring, sandbox) : null,
-    journal: lock.openJournal(reader),
+    journal: lock.openJournal(paths.runFolder),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
 }
@@ -119,8 +143,8 @@ export function wireLaunch(wiring: Wiring, sandbox: Sandbox | null): LaunchAdapt
     syntax,
     inbox: openInbox(paths.runFolder),
     approval: approvalOf(adapters, project),
-    takeUsersEdits: (state) => takeUsersEdits(project, paths, state),
-    hasUsersEdits: (state) => hasUsersEdits(project, paths, state),
+    takeUsersEdits: (state) => takeUsersEdits(adapters, project, paths, state),
+    hasUsersEdits: (state) => hasUsersEdits(adapters, project, paths, state),
   };
 }
 
@@ -129,7 +153,7 @@ export const givenRules = ({ project, paths }: Wiring, allowDirty: boolean): Giv
   allow: project.allow,
   allowDirty,
   planDocuments: documentsOfGeneratedPlan(adapters.plans, project),
-  isOtherPlan: otherPlanMatcher(project),
+  isOtherPlan: otherPlanMatcher(adapters, project),
 });
 
 export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
@@ -157,7 +181,6 @@ async function repositoryOf(
   sandbox: Sandbox | null,
 ): Promise<Repository> {
   if (!location) throw notARepository('--commit');
-  const { UserRepository } = await import('../adapters/git/commit/repository.ts');
   return new UserRepository({
     location,
     shadow,

@@ -4,3 +4,19 @@ export class UserError extends Error {}
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 export const codeOf = (error: unknown): string | undefined => (error as { code?: string } | null)?.code;
+
+/** Git failed. That it is not installed or had to be ended is a `UserError`, so that nobody takes it for an answer. */
+export class GitError extends Error {
+  constructor(
+    command: string,
+    readonly exitCode: number,
+    /** What it wrote to stderr. */
+    readonly printed: string,
+  ) {
+    super(`git ${command} failed: ${printed || `exit code ${exitCode}`}`);
+  }
+}
+
+/** `needer` is the flag, setting or command that cannot do without one. */
+export const notARepository = (needer: string): UserError =>
+  new UserError(`${needer} needs a git repository, and the workspace is not in one. Run "git init" there first.`);

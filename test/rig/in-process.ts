@@ -1,7 +1,7 @@
 import { parseArgs, stripVTControlCharacters } from 'node:util';
-import { findRunId } from '../../src/adapters/store/run-choice.ts';
-import { readRun } from '../../src/adapters/store/runs.ts';
+import { readRun } from '../../src/adapters/store/run-store.ts';
 import { WorkspaceLock } from '../../src/adapters/workspace/workspace-lock.ts';
+import { adapters } from '../../src/cli/adapters.ts';
 import { describeError } from '../../src/cli/exit.ts';
 import { type Launch, prepareLaunch } from '../../src/cli/launch.ts';
 import { loadProject } from '../../src/cli/project.ts';
@@ -9,6 +9,7 @@ import { withStoppedRun } from '../../src/cli/stopped-run.ts';
 import { UserError } from '../../src/engine/errors.ts';
 import { EXIT_CODE, HaltError } from '../../src/engine/log/halt.ts';
 import { publicStatus } from '../../src/engine/log/public-json.ts';
+import { findRunId } from '../../src/engine/manage/find-plans.ts';
 import { planRollback } from '../../src/engine/manage/rollback.ts';
 import { outcomeLines } from '../../src/ui/text/outcome.ts';
 import { until } from './files.ts';
@@ -35,7 +36,7 @@ export class InProcessProject extends ProjectFolder {
   sessions = () => this.agents.sessions;
 
   /** The fold of the newest run's log. */
-  state = () => readRun(this.path('.antigravity'), this.runs().at(-1)).state;
+  state = () => readRun(this.path('.antigravity'), this.runs().at(-1));
 
   /** What `status --json` prints when no runner is alive. */
   status = () => publicStatus(this.state(), false);
@@ -87,7 +88,7 @@ export class InProcessProject extends ProjectFolder {
   rollback = () =>
     this.inEnvironment(async () => {
       const project = loadProject({ workspace: this.root });
-      const runId = await findRunId(project.stateFolder);
+      const runId = await findRunId(adapters.runs, project.stateFolder);
       return withStoppedRun(project, runId, { isInCheckout: false, mayRevert: false }, async (ports) => {
         const plan = await planRollback(ports);
         return { paths: plan.paths, ...(await plan.apply()) };

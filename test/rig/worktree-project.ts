@@ -1,6 +1,8 @@
-import { findRunId } from '../../src/adapters/store/run-choice.ts';
-import { cleanUp } from '../../src/adapters/workspace/clean-up.ts';
-import { mergeRun } from '../../src/adapters/workspace/merge-run.ts';
+import { adapters } from '../../src/cli/adapters.ts';
+import { openLog } from '../../src/cli/saved-run.ts';
+import { mergeRun } from '../../src/engine/land/merge.ts';
+import { cleanUp } from '../../src/engine/manage/clean.ts';
+import { findRunId } from '../../src/engine/manage/find-plans.ts';
 import { InProcessProject } from './in-process.ts';
 
 /** A git repository whose runs, merges and cleans all happen in the test's own process. */
@@ -26,14 +28,16 @@ export class WorktreeProject extends InProcessProject {
   inWorktree = (command) => this.shell(command, this.worktree().path);
 
   merge = () =>
-    this.withLock({}, async (project, lock) => mergeRun(project, await findRunId(project.stateFolder), lock));
+    this.withLock({}, async (project, lock) =>
+      mergeRun(adapters, project, openLog(project, await findRunId(adapters.runs, project.stateFolder), lock)),
+    );
 
   /** What became of each run and each folder of saved copies. */
   clean = (request = {}) =>
     this.withLock({}, async (project) => {
       const results = [];
       const whole = { runIds: null, olderThanDays: null, force: false, dryRun: false, ...request };
-      for await (const result of cleanUp(project, whole)) results.push(result);
+      for await (const result of cleanUp(adapters, project, whole)) results.push(result);
       return results;
     });
 

@@ -41,7 +41,7 @@ describe.concurrent('after a kill', () => {
     await project.exits(0, '--one-shot');
     const [note] = readdirSync(project.runFolder()).filter((name) => name.startsWith('last-breath'));
     const { workspaces } = JSON.parse(project.read(`.antigravity/runs/${project.runs()[0]}/${note}`));
-    expect(project.events('work.seen')[0].tree).toBe(workspaces[project.root].tree);
+    expect(project.events('session.seen')[0].tree).toBe(workspaces[project.root].tree);
   });
 
   test('a protected file that the checks had changed is put back', async () => {

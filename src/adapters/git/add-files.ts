@@ -1,3 +1,4 @@
+import { GitError } from '../../engine/errors.ts';
 // Brings files into the snapshot index. One that git cannot take is passed over, and never stops the snapshot.
 
 import { accessSync, constants, type Stats } from 'node:fs';
@@ -7,7 +8,6 @@ import type { PassedOver } from '../../engine/task/ports.ts';
 import { onDisk } from '../store/file-names.ts';
 import { parentsOf, statsOf } from '../store/user-files.ts';
 import { joinNul } from './entries.ts';
-import { GitError } from './git.ts';
 import type { PermissionNotes } from './permissions.ts';
 import type { Shadow } from './shadow.ts';
 

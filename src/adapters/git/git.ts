@@ -2,7 +2,7 @@ import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_pr
 import { existsSync, rmSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type SimpleGit, simpleGit } from 'simple-git';
-import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
+import { codeOf, GitError, messageOf, UserError } from '../../engine/errors.ts';
 import { diagnostics } from '../diagnostics/logger.ts';
 import type { Environment } from '../process/child.ts';
 import { afterRunning } from '../process/deadline.ts';
@@ -56,18 +56,6 @@ export class GitOutput {
       records.push(decodeName(bytes.subarray(start, end)));
     }
     return records;
-  }
-}
-
-/** Git failed. That it is not installed or had to be ended is a `UserError`, so that nobody takes it for an answer. */
-export class GitError extends Error {
-  constructor(
-    command: string,
-    readonly exitCode: number,
-    /** What it wrote to stderr. */
-    readonly printed: string,
-  ) {
-    super(`git ${command} failed: ${printed || `exit code ${exitCode}`}`);
   }
 }
 

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { UserError } from '../../engine/errors.ts';
+import { notARepository } from '../../engine/errors.ts';
 import { FATAL, git, NO } from './git.ts';
 
 export interface Location {
@@ -14,10 +14,6 @@ export interface Location {
   /** `sha1` or `sha256`. */
   objectFormat: string;
 }
-
-/** `needer` is the flag, setting or command that cannot do without one. */
-export const notARepository = (needer: string): UserError =>
-  new UserError(`${needer} needs a git repository, and the workspace is not in one. Run "git init" there first.`);
 
 export async function requireRepository(folder: string, needer: string): Promise<Location> {
   const location = await locateRepository(folder);

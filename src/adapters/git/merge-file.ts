@@ -1,8 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { MergeText } from '../../engine/checklist/copies.ts';
+import { GitError } from '../../engine/errors.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
 import type { Entry } from './entries.ts';
-import { GitError, git } from './git.ts';
+import { git } from './git.ts';
 
 export interface ThreeVersions<Version> {
   ours: Version;
@@ -30,3 +32,8 @@ export const mergedMode = ({ ours, base, theirs }: ThreeVersions<Entry>): string
 /** Links and submodules have no lines to merge. */
 export const areRegularFiles = (versions: ThreeVersions<Entry>): boolean =>
   Object.values(versions).every(({ mode }) => mode.startsWith('100'));
+
+export const mergeText: MergeText = async ({ ours, base, theirs }) => {
+  const merged = await mergeThreeWay({ ours: Buffer.from(ours), base: Buffer.from(base), theirs: Buffer.from(theirs) });
+  return merged?.toString() ?? null;
+};

@@ -1,3 +1,8 @@
+import { GitError } from '../../engine/errors.ts';
+import type { History } from '../../engine/land/ports.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
+import { decodeText } from '../store/text-file.ts';
+import type { GitOutput } from './git.ts';
 // Questions to the user's repositories. A failure is thrown and never taken for an answer, because what is asked here
 // decides what may be overwritten or deleted.
 
@@ -5,9 +10,10 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
 import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from './entries.ts';
-import { GitError, git, NO, readRepository } from './git.ts';
+import { git, NO, readRepository } from './git.ts';
 import { locateRepository } from './locate.ts';
 
+const REGULAR_FILE_MODE_PREFIX = '100';
 const STATUS = ['status', '--porcelain', '-z', '--no-renames'];
 
 interface ListedWorktree {
@@ -118,3 +124,45 @@ export async function stagedAmong(folder: string, paths: string[]): Promise<stri
   const staged = new Set(entries.map((entry) => entry.slice(3 + location.prefix.length)));
   return paths.filter((path) => staged.has(path));
 }
+
+export async function mergeBase(folder: string, one: string, other: string): Promise<string | null> {
+  return (await git(folder, ['merge-base', one, other], { allow: [NO] })).text || null;
+}
+
+const linesIn = ({ text }: GitOutput): string[] => (text === '' ? [] : text.split('\n'));
+
+export const history: History = {
+  isRepository,
+  topOf: async (folder) => (await locateRepository(folder))?.top ?? null,
+  commitOf,
+  tipOf,
+  currentBranch,
+  isAncestor,
+  mergeBase,
+  changesBetween,
+  async lostAmong(folder, commits) {
+    if (commits.length === 0) return [];
+    const found = linesIn(await git(folder, ['cat-file', '--batch-check'], { input: `${commits.join('\n')}\n` }));
+    return commits.filter((_, index) => found[index]?.split(' ')[1] !== 'commit');
+  },
+  async newestOf(folder, commits) {
+    const ids = [...new Set(commits)];
+    return ids.length > 1 ? linesIn(await git(folder, ['merge-base', '--independent', ...ids])) : ids;
+  },
+  async commitsBeyond(folder, excluded, tips) {
+    return linesIn(await git(folder, ['rev-list', '--stdin'], { input: `${[`^${excluded}`, ...tips].join('\n')}\n` }));
+  },
+  async latestOn(folder, branch) {
+    return linesIn(await git(folder, ['rev-list', '--first-parent', '-n200', `refs/heads/${branch}`]));
+  },
+  async trailersIn(folder, commit) {
+    const args = ['rev-list', '--grep=^Agy-Runner-Task: ', '--format=%(trailers:only,unfold)', commit, '--'];
+    return new Set(linesIn(await git(folder, args)));
+  },
+  async textAt(folder, commit, file) {
+    const name = relativeInside(folder, file);
+    const entry = name === null ? null : await entryAt(folder, commit, name);
+    if (!entry?.mode.startsWith(REGULAR_FILE_MODE_PREFIX)) return null;
+    return decodeText((await git(folder, ['cat-file', '--filters', `${commit}:${name}`])).bytes);
+  },
+};

@@ -1,6 +1,7 @@
+import { GitError } from '../../engine/errors.ts';
 // Reads and searches the files of a snapshot that a task has not changed.
 
-import { GitError, NO } from './git.ts';
+import { NO } from './git.ts';
 import type { Shadow } from './shadow.ts';
 
 const MAX_FILE_BYTES = 4 * 2 ** 20;

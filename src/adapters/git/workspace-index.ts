@@ -1,5 +1,6 @@
 import { existsSync, rmSync, type Stats, writeFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { GitError } from '../../engine/errors.ts';
 import type { PassedOver } from '../../engine/task/ports.ts';
 import { type Change, pathsOf } from '../../engine/verify/changes.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
@@ -8,7 +9,7 @@ import { onDisk } from '../store/file-names.ts';
 import { parentsOf, statsOf } from '../store/user-files.ts';
 import { addFiles, despiteWriters } from './add-files.ts';
 import { limitedTo, SUBMODULE_MODE } from './entries.ts';
-import { GitError, git } from './git.ts';
+import { git } from './git.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
 import { PermissionNotes } from './permissions.ts';
@@ -113,7 +114,7 @@ export class WorkspaceIndex {
     // Only the holder of the workspace's lock uses this index, so a lock on it is a dead runner's.
     rmSync(`${shadow.index}.lock`, { force: true });
     if (existsSync(shadow.index)) {
-      // The first release noted no permissions.
+      // Permissions are noted as files are added, so without the notes all are added again.
       if (this.permissions.isNew) await this.add((await shadow.run(['ls-files', '-z'])).records);
     } else if (location) {
       // Files that the user tracks count even if a rule ignores them.

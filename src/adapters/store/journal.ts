@@ -117,7 +117,7 @@ function damagedLog(path: string, what: string): HaltError {
 export const journalPath = (runFolder: string): string => join(runFolder, EVENTS_FILE);
 
 /** Events that can be worked out again if they are lost. They reach the disk with the next one that cannot. */
-const UNFLUSHED = /^(notice|check\.|checklist\.read|attempt\.(inspected|checked)|work\.seen|baseline\.)/;
+const UNFLUSHED = /^(notice|check\.|checklist\.read|attempt\.(inspected|checked)|baseline\.)/;
 
 /** Appends to a run's log, with secrets masked. The state, and all that is shown of it, comes from the masked events. Only the holder of the workspace's lock may have one. */
 export class JournalWriter implements Journal {
@@ -127,13 +127,15 @@ export class JournalWriter implements Journal {
   /** Where the last whole line ends. */
   private length: number;
 
-  /** `reader` has read the log to its end. A log of an older format is rewritten first, and a torn last line dropped. */
+  /** A log that had to be upgraded is rewritten first, and a torn last line dropped. */
   constructor(
-    reader: JournalReader,
+    runFolder: string,
     private readonly mask: (text: string) => string,
   ) {
+    const reader = new JournalReader(runFolder);
+    const events = reader.read();
     this.path = reader.path;
-    this.length = reader.isOldFormat ? rewriteInCurrentFormat(reader) : reader.length;
+    this.length = reader.isOldFormat ? rewriteInCurrentFormat(reader, events) : reader.length;
     this.file = openSync(this.path, 'a', 0o600);
     const stats = statSync(this.path);
     this.inode = stats.ino;
@@ -180,9 +182,8 @@ export class JournalWriter implements Journal {
 }
 
 /** The old file is kept beside the new one. A crash at any point leaves one whole log. Returns the new length. */
-function rewriteInCurrentFormat({ path, storedVersion }: JournalReader): number {
+function rewriteInCurrentFormat({ path, storedVersion }: JournalReader, events: RunEvent[]): number {
   const runFolder = dirname(path);
-  const events = new JournalReader(runFolder).read();
   const text = events.map((event) => `${JSON.stringify(event)}\n`).join('');
   replaceFile(join(runFolder, `events.format-${storedVersion}.jsonl`), readFileSync(path), 0o600);
   replaceFile(path, text, 0o600);

@@ -4,14 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../engine/errors.ts';
 import { type Command, NO_RUNNER_AT_THE_TIME } from '../../engine/log/commands.ts';
 import type { EventOf, RunEvent } from '../../engine/log/events.ts';
-import { outputFile } from '../../engine/log/file-names.ts';
+import { outputFile, runFolder } from '../../engine/log/file-names.ts';
 import { activeTasks, allActivities, lastSession } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import type { LiveOutput, Pane } from '../../live-output.ts';
 import { postCommand } from './inbox.ts';
-import type { JournalReader } from './journal.ts';
+import { JournalReader } from './journal.ts';
 import { liveRunIds } from './lock.ts';
-import { readRun, runFolder } from './runs.ts';
 import { readIfThere } from './text-file.ts';
 
 const POLL_MS = 100;
@@ -26,7 +25,8 @@ export const isLive = async (stateFolder: string, runId: string): Promise<boolea
 /** Returns what the runner has logged of the command, or null if no runner has taken it or will. */
 export async function sendToLiveRun(stateFolder: string, runId: string, command: Command): Promise<Outcome | null> {
   if (!(await isLive(stateFolder, runId))) return null;
-  const reader = readRun(stateFolder, runId);
+  const reader = new JournalReader(runFolder(stateFolder, runId));
+  reader.read();
   const { receipt, withdraw } = postCommand(runFolder(stateFolder, runId), command);
   try {
     for (const deadline = Date.now() + MAX_WAIT_MS; Date.now() < deadline; await sleep(POLL_MS)) {
@@ -63,7 +63,7 @@ export class RunFollower {
   ) {}
 
   static async open(stateFolder: string, runId: string): Promise<RunFollower> {
-    const follower = new RunFollower(stateFolder, runId, readRun(stateFolder, runId));
+    const follower = new RunFollower(stateFolder, runId, new JournalReader(runFolder(stateFolder, runId)));
     await follower.poll();
     return follower;
   }

@@ -12,7 +12,7 @@ import { parseUsersJson } from '../../engine/text/json.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { parseUsersYaml } from '../../engine/text/yaml.ts';
 import { SETTINGS_FILES } from '../../engine/verify/protected.ts';
-import { planDocuments, readChecklistFile, textWithin } from './checklist-file.ts';
+import { filesMatching, planDocuments, readChecklistFile, textWithin } from './checklist-file.ts';
 import { namesIn } from './folders.ts';
 import { readTextIfThere, readUserFile } from './text-file.ts';
 
@@ -58,6 +58,8 @@ export const readChecklistOf = ({ dialect }: Project, path: string): Checklist =
 export const disk: Disk = {
   exists: existsSync,
   namesIn,
+  changedAt: (path) => statSync(path).mtimeMs,
+  filesMatching,
   readTextIfThere,
   readUserFile,
   textWithin,

@@ -2,15 +2,16 @@ import { hash } from 'node:crypto';
 import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { RunFiles } from '../../engine/log/ports.ts';
-import type { Masker } from '../secrets/masker.ts';
 import { ensureParentDir } from './folders.ts';
 import { JournalReader } from './journal.ts';
 import { readIfThere, replaceFile } from './text-file.ts';
 
-/** The first release chose this name, and its notes must still be found. */
 export const crashNoteName = (launchId: string): string => `last-breath-${launchId}.json`;
 
-export function runFiles(folder: string, { mask, seal, unseal }: Masker): RunFiles {
+/** `seal` puts the name of each secret in place of its value, and `unseal` puts the value back. */
+type Sealer = Record<'mask' | 'seal' | 'unseal', (text: string) => string>;
+
+export function runFiles(folder: string, { mask, seal, unseal }: Sealer): RunFiles {
   return {
     locate: (name) => join(folder, name),
     read: (name) => readIfThere(join(folder, name)),

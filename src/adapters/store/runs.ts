@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
-import { JournalReader } from './journal.ts';
+import { ordinalOf } from '../../engine/log/file-names.ts';
 import { readIfThere, replaceFile } from './text-file.ts';
 
 const RUN_ID = /^\d+-\d{8}-[0-9a-f]{4}$/;
@@ -17,8 +17,6 @@ const IGNORE_SAVED = `/.gitignore\n/[0-9]*T${'[0-9]'.repeat(6)}Z-*/\n`;
 const HALF_WRITTEN_RULES = /^\.gitignore\.\d+$/;
 const SNAPSHOTS = 'snapshots';
 const SNAPSHOTS_IF_TAKEN = 'agy-runner-snapshots';
-
-export const runFolder = (stateFolder: string, runId: string): string => join(stateFolder, 'runs', runId);
 
 /** The private git directory. It has another name where `snapshots` is the user's, or could become theirs. */
 export function snapshotsFolder(stateFolder: string): string {
@@ -88,8 +86,6 @@ export function runIds(stateFolder: string): string[] {
   return ids.sort((one, other) => ordinalOf(one) - ordinalOf(other));
 }
 
-export const ordinalOf = (runId: string | undefined): number => Number.parseInt(runId ?? '0', 10);
-
 /** A count keeps the order right whatever the clock does; the random part keeps branch names and trailers apart. */
 export function newRunId(stateFolder: string): string {
   const ordinal = String(ordinalOf(runIds(stateFolder).at(-1)) + 1).padStart(3, '0');
@@ -105,10 +101,4 @@ export async function withScratchFolder<T>(stateFolder: string, use: (folder: st
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
-}
-
-export function readRun(stateFolder: string, runId: string): JournalReader {
-  const reader = new JournalReader(runFolder(stateFolder, runId));
-  reader.read();
-  return reader;
 }

@@ -1,8 +1,5 @@
 import type { Stats } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
-import { UserError } from '../../engine/errors.ts';
-import { listSome } from '../../engine/text/format.ts';
-import { relativeInside } from '../../engine/text/paths.ts';
 import { type Entry, type PathChange, quotedPath, SUBMODULE_MODE } from '../git/entries.ts';
 import { git } from '../git/git.ts';
 import { encodeName } from '../store/file-names.ts';
@@ -32,7 +29,7 @@ interface Checkout {
   checklist: string;
 }
 
-type Finding = { kind: 'free' } | { kind: 'leftAlone'; wanted: Entry } | { kind: 'obstacle'; file: string };
+type Occupant = { kind: 'free' } | { kind: 'leftAlone'; wanted: Entry } | { kind: 'obstacle'; file: string };
 
 /** `checklist` is the path of a file that is no obstacle, because it is left as it is and ticked afterwards. */
 export async function planCheckout(
@@ -51,15 +48,15 @@ export async function planCheckout(
   };
   const plan: CheckoutPlan = { folder, commit, leftAlone: [], obstacles: [] };
   for (const change of changes) {
-    const finding = await examinePlace(checkout, change);
+    const occupant = await examinePlace(checkout, change);
     const staged = checkout.index.get(change.path) ?? null;
-    if (finding.kind === 'obstacle') plan.obstacles.push(finding.file);
-    if (finding.kind === 'leftAlone') plan.leftAlone.push({ path: change.path, staged, wanted: finding.wanted });
+    if (occupant.kind === 'obstacle') plan.obstacles.push(occupant.file);
+    if (occupant.kind === 'leftAlone') plan.leftAlone.push({ path: change.path, staged, wanted: occupant.wanted });
   }
   return plan;
 }
 
-async function examinePlace(checkout: Checkout, change: PathChange): Promise<Finding> {
+async function examinePlace(checkout: Checkout, change: PathChange): Promise<Occupant> {
   const { folder, going } = checkout;
   const { path, before, after } = change;
   const file = join(folder, path);
@@ -74,7 +71,7 @@ async function examinePlace(checkout: Checkout, change: PathChange): Promise<Fin
   return examineFile(checkout, change, stats);
 }
 
-async function examineFile(checkout: Checkout, change: PathChange, stats: Stats | undefined): Promise<Finding> {
+async function examineFile(checkout: Checkout, change: PathChange, stats: Stats | undefined): Promise<Occupant> {
   const { path, before, after } = change;
   const file = join(checkout.folder, path);
   const staged = checkout.index.get(path);
@@ -92,17 +89,8 @@ async function examineFile(checkout: Checkout, change: PathChange, stats: Stats 
   return obstacleIf(!isClean, file);
 }
 
-const obstacleIf = (isInTheWay: boolean, file: string): Finding =>
+const obstacleIf = (isInTheWay: boolean, file: string): Occupant =>
   isInTheWay ? { kind: 'obstacle', file } : { kind: 'free' };
-
-export function assertNoObstacles(repository: string, obstacles: string[], runId: string): void {
-  const names = new Set(obstacles.map((path) => relativeInside(repository, path) ?? path));
-  if (names.size === 0) return;
-  const listed = listSome([...names], 20);
-  throw new UserError(
-    `Nothing was merged, because it would overwrite what you have not committed: ${listed}. Commit or move that, then type: agy-runner merge ${runId}`,
-  );
-}
 
 /** Moves the checked-out branch, or a detached HEAD, forward. Git checks once more that nothing is overwritten. */
 export const fastForward = (plan: CheckoutPlan): Promise<void> =>

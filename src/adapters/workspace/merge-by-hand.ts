@@ -1,4 +1,8 @@
-// The runner makes no merge commit, since no check would have seen it. It readies a `git merge` for the user to type.
+import type { MergeByHand } from '../../engine/land/ports.ts';
+import type { WorktreeRun } from '../../engine/land/run-paths.ts';
+import { untickedBranch } from '../../engine/land/run-paths.ts';
+import { mergeBase } from '../git/questions.ts';
+// Readies a `git merge` for the user to type.
 
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
@@ -6,50 +10,33 @@ import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import type { PathChange } from '../git/entries.ts';
 import { git, NO } from '../git/git.ts';
-import { changesBetween, isAncestor, tipOf } from '../git/questions.ts';
+import { changesBetween, tipOf } from '../git/questions.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
-import { assertNoObstacles, planCheckout } from './fast-forward.ts';
-import { untickedBranch } from './worktree.ts';
+import { planCheckout } from './fast-forward.ts';
 
-/** What to type when `head` cannot be fast-forwarded to all of the run's work, of which `commit` is some or all. */
-export async function adviseMergeByHand(
-  project: Project,
-  worktree: Worktree & { runId: string },
+export async function planMergeByHand(
+  { project, worktree }: WorktreeRun,
   head: string,
   commit: string,
-): Promise<string> {
-  const { repository, base, runId } = worktree;
-  const fork = (await git(repository, ['merge-base', head, commit], { allow: [NO] })).text || null;
+): Promise<MergeByHand> {
+  const { repository } = worktree;
+  const fork = await mergeBase(repository, head, commit);
   const ofRun = new Map((await changesBetween(repository, fork ?? head, commit)).map((each) => [each.path, each]));
   const changes = (await changesBetween(repository, head, commit)).filter(({ path }) => ofRun.has(path));
   const checklist = relativeInside(repository, project.tasksFile);
-
-  // `git merge` overwrites an ignored file without a word, and refuses an untracked one even if it is the same.
   const others = changes.filter(({ path }) => path !== checklist);
   const plan = await planCheckout(repository, commit, others, project.tasksFile);
-  assertNoObstacles(
-    repository,
-    [...plan.obstacles, ...plan.leftAlone.map(({ path }) => join(repository, path))],
-    runId,
-  );
-
-  const ticks = changes.find(({ path }) => path === checklist);
-  const mustLeaveOut = ticks && (await wouldStopMerge(project, repository, commit, ticks, ofRun.get(ticks.path)));
-  const offered = mustLeaveOut ? await commitWithout(repository, commit, ticks) : commit;
-  const words = ['git merge', await nameFor(worktree, offered), '--no-edit'];
-  if (fork === null) words.push('--allow-unrelated-histories');
-
-  const problem = (await isAncestor(repository, head, commit))
-    ? "The run's branch was rewritten, and no one commit has all of its verified work."
-    : `${base} has new commits, so it cannot be fast-forwarded.`;
-  const hasStaged =
-    (await git(repository, ['diff-index', '--cached', '--quiet', head, '--'], { allow: [NO] })).exitCode === NO;
-  return [
-    `${problem} ${hasStaged ? 'Commit what you have staged. Then, to' : 'To'} merge it yourself, type:`,
-    `  ${words.join(' ')}`,
-    `  agy-runner merge ${runId}`,
-    'The second command brings the ticks. No check has seen the two together, so run your tests afterwards.',
-  ].join('\n');
+  const staged = await git(repository, ['diff-index', '--cached', '--quiet', head, '--'], { allow: [NO] });
+  return {
+    // `git merge` overwrites an ignored file without a word, and refuses an untracked one even if it is the same.
+    obstacles: [...plan.obstacles, ...plan.leftAlone.map(({ path }) => join(repository, path))],
+    hasStaged: staged.exitCode === NO,
+    async offer() {
+      const ticks = changes.find(({ path }) => path === checklist);
+      const mustLeaveOut = ticks && (await wouldStopMerge(project, repository, commit, ticks, ofRun.get(ticks.path)));
+      return nameFor(worktree, mustLeaveOut ? await commitWithout(repository, commit, ticks) : commit);
+    },
+  };
 }
 
 /** Git stops at a checklist that is uncommitted, and often at one that both sides have changed. */

@@ -1,12 +1,10 @@
+import type { InnerMove } from '../../engine/land/ports.ts';
+import type { WorktreeRun } from '../../engine/land/run-paths.ts';
 // A commit names only the commits of its submodules, and says nothing of a nested repository that is no submodule.
 // Their work has to be brought to the user's checkout apart from it.
 
 import { rmdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Project } from '../../engine/checklist/project.ts';
-import { UserError } from '../../engine/errors.ts';
-import type { Worktree } from '../../engine/log/events.ts';
-import { showCommand } from '../../engine/text/format.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
 import { git, NO } from '../git/git.ts';
 import { changesBetween, commitOf, currentBranch, entryAt, isAncestor, isRepository } from '../git/questions.ts';
@@ -16,49 +14,33 @@ import { statsOf, UserFiles } from '../store/user-files.ts';
 import { detachAt, fastForward, nonFolderAbove, planCheckout } from './fast-forward.ts';
 import { listWork } from './folder-contents.ts';
 
-export interface InnerMergeRequest {
-  project: Project;
-  worktree: Worktree;
-  runId: string;
-  /** The commits of the outermost repository before and after the merge. */
-  from: string;
-  to: string;
-}
-
-export interface InnerMerge {
-  /** In the user's checkout. */
-  folder: string;
-  obstacles: string[];
-  apply(): Promise<void>;
-}
-
 /** A repository inside the worktree, by its path from the top, and the commit of it that was verified. */
-interface Move {
+interface Inner {
   path: string;
   before: string | null;
   commit: string;
 }
 
-/** Outermost first. Nothing but git's objects is added to the user's repositories until `apply` is called. */
-export async function planInnerMerges(request: InnerMergeRequest): Promise<InnerMerge[]> {
-  const { worktree, from, to } = request;
-  const moves = [...(await submoduleMoves(worktree.repository, '', from, to)), ...(await nestedMoves(request))];
-  const merges: InnerMerge[] = [];
+export async function planInnerMoves(run: WorktreeRun, from: string, to: string): Promise<InnerMove[]> {
+  const { worktree } = run;
+  const moves = [...(await submoduleMoves(worktree.repository, '', from, to)), ...(await nestedMoves(run, to))];
+  const merges: InnerMove[] = [];
   for (const move of moves) {
     const users = join(worktree.repository, move.path);
     const ours = join(worktree.path, move.path);
     // A submodule that is checked out on neither side has only had its pointer moved.
     if (!isRepository(users) && !isRepository(ours)) continue;
-    const merge = isRepository(users) ? await planUpdate(request, move) : planClone(request, move);
+    const merge = isRepository(users) ? await planUpdate(run, move) : planClone(run, move);
     if (!merge) continue;
     merges.push(merge);
+    if ('divergedFrom' in merge) break;
     const before = isRepository(users) ? await commitOf(users, 'HEAD') : null;
     moves.push(...(await submoduleMoves(before ? users : ours, `${move.path}/`, before, move.commit)));
   }
   return merges;
 }
 
-async function submoduleMoves(folder: string, prefix: string, from: string | null, to: string): Promise<Move[]> {
+async function submoduleMoves(folder: string, prefix: string, from: string | null, to: string): Promise<Inner[]> {
   const start = from ?? (await git(folder, ['hash-object', '-t', 'tree', '--stdin'], { input: '' })).text;
   return (await changesBetween(folder, start, to)).flatMap(({ path, before, after }) =>
     after?.mode === SUBMODULE_MODE ? [{ path: prefix + path, before: before?.id ?? null, commit: after.id }] : [],
@@ -66,8 +48,8 @@ async function submoduleMoves(folder: string, prefix: string, from: string | nul
 }
 
 /** The repositories that the run has committed in, and of which the commits around them hold nothing. */
-async function nestedMoves({ worktree, runId, to }: InnerMergeRequest): Promise<Move[]> {
-  const moves: Move[] = [];
+async function nestedMoves({ worktree, paths }: WorktreeRun, to: string): Promise<Inner[]> {
+  const moves: Inner[] = [];
   const inner = listWork(worktree.path).repositories.filter((path) => path !== '');
   for (const path of inner) {
     const outer = inner.findLast((other) => path.startsWith(`${other}/`));
@@ -75,7 +57,7 @@ async function nestedMoves({ worktree, runId, to }: InnerMergeRequest): Promise<
       ? await entryAt(join(worktree.path, outer), 'HEAD', path.slice(outer.length + 1))
       : await entryAt(worktree.repository, to, path);
     if (entry !== null) continue;
-    const search = ['rev-list', '--all', '--topo-order', '-n1', `--grep=^Agy-Runner-Task: ${runId}/`];
+    const search = ['rev-list', '--all', '--topo-order', '-n1', `--grep=^Agy-Runner-Task: ${paths.runId}/`];
     const commit = (await git(join(worktree.path, path), search)).text;
     if (commit !== '') moves.push({ path, before: null, commit });
   }
@@ -83,7 +65,7 @@ async function nestedMoves({ worktree, runId, to }: InnerMergeRequest): Promise<
 }
 
 /** Null if the user's repository is there already. */
-async function planUpdate({ project, worktree, runId }: InnerMergeRequest, move: Move): Promise<InnerMerge | null> {
+async function planUpdate({ project, worktree }: WorktreeRun, move: Inner): Promise<InnerMove | null> {
   const { path, before, commit } = move;
   const folder = join(worktree.repository, path);
   if ((await commitOf(folder, commit)) === null)
@@ -92,12 +74,7 @@ async function planUpdate({ project, worktree, runId }: InnerMergeRequest, move:
   const isForward = await isAncestor(folder, head, commit);
   const isAsRecorded = head === before;
   if (head === commit || (!isAsRecorded && (await isAncestor(folder, commit, head)))) return null;
-  if (!isForward && !isAsRecorded) {
-    const command = showCommand(['git', '-C', folder, 'merge', commit, '--no-edit']);
-    throw new UserError(
-      `Nothing was merged, because ${path} has commits of yours that the run's lack. Type:\n  ${command}\n  agy-runner merge ${runId}`,
-    );
-  }
+  if (!isForward && !isAsRecorded) return { folder, divergedFrom: commit };
   const plan = await planCheckout(folder, commit, await changesBetween(folder, head, commit), project.tasksFile);
   return {
     folder,
@@ -112,7 +89,7 @@ async function planUpdate({ project, worktree, runId }: InnerMergeRequest, move:
   };
 }
 
-function planClone({ project, worktree }: InnerMergeRequest, { path, commit }: Move): InnerMerge {
+function planClone({ project, worktree }: WorktreeRun, { path, commit }: Inner): InnerMove {
   const source = join(worktree.path, path);
   const folder = join(worktree.repository, path);
   const stats = statsOf(folder);

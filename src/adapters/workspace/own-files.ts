@@ -1,19 +1,17 @@
+import { baseRevision } from '../../engine/land/merge-state.ts';
+import type { WorktreeRun } from '../../engine/land/run-paths.ts';
+import { history } from '../git/questions.ts';
 // The files that would be lost if a run's worktree were removed.
 
 import { join } from 'node:path';
-import type { Project } from '../../engine/checklist/project.ts';
 import type { Worktree } from '../../engine/log/events.ts';
-import type { RunState } from '../../engine/log/state.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { git } from '../git/git.ts';
 import { tipOf } from '../git/questions.ts';
 import { statsOf } from '../store/user-files.ts';
-import { committedChecklist } from './checklist-ticks.ts';
 import { hashOf, readIndex } from './fast-forward.ts';
 import { hasSameContent, listWork } from './folder-contents.ts';
-import { baseRevision } from './merge-state.ts';
-import type { RunPaths } from './run-paths.ts';
 import { hasCopyOwnLines } from './worktree-checklist.ts';
 
 /** What git ignores in a folder of such a name does not hold a worktree back. It is saved, in case it was no output. */
@@ -37,12 +35,8 @@ interface GitView {
   ignored: string[];
 }
 
-export async function findOwnFiles(
-  project: Project,
-  paths: RunPaths,
-  worktree: Worktree,
-  state: RunState,
-): Promise<OwnFiles> {
+export async function findOwnFiles(run: WorktreeRun): Promise<OwnFiles> {
+  const { project, paths, worktree, state } = run;
   const { files, repositories } = listWork(worktree.path);
   const views: GitView[] = [];
   for (const inner of repositories) views.push(await viewOf(worktree.path, inner));
@@ -58,8 +52,8 @@ export async function findOwnFiles(
   const candidates = new Set([...files, ...views.flatMap(({ edited }) => edited)]);
   const own = [...candidates].filter((name) => name !== checklist && !isElsewhere(name));
   const onlyFiles = new Set([...own.filter((name) => !isOutput(name)), ...views.flatMap(({ staged }) => staged)]);
-  const committed = await committedChecklist(project, worktree.repository, await baseOrTip(worktree));
-  if (hasCopyOwnLines(project, paths, committed)) onlyFiles.add(checklist ?? paths.tasksFile);
+  const committed = await history.textAt(worktree.repository, await baseOrTip(worktree), project.tasksFile);
+  if (hasCopyOwnLines(run, committed)) onlyFiles.add(checklist ?? paths.tasksFile);
   return {
     files: [...onlyFiles].sort(),
     output: own.filter(isOutput),
@@ -67,7 +61,7 @@ export async function findOwnFiles(
 }
 
 const baseOrTip = async (worktree: Worktree): Promise<string> =>
-  (await tipOf(worktree.repository, worktree.branch)) ?? baseRevision(worktree);
+  (await tipOf(worktree.repository, worktree.branch)) ?? baseRevision(history, worktree);
 
 async function viewOf(top: string, inner: string): Promise<GitView> {
   const folder = join(top, inner);

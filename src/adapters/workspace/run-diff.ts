@@ -1,10 +1,15 @@
+import { runFolder } from '../../engine/log/file-names.ts';
+import { planStore } from '../store/plan-records.ts';
+import { runStore } from '../store/run-store.ts';
 // What a run's tasks changed, read from its snapshots. It takes no lock, and changes nothing that a run relies on.
 
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
+import { withChecklistOf } from '../../engine/land/run-paths.ts';
 import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { otherPlanMatcher } from '../../engine/manage/find-plans.ts';
 import { changesOfTask } from '../../engine/task/task-changes.ts';
 import type { Change } from '../../engine/verify/changes.ts';
 import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
@@ -13,9 +18,6 @@ import { type Location, locateRepository } from '../git/locate.ts';
 import { exactPatch, joinChanges, treesOf } from '../git/patches.ts';
 import { GitSnapshots } from '../git/snapshots.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
-import { runFolder } from '../store/runs.ts';
-import { otherPlanMatcher } from './find-plans.ts';
-import { withChecklistOf } from './run-paths.ts';
 
 const NEWLINE = 0x0a;
 
@@ -48,7 +50,10 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
   const { snapshots, location } = await readSnapshots(project, state);
   const context = {
     log: { state },
-    rules: { ...protectionFor(settings.gates, null), isOtherPlan: otherPlanMatcher(withChecklistOf(project, state)) },
+    rules: {
+      ...protectionFor(settings.gates, null),
+      isOtherPlan: otherPlanMatcher({ runs: runStore, plans: planStore }, withChecklistOf(project, state)),
+    },
   };
   const ofTasks: Change[][] = [];
   for (const task of tasks) {

@@ -1,7 +1,10 @@
+import { disk } from '../store/project.ts';
+import { laneFile, worktreeOfLane } from './worktree.ts';
 // The worktrees in which tasks run side by side. Each is made once, and used again for task after task.
 
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { runPaths, withChecklistOf } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
@@ -10,12 +13,11 @@ import type { Workspace } from '../../engine/task/ports.ts';
 import { git } from '../git/git.ts';
 import { namesIn } from '../store/folders.ts';
 import { laneChecklist } from './lane-checklist.ts';
-import { laneFile, runPaths, withChecklistOf, worktreeOfLane } from './run-paths.ts';
 import { openWorkspace, type WorkspaceOptions } from './workspace.ts';
 import { assertIsWorktree, checkOutLanes, copyIn } from './worktree.ts';
 
 /** `paths` are the head's. */
-type LaneOptions = Omit<WorkspaceOptions, 'lane' | 'hasSideLanes'>;
+type LaneOptions = Omit<WorkspaceOptions, 'lane'>;
 
 /** Lanes 1 to `count`. Any that is not there is made. */
 export async function openSideLanes(
@@ -52,9 +54,9 @@ export async function openSideLanes(
 
 async function openLane(options: LaneOptions, own: Worktree, state: RunState, lane: number): Promise<Workspace> {
   const { project, paths: ofHead } = options;
-  const paths = runPaths(project, ofHead.runId, own);
+  const paths = runPaths(disk, project, ofHead.runId, own);
   mkdirSync(paths.workspace, { recursive: true });
-  const workspace = await openWorkspace({ ...options, paths, lane, hasSideLanes: true });
+  const workspace = await openWorkspace({ ...options, paths, lane });
   // Only the holder of the run's lock works here, so these are a dead process's.
   for (const name of ['index.lock', 'HEAD.lock']) {
     if (workspace.location) rmSync(join(workspace.location.gitFolder, name), { force: true });

@@ -1,18 +1,18 @@
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
+import type { RunPaths } from '../../engine/land/run-paths.ts';
+import type { RunLock } from '../../engine/manage/ports.ts';
 import type { LaunchRecord } from '../process/launch-record.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
-import type { JournalReader } from '../store/journal.ts';
 import { JournalWriter } from '../store/journal.ts';
 import { acquireLock, addClaim, CHECKOUT, type Claims, endStart } from '../store/lock.ts';
 import { crashNoteName } from '../store/run-files.ts';
 import { createStateFolder } from '../store/runs.ts';
-import type { RunPaths } from './run-paths.ts';
 import type { WatchSetup } from './watched-folder.ts';
 
 /** The right to change what was claimed of a workspace, and the ownership of every process started under that right. */
-export class WorkspaceLock {
+export class WorkspaceLock implements RunLock {
   readonly supervisor: Supervisor;
   readonly secrets: SecretKeeper;
   private journal: JournalWriter | null = null;
@@ -49,19 +49,16 @@ export class WorkspaceLock {
     endStart(this.record);
   }
 
-  /** Opens the log that `reader` has read for writing, until the lock is released. */
-  openJournal(reader: JournalReader): JournalWriter {
-    this.journal ??= new JournalWriter(reader, this.secrets.mask);
+  openJournal(runFolder: string): JournalWriter {
+    this.journal ??= new JournalWriter(runFolder, this.secrets.mask);
     return this.journal;
   }
 
-  /** Windows cannot delete a run's folder while its log is open. */
   closeJournal(): void {
     this.journal?.close();
     this.journal = null;
   }
 
-  /** Says which run the lock is for, and sets the watchdog over it. */
   async watchOver({ runId, runFolder, tasksFile }: RunPaths): Promise<void> {
     this.record.update({
       runId,

@@ -2,32 +2,26 @@ import { existsSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import { documentsBeside } from '../../engine/goal/generated-plan.ts';
+import { type RunPaths, settingsFileFrom } from '../../engine/land/run-paths.ts';
 import { HEAD_LANE } from '../../engine/log/queries.ts';
-import type { Workspace } from '../../engine/task/ports.ts';
+import type { Checks, Workspace } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { protectionFor } from '../../engine/verify/protected.ts';
-import { withInstallNotes } from '../checks/install-notes.ts';
-import { processChecks } from '../checks/process-checks.ts';
 import { inCopy } from '../git/copy.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import { readRefs } from '../git/refs.ts';
 import type { Shadow } from '../git/shadow.ts';
-import type { Sandbox } from '../sandbox/sandbox.ts';
 import { CheckOutputNotes } from '../store/check-output.ts';
-import type { OutputOptions } from '../store/output-feed.ts';
-import { laneFile, type RunPaths, settingsFileFrom } from './run-paths.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
+import { laneFile } from './worktree.ts';
 
 export interface WorkspaceOptions {
   project: Project;
   paths: RunPaths;
   lane: number;
-  /** The run has other worktrees than its head. */
-  hasSideLanes: boolean;
   lock: WorkspaceLock;
-  output: OutputOptions;
-  sandbox: Sandbox | null;
+  openChecks(workspace: string, lane: number): Pick<Checks, 'detect' | 'run'>;
 }
 
 export interface OpenedWorkspace extends Workspace {
@@ -37,7 +31,7 @@ export interface OpenedWorkspace extends Workspace {
 
 /** The engine's view of one folder that agents and checks work in. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWorkspace> {
-  const { project, paths, lane, output, sandbox } = options;
+  const { project, paths, lane } = options;
   const { settings, settingsFile, stateFolder } = project;
   const { workspace, runFolder } = paths;
   const location = await locateRepository(workspace);
@@ -66,7 +60,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   const { snapshots, outsideFiles } = watchFolder(watchSetup);
   const { shadow } = snapshots;
   const notes = new CheckOutputNotes(stateFolder);
-  const checks = processChecks({ workspace, lane, settings, supervisor: options.lock.supervisor, output, sandbox });
+
   return {
     path: workspace,
     lane,
@@ -77,7 +71,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     snapshots,
     outsideFiles,
     checks: {
-      ...(options.hasSideLanes ? withInstallNotes(checks, laneFile(runFolder, lane, 'installed')) : checks),
+      ...options.openChecks(workspace, lane),
       inCopy: (tree, use) => inCopy(shadow, ownFolders, tree, use),
       remember: (made, rewritten) => {
         // What they leave in a worktree goes with it.

@@ -3,89 +3,67 @@ import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { MAX_JOBS } from '../../engine/config/jobs.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
+import { verifiedCommits } from '../../engine/land/merge-state.ts';
+import type { WorktreeRun } from '../../engine/land/run-paths.ts';
+import { isNamedForRun, untickedBranch } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import type { Worktrees } from '../../engine/manage/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
 import { git } from '../git/git.ts';
-import type { Location } from '../git/locate.ts';
-import {
-  assertIdentity,
-  commitOf,
-  currentBranch,
-  entryAt,
-  isRepository,
-  submodulesOf,
-  tipOf,
-  worktreesOf,
-} from '../git/questions.ts';
+import { assertIdentity, entryAt, isRepository, submodulesOf, tipOf, worktreesOf } from '../git/questions.ts';
 import { renamePatiently } from '../process/platform.ts';
 import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { hasSameContent, listFolder } from './folder-contents.ts';
-import { worktreeOfLane } from './run-paths.ts';
-import { verifiedCommits } from './verified-commits.ts';
+import { copyChecklistIn, isChecklistAsCopied } from './worktree-checklist.ts';
 
 /** In the run's folder, from before the worktree's checkout until all of it is there. */
 const CHECKOUT_MARKER = 'checking-out';
 
-export interface WorktreeRequest {
-  worktree: Worktree;
-  state: RunState;
-  stateFolder: string;
-  runFolder: string;
-  /** Files and folders in the user's checkout that the worktree gets, unless it has them. */
-  copies: string[];
-}
-
-/** Names a run's branch and folder. Nothing is made yet, so that the log can know of them first. */
-export async function planWorktree({ top }: Location, runId: string): Promise<Worktree> {
-  if ((await commitOf(top, 'HEAD')) === null) {
-    throw new UserError(
-      '--worktree needs a commit to branch from, and this repository has none. Make one, or use --commit.',
-    );
-  }
-  const base = await currentBranch(top);
-  if (base === null)
-    throw new UserError('--worktree needs a branch to merge into later, and HEAD is detached. Switch to a branch.');
-  await assertIdentity(top);
-  const home = join(process.env.XDG_STATE_HOME ?? join(homedir(), '.local', 'state'), 'agy-runner', 'worktrees');
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  return {
-    path: join(realpathSync(home), `${basename(top)}-${runId}`),
-    branch: branchOfRun(runId),
-    base,
-    repository: top,
-  };
-}
-
-const branchOfRun = (runId: string): string => `agy-runner/${runId}`;
-
-/** The branch that offers a run's work without its changes to the checklist. */
-export const untickedBranch = ({ branch }: Worktree): string => `${branch}-unticked`;
-
-/** The log names what `clean` deletes, and an agent can write to the log. So the names must be the run's own. */
-export const isNamedForRun = ({ branch, path }: Worktree, runId: string): boolean =>
-  branch === branchOfRun(runId) && path.endsWith(`-${runId}`);
+export const worktrees: Worktrees = {
+  assertIdentity,
+  pathFor(repository, runId) {
+    const home = join(process.env.XDG_STATE_HOME ?? join(homedir(), '.local', 'state'), 'agy-runner', 'worktrees');
+    mkdirSync(home, { recursive: true, mode: 0o700 });
+    return join(realpathSync(home), `${basename(repository)}-${runId}`);
+  },
+  list: worktreesOf,
+  ensure: ensureWorktree,
+  replaceFiles({ project, paths }, names) {
+    const replacements = names.map((path) => ({ path, source: join(project.workspace, path) }));
+    new UserFiles(project.stateFolder, paths.workspace, 'checklist').replace(replacements);
+  },
+  isChecklistAsCopied,
+  copyChecklistIn,
+  remove: removeWorktree,
+};
 
 /** Whether a launch was killed before it had made all of the worktree. */
 const isHalfMade = (runFolder: string, state: RunState): boolean =>
   existsSync(join(runFolder, CHECKOUT_MARKER)) || state.launch === null;
 
-/** Makes the worktree unless all of it is there. Returns where the files of a half-made one were saved, if any were. */
-export async function ensureWorktree(request: WorktreeRequest): Promise<string | null> {
-  const { worktree, state, stateFolder, runFolder, copies } = request;
+async function ensureWorktree(
+  { project, paths, worktree, state }: WorktreeRun,
+  copies: string[],
+): Promise<string | null> {
+  const { runFolder } = paths;
   const { path, repository } = worktree;
+  const fill = (): void => {
+    copyIn(worktree, copies);
+    mkdirSync(paths.workspace, { recursive: true });
+  };
   const isToBeMade = isHalfMade(runFolder, state) || namesIn(path).length === 0;
   if (!isToBeMade) {
     assertIsWorktree(worktree);
-    copyIn(worktree, copies);
+    fill();
     return null;
   }
   if (!isNamedForRun(worktree, basename(runFolder)))
     throw new UserError(`The log in ${runFolder} names ${path} as its worktree, which is not the run's own.`);
 
-  const leftovers = new UserFiles(stateFolder, path, 'worktree');
+  const leftovers = new UserFiles(project.stateFolder, path, 'worktree');
   const marker = join(runFolder, CHECKOUT_MARKER);
   try {
     leftovers.save(listFolder(path).files.filter((name) => !hasSameContent(path, repository, name)));
@@ -95,7 +73,7 @@ export async function ensureWorktree(request: WorktreeRequest): Promise<string |
   } catch (error) {
     throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
   }
-  copyIn(worktree, copies);
+  fill();
   rmSync(marker);
   return leftovers.savedAt;
 }
@@ -125,8 +103,7 @@ export async function lanesOf(worktree: Worktree): Promise<Map<number, Worktree>
   return new Map(all.filter(([, { path }]) => existsSync(path) || known.includes(path)));
 }
 
-/** Removes the worktree, its lanes and the run's branches, whatever they hold. */
-export async function removeWorktree(worktree: Worktree): Promise<void> {
+async function removeWorktree(worktree: Worktree): Promise<void> {
   for (const lane of (await lanesOf(worktree)).values()) await removeCheckout(lane);
   await removeCheckout(worktree);
   for (const branch of [worktree.branch, untickedBranch(worktree)]) {
@@ -198,3 +175,13 @@ async function removeCheckout({ repository, path }: Worktree): Promise<void> {
   // Twice, because a checkout that was cut short leaves its record locked.
   for (const { owner, folder } of registered) await git(owner, ['worktree', 'remove', '--force', '--force', folder]);
 }
+
+/** A side lane's worktree lies beside the run's own. It has no branch. */
+export const worktreeOfLane = (worktree: Worktree, lane: number): Worktree => ({
+  ...worktree,
+  path: `${worktree.path}-lane-${lane}`,
+});
+
+/** What the runner keeps about a lane, in the run's folder. */
+export const laneFile = (folder: string, lane: number, name: 'index' | 'installed' | 'checklist' | 'ready'): string =>
+  join(folder, `lane-${lane}.${name}`);

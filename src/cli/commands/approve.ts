@@ -9,11 +9,12 @@ import {
   recordApproval,
   waitingPlan,
 } from '../../engine/goal/approval.ts';
+import { searchForPlan } from '../../engine/manage/find-plans.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { linesOf } from '../../ui/text/lines.ts';
 import { adapters } from '../adapters.ts';
 import { askYesOrNo } from '../ask.ts';
-import { askToChoose, searchForPlan } from '../choose-plan.ts';
+import { askToChoose } from '../choose-plan.ts';
 import { printPlan } from '../plan-view.ts';
 import { type Flags, loadProject } from '../project.ts';
 import { assertIsPerson, say } from '../tell-run.ts';
@@ -46,7 +47,7 @@ export async function approve(flags: Flags): Promise<number> {
 async function planToApprove(project: Project): Promise<string> {
   const waiting = waitingPlan(adapters, project);
   if (waiting !== null) return waiting;
-  const { unfinished, offers = [] } = await searchForPlan(project);
+  const { unfinished, offers = [] } = await searchForPlan(adapters, project);
   if (offers.length > 1) throw askToChoose(offers);
   return unfinished ?? offers[0]?.path ?? project.tasksFile;
 }

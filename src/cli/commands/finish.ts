@@ -1,15 +1,18 @@
+import { readRun } from '../../adapters/store/run-store.ts';
+import { adapters } from '../adapters.ts';
+import { openLog } from '../saved-run.ts';
 // The commands for after a run.
 
 import { homedir } from 'node:os';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import { CHECKOUT } from '../../adapters/store/lock.ts';
-import { hasHadRuns, readRun } from '../../adapters/store/runs.ts';
-import { type Cleaned, type CleanRequest, cleanUp } from '../../adapters/workspace/clean-up.ts';
-import { type Merged, mergeRun } from '../../adapters/workspace/merge-run.ts';
-import { publishRun } from '../../adapters/workspace/pull-request.ts';
-import { withChecklistOf } from '../../adapters/workspace/run-paths.ts';
+import { hasHadRuns } from '../../adapters/store/runs.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import type { Project } from '../../engine/checklist/project.ts';
+import { type Merged, mergeRun } from '../../engine/land/merge.ts';
+import { publishRun } from '../../engine/land/pull-request.ts';
+import { withChecklistOf } from '../../engine/land/run-paths.ts';
+import { type Cleaned, type CleanRequest, cleanUp } from '../../engine/manage/clean.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
@@ -27,7 +30,7 @@ export async function merge(flags: Flags, wanted: string | undefined): Promise<n
   const runId = await chooseRun(project, flags, wanted, ({ hasWorktree }) => hasWorktree);
   const ofRun = claimsOfRun(project, runId);
   const merged = await WorkspaceLock.during(project, ofRun && [...ofRun, CHECKOUT], (lock) =>
-    mergeRun(project, runId, lock),
+    mergeRun(adapters, project, openLog(project, runId, lock)),
   );
   printLines(describeMerge(merged).map(plainText));
   return 0;
@@ -62,10 +65,11 @@ function describeMerge(merged: Merged): string[] {
 export async function pr(flags: Flags & { draft?: boolean }, wanted: string | undefined): Promise<number> {
   assertIsPerson();
   const project = loadProject(flags);
-  const { state } = readRun(project.stateFolder, await chooseRun(project, flags, wanted));
+  const state = readRun(project.stateFolder, await chooseRun(project, flags, wanted));
   const { mask } = new SecretKeeper(project.workspace, project.settings);
   maskComplaintsWith(mask);
   const { branch, remote, uncheckedCommits, uncommittedChecklist, address, wasOpen } = await publishRun(
+    adapters,
     withChecklistOf(project, state),
     state,
     {
@@ -107,7 +111,7 @@ export async function clean(flags: CleanFlags, wanted: string | undefined): Prom
 async function cleanAndReport(project: Project, request: CleanRequest, isRunNamed: boolean): Promise<number> {
   let exitCode = 0;
   let hasSaidAnything = false;
-  for await (const cleaned of cleanUp(project, request)) {
+  for await (const cleaned of cleanUp(adapters, project, request)) {
     const line = describeCleaned(cleaned, request.dryRun ? 'Would remove' : 'Removed');
     const isRefusal = cleaned.kind === 'failed' || (cleaned.kind === 'kept' && isRunNamed);
     if (isRefusal) {

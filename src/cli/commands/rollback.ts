@@ -2,19 +2,20 @@ import { join } from 'node:path';
 import { FATAL, git, NO } from '../../adapters/git/git.ts';
 import { stagedAmong } from '../../adapters/git/questions.ts';
 import { isLive } from '../../adapters/store/live-run.ts';
-import { runFolder, runIds } from '../../adapters/store/runs.ts';
+import { runIds } from '../../adapters/store/runs.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import type { ChecklistItem } from '../../engine/checklist/model.ts';
 import { UserError } from '../../engine/errors.ts';
+import { runFolder } from '../../engine/log/file-names.ts';
 import { allRecords, unfinishedRecord } from '../../engine/log/queries.ts';
+import { assertAcceptable } from '../../engine/manage/commands.ts';
+import { workspaceOf } from '../../engine/manage/ports.ts';
 import { planRollback } from '../../engine/manage/rollback.ts';
-import { workspaceOf } from '../../engine/manage/run-ports.ts';
-import { reopenInStoppedRun } from '../../engine/manage/stopped-run.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
 import { askYesOrNo } from '../ask.ts';
 import { type Flags, loadProject } from '../project.ts';
-import { howToGoOn, stoppedRuns, taskCalled, withStoppedRun } from '../stopped-run.ts';
-import { assertAcceptable, type ChosenRun, messageFrom, runToTell, say, tellLiveRun } from '../tell-run.ts';
+import { howToGoOn, reopenTask, taskCalled, withStoppedRun } from '../stopped-run.ts';
+import { type ChosenRun, messageFrom, runToTell, say, tellLiveRun } from '../tell-run.ts';
 
 type RollbackFlags = Flags & { note?: string };
 
@@ -41,9 +42,7 @@ async function undoFinished(run: ChosenRun, item: ChecklistItem, flags: Rollback
     if (await tellLiveRun(run, command))
       return say(`${quote(item)} will be undone as soon as no task is under way, unless later work is in the way.`);
   }
-  const state = await reopenInStoppedRun(stoppedRuns(run), run.state, command, (paths) =>
-    confirm(flags, describeChanges(item, paths)),
-  );
+  const state = await reopenTask(run, command, (paths) => confirm(flags, describeChanges(item, paths)));
   const rounds = allRecords(state).flatMap(({ key, undone }) => (key === item.key && undone) || []);
   return say(
     `Rolled back ${quote(item)}, and opened it again.`,

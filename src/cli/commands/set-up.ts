@@ -3,11 +3,14 @@ import { diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
 import { diagnoseAgents } from '../../adapters/diagnostics/doctor-agents.ts';
 import { missingSettingsFile, writeStarterFiles } from '../../adapters/samples/starter-files.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
+import type { PlanSearch } from '../../engine/manage/find-plans.ts';
+import { searchForPlan } from '../../engine/manage/find-plans.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/lines.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
-import { askForGoal, type PlanSearch, searchForPlan, withFoundPlan } from '../choose-plan.ts';
+import { adapters } from '../adapters.ts';
+import { askForGoal, withFoundPlan } from '../choose-plan.ts';
 import { type Flags, loadProject } from '../project.ts';
 
 export async function init(flags: Flags): Promise<number> {
@@ -50,7 +53,7 @@ export async function doctor(flags: Flags): Promise<number> {
 /** With no checklist named, it looks at the plan that a run would take, or offer first. */
 async function diagnoseMasked(flags: Flags): Promise<Diagnosis[]> {
   // What keeps a plan from being found shows as a fault of the checklist.
-  const { unfinished, offers } = await searchForPlan(loadProject(flags)).catch((): PlanSearch => ({}));
+  const { unfinished, offers } = await searchForPlan(adapters, loadProject(flags)).catch((): PlanSearch => ({}));
   const plan = unfinished ?? offers?.[0]?.path;
   const project = loadProject(plan === undefined ? flags : withFoundPlan(flags, plan));
   const { mask } = new SecretKeeper(project.workspace, project.settings);

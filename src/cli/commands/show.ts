@@ -1,17 +1,19 @@
+import { isLive } from '../../adapters/store/live-run.ts';
+import { isMerged } from '../../engine/land/merge-state.ts';
+import { runFolder } from '../../engine/log/file-names.ts';
+import { readRunSummaries } from '../../engine/log/run-summary.ts';
 // The commands that show a run, and change nothing.
 
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { JournalReader } from '../../adapters/store/journal.ts';
 import { RunFollower } from '../../adapters/store/live-run.ts';
-import { liveRunIds } from '../../adapters/store/lock.ts';
 import { viewRunFolder } from '../../adapters/store/run-files.ts';
-import { readRunSummaries } from '../../adapters/store/run-summaries.ts';
-import { runFolder, runIds } from '../../adapters/store/runs.ts';
+import { runIds } from '../../adapters/store/runs.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
-import { withChecklistOf } from '../../adapters/workspace/run-paths.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { objectionTo } from '../../engine/goal/approval.ts';
+import { withChecklistOf } from '../../engine/land/run-paths.ts';
 import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
 import { lastSession } from '../../engine/log/queries.ts';
@@ -34,9 +36,8 @@ type StatusFlags = Flags & { events?: number; all?: boolean };
 export async function status(flags: StatusFlags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
   const { stateFolder } = project;
-  const live = await liveRunIds(stateFolder);
   if (flags.all) {
-    const runs = readRunSummaries(stateFolder, runsNamedBy(project, flags) ?? runIds(stateFolder), live);
+    const runs = await readRunSummaries(adapters.runs, stateFolder, runsNamedBy(project, flags) ?? runIds(stateFolder));
     if (flags.json) printJson({ version: 1, runs });
     else printLines(runListLines(runs, outputWidth()));
     return 0;
@@ -46,12 +47,8 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
   const folder = runFolder(stateFolder, runId);
   const reader = new JournalReader(folder);
   const events = reader.read();
-  const { state } = reader;
-  if (state.started?.worktree) {
-    const { noteMergeByHand } = await import('../../adapters/workspace/merge-state.ts');
-    await noteMergeByHand(project, state);
-  }
-  const alive = live.has(runId);
+  const state = { ...reader.state, merged: await isMerged(adapters, project, reader.state) };
+  const alive = await isLive(stateFolder, runId);
   const count = Math.min(flags.events ?? 0, events.length);
   if (flags.json) {
     const lastEvents = events.slice(events.length - count).map((event) => publicEvent(event, state));

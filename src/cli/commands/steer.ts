@@ -1,14 +1,14 @@
+import { reopenTask } from '../stopped-run.ts';
 // The commands that tell a run something from another terminal.
 
 import { untilRunnerHasGone } from '../../adapters/store/live-run.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { UserError } from '../../engine/errors.ts';
 import { type Asked, answerTo, isFinished, openQuestions } from '../../engine/log/queries.ts';
-import { reopenInStoppedRun } from '../../engine/manage/stopped-run.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { howToResume } from '../../ui/text/outcome.ts';
 import type { Flags } from '../project.ts';
-import { howToGoOn, stoppedRuns, taskCalled } from '../stopped-run.ts';
+import { howToGoOn, taskCalled } from '../stopped-run.ts';
 import {
   type ChosenRun,
   controlLiveRun,
@@ -75,6 +75,6 @@ export async function redo(flags: Flags & { note?: string }, id = ''): Promise<n
   const item = taskCalled(run, id);
   const command = { type: 'redo', task: item.key, text: messageFrom(flags.note ?? '') } as const;
   if (await tellLiveRun(run, command)) return say(`${quote(item)} will be redone as soon as no task is under way.`);
-  await reopenInStoppedRun(stoppedRuns(run), run.state, command);
+  await reopenTask(run, command);
   return say(`${quote(item)} is open again, and its work stays in place. ${howToGoOn(run)}`);
 }

@@ -1,5 +1,6 @@
 import type { Settings } from '../config/schema.ts';
 import type { Permission } from '../config/task-options.ts';
+import type { RunState } from '../log/state.ts';
 import { relativeInside } from '../text/paths.ts';
 import type { Dialect } from './formats/format.ts';
 import type { Checklist } from './model.ts';
@@ -41,6 +42,10 @@ export interface Disk {
   exists(path: string): boolean;
   /** None if the folder is not there. */
   namesIn(folder: string): string[];
+  /** In milliseconds since 1970. */
+  changedAt(path: string): number;
+  /** The files that the globs find from `folder`. Links are not followed. */
+  filesMatching(globs: string[], folder: string): string[];
   readTextIfThere(path: string): string | null;
   /** Throws unless it is a text file within that size. `whenMissing` is the remedy if it is not there. */
   readUserFile(path: string, what: string, maxMegabytes: number, whenMissing: string): { text: string };
@@ -50,3 +55,6 @@ export interface Disk {
   /** The files that these globs find: from the plan's folder, or with a first slash from `workspace`. */
   planDocuments(plan: string, globs: string[], workspace: string): PlanDocument[];
 }
+
+/** How the checklist of this run is read. */
+export const dialectOf = ({ checklist }: Settings, { annotated }: RunState): Dialect => ({ ...checklist, annotated });

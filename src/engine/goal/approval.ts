@@ -138,7 +138,7 @@ export function assertWasApproved({ plans, runs }: ApprovalPorts, project: Proje
   if (generated?.isWritten === false) {
     const runId = runs.runsOfChecklist(project.stateFolder, checklist).at(-1);
     const command =
-      (runId && runs.readRun(project.stateFolder, runId).state.launch?.command) ?? 'agy-runner plan "<the same goal>"';
+      (runId && runs.readRun(project.stateFolder, runId).launch?.command) ?? 'agy-runner plan "<the same goal>"';
     throw new UserError(`The plan ${checklist} is not finished, so it is not approved. To go on with it: ${command}`);
   }
   throw new UserError(

@@ -5,6 +5,7 @@ import type { RunLog } from '../log/run-log.ts';
 import type { Branch, Rules, Workspace } from '../task/ports.ts';
 import type { Change } from '../verify/changes.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';
+import type { WorktreeRun } from './run-paths.ts';
 
 /** What the integrator works with. Each function picks those that it uses. */
 export interface LandPorts {
@@ -81,3 +82,81 @@ export type CommitResult =
   | { outcome: 'committed'; commit: string }
   | { outcome: 'givenUp' }
   | { outcome: 'refused'; message: string; refused: RefusedPart };
+
+/** Questions to a repository of the user's. A failure is a `GitError`, and is never taken for an answer. */
+export interface History {
+  isRepository(folder: string): boolean;
+  /** The top folder of the repository that holds `folder`. */
+  topOf(folder: string): Promise<string | null>;
+  commitOf(repository: string, revision: string): Promise<string | null>;
+  tipOf(repository: string, branch: string): Promise<string | null>;
+  /** Null if HEAD is detached. */
+  currentBranch(repository: string): Promise<string | null>;
+  isAncestor(repository: string, ancestor: string, descendant: string): Promise<boolean>;
+  /** Null if the two have no history in common. */
+  mergeBase(repository: string, one: string, other: string): Promise<string | null>;
+  changesBetween(repository: string, from: string, to: string): Promise<{ path: string }[]>;
+  /** Those of `commits` that git no longer has. */
+  lostAmong(repository: string, commits: string[]): Promise<string[]>;
+  /** The newest of each line of history that `commits` lie on. */
+  newestOf(repository: string, commits: string[]): Promise<string[]>;
+  /** The commits that lead to one of `tips`, and not to `excluded`. */
+  commitsBeyond(repository: string, excluded: string, tips: string[]): Promise<string[]>;
+  /** The latest commits that were made on the branch itself, newest first. */
+  latestOn(repository: string, branch: string): Promise<string[]>;
+  /** The trailers of the runner's commits that lead to `commit`. */
+  trailersIn(repository: string, commit: string): Promise<Set<string>>;
+  /** A file's text in the form that a checkout would give it. Null unless `commit` has a regular file at that absolute path. */
+  textAt(repository: string, commit: string, file: string): Promise<string | null>;
+}
+
+/** The user's checkout, as a worktree run's work reaches it. */
+export interface Checkout {
+  planFastForward(run: WorktreeRun, from: string, to: string): Promise<Move>;
+  /** For the submodules and nested repositories, outermost first. The list ends at one that has diverged. */
+  planInnerMoves(run: WorktreeRun, from: string, to: string): Promise<InnerMove[]>;
+  planMergeByHand(run: WorktreeRun, head: string, commit: string): Promise<MergeByHand>;
+  /** The user's checklist is as the run last saw it. */
+  isChecklistAsCopied(run: WorktreeRun): boolean;
+  /** Gives the user's checklist what `checklistAfterMerge` says. Returns where it was saved, if it lost lines. */
+  bringTicks(run: WorktreeRun, committed: string | null, wasAsCopied: boolean): string | null;
+  /** The worktree's files that can be had nowhere else. */
+  filesOnlyInWorktree(run: WorktreeRun): Promise<string[]>;
+}
+
+/** Nothing but git's objects is added to the user's repositories until `apply` is called. */
+export interface Move {
+  /** The user's files and folders that it would overwrite or delete, as absolute paths. */
+  obstacles: string[];
+  apply(): Promise<void>;
+}
+
+export type InnerMove = { folder: string } & (Move | { divergedFrom: string });
+
+export interface MergeByHand {
+  obstacles: string[];
+  hasStaged: boolean;
+  /** The branch to merge. It may be made now, to leave the run's changes to the checklist out. */
+  offer(): Promise<string>;
+}
+
+/** Where a repository's branches are published. */
+export interface Remotes {
+  names(repository: string): Promise<string[]>;
+  setting(repository: string, name: string): Promise<string | null>;
+  /** Null if git does not know it. */
+  defaultBranch(repository: string, remote: string): Promise<string | null>;
+  hasGitHubCli(): Promise<boolean>;
+  push(repository: string, remote: string, branch: string): ProgramResult;
+  /** The body is written to `bodyFile`. Without `base`, the remote's default branch is meant. */
+  createPullRequest(
+    repository: string,
+    request: { branch: string; base?: string; title: string; body: string; bodyFile: string; isDraft: boolean },
+  ): ProgramResult;
+}
+
+export interface ProgramResult {
+  hasSucceeded: boolean;
+  /** The end of it, in one line. */
+  printed: string;
+}

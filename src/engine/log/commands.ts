@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { oneLine } from '../text/clean.ts';
 import { exact } from './masking.ts';
 
 /** A task's key. A command that arrives late must not act on whichever task has started since. */
@@ -48,3 +49,24 @@ export const receiptSchema = z.object({ receipt: z.string().max(100) });
 
 /** Why a launch refuses what it finds in the inbox when it starts. */
 export const NO_RUNNER_AT_THE_TIME = 'no runner was working at the time';
+
+const COMMAND_NAMES: Record<Command['type'], string> = {
+  stop: 'Stop',
+  pause: 'Pause',
+  resume: 'Resume',
+  skip: 'Skip',
+  retryNow: 'Retry now',
+  accept: 'Accept',
+  acceptEdits: 'Accepting the edit',
+  restoreChecklist: 'Putting the checklist back',
+  answer: 'The answer',
+  hint: 'The hint',
+  redo: 'The redo',
+  undo: 'The undo',
+};
+
+/** `command` is null for a file in the inbox that holds none. */
+export function describeRejection({ command, reason }: { command: Command | null; reason: string }): string {
+  const what = command ? COMMAND_NAMES[command.type] : 'A file in the inbox';
+  return `${what} was refused: ${oneLine(reason, 500).replace(/\.$/, '')}.`;
+}

@@ -46,7 +46,7 @@ const baselineSummarySchema = z.object({
   tree: exact,
   /** The file in the run's folder that holds the whole `Baseline`. */
   file: exact,
-  /** Of that file, so that an edit to it is noticed. The first release kept none. */
+  /** Of that file, so that an edit to it is noticed. Unset if none was kept. */
   digest: exact.optional(),
   tests: testCountsSchema,
   /** The first names of the failing tests. */
@@ -156,8 +156,6 @@ export const runEventSchema = z.discriminatedUnion('type', [
     workspace: exact,
     tasksFile: exact,
     worktree: worktreeSchema.nullable(),
-    /** Unset in a run that the first release began, where every box is a task. */
-    readsUnits: z.boolean().optional(),
     /** Set in a run that writes the checklist. Another run then works through it. */
     goal: goalSchema.optional(),
   }),

@@ -1,5 +1,12 @@
 // The names of the files in a run's folder. They are part of the stored format.
 
+import { join } from 'node:path';
+
+export const runFolder = (stateFolder: string, runId: string): string => join(stateFolder, 'runs', runId);
+
+/** A run's id begins with its number. */
+export const ordinalOf = (runId: string | undefined): number => Number.parseInt(runId ?? '0', 10);
+
 export const EVENTS_FILE = 'events.jsonl';
 export const REPORT_FILE = 'report.md';
 /** A copy of the file that `--from` named. */

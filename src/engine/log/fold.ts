@@ -29,7 +29,6 @@ export function applyEvent(state: RunState, event: RunEvent): void {
         workspace: event.workspace,
         tasksFile: event.tasksFile,
         worktree: event.worktree,
-        readsUnits: event.readsUnits ?? false,
         goal: event.goal ?? null,
       };
       break;

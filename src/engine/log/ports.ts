@@ -9,12 +9,33 @@ export interface Journal {
   verify(): void;
 }
 
-/** The runs in a state folder. `checklist` is as a log names it. */
+/** The runs in a state folder. Lists have the oldest first. */
 export interface RunStore {
-  /** Oldest first. */
+  runIds(stateFolder: string): string[];
+  /** A runner that died before its first event left no run. */
+  headings(stateFolder: string): RunHeading[];
+  /** `checklist` is as a log names it. */
   runsOfChecklist(stateFolder: string, checklist: string): string[];
+  /** The newest run of each checklist, with the one that ran last at the front. */
+  latestRuns(stateFolder: string): RunHeading[];
+  /** Those that living runners are working on. */
+  liveRunIds(stateFolder: string): Promise<Set<string>>;
   /** Throws a `HaltError` if the log is damaged. */
-  readRun(stateFolder: string, runId: string): { state: RunState };
+  readRun(stateFolder: string, runId: string): RunState;
+  /** As `readRun`, but `state` is as far as the log could be read. */
+  salvageRun(stateFolder: string, runId: string): { state: RunState; isLogDamaged: boolean; lastActiveAt: number };
+  newRunId(stateFolder: string): string;
+  /** Makes a run's folder, with these files in it. */
+  create(runFolder: string, files: Record<string, string>): void;
+  remove(runFolder: string): void;
+}
+
+/** A run as the first line of its log describes it. */
+export interface RunHeading {
+  runId: string;
+  /** As the log names it. Null if the line cannot be read, so that the run might be about any checklist. */
+  checklist: string | null;
+  hasWorktree: boolean;
 }
 
 /** The run's folder. Names are relative to it. */
@@ -38,7 +59,7 @@ export interface RunFiles {
 export interface CrashNote {
   /** The text of the checklist at that moment. */
   checklist: string | null;
-  /** By path: each workspace once the launch's processes were dead. The first release noted none. */
+  /** By path: each workspace once the launch's processes were dead. */
   workspaces?: Record<string, { tree: string; outsideFiles: Record<string, string> }>;
 }
 

@@ -1,3 +1,4 @@
+import type { RunStore } from './ports.ts';
 import { phaseOf, progressOf, type RunPhase } from './queries.ts';
 import type { RunState } from './state.ts';
 
@@ -13,7 +14,20 @@ export interface RunSummary {
   planning?: true;
 }
 
-export const summaryOfRun = (runId: string, state: RunState, alive: boolean): RunSummary => ({
+/** The runs in reverse, so the newest first. One whose log cannot be read does not hide the others. */
+export async function readRunSummaries(
+  runs: Pick<RunStore, 'salvageRun' | 'liveRunIds'>,
+  stateFolder: string,
+  runIds: string[],
+): Promise<RunSummary[]> {
+  const live = await runs.liveRunIds(stateFolder);
+  return runIds.toReversed().map((runId) => {
+    const { state, isLogDamaged } = runs.salvageRun(stateFolder, runId);
+    return isLogDamaged ? summaryOfDamagedRun(runId) : summaryOfRun(runId, state, live.has(runId));
+  });
+}
+
+const summaryOfRun = (runId: string, state: RunState, alive: boolean): RunSummary => ({
   runId,
   state: phaseOf(state, alive),
   tasksFile: state.started?.tasksFile ?? '',
@@ -22,7 +36,7 @@ export const summaryOfRun = (runId: string, state: RunState, alive: boolean): Ru
   ...(state.started?.goal && { planning: true }),
 });
 
-export const summaryOfDamagedRun = (runId: string): RunSummary => ({
+const summaryOfDamagedRun = (runId: string): RunSummary => ({
   runId,
   state: 'damaged',
   tasksFile: '',

@@ -77,7 +77,7 @@ export interface RunState {
   /** By id: the trials that have yet to end, or whose launch was killed first. */
   openTrials: Map<number, Trial>;
   candidatesSubmitted: number;
-  /** Files that the checks made for themselves. The first release also named folders, with a final slash. */
+  /** Files that the checks made for themselves. A folder ends with a slash. */
   checkOutput: Set<string>;
   /** Other files that have changed while checks ran, as by a formatter or a stamp. */
   rewrittenByChecks: Set<string>;
@@ -126,8 +126,6 @@ export interface RunStart {
   workspace: string;
   tasksFile: string;
   worktree: Worktree | null;
-  /** False in a run that the first release began, where every box is a task. */
-  readsUnits: boolean;
   /** Set in a run that writes the checklist. */
   goal: Goal | null;
 }

@@ -3,7 +3,7 @@ import { UserError } from '../errors.ts';
 import type { Reopening } from '../log/commands.ts';
 import type { Reopened } from '../log/events.ts';
 import type { TaskRecord } from '../log/state.ts';
-import type { ManagePorts } from './run-ports.ts';
+import type { ManagePorts } from './ports.ts';
 import { planUndo } from './undo.ts';
 // Carries out the redos and undos that have been accepted.
 

@@ -10,8 +10,8 @@ import { stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { collectInterrupted } from './interrupted.ts';
-import type { ManagePorts } from './run-ports.ts';
-import { workspaceOf } from './run-ports.ts';
+import type { ManagePorts } from './ports.ts';
+import { workspaceOf } from './ports.ts';
 
 export interface Rollback {
   task: TaskRecord;

@@ -1,23 +1,27 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { toListedTask } from '../checklist/listing.ts';
+import type { Disk, Project } from '../checklist/project.ts';
+import { checklistName } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
+import type { MergeStatePorts } from '../land/merge-state.ts';
+import { isMergedOrDropped } from '../land/merge-state.ts';
+import type { History } from '../land/ports.ts';
 import type { Reopening } from '../log/commands.ts';
+import type { RunStore } from '../log/ports.ts';
 import { allRecords, hasWorkLeft, unfinishedTasks } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
+import { assertAcceptable } from './commands.ts';
 import { collectInterrupted } from './interrupted.ts';
+import type { ManagePorts } from './ports.ts';
 import { reopenTasks } from './reopen.ts';
-import type { ManagePorts } from './run-ports.ts';
 import { planUndo } from './undo.ts';
 
 // Redo and undo while no runner is at work.
 
-/** The runs of one checklist. */
-export interface StoppedRuns {
-  /** Those before the latest, newest first. */
-  earlier(): Iterable<RunState>;
-  isMergedOrDropped(run: RunState): Promise<boolean>;
-  /** Throws if the run would not take this command. */
-  assertAcceptable(command: Reopening, run: RunState): void;
+interface StoppedRunPorts {
+  disk: Disk;
+  runs: RunStore;
+  history: History;
   /** Gives `action` the run's lock and its ports. */
   open<T>(run: RunState, needs: OpenAs, action: (ports: ManagePorts) => Promise<T>): Promise<T>;
 }
@@ -31,18 +35,19 @@ export interface OpenAs {
 
 /** `confirm` is told the files that an undo would change, and throws to leave all as it is. Returns the run that was changed. */
 export async function reopenInStoppedRun(
-  runs: StoppedRuns,
+  stopped: StoppedRunPorts,
+  project: Project,
   latest: RunState,
   command: Reopening,
   confirm: (paths: string[]) => Promise<void> = async () => {},
 ): Promise<RunState> {
   const isUndo = command.type === 'undo';
-  const [run = latest, ...laterRuns] = isUndo ? runsSinceDone(runs, latest, command.task) : [];
-  if (run !== latest) await assertAllInCheckout(runs, [run, ...laterRuns]);
-  const isForNextRun = run !== latest || (await isMergedForGood(runs, run));
-  const state = await runs.open(run, { isInCheckout: isForNextRun, mayRevert: isUndo }, async (ports) => {
+  const [run = latest, ...laterRuns] = isUndo ? runsSinceDone(stopped.runs, project, latest, command.task) : [];
+  if (run !== latest) await assertAllInCheckout(stopped, project, [run, ...laterRuns]);
+  const isForNextRun = run !== latest || (await isMergedForGood(stopped, project, run));
+  const state = await stopped.open(run, { isInCheckout: isForNextRun, mayRevert: isUndo }, async (ports) => {
     const { log, files, checklist } = ports;
-    runs.assertAcceptable(command, { ...log.state, listing: checklist.read().tasks.map(toListedTask) });
+    assertAcceptable(command, { ...log.state, listing: checklist.read().tasks.map(toListedTask) });
     checklist.file.assertWritable();
     // Otherwise what is changed now would be taken for the work of a session that was cut off.
     await collectInterrupted(ports);
@@ -57,18 +62,20 @@ export async function reopenInStoppedRun(
   if (run === latest) return state;
   // It is the latest run that the next launch resumes or inherits from.
   const reopened = [...state.reopened.values()].filter(({ task }) => task === command.task);
-  await runs.open(latest, { isInCheckout: true, mayRevert: false }, async ({ log }) =>
+  await stopped.open(latest, { isInCheckout: true, mayRevert: false }, async ({ log }) =>
     log.record({ type: 'run.inherited', notes: [], hints: [], reopened }),
   );
   return state;
 }
 
 /** The newest run that did the task, and those after it. Empty if none did. */
-function runsSinceDone(runs: StoppedRuns, latest: RunState, key: string): RunState[] {
+function runsSinceDone(runs: RunStore, project: Project, latest: RunState, key: string): RunState[] {
   const didTask = (run: RunState): boolean => allRecords(run).some((task) => task.key === key && task.state === 'done');
   const since = [latest];
   if (didTask(latest)) return since;
-  for (const run of runs.earlier()) {
+  for (const runId of runs.runsOfChecklist(project.stateFolder, checklistName(project)).reverse()) {
+    if (runId === latest.started?.runId) continue;
+    const run = runs.readRun(project.stateFolder, runId);
     since.unshift(run);
     if (didTask(run)) return since;
   }
@@ -76,17 +83,17 @@ function runsSinceDone(runs: StoppedRuns, latest: RunState, key: string): RunSta
 }
 
 /** Such a run is never resumed. */
-const isMergedForGood = async (runs: StoppedRuns, run: RunState): Promise<boolean> =>
-  Boolean(run.started?.worktree) && !hasWorkLeft(run) && (run.merged || (await runs.isMergedOrDropped(run)));
+const isMergedForGood = async (ports: MergeStatePorts, project: Project, run: RunState): Promise<boolean> =>
+  Boolean(run.started?.worktree) && !hasWorkLeft(run) && (run.merged || (await isMergedOrDropped(ports, project, run)));
 
-async function assertAllInCheckout(runs: StoppedRuns, since: RunState[]): Promise<void> {
+async function assertAllInCheckout(ports: MergeStatePorts, project: Project, since: RunState[]): Promise<void> {
   for (const run of since) {
     const runId = run.started?.runId;
     if (unfinishedTasks(run).length > 0)
       throw new UserError(
         `An earlier run did that task, so first finish or roll back the task that run ${runId} is on.`,
       );
-    if (run.started?.worktree && !(await isMergedForGood(runs, run)))
+    if (run.started?.worktree && !(await isMergedForGood(ports, project, run)))
       throw new UserError(`An earlier run did that task, so first finish and merge run ${runId}.`);
   }
 }

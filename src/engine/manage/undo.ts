@@ -12,7 +12,7 @@ import { oneLine, tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { isPrivate } from '../verify/protected.ts';
-import type { ManagePorts } from './run-ports.ts';
+import type { ManagePorts } from './ports.ts';
 // Takes a finished task's work out of the head again. Where it was committed, a new commit reverts it.
 
 export interface Undo {

@@ -4,7 +4,7 @@ import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import type { HaltError } from '../log/halt.ts';
 import { HEAD_LANE, haltToResume, isFinished, kindsOf, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
-import { workspaceOf } from '../manage/run-ports.ts';
+import { workspaceOf } from '../manage/ports.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { listSome } from '../text/format.ts';
 import type { RunPorts } from './ports.ts';

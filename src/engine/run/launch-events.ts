@@ -1,20 +1,14 @@
 import { codeOf, messageOf, UserError } from '../errors.ts';
-import { FORMAT_VERSION } from '../log/events.ts';
 import { EXIT_CODE, type Halt, HaltError, haltSchema, haltWithCommand } from '../log/halt.ts';
 import { maskBySchema } from '../log/masking.ts';
 import type { Journal } from '../log/ports.ts';
 import { activeTasks } from '../log/queries.ts';
-import type { RunLog } from '../log/run-log.ts';
-import type { RunEnd, RunStart } from '../log/state.ts';
-import type { RunFolders } from '../manage/run-ports.ts';
+import type { RunEnd } from '../log/state.ts';
+import type { RunFolders } from '../manage/ports.ts';
 import { maxAttempts } from '../task/failures.ts';
 import type { RunPorts } from './ports.ts';
 import type { Ending } from './wind-down.ts';
-// The events that open a run, and that open and close each launch of it.
-
-export function logRunStart(log: RunLog, { goal, ...run }: Omit<RunStart, 'at' | 'readsUnits'>): void {
-  log.record({ type: 'run.started', version: FORMAT_VERSION, readsUnits: true, ...run, goal: goal ?? undefined });
-}
+// The events that open and close each launch of a run.
 
 export function logLaunch({ log, settings, options }: Pick<RunPorts, 'log' | 'settings' | 'options'>): void {
   log.record({

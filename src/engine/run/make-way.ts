@@ -1,7 +1,7 @@
 import type { Checklist } from '../checklist/model.ts';
 import { activeTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
-import { workspaceOf } from '../manage/run-ports.ts';
+import { workspaceOf } from '../manage/ports.ts';
 import { setAside } from '../task/set-aside.ts';
 import { obstacleTo } from './obstacles.ts';
 import type { RunPorts } from './ports.ts';

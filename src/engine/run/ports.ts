@@ -7,7 +7,7 @@ import type { KeptOptions } from '../log/events.ts';
 import type { Clock, RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
-import type { GivenRules } from '../manage/run-ports.ts';
+import type { GivenRules } from '../manage/ports.ts';
 import type { Agents } from '../session/ports.ts';
 import type { Rules, Workspace } from '../task/ports.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';

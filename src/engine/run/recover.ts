@@ -7,7 +7,7 @@ import { HaltError } from '../log/halt.ts';
 import { activeTasks, isFinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { collectInterrupted } from '../manage/interrupted.ts';
-import { workspaceOf } from '../manage/run-ports.ts';
+import { workspaceOf } from '../manage/ports.ts';
 import { hasUnseenSession } from '../task/collect.ts';
 import { markFailed } from '../task/failures.ts';
 import { takeChecklistEdits } from '../task/side-lane.ts';

@@ -7,7 +7,7 @@ import type { HaltError } from '../log/halt.ts';
 import { activeTasks, HEAD_LANE, haltToResume, kindsOf, unfinishedRecord } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
-import { workspaceOf } from '../manage/run-ports.ts';
+import { workspaceOf } from '../manage/ports.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { WorkerEnded } from '../task/messages.ts';
 import { listSome } from '../text/format.ts';

@@ -5,7 +5,7 @@ import type { HaltError } from '../log/halt.ts';
 import { activeTasks, currentAttempt } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { endOpenTrials } from '../manage/interrupted.ts';
-import { workspaceOf } from '../manage/run-ports.ts';
+import { workspaceOf } from '../manage/ports.ts';
 import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import { failAttempt, haltOnTask } from '../task/failures.ts';
 import { savePatch } from '../task/inspect-work.ts';

@@ -1,6 +1,6 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import type { FoundPlan } from '../../engine/checklist/found-plan.ts';
+import type { FoundPlan } from '../../engine/manage/find-plans.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { Line } from '../dashboard/components/Line.tsx';
 import type { Size } from '../dashboard/layout.ts';

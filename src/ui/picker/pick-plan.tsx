@@ -1,5 +1,5 @@
 import { renderToString } from 'ink';
-import type { FoundPlan } from '../../engine/checklist/found-plan.ts';
+import type { FoundPlan } from '../../engine/manage/find-plans.ts';
 import { type Key, readKeys } from '../dashboard/key-reader.ts';
 import { Painter } from '../dashboard/painter.ts';
 import { Terminal } from '../dashboard/terminal.ts';

@@ -1,9 +1,9 @@
+import { describeRejection } from '../../engine/log/commands.ts';
 import { describeBeforeAndAfter, describeFiles } from '../../engine/log/evidence.ts';
 import { attemptsSpent, haltedTask, noteOf } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
 import { fenced, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome } from '../../engine/text/format.ts';
-import { describeRejection } from '../text/commands.ts';
 import { escaped, quoted, table } from './markup.ts';
 import { countOfNeeds, type Needs, needsOfRun } from './needs.ts';
 import {

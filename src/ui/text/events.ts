@@ -1,4 +1,5 @@
 import type { Command } from '../../engine/log/commands.ts';
+import { describeRejection } from '../../engine/log/commands.ts';
 import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
 import { activityOf, HEAD_LANE, progressOf } from '../../engine/log/queries.ts';
@@ -7,7 +8,6 @@ import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
 import { describeSendingBack } from '../report/sending-back.ts';
-import { describeRejection } from './commands.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
 const VERB_OF_ROLE: Record<string, string> = {

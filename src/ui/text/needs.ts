@@ -1,9 +1,9 @@
+import { describeRejection } from '../../engine/log/commands.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { type Needs, needsOfRun } from '../report/needs.ts';
 import { askerOf, titleOf } from '../report/overview.ts';
-import { describeRejection } from './commands.ts';
 import { linesOf } from './lines.ts';
 import { bold, cyan, dim, red, yellow } from './style.ts';
 

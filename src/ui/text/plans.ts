@@ -1,4 +1,4 @@
-import type { FoundPlan } from '../../engine/checklist/found-plan.ts';
+import type { FoundPlan } from '../../engine/manage/find-plans.ts';
 
 export const describeFoundPlan = ({ format, progress }: FoundPlan): string =>
   progress ? `${format}, ${progress.finished} of ${progress.total} done` : format;

@@ -3,8 +3,9 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { sendDiagnosticsTo } from '../../../src/adapters/diagnostics/logger.ts';
-import { FATAL, GitError, git, NO, readRepository } from '../../../src/adapters/git/git.ts';
+import { FATAL, git, NO, readRepository } from '../../../src/adapters/git/git.ts';
 import { platform } from '../../../src/adapters/process/platform.ts';
+import { GitError } from '../../../src/engine/errors.ts';
 import { temporaryFolder, until, writeFiles } from '../../rig/files.ts';
 
 /** A repository in which `git script` runs this shell script. */

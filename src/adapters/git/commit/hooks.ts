@@ -1,9 +1,9 @@
+import { GitError } from '../../../engine/errors.ts';
 // The commit is made by plumbing, which runs no hooks, so that nothing but the verified tree can get into it.
 
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
-import { GitError } from '../git.ts';
 import type { Target } from './target.ts';
 
 export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';

@@ -1,13 +1,13 @@
 import { createWriteStream, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { GitError } from '../../../engine/errors.ts';
 import type { CommitRequest } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
 import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
-import { GitError } from '../git.ts';
 import type { Shadow } from '../shadow.ts';
 import { HookRefusal, type Hooks } from './hooks.ts';
 import { type Contents, type Staged, stage } from './stage.ts';

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { messageOf, UserError } from '../../../engine/errors.ts';
+import { GitError, messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
@@ -9,7 +9,7 @@ import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { encodeText, encodingOf } from '../../store/text-file.ts';
 import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
-import { GitError, NO } from '../git.ts';
+import { NO } from '../git.ts';
 import { type Location, requireRepository } from '../locate.ts';
 import { assertIdentity, dirtyIn } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';

@@ -1,7 +1,8 @@
+import { GitError } from '../../../engine/errors.ts';
 // Builds a commit's tree from the verified snapshot, without the user's index, so that whatever they have staged stays out.
 
 import { type Entries, joinNul, quotedPath, SYMLINK_MODE } from '../entries.ts';
-import { GitError, NO } from '../git.ts';
+import { NO } from '../git.ts';
 import type { Shadow } from '../shadow.ts';
 import { TreeEditor } from './edit-tree.ts';
 import { dropsUsersEdits, type PlacedFile, resolveFile } from './resolve-file.ts';

@@ -1,3 +1,4 @@
+import { GitError } from '../../../engine/errors.ts';
 // Carries a commit's changes into the user's index, so that their next commit does not undo it.
 
 import { createWriteStream } from 'node:fs';
@@ -19,7 +20,6 @@ import {
   readChanges,
   SUBMODULE_MODE,
 } from '../entries.ts';
-import { GitError } from '../git.ts';
 import { areRegularFiles, mergedMode, mergeThreeWay } from '../merge-file.ts';
 import type { Target } from './target.ts';
 

@@ -35,7 +35,7 @@ export const markdownFormat = (format: MarkdownFormat): PlanFormat => ({
     const boxes = readBoxes(outline, path, dialect, format.optionsOf);
     format.refine?.(boxes, outline);
     const unit = dialect.unit === 'auto' ? unitOf(format, outline) : dialect.unit;
-    // `box` is also how the first release read every plan, and that knew no sections of criteria.
+    // Whoever sets `box` wants every box to be a task, under a heading of criteria too.
     const { items, warnings } =
       dialect.unit === 'box' ? { items: boxes, warnings: [] } : toUnits(boxes, { outline, unit, path, dialect });
     return { unit, items, sections: outline.sections, warnings: [...warningsAbout(outline, boxes, path), ...warnings] };

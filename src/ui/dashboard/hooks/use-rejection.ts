@@ -1,6 +1,6 @@
 import { useState } from 'react';
+import { describeRejection } from '../../../engine/log/commands.ts';
 import type { LaunchRecord, RunState } from '../../../engine/log/state.ts';
-import { describeRejection } from '../../text/commands.ts';
 
 /** Why the run refused the last command from this terminal, until that is dismissed. */
 export function useRejection({ launch }: RunState): { message: string | null; dismiss(): void } {

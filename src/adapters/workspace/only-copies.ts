@@ -1,32 +1,52 @@
-// The commits that would be lost if a run's worktree and branches were removed.
+import { existsSync } from 'node:fs';
+import { baseRevision } from '../../engine/land/merge-state.ts';
+import type { WorktreeRun } from '../../engine/land/run-paths.ts';
+import { runPaths, untickedBranch } from '../../engine/land/run-paths.ts';
+import { allRecords } from '../../engine/log/queries.ts';
+import type { OnlyCopies } from '../../engine/manage/ports.ts';
+import { entryAt, history, isAncestor } from '../git/questions.ts';
+import { disk } from '../store/project.ts';
+import { hashOf } from './fast-forward.ts';
+import { findOwnFiles } from './own-files.ts';
+import { lanesOf } from './worktree.ts';
+// What would be lost if a run's worktree, its lanes and its branches were removed.
 
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
+import { hasChangesOf } from '../../engine/land/merge-state.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { git } from '../git/git.ts';
 import { commitOf, commonFolderOf, isRepository, tipOf, worktreesOf } from '../git/questions.ts';
 import { listWork } from './folder-contents.ts';
-import { baseRevision } from './merge-state.ts';
-import { hasChangesOf } from './verified-commits.ts';
-import { repositoriesIn, untickedBranch } from './worktree.ts';
+import { repositoriesIn } from './worktree.ts';
+
+export async function findOnlyCopies(run: WorktreeRun): Promise<OnlyCopies> {
+  const { files, output } = await findOwnFiles(run);
+  const commits = await findOwnCommits(run.project, run.worktree);
+  const inLanes = await findInLanes(run);
+  return {
+    files: [...files, ...inLanes.files],
+    output: [...output, ...inLanes.output],
+    commits: [...commits, ...inLanes.commits],
+  };
+}
 
 /** Says where they are, as in "on a branch" or "in a folder". */
-export async function findOwnCommits(project: Project, worktree: Worktree): Promise<string[]> {
+async function findOwnCommits(project: Project, worktree: Worktree): Promise<string[]> {
   return [...(await inUsersRepositories(project, worktree)), ...(await inNestedRepositories(worktree))];
 }
 
 /** The run's branch, and the HEADs of the worktree and of its submodules, that no other ref leads to. */
 async function inUsersRepositories(project: Project, worktree: Worktree): Promise<string[]> {
   const { repository, branch } = worktree;
-  const checklist = relativeInside(repository, project.tasksFile);
-  const base = (await git(repository, ['rev-parse', await baseRevision(worktree)])).text;
+  const base = (await git(repository, ['rev-parse', await baseRevision(history, worktree)])).text;
   const found = new Set<string>();
   const tip = await tipOf(repository, branch);
   const isElsewhere = async (commit: string): Promise<boolean> =>
     (await isReachable(repository, commit, [branch, untickedBranch(worktree)])) ||
     (await hasEquivalents(repository, base, commit)) ||
-    (await hasChangesOf(repository, base, commit, checklist));
+    (await hasChangesOf(history, project, repository, base, commit));
   if (tip !== null && !(await isElsewhere(tip))) found.add(`on ${branch}`);
 
   for (const inner of await repositoriesIn(repository)) {
@@ -74,3 +94,31 @@ async function isReachable(folder: string, commit: string, exceptBranches: strin
 /** Whether each commit that leads to `commit` is in `base`, or was picked into it unchanged. */
 const hasEquivalents = async (folder: string, base: string, commit: string): Promise<boolean> =>
   (await git(folder, ['rev-list', '--cherry-pick', '--right-only', `${base}...${commit}`])).text === '';
+
+/** Paths are whole. */
+async function findInLanes({ project, paths: { runId }, worktree, state }: WorktreeRun): Promise<OnlyCopies> {
+  const found: OnlyCopies = { files: [], output: [], commits: [] };
+  const tasks = allRecords(state);
+  for (const [number, lane] of await lanesOf(worktree)) {
+    if (!existsSync(lane.path)) continue;
+    const paths = runPaths(disk, project, runId, lane);
+    const { files, output } = await findOwnFiles({ project, paths, worktree: lane, state });
+    // A lane's HEAD does not move to the commit of its last task.
+    const commits = tasks.flatMap((task) => (task.lane === number && task.commit) || []).reverse();
+    for (const name of files.filter((each) => each !== relativeInside(lane.path, paths.tasksFile))) {
+      if (!(await isInAny(lane, commits, name))) found.files.push(join(lane.path, name));
+    }
+    found.output.push(...output.map((name) => join(lane.path, name)));
+    const head = await commitOf(lane.path, 'HEAD');
+    const tip = await commitOf(lane.path, `refs/heads/${lane.branch}`);
+    if (head && tip && !(await isAncestor(lane.path, head, tip))) found.commits.push(`in ${lane.path}`);
+  }
+  return found;
+}
+
+async function isInAny({ path }: Worktree, commits: string[], name: string): Promise<boolean> {
+  if (!existsSync(join(path, name))) return false;
+  const id = await hashOf(path, name);
+  for (const commit of commits) if ((await entryAt(path, commit, name))?.id === id) return true;
+  return false;
+}

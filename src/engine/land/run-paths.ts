@@ -1,12 +1,11 @@
-import { existsSync } from 'node:fs';
 import { basename, join, relative, resolve, sep } from 'node:path';
-import { dialectOf } from '../../engine/checklist/dialect.ts';
-import type { Project } from '../../engine/checklist/project.ts';
-import { UserError } from '../../engine/errors.ts';
-import type { Worktree } from '../../engine/log/events.ts';
-import type { RunState } from '../../engine/log/state.ts';
-import { relativeInside } from '../../engine/text/paths.ts';
-import { runFolder } from '../store/runs.ts';
+import type { Disk, Project } from '../checklist/project.ts';
+import { dialectOf } from '../checklist/project.ts';
+import { UserError } from '../errors.ts';
+import type { Worktree } from '../log/events.ts';
+import { runFolder } from '../log/file-names.ts';
+import type { RunState } from '../log/state.ts';
+import { relativeInside } from '../text/paths.ts';
 
 /** Where a run keeps its files, and where its work is done: in the project, or in a worktree with a copy of the checklist. */
 export interface RunPaths {
@@ -17,11 +16,32 @@ export interface RunPaths {
   worktree: Worktree | null;
 }
 
-export function runPaths(project: Project, runId: string, worktree: Worktree | null): RunPaths {
+/** A run that works in a worktree. `project` has the run's own checklist. */
+export interface WorktreeRun {
+  project: Project;
+  paths: RunPaths;
+  worktree: Worktree;
+  state: RunState;
+}
+
+/** Null for a run in place. Throws if the project has moved. */
+export function asWorktreeRun(disk: Pick<Disk, 'exists'>, given: Project, state: RunState): WorktreeRun | null {
+  if (!state.started?.worktree) return null;
+  const { runId, worktree } = state.started;
+  const project = withChecklistOf(given, state);
+  return { project, paths: runPaths(disk, project, runId, worktree), worktree, state };
+}
+
+export function runPaths(
+  disk: Pick<Disk, 'exists'>,
+  project: Project,
+  runId: string,
+  worktree: Worktree | null,
+): RunPaths {
   const folder = runFolder(project.stateFolder, runId);
   const inPlace = { runId, runFolder: folder, worktree, workspace: project.workspace, tasksFile: project.tasksFile };
   if (!worktree) return inPlace;
-  if (!existsSync(worktree.repository)) {
+  if (!disk.exists(worktree.repository)) {
     throw new UserError(
       `Run ${runId} has a worktree of ${worktree.repository}, which has moved. Move it back; or run "git worktree repair", ` +
         `take what you want from the branch ${worktree.branch}, and drop the run with "agy-runner clean ${runId} --force".`,
@@ -34,16 +54,6 @@ export function runPaths(project: Project, runId: string, worktree: Worktree | n
   return { ...inPlace, tasksFile, workspace };
 }
 
-/** A side lane's worktree lies beside the run's own. It has no branch. */
-export const worktreeOfLane = (worktree: Worktree, lane: number): Worktree => ({
-  ...worktree,
-  path: `${worktree.path}-lane-${lane}`,
-});
-
-/** What the runner keeps about a lane, in the run's folder. */
-export const laneFile = (folder: string, lane: number, name: 'index' | 'installed' | 'checklist' | 'ready'): string =>
-  join(folder, `lane-${lane}.${name}`);
-
 /** The project with the checklist that this run was started on, whatever the flags name now, read as the run reads it. */
 export const withChecklistOf = (project: Project, state: RunState): Project => ({
   ...project,
@@ -54,3 +64,12 @@ export const withChecklistOf = (project: Project, state: RunState): Project => (
 /** The settings file as the run's workspace sees it. */
 export const settingsFileFrom = ({ workspace }: RunPaths, { settingsFile }: Project): string | null =>
   settingsFile && relative(workspace, settingsFile).replaceAll(sep, '/');
+
+export const branchOfRun = (runId: string): string => `agy-runner/${runId}`;
+
+/** The branch that offers a run's work without its changes to the checklist. */
+export const untickedBranch = ({ branch }: Worktree): string => `${branch}-unticked`;
+
+/** The log names what `clean` deletes, and an agent can write to the log. So the names must be the run's own. */
+export const isNamedForRun = ({ branch, path }: Worktree, runId: string): boolean =>
+  branch === branchOfRun(runId) && path.endsWith(`-${runId}`);

@@ -1,9 +1,9 @@
 // A resumed run keeps the flags that say how its tasks are done, until their --no- form is typed.
 
-import type { Settings } from '../engine/config/schema.ts';
-import { UserError } from '../engine/errors.ts';
-import type { KeptOptions } from '../engine/log/events.ts';
-import type { RunState } from '../engine/log/state.ts';
+import type { Settings } from '../config/schema.ts';
+import { UserError } from '../errors.ts';
+import type { KeptOptions } from '../log/events.ts';
+import type { RunState } from '../log/state.ts';
 
 type Switch = Exclude<keyof KeptOptions, 'jobs'>;
 

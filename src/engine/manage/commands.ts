@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../checklist/edits.ts';
+import { UserError } from '../errors.ts';
 import type { Command, CommandOf, CommandSource, Reopening } from '../log/commands.ts';
+import { describeRejection } from '../log/commands.ts';
 import type { ListedTask } from '../log/events.ts';
 import { activeTasks, allRecords, isFinished, openQuestions, unfinishedRecord } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
 
 /** An agent can write to the inbox, so nothing that lets work through is taken from there. */
@@ -78,4 +81,16 @@ function rejectionOfReopening({ type, task: key }: Reopening, state: RunState): 
   if (state.reopenings.some(({ task }) => task === key)) return `${quote(listed)} is about to be reopened already`;
   const wasDoneHere = allRecords(state).some((task) => task.key === key && task.state === 'done');
   return type === 'redo' || wasDoneHere ? null : `${quote(listed)} was not done by this run`;
+}
+
+/** For a run that no runner is at work on. */
+export function assertAcceptable(command: Command, state: RunState): void {
+  const reason = rejectionOf(command, 'offline', state, []);
+  if (reason !== null) throw new UserError(describeRejection({ command, reason }));
+}
+
+/** Logs a command for the next launch to act on. */
+export function acceptOffline(log: RunLog, command: Command): void {
+  assertAcceptable(command, log.state);
+  log.record({ type: 'command.accepted', command, source: 'offline' });
 }

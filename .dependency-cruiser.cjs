@@ -15,14 +15,36 @@ const ENGINE_ORDER = [
   'run',
 ];
 
-const engineOrder = ENGINE_ORDER.map((folder, index) =>
-  rule(
-    `engine-${folder}-order`,
-    `src/engine/${folder} may use only the folders before it in ENGINE_ORDER.`,
-    { path: `^src/engine/${folder}/` },
-    { path: '^src/engine/[^/]+/', pathNot: `^src/engine/(${ENGINE_ORDER.slice(0, index + 1).join('|')})/` },
+/** The same holds for the adapters. */
+const ADAPTER_ORDER = [
+  'process',
+  'store',
+  'git',
+  'sandbox',
+  'secrets',
+  'syntax',
+  'workspace',
+  'checks',
+  'agents',
+  'host',
+];
+
+const inOrder = (room, folders) => [
+  ...folders.map((folder, index) =>
+    rule(
+      `${room}-${folder}-order`,
+      `src/${room}/${folder} may use only the folders that are listed before it.`,
+      { path: `^src/${room}/${folder}/` },
+      { path: `^src/${room}/[^/]+/`, pathNot: `^src/${room}/(${folders.slice(0, index + 1).join('|')})/` },
+    ),
   ),
-);
+  rule(
+    `${room}-folder-listed`,
+    `A new folder in src/${room} needs a place in the order.`,
+    {},
+    { path: `^src/${room}/[^/]+/`, pathNot: `^src/${room}/(${folders.join('|')})/` },
+  ),
+];
 
 const MAY_SPAWN = [
   'process/spawn',
@@ -35,12 +57,19 @@ const MAY_SPAWN = [
 
 module.exports = {
   forbidden: [
-    ...engineOrder,
+    ...inOrder('engine', ENGINE_ORDER),
+    ...inOrder('adapters', ADAPTER_ORDER),
     rule(
-      'engine-folder-listed',
-      'A new folder of the engine needs a place in ENGINE_ORDER.',
+      'adapters-have-a-folder',
+      'A file outside the folders would be outside the order.',
       {},
-      { path: '^src/engine/[^/]+/', pathNot: `^src/engine/(${ENGINE_ORDER.join('|')})/` },
+      { path: '^src/adapters/[^/]+$' },
+    ),
+    rule(
+      'adapters-write-no-events',
+      'Only the engine appends to the log.',
+      { path: '^src/adapters' },
+      { path: '^src/engine/log/run-log' },
     ),
     rule(
       'engine-base',

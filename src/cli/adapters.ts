@@ -1,5 +1,5 @@
-import { systemClock } from '../adapters/clock.ts';
 import { history } from '../adapters/git/questions.ts';
+import { systemClock } from '../adapters/host/clock.ts';
 import { remotes } from '../adapters/host/remotes.ts';
 import { planStore } from '../adapters/store/plan-records.ts';
 import { disk } from '../adapters/store/project.ts';

@@ -2,7 +2,7 @@
 
 import { CheckDetector } from '../adapters/checks/detect.ts';
 import { requireRepository } from '../adapters/git/locate.ts';
-import { editFile } from '../adapters/process/editor.ts';
+import { editFile } from '../adapters/host/editor.ts';
 import type { GoalRequest, Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import {

@@ -1,9 +1,9 @@
 import { invocationOf } from '../adapters/agents/invocation.ts';
 import { logEvent } from '../adapters/diagnostics/event-lines.ts';
-import { type LogFileOptions, openLogFiles } from '../adapters/diagnostics/log-files.ts';
-import { diagnostics, sendDiagnosticsTo } from '../adapters/diagnostics/logger.ts';
-import { keepAwake } from '../adapters/process/keep-awake.ts';
-import { Notifier } from '../adapters/process/notifier.ts';
+import { keepAwake } from '../adapters/host/keep-awake.ts';
+import { type LogFileOptions, openLogFiles } from '../adapters/host/log-files.ts';
+import { Notifier } from '../adapters/host/notifier.ts';
+import { diagnostics, sendDiagnosticsTo } from '../adapters/process/diagnostics.ts';
 import { JournalReader } from '../adapters/store/journal.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { LiveOutputs } from '../adapters/store/output-feed.ts';
@@ -155,7 +155,7 @@ async function launchOn(
 }
 
 async function traceRun(engine: Engine): Promise<{ finish(): Promise<void> }> {
-  const { RunTraces } = await import('../adapters/traces/run-traces.ts');
+  const { RunTraces } = await import('../adapters/host/traces.ts');
   const traces = new RunTraces(engine.state, (problem) => {
     const message = `Traces could not be sent (${problem}). The run goes on without them.`;
     if (engine.state.ended) complain(message);

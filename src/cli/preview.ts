@@ -1,7 +1,7 @@
 import { commandToShow } from '../adapters/agents/invocation.ts';
 import { CheckDetector } from '../adapters/checks/detect.ts';
 import { recentSubjectsIn } from '../adapters/git/commit/recent-subjects.ts';
-import { Target } from '../adapters/git/commit/target.ts';
+import { CommitTarget } from '../adapters/git/commit/target.ts';
 import { locateRepository } from '../adapters/git/locate.ts';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
@@ -47,5 +47,5 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
 
 async function recentSubjectsOf(workspace: string): Promise<string[]> {
   const location = await locateRepository(workspace);
-  return location ? recentSubjectsIn(new Target(location)) : [];
+  return location ? recentSubjectsIn(new CommitTarget(location)) : [];
 }

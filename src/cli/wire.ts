@@ -1,8 +1,8 @@
 import { AgentPool } from '../adapters/agents/agents.ts';
 import { withInstallNotes } from '../adapters/checks/install-notes.ts';
 import { processChecks } from '../adapters/checks/process-checks.ts';
-import { systemClock } from '../adapters/clock.ts';
 import { UserRepository } from '../adapters/git/commit/repository.ts';
+import { systemClock } from '../adapters/host/clock.ts';
 import { openSandbox } from '../adapters/sandbox/open-sandbox.ts';
 import type { Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';

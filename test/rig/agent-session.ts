@@ -1,5 +1,5 @@
 import { AgentPool } from '../../src/adapters/agents/agents.ts';
-import { LaunchRecord } from '../../src/adapters/process/launch-record.ts';
+import { OwnerFile } from '../../src/adapters/process/owner-file.ts';
 import { Supervisor } from '../../src/adapters/process/supervisor.ts';
 import { LiveOutputs } from '../../src/adapters/store/output-feed.ts';
 import { findProject } from '../../src/adapters/store/project.ts';
@@ -26,7 +26,7 @@ export function withCustomAgent(script, { files = {}, settings = {}, ...contents
  */
 export async function runSession(project, { model = null, ...request } = {}) {
   const { settings, workspace, tasksFile } = findProject({ workspace: project.root });
-  const supervisor = new Supervisor(await LaunchRecord.unsaved(), MINUTE_MS);
+  const supervisor = new Supervisor(await OwnerFile.unsaved(), MINUTE_MS);
   let printed = '';
   const monitor = new LiveOutputs((text) => {
     printed += text;

@@ -1,5 +1,5 @@
 import { runCheck } from '../../src/adapters/checks/run-check.ts';
-import { LaunchRecord } from '../../src/adapters/process/launch-record.ts';
+import { OwnerFile } from '../../src/adapters/process/owner-file.ts';
 import { Supervisor } from '../../src/adapters/process/supervisor.ts';
 import { LiveOutputs, OutputFeed } from '../../src/adapters/store/output-feed.ts';
 import { temporaryFolder } from './files.ts';
@@ -7,7 +7,7 @@ import { temporaryFolder } from './files.ts';
 /** Really runs a test command in `root`. `tests` lists what was read from it, as `status id`. */
 export async function testRun(root, command, more = {}) {
   const folder = temporaryFolder();
-  const processTree = new Supervisor(await LaunchRecord.unsaved(), 5000).newProcessTree();
+  const processTree = new Supervisor(await OwnerFile.unsaved(), 5000).newProcessTree();
   const feed = new OutputFeed({ folder, mask: String, monitor: new LiveOutputs() }, 'log');
   const check = { name: 'test', stage: 'test', folder: '', command, timeoutMinutes: 2, ...more };
   const result = await runCheck(check, {

@@ -2,7 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import which from 'which';
-import { readOwner } from '../../src/adapters/process/launch-record.ts';
+import { readOwner } from '../../src/adapters/process/owner-file.ts';
 import { isWindows } from '../../src/adapters/process/platform.ts';
 import { linesOf, REPOSITORY, temporaryFolder, until, writeFiles } from './files.ts';
 

@@ -282,7 +282,7 @@ describe.concurrent('on screen', () => {
     const terminal = new Terminal(project, [], { env: { EDITOR: 'edit' } });
     await terminal.shows('Goal:');
     terminal.type(`${GOAL}\r`);
-    await terminal.shows(/✓ Requirements .*Reading the code[\s\S]*Research[\s\S]*○ Gate/);
+    await terminal.shows(/✓ Requirements .*Reading the code[\s\S]*Research[\s\S]*○ Plan review/);
     project.write({ '../go': '' });
     await terminal.shows(/\[Plan\][\s\S]*R2 Greet in French \(task 2\)[\s\S]*a approve/);
     terminal.type('cchecklist: fewer tasks\r');

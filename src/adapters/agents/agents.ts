@@ -9,9 +9,9 @@ import type {
   SessionResult,
   Target,
 } from '../../engine/session/ports.ts';
-import { diagnostics } from '../diagnostics/logger.ts';
 import { writeGuardShims } from '../git/guard-shims.ts';
 import type { Environment } from '../process/child.ts';
+import { diagnostics } from '../process/diagnostics.ts';
 import { platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
 import { credentialsInHome } from '../sandbox/places.ts';

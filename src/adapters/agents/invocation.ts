@@ -96,7 +96,7 @@ function assertSupported(agent: AgentName, mode: Mode, { terminal, budget, model
       `modelConfig.fallbackModels: auto chooses among agy's models, and the agent is ${agent}. List the models instead.`,
     );
   }
-  if (terminal.sandbox && !profile.hasSandbox) {
+  if (terminal.sandbox && !profile.hasOwnSandbox) {
     throw new UserError(
       `terminal.sandbox is on, but the runner cannot turn on a sandbox in the ${agent} agent. Turn it off.`,
     );

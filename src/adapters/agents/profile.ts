@@ -1,5 +1,5 @@
 import type { TokenUsage } from '../../engine/session/ports.ts';
-import type { Captured, Environment } from '../process/child.ts';
+import type { CapturedOutput, Environment } from '../process/child.ts';
 
 /** All that is particular to one agent program. The transports (pipe, PTY and ACP) know nothing else about it. */
 export interface Profile {
@@ -8,7 +8,7 @@ export interface Profile {
   /** Matches the names of the secret-looking variables that are its own. */
   credentials(environment: Environment): RegExp | null;
   environment?: Environment;
-  hasSandbox: boolean;
+  hasOwnSandbox: boolean;
   /** Inside the runner's sandbox: where it keeps its own state, and the cloud credentials that it cannot do without. */
   ownFiles(environment: Environment): { folders: string[]; files?: string[]; credentials?: string[] };
   /** Who serves its models, as OpenTelemetry names them. */
@@ -111,7 +111,7 @@ export interface ErrorCodes {
 
 /** The installed program, for short questions. */
 export interface AgentProgram {
-  run(args: string[]): Promise<Captured>;
+  run(args: string[]): Promise<CapturedOutput>;
   environment: Environment;
   /** The user's, for the sessions. They may hold a sign-in. */
   extraArguments: string[];

@@ -6,9 +6,9 @@ import { type Check, type CheckResult, isRed, type TestResult } from '../../engi
 import { type Environment, type Exit, runChild } from '../process/child.ts';
 import { LineSplitter } from '../process/lines.ts';
 import { platform } from '../process/platform.ts';
+import type { Confinement } from '../process/spawn.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
 import type { CommandLine } from '../process/systems/system.ts';
-import type { Confinement } from '../sandbox/confinement.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { bun } from './reports/bun.ts';
 import { cargo } from './reports/cargo.ts';

@@ -5,8 +5,8 @@ import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Check } from '../../engine/verify/checks.ts';
 import { CheckDetector } from '../checks/detect.ts';
+import { type Diagnosis, diagnose } from '../host/diagnosis.ts';
 import { isWindows } from '../process/platform.ts';
-import { type Diagnosis, diagnose } from './diagnosis.ts';
 
 const ASSIGNMENT = /^\w+=/;
 const PLAIN_PATH = /^[\w ./\\:@+-]+$/;

@@ -1,7 +1,7 @@
+import { type Diagnosis, diagnose } from '../host/diagnosis.ts';
 import { platform } from '../process/platform.ts';
 import { findSelf } from '../process/self.ts';
 import type { Platform } from '../process/systems/system.ts';
-import { type Diagnosis, diagnose } from './diagnosis.ts';
 
 /** The lock and the end of each session both rest on a listing of the processes. */
 export function diagnoseProcesses(system: Platform = platform): Promise<Diagnosis> {

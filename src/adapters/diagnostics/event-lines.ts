@@ -1,5 +1,5 @@
 import type { RunEvent } from '../../engine/log/events.ts';
-import { diagnostics } from './logger.ts';
+import { diagnostics } from '../process/diagnostics.ts';
 
 /** These are long and explain little. `events.jsonl` has them. `level` and `at` would clash with pino's own fields. */
 const LEFT_OUT = ['type', 'at', 'level', 'evidence', 'baseline', 'outsideFiles', 'insert', 'folders'];

@@ -8,7 +8,7 @@ import type { PassedOver } from '../../engine/task/ports.ts';
 import { onDisk } from '../store/file-names.ts';
 import { parentsOf, statsOf } from '../store/user-files.ts';
 import { joinNul } from './entries.ts';
-import type { PermissionNotes } from './permissions.ts';
+import type { FileModeNotes } from './file-modes.ts';
 import type { Shadow } from './shadow.ts';
 
 /** What git says when one file is the trouble, rather than the disk or the index. */
@@ -35,7 +35,7 @@ export async function despiteWriters<T>(command: () => Promise<T>): Promise<T> {
 export async function addFiles(
   shadow: Shadow,
   paths: string[],
-  permissions: PermissionNotes,
+  permissions: FileModeNotes,
 ): Promise<{ gone: string[]; passedOver: PassedOver[] }> {
   const { files, gone, passedOver } = sortOut(shadow.workspace, paths, permissions);
   permissions.save();
@@ -45,7 +45,7 @@ export async function addFiles(
   return { gone, passedOver: [...passedOver, ...(await addEach(shadow, files))] };
 }
 
-function sortOut(workspace: string, paths: string[], permissions: PermissionNotes) {
+function sortOut(workspace: string, paths: string[], permissions: FileModeNotes) {
   const files: string[] = [];
   const gone: string[] = [];
   const passedOver: PassedOver[] = [];

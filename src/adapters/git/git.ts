@@ -3,12 +3,12 @@ import { existsSync, rmSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { type SimpleGit, simpleGit } from 'simple-git';
 import { codeOf, GitError, messageOf, UserError } from '../../engine/errors.ts';
-import { diagnostics } from '../diagnostics/logger.ts';
 import type { Environment } from '../process/child.ts';
 import { afterRunning } from '../process/deadline.ts';
+import { diagnostics } from '../process/diagnostics.ts';
 import { isWindows, platform } from '../process/platform.ts';
+import type { Confinement } from '../process/spawn.ts';
 import { spawnOnPipes } from '../process/spawn.ts';
-import type { Confinement } from '../sandbox/confinement.ts';
 import { decodeName } from '../store/file-names.ts';
 
 /** The exit code with which git says "no" or "none". */

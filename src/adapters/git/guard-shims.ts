@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
-import { asset } from '../assets.ts';
+import { asset } from '../process/assets.ts';
 import { installLauncher } from '../process/launcher/install.ts';
 import { isWindows, platform } from '../process/platform.ts';
 import type { NodeCommand } from '../process/systems/system.ts';

@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ensureParentDir } from '../store/folders.ts';
 import { replaceFile } from '../store/text-file.ts';
+import type { FileModes } from './file-modes.ts';
 import type { IgnoredListing } from './ignored-files.ts';
-import type { Permissions } from './permissions.ts';
 
 /** Keeps what a tree cannot hold of a workspace. Each part is named by its content, so one that stays the same is kept once. */
 export class Listings {
@@ -19,7 +19,7 @@ export class Listings {
     return this.readPart(id.split('-')[0]);
   }
 
-  permissions(id: string): Permissions {
+  permissions(id: string): FileModes {
     return this.readPart(id.split('-')[1]);
   }
 

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { BORROWED_OBJECTS_FILE } from '../../engine/log/migrate/stored-files.ts';
 import type { Change } from '../../engine/verify/changes.ts';
 import type { Environment } from '../process/child.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
@@ -56,8 +57,7 @@ export class Shadow {
 
   async create(): Promise<void> {
     const attributes = join(this.folder, 'info', 'attributes');
-    // The first release borrowed the user's objects through this file.
-    const alternates = join(this.folder, 'objects', 'info', 'alternates');
+    const alternates = join(this.folder, BORROWED_OBJECTS_FILE);
     if (existsSync(attributes) && !existsSync(alternates)) return;
     if (!existsSync(attributes)) {
       const env = { ...this.env, GIT_WORK_TREE: undefined };
@@ -120,7 +120,7 @@ export class Shadow {
   }
 
   async writeTree(index = this.index): Promise<string> {
-    // An index of the first release may name content that only the user's repository has.
+    // The index may name content that only the user's repository has, which this command cannot see.
     return (await this.run(['write-tree', '--missing-ok'], undefined, index)).text;
   }
 

@@ -7,10 +7,10 @@ import { onDisk } from '../store/file-names.ts';
 import { withScratchFolder } from '../store/runs.ts';
 import { copyEntry, parentsOf, type Replacement, statsOf, UserFiles } from '../store/user-files.ts';
 import { byPath, type Entry, EXECUTABLE_MODE, SYMLINK_MODE } from './entries.ts';
+import { type FileModes, permissionsOf } from './file-modes.ts';
 import type { Listings } from './listings.ts';
 import type { Plan } from './merge-trees.ts';
 import { planChanges } from './merge-trees.ts';
-import { type Permissions, permissionsOf } from './permissions.ts';
 import type { Shadow } from './shadow.ts';
 
 export interface UndoPlace {
@@ -57,8 +57,8 @@ export async function planReversal(shadow: Shadow, tree: string, rounds: UndoRou
 }
 
 /** For each path, the permissions from before the oldest round that changed it. */
-function permissionReader(listings: Listings, rounds: UndoRound[]): (path: string) => Permissions | null {
-  const notesByPath = new Map<string, Permissions | null>();
+function permissionReader(listings: Listings, rounds: UndoRound[]): (path: string) => FileModes | null {
+  const notesByPath = new Map<string, FileModes | null>();
   for (const { changes, listing } of rounds) {
     const notes = listing === null || changes.length === 0 ? null : listings.permissions(listing);
     for (const path of pathsOf(changes)) notesByPath.set(path, notes);
@@ -66,7 +66,7 @@ function permissionReader(listings: Listings, rounds: UndoRound[]): (path: strin
   return (path) => notesByPath.get(path) ?? null;
 }
 
-function permissionsToRestore(workspace: string, path: string, entry: Entry, notes: Permissions | null): number {
+function permissionsToRestore(workspace: string, path: string, entry: Entry, notes: FileModes | null): number {
   const isExecutable = entry.mode === EXECUTABLE_MODE;
   const present = statsOf(join(workspace, path));
   const presentBits = present?.isFile() ? present.mode : undefined;
@@ -82,7 +82,7 @@ function permissionsToRestore(workspace: string, path: string, entry: Entry, not
 function missingFolders(
   workspace: string,
   paths: string[],
-  notesFor: (path: string) => Permissions | null,
+  notesFor: (path: string) => FileModes | null,
 ): Map<string, number> {
   const folders = new Map<string, number>();
   for (const path of paths) {

@@ -9,10 +9,10 @@ import { onDisk } from '../store/file-names.ts';
 import { parentsOf, statsOf } from '../store/user-files.ts';
 import { addFiles, despiteWriters } from './add-files.ts';
 import { limitedTo, SUBMODULE_MODE } from './entries.ts';
+import { FileModeNotes } from './file-modes.ts';
 import { git } from './git.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
-import { PermissionNotes } from './permissions.ts';
 import type { Shadow } from './shadow.ts';
 
 export interface SnapshotRules {
@@ -26,7 +26,7 @@ export interface SnapshotRules {
 
 /** Keeps the private index in step with the workspace. */
 export class WorkspaceIndex {
-  readonly permissions: PermissionNotes;
+  readonly permissions: FileModeNotes;
   private ready: Promise<void> | undefined;
   private lastTree: string | null = null;
   private lastLeftOut: string[] | null = null;
@@ -40,7 +40,7 @@ export class WorkspaceIndex {
     private readonly onPassedOver: (file: PassedOver) => void,
   ) {
     this.rulesFile = `${shadow.index}.exclude`;
-    this.permissions = new PermissionNotes(`${shadow.index}.permissions`);
+    this.permissions = new FileModeNotes(`${shadow.index}.permissions`);
   }
 
   /** Returns the id of the tree that holds the workspace's present content. */
@@ -114,7 +114,7 @@ export class WorkspaceIndex {
     // Only the holder of the workspace's lock uses this index, so a lock on it is a dead runner's.
     rmSync(`${shadow.index}.lock`, { force: true });
     if (existsSync(shadow.index)) {
-      // Permissions are noted as files are added, so without the notes all are added again.
+      // FileModes are noted as files are added, so without the notes all are added again.
       if (this.permissions.isNew) await this.add((await shadow.run(['ls-files', '-z'])).records);
     } else if (location) {
       // Files that the user tracks count even if a rule ignores them.

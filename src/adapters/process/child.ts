@@ -29,7 +29,7 @@ export interface Exit {
   problem: string | null;
 }
 
-export interface Captured extends Exit {
+export interface CapturedOutput extends Exit {
   stdout: string;
   stderr: string;
 }
@@ -56,7 +56,7 @@ export async function capture(
   spec: ProcessSpec,
   tree: ProcessTree,
   options: Omit<ChildOptions, 'onOutput'>,
-): Promise<Captured> {
+): Promise<CapturedOutput> {
   const output = { stdout: '', stderr: '' };
   const onOutput: ChildOptions['onOutput'] = (text, stream) => {
     output[stream] = (output[stream] + text).slice(-MAX_CAPTURED_CHARACTERS);

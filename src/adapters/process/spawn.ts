@@ -2,10 +2,8 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import crossSpawn from 'cross-spawn';
 import type { IPty } from 'node-pty';
-import { diagnostics } from '../diagnostics/logger.ts';
-import { confined } from '../sandbox/confine.ts';
-import type { Confinement } from '../sandbox/confinement.ts';
 import { releaseAfterEnd, untilStarted } from './conpty.ts';
+import { diagnostics } from './diagnostics.ts';
 import { isWindows, platform } from './platform.ts';
 import { drainOnExit } from './pty-drain.ts';
 import type { ProcessTree } from './supervisor.ts';
@@ -19,13 +17,16 @@ export interface ProcessSpec extends CommandLine {
   confinement?: Confinement;
 }
 
+/** Gives the command that runs a program in the sandbox. */
+export type Confinement = (spec: ProcessSpec) => ProcessSpec;
+
 /**
  * Starts a program on pipes, in a process group of its own, so that the terminal's Ctrl+C reaches only the runner.
  * `tree` takes charge of it and of all that it starts. Without one it costs no more than a bare spawn, and the caller
  * must log it and see to its end.
  */
 export function spawnOnPipes(wanted: ProcessSpec, tree?: ProcessTree): ChildProcessWithoutNullStreams {
-  const spec = confined(wanted);
+  const spec = wanted.confinement?.(wanted) ?? wanted;
   const [program = '', ...args] = spec.argv;
   // cross-spawn knows how to start a .cmd shim on Windows.
   const child = crossSpawn(program, args, {
@@ -69,7 +70,7 @@ export async function spawnInPty(
 ): Promise<IPty> {
   // It has no build for some systems, where everything else must still work.
   const pty = await import('node-pty');
-  const spec = confined(wanted);
+  const spec = wanted.confinement?.(wanted) ?? wanted;
   const { argv, verbatim } = platform.inPty(spec.argv);
   const [program = '', ...args] = argv;
   const child = pty.spawn(program, verbatim ? args.join(' ') : args, {

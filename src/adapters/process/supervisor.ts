@@ -1,8 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { HaltError } from '../../engine/log/halt.ts';
-import { asset } from '../assets.ts';
-import { diagnostics } from '../diagnostics/logger.ts';
-import { type LaunchRecord, tagName } from './launch-record.ts';
+import { asset } from './assets.ts';
+import { diagnostics } from './diagnostics.ts';
+import { type OwnerFile, tagName } from './owner-file.ts';
 import { noteOwned, type OwnershipProof } from './ownership.ts';
 import { platform } from './platform.ts';
 import { terminateOwned } from './terminate.ts';
@@ -38,7 +38,7 @@ export class Supervisor {
   private skipsGracePeriod = false;
 
   constructor(
-    private readonly record: LaunchRecord,
+    private readonly record: OwnerFile,
     private readonly killTimeoutMs: number,
   ) {
     this.tagName = tagName(record.owner.launch);

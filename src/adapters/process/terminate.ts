@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { diagnostics } from '../diagnostics/logger.ts';
+import { diagnostics } from './diagnostics.ts';
 import { findOwned, type OwnershipProof } from './ownership.ts';
 import { platform } from './platform.ts';
 import type { Platform, SignalKind } from './systems/system.ts';

@@ -1,8 +1,9 @@
+import type { ProcessSpec } from '../process/spawn.ts';
 // The sandbox on Linux.
 
 import { existsSync, statSync } from 'node:fs';
-import { asset } from '../assets.ts';
-import type { Command, Rule } from './confinement.ts';
+import { asset } from '../process/assets.ts';
+import type { Rule } from './access.ts';
 
 export const HOW_TO_GET_BUBBLEWRAP = 'Install it with "sudo apt install bubblewrap" or "sudo dnf install bubblewrap".';
 
@@ -12,7 +13,7 @@ const IN_TEMP = /(?<=^|[\s:='"]|file:\/\/)\/tmp\/[^/:'"\n]+/g;
 /** These lead to programs that would act outside the sandbox for whoever asks. */
 const SOCKET_VARIABLES = ['SSH_AUTH_SOCK', 'TMUX'];
 
-export function bubblewrap(program: string, spec: Command, rules: Rule[]): Command {
+export function bubblewrap(program: string, spec: ProcessSpec, rules: Rule[]): ProcessSpec {
   const env = { ...spec.env, ...Object.fromEntries(SOCKET_VARIABLES.map((name) => [name, undefined])), TMPDIR: TEMP };
   const mentions = [process.execPath, asset(''), spec.cwd, ...spec.argv, ...Object.values(env)];
   const argv = [

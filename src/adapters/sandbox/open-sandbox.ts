@@ -3,7 +3,7 @@ import { UserError } from '../../engine/errors.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { locateRepository } from '../git/locate.ts';
 import { runInForeground } from '../process/spawn.ts';
-import { confined } from './confine.ts';
+import { confinedTo } from './confine.ts';
 import { Sandbox } from './sandbox.ts';
 
 const WHY_IT_FAILS =
@@ -26,9 +26,9 @@ export async function openSandbox({ settings, workspace, stateFolder }: Project)
 
 /** Starts an empty command in a sandbox. Throws a `UserError` that says how to get one. */
 export function trySandbox(workspace: string): void {
-  const confinement = { writable: [], readOnly: [workspace], hidden: [] };
-  const trial = confined({ argv: ['/bin/sh', '-c', ':'], cwd: workspace, env: process.env, confinement });
-  const { code, printed } = runInForeground(trial);
+  const confinement = confinedTo({ writable: [], readOnly: [workspace], hidden: [] });
+  const empty = confinement({ argv: ['/bin/sh', '-c', ':'], cwd: workspace, env: process.env });
+  const { code, printed } = runInForeground(empty);
   if (code === 0) return;
   const why = process.platform === 'linux' ? ` ${WHY_IT_FAILS}` : '';
   throw new UserError(`The sandbox does not start here: ${oneLine(printed)}.${why}`);

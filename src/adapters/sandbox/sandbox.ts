@@ -3,9 +3,12 @@ import { dirname, join, resolve } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
+import type { HookSandbox } from '../git/commit/hooks.ts';
 import type { Location } from '../git/locate.ts';
 import type { Environment } from '../process/child.ts';
-import type { Confinement } from './confinement.ts';
+import type { Confinement } from '../process/spawn.ts';
+import type { Access } from './access.ts';
+import { confinedTo } from './confine.ts';
 import { commonCaches, credentialsInHome, homeOf, otherCaches, serviceSockets } from './places.ts';
 
 export interface SandboxSetup {
@@ -26,7 +29,7 @@ interface AgentNeeds {
 }
 
 /** Says what each kind of program may read and write under `--sandbox`. */
-export class Sandbox {
+export class Sandbox implements HookSandbox {
   private readonly allowed: string[];
   private readonly denied: string[];
 
@@ -56,22 +59,21 @@ export class Sandbox {
     // A file that does not exist yet can be made only in a writable folder.
     const output =
       writes === undefined ? [] : [existsSync(writes) && this.isRunners(writes) ? writes : dirname(writes)];
-    const usual = this.confinement(workspace, [...own.folders, ...(own.files ?? []), ...output], mayUseGit);
+    const usual = this.usualAccess(workspace, [...own.folders, ...(own.files ?? []), ...output], mayUseGit);
     const isNeeded = (path: string): boolean => Boolean(own.credentials?.includes(path)) && !this.denied.includes(path);
-    return { ...usual, hidden: usual.hidden.filter((path) => !isNeeded(path)) };
+    return confinedTo({ ...usual, hidden: usual.hidden.filter((path) => !isNeeded(path)) });
   }
 
   /** `folders` are where it runs, if that is a copy, and where it writes its reports. */
   forCheck(workspace: string, folders: string[]): Confinement {
-    const usual = this.confinement(workspace, folders, false);
+    const usual = this.usualAccess(workspace, folders, false);
     const inCopies = folders.flatMap((folder) => this.deniedIn(folder, this.setup.workspace));
-    return { ...usual, hidden: [...usual.hidden, ...inCopies] };
+    return confinedTo({ ...usual, hidden: [...usual.hidden, ...inCopies] });
   }
 
-  /** `index` is the one that the hook is given. */
   forHook(top: string, index: string | undefined): Confinement {
-    const usual = this.confinement(top, index === undefined ? [] : [dirname(index)], true);
-    return { ...usual, hidden: [...usual.hidden, ...this.deniedIn(top, this.setup.location?.top ?? top)] };
+    const usual = this.usualAccess(top, index === undefined ? [] : [dirname(index)], true);
+    return confinedTo({ ...usual, hidden: [...usual.hidden, ...this.deniedIn(top, this.setup.location?.top ?? top)] });
   }
 
   /** What is denied in the user's folder `original` is denied in a worktree or another copy of it too. */
@@ -84,7 +86,7 @@ export class Sandbox {
     return relativeInside(this.setup.stateFolder, path) !== null;
   }
 
-  private confinement(workspace: string, more: string[], mayUseGit: boolean): Confinement {
+  private usualAccess(workspace: string, more: string[], mayUseGit: boolean): Access {
     const { stateFolder, location, environment } = this.setup;
     for (const folder of commonCaches(environment)) mkdirSync(folder, { recursive: true });
     const dotGit = join(workspace, '.git');

@@ -1,8 +1,9 @@
+import type { ProcessSpec } from '../process/spawn.ts';
 // The sandbox on macOS.
 
 import { realpathSync } from 'node:fs';
 import { createTemporaryFolder, removeFolder } from '../store/folders.ts';
-import type { Command, Rule } from './confinement.ts';
+import type { Rule } from './access.ts';
 
 const OPERATIONS: Record<Rule['access'], string> = {
   writable: 'allow file-read* file-write*',
@@ -14,7 +15,7 @@ const DEVICES = '(allow file-write* (regex #"^/dev/(null|zero|ptmx|tty.*|fd/.*|d
 let privateTemp: string | undefined;
 
 /** Paths are passed as parameters, so that no name is read as a part of the profile. */
-export function seatbelt(spec: Command, rules: Rule[]): Command {
+export function seatbelt(spec: ProcessSpec, rules: Rule[]): ProcessSpec {
   privateTemp ??= makePrivateTemp();
   const all: Rule[] = [{ path: privateTemp, access: 'writable' }, ...rules];
   const profile = [

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../engine/errors.ts';
-import { endLeftovers, isAlive, LaunchRecord, type Owner, readOwner } from '../process/launch-record.ts';
+import { endLeftovers, isAlive, type Owner, OwnerFile, readOwner } from '../process/owner-file.ts';
 
 /** The folder may hold files of the user's too. */
 const LOCK_NAME = /^[0-9a-f]{12}\.json$/;
@@ -37,10 +37,10 @@ export type Claims = Owner['claims'];
  * from a dead owner has no race. An owner is a pid and a start time, never a heartbeat: a suspended runner keeps its
  * lock. Removing the record releases the lock.
  */
-export async function acquireLock(stateFolder: string, claims: Claims): Promise<LaunchRecord> {
+export async function acquireLock(stateFolder: string, claims: Claims): Promise<OwnerFile> {
   const folder = locksFolder(stateFolder);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const record = await LaunchRecord.unsaved();
+  const record = await OwnerFile.unsaved();
   record.update({ claims: claims && [...claims, STARTING] });
   const deadline = Date.now() + MAX_WAIT_FOR_START_MS;
   for (let tries = 1; ; tries++) {
@@ -61,7 +61,7 @@ export async function acquireLock(stateFolder: string, claims: Claims): Promise<
 }
 
 /** For a runner that is still starting, so that no other can be taking the claim at the same time. */
-export async function addClaim(stateFolder: string, record: LaunchRecord, claim: string): Promise<void> {
+export async function addClaim(stateFolder: string, record: OwnerFile, claim: string): Promise<void> {
   const others = (await readLockFiles(locksFolder(stateFolder))).filter(({ path }) => path !== record.path);
   // One that says it is starting is only looking, and will step back.
   const settled = others.filter(({ owner }) => owner.claims?.includes(STARTING) === false);
@@ -70,7 +70,7 @@ export async function addClaim(stateFolder: string, record: LaunchRecord, claim:
   record.update({ claims: record.owner.claims && [...record.owner.claims, claim] });
 }
 
-export function endStart(record: LaunchRecord): void {
+export function endStart(record: OwnerFile): void {
   record.update({ claims: record.owner.claims?.filter((claim) => claim !== STARTING) ?? null });
 }
 

@@ -7,6 +7,7 @@ import { importDotnetSettings } from '../../engine/config/dotnet-import.ts';
 import type { Settings } from '../../engine/config/schema.ts';
 import { parseSettings } from '../../engine/config/settings.ts';
 import { UserError } from '../../engine/errors.ts';
+import { upgradeSettingsFile } from '../../engine/log/migrate/stored-files.ts';
 import { valueAt } from '../../engine/text/data.ts';
 import { parseUsersJson } from '../../engine/text/json.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
@@ -105,7 +106,7 @@ export function loadSettings(path: string | null): LoadedSettings {
   const { text } = readUserFile(path, 'settings file', MAX_MEGABYTES, 'Check the path given to --config.');
   const written = /\.jsonc?(\.txt)?$/i.test(path) ? parseUsersJson(text, path) : parseUsersYaml(text, path);
   const imported = importDotnetSettings(written);
-  const content = imported?.content ?? written;
+  const content = imported?.content ?? upgradeSettingsFile(written);
   return {
     settings: parseSettings(content, path),
     notices: imported?.notice ? [`Read ${path} as settings of the .NET original. ${imported.notice}`] : [],

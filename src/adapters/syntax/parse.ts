@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { extname } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
-import { asset } from '../assets.ts';
+import { asset } from '../process/assets.ts';
 
 const EXTENSIONS = {
   javascript: 'js jsx mjs cjs',

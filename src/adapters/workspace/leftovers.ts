@@ -5,7 +5,7 @@ import type { Project } from '../../engine/checklist/project.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { replacedContents } from '../../engine/manage/clean.ts';
 import type { Leftovers } from '../../engine/manage/ports.ts';
-import { Target } from '../git/commit/target.ts';
+import { CommitTarget } from '../git/commit/target.ts';
 import { pruneSnapshots } from '../git/prune-snapshots.ts';
 import { savedFolders, UserFiles } from '../store/user-files.ts';
 import { findOnlyCopies } from './only-copies.ts';
@@ -28,7 +28,7 @@ async function saveReplacedWork(project: Project, state: RunState): Promise<stri
   const { snapshots, location } = await readSnapshots(project, state);
   if (!location) return null;
   const saved = new UserFiles(project.stateFolder, project.workspace, 'clean');
-  const target = new Target(location);
+  const target = new CommitTarget(location);
   const losses = await replacedContents(snapshots, state);
   const unknown = await missingFrom(target, [...losses.values()]);
   for (const [path, id] of losses) {
@@ -42,7 +42,7 @@ async function saveReplacedWork(project: Project, state: RunState): Promise<stri
   return saved.savedAt;
 }
 
-async function missingFrom(target: Target, ids: string[]): Promise<Set<string>> {
+async function missingFrom(target: CommitTarget, ids: string[]): Promise<Set<string>> {
   if (ids.length === 0) return new Set();
   const answers = (await target.run(['cat-file', '--batch-check'], { input: `${ids.join('\n')}\n` })).text;
   return new Set(answers.match(/^\w+(?= missing$)/gm));

@@ -4,7 +4,7 @@ import type { OutsideFiles } from '../../engine/task/ports.ts';
 import { holdsCredentials, protectionFor } from '../../engine/verify/protected.ts';
 import { type OutsideSetup, outsideFiles } from '../git/outside-files.ts';
 import { GitSnapshots, type SnapshotSetup } from '../git/snapshots.ts';
-import { endLeftovers, type Owner, readOwner, tagName } from '../process/launch-record.ts';
+import { endLeftovers, type Owner, readOwner, tagName } from '../process/owner-file.ts';
 import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 
 /** All that it takes to see what changes in a workspace. It is plain data, so that the watchdog can be given it. */

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import type { RunPaths } from '../../engine/land/run-paths.ts';
 import type { RunLock } from '../../engine/manage/ports.ts';
-import type { LaunchRecord } from '../process/launch-record.ts';
+import type { OwnerFile } from '../process/owner-file.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { JournalWriter } from '../store/journal.ts';
@@ -19,7 +19,7 @@ export class WorkspaceLock implements RunLock {
 
   private constructor(
     private readonly project: Project,
-    private readonly record: LaunchRecord,
+    private readonly record: OwnerFile,
   ) {
     this.supervisor = new Supervisor(record, project.settings.timeout.sessionTeardownSeconds * 1000);
     this.secrets = new SecretKeeper(project.workspace, project.settings);

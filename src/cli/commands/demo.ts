@@ -1,7 +1,7 @@
 import { GOAL_SCRIPT, SAMPLE_GOAL } from '../../../demo/goal.ts';
 import { LANES_FILES, LANES_SCRIPT } from '../../../demo/lanes.ts';
 import { SAMPLE_ANSWER, SAMPLE_FILES, SAMPLE_SCRIPT } from '../../../demo/sample.ts';
-import { commitDemoProject, createDemoProject } from '../../adapters/samples/demo-project.ts';
+import { commitDemoProject, createDemoProject } from '../../adapters/host/demo-project.ts';
 import { answerTo, openQuestions } from '../../engine/log/queries.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';

@@ -1,7 +1,7 @@
-import { type Diagnosis, diagnose } from '../../adapters/diagnostics/diagnosis.ts';
-import { diagnoseProject } from '../../adapters/diagnostics/doctor.ts';
-import { diagnoseAgents } from '../../adapters/diagnostics/doctor-agents.ts';
-import { missingSettingsFile, writeStarterFiles } from '../../adapters/samples/starter-files.ts';
+import { type Diagnosis, diagnose } from '../../adapters/host/diagnosis.ts';
+import { diagnoseProject } from '../../adapters/host/doctor.ts';
+import { diagnoseAgents } from '../../adapters/host/doctor-agents.ts';
+import { missingSettingsFile, writeStarterFiles } from '../../adapters/host/starter-files.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import type { PlanSearch } from '../../engine/manage/find-plans.ts';
 import { searchForPlan } from '../../engine/manage/find-plans.ts';

@@ -182,7 +182,6 @@ export const settingsSchema = z.strictObject({
     rules: z.array(rule).default([]).describe("Options by a pattern on a task's text (`match`) or `heading`."),
   }),
   gates: section({
-    secrets: z.literal('block').default('block').describe('Vendor tokens and private keys. Always blocks.'),
     forbiddenPath: gate('block', 'Changes to protected files.'),
     newDependency: gate('flag', 'A manifest gained a dependency.'),
     lockfile: gate('flag', 'A lock file changed.'),

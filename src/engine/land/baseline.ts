@@ -65,7 +65,7 @@ export async function baselineOfHead(
   };
   const { judged, left } = await tryChecks(ports, plan, (runner) => measureBaseline(checks, previous, runner));
   const { baseline, newlyRed } = judged;
-  // Tests that an undone task had made pass are owed again.
+  // Tests that an undone task had made pass are expected failures again.
   const redByUndo = state.hasUncheckedUndo ? newlyRed : [];
   const summary = saveBaseline(files, `${name}.json`, left.tree, {
     ...baseline,

@@ -17,7 +17,7 @@ type InFolder = { folder: string };
 export const taskFolder = (ordinal: number, id: string): string =>
   `tasks/${String(ordinal).padStart(3, '0')}-${id.replace(/[^\w.]+/g, '-')}`;
 
-export const planFile = (task: InFolder): string => `${task.folder}/plan.md`;
+export const approachFile = (task: InFolder): string => `${task.folder}/plan.md`;
 export const patchFile = (attempt: InFolder): string => `${attempt.folder}/changes.patch`;
 export const checksFile = (attempt: InFolder): string => `${attempt.folder}/checks.log`;
 export const resultsFile = (attempt: InFolder): string => `${attempt.folder}/results.json`;

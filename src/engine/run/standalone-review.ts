@@ -84,7 +84,7 @@ async function subjectOfReview(
   return {
     workspace: head.path,
     briefing: null,
-    plan: null,
+    approach: null,
     changes: await changesForReview(head.snapshots, { from: base, to: tree }, changes),
     results: null,
     flags,

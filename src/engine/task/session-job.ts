@@ -3,7 +3,7 @@ import { reviewEdits } from '../checklist/edit-review.ts';
 import { keepOriginal } from '../checklist/original.ts';
 import { allows } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
-import { planFile } from '../log/file-names.ts';
+import { approachFile } from '../log/file-names.ts';
 import { activeTasks, currentAttempt, holdsSessionsBack, sessionsOf, taskOf, unseenMoves } from '../log/queries.ts';
 import { gaveApproach, stageOf } from '../log/stage.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
@@ -67,7 +67,7 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
     },
 
     keepReply(reply) {
-      if (role === 'plan') files.writeMasked(planFile(task), withoutMarkers(reply, settings.completion));
+      if (role === 'plan') files.writeMasked(approachFile(task), withoutMarkers(reply, settings.completion));
     },
     async collect() {
       await collectWork(ports, workspace, task, refsBefore);

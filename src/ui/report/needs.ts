@@ -72,14 +72,14 @@ function describeStillRed({ baseline }: RunState): string | null {
   return `Still red: ${named.join(', ')}${others > 0 ? ` and ${others} more` : ''}`;
 }
 
-const isAboutRedTests = ({ kind, message }: Flag): boolean =>
+const isAboutExpectedFailures = ({ kind, message }: Flag): boolean =>
   kind === 'stillRed' || (kind === 'inferredPermission' && message.startsWith('failing-tests:'));
 
 function flagsByWeight(state: RunState): Needs['flags'] {
   const havePassedSince = state.baseline?.expectedFailures.length === 0;
   const byText = new Map<string, Needs['flags'][number]>();
   for (const task of allRecords(state).filter((each) => each.state === 'done' || each.state === 'verified')) {
-    for (const flag of task.flags.filter((each) => !(havePassedSince && isAboutRedTests(each)))) {
+    for (const flag of task.flags.filter((each) => !(havePassedSince && isAboutExpectedFailures(each)))) {
       const text = `${flag.kind} ${flag.message}`;
       byText.set(text, { ...flag, tasks: [...(byText.get(text)?.tasks ?? []), task] });
     }

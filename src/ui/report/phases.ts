@@ -5,7 +5,7 @@ const PHASE_TITLES: Record<Phase, string> = {
   requirements: 'Requirements',
   research: 'Research',
   checklist: 'Checklist',
-  gate: 'Gate',
+  gate: 'Plan review',
 };
 
 /** The phases of a run that writes its plan, in the form of a list of tasks. */

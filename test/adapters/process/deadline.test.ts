@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { systemClock } from '../../../src/adapters/clock.ts';
+import { systemClock } from '../../../src/adapters/host/clock.ts';
 import { afterRunning } from '../../../src/adapters/process/deadline.ts';
 
 const MINUTE_MS = 60_000;

@@ -37,7 +37,7 @@ test('all problems are reported together, each with its key and value', () => {
   expect(parse).toThrow('retry.maxRetries is -1');
   expect(parse).toThrow('completion.successMarkers.0 is " ": must not be blank');
   expect(parse).toThrow('checklist.rules.0.match is "(": is not a valid regular expression');
-  expect(parse).toThrow('gates.secrets is "off"');
+  expect(parse).toThrow('unknown key "gates.secrets"');
   expect(parse).toThrow('unknown key "maxRetries". Did you mean "retry.maxRetries"?');
   expect(parse).toThrow('retry.backoffMaxSeconds is 2: it must be at least retry.backoffBaseSeconds (9)');
 });

@@ -7,7 +7,7 @@ import type {
   StopReason,
 } from '@agentclientprotocol/sdk';
 import * as z from 'zod';
-import { diagnostics } from '../../diagnostics/logger.ts';
+import { diagnostics } from '../../process/diagnostics.ts';
 import { number, optional, showToolCall, showToolOutput, usageOf } from '../events.ts';
 import { keepEnd, MAX_REPLY_CHARACTERS } from '../pipe/turn.ts';
 import { type Feed, newTurn } from '../profile.ts';

@@ -1,5 +1,5 @@
 import { format } from 'node:util';
-import { diagnostics } from '../../diagnostics/logger.ts';
+import { diagnostics } from '../../process/diagnostics.ts';
 
 /**
  * The SDK prints a message that it cannot read with `console.error`, and has no setting for that. It would land unmasked

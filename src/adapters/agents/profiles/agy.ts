@@ -23,7 +23,7 @@ export const agy: Profile = {
   credentials: () => /^(GEMINI_|AGY_|ANTIGRAVITY_|GOOGLE_(API_KEY|APPLICATION_CREDENTIALS))/,
   // Only this exact value stops agy from replacing its own binary in the middle of a run.
   environment: { AGY_CLI_DISABLE_AUTO_UPDATE: 'true' },
-  hasSandbox: true,
+  hasOwnSandbox: true,
   ownFiles: (environment) => ({
     folders: [inHome(environment, '.gemini')],
     credentials: environment.AGY_ADC_AUTH ? [inHome(environment, '.config/gcloud')] : [],

@@ -16,7 +16,7 @@ export const claude: Profile = {
     if (environment.CLAUDE_CODE_USE_VERTEX) return /^(ANTHROPIC_|CLAUDE_|GOOGLE_)/;
     return /^(ANTHROPIC_|CLAUDE_)/;
   },
-  hasSandbox: false,
+  hasOwnSandbox: false,
   ownFiles: (environment) => ({
     folders: [environment.CLAUDE_CONFIG_DIR ?? inHome(environment, '.claude')],
     files: [inHome(environment, '.claude.json')],

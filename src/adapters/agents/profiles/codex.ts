@@ -22,7 +22,7 @@ export const codex: Profile = {
     const named = providers.flatMap(({ env_key: name }) => (name ? `${escapeRegExp(name)}$` : []));
     return new RegExp(`^(${['CODEX_', 'OPENAI_', 'AZURE_OPENAI_', ...named].join('|')})`);
   },
-  hasSandbox: true,
+  hasOwnSandbox: true,
   ownFiles: (environment) => ({ folders: [codexFolder(environment)] }),
   provider: 'openai',
   remedies: { install: 'Install it with: npm install -g @openai/codex', signIn: SIGN_IN },

@@ -8,7 +8,7 @@ import { gemini } from './gemini.ts';
 export const custom: Profile = {
   program: null,
   credentials: () => null,
-  hasSandbox: false,
+  hasOwnSandbox: false,
   ownFiles: () => ({ folders: [] }),
   provider: null,
   remedies: { install: 'Install it', signIn: 'Sign in to the agent, or list its key in terminal.passEnvironment.' },

@@ -20,7 +20,7 @@ const BY_EXIT_CODE: Record<number, ErrorCodes['known']> = {
 export const gemini: Profile = {
   program: 'gemini',
   credentials: () => /^(GEMINI_|GOOGLE_)/,
-  hasSandbox: true,
+  hasOwnSandbox: true,
   ownFiles: (environment) => ({
     folders: [inHome({ HOME: environment.GEMINI_CLI_HOME ?? environment.HOME }, '.gemini')],
     credentials: environment.GOOGLE_GENAI_USE_VERTEXAI ? [inHome(environment, '.config/gcloud')] : [],

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import type { IPty } from 'node-pty';
 import { plainText } from '../../../engine/text/clean.ts';
 import type { LiveOutput } from '../../../live-output.ts';
-import { diagnostics } from '../../diagnostics/logger.ts';
+import { diagnostics } from '../../process/diagnostics.ts';
 import { spawnInPty } from '../../process/spawn.ts';
 import { ensureParentDir } from '../../store/folders.ts';
 import type { ScreenCues } from '../profile.ts';

@@ -1,8 +1,8 @@
 import type { Settings } from '../../../engine/config/schema.ts';
 import type { SessionOutcome } from '../../../engine/session/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
-import { diagnostics } from '../../diagnostics/logger.ts';
 import { afterRunning } from '../../process/deadline.ts';
+import { diagnostics } from '../../process/diagnostics.ts';
 import type { ScreenCues, ScreenState } from '../profile.ts';
 import type { SessionLaunch } from '../transport.ts';
 import type { PtySession } from './pty-session.ts';

@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path';
 import * as z from 'zod';
 import type { TestResult } from '../../../engine/verify/checks.ts';
-import { asset } from '../../assets.ts';
+import { asset } from '../../process/assets.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readIfThere } from '../../store/text-file.ts';
 import { appended, type Reader, type Report, suiteOf, type TestRun, testResult } from './reader.ts';

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
-import { asset } from '../../assets.ts';
 import { ALWAYS_IGNORED } from '../../git/ignore-rules.ts';
+import { asset } from '../../process/assets.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readIfThere } from '../../store/text-file.ts';
 import { inFolder, type Reader, type Report, type TestRun, testResult } from './reader.ts';

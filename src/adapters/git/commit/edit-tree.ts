@@ -5,7 +5,7 @@ import { posix } from 'node:path';
 import { encodeName } from '../../store/file-names.ts';
 import { parentsOf } from '../../store/user-files.ts';
 import { type Entries, type Entry, joinNul, limitedTo, readTreeListing, SUBMODULE_MODE } from '../entries.ts';
-import type { Target } from './target.ts';
+import type { CommitTarget } from './target.ts';
 
 const FOLDER_MODE = '040000';
 const TOP = '.';
@@ -16,12 +16,12 @@ type Folder = Map<string, Entry>;
 /** The folders of a commit that lead to some paths. */
 export class TreeEditor {
   private constructor(
-    private readonly target: Target,
+    private readonly target: CommitTarget,
     private readonly folders: Map<string, Folder>,
   ) {}
 
   /** `paths` are all that may be read or edited. */
-  static async open(target: Target, commit: string | null, paths: string[]): Promise<TreeEditor> {
+  static async open(target: CommitTarget, commit: string | null, paths: string[]): Promise<TreeEditor> {
     const names = new Set([TOP, ...paths.flatMap(parentsOf)]);
     const folders = new Map([...names].map((name): [string, Folder] => [name, new Map()]));
     if (commit === null) return new TreeEditor(target, folders);

@@ -1,15 +1,20 @@
 import { GitError } from '../../../engine/errors.ts';
+import type { Confinement } from '../../process/spawn.ts';
 // The commit is made by plumbing, which runs no hooks, so that nothing but the verified tree can get into it.
 
 import { accessSync, constants } from 'node:fs';
 import { join } from 'node:path';
-import type { Sandbox } from '../../sandbox/sandbox.ts';
-import type { Target } from './target.ts';
+import type { CommitTarget } from './target.ts';
 
 export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';
 
 /** An alias that runs its arguments, with their output on stderr. Unlike `git hook run`, every git has aliases. */
 const RUN_ALIAS = 'alias.agy-runner-hook=!exec 1>&2;';
+
+export interface HookSandbox {
+  /** `index` is the one that the hook is given. */
+  forHook(top: string, index: string | undefined): Confinement;
+}
 
 export class HookRefusal extends Error {
   constructor(
@@ -23,9 +28,9 @@ export class HookRefusal extends Error {
 export class Hooks {
   /** `configured` are the hooks that git's settings name, which only `git hook run` knows how to start. */
   constructor(
-    private readonly target: Target,
+    private readonly target: CommitTarget,
     private readonly configured: ReadonlySet<string>,
-    private readonly sandbox: Sandbox | null,
+    private readonly sandbox: HookSandbox | null,
   ) {}
 
   has(name: HookName): boolean {

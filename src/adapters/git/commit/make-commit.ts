@@ -11,14 +11,14 @@ import type { UserFiles } from '../../store/user-files.ts';
 import type { Shadow } from '../shadow.ts';
 import { HookRefusal, type Hooks } from './hooks.ts';
 import { type Contents, type Staged, stage } from './stage.ts';
-import type { Head, Target } from './target.ts';
-import { advanceUsersIndex, changesBetween } from './users-index.ts';
+import type { CommitTarget, Head } from './target.ts';
+import { advanceUsersIndex, changesInCommits } from './users-index.ts';
 
 const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
 
 export interface CommitJob
   extends Pick<CommitRequest, 'messages' | 'skipsPreCommit' | 'tryHooks' | 'confirm' | 'notice'> {
-  target: Target;
+  target: CommitTarget;
   shadow: Shadow;
   hooks: Hooks;
   signs: boolean;
@@ -59,7 +59,7 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   const parent = head.commit ?? (await target.emptyTree());
   const [{ text: commit }, changes, headNow] = await Promise.all([
     target.run(['commit-tree', ...options, tree], { input: message }),
-    changesBetween(target, parent, tree),
+    changesInCommits(target, parent, tree),
     target.head(),
   ]);
   if (!isSameHead(head, headNow)) return 'moved';

@@ -5,7 +5,6 @@ import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../..
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import { relativeInside } from '../../../engine/text/paths.ts';
-import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { encodeText, encodingOf } from '../../store/text-file.ts';
 import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
@@ -14,13 +13,13 @@ import { type Location, requireRepository } from '../locate.ts';
 import { assertIdentity, dirtyIn } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
 import { ContentsByRepository } from './by-repository.ts';
+import type { HookSandbox } from './hooks.ts';
 import { HookRefusal, Hooks } from './hooks.ts';
 import { type CommitJob, makeCommit } from './make-commit.ts';
 import { recentSubjectsIn } from './recent-subjects.ts';
 import { EditsOverlap } from './resolve-file.ts';
 import type { Contents } from './stage.ts';
-import { type Head, Target } from './target.ts';
-import { advanceUsersIndex, changesBetween } from './users-index.ts';
+import { CommitTarget, type Head } from './target.ts';
 
 /** How often a commit is begun again because the user moved HEAD meanwhile. */
 const MAX_TRIES = 5;
@@ -32,7 +31,7 @@ export interface RepositorySetup {
   checklist: string;
   stateFolder: string;
   /** For the hooks, which run the project's code. */
-  sandbox: Sandbox | null;
+  sandbox: HookSandbox | null;
 }
 
 /** What a launch keeps of a repository from one commit to the next, so that each takes few git commands. */
@@ -46,7 +45,7 @@ interface Memory {
 
 /** `--commit`: one commit for each verified task, with that task's files and its tick. */
 export class UserRepository implements Repository {
-  private readonly target: Target;
+  private readonly target: CommitTarget;
   private dirtyOutside: Set<string> | null = null;
   private subjects: Promise<string[]> | null = null;
   private readonly memories = new Map<string, Memory>();
@@ -54,7 +53,7 @@ export class UserRepository implements Repository {
   private mayHaveCommitted = true;
 
   constructor(private readonly setup: RepositorySetup) {
-    this.target = new Target(setup.location);
+    this.target = new CommitTarget(setup.location);
   }
 
   async look(): ReturnType<Repository['look']> {
@@ -91,7 +90,7 @@ export class UserRepository implements Repository {
 
   async commit(request: CommitRequest): Promise<CommitResult> {
     try {
-      const earlier = this.mayHaveCommitted ? await this.finishEarlier(request) : null;
+      const earlier = this.mayHaveCommitted ? await this.find(request.trailer) : null;
       this.mayHaveCommitted = false;
       const commit = earlier ?? (await this.commitInsideOut(request));
       if (commit === null) return { outcome: 'givenUp' };
@@ -140,18 +139,6 @@ export class UserRepository implements Repository {
     return line?.split(' ')[0] ?? null;
   }
 
-  /** The first release moved the user's index after the commit, so a kill may have left it behind. */
-  private async finishEarlier(request: CommitRequest): Promise<string | null> {
-    const { target } = this;
-    const commit = await this.find(request.trailer);
-    if (commit === null || commit !== (await target.head()).commit) return commit;
-    const from = (await target.run(['rev-parse', `${commit}^@`])).text || (await target.emptyTree());
-    const displaced = new UserFiles(this.setup.stateFolder, target.location.top, 'staged');
-    await advanceUsersIndex(target, await changesBetween(target, from, commit), displaced);
-    tellOfDisplaced(request, displaced);
-    return commit;
-  }
-
   /** Null if it was given up. */
   private async commitInsideOut(request: CommitRequest): Promise<string | null> {
     const { location, shadow } = this.setup;
@@ -188,7 +175,7 @@ export class UserRepository implements Repository {
   private async commitIn(location: Location, contents: Contents, request: CommitRequest): Promise<string | null> {
     const { messages, skipsPreCommit, tryHooks, confirm, notice } = request;
     const isOutermost = location === this.setup.location;
-    const target = new Target(location, request.signal);
+    const target = new CommitTarget(location, request.signal);
     const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
     const memory = await this.memoryOf(target);
     let knownHead = isOutermost && memory.lastHead?.branch === request.branch ? memory.lastHead : null;
@@ -231,7 +218,7 @@ export class UserRepository implements Repository {
     throw new UserError('HEAD moved each time that the commit was about to be made');
   }
 
-  private async memoryOf(target: Target): Promise<Memory> {
+  private async memoryOf(target: CommitTarget): Promise<Memory> {
     const { top } = target.location;
     const known = this.memories.get(top);
     if (known) return known;
@@ -241,7 +228,9 @@ export class UserRepository implements Repository {
   }
 }
 
-async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHooks' | 'namesHooksFolder' | 'signs'>> {
+async function readSettings(
+  target: CommitTarget,
+): Promise<Pick<Memory, 'configuredHooks' | 'namesHooksFolder' | 'signs'>> {
   const wanted = [
     'config',
     '-z',
@@ -257,7 +246,7 @@ async function readSettings(target: Target): Promise<Pick<Memory, 'configuredHoo
 }
 
 /** Signs a commit that no branch gets. A key's passphrase is then asked for while somebody is still there. */
-async function assertCanSign(target: Target): Promise<void> {
+async function assertCanSign(target: CommitTarget): Promise<void> {
   try {
     await target.run(['commit-tree', '-S', await target.emptyTree()], { input: 'A trial of signing\n' });
   } catch (error) {

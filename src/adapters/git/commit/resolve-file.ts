@@ -6,7 +6,7 @@ import { type Entry, SYMLINK_MODE } from '../entries.ts';
 import { mergeThreeWay } from '../merge-file.ts';
 import type { Shadow } from '../shadow.ts';
 import type { TreeEditor } from './edit-tree.ts';
-import type { Target } from './target.ts';
+import type { CommitTarget } from './target.ts';
 
 /** A file with its paths from the top of the repository that holds it. */
 export interface PlacedFile extends FileToCommit {
@@ -26,7 +26,7 @@ export class EditsOverlap extends Error {
 }
 
 export async function resolveFile(
-  target: Target,
+  target: CommitTarget,
   shadow: Shadow,
   parent: TreeEditor,
   file: PlacedFile,
@@ -57,7 +57,7 @@ export async function resolveFile(
 
 /** Whether the task has deleted a file with edits of the user's, or put it back to what is committed. */
 export async function dropsUsersEdits(
-  target: Target,
+  target: CommitTarget,
   shadow: Shadow,
   parent: TreeEditor,
   { verified: { before, after }, oldPath, passedThrough, ifUntracked }: PlacedFile,
@@ -73,7 +73,7 @@ export async function dropsUsersEdits(
 
 /** Snapshots hold files as they are on disk, and a commit holds them after git's filters. */
 async function isAnyOf(
-  target: Target,
+  target: CommitTarget,
   shadow: Shadow,
   path: string,
   committed: Entry,

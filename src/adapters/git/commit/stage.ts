@@ -6,7 +6,7 @@ import { NO } from '../git.ts';
 import type { Shadow } from '../shadow.ts';
 import { TreeEditor } from './edit-tree.ts';
 import { dropsUsersEdits, type PlacedFile, resolveFile } from './resolve-file.ts';
-import type { Target } from './target.ts';
+import type { CommitTarget } from './target.ts';
 
 /** What one repository's commit is to hold. Paths are from its top. */
 export interface Contents {
@@ -30,7 +30,7 @@ export interface Staged {
 }
 
 export async function stage(
-  target: Target,
+  target: CommitTarget,
   shadow: Shadow,
   commit: string | null,
   contents: Contents,
@@ -109,7 +109,7 @@ function modeOf(parent: TreeEditor, { verified, oldPath }: PlacedFile): string {
 }
 
 /** Returns their ids, by path. */
-async function storeFromDisk(target: Target, paths: string[]): Promise<Map<string, string>> {
+async function storeFromDisk(target: CommitTarget, paths: string[]): Promise<Map<string, string>> {
   if (paths.length === 0) return new Map();
   const input = paths.map((path) => `${quotedPath(path)}\n`).join('');
   const ids = (await target.run(['hash-object', '-w', '--stdin-paths'], { input })).text.split('\n');
@@ -117,7 +117,7 @@ async function storeFromDisk(target: Target, paths: string[]): Promise<Map<strin
 }
 
 async function storeFromSnapshot(
-  target: Target,
+  target: CommitTarget,
   shadow: Shadow,
   parent: TreeEditor,
   file: PlacedFile,
@@ -132,7 +132,7 @@ async function storeFromSnapshot(
   return target.store(file.path, content());
 }
 
-async function ignoredAmong(target: Target, paths: string[]): Promise<Set<string>> {
+async function ignoredAmong(target: CommitTarget, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
   // With `./`, no name is taken for a pattern.
   const input = joinNul(paths.map((path) => `./${path}`));

@@ -27,7 +27,7 @@ interface CallOptions extends Omit<GitOptions, 'abort'> {
 }
 
 /** A repository of the user's that is being committed to, with their settings, identity and filters. */
-export class Target {
+export class CommitTarget {
   constructor(
     readonly location: Location,
     private readonly abort?: AbortSignal,

@@ -21,7 +21,7 @@ import {
   SUBMODULE_MODE,
 } from '../entries.ts';
 import { areRegularFiles, mergedMode, mergeThreeWay } from '../merge-file.ts';
-import type { Target } from './target.ts';
+import type { CommitTarget } from './target.ts';
 
 /** Editors run `git status` all the time, and each run locks the index for a moment. */
 const LOCK_TRIES = 20;
@@ -33,7 +33,7 @@ interface StagedEntry extends Entry {
 }
 
 /** `from` and `to` are commits or trees. */
-export async function changesBetween(target: Target, from: string, to: string): Promise<Change[]> {
+export async function changesInCommits(target: CommitTarget, from: string, to: string): Promise<Change[]> {
   // Git would read the whole index, and has no use for it here.
   const noIndex = { index: join(target.location.gitFolder, 'no-index') };
   return readChanges(await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to], noIndex));
@@ -43,7 +43,7 @@ export async function changesBetween(target: Target, from: string, to: string): 
  * What the user has staged stays staged, on top of the changes; where the two overlap, their staged version goes to
  * `displaced`. It may be done again.
  */
-export async function advanceUsersIndex(target: Target, changes: Change[], displaced: UserFiles): Promise<void> {
+export async function advanceUsersIndex(target: CommitTarget, changes: Change[], displaced: UserFiles): Promise<void> {
   if (changes.length === 0) return;
   const staged = await readUsersIndex(target, pathsOf(changes));
   const entries: Entries = new Map();
@@ -60,7 +60,7 @@ export async function advanceUsersIndex(target: Target, changes: Change[], displ
 }
 
 async function carryOver(
-  target: Target,
+  target: CommitTarget,
   change: Change,
   mine: Entry | null,
   displaced: UserFiles,
@@ -80,7 +80,7 @@ async function carryOver(
   return theirs;
 }
 
-async function readUsersIndex(target: Target, paths: string[]): Promise<Map<string, StagedEntry>> {
+async function readUsersIndex(target: CommitTarget, paths: string[]): Promise<Map<string, StagedEntry>> {
   const entries = new Map<string, StagedEntry>();
   const list = ['ls-files', '-z', '-v', '--stage', ...limitedTo(paths)];
   for (const record of (await target.run(list, { env: { GIT_LITERAL_PATHSPECS: '1' } })).records) {
@@ -96,7 +96,7 @@ async function readUsersIndex(target: Target, paths: string[]): Promise<Map<stri
   return entries;
 }
 
-async function writeIndex(target: Target, args: string[], input?: Buffer): Promise<void> {
+async function writeIndex(target: CommitTarget, args: string[], input?: Buffer): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
       await target.run(args, { input });

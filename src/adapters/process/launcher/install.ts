@@ -1,6 +1,6 @@
 import { copyFileSync, rmSync, writeFileSync } from 'node:fs';
-import { asset } from '../../assets.ts';
-import { diagnostics } from '../../diagnostics/logger.ts';
+import { asset } from '../assets.ts';
+import { diagnostics } from '../diagnostics.ts';
 import { retryWhileBusy } from '../platform.ts';
 import { runInForeground } from '../spawn.ts';
 import type { NodeCommand } from '../systems/system.ts';

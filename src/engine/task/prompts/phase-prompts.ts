@@ -12,7 +12,7 @@ const VERDICT =
 
 const joined = (parts: (string | false | null)[]): string => parts.filter(Boolean).join('\n\n');
 
-export function planPrompt(briefing: Briefing): string {
+export function approachPrompt(briefing: Briefing): string {
   const { workspace, task, tasksFile, settings } = briefing;
   const commands = checkCommands(briefing);
   return joined([
@@ -30,14 +30,15 @@ export function planPrompt(briefing: Briefing): string {
   ]);
 }
 
-export const planSection = (plan: string): string =>
-  `## Plan\n\nA planning session wrote this for you:\n\n${fenced(plan)}`;
+export const approachSection = (approach: string): string =>
+  `## Plan\n\nA planning session wrote this for you:\n\n${fenced(approach)}`;
 
 export interface ReviewSubject {
   workspace: string;
   /** Null for uncommitted changes that belong to no task. */
   briefing: Briefing | null;
-  plan: string | null;
+  /** What the session of `--plan` wrote. */
+  approach: string | null;
   /** The list of files and their diff, as sections. */
   changes: string;
   /** What the runner's own checks found. Null if none ran. */
@@ -54,11 +55,11 @@ export interface ReviewSubject {
 }
 
 export function reviewPrompt(subject: ReviewSubject): string {
-  const { workspace, briefing, plan, results, flags, note, earlierFindings, unclearEnding } = subject;
+  const { workspace, briefing, approach, results, flags, note, earlierFindings, unclearEnding } = subject;
   return joined([
     `Review ${briefing ? 'the work on one task' : 'the uncommitted changes'} in the project at ${workspace}. ${READ_ONLY}`,
     briefing && describeTask(briefing),
-    plan && planSection(plan),
+    approach && approachSection(approach),
     briefing?.fromPerson ?? null,
     '## What to judge',
     ...whatToJudge(subject),

@@ -1,5 +1,5 @@
 import { areExpectedFailuresDue } from '../../checklist/permissions.ts';
-import { planFile } from '../../log/file-names.ts';
+import { approachFile } from '../../log/file-names.ts';
 import { attemptUnderWay, noteOf, sessionsOf, taskOf } from '../../log/queries.ts';
 import { isUnclearReview } from '../../log/stage.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../log/state.ts';
@@ -13,7 +13,7 @@ import type { TaskPorts } from '../ports.ts';
 import { changesOfTask } from '../task-changes.ts';
 import { personSection } from './from-person.ts';
 import { notesSection } from './notes.ts';
-import { planPrompt, planSection, reviewPrompt } from './phase-prompts.ts';
+import { approachPrompt, approachSection, reviewPrompt } from './phase-prompts.ts';
 import { planContext } from './plan-context.ts';
 import { historyOf } from './retry-context.ts';
 import { changesForReview } from './review-changes.ts';
@@ -34,8 +34,8 @@ export async function promptFor(
   const { item, workspace } = assignment;
   const task = taskOf(log.state, item.key);
   const briefing = await briefingFor(ports, assignment, tree);
-  if (role === 'plan') return planPrompt(briefing);
-  const plan = files.read(planFile(task));
+  if (role === 'plan') return approachPrompt(briefing);
+  const approach = files.read(approachFile(task));
   const hasBegun = sessionsOf(task).some((session) => session.role === 'implement');
   const changes: Change[] = hasBegun ? await changesOfTask(ports, workspace.snapshots, task, tree) : [];
 
@@ -45,14 +45,14 @@ export async function promptFor(
       maxAttempts: maxAttempts(settings),
       changes: evidenceOfChanges(changes),
     });
-    return taskPrompt(briefing, [plan ? planSection(plan) : '', ...history]);
+    return taskPrompt(briefing, [approach ? approachSection(approach) : '', ...history]);
   }
   const underWay = attemptUnderWay(task);
   const shown = changes.filter(({ path }) => !isPrivate(path));
   return reviewPrompt({
     workspace: workspace.path,
     briefing,
-    plan,
+    approach,
     changes: await changesForReview(workspace.snapshots, { from: task.baseline.tree, to: tree }, shown),
     results: underWay.evidence,
     flags: underWay.evidence?.flags ?? [],

@@ -114,7 +114,7 @@ function rules(briefing: Briefing): string {
     commands.length > 0 && `When you finish, the runner checks your work with: ${commands.join('; ')}`,
     ruleOnOldTests(permissions),
     may('failing-tests') && 'New tests may fail for now, if the task asks for that. Existing ones must still pass.',
-    ruleOnRedTests(briefing),
+    ruleOnExpectedFailures(briefing),
     may('no-change') &&
       'Do what the task says, and mend what you find. Only if all is in order may every file stay as it is.',
     settings.git.guard &&
@@ -133,7 +133,7 @@ function ruleOnOldTests(permissions: Permissions): string {
   return 'Delete the tests of what this task removes, and no others: a reviewer will look at each. Never skip a test.';
 }
 
-function ruleOnRedTests({ expectedFailures, areExpectedFailuresDue }: Briefing): string | null {
+function ruleOnExpectedFailures({ expectedFailures, areExpectedFailuresDue }: Briefing): string | null {
   if (expectedFailures.length === 0) return null;
   const names = listSome(expectedFailures, 10);
   if (areExpectedFailuresDue) return `These tests were left red on purpose, and must pass when you finish: ${names}`;

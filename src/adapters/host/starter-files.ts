@@ -5,8 +5,8 @@ import type { Project } from '../../engine/checklist/project.ts';
 import { checklistName } from '../../engine/checklist/project.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { showCommand } from '../../engine/text/format.ts';
-import { asset } from '../assets.ts';
 import { CheckDetector } from '../checks/detect.ts';
+import { asset } from '../process/assets.ts';
 
 const MAX_COMMAND_CHARACTERS = 1000;
 const EXAMPLE_CHECK = { name: 'test', command: 'make test', folder: '' };

@@ -1,7 +1,5 @@
-import type { CommandLine } from '../process/systems/system.ts';
-
 /** What a program, and all that it starts, may do with files. It may read all else, and write nothing else. */
-export interface Confinement {
+export interface Access {
   /** Files and folders. One that does not exist is passed over. */
   writable: string[];
   /** Exceptions to those. Where paths lie inside each other, the innermost decides. */
@@ -13,10 +11,5 @@ export interface Confinement {
 export interface Rule {
   /** With links resolved. */
   path: string;
-  access: keyof Confinement;
-}
-
-export interface Command extends CommandLine {
-  cwd: string;
-  env: NodeJS.ProcessEnv;
+  access: keyof Access;
 }

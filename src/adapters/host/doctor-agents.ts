@@ -4,10 +4,10 @@ import { allTargets } from '../../engine/session/targets.ts';
 import { formatClock } from '../../engine/text/format.ts';
 import { resolveModel } from '../agents/models.ts';
 import { probeAgent, type ReadyAgent } from '../agents/probe.ts';
-import { LaunchRecord } from '../process/launch-record.ts';
+import { OwnerFile } from '../process/owner-file.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { openSandbox } from '../sandbox/open-sandbox.ts';
-import { type Diagnosis, diagnose, type Finding } from './diagnosis.ts';
+import { type Diagnosis, diagnose, type Examined } from './diagnosis.ts';
 
 const DEFAULT_MODEL = "the agent's own default";
 
@@ -16,7 +16,7 @@ export async function diagnoseAgents(project: Project, tasks: ChecklistItem[]): 
   const { settings, workspace } = project;
   // A sandbox that does not work has a line of its own.
   const sandbox = await openSandbox(project).catch(() => null);
-  const supervisor = new Supervisor(await LaunchRecord.unsaved(), settings.timeout.sessionTeardownSeconds * 1000);
+  const supervisor = new Supervisor(await OwnerFile.unsaved(), settings.timeout.sessionTeardownSeconds * 1000);
   const targets = allTargets(tasks, settings);
   const results: Diagnosis[] = [];
   for (const agent of new Set(targets.map((target) => target.agent))) {
@@ -36,7 +36,7 @@ async function examineAgent({ path, version, signIn, examine }: ReadyAgent): Pro
   return `${version ? `${path} ${version}` : path}; sign-in: ${signIn}`;
 }
 
-async function examineModel({ models, spentUntil }: ReadyAgent, wanted: string | null): Promise<Finding> {
+async function examineModel({ models, spentUntil }: ReadyAgent, wanted: string | null): Promise<Examined> {
   if (!models)
     return wanted === null ? DEFAULT_MODEL : 'this agent cannot list its models; the first session will tell';
   const model = wanted === null ? null : resolveModel(wanted, models);

@@ -3,13 +3,13 @@ import { isWindows } from '../process/platform.ts';
 import { readIfThere, replaceFile } from '../store/text-file.ts';
 
 /** By path: the permission bits of a file, or of a folder with a final slash; or `link` for a symbolic link. */
-export type Permissions = Record<string, number | 'link'>;
+export type FileModes = Record<string, number | 'link'>;
 
 const USUAL_FILE = 0o644;
 const USUAL_PROGRAM_OR_FOLDER = 0o755;
 
 /** A tree says only whether a file may be run. This keeps the permissions that differ from the usual ones, in `file`. */
-export class PermissionNotes {
+export class FileModeNotes {
   private readonly notes: Map<string, number | 'link'>;
   private text: string | null;
   private isSaved: boolean;
@@ -17,7 +17,7 @@ export class PermissionNotes {
   constructor(private readonly file: string) {
     this.text = readIfThere(file);
     this.isSaved = this.text !== null;
-    this.notes = new Map(Object.entries(JSON.parse(this.text ?? '{}') as Permissions));
+    this.notes = new Map(Object.entries(JSON.parse(this.text ?? '{}') as FileModes));
   }
 
   /** No file has been noted yet, in this launch or an earlier one. */
@@ -60,7 +60,7 @@ function unusualPermissions(stats: Stats): number | 'link' | undefined {
 }
 
 /** The permissions that a file had when these notes were taken. */
-export function permissionsOf(notes: Permissions, path: string, isExecutable: boolean): number {
+export function permissionsOf(notes: FileModes, path: string, isExecutable: boolean): number {
   const noted = Object.hasOwn(notes, path) ? notes[path] : undefined;
   if (typeof noted === 'number') return noted;
   return isExecutable ? USUAL_PROGRAM_OR_FOLDER : USUAL_FILE;

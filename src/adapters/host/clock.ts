@@ -1,4 +1,4 @@
-import type { Clock } from '../engine/log/ports.ts';
+import type { Clock } from '../../engine/log/ports.ts';
 
 const CHECK_EVERY_MS = 1000;
 

@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { pino } from 'pino';
 import QuickLRU from 'quick-lru';
+import type { DiagnosticLogger } from '../process/diagnostics.ts';
 import { ensureParentDir } from '../store/folders.ts';
-import type { DiagnosticLogger } from './logger.ts';
 
 /** A whole prompt may be an argument. */
 const MAX_TEXT_CHARACTERS = 4000;

@@ -5,9 +5,9 @@ import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { publicEvent } from '../../engine/log/public-json.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
-import { capture } from './child.ts';
-import { platform } from './platform.ts';
-import type { Supervisor } from './supervisor.ts';
+import { capture } from '../process/child.ts';
+import { platform } from '../process/platform.ts';
+import type { Supervisor } from '../process/supervisor.ts';
 
 const LONG_WAIT_MS = 60_000;
 const TIMEOUT_MS = 15_000;

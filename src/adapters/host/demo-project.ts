@@ -2,8 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Script } from '../../../demo/simulator/script.ts';
-import { asset } from '../assets.ts';
 import { git } from '../git/git.ts';
+import { asset } from '../process/assets.ts';
 import { platform } from '../process/platform.ts';
 
 /** Writes a sample project into a new temporary folder, with the simulator as its agent. Returns its workspace. */

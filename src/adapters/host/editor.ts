@@ -1,5 +1,5 @@
-import { isWindows } from './platform.ts';
-import { runInTerminal } from './spawn.ts';
+import { isWindows } from '../process/platform.ts';
+import { runInTerminal } from '../process/spawn.ts';
 
 const FILE_VARIABLE = 'AGY_RUNNER_EDITED_FILE';
 

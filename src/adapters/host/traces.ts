@@ -6,7 +6,7 @@ import type { AgentName } from '../../engine/config/schema.ts';
 import type { EventOf, RunEvent } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { PROFILES } from '../agents/invocation.ts';
-import { type Exporter, openExporter } from './exporter.ts';
+import { type Exporter, openExporter } from '../traces/exporter.ts';
 
 const WORKFLOW = 'agy-runner';
 

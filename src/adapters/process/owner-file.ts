@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { upgradeOwnerFile } from '../../engine/log/migrate/stored-files.ts';
 import { platform, renamePatiently, retryWhileBusy } from './platform.ts';
 import { findSelf } from './self.ts';
 import { terminateOwned } from './terminate.ts';
@@ -14,14 +15,13 @@ const ownerSchema = identitySchema.extend({
   boot: z.string(),
   launch: z.string(),
   runId: z.string().nullable(),
-  /** What it keeps other runners from. Null is everything, as it was for the first release. */
-  claims: z.array(z.string()).nullable().default(null),
+  /** What it keeps other runners from. Null is everything. */
+  claims: z.array(z.string()).nullable(),
   /** For the watchdog: the checklist and the workspaces to note when the runner dies, and in which file. */
   crashNote: z
     .object({ checklist: z.string(), workspaces: z.array(z.unknown()).default([]), file: z.string() })
-    .nullable()
-    .default(null),
-  watchdog: identitySchema.nullable().default(null),
+    .nullable(),
+  watchdog: identitySchema.nullable(),
   /** Its child processes, as in `OwnershipProof`. */
   known: z.array(identitySchema),
   leaders: z.array(identitySchema),
@@ -34,14 +34,14 @@ export type Owner = z.infer<typeof ownerSchema>;
 export const tagName = (launch: string): string => `AGY_RUNNER_${launch.toUpperCase()}`;
 
 /** This process as an `Owner`. Once saved, the file is kept current for the watchdog and the next launch to read. */
-export class LaunchRecord {
+export class OwnerFile {
   private saved: { path: string; text: string } | null = null;
 
   private constructor(readonly owner: Owner) {}
 
-  static async unsaved(): Promise<LaunchRecord> {
+  static async unsaved(): Promise<OwnerFile> {
     const self = await findSelf(platform, 'itself');
-    return new LaunchRecord({
+    return new OwnerFile({
       pid: process.pid,
       started: self.started,
       boot: platform.bootId(),
@@ -90,7 +90,7 @@ export class LaunchRecord {
 /** Null if the file is gone or holds no record. */
 export function readOwner(path: string): Owner | null {
   try {
-    return ownerSchema.parse(JSON.parse(retryWhileBusy(() => readFileSync(path, 'utf8'))));
+    return ownerSchema.parse(upgradeOwnerFile(JSON.parse(retryWhileBusy(() => readFileSync(path, 'utf8')))));
   } catch {
     return null;
   }

@@ -5,16 +5,16 @@ import type { Project } from '../../engine/checklist/project.ts';
 import { remainingTasks } from '../../engine/checklist/select.ts';
 import { messageOf, notARepository, UserError } from '../../engine/errors.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
+import { diagnoseChecks } from '../diagnostics/doctor-checks.ts';
+import { diagnoseProcesses } from '../diagnostics/doctor-processes.ts';
 import { git } from '../git/git.ts';
 import { locateRepository } from '../git/locate.ts';
 import { assertIdentity } from '../git/questions.ts';
 import { spawnInPty } from '../process/spawn.ts';
 import { openSandbox, trySandbox } from '../sandbox/open-sandbox.ts';
 import { checklistFile } from '../store/checklist-file.ts';
-import { type Diagnosis, diagnose, type Finding } from './diagnosis.ts';
+import { type Diagnosis, diagnose, type Examined } from './diagnosis.ts';
 import { diagnoseAgents } from './doctor-agents.ts';
-import { diagnoseChecks } from './doctor-checks.ts';
-import { diagnoseProcesses } from './doctor-processes.ts';
 
 /** An older git cannot be told to ignore the user's own settings, which snapshots must do. */
 const MIN_GIT = { major: 2, minor: 32 };
@@ -55,7 +55,7 @@ async function examineGit({ workspace, settings }: Project): Promise<string> {
   return `${version}; the workspace is ${location ? 'in a repository' : 'in no repository, which is fine'}`;
 }
 
-async function examineSandbox(project: Project): Promise<Finding> {
+async function examineSandbox(project: Project): Promise<Examined> {
   const sandbox = await openSandbox(project);
   if (sandbox?.missingPaths.length) return { warning: `on, but there is no ${listSome(sandbox.missingPaths)}` };
   if (sandbox) return 'on, and it works here';

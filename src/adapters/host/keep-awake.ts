@@ -1,8 +1,8 @@
 import { tmpdir } from 'node:os';
 import { messageOf } from '../../engine/errors.ts';
 import { oneLine } from '../../engine/text/clean.ts';
-import { platform } from './platform.ts';
-import { spawnOnPipes } from './spawn.ts';
+import { platform } from '../process/platform.ts';
+import { spawnOnPipes } from '../process/spawn.ts';
 
 type OnFailure = (problem: string) => void;
 

@@ -8,9 +8,9 @@ export interface Diagnosis {
 }
 
 /** What an examination found, unless it threw: a description of something sound, or a warning. */
-export type Finding = string | { warning: string };
+export type Examined = string | { warning: string };
 
-export async function diagnose(name: string, examine: () => Finding | Promise<Finding>): Promise<Diagnosis> {
+export async function diagnose(name: string, examine: () => Examined | Promise<Examined>): Promise<Diagnosis> {
   try {
     const finding = await examine();
     if (typeof finding === 'string') return { name, status: 'ok', detail: finding };

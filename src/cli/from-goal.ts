@@ -89,7 +89,7 @@ async function seekApproval(flags: Flags, project: Project): Promise<'settled' |
 }
 
 async function askOnScreen(project: Project): Promise<'settled' | 'left' | { change: string }> {
-  const { readAndDecide } = await import('../ui/approval/read-and-decide.tsx');
+  const { readAndDecide } = await import('../ui/approval/Approval.tsx');
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   for (const signal of STOP_SIGNALS) process.on(signal, abort);

@@ -1,7 +1,6 @@
 import { invocationOf } from '../adapters/agents/invocation.ts';
-import { logEvent } from '../adapters/diagnostics/event-lines.ts';
 import { keepAwake } from '../adapters/host/keep-awake.ts';
-import { type LogFileOptions, openLogFiles } from '../adapters/host/log-files.ts';
+import { type LogFileOptions, logEvent, openLogFiles } from '../adapters/host/log-files.ts';
 import { Notifier } from '../adapters/host/notifier.ts';
 import { diagnostics, sendDiagnosticsTo } from '../adapters/process/diagnostics.ts';
 import { JournalReader } from '../adapters/store/journal.ts';

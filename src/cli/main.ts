@@ -1,8 +1,7 @@
 #!/usr/bin/env node
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { AGENT_NAMES } from '../engine/config/agent-names.ts';
-import { MAX_JOBS } from '../engine/config/jobs.ts';
+import { AGENT_NAMES, MAX_JOBS } from '../engine/config/choices.ts';
 
 const DEFAULT_WIDTH = 80;
 const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit', 'sandbox'];

@@ -1,7 +1,6 @@
 import { commandToShow } from '../adapters/agents/invocation.ts';
 import { CheckDetector } from '../adapters/checks/detect.ts';
-import { recentSubjectsIn } from '../adapters/git/commit/recent-subjects.ts';
-import { CommitTarget } from '../adapters/git/commit/target.ts';
+import { CommitTarget, recentSubjectsIn } from '../adapters/git/commit/target.ts';
 import { locateRepository } from '../adapters/git/locate.ts';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { PROFILES } from '../../src/adapters/agents/invocation.ts';
-import { readModels, readSpent } from '../../src/adapters/agents/profiles/agy-quota.ts';
+import { readModels, readSpent } from '../../src/adapters/agents/profiles/agy.ts';
 import { readScreenAnswer } from '../../src/adapters/agents/pty/screen-text.ts';
 import { DATA } from '../rig/shared-data.ts';
 import { readTurn } from '../rig/turn.ts';

@@ -11,7 +11,7 @@ import { runFolder } from '../../src/engine/log/file-names.ts';
 import { applyEvent, fold } from '../../src/engine/log/fold.ts';
 import { Dashboard } from '../../src/ui/dashboard/components/Dashboard.tsx';
 import { paneOf } from '../../src/ui/dashboard/content/content.ts';
-import { reflowed } from '../../src/ui/dashboard/content/reflow.ts';
+import { reflowed } from '../../src/ui/dashboard/content/task-views.ts';
 import { BINDINGS } from '../../src/ui/dashboard/keys.ts';
 import { heartbeatLines } from '../../src/ui/plain/follow.ts';
 import { withoutStyle } from '../../src/ui/text/style.ts';

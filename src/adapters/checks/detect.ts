@@ -1,20 +1,20 @@
-import { posix, resolve } from 'node:path';
+import { readdirSync, statSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
 import ignore from 'ignore';
 import type { Settings } from '../../engine/config/schema.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { anyOf } from '../../engine/text/patterns.ts';
 import { type Check, STAGE_MINUTES } from '../../engine/verify/checks.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
-import { FolderReader } from './folder-reader.ts';
+import { readIfThere } from '../store/text-file.ts';
 import type { Folder, Toolchain } from './toolchain.ts';
 import { bun } from './toolchains/bun.ts';
 import { cmake } from './toolchains/cmake.ts';
 import { deno } from './toolchains/deno.ts';
 import { dotnet } from './toolchains/dotnet.ts';
 import { go } from './toolchains/go.ts';
-import { gradle } from './toolchains/gradle.ts';
+import { gradle, maven } from './toolchains/jvm.ts';
 import { make } from './toolchains/make.ts';
-import { maven } from './toolchains/maven.ts';
 import { node } from './toolchains/node.ts';
 import { php } from './toolchains/php.ts';
 import { python } from './toolchains/python.ts';
@@ -150,4 +150,48 @@ function stageNamed(name: string): Check['stage'] {
 function scriptOf(command: string, folder: Folder): Check['script'] {
   const script = TOOLCHAINS.map((toolchain) => toolchain.scriptOf?.(command, folder)).find(Boolean);
   return script && { file: posix.join(folder.path, script.file), text: script.text };
+}
+
+/** File clocks are coarse: a folder that changed more recently than this may change again and keep its time. */
+const MIN_CACHED_AGE_MS = 2000;
+
+type Listing = Pick<Folder, 'names' | 'subfolders' | 'hasManifest'>;
+
+/** Opens a workspace's folders for the toolchains. Listings are cached, because detection runs twice for each task. */
+class FolderReader {
+  private readonly cache = new Map<string, { changedAt: number; listing: Listing }>();
+
+  constructor(
+    private readonly workspace: string,
+    private readonly isManifest: (name: string) => boolean,
+  ) {}
+
+  open(path: string, above: Folder[]): Folder {
+    const absolute = join(this.workspace, path);
+    const listing = this.list(absolute);
+    const has = (name: string): boolean => listing.names.includes(name);
+    const read = (name: string): string => {
+      const mayExist = has(name) || name.includes('/');
+      const text = mayExist ? readIfThere(join(absolute, name)) : null;
+      return text?.replace(/^\ufeff/, '') ?? '';
+    };
+    return { ...listing, path, absolute, above, has, read };
+  }
+
+  /** A folder that cannot be read holds no project that the checks could run. */
+  private list(absolute: string): Listing {
+    try {
+      const changedAt = statSync(absolute).ctimeMs;
+      const cached = this.cache.get(absolute);
+      if (cached?.changedAt === changedAt) return cached.listing;
+      const entries = readdirSync(absolute, { withFileTypes: true });
+      const names = entries.map(({ name }) => name).sort();
+      const subfolders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
+      const listing = { names, subfolders: subfolders.sort(), hasManifest: names.some(this.isManifest) };
+      if (Date.now() - changedAt > MIN_CACHED_AGE_MS) this.cache.set(absolute, { changedAt, listing });
+      return listing;
+    } catch {
+      return { names: [], subfolders: [], hasManifest: false };
+    }
+  }
 }

@@ -10,20 +10,31 @@ import type { Confinement } from '../process/spawn.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
 import type { CommandLine } from '../process/systems/system.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
-import { bun } from './reports/bun.ts';
-import { cargo } from './reports/cargo.ts';
-import { ctest } from './reports/ctest.ts';
-import { deno } from './reports/deno.ts';
-import { dotnet } from './reports/dotnet.ts';
-import { go } from './reports/go.ts';
-import { hooked } from './reports/hooked.ts';
-import { jvm, namedJunit } from './reports/junit-files.ts';
-import { phpunit } from './reports/phpunit.ts';
-import { pytest } from './reports/pytest.ts';
+import { hookedReader } from './reports/hooked.ts';
+import { jvmReader, namedJunit } from './reports/junit-files.ts';
 import type { ExtraFlags, Reader, Report, TestRun } from './reports/reader.ts';
-import { testingPlatform } from './reports/testing-platform.ts';
+import { bunReader } from './toolchains/bun.ts';
+import { ctestReader } from './toolchains/cmake.ts';
+import { denoReader } from './toolchains/deno.ts';
+import { dotnetReader, testingPlatformReader } from './toolchains/dotnet.ts';
+import { goReader } from './toolchains/go.ts';
+import { phpunitReader } from './toolchains/php.ts';
+import { pytestReader } from './toolchains/python.ts';
+import { cargoReader } from './toolchains/rust.ts';
 
-const READERS = [hooked, pytest, go, cargo, dotnet, testingPlatform, jvm, bun, deno, phpunit, ctest];
+const READERS = [
+  hookedReader,
+  pytestReader,
+  goReader,
+  cargoReader,
+  dotnetReader,
+  testingPlatformReader,
+  jvmReader,
+  bunReader,
+  denoReader,
+  phpunitReader,
+  ctestReader,
+];
 const FOUND_NO_TESTS =
   /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN/;
 /** What jest, vitest, mocha, go and pytest exit with when they find no tests. */

@@ -1,17 +1,16 @@
-import { GitError } from '../../engine/errors.ts';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { GitError, UserError } from '../../engine/errors.ts';
 import type { History } from '../../engine/land/ports.ts';
+import type { Refs } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { decodeText } from '../store/text-file.ts';
-import type { GitOutput } from './git.ts';
+import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from './entries.ts';
+import { type GitOutput, git, NO, readRepository } from './git.ts';
+import { type Location, locateRepository } from './locate.ts';
+
 // Questions to the user's repositories. A failure is thrown and never taken for an answer, because what is asked here
 // decides what may be overwritten or deleted.
-
-import { existsSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { UserError } from '../../engine/errors.ts';
-import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from './entries.ts';
-import { git, NO, readRepository } from './git.ts';
-import { locateRepository } from './locate.ts';
 
 const REGULAR_FILE_MODE_PREFIX = '100';
 const STATUS = ['status', '--porcelain', '-z', '--no-renames'];
@@ -166,3 +165,22 @@ export const history: History = {
     return decodeText((await git(folder, ['cat-file', '--filters', `${commit}:${name}`])).bytes);
   },
 };
+
+/** `%(HEAD)` is a star for the branch that is checked out here. */
+const FORMAT = '%(HEAD) %(refname) %(objectname) %(if)%(worktreepath)%(then)checked-out%(end)';
+/** The runner makes and moves these itself, in other runs too. */
+const RUNNERS_BRANCHES = 'refs/heads/agy-runner/';
+
+export async function readRefs({ top, gitFolder }: Location): Promise<Refs> {
+  const args = ['for-each-ref', `--format=${FORMAT}`, 'refs/heads', 'refs/tags', 'refs/stash'];
+  const listed = (await git(top, args)).text;
+  // The file holds a commit's id if no branch is checked out.
+  const refs: Refs = new Map([['HEAD', readFileSync(join(gitFolder, 'HEAD'), 'utf8').replace('ref: ', '').trim()]]);
+  for (const [, star, name = '', id = '', checkedOut] of listed.matchAll(/^(.) (\S+) (\w+) (.*)$/gm)) {
+    const isCurrent = star === '*';
+    if (isCurrent) refs.set('HEAD', name);
+    const isOthers = !isCurrent && (checkedOut !== '' || name.startsWith(RUNNERS_BRANCHES));
+    refs.set(name, isOthers ? null : id);
+  }
+  return refs;
+}

@@ -1,12 +1,12 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, linkSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { codeOf } from '../../engine/errors.ts';
 import { BORROWED_OBJECTS_FILE } from '../../engine/log/migrate/stored-files.ts';
 import type { Change } from '../../engine/verify/changes.ts';
 import type { Environment } from '../process/child.ts';
-import { withTemporaryFolder } from '../store/folders.ts';
+import { namesIn, withTemporaryFolder } from '../store/folders.ts';
 import { type Entries, type Entry, indexInfo, readChanges, readTreeListing } from './entries.ts';
 import { type GitInput, type GitOutput, git, gitChunks } from './git.ts';
-import { linkObjects } from './link-objects.ts';
 import type { Location } from './locate.ts';
 
 const CONFIG = `[core]
@@ -138,5 +138,28 @@ export class Shadow {
     // In quotes, because the variable is a list, and a path may hold its separator.
     const alternates = readable === null ? undefined : JSON.stringify(readable);
     return { ...this.env, GIT_INDEX_FILE: index, GIT_ALTERNATE_OBJECT_DIRECTORIES: alternates };
+  }
+}
+
+const OBJECT_FOLDER = /^([0-9a-f]{2}|pack)$/;
+const OBJECT_FILE = /^([0-9a-f]{38}|pack-[0-9a-f]+\.(pack|idx))$/;
+
+/**
+ * Gives one git directory the objects of another as hard links, which take no room and outlive the other's `git gc`.
+ * It only saves time and space: what cannot be linked, git stores again when a snapshot needs it.
+ */
+function linkObjects(fromObjects: string, toObjects: string): void {
+  for (const folder of namesIn(fromObjects).filter((name) => OBJECT_FOLDER.test(name))) {
+    mkdirSync(join(toObjects, folder), { recursive: true });
+    const names = namesIn(join(fromObjects, folder)).filter((name) => OBJECT_FILE.test(name));
+    // Git sees a pack once its index is there, so `.idx` must come after `.pack`.
+    for (const name of names.sort().reverse()) {
+      try {
+        linkSync(join(fromObjects, folder, name), join(toObjects, folder, name));
+      } catch (error) {
+        const isAboutThisFile = codeOf(error) === 'EEXIST' || codeOf(error) === 'ENOENT';
+        if (!isAboutThisFile) return;
+      }
+    }
   }
 }

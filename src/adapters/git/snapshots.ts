@@ -1,13 +1,16 @@
 import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import QuickLRU from 'quick-lru';
+import { GitError } from '../../engine/errors.ts';
 import type { FormerlyIgnored } from '../../engine/log/events.ts';
 import type { MergedTree, PassedOver, Snapshots, Undone, UndoReason, UndoRound } from '../../engine/task/ports.ts';
 import type { Change, Overrides, Texts } from '../../engine/verify/changes.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
 import { snapshotsFolder } from '../store/runs.ts';
 import { UserFiles } from '../store/user-files.ts';
-import { byPath } from './entries.ts';
+import { blobIdsOf, byPath } from './entries.ts';
+import { NO } from './git.ts';
 import { ALWAYS_IGNORED } from './ignore-rules.ts';
 import { findFormerlyIgnored, findNewlyIgnored, listIgnored } from './ignored-files.ts';
 import { Listings } from './listings.ts';
@@ -15,8 +18,6 @@ import type { Location } from './locate.ts';
 import { editTree, mergeChanges } from './merge-trees.ts';
 import { saveExactPatch, treesOf } from './patches.ts';
 import { Shadow } from './shadow.ts';
-import { TextReader } from './texts.ts';
-import { readFromTree, searchTree } from './tree-files.ts';
 import { planReversal, undoChanges } from './undo.ts';
 import { type SnapshotRules, WorkspaceIndex } from './workspace-index.ts';
 
@@ -191,5 +192,79 @@ export class GitSnapshots implements Snapshots {
     }
     const inner = names.filter((name) => name !== '.git' && !ALWAYS_IGNORED.includes(name));
     return [folder, ...inner.flatMap((name) => this.foldersFrom(`${folder}/${name}`))];
+  }
+}
+
+// Reads and searches the files of a snapshot that a task has not changed.
+
+const MAX_FILE_BYTES = 4 * 2 ** 20;
+
+async function readFromTree(shadow: Shadow, tree: string, path: string): Promise<string | null> {
+  if (path.startsWith('../') || path.includes('\n')) return null;
+  const listed = await shadow.run(['cat-file', '--batch-check'], `${tree}:${path}\n`);
+  const [, id, size] = /^(\w+) blob (\d+)$/m.exec(listed.text) ?? [];
+  return id === undefined || Number(size) > MAX_FILE_BYTES ? null : (await shadow.blob(id)).toString();
+}
+
+/** For each of `texts` that is found: the files that hold it. */
+async function searchTree(shadow: Shadow, tree: string, texts: string[]): Promise<Map<string, string[]>> {
+  const patterns = [...new Set(texts)].filter((text) => !text.includes('\n'));
+  const args = ['grep', '-I', '-z', '--only-matching', '--fixed-strings', '--full-name', '-f', '-', tree];
+  const output = await shadow.run(args, `${patterns.join('\n')}\n`).catch((error: unknown) => {
+    if (error instanceof GitError && error.exitCode === NO) return { text: '' };
+    throw error;
+  });
+  const found = new Map<string, string[]>();
+  for (const line of new Set(output.text.split('\n'))) {
+    const [path, match] = line.slice(`${tree}:`.length).split('\0');
+    if (path === undefined || match === undefined) continue;
+    if (!found.get(match)?.push(path)) found.set(match, [path]);
+  }
+  return found;
+}
+
+/** A text is at most 4 MB, so this many are read together without asking how large they are. */
+const MAX_UNMEASURED_FILES = 4;
+const MAX_BATCH_IDS = 200;
+const MAX_BATCH_BYTES = 8 * 2 ** 20;
+
+/** Reads changed files in batches, since a git for each would be slow, and one for all could fill the memory. */
+class TextReader {
+  private last: { ids: string[]; blobs: Promise<Map<string, Buffer>> } | null = null;
+
+  constructor(private readonly shadow: Shadow) {}
+
+  textsOf(changes: Change[]): Texts {
+    let batches: Promise<Map<Change, string[]>> | undefined;
+    return async (change) => {
+      if (change.binary) return { before: change.before ? null : '', after: change.after ? null : '' };
+      batches ??= this.inBatches(changes.filter(({ binary }) => !binary));
+      const blobs = await this.read((await batches).get(change) ?? blobIdsOf(change));
+      const text = (id: string | null): string => (id === null ? '' : (blobs.get(id)?.toString() ?? ''));
+      return { before: text(change.before), after: text(change.after) };
+    };
+  }
+
+  /** For each change, the ids of the batch that it is in. */
+  private async inBatches(changes: Change[]): Promise<Map<Change, string[]>> {
+    const sizes = changes.length > MAX_UNMEASURED_FILES ? await this.shadow.sizes(changes.flatMap(blobIdsOf)) : null;
+    const batchOf = new Map<Change, string[]>();
+    let batch: string[] = [];
+    let bytes = 0;
+    for (const change of changes) {
+      if (bytes > MAX_BATCH_BYTES || batch.length >= MAX_BATCH_IDS) {
+        batch = [];
+        bytes = 0;
+      }
+      batch.push(...blobIdsOf(change));
+      for (const id of blobIdsOf(change)) bytes += sizes?.get(id) ?? 0;
+      batchOf.set(change, batch);
+    }
+    return batchOf;
+  }
+
+  private read(ids: string[]): Promise<Map<string, Buffer>> {
+    if (!this.last || !isDeepStrictEqual(this.last.ids, ids)) this.last = { ids, blobs: this.shadow.blobs(ids) };
+    return this.last.blobs;
   }
 }

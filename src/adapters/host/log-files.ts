@@ -1,7 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { pino } from 'pino';
 import QuickLRU from 'quick-lru';
-import type { DiagnosticLogger } from '../process/diagnostics.ts';
+import type { RunEvent } from '../../engine/log/events.ts';
+import { type DiagnosticLogger, diagnostics } from '../process/diagnostics.ts';
 import { ensureParentDir } from '../store/folders.ts';
 
 /** A whole prompt may be an argument. */
@@ -46,4 +47,21 @@ function cleanLine(line: string, mask: LogFileOptions['mask']): string {
     return masked.length > MAX_TEXT_CHARACTERS ? `${masked.slice(0, MAX_TEXT_CHARACTERS)}…` : masked;
   };
   return `${JSON.stringify(JSON.parse(line), clean)}\n`;
+}
+
+/** These are long and explain little. `events.jsonl` has them. `level` and `at` would clash with pino's own fields. */
+const LEFT_OUT = ['type', 'at', 'level', 'evidence', 'baseline', 'outsideFiles', 'insert', 'folders'];
+
+/** Puts an event among the diagnostic lines, so that one file says both what was done and why. */
+export function logEvent(event: RunEvent): void {
+  const fields = Object.fromEntries(Object.entries(event).filter(([name]) => !LEFT_OUT.includes(name)));
+  if (isTrouble(event)) diagnostics.warn(fields, event.type);
+  else diagnostics.info(fields, event.type);
+}
+
+function isTrouble(event: RunEvent): boolean {
+  if (event.type === 'notice') return event.level === 'warning';
+  if (event.type === 'session.ended') return event.end.kind !== 'replied';
+  if (event.type === 'run.ended') return event.halt !== null;
+  return ['attempt.failed', 'task.failed', 'command.rejected'].includes(event.type);
 }

@@ -2,9 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
+import { messageOf, UserError } from '../../engine/errors.ts';
 import { upgradeOwnerFile } from '../../engine/log/migrate/stored-files.ts';
 import { platform, renamePatiently, retryWhileBusy } from './platform.ts';
-import { findSelf } from './self.ts';
+import { type Platform, type ProcessInfo, ProcessListingError } from './systems/system.ts';
 import { terminateOwned } from './terminate.ts';
 
 const LEFTOVERS_KILL_TIMEOUT_MS = 30_000;
@@ -107,4 +108,16 @@ export async function endLeftovers({ boot, launch, started, known, leaders }: Ow
   if (boot !== platform.bootId()) return;
   const proof = { tag: `${tagName(launch)}=`, notBefore: started, known, leaders };
   await terminateOwned(proof, { killTimeoutMs: LEFTOVERS_KILL_TIMEOUT_MS });
+}
+
+/** The first listing of a command. If it fails, nothing has begun, and the user is told what to mend. */
+export async function findSelf(system: Platform, among: 'all' | 'itself'): Promise<ProcessInfo> {
+  try {
+    const table = await system.processes(among === 'all' ? undefined : process.pid);
+    const self = table.find(({ pid }) => pid === process.pid);
+    if (!self) throw new ProcessListingError('the runner itself is not among them');
+    return self;
+  } catch (error) {
+    throw new UserError(`${messageOf(error)}. No run can start until ${system.lister} works for this user.`);
+  }
 }

@@ -1,8 +1,7 @@
 import { type PathLike, renameSync } from 'node:fs';
 import { codeOf } from '../../engine/errors.ts';
 import { answererOf } from './systems/answerer.ts';
-import { linux } from './systems/linux.ts';
-import { macOs } from './systems/macos.ts';
+import { linux, macOs } from './systems/posix.ts';
 import { POWERSHELL } from './systems/powershell.ts';
 import type { Platform } from './systems/system.ts';
 import { runTool } from './systems/tool.ts';

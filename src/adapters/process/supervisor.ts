@@ -3,9 +3,8 @@ import { HaltError } from '../../engine/log/halt.ts';
 import { asset } from './assets.ts';
 import { diagnostics } from './diagnostics.ts';
 import { type OwnerFile, tagName } from './owner-file.ts';
-import { noteOwned, type OwnershipProof } from './ownership.ts';
 import { platform } from './platform.ts';
-import { terminateOwned } from './terminate.ts';
+import { noteOwned, type OwnershipProof, terminateOwned } from './terminate.ts';
 
 /** One child and all that it starts. */
 export interface ProcessTree {

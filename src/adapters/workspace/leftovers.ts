@@ -1,15 +1,35 @@
-import { createWriteStream, rmSync } from 'node:fs';
+import { createWriteStream, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Project } from '../../engine/checklist/project.ts';
+import { baseRevision, hasChangesOf } from '../../engine/land/merge-state.ts';
+import { runPaths, untickedBranch, type WorktreeRun } from '../../engine/land/run-paths.ts';
+import type { Worktree } from '../../engine/log/events.ts';
+import { allRecords } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { replacedContents } from '../../engine/manage/clean.ts';
-import type { Leftovers } from '../../engine/manage/ports.ts';
+import type { Leftovers, OnlyCopies } from '../../engine/manage/ports.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { CommitTarget } from '../git/commit/target.ts';
+import { git } from '../git/git.ts';
 import { pruneSnapshots } from '../git/prune-snapshots.ts';
+import {
+  commitOf,
+  commonFolderOf,
+  entryAt,
+  history,
+  isAncestor,
+  isRepository,
+  tipOf,
+  worktreesOf,
+} from '../git/questions.ts';
+import { disk } from '../store/project.ts';
 import { savedFolders, UserFiles } from '../store/user-files.ts';
-import { findOnlyCopies } from './only-copies.ts';
+import { hashOf } from './fast-forward.ts';
+import { listWork } from './folder-contents.ts';
+import { findOwnFiles } from './own-files.ts';
 import { readSnapshots } from './run-diff.ts';
+import { lanesOf, repositoriesIn } from './worktree.ts';
 
 export const leftovers: Leftovers = {
   findOnlyCopies,
@@ -46,4 +66,108 @@ async function missingFrom(target: CommitTarget, ids: string[]): Promise<Set<str
   if (ids.length === 0) return new Set();
   const answers = (await target.run(['cat-file', '--batch-check'], { input: `${ids.join('\n')}\n` })).text;
   return new Set(answers.match(/^\w+(?= missing$)/gm));
+}
+
+// What would be lost if a run's worktree, its lanes and its branches were removed.
+
+async function findOnlyCopies(run: WorktreeRun): Promise<OnlyCopies> {
+  const { files, output } = await findOwnFiles(run);
+  const commits = await findOwnCommits(run.project, run.worktree);
+  const inLanes = await findInLanes(run);
+  return {
+    files: [...files, ...inLanes.files],
+    output: [...output, ...inLanes.output],
+    commits: [...commits, ...inLanes.commits],
+  };
+}
+
+/** Says where they are, as in "on a branch" or "in a folder". */
+async function findOwnCommits(project: Project, worktree: Worktree): Promise<string[]> {
+  return [...(await inUsersRepositories(project, worktree)), ...(await inNestedRepositories(worktree))];
+}
+
+/** The run's branch, and the HEADs of the worktree and of its submodules, that no other ref leads to. */
+async function inUsersRepositories(project: Project, worktree: Worktree): Promise<string[]> {
+  const { repository, branch } = worktree;
+  const base = (await git(repository, ['rev-parse', await baseRevision(history, worktree)])).text;
+  const found = new Set<string>();
+  const tip = await tipOf(repository, branch);
+  const isElsewhere = async (commit: string): Promise<boolean> =>
+    (await isReachable(repository, commit, [branch, untickedBranch(worktree)])) ||
+    (await hasEquivalents(repository, base, commit)) ||
+    (await hasChangesOf(history, project, repository, base, commit));
+  if (tip !== null && !(await isElsewhere(tip))) found.add(`on ${branch}`);
+
+  for (const inner of await repositoriesIn(repository)) {
+    const owner = join(repository, inner);
+    const folder = join(worktree.path, inner);
+    const head = (await worktreesOf(owner)).find(({ path }) => path === folder)?.head;
+    if (!head || head === tip) continue;
+    if (!(await (inner === '' ? isElsewhere(head) : isReachable(owner, head, [])))) found.add(`in ${folder}`);
+  }
+  return [...found];
+}
+
+/** A repository that was made or cloned inside the worktree goes with it, with all its branches and stashes. */
+async function inNestedRepositories({ path, repository }: Worktree): Promise<string[]> {
+  const found: string[] = [];
+  for (const inner of listWork(path).repositories.filter((name) => name !== '')) {
+    const ours = join(path, inner);
+    const users = isRepository(join(repository, inner)) ? join(repository, inner) : null;
+    if (users && (await commonFolderOf(users)) === (await commonFolderOf(ours))) continue;
+    const unpushed = (await git(ours, ['rev-list', '--all', '--parents', '--not', '--remotes'])).text;
+    for (const commit of tipsAmong(unpushed)) {
+      if (users && (await commitOf(users, commit)) !== null && (await isReachable(users, commit, []))) continue;
+      found.push(`in ${ours}`);
+      break;
+    }
+  }
+  return found;
+}
+
+/** Each line has a commit and then its parents. */
+function tipsAmong(listing: string): string[] {
+  const lines = listing.split('\n').map((line) => line.split(' '));
+  const parents = new Set(lines.flatMap((ids) => ids.slice(1)));
+  return lines.flatMap(([commit]) => (commit && !parents.has(commit) ? [commit] : []));
+}
+
+/** From the user's HEAD, or from a branch or tag other than `exceptBranches`. */
+async function isReachable(folder: string, commit: string, exceptBranches: string[]): Promise<boolean> {
+  const head = await commitOf(folder, 'HEAD');
+  const branches = [...exceptBranches.map((name) => `--exclude=${name}`), '--branches'];
+  const holders = [...(head ? [head] : []), ...branches, '--tags', '--remotes'];
+  return (await git(folder, ['rev-list', '-n1', commit, '--not', ...holders])).text === '';
+}
+
+/** Whether each commit that leads to `commit` is in `base`, or was picked into it unchanged. */
+const hasEquivalents = async (folder: string, base: string, commit: string): Promise<boolean> =>
+  (await git(folder, ['rev-list', '--cherry-pick', '--right-only', `${base}...${commit}`])).text === '';
+
+/** Paths are whole. */
+async function findInLanes({ project, paths: { runId }, worktree, state }: WorktreeRun): Promise<OnlyCopies> {
+  const found: OnlyCopies = { files: [], output: [], commits: [] };
+  const tasks = allRecords(state);
+  for (const [number, lane] of await lanesOf(worktree)) {
+    if (!existsSync(lane.path)) continue;
+    const paths = runPaths(disk, project, runId, lane);
+    const { files, output } = await findOwnFiles({ project, paths, worktree: lane, state });
+    // A lane's HEAD does not move to the commit of its last task.
+    const commits = tasks.flatMap((task) => (task.lane === number && task.commit) || []).reverse();
+    for (const name of files.filter((each) => each !== relativeInside(lane.path, paths.tasksFile))) {
+      if (!(await isInAny(lane, commits, name))) found.files.push(join(lane.path, name));
+    }
+    found.output.push(...output.map((name) => join(lane.path, name)));
+    const head = await commitOf(lane.path, 'HEAD');
+    const tip = await commitOf(lane.path, `refs/heads/${lane.branch}`);
+    if (head && tip && !(await isAncestor(lane.path, head, tip))) found.commits.push(`in ${lane.path}`);
+  }
+  return found;
+}
+
+async function isInAny({ path }: Worktree, commits: string[], name: string): Promise<boolean> {
+  if (!existsSync(join(path, name))) return false;
+  const id = await hashOf(path, name);
+  for (const commit of commits) if ((await entryAt(path, commit, name))?.id === id) return true;
+  return false;
 }

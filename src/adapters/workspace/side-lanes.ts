@@ -1,20 +1,25 @@
-import { disk } from '../store/project.ts';
-import { laneFile, worktreeOfLane } from './worktree.ts';
-// The worktrees in which tasks run side by side. Each is made once, and used again for task after task.
-
-import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { runPaths, withChecklistOf } from '../../engine/land/run-paths.ts';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { checklistAfterLane } from '../../engine/checklist/copies.ts';
+import type { Project } from '../../engine/checklist/project.ts';
+import { type RunPaths, runPaths, withChecklistOf } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
-import { laneHolders } from '../../engine/run/choose-lane.ts';
-import type { Workspace } from '../../engine/task/ports.ts';
+import { laneHolders } from '../../engine/run/schedule.ts';
+import type { SideLane, Workspace } from '../../engine/task/ports.ts';
 import { git } from '../git/git.ts';
+import { mergeText } from '../git/merge-file.ts';
+import { checklistFile } from '../store/checklist-file.ts';
 import { namesIn } from '../store/folders.ts';
-import { laneChecklist } from './lane-checklist.ts';
+import { disk } from '../store/project.ts';
+import { readTextIfThere, replaceFile } from '../store/text-file.ts';
+import { UserFiles } from '../store/user-files.ts';
 import { openWorkspace, type WorkspaceOptions } from './workspace.ts';
-import { assertIsWorktree, checkOutLanes, copyIn } from './worktree.ts';
+import { assertIsWorktree, checkOutLanes, copyIn, laneFile, worktreeOfLane } from './worktree.ts';
+import { writeCopy } from './worktree-checklist.ts';
+
+// The worktrees in which tasks run side by side. Each is made once, and used again for task after task.
 
 /** `paths` are the head's. */
 type LaneOptions = Omit<WorkspaceOptions, 'lane'>;
@@ -73,6 +78,53 @@ async function openLane(options: LaneOptions, own: Worktree, state: RunState, la
           git(own.path, ['read-tree', '--reset', '--no-recurse-submodules', tip]),
         ]);
       },
+    },
+  };
+}
+
+// An agent in a side lane reads and edits that worktree's own copy of the checklist. The marks are made in the head's.
+
+type LaneChecklist = Omit<SideLane, 'followBranch'>;
+
+/** `path` is the copy's. It is the head's own if the checklist lies outside the repository. */
+function laneChecklist(
+  project: Project,
+  { tasksFile, runFolder }: RunPaths,
+  path: string,
+  lane: number,
+): LaneChecklist {
+  const { stateFolder } = project;
+  const ofHead = checklistFile(tasksFile, { stateFolder, runFolder });
+  const asLent = laneFile(runFolder, lane, 'checklist');
+
+  /** Returns whether it could. */
+  async function carryOver(lent: string, edited: string): Promise<boolean> {
+    const ours = ofHead.read();
+    const merged = await checklistAfterLane(mergeText, project, { ours, lent, edited });
+    if (merged === null || merged === ours) return merged !== null;
+    // Another lane's box may have been marked meanwhile.
+    if (ofHead.read() !== ours) return carryOver(lent, edited);
+    ofHead.write(merged);
+    return true;
+  }
+
+  return {
+    checklistPath: path,
+    lendChecklist() {
+      if (path === tasksFile) return;
+      const bytes = readFileSync(tasksFile);
+      rmSync(asLent, { force: true });
+      writeCopy(path, bytes, runFolder);
+      replaceFile(asLent, bytes, 0o600);
+    },
+    async returnChecklist() {
+      const lent = readTextIfThere(asLent);
+      const edited = readTextIfThere(path);
+      const copies = new UserFiles(stateFolder, dirname(path), 'checklist');
+      const isEdited = lent !== null && edited !== null && edited !== lent;
+      if (isEdited && !(await carryOver(lent, edited))) copies.save([basename(path)]);
+      rmSync(asLent, { force: true });
+      return { savedAt: copies.savedAt };
     },
   };
 }

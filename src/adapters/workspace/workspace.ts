@@ -9,7 +9,7 @@ import { relativeInside } from '../../engine/text/paths.ts';
 import { protectionFor } from '../../engine/verify/protected.ts';
 import { inCopy } from '../git/copy.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
-import { readRefs } from '../git/refs.ts';
+import { readRefs } from '../git/questions.ts';
 import type { Shadow } from '../git/shadow.ts';
 import { CheckOutputNotes } from '../store/check-output.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';

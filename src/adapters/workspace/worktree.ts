@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
-import { MAX_JOBS } from '../../engine/config/jobs.ts';
+import { MAX_JOBS } from '../../engine/config/choices.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { verifiedCommits } from '../../engine/land/merge-state.ts';
 import type { WorktreeRun } from '../../engine/land/run-paths.ts';

@@ -1,6 +1,4 @@
-import { type Diagnosis, diagnose } from '../../adapters/host/diagnosis.ts';
-import { diagnoseProject } from '../../adapters/host/doctor.ts';
-import { diagnoseAgents } from '../../adapters/host/doctor-agents.ts';
+import { type Diagnosis, diagnose, diagnoseAgents, diagnoseProject } from '../../adapters/host/doctor.ts';
 import { missingSettingsFile, writeStarterFiles } from '../../adapters/host/starter-files.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import type { PlanSearch } from '../../engine/manage/find-plans.ts';

@@ -7,10 +7,9 @@ import { activeTasks } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
-import { compareChecklists, type Edits, quote } from './edits.ts';
+import { compareChecklists, type Edits, findAnnotations, quote } from './edits.ts';
 import type { ChecklistKeeper } from './keeper.ts';
 import { ancestorsOf, type Checklist } from './model.ts';
-import { findAnnotations } from './notes.ts';
 
 const MAX_QUESTIONS = 50;
 

@@ -1,4 +1,5 @@
 import type { TaskKind, TaskOptions } from '../config/task-options.ts';
+import { UserError } from '../errors.ts';
 import type { TaskStatus } from '../log/events.ts';
 import type { HaltKind } from '../log/halt.ts';
 
@@ -142,3 +143,11 @@ export function wordingOf({ items, sections }: Checklist): string {
 /** The boxes around `item`, outermost first. */
 export const ancestorsOf = (item: ChecklistItem): ChecklistItem[] =>
   item.parent ? [...ancestorsOf(item.parent), item.parent] : [];
+
+const MAX_TASKS = 100_000;
+export const MAX_DEPTH = 40;
+
+export function assertTaskCount(count: number, path: string): void {
+  if (count > MAX_TASKS)
+    throw new UserError(`${path} has more than ${MAX_TASKS.toLocaleString('en')} tasks. Split it up.`);
+}

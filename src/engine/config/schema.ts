@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import { AGENT_NAMES } from './agent-names.ts';
-import { MAX_JOBS } from './jobs.ts';
+import { AGENT_NAMES, MAX_JOBS } from './choices.ts';
 import { MAX_TIMEOUT_MINUTES, taskOptionsSchema, text } from './task-options.ts';
 
 // Compiling a parser takes longer than the few parses that a launch makes.

@@ -1,5 +1,5 @@
-import { readBlocks } from '../checklist/blocks.ts';
 import { ancestorsOf, type ChecklistItem } from '../checklist/model.ts';
+import { readBlocks } from '../checklist/outline.ts';
 import type { Requirement } from '../log/events.ts';
 import { oneLine } from '../text/clean.ts';
 

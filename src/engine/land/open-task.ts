@@ -4,20 +4,31 @@ import { allowComment, allows } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
-import { currentAttempt, taskOf, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
+import { currentAttempt, rewrittenInTrials, taskOf, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
-import type { Assignment } from '../task/assignment.ts';
-import { digestOfPolicy } from '../task/assignment.ts';
+import { type Assignment, digestOfPolicy } from '../task/assignment.ts';
+import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
+import type { Workspace } from '../task/ports.ts';
 import { bringBack } from '../task/set-aside.ts';
+import { touchedPaths } from '../task/task-changes.ts';
 import { tailOf } from '../text/clean.ts';
-import { type CheckResult, describeResult } from '../verify/checks.ts';
+import type { Overrides } from '../verify/changes.ts';
+import {
+  type Baseline,
+  type Check,
+  type CheckResult,
+  describeResult,
+  digestOfChoice,
+  withoutOutput,
+} from '../verify/checks.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
+import { measureBaseline } from '../verify/measure-baseline.ts';
+import { filesOfChangedScripts } from '../verify/tampering/check-scripts.ts';
 import { baselineOfHead } from './baseline.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSince } from './rejudge.ts';
-import { remeasureIfChecksChanged } from './remeasure.ts';
-import { installIfDue } from './trial.ts';
+import { installIfDue, tryChecks } from './trial.ts';
 
 /** Fixes the base that the task will be held to, and brings its workspace to that base. A task that has begun keeps its own. */
 export async function openTask(ports: LandPorts, assignment: Assignment, signal: AbortSignal): Promise<void> {
@@ -86,4 +97,59 @@ function brokenStartError(broken: CheckResult, item: ChecklistItem, settings: Se
       `${allowComment('broken-start')} to line ${item.line}.`,
   ];
   return new UserError(paragraphs.join('\n\n'));
+}
+
+/**
+ * If the user has changed the checks while a task was unfinished, the new ones are run on a copy of the tree that it
+ * began from. Otherwise the task would be blamed for tests that they do not run.
+ */
+async function remeasureIfChecksChanged(
+  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  workspace: Workspace,
+  task: TaskRecord,
+  signal: AbortSignal,
+): Promise<void> {
+  const { log, files, settings } = ports;
+  const old = loadBaseline(ports, task.baseline);
+  const detected = workspace.checks.detect();
+  const usersScripts = await scriptsChangedByUser(workspace, task, old, detected);
+  const chosenBy = digestOfChoice(settings);
+  if (old.chosenBy === chosenBy && Object.keys(usersScripts).length === 0) return;
+
+  log.notice('info', 'The checks have changed, so they are run on the files as they were before this task.');
+  const { snapshots } = workspace;
+  const tree = await snapshots.editTree(task.baseline.tree, usersScripts);
+  const checks = await workspace.checks.inCopy(tree, async (root) => workspace.checks.detect(root));
+  const name = `baselines/${log.state.baselinesTaken + 1}`;
+  const copy = { description: 'with the files as they were before the task', watchedTree: await snapshots.take() };
+  const plan = {
+    purpose: 'baseline',
+    task: null,
+    tree,
+    workspace,
+    copy,
+    previous: null,
+    outputFile: `${name}.log`,
+    signal,
+  };
+  const { baseline } = (await tryChecks(ports, plan, (runner) => measureBaseline(checks, old, runner))).judged;
+  const results = baseline.results.map(withoutOutput);
+  const summary = saveBaseline(files, `${name}.json`, task.baseline.tree, { ...baseline, results, chosenBy });
+  log.record({ type: 'task.remeasured', task: task.key, baseline: summary });
+}
+
+/** The files that hold a changed script of a check, and that no session of the task has touched, as they are now. */
+async function scriptsChangedByUser(
+  { snapshots }: Workspace,
+  task: TaskRecord,
+  old: Baseline,
+  detected: Check[],
+): Promise<Overrides> {
+  const holders = filesOfChangedScripts(old.checks, detected);
+  if (holders.length === 0) return {};
+  const touched = await touchedPaths(snapshots, task);
+  for (const path of rewrittenInTrials(task)) touched.add(path);
+  const changes = await snapshots.changes(task.baseline.tree, await snapshots.take());
+  const usersChanges = changes.filter(({ path }) => holders.includes(path) && !touched.has(path));
+  return Object.fromEntries(usersChanges.map(({ path, after }) => [path, after === null ? null : { blob: after }]));
 }

@@ -13,8 +13,7 @@ import type { RunState } from '../log/state.ts';
 import { assertAcceptable } from './commands.ts';
 import { collectInterrupted } from './interrupted.ts';
 import type { ManagePorts } from './ports.ts';
-import { reopenTasks } from './reopen.ts';
-import { planUndo } from './undo.ts';
+import { planUndo, reopenTasks } from './undo.ts';
 
 // Redo and undo while no runner is at work.
 

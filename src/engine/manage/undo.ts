@@ -1,9 +1,12 @@
 import { quote } from '../checklist/edits.ts';
 import type { ChecklistKeeper } from '../checklist/keeper.ts';
+import { readAndLogChecklist } from '../checklist/listing.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
 import { revertMessages, undoTrailerOf } from '../land/commit-message.ts';
 import type { CommitResult } from '../land/ports.ts';
+import type { Reopening } from '../log/commands.ts';
+import type { Reopened } from '../log/events.ts';
 import { allRecords, isUnfinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
@@ -13,6 +16,7 @@ import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { isPrivate } from '../verify/protected.ts';
 import type { ManagePorts } from './ports.ts';
+
 // Takes a finished task's work out of the head again. Where it was committed, a new commit reverts it.
 
 export interface Undo {
@@ -154,4 +158,52 @@ async function commitRevert(
     notice: (message) => log.notice('warning', message),
     signal,
   });
+}
+
+// Carries out the redos and undos that have been accepted.
+
+/**
+ * Returns, by task, why any was refused. `isForNextRun` says that this run is over for good. Each reopening can be made
+ * again after a crash.
+ */
+export async function reopenTasks(
+  ports: ManagePorts,
+  signal: AbortSignal,
+  isForNextRun = false,
+): Promise<Map<string, string>> {
+  const { log } = ports;
+  const refusals = new Map<string, string>();
+  for (let command = log.state.reopenings[0]; command; command = log.state.reopenings[0]) {
+    try {
+      await reopen(ports, command, signal);
+      const { task, text: reason } = command;
+      log.record({
+        type: 'task.reopened',
+        task,
+        reason,
+        wasUndone: command.type === 'undo',
+        answers: answersIn(log.state.tasks.get(task)),
+        isForNextRun,
+      });
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      log.record({ type: 'reopening.refused', command, reason: error.message });
+      refusals.set(command.task, error.message);
+    }
+  }
+  readAndLogChecklist(ports);
+  return refusals;
+}
+
+function answersIn(task: TaskRecord | undefined): Reopened['answers'] {
+  const own = task?.exchanges.flatMap(({ question, answer }) => (answer === null ? [] : { question, answer }));
+  return [...(task?.reopened?.answers ?? []), ...(own ?? [])];
+}
+
+async function reopen(ports: ManagePorts, { type, task, text }: Reopening, signal: AbortSignal): Promise<void> {
+  const { checklist } = ports;
+  if (!checklist.read().byKey.has(task)) throw new UserError('That task is no longer in the checklist.');
+  checklist.file.assertWritable();
+  if (type === 'undo') await (await planUndo(ports, task)).apply(text, signal);
+  checklist.reopen(task);
 }

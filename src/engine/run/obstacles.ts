@@ -6,6 +6,7 @@ import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
 import { HaltError, haltWithCommand, questionHalt } from '../log/halt.ts';
 import {
+  activeTasks,
   currentAttempt,
   isFinished,
   kindsOf,
@@ -14,10 +15,13 @@ import {
   unfinishedRecord,
 } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import type { RunState } from '../log/state.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
+import { workspaceOf } from '../manage/ports.ts';
+import { setAside } from '../task/set-aside.ts';
 import { manualHalt } from './hand-over.ts';
 import type { RunPorts } from './ports.ts';
-import { tasksLeft } from './task-order.ts';
+import { readyTasks, tasksLeft } from './task-order.ts';
+
 // Why a task whose turn has come cannot be given to an agent.
 
 /** The halt that this task causes, if it cannot be given to an agent. */
@@ -73,4 +77,39 @@ export function assertNeedsCanBeMet(log: RunLog, checklist: Checklist, scope: st
       `${quote(task)} comes after ${quote(need)}, which is not done. Run that first with --task ${need.id}, or mark it skipped.`,
     );
   }
+}
+
+// Which unfinished tasks must give up their lanes.
+
+/** `working` are the keys of the tasks that have a worker. */
+export function tasksInTheWay(
+  ports: Pick<RunPorts, 'log' | 'settings'>,
+  checklist: Checklist,
+  scope: string | null,
+  working: string[],
+): TaskRecord[] {
+  const { log, settings } = ports;
+  const { state } = log;
+  const idle = activeTasks(state).filter(
+    (task) => task.state !== 'verified' && !task.setAside && !working.includes(task.key),
+  );
+  // They were begun on work that has since been taken out.
+  if (idle.length === 0 || state.hasUncheckedUndo) return idle;
+  const isReopenedTaskDue =
+    state.reopened.size > 0 &&
+    [...readyTasks(state, checklist, scope, working)].some(
+      (item) => state.reopened.has(item.key) && !obstacleTo(ports, checklist, item),
+    );
+  return idle.filter(({ key }) => {
+    const item = checklist.byKey.get(key);
+    const isStuck = item !== undefined && obstacleTo(ports, checklist, item) !== null;
+    return isStuck ? settings.keepGoing || isReopenedTaskDue : isReopenedTaskDue && !state.reopened.has(key);
+  });
+}
+
+export async function setTasksAside(
+  ports: Pick<RunPorts, 'log' | 'files' | 'lanes'>,
+  tasks: TaskRecord[],
+): Promise<void> {
+  for (const task of tasks) await setAside(ports, workspaceOf(ports.lanes, task), task);
 }

@@ -11,7 +11,7 @@ import type { TaskStatus } from '../log/events.ts';
 import { activeTasks, isFinished, kindsOf, openQuestions } from '../log/queries.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
-import { withRuleOnSubagents } from '../session/subagents.ts';
+import { withRuleOnSubagents } from '../session/run-agent.ts';
 import { targetsFor } from '../session/targets.ts';
 import { personSection } from '../task/prompts/from-person.ts';
 import { notesSection } from '../task/prompts/notes.ts';

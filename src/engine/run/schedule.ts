@@ -3,19 +3,18 @@ import { readAndLogChecklist } from '../checklist/listing.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
 import { settleAudit } from '../goal/audit.ts';
+import { taskRewordedAs } from '../land/open-task.ts';
 import type { HaltError } from '../log/halt.ts';
-import { activeTasks, HEAD_LANE, haltToResume, kindsOf, unfinishedRecord } from '../log/queries.ts';
+import { activeTasks, HEAD_LANE, haltToResume, kindsOf, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import type { TaskRecord } from '../log/state.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
 import { workspaceOf } from '../manage/ports.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { WorkerEnded } from '../task/messages.ts';
 import { listSome } from '../text/format.ts';
-import { laneFor, laneHolders } from './choose-lane.ts';
 import { unclassifiedTasks } from './classify.ts';
 import { releaseClosedTasks, releaseToPerson } from './hand-over.ts';
-import { tasksInTheWay } from './make-way.ts';
-import { assertNeedsCanBeMet, isBlocked, mostPressing, obstacleTo } from './obstacles.ts';
+import { assertNeedsCanBeMet, isBlocked, mostPressing, obstacleTo, tasksInTheWay } from './obstacles.ts';
 import type { RunPorts } from './ports.ts';
 import { readyTasks } from './task-order.ts';
 
@@ -195,4 +194,27 @@ function checklistChangedHalt({ log, checklist }: Pick<RunPorts, 'log' | 'checkl
   const reason = `The checklist was edited during a session: ${edits}. The earlier copy is saved at ${checklist.copyPath}`;
   const advice = `If the edit is not yours, copy the earlier one back over ${checklist.file.path}. Then run:`;
   return haltToResume(log.state, 'ChecklistChanged', reason, advice);
+}
+
+/** The unfinished tasks whose work lies in a lane. */
+export const laneHolders = (state: RunState): TaskRecord[] =>
+  unfinishedTasks(state).filter(({ setAside }) => setAside?.stage !== 'away');
+
+/**
+ * Undefined if none is free. A task that has begun stays where its work is. The head and the side lanes are never in use
+ * together, so a run that is resumed with another `--jobs` first finishes what lies in the lanes that it had.
+ */
+function laneFor(
+  { log, lanes, settings }: Pick<RunPorts, 'log' | 'settings' | 'lanes'>,
+  checklist: Checklist,
+  item: ChecklistItem,
+  busy: Assignment[],
+): number | undefined {
+  const withWorker = busy.map(({ workspace }) => workspace.lane);
+  const ifNoWorker = (lane: number): number | undefined => (withWorker.includes(lane) ? undefined : lane);
+  const begun = unfinishedRecord(log.state, item.key) ?? taskRewordedAs(log.state, checklist, item);
+  if (begun && !begun.setAside) return ifNoWorker(begun.lane);
+  const taken = [...withWorker, ...laneHolders(log.state).map(({ lane }) => lane)];
+  if (taken.includes(HEAD_LANE) || (taken.length === 0 && settings.jobs === 1)) return ifNoWorker(HEAD_LANE);
+  return [...lanes.keys()].find((lane) => lane !== HEAD_LANE && !taken.includes(lane));
 }

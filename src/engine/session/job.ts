@@ -1,6 +1,6 @@
 import type { Answer } from '../log/events.ts';
-import type { Past } from './conversation.ts';
-import type { Target } from './ports.ts';
+import type { Exchange, SessionRecord } from '../log/state.ts';
+import type { Continuation, Target } from './ports.ts';
 
 /** One session that somebody wants, in any role. After a limit it is started again, so the hooks may be called often. */
 export interface SessionJob {
@@ -40,4 +40,58 @@ interface SessionSetup {
   listing: string | null;
   /** Unset if the session is always a fresh one. */
   past?: Past;
+}
+
+// After a limit, an outage or an answer, the agent goes on in the same conversation, so that it need not read all again.
+
+/** An error that keeps coming may be the conversation's own fault. */
+const MAX_UNKNOWN_ERRORS = 2;
+
+/** What has gone before a session. */
+export interface Past {
+  /** Oldest first. Empty for a retry, which is always fresh. */
+  sessions: SessionRecord[];
+  exchanges: Exchange[];
+  /** What is worth saying again, or is new: the task, and the person's answers and hints. Secrets are masked. */
+  reminder: string;
+}
+
+interface NextSession {
+  role: string;
+  agent: string;
+  isReadOnly: boolean;
+  tree: string;
+  writes: string | undefined;
+  /** The path of the file that holds its whole prompt. */
+  promptPath: string;
+}
+
+/** Null if the session has to start afresh. */
+export function continuationOf({ sessions, exchanges, reminder }: Past, next: NextSession): Continuation | null {
+  const last = sessions.at(-1);
+  if (!last?.conversation || last.role !== next.role || last.agent !== next.agent) return null;
+  const wasAnswered = exchanges.some(({ session, answer }) => session === last.files && answer !== null);
+  if (last.end?.kind !== 'limited' && !wasAnswered) return null;
+  const own = sessions.filter(({ conversation }) => conversation === last.conversation);
+  const unknownErrors = own.filter(({ end }) => end?.kind === 'limited' && end.cause === 'error');
+  if (unknownErrors.length >= MAX_UNKNOWN_ERRORS) return null;
+  const haveFilesChanged = last.seen?.tree !== next.tree;
+  // A verdict must be about the files as they are.
+  if (haveFilesChanged && next.isReadOnly) return null;
+
+  const paragraphs = [
+    wasAnswered
+      ? 'Your question has been answered below. Go on from where you stopped.'
+      : 'Your last turn was cut short by a limit or an outage, through no fault of yours. Go on from where you stopped.',
+    haveFilesChanged && 'Files have been edited since then, so read a file again before you change it.',
+    next.writes && `Make sure that ${next.writes} holds all that it should.`,
+    reminder,
+    'All of your instructions still hold, and so does the way to end your reply. If this conversation lacks them, ' +
+      `first read all of the file ${next.promptPath}.`,
+  ];
+  return {
+    conversation: last.conversation,
+    prompt: paragraphs.filter(Boolean).join('\n\n'),
+    tokensSoFar: own.reduce((total, { tokens }) => total + tokens, 0),
+  };
 }

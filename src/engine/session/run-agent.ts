@@ -3,13 +3,12 @@ import type { SessionEnd } from '../log/events.ts';
 import { followUpFile, outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { activityOf, HEAD_LANE, resumeCommandOf } from '../log/queries.ts';
-import { isoTime } from '../text/format.ts';
-import { continuationOf } from './conversation.ts';
+import { isoTime, plural } from '../text/format.ts';
 import type { SessionJob } from './job.ts';
+import { continuationOf } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
 import type { SessionOutcome, SessionPorts, SessionRequest } from './ports.ts';
 import { sandboxAdvice } from './sandbox-advice.ts';
-import { withRuleOnSubagents } from './subagents.ts';
 import { targetKey } from './targets.ts';
 
 const MINUTE_MS = 60_000;
@@ -116,4 +115,11 @@ function endOf(
   const isKnown = knownEnd > Math.max(clock.now(), resetAt ?? 0);
   const until = isoTime(isKnown ? knownEnd : limitEnd(resetAt, pausesInARow, settings.limits, clock.now()));
   return { kind: 'limited', message, cause, until, targets: affected.map(targetKey) };
+}
+
+/** `allowed` is `terminal.subagents`. */
+export function withRuleOnSubagents(prompt: string, allowed: number | null): string {
+  if (allowed === null) return prompt;
+  if (allowed === 0) return `${prompt}\n\nDo not start subagents. Do all of the work yourself.`;
+  return `${prompt}\n\nUse at most ${plural(allowed, 'subagent')}, and let none of them start another. Wait for them before you end.`;
 }

@@ -1,5 +1,5 @@
 import type { ChecklistItem } from '../checklist/model.ts';
-import { AGENT_NAMES } from '../config/agent-names.ts';
+import { AGENT_NAMES } from '../config/choices.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Target } from './ports.ts';
 

@@ -5,7 +5,6 @@ import { type Change, pathsOf } from '../verify/changes.ts';
 import { sourceAmongIgnored } from '../verify/missing-files.ts';
 import { bringChecklistBack } from './archive.ts';
 import { followBranch } from './branch.ts';
-import { describeMovedRefs } from './moved-refs.ts';
 import type { Refs, Snapshots, TaskPorts, Workspace } from './ports.ts';
 import {
   isAllowed,
@@ -110,4 +109,21 @@ async function offencesOf(
   const earlier = (await changesBySession(snapshots, task)).flatMap((step) => step.changes);
   const created = new Set(pathsOf(earlier.filter(({ kind }) => kind === 'added')));
   return protectedAmong(changes, rules, (path) => created.has(path) || log.state.checkOutput.has(path));
+}
+
+const MAX_NAMED = 10;
+
+const short = (value: string): string => value.replace(/^([0-9a-f]{9})[0-9a-f]{31,}$/, '$1');
+
+/** A phrase for each ref that is no longer as it was. */
+function describeMovedRefs(before: Refs, after: Refs): string[] {
+  const names = [...new Set([...before.keys(), ...after.keys()])];
+  const phrases = names.flatMap((name) => {
+    const [old, now] = [before.get(name), after.get(name)];
+    if (old === now || old === null || now === null) return [];
+    if (old === undefined) return `${name} was created`;
+    if (now === undefined) return `${name} was deleted, and was at ${short(old)}`;
+    return `${name} moved from ${short(old)} to ${short(now)}`;
+  });
+  return phrases.slice(0, MAX_NAMED);
 }

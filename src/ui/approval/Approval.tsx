@@ -7,13 +7,16 @@ import { Line } from '../dashboard/components/Line.tsx';
 import { TextField } from '../dashboard/components/TextField.tsx';
 import { paneOf, wrapped } from '../dashboard/content/content.ts';
 import { type Draft, EMPTY_DRAFT, editDraft } from '../dashboard/draft.ts';
+import { FrameSink } from '../dashboard/frame-sink.tsx';
 import { useKeys } from '../dashboard/hooks/use-keys.ts';
 import { useScroll } from '../dashboard/hooks/use-scroll.ts';
-import type { Key, KeyReader } from '../dashboard/key-reader.ts';
+import { type Key, type KeyReader, readKeys } from '../dashboard/key-reader.ts';
 import type { Hint } from '../dashboard/keys.ts';
 import { layoutFor, type Size } from '../dashboard/layout.ts';
+import { Painter } from '../dashboard/painter.ts';
+import { Terminal } from '../dashboard/terminal.ts';
 import { printable, spaceBetween, truncate } from '../text/fit.ts';
-import { bold, cyan, dim, yellow } from '../text/style.ts';
+import { bold, cyan, dim, wantsColour, yellow } from '../text/style.ts';
 import type { Decision, PlanView } from './plan-view.ts';
 
 const CHANGE_LABEL = 'What should change? Start with "checklist:" if it is only the tasks.';
@@ -112,3 +115,40 @@ const hintsFor = ({ mayApprove, mayChange }: PlanView): Hint[] => [
   { key: 'tab', meaning: 'document' },
   { key: 'q', meaning: 'later' },
 ];
+
+/** Shows the plan on the whole screen until the operator decides, or `signal` is aborted. The terminal is then free again. */
+export function readAndDecide(view: PlanView, alert: string | null, signal: AbortSignal): Promise<Decision> {
+  if (signal.aborted) return Promise.resolve({ kind: 'quit' });
+  let close = (): void => {};
+  const decision = new Promise<Decision>((decide) => {
+    const terminal = new Terminal(() => {
+      painter.forget();
+      ink.rerender(element());
+    });
+    const painter = new Painter(terminal.write, wantsColour(process.stdout));
+    const frames = new FrameSink(terminal, painter);
+    const keys = readKeys(process.stdin);
+    const element = (): ReactElement => (
+      <Approval
+        view={view}
+        alert={alert}
+        size={terminal.size}
+        keys={keys}
+        onDecide={decide}
+        onSuspend={terminal.suspend}
+      />
+    );
+    const quit = (): void => decide({ kind: 'quit' });
+    signal.addEventListener('abort', quit);
+    terminal.open();
+    terminal.setTitle('approve the plan · agy-runner');
+    const ink = frames.mount(element());
+    close = () => {
+      signal.removeEventListener('abort', quit);
+      terminal.close();
+      ink.unmount();
+      frames.close();
+    };
+  });
+  return decision.finally(() => close());
+}

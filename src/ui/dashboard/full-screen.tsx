@@ -6,7 +6,7 @@ import { asShown } from '../report/phases.ts';
 import type { RunSource } from '../source.ts';
 import { wantsColour } from '../text/style.ts';
 import { Dashboard } from './components/Dashboard.tsx';
-import { FrameSink } from './frame-sink.ts';
+import { FrameSink } from './frame-sink.tsx';
 import { readKeys } from './key-reader.ts';
 import { Painter } from './painter.ts';
 import type { Choice } from './screen.ts';

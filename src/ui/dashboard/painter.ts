@@ -1,5 +1,4 @@
-import { widthOf } from '../text/fit.ts';
-import { isNarrow } from '../text/narrow.ts';
+import { isNarrow, widthOf } from '../text/fit.ts';
 import { withoutStyle } from '../text/style.ts';
 
 /** Between these two the terminal holds its output, so that half a frame is never seen. */

@@ -2,9 +2,8 @@ import { describeRejection } from '../../engine/log/commands.ts';
 import { describeBeforeAndAfter, describeFiles } from '../../engine/log/evidence.ts';
 import { attemptsSpent, haltedTask, noteOf } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
-import { fenced, plainText, tailOf } from '../../engine/text/clean.ts';
+import { fenced, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome } from '../../engine/text/format.ts';
-import { escaped, quoted, table } from './markup.ts';
 import { countOfNeeds, type Needs, needsOfRun } from './needs.ts';
 import {
   ATTEMPT_COLUMNS,
@@ -17,9 +16,9 @@ import {
   titleOf,
   totalsLine,
 } from './overview.ts';
+import { describeSendingBack } from './phases.ts';
 import { describeAudits, requirementRows } from './requirements.ts';
 import { describeTestChange, type Round, roundsOf } from './rounds.ts';
-import { describeSendingBack } from './sending-back.ts';
 
 const MAX_FILES_NAMED = 20;
 const MAX_OUTPUT_CHARACTERS = 4000;
@@ -226,3 +225,28 @@ function evidenceOf(task: TaskRecord): string[] {
   }
   return facts;
 }
+
+// A task's or an agent's words must not become a link, an image, HTML, a heading or a table cell of their own.
+
+const CODE_SPAN = /((?<![`\\])`[^`]+`(?!`))/;
+const FENCE = /^\s*(?:```|~~~)/m;
+
+const escaped = (text: string): string => oneLine(text, 2000).replace(/[<|]|\](?=\()/g, '\\$&');
+
+const table = (columns: string[], rows: string[][]): string =>
+  [columns, columns.map(() => '---'), ...rows.map((cells) => cells.map(escaped))]
+    .map((cells) => `| ${cells.join(' | ')} |`)
+    .join('\n');
+
+/** Somebody's own paragraphs and lists, as a quotation. */
+function quoted(words: string): string {
+  const text = plainText(words);
+  if (FENCE.test(text)) return fenced(text);
+  const lines = text.split('\n').map((line) => {
+    const parts = line.split(CODE_SPAN).map((part, index) => (index % 2 === 1 ? part : escapedProse(part)));
+    return `> ${parts.join('').replace(/^(\s*)(?=#|[-=]+\s*$)/, '$1\\')}`.trimEnd();
+  });
+  return lines.join('\n');
+}
+
+const escapedProse = (text: string): string => text.replace(/[<`\\]|\](?=[(:])/g, '\\$&');

@@ -1,4 +1,4 @@
-import { type ListedTask, PHASES, type Phase } from '../../engine/log/events.ts';
+import { type EventOf, type ListedTask, PHASES, type Phase } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 
 const PHASE_TITLES: Record<Phase, string> = {
@@ -30,3 +30,10 @@ function phaseListing({ planning, ended }: RunState): ListedTask[] {
 /** The state as a list shows it. While a plan is being written, its phases stand in for the tasks. */
 export const asShown = (state: RunState): RunState =>
   state.started?.goal ? { ...state, listing: phaseListing(state) } : state;
+
+type SendingBack = Pick<EventOf<'plan.sentBack'>, 'by' | 'to'>;
+
+const SENDERS: Record<SendingBack['by'], string> = { runner: 'The runner', gate: "The plan's review", person: 'You' };
+
+/** Who wants which document of a generated plan to be written again. */
+export const describeSendingBack = ({ by, to }: SendingBack): string => `${SENDERS[by]} sent the ${to} back`;

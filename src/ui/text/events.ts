@@ -7,7 +7,7 @@ import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
-import { describeSendingBack } from '../report/sending-back.ts';
+import { describeSendingBack } from '../report/phases.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
 const VERB_OF_ROLE: Record<string, string> = {

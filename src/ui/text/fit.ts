@@ -2,8 +2,13 @@ import sliceAnsi from 'slice-ansi';
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { plainText } from '../../engine/text/clean.ts';
-import { isNarrow } from './narrow.ts';
-import { withoutStyle } from './style.ts';
+import { sum } from '../../engine/text/format.ts';
+import { dim, withoutStyle } from './style.ts';
+
+const NARROW = /^[\x20-\x7e\xa0-\xac\xae-\u02ff–—…›→↑↓←●○◐◔■‖✓✗⚑⊶⊷─━│╭╮╰╯┬┴└•\u2800-\u28ff]*$/;
+
+/** Whether every character is one cell wide on every terminal. Measuring anything else takes far longer. */
+export const isNarrow = (text: string): boolean => NARROW.test(text);
 
 const RESET = '\x1b[0m';
 const STYLE_CODES = /(\x1b\[[\d;]*m)/g;
@@ -77,4 +82,34 @@ function carryStyles(rows: string[]): string[] {
     carried = codes.slice(-MAX_CARRIED_STYLES).join('');
     return styled.includes('\x1b') ? styled + RESET : styled;
   });
+}
+
+const GAP = '  ';
+const MIN_COLUMN_WIDTH = 4;
+
+/** Aligned columns. Empty ones are left out, and the widest give way until the table fits. */
+export function table(headings: string[], rows: string[][], width: number): string[] {
+  if (rows.length === 0) return [];
+  const allRows = [headings, ...rows];
+  const usedColumns = [...headings.keys()].filter((column) => rows.some((cells) => cells[column]));
+  const naturalWidths = usedColumns.map((column) =>
+    allRows.reduce((max, cells) => Math.max(max, widthOf(cells[column] ?? '')), 0),
+  );
+  const widths = shrinkToFit(naturalWidths, width - GAP.length * (usedColumns.length - 1));
+  const lineOf = (cells: string[]): string =>
+    usedColumns
+      .map((column, position) => fit(cells[column] ?? '', widths[position] ?? 0))
+      .join(GAP)
+      .trimEnd();
+  return [dim(lineOf(headings)), ...rows.map(lineOf)];
+}
+
+function shrinkToFit(naturalWidths: number[], room: number): number[] {
+  const widths = [...naturalWidths];
+  while (sum(widths) > room) {
+    const widest = Math.max(...widths);
+    if (widest <= MIN_COLUMN_WIDTH) break;
+    widths[widths.indexOf(widest)] = widest - 1;
+  }
+  return widths;
 }

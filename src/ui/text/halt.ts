@@ -4,10 +4,9 @@ import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { ATTEMPT_COLUMNS, attemptCells, lastJudgedAttempt, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
-import { wrap } from './fit.ts';
+import { table, wrap } from './fit.ts';
 import { joinBlocks, linesOf } from './lines.ts';
 import { bold, cyan, dim, red } from './style.ts';
-import { table } from './table.ts';
 
 const MAX_OUTPUT_LINES = 20;
 const NODE_STACK_FRAME = /^\s+at .*node:/;

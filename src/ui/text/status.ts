@@ -10,12 +10,12 @@ import { needsOfRun } from '../report/needs.ts';
 import { flagKindsOf, type TaskRow, taskRows, titleOf, totalsLine } from '../report/overview.ts';
 import { asShown } from '../report/phases.ts';
 import { describeEvent, timeOfDay } from './events.ts';
+import { table } from './fit.ts';
 import { haltLines } from './halt.ts';
 import { describeEachTask, heartbeatOf, stageLabel } from './heartbeat.ts';
 import { isHaltedOn, questionLines } from './needs.ts';
 import { caveatLines, howToResume, STATUS_MARKS } from './outcome.ts';
 import { bold, dim, yellow } from './style.ts';
-import { table } from './table.ts';
 
 const EVENT_TYPE_WIDTH = 20;
 

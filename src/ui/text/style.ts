@@ -19,3 +19,8 @@ export const withoutStyle = (text: string): string => text.replace(/\x1b\[[\d;]*
 
 export const wantsColour = (stream: { isTTY?: boolean }): boolean =>
   Boolean(stream.isTTY) && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+
+export function progressBar(fraction: number, width: number, colour: Style): string {
+  const filled = Math.round(Math.max(0, Math.min(1, fraction)) * width);
+  return colour('━'.repeat(filled)) + dim('─'.repeat(width - filled));
+}

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { PROFILES } from '../../../src/adapters/agents/invocation.ts';
-import { rankFallbacks } from '../../../src/adapters/agents/profiles/agy-fallbacks.ts';
-import { quotaGroup, readSpent } from '../../../src/adapters/agents/profiles/agy-quota.ts';
+import { quotaGroup, rankFallbacks, readSpent } from '../../../src/adapters/agents/profiles/agy.ts';
 import { readTurn } from '../../rig/turn.ts';
 
 const REPORTING = {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { statedReset } from '../../../src/adapters/agents/failures.ts';
 import { PROFILES } from '../../../src/adapters/agents/invocation.ts';
 import { resolveModel } from '../../../src/adapters/agents/models.ts';
-import { statedReset } from '../../../src/adapters/agents/reset-time.ts';
 import { readTurn } from '../../rig/turn.ts';
 
 describe('a stated reset', () => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { forgeOnlyReads, onlyReads, readGitCommand } from '../../../src/adapters/git/guard-policy.ts';
+import { forgeOnlyReads, onlyReads, readGitCommand } from '../../../src/adapters/git/guard.ts';
 
 const gitOnlyReads = (line) => onlyReads(readGitCommand(line.split(' ')));
 

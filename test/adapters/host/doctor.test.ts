@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { programOf } from '../../../src/adapters/diagnostics/doctor-checks.ts';
+import { programOf } from '../../../src/adapters/host/doctor.ts';
 
 test.each([
   ['npm test', 'npm'],

@@ -1,14 +1,12 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { diagnoseProcesses } from '../../../src/adapters/diagnostics/doctor-processes.ts';
-import { ownedAmong } from '../../../src/adapters/process/ownership.ts';
+import { diagnoseProcesses } from '../../../src/adapters/host/doctor.ts';
 import { retryWhileBusy } from '../../../src/adapters/process/platform.ts';
 import { answererOf } from '../../../src/adapters/process/systems/answerer.ts';
-import { linux } from '../../../src/adapters/process/systems/linux.ts';
-import { macOs } from '../../../src/adapters/process/systems/macos.ts';
+import { linux, macOs } from '../../../src/adapters/process/systems/posix.ts';
 import { runTool } from '../../../src/adapters/process/systems/tool.ts';
 import { windows } from '../../../src/adapters/process/systems/windows.ts';
-import { terminateOwned } from '../../../src/adapters/process/terminate.ts';
+import { ownedAmong, terminateOwned } from '../../../src/adapters/process/terminate.ts';
 import { showCommand } from '../../../src/engine/text/format.ts';
 import { temporaryFolder, writeFiles } from '../../rig/files.ts';
 

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { onlyAddsTests } from '../../../src/adapters/syntax/added-tests.ts';
-import { countAssertions } from '../../../src/adapters/syntax/assertions.ts';
-import { isCosmetic } from '../../../src/adapters/syntax/cosmetic.ts';
+import { isCosmetic } from '../../../src/adapters/syntax/syntax.ts';
+import { countAssertions, onlyAddsTests } from '../../../src/adapters/syntax/tests.ts';
 
 // Model-labelled pairs: a file name, the text before, and the text after.
 test.each([

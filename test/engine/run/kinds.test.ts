@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { readKindAnswers } from '../../../src/engine/session/kind-answers.ts';
+import { readKindAnswers } from '../../../src/engine/run/classify.ts';
 import { InProcessProject } from '../../rig/in-process.ts';
 import { adds } from '../../rig/project.ts';
 

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import * as environment from '../../../src/adapters/secrets/environment.ts';
 import * as shapes from '../../../src/adapters/secrets/shapes.ts';
 import * as codeTokens from '../../../src/adapters/syntax/code-tokens.ts';
-import * as testShapes from '../../../src/adapters/syntax/test-shapes.ts';
+import * as testShapes from '../../../src/adapters/syntax/tests.ts';
 import * as meaningful from '../../../src/engine/verify/meaningful.ts';
 import * as weakenedChecks from '../../../src/engine/verify/stages/weakened-checks.ts';
 import * as checkScripts from '../../../src/engine/verify/tampering/check-scripts.ts';

@@ -2,6 +2,7 @@ import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { Readable, Writable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { format } from 'node:util';
 import { client, methods, ndJsonStream, RequestError } from '@agentclientprotocol/sdk';
 import { messageOf } from '../../../engine/errors.ts';
 import type { SessionOutcome, SessionResult } from '../../../engine/session/ports.ts';
@@ -9,6 +10,7 @@ import { plainText } from '../../../engine/text/clean.ts';
 import { formatSpan } from '../../../engine/text/format.ts';
 import type { Exit } from '../../process/child.ts';
 import { afterRunning } from '../../process/deadline.ts';
+import { diagnostics } from '../../process/diagnostics.ts';
 import { spawnOnPipes } from '../../process/spawn.ts';
 import { OutputFeed } from '../../store/output-feed.ts';
 import { outcomeOf } from '../pipe/outcome.ts';
@@ -16,7 +18,6 @@ import { keepEnd, MAX_STDERR_CHARACTERS } from '../pipe/turn.ts';
 import type { SessionLaunch } from '../transport.ts';
 import { AcpTurn } from './acp-turn.ts';
 import { Dialogue, SetupError } from './dialogue.ts';
-import { sendSdkErrorsToLog } from './sdk-errors.ts';
 
 /** How long an agent may take to save its conversation and exit, once its input is closed. */
 const EXIT_GRACE_MS = 3000;
@@ -140,4 +141,12 @@ function beforeStart(usual: SessionOutcome, readyTimeoutMs: number): SessionOutc
     remedy: NOT_ACP,
     recheck: 'inMidRun',
   };
+}
+
+/**
+ * The SDK prints a message that it cannot read with `console.error`, and has no setting for that. It would land unmasked
+ * in the middle of the dashboard. The runner itself never prints through the console.
+ */
+export function sendSdkErrorsToLog(): void {
+  console.error = (...parts: unknown[]) => diagnostics.warn({ problem: format(...parts) }, 'acp');
 }

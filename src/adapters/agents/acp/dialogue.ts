@@ -1,5 +1,3 @@
-// The requests of one turn, in their order.
-
 import { setImmediate } from 'node:timers/promises';
 import {
   type AgentCapabilities,
@@ -8,11 +6,14 @@ import {
   PROTOCOL_VERSION,
   RequestError,
   type SessionConfigOption,
+  type SessionConfigSelectOption,
 } from '@agentclientprotocol/sdk';
 import type { SessionOutcome } from '../../../engine/session/ports.ts';
+import { modelKey } from '../models.ts';
 import type { SessionLaunch } from '../transport.ts';
 import type { AcpTurn } from './acp-turn.ts';
-import { choicesOf, findChoice, optionOf } from './model-options.ts';
+
+// The requests of one turn, in their order.
 
 const { session } = methods.agent;
 
@@ -123,4 +124,22 @@ export class Dialogue {
     await set(level.id, levelValue);
     return wanted;
   }
+}
+
+type Select = Extract<SessionConfigOption, { type: 'select' }>;
+
+/** An agent may give an option no category, and call it so. */
+const optionOf = (options: SessionConfigOption[] | null | undefined, category: string): Select | undefined =>
+  options?.find((option): option is Select => option.type === 'select' && (option.category ?? option.id) === category);
+
+function entriesOf(option: SessionConfigOption): SessionConfigSelectOption[] {
+  return option.type === 'select' ? option.options.flatMap((entry) => ('group' in entry ? entry.options : entry)) : [];
+}
+
+const choicesOf = (option: SessionConfigOption): string[] => entriesOf(option).map(({ value }) => value);
+
+/** By value or by name, in any letter case. */
+function findChoice(option: SessionConfigOption, wanted: string): string | null {
+  const isWanted = (text: string): boolean => modelKey(text) === modelKey(wanted);
+  return entriesOf(option).find(({ value, name }) => isWanted(value) || isWanted(name))?.value ?? null;
 }

@@ -1,15 +1,129 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import * as z from 'zod';
 import { UserError } from '../../../engine/errors.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
+import type { Environment } from '../../process/child.ts';
+import { namesIn } from '../../store/folders.ts';
+import { parseJson } from '../events.ts';
 import { classifyFailure } from '../failures.ts';
-import type { AgentProgram, Call, Probed, Profile } from '../profile.ts';
-import { agyConversations } from './agy-conversations.ts';
+import type { AgentModel, AgentProgram, Call, Probed, Profile } from '../profile.ts';
 import { AGY_FAILURES, AGY_NOTICE_START, readErrorCodes } from './agy-failures.ts';
-import { rankFallbacks } from './agy-fallbacks.ts';
-import { quotaGroup, readModels, readSpent } from './agy-quota.ts';
 import { agyScreen } from './agy-screen.ts';
 import { settingsAndExtraArguments } from './agy-settings.ts';
 import { agyStream } from './agy-stream.ts';
 import { inHome, modelFlag } from './command-line.ts';
+
+// agy's screen names a conversation only on a clean exit, so it is looked up among the transcripts.
+
+/** File times lag the clock, and some file systems keep only whole seconds. */
+const CLOCK_SLACK_MS = 2000;
+
+const folderOf = (environment: Environment): string => inHome(environment, '.gemini/antigravity-cli/brain');
+
+const transcriptOf = (environment: Environment, id: string): string =>
+  join(folderOf(environment), id, '.system_generated/logs/transcript_full.jsonl');
+
+const agyConversations: NonNullable<Profile['interactive']>['conversations'] = {
+  exists: (environment, id) => existsSync(transcriptOf(environment, id)),
+  find(environment, prompt, since) {
+    const writtenAt = (id: string): number =>
+      statSync(transcriptOf(environment, id), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const recent = namesIn(folderOf(environment)).filter((id) => writtenAt(id) >= since - CLOCK_SLACK_MS);
+    const withPrompt = recent.filter((id) => wasGiven(readFileSync(transcriptOf(environment, id), 'utf8'), prompt));
+    // The same prompt may have been sent a moment earlier, in a session that is over.
+    return withPrompt.sort((one, other) => writtenAt(other) - writtenAt(one))[0] ?? null;
+  },
+};
+
+function wasGiven(transcript: string, prompt: string): boolean {
+  // A paste may change tabs and line ends.
+  const squeezed = (text: string): string => text.replace(/\s+/g, '');
+  const inputRow = z.object({ type: z.literal('USER_INPUT'), content: z.string() });
+  return transcript
+    .split('\n')
+    .filter((row) => row.includes('USER_INPUT'))
+    .some((row) => squeezed(inputRow.safeParse(parseJson(row)).data?.content ?? '').includes(squeezed(prompt)));
+}
+
+/** The strongest family first. Sonnet shares its quota with Opus, so it would add nothing. */
+const FAMILIES = [/opus/i, /gemini.*pro/i, /gemini.*flash(?!.lite)/i];
+const SONNET = /sonnet/i;
+const FULL_EFFORT = /\b(high|thinking)\b/i;
+
+/** The newest model of each other family, at full effort: first the families below that of `first`, then those above. */
+export function rankFallbacks(models: AgentModel[], first: string | null): string[] {
+  const newestFirst = models
+    .filter(({ id, label }) => FULL_EFFORT.test(`${id} ${label}`))
+    .map(({ id }) => id)
+    .sort((one, other) => versionOf(other).localeCompare(versionOf(one), 'en', { numeric: true }));
+  const own = SONNET.test(first ?? '') ? 0 : FAMILIES.findIndex((family) => family.test(first ?? ''));
+  const families = [...FAMILIES.slice(own + 1), ...FAMILIES.slice(0, Math.max(0, own))];
+  return families.flatMap((family) => newestFirst.find((id) => family.test(id)) ?? []);
+}
+
+const versionOf = (id: string): string => id.match(/\d+/g)?.join('.') ?? '';
+
+const GEMINI = 'gemini';
+const THIRD_PARTY = '3p';
+
+/** A guess, for when `/usage` has not been asked: each Gemini family other than Flash and Pro has a quota of its own. */
+export function quotaGroup(model: string): string {
+  if (!model.startsWith(GEMINI)) return THIRD_PARTY;
+  const family = /^gemini-(?:[\d.]+-)*([a-z]+)/.exec(model)?.[1] ?? 'flash';
+  return family === 'flash' || family === 'pro' ? GEMINI : `${GEMINI}-${family}`;
+}
+
+/** A bucket's id is its group's name and its window, as in `gemini-carbon-weekly`. */
+const groupNameOf = (bucketId: string): string => bucketId.replace(/-[^-]+$/, '');
+
+/** Of the groups whose every word is in the model's id, the one with the most words. */
+function groupFor(model: string, names: string[]): string {
+  const words = model.split('-');
+  const fitting = names.filter((name) => name.split('-').every((word) => words.includes(word)));
+  const usual = model.startsWith(GEMINI) ? GEMINI : THIRD_PARTY;
+  return fitting.sort((one, other) => other.length - one.length)[0] ?? usual;
+}
+
+/** From the output of `agy models`. Null if it holds no list. */
+export function readModels(stdout: string): AgentModel[] | null {
+  const model = z.object({ id: z.string(), label: z.string() });
+  return commandData(stdout, z.object({ models: z.array(model) }))?.models ?? null;
+}
+
+/** From the output of `/usage`, for each model: when its quota returns, if it is spent. */
+export function readSpent(stdout: string, models: (string | null)[]): (number | null)[] {
+  const bucket = z.object({
+    id: z.string(),
+    remaining_fraction: z.number().default(0),
+    reset_time: z.string().default(''),
+  });
+  const usage = commandData(stdout, z.object({ groups: z.array(z.object({ buckets: z.array(bucket) })) }));
+  const groups = (usage?.groups ?? []).map(({ buckets }) => ({
+    buckets,
+    names: buckets.map(({ id }) => groupNameOf(id)),
+  }));
+  const allNames = groups.flatMap(({ names }) => names);
+  return models.map((model) => {
+    if (model === null) return null;
+    const name = groupFor(model, allNames);
+    const resets = groups
+      .filter(({ names }) => names.includes(name))
+      .flatMap(({ buckets }) => buckets)
+      .filter((each) => each.remaining_fraction <= 0)
+      .map((each) => Date.parse(each.reset_time))
+      .filter((time) => time > 0);
+    return resets.length > 0 ? Math.max(...resets) : null;
+  });
+}
+
+function commandData<T>(stdout: string, data: z.ZodType<T>): T | null {
+  try {
+    return z.object({ command: z.object({ data }) }).parse(JSON.parse(stdout)).command.data as T;
+  } catch {
+    return null;
+  }
+}
 
 const SIGN_IN = 'Run "agy" once and sign in.';
 const MIN_VERSION = { major: 1, minor: 5 };

@@ -5,12 +5,111 @@ import { messageOf, UserError } from '../../../engine/errors.ts';
 import { escapeRegExp } from '../../../engine/text/clean.ts';
 import type { Environment } from '../../process/child.ts';
 import { readIfThere } from '../../store/text-file.ts';
-import { optional, text } from '../events.ts';
-import type { AgentProgram, Call, Probed, Profile } from '../profile.ts';
-import { codexScreen } from './codex-screen.ts';
-import { codexStream } from './codex-stream.ts';
+import { number, optional, showToolCall, showToolOutput, text, usageOf } from '../events.ts';
+import type { AgentProgram, Call, Feed, Probed, Profile, ScreenCues, StreamFormat, Turn } from '../profile.ts';
+import { inputBoxTop, quoteScreen } from '../pty/screen-text.ts';
 import { askVersion, inHome, modelFlag } from './command-line.ts';
 import { SERVICE_FAILURES } from './service-failures.ts';
+
+const BOX_ROW = /^›(\s|$)/;
+const EMPTY_BOX_ROW = /^›( Ask Codex to do anything)?$/;
+const BUSY_ROW = /\(.*esc to interrupt\)/;
+/** How far above the input box the busy row may be. */
+const BUSY_ROW_REACH = 4;
+const KEY_HINTS = /↑\/↓|esc to cancel|\? for shortcuts/;
+
+// The conversation is a list of cells, each of which starts with a mark: › a prompt, • a message or a tool, ■ an error.
+const PROMPT_CELL = /^› /;
+const ANSWER_CELL = /^[•■] /;
+const ERROR_CELL = /^■ /;
+const TOOL_CELL = /^• (Ran|Running|Added|Edited|Deleted|Explored|Exploring|Called|Searched|Updated Plan|Waited)\b/;
+const TOOL_OUTPUT_ROW = /^\s+([└│]|\d+ [ +-])/;
+const END_OF_TURN = /^\W*Worked for \d/;
+
+const codexScreen: ScreenCues = {
+  echo: /^› \S/,
+  keyHints: KEY_HINTS,
+
+  state(rows) {
+    const boxTop = inputBoxTop(rows, BOX_ROW);
+    const shows = (pattern: RegExp): boolean => rows.some((row) => pattern.test(row));
+    const bottom = rows.slice(Math.max(0, boxTop - BUSY_ROW_REACH));
+    if (bottom.some((row) => BUSY_ROW.test(row))) return { kind: 'busy' };
+    if (boxTop !== -1) return { kind: 'ready', draft: !EMPTY_BOX_ROW.test(rows[boxTop + 1] ?? '') };
+    if (shows(/Trust this folder\?/)) return { kind: 'trust', keys: '\r' };
+    if (shows(/Sign in with ChatGPT/)) return { kind: 'signedOut', text: 'Sign in with ChatGPT' };
+    if (shows(/^[›>] 1\. /)) return { kind: 'dialog', text: quoteScreen(rows, KEY_HINTS) };
+    return { kind: 'starting' };
+  },
+
+  conversation(rows) {
+    const boxTop = inputBoxTop(rows, BOX_ROW);
+    return boxTop === -1 ? rows : rows.slice(0, boxTop);
+  },
+
+  answer(rows) {
+    const start = rows.findLastIndex((row) => ANSWER_CELL.test(row));
+    const cell = start === -1 ? [] : rows.slice(start).filter((row) => !END_OF_TURN.test(row));
+    const [first = ''] = cell;
+    if (ERROR_CELL.test(first)) return { reply: [], error: cell.join(' ').replace(ERROR_CELL, '').trim() };
+    // A tool's cell has its output under it, and a sentence may start with the same verb.
+    const isTool = TOOL_CELL.test(first) && cell.slice(1, 3).some((row) => TOOL_OUTPUT_ROW.test(row));
+    return { reply: isTool ? [] : cell.map((row) => row.replace(/^• /, '  ')), error: null };
+  },
+
+  isTurnOver(rows) {
+    const marks = [END_OF_TURN, PROMPT_CELL, ANSWER_CELL];
+    const lastMarked = rows.findLast((row) => marks.some((mark) => mark.test(row))) ?? '';
+    return END_OF_TURN.test(lastMarked) || ERROR_CELL.test(lastMarked);
+  },
+};
+
+const codexStream: StreamFormat = {
+  newReader: (turn, feed) => (json) => readEvent(eventSchema.parse(json), turn, feed),
+};
+
+const eventSchema = z.lazy(() =>
+  z.object({
+    type: text,
+    message: text,
+    thread_id: text,
+    error: optional(z.object({ message: text })),
+    usage: optional(z.object({ input_tokens: number, output_tokens: number })),
+    item: optional(
+      z.object({
+        type: text,
+        text,
+        command: text,
+        aggregated_output: text,
+        changes: optional(z.array(z.object({ kind: text, path: text }))),
+      }),
+    ),
+  }),
+);
+
+function readEvent(event: z.infer<typeof eventSchema>, turn: Turn, feed: Feed): void {
+  const { type, item, usage, error, message = '' } = event;
+  // Without a network, Codex says this for ever.
+  const isStalled = type === 'error' && message.includes('waiting for network');
+  turn.stalled = isStalled ? { message, times: (turn.stalled?.times ?? 0) + 1 } : null;
+
+  if (type === 'thread.started') turn.conversation = event.thread_id ?? null;
+  else if (type === 'error') feed.writeLine(`⚠ ${message}`);
+  else if (type === 'item.started' && item?.type === 'command_execution') {
+    showToolCall(feed, 'run', { command: item.command });
+  } else if (type === 'item.completed' && item?.type === 'agent_message') {
+    turn.reply = item.text ?? '';
+    feed.writeLine(turn.reply);
+  } else if (type === 'item.completed') {
+    for (const { kind, path } of item?.changes ?? []) showToolCall(feed, kind, { path });
+    showToolOutput(feed, item?.aggregated_output);
+  } else if (type === 'turn.completed' || type === 'turn.failed') {
+    turn.finished = true;
+    turn.tokens = usage ? (usage.input_tokens ?? 0) + (usage.output_tokens ?? 0) : null;
+    turn.usage = usageOf(usage?.input_tokens, usage?.output_tokens);
+    turn.error = type === 'turn.failed' ? (error?.message ?? 'the turn failed') : null;
+  }
+}
 
 const SIGN_IN = 'Run "codex login", or set CODEX_API_KEY.';
 

@@ -1,11 +1,12 @@
+import { join } from 'node:path';
 import type { SessionOutcome, SessionResult } from '../../../engine/session/ports.ts';
+import { plainText } from '../../../engine/text/clean.ts';
 import { formatSpan } from '../../../engine/text/format.ts';
+import type { ScreenState } from '../profile.ts';
 import { type SessionLaunch, wrongModel } from '../transport.ts';
 import { awaitEnd } from './await-end.ts';
-import { awaitReady } from './await-ready.ts';
-import { outcomeAtTimeout } from './outcome.ts';
+import { describeExit, outcomeAtTimeout, startFailure } from './outcome.ts';
 import { PtySession } from './pty-session.ts';
-import { submitPrompt } from './submit.ts';
 import { type InteractiveOptions, ScreenWatcher } from './watcher.ts';
 
 /** Interactive mode: waits for the agent's prompt, pastes ours, and watches the screen until the turn is over. */
@@ -41,4 +42,130 @@ export async function runInPty(launch: SessionLaunch, options: InteractiveOption
 /** A screen shows no tokens and no cost. */
 function resultOf(outcome: SessionOutcome, model: string | null): SessionResult {
   return { outcome, tokens: null, costUsd: null, model };
+}
+
+const POLL_MS = 100;
+/** A key that comes while the trust prompt is still being drawn is lost. */
+const TRUST_QUIET_MS = 100;
+/** A sign-in page may show for a moment on any launch, so it is believed only when it lasts. */
+const BLOCKED_BELIEVED_AFTER_MS = 3000;
+/** When the status code says "idle", the input box needs only to be fully drawn, or to have stood this long. */
+const FRAME_QUIET_MS = 15;
+const READY_WITH_STATUS_MS = 200;
+const READY_WITHOUT_STATUS_MS = 250;
+/** A custom status line hides the cues of the input box, so the status code alone may have to do. */
+const STATUS_ALONE_MS = 1000;
+
+/** Waits until the agent can take a prompt. Returns null then, or else why it never will. */
+export async function awaitReady(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
+  const { pty } = watcher;
+  const timeoutMs = watcher.options.timeout.readyTimeoutSeconds * 1000;
+  const cancelTimeout = watcher.expireAfter(timeoutMs, () =>
+    startFailure(watcher, `the agent was not ready within ${formatSpan(timeoutMs)}`),
+  );
+  while (!watcher.expired) {
+    if (pty.exit) return startFailure(watcher, `the agent ${describeExit(pty.exit)} before it was ready`);
+    const state = watcher.look();
+    if (state.kind === 'trust' && pty.quietMs > TRUST_QUIET_MS) watcher.press(state.keys);
+    const blocked = checkBlocked(watcher, state);
+    if (blocked) return blocked;
+    if (isReady(watcher, state)) {
+      cancelTimeout();
+      return null;
+    }
+    await pty.changed(POLL_MS);
+  }
+  return watcher.expired;
+}
+
+function checkBlocked({ pty, launch, stateAgeMs }: ScreenWatcher, state: ScreenState): SessionOutcome | null {
+  if (pty.isHeld || stateAgeMs <= BLOCKED_BELIEVED_AFTER_MS) return null;
+  if (state.kind === 'signedOut') {
+    const message = `The agent is not signed in. It shows: ${state.text}`;
+    return { kind: 'unavailable', message, remedy: launch.profile.remedies.signIn };
+  }
+  if (state.kind === 'firstRun') {
+    const message = `The agent is not set up. It shows: ${state.text}`;
+    return { kind: 'unavailable', message, remedy: 'Start the agent once yourself and finish its set-up.' };
+  }
+  return null;
+}
+
+function isReady({ pty, stateAgeMs }: ScreenWatcher, state: ScreenState): boolean {
+  const { status } = pty.screen;
+  if (status === null) return state.kind === 'ready' && stateAgeMs > READY_WITHOUT_STATUS_MS;
+  if (status.state !== 'idle') return false;
+  if (state.kind === 'ready') return pty.quietMs > FRAME_QUIET_MS || stateAgeMs > READY_WITH_STATUS_MS;
+  return state.kind === 'starting' && stateAgeMs > STATUS_ALONE_MS;
+}
+
+const MAX_SENDS = 3;
+/** An agent may ask for bracketed paste just after it has drawn its input box. */
+const PASTE_MODE_WITHIN_MS = 1000;
+const PASTE_SHOWN_WITHIN_MS = 1000;
+/** An Enter that comes too soon after a paste is taken for a part of it. */
+const PASTE_QUIET_MS = 25;
+/** Doubled for each further send. */
+const TURN_STARTS_WITHIN_MS = 2000;
+const PASTE_START = '\x1b[200~';
+const PASTE_END = '\x1b[201~';
+
+/**
+ * Pastes the prompt and presses Enter. Keys that are sent just as the input box appears can be lost, so each step is
+ * confirmed on the screen. Returns null once the turn is under way.
+ */
+export async function submitPrompt(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
+  await watcher.until(() => watcher.pty.screen.takesPastes, PASTE_MODE_WITHIN_MS);
+  const isUnderWay = watchForStart(watcher);
+  for (let sends = 0; sends < MAX_SENDS; sends++) {
+    if (sends === 0 || !hasDraft(watcher)) await enterPrompt(watcher);
+    watcher.pty.type('\r');
+    if (await watcher.until(isUnderWay, TURN_STARTS_WITHIN_MS * 2 ** sends)) return null;
+  }
+  return { kind: 'failed', message: `the agent did not take the prompt. Its screen shows: ${watcher.quote()}` };
+}
+
+async function enterPrompt(watcher: ScreenWatcher): Promise<void> {
+  const { pty } = watcher;
+  const bytesBefore = pty.bytes;
+  watcher.typedInstead = pty.screen.takesPastes ? null : pointerToPrompt(watcher);
+  pty.type(watcher.typedInstead ?? `${PASTE_START}${asInertText(watcher.launch.prompt)}${PASTE_END}`);
+  const isShown = (): boolean => pty.bytes > bytesBefore && hasDraft(watcher) && pty.quietMs > PASTE_QUIET_MS;
+  await watcher.until(isShown, PASTE_SHOWN_WITHIN_MS);
+}
+
+/** Without bracketed paste each line break would be an Enter, and each line of the prompt a message or a command. */
+function pointerToPrompt({ launch }: ScreenWatcher): string {
+  const file = plainText(join(launch.output.folder, launch.request.promptFile)).replace(/[\n\t]/g, ' ');
+  return `Your instructions are in the file ${file}. Read all of it and follow it exactly, down to how to end your reply.`;
+}
+
+/**
+ * No escape may end the paste early. In an input box a leading / or ! is a command, and a final @name opens a list
+ * that takes the Enter.
+ */
+const asInertText = (prompt: string): string =>
+  plainText(prompt)
+    .replace(/^\s*(?=[/!])/, 'Task: ')
+    .trimEnd()
+    .replace(/@\S*$/, '$& ');
+
+/** Returns a test for whether a turn has begun since this call, or there is nothing more to wait for. */
+function watchForStart(watcher: ScreenWatcher): () => boolean {
+  const { pty, options } = watcher;
+  const reportsBefore = pty.screen.turnReports;
+  const conversationBefore = watcher.visibleConversation().join('\n').trim();
+  return () => {
+    if (pty.exit || watcher.expired || pty.screen.turnReports > reportsBefore) return true;
+    const state = watcher.look();
+    if (state.kind === 'busy' || state.kind === 'dialog') return true;
+    if (state.kind === 'ready' && state.draft) return false;
+    const rows = watcher.visibleConversation();
+    return rows.join('\n').trim() !== conversationBefore && rows.some((row) => options.cues.echo.test(row));
+  };
+}
+
+function hasDraft(watcher: ScreenWatcher): boolean {
+  const state = watcher.look();
+  return state.kind === 'ready' && state.draft;
 }

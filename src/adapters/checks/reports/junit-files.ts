@@ -14,7 +14,7 @@ const MAX_DEPTH = 8;
 const SKIPPED_FOLDER = /^(\..*|src|classes)$/;
 
 /** Maven and Gradle, which write JUnit files beside each module. */
-export function jvm(run: TestRun): Reader {
+export function jvmReader(run: TestRun): Reader {
   const isJvm =
     /\b(mvnw?|gradlew?)\b/.test(run.check.command) ||
     namesIn(run.cwd).some((name) => /^pom\.xml$|\.gradle(\.kts)?$/.test(name));

@@ -1,4 +1,6 @@
+import type { TestResult } from '../../../engine/verify/checks.ts';
 import { CMAKE_BUILD_FOLDER } from '../../git/ignore-rules.ts';
+import { inFolder, type Reader, type TestRun, TextReports, testResult } from '../reports/reader.ts';
 import type { CheckDraft, Toolchain } from '../toolchain.ts';
 
 const ENABLES_TESTS = /^\s*(?:enable_testing|include\s*\(\s*CTest)\b/im;
@@ -23,3 +25,24 @@ export const cmake: Toolchain = {
     return hasTests ? [...checks, { stage: 'test', argv: ctest }] : checks;
   },
 };
+
+const RESULT = /^ *\d+\/\d+ Test +#\d+: (?<name>.+?) \.* *(?<outcome>Passed|\*\*\*.*?) +[\d.]+ sec$/;
+
+export function ctestReader(run: TestRun): Reader {
+  const reports = new TextReports();
+  return {
+    line(text) {
+      const { name, outcome = '' } = RESULT.exec(text)?.groups ?? {};
+      if (name && !reports.isOpen) reports.begin();
+      if (name) reports.add(testResult(inFolder(run, 'ctest'), [name], statusOf(outcome)));
+      if (reports.isOpen && /^(?:\d+% tests passed|No tests were found)/.test(text)) reports.end(null);
+      return text;
+    },
+    collect: () => reports.all(),
+  };
+}
+
+function statusOf(outcome: string): TestResult['status'] {
+  if (outcome === 'Passed') return 'passed';
+  return /Skipped|Disabled/.test(outcome) ? 'skipped' : 'failed';
+}

@@ -1,5 +1,5 @@
 import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
-import { filesIn } from './usual-tests.ts';
+import { filesIn } from '../toolchain.ts';
 
 const LOAD_ALL_TESTS = 'Dir["test/**/{test_*,*_test}.rb"].sort.each { |file| require File.expand_path(file) }';
 

@@ -1,4 +1,6 @@
 import { parseToml } from '../../../engine/text/toml.ts';
+import type { TestResult } from '../../../engine/verify/checks.ts';
+import { inFolder, type Reader, type Report, type TestRun, testResult } from '../reports/reader.ts';
 import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
 
 const isWorkspace = (folder: Folder): boolean => 'workspace' in parseToml(folder.read('Cargo.toml'));
@@ -20,3 +22,59 @@ export const rust: Toolchain = {
     return usesClippy(folder) ? [...checks, { stage: 'lint', argv: ['cargo', 'clippy', ...scope] }] : checks;
   },
 };
+
+const BINARY_STARTS = /^\s+Running (?:unittests )?(?<source>\S+) \(.*[\\/](?<name>\w+)-\w+(?:\.exe)?\)$/;
+const DOC_TESTS_START = /^\s+Doc-tests (?<name>\S+)$/;
+const LIST_STARTS = /^running \d+ tests?$/;
+const RESULT = /^test (?<name>.+?)(?: - should panic)? \.\.\. (?<outcome>ok|FAILED|ignored)\b/;
+const TOTALS = /^test result: \w+\. (?<passed>\d+) passed; (?<failed>\d+) failed; (?<ignored>\d+) ignored/;
+const STATUS: Record<string, TestResult['status']> = { ok: 'passed', FAILED: 'failed', ignored: 'skipped' };
+
+/** Stable cargo has only its text. Captured output can imitate a result line, so reading stops at `failures:`. */
+export function cargoReader(run: TestRun): Reader {
+  const reports: Report[] = [];
+  let target: string | null = null;
+  let isListingResults = false;
+  /** With -q there are no names, and only the exit code is left. */
+  let isQuiet = false;
+
+  const read = (text: string): void => {
+    target = targetStartedBy(text) ?? target;
+    if (LIST_STARTS.test(text) && (target !== null || reports.length === 0)) {
+      isQuiet = target === null;
+      isListingResults = true;
+      reports.push({ tests: [], whole: false });
+    }
+    if (text === 'failures:') isListingResults = false;
+    const report = reports.at(-1);
+    if (!report) return;
+
+    const { name, outcome = '' } = RESULT.exec(text)?.groups ?? {};
+    if (isListingResults && name !== undefined) {
+      const names = name.replace(/ ?\(line \d+\)/, '').split('::');
+      report.tests.push(testResult(inFolder(run, target ?? ''), names, STATUS[outcome] ?? 'failed'));
+    }
+    const totals = TOTALS.exec(text)?.groups;
+    if (totals) {
+      report.whole = report.tests.length === Number(totals.passed) + Number(totals.failed) + Number(totals.ignored);
+      isListingResults = false;
+    }
+  };
+
+  const goesOnAfterFailure = run.check.command.includes('--no-fail-fast');
+  return {
+    flags: goesOnAfterFailure ? undefined : { after: /\bcargo test\b/, add: ['--no-fail-fast'] },
+    line(text) {
+      read(text);
+      return text;
+    },
+    collect: () => (isQuiet ? [] : reports),
+  };
+}
+
+function targetStartedBy(text: string): string | null {
+  const binary = BINARY_STARTS.exec(text)?.groups;
+  if (binary) return `${binary.name}/${binary.source?.replaceAll('\\', '/')}`;
+  const docTests = DOC_TESTS_START.exec(text)?.groups;
+  return docTests ? `${docTests.name} (doc)` : null;
+}

@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { GitError, messageOf, UserError } from '../../../engine/errors.ts';
-import type { CommitRequest, CommitResult, RefusedPart, Repository } from '../../../engine/land/ports.ts';
+import type { CommitRequest, CommitResult, FileToCommit, RefusedPart, Repository } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import { relativeInside } from '../../../engine/text/paths.ts';
+import type { Change } from '../../../engine/verify/changes.ts';
 import { encodeText, encodingOf } from '../../store/text-file.ts';
 import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
@@ -12,14 +13,11 @@ import { NO } from '../git.ts';
 import { type Location, requireRepository } from '../locate.ts';
 import { assertIdentity, dirtyIn } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
-import { ContentsByRepository } from './by-repository.ts';
-import type { HookSandbox } from './hooks.ts';
-import { HookRefusal, Hooks } from './hooks.ts';
+import { HookRefusal, type HookSandbox, Hooks } from './hooks.ts';
 import { type CommitJob, makeCommit } from './make-commit.ts';
-import { recentSubjectsIn } from './recent-subjects.ts';
-import { EditsOverlap } from './resolve-file.ts';
 import type { Contents } from './stage.ts';
-import { CommitTarget, type Head } from './target.ts';
+import { EditsOverlap } from './stage.ts';
+import { CommitTarget, type Head, recentSubjectsIn } from './target.ts';
 
 /** How often a commit is begun again because the user moved HEAD meanwhile. */
 const MAX_TRIES = 5;
@@ -266,3 +264,54 @@ function tellOfDisplaced({ notice }: CommitRequest, { savedAt }: UserFiles): voi
   if (savedAt)
     notice(`What you had staged overlaps the task's changes, and is no longer staged. It is saved in ${savedAt}.`);
 }
+
+/** Sorts a task's files into the repository at `top`, and the submodules and nested repositories inside it. */
+class ContentsByRepository {
+  private readonly contents = new Map<string, Contents>();
+
+  constructor(private readonly top: string) {
+    this.of(top);
+  }
+
+  addFiles(workspace: string, files: FileToCommit[]): void {
+    const add = (file: FileToCommit): void => {
+      const oldName = file.changes[0]?.from ?? file.verified.from ?? file.verified.path;
+      const [owner, path] = this.locate(join(workspace, file.verified.path));
+      const [oldOwner, oldPath] = this.locate(join(workspace, oldName));
+      if (owner === oldOwner) this.of(owner).files.push({ ...file, oldPath, path });
+      else for (const half of splitRename(file.verified, oldName)) add({ ...file, verified: half, changes: [half] });
+    };
+    for (const file of files) add(file);
+  }
+
+  /** The repository that holds `file`, and its path there. */
+  locate(file: string): [owner: string, path: string] {
+    let owner = dirname(file);
+    while (owner !== this.top && owner !== dirname(owner) && !existsSync(join(owner, '.git'))) owner = dirname(owner);
+    return [owner, relative(owner, file).replaceAll(sep, '/')];
+  }
+
+  of(owner: string): Contents {
+    const contents = this.contents.get(owner) ?? {
+      files: [],
+      asTheyAre: new Map(),
+      standIns: new Map(),
+      submodules: new Map(),
+    };
+    this.contents.set(owner, contents);
+    return contents;
+  }
+
+  /** Removes and returns the innermost, whose new commit is then one of the files of the repository around it. */
+  takeInnermost(): [owner: string, contents: Contents] {
+    const [owner = this.top] = [...this.contents.keys()].sort((one, other) => other.length - one.length);
+    const contents = this.of(owner);
+    this.contents.delete(owner);
+    return [owner, contents];
+  }
+}
+
+const splitRename = (change: Change, oldName: string): Change[] => [
+  { ...change, kind: 'deleted', from: undefined, path: oldName, after: null },
+  { ...change, kind: 'added', from: undefined, before: null },
+];

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { GitOptions } from '../git.ts';
-import { FATAL, type GitInput, type GitOutput, git, gitChunks } from '../git.ts';
+import { TASK_TRAILER } from '../../../engine/land/commit-message.ts';
+import { oneLine } from '../../../engine/text/clean.ts';
+import { FATAL, type GitInput, type GitOptions, type GitOutput, git, gitChunks } from '../git.ts';
 import type { Location } from '../locate.ts';
 
 const OPERATIONS = {
@@ -66,4 +67,14 @@ export class CommitTarget {
   async emptyTree(): Promise<string> {
     return (await this.run(['hash-object', '-t', 'tree', '--stdin'])).text;
   }
+}
+
+const SUBJECTS_SHOWN = 8;
+
+/** The first lines of the latest commits, other than merges and the runner's own. */
+export async function recentSubjectsIn(target: CommitTarget): Promise<string[]> {
+  const byPeople = ['--no-merges', '--basic-regexp', '--invert-grep', `--grep=^${TASK_TRAILER}: `];
+  const shape = ['--no-show-signature', '--ignore-missing', '--format=%s', `-${SUBJECTS_SHOWN}`];
+  const subjects = (await target.run(['log', ...byPeople, ...shape, 'HEAD', '--'])).text;
+  return subjects.split('\n').flatMap((subject) => oneLine(subject, 100) || []);
 }

@@ -1,15 +1,117 @@
-import { backlog } from './backlog.ts';
-import { bmad } from './bmad.ts';
-import { conductor } from './conductor.ts';
+import { FAIL_FIRST } from '../permissions.ts';
+import { hasTaskHeadings } from '../units.ts';
 import type { PlanFormat } from './format.ts';
-import { gsd } from './gsd.ts';
-import { kiro } from './kiro.ts';
-import { openSpec } from './openspec.ts';
-import { plain } from './plain.ts';
+import { markdownFormat } from './markdown.ts';
 import { ralph } from './ralph.ts';
-import { specKit } from './spec-kit.ts';
-import { superpowers } from './superpowers.ts';
 import { taskMaster } from './task-master.ts';
+
+/** Any Markdown file with boxes. */
+const plain = markdownFormat({
+  name: 'Markdown checklist',
+  places: [
+    '{task,Tasks,TASKS,todo,TODO,plan,PLAN,IMPLEMENTATION_PLAN,implementation_plan,fix_plan,@fix_plan}.md',
+    '{task,tasks}.md.txt',
+    '.ralph/{,@}fix_plan.md',
+  ],
+  bookkeeping: ['/.ralph/status.json', '/.ralph/progress.json'],
+  recognises: () => true,
+});
+
+const TESTS_HEADING = /^\W*Tests for\b/i;
+
+const specKit = markdownFormat({
+  name: 'spec-kit',
+  places: ['specs/*/tasks.md', '.specify/specs/*/tasks.md'],
+  documents: ['/.specify/memory/constitution.md', 'data-model.md', 'contracts/**', 'research.md', 'quickstart.md'],
+  unit: 'box',
+  recognises: (path, { items }) => /(^|\/)specs\/\d+-[^/]+\/tasks\.md$/.test(path) || items[0]?.number === 'T001',
+
+  /** Its template says once that tests must fail first, and means it for the tests of every story. */
+  refine(_boxes, { sections }) {
+    const ofTests = sections.filter(({ headings, hasBoxes }) => hasBoxes && TESTS_HEADING.test(headings.at(-1) ?? ''));
+    const lines = ofTests.length > 0 ? sections.flatMap(({ prose }) => prose.split('\n')) : [];
+    const rule = lines.find((line) => /\btests?\b/i.test(line) && FAIL_FIRST.test(line));
+    for (const section of ofTests) if (rule && !FAIL_FIRST.test(section.prose)) section.prose += `${rule}\n`;
+  },
+});
+
+const kiro = markdownFormat({
+  name: 'Kiro',
+  places: ['.kiro/specs/*/tasks.md'],
+  documents: ['bugfix.md', '/.kiro/steering/**/*.md'],
+  unit: 'box',
+  recognises: (path) => /(^|\/)\.kiro\//.test(path),
+});
+
+const openSpec = markdownFormat({
+  name: 'OpenSpec',
+  places: ['openspec/changes/*/tasks.md'],
+  documents: ['proposal.md', 'specs/**/*.md', '/openspec/project.md'],
+  unit: 'box',
+  recognises: (path) => /(^|\/)openspec\/changes\//.test(path),
+});
+
+const SIGN_OFF = /\bUser Manual Verification\b/i;
+
+const conductor = markdownFormat({
+  name: 'Conductor',
+  places: ['conductor/tracks/*/plan.md'],
+  documents: ['workflow.md', '/conductor/workflow.md', '/conductor/tech-stack.md', '/conductor/product.md'],
+  bookkeeping: ['/conductor/tracks.md', '/conductor/tracks/*/metadata.json', '/conductor/setup_state.json'],
+  recognises: (path, { items }) =>
+    /(^|\/)conductor\/(tracks|archive)\//.test(path) || items.some(({ rest }) => SIGN_OFF.test(rest)),
+  optionsOf: (text) => (SIGN_OFF.test(text) ? [{ manual: 'later' }] : []),
+});
+
+const bmad = markdownFormat({
+  name: 'BMAD story',
+  places: ['_bmad-output/implementation-artifacts/{,stories/}*.md', 'docs/{stories,sprint-artifacts}/*.md'],
+  documents: ['/_bmad-output/project-context.md'],
+  bookkeeping: ['sprint-status.yaml'],
+  unit: 'parent',
+  recognises: (path, { sections }) =>
+    /(^|\/)_bmad-output\//.test(path) ||
+    sections.some(({ headings }) => /^Tasks ?\/ ?Subtasks\b/i.test(headings.at(-1) ?? '')),
+});
+
+/** Each box of its roadmap names a plan file. Those files have their tasks in tags, which the runner does not run. */
+const gsd = markdownFormat({
+  name: 'GSD roadmap',
+  places: ['.planning/ROADMAP.md'],
+  documents: ['PROJECT.md', 'REQUIREMENTS.md', 'phases/*/*-PLAN.md'],
+  bookkeeping: ['/.planning/'],
+  recognises: (path) => /(^|\/)\.planning\//.test(path),
+});
+
+/** Both tools write steps as boxes under "Task N" headings. */
+const superpowers = markdownFormat({
+  name: 'superpowers or ralphex',
+  places: ['docs/superpowers/plans/*.md', 'docs/plans/*.md'],
+  bookkeeping: ['/.superpowers/', '/.ralphex/progress/'],
+  recognises: (_path, outline) => hasTaskHeadings(outline),
+});
+
+const ticket = markdownFormat({
+  name: 'Backlog.md ticket',
+  places: ['{,.}backlog/tasks/*.md'],
+  unit: 'file',
+  recognises: (path, { frontMatter, sections }) =>
+    /(^|\/)\.?backlog\/tasks\//.test(path) ||
+    (['id', 'title', 'status'].every((key) => frontMatter.has(key)) &&
+      sections.some(({ headings }) => /^Acceptance Criteria$/i.test(headings.at(-1) ?? ''))),
+});
+
+const backlog: PlanFormat = {
+  ...ticket,
+  read(file, dialect) {
+    const content = ticket.read(file, dialect);
+    const isClosed = /^done$/i.test(file.outline?.frontMatter.get('status') ?? '');
+    const needed = file.outline?.frontMatter.get('dependencies');
+    if (isClosed) content.warnings.push("The ticket's status is Done. A box that is still open is run all the same.");
+    if (needed) content.warnings.push(`The ticket depends on ${needed}. The runner does not look at other tickets.`);
+    return { ...content, isClosed };
+  },
+};
 
 /** The first that recognises a file reads it. */
 export const FORMATS: PlanFormat[] = [

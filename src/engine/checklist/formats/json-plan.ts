@@ -8,8 +8,8 @@ import { oneLine } from '../../text/clean.ts';
 import { isMapping } from '../../text/data.ts';
 import { listSome } from '../../text/format.ts';
 import { NO_OPTIONS, ruleMatcher } from '../boxes.ts';
-import { assertTaskCount } from '../limits.ts';
 import {
+  assertTaskCount,
   type Checklist,
   type ChecklistItem,
   MARK_OF_STATUS,

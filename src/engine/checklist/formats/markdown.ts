@@ -5,8 +5,7 @@ import { readBoxes } from '../boxes.ts';
 import { withBoxesMarked } from '../marks.ts';
 import type { ChecklistItem } from '../model.ts';
 import type { Outline } from '../outline.ts';
-import { hasTaskBoxes, hasTaskHeadings, type MarkdownUnit, toUnits } from '../units.ts';
-import { warningsAbout } from '../unread.ts';
+import { hasTaskBoxes, hasTaskHeadings, type MarkdownUnit, toUnits, warningsAbout } from '../units.ts';
 import type { PlanFormat } from './format.ts';
 
 const USUAL_DOCUMENTS = ['requirements.md', 'design.md', 'spec.md', 'plan.md'];

@@ -1,8 +1,12 @@
 import { areExpectedFailuresDue } from '../../checklist/permissions.ts';
+import { describeFiles, type Evidence, type Failure } from '../../log/evidence.ts';
 import { approachFile } from '../../log/file-names.ts';
-import { attemptUnderWay, noteOf, sessionsOf, taskOf } from '../../log/queries.ts';
+import type { HaltKind } from '../../log/halt.ts';
+import { attemptUnderWay, noteOf, sessionsOf, taskOf, unseenMoves } from '../../log/queries.ts';
 import { isUnclearReview } from '../../log/stage.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../log/state.ts';
+import { fenced } from '../../text/clean.ts';
+import { listSome } from '../../text/format.ts';
 import { type Change, evidenceOfChanges } from '../../verify/changes.ts';
 import { isPrivate } from '../../verify/protected.ts';
 import type { Assignment } from '../assignment.ts';
@@ -12,10 +16,9 @@ import { isLastTask } from '../kinds.ts';
 import type { TaskPorts } from '../ports.ts';
 import { changesOfTask } from '../task-changes.ts';
 import { personSection } from './from-person.ts';
-import { notesSection } from './notes.ts';
+import { notesSection, shortened } from './notes.ts';
 import { approachPrompt, approachSection, reviewPrompt } from './phase-prompts.ts';
 import { planContext } from './plan-context.ts';
-import { historyOf } from './retry-context.ts';
 import { changesForReview } from './review-changes.ts';
 import { type Briefing, taskPrompt, wantsPaths } from './task-prompt.ts';
 
@@ -105,4 +108,99 @@ function alreadyDoneClaim({ sessions, submission }: AttemptRecord): string | nul
   const end = sessions.findLast(({ role }) => role === 'implement')?.end;
   if (!submission?.unchanged || end?.kind !== 'replied') return null;
   return end.answer.kind === 'alreadyDone' ? end.answer.text : null;
+}
+
+const ADVICE: Partial<Record<HaltKind, string>> = {
+  SessionFailure: 'The session broke off. Work in small steps, keep command output short, and open no dialog.',
+  Timeout:
+    'Time ran out. Make the smallest change that completes the task, and run nothing that does not end by itself.',
+  MarkerMissing:
+    'If the work is complete, say so with the marker on a line of its own. A question needs its marker too.',
+  AgentReportedFailure: 'Look for another way, in smaller steps. If the obstacle is real, report it again.',
+  NoChanges: 'Nothing in the project changed. Find the files that the task concerns and edit them there.',
+  NoMeaningfulChanges: 'Comments, layout and documents are not enough for this task. Change the code itself.',
+  RiskGate: 'Take back what the gate names and do the task without it. Read secrets from the environment.',
+  BuildFailed: 'Mend the errors in the output above, then run the build yourself.',
+  TestsFailed: 'Mend the code so that these tests pass, then run them yourself.',
+  TestsTampered: 'Put the tests and their set-up back as they were, and mend the code so that they pass.',
+  ReadOnlyViolation:
+    'A session that was only to read changed files, and that was undone. Check that the work is complete.',
+  ReviewRejected: "Deal with each of the reviewer's findings.",
+  MergeConflict:
+    'Make the change again, on top of what is now in those files. If one is a lock file, have the package manager write it.',
+  CommitFailed: 'A git hook refused the commit. Mend what it reports; leave the hook as it is.',
+};
+
+const FORMATTER =
+  /\b(?:prettier|biome|dprint|black|isort|gofmt|rustfmt|clang-format|(?:ruff|dotnet) format|cargo fmt)\b|code style issues|would reformat/i;
+const MAX_NOTE_BYTES = 2000;
+
+/** What an implementing session is told of the task's earlier ones. `changes` are those that are in place now. */
+function historyOf(
+  task: TaskRecord,
+  { attempt, maxAttempts, changes }: { attempt: number; maxAttempts: number; changes: Evidence },
+): string[] {
+  const earlier = sessionsOf(task).filter(({ role }) => role === 'implement');
+  const lastFailed = task.attempts.findLast(({ failure }) => failure);
+  const lastEnd = earlier.at(-1)?.end;
+  const hasAsked = lastEnd?.kind === 'replied' && lastEnd.answer.kind === 'question';
+  const failure = lastFailed && failureSection(lastFailed, { attempt, maxAttempts, hasAsked });
+  if (earlier.length === 0) return failure ? [failure] : [];
+
+  const note = noteOf(task);
+  const moves = unseenMoves(task);
+  const lost = [...new Set(moves.flatMap(({ conflicts }) => conflicts))];
+  const work = [
+    '## Work already begun',
+    !failure && !hasAsked && 'An earlier session on this task was interrupted.',
+    changes.fileCount > 0
+      ? `Changed so far, and still in place: ${describeFiles(changes, 20)}. Look at what is there and carry on from it.`
+      : 'No file has changed so far.',
+    moves.some(({ by }) => by === 'rebase') &&
+      'Other tasks were finished meanwhile, and the project now holds their work too. Keep it, and fit this task to it.',
+    lost.length > 0 &&
+      `Other tasks have since changed the same lines of ${listSome(lost, 20)}, so this task's changes there are gone. Make them again.`,
+    note &&
+      `The last session left this note. Yours replaces it, so repeat what still holds:\n\n${fenced(shortened(note, MAX_NOTE_BYTES))}`,
+  ];
+  return [failure || '', work.filter(Boolean).join('\n\n')];
+}
+
+function failureSection(
+  { failure, evidence, wasRebased }: AttemptRecord,
+  { attempt, maxAttempts, hasAsked }: { attempt: number; maxAttempts: number; hasAsked: boolean },
+): string {
+  if (!failure) return '';
+  const failed = (evidence?.findings ?? []).filter(({ result }) => result === 'failed');
+  // After `--retry-failed` or an answer, somebody has looked at the failure and may have removed its cause.
+  const wasSeenByPerson = (attempt === 1 && !failure.isFree) || hasAsked;
+  const isCauseOutside =
+    wasSeenByPerson && (failure.kind === 'AgentReportedFailure' || failure.kind === 'MarkerMissing');
+  const outputTitle =
+    failure.kind === 'MergeConflict'
+      ? "This task's own earlier changes there, which have been taken out"
+      : 'The end of the output';
+  return [
+    wasSeenByPerson
+      ? '## An earlier attempt failed\n\nA person has looked at it since, so what stood in the way may be gone.'
+      : `## The previous attempt failed\n\n${failure.isFree ? 'It did not count. ' : ''}This is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
+    `Failure: ${failure.kind}: ${failure.message}`,
+    failed.length > 0 && `Failed checks: ${failed.map(({ name }) => name).join(', ')}`,
+    wasRebased &&
+      'It was checked together with the work of tasks that ran beside it, so the cause may lie between the two.',
+    failure.output?.trim() && `${outputTitle}:\n\n${fenced(failure.output)}`,
+    !isCauseOutside && adviceOn(failure),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function adviceOn({ kind, message, output = '' }: Failure): string {
+  const namesNoTest = kind === 'TestsFailed' && !/\btests? .*failing\b/.test(message);
+  if ((namesNoTest || kind === 'BuildFailed') && FORMATTER.test(output)) {
+    return 'The command also runs a formatter. If that is what the output is about, run the formatter on the files that you changed.';
+  }
+  if (namesNoTest)
+    return 'No failing test is named, so another part of the command may have failed. Mend what the output reports, then run the command yourself.';
+  return ADVICE[kind] ?? 'Try another way.';
 }

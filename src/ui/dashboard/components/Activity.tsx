@@ -1,22 +1,22 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
+import type { LimitCause } from '../../../engine/log/events.ts';
 import { currentAttempt, openQuestions } from '../../../engine/log/queries.ts';
-import type { RunEnd, RunState, TaskRecord } from '../../../engine/log/state.ts';
+import type { RunEnd, RunState, TaskRecord, Wait } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
 import { askerOf } from '../../report/overview.ts';
-import { describeSendingBack } from '../../report/sending-back.ts';
+import { describeSendingBack } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
 import { HALTING } from '../../text/events.ts';
-import { printable, truncate, widthOf, wrap } from '../../text/fit.ts';
+import { printable, spaceBetween, truncate, widthOf, wrap } from '../../text/fit.ts';
+import { heartbeatOf, stageLabel } from '../../text/heartbeat.ts';
 import { howToResume } from '../../text/outcome.ts';
-import { bold, dim, green, red, yellow } from '../../text/style.ts';
+import { bold, cyan, dim, green, progressBar, red, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
 import type { Choice, ScreenKind } from '../screen.ts';
-import { Countdown, waitProgress } from './Countdown.tsx';
 import { Line } from './Line.tsx';
-import { Pipeline } from './Pipeline.tsx';
-import { Spinning } from './Spinning.tsx';
+import { SPINNER_WIDTH, Spinning } from './Spinning.tsx';
 
 interface Props {
   readonly kind: ScreenKind;
@@ -133,4 +133,81 @@ function remarkOn(state: RunState, task: TaskRecord | undefined): string {
   if (!notice) return '';
   const message = printable(oneLine(notice.message));
   return notice.level === 'warning' ? yellow(`! ${message}`) : dim(message);
+}
+
+const BAR_SHARE = 0.45;
+
+const CAUSES: Record<LimitCause, string> = {
+  quota: 'Quota reached',
+  rate: 'Rate limited',
+  outage: 'The service is down',
+  network: 'No network',
+  error: 'Agent error',
+  recheck: 'Checking again',
+};
+
+interface CountdownProps {
+  readonly state: RunState;
+  /** Undefined if the run itself is waiting. */
+  readonly task: TaskRecord | undefined;
+  readonly wait: Wait;
+  readonly now: number;
+  readonly width: number;
+}
+
+/** Why a task is waiting, and until when. */
+function Countdown({ state, task, wait, now, width }: CountdownProps): ReactElement {
+  const { limit, pausesInARow } = task ?? state.own;
+  const when = `at ${formatClock(wait.until, now)}, in ${bold(formatDuration(wait.until - now))}`;
+  if (wait.reason === 'backoff') {
+    const nextAttempt = (task?.attempts.at(-1)?.number ?? 0) + 1;
+    const next = `next: attempt ${nextAttempt} of ${state.launch?.maxAttempts}`;
+    return <Line>{spaceBetween(yellow(`◔ Retrying ${when}`), dim(next), width)}</Line>;
+  }
+  const cause = CAUSES[limit?.cause ?? 'quota'];
+  const pauses = `pause ${pausesInARow} of ${state.launch?.maxPauses}`;
+  return <Line>{spaceBetween(yellow(`◔ ${cause}. Resuming ${when}`), dim(pauses), width)}</Line>;
+}
+
+/** The row under the countdown of a limit. */
+function waitProgress(state: RunState, { startedAt, until }: Wait, now: number, width: number): string {
+  const fraction = (now - startedAt) / Math.max(1, until - startedAt);
+  const bar = progressBar(fraction, Math.floor(width * BAR_SHARE), yellow);
+  return spaceBetween(`  ${bar}`, dim(state.pauseRequested ? 'will pause after this' : 'no attempt spent'), width);
+}
+
+const USUAL_STAGES = ['Agent', 'Changes', 'Gates', 'Build', 'Tests'];
+
+interface PipelineProps {
+  readonly source: RunSource;
+  /** Undefined before and between tasks. */
+  readonly task: TaskRecord | undefined;
+  readonly now: number;
+  readonly width: number;
+}
+
+/** How far a task has got, and its signs of life. On a narrow screen the other stages go first, then the last signs. */
+function Pipeline({ source: { state, liveOutputs }, task, now, width }: PipelineProps): ReactElement {
+  const room = width - SPINNER_WIDTH;
+  const stage = stageLabel(state, task);
+  const signs = heartbeatOf(state, task, liveOutputs, now);
+  const fitsBesideSigns = (text: string): boolean => widthOf(text + signs.join(' · ')) < room;
+
+  const whichTask = task && state.lanes.size > 1 ? `${bold(task.id)} ` : '';
+  const allStages = whichTask + stagesAround(stage, task?.baseline.stages);
+  const stages = USUAL_STAGES.includes(stage) && fitsBesideSigns(allStages) ? allStages : whichTask + bold(cyan(stage));
+  while (signs.length > 1 && !fitsBesideSigns(stages)) signs.pop();
+  return <Spinning width={width}>{spaceBetween(stages, dim(signs.join(' · ')), room)}</Spinning>;
+}
+
+/** `checkStages` are those that the project's checks have, if that is known. */
+function stagesAround(current: string, checkStages: string[] | undefined): string {
+  const isMissing = (stage: string): boolean =>
+    (stage === 'Build' && checkStages?.includes('build') === false) || (stage === 'Tests' && checkStages?.length === 0);
+  const stages = USUAL_STAGES.filter((stage) => stage === current || !isMissing(stage));
+  const names = stages.map((stage, index) => {
+    if (stage === current) return bold(cyan(`[${stage}]`));
+    return index < stages.indexOf(current) ? green(stage) : dim(stage);
+  });
+  return names.join(dim(' › '));
 }

@@ -1,16 +1,14 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
-import { lastSession, progressOf } from '../../../engine/log/queries.ts';
+import { activeTasks, lastSession, progressOf, runWait } from '../../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
-import { formatCount, formatDuration, formatSpan } from '../../../engine/text/format.ts';
+import { formatCount, formatDuration, formatSpan, sum } from '../../../engine/text/format.ts';
 import { agentLabel, tokensOf } from '../../report/overview.ts';
 import { asShown } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
-import { progressBar } from '../../text/bar.ts';
 import { printable, spaceBetween, widthOf } from '../../text/fit.ts';
-import { bold, cyan, dim, green, yellow } from '../../text/style.ts';
-import { estimateTimeLeft } from '../estimate.ts';
+import { bold, cyan, dim, green, progressBar, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
 import { Line } from './Line.tsx';
 
@@ -64,4 +62,24 @@ function figuresOf({ state, alive }: RunSource, now: number): string[] {
   const tokens = tokensOf(state);
   if (tokens !== null) figures.push(`${formatCount(tokens)} tokens`);
   return figures;
+}
+
+/** The mean time of this run's finished tasks for each task left, and the rest of any wait. Null if there is no telling. */
+function estimateTimeLeft(state: RunState, now: number): number | null {
+  const { finished, total } = progressOf(state);
+  const times = [...state.tasks.values()].filter((task) => task.state === 'done').map(({ workedMs }) => workedMs);
+  if (times.length === 0 || finished === total) return null;
+  const mean = sum(times) / times.length;
+  const wait = runWait(state);
+  const workedSinceEvent = wait || state.pausedAt !== null ? 0 : now - state.lastEventAt;
+  const alreadyWorked = sum(activeTasks(state).map(({ workedMs }) => Math.min(mean, workedMs + workedSinceEvent)));
+  const stillToWait = wait ? Math.max(0, wait.until - now) : 0;
+  const atOnce = Math.max(1, state.lanes.size);
+  return roundUp((mean * (total - finished) - alreadyWorked) / atOnce + stillToWait);
+}
+
+/** To five seconds within the last minute, and otherwise to a minute. An estimate is no better than that. */
+function roundUp(milliseconds: number): number {
+  const step = milliseconds < 55_000 ? 5000 : 60_000;
+  return Math.max(1, Math.ceil(milliseconds / step)) * step;
 }

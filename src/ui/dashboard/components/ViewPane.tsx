@@ -4,7 +4,7 @@ import { oneLine } from '../../../engine/text/clean.ts';
 import { agentLabel, titleOf } from '../../report/overview.ts';
 import { printable, widthOf } from '../../text/fit.ts';
 import { bold, cyan, dim, yellow } from '../../text/style.ts';
-import type { Viewport } from '../content/scroll.ts';
+import type { Viewport } from '../hooks/use-scroll.ts';
 import type { Selection } from '../hooks/use-selection.ts';
 import type { View } from '../hooks/use-view.ts';
 import type { Layout } from '../layout.ts';

@@ -1,13 +1,14 @@
 import { checksFile, outputFile, patchFile, promptFile } from '../../../engine/log/file-names.ts';
 import type { AttemptRecord, CheckProgress, SessionRecord } from '../../../engine/log/state.ts';
-import type { Pane } from '../../../live-output.ts';
+import { rowsThroughEcho } from '../../../engine/text/echo.ts';
+import { AGENT_COLUMNS, type Pane } from '../../../live-output.ts';
+import { colourDiff } from '../../text/diff.ts';
 import { evidenceLines } from '../../text/evidence.ts';
-import { bold, cyan, dim } from '../../text/style.ts';
+import { printable, widthOf, wrap } from '../../text/fit.ts';
+import { linesOf } from '../../text/lines.ts';
+import { bold, cyan, dim, withoutStyle } from '../../text/style.ts';
+import type { RunPanes } from './content.ts';
 import { type Content, joinPanes, mapPane, paneOf, wrapped } from './content.ts';
-import { patchContent } from './patch.ts';
-import { reflowed } from './reflow.ts';
-import type { RunPanes } from './run-panes.ts';
-import { withoutEcho } from './without-echo.ts';
 
 export type AttemptView = 'Output' | 'Checks' | 'Diff' | 'Prompt';
 
@@ -55,3 +56,111 @@ function sessionsPane(sessions: SessionRecord[], paneOfSession: (session: Sessio
 }
 
 const note = (text: string): Content => wrapped(paneOf([dim(text)]));
+
+const START_OF_FILE = /^diff --git .* "?b\/(.*?)"?$/;
+const HEADER_DETAIL = /^(index |--- |\+\+\+ |new file|deleted file|similarity)/;
+
+/** A git patch in colour. The header lines of each file become one, since the pane is narrow. */
+function patchContent(patch: Pane): Content {
+  const coloured = wrapped(mapPane(patch, (line) => colourDiff(linesOf(line)[0] ?? '')));
+  return {
+    ...coloured,
+    rowsAt(index, width) {
+      if (isHeaderDetail(patch, index)) return [];
+      const path = START_OF_FILE.exec(patch.line(index))?.[1];
+      if (path === undefined) return coloured.rowsAt(index, width);
+      const change = /^(new|deleted) file/.exec(patch.line(index + 1))?.[1];
+      const heading = wrap(bold(printable(path)) + (change ? dim(` (${change})`) : ''), width);
+      return index === 0 ? heading : ['', ...heading];
+    },
+  };
+}
+
+/** A removed line can begin with `--- ` too, so the lines above must lead back to the start of a file. */
+function isHeaderDetail(patch: Pane, index: number): boolean {
+  if (!HEADER_DETAIL.test(patch.line(index))) return false;
+  const above = patch.line(index - 1);
+  return above.startsWith('diff --git ') || above.startsWith('rename ') || isHeaderDetail(patch, index - 1);
+}
+
+const RULE = /^─{20,}$/;
+/** The space between the two ends of a row such as the agent's footer. */
+const WIDE_GAP = / {12,}/;
+const ROW_OF_A_PARAGRAPH = /^[ >›•] \S/;
+const FIRST_WORD_OF_A_LATER_ROW = /^ {2}([^\s•│-]\S*)/;
+/** Agents wrap their text up to this far short of the edge. */
+const RIGHT_MARGIN = 6;
+/** A wall of text starts afresh this often, so that it is not one endless paragraph. */
+const MAX_PARAGRAPH_ROWS = 20;
+/** A paragraph with fewer rows so far is no wall of text, and is never broken. */
+const MIN_WALL_ROWS = 5;
+
+/** An agent's screen at any width: rules span the pane, the footer keeps its two ends, and paragraphs are wrapped anew. */
+export function reflowed(pane: Pane): Content {
+  const { length } = pane;
+  const linesRead = new Map<number, string>();
+
+  function lineAt(index: number): string {
+    const line = linesRead.get(index) ?? printable(pane.line(index));
+    linesRead.set(index, line);
+    return line;
+  }
+
+  function wasWrappedByAgent(index: number): boolean {
+    if (index <= 0 || index >= length) return false;
+    const above = withoutStyle(lineAt(index - 1));
+    const firstWord = FIRST_WORD_OF_A_LATER_ROW.exec(withoutStyle(lineAt(index)))?.[1];
+    if (firstWord === undefined || !ROW_OF_A_PARAGRAPH.test(above)) return false;
+    return above.length <= AGENT_COLUMNS && above.length + firstWord.length >= AGENT_COLUMNS - RIGHT_MARGIN;
+  }
+
+  function continuesParagraph(index: number): boolean {
+    if (!wasWrappedByAgent(index)) return false;
+    if (index % MAX_PARAGRAPH_ROWS !== 0) return true;
+    const rowsAbove = Array.from({ length: MIN_WALL_ROWS }, (_, distance) => index - 1 - distance);
+    return !rowsAbove.every(wasWrappedByAgent);
+  }
+
+  function rowsAt(index: number, width: number): string[] {
+    if (continuesParagraph(index)) return [];
+    const line = lineAt(index);
+    if (RULE.test(withoutStyle(line))) return [line.replace(/─+/, '─'.repeat(width))];
+    let paragraph = withEndsAtEdges(line, width);
+    for (let next = index + 1; continuesParagraph(next); next++) paragraph += lineAt(next).replace('  ', ' ');
+    return wrap(paragraph, width);
+  }
+
+  return { length, opensAt: 'end', rowsAt };
+}
+
+function withEndsAtEdges(line: string, width: number): string {
+  const gap = WIDE_GAP.exec(line)?.[0];
+  if (gap === undefined || widthOf(line) < AGENT_COLUMNS - 2) return line;
+  return line.replace(WIDE_GAP, ' '.repeat(Math.max(2, gap.length + width - widthOf(line))));
+}
+
+/** An agent may show a banner first, and wrap the prompt in a frame. */
+const SPARE_ROWS = 60;
+const STAND_IN = paneOf([dim('(The prompt is in the Prompt view.)')]);
+
+/** By output: where its echo ended when that was last looked for, and the row that stood there. */
+const known = new WeakMap<Pane, { rows: number; lastRow: string }>();
+
+/** A session's output from the point where the agent has stopped repeating its prompt. */
+function withoutEcho(output: Pane, prompt: Pane): Pane {
+  const earlier = known.get(output);
+  const isStillSo = earlier !== undefined && output.line(earlier.rows - 1) === earlier.lastRow;
+  const rows = isStillSo ? earlier.rows : findEcho(output, prompt);
+  if (rows === 0) return output;
+  known.set(output, { rows, lastRow: output.line(rows - 1) });
+  return joinPanes([STAND_IN, { length: output.length - rows, line: (index) => output.line(rows + index) }]);
+}
+
+function findEcho(output: Pane, prompt: Pane): number {
+  const text = firstRows(prompt, prompt.length).join('\n');
+  const mostRows = prompt.length + Math.ceil((2 * text.length) / AGENT_COLUMNS) + SPARE_ROWS;
+  return rowsThroughEcho(firstRows(output, mostRows).map(withoutStyle), text);
+}
+
+const firstRows = (pane: Pane, count: number): string[] =>
+  Array.from({ length: Math.min(count, pane.length) }, (_, index) => pane.line(index));

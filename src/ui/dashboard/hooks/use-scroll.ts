@@ -1,6 +1,5 @@
 import { useState } from 'react';
 import type { Content } from '../content/content.ts';
-import { movePosition, type Position, START, type Viewport, viewportOf } from '../content/scroll.ts';
 import type { Layout } from '../layout.ts';
 
 /** A page keeps this many rows of the one before, for the eye to hold on to. */
@@ -51,4 +50,49 @@ export function useScroll({ content, subject, layout, onHold }: ScrollOptions): 
     to: (edge) => (edge === 'start' ? moveTo(START) : setPosition('end')),
     reset: () => setPosition(null),
   };
+}
+
+/** A line of the content, and one of the rows that it is wrapped into. */
+export interface Position {
+  line: number;
+  row: number;
+}
+
+/** The part of some content that fills a pane. */
+export interface Viewport {
+  rows: string[];
+  top: Position;
+  hasMoreAbove: boolean;
+  hasMoreBelow: boolean;
+}
+
+const START: Position = { line: 0, row: 0 };
+
+function movePosition(content: Content, from: Position, rows: number, width: number): Position {
+  let line = from.line;
+  let row = from.row + rows;
+  while (row < 0 && line > 0) {
+    line--;
+    row += content.rowsAt(line, width).length;
+  }
+  while (line < content.length) {
+    const rowsOfLine = content.rowsAt(line, width).length;
+    if (row < rowsOfLine) break;
+    row -= rowsOfLine;
+    line++;
+  }
+  return { line, row: Math.max(0, row) };
+}
+
+/** The rows from `position` on. It never leaves space below while there is more above. */
+function viewportOf(content: Content, position: Position | 'end', width: number, height: number): Viewport {
+  const top = position === 'end' ? movePosition(content, { line: content.length, row: 0 }, -height, width) : position;
+  const rows: string[] = [];
+  for (let line = top.line; line < content.length && rows.length <= height; line++) {
+    const firstRow = line === top.line ? top.row : 0;
+    rows.push(...content.rowsAt(line, width).slice(firstRow));
+  }
+  const hasMoreAbove = top.line > 0 || top.row > 0;
+  if (position !== 'end' && hasMoreAbove && rows.length < height) return viewportOf(content, 'end', width, height);
+  return { rows: rows.slice(0, height), top, hasMoreAbove, hasMoreBelow: rows.length > height };
 }

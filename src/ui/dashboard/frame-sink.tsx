@@ -1,8 +1,51 @@
 import { EventEmitter } from 'node:events';
 import { type Instance, render, Text } from 'ink';
 import Spinner from 'ink-spinner';
+import type { ReactElement } from 'react';
 import { withoutStyle } from '../text/style.ts';
 import { SPINNER_AT_REST, SPINNER_WIDTH } from './components/Spinning.tsx';
+import type { Painter } from './painter.ts';
+import type { Terminal } from './terminal.ts';
+
+/** Stands in for Ink's standard output, and gives each frame to the painter. */
+export class FrameSink extends EventEmitter {
+  private rows: string[] = [];
+  private readonly spinner = new SpinnerCell(() => this.paint());
+
+  constructor(
+    private readonly terminal: Terminal,
+    private readonly painter: Painter,
+  ) {
+    super();
+  }
+
+  mount(element: ReactElement): Instance {
+    // In debug mode Ink hands over each whole frame at once, and draws in CI too.
+    const stdout = this as unknown as NodeJS.WriteStream;
+    const ink = render(element, { stdout, debug: true, patchConsole: false, exitOnCtrlC: false });
+    // A component that throws takes the keys with it. The rejection is left unhandled, so that the command hears of it.
+    void ink.waitUntilExit();
+    return ink;
+  }
+
+  get columns(): number {
+    return this.terminal.size.columns;
+  }
+
+  write(frame: string): boolean {
+    this.rows = frame.split('\n').slice(0, this.terminal.size.rows);
+    this.paint();
+    return true;
+  }
+
+  close(): void {
+    this.spinner.close();
+  }
+
+  private paint(): void {
+    this.painter.paint(this.spinner.into(this.rows));
+  }
+}
 
 const hasSpinner = (row: string): boolean =>
   row.includes(SPINNER_AT_REST) && withoutStyle(row).trimStart().startsWith(SPINNER_AT_REST);
@@ -11,7 +54,7 @@ const hasSpinner = (row: string): boolean =>
  * Turns the spinner in a frame. Ink draws its whole tree for any change, so the spinner has a tree of its own, one
  * cell large. Inside the dashboard's it would treble the cost of a silent night.
  */
-export class SpinnerCell {
+class SpinnerCell {
   private ink: Instance | null = null;
   private isWanted = false;
   private glyph = SPINNER_AT_REST;

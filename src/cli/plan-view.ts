@@ -1,10 +1,9 @@
-import type { Project } from '../engine/checklist/project.ts';
-import { checklistName } from '../engine/checklist/project.ts';
+import { checklistName, type Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import { type PlanToApprove, readPlanToApprove } from '../engine/goal/approval.ts';
-import type { PlanView } from '../ui/approval/plan-view.ts';
+import type { PlanView } from '../ui/approval/Approval.tsx';
 import { printLines } from '../ui/plain/print.ts';
-import { linesOf } from '../ui/text/lines.ts';
+import { linesOf } from '../ui/text/fit.ts';
 import { planLines } from '../ui/text/plan.ts';
 import { adapters } from './adapters.ts';
 import { projectTitle } from './project.ts';

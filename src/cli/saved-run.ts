@@ -2,8 +2,7 @@ import { CHECKOUT, type Claims, claimOfChecklist } from '../adapters/store/lock.
 import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { headingOf, readRun } from '../adapters/store/run-store.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
-import type { Project } from '../engine/checklist/project.ts';
-import { checklistName } from '../engine/checklist/project.ts';
+import { checklistName, type Project } from '../engine/checklist/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import { UserError } from '../engine/errors.ts';
 import { runFolder } from '../engine/log/file-names.ts';

@@ -12,15 +12,12 @@ import type { Reopening } from '../engine/log/commands.ts';
 import { resumeCommandOf } from '../engine/log/queries.ts';
 import { RunLog } from '../engine/log/run-log.ts';
 import type { RunState } from '../engine/log/state.ts';
-import type { ManagePorts } from '../engine/manage/ports.ts';
-import { managePorts } from '../engine/manage/ports.ts';
-import type { OpenAs } from '../engine/manage/stopped-run.ts';
-import { reopenInStoppedRun } from '../engine/manage/stopped-run.ts';
+import { type ManagePorts, managePorts } from '../engine/manage/ports.ts';
+import { type OpenAs, reopenInStoppedRun } from '../engine/manage/stopped-run.ts';
 import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import { claimsOfRun } from './saved-run.ts';
-import type { ChosenRun } from './tell-run.ts';
-import { itemCalled } from './tell-run.ts';
+import { type ChosenRun, itemCalled } from './tell-run.ts';
 import { givenRules, type Wiring, wireFolders } from './wire.ts';
 
 // What redo, undo and rollback need of a run that no runner is at work on.

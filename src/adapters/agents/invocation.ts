@@ -3,11 +3,10 @@ import type { AgentName, Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Target } from '../../engine/session/ports.ts';
 import type { Call, Mode, Profile } from './profile.ts';
-import { acp } from './profiles/acp.ts';
 import { agy } from './profiles/agy.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
-import { custom } from './profiles/custom.ts';
+import { acp, custom } from './profiles/custom.ts';
 import { gemini } from './profiles/gemini.ts';
 
 export const PROFILES: Record<AgentName, Profile> = { agy, codex, gemini, claude, acp, custom };

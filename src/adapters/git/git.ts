@@ -7,8 +7,7 @@ import type { Environment } from '../process/child.ts';
 import { afterRunning } from '../process/deadline.ts';
 import { diagnostics } from '../process/diagnostics.ts';
 import { isWindows, platform } from '../process/platform.ts';
-import type { Confinement } from '../process/spawn.ts';
-import { spawnOnPipes } from '../process/spawn.ts';
+import { type Confinement, spawnOnPipes } from '../process/spawn.ts';
 import { decodeName } from '../store/file-names.ts';
 
 /** The exit code with which git says "no" or "none". */

@@ -1,11 +1,15 @@
-// No snapshot holds what git ignores. A listing of it tells later whether a file that has come into view is a new one.
-
-import { type BigIntStats, lstatSync, readdirSync } from 'node:fs';
-import { posix } from 'node:path';
+import { hash } from 'node:crypto';
+import { type BigIntStats, existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import type { FormerlyIgnored } from '../../engine/log/events.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
+import { ensureParentDir } from '../store/folders.ts';
+import { replaceFile } from '../store/text-file.ts';
 import { parentsOf } from '../store/user-files.ts';
+import type { FileModes } from './file-modes.ts';
 import { ALWAYS_IGNORED } from './ignore-rules.ts';
+
+// No snapshot holds what git ignores. A listing of it tells later whether a file that has come into view is a new one.
 
 /** The listing is made before every session, so it stops opening folders at this many entries. */
 const MAX_LISTED = 2000;
@@ -98,5 +102,34 @@ function namesIfReadable(workspace: string, folder: string): string[] | null {
     return readdirSync(onDisk(workspace, folder), 'buffer').map(decodeName);
   } catch {
     return null;
+  }
+}
+
+/** Keeps what a tree cannot hold of a workspace. Each part is named by its content, so one that stays the same is kept once. */
+export class Listings {
+  constructor(private readonly runFolder: string) {}
+
+  /** Returns the listing's id. `permissions` is JSON. */
+  save(ignored: IgnoredListing, permissions: string): string {
+    return `${this.savePart(JSON.stringify(ignored))}-${this.savePart(permissions)}`;
+  }
+
+  ignored(id: string): IgnoredListing {
+    return this.readPart(id.split('-')[0]);
+  }
+
+  permissions(id: string): FileModes {
+    return this.readPart(id.split('-')[1]);
+  }
+
+  private savePart(json: string): string {
+    const name = hash('sha256', json).slice(0, 16);
+    const file = ensureParentDir(this.runFolder, `listings/${name}`);
+    if (!existsSync(file)) replaceFile(file, json, 0o600);
+    return name;
+  }
+
+  private readPart<Part>(name = ''): Part {
+    return JSON.parse(readFileSync(join(this.runFolder, 'listings', name), 'utf8'));
   }
 }

@@ -3,8 +3,15 @@ import type { MergedTree } from '../../engine/task/ports.ts';
 import type { Change, Overrides } from '../../engine/verify/changes.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
 import { parentsOf } from '../store/user-files.ts';
-import type { Entries, Entry, PathChange } from './entries.ts';
-import { byPath, EXECUTABLE_MODE, indexInfo, isSameEntry } from './entries.ts';
+import {
+  byPath,
+  type Entries,
+  type Entry,
+  EXECUTABLE_MODE,
+  indexInfo,
+  isSameEntry,
+  type PathChange,
+} from './entries.ts';
 import { areRegularFiles, mergedMode, mergeThreeWay } from './merge-file.ts';
 import type { Shadow } from './shadow.ts';
 

@@ -8,9 +8,8 @@ import { withScratchFolder } from '../store/runs.ts';
 import { copyEntry, parentsOf, type Replacement, statsOf, UserFiles } from '../store/user-files.ts';
 import { byPath, type Entry, EXECUTABLE_MODE, SYMLINK_MODE } from './entries.ts';
 import { type FileModes, permissionsOf } from './file-modes.ts';
-import type { Listings } from './listings.ts';
-import type { Plan } from './merge-trees.ts';
-import { planChanges } from './merge-trees.ts';
+import type { Listings } from './ignored-files.ts';
+import { type Plan, planChanges } from './merge-trees.ts';
 import type { Shadow } from './shadow.ts';
 
 export interface UndoPlace {

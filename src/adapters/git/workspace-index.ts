@@ -113,7 +113,7 @@ export class WorkspaceIndex {
     // Only the holder of the workspace's lock uses this index, so a lock on it is a dead runner's.
     rmSync(`${shadow.index}.lock`, { force: true });
     if (existsSync(shadow.index)) {
-      // FileModes are noted as files are added, so without the notes all are added again.
+      // Modes are noted as files are added, so without the notes all are added again.
       if (this.permissions.isNew) await this.add((await shadow.run(['ls-files', '-z'])).records);
     } else if (location) {
       // Files that the user tracks count even if a rule ignores them.

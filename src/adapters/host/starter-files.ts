@@ -1,8 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import type { Project } from '../../engine/checklist/project.ts';
-import { checklistName } from '../../engine/checklist/project.ts';
+import { checklistName, type Project } from '../../engine/checklist/project.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { CheckDetector } from '../checks/detect.ts';

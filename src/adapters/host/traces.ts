@@ -158,7 +158,7 @@ export interface Exporter {
 }
 
 /** Set up by the standard `OTEL_*` variables. `onProblem` is called once at most. */
-export function openExporter(onProblem: (problem: string) => void): Exporter {
+function openExporter(onProblem: (problem: string) => void): Exporter {
   let hasComplained = false;
   const complainOnce = (problem: string): void => {
     if (!hasComplained) onProblem(problem);

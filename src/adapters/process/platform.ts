@@ -2,10 +2,9 @@ import { type PathLike, renameSync } from 'node:fs';
 import { codeOf } from '../../engine/errors.ts';
 import { answererOf } from './systems/answerer.ts';
 import { linux, macOs } from './systems/posix.ts';
-import { POWERSHELL } from './systems/powershell.ts';
 import type { Platform } from './systems/system.ts';
 import { runTool } from './systems/tool.ts';
-import { windows } from './systems/windows.ts';
+import { POWERSHELL, windows } from './systems/windows.ts';
 
 const BUSY_CODES = ['EPERM', 'EACCES', 'EBUSY'];
 const FIRST_BUSY_WAIT_MS = 10;

@@ -97,7 +97,7 @@ const MAX_FOLDERS = 20_000;
 const MAX_ENV_FILE_BYTES = 1_000_000;
 const ASSIGNMENT_LINE = /^[\ufeff \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(.*)$/gm;
 
-export interface Variable {
+interface Variable {
   name: string;
   value: string;
 }

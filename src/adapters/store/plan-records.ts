@@ -1,8 +1,7 @@
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { PlanRecord, PlanStore } from '../../engine/goal/plan-record.ts';
-import { planRecordSchema } from '../../engine/goal/plan-record.ts';
+import { type PlanRecord, type PlanStore, planRecordSchema } from '../../engine/goal/plan-record.ts';
 import { namesIn } from './folders.ts';
 import { createStateFolder } from './runs.ts';
 import { readIfThere, replaceFile } from './text-file.ts';

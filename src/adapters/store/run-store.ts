@@ -1,18 +1,15 @@
-import { mkdirSync, rmSync, statSync } from 'node:fs';
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ordinalOf, runFolder } from '../../engine/log/file-names.ts';
 import { HaltError } from '../../engine/log/halt.ts';
 import type { RunHeading, RunStore } from '../../engine/log/ports.ts';
 import type { RunState } from '../../engine/log/state.ts';
-import { JournalReader } from './journal.ts';
-import { newRunId } from './runs.ts';
+import { JournalReader, journalPath } from './journal.ts';
+import { newRunId, runIds } from './runs.ts';
 import { replaceFile } from './text-file.ts';
 // Lists, reads, makes and removes runs.
 
-import { closeSync, existsSync, openSync, readFileSync, readSync } from 'node:fs';
-import { journalPath } from './journal.ts';
 import { liveRunIds } from './lock.ts';
-import { runIds } from './runs.ts';
 
 /** The first event holds a few paths. */
 const MAX_FIRST_LINE_BYTES = 65_536;

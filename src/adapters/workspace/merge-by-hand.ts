@@ -1,7 +1,6 @@
 import type { MergeByHand } from '../../engine/land/ports.ts';
-import type { WorktreeRun } from '../../engine/land/run-paths.ts';
-import { untickedBranch } from '../../engine/land/run-paths.ts';
-import { mergeBase } from '../git/questions.ts';
+import { untickedBranch, type WorktreeRun } from '../../engine/land/run-paths.ts';
+import { changesBetween, mergeBase, tipOf } from '../git/questions.ts';
 // Readies a `git merge` for the user to type.
 
 import { join } from 'node:path';
@@ -10,7 +9,6 @@ import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import type { PathChange } from '../git/entries.ts';
 import { git, NO } from '../git/git.ts';
-import { changesBetween, tipOf } from '../git/questions.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
 import { planCheckout } from './fast-forward.ts';
 

@@ -1,6 +1,6 @@
 import { baseRevision } from '../../engine/land/merge-state.ts';
 import type { WorktreeRun } from '../../engine/land/run-paths.ts';
-import { history } from '../git/questions.ts';
+import { history, tipOf } from '../git/questions.ts';
 // The files that would be lost if a run's worktree were removed.
 
 import { join } from 'node:path';
@@ -8,7 +8,6 @@ import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { git } from '../git/git.ts';
-import { tipOf } from '../git/questions.ts';
 import { statsOf } from '../store/user-files.ts';
 import { hashOf, readIndex } from './fast-forward.ts';
 import { hasSameContent, listWork } from './folder-contents.ts';

@@ -1,5 +1,4 @@
-import type { Project } from '../../engine/checklist/project.ts';
-import { checklistName } from '../../engine/checklist/project.ts';
+import { checklistName, type Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import {
   changedSinceApproval,
@@ -11,7 +10,7 @@ import {
 } from '../../engine/goal/approval.ts';
 import { searchForPlan } from '../../engine/manage/find-plans.ts';
 import { listSome } from '../../engine/text/format.ts';
-import { linesOf } from '../../ui/text/lines.ts';
+import { linesOf } from '../../ui/text/fit.ts';
 import { adapters } from '../adapters.ts';
 import { askYesOrNo } from '../ask.ts';
 import { askToChoose } from '../choose-plan.ts';

@@ -1,6 +1,6 @@
 import { readRun } from '../../adapters/store/run-store.ts';
 import { adapters } from '../adapters.ts';
-import { openLog } from '../saved-run.ts';
+import { chooseRun, claimsOfRun, openLog, runsNamedBy } from '../saved-run.ts';
 // The commands for after a run.
 
 import { homedir } from 'node:os';
@@ -20,7 +20,6 @@ import { renderPullRequest } from '../../ui/report/markdown.ts';
 import { planTitle } from '../../ui/report/overview.ts';
 import { complain, maskComplaintsWith } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
-import { chooseRun, claimsOfRun, runsNamedBy } from '../saved-run.ts';
 import { assertIsPerson, say } from '../tell-run.ts';
 
 const MAX_NAMED = 10;

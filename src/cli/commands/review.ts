@@ -7,7 +7,7 @@ import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { UserError } from '../../engine/errors.ts';
 import { reviewChanges } from '../../engine/run/standalone-review.ts';
 import { printLines } from '../../ui/plain/print.ts';
-import { linesOf } from '../../ui/text/lines.ts';
+import { linesOf } from '../../ui/text/fit.ts';
 import { green, red } from '../../ui/text/style.ts';
 import { STOP_SIGNALS } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';

@@ -1,11 +1,10 @@
 import { type Diagnosis, diagnose, diagnoseAgents, diagnoseProject } from '../../adapters/host/doctor.ts';
 import { missingSettingsFile, writeStarterFiles } from '../../adapters/host/starter-files.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
-import type { PlanSearch } from '../../engine/manage/find-plans.ts';
-import { searchForPlan } from '../../engine/manage/find-plans.ts';
+import { type PlanSearch, searchForPlan } from '../../engine/manage/find-plans.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
-import { linesOf } from '../../ui/text/lines.ts';
+import { linesOf } from '../../ui/text/fit.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
 import { adapters } from '../adapters.ts';
 import { askForGoal, withFoundPlan } from '../choose-plan.ts';
@@ -58,7 +57,7 @@ async function diagnoseMasked(flags: Flags): Promise<Diagnosis[]> {
   return (await diagnoseProject(project)).map((diagnosis) => ({ ...diagnosis, detail: mask(diagnosis.detail) }));
 }
 
-export function diagnosisLines(checks: Diagnosis[]): string[] {
+function diagnosisLines(checks: Diagnosis[]): string[] {
   const width = Math.max(...checks.map(({ name }) => name.length));
   return checks.map(
     ({ name, status, detail }) =>

@@ -1,20 +1,18 @@
-import { isLive } from '../../adapters/store/live-run.ts';
+import { isLive, RunFollower } from '../../adapters/store/live-run.ts';
 import { isMerged } from '../../engine/land/merge-state.ts';
-import { runFolder } from '../../engine/log/file-names.ts';
+import { REPORT_FILE, runFolder } from '../../engine/log/file-names.ts';
 import { readRunSummaries } from '../../engine/log/run-summary.ts';
 // The commands that show a run, and change nothing.
 
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { JournalReader } from '../../adapters/store/journal.ts';
-import { RunFollower } from '../../adapters/store/live-run.ts';
 import { viewRunFolder } from '../../adapters/store/run-files.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { objectionTo } from '../../engine/goal/approval.ts';
 import { withChecklistOf } from '../../engine/land/run-paths.ts';
-import { REPORT_FILE } from '../../engine/log/file-names.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
 import { lastSession } from '../../engine/log/queries.ts';
 import { plainText } from '../../engine/text/clean.ts';
@@ -23,7 +21,7 @@ import { followPlain } from '../../ui/plain/follow.ts';
 import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
 import type { RunSource } from '../../ui/source.ts';
 import { colourDiff, countByFile, isBinaryData, statLines } from '../../ui/text/diff.ts';
-import { linesOf } from '../../ui/text/lines.ts';
+import { linesOf } from '../../ui/text/fit.ts';
 import { logSections } from '../../ui/text/logs.ts';
 import { eventLines, runListLines, statusLines } from '../../ui/text/status.ts';
 import { adapters } from '../adapters.ts';

@@ -1,12 +1,15 @@
+import { hash } from 'node:crypto';
 import { UserError } from '../errors.ts';
-import { parseChecklist } from './parse.ts';
-import type { Project } from './project.ts';
-// A worktree run marks a copy of the user's checklist. So does each side lane. These functions say what each of them reads
-// when edits are carried from one to another.
-
+import type { RunFiles } from '../log/ports.ts';
 import type { RunState } from '../log/state.ts';
+import type { ChecklistAccess } from './edit-review.ts';
 import { tickChanges, withMarks } from './marks.ts';
 import type { Checklist, ChecklistItem, MarkChange } from './model.ts';
+import { parseChecklist } from './parse.ts';
+import type { Project } from './project.ts';
+
+// A worktree run marks a copy of the user's checklist. So does each side lane. These functions say what each of them reads
+// when edits are carried from one to another.
 
 /** `ours` with the change from `base` to `theirs` applied. Null if both have changed the same lines. */
 export type MergeText = (versions: { ours: string; base: string; theirs: string }) => Promise<string | null>;
@@ -156,4 +159,25 @@ function withEarnedTicks(users: Checklist, tasks: RunState['tasks']): string {
     }
   }
   return withMarks(users, changes);
+}
+
+// The checklist as it stood before the run's first session. Nothing that an agent wrote is in it.
+
+const ORIGINAL_COPY = 'checklist.original.md';
+
+type OriginalAccess = ChecklistAccess & { files: RunFiles };
+
+/** Call it before every session. Only the first call of a run does anything. */
+export function keepOriginal({ log, checklist, files }: OriginalAccess): void {
+  if (log.state.originalDigest !== null) return;
+  const { source } = checklist.read();
+  files.writeDurable(ORIGINAL_COPY, source);
+  log.record({ type: 'checklist.kept', digest: hash('sha256', source) });
+}
+
+/** Null if the copy is gone or was edited. */
+export function readOriginal({ log, checklist, files }: OriginalAccess): Checklist | null {
+  const source = files.read(ORIGINAL_COPY);
+  const isIntact = source !== null && hash('sha256', source) === log.state.originalDigest;
+  return isIntact ? checklist.parse(source) : null;
 }

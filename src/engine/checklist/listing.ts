@@ -3,9 +3,9 @@ import { kindsOf } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 import { oneLine } from '../text/clean.ts';
 import type { ChecklistAccess } from './edit-review.ts';
-import { whenManual } from './manual.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
 import { withoutComments } from './option-comments.ts';
+import { whenManual } from './permissions.ts';
 
 /** Reads the checklist, and logs how its tasks differ from those that the log lists. */
 export function readAndLogChecklist({ log, checklist }: ChecklistAccess): Checklist {

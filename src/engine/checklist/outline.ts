@@ -10,9 +10,9 @@ const markdown = new MarkdownIt({ html: true });
 markdown.core.ruler.enableOnly(['normalize', 'block']);
 
 /** Where a box is no task. The words are those of the warning. */
-export type HidingPlace = 'code' | 'an HTML comment' | 'a table' | 'front matter' | 'a code fence that is never closed';
+type HidingPlace = 'code' | 'an HTML comment' | 'a table' | 'front matter' | 'a code fence that is never closed';
 
-export interface Heading {
+interface Heading {
   level: number;
   text: string;
 }

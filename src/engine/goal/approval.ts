@@ -5,16 +5,14 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { withMarks } from '../checklist/marks.ts';
 import type { Checklist } from '../checklist/model.ts';
-import type { Disk, Project } from '../checklist/project.ts';
-import { checklistName } from '../checklist/project.ts';
+import { checklistName, type Disk, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import type { RunStore } from '../log/ports.ts';
 import { listSome, showCommand } from '../text/format.ts';
 import type { Check } from '../verify/checks.ts';
 import { MAX_DOCUMENT_BYTES } from './documents.ts';
 import { documentsBeside } from './generated-plan.ts';
-import type { PlanRecord, PlanStore } from './plan-record.ts';
-import { generatedPlans, recordOf } from './plan-record.ts';
+import { generatedPlans, type PlanRecord, type PlanStore, recordOf } from './plan-record.ts';
 import type { Approval } from './ports.ts';
 import { beyondLimits, ownScripts } from './unattended.ts';
 

@@ -2,15 +2,13 @@
 
 import { hash } from 'node:crypto';
 import { basename, dirname, join, parse, posix, resolve } from 'node:path';
-import type { Disk, GoalRequest, Project } from '../checklist/project.ts';
-import { checklistName } from '../checklist/project.ts';
+import { checklistName, type Disk, type GoalRequest, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import { plainText } from '../text/clean.ts';
 import { isoTime } from '../text/format.ts';
 import { relativeInside } from '../text/paths.ts';
 import { DOCUMENT_OF } from './documents.ts';
-import type { PlanStore } from './plan-record.ts';
-import { emptyRecord, generatedPlans, recordOf } from './plan-record.ts';
+import { emptyRecord, generatedPlans, type PlanStore, recordOf } from './plan-record.ts';
 
 const PLANS_FOLDER = 'specs';
 const MAX_SOURCE_MEGABYTES = 1;

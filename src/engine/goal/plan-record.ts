@@ -1,8 +1,7 @@
 // What is known of a plan beyond any one run: the goal that it was generated from, and its approval.
 
 import * as z from 'zod';
-import type { Project } from '../checklist/project.ts';
-import { checklistName } from '../checklist/project.ts';
+import { checklistName, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 
 export const planRecordSchema = z.object({

@@ -6,8 +6,7 @@ import type { RunState } from '../log/state.ts';
 import { relativeInside } from '../text/paths.ts';
 import { trailerOf, undoTrailerOf } from './commit-message.ts';
 import type { History } from './ports.ts';
-import type { WorktreeRun } from './run-paths.ts';
-import { withChecklistOf } from './run-paths.ts';
+import { type WorktreeRun, withChecklistOf } from './run-paths.ts';
 
 // How much of a run's work the user has. The log says which commits were verified. The run's branch does not: it can be
 // moved, left or deleted. And the user may have merged, rebased or squashed any of it by hand.

@@ -5,11 +5,9 @@ import type { RunLog } from '../log/run-log.ts';
 import { archiveOf } from '../task/archive.ts';
 import { listSome, showCommand } from '../text/format.ts';
 import { relativeInside } from '../text/paths.ts';
-import type { VerifiedCommit } from './merge-state.ts';
-import { commitIds, commitsMissingFrom, unmergedCommits, verifiedCommits } from './merge-state.ts';
+import { commitIds, commitsMissingFrom, unmergedCommits, type VerifiedCommit, verifiedCommits } from './merge-state.ts';
 import type { Checkout, History, InnerMove, Move } from './ports.ts';
-import type { WorktreeRun } from './run-paths.ts';
-import { asWorktreeRun } from './run-paths.ts';
+import { asWorktreeRun, type WorktreeRun } from './run-paths.ts';
 
 // `merge`: brings a worktree run's verified commits and ticks to the user's checkout.
 

@@ -1,10 +1,9 @@
-import type { Disk } from '../checklist/project.ts';
+import type { Disk, Project } from '../checklist/project.ts';
 import { runFolder } from '../log/file-names.ts';
 import type { History, Remotes } from './ports.ts';
 // `pr`: the only thing that pushes.
 
 import { join } from 'node:path';
-import type { Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import type { RunState } from '../log/state.ts';
 import { commitsMissingFrom, verifiedCommits } from './merge-state.ts';

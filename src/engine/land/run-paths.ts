@@ -1,6 +1,5 @@
 import { basename, join, relative, resolve, sep } from 'node:path';
-import type { Disk, Project } from '../checklist/project.ts';
-import { dialectOf } from '../checklist/project.ts';
+import { type Disk, dialectOf, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import type { Worktree } from '../log/events.ts';
 import { runFolder } from '../log/file-names.ts';

@@ -3,8 +3,7 @@ import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
 import { lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks } from './queries.ts';
-import type { AttemptRecord, Trial } from './state.ts';
-import { idleActivity, type RunState, type TaskRecord } from './state.ts';
+import { type AttemptRecord, idleActivity, type RunState, type TaskRecord, type Trial } from './state.ts';
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: 'task.undone' | 'task.reopened' }>;
 

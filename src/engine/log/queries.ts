@@ -2,8 +2,7 @@
 import type { TaskKind } from '../config/task-options.ts';
 import type { CommandOf } from './commands.ts';
 import type { Answer, ListedTask, TaskStatus } from './events.ts';
-import type { HaltKind } from './halt.ts';
-import { HaltError, haltWithCommand } from './halt.ts';
+import { HaltError, type HaltKind, haltWithCommand } from './halt.ts';
 import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, Step, TaskRecord, Wait } from './state.ts';
 
 export const idOf = ({ number, line }: ListedTask): string => number ?? `line:${line}`;

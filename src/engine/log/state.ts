@@ -120,7 +120,7 @@ interface Hint {
   isNew: boolean;
 }
 
-export interface RunStart {
+interface RunStart {
   runId: string;
   at: string;
   workspace: string;

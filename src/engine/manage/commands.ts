@@ -1,8 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { quote } from '../checklist/edits.ts';
 import { UserError } from '../errors.ts';
-import type { Command, CommandOf, CommandSource, Reopening } from '../log/commands.ts';
-import { describeRejection } from '../log/commands.ts';
+import {
+  type Command,
+  type CommandOf,
+  type CommandSource,
+  describeRejection,
+  type Reopening,
+} from '../log/commands.ts';
 import type { ListedTask } from '../log/events.ts';
 import { activeTasks, allRecords, isFinished, openQuestions, unfinishedRecord } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';

@@ -1,5 +1,5 @@
-import type { Disk } from '../checklist/project.ts';
-import type { PlanStore } from '../goal/plan-record.ts';
+import { checklistName, type Disk, type Project } from '../checklist/project.ts';
+import { type PlanStore, recordOf } from '../goal/plan-record.ts';
 import type { MergeStatePorts } from '../land/merge-state.ts';
 import { ordinalOf } from '../log/file-names.ts';
 import type { RunHeading, RunStore } from '../log/ports.ts';
@@ -11,11 +11,8 @@ import picomatch from 'picomatch';
 import { FORMATS } from '../checklist/formats/all.ts';
 import { toListedTask } from '../checklist/listing.ts';
 import { NoTasksError } from '../checklist/parse.ts';
-import type { Project } from '../checklist/project.ts';
-import { checklistName } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import { documentsOfAllGeneratedPlans } from '../goal/generated-plan.ts';
-import { recordOf } from '../goal/plan-record.ts';
 import { hasWorkLeft, progressOf } from '../log/queries.ts';
 import { findResumable } from './open.ts';
 

@@ -6,8 +6,7 @@ import type { TaskRecord } from '../log/state.ts';
 import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import type { Workspace } from '../task/ports.ts';
 import { bringBack, setAside } from '../task/set-aside.ts';
-import type { ManagePorts } from './ports.ts';
-import { workspaceOf } from './ports.ts';
+import { type ManagePorts, workspaceOf } from './ports.ts';
 
 // What a launch that was stopped or killed has left half done.
 

@@ -1,8 +1,7 @@
 import { ChecklistKeeper } from '../checklist/keeper.ts';
 import { wordingOf } from '../checklist/model.ts';
 import type { ChecklistFile } from '../checklist/ports.ts';
-import type { Project } from '../checklist/project.ts';
-import { dialectOf } from '../checklist/project.ts';
+import { dialectOf, type Project } from '../checklist/project.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Repository } from '../land/ports.ts';
 import type { RunPaths, WorktreeRun } from '../land/run-paths.ts';

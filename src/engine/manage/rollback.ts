@@ -10,8 +10,7 @@ import { stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { collectInterrupted } from './interrupted.ts';
-import type { ManagePorts } from './ports.ts';
-import { workspaceOf } from './ports.ts';
+import { type ManagePorts, workspaceOf } from './ports.ts';
 
 export interface Rollback {
   task: TaskRecord;

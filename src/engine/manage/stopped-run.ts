@@ -1,10 +1,8 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { toListedTask } from '../checklist/listing.ts';
-import type { Disk, Project } from '../checklist/project.ts';
-import { checklistName } from '../checklist/project.ts';
+import { checklistName, type Disk, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
-import type { MergeStatePorts } from '../land/merge-state.ts';
-import { isMergedOrDropped } from '../land/merge-state.ts';
+import { isMergedOrDropped, type MergeStatePorts } from '../land/merge-state.ts';
 import type { History } from '../land/ports.ts';
 import type { Reopening } from '../log/commands.ts';
 import type { RunStore } from '../log/ports.ts';

@@ -1,6 +1,6 @@
+import { keepOriginal, readOriginal } from '../checklist/copies.ts';
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { ancestorsOf, type Checklist, type ChecklistItem } from '../checklist/model.ts';
-import { keepOriginal, readOriginal } from '../checklist/original.ts';
 import { TASK_KINDS, type TaskKind } from '../config/task-options.ts';
 import { isFinished } from '../log/queries.ts';
 import type { SessionJob } from '../session/job.ts';
@@ -79,7 +79,7 @@ function inUsersWords({ key, id, text }: ChecklistItem, original: Checklist | nu
 }
 
 /** A task in the user's own words. */
-export interface TaskToClassify {
+interface TaskToClassify {
   id: string;
   text: string;
   details: string;

@@ -21,9 +21,9 @@ import { rejectionOf, waitingWith } from '../manage/commands.ts';
 import { managePorts, type RunFolders } from '../manage/ports.ts';
 import { stopSteps } from '../steps.ts';
 import { maxAttempts } from '../task/failures.ts';
+import type { Ending } from './ending.ts';
 import { type RunMessage, runMachine } from './machine.ts';
 import type { LaunchAdapters, LaunchOptions, RunPorts } from './ports.ts';
-import type { Ending } from './wind-down.ts';
 
 interface EngineEvents {
   /** An event is in the log. */

@@ -1,6 +1,6 @@
 import { quote } from '../checklist/edits.ts';
-import { whenManual } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
+import { whenManual } from '../checklist/permissions.ts';
 import type { HaltError } from '../log/halt.ts';
 import { HEAD_LANE, haltToResume, isFinished, kindsOf, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';

@@ -11,13 +11,12 @@ import type { Assignment } from '../task/assignment.ts';
 import { workerMachine } from '../task/machine.ts';
 import type { WorkerEnded, WorkerReport } from '../task/messages.ts';
 import { classifyJob } from './classify.ts';
-import { finish } from './finish.ts';
+import { type Ending, finish, windDown } from './ending.ts';
 import { setTasksAside } from './obstacles.ts';
 import type { RunPorts } from './ports.ts';
 import { prepare } from './prepare.ts';
 import { recover } from './recover.ts';
 import { afterStarting, afterWorkerEnded, EMPTY_SCHEDULE, planNext, type Schedule } from './schedule.ts';
-import { type Ending, windDown } from './wind-down.ts';
 
 export type RunMessage =
   | { type: 'STOP' }

@@ -1,8 +1,8 @@
 import { quote } from '../checklist/edits.ts';
 import { withLoggedStatus } from '../checklist/listing.ts';
-import { isSignOff, whenManual } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
+import { isSignOff, whenManual } from '../checklist/permissions.ts';
 import { UserError } from '../errors.ts';
 import { HaltError, haltWithCommand, questionHalt } from '../log/halt.ts';
 import {

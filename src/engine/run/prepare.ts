@@ -1,6 +1,6 @@
 import { readAndLogChecklist } from '../checklist/listing.ts';
-import { whenManual } from '../checklist/manual.ts';
 import { needsOf } from '../checklist/needs.ts';
+import { whenManual } from '../checklist/permissions.ts';
 import { findItem } from '../checklist/select.ts';
 import { UserError } from '../errors.ts';
 import { logRequirements } from '../goal/audit.ts';

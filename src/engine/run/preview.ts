@@ -1,9 +1,8 @@
 import { quote } from '../checklist/edits.ts';
 import { toListedTask } from '../checklist/listing.ts';
-import { whenManual } from '../checklist/manual.ts';
 import { type Checklist, type ChecklistItem, wordingOf } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
-import { allows, likelyNeeds, type Permissions, permissionsFor } from '../checklist/permissions.ts';
+import { allows, likelyNeeds, type Permissions, permissionsFor, whenManual } from '../checklist/permissions.ts';
 import type { ChecklistFile } from '../checklist/ports.ts';
 import { findItem } from '../checklist/select.ts';
 import type { Permission, TaskKind } from '../config/task-options.ts';

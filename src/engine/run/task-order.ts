@@ -1,6 +1,6 @@
-import { isSignOff } from '../checklist/manual.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
+import { isSignOff } from '../checklist/permissions.ts';
 import { remainingTasks } from '../checklist/select.ts';
 import { activeTasks, isFinished } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';

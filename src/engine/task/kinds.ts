@@ -1,4 +1,4 @@
-import { isSignOff } from '../checklist/manual.ts';
+import { isSignOff } from '../checklist/permissions.ts';
 import { remainingTasks } from '../checklist/select.ts';
 import type { Settings } from '../config/schema.ts';
 import type { RunState } from '../log/state.ts';

@@ -1,7 +1,6 @@
 import { assign, type ErrorActorEvent, enqueueActions, forwardTo, sendTo, setup } from 'xstate';
 import { attemptUnderWay, taskOf } from '../log/queries.ts';
-import type { TaskStage } from '../log/stage.ts';
-import { stageOf } from '../log/stage.ts';
+import { stageOf, type TaskStage } from '../log/stage.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { sessionMachine } from '../session/machine.ts';
 import { endWait, timeLeftToWait } from '../session/waits.ts';

@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { readOriginal } from '../checklist/original.ts';
+import { readOriginal } from '../checklist/copies.ts';
 import { allows, permissionsFor } from '../checklist/permissions.ts';
 import type { Permission } from '../config/task-options.ts';
 import type { RunFiles } from '../log/ports.ts';

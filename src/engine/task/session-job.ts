@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
+import { keepOriginal } from '../checklist/copies.ts';
 import { reviewEdits } from '../checklist/edit-review.ts';
-import { keepOriginal } from '../checklist/original.ts';
 import { allows } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import { approachFile } from '../log/file-names.ts';
@@ -15,8 +15,7 @@ import { assertOnChosenBranch } from './branch.ts';
 import { collectWork } from './collect.ts';
 import type { Refs, TaskPorts } from './ports.ts';
 import { personSection } from './prompts/from-person.ts';
-import type { TaskRole } from './prompts/prompt-for.ts';
-import { promptFor } from './prompts/prompt-for.ts';
+import { promptFor, type TaskRole } from './prompts/prompt-for.ts';
 import { protectionMode } from './protect.ts';
 import { captureOutsideFiles, takeChecklistEdits } from './side-lane.ts';
 

@@ -29,21 +29,6 @@ export type Overrides = Record<string, { blob: string } | { text: string } | nul
 export const pathsOf = (changes: readonly Change[]): string[] =>
   changes.flatMap(({ path, from }) => (from === undefined ? [path] : [from, path]));
 
-const OPPOSITE_KINDS: Partial<Record<Change['kind'], Change['kind']>> = { added: 'deleted', deleted: 'added' };
-
-/** The change that leads back. */
-export const oppositeOf = (change: Change): Change => ({
-  ...change,
-  ...(change.from === undefined ? {} : { path: change.from, from: change.path }),
-  kind: OPPOSITE_KINDS[change.kind] ?? change.kind,
-  before: change.after,
-  after: change.before,
-  modeBefore: change.modeAfter,
-  modeAfter: change.modeBefore,
-  added: change.removed,
-  removed: change.added,
-});
-
 /** Evidence that lists these changes, and has judged nothing yet. */
 export const evidenceOfChanges = (changes: readonly Change[]): Evidence => ({
   ...NO_EVIDENCE,

@@ -1,23 +1,32 @@
 import { Box } from 'ink';
 import { type ReactElement, useState } from 'react';
 import { oneLine } from '../../engine/text/clean.ts';
-import { Footer } from '../dashboard/components/Footer.tsx';
-import { Frame } from '../dashboard/components/Frame.tsx';
+import { Footer, Frame } from '../dashboard/components/Frame.tsx';
 import { Line } from '../dashboard/components/Line.tsx';
 import { TextField } from '../dashboard/components/TextField.tsx';
 import { paneOf, wrapped } from '../dashboard/content/content.ts';
-import { type Draft, EMPTY_DRAFT, editDraft } from '../dashboard/draft.ts';
 import { FrameSink } from '../dashboard/frame-sink.tsx';
-import { useKeys } from '../dashboard/hooks/use-keys.ts';
+import { type Draft, EMPTY_DRAFT, editDraft } from '../dashboard/hooks/use-field.ts';
 import { useScroll } from '../dashboard/hooks/use-scroll.ts';
-import { type Key, type KeyReader, readKeys } from '../dashboard/key-reader.ts';
+import { type Key, type KeyReader, readKeys, useKeys } from '../dashboard/key-reader.ts';
 import type { Hint } from '../dashboard/keys.ts';
 import { layoutFor, type Size } from '../dashboard/layout.ts';
 import { Painter } from '../dashboard/painter.ts';
 import { Terminal } from '../dashboard/terminal.ts';
 import { printable, spaceBetween, truncate } from '../text/fit.ts';
 import { bold, cyan, dim, wantsColour, yellow } from '../text/style.ts';
-import type { Decision, PlanView } from './plan-view.ts';
+
+/** A plan as the approval screen is given it. */
+export interface PlanView {
+  title: string;
+  /** `path` is the file that the editor opens from this page. */
+  pages: { name: string; path: string; lines: string[] }[];
+  mayApprove: boolean;
+  mayChange: boolean;
+}
+
+export type Decision =
+  { kind: 'approve' } | { kind: 'quit' } | { kind: 'edit'; path: string } | { kind: 'change'; text: string };
 
 const CHANGE_LABEL = 'What should change? Start with "checklist:" if it is only the tasks.';
 const FIELD_HINTS: Hint[] = [
@@ -35,7 +44,7 @@ interface Props {
 }
 
 /** The plan to read, a page for each of its documents, and the keys that decide on it. */
-export function Approval({ view, alert, size, keys, onDecide, onSuspend }: Props): ReactElement {
+function Approval({ view, alert, size, keys, onDecide, onSuspend }: Props): ReactElement {
   const { pages, mayApprove, mayChange } = view;
   const [pageIndex, setPageIndex] = useState(0);
   const [isTyping, setTyping] = useState(false);

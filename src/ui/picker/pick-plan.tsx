@@ -72,9 +72,9 @@ interface Props {
   readonly size: Size;
 }
 
-export const plansPerPage = ({ rows }: Size): number => Math.max(1, Math.floor((rows - OTHER_ROWS) / ROWS_PER_PLAN));
+const plansPerPage = ({ rows }: Size): number => Math.max(1, Math.floor((rows - OTHER_ROWS) / ROWS_PER_PLAN));
 
-export function PlanList({ plans, selected, size }: Props): ReactElement {
+function PlanList({ plans, selected, size }: Props): ReactElement {
   const first = selected - (selected % plansPerPage(size));
   const page = plans.slice(first, first + plansPerPage(size));
   const body = page.flatMap((plan, index) => rowsOf(plan, first + index === selected));

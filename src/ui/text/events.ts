@@ -1,5 +1,4 @@
-import type { Command } from '../../engine/log/commands.ts';
-import { describeRejection } from '../../engine/log/commands.ts';
+import { type Command, describeRejection } from '../../engine/log/commands.ts';
 import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
 import { activityOf, HEAD_LANE, progressOf } from '../../engine/log/queries.ts';

@@ -4,8 +4,7 @@ import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { ATTEMPT_COLUMNS, attemptCells, lastJudgedAttempt, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
-import { table, wrap } from './fit.ts';
-import { joinBlocks, linesOf } from './lines.ts';
+import { joinBlocks, linesOf, table, wrap } from './fit.ts';
 import { bold, cyan, dim, red } from './style.ts';
 
 const MAX_OUTPUT_LINES = 20;

@@ -1,7 +1,6 @@
 import { outputFile } from '../../engine/log/file-names.ts';
 import { activeTasks, currentAttempt } from '../../engine/log/queries.ts';
-import type { TaskStage } from '../../engine/log/stage.ts';
-import { integratorQueue, stageOf } from '../../engine/log/stage.ts';
+import { integratorQueue, stageOf, type TaskStage } from '../../engine/log/stage.ts';
 import type { CheckProgress, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
 import type { LiveOutput } from '../../live-output.ts';

@@ -3,7 +3,7 @@ import type { AttemptRecord, SessionRecord, TaskRecord } from '../../engine/log/
 import { oneLine } from '../../engine/text/clean.ts';
 import { agentLabel, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
-import { linesOf } from './lines.ts';
+import { linesOf } from './fit.ts';
 import { bold, cyan } from './style.ts';
 
 type ReadFile = (name: string) => string | null;

@@ -4,7 +4,7 @@ import { oneLine } from '../../engine/text/clean.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { type Needs, needsOfRun } from '../report/needs.ts';
 import { askerOf, titleOf } from '../report/overview.ts';
-import { linesOf } from './lines.ts';
+import { linesOf } from './fit.ts';
 import { bold, cyan, dim, red, yellow } from './style.ts';
 
 const MAX_TITLE_CHARACTERS = 300;

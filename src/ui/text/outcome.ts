@@ -8,9 +8,8 @@ import { countOfNeeds, needsOfRun } from '../report/needs.ts';
 import { caveatsOf, doneBy, lastJudgedAttempt, planTitle, totalsLine } from '../report/overview.ts';
 import { describeAudits, requirementRows } from '../report/requirements.ts';
 import { describeTestChange, type Round, roundsOf } from '../report/rounds.ts';
-import { widthOf, wrap } from './fit.ts';
+import { joinBlocks, widthOf, wrap } from './fit.ts';
 import { haltLines } from './halt.ts';
-import { joinBlocks } from './lines.ts';
 import { needsLines } from './needs.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 

@@ -1,16 +1,15 @@
 // A plan as it is shown for approval. Nothing that the runner would run or allow is left out or cut short.
 
-import { whenManual } from '../../engine/checklist/manual.ts';
 import { type Checklist, type ChecklistItem, verifyCommandsOf } from '../../engine/checklist/model.ts';
 import { needsOf } from '../../engine/checklist/needs.ts';
 import { withoutComments } from '../../engine/checklist/option-comments.ts';
-import { permissionsFor } from '../../engine/checklist/permissions.ts';
+import { permissionsFor, whenManual } from '../../engine/checklist/permissions.ts';
 import { DOCUMENT_OF } from '../../engine/goal/documents.ts';
 import { readRequirements } from '../../engine/goal/requirements.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
 import { titleOf } from '../report/overview.ts';
-import { joinBlocks, linesOf } from './lines.ts';
+import { joinBlocks, linesOf } from './fit.ts';
 import { STATUS_MARKS } from './outcome.ts';
 import { bold, cyan, dim, yellow } from './style.ts';
 

@@ -4,8 +4,8 @@ import type { PreviewData } from '../../engine/run/preview.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { plural, showCommand } from '../../engine/text/format.ts';
 import { titleOf } from '../report/overview.ts';
+import { linesOf } from './fit.ts';
 import { parallelismLines } from './lanes.ts';
-import { linesOf } from './lines.ts';
 import { STATUS_MARKS } from './outcome.ts';
 import { bold, cyan, dim, yellow } from './style.ts';
 

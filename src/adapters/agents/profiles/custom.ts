@@ -1,5 +1,6 @@
 import type { Profile } from '../profile.ts';
 import { agy } from './agy.ts';
+import { AGY_NOTICE_START } from './agy-failures.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
 import { gemini } from './gemini.ts';
@@ -18,4 +19,14 @@ export const custom: Profile = {
   probe: async () => ({ version: null, models: null, signIn: 'not checked for a custom agent' }),
   defaultMode: 'oneShot',
   oneShot: { arguments: (call) => call.extraArguments, stream: null },
+};
+
+/** Any program that speaks the Agent Client Protocol. The settings give its command. */
+export const acp: Profile = {
+  ...custom,
+  reportsErrors: true,
+  probe: async () => ({ version: null, models: null, signIn: 'the first session will tell' }),
+  defaultMode: 'acp',
+  // It may be agy.
+  acp: { arguments: (call) => call.extraArguments, noticeStart: AGY_NOTICE_START },
 };

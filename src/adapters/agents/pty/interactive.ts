@@ -57,7 +57,7 @@ const READY_WITHOUT_STATUS_MS = 250;
 const STATUS_ALONE_MS = 1000;
 
 /** Waits until the agent can take a prompt. Returns null then, or else why it never will. */
-export async function awaitReady(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
+async function awaitReady(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
   const { pty } = watcher;
   const timeoutMs = watcher.options.timeout.readyTimeoutSeconds * 1000;
   const cancelTimeout = watcher.expireAfter(timeoutMs, () =>
@@ -114,7 +114,7 @@ const PASTE_END = '\x1b[201~';
  * Pastes the prompt and presses Enter. Keys that are sent just as the input box appears can be lost, so each step is
  * confirmed on the screen. Returns null once the turn is under way.
  */
-export async function submitPrompt(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
+async function submitPrompt(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
   await watcher.until(() => watcher.pty.screen.takesPastes, PASTE_MODE_WITHIN_MS);
   const isUnderWay = watchForStart(watcher);
   for (let sends = 0; sends < MAX_SENDS; sends++) {

@@ -1,5 +1,4 @@
-import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
-import { filesIn } from '../toolchain.ts';
+import { type CheckDraft, type Folder, filesIn, type Toolchain } from '../toolchain.ts';
 
 const LOAD_ALL_TESTS = 'Dir["test/**/{test_*,*_test}.rb"].sort.each { |file| require File.expand_path(file) }';
 

@@ -15,8 +15,7 @@ import { assertIdentity, dirtyIn } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
 import { HookRefusal, type HookSandbox, Hooks } from './hooks.ts';
 import { type CommitJob, makeCommit } from './make-commit.ts';
-import type { Contents } from './stage.ts';
-import { EditsOverlap } from './stage.ts';
+import { type Contents, EditsOverlap } from './stage.ts';
 import { CommitTarget, type Head, recentSubjectsIn } from './target.ts';
 
 /** How often a commit is begun again because the user moved HEAD meanwhile. */

@@ -145,13 +145,13 @@ async function ignoredAmong(target: CommitTarget, paths: string[]): Promise<Set<
 // Decides what a commit holds for one of the task's files, given what its parent holds.
 
 /** A file with its paths from the top of the repository that holds it. */
-export interface PlacedFile extends FileToCommit {
+interface PlacedFile extends FileToCommit {
   oldPath: string;
   path: string;
 }
 
 /** `whole`: as it was verified. `content`: the parent's version with the task's changes alone. */
-export type Resolution = { take: 'whole' | 'nothing' } | { take: 'content'; content: Buffer };
+type Resolution = { take: 'whole' | 'nothing' } | { take: 'content'; content: Buffer };
 
 export class EditsOverlap extends Error {
   constructor(path: string) {

@@ -1,6 +1,5 @@
 import { FORMAT_VERSION, type RunEvent, runEventSchema } from '../events.ts';
-import type { StoredEvent } from './format-1.ts';
-import { FORMAT_1, parseStored } from './format-1.ts';
+import { FORMAT_1, parseStored, type StoredEvent } from './format-1.ts';
 import { FORMAT_2 } from './format-2.ts';
 import { NO_MEMORY_1, upgradeFrom1 } from './upgrade-1.ts';
 import { NO_MEMORY_2, upgradeFrom2 } from './upgrade-2.ts';

@@ -32,7 +32,7 @@ export interface StageInput {
   areFailuresDue: boolean;
 }
 
-export interface StageResult extends Judgement {
+interface StageResult extends Judgement {
   /** What it has measured of the next baseline. */
   next?: Partial<Baseline>;
   tests?: Evidence['tests'];

@@ -1,12 +1,18 @@
 import { verifyCommandsOf } from '../../checklist/model.ts';
 import { listSome } from '../../text/format.ts';
-import type { Change } from '../changes.ts';
-import { pathsOf } from '../changes.ts';
-import type { Baseline, Check } from '../checks.ts';
-import { type CheckResult, describeList, idsOf, isLint, testsById, testsOf } from '../checks.ts';
+import { type Change, pathsOf } from '../changes.ts';
+import {
+  type Baseline,
+  type Check,
+  type CheckResult,
+  describeList,
+  idsOf,
+  isLint,
+  testsById,
+  testsOf,
+} from '../checks.ts';
 import { isNamedAsTest } from '../file-kinds.ts';
-import type { Judgement, Policy } from '../judgement.ts';
-import { combine, failed, flagged, skipped } from '../judgement.ts';
+import { combine, failed, flagged, type Judgement, type Policy, skipped } from '../judgement.ts';
 import type { BaseFiles } from '../ports.ts';
 import type { Stage, StageInput } from './stage.ts';
 

@@ -12,18 +12,17 @@ import type { Controls } from '../controls.ts';
 import { answerPurpose } from '../field-purposes.ts';
 import { useContent } from '../hooks/use-content.ts';
 import { useField } from '../hooks/use-field.ts';
-import { useKeys } from '../hooks/use-keys.ts';
 import { useQuestions } from '../hooks/use-questions.ts';
 import { useScroll } from '../hooks/use-scroll.ts';
 import { useSelection } from '../hooks/use-selection.ts';
 import { useTyping } from '../hooks/use-typing.ts';
 import { useView } from '../hooks/use-view.ts';
-import type { KeyReader } from '../key-reader.ts';
+import { type KeyReader, useKeys } from '../key-reader.ts';
 import { handleKey, hintsFor } from '../keys.ts';
 import { hasRoomForLanes, layoutFor, type Size } from '../layout.ts';
 import { type Choice, liveIndexOf, type ScreenKind, screenKindOf, windowTitleOf } from '../screen.ts';
 import { Activity } from './Activity.tsx';
-import { Footer } from './Footer.tsx';
+import { Footer } from './Frame.tsx';
 import { Header } from './Header.tsx';
 import { Lanes } from './Lanes.tsx';
 import { TaskList } from './TaskList.tsx';
@@ -46,7 +45,7 @@ export function Dashboard({ onWindowTitle, ...screenProps }: Props): ReactElemen
   return <Screen key={`${kind} ${source.state.launch?.id}`} kind={kind} {...screenProps} />;
 }
 
-export interface ScreenProps {
+interface ScreenProps {
   readonly kind: ScreenKind;
   readonly source: RunSource;
   readonly preview: Preview | null;

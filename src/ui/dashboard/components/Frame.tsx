@@ -1,10 +1,11 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import { fit, truncate, widthOf } from '../../text/fit.ts';
-import { dim } from '../../text/style.ts';
+import { bold, cyan, dim } from '../../text/style.ts';
+import type { Hint } from '../keys.ts';
 import { Line } from './Line.tsx';
 
-interface Props {
+interface FrameProps {
   readonly title: string;
   /** Written into the bottom border. */
   readonly caption: string;
@@ -23,7 +24,7 @@ const BORDERS = {
 };
 
 /** A bordered pane. Ink's own borders cannot hold a title. */
-export function Frame({ title, caption, rows, width, height, side }: Props): ReactElement {
+export function Frame({ title, caption, rows, width, height, side }: FrameProps): ReactElement {
   const { topLeft, topRight, right, bottomLeft, bottomRight } = BORDERS[side];
   const top = horizontalBorder(topLeft, title, topRight, width);
   const leftEdge = `${dim('│')} `;
@@ -43,4 +44,28 @@ function horizontalBorder(leftCorner: string, text: string, rightCorner: string,
   const label = text === '' ? '' : ` ${truncate(text, width - 2)} `;
   const rest = '─'.repeat(Math.max(0, width + 1 - widthOf(label)));
   return dim(`${leftCorner}─`) + label + dim(rest + rightCorner);
+}
+
+/** Help and quit come last, and stay however narrow the screen is. */
+const HINTS_THAT_STAY = 2;
+
+interface FooterProps {
+  readonly hints: readonly Hint[];
+  readonly width: number;
+}
+
+export function Footer({ hints, width }: FooterProps): ReactElement {
+  const shown = [...hints];
+  const rowWith = (gap: string): string =>
+    shown.map(({ key, meaning }) => `${bold(cyan(key))} ${dim(meaning)}`).join(gap);
+  const gap = widthOf(rowWith('   ')) <= width ? '   ' : '  ';
+  while (shown.length > HINTS_THAT_STAY + 1 && widthOf(rowWith(gap)) > width) {
+    const minor = shown.findLastIndex(({ isMinor }) => isMinor);
+    shown.splice(minor === -1 ? -HINTS_THAT_STAY - 1 : minor, 1);
+  }
+  return (
+    <Box paddingLeft={1}>
+      <Line>{truncate(rowWith(gap), width)}</Line>
+    </Box>
+  );
 }

@@ -2,7 +2,7 @@ import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import { printable, truncate, widthOf } from '../../text/fit.ts';
 import { bold, cyan, inverse, yellow } from '../../text/style.ts';
-import type { Draft } from '../draft.ts';
+import type { Draft } from '../hooks/use-field.ts';
 import { Line } from './Line.tsx';
 
 const PROMPT = '> ';

@@ -4,11 +4,9 @@ import { rowsThroughEcho } from '../../../engine/text/echo.ts';
 import { AGENT_COLUMNS, type Pane } from '../../../live-output.ts';
 import { colourDiff } from '../../text/diff.ts';
 import { evidenceLines } from '../../text/evidence.ts';
-import { printable, widthOf, wrap } from '../../text/fit.ts';
-import { linesOf } from '../../text/lines.ts';
+import { linesOf, printable, widthOf, wrap } from '../../text/fit.ts';
 import { bold, cyan, dim, withoutStyle } from '../../text/style.ts';
-import type { RunPanes } from './content.ts';
-import { type Content, joinPanes, mapPane, paneOf, wrapped } from './content.ts';
+import { type Content, joinPanes, mapPane, paneOf, type RunPanes, wrapped } from './content.ts';
 
 export type AttemptView = 'Output' | 'Checks' | 'Diff' | 'Prompt';
 

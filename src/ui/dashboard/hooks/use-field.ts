@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import type { Command } from '../../../engine/log/commands.ts';
-import { type Draft, EMPTY_DRAFT, editDraft } from '../draft.ts';
+import { type Command, MAX_MESSAGE_CHARACTERS } from '../../../engine/log/commands.ts';
+import { plainText } from '../../../engine/text/clean.ts';
 import type { Purpose } from '../field-purposes.ts';
 import type { Key } from '../key-reader.ts';
 
@@ -33,4 +33,47 @@ export function useField(submit: ((command: Command) => void) | undefined, offer
   }
 
   return { purpose, draft, open: setOpened, take };
+}
+
+// The text that is being typed into the field.
+
+/** The text on each side of the cursor. */
+export interface Draft {
+  before: string;
+  after: string;
+}
+
+export const EMPTY_DRAFT: Draft = { before: '', after: '' };
+
+const graphemes = new Intl.Segmenter();
+
+const firstOf = (text: string): string => graphemes.segment(text).containing(0)?.segment ?? '';
+const lastOf = (text: string): string => graphemes.segment(text).containing(text.length - 1)?.segment ?? '';
+
+export function editDraft({ before, after }: Draft, { name, sequence }: Key): Draft {
+  const withoutLast = before.slice(0, before.length - lastOf(before).length);
+  const withoutFirst = after.slice(firstOf(after).length);
+  switch (name) {
+    case 'backspace':
+      return { before: withoutLast, after };
+    case 'delete':
+      return { before, after: withoutFirst };
+    case 'left':
+      return { before: withoutLast, after: lastOf(before) + after };
+    case 'right':
+      return { before: before + firstOf(after), after: withoutFirst };
+    case 'home':
+    case 'ctrl+a':
+      return { before: '', after: before + after };
+    case 'end':
+    case 'ctrl+e':
+      return { before: before + after, after: '' };
+    case 'ctrl+u':
+      return { before: '', after };
+    case 'ctrl+w':
+      return { before: before.replace(/\S*\s*$/, ''), after };
+  }
+  const isText = name === 'paste' || !/\p{Cc}/u.test(sequence);
+  const room = MAX_MESSAGE_CHARACTERS - before.length - after.length;
+  return { before: before + (isText ? plainText(sequence).slice(0, room) : ''), after };
 }

@@ -53,7 +53,7 @@ export function useScroll({ content, subject, layout, onHold }: ScrollOptions): 
 }
 
 /** A line of the content, and one of the rows that it is wrapped into. */
-export interface Position {
+interface Position {
   line: number;
   row: number;
 }

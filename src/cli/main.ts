@@ -1,10 +1,19 @@
 #!/usr/bin/env node
-import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+
+import { Argument, Command, Option } from 'commander';
 import { description, version } from '../../package.json';
-import { AGENT_NAMES, MAX_JOBS } from '../engine/config/choices.ts';
+import {
+  addAgentFlags,
+  addOutputFlags,
+  addProjectFlags,
+  addRunFlags,
+  jobCount,
+  KEPT_FLAGS,
+  nonNegativeNumber,
+  wholeNumberFrom,
+} from './flags.ts';
 
 const DEFAULT_WIDTH = 80;
-const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit', 'sandbox'];
 const ABOUT_KEPT_FLAGS = `A resumed run remembers --jobs, and these flags:
   ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}
 To turn one of them off again, use its --no- form, such as --no-review.`;
@@ -32,37 +41,7 @@ program.commandsGroup('Commands that start work:');
 
 const run = addCommand('run', async () => (await import('./commands/run.ts')).run);
 run.description('work through the checklist, or resume an unfinished run (the default)');
-run
-  .optionsGroup('Choosing what to run:')
-  .option('--goal <text>', 'have a plan written for this goal, ask you to approve it, and run it')
-  .option('--yes', 'with --goal: approve the plan without asking')
-  .option('--dry-run', 'show the tasks, the checks and the prompt, and start nothing')
-  .option('--task <id>', 'run only this task, or this group of tasks')
-  .option('--max-tasks <n>', 'stop after this many tasks', wholeNumberFrom(1))
-  .option('--retry-failed', 'try a failed task, marked [!], again')
-  .option('--keep-going', 'when a task fails or asks a question, go on with those that do not need it')
-  .option('-j, --jobs <n>', 'run up to this many tasks at once (more than 1 implies --worktree)', jobCount);
-addAgentFlags(run);
-run
-  .optionsGroup('Checking the work:')
-  .addOption(
-    new Option('--test <command>', 'run this in place of the detected build and tests (repeatable)')
-      .argParser(collect)
-      .conflicts('buildValidation'),
-  )
-  .option('--no-build-validation', 'run no build and no tests')
-  .option('--allow <what>', 'give every task a permission, such as test-changes (repeatable)', collect)
-  .option('--plan', 'have the agent plan each task before it changes files')
-  .option('--review', 'have a second agent session review each task')
-  .option('--audit', 'after the last task, have the result compared with the plan')
-  .option('--classify', 'before the first task, ask a model what kind of work each task is')
-  .optionsGroup('Git:')
-  .option('--commit', 'make one commit for each verified task')
-  .option('--worktree', 'work on a new branch in a separate checkout (implies --commit)')
-  .option('--allow-dirty', 'let --commit start although you have uncommitted changes');
-addOutputFlags(run);
-run.option('--otel', 'send traces to an OpenTelemetry collector');
-for (const kept of KEPT_FLAGS) run.addOption(new Option(`--no-${kept}`).hideHelp());
+addRunFlags(run);
 run.addHelpText('after', `\n${ABOUT_KEPT_FLAGS}`);
 // As the default command, it is also given any word that names no command.
 run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
@@ -181,11 +160,7 @@ await program.parseAsync();
 
 function addCommand(usage: string, load: LoadCommand): Command {
   const command = program.command(usage, { isDefault: usage === 'run' });
-  return command
-    .optionsGroup('Finding the project:')
-    .option('-w, --workspace <path>', 'the project folder (default: the current directory)')
-    .option('-t, --tasks <file>', 'the checklist or plan (default: tasks.md, or one that is found)')
-    .option('-c, --config <file>', 'the settings (default: agy-runner.yaml, .yml or .json in the project)')
+  return addProjectFlags(command)
     .optionsGroup('Options:')
     .action(async () => {
       // So that a stack trace in run.log names source files. Node reads the map of each file that is loaded from here on.
@@ -194,49 +169,6 @@ function addCommand(usage: string, load: LoadCommand): Command {
       const argument = command.args.length > 0 ? command.args.join(' ') : undefined;
       await exitWith(() => action(command.opts() as never, argument));
     });
-}
-
-function addAgentFlags(command: Command): void {
-  command
-    .optionsGroup('The agent:')
-    .addOption(new Option('--agent <name>', 'the agent program').choices(AGENT_NAMES))
-    .option('-m, --model <model>', "a model's id or display name (default: the agent's own)")
-    .addOption(new Option('--one-shot', 'run the agent without its screen, over pipes').conflicts('interactive'))
-    .option('--interactive', 'run the agent with its own screen, which you can type into')
-    .addOption(
-      new Option('--acp', 'talk to the agent over the Agent Client Protocol').conflicts(['oneShot', 'interactive']),
-    )
-    .option('--sandbox', 'confine the agent and the checks to writing in the project');
-}
-
-function addOutputFlags(command: Command): void {
-  command
-    .optionsGroup('Output:')
-    .option('--plain', 'print lines in place of the dashboard (automatic without a terminal)')
-    .option('--json', 'print one JSON event a line, and nothing else')
-    .option('-q, --quiet', 'print only the summary')
-    .option('-v, --verbose', 'print lines, with the output of the agent and the checks too');
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-function wholeNumberFrom(min: number): (value: string) => number {
-  return (value) => {
-    if (/^\d+$/.test(value) && Number(value) >= min) return Number(value);
-    throw new InvalidArgumentError(`It must be a whole number, ${min} or more.`);
-  };
-}
-
-function jobCount(value: string): number {
-  if (/^\d+$/.test(value) && Number(value) >= 1 && Number(value) <= MAX_JOBS) return Number(value);
-  throw new InvalidArgumentError(`It must be a whole number from 1 to ${MAX_JOBS}.`);
-}
-
-function nonNegativeNumber(value: string): number {
-  if (/^\d*\.?\d+$/.test(value)) return Number(value);
-  throw new InvalidArgumentError('It must be a number, 0 or more.');
 }
 
 /** The flags of `run` in their groups. It is the default command, so they belong in the program's own help too. */

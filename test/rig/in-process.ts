@@ -1,8 +1,10 @@
-import { parseArgs, stripVTControlCharacters } from 'node:util';
+import { stripVTControlCharacters } from 'node:util';
+import { Command } from 'commander';
 import { readRun } from '../../src/adapters/store/run-store.ts';
 import { WorkspaceLock } from '../../src/adapters/workspace/workspace-lock.ts';
 import { adapters } from '../../src/cli/adapters.ts';
 import { describeError } from '../../src/cli/exit.ts';
+import { addProjectFlags, addRunFlags } from '../../src/cli/flags.ts';
 import { type Launch, prepareLaunch } from '../../src/cli/launch.ts';
 import { loadProject } from '../../src/cli/project.ts';
 import { withStoppedRun } from '../../src/cli/stopped-run.ts';
@@ -129,45 +131,8 @@ function replaceEnvironment(variables) {
   for (const [name, value] of Object.entries(variables)) if (value !== undefined) process.env[name] = value;
 }
 
-const SWITCHES = [
-  'retry-failed',
-  'commit',
-  'worktree',
-  'allow-dirty',
-  'plan',
-  'review',
-  'classify',
-  'keep-going',
-  'no-plan',
-  'no-review',
-  'no-commit',
-  'no-keep-going',
-  'no-build-validation',
-];
-const OPTIONS = {
-  ...Object.fromEntries(SWITCHES.map((name) => [name, { type: 'boolean' }])),
-  jobs: { type: 'string' },
-  model: { type: 'string', short: 'm' },
-  task: { type: 'string' },
-  tasks: { type: 'string', short: 't' },
-  'max-tasks': { type: 'string' },
-  test: { type: 'string', multiple: true },
-  allow: { type: 'string', multiple: true },
-};
-
-/** The flags of `run` that mean something to the engine. */
 function flagsFrom(args) {
-  const { values } = parseArgs({ args, options: OPTIONS });
-  return {
-    ...values,
-    plan: values['no-plan'] ? false : values.plan,
-    review: values['no-review'] ? false : values.review,
-    commit: values['no-commit'] ? false : values.commit,
-    keepGoing: values['no-keep-going'] ? false : values['keep-going'],
-    retryFailed: values['retry-failed'],
-    allowDirty: values['allow-dirty'],
-    buildValidation: !values['no-build-validation'],
-    jobs: values.jobs && Number(values.jobs),
-    maxTasks: values['max-tasks'] && Number(values['max-tasks']),
-  };
+  const run = addProjectFlags(new Command().exitOverride());
+  addRunFlags(run);
+  return run.parse(args, { from: 'user' }).opts();
 }

@@ -1,4 +1,5 @@
 import { linesOf, until } from './files.ts';
+import { adds } from './project.ts';
 import { hold } from './scripted-agents.ts';
 import { WorktreeProject } from './worktree-project.ts';
 
@@ -47,3 +48,8 @@ export async function runTogether({ one, two, first = {}, later = [], args = [],
   holds[1].release();
   return { project, branch: branchOf(project), ...(await done) };
 }
+
+export const writes = (name) => adds(name).steps[0];
+export const BOTH = { one: writes('one'), two: writes('two') };
+export const FIRST_FAILS = { ...BOTH, first: { reply: 'TASK_COMPLETED' }, settings: testCommand('! test -f one.lua') };
+export const taskIds = (project) => project.sessions().map(({ taskId }) => taskId);

@@ -52,7 +52,9 @@ describe.concurrent('a run of format 2', () => {
     async (name) => {
       const project = stored(name);
       const log = logOf(project);
-      const status = released.statuses[name];
+      const status = structuredClone(released.statuses[name]);
+      // While refused work is still on the head, its commit counts as not yet tried.
+      if (name === 'lanes-refused-on-head') Object.assign(status.tasks[1], { status: 'done', stage: 'committing' });
       expect(await project.status()).toMatchObject(status);
       expect((await project.exits(0, 'status')).stdout).toContain(status.runId);
       if (name === 'approved-plan') expect((await project.exits(0, 'logs')).stdout).toContain('REVIEW_APPROVED');
@@ -72,10 +74,11 @@ describe.concurrent('a run of format 2', () => {
     { name: 'lanes-refused-on-head', plays: MENDS_REFUSAL, sessions: ['2', '3'], part2: CARRIED_ON },
     { name: 'lanes-refused-withdrawn', plays: MENDS_REFUSAL, sessions: ['2', '3'], part2: CARRIED_ON },
     { name: 'lanes-before-review', sessions: ['2 review', '3', '3 review'], part2: BEGUN },
-    { name: 'lanes-approved', sessions: ['3', '3 review'], part2: BEGUN },
-    { name: 'lanes-approved-then-rebased', sessions: ['3', '3 review'], part2: BEGUN },
+    // Format 2 did not record the rules that a review went by, so an approval that has not landed is asked for again.
+    { name: 'lanes-approved', sessions: ['2 review', '3', '3 review'], part2: BEGUN },
+    { name: 'lanes-approved-then-rebased', sessions: ['2 review', '3', '3 review'], part2: BEGUN },
   ])(
-    '$name resumes in its lanes, repeats no finished session, and is merged',
+    '$name resumes in its lanes, repeats no session of work, and is merged',
     async ({ name, plays, sessions, part2 }) => {
       const project = stored(name, plays);
       const oldLog = logOf(project);
@@ -93,8 +96,8 @@ describe.concurrent('a run of format 2', () => {
   test.each([
     { name: 'in-checks', sessions: ['3'] },
     { name: 'before-review', sessions: ['2 review', '3', '3 review'] },
-    { name: 'approved', sessions: ['3', '3 review'] },
-  ])('$name resumes in place, and repeats no finished session', async ({ name, sessions }) => {
+    { name: 'approved', sessions: ['2 review', '3', '3 review'] },
+  ])('$name resumes in place, and repeats no session of work', async ({ name, sessions }) => {
     const project = stored(name);
     await project.exits(0);
     expect(sessionsOf(project)).toEqual(sessions);
@@ -148,7 +151,7 @@ describe('for lanes with reviews and a replay, --json and status --json', () => 
     expect(missing.filter(isDocumented)).toEqual([]);
   });
 
-  test('print every other field that the release of format 2 did', () => {
-    expect(missing.filter((field) => !isDocumented(field))).toEqual([]);
+  test('print every other field that the release of format 2 did, but for a mode that is gone', () => {
+    expect(missing.filter((field) => !isDocumented(field))).toEqual(['run.started/readsUnits: boolean']);
   });
 });

@@ -1,85 +1,13 @@
-import { existsSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { linesOf, until } from '../../rig/files.ts';
-import { branchOf, independent, runTogether, testCommand } from '../../rig/lanes.ts';
+import { BOTH, branchOf, FIRST_FAILS, independent, runTogether, taskIds, writes } from '../../rig/lanes.ts';
 import { adds } from '../../rig/project.ts';
 import { hold } from '../../rig/scripted-agents.ts';
-import { seeded } from '../../rig/seeded.ts';
 import { WorktreeProject } from '../../rig/worktree-project.ts';
-
-const LINES = 'a\nb\nc\nd\ne\nf\ng\nh\n';
-const writes = (name) => adds(name).steps[0];
-const BOTH = { one: writes('one'), two: writes('two') };
-const FIRST_FAILS = { ...BOTH, first: { reply: 'TASK_COMPLETED' }, settings: testCommand('! test -f one.lua') };
-const taskIds = (project) => project.sessions().map(({ taskId }) => taskId);
-
-test('changes to different lines of one file are both kept, with one run of the tests for each task', async () => {
-  const { project, branch, code } = await runTogether({
-    files: { 'shared.lua': LINES },
-    settings: testCommand('echo $AGY_RUNNER_LANE >> "$HOME/lanes"'),
-    one: { replace: ['shared.lua', 'a\n', 'one\n'] },
-    two: { replace: ['shared.lua', 'h\n', 'two\n'] },
-  });
-  expect(code).toBe(0);
-  expect(linesOf(project.path('../lanes'))).toEqual(['0', '1', '2']);
-  await project.merge();
-  expect(project.read('shared.lua')).toBe('one\nb\nc\nd\ne\nf\ng\ntwo\n');
-  expect(project.marks()).toBe('xx');
-
-  writeFileSync(`${branch.path}-lane-2/notes.txt`, 'mine');
-  expect(await project.clean()).toMatchObject([{ kind: 'kept', reason: expect.stringContaining('lane-2/notes.txt') }]);
-  rmSync(`${branch.path}-lane-2/notes.txt`);
-  expect(await project.clean()).toMatchObject([{ kind: 'removed' }]);
-  expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
-  expect(existsSync(`${branch.path}-lane-1`)).toBe(false);
-});
-
-test.each(['shared.lua', 'package-lock.json'])(
-  'two edits of one line of %s: the later task makes its own again',
-  async (file) => {
-    const { project, branch, code } = await runTogether({
-      files: { [file]: LINES },
-      one: { write: { [file]: LINES.replace('a', 'one'), 'one.lua': 'x = 1' } },
-      two: { write: { [file]: LINES.replace('a', 'two'), 'two.lua': 'x = 2' } },
-      later: [{ when: ['MergeConflict', '\n+two\n'], steps: [{ replace: [file, 'one\n', 'one and two\n'] }] }],
-    });
-    expect(code).toBe(0);
-    expect(project.failures()).toEqual(['MergeConflict']);
-    expect(branch.read(file)).toMatch(/^one and two\nb\n/);
-    expect(branch.read('two.lua')).toBe('x = 2');
-    expect(project.git('log', '-p', '--all')).not.toContain('<<<<');
-  },
-);
-
-test('a failure on a moved head is free once, and then the task halts the run with its work in its lane', async () => {
-  const { project, branch, code } = await runTogether({
-    ...BOTH,
-    settings: testCommand('test ! -f one.lua || test ! -f two.lua'),
-    later: [{ when: '2. Add two' }],
-  });
-  expect([code, branch.marks(), project.failures()]).toEqual([2, 'x!', ['TestsFailed', 'TestsFailed']]);
-  expect(branch.files()).not.toContain('two.lua');
-  expect((await project.commandExits(0, 'diff', '--task', '2', '--name-only')).stdout).toBe('two.lua\n');
-  await project.commandExits(0, 'rollback', '--yes');
-  expect([existsSync(`${branch.path}-lane-2/two.lua`), branch.marks()]).toEqual([false, 'x ']);
-});
 
 describe('when one lane fails', () => {
   const tasks = independent('one', 'two', 'three');
-
-  test('the other finishes its session and is committed, nothing new starts, and one lane resumes the run', async () => {
-    const { project, branch, code } = await runTogether({ ...FIRST_FAILS, tasks });
-    expect([code, branch.marks(), taskIds(project).sort()]).toEqual([2, '!x ', ['1', '2']]);
-    expect(project.events('run.ended')[0].halt.kind).toBe('TestsFailed');
-
-    // The snapshots have what the lane held.
-    rmSync(`${branch.path}-lane-1`, { recursive: true });
-    project.script([{ when: '1. Add one', steps: [{ run: 'mv one.lua uno.lua' }] }, adds('three')]);
-    await project.exits(0, '--jobs', '1', '--retry-failed');
-    expect(project.status().tasks.map(({ lane }) => lane)).toEqual([1, 2, 0]);
-    expect(branch.files()).toEqual(expect.arrayContaining(['uno.lua', 'two.lua', 'three.lua']));
-    expect(branch.commits()).toHaveLength(3);
-  });
 
   test('with --keep-going its lane goes to the next task, and its work comes back later', async () => {
     const { project, branch, code } = await runTogether({
@@ -188,23 +116,6 @@ test('the budget counts all lanes', async () => {
   expect([code, project.halt().kind, branch.marks()]).toEqual([2, 'BudgetExceeded', 'xx ']);
 });
 
-test('a review is not asked for again because the head has moved', async () => {
-  const review = hold();
-  const project = new WorktreeProject({ tasks: independent('one', 'two'), settings: testCommand('true') });
-  project.script([
-    { role: 'review', when: 'one.lua', unless: 'two.lua', steps: [review.step], reply: 'REVIEW_APPROVED' },
-    { role: 'review', reply: 'REVIEW_APPROVED' },
-    adds('one'),
-    adds('two', { steps: [() => review.reached, writes('two')] }),
-  ]);
-  const { done } = project.start(['--jobs', '2', '--review']);
-  await project.logged('task.completed');
-  review.release();
-  expect((await done).code).toBe(0);
-  expect(project.sessions().filter(({ role }) => role === 'review')).toHaveLength(2);
-  expect(project.events('check.started')).toHaveLength(4);
-});
-
 test('what a hook reformats is judged and committed, and work that it refuses leaves the head', async () => {
   const hook = '#!/bin/sh\n! test -f bad.lua || exit 1\nsed -i s/ugly/neat/ *.lua\n';
   const { project, branch, code } = await runTogether({
@@ -249,40 +160,3 @@ test('dependencies are installed once in each worktree, and again only when they
   expect(code).toBe(0);
   expect(linesOf(project.path('../installs'))).toEqual(['0', '1', '2', '1', '0']);
 });
-
-test.each([1, 2, 3, 4, 5, 6])(
-  'seed %i: no task starts before those that it needs, and each is committed once',
-  async (seed) => {
-    const random = seeded(seed);
-    const ids = Array.from({ length: 7 }, (_, index) => String(index + 1));
-    const order = ids
-      .map((id) => [random(), id])
-      .sort()
-      .map(([, id]) => id);
-    const needs = new Map(order.map((id, index) => [id, order.slice(0, index).filter(() => random() < 0.25)]));
-    const jobs = 2 + (seed % 3);
-    const running = [];
-    const early = [];
-    let mostAtOnce = 0;
-    const play = ({ taskId, workspace }) => {
-      early.push(...needs.get(taskId).filter((need) => !existsSync(`${workspace}/${need}.lua`)));
-      writeFileSync(`${workspace}/${taskId}.lua`, `n = ${taskId}\n`);
-      return new Promise((resolve) => {
-        mostAtOnce = Math.max(mostAtOnce, running.push(resolve));
-      });
-    };
-    const project = new WorktreeProject({
-      tasks: ids.map((id) => `- [ ] ${id}. Add part <!-- runner after: [${needs.get(id)}] -->\n`).join(''),
-      rules: [{ steps: [play] }],
-    });
-    const endOne = setInterval(() => running.splice(Math.floor(random() * running.length), 1)[0]?.(), 250);
-    await project.exits(0, '--jobs', String(jobs)).finally(() => clearInterval(endOne));
-
-    expect(early).toEqual([]);
-    expect(mostAtOnce).toBeLessThanOrEqual(jobs);
-    const committed = branchOf(project)
-      .commits()
-      .map((commit) => project.git('show', '--name-only', '--format=', commit));
-    expect(committed.sort()).toEqual(ids.map((id) => `${id}.lua\ntasks.md`));
-  },
-);

@@ -1,8 +1,12 @@
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { parseChecklist } from '../../../src/engine/checklist/parse.ts';
-import { parseSettings } from '../../../src/engine/config/settings.ts';
-import { parallelismOf, warningsOnJobs } from '../../../src/engine/run/parallelism.ts';
-import { runTogether, testCommand } from '../../rig/lanes.ts';
+import { linesOf } from '../../rig/files.ts';
+import { BOTH, FIRST_FAILS, independent, runTogether, taskIds, testCommand, writes } from '../../rig/lanes.ts';
+import { adds } from '../../rig/project.ts';
+import { hold } from '../../rig/scripted-agents.ts';
+import { WorktreeProject } from '../../rig/worktree-project.ts';
+
+const LINES = 'a\nb\nc\nd\ne\nf\ng\nh\n';
 
 test('a new caller of a renamed function goes back to its task, and spends no attempt', async () => {
   const { project, branch, code } = await runTogether({
@@ -25,25 +29,84 @@ test('a new caller of a renamed function goes back to its task, and spends no at
   expect(project.git('show', '--name-only', '--format=', second)).toBe('caller.sh\ntasks.md');
 });
 
-function parallelism(text) {
-  const checklist = parseChecklist(text, 'tasks.md', parseSettings({}, 'agy-runner.json').checklist);
-  return parallelismOf(
-    checklist,
-    checklist.tasks.filter(({ status }) => status === 'open'),
-  );
-}
+test('changes to different lines of one file are both kept, with one run of the tests for each task', async () => {
+  const { project, branch, code } = await runTogether({
+    files: { 'shared.lua': LINES },
+    settings: testCommand('echo $AGY_RUNNER_LANE >> "$HOME/lanes"'),
+    one: { replace: ['shared.lua', 'a\n', 'one\n'] },
+    two: { replace: ['shared.lua', 'h\n', 'two\n'] },
+  });
+  expect(code).toBe(0);
+  expect(linesOf(project.path('../lanes'))).toEqual(['0', '1', '2']);
+  await project.merge();
+  expect(project.read('shared.lua')).toBe('one\nb\nc\nd\ne\nf\ng\ntwo\n');
+  expect(project.marks()).toBe('xx');
 
-test('the preview finds what can run together, and the longest chain', () => {
-  const after = (ids) => `<!-- runner after: [${ids}] -->`;
-  const found = parallelism(
-    `- [x] 1. A\n- [ ] 2. B ${after('5')}\n- [ ] 3. C ${after('1')}\n- [ ] 4. D ${after('2, 3')}\n- [ ] 5. E ${after('')}\n- [ ] 6. F\n`,
-  );
-  expect(found).toEqual({ waves: [['3', '5'], ['2'], ['4'], ['6']], longestChain: ['5', '2', '4', '6'] });
-  expect(warningsOnJobs(4, found)).toEqual([]);
+  writeFileSync(`${branch.path}-lane-2/notes.txt`, 'mine');
+  expect(await project.clean()).toMatchObject([{ kind: 'kept', reason: expect.stringContaining('lane-2/notes.txt') }]);
+  rmSync(`${branch.path}-lane-2/notes.txt`);
+  expect(await project.clean()).toMatchObject([{ kind: 'removed' }]);
+  expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
+  expect(existsSync(`${branch.path}-lane-1`)).toBe(false);
 });
 
-test('a plain list of any length is one chain, and --jobs is said to gain nothing', () => {
-  const found = parallelism(Array.from({ length: 12_000 }, (_, index) => `- [ ] Part ${index}\n`).join(''));
-  expect(found.longestChain).toHaveLength(12_000);
-  expect(warningsOnJobs(4, found)).toEqual([expect.stringContaining('gains nothing')]);
+test.each(['shared.lua', 'package-lock.json'])(
+  'two edits of one line of %s: the later task makes its own again',
+  async (file) => {
+    const { project, branch, code } = await runTogether({
+      files: { [file]: LINES },
+      one: { write: { [file]: LINES.replace('a', 'one'), 'one.lua': 'x = 1' } },
+      two: { write: { [file]: LINES.replace('a', 'two'), 'two.lua': 'x = 2' } },
+      later: [{ when: ['MergeConflict', '\n+two\n'], steps: [{ replace: [file, 'one\n', 'one and two\n'] }] }],
+    });
+    expect(code).toBe(0);
+    expect(project.failures()).toEqual(['MergeConflict']);
+    expect(branch.read(file)).toMatch(/^one and two\nb\n/);
+    expect(branch.read('two.lua')).toBe('x = 2');
+    expect(project.git('log', '-p', '--all')).not.toContain('<<<<');
+  },
+);
+
+test('a failure on a moved head is free once, and then the task halts the run with its work in its lane', async () => {
+  const { project, branch, code } = await runTogether({
+    ...BOTH,
+    settings: testCommand('test ! -f one.lua || test ! -f two.lua'),
+    later: [{ when: '2. Add two' }],
+  });
+  expect([code, branch.marks(), project.failures()]).toEqual([2, 'x!', ['TestsFailed', 'TestsFailed']]);
+  expect(branch.files()).not.toContain('two.lua');
+  expect((await project.commandExits(0, 'diff', '--task', '2', '--name-only')).stdout).toBe('two.lua\n');
+  await project.commandExits(0, 'rollback', '--yes');
+  expect([existsSync(`${branch.path}-lane-2/two.lua`), branch.marks()]).toEqual([false, 'x ']);
+});
+
+test('when one lane fails, the other finishes its session and is committed, nothing new starts, and one lane resumes the run', async () => {
+  const { project, branch, code } = await runTogether({ ...FIRST_FAILS, tasks: independent('one', 'two', 'three') });
+  expect([code, branch.marks(), taskIds(project).sort()]).toEqual([2, '!x ', ['1', '2']]);
+  expect(project.events('run.ended')[0].halt.kind).toBe('TestsFailed');
+
+  // The snapshots have what the lane held.
+  rmSync(`${branch.path}-lane-1`, { recursive: true });
+  project.script([{ when: '1. Add one', steps: [{ run: 'mv one.lua uno.lua' }] }, adds('three')]);
+  await project.exits(0, '--jobs', '1', '--retry-failed');
+  expect(project.status().tasks.map(({ lane }) => lane)).toEqual([1, 2, 0]);
+  expect(branch.files()).toEqual(expect.arrayContaining(['uno.lua', 'two.lua', 'three.lua']));
+  expect(branch.commits()).toHaveLength(3);
+});
+
+test('a review is not asked for again because the head has moved', async () => {
+  const review = hold();
+  const project = new WorktreeProject({ tasks: independent('one', 'two'), settings: testCommand('true') });
+  project.script([
+    { role: 'review', when: 'one.lua', unless: 'two.lua', steps: [review.step], reply: 'REVIEW_APPROVED' },
+    { role: 'review', reply: 'REVIEW_APPROVED' },
+    adds('one'),
+    adds('two', { steps: [() => review.reached, writes('two')] }),
+  ]);
+  const { done } = project.start(['--jobs', '2', '--review']);
+  await project.logged('task.completed');
+  review.release();
+  expect((await done).code).toBe(0);
+  expect(project.sessions().filter(({ role }) => role === 'review')).toHaveLength(2);
+  expect(project.events('check.started')).toHaveLength(4);
 });

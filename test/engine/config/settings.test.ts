@@ -25,6 +25,11 @@ test.each([
   expect(load(name, text).settings).toEqual({ ...DEFAULTS, retry: { ...DEFAULTS.retry, maxRetries: 0 } });
 });
 
+test('a file that has the retired gates.secrets opens, with its other gates', () => {
+  const { gates } = load('a.yaml', 'gates:\n  secrets: block\n  auth: flag\n').settings;
+  expect(gates).toEqual({ ...DEFAULTS.gates, auth: 'flag' });
+});
+
 test('all problems are reported together, each with its key and value', () => {
   const wrong = {
     maxRetries: 1,

@@ -14,7 +14,7 @@ test.each([
   const project = new InProcessProject({
     tasks: '- [ ] Do it\n',
     rules: [{ steps: [{ write }] }],
-    settings: { gates },
+    settings: { gates, build: { commands: [{ name: 'build', command: 'true' }] } },
   });
   await project.exits(0);
   expect(project.status().tasks[0].flags.map(({ kind }) => kind)).toEqual(flags);

@@ -211,7 +211,7 @@ export const settingsSchema = z.strictObject({
     review: boolean(false, 'A read-only review session after each task.'),
     reviewModel: nullable(text, '`model` or `agent:model` for reviews, the gate and the audit.'),
     audit: boolean(false, 'Audit the result after the last task. A generated plan is audited anyway.'),
-    maxPlanRevisions: count(3, 0, 'How often the gate, or the runner, may send a generated plan back.'),
+    maxPlanRevisions: count(3, 0, 'How often its review, or the runner, may send a generated plan back.'),
     maxAudits: count(2, 1, 'How many audits may reject the result before the run halts.'),
   }),
   budget: section({

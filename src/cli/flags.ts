@@ -1,7 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { AGENT_NAMES, MAX_JOBS } from '../engine/config/choices.ts';
-
-export const KEPT_FLAGS = ['plan', 'review', 'commit', 'allow-dirty', 'keep-going', 'audit', 'sandbox'];
+import { AGENT_NAMES, flagOf, KEPT_SWITCHES, MAX_JOBS } from '../engine/config/choices.ts';
 
 export const addProjectFlags = (command: Command): Command =>
   command
@@ -41,7 +39,7 @@ export function addRunFlags(run: Command): void {
     .option('--allow-dirty', 'let --commit start although you have uncommitted changes');
   addOutputFlags(run);
   run.option('--otel', 'send traces to an OpenTelemetry collector');
-  for (const kept of KEPT_FLAGS) run.addOption(new Option(`--no-${kept}`).hideHelp());
+  for (const kept of KEPT_SWITCHES) run.addOption(new Option(`--no-${flagOf(kept)}`).hideHelp());
 }
 
 export function addAgentFlags(command: Command): void {

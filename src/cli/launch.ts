@@ -99,16 +99,11 @@ async function launchOn(
   logForDiagnosis(engine, { runFolder: paths.runFolder, mask: lock.secrets.mask, verbose: settings.verbose });
   diagnostics.info({ child: lock.supervisor.watchdogPid }, 'watchdog');
   const goesOnAfterQuestion = waitsForAnswers || (settings.keepGoing && !project.goal);
-  const notifier = new Notifier(
-    settings.notify.command,
-    project.workspace,
-    lock.supervisor,
-    goesOnAfterQuestion,
-    (problem) => {
-      diagnostics.warn({}, problem);
-      complain(problem);
-    },
-  );
+  const { command: notify } = settings.notify;
+  const notifier = new Notifier(notify, project.workspace, lock.supervisor, goesOnAfterQuestion, (problem) => {
+    diagnostics.warn({}, problem);
+    complain(problem);
+  });
   engine.on('event', (event) => {
     const isOnlyHalfWay = project.goal && flags.yes && state.ended?.outcome === 'completed';
     if (!isOnlyHalfWay) notifier.hear(event, state, paths.runFolder);

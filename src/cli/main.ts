@@ -2,20 +2,20 @@
 
 import { Argument, Command, Option } from 'commander';
 import { description, version } from '../../package.json';
+import { flagOf, KEPT_SWITCHES } from '../engine/config/choices.ts';
 import {
   addAgentFlags,
   addOutputFlags,
   addProjectFlags,
   addRunFlags,
   jobCount,
-  KEPT_FLAGS,
   nonNegativeNumber,
   wholeNumberFrom,
 } from './flags.ts';
 
 const DEFAULT_WIDTH = 80;
 const ABOUT_KEPT_FLAGS = `A resumed run remembers --jobs, and these flags:
-  ${KEPT_FLAGS.map((flag) => `--${flag}`).join(' ')}
+  ${KEPT_SWITCHES.map((name) => `--${flagOf(name)}`).join(' ')}
 To turn one of them off again, use its --no- form, such as --no-review.`;
 const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
 const EXAMPLES = `Examples:
@@ -128,7 +128,7 @@ addCommand('clean [run]', async () => (await import('./commands/finish.ts')).cle
 
 program.commandsGroup('Commands for getting started:');
 
-const demo = addCommand('demo', async () => (await import('./commands/demo.ts')).demo);
+const demo = addCommand('demo', async () => (await import('./commands/run.ts')).demo);
 demo.description('run a sample project with a simulated agent');
 demo.option('--goal', 'start from one sentence, in an empty folder');
 demo.addOption(new Option('-j, --jobs <n>', 'run this many tasks at once').argParser(jobCount).conflicts('goal'));

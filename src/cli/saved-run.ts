@@ -23,19 +23,15 @@ export interface SavedRun {
 }
 
 /** The run that the user named; else the newest of the checklist that `--tasks` names; else the one that ran last. */
-export const chooseRun = (
+export function chooseRun(
   project: Project,
   flags: Flags,
   wanted?: string,
   isPreferred?: (run: RunHeading) => boolean,
-): Promise<string> =>
-  findRunId(
-    adapters.runs,
-    project.stateFolder,
-    wanted,
-    flags.tasks === undefined ? null : checklistName(project),
-    isPreferred,
-  );
+): Promise<string> {
+  const checklist = flags.tasks === undefined ? null : checklistName(project);
+  return findRunId(adapters.runs, project.stateFolder, wanted, checklist, isPreferred);
+}
 
 /** The runs of the checklist that `--tasks` names, oldest first. Null without that flag. */
 export const runsNamedBy = (project: Project, flags: Flags): string[] | null =>

@@ -8,6 +8,7 @@ import { maskShapesDistinctly } from '../secrets/shapes.ts';
 import { OutputFeed, type OutputOptions } from '../store/output-feed.ts';
 import { readIfThere, replaceFile } from '../store/text-file.ts';
 import { CheckDetector } from './detect.ts';
+import { runCheck } from './run-check.ts';
 
 export interface ProcessChecksOptions {
   workspace: string;
@@ -26,24 +27,12 @@ export function processChecks(options: ProcessChecksOptions): Pick<Checks, 'dete
     detect: (root) =>
       (root === undefined ? detector : new CheckDetector(root, settings)).detect().map(withScriptMasked),
     async run(check, outputFile, signal, copy) {
-      const { runCheck } = await import('./run-check.ts');
       const feed = new OutputFeed(output, outputFile);
       if (copy) feed.writeLine(`# In a temporary copy, ${copy.description}:`);
       const maxOutput = settings.build.maxCapturedOutputChars;
       const confine = (folders: string[]) => sandbox?.forCheck(workspace, folders);
-      try {
-        return await runCheck(check, {
-          root: copy?.root ?? workspace,
-          lane,
-          feed,
-          signal,
-          maxOutput,
-          confine,
-          processTree: supervisor.newProcessTree(),
-        });
-      } finally {
-        feed.close();
-      }
+      const place = { root: copy?.root ?? workspace, lane, confine, processTree: supervisor.newProcessTree() };
+      return runCheck(check, { ...place, feed, signal, maxOutput }).finally(() => feed.close());
     },
   };
 }

@@ -1,18 +1,23 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import picomatch from 'picomatch';
 import { plainText, tailOf } from '../../engine/text/clean.ts';
 import { type Check, type CheckResult, isRed, type TestResult } from '../../engine/verify/checks.ts';
+import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
+import { asset } from '../process/assets.ts';
 import { type Environment, type Exit, runChild } from '../process/child.ts';
 import { LineSplitter } from '../process/lines.ts';
 import { platform } from '../process/platform.ts';
 import type { Confinement } from '../process/spawn.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
 import type { CommandLine } from '../process/systems/system.ts';
+import { namesIn } from '../store/folders.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
+import { readIfThere } from '../store/text-file.ts';
 import { hookedReader } from './reports/hooked.ts';
-import { jvmReader, namedJunit } from './reports/junit-files.ts';
-import type { ExtraFlags, Reader, Report, TestRun } from './reports/reader.ts';
+import { type ExtraFlags, inFolder, type Reader, type Report, type TestRun, testResult } from './reports/reader.ts';
+import { attribute, readJunit } from './reports/xml.ts';
 import { bunReader } from './toolchains/bun.ts';
 import { ctestReader } from './toolchains/cmake.ts';
 import { denoReader } from './toolchains/deno.ts';
@@ -196,4 +201,64 @@ function environmentOf({ stage }: Check, readers: Reader[]): Environment {
     environment.AGY_RUNNER_RESTORE = JSON.stringify(Object.fromEntries(originals));
   }
   return environment;
+}
+
+const JVM_REPORT = /(^|\/)(target\/(surefire|failsafe)-reports|build\/test-results\/[^/]+)\/TEST-[^/]*\.xml$/;
+const MAX_DEPTH = 8;
+/** Large folders that hold no reports. */
+const SKIPPED_FOLDER = /^(\..*|src|classes)$/;
+
+/** Maven and Gradle, which write JUnit files beside each module. */
+function jvmReader(run: TestRun): Reader {
+  const isJvm =
+    /\b(mvnw?|gradlew?)\b/.test(run.check.command) ||
+    namesIn(run.cwd).some((name) => /^pom\.xml$|\.gradle(\.kts)?$/.test(name));
+  const fresh = isJvm ? watchForFreshFiles(run.cwd, (path) => JVM_REPORT.test(path), MAX_DEPTH) : () => [];
+  return {
+    flags: {
+      after: /(?:^|\s)(?:\.[\\/])?gradlew?(?:\.bat)?(?=\s)/,
+      add: ['--continue', '-I', asset('hooks', 'init.gradle')],
+    },
+    collect: () => fresh().map((path) => fromJunit(run, join(run.cwd, path), path.replace(JVM_REPORT, '$1'))),
+  };
+}
+
+/** The file, or the glob, that a command's `junit` setting names. */
+function namedJunit(run: TestRun, junit: string): Reader {
+  const { base, glob } = picomatch.scan(junit.replaceAll('\\', '/'));
+  const folder = glob ? resolve(run.cwd, base) : resolve(run.cwd, base, '..');
+  const pattern = glob || base.replace(/.*\//, '') || '*';
+  const matches = picomatch(pattern);
+  const fresh = watchForFreshFiles(folder, (path) => matches(path), glob ? MAX_DEPTH : 0);
+  return {
+    collect() {
+      const reports = fresh().map((path) => fromJunit(run, join(folder, path), ''));
+      return reports.length > 0 ? reports : [{ tests: [], whole: false }];
+    },
+  };
+}
+
+const fromJunit = (run: TestRun, path: string, module: string): Report =>
+  readJunit(readIfThere(path), (testCase, status) =>
+    testResult(
+      inFolder(run, module + (attribute(testCase, 'classname') || 'tests')),
+      [attribute(testCase, 'name')],
+      status,
+    ),
+  );
+
+/** The report of a deleted class stays, and still says "passed". So only files that are written from now on count. */
+function watchForFreshFiles(root: string, isWanted: (path: string) => boolean, depth: number): () => string[] {
+  const changedAt = (path: string): number => statSync(join(root, path)).ctimeMs;
+  const list = (): string[] => (existsSync(root) ? filesUnder(root, '', depth).filter(isWanted) : []);
+  const timesBefore = new Map(list().map((path) => [path, changedAt(path)]));
+  return () => list().filter((path) => changedAt(path) !== timesBefore.get(path));
+}
+
+function filesUnder(root: string, inner: string, depthLeft: number): string[] {
+  return readdirSync(join(root, inner), { withFileTypes: true }).flatMap((entry) => {
+    if (!entry.isDirectory()) return inner + entry.name;
+    const isSkipped = depthLeft === 0 || SKIPPED_FOLDER.test(entry.name) || ALWAYS_IGNORED.includes(entry.name);
+    return isSkipped ? [] : filesUnder(root, `${inner}${entry.name}/`, depthLeft - 1);
+  });
 }

@@ -74,10 +74,8 @@ export class GitSnapshots implements Snapshots {
   }
 
   async newlyIgnored(listing: string): Promise<string[]> {
-    return findNewlyIgnored(
-      this.listings.ignored(listing),
-      listIgnored(this.setup.workspace, await this.index.leftOut()),
-    );
+    const ignored = listIgnored(this.setup.workspace, await this.index.leftOut());
+    return findNewlyIgnored(this.listings.ignored(listing), ignored);
   }
 
   exists(path: string): boolean {

@@ -1,13 +1,14 @@
-// Every agent, check, probe and notification is started here, so that each is owned and logged in the same way.
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { EventEmitter } from 'node:events';
 import crossSpawn from 'cross-spawn';
 import type { IPty } from 'node-pty';
-import { releaseAfterEnd, untilStarted } from './conpty.ts';
 import { diagnostics } from './diagnostics.ts';
 import { isWindows, platform } from './platform.ts';
 import { drainOnExit } from './pty-drain.ts';
 import type { ProcessTree } from './supervisor.ts';
 import type { CommandLine } from './systems/system.ts';
+
+// Every agent, check, probe and notification is started here, so that each is owned and logged in the same way.
 
 export interface ProcessSpec extends CommandLine {
   cwd: string;
@@ -105,4 +106,34 @@ function logSpawn({ argv, cwd }: ProcessSpec, child: number | undefined) {
     const milliseconds = Math.round(performance.now() - startedAt);
     diagnostics.info({ child, code, signal, milliseconds }, 'exit');
   };
+}
+
+// What node-pty leaves to its caller on Windows.
+
+/**
+ * ConPTY starts the program only once its pipes are connected, and the pid is 0 until then. The event is not in
+ * node-pty's types. It comes before any output, which polling could miss. The interactive stories in test/windows fail
+ * without it.
+ */
+function untilStarted(child: IPty, program: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    const fail = (reason: string): void =>
+      reject(new Error(`${program} could not be started in a pseudo-terminal: ${reason}.`));
+    (child as unknown as EventEmitter).once('ready_datapipe', () => {
+      if (child.pid > 0) resolve();
+      else fail('it has no process id');
+    });
+    child.onExit(({ exitCode }) => fail(`Windows gave the error code ${exitCode}`));
+  });
+}
+
+/** ConPTY holds its handles until it has seen the exit or is told of it. */
+function releaseAfterEnd(child: IPty, tree: ProcessTree | undefined): void {
+  let hasExited = false;
+  child.onExit(() => {
+    hasExited = true;
+  });
+  tree?.afterEnd(() => {
+    if (!hasExited) child.kill();
+  });
 }

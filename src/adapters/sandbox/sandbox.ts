@@ -5,7 +5,7 @@ import type { Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
-import type { HookSandbox } from '../git/commit/hooks.ts';
+import type { HookSandbox } from '../git/commit/make-commit.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import type { Environment } from '../process/child.ts';
 import { type Confinement, runInForeground } from '../process/spawn.ts';

@@ -53,10 +53,7 @@ export async function findOwnFiles(run: WorktreeRun): Promise<OwnFiles> {
   const onlyFiles = new Set([...own.filter((name) => !isOutput(name)), ...views.flatMap(({ staged }) => staged)]);
   const committed = await history.textAt(worktree.repository, await baseOrTip(worktree), project.tasksFile);
   if (hasCopyOwnLines(run, committed)) onlyFiles.add(checklist ?? paths.tasksFile);
-  return {
-    files: [...onlyFiles].sort(),
-    output: own.filter(isOutput),
-  };
+  return { files: [...onlyFiles].sort(), output: own.filter(isOutput) };
 }
 
 const baseOrTip = async (worktree: Worktree): Promise<string> =>

@@ -1,5 +1,5 @@
 import { type Diagnosis, diagnose, diagnoseAgents, diagnoseProject } from '../../adapters/host/doctor.ts';
-import { missingSettingsFile, writeStarterFiles } from '../../adapters/host/starter-files.ts';
+import { missingSettingsFile, writeStarterFiles } from '../../adapters/host/samples.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import { type PlanSearch, searchForPlan } from '../../engine/manage/find-plans.ts';
 import { plainText } from '../../engine/text/clean.ts';

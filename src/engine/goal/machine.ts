@@ -19,6 +19,8 @@ import type { GoalPorts } from './ports.ts';
 import { problemsOf } from './problems.ts';
 import { planningPrompt } from './prompts/planning-prompt.ts';
 
+type JudgePorts = Pick<GoalPorts, 'log' | 'settings' | 'checklist' | 'secrets' | 'head' | 'goalOptions'>;
+
 /** The planner: it runs the session of one phase after another, until the gate has passed the plan. */
 export const plannerMachine = setup({
   types: {
@@ -26,12 +28,7 @@ export const plannerMachine = setup({
     context: {} as { ports: GoalPorts },
     events: {} as { type: 'RESUME' } | { type: 'ANSWERED' },
   },
-  actors: {
-    session: sessionMachine,
-    prepare: step(preparePlanning),
-    judge: step(nextPlanningStep),
-    logStep,
-  },
+  actors: { session: sessionMachine, prepare: step(preparePlanning), judge: step(nextPlanningStep), logStep },
 }).createMachine({
   id: 'planner',
   context: ({ input }) => ({ ports: input }),
@@ -114,10 +111,7 @@ function currentPhase(log: RunLog): Phase {
   return phase;
 }
 
-async function judge(
-  ports: Pick<GoalPorts, 'log' | 'settings' | 'checklist' | 'secrets' | 'head' | 'goalOptions'>,
-  session: SessionRecord,
-): Promise<void> {
+async function judge(ports: JudgePorts, session: SessionRecord): Promise<void> {
   const { log } = ports;
   const phase = currentPhase(log);
   const failure = failureOf(session);
@@ -131,10 +125,7 @@ async function judge(
   else await judgeDocument(ports, phase);
 }
 
-async function judgeDocument(
-  ports: Pick<GoalPorts, 'log' | 'settings' | 'checklist' | 'secrets' | 'head' | 'goalOptions'>,
-  phase: WritingPhase,
-): Promise<void> {
+async function judgeDocument(ports: JudgePorts, phase: WritingPhase): Promise<void> {
   const { log } = ports;
   const text = readDocument(ports, phase);
   if (!text?.trim()) {

@@ -54,15 +54,8 @@ export async function baselineOfHead(
   }
 
   const name = `baselines/${state.baselinesTaken + 1}`;
-  const plan = {
-    purpose: 'baseline',
-    task: null,
-    tree,
-    workspace: head,
-    previous: previous?.checks ?? null,
-    outputFile: `${name}.log`,
-    signal,
-  };
+  const running = { previous: previous?.checks ?? null, outputFile: `${name}.log`, signal };
+  const plan = { purpose: 'baseline', task: null, tree, workspace: head, ...running };
   const { judged, left } = await tryChecks(ports, plan, (runner) => measureBaseline(checks, previous, runner));
   const { baseline, newlyRed } = judged;
   // Tests that an undone task had made pass are expected failures again.
@@ -82,15 +75,10 @@ export async function baselineOfHead(
 
 /** An edit that is only on the head's disk would pass a side lane's checks and be in no commit. */
 async function assertAllIsCommitted(
-  {
-    log: { state },
-    head,
-    repository,
-    rules,
-    settings,
-  }: Pick<LandPorts, 'log' | 'settings' | 'rules' | 'head' | 'repository'>,
+  { log, head, repository, rules, settings }: Pick<LandPorts, 'log' | 'settings' | 'rules' | 'head' | 'repository'>,
   tree: string,
 ): Promise<void> {
+  const { state } = log;
   const isCopiedIn = (path: string): boolean =>
     rules.planDocuments.includes(path) ||
     settings.git.copyFiles.some((name) => `${path}/`.startsWith(name.replace(/\/?$/, '/')));

@@ -35,14 +35,8 @@ export async function land(
     // The last look before the point of no return: the task must still be the one that was judged.
     signal.throwIfAborted();
     if (!isAssignmentCurrent(ports, assignment)) return 'reassigned';
-    log.record({
-      type: 'task.verified',
-      task: task.key,
-      trial: trial.trial,
-      evidence,
-      flags: evidence.flags,
-      tree: trial.tree,
-    });
+    const { flags } = evidence;
+    log.record({ type: 'task.verified', task: task.key, trial: trial.trial, evidence, flags, tree: trial.tree });
   }
   await tickAndCommit(ports, assignment.workspace, task, signal);
   return 'judged';

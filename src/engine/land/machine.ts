@@ -28,6 +28,8 @@ interface OnRequest {
 
 const REPLY_TO = { judged: 'ANSWERED', needsKind: 'NEEDS_KIND', reassigned: 'REASSIGNED' } as const;
 
+const fault = (slot: Slot, error: unknown) => ({ slot, reply: { type: 'FAULT', error } }) as const;
+
 function requestIn(context: IntegratorContext, slot: Slot): IntegratorRequest {
   const request = context[slot];
   if (!request) throw new Error('the integrator has no request to work on');
@@ -107,10 +109,7 @@ export const integratorMachine = setup({
             },
             onError: {
               target: 'idle',
-              actions: {
-                type: 'reply',
-                params: ({ event: { error } }) => ({ slot: 'atHead', reply: { type: 'FAULT', error } }),
-              },
+              actions: { type: 'reply', params: ({ event }) => fault('atHead', event.error) },
             },
           },
         },
@@ -134,10 +133,7 @@ export const integratorMachine = setup({
             },
             onError: {
               target: 'idle',
-              actions: {
-                type: 'reply',
-                params: ({ event: { error } }) => ({ slot: 'onTrial', reply: { type: 'FAULT', error } }),
-              },
+              actions: { type: 'reply', params: ({ event }) => fault('onTrial', event.error) },
             },
           },
         },

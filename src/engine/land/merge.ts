@@ -73,10 +73,9 @@ async function merge(ports: MergePorts, run: WorktreeRun): Promise<Merged> {
   // A merge by hand, or one that was cut short, has left the submodules behind.
   const from = wasMerged ? ((await startOfRun(history, run)) ?? head) : head;
   const inner = (await checkout.planInnerMoves(run, from, commit)).map((move) => unlessDiverged(run, move));
-  assertNoObstacles(
-    run,
-    [outer, ...inner].flatMap(({ obstacles }) => obstacles),
-  );
+  const obstacles = [outer, ...inner].flatMap((move) => move.obstacles);
+  assertNoObstacles(run, obstacles);
+
   if (!wasMerged) await outer.apply();
   for (const { apply } of inner) await apply();
   await assertArrived(history, run);

@@ -28,6 +28,7 @@ import { filesOfChangedScripts } from '../verify/tampering/check-scripts.ts';
 import { baselineOfHead } from './baseline.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSince } from './rejudge.ts';
+import type { TrialPorts } from './trial.ts';
 import { installIfDue, tryChecks } from './trial.ts';
 
 /** Fixes the base that the task will be held to, and brings its workspace to that base. A task that has begun keeps its own. */
@@ -104,7 +105,7 @@ function brokenStartError(broken: CheckResult, item: ChecklistItem, settings: Se
  * began from. Otherwise the task would be blamed for tests that they do not run.
  */
 async function remeasureIfChecksChanged(
-  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  ports: TrialPorts,
   workspace: Workspace,
   task: TaskRecord,
   signal: AbortSignal,
@@ -122,16 +123,8 @@ async function remeasureIfChecksChanged(
   const checks = await workspace.checks.inCopy(tree, async (root) => workspace.checks.detect(root));
   const name = `baselines/${log.state.baselinesTaken + 1}`;
   const copy = { description: 'with the files as they were before the task', watchedTree: await snapshots.take() };
-  const plan = {
-    purpose: 'baseline',
-    task: null,
-    tree,
-    workspace,
-    copy,
-    previous: null,
-    outputFile: `${name}.log`,
-    signal,
-  };
+  const outputFile = `${name}.log`;
+  const plan = { purpose: 'baseline', task: null, tree, workspace, copy, previous: null, outputFile, signal };
   const { baseline } = (await tryChecks(ports, plan, (runner) => measureBaseline(checks, old, runner))).judged;
   const results = baseline.results.map(withoutOutput);
   const summary = saveBaseline(files, `${name}.json`, task.baseline.tree, { ...baseline, results, chosenBy });

@@ -13,6 +13,8 @@ import { type Check, type CheckResult, describeResult, failedWithoutTestNames, i
 import type { CheckRunner } from '../verify/ports.ts';
 import type { LandPorts } from './ports.ts';
 
+export type TrialPorts = Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>;
+
 // Every run of the checks is a trial, whatever it is for. So is every run of a commit's hooks, which often run the tests.
 
 export interface TrialPlan {
@@ -51,7 +53,7 @@ type Result = EventOf<'trial.ended'>['result'];
 
 /** Runs a trial in which `judge` has the checks run that it needs, and returns what it makes of them. */
 export async function tryChecks<Judged>(
-  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  ports: TrialPorts,
   plan: ChecksPlan,
   judge: (runner: CheckRunner) => Promise<Judged>,
 ): Promise<{ judged: Judged; trial: number; left: Effect }> {
@@ -79,7 +81,7 @@ export async function tryChecks<Judged>(
 
 /** Logs a trial around `run`. If that throws, the trial is ended with the launch, once its processes are dead. */
 export async function runTrial<Judged>(
-  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  ports: TrialPorts,
   { purpose, task, tree, workspace, copy }: TrialPlan,
   run: () => Promise<{ judged: Judged; isGreen: boolean; hasRun: boolean }>,
 ): Promise<{ judged: Judged; trial: number; left: Effect }> {
@@ -96,7 +98,7 @@ export async function runTrial<Judged>(
 
 /** Notes what has changed in the trial's workspace, and takes back changes to protected files. */
 export async function endTrial(
-  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  ports: TrialPorts,
   workspace: Workspace,
   id: number,
   result: Result,
@@ -143,7 +145,7 @@ export async function endTrial(
  * that fails is tried again with the checks, which report it.
  */
 export async function installIfDue(
-  ports: Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>,
+  ports: TrialPorts,
   workspace: Workspace,
   task: TaskRecord,
   signal: AbortSignal,
@@ -151,26 +153,15 @@ export async function installIfDue(
   const installs = workspace.checks.detect().filter(({ dependencies }) => dependencies?.missing);
   if (installs.length === 0) return;
   const tree = await workspace.snapshots.take();
-  const plan = {
-    purpose: 'install',
-    task,
-    tree,
-    workspace,
-    previous: null,
-    outputFile: `${task.folder}/install.log`,
-    signal,
-  };
+  const outputFile = `${task.folder}/install.log`;
+  const plan = { purpose: 'install', task, tree, workspace, previous: null, outputFile, signal };
   await tryChecks(ports, plan, (runner) => runner.run(installs));
 }
 
 function runInPlace(ports: Pick<LandPorts, 'log'>, plan: ChecksPlan, checks: Check[]): Promise<CheckResult[]> {
   const { workspace, tree, copy, previous } = plan;
-  if (!copy)
-    return runInOrder(
-      ports.log,
-      plan,
-      checks.filter((check) => isDue(check, previous)),
-    );
+  const due = checks.filter((check) => isDue(check, previous));
+  if (!copy) return runInOrder(ports.log, plan, due);
   // The copy shares the workspace's dependencies.
   const withoutInstall = checks.filter(({ stage }) => stage !== 'install');
   return workspace.checks.inCopy(tree, (root) =>

@@ -69,11 +69,8 @@ export async function tryCandidate(
   const isInstalled = attempt.rejudgedFor.at(-1)?.every((path) => LOCK_FILE.test(path));
   const previous = isInstalled ? work.detectedChecks : base.checks;
   const plan = { purpose: 'verdict', task, tree, workspace, previous, outputFile: checksFile(attempt), signal };
-  const {
-    judged: verdict,
-    trial,
-    left,
-  } = await tryChecks(ports, plan, (runner) => verify(base, work, policy, { ...readers, ...runner }));
+  const tried = await tryChecks(ports, plan, (runner) => verify(base, work, policy, { ...readers, ...runner }));
+  const { judged: verdict, trial, left } = tried;
 
   const fail = ({ evidence }: Verdict, failure: Failure): Judged => {
     if (waitsForKind(ports, task.key, { evidence, failure })) return 'needsKind';

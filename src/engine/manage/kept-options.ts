@@ -1,22 +1,10 @@
+import { flagOf, KEPT_SWITCHES } from '../config/choices.ts';
 // A resumed run keeps the flags that say how its tasks are done, until their --no- form is typed.
 
 import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { KeptOptions } from '../log/events.ts';
 import type { RunState } from '../log/state.ts';
-
-type Switch = Exclude<keyof KeptOptions, 'jobs'>;
-
-const FLAG_OF: Record<Switch, string> = {
-  plan: 'plan',
-  review: 'review',
-  commit: 'commit',
-  allowDirty: 'allow-dirty',
-  keepGoing: 'keep-going',
-  audit: 'audit',
-  sandbox: 'sandbox',
-};
-const NAMES = Object.keys(FLAG_OF) as Switch[];
 
 export function applyKeptOptions(
   settings: Settings,
@@ -43,10 +31,10 @@ export function resumeOptions(
     throw new UserError('--no-commit cannot be used in a worktree run, whose commits are how its work is merged.');
   const earlier = state.launch?.kept ?? {};
   const kept: KeptOptions = { jobs: typed.jobs ?? earlier.jobs };
-  for (const name of NAMES) kept[name] = typed[name] ?? earlier[name];
+  for (const name of KEPT_SWITCHES) kept[name] = typed[name] ?? earlier[name];
   applyKeptOptions(settings, kept);
-  const untyped = NAMES.filter((name) => typed[name] === undefined && kept[name] !== undefined);
-  const flags = untyped.map((name) => `--${kept[name] ? '' : 'no-'}${FLAG_OF[name]}`);
+  const untyped = KEPT_SWITCHES.filter((name) => typed[name] === undefined && kept[name] !== undefined);
+  const flags = untyped.map((name) => `--${kept[name] ? '' : 'no-'}${flagOf(name)}`);
   if (typed.jobs === undefined && kept.jobs !== undefined) flags.push(`--jobs ${kept.jobs}`);
   if (flags.length > 0) notices.push(`The run goes on with ${flags.join(' ')}, as before.`);
   return kept;

@@ -56,10 +56,8 @@ function moveToArchive({ log, checklist, head }: Pick<RunPorts, 'log' | 'checkli
   const { archive } = log.state;
   if (!archive) return;
   if (archiveOf(log.state, archive.task) === null) {
-    log.notice(
-      'warning',
-      `A session moved the checklist to ${archive.to}, which its task does not ask for. It is back.`,
-    );
+    const moved = `A session moved the checklist to ${archive.to}`;
+    log.notice('warning', `${moved}, which its task does not ask for. It is back.`);
     return;
   }
   checklist.file.moveTo(head.path, archive.to);

@@ -25,6 +25,8 @@ import type { Ending } from './ending.ts';
 import { type RunMessage, runMachine } from './machine.ts';
 import type { LaunchAdapters, LaunchOptions, RunPorts } from './ports.ts';
 
+type EndPorts = Pick<RunPorts, 'log' | 'files' | 'secrets' | 'options'>;
+
 interface EngineEvents {
   /** An event is in the log. */
   event: [RunEvent];
@@ -115,16 +117,11 @@ export class Engine extends EventEmitter<EngineEvents> {
   }
 
   private readInbox(): void {
+    const { log } = this.ports;
     for (const written of this.adapters.inbox.take()) {
       const command = commandSchema.safeParse(written).data;
       if (command) this.take(command, 'inbox', receiptIn(written));
-      else
-        this.ports.log.record({
-          type: 'command.rejected',
-          command: null,
-          source: 'inbox',
-          reason: 'it is no command',
-        });
+      else log.record({ type: 'command.rejected', command: null, source: 'inbox', reason: 'it is no command' });
     }
   }
 
@@ -202,7 +199,7 @@ function logLaunch({ log, settings, options }: Pick<RunPorts, 'log' | 'settings'
 
 /** Logs how the launch ended, and writes the report. */
 function logEnd(
-  ports: Pick<RunPorts, 'log' | 'files' | 'secrets' | 'options'>,
+  ports: EndPorts,
   { journal, writeReport }: Pick<RunFolders, 'journal' | 'writeReport'>,
   ending: Ending,
   reportFault: (error: unknown) => void,
@@ -236,11 +233,7 @@ function damageTo(journal: Journal): unknown {
   }
 }
 
-function haltedEnd(
-  ports: Pick<RunPorts, 'log' | 'files' | 'secrets' | 'options'>,
-  error: unknown,
-  workersTask: string | null,
-): RunEnd {
+function haltedEnd(ports: EndPorts, error: unknown, workersTask: string | null): RunEnd {
   const { state } = ports.log;
   // Masked here too, because it is shown even if the log can no longer be written.
   const halt = maskBySchema(haltSchema, haltFor(ports, error), ports.secrets.mask);

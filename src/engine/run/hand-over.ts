@@ -9,15 +9,13 @@ import type { Assignment } from '../task/assignment.ts';
 import { listSome } from '../text/format.ts';
 import type { RunPorts } from './ports.ts';
 
+type ReleasePorts = Pick<RunPorts, 'log' | 'files' | 'lanes' | 'repository'>;
+
 // Tasks that leave the runner's hands: the user has closed them, or they are a person's to do.
 
 const MAX_TASKS_NAMED = 30;
 
-export function releaseClosedTasks(
-  ports: Pick<RunPorts, 'log' | 'files' | 'lanes' | 'repository'>,
-  working: Assignment[],
-  { byKey }: Checklist,
-): void {
+export function releaseClosedTasks(ports: ReleasePorts, working: Assignment[], { byKey }: Checklist): void {
   const { log } = ports;
   for (const task of withoutWorker(log.state, working)) {
     const item = byKey.get(task.key) ?? byKey.get(task.successor ?? '');
@@ -58,11 +56,7 @@ export function manualHalt(state: RunState, tasks: ChecklistItem[]): HaltError {
 const withoutWorker = (state: RunState, working: Assignment[]): TaskRecord[] =>
   unfinishedTasks(state).filter(({ key }) => !working.some(({ item }) => item.key === key));
 
-function tellOfLeftovers(
-  ports: Pick<RunPorts, 'log' | 'files' | 'lanes' | 'repository'>,
-  task: TaskRecord,
-  what: string,
-): void {
+function tellOfLeftovers(ports: ReleasePorts, task: TaskRecord, what: string): void {
   const { log, files, repository } = ports;
   const changedFiles = sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree);
   if (!changedFiles) return;

@@ -43,6 +43,10 @@ interface RunContext extends RunInput, Schedule {
   toSetAside: TaskRecord[];
 }
 
+function haltOnError({ event }: { event: { error: unknown } }): Ending {
+  return { outcome: 'halted', error: event.error, task: null };
+}
+
 const workerId = (task: string): string => `worker:${task}`;
 
 /** The coordinator: it recovers, hands tasks to workers, takes commands, and ends the launch in good order. */
@@ -129,14 +133,8 @@ export const runMachine = setup({
           ],
         },
         WAIT_ENDED: { actions: forwardTo(({ event }) => workerId(event.task)) },
-        FAULT: {
-          target: 'stopping',
-          actions: { type: 'endWith', params: ({ event }) => ({ outcome: 'halted', error: event.error, task: null }) },
-        },
-        'xstate.error.actor.*': {
-          target: 'stopping',
-          actions: { type: 'endWith', params: ({ event }) => ({ outcome: 'halted', error: event.error, task: null }) },
-        },
+        FAULT: { target: 'stopping', actions: { type: 'endWith', params: haltOnError } },
+        'xstate.error.actor.*': { target: 'stopping', actions: { type: 'endWith', params: haltOnError } },
       },
       initial: 'starting',
       states: {
@@ -188,13 +186,7 @@ export const runMachine = setup({
               },
               { target: 'supervising', actions: { type: 'startWorkers', params: ({ event }) => event.output.start } },
             ],
-            onError: {
-              target: 'halting',
-              actions: {
-                type: 'endWith',
-                params: ({ event }) => ({ outcome: 'halted', error: event.error, task: null }),
-              },
-            },
+            onError: { target: 'halting', actions: { type: 'endWith', params: haltOnError } },
           },
         },
         supervising: {

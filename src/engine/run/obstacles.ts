@@ -22,14 +22,12 @@ import { manualHalt } from './hand-over.ts';
 import type { RunPorts } from './ports.ts';
 import { readyTasks, tasksLeft } from './task-order.ts';
 
+type ObstaclePorts = Pick<RunPorts, 'log' | 'settings'>;
+
 // Why a task whose turn has come cannot be given to an agent.
 
 /** The halt that this task causes, if it cannot be given to an agent. */
-export function obstacleTo(
-  ports: Pick<RunPorts, 'log' | 'settings'>,
-  checklist: Checklist,
-  listed: ChecklistItem,
-): HaltError | null {
+export function obstacleTo(ports: ObstaclePorts, checklist: Checklist, listed: ChecklistItem): HaltError | null {
   const { log, settings } = ports;
   const resumeCommand = resumeCommandOf(log.state);
   const item = withLoggedStatus(log.state, checklist, listed);
@@ -83,7 +81,7 @@ export function assertNeedsCanBeMet(log: RunLog, checklist: Checklist, scope: st
 
 /** `working` are the keys of the tasks that have a worker. */
 export function tasksInTheWay(
-  ports: Pick<RunPorts, 'log' | 'settings'>,
+  ports: ObstaclePorts,
   checklist: Checklist,
   scope: string | null,
   working: string[],

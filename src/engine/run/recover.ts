@@ -69,21 +69,16 @@ async function acceptTask(ports: Pick<RunPorts, 'log' | 'checklist' | 'head' | '
   const command = { type: 'accept', task: key } as const;
   const task = log.state.tasks.get(key);
   const item = checklist.read().byKey.get(key);
-  if (task?.state !== 'failed' || task.setAside || !item || isFinished(item)) {
-    const reason = task?.setAside ? 'its changes are set aside' : 'the task is no longer a failed one';
+  const reject = (reason: string): void =>
     log.record({ type: 'command.rejected', command, source: 'terminal', reason });
-    return;
-  }
+  if (task?.setAside) return reject('its changes are set aside');
+  if (task?.state !== 'failed' || !item || isFinished(item)) return reject('the task is no longer a failed one');
   const workspace = workspaceOf(ports.lanes, task);
   const { snapshots } = ports.head;
   const { conflicts } = workspace.side
     ? await snapshots.mergeTrees(task.baseline.tree, await snapshots.take(), await workspace.snapshots.take())
     : { conflicts: [] };
-  if (conflicts.length > 0) {
-    const reason = `another task has changed the same lines of ${listSome(conflicts)}`;
-    log.record({ type: 'command.rejected', command, source: 'terminal', reason });
-    return;
-  }
+  if (conflicts.length > 0) return reject(`another task has changed the same lines of ${listSome(conflicts)}`);
   log.record({ type: 'command.accepted', command, source: 'terminal' });
   await acceptUnverified(log, workspace, task);
 }

@@ -174,11 +174,8 @@ function assignmentFor(
 ): Assignment {
   const { log, settings, rules } = ports;
   const task = { ...(wording[item.key] ?? item), options: item.options };
-  const permissions = permissionsFor(
-    task,
-    rules.allow,
-    settings.checklist.inferPermissions ? kindsOf(log.state, item.key) : null,
-  );
+  const kinds = settings.checklist.inferPermissions ? kindsOf(log.state, item.key) : null;
+  const permissions = permissionsFor(task, rules.allow, kinds);
   return { item, workspace: workspaceOf(ports.lanes, { lane }), policy: { task, permissions, settings } };
 }
 

@@ -10,6 +10,8 @@ import { startWait } from '../session/waits.ts';
 import { isoTime } from '../text/format.ts';
 import type { TaskPorts, Workspace } from './ports.ts';
 
+type HaltPorts = Pick<TaskPorts, 'log' | 'settings' | 'checklist' | 'secrets'>;
+
 /** Logs the failure of the attempt under way, with the time of the next one. */
 export function failAttempt(
   { log, clock, settings }: Pick<TaskPorts, 'log' | 'clock' | 'settings'>,
@@ -47,11 +49,7 @@ export function startBackoff(ports: Pick<TaskPorts, 'log' | 'clock' | 'settings'
 }
 
 /** The attempts have run out. Under `keepGoing` the run halts only when nothing else can be done. */
-export function failTask(
-  ports: Pick<TaskPorts, 'log' | 'settings' | 'checklist' | 'secrets'>,
-  task: TaskRecord,
-  { side, path }: Workspace,
-): void {
+export function failTask(ports: HaltPorts, task: TaskRecord, { side, path }: Workspace): void {
   const { failure } = attemptUnderWay(task);
   if (!failure) throw new Error('the task has no failed attempt');
   const halt = haltOnTask(ports, task.key, failure, side && !ports.settings.keepGoing ? path : null);
@@ -65,12 +63,7 @@ export function putQuestion(log: RunLog, task: TaskRecord): void {
 }
 
 /** Logs that the task has failed, and then marks it `[!]`. Returns the halt to throw. `lane` is the side lane that keeps its work. */
-export function haltOnTask(
-  ports: Pick<TaskPorts, 'log' | 'settings' | 'checklist' | 'secrets'>,
-  key: string,
-  failure: Failure,
-  lane: string | null = null,
-): HaltError {
+export function haltOnTask(ports: HaltPorts, key: string, failure: Failure, lane: string | null = null): HaltError {
   const { log, checklist } = ports;
   const item = checklist.read().byKey.get(key);
   const halt = haltAfter(failure, item?.line ?? null, resumeCommandOf(log.state));

@@ -1,4 +1,5 @@
 import { isChecklistWatched } from '../checklist/edit-review.ts';
+import type { Candidate } from '../log/events.ts';
 import { NO_EVIDENCE } from '../log/evidence.ts';
 import { patchFile } from '../log/file-names.ts';
 import { attemptUnderWay, kindsOf, rewrittenInTrials, sessionsOf, taskOf } from '../log/queries.ts';
@@ -32,7 +33,7 @@ export async function inspectWork(ports: TaskPorts, assignment: Assignment, tree
   }
   // The checks may edit the checklist too. After a resume, the copy to compare it with is out of date.
   if (!isChecklistWatched(log.state)) checklist.accept();
-  const candidate = { task: task.key, base: task.baseline.tree, tree };
+  const candidate: Candidate = { task: task.key, base: task.baseline.tree, tree };
   const policy = digestOfPolicy(assignment.policy);
   log.record({ type: 'attempt.inspected', task: task.key, candidate, policy, evidence, unchanged });
   return 'judged';
@@ -83,11 +84,8 @@ export function failOnObjection(ports: Pick<TaskPorts, 'log' | 'clock' | 'settin
   const attempt = attemptUnderWay(task);
   const session = attempt.sessions.at(-1);
   if (!session) throw new Error('there is no session to judge');
-  const { evidence, failure } = judgeReadOnlySession(
-    session,
-    attempt.evidence ?? NO_EVIDENCE,
-    kindsOf(ports.log.state, task.key),
-  );
+  const kinds = kindsOf(ports.log.state, task.key);
+  const { evidence, failure } = judgeReadOnlySession(session, attempt.evidence ?? NO_EVIDENCE, kinds);
   if (!failure) throw new Error('the last session made no objection');
   if (waitsForKind(ports, task.key, { evidence, failure })) return 'needsKind';
   failAttempt(ports, task, failure, evidence);

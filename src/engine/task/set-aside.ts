@@ -6,11 +6,13 @@ import { type Change, pathsOf } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import type { Snapshots, TaskPorts, Workspace } from './ports.ts';
 import { changesAmong, stepsOfTask } from './task-changes.ts';
+
+type SetAsidePorts = Pick<TaskPorts, 'log' | 'files'>;
 // An unfinished task's changes leave the workspace so that other tasks can be verified without them, and come back when
 // it goes on. Each move is logged before and after, and can be made again after a crash.
 
 export async function setAside(
-  { log, files }: Pick<TaskPorts, 'log' | 'files'>,
+  { log, files }: SetAsidePorts,
   { snapshots }: Workspace,
   task: TaskRecord,
 ): Promise<void> {
@@ -37,7 +39,7 @@ export async function setAside(
 
 /** Call it once `task.returning` has given the task its new base. */
 export async function bringBack(
-  { log, files }: Pick<TaskPorts, 'log' | 'files'>,
+  { log, files }: SetAsidePorts,
   { snapshots }: Workspace,
   task: TaskRecord,
 ): Promise<void> {

@@ -1,18 +1,22 @@
-// What the keys can see, and what they do with it.
-
+import { useEffect, useState } from 'react';
 import type { Command } from '../../engine/log/commands.ts';
 import type { ListedTask } from '../../engine/log/events.ts';
 import { type Asked, haltedTask, openQuestions, runWait } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { oneLine } from '../../engine/text/clean.ts';
+import { listSome } from '../../engine/text/format.ts';
+import type { AgentKeyboard } from '../../live-output.ts';
 import { titleOf } from '../report/overview.ts';
+import type { RunSource } from '../source.ts';
 import { answerPurpose } from './field-purposes.ts';
 import type { Field } from './hooks/use-field.ts';
-import type { Questions } from './hooks/use-questions.ts';
 import type { Scroll } from './hooks/use-scroll.ts';
 import type { Selection } from './hooks/use-selection.ts';
-import type { Typing } from './hooks/use-typing.ts';
 import type { View } from './hooks/use-view.ts';
+import type { Key } from './key-reader.ts';
 import type { Choice, ScreenKind } from './screen.ts';
+
+// What the keys can see, and what they do with it.
 
 /** What the keys can see and do, as of the frame that is on the screen. */
 export interface Controls {
@@ -115,4 +119,81 @@ export function askToQuit(controls: Controls): void {
   const isWorkRunning = takesCommands(controls) && !isIdle;
   if (isWorkRunning) questions.confirm('Stop the run? Running again resumes it.', quit);
   else quit();
+}
+
+/** Something on screen that `y` or `n` answers. */
+interface Question {
+  text: string;
+  /** What the footer says of the two answers. */
+  yesMeans: string;
+  noMeans: string;
+  answer(isYes: boolean): void;
+}
+
+export interface Questions {
+  current: Question | null;
+  /** The question is about a key that was just pressed, and not the run's own. */
+  isConfirming: boolean;
+  /** `onYes` is made now, so it acts on what `text` names, however late the answer comes. */
+  confirm(text: string, onYes: () => void, isMoot?: () => boolean): void;
+  cancel(): void;
+}
+
+export function useQuestions(source: RunSource): Questions {
+  const [confirmation, setConfirmation] = useState<(Question & { isMoot(): boolean }) | null>(null);
+  const cancel = (): void => setConfirmation(null);
+
+  function confirm(text: string, onYes: () => void, isMoot = (): boolean => false): void {
+    const answer = (isYes: boolean): void => {
+      cancel();
+      if (isYes) onYes();
+    };
+    setConfirmation({ text, yesMeans: 'yes', noMeans: 'no', answer, isMoot });
+  }
+
+  const open = confirmation?.isMoot() ? null : confirmation;
+  return { current: open ?? checklistQuestion(source), isConfirming: open !== null, confirm, cancel };
+}
+
+function checklistQuestion({ state, send }: RunSource): Question | null {
+  if (!send || state.ended || !state.checklistQuestion) return null;
+  const { questions } = state.checklistQuestion;
+  return {
+    text: `The checklist was edited: ${oneLine(listSome(questions, 3), 400)}.`,
+    yesMeans: 'accept the edit',
+    noMeans: 'put the earlier checklist back',
+    answer: (isYes) => send({ type: isYes ? 'acceptEdits' : 'restoreChecklist', questions }),
+  };
+}
+
+const CTRL_RIGHT_BRACKET = '\x1d';
+
+/** Typing to an agent in its own terminal. */
+export interface Typing {
+  isPossible: boolean;
+  isActive: boolean;
+  start(): void;
+  /** Passes a key on to the agent, except for Ctrl+], which ends the typing. */
+  take(key: Key): void;
+}
+
+/** `keyboard` is that of the session in view. Typing ends with that session, and never goes on to the next. */
+export function useTyping(keyboard: AgentKeyboard | undefined): Typing {
+  const [taken, setTaken] = useState<AgentKeyboard | undefined>(undefined);
+  const active = taken === keyboard ? taken : undefined;
+
+  useEffect(() => {
+    active?.hold(true);
+    return () => active?.hold(false);
+  }, [active]);
+
+  return {
+    isPossible: keyboard !== undefined,
+    isActive: active !== undefined,
+    start: () => setTaken(keyboard),
+    take({ sequence }) {
+      if (sequence === CTRL_RIGHT_BRACKET) setTaken(undefined);
+      else active?.type(sequence);
+    },
+  };
 }

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import type { SessionOutcome, SessionResult } from '../../../engine/session/ports.ts';
-import { plainText } from '../../../engine/text/clean.ts';
+import { oneLine, plainText } from '../../../engine/text/clean.ts';
 import { formatSpan } from '../../../engine/text/format.ts';
+import { classifyByCodes, classifyFailure } from '../failures.ts';
 import type { ScreenState } from '../profile.ts';
-import { type SessionLaunch, wrongModel } from '../transport.ts';
-import { awaitEnd } from './await-end.ts';
-import { describeExit, outcomeAtTimeout, startFailure } from './outcome.ts';
-import { PtySession } from './pty-session.ts';
+import { type SessionLaunch, timedOut, wrongModel } from '../transport.ts';
+import { type PtyExit, PtySession } from './pty-session.ts';
+import type { Status } from './screen.ts';
 import { type InteractiveOptions, ScreenWatcher } from './watcher.ts';
 
 /** Interactive mode: waits for the agent's prompt, pastes ours, and watches the screen until the turn is over. */
@@ -168,4 +168,126 @@ function watchForStart(watcher: ScreenWatcher): () => boolean {
 function hasDraft(watcher: ScreenWatcher): boolean {
   const state = watcher.look();
   return state.kind === 'ready' && state.draft;
+}
+
+const POLL_WHILE_QUIET_MS = 250;
+/** While the agent works, only its output can end the turn, or a deadline. */
+const POLL_WHILE_WORKING_MS = 1000;
+/** How long a question may stand when nobody is at the dashboard. Some dialogs close by themselves. */
+const UNATTENDED_QUESTION_MS = 1000;
+/** Silence for this long means that a frame is complete. */
+const LAST_FRAME_QUIET_MS = 30;
+/** Silence for this long means that no further frame is coming. */
+const SETTLED_QUIET_MS = 500;
+/** How long a background command may still take once the marker has been given. */
+const BACKGROUND_GRACE_MS = 5000;
+const ANSWER_DRAWN_WITHIN_MS = 3000;
+
+/** Watches a turn that is under way until it is over. */
+async function awaitEnd(watcher: ScreenWatcher): Promise<SessionOutcome> {
+  const { pty } = watcher;
+  const { timeout, attended } = watcher.options;
+  const questionMs = attended ? timeout.idleSilenceTimeoutSeconds * 1000 : UNATTENDED_QUESTION_MS;
+  const submittedAt = performance.now();
+  let askingSince: number | null = null;
+  while (true) {
+    const { status } = pty.screen;
+    if (status?.state === 'done' || status?.state === 'error') return awaitAnswer(watcher, status);
+    if (pty.exit) return outcomeAtExit(watcher, pty.exit);
+    if (watcher.expired) return watcher.expired;
+
+    const state = watcher.look();
+    // While the status says "working", a dialog's words on the screen are only something that the agent printed.
+    const isLeftAlone = status?.state !== 'working' && !pty.isHeld;
+    const isAsking = isLeftAlone && (status?.state === 'blocked' || state.kind === 'dialog');
+    const isIdle = isLeftAlone && !isAsking && state.kind === 'ready';
+    askingSince = isAsking ? (askingSince ?? performance.now()) : null;
+    if (askingSince !== null && performance.now() - askingSince > questionMs) return outcomeAtQuestion(watcher, state);
+    if (isIdle && hasFallenSilent(watcher, submittedAt)) return outcomeOfAnswer(watcher, null);
+    const hasWaitedEnough = !pty.isHeld && watcher.stateAgeMs > BACKGROUND_GRACE_MS;
+    const answered = state.kind === 'background' && hasWaitedEnough ? outcomeDespiteServer(watcher) : null;
+    if (answered) return answered;
+    await pty.changed(isAsking || isIdle ? POLL_WHILE_QUIET_MS : POLL_WHILE_WORKING_MS);
+  }
+}
+
+/** Without a status code, a turn ends with the agent's own mark of that, or else with a long silence. */
+function hasFallenSilent(watcher: ScreenWatcher, submittedAt: number): boolean {
+  const { quietMs } = watcher.pty;
+  const { cues, timeout } = watcher.options;
+  if (quietMs > SETTLED_QUIET_MS && cues.isTurnOver?.(watcher.visibleConversation())) return true;
+  const hasHadItsTime = performance.now() - submittedAt >= timeout.minPromptProcessingSeconds * 1000;
+  return hasHadItsTime && quietMs >= timeout.idleSilenceTimeoutSeconds * 1000;
+}
+
+/** The status code may come a moment before the frame that holds the answer. */
+async function awaitAnswer(watcher: ScreenWatcher, status: Status): Promise<SessionOutcome> {
+  const { pty, launch } = watcher;
+  const isDrawn = (): boolean => {
+    if (pty.quietMs < LAST_FRAME_QUIET_MS) return false;
+    const { reply, error } = watcher.answer();
+    if (pty.exit || error !== null || launch.isConclusive(reply)) return true;
+    return watcher.look().kind !== 'busy' && pty.quietMs > SETTLED_QUIET_MS;
+  };
+  await watcher.until(isDrawn, ANSWER_DRAWN_WITHIN_MS);
+  const reportedError = status.state === 'error' ? status.message || 'the turn ended with an error' : null;
+  return outcomeOfAnswer(watcher, reportedError);
+}
+
+// What each way for an interactive turn to end means for the session.
+
+const MAX_QUESTION_CHARACTERS = 600;
+
+/** `reportedError` is from the status code. */
+function outcomeOfAnswer(watcher: ScreenWatcher, reportedError: string | null): SessionOutcome {
+  const { reply, error } = watcher.answer();
+  if (error === null && watcher.launch.isConclusive(reply)) return { kind: 'replied', reply };
+  // The status code carries only the start of a message, and the row may have the reset time.
+  const errors = [error ?? '', reportedError ?? ''].filter(Boolean);
+  if (errors[0]) return findKnownFailure(watcher, errors) ?? classifyByCodes(errors[0], watcher.launch, Date.now(), {});
+  if (reply === '') return { kind: 'failed', message: 'the agent gave an empty answer' };
+  return { kind: 'replied', reply };
+}
+
+function outcomeAtExit(watcher: ScreenWatcher, exit: PtyExit): SessionOutcome {
+  const { reply, error } = watcher.answer();
+  const isClean = exit.code === 0 && exit.signal === 0;
+  if (error !== null || (isClean && watcher.launch.isConclusive(reply))) return outcomeOfAnswer(watcher, null);
+  const message = `the agent ${describeExit(exit)} in the middle of its turn. Its screen shows: ${watcher.quote()}`;
+  return { kind: 'failed', message };
+}
+
+function outcomeAtQuestion(watcher: ScreenWatcher, state: ScreenState): SessionOutcome {
+  const { status } = watcher.pty.screen;
+  const asked = 'text' in state ? state.text : [status?.message, watcher.quote()].filter(Boolean).join(': ');
+  if (status?.kind === 'auth') {
+    const message = `The agent's sign-in has expired. It shows: ${asked}`;
+    return { kind: 'unavailable', message, remedy: watcher.launch.profile.remedies.signIn, recheck: 'inMidRun' };
+  }
+  const message = `the agent stopped to ask, and nobody is there to answer: ${oneLine(asked, MAX_QUESTION_CHARACTERS)}`;
+  return { kind: 'failed', message };
+}
+
+/** An agent that has answered, and is held up only by a server that it left running, has done its turn. */
+function outcomeDespiteServer(watcher: ScreenWatcher): SessionOutcome | null {
+  if (watcher.look().kind !== 'background') return null;
+  const { reply } = watcher.answer();
+  return watcher.launch.isConclusive(reply) ? { kind: 'replied', reply } : null;
+}
+
+const outcomeAtTimeout = (watcher: ScreenWatcher, milliseconds: number): SessionOutcome =>
+  outcomeDespiteServer(watcher) ?? timedOut(milliseconds);
+
+/** Before our prompt is sent, all that is on the screen is the program's own. */
+function startFailure(watcher: ScreenWatcher, what: string): SessionOutcome {
+  const known = findKnownFailure(watcher, watcher.pty.screen.rows());
+  return known ?? { kind: 'failed', message: `${what}. Its screen shows: ${watcher.quote()}` };
+}
+
+const describeExit = ({ code, signal }: PtyExit): string =>
+  signal === 0 ? `exited ${code}` : `was killed by signal ${signal}`;
+
+function findKnownFailure({ launch, options }: ScreenWatcher, rows: string[]): SessionOutcome | null {
+  const evidence = rows.filter((row) => !options.cues.falseAlarm?.test(row));
+  return classifyFailure(evidence.join('\n'), launch, Date.now());
 }

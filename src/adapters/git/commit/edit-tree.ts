@@ -1,8 +1,6 @@
 // Makes a commit's tree by editing only the folders that change. An index would cost time for every file in the repository.
 
-import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
-import { encodeName } from '../../store/file-names.ts';
 import { parentsOf } from '../../store/user-files.ts';
 import { type Entries, type Entry, joinNul, limitedTo, readTreeListing, SUBMODULE_MODE } from '../entries.ts';
 import type { CommitTarget } from './target.ts';
@@ -41,26 +39,29 @@ export class TreeEditor {
 
   /** Returns the id of the edited tree. It can be called once. */
   async write(edits: Entries): Promise<string> {
-    const edited = new Set([TOP]);
+    const edited = new Set<string>();
     for (const [path, entry] of edits) {
       if (entry) this.folderAbove(path).set(posix.basename(path), entry);
       else if (this.get(path)) this.folderAbove(path).delete(posix.basename(path));
       for (const parent of parentsOf(path)) edited.add(parent);
     }
-    const written: Folder[] = [];
-    const innermostFirst = [...edited].filter((path) => path !== TOP).sort((one, other) => other.length - one.length);
-    for (const path of innermostFirst) {
-      const folder = this.folders.get(path) ?? new Map();
-      const name = posix.basename(path);
-      // A file that has taken the folder's place stays, and git keeps no empty folder.
-      if (edits.get(path)) continue;
-      if (folder.size > 0) {
-        this.folderAbove(path).set(name, { mode: FOLDER_MODE, id: this.idOf(folder) });
-        written.push(folder);
-      } else if (!this.get(path)) this.folderAbove(path).delete(name);
+    const depthOf = (path: string): number => parentsOf(path).length;
+    // A file that has taken a folder's place stays.
+    const inner = [...edited].filter((path) => !edits.get(path));
+    for (const depth of [...new Set(inner.map(depthOf))].sort((one, other) => other - one)) {
+      await this.storeFolders(inner.filter((path) => depthOf(path) === depth));
     }
-    written.push(this.folderAbove(TOP));
-    return this.store(written);
+    const [top = ''] = await this.store([TOP]);
+    return top;
+  }
+
+  /** Stores folders none of which lies in another, and enters them in their parents. Git keeps no empty folder. */
+  private async storeFolders(paths: string[]): Promise<void> {
+    const filled = paths.filter((path) => this.folders.get(path)?.size);
+    const ids = await this.store(filled);
+    for (const path of paths) if (!this.get(path)) this.folderAbove(path).delete(posix.basename(path));
+    for (const [index, path] of filled.entries())
+      this.folderAbove(path).set(posix.basename(path), { mode: FOLDER_MODE, id: ids[index] ?? '' });
   }
 
   private folderAbove(path: string): Folder {
@@ -69,28 +70,12 @@ export class TreeEditor {
     return folder;
   }
 
-  /** All go to one git, so a folder's id must be known before git has given it. Returns the last one's. */
-  private async store(folders: Folder[]): Promise<string> {
+  /** Returns the ids of these folders' trees. */
+  private async store(paths: string[]): Promise<string[]> {
     const typeOf = (mode: string): string => ({ [FOLDER_MODE]: 'tree', [SUBMODULE_MODE]: 'commit' })[mode] ?? 'blob';
-    const recordsOf = (folder: Folder): string[] =>
-      [...folder].map(([name, { mode, id }]) => `${mode} ${typeOf(mode)} ${id}\t${name}`);
-    const input = joinNul(folders.flatMap((folder) => [...recordsOf(folder), '']));
-    const ids = (await this.target.run(['mktree', '-z', '--batch', '--missing'], { input })).text.split('\n');
-    const areAsExpected = folders.every((folder, index) => ids[index] === this.idOf(folder));
-    if (!areAsExpected) throw new Error('git gave a folder another id than was worked out for it');
-    return ids.at(-1) ?? '';
-  }
-
-  private idOf(folder: Folder): string {
-    const entries = [...folder].map(([name, { mode, id }]) => ({
-      sortKey: encodeName(mode === FOLDER_MODE ? `${name}/` : name),
-      bytes: Buffer.concat([encodeName(`${mode.replace(/^0/, '')} ${name}\0`), Buffer.from(id, 'hex')]),
-    }));
-    entries.sort((one, other) => Buffer.compare(one.sortKey, other.sortKey));
-    const content = Buffer.concat(entries.map(({ bytes }) => bytes));
-    return createHash(this.target.location.objectFormat)
-      .update(`tree ${content.length}\0`)
-      .update(content)
-      .digest('hex');
+    const recordsOf = (path: string): string[] =>
+      [...(this.folders.get(path) ?? [])].map(([name, { mode, id }]) => `${mode} ${typeOf(mode)} ${id}\t${name}`);
+    const input = joinNul(paths.flatMap((path) => [...recordsOf(path), '']));
+    return (await this.target.run(['mktree', '-z', '--batch', '--missing'], { input })).text.split('\n');
   }
 }

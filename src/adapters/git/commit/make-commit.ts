@@ -1,4 +1,4 @@
-import { createWriteStream, readFileSync, writeFileSync } from 'node:fs';
+import { accessSync, constants, createWriteStream, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { GitError } from '../../../engine/errors.ts';
@@ -6,10 +6,10 @@ import type { CommitRequest } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
+import type { Confinement } from '../../process/spawn.ts';
 import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
 import type { Shadow } from '../shadow.ts';
-import { HookRefusal, type Hooks } from './hooks.ts';
 import { type Contents, type Staged, stage } from './stage.ts';
 import type { CommitTarget, Head } from './target.ts';
 import { advanceUsersIndex, changesInCommits } from './users-index.ts';
@@ -35,19 +35,13 @@ export interface CommitJob
 export type Attempt = { commit: string } | 'moved' | 'givenUp';
 
 /** Commits on `head` and nowhere else. The tree is fixed before any hook runs, so a hook can refuse it but not change it. */
-export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommit: boolean): Promise<Attempt> {
+export async function makeCommit(job: CommitJob, head: Head): Promise<Attempt> {
   const { target, hooks } = job;
   const staged = await stage(target, job.shadow, head.commit, job.contents);
   const { tree } = staged;
-  // The workspace was looked at a moment ago, and nothing suggests that anybody has been at it since.
-  const isUndisturbed = isFollowingOwnCommit && staged.isDiskAsVerified;
-  if (!isUndisturbed && !(await job.confirm())) return 'givenUp';
-  if (
-    !job.mayBeEmpty &&
-    head.commit !== null &&
-    tree === (await target.run(['rev-parse', `${head.commit}^{tree}`])).text
-  ) {
-    return { commit: head.commit };
+  if (!(await job.confirm())) return 'givenUp';
+  if (!job.mayBeEmpty && head.commit !== null) {
+    if (tree === (await target.run(['rev-parse', `${head.commit}^{tree}`])).text) return { commit: head.commit };
   }
 
   const hasHooks = HOOKS_BEFORE_COMMIT.some((name) => hooks.has(name));
@@ -151,3 +145,63 @@ async function publish(
 
 const isSameHead = (one: Head, other: Head): boolean =>
   one.commit === other.commit && one.branch === other.branch && one.operation === other.operation;
+
+// The commit is made by plumbing, which runs no hooks, so that nothing but the verified tree can get into it.
+
+export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';
+
+/** An alias that runs its arguments, with their output on stderr. Unlike `git hook run`, every git has aliases. */
+const RUN_ALIAS = 'alias.agy-runner-hook=!exec 1>&2;';
+
+export interface HookSandbox {
+  /** `index` is the one that the hook is given. */
+  forHook(top: string, index: string | undefined): Confinement;
+}
+
+export class HookRefusal extends Error {
+  constructor(
+    readonly hook: HookName,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export class Hooks {
+  /** `configured` are the hooks that git's settings name, which only `git hook run` knows how to start. */
+  constructor(
+    private readonly target: CommitTarget,
+    private readonly configured: ReadonlySet<string>,
+    private readonly sandbox: HookSandbox | null,
+  ) {}
+
+  has(name: HookName): boolean {
+    if (this.configured.has(name)) return true;
+    try {
+      accessSync(this.fileOf(name), constants.X_OK);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  /** Throws a `HookRefusal` with what the hook printed. */
+  async run(name: HookName, args: string[], index?: string): Promise<void> {
+    if (!this.has(name)) return;
+    const command = this.configured.has(name)
+      ? ['hook', 'run', '--ignore-missing', name, '--']
+      : ['-c', RUN_ALIAS, 'agy-runner-hook', this.fileOf(name)];
+    const confinement = this.sandbox?.forHook(this.target.location.top, index);
+    const env = { GIT_EDITOR: ':', GIT_OPTIONAL_LOCKS: process.env.GIT_OPTIONAL_LOCKS };
+    try {
+      await this.target.run([...command, ...args], { index, confinement, env });
+    } catch (error) {
+      if (!(error instanceof GitError)) throw error;
+      throw new HookRefusal(name, error.printed || `the ${name} hook exited ${error.exitCode}`);
+    }
+  }
+
+  private fileOf(name: HookName): string {
+    return join(this.target.location.hooksFolder, name);
+  }
+}

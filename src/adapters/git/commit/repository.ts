@@ -13,10 +13,9 @@ import { NO } from '../git.ts';
 import { type Location, requireRepository } from '../locate.ts';
 import { assertIdentity, dirtyIn } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
-import { HookRefusal, type HookSandbox, Hooks } from './hooks.ts';
-import { type CommitJob, makeCommit } from './make-commit.ts';
+import { type CommitJob, HookRefusal, type HookSandbox, Hooks, makeCommit } from './make-commit.ts';
 import { type Contents, EditsOverlap } from './stage.ts';
-import { CommitTarget, type Head, recentSubjectsIn } from './target.ts';
+import { CommitTarget, recentSubjectsIn } from './target.ts';
 
 /** How often a commit is begun again because the user moved HEAD meanwhile. */
 const MAX_TRIES = 5;
@@ -31,13 +30,10 @@ export interface RepositorySetup {
   sandbox: HookSandbox | null;
 }
 
-/** What a launch keeps of a repository from one commit to the next, so that each takes few git commands. */
-interface Memory {
+interface CommitSettings {
   configuredHooks: Set<string>;
   namesHooksFolder: boolean;
   signs: boolean;
-  /** Its last commit. HEAD is always read again before it is moved. */
-  lastHead: Head | null;
 }
 
 /** `--commit`: one commit for each verified task, with that task's files and its tick. */
@@ -45,9 +41,6 @@ export class UserRepository implements Repository {
   private readonly target: CommitTarget;
   private dirtyOutside: Set<string> | null = null;
   private subjects: Promise<string[]> | null = null;
-  private readonly memories = new Map<string, Memory>();
-  /** Only a launch's first commit can have been made before, by a launch that was killed. */
-  private mayHaveCommitted = true;
 
   constructor(private readonly setup: RepositorySetup) {
     this.target = new CommitTarget(setup.location);
@@ -65,7 +58,7 @@ export class UserRepository implements Repository {
 
   async assertCanCommit(): Promise<void> {
     const [{ signs }, { operation }] = await Promise.all([
-      this.memoryOf(this.target),
+      readSettings(this.target),
       this.target.head(),
       assertIdentity(this.setup.location.top),
     ]);
@@ -87,9 +80,8 @@ export class UserRepository implements Repository {
 
   async commit(request: CommitRequest): Promise<CommitResult> {
     try {
-      const earlier = this.mayHaveCommitted ? await this.find(request.trailer) : null;
-      this.mayHaveCommitted = false;
-      const commit = earlier ?? (await this.commitInsideOut(request));
+      // A launch that was killed may have made it.
+      const commit = (await this.find(request.trailer)) ?? (await this.commitInsideOut(request));
       if (commit === null) return { outcome: 'givenUp' };
       await this.tellOfChangesOutside(request);
       return { outcome: 'committed', commit };
@@ -121,17 +113,8 @@ export class UserRepository implements Repository {
 
   private async find(trailer: string): Promise<string | null> {
     const format = '--format=%H %(trailers:separator=%x20)%x20';
-    const log = (
-      await this.target.run([
-        'log',
-        '--no-show-signature',
-        '--ignore-missing',
-        `-${COMMITS_SEARCHED}`,
-        format,
-        'HEAD',
-        '--',
-      ])
-    ).text;
+    const latest = ['--no-show-signature', '--ignore-missing', `-${COMMITS_SEARCHED}`];
+    const { text: log } = await this.target.run(['log', ...latest, format, 'HEAD', '--']);
     const line = log.split('\n').find((each) => `${each} `.includes(` ${trailer} `));
     return line?.split(' ')[0] ?? null;
   }
@@ -158,11 +141,8 @@ export class UserRepository implements Repository {
     for (;;) {
       const [owner, contents] = repositories.takeInnermost();
       const isOutermost = owner === location.top;
-      const commit = await this.commitIn(
-        isOutermost ? location : await requireRepository(owner, '--commit'),
-        contents,
-        request,
-      );
+      const ownersLocation = isOutermost ? location : await requireRepository(owner, '--commit');
+      const commit = await this.commitIn(ownersLocation, contents, request);
       if (commit === null || isOutermost) return commit;
       const [outer, path] = repositories.locate(owner);
       repositories.of(outer).submodules.set(path, { mode: SUBMODULE_MODE, id: commit });
@@ -174,15 +154,13 @@ export class UserRepository implements Repository {
     const isOutermost = location === this.setup.location;
     const target = new CommitTarget(location, request.signal);
     const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
-    const memory = await this.memoryOf(target);
-    let knownHead = isOutermost && memory.lastHead?.branch === request.branch ? memory.lastHead : null;
-    memory.lastHead = null;
-    if (memory.namesHooksFolder && !existsSync(location.hooksFolder)) {
+    const { configuredHooks, namesHooksFolder, signs } = await readSettings(target);
+    if (namesHooksFolder && !existsSync(location.hooksFolder)) {
       notice(`No git hook runs, because ${location.hooksFolder} is missing. For a worktree, list it in git.copyFiles.`);
     }
     const job: CommitJob = {
-      hooks: new Hooks(target, memory.configuredHooks, this.setup.sandbox),
-      signs: memory.signs,
+      hooks: new Hooks(target, configuredHooks, this.setup.sandbox),
+      signs,
       target,
       shadow: this.setup.shadow,
       contents,
@@ -196,45 +174,20 @@ export class UserRepository implements Repository {
       confirm,
     };
     for (let tries = 1; tries <= MAX_TRIES; tries++) {
-      const head = knownHead ?? (await target.head());
+      const head = await target.head();
       if (head.operation) throw new UserError(`a ${head.operation} is under way in ${location.top}`);
       if (isOutermost && head.branch !== request.branch) throw new UserError('another branch was checked out');
-      const attempt = await makeCommit(job, head, knownHead !== null).catch((error: unknown) => {
-        // The user may have committed their edits since.
-        if (error instanceof EditsOverlap && knownHead) return 'moved' as const;
-        throw error;
-      });
+      const attempt = await makeCommit(job, head);
       tellOfDisplaced(request, displaced);
-      if (attempt === 'givenUp') return null;
-      if (attempt !== 'moved') {
-        memory.lastHead = { ...head, commit: attempt.commit };
-        return attempt.commit;
-      }
-      knownHead = null;
+      if (attempt !== 'moved') return attempt === 'givenUp' ? null : attempt.commit;
     }
     throw new UserError('HEAD moved each time that the commit was about to be made');
   }
-
-  private async memoryOf(target: CommitTarget): Promise<Memory> {
-    const { top } = target.location;
-    const known = this.memories.get(top);
-    if (known) return known;
-    const memory = { ...(await readSettings(target)), lastHead: null };
-    this.memories.set(top, memory);
-    return memory;
-  }
 }
 
-async function readSettings(
-  target: CommitTarget,
-): Promise<Pick<Memory, 'configuredHooks' | 'namesHooksFolder' | 'signs'>> {
-  const wanted = [
-    'config',
-    '-z',
-    '--type=bool-or-str',
-    '--get-regexp',
-    '^(commit\\.gpgsign|core\\.hookspath|hook\\..*\\.event)$',
-  ];
+async function readSettings(target: CommitTarget): Promise<CommitSettings> {
+  const names = '^(commit\\.gpgsign|core\\.hookspath|hook\\..*\\.event)$';
+  const wanted = ['config', '-z', '--type=bool-or-str', '--get-regexp', names];
   const settings = (await target.run(wanted, { allow: [NO] })).records.map((record) => record.split('\n'));
   const events = settings.filter(([name]) => name?.startsWith('hook.')).map(([, event = '']) => event);
   const signs = settings.findLast(([name]) => name === 'commit.gpgsign')?.[1] === 'true';

@@ -23,8 +23,6 @@ export interface Contents {
 
 export interface Staged {
   tree: string;
-  /** Every file that was to be committed whole was found on disk as it was verified. */
-  isDiskAsVerified: boolean;
   /** Untracked files of the user's that the task changed or moved, and that stay untracked. */
   leftOut: string[];
   /** Files from which the task has taken uncommitted edits of the user's. */
@@ -86,12 +84,9 @@ export async function stage(
     Promise.all(standIns.map(async ([path, content]) => [path, await target.store(path, content)] as const)),
   ]);
   for (const [path, id] of standInIds) fromDisk.set(path, id);
-  let isDiskAsVerified = true;
   for (const file of whole) {
     const idOnDisk = fromDisk.get(file.path);
-    const isProven = idOnDisk === file.verified.after;
-    isDiskAsVerified &&= isProven;
-    const id = isProven ? idOnDisk : await storeFromSnapshot(target, shadow, parent, file);
+    const id = idOnDisk === file.verified.after ? idOnDisk : await storeFromSnapshot(target, shadow, parent, file);
     entries.set(file.path, { mode: modeOf(parent, file), id });
   }
   for (const path of asTheyAre) {
@@ -101,7 +96,7 @@ export async function stage(
       id: fromDisk.get(path) ?? '',
     });
   }
-  return { tree: await parent.write(entries), isDiskAsVerified, leftOut, dropped };
+  return { tree: await parent.write(entries), leftOut, dropped };
 }
 
 /** Where the file system keeps no modes, only the parent knows them. */

@@ -107,13 +107,8 @@ function eventsFor(old: Event2, draft: Draft): object[] {
           ? [startTrial(draft, 'verdict', old.tree, draft.lane, null), ...endTrial(draft, {})]
           : [];
       Object.assign(draft, { passedTrial: draft.lastTrial, lastTrial: null });
-      const passed = {
-        trial: draft.passedTrial,
-        candidate: candidateOf(old.task),
-        onto: draft.base,
-        policy: UNKNOWN_POLICY,
-      };
-      return [...trial, { ...old, ...passed }];
+      const passed = { trial: draft.passedTrial, candidate: candidateOf(old.task), onto: draft.base };
+      return [...trial, { ...old, ...passed, policy: UNKNOWN_POLICY }];
     }
     case 'task.verified': {
       const wasAccepted = old.flags.some(({ kind }) => kind === 'operatorAccepted');

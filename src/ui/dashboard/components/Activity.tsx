@@ -1,24 +1,26 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import type { LimitCause } from '../../../engine/log/events.ts';
-import { currentAttempt, openQuestions } from '../../../engine/log/queries.ts';
+import { currentAttempt, openQuestion, openQuestions } from '../../../engine/log/queries.ts';
 import type { RunEnd, RunState, TaskRecord, Wait } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
-import { askerOf } from '../../report/overview.ts';
+import { askerOf, titleOf } from '../../report/overview.ts';
 import { describeSendingBack } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
 import { HALTING } from '../../text/events.ts';
-import { printable, spaceBetween, truncate, widthOf, wrap } from '../../text/fit.ts';
+import { fit, printable, spaceBetween, truncate, widthOf, wrap } from '../../text/fit.ts';
 import { heartbeatOf, stageLabel } from '../../text/heartbeat.ts';
+import { describeQueue } from '../../text/lanes.ts';
 import { howToResume } from '../../text/outcome.ts';
 import { bold, cyan, dim, green, progressBar, red, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
+import { laneGrid } from '../layout.ts';
 import type { Choice, ScreenKind } from '../screen.ts';
 import { Line } from './Line.tsx';
 import { SPINNER_WIDTH, Spinning } from './Spinning.tsx';
 
-interface Props {
+interface ActivityProps {
   readonly kind: ScreenKind;
   readonly source: RunSource;
   /** The task that the rows tell of, if any is in flight. */
@@ -37,7 +39,7 @@ interface Rows {
 }
 
 /** The two rows that say what is going on. */
-export function Activity(props: Props): ReactElement {
+export function Activity(props: ActivityProps): ReactElement {
   const { question, alert, width } = props;
   const now = useNow();
   const longAlert = alert !== null && widthOf(alert) > width ? `! ${alert}` : null;
@@ -57,7 +59,7 @@ function messageRows(message: string, width: number): Rows {
   return { headline, detail: rest.map((row) => row.trimStart()).join(' ') };
 }
 
-function statusRows(props: Props, now: number): Rows {
+function statusRows(props: ActivityProps, now: number): Rows {
   const { state, alive } = props.source;
   if (props.kind === 'preview') {
     return { headline: dim(props.choice ? 'Starting…' : 'Nothing has been started or written.'), detail: '' };
@@ -80,7 +82,7 @@ const AFTER_THE_END: Record<Choice & string, string> = {
   quit: 'Leaving as soon as the run has come to a stop…',
 };
 
-function runningRows({ source, task, choice, width }: Props, now: number): Rows {
+function runningRows({ source, task, choice, width }: ActivityProps, now: number): Rows {
   const { state } = source;
   const remark = remarkOn(state, task);
   if (choice === 'quit') {
@@ -210,4 +212,56 @@ function stagesAround(current: string, checkStages: string[] | undefined): strin
     return index < stages.indexOf(current) ? green(stage) : dim(stage);
   });
   return names.join(dim(' › '));
+}
+
+const GAP = '  ';
+const LABEL_WIDTH = 'Lane 16 '.length;
+/** The signs of life give way until this much of the task's text can be read. */
+const MIN_TITLE_WIDTH = 12;
+
+interface LanesProps {
+  readonly source: RunSource;
+  readonly lanes: number[];
+  /** The task that the panes and the rows below tell of. */
+  readonly watched: TaskRecord | undefined;
+  readonly width: number;
+}
+
+/** Each lane's task, step and signs of life, and under them the integrator's queue. */
+export function Lanes({ source, lanes, watched, width }: LanesProps): ReactElement {
+  const now = useNow();
+  const { rows, columns } = laneGrid(lanes.length);
+  const cellWidth = Math.floor((width - GAP.length * (columns - 1)) / columns);
+  const cells = lanes.map((lane) => {
+    const task = source.state.lanes.get(lane);
+    const name = columns === 1 ? `Lane ${lane}`.padEnd(LABEL_WIDTH) : `${String(lane).padStart(2)} `;
+    const label = task && task === watched ? bold(cyan(name)) : dim(name);
+    const room = cellWidth - name.length;
+    return fit(label + (task ? describeLane(source, task, now, room) : dim('idle')), cellWidth);
+  });
+  const lines = Array.from({ length: rows }, (_, row) => cells.filter((__, index) => index % rows === row).join(GAP));
+  return (
+    <Box flexDirection="column" paddingLeft={1}>
+      {lines.map((line, row) => (
+        <Line key={lanes[row]}>{line}</Line>
+      ))}
+      <Line>{truncate(`${dim('Integrator:')} ${printable(describeQueue(source.state))}`, width)}</Line>
+    </Box>
+  );
+}
+
+function describeLane(source: RunSource, task: TaskRecord, now: number, width: number): string {
+  const { state, liveOutputs } = source;
+  const title = printable(titleOf(task, width));
+  if (task.state === 'failed') return spaceBetween(title, red('Failed'), width);
+  if (openQuestion(task)) return spaceBetween(title, yellow('Asks'), width);
+  // The countdown is in the rows below, once for all lanes.
+  if (task.wait) return spaceBetween(title, yellow('Waiting'), width);
+  const stage = cyan(stageLabel(state, task));
+  const signs = heartbeatOf(state, task, liveOutputs, now);
+  const status = (): string => [stage, ...signs.map((sign) => dim(sign))].join(dim(' · '));
+  const wantedForTitle = Math.max(MIN_TITLE_WIDTH, Math.min(widthOf(title), Math.floor(width * 0.4)));
+  // The last sign, how long it has been quiet, says most about a lane that nobody is watching.
+  while (signs.length > 0 && widthOf(status()) + wantedForTitle >= width) signs.shift();
+  return spaceBetween(title, status(), width);
 }

@@ -4,30 +4,31 @@ import { describeRejection } from '../../../engine/log/commands.ts';
 import { activeTasks, openQuestions } from '../../../engine/log/queries.ts';
 import type { LaunchRecord, RunState } from '../../../engine/log/state.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
+import { oneLine } from '../../../engine/text/clean.ts';
+import { agentLabel, titleOf } from '../../report/overview.ts';
 import { asShown } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
+import { printable, widthOf } from '../../text/fit.ts';
 import { liveOutputOf, runningCheck } from '../../text/heartbeat.ts';
 import { sideLanesOf } from '../../text/lanes.ts';
+import { bold, cyan, dim, yellow } from '../../text/style.ts';
 import type { Controls } from '../controls.ts';
+import { useQuestions, useTyping } from '../controls.ts';
 import { answerPurpose } from '../field-purposes.ts';
 import { useContent } from '../hooks/use-content.ts';
 import { useField } from '../hooks/use-field.ts';
-import { useQuestions } from '../hooks/use-questions.ts';
-import { useScroll } from '../hooks/use-scroll.ts';
-import { useSelection } from '../hooks/use-selection.ts';
-import { useTyping } from '../hooks/use-typing.ts';
-import { useView } from '../hooks/use-view.ts';
+import { useScroll, type Viewport } from '../hooks/use-scroll.ts';
+import { type Selection, useSelection } from '../hooks/use-selection.ts';
+import { useView, type View } from '../hooks/use-view.ts';
 import { type KeyReader, useKeys } from '../key-reader.ts';
 import { handleKey, hintsFor } from '../keys.ts';
-import { hasRoomForLanes, layoutFor, type Size } from '../layout.ts';
+import { hasRoomForLanes, type Layout, layoutFor, type Size } from '../layout.ts';
 import { type Choice, liveIndexOf, type ScreenKind, screenKindOf, windowTitleOf } from '../screen.ts';
-import { Activity } from './Activity.tsx';
-import { Footer } from './Frame.tsx';
+import { Activity, Lanes } from './Activity.tsx';
+import { Footer, Frame } from './Frame.tsx';
 import { Header } from './Header.tsx';
-import { Lanes } from './Lanes.tsx';
 import { TaskList } from './TaskList.tsx';
 import { TextField } from './TextField.tsx';
-import { ViewPane } from './ViewPane.tsx';
 
 interface Props extends Omit<ScreenProps, 'kind'> {
   readonly onWindowTitle: (title: string) => void;
@@ -208,4 +209,58 @@ function useRejection({ launch }: RunState): { message: string | null; dismiss()
   const refusal = launch?.refusal ?? null;
   const message = refusal && refusal !== dismissed ? describeRejection(refusal) : null;
   return { message, dismiss: () => setDismissed(refusal) };
+}
+
+interface ViewPaneProps {
+  readonly state: RunState;
+  readonly selection: Selection;
+  readonly view: View;
+  readonly viewport: Viewport;
+  readonly layout: Layout;
+}
+
+function ViewPane({ state, selection, view, viewport, layout }: ViewPaneProps): ReactElement {
+  const isBesideList = layout.listWidth > 0;
+  const listed = state.listing[selection.index];
+  const captions: string[] = [];
+  if (viewport.hasMoreBelow) captions.push(yellow(viewport.hasMoreAbove ? '↑↓ more' : '↓ more'));
+  if (!view.isDocument) {
+    const whichTask = listed && !isBesideList ? [titleOf(listed, 40)] : [];
+    captions.push(...[...whichTask, ...aboutAttempt(selection)].map((text) => dim(printable(text))));
+  }
+  return (
+    <Frame
+      title={tabBar(view, layout.viewWidth)}
+      caption={captions.join(dim(' · '))}
+      rows={viewport.rows}
+      width={layout.viewWidth}
+      height={layout.height}
+      side={isBesideList ? 'right' : 'alone'}
+    />
+  );
+}
+
+/** All the tabs if they fit, and otherwise only the one that is shown. */
+function tabBar({ tabs, shown }: View, width: number): string {
+  const current = bold(cyan(`[${shown}]`));
+  if (shown === 'Help' || shown === 'Question') return current;
+  const all = tabs.map((tab) => (tab === shown ? current : dim(tab))).join('  ');
+  return widthOf(all) <= width - 2 ? all : current;
+}
+
+/** Which attempt this is, how it ended and who made it. */
+function aboutAttempt({ task, attempt }: Selection): string[] {
+  if (!task || !attempt) return [];
+  const facts: string[] = [];
+  // Fresh attempts count from 1 again.
+  const retries = task.attempts
+    .slice(1, task.attempts.indexOf(attempt) + 1)
+    .filter(({ number }, indexBefore) => number === 1 && !task.attempts[indexBefore]?.failure?.isFree).length;
+  const ofRetry = retries > 0 ? ` of retry ${retries}` : '';
+  const outOf = task.attemptsBeforeRetry === 0 ? `/${task.attempts.at(-1)?.number}` : ofRetry;
+  if (task.attempts.length > 1) facts.push(`attempt ${attempt.number}${outOf}`);
+  if (attempt.failure) facts.push(attempt.failure.kind);
+  const session = attempt.sessions.findLast(({ role }) => role === 'implement');
+  if (session && attempt.endedAt !== null) facts.push(oneLine(agentLabel(session)));
+  return facts;
 }

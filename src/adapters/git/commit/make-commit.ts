@@ -35,11 +35,13 @@ export interface CommitJob
 export type Attempt = { commit: string } | 'moved' | 'givenUp';
 
 /** Commits on `head` and nowhere else. The tree is fixed before any hook runs, so a hook can refuse it but not change it. */
-export async function makeCommit(job: CommitJob, head: Head): Promise<Attempt> {
+export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommit: boolean): Promise<Attempt> {
   const { target, hooks } = job;
   const staged = await stage(target, job.shadow, head.commit, job.contents);
   const { tree } = staged;
-  if (!(await job.confirm())) return 'givenUp';
+  // The workspace was looked at a moment ago, and nothing suggests that anybody has been at it since.
+  const isUndisturbed = isFollowingOwnCommit && staged.isDiskAsVerified;
+  if (!isUndisturbed && !(await job.confirm())) return 'givenUp';
   if (!job.mayBeEmpty && head.commit !== null) {
     if (tree === (await target.run(['rev-parse', `${head.commit}^{tree}`])).text) return { commit: head.commit };
   }
@@ -69,10 +71,8 @@ async function tellOfUsersFiles({ shadow, notice, dropped }: CommitJob, staged: 
     notice(`The commit lacks ${listSome(staged.leftOut)}, which you have not committed. The checks ran with it.`);
   }
   for (const { oldPath, verified } of staged.dropped) {
-    await pipeline(
-      shadow.stream(['cat-file', 'blob', `${verified.before}`]),
-      createWriteStream(dropped.placeFor(oldPath)),
-    );
+    const earlier = shadow.stream(['cat-file', 'blob', `${verified.before}`]);
+    await pipeline(earlier, createWriteStream(dropped.placeFor(oldPath)));
   }
   if (dropped.savedAt) {
     const names = listSome(staged.dropped.map(({ oldPath }) => oldPath));

@@ -40,6 +40,7 @@ interface CommitSettings {
 export class UserRepository implements Repository {
   private readonly target: CommitTarget;
   private dirtyOutside: Set<string> | null = null;
+  private lastCommit: string | undefined;
   private subjects: Promise<string[]> | null = null;
 
   constructor(private readonly setup: RepositorySetup) {
@@ -83,6 +84,7 @@ export class UserRepository implements Repository {
       // A launch that was killed may have made it.
       const commit = (await this.find(request.trailer)) ?? (await this.commitInsideOut(request));
       if (commit === null) return { outcome: 'givenUp' };
+      this.lastCommit = commit;
       await this.tellOfChangesOutside(request);
       return { outcome: 'committed', commit };
     } catch (error) {
@@ -177,7 +179,7 @@ export class UserRepository implements Repository {
       const head = await target.head();
       if (head.operation) throw new UserError(`a ${head.operation} is under way in ${location.top}`);
       if (isOutermost && head.branch !== request.branch) throw new UserError('another branch was checked out');
-      const attempt = await makeCommit(job, head);
+      const attempt = await makeCommit(job, head, head.commit === this.lastCommit);
       tellOfDisplaced(request, displaced);
       if (attempt !== 'moved') return attempt === 'givenUp' ? null : attempt.commit;
     }

@@ -23,6 +23,8 @@ export interface Contents {
 
 export interface Staged {
   tree: string;
+  /** Every file that was to be committed whole was found on disk as it was verified. */
+  isDiskAsVerified: boolean;
   /** Untracked files of the user's that the task changed or moved, and that stay untracked. */
   leftOut: string[];
   /** Files from which the task has taken uncommitted edits of the user's. */
@@ -46,10 +48,8 @@ export async function stage(
     ...contents.asTheyAre.keys(),
   ];
   const parent = await TreeEditor.open(target, commit, paths);
-  const ignored = await ignoredAmong(
-    target,
-    present.filter((path) => !parent.get(path)),
-  );
+  const newPaths = present.filter((path) => !parent.get(path));
+  const ignored = await ignoredAmong(target, newPaths);
 
   // A nested repository that is no submodule keeps its commits to itself.
   const entries: Entries = new Map([...submodules].filter(([path]) => parent.get(path)));
@@ -84,9 +84,12 @@ export async function stage(
     Promise.all(standIns.map(async ([path, content]) => [path, await target.store(path, content)] as const)),
   ]);
   for (const [path, id] of standInIds) fromDisk.set(path, id);
+  let isDiskAsVerified = true;
   for (const file of whole) {
     const idOnDisk = fromDisk.get(file.path);
-    const id = idOnDisk === file.verified.after ? idOnDisk : await storeFromSnapshot(target, shadow, parent, file);
+    const isProven = idOnDisk === file.verified.after;
+    isDiskAsVerified &&= isProven;
+    const id = isProven ? idOnDisk : await storeFromSnapshot(target, shadow, parent, file);
     entries.set(file.path, { mode: modeOf(parent, file), id });
   }
   for (const path of asTheyAre) {
@@ -96,7 +99,7 @@ export async function stage(
       id: fromDisk.get(path) ?? '',
     });
   }
-  return { tree: await parent.write(entries), leftOut, dropped };
+  return { tree: await parent.write(entries), isDiskAsVerified, leftOut, dropped };
 }
 
 /** Where the file system keeps no modes, only the parent knows them. */
@@ -222,12 +225,8 @@ async function applyAll(shadow: Shadow, start: Buffer, changes: Change[], change
   const contentOf = async (id: string | null): Promise<Buffer> => (id === null ? Buffer.alloc(0) : shadow.blob(id));
   let content: Buffer | null = start;
   for (const { before, after } of changes) {
-    const versions: Parameters<typeof mergeThreeWay>[0] = {
-      ours: content,
-      base: await contentOf(before),
-      theirs: await contentOf(after),
-    };
-    content = await mergeThreeWay(versions, changesWin);
+    const [base, theirs] = [await contentOf(before), await contentOf(after)];
+    content = await mergeThreeWay({ ours: content, base, theirs }, changesWin);
     if (content === null) return null;
   }
   return content;

@@ -40,6 +40,7 @@ export function cpuMs(pid) {
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }
 
-export function report(figure, measured, baseline, target, isMet) {
-  console.log(`| ${figure} | ${measured} | ${baseline} | ${target} | ${isMet ? 'yes' : 'NO'} |`);
+export function report(figure, measured, baseline, target = '', isMet = true) {
+  const verdict = isMet ? 'yes' : 'NO';
+  console.log(`| ${figure} | ${measured} | ${baseline} | ${target} | ${target === '' ? '' : verdict} |`);
 }

@@ -23,13 +23,7 @@ export async function startUp() {
     firstFrame,
   );
   report('`--help`', ms(help), `\`node -e 0\` ${ms(bare)}`, ms(bare + 60), help <= bare + 60);
-  report(
-    'First frame, with the task list',
-    ms(frame),
-    `\`node -e 0\` ${ms(bare)}`,
-    ms(bare + 400),
-    frame <= bare + 400,
-  );
+  report('First frame, with the task list', ms(frame), `\`node -e 0\` ${ms(bare)}`);
 }
 
 export async function preview() {

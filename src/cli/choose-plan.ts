@@ -6,7 +6,7 @@ import { type FoundPlan, searchForPlan } from '../engine/manage/find-plans.ts';
 import { showCommand } from '../engine/text/format.ts';
 import { canShowDashboard } from '../ui/dashboard/terminal.ts';
 import { printLines } from '../ui/plain/print.ts';
-import { describeFoundPlan } from '../ui/text/plans.ts';
+import { describeFoundPlan } from '../ui/text/plan.ts';
 import { adapters } from './adapters.ts';
 import { ask } from './ask.ts';
 import { type Flags, loadProject } from './project.ts';

@@ -1,5 +1,6 @@
 import type { TokenUsage } from '../../engine/session/ports.ts';
 import type { CapturedOutput, Environment } from '../process/child.ts';
+import { TextEnd } from '../process/lines.ts';
 
 /** All that is particular to one agent program. The transports (pipe, PTY and ACP) know nothing else about it. */
 export interface Profile {
@@ -170,7 +171,7 @@ export interface Feed {
 /** What a stream reader has learnt of the turn so far. */
 export interface Turn {
   /** The agent's final message. */
-  reply: string;
+  reply: TextEnd;
   /** The final event has come. */
   finished: boolean;
   /** The agent program's own account of a failure. Never the model's words or a tool's output. */
@@ -192,8 +193,10 @@ export interface Turn {
   awaitsBackground: boolean;
 }
 
+export const MAX_REPLY_CHARACTERS = 200_000;
+
 export const newTurn = (): Turn => ({
-  reply: '',
+  reply: new TextEnd(MAX_REPLY_CHARACTERS),
   finished: false,
   error: null,
   codes: {},

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { afterRunning } from './deadline.ts';
+import { TextEnd } from './lines.ts';
 import { type ProcessSpec, spawnOnPipes } from './spawn.ts';
 import type { ProcessTree } from './supervisor.ts';
 
@@ -57,13 +58,10 @@ export async function capture(
   tree: ProcessTree,
   options: Omit<ChildOptions, 'onOutput'>,
 ): Promise<CapturedOutput> {
-  const output = { stdout: '', stderr: '' };
-  const onOutput: ChildOptions['onOutput'] = (text, stream) => {
-    output[stream] = (output[stream] + text).slice(-MAX_CAPTURED_CHARACTERS);
-  };
+  const output = { stdout: new TextEnd(MAX_CAPTURED_CHARACTERS), stderr: new TextEnd(MAX_CAPTURED_CHARACTERS) };
   try {
-    const exit = await runChild(spec, tree, { ...options, onOutput });
-    return { ...exit, ...output };
+    const exit = await runChild(spec, tree, { ...options, onOutput: (text, stream) => output[stream].add(text) });
+    return { ...exit, stdout: output.stdout.text, stderr: output.stderr.text };
   } finally {
     await tree.end();
   }

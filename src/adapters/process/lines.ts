@@ -38,3 +38,32 @@ export class LineSplitter {
     this.onLine(line, wasCut);
   }
 }
+
+/**
+ * At least the last `kept` characters of a stream of text. Its pieces are joined only when it is read, because V8 frees
+ * large strings late, and a flood would fill the memory with them.
+ */
+export class TextEnd {
+  private pieces: string[] = [];
+  private length = 0;
+
+  constructor(private readonly kept: number) {}
+
+  get text(): string {
+    return this.pieces.join('').slice(-2 * this.kept);
+  }
+
+  add(piece: string): void {
+    this.pieces.push(piece);
+    this.length += piece.length;
+    if (this.length <= 2 * this.kept) return;
+    let first = this.pieces.length;
+    for (this.length = 0; this.length < this.kept; ) this.length += this.pieces[--first]?.length ?? 0;
+    this.pieces.splice(0, first);
+  }
+
+  restart(piece = ''): void {
+    [this.pieces, this.length] = [[], 0];
+    this.add(piece);
+  }
+}

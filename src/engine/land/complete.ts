@@ -81,9 +81,8 @@ async function putOnHead({ log, head }: Pick<LandPorts, 'log' | 'head'>, task: T
   const inSource = conflicts.filter((path) => !isAmong(path, log.state.checkOutput) && !stamps.includes(path));
   if (inSource.length > 0) {
     const remedy = `Take that edit back, or drop the task's work with "agy-runner rollback --task ${task.id}".`;
-    throw new UserError(
-      `${listSome(inSource)} changed in ${head.path} while ${quote(task)} was being checked. ${remedy}`,
-    );
+    const problem = `${listSome(inSource)} changed in ${head.path} while ${quote(task)} was being checked.`;
+    throw new UserError(`${problem} ${remedy}`);
   }
   await head.snapshots.checkOut(held, tree);
 }

@@ -206,10 +206,7 @@ async function noteOutput(
   const paths = [...new Set([...made, ...checks.madeEarlier(pathsOf(changes))])];
   if (paths.length === 0) return [];
   log.record({ type: 'checks.left', task: task?.key ?? null, paths });
-  if (log.state.commitsOn)
-    log.notice(
-      'info',
-      `${listSome(paths)} appeared while the checks ran, so it counts as their output and is not committed.`,
-    );
+  const notice = `${listSome(paths)} appeared while the checks ran, so it counts as their output and is not committed.`;
+  if (log.state.commitsOn) log.notice('info', notice);
   return paths;
 }

@@ -6,10 +6,8 @@ import { UserError } from '../errors.ts';
 import type { KeptOptions } from '../log/events.ts';
 import type { RunState } from '../log/state.ts';
 
-export function applyKeptOptions(
-  settings: Settings,
-  { plan, review, commit, keepGoing, sandbox, jobs }: KeptOptions,
-): void {
+export function applyKeptOptions(settings: Settings, kept: KeptOptions): void {
+  const { plan, review, commit, keepGoing, sandbox, jobs } = kept;
   const { phases, git } = settings;
   settings.jobs = jobs ?? settings.jobs;
   git.worktree ||= settings.jobs > 1;

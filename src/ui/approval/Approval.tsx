@@ -1,8 +1,7 @@
 import { Box } from 'ink';
 import { type ReactElement, useState } from 'react';
 import { oneLine } from '../../engine/text/clean.ts';
-import { Footer, Frame } from '../dashboard/components/Frame.tsx';
-import { Line } from '../dashboard/components/Line.tsx';
+import { Footer, Frame, Line } from '../dashboard/components/Frame.tsx';
 import { TextField } from '../dashboard/components/TextField.tsx';
 import { paneOf, wrapped } from '../dashboard/content/content.ts';
 import { FrameSink } from '../dashboard/frame-sink.tsx';

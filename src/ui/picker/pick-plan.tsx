@@ -2,13 +2,13 @@ import { Box, renderToString } from 'ink';
 import type { ReactElement } from 'react';
 import type { FoundPlan } from '../../engine/manage/find-plans.ts';
 import { oneLine } from '../../engine/text/clean.ts';
-import { Line } from '../dashboard/components/Line.tsx';
+import { Line } from '../dashboard/components/Frame.tsx';
 import { type Key, readKeys } from '../dashboard/key-reader.ts';
 import type { Size } from '../dashboard/layout.ts';
 import { Painter } from '../dashboard/painter.ts';
 import { Terminal } from '../dashboard/terminal.ts';
 import { printable, spaceBetween, truncate } from '../text/fit.ts';
-import { describeFoundPlan } from '../text/plans.ts';
+import { describeFoundPlan } from '../text/plan.ts';
 import { bold, cyan, dim, green, progressBar, wantsColour } from '../text/style.ts';
 
 const QUIT_KEYS = ['q', 'escape', 'ctrl+c'];

@@ -37,9 +37,8 @@ export function stageLabel(state: RunState, task: TaskRecord | undefined): strin
   if (integratorQueue(state).indexOf(task) > 0) return 'Queued';
   const stage = stageOf(task);
   if (stage !== 'queued' && stage !== 'checking') return LABEL_OF_STAGE[stage] ?? 'Preparing';
-  const purpose = task.attempts
-    .at(-1)
-    ?.trials.findLast(({ result, place }) => result === null && place.isCopy)?.purpose;
+  const trials = task.attempts.at(-1)?.trials ?? [];
+  const purpose = trials.findLast(({ result, place }) => result === null && place.isCopy)?.purpose;
   if (purpose) return purpose.charAt(0).toUpperCase() + purpose.slice(1);
   if (!task.check) return 'Gates';
   return task.check.stage === 'install' || task.check.stage === 'build' ? 'Build' : 'Tests';

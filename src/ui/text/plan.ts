@@ -1,17 +1,18 @@
-// A plan as it is shown for approval. Nothing that the runner would run or allow is left out or cut short.
-
 import { type Checklist, type ChecklistItem, verifyCommandsOf } from '../../engine/checklist/model.ts';
 import { needsOf } from '../../engine/checklist/needs.ts';
 import { withoutComments } from '../../engine/checklist/option-comments.ts';
 import { permissionsFor, whenManual } from '../../engine/checklist/permissions.ts';
 import { DOCUMENT_OF } from '../../engine/goal/documents.ts';
 import { readRequirements } from '../../engine/goal/requirements.ts';
+import type { FoundPlan } from '../../engine/manage/find-plans.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
 import { titleOf } from '../report/overview.ts';
 import { joinBlocks, linesOf } from './fit.ts';
 import { STATUS_MARKS } from './outcome.ts';
 import { bold, cyan, dim, yellow } from './style.ts';
+
+// A plan as it is shown for approval. Nothing that the runner would run or allow is left out or cut short.
 
 interface Plan {
   name: string;
@@ -109,3 +110,6 @@ function taskLines(task: ChecklistItem): string[] {
     ...details.map((line) => dim(`  ${line.trim()}`)),
   ];
 }
+
+export const describeFoundPlan = ({ format, progress }: FoundPlan): string =>
+  progress ? `${format}, ${progress.finished} of ${progress.total} done` : format;

@@ -9,7 +9,6 @@ import type {
 import * as z from 'zod';
 import { diagnostics } from '../../process/diagnostics.ts';
 import { number, optional, showToolCall, showToolOutput, usageOf } from '../events.ts';
-import { keepEnd, MAX_REPLY_CHARACTERS } from '../pipe/turn.ts';
 import { type Feed, newTurn } from '../profile.ts';
 import type { TurnContext } from '../transport.ts';
 
@@ -51,11 +50,11 @@ export class AcpTurn {
       const { text } = update.content;
       // A notice comes as a piece of its own, and often with no line break before it.
       const piece = this.context.profile.acp?.noticeStart?.test(text) ? `\n\n${text}` : text;
-      turn.reply = keepEnd(turn.reply + piece, MAX_REPLY_CHARACTERS);
+      turn.reply.add(piece);
       feed.write(piece);
     } else if (update.sessionUpdate === 'tool_call') {
       // Nothing else separates the text before a tool call from the text after it.
-      turn.reply = '';
+      turn.reply.restart();
       showToolCall(feed, update.kind, { title: update.title });
     } else if (update.sessionUpdate === 'tool_call_update') {
       for (const part of update.content ?? [])
@@ -104,12 +103,9 @@ export class AcpTurn {
   private readLastNotice(): void {
     const { turn, context } = this;
     const noticeStart = context.profile.acp?.noticeStart;
-    if (!noticeStart || context.isConclusive(turn.reply)) return;
-    const lastParagraph =
-      turn.reply
-        .trim()
-        .split(/\n\s*\n(?!\s*Error ID)/)
-        .at(-1) ?? '';
+    if (!noticeStart || context.isConclusive(turn.reply.text)) return;
+    const paragraphs = turn.reply.text.trim().split(/\n\s*\n(?!\s*Error ID)/);
+    const lastParagraph = paragraphs.at(-1) ?? '';
     if (noticeStart.test(lastParagraph)) turn.error = lastParagraph.replace(noticeStart, '').replace(/\s*\n\s*/g, ' ');
   }
 }

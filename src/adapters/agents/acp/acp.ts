@@ -11,10 +11,11 @@ import { formatSpan } from '../../../engine/text/format.ts';
 import type { Exit } from '../../process/child.ts';
 import { afterRunning } from '../../process/deadline.ts';
 import { diagnostics } from '../../process/diagnostics.ts';
+import { TextEnd } from '../../process/lines.ts';
 import { spawnOnPipes } from '../../process/spawn.ts';
 import { OutputFeed } from '../../store/output-feed.ts';
 import { outcomeOf } from '../pipe/outcome.ts';
-import { keepEnd, MAX_STDERR_CHARACTERS } from '../pipe/turn.ts';
+import { MAX_STDERR_CHARACTERS } from '../pipe/turn.ts';
 import type { SessionLaunch } from '../transport.ts';
 import { AcpTurn } from './acp-turn.ts';
 import { Dialogue, SetupError } from './dialogue.ts';
@@ -36,10 +37,10 @@ export async function runOverAcp(
   const dialogue = new Dialogue(launch, reader);
   const child = spawnOnPipes(launch.spec, launch.processTree);
   const exited = exitOf(child);
-  let stderr = '';
+  const stderr = new TextEnd(MAX_STDERR_CHARACTERS);
   child.stdout.on('data', (bytes: Buffer) => feed.heard(bytes.toString()));
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    stderr = keepEnd(stderr + text, MAX_STDERR_CHARACTERS);
+    stderr.add(text);
   });
 
   const timeoutMs = Math.min(request.taskTimeoutMs, request.sessionTimeoutMs);
@@ -66,13 +67,13 @@ export async function runOverAcp(
       ownExit && !hasAnswered
         ? ownExit
         : { how: ending === 'timeout' ? 'timeout' : 'dismissed', code: null, problem: null };
-    if (!hasAnswered && stderr !== '') feed.writeLine(stderr.trimEnd());
+    if (!hasAnswered && stderr.text !== '') feed.writeLine(stderr.text.trimEnd());
     // Once it has answered, its stderr is only a log.
     const output = {
       turn: reader.turn,
       hasEvents: true,
       plain: '',
-      stderr: hasAnswered ? '' : plainText(stderr).trim(),
+      stderr: hasAnswered ? '' : plainText(stderr.text).trim(),
     };
     // It reports errors over the protocol, so an exit with words that we do not know is a crash.
     const profile = { ...launch.profile, reportsErrors: hasAnswered };

@@ -48,7 +48,7 @@ export function outcomeOf(ended: EndedTurn, context: TurnContext): SessionOutcom
   return { kind: 'replied', reply };
 }
 
-const replyOf = ({ hasEvents, turn, plain }: EndedTurn): string => (hasEvents ? turn.reply : plain);
+const replyOf = ({ hasEvents, turn, plain }: EndedTurn): string => (hasEvents ? turn.reply.text : plain);
 
 function hasEndedWell({ turn, hasEvents, exit }: EndedTurn): boolean {
   const exitedBadly = exit.how === 'exited' && exit.code !== 0;

@@ -1,12 +1,11 @@
 import { plainText } from '../../../engine/text/clean.ts';
 import { afterEcho } from '../../../engine/text/echo.ts';
-import { LineSplitter } from '../../process/lines.ts';
+import { LineSplitter, TextEnd } from '../../process/lines.ts';
 import { parseJson } from '../events.ts';
-import { type Feed, newTurn, type Turn } from '../profile.ts';
+import { type Feed, MAX_REPLY_CHARACTERS, newTurn, type Turn } from '../profile.ts';
 import type { TurnContext } from '../transport.ts';
 
 const MAX_EVENT_CHARACTERS = 4_000_000;
-export const MAX_REPLY_CHARACTERS = 200_000;
 export const MAX_STDERR_CHARACTERS = 20_000;
 const LAST_WORDS_CHARACTERS = 2000;
 const STACK_FRAME = /^\s+at /;
@@ -26,8 +25,8 @@ export class TurnReader {
   private readonly lines = new LineSplitter(MAX_EVENT_CHARACTERS, (line, wasCut) => this.takeLine(line, wasCut));
   private readonly readEvent: ((event: unknown) => void) | undefined;
   private hasEvents = false;
-  private plain = '';
-  private stderr = '';
+  private readonly plain = new TextEnd(MAX_REPLY_CHARACTERS);
+  private readonly stderr = new TextEnd(MAX_STDERR_CHARACTERS);
 
   constructor(
     private readonly context: TurnContext,
@@ -46,8 +45,8 @@ export class TurnReader {
   seemsFinished(): boolean {
     const { finished, awaitsBackground, reply } = this.turn;
     // With its marker given, what is still running is a server that it has left behind.
-    if (this.hasEvents) return finished && (!awaitsBackground || this.context.isConclusive(reply));
-    const lastWords = afterEcho(this.plain.slice(-LAST_WORDS_CHARACTERS), this.context.prompt);
+    if (this.hasEvents) return finished && (!awaitsBackground || this.context.isConclusive(reply.text));
+    const lastWords = afterEcho(this.plain.text.slice(-LAST_WORDS_CHARACTERS), this.context.prompt);
     return this.context.isConclusive(lastWords.trimEnd().split('\n').at(-1) ?? '');
   }
 
@@ -57,8 +56,8 @@ export class TurnReader {
     return {
       turn: this.turn,
       hasEvents: this.hasEvents,
-      plain: afterEcho(plainText(this.plain), prompt),
-      stderr: afterEcho(plainText(this.stderr), prompt).trim(),
+      plain: afterEcho(plainText(this.plain.text), prompt),
+      stderr: afterEcho(plainText(this.stderr.text), prompt).trim(),
     };
   }
 
@@ -75,22 +74,17 @@ export class TurnReader {
     }
     this.hasEvents = true;
     this.readEvent?.(event);
-    this.turn.reply = keepEnd(this.turn.reply, MAX_REPLY_CHARACTERS);
   }
 
   private takePlain(text: string): void {
-    this.plain = keepEnd(this.plain + text, MAX_REPLY_CHARACTERS);
+    this.plain.add(text);
     this.feed.write(text);
   }
 
   private takeStderr(text: string): void {
-    this.stderr = keepEnd(this.stderr + text, MAX_STDERR_CHARACTERS);
+    this.stderr.add(text);
     const { stderrNoise } = this.context.profile.oneShot;
     const linesWithEndings = text.split(/(?<=\n)/);
     this.feed.write(linesWithEndings.filter((line) => !STACK_FRAME.test(line) && !stderrNoise?.test(line)).join(''));
   }
 }
-
-/** The text may grow to twice the length before it is cut, so that it is not copied for every piece. */
-export const keepEnd = (text: string, length: number): string =>
-  text.length > 2 * length ? text.slice(-length) : text;

@@ -65,7 +65,8 @@ export const agyStream: StreamFormat = {
 function readStep(step: z.infer<typeof stepSchema>, isNew: boolean, turn: Turn, feed: Feed): void {
   if (step.usage?.total_tokens) turn.tokens = (turn.tokens ?? 0) + step.usage.total_tokens;
   if (step.step_type === 'agent_response' && step.text_delta !== undefined) {
-    turn.reply = isNew ? step.text_delta : turn.reply + step.text_delta;
+    if (isNew) turn.reply.restart();
+    turn.reply.add(step.text_delta);
     feed.write(step.text_delta);
   } else if (step.step_type === 'tool') {
     if (isNew) showToolCall(feed, step.tool_name, step.tool_info?.parameters);
@@ -76,9 +77,9 @@ function readStep(step: z.infer<typeof stepSchema>, isNew: boolean, turn: Turn, 
 /** agy exits 0 and says SUCCESS for a refused permission, a filter block and an empty answer too. */
 function readResult(result: z.infer<typeof resultSchema>, turn: Turn, feed: Feed): void {
   const { status, error, response = '', finished_reason: reason, denied_actions: denied = [] } = result;
-  const wasStreamed = turn.reply !== '';
+  const wasStreamed = turn.reply.text !== '';
   if (!wasStreamed && response !== '') feed.writeLine(response.trimEnd());
-  turn.reply = response;
+  turn.reply.restart(response);
   turn.finished = true;
   turn.tokens = result.usage?.total_tokens ?? turn.tokens;
   turn.usage = usageOf(result.usage?.input_tokens, result.usage?.output_tokens);

@@ -81,7 +81,7 @@ function readResult(event: ClaudeEvent, turn: Turn): void {
   turn.costUsd = event.total_cost_usd ?? null;
   // "success" can come with is_error, and then the result is the program's words and not the model's.
   if (event.subtype === 'success' && !event.is_error) {
-    turn.reply = event.result ?? '';
+    turn.reply.restart(event.result ?? '');
     turn.error = null;
     return;
   }

@@ -98,8 +98,8 @@ function readEvent(event: z.infer<typeof eventSchema>, turn: Turn, feed: Feed): 
   else if (type === 'item.started' && item?.type === 'command_execution') {
     showToolCall(feed, 'run', { command: item.command });
   } else if (type === 'item.completed' && item?.type === 'agent_message') {
-    turn.reply = item.text ?? '';
-    feed.writeLine(turn.reply);
+    turn.reply.restart(item.text);
+    feed.writeLine(item.text ?? '');
   } else if (type === 'item.completed') {
     for (const { kind, path } of item?.changes ?? []) showToolCall(feed, kind, { path });
     showToolOutput(feed, item?.aggregated_output);

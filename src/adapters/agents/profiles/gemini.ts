@@ -93,12 +93,12 @@ function readEvent(event: z.infer<typeof eventSchema>, turn: Turn, feed: Feed): 
       break;
     case 'message':
       if (event.role !== 'assistant') break;
-      turn.reply += content;
+      turn.reply.add(content);
       feed.write(content);
       break;
     case 'tool_use':
       // Nothing else separates the text before a tool call from the text after it.
-      turn.reply = '';
+      turn.reply.restart();
       showToolCall(feed, event.tool_name, event.parameters);
       break;
     case 'tool_result':

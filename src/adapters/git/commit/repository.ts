@@ -131,10 +131,9 @@ export class UserRepository implements Repository {
       const [owner, path] = repositories.locate(checklist);
       const [newOwner, newPath] = repositories.locate(resolve(shadow.workspace, request.checklistMovesTo ?? checklist));
       repositories.of(owner).asTheyAre.set(path, newOwner === owner ? newPath : path);
-      if (request.checklistText !== null)
-        repositories
-          .of(owner)
-          .standIns.set(path, encodeText(request.checklistText, encodingOf(readFileSync(checklist))));
+      const { standIns } = repositories.of(owner);
+      const text = request.checklistText;
+      if (text !== null) standIns.set(path, encodeText(text, encodingOf(readFileSync(checklist))));
     }
     for (const document of request.documents.map((name) => resolve(shadow.workspace, name)).filter(existsSync)) {
       const [owner, path] = repositories.locate(document);

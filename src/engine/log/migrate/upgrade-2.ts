@@ -84,10 +84,8 @@ function eventsFor(old: Event2, draft: Draft): object[] {
     case 'checks.began': {
       const purpose = old.task === null ? 'baseline' : draft.purpose;
       const watched = { tree: old.tree, outsideFiles: old.outsideFiles };
-      return [
-        ...endTrial(draft, { result: 'interrupted' }),
-        startTrial(draft, purpose, old.tree, old.lane ?? 0, watched),
-      ];
+      const interrupted = endTrial(draft, { result: 'interrupted' });
+      return [...interrupted, startTrial(draft, purpose, old.tree, old.lane ?? 0, watched)];
     }
     case 'check.started':
       return [{ ...old, inCopy: old.replay }];

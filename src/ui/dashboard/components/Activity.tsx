@@ -17,7 +17,7 @@ import { bold, cyan, dim, green, progressBar, red, yellow } from '../../text/sty
 import { useNow } from '../hooks/use-now.ts';
 import { laneGrid } from '../layout.ts';
 import type { Choice, ScreenKind } from '../screen.ts';
-import { Line } from './Line.tsx';
+import { Line } from './Frame.tsx';
 import { SPINNER_WIDTH, Spinning } from './Spinning.tsx';
 
 interface ActivityProps {

@@ -1,9 +1,22 @@
-import { Box } from 'ink';
+import { Box, Text, Transform } from 'ink';
 import type { ReactElement } from 'react';
 import { fit, truncate, widthOf } from '../../text/fit.ts';
 import { bold, cyan, dim } from '../../text/style.ts';
 import type { Hint } from '../keys.ts';
-import { Line } from './Line.tsx';
+
+/**
+ * One row that is already cut to size. Ink remembers every string that it has measured and never forgets one, so a
+ * night of fresh rows would fill the memory. It measures only the dot here.
+ */
+export function Line({ children }: { readonly children: string }): ReactElement {
+  return (
+    <Box height={1} flexShrink={0}>
+      <Transform transform={() => children}>
+        <Text>.</Text>
+      </Transform>
+    </Box>
+  );
+}
 
 interface FrameProps {
   readonly title: string;

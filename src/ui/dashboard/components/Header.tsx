@@ -10,7 +10,7 @@ import type { RunSource } from '../../source.ts';
 import { printable, spaceBetween, widthOf } from '../../text/fit.ts';
 import { bold, cyan, dim, green, progressBar, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
-import { Line } from './Line.tsx';
+import { Line } from './Frame.tsx';
 
 const MAX_BAR_SHARE = 0.4;
 const GAP = '  ';

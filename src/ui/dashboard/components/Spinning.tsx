@@ -1,7 +1,7 @@
 import { Box, Text } from 'ink';
 import type { ReactElement } from 'react';
 import { truncate } from '../../text/fit.ts';
-import { Line } from './Line.tsx';
+import { Line } from './Frame.tsx';
 
 export const SPINNER_WIDTH = 2;
 export const SPINNER_AT_REST = '⊶';

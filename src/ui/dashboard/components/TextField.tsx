@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import { printable, truncate, widthOf } from '../../text/fit.ts';
 import { bold, cyan, inverse, yellow } from '../../text/style.ts';
 import type { Draft } from '../hooks/use-field.ts';
-import { Line } from './Line.tsx';
+import { Line } from './Frame.tsx';
 
 const PROMPT = '> ';
 /** So much of what follows the cursor stays in view. */

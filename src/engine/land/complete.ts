@@ -173,10 +173,8 @@ function refusalHalt(state: RunState, task: TaskRecord, refused: RefusedPart, ou
   const red = expectedFailuresOf(task);
   if (refused !== 'files' || red.length === 0) return halt('git refused its commit', 'Put that right');
   const otherwise = state.started?.worktree ? '' : ' (or go on with --no-commit)';
-  return halt(
-    `the pre-commit hook refused it while tests are red on purpose (${listSome(red, 3)})`,
-    `To leave that hook out until they pass, set git.skipPreCommitWhileRed: true${otherwise}`,
-  );
+  const remedy = `To leave that hook out until they pass, set git.skipPreCommitWhileRed: true${otherwise}`;
+  return halt(`the pre-commit hook refused it while tests are red on purpose (${listSome(red, 3)})`, remedy);
 }
 
 /** What a verified task's commit holds, besides the checklist. */

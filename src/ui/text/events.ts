@@ -97,7 +97,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     case 'run.unpaused':
       return 'Resumed';
     case 'task.unverified':
-      return `  the files ${event.changed ? '' : 'or the rules '}have changed since they were checked; checking again`;
+      return `  the files ${event.changed ? '' : 'or the rules may '}have changed since they were judged; checking again`;
     case 'task.completed':
       return describeTick(task, event.commit);
     case 'task.failed':

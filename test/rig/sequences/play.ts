@@ -14,7 +14,8 @@ const CRASH_POINTS = 55;
 /** Runs a script that was left for it, once. The user's scripts act in the project, whichever folder the run is in. */
 const once = (name) =>
   `if mv "$HOME/rig/${name}" "$HOME/rig/${name}.now" 2>/dev/null; then sh "$HOME/rig/${name}.now"; fi`;
-const AGENT = `#!/bin/sh\n${once('agent')}\ncat "$HOME/rig/reply"\n`;
+/** A classifying session has only a scratch folder, so the agent does no work in one. */
+const AGENT = `#!/bin/sh\ntest "$AGY_RUNNER_ROLE" = classify || ${once('agent')}\ncat "$HOME/rig/reply"\n`;
 const CHECK = `#!/bin/sh
 seen=$(grep -rhE --exclude-dir=.git --exclude-dir=.antigravity '^[a-z]+-[0-9]+[.]$' .)
 ${once('during-check')}

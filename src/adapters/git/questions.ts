@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { GitError, UserError } from '../../engine/errors.ts';
+import { TASK_TRAILER } from '../../engine/land/commit-message.ts';
 import type { History } from '../../engine/land/ports.ts';
 import type { Refs } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
@@ -155,7 +156,7 @@ export const history: History = {
     return linesIn(await git(folder, ['rev-list', '--first-parent', '-n200', `refs/heads/${branch}`]));
   },
   async trailersIn(folder, commit) {
-    const args = ['rev-list', '--grep=^Agy-Runner-Task: ', '--format=%(trailers:only,unfold)', commit, '--'];
+    const args = ['rev-list', `--grep=^${TASK_TRAILER}: `, '--format=%(trailers:only,unfold)', commit, '--'];
     return new Set(linesIn(await git(folder, args)));
   },
   async textAt(folder, commit, file) {

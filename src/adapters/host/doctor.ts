@@ -32,9 +32,9 @@ export interface Diagnosis {
 }
 
 /** What an examination found, unless it threw: a description of something sound, or a warning. */
-export type Examined = string | { warning: string };
+type Condition = string | { warning: string };
 
-export async function diagnose(name: string, examine: () => Examined | Promise<Examined>): Promise<Diagnosis> {
+export async function diagnose(name: string, examine: () => Condition | Promise<Condition>): Promise<Diagnosis> {
   try {
     const finding = await examine();
     if (typeof finding === 'string') return { name, status: 'ok', detail: finding };
@@ -83,7 +83,7 @@ async function examineGit({ workspace, settings }: Project): Promise<string> {
   return `${version}; the workspace is ${location ? 'in a repository' : 'in no repository, which is fine'}`;
 }
 
-async function examineSandbox(project: Project): Promise<Examined> {
+async function examineSandbox(project: Project): Promise<Condition> {
   const sandbox = await openSandbox(project);
   if (sandbox?.missingPaths.length) return { warning: `on, but there is no ${listSome(sandbox.missingPaths)}` };
   if (sandbox) return 'on, and it works here';
@@ -136,7 +136,7 @@ async function examineAgent({ path, version, signIn, examine }: ReadyAgent): Pro
   return `${version ? `${path} ${version}` : path}; sign-in: ${signIn}`;
 }
 
-async function examineModel({ models, spentUntil }: ReadyAgent, wanted: string | null): Promise<Examined> {
+async function examineModel({ models, spentUntil }: ReadyAgent, wanted: string | null): Promise<Condition> {
   if (!models)
     return wanted === null ? DEFAULT_MODEL : 'this agent cannot list its models; the first session will tell';
   const model = wanted === null ? null : resolveModel(wanted, models);

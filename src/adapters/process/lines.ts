@@ -57,13 +57,18 @@ export class TextEnd {
     this.pieces.push(piece);
     this.length += piece.length;
     if (this.length <= 2 * this.kept) return;
-    let first = this.pieces.length;
-    for (this.length = 0; this.length < this.kept; ) this.length += this.pieces[--first]?.length ?? 0;
-    this.pieces.splice(0, first);
+    let dropped = 0;
+    for (const { length } of this.pieces) {
+      if (this.length - length < this.kept) break;
+      this.length -= length;
+      dropped++;
+    }
+    this.pieces.splice(0, dropped);
   }
 
   restart(piece = ''): void {
-    [this.pieces, this.length] = [[], 0];
+    this.pieces = [];
+    this.length = 0;
     this.add(piece);
   }
 }

@@ -19,9 +19,7 @@ const ownerSchema = identitySchema.extend({
   /** What it keeps other runners from. Null is everything. */
   claims: z.array(z.string()).nullable(),
   /** For the watchdog: the checklist and the workspaces to note when the runner dies, and in which file. */
-  crashNote: z
-    .object({ checklist: z.string(), workspaces: z.array(z.unknown()).default([]), file: z.string() })
-    .nullable(),
+  crashNote: z.object({ checklist: z.string(), workspaces: z.array(z.unknown()), file: z.string() }).nullable(),
   watchdog: identitySchema.nullable(),
   /** Its child processes, as in `OwnershipProof`. */
   known: z.array(identitySchema),

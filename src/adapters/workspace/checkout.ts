@@ -1,5 +1,6 @@
 import { rmdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { TASK_TRAILER } from '../../engine/land/commit-message.ts';
 import type { Checkout, InnerMove } from '../../engine/land/ports.ts';
 import type { WorktreeRun } from '../../engine/land/run-paths.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
@@ -72,7 +73,7 @@ async function nestedMoves({ worktree, paths }: WorktreeRun, to: string): Promis
       ? await entryAt(join(worktree.path, outer), 'HEAD', path.slice(outer.length + 1))
       : await entryAt(worktree.repository, to, path);
     if (entry !== null) continue;
-    const search = ['rev-list', '--all', '--topo-order', '-n1', `--grep=^Agy-Runner-Task: ${paths.runId}/`];
+    const search = ['rev-list', '--all', '--topo-order', '-n1', `--grep=^${TASK_TRAILER}: ${paths.runId}/`];
     const commit = (await git(join(worktree.path, path), search)).text;
     if (commit !== '') moves.push({ path, before: null, commit });
   }

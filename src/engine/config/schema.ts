@@ -209,7 +209,7 @@ export const settingsSchema = z.strictObject({
   phases: section({
     plan: boolean(false, 'A read-only planning session before each task.'),
     review: boolean(false, 'A read-only review session after each task.'),
-    reviewModel: nullable(text, '`model` or `agent:model` for reviews, the gate and the audit.'),
+    reviewModel: nullable(text, '`model` or `agent:model` for the reviews of tasks and plans, and the audit.'),
     audit: boolean(false, 'Audit the result after the last task. A generated plan is audited anyway.'),
     maxPlanRevisions: count(3, 0, 'How often its review, or the runner, may send a generated plan back.'),
     maxAudits: count(2, 1, 'How many audits may reject the result before the run halts.'),

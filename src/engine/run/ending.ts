@@ -41,12 +41,12 @@ export async function finish(
 
 async function assertNoRedTestIsDue(ports: RunPorts, isListDone: boolean, signal: AbortSignal): Promise<void> {
   const { log } = ports;
-  const areFailuresDue = isListDone && Boolean(log.state.baseline?.expectedFailures.length);
+  const areExpectedFailuresDue = isListDone && Boolean(log.state.baseline?.expectedFailures.length);
   // What a task that was closed by hand has left behind is checked too, for the warning.
   const wasTaskReleased = Boolean(log.state.launch?.tasksReleased);
-  if (!areFailuresDue && !wasTaskReleased) return;
+  if (!areExpectedFailuresDue && !wasTaskReleased) return;
   const { expectedFailures } = (await baselineOfHead(ports, { isForSideLane: false }, signal)).summary;
-  if (!areFailuresDue || expectedFailures.length === 0) return;
+  if (!areExpectedFailuresDue || expectedFailures.length === 0) return;
   const reason = `No task is left for the agent, but tests that were written to fail first are still red: ${listSome(expectedFailures, 10)}`;
   const advice = 'Add a task that makes them pass, or mend them yourself. Then run:';
   throw haltToResume(log.state, 'TestsFailed', reason, advice);

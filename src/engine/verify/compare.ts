@@ -20,7 +20,7 @@ export interface ComparePolicy {
   /** The task may add tests that fail. */
   newMayFail: boolean;
   /** Tests that earlier tasks left red on purpose must pass now. */
-  areFailuresDue: boolean;
+  areExpectedFailuresDue: boolean;
   /** Tests that were red before the task may stay red. */
   oldRedMayStay: boolean;
   /** Test files that the task changed or removed. Tests that are missing from these are judged by the replay. */
@@ -117,7 +117,8 @@ function redTestClassifier(baseline: Baseline, policy: ComparePolicy): (test: Te
     if (!policy.newMayFail && namesTest(policy.words, test)) return 'namedByTask';
 
     const isInExpectedFile = !old && (expectedFailures.has(test.suite) || hadExcludedFiles);
-    if (expectedFailures.has(test.id) || isInExpectedFile) return policy.areFailuresDue ? 'due' : 'stillExpected';
+    if (expectedFailures.has(test.id) || isInExpectedFile)
+      return policy.areExpectedFailuresDue ? 'due' : 'stillExpected';
     return policy.oldRedMayStay ? 'tolerated' : 'old';
   };
 }

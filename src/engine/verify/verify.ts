@@ -73,11 +73,11 @@ async function inputOfStages(
   const suites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
   const compared = { before: baseline.checks, after: checks };
   const edits = await findTestEdits(isAnythingRun ? changes : [], readers, compared, suites);
-  const areFailuresDue = areExpectedFailuresDue(policy.permissions, candidate.isLastTask);
+  const areDue = areExpectedFailuresDue(policy.permissions, candidate.isLastTask);
   // Checks are not run on a tree that they have already been run on, unless files that are now due were left out then.
   const leftFilesOut = Object.keys({ ...baseline.excludedTestFiles, ...baseline.unlintedTestFiles }).length > 0;
-  const areResultsKnown = candidate.isSameAsBase && isReusable(baseline, checks) && !(areFailuresDue && leftFilesOut);
-  return { baseline, checks, undeclared, changes, edits, areResultsKnown, areFailuresDue };
+  const areResultsKnown = candidate.isSameAsBase && isReusable(baseline, checks) && !(areDue && leftFilesOut);
+  return { baseline, checks, undeclared, changes, edits, areResultsKnown, areExpectedFailuresDue: areDue };
 }
 
 /** The agent can only add checks. The user can also take them away, by a setting or a permission. */

@@ -9,10 +9,11 @@ import type { Change } from '../../../engine/verify/changes.ts';
 import type { Confinement } from '../../process/spawn.ts';
 import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
+import { readChanges } from '../entries.ts';
 import type { Shadow } from '../shadow.ts';
 import { type Contents, type Staged, stage } from './stage.ts';
 import type { CommitTarget, Head } from './target.ts';
-import { advanceUsersIndex, changesInCommits } from './users-index.ts';
+import { advanceUsersIndex } from './users-index.ts';
 
 const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
 
@@ -64,6 +65,13 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   // As in git, it comes too late to refuse.
   if (hooks.has('post-commit')) await refusalOf(job, () => hooks.run('post-commit', []));
   return { commit };
+}
+
+/** `from` and `to` are commits or trees. */
+async function changesInCommits(target: CommitTarget, from: string, to: string): Promise<Change[]> {
+  // Git would read the whole index, and has no use for it here.
+  const noIndex = { index: join(target.location.gitFolder, 'no-index') };
+  return readChanges(await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to], noIndex));
 }
 
 async function tellOfUsersFiles({ shadow, notice, dropped }: CommitJob, staged: Staged): Promise<void> {

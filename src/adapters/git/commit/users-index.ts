@@ -2,7 +2,6 @@ import { GitError, UserError } from '../../../engine/errors.ts';
 // Carries a commit's changes into the user's index, so that their next commit does not undo it.
 
 import { createWriteStream } from 'node:fs';
-import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Change, pathsOf } from '../../../engine/verify/changes.ts';
@@ -16,7 +15,6 @@ import {
   isSameEntry,
   joinNul,
   limitedTo,
-  readChanges,
   SUBMODULE_MODE,
 } from '../entries.ts';
 import { areRegularFiles, mergedMode, mergeThreeWay } from '../merge-file.ts';
@@ -29,13 +27,6 @@ const LOCK_WAIT_MS = 100;
 interface StagedEntry extends Entry {
   /** The options of `git update-index` that give it the marks which it has. */
   marks: string[];
-}
-
-/** `from` and `to` are commits or trees. */
-export async function changesInCommits(target: CommitTarget, from: string, to: string): Promise<Change[]> {
-  // Git would read the whole index, and has no use for it here.
-  const noIndex = { index: join(target.location.gitFolder, 'no-index') };
-  return readChanges(await target.run(['diff-tree', '-r', '-z', '-M', '--raw', '--numstat', from, to], noIndex));
 }
 
 /**

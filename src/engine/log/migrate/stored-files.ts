@@ -9,12 +9,9 @@ export function upgradeBaselineFile(content: Record<string, unknown>): Record<st
 }
 
 /** The content of a runner's file in `locks/`. Format 1 claimed everything, and noted fewer things for the watchdog. */
-export const upgradeOwnerFile = (content: object): object => ({
-  claims: null,
-  crashNote: null,
-  watchdog: null,
-  ...content,
-});
+export function upgradeOwnerFile({ crashNote, ...rest }: { crashNote?: object | null }): object {
+  return { claims: null, watchdog: null, ...rest, crashNote: crashNote ? { workspaces: [], ...crashNote } : null };
+}
 
 /** The content of a settings file. Formats 1 and 2 took `gates.secrets: block`, which said what holds anyway. */
 export function upgradeSettingsFile(content: unknown): unknown {

@@ -37,7 +37,7 @@ export const buildAndTests: Stage = {
     const policy: ComparePolicy = {
       words: wordsOf(task),
       newMayFail: allows(permissions, 'failing-tests'),
-      areFailuresDue: input.areFailuresDue,
+      areExpectedFailuresDue: input.areExpectedFailuresDue,
       oldRedMayStay: settings.build.failOnlyOnNewTestFailures,
       edited: input.edits.altered,
     };
@@ -71,7 +71,7 @@ async function excludeUncompilableTests(
 ): Promise<Outcome> {
   const comparison = compareResults(baseline, results, policy);
   const asTheyAre: Outcome = { results, comparison, excludedTestFiles: {}, flags: [] };
-  const stillExcluded = policy.areFailuresDue ? {} : baseline.excludedTestFiles;
+  const stillExcluded = policy.areExpectedFailuresDue ? {} : baseline.excludedTestFiles;
   const overrides = { ...(policy.newMayFail ? edits.undo : {}), ...overridesFor(stillExcluded) };
   if (!comparison.failure || !comparison.mayNotCompile || Object.keys(overrides).length === 0) return asTheyAre;
 

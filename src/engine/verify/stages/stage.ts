@@ -29,7 +29,7 @@ export interface StageInput {
   edits: TestEdits;
   /** The baseline's results can stand in for a run of the checks. */
   areResultsKnown: boolean;
-  areFailuresDue: boolean;
+  areExpectedFailuresDue: boolean;
 }
 
 interface StageResult extends Judgement {

@@ -18,7 +18,7 @@ describe.each([
     expect((await project.status()).tasks[0].tokens).toBe(mode === '--interactive' ? null : 200);
     expect((await project.exits(0, 'logs')).stdout).toMatch(/Output of[\s\S]*one\.lua[\s\S]*I wrote one\.lua\./);
     expect(project.read('../.codex/config.toml')).not.toContain('trust_level');
-    expect(await project.processes()).toEqual([]);
+    expect(await project.leftovers()).toEqual([]);
   });
 
   test('meets a limit after its first command, and goes on when that has been waited out', async () => {

@@ -1,4 +1,5 @@
-import { mkdtempSync, readFileSync, rmSync, statfsSync } from 'node:fs';
+import { mkdtempSync, readFileSync, statfsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
@@ -11,7 +12,8 @@ export default function setup() {
   const parent = process.env.npm_lifecycle_event === 'test' && canUseMemory() ? IN_MEMORY : tmpdir();
   const root = mkdtempSync(join(parent, 'agy-runner-test-'));
   process.env.AGY_RUNNER_TEST_ROOT = root;
-  return () => rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  // Removing it can take many seconds, in which vitest must still hear its last worker stop.
+  return () => rm(root, { recursive: true, force: true, maxRetries: 3 });
 }
 
 /** A container often makes it small, or forbids running programs from it. */

@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { crashAt, TRAP } from './crashing.ts';
-import { until } from './files.ts';
 import { branchOf, independent } from './lanes.ts';
 import { playing } from './playing.ts';
 import { seeded } from './seeded.ts';
@@ -57,9 +56,7 @@ export async function killInLanes(seed, maxKills) {
   }
   const status = project.shell('git status --porcelain', branch.path);
   if (status !== '') faults.push(`not clean: ${status}`);
-  const isQuiet = async () => (await project.processes()).length === 0;
-  await until(isQuiet, undefined, 10_000).catch(async () =>
-    faults.push(`processes left: ${await project.processes()}`),
-  );
+  const leftovers = await project.leftovers();
+  if (leftovers.length > 0) faults.push(`processes left: ${leftovers}`);
   return { kills, faults };
 }

@@ -1,6 +1,5 @@
 import { rmSync } from 'node:fs';
 import { crashAt, crashPointsOf, TRAP } from './crashing.ts';
-import { until } from './files.ts';
 import { adds, Project } from './project.ts';
 import { seeded } from './seeded.ts';
 
@@ -106,10 +105,8 @@ async function faultsAtEnd(project, commits) {
   if (made !== (commits ? NAMES.length : 0)) faults.push(`${made} commits`);
   const status = project.git('status', '--porcelain');
   if (commits && status !== '') faults.push(`not clean: ${status}`);
-  const isQuiet = async () => (await project.processes()).length === 0;
-  await until(isQuiet, undefined, 10_000).catch(async () =>
-    faults.push(`processes left: ${await project.processes()}`),
-  );
+  const leftovers = await project.leftovers();
+  if (leftovers.length > 0) faults.push(`processes left: ${leftovers}`);
   return faults;
 }
 

@@ -7,6 +7,8 @@ import { ProjectFolder } from './project-folder.ts';
 export { CLI } from './project-folder.ts';
 
 const SIMULATOR = join(REPOSITORY, 'dist/agy-simulator.js');
+/** The supervisor numbers the process tree of each session and check. */
+const TREE_TAG = /^AGY_RUNNER_[0-9A-F]+=\d+$/;
 let probes: string;
 
 /** The simulator answers the two start-up probes once, and the shim repeats that: it saves two starts of Node a launch. */
@@ -51,11 +53,22 @@ export class Project extends ProjectFolder {
   start = (args, options) => this.startCommand(args, options);
   run = (...args) => this.start(args).done;
 
-  /** Living processes that were started from this project's environment. */
-  async processes() {
-    return (await platform.processes())
-      .filter((each) => each.environment().includes(`AGY_SIMULATOR_SCRIPT=${this.scriptFile}`))
-      .map(({ pid }) => pid);
+  /**
+   * The processes of this project that outlive the runner. Those of a session or a check must have gone already. The
+   * runner's own helpers, such as the watchdog, end because it does, so they are waited for.
+   */
+  async leftovers() {
+    const living = async () =>
+      (await platform.processes()).filter((each) =>
+        each.environment().includes(`AGY_SIMULATOR_SCRIPT=${this.scriptFile}`),
+      );
+    const isOfSessionOrCheck = (each) => each.environment().some((variable) => TREE_TAG.test(variable));
+    const tagged = (await living()).filter(isOfSessionOrCheck);
+    if (tagged.length > 0) return tagged.map(({ pid }) => pid);
+    return until(async () => (await living()).length === 0).then(
+      () => [],
+      async () => (await living()).map(({ pid }) => pid),
+    );
   }
 }
 

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { until } from '../rig/files.ts';
 import { adds, Project, working } from '../rig/project.ts';
 import { committed } from '../rig/shell-project.ts';
 
@@ -26,7 +25,7 @@ test('a stop cuts a slow hook short, spends no attempt, and the commit is made o
   await working(project);
   child.kill('SIGINT');
   expect((await done).code).toBe(130);
-  await until(async () => (await project.processes()).length === 0);
+  expect(await project.leftovers()).toEqual([]);
   await project.exits(0, ...COMMIT);
   expect(project.failures()).toEqual([]);
   expect(project.sessions().length).toBe(1);

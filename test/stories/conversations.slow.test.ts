@@ -41,12 +41,12 @@ test('over ACP, a quota that comes as text is waited out, and the conversation g
   const project = new AcpProject({ turns, capabilities: { loadSession: true } }, { settings: QUICK });
   await project.exits(0);
   expect([project.marks(), project.failures(), idsOf(project)]).toEqual(['x', [], ['session-1', 'session-1']]);
-  expect(await project.processes()).toEqual([]);
+  expect(await project.leftovers()).toEqual([]);
 });
 
 test('an interactive turn that has given its marker does not wait for the server that it left running', async () => {
   const steps = [...adds('one').steps, { background: 'sleep 1000', meanwhile: 'It is up.\n\nTASK_COMPLETED' }];
   const project = new Project({ rules: [{ steps }] });
   await project.exits(0, '--interactive');
-  expect(await project.processes()).toEqual([]);
+  expect(await project.leftovers()).toEqual([]);
 });

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { crashAt } from '../rig/crashing.ts';
-import { until } from '../rig/files.ts';
 import { adds, blocks, go, MODES, Project, working } from '../rig/project.ts';
 
 async function killAt(project, plan, ...args) {
@@ -43,7 +42,7 @@ test.each([
   await working(project);
   child.kill(signal);
   expect(await done).toMatchObject({ code: 130, stdout: expect.stringContaining('To resume: agy-runner') });
-  await until(async () => (await project.processes()).length === 0);
+  expect(await project.leftovers()).toEqual([]);
   expect(project.marks()).toBe('/');
   expect((await project.status()).state).toBe('stopped');
 

@@ -79,7 +79,7 @@ test.each(['diff-files', 'status', 'write-tree'])('a git %s that hangs does not 
   await working(project);
   child.kill('SIGINT');
   expect((await done).code).toBe(130);
-  await until(async () => (await project.processes()).length === 0);
+  expect(await project.leftovers()).toEqual([]);
 });
 
 test.runIf(process.platform === 'linux')('a terminal that hangs up stops the run with exit code 130', async () => {

@@ -230,7 +230,7 @@ test.runIf(process.platform === 'linux')(
     child.kill('SIGKILL');
     await done;
     await project.watchdogDone();
-    expect([await project.processes(), project.notices()]).toEqual([[], expect.not.stringContaining('sleep')]);
+    expect([await project.leftovers(), project.notices()]).toEqual([[], expect.not.stringContaining('sleep')]);
 
     project.write({ '../bin/systemd-inhibit': '#!/bin/sh\necho Access denied >&2; exit 1\n' });
     await project.exits(0);

@@ -28,6 +28,6 @@ test('a live run is paused, resumed and stopped from another terminal', async ()
   await project.exits(0, 'resume');
   await until(() => project.turns() === '1 2');
   expect((await project.exits(0, 'stop')).stdout).toContain('has stopped');
-  expect([(await done).code, await project.processes()]).toEqual([130, []]);
+  expect([(await done).code, await project.leftovers()]).toEqual([130, []]);
   expect(project.report()).toMatch(/\| pause \|[\s\S]*\| resume \|[\s\S]*\| stop \|/);
 });

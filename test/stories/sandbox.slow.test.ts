@@ -54,7 +54,7 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
         expect(new Set(project.read(`../shared/${who}`).match(/\w+/g))).toEqual(new Set(['temp', 'allowed']));
       expect([project.exists('../escaped'), project.flags()]).toEqual([false, []]);
       expect(project.report()).toContain('4 passed');
-      expect(await project.processes()).toEqual([]);
+      expect(await project.leftovers()).toEqual([]);
     },
   );
 

@@ -76,7 +76,7 @@ test('a program that does not speak the protocol is told from a failed task', as
 test('a turn that runs out of time is a timeout, and leaves no process', async () => {
   const project = new AcpProject({ turns: [{ hangs: true }] });
   expect((await runSession(project, { taskTimeoutMs: 3000 })).outcome.kind).toBe('timeout');
-  expect(await project.processes()).toEqual([]);
+  expect(await project.leftovers()).toEqual([]);
 });
 
 test('a model is chosen by its family and its effort, and an unknown one is refused with the choices', async () => {

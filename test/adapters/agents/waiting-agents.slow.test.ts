@@ -22,6 +22,6 @@ describe.concurrent('an agent', () => {
     const project = newProject();
     await project.exits(0, '--one-shot');
     expect(project.marks()).toBe('x');
-    expect(await project.processes()).toEqual([]);
+    expect(await project.leftovers()).toEqual([]);
   });
 });

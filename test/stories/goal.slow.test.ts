@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { crashAt, crashPointsOf, TRAP } from '../rig/crashing.ts';
+import { crashAt, TRAP } from '../rig/crashing.ts';
 import { until } from '../rig/files.ts';
+import { describeKillAtEach } from '../rig/kill-at-each.ts';
 import {
   APPROVES,
   FOLDER,
@@ -236,8 +237,6 @@ describe.concurrent('the audit', () => {
 });
 
 describe.concurrent('a kill', () => {
-  const ALL = `${PLANNED} 1 2 audit 3 audit`;
-
   test.each(['requirements', 'research', 'checklist', 'gate', 'audit'])(
     'in the %s session costs that session, and no file of yours',
     async (role) => {
@@ -252,25 +251,21 @@ describe.concurrent('a kill', () => {
       expect([project.exists('stray.lua'), project.exists('mine.lua')]).toEqual([false, true]);
     },
   );
+});
 
-  test('after any write that is about the plan repeats no finished session', async () => {
-    const prepare = () => planning({ plays: { 'audit.1': ADDS_THIRD } });
-    const points = (await crashPointsOf(prepare(), ...UNATTENDED)).filter((name) => !name.startsWith('git '));
-    const isOfTasks = (index) => index > points.indexOf('task.opened') && index < points.indexOf('new-tasks.md');
-    const isAboutPlan = (name) =>
-      /^(session\.(ended|seen)|plan\.|run\.(started|ended)|checklist\.extended|tasks\.md|\w{16}\.json)/.test(name);
-    const last = points.indexOf('checklist.extended');
-    const chosen = [...points.keys()].filter(
-      (index) => index <= last && !isOfTasks(index) && isAboutPlan(points[index]),
-    );
-    expect(chosen.length).toBeGreaterThan(20);
-    for (const index of chosen) {
-      const project = prepare();
-      expect((await crashAt(project, { when: 'after', point: index + 1 }, ...UNATTENDED)).signal).toBe('SIGKILL');
-      await project.exits(0, ...UNATTENDED);
-      expect([points[index], project.turns(), project.marks(PLAN)]).toEqual([points[index], ALL, 'xxx']);
-    }
-  });
+describeKillAtEach('a kill after any write that is about the plan repeats no finished session', {
+  prepare: () => planning({ plays: { 'audit.1': ADDS_THIRD } }),
+  args: UNATTENDED,
+  isOfInterest(points, index) {
+    const isOfTasks = index > points.indexOf('task.opened') && index < points.indexOf('new-tasks.md');
+    const aboutPlan = /^(session\.(ended|seen)|plan\.|run\.(started|ended)|checklist\.extended|tasks\.md|\w{16}\.json)/;
+    return index <= points.indexOf('checklist.extended') && !isOfTasks && aboutPlan.test(points[index]);
+  },
+  moreThan: 20,
+  async finish(project) {
+    await project.exits(0, ...UNATTENDED);
+    expect([project.turns(), project.marks(PLAN)]).toEqual([`${PLANNED} 1 2 audit 3 audit`, 'xxx']);
+  },
 });
 
 describe.concurrent('on screen', () => {

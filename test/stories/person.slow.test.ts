@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { crashAt, crashPointsOf } from '../rig/crashing.ts';
 import { until } from '../rig/files.ts';
+import { describeKillAtEach } from '../rig/kill-at-each.ts';
 import { ASKS, playing, WAITS } from '../rig/playing.ts';
 import { go, working } from '../rig/project.ts';
 import { Terminal } from '../rig/terminal.ts';
@@ -109,62 +109,49 @@ describe.concurrent('rollback --task', () => {
   });
 });
 
-describe.concurrent('a kill at any write', () => {
-  /** `prepare` makes a project in which `args` are about to be typed. */
-  async function killAtEach(prepare, args, isOfInterest, finish) {
-    const points = (await crashPointsOf(await prepare(), ...args)).filter((name) => !name.startsWith('git '));
-    const chosen = [...points.keys()].filter((index) => isOfInterest(points, index));
-    expect(chosen.length).toBeGreaterThan(3);
-    for (const index of chosen) {
-      const project = await prepare();
-      expect((await crashAt(project, { when: 'after', point: index + 1 }, ...args)).signal).toBe('SIGKILL');
-      await finish(project);
-    }
-  }
-  const between = (first, last) => (points, index) => index >= points.indexOf(first) && index <= points.indexOf(last);
+const between = (first, last) => (points, index) => index >= points.indexOf(first) && index <= points.indexOf(last);
 
-  test('of a question and its setting aside loses neither', async () => {
-    const prepare = () => playing({ tasks: FREE, plays: { 1.1: ASKS } });
-    await killAtEach(
-      prepare,
-      ['--keep-going', '--commit'],
-      between('session.ended', 'task.setAside'),
-      async (project) => {
-        await project.exits(2);
-        expect([project.turns(), project.git('status', '--porcelain')]).toEqual(['1 2', '']);
-        await project.exits(0, 'answer', 'Tabs');
-        await project.exits(0);
-        expect(project.git('ls-files', '*.lua')).toBe('draft.lua\npart1.lua\npart2.lua');
-      },
-    );
-  });
+describeKillAtEach('a kill at any write of a question and its setting aside loses neither', {
+  prepare: () => playing({ tasks: FREE, plays: { 1.1: ASKS } }),
+  args: ['--keep-going', '--commit'],
+  isOfInterest: between('session.ended', 'task.setAside'),
+  async finish(project) {
+    await project.exits(2);
+    expect([project.turns(), project.git('status', '--porcelain')]).toEqual(['1 2', '']);
+    await project.exits(0, 'answer', 'Tabs');
+    await project.exits(0);
+    expect(project.git('ls-files', '*.lua')).toBe('draft.lua\npart1.lua\npart2.lua');
+  },
+});
 
-  test('of bringing the changes back loses none', async () => {
-    async function prepare() {
-      const project = playing({ tasks: FREE, plays: { 1.1: ASKS } });
-      await project.exits(2, '--keep-going', '--commit');
-      await project.exits(0, 'answer', 'Tabs');
-      return project;
-    }
-    await killAtEach(prepare, [], between('run.launched', 'task.returned'), async (project) => {
-      await project.exits(0);
-      expect([project.git('show', 'HEAD:draft.lua'), project.git('status', '--porcelain')]).toEqual(['n = 0', '']);
-    });
-  });
+describeKillAtEach('a kill at any write of bringing the changes back loses none', {
+  async prepare() {
+    const project = playing({ tasks: FREE, plays: { 1.1: ASKS } });
+    await project.exits(2, '--keep-going', '--commit');
+    await project.exits(0, 'answer', 'Tabs');
+    return project;
+  },
+  args: [],
+  isOfInterest: between('run.launched', 'task.returned'),
+  async finish(project) {
+    await project.exits(0);
+    expect([project.git('show', 'HEAD:draft.lua'), project.git('status', '--porcelain')]).toEqual(['n = 0', '']);
+  },
+});
 
-  test('of an undo leaves it to the next launch, which reverts once', async () => {
-    async function prepare() {
-      const project = playing();
-      await project.exits(0, '--commit');
-      return project;
-    }
-    const args = ['rollback', '--task', '1', '--yes'];
-    await killAtEach(prepare, args, between('command.accepted', 'task.reopened'), async (project) => {
-      await project.exits(0);
-      expect(subjects(project)).toEqual(['1. Add one', 'Revert "1. Add one"', '2. Add two', '1. Add one', 'Start']);
-      expect(project.git('status', '--porcelain')).toBe('');
-    });
-  });
+describeKillAtEach('a kill at any write of an undo leaves it to the next launch, which reverts once', {
+  async prepare() {
+    const project = playing();
+    await project.exits(0, '--commit');
+    return project;
+  },
+  args: ['rollback', '--task', '1', '--yes'],
+  isOfInterest: between('command.accepted', 'task.reopened'),
+  async finish(project) {
+    await project.exits(0);
+    expect(subjects(project)).toEqual(['1. Add one', 'Revert "1. Add one"', '2. Add two', '1. Add one', 'Start']);
+    expect(project.git('status', '--porcelain')).toBe('');
+  },
 });
 
 describe.concurrent('pr', () => {

@@ -16,3 +16,6 @@ export async function crashPointsOf(project, ...args) {
   const { stderr } = await crashAt(project, { when: 'list', spawns: true }, ...args);
   return [...stderr.matchAll(/^POINT (.*)/gm)].map(([, name]) => name);
 }
+
+/** Whether a point of `crashPointsOf` is a durable write, and not the start of a git command. */
+export const isWrite = (name) => !name.startsWith('git ');

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { crashAt, crashPointsOf } from './crashing.ts';
+import { crashAt, crashPointsOf, isWrite } from './crashing.ts';
 
 /**
  * Kills the command after each write that `isOfInterest`, and lets `finish` go on from there. `prepare` makes a project
@@ -7,7 +7,7 @@ import { crashAt, crashPointsOf } from './crashing.ts';
  */
 export function describeKillAtEach(title, { prepare, args, isOfInterest, moreThan = 3, finish }) {
   describe.concurrent(title, async () => {
-    const points = (await crashPointsOf(await prepare(), ...args)).filter((name) => !name.startsWith('git '));
+    const points = (await crashPointsOf(await prepare(), ...args)).filter(isWrite);
     const chosen = points
       .map((name, index) => ({ name, point: index + 1 }))
       .filter((_, index) => isOfInterest(points, index));

@@ -9,6 +9,7 @@ export { CLI } from './project-folder.ts';
 const SIMULATOR = join(REPOSITORY, 'dist/agy-simulator.js');
 /** The supervisor numbers the process tree of each session and check. */
 const TREE_TAG = /^AGY_RUNNER_[0-9A-F]+=\d+$/;
+const HELPERS_EXIT_MS = 10_000;
 let probes: string;
 
 /** The simulator answers the two start-up probes once, and the shim repeats that: it saves two starts of Node a launch. */
@@ -65,10 +66,10 @@ export class Project extends ProjectFolder {
     const isOfSessionOrCheck = (each) => each.environment().some((variable) => TREE_TAG.test(variable));
     const tagged = (await living()).filter(isOfSessionOrCheck);
     if (tagged.length > 0) return tagged.map(({ pid }) => pid);
-    return until(async () => (await living()).length === 0).then(
-      () => [],
-      async () => (await living()).map(({ pid }) => pid),
-    );
+    const isQuiet = async () => (await living()).length === 0;
+    // Whatever is still there when the time is up is the answer.
+    await until(isQuiet, undefined, HELPERS_EXIT_MS).catch(() => {});
+    return (await living()).map(({ pid }) => pid);
   }
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { crashAt, crashPointsOf } from '../rig/crashing.ts';
+import { crashAt, crashPointsOf, isWrite } from '../rig/crashing.ts';
 import { Project } from '../rig/project.ts';
 
 // A shell agent starts faster than the simulator, and this test starts it hundreds of times. It gets its first attempt
@@ -62,7 +62,6 @@ function endOf(project, git) {
  * the start of each git command that opens the run or commits the task.
  */
 function plansFor(points, git) {
-  const isWrite = (name) => !name.startsWith('git ');
   const around = (name, index) => ['before', 'after'].map((when) => ({ when, point: index + 1, name }));
   const aroundWrites = points.filter(isWrite).flatMap(around).slice(0, -1);
   if (!git) return aroundWrites;

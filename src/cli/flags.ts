@@ -28,6 +28,7 @@ export function addRunFlags(run: Command): void {
         .conflicts('buildValidation'),
     )
     .option('--no-build-validation', 'run no build and no tests')
+    .option('--accept-baseline', 'start although the checks cannot see all of the work')
     .option('--allow <what>', 'give every task a permission, such as test-changes (repeatable)', collect)
     .option('--plan', 'have the agent plan each task before it changes files')
     .option('--review', 'have a second agent session review each task')

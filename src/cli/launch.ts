@@ -92,7 +92,7 @@ async function launchOn(
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
   const commits = settings.git.commit || paths.worktree !== null;
   const folders = await wireFolders(wiring, state, commits, settings.jobs);
-  const usualParts = { ports: { ...folders, ...wireLaunch(wiring, folders.sandbox) }, options };
+  const usualParts = { ports: { ...folders, ...wireLaunch(wiring, folders) }, options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
   const engine = new Engine(parts.ports, settings, parts.options, state);
 

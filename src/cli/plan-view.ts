@@ -1,6 +1,9 @@
+import { foreseeChecks } from '../adapters/checks/foresee.ts';
+import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistName, type Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import { type PlanToApprove, readPlanToApprove } from '../engine/goal/approval.ts';
+import { describeCommand } from '../engine/verify/checks.ts';
 import type { PlanView } from '../ui/approval/Approval.tsx';
 import { printLines } from '../ui/plain/print.ts';
 import { linesOf } from '../ui/text/fit.ts';
@@ -8,12 +11,19 @@ import { planLines } from '../ui/text/plan.ts';
 import { adapters } from './adapters.ts';
 import { projectTitle } from './project.ts';
 
+function checksOf({ workspace, settings }: Project): { checks: string[]; notChecked: string[] } {
+  const { checks, notChecked } = foreseeChecks(workspace, settings);
+  const { mask } = new SecretKeeper(workspace, settings);
+  return { checks: checks.map(describeCommand).map(mask), notChecked: notChecked.map(mask) };
+}
+
 const linesOfPlan = (project: Project, { checklist, documents }: PlanToApprove): string[] =>
   planLines({
     name: checklistName(project),
     checklist,
     documents,
     infers: project.settings.checklist.inferPermissions,
+    ...checksOf(project),
   });
 
 /** Throws if the plan could not run. */

@@ -1,5 +1,5 @@
 import { commandToShow } from '../adapters/agents/invocation.ts';
-import { CheckDetector } from '../adapters/checks/detect.ts';
+import { foreseeChecks } from '../adapters/checks/foresee.ts';
 import { CommitTarget, recentSubjectsIn } from '../adapters/git/commit/target.ts';
 import { locateRepository } from '../adapters/git/locate.ts';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
@@ -14,7 +14,6 @@ import { resumeOptions } from '../engine/manage/kept-options.ts';
 import { findNextLaunch } from '../engine/manage/open.ts';
 import { type Preview, previewOf } from '../engine/run/preview.ts';
 import { wantsPaths } from '../engine/task/prompts/task-prompt.ts';
-import { isDue } from '../engine/verify/checks.ts';
 import { adapters } from './adapters.ts';
 import type { Flags } from './project.ts';
 
@@ -35,7 +34,7 @@ export async function loadPreview(project: Project, flags: Flags): Promise<Previ
     allow: project.allow,
     notices: [...project.notices, ...(objection === null ? [] : [`The run would not start. ${objection}`])],
     planDocuments: documentsOfGeneratedPlan(adapters.plans, project),
-    checks: new CheckDetector(workspace, settings).detect().filter((check) => isDue(check, null)),
+    ...foreseeChecks(workspace, settings),
     file: checklistFile(tasksFile),
     paths: wantsPaths(settings.promptTemplate) ? listFiles(workspace) : [],
     recentSubjects: commits ? await recentSubjectsOf(workspace) : null,

@@ -25,6 +25,7 @@ export interface Flags extends ProjectPaths {
   jobs?: number;
   test?: string[];
   buildValidation?: boolean;
+  acceptBaseline?: boolean;
   allow?: string[];
   commit?: boolean;
   worktree?: boolean;

@@ -1,5 +1,5 @@
 import { AgentPool } from '../adapters/agents/agents.ts';
-import { processChecks, withInstallNotes } from '../adapters/checks/process-checks.ts';
+import { processChecks } from '../adapters/checks/process-checks.ts';
 import { UserRepository } from '../adapters/git/commit/repository.ts';
 import { systemClock } from '../adapters/host/clock.ts';
 import { openSandbox, type Sandbox } from '../adapters/sandbox/sandbox.ts';
@@ -7,10 +7,10 @@ import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { openInbox } from '../adapters/store/inbox.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
 import { syntax } from '../adapters/syntax/syntax.ts';
-import { openSideLanes } from '../adapters/workspace/side-lanes.ts';
-import { type OpenedWorkspace, openWorkspace, type WorkspaceOptions } from '../adapters/workspace/workspace.ts';
+import { readUsersCheckout } from '../adapters/workspace/place/users-checkout.ts';
+import { type LaneOptions, openSideLanes } from '../adapters/workspace/side-lanes.ts';
+import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
-import { laneFile } from '../adapters/workspace/worktree.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { notARepository } from '../engine/errors.ts';
 import { approvalOf } from '../engine/goal/approval.ts';
@@ -25,7 +25,6 @@ import type { GivenRules, RunFolders } from '../engine/manage/ports.ts';
 import { hasUsersEdits, takeUsersEdits } from '../engine/manage/worktree.ts';
 import type { LaunchAdapters, LaunchOptions } from '../engine/run/ports.ts';
 import type { Agents } from '../engine/session/ports.ts';
-import type { Workspace } from '../engine/task/ports.ts';
 import type { Monitor } from '../live-output.ts';
 import { renderReport } from '../ui/report/markdown.ts';
 import { adapters } from './adapters.ts';
@@ -43,43 +42,36 @@ export interface Wiring {
 /** The head, and what any work in it needs, whether or not that belongs to a run. */
 export async function wireHead(
   wiring: Wiring,
-  hasSideLanes = false,
-): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; sandbox: Sandbox | null }> {
-  const { project, paths, lock } = wiring;
-  const { secrets } = lock;
-  const { runFolder, workspace, tasksFile } = paths;
+): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; shared: LaneOptions }> {
+  const { project, paths, lock, monitor } = wiring;
+  const { secrets, supervisor } = lock;
+  const { runFolder, workspace, tasksFile, worktree } = paths;
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
   maskComplaintsWith(secrets.mask);
   const sandbox = await openSandbox(project);
   for (const path of sandbox?.missingPaths ?? [])
     project.notices.push(`The sandbox's settings name ${path}, which does not exist, so that has no effect.`);
-  const head = await openWorkspace({
+  const output = { folder: runFolder, mask: secrets.mask, monitor };
+  const shared: LaneOptions = {
     project,
     paths,
-    lane: HEAD_LANE,
     lock,
-    openChecks: checksOpener(wiring, sandbox, hasSideLanes),
-  });
+    sandbox,
+    usersCheckout: worktree && (await readUsersCheckout(project, worktree.repository)),
+    openChecks: (site) => processChecks({ site, project, supervisor, output, sandbox }),
+  };
+  const head = await openWorkspace({ ...shared, lane: HEAD_LANE });
   // All runs share the store, so only one may be making it.
   await head.shadow.create();
   lock.endStart();
-  return { clock: systemClock, files: runFiles(runFolder, secrets), head, sandbox, secrets };
+  return { clock: systemClock, files: runFiles(runFolder, secrets), head, shared, secrets };
 }
 
-function checksOpener(
-  { project, paths, lock, monitor }: Wiring,
+export function wireAgents(
+  { project, paths, lock, monitor, attended }: Wiring,
   sandbox: Sandbox | null,
-  hasSideLanes: boolean,
-): WorkspaceOptions['openChecks'] {
-  const { supervisor, secrets } = lock;
-  const output = { folder: paths.runFolder, mask: secrets.mask, monitor };
-  return (workspace, lane) => {
-    const checks = processChecks({ workspace, lane, settings: project.settings, supervisor, output, sandbox });
-    return hasSideLanes ? withInstallNotes(checks, laneFile(paths.runFolder, lane, 'installed')) : checks;
-  };
-}
-
-export function wireAgents({ project, paths, lock, monitor, attended }: Wiring, sandbox: Sandbox | null): Agents {
+  lanes: OpenedWorkspace[],
+): Agents {
   const { secrets, supervisor } = lock;
   return new AgentPool({
     settings: project.settings,
@@ -89,6 +81,7 @@ export function wireAgents({ project, paths, lock, monitor, attended }: Wiring, 
     supervisor,
     attended,
     sandbox,
+    lanes,
     secretFiles: secrets.files,
     environment: process.env,
   });
@@ -100,43 +93,34 @@ function countSideLanes({ tasks, openTrials }: RunState, jobs: number): number {
   return Math.max(jobs > 1 ? jobs : 0, ...inUse, ...[...openTrials.values()].map(({ place }) => place.lane));
 }
 
-async function wireSideLanes(
-  wiring: Wiring,
-  sandbox: Sandbox | null,
-  state: RunState,
-  count: number,
-): Promise<Workspace[]> {
-  const { project, paths, lock } = wiring;
-  if (!paths.worktree || count === 0) return [];
-  const openChecks = checksOpener(wiring, sandbox, true);
-  return openSideLanes({ project, paths, lock, openChecks }, paths.worktree, state, count);
-}
+type WiredFolders = RunFolders & { sandbox: Sandbox | null; workspaces: OpenedWorkspace[] };
 
 /** Opens the folders of a run. `commits` says whether tasks are to be committed. */
-export async function wireFolders(
-  wiring: Wiring,
-  state: RunState,
-  commits: boolean,
-  jobs = 1,
-): Promise<RunFolders & { sandbox: Sandbox | null }> {
+export async function wireFolders(wiring: Wiring, state: RunState, commits: boolean, jobs = 1): Promise<WiredFolders> {
   const { paths, lock } = wiring;
-  const sideLaneCount = countSideLanes(state, jobs);
-  const ports = await wireHead(wiring, sideLaneCount > 0);
-  const { head, files, sandbox } = ports;
+  const { shared, ...ports } = await wireHead(wiring);
+  const { head, files } = ports;
+  const { sandbox } = shared;
+  const sideLanes = paths.worktree
+    ? await openSideLanes(shared, paths.worktree, state, countSideLanes(state, jobs))
+    : [];
+  const lanes = [head, ...sideLanes];
   return {
     ...ports,
-    lanes: [head, ...(await wireSideLanes(wiring, sandbox, state, sideLaneCount))],
+    lanes,
+    workspaces: lanes,
+    sandbox,
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
-    repository: commits ? await repositoryOf(head, wiring, sandbox) : null,
+    repository: commits ? await repositoryOf(head, wiring) : null,
     journal: lock.openJournal(paths.runFolder),
     writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
   };
 }
 
-export function wireLaunch(wiring: Wiring, sandbox: Sandbox | null): LaunchAdapters {
+export function wireLaunch(wiring: Wiring, { sandbox, workspaces }: WiredFolders): LaunchAdapters {
   const { project, paths } = wiring;
   return {
-    agents: wireAgents(wiring, sandbox),
+    agents: wireAgents(wiring, sandbox, workspaces),
     syntax,
     inbox: openInbox(paths.runFolder),
     approval: approvalOf(adapters, project),
@@ -173,9 +157,8 @@ export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
 }
 
 async function repositoryOf(
-  { location, shadow }: OpenedWorkspace,
+  { location, shadow, hooks }: OpenedWorkspace,
   { project, paths }: Wiring,
-  sandbox: Sandbox | null,
 ): Promise<Repository> {
   if (!location) throw notARepository('--commit');
   return new UserRepository({
@@ -183,6 +166,6 @@ async function repositoryOf(
     shadow,
     checklist: paths.tasksFile,
     stateFolder: project.stateFolder,
-    sandbox,
+    hooks,
   });
 }

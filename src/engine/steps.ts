@@ -46,3 +46,9 @@ function stepsOf(system: System): Steps {
   stepsBySystem.set(system, steps);
   return steps;
 }
+
+/** As `Promise.all`, but a failure is thrown only once all have ended, so that none goes on while its folder is removed. */
+export async function allEnded<T>(promises: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

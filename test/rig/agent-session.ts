@@ -43,6 +43,7 @@ export async function runSession(project, { model = null, ...request } = {}) {
     attended: false,
     sandbox: null,
     secretFiles: [],
+    lanes: [{ environmentOf: (given) => given, caches: [] }],
   });
   project.write({ '../session/prompt.md': request.prompt ?? PROMPT });
   const session = agents.start(
@@ -50,6 +51,7 @@ export async function runSession(project, { model = null, ...request } = {}) {
       target: { agent: settings.terminal.agent, model },
       role: 'implement',
       taskId: '1',
+      lane: 0,
       workspace,
       prompt: PROMPT,
       promptFile: 'prompt.md',

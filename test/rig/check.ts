@@ -12,12 +12,14 @@ export async function testRun(root, command, more = {}) {
   const check = { name: 'test', stage: 'test', folder: '', command, timeoutMinutes: 2, ...more };
   const result = await runCheck(check, {
     root,
-    lane: 0,
+    environment: process.env,
+    places: [],
+    builtSince: 0,
     processTree,
     feed,
     signal: new AbortController().signal,
     maxOutput: 2000,
-    confine: () => undefined,
+    sandbox: null,
   });
   feed.close();
   return { ...result, tests: result.tests?.map(({ status, id }) => `${status} ${id}`).sort() ?? null };

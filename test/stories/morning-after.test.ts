@@ -46,6 +46,7 @@ describe('after a run that halted', () => {
     expect(project.report().match(/^## .*/gm)).toEqual([
       '## Halted: TestsFailed',
       '## Flagged: worth a look',
+      '## Checks',
       '## Tasks',
     ]);
     expect(project.report()).toContain('| 1. Add one \\<img src=x> \\| y | done |');

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import type { AgentName } from '../../engine/config/schema.ts';
 import type {
   AgentSession,
@@ -10,16 +10,18 @@ import type {
   Target,
 } from '../../engine/session/ports.ts';
 import { writeGuardShims } from '../git/guard-shims.ts';
-import type { Environment } from '../process/child.ts';
+import { type Environment, withFirstOnPath } from '../process/child.ts';
 import { diagnostics } from '../process/diagnostics.ts';
 import { platform } from '../process/platform.ts';
 import type { ProcessTree } from '../process/supervisor.ts';
-import { credentialsInHome } from '../sandbox/places.ts';
+import { credentialsInHome } from '../sandbox/home-folders.ts';
 import { createTemporaryFolder, removeFolder } from '../store/folders.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
+import type { OpenedWorkspace } from '../workspace/workspace.ts';
 import { PROFILES } from './invocation.ts';
 import { resolveModel } from './models.ts';
 import { runOverPipes } from './pipe/pipe.ts';
+import { plainPathTo } from './plain-path.ts';
 import { type ProbeOptions, probeAgent, type ReadyAgent } from './probe.ts';
 import type { Restrictions } from './profile.ts';
 import type { SessionLaunch } from './transport.ts';
@@ -31,6 +33,8 @@ export interface AgentPoolOptions extends ProbeOptions {
   attended: boolean;
   /** The project's files of credentials, named from its top. */
   secretFiles: string[];
+  /** The workspaces that sessions are given, by lane. */
+  lanes: Pick<OpenedWorkspace, 'environmentOf' | 'caches'>[];
 }
 
 /** One start of an agent. A session takes a second if the agent does not know the conversation that was to go on. */
@@ -106,15 +110,18 @@ export class AgentPool implements Agents {
 
   private async run(request: SessionRequest, start: Start): Promise<SessionResult | 'unknownConversation'> {
     const { settings, tasksFile, output, attended, sandbox } = this.options;
-    const { workspace, processTree, signal } = start;
+    const { processTree, signal } = start;
     const { target } = request;
     const ready = await this.ready(target.agent, signal);
     const { invocation, path, environment, models } = ready;
     const { profile, interactive, acp } = invocation;
     const continuation = start.continuation && canCarryOn(ready, start.continuation) ? start.continuation : null;
+    const workspace = profile.needsPlainPath ? plainPathTo(start.workspace) : start.workspace;
+    const lane = this.options.lanes[request.lane];
+    if (!lane) throw new Error(`the run has no lane ${request.lane}`);
 
     const promptFile = join(output.folder, request.promptFile);
-    const wanted = continuation?.prompt ?? request.prompt;
+    const wanted = (continuation?.prompt ?? request.prompt).replaceAll(start.workspace, () => workspace);
     const wouldBeCut = Buffer.byteLength(wanted) > (profile.maxPromptBytes ?? Number.POSITIVE_INFINITY);
     const prompt = wouldBeCut ? pointerTo(promptFile) : wanted;
     const promptArgument = platform.fitsInArgument(path, prompt) ? prompt.replaceAll('\0', '') : pointerTo(promptFile);
@@ -123,17 +130,20 @@ export class AgentPool implements Agents {
       model: target.model,
       timeoutMs: request.taskTimeoutMs,
       conversation: continuation?.conversation ?? null,
-      restrictions: this.restrictionsOf(request, workspace, environment),
+      restrictions: this.restrictionsOf(request, [workspace, start.workspace], environment),
     };
     const args = invocation.arguments(call, { prompt: promptArgument, promptFile, tasksFile });
     const { writes, mayUseGit } = request;
-    const confinement = sandbox?.forAgent({ workspace, own: profile.ownFiles(environment), writes, mayUseGit });
+    const ownFiles = profile.ownFiles(environment);
+    const own = { ...ownFiles, files: [...(ownFiles.files ?? []), ...lane.caches] };
+    const confinement = sandbox?.forAgent({ workspace: start.workspace, own, writes, mayUseGit });
+    const env = this.sessionEnvironment(lane.environmentOf(environment, 'session'), request);
     const launch: SessionLaunch = {
       request,
       profile,
       prompt,
       continuation,
-      spec: { argv: [path, ...args], cwd: workspace, env: this.sessionEnvironment(environment, request), confinement },
+      spec: { argv: [path, ...args], cwd: workspace, env, confinement },
       model: models?.find(({ id }) => id === target.model) ?? null,
       limitPatterns: settings.limits.limitPatterns,
       isConclusive: request.isConclusive,
@@ -152,11 +162,12 @@ export class AgentPool implements Agents {
     return runOverPipes(launch, profile.oneShot.input?.(prompt, args) ?? prompt);
   }
 
-  private restrictionsOf(request: SessionRequest, workspace: string, environment: Environment): Restrictions {
+  /** `folders` are the paths by which the agent can reach its workspace. */
+  private restrictionsOf(request: SessionRequest, folders: string[], environment: Environment): Restrictions {
     const { settings, secretFiles } = this.options;
     const ofProject = secretFiles
       .filter((path) => !request.mayOpenSecretFile(path))
-      .map((path) => join(workspace, path));
+      .flatMap((path) => [...new Set(folders)].map((folder) => join(folder, path)));
     return {
       environment,
       isReadOnly: request.isReadOnly,
@@ -167,23 +178,20 @@ export class AgentPool implements Agents {
 
   private sessionEnvironment(
     environment: Environment,
-    { role, taskId, lane, mayUseGit, writes }: SessionRequest,
+    { role, taskId, mayUseGit, writes }: SessionRequest,
   ): Environment {
     const isGuarded = this.options.settings.git.guard && !mayUseGit;
     return {
       ...(isGuarded ? this.withGitGuard(environment) : environment),
       AGY_RUNNER_ROLE: role,
       AGY_RUNNER_TASK: taskId ?? undefined,
-      AGY_RUNNER_LANE: String(lane),
       AGY_RUNNER_OUTPUT: writes,
     };
   }
 
   private withGitGuard(environment: Environment): Environment {
     this.guardFolder ??= writeGuardShims(this.options.output.folder, this.options.workspace);
-    // Windows spells it Path.
-    const name = Object.keys(environment).findLast((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
-    return { ...environment, [name]: [this.guardFolder, environment[name]].filter(Boolean).join(delimiter) };
+    return withFirstOnPath(environment, this.guardFolder);
   }
 }
 

@@ -16,6 +16,8 @@ export interface Profile {
   provider: string | null;
   /** Sentences for the user. */
   remedies: { install: string; signIn: string };
+  /** It passes over a workspace whose path has a folder that starts with a dot, and works somewhere else. */
+  needsPlainPath?: boolean;
   /** It cuts a longer prompt without saying so. */
   maxPromptBytes?: number;
   /** The errors that it is known to report. Any other is waited out, so this has to be right but not complete. */

@@ -1,13 +1,16 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { hash } from 'node:crypto';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { dirname, join, posix, resolve } from 'node:path';
 import ignore from 'ignore';
 import type { Settings } from '../../engine/config/schema.ts';
 import { showCommand } from '../../engine/text/format.ts';
-import { anyOf } from '../../engine/text/patterns.ts';
-import { type Check, STAGE_MINUTES } from '../../engine/verify/checks.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
+import { type Check, type CiGaps, STAGE_MINUTES } from '../../engine/verify/checks.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { readIfThere } from '../store/text-file.ts';
-import type { Folder, Toolchain } from './toolchain.ts';
+import { findCiChecks } from './ci/ci-checks.ts';
+import { readCi } from './ci/workflows.ts';
+import { type CheckDraft, type Folder, REWRITES_OR_WATCHES, type Toolchain } from './toolchain.ts';
 import { bun } from './toolchains/bun.ts';
 import { cmake } from './toolchains/cmake.ts';
 import { deno } from './toolchains/deno.ts';
@@ -27,11 +30,6 @@ const MAX_DEPTH = 3;
 /** A manifest in one of these belongs to a dependency, a build, a test, a fuzzer or an example, and not to the project. */
 const FOREIGN_FOLDER =
   /^(\..*|vendor|third[_-]party|dist|build|out|target|bin|obj|(__)?fixtures(__)?|testdata|examples?|samples?|templates?|fuzz(ing|ers?)?)$/;
-const REWRITES_OR_WATCHES = anyOf(
-  /\s(?:--(?:fix(?:-only)?|write|apply(?:-unsafe)?|watch|auto-?correct(?:-all)?|in-place)|-w)(?:=true)?(?=\s|$|["'])/,
-  // Formatters that write unless they are told not to.
-  /(?:^|\s)(?:black|isort|ruff format|(?:go|cargo|deno) fmt|dprint fmt|dotnet format)(?![^&;\n]*--(?:check|diff|verify))(?=\s|$)|\brubocop\b.*\s-[aA]\b/,
-);
 const STAGES: Check['stage'][] = ['install', 'build', 'test', 'lint'];
 
 /** Finds the checks of a workspace: those that the settings name, or else those that its manifests imply. */
@@ -46,10 +44,40 @@ export class CheckDetector {
   }
 
   detect(): Check[] {
+    const checks = this.ownChecks();
+    return this.settings.build.enabled ? [...checks, ...this.fromCi(checks).checks] : checks;
+  }
+
+  /** What a worktree needs installed, whoever has chosen the checks. */
+  installs(): Check[] {
+    const isInstall = ({ stage }: Check): boolean => stage === 'install';
+    const own = this.ownChecks().filter(isInstall);
+    const { enabled, commands } = this.settings.build;
+    return enabled && commands && own.length === 0 ? this.detected().filter(isInstall) : own;
+  }
+
+  ciGaps(): CiGaps {
+    const { notRun, unreadable } = this.fromCi(this.ownChecks());
+    return this.settings.build.enabled ? { notRun, unreadable } : { notRun: [], unreadable: [] };
+  }
+
+  private ownChecks(): Check[] {
     const { enabled, runTests, runLint, commands } = this.settings.build;
     if (!enabled) return [];
     const checks = commands ? this.configured(commands) : this.detected();
     return checks.filter(({ stage }) => (runTests || stage !== 'test') && (runLint || stage !== 'lint'));
+  }
+
+  private fromCi(checks: Check[]): ReturnType<typeof findCiChecks> {
+    const { fromCi, commands, runTests, runLint } = this.settings.build;
+    const top = repositoryAround(this.workspace) ?? this.workspace;
+    return findCiChecks(readCi(top), {
+      checks,
+      prefix: relativeInside(top, this.workspace) ?? '',
+      open: (path) => this.folders.open(path, []),
+      scriptOf,
+      isWanted: (kind) => fromCi && commands === null && (kind === 'test' ? runTests : runLint),
+    });
   }
 
   private configured(commands: NonNullable<Settings['build']['commands']>): Check[] {
@@ -97,11 +125,12 @@ export class CheckDetector {
       }
     };
     visitSubfolders(root);
-    return STAGES.flatMap((stage) => checks.filter((check) => check.stage === stage));
+    const merged = withOneInstallEach(checks);
+    return STAGES.flatMap((stage) => merged.filter((check) => check.stage === stage));
   }
 
-  private checksIn(folder: Folder): Check[] {
-    const checks: Check[] = [];
+  private checksIn(folder: Folder): Found[] {
+    const checks: Found[] = [];
     const takenNames = new Set<string>();
     const foundTests = new Set<string>();
     for (const toolchain of TOOLCHAINS) {
@@ -133,6 +162,32 @@ export class CheckDetector {
     }
     return checks;
   }
+}
+
+type Found = Check & Pick<CheckDraft, 'runsIn'>;
+
+/** One install at the root of a workspace serves all of its packages. */
+function withOneInstallEach(found: Found[]): Check[] {
+  const checks: Check[] = [];
+  for (const { runsIn, ...check } of found) {
+    const { dependencies: own, command } = check;
+    const atRoot = checks.find((other) => other.folder === runsIn && other.command === command);
+    if (runsIn === undefined || !own) checks.push(check);
+    else if (atRoot?.dependencies) {
+      const { digest, missing, isNeededInNewPlace } = atRoot.dependencies;
+      atRoot.dependencies = {
+        digest: hash('sha1', digest + own.digest),
+        missing: missing || own.missing,
+        isNeededInNewPlace: isNeededInNewPlace ?? own.isNeededInNewPlace,
+      };
+    } else checks.push({ ...check, name: `install (workspace${runsIn && ` in ${runsIn}`})`, folder: runsIn });
+  }
+  return checks;
+}
+
+function repositoryAround(folder: string): string | null {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? null : repositoryAround(dirname(folder));
 }
 
 /** A linter's script is no check if it rewrites files or never ends, and is not needed if another check runs it. */

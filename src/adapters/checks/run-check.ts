@@ -1,8 +1,17 @@
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import picomatch from 'picomatch';
-import { plainText, tailOf } from '../../engine/text/clean.ts';
+import { oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
 import { type Check, type CheckResult, isRed, type TestResult } from '../../engine/verify/checks.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { asset } from '../process/assets.ts';
@@ -15,6 +24,8 @@ import type { CommandLine } from '../process/systems/system.ts';
 import { namesIn } from '../store/folders.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { readIfThere } from '../store/text-file.ts';
+import { findForeignCode, type Loading } from './foreign-code.ts';
+import { readExit, withWrappedRunners } from './past-red-tests.ts';
 import { hookedReader } from './reports/hooked.ts';
 import { type ExtraFlags, inFolder, type Reader, type Report, type TestRun, testResult } from './reports/reader.ts';
 import { attribute, readJunit } from './reports/xml.ts';
@@ -44,50 +55,57 @@ const FOUND_NO_TESTS =
   /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN/;
 /** What jest, vitest, mocha, go and pytest exit with when they find no tests. */
 const NO_TESTS_EXIT_CODES = [0, 1, 5];
+/** How a shell, Python and cargo say that a program is not installed. */
+const NOT_FOUND_CODE = 127;
+const NOT_INSTALLED =
+  /^\S*python\S*: No module named \w+$|^error: (no such command|'cargo-\w+' is not installed)|^make.*Error 127$/m;
 const MAX_LINE_CHARACTERS = 100_000;
 
-const CHECK_ENVIRONMENT: Environment = {
-  // Inherited from an outer `node --test`, this would make an inner one run nothing and exit 0.
-  NODE_TEST_CONTEXT: undefined,
-  NO_COLOR: '1',
-  FORCE_COLOR: undefined,
-  npm_config_update_notifier: 'false',
+/** These stages do not get `CI=true`, with which an install would set no hooks up, and some builds fail on a warning. */
+const WITHOUT_CI: Partial<Record<Check['stage'], Environment>> = {
+  install: { npm_config_update_notifier: 'false', YARN_ENABLE_IMMUTABLE_INSTALLS: 'false' },
   // A daemon would be ended with the check that started it.
-  NX_DAEMON: 'false',
-  YARN_ENABLE_IMMUTABLE_INSTALLS: 'false',
-  // A stale .pyc is taken for fresh when an edit keeps the size and falls within the same second.
-  PYTHONDONTWRITEBYTECODE: '1',
+  build: { npm_config_update_notifier: 'false', NX_DAEMON: 'false' },
 };
 
-export interface CheckOptions {
+export interface CheckOptions extends Pick<Loading, 'places' | 'builtSince'> {
   root: string;
-  lane: number;
+  environment: Environment;
   processTree: ProcessTree;
   feed: OutputFeed;
   signal: AbortSignal;
   maxOutput: number;
-  /** Given the folders that the check must be able to write. Undefined if the sandbox is off. */
-  confine(folders: string[]): Confinement | undefined;
+  sandbox: {
+    /** Given the folders that the check must be able to write. */
+    confine(folders: string[]): Confinement;
+    refusalIn(line: string): 'write' | 'read' | null;
+  } | null;
 }
 
 /** Runs one check to its end, and for a test command finds out what each test did. */
 export async function runCheck(
   check: Check,
-  { root, lane, processTree, feed, signal, maxOutput, confine }: CheckOptions,
+  { root, environment, places, builtSince, processTree, feed, signal, maxOutput, sandbox }: CheckOptions,
 ): Promise<CheckResult> {
   const run: TestRun = {
     check,
     root,
     cwd: join(root, check.folder),
+    environment,
+    listsLoads: check.stage === 'test' && places.length > 0,
     reports: mkdtempSync(join(tmpdir(), 'agy-runner-reports-')),
   };
   if (check.scratchFolder) makeIgnoredFolder(join(run.cwd, check.scratchFolder));
+  if (run.listsLoads) copyFileSync(asset('hooks', 'list-loads.cjs'), join(run.reports, 'list-loads.cjs'));
   const readers = readersFor(run);
   let foundNoTests = false;
+  let refusal: CheckResult['refusal'];
   const onLine = (raw: string): void => {
     const text = plainText(raw);
     foundNoTests ||= FOUND_NO_TESTS.test(text.slice(0, 200));
     const shown = passThrough(readers, text);
+    const access = refusal || shown === null ? null : sandbox?.refusalIn(shown);
+    if (access) refusal = { access, line: oneLine(shown ?? '', 200) };
     if (shown !== null) feed.write(`${shown}\n`);
   };
   const splitters = {
@@ -98,8 +116,13 @@ export async function runCheck(
   feed.writeLine(`$ ${check.command}${check.folder ? `   (in ${check.folder})` : ''}`);
   const outputStart = feed.position();
   try {
-    const env = { ...environmentOf(check, readers), AGY_RUNNER_LANE: String(lane) };
-    const spec = { ...commandLineOf(check, readers), cwd: run.cwd, env, confinement: confine([root, run.reports]) };
+    const env = environmentOf(run, readers);
+    const spec = {
+      ...commandLineOf(check, readers),
+      cwd: run.cwd,
+      env,
+      confinement: sandbox?.confine([root, run.reports]),
+    };
     const exit = await runChild(spec, processTree, {
       timeoutMs: check.timeoutMinutes * 60_000,
       signal,
@@ -112,14 +135,24 @@ export async function runCheck(
     if (exit.problem) feed.writeLine(exit.problem);
     const reports = readers.flatMap((reader) => reader.collect());
     const tests = reports.length > 0 ? withUniqueIds(reports.flatMap((report) => report.tests)) : null;
-    const outcome = outcomeOf(exit, reports, tests, check.stage === 'test' && foundNoTests);
+    const ending = readExit(run.reports, exit.code, reports);
+    const foreignCode = run.listsLoads ? findForeignCode({ ...run, places, builtSince }) : [];
+    const outcome = outcomeOf(
+      { ...exit, code: ending.exitCode },
+      reports,
+      tests,
+      check.stage === 'test' && foundNoTests,
+    );
     const output = tailOf(feed.tail(maxOutput, outputStart), maxOutput);
     const milliseconds = Math.round(performance.now() - started);
     return {
       name: check.name,
       stage: check.stage,
       outcome,
-      exitCode: exit.code,
+      ...ending,
+      ...(foreignCode.length > 0 && { foreignCode }),
+      ...(outcome === 'failed' && (exit.code === NOT_FOUND_CODE || NOT_INSTALLED.test(output)) && { isMissing: true }),
+      ...(refusal && outcome !== 'passed' && { refusal }),
       tests: outcome === 'empty' ? [] : tests,
       milliseconds,
       output,
@@ -191,16 +224,24 @@ function insertInWords(words: string[], { after, add }: ExtraFlags): string[] {
   return index === undefined ? words : [...words.slice(0, index), ...add, ...words.slice(index)];
 }
 
-function environmentOf({ stage }: Check, readers: Reader[]): Environment {
+/** A test can notice any variable, so it gets no more than `CI` and what the hooks need. */
+function environmentOf(run: TestRun, readers: Reader[]): Environment {
+  const { stage } = run.check;
+  // Inherited from an outer `node --test`, this would make an inner one run nothing and exit 0.
+  const given: Environment = {
+    ...run.environment,
+    NODE_TEST_CONTEXT: undefined,
+    ...(WITHOUT_CI[stage] ?? { CI: 'true' }),
+  };
+  if (readers.length === 0) return given;
   const hooks = Object.fromEntries(readers.flatMap((reader) => Object.entries(reader.environment ?? {})));
-  const environment: Environment = { ...process.env, ...CHECK_ENVIRONMENT, ...hooks };
-  if (stage !== 'install' && stage !== 'build') environment.CI = 'true';
-  if (readers.length > 0) {
-    // A hooked runner puts these values back, so that a runner which a test starts is not hooked as well.
-    const originals = [...Object.keys(hooks), 'AGY_RUNNER_RESTORE'].map((name) => [name, process.env[name] ?? null]);
-    environment.AGY_RUNNER_RESTORE = JSON.stringify(Object.fromEntries(originals));
-  }
-  return environment;
+  // A hooked runner puts these values back, so that a runner which a test starts is not hooked as well.
+  const originals = [...Object.keys(hooks), 'AGY_RUNNER_RESTORE'].map((name) => [name, given[name] ?? null]);
+  return withWrappedRunners(run, {
+    ...given,
+    ...hooks,
+    AGY_RUNNER_RESTORE: JSON.stringify(Object.fromEntries(originals)),
+  });
 }
 
 const JVM_REPORT = /(^|\/)(target\/(surefire|failsafe)-reports|build\/test-results\/[^/]+)\/TEST-[^/]*\.xml$/;

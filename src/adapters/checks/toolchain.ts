@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
+import { anyOf } from '../../engine/text/patterns.ts';
 import type { Check } from '../../engine/verify/checks.ts';
 import { namesIn } from '../store/folders.ts';
 
@@ -20,7 +21,19 @@ export interface Folder {
 }
 
 /** A check before it has its full name. That starts with `name`, or else with the stage. */
-export type CheckDraft = Pick<Check, 'stage' | 'dependencies' | 'scratchFolder'> & { argv: string[]; name?: string };
+export type CheckDraft = Pick<Check, 'stage' | 'dependencies' | 'scratchFolder'> & {
+  argv: string[];
+  name?: string;
+  /** For the install of a workspace's package: the folder of the one install that serves them all. */
+  runsIn?: string;
+};
+
+/** A script that does either is no check. */
+export const REWRITES_OR_WATCHES = anyOf(
+  /\s(?:--(?:fix(?:-only)?|write|apply(?:-unsafe)?|watch|auto-?correct(?:-all)?|in-place)|-w)(?:=true)?(?=\s|$|["'])/,
+  // Formatters that write unless they are told not to.
+  /(?:^|\s)(?:black|isort|ruff format|(?:go|cargo|deno) fmt|dprint fmt|dotnet format)(?![^&;\n]*--(?:check|diff|verify))(?=\s|$)|\brubocop\b.*\s-[aA]\b/,
+);
 
 export interface Toolchain {
   name: string;

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { namesIn } from '../store/folders.ts';
@@ -5,7 +6,7 @@ import { readIfThere } from '../store/text-file.ts';
 import { FATAL, git, NO } from './git.ts';
 import type { Location } from './locate.ts';
 
-export const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', '.tox', '.nox', '.pnpm-store', '.gradle', '.vs'];
+const DEPENDENCY_FOLDERS = ['node_modules', '.venv', 'venv', '.tox', '.nox', '.pnpm-store', '.gradle', '.vs'];
 /** The runner's own, so that it never reconfigures a build folder of the user's. */
 export const CMAKE_BUILD_FOLDER = '.agy-runner-cmake';
 export const CACHE_FOLDERS = [
@@ -33,6 +34,14 @@ export const ALWAYS_IGNORED = [
   '.phpunit.result.cache',
   '.DS_Store',
 ];
+
+export const isVirtualEnvironment = (folder: string): boolean => existsSync(join(folder, 'pyvenv.cfg'));
+
+/** Whether a package manager has filled this untracked folder. */
+export const isPackageFolder = (root: string, path: string): boolean =>
+  /(^|\/)(node_modules|\.yarn\/cache)$/.test(path) ||
+  isVirtualEnvironment(join(root, path)) ||
+  (/(^|\/)vendor$/.test(path) && existsSync(join(root, path, 'composer', 'installed.json')));
 
 /** Folder names that mean build output only beside a certain manifest: `bin/cli.js` is source. */
 const OUTPUT_BESIDE: Record<string, RegExp> = {

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import type { Captured, OutsideFiles } from '../../engine/task/ports.ts';
+import { holdsCredentials } from '../../engine/verify/protected.ts';
 import { ensureParentDir, namesIn } from '../store/folders.ts';
 import { UserFiles } from '../store/user-files.ts';
 
@@ -14,11 +15,13 @@ export interface OutsideSetup {
   stateFolder: string;
   runFolder: string;
   hookFolders: string[];
+  /** From the workspace: the folders whose files of credentials no snapshot holds. */
+  credentialFolders: string[];
   files: string[];
 }
 
 /**
- * Guards `files`, all in `hookFolders`, and what `protectedLinks` lead to, with private copies in the run's folder. An
+ * Guards `files`, all in `hookFolders`, credentials, and what `protectedLinks` lead to, with private copies in the run's folder. An
  * entry reads `mode:digest`, under its path from the workspace.
  */
 export function outsideFiles(setup: OutsideSetup, protectedLinks: () => string[]): OutsideFiles {
@@ -35,7 +38,14 @@ export function outsideFiles(setup: OutsideSetup, protectedLinks: () => string[]
 
   const capture = (earlier: Captured = {}): Captured => {
     const hooks = hookFolders.flatMap((folder) => namesIn(folder).map((name) => join(folder, name)));
-    const named = [...setup.files, ...hooks.filter((hook) => !hook.endsWith('.sample'))];
+    const credentials = setup.credentialFolders
+      .flatMap((folder) =>
+        namesIn(join(workspace, folder))
+          .filter(holdsCredentials)
+          .map((name) => join(workspace, folder, name)),
+      )
+      .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+    const named = [...setup.files, ...credentials, ...hooks.filter((hook) => !hook.endsWith('.sample'))];
     const links = protectedLinks().map((link) => join(workspace, link));
     const paths = [...[...named, ...links].flatMap(filesBehind), ...named];
     const captured: Captured = {};

@@ -156,7 +156,11 @@ export class GitSnapshots implements Snapshots {
     const { shadow, listings } = this;
     const tree = await this.take();
     this.index.forgetTree();
-    return undoChanges({ shadow, listings, stateFolder: this.setup.stateFolder }, tree, rounds, reason);
+    const place = { shadow, listings, stateFolder: this.setup.stateFolder };
+    const { restored, ...undone } = await undoChanges(place, tree, rounds, reason);
+    // A file that comes from a tree is in the next one too, even if a rule has come to ignore it.
+    await this.index.add(restored);
+    return undone;
   }
 
   async mergeTrees(base: string, ours: string, theirs: string): Promise<MergedTree> {

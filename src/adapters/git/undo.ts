@@ -24,7 +24,7 @@ export async function undoChanges(
   tree: string,
   rounds: UndoRound[],
   reason: UndoReason,
-): Promise<Undone> {
+): Promise<Undone & { restored: string[] }> {
   const { workspace } = shadow;
   const plan = await planReversal(shadow, tree, rounds);
   const restored = new Map([...plan.wanted].filter((each): each is [string, Entry] => each[1] !== null));
@@ -45,7 +45,7 @@ export async function undoChanges(
     userFiles.replace([...replacements, ...moves]);
     for (const [path, bits] of newFolders) chmodSync(onDisk(workspace, path), bits);
   });
-  return { conflicts: plan.conflicts, savedAt: userFiles.savedAt };
+  return { conflicts: plan.conflicts, savedAt: userFiles.savedAt, restored: [...restored.keys()] };
 }
 
 /** `rounds` are newest first. */

@@ -177,8 +177,8 @@ export class WorkspaceIndex {
       .filter((path) => !isAmong(path, own));
   }
 
-  /** Returns the paths that are no files now. */
-  private async add(paths: string[]): Promise<string[]> {
+  /** Takes these in, whatever the rules say. Returns the paths that are no files now. */
+  async add(paths: string[]): Promise<string[]> {
     if (paths.length === 0) return [];
     this.lastTree = null;
     const { gone, passedOver } = await addFiles(this.shadow, paths, this.permissions);

@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
+import { delimiter } from 'node:path';
 import type { Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
@@ -12,6 +13,15 @@ const MAX_DRAIN_ROUNDS = 6;
 const MAX_CAPTURED_CHARACTERS = 1_000_000;
 
 export type Environment = ProcessSpec['env'];
+
+/** Windows spells it Path. */
+export const pathVariableOf = (environment: Environment): string =>
+  Object.keys(environment).findLast((key) => key.toUpperCase() === 'PATH') ?? 'PATH';
+
+export function withFirstOnPath(environment: Environment, folder: string): Environment {
+  const name = pathVariableOf(environment);
+  return { ...environment, [name]: [folder, environment[name]].filter(Boolean).join(delimiter) };
+}
 
 export interface ChildOptions {
   /** Written to stdin, which is then closed. */

@@ -3,14 +3,15 @@ import { dirname, join, resolve } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import type { Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
-import { oneLine } from '../../engine/text/clean.ts';
+import { REFUSED_WRITE } from '../../engine/session/sandbox-advice.ts';
+import { escapeRegExp, oneLine } from '../../engine/text/clean.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import type { HookSandbox } from '../git/commit/make-commit.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import type { Environment } from '../process/child.ts';
 import { type Confinement, runInForeground } from '../process/spawn.ts';
 import { type Access, confinedTo } from './confine.ts';
-import { commonCaches, credentialsInHome, homeOf, otherCaches, serviceSockets } from './places.ts';
+import { commonCaches, credentialsInHome, homeOf, otherCaches, serviceSockets } from './home-folders.ts';
 
 export interface SandboxSetup {
   settings: Settings['sandbox'];
@@ -28,6 +29,9 @@ interface AgentNeeds {
   writes?: string;
   mayUseGit?: boolean;
 }
+
+/** A hidden file cannot be opened, and a hidden folder is empty. */
+const REFUSED_READ = /\b(EACCES|ENOENT)\b|permission denied|no such file/i;
 
 /** Says what each kind of program may read and write under `--sandbox`. */
 export class Sandbox implements HookSandbox {
@@ -72,9 +76,18 @@ export class Sandbox implements HookSandbox {
     return confinedTo({ ...usual, hidden: [...usual.hidden, ...inCopies] });
   }
 
-  forHook(top: string, index: string | undefined): Confinement {
-    const usual = this.usualAccess(top, index === undefined ? [] : [dirname(index)], true);
+  forHook(top: string, index: string | undefined, caches: string[]): Confinement {
+    const usual = this.usualAccess(top, index === undefined ? caches : [dirname(index), ...caches], true);
     return confinedTo({ ...usual, hidden: [...usual.hidden, ...this.deniedIn(top, this.setup.location?.top ?? top)] });
+  }
+
+  /** What a line of a check's output in `folder` says that the sandbox has refused, if anything. */
+  refusalIn(line: string, folder: string): 'write' | 'read' | null {
+    if (REFUSED_WRITE.test(line)) return 'write';
+    if (!REFUSED_READ.test(line)) return null;
+    const { hidden } = this.usualAccess(folder, [], false);
+    const names = hidden.filter(existsSync).flatMap((path) => [path, relativeInside(folder, path) || path]);
+    return names.some((name) => new RegExp(`(?<![\\w.-])${escapeRegExp(name)}(?![\\w.-])`).test(line)) ? 'read' : null;
   }
 
   /** What is denied in the user's folder `original` is denied in a worktree or another copy of it too. */

@@ -70,6 +70,28 @@ export async function addClaim(stateFolder: string, record: OwnerFile, claim: st
   record.update({ claims: record.owner.claims && [...record.owner.claims, claim] });
 }
 
+/** Says that its holder has the checkout only for one run of the checks, so that it is worth a wait. */
+const BORROWING = 'borrowing';
+
+/** For a runner that works in a worktree. Returns how to give the claim back, or null if a run is at work in the checkout. */
+export async function borrowCheckout(
+  stateFolder: string,
+  record: OwnerFile,
+  signal: AbortSignal,
+): Promise<(() => void) | null> {
+  const { claims } = record.owner;
+  const giveBack = (): void => record.update({ claims });
+  for (;;) {
+    record.update({ claims: claims && [...claims, CHECKOUT, BORROWING] });
+    const others = (await readLockFiles(locksFolder(stateFolder))).filter(({ path }) => path !== record.path);
+    const rival = rivalAmong(others, [CHECKOUT]);
+    if (!rival) return giveBack;
+    giveBack();
+    if (rival.claims?.every((claim) => claim !== BORROWING && claim !== STARTING)) return null;
+    await sleep(MIN_BACKOFF_MS + Math.random() * BACKOFF_JITTER_MS, null, { signal });
+  }
+}
+
 export function endStart(record: OwnerFile): void {
   record.update({ claims: record.owner.claims?.filter((claim) => claim !== STARTING) ?? null });
 }

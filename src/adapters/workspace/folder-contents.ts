@@ -1,12 +1,13 @@
-import { closeSync, openSync, readdirSync, readlinkSync, readSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readlinkSync, readSync, type Stats } from 'node:fs';
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
-import { ALWAYS_IGNORED, outputFolders } from '../git/ignore-rules.ts';
+import { ALWAYS_IGNORED, isPackageFolder, outputFolders } from '../git/ignore-rules.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
 import { statsOf } from '../store/user-files.ts';
 
 const CHUNK_BYTES = 1 << 20;
 const hasRemadeName = picomatch(ALWAYS_IGNORED, { dot: true });
+const LEFT_BY_INSTALL = /(^|\/)(\.husky\/_|\.pnp\.(cjs|loader\.mjs|data\.json)|\.yarn\/(unplugged|install-state\.gz))$/;
 
 /** Paths are from the folder that was listed, with forward slashes. */
 interface FolderContents {
@@ -17,17 +18,20 @@ interface FolderContents {
 }
 
 /** All that is in `root`, whatever git thinks of it. Throws if a folder cannot be read. */
-export function listFolder(root: string, isSkipped: (path: string) => boolean = () => false): FolderContents {
+export function listFolder(
+  root: string,
+  isSkipped: (path: string, stats: Stats) => boolean = () => false,
+): FolderContents {
   const contents: FolderContents = { files: [], repositories: [] };
   const folders = statsOf(root) ? [''] : [];
   for (const folder of folders) {
     for (const name of readdirSync(onDisk(root, folder), 'buffer').map(decodeName)) {
       const path = folder === '' ? name : `${folder}/${name}`;
       if (name === '.git') contents.repositories.push(folder);
-      if (name === '.git' || isSkipped(path)) continue;
       const stats = statsOf(join(root, path));
-      if (stats?.isDirectory()) folders.push(path);
-      else if (stats?.isFile() || stats?.isSymbolicLink()) contents.files.push(path);
+      if (name === '.git' || !stats || isSkipped(path, stats)) continue;
+      if (stats.isDirectory()) folders.push(path);
+      else if (stats.isFile() || stats.isSymbolicLink()) contents.files.push(path);
     }
   }
   return contents;
@@ -35,9 +39,10 @@ export function listFolder(root: string, isSkipped: (path: string) => boolean = 
 
 /** As `listFolder`, less what an install or a build makes again and no snapshot holds: dependencies and caches. */
 export function listWork(root: string): FolderContents {
-  const isRemade = (path: string): boolean =>
-    hasRemadeName(posix.basename(path)) || outputFolders(root, [`${path}/`]).length > 0;
-  return listFolder(root, isRemade);
+  const isRemade = (path: string): boolean => hasRemadeName(posix.basename(path)) || LEFT_BY_INSTALL.test(path);
+  const isRemadeFolder = (path: string): boolean =>
+    isPackageFolder(root, path) || outputFolders(root, [`${path}/`]).length > 0;
+  return listFolder(root, (path, stats) => isRemade(path) || (stats.isDirectory() && isRemadeFolder(path)));
 }
 
 /** Whether both folders have the same file, or the same link, under `name`. */

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { checklistAfterLane } from '../../engine/checklist/copies.ts';
 import type { Project } from '../../engine/checklist/project.ts';
 import { type RunPaths, runPaths, withChecklistOf } from '../../engine/land/run-paths.ts';
@@ -7,7 +7,8 @@ import type { Worktree } from '../../engine/log/events.ts';
 import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { laneHolders } from '../../engine/run/schedule.ts';
-import type { SideLane, Workspace } from '../../engine/task/ports.ts';
+import { allEnded } from '../../engine/steps.ts';
+import type { SideLane } from '../../engine/task/ports.ts';
 import { git } from '../git/git.ts';
 import { mergeText } from '../git/merge-file.ts';
 import { checklistFile } from '../store/checklist-file.ts';
@@ -15,14 +16,14 @@ import { namesIn } from '../store/folders.ts';
 import { disk } from '../store/project.ts';
 import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 import { UserFiles } from '../store/user-files.ts';
-import { openWorkspace, type WorkspaceOptions } from './workspace.ts';
-import { assertIsWorktree, checkOutLanes, copyIn, laneFile, worktreeOfLane } from './worktree.ts';
+import { type OpenedWorkspace, openWorkspace, type WorkspaceOptions } from './workspace.ts';
+import { assertIsWorktree, checkOutLanes, laneFile, worktreeOfLane } from './worktree.ts';
 import { writeCopy } from './worktree-checklist.ts';
 
 // The worktrees in which tasks run side by side. Each is made once, and used again for task after task.
 
 /** `paths` are the head's. */
-type LaneOptions = Omit<WorkspaceOptions, 'lane'>;
+export type LaneOptions = Omit<WorkspaceOptions, 'lane'>;
 
 /** Lanes 1 to `count`. Any that is not there is made. */
 export async function openSideLanes(
@@ -30,9 +31,8 @@ export async function openSideLanes(
   worktree: Worktree,
   state: RunState,
   count: number,
-): Promise<Workspace[]> {
-  const { project, paths } = options;
-  const copies = project.settings.git.copyFiles.map((name) => resolve(project.workspace, name));
+): Promise<OpenedWorkspace[]> {
+  const { paths } = options;
   const numbers = Array.from({ length: count }, (_, index) => index + 1);
   const isMissing = (lane: number): boolean =>
     !existsSync(laneFile(paths.runFolder, lane, 'ready')) || namesIn(worktreeOfLane(worktree, lane).path).length === 0;
@@ -40,13 +40,13 @@ export async function openSideLanes(
   for (const lane of missing) {
     for (const name of ['ready', 'index', 'installed', 'checklist'] as const)
       rmSync(laneFile(paths.runFolder, lane, name), { force: true });
+    writeFileSync(laneFile(paths.runFolder, lane, 'new'), '');
   }
   await checkOutLanes(missing.map((lane) => worktreeOfLane(worktree, lane)));
-  const open = async (lane: number): Promise<Workspace> => {
+  const open = async (lane: number): Promise<OpenedWorkspace> => {
     const own = worktreeOfLane(worktree, lane);
     const isNew = missing.includes(lane);
     assertIsWorktree(own);
-    copyIn(own, copies);
     const workspace = await openLane(options, own, state, lane);
     // Somebody has deleted the folder, and the snapshots still have the task's work.
     const holder = isNew && laneHolders(state).find((task) => task.lane === lane);
@@ -54,10 +54,10 @@ export async function openSideLanes(
     if (isNew) writeFileSync(laneFile(paths.runFolder, lane, 'ready'), '');
     return workspace;
   };
-  return Promise.all(numbers.map(open));
+  return allEnded(numbers.map(open));
 }
 
-async function openLane(options: LaneOptions, own: Worktree, state: RunState, lane: number): Promise<Workspace> {
+async function openLane(options: LaneOptions, own: Worktree, state: RunState, lane: number): Promise<OpenedWorkspace> {
   const { project, paths: ofHead } = options;
   const paths = runPaths(disk, project, ofHead.runId, own);
   mkdirSync(paths.workspace, { recursive: true });

@@ -4,9 +4,10 @@ import type { RunPaths } from '../../engine/land/run-paths.ts';
 import type { RunLock } from '../../engine/manage/ports.ts';
 import type { OwnerFile } from '../process/owner-file.ts';
 import { Supervisor } from '../process/supervisor.ts';
+import { type PortBlock, reservePorts } from '../process/tcp-ports.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { JournalWriter } from '../store/journal.ts';
-import { acquireLock, addClaim, CHECKOUT, type Claims, endStart } from '../store/lock.ts';
+import { acquireLock, addClaim, borrowCheckout, CHECKOUT, type Claims, endStart } from '../store/lock.ts';
 import { crashNoteName } from '../store/run-files.ts';
 import { createStateFolder } from '../store/runs.ts';
 import type { WatchSetup } from './watched-folder.ts';
@@ -15,6 +16,7 @@ import type { WatchSetup } from './watched-folder.ts';
 export class WorkspaceLock implements RunLock {
   readonly supervisor: Supervisor;
   readonly secrets: SecretKeeper;
+  private readonly portBlocks: PortBlock[] = [];
   private journal: JournalWriter | null = null;
 
   private constructor(
@@ -42,6 +44,18 @@ export class WorkspaceLock implements RunLock {
   /** Call it before `endStart`. */
   claimCheckout(): Promise<void> {
     return addClaim(this.project.stateFolder, this.record, CHECKOUT);
+  }
+
+  /** The right to the user's checkout, until the result is called. Null if a run is at work there. */
+  borrowCheckout(signal: AbortSignal): Promise<(() => void) | null> {
+    return borrowCheckout(this.project.stateFolder, this.record, signal);
+  }
+
+  /** Returns the first of the ports that are this folder's until the lock is released. */
+  async reservePorts(folder: string): Promise<number> {
+    const block = await reservePorts(folder);
+    this.portBlocks.push(block);
+    return block.first;
   }
 
   /** Lets other runners start. */
@@ -75,6 +89,7 @@ export class WorkspaceLock implements RunLock {
 
   async release(): Promise<void> {
     await this.supervisor.close();
+    for (const block of this.portBlocks) block.release();
     this.closeJournal();
     this.record.remove();
   }

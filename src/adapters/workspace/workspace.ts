@@ -1,86 +1,173 @@
-import { existsSync, mkdirSync, realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import { documentsBeside } from '../../engine/goal/generated-plan.ts';
 import { type RunPaths, settingsFileFrom } from '../../engine/land/run-paths.ts';
-import { HEAD_LANE } from '../../engine/log/queries.ts';
+import type { Worktree } from '../../engine/log/events.ts';
+import { HEAD_LANE, USERS_CHECKOUT } from '../../engine/log/queries.ts';
 import type { Checks, Workspace } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
-import type { Change } from '../../engine/verify/changes.ts';
-import { protectionFor } from '../../engine/verify/protected.ts';
-import { inCopy } from '../git/copy.ts';
+import { holdsCredentials, protectionFor } from '../../engine/verify/protected.ts';
+import type { HookSurroundings } from '../git/commit/make-commit.ts';
+import { usersEnvironment } from '../git/git.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import { readRefs } from '../git/questions.ts';
 import type { Shadow } from '../git/shadow.ts';
-import { readIfThere, replaceFile } from '../store/text-file.ts';
+import type { Environment } from '../process/child.ts';
+import { capture } from '../process/child.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { CheckOutputNotes } from './check-output-notes.ts';
+import { ownWorktree } from './own-worktree.ts';
+import { inCopy } from './place/copy.ts';
+import type { Place, Site, Source } from './place/make-place.ts';
+import { cacheFolderOf, makePlace } from './place/make-place.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
-import { laneFile } from './worktree.ts';
+import { cannotBeMade, laneFile } from './worktree.ts';
 
 export interface WorkspaceOptions {
   project: Project;
   paths: RunPaths;
   lane: number;
   lock: WorkspaceLock;
-  openChecks(workspace: string, lane: number): Pick<Checks, 'detect' | 'run'>;
+  sandbox: Sandbox | null;
+  /** What worktrees are made from. Null for a run in the user's own checkout. */
+  usersCheckout: Source | null;
+  openChecks(site: CheckSite): Pick<Checks, 'detect' | 'installs' | 'ciGaps' | 'run'>;
+}
+
+/** Where a workspace's checks run. */
+export interface CheckSite {
+  workspace: string;
+  lane: number;
+  /** `copy` is the root of a temporary copy of the workspace. */
+  at(copy?: string): {
+    environment: Environment;
+    /** The places that it is, or is made from, innermost first. None in the user's own checkout. */
+    places: Place[];
+  };
 }
 
 export interface OpenedWorkspace extends Workspace {
   shadow: Shadow;
   location: Location | null;
+  /** What a program gets here, if it would get `environment` in the user's checkout. */
+  environmentOf(environment: Environment, program: 'session' | 'check'): Environment;
+  /** The folders beside it in which its programs have to write. */
+  caches: string[];
+  hooks: HookSurroundings;
 }
 
 /** The engine's view of one folder that agents and checks work in. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWorkspace> {
-  const { project, paths, lane } = options;
+  const { project, paths, lane, lock, usersCheckout } = options;
+  const { workspace, worktree } = paths;
+  const [location, port] = await Promise.all([locateRepository(workspace), lock.reservePorts(workspace)]);
+  const place = worktree && usersCheckout && (await makeWorktreePlace(options, worktree, usersCheckout));
+  const environmentOf: OpenedWorkspace['environmentOf'] = (environment, program) => ({
+    ...(place?.environmentOf(environment, program, workspace) ?? environment),
+    AGY_RUNNER_LANE: String(Math.max(lane, HEAD_LANE)),
+    AGY_RUNNER_PORT: String(port),
+  });
+  const watchSetup = watchSetupOf(options, location);
+  lock.watchWorkspace(watchSetup);
+  const { snapshots, outsideFiles } = watchFolder(watchSetup);
+  const { shadow } = snapshots;
+  const notes = new CheckOutputNotes(project.stateFolder);
+
+  const copies = new Map<string, Place>();
+  const at: CheckSite['at'] = (root) => {
+    const copy = root === undefined ? undefined : copies.get(root);
+    const environment = environmentOf(process.env, 'check');
+    const places = [copy, place].filter((each) => each !== undefined && each !== null);
+    return { environment: copy?.environmentOf(environment, 'check', copy.root) ?? environment, places };
+  };
+  const inOwnCopy: Checks['inCopy'] = (tree, use) => {
+    const { environment } = at();
+    const skipped = watchSetup.snapshots.rules.own.filter((path) => path.endsWith('/'));
+    const askIn = (folders: string[]): Site['ask'] => asker(options, environment, folders);
+    return inCopy({ shadow, skipped, environment, askIn }, tree, (copy) => {
+      copies.set(copy.root, copy);
+      return use(copy.root).finally(() => copies.delete(copy.root));
+    });
+  };
+
+  const usersPaths = { ...paths, workspace: project.workspace, tasksFile: project.tasksFile, worktree: null };
+  const openUsersCheckout = (): Promise<Workspace> =>
+    openWorkspace({ ...options, paths: usersPaths, lane: USERS_CHECKOUT });
+  const caches = place ? [cacheFolderOf(place.root)] : [];
+  const hooks = { sandbox: options.sandbox, environment: () => environmentOf(usersEnvironment(), 'check'), caches };
+  const setUp = { ...options, watchSetup, openUsersCheckout, hooks };
+  return {
+    path: workspace,
+    lane,
+    side: null,
+    worktree: usersCheckout && place && location && ownWorktree({ ...setUp, usersCheckout, location }),
+    readRefs: async () => location && readRefs(location),
+    shadow,
+    location,
+    environmentOf,
+    caches,
+    hooks,
+    snapshots,
+    outsideFiles,
+    checks: {
+      ...options.openChecks({ workspace, lane, at }),
+      inCopy: inOwnCopy,
+      remember: (made, rewritten) => {
+        // What they leave in a worktree goes with it.
+        if (!worktree) notes.add(made, rewritten);
+      },
+      madeEarlier: (names) => (worktree ? [] : notes.made(names)),
+      leftBehind: (names) => notes.among(names, async () => shadow.entries(await snapshots.take())),
+    },
+  };
+}
+
+function makeWorktreePlace(options: WorkspaceOptions, { path: root }: Worktree, source: Source): Promise<Place> {
+  const site = { root, isTemporary: false, ask: asker(options, source.environment, [cacheFolderOf(root)]) };
+  return makePlace(source, site).catch((error: unknown) => Promise.reject(cannotBeMade(root, error)));
+}
+
+const MAX_ASKING_MS = 120_000;
+
+/** What it starts belongs to the project, so it is confined as a check is. */
+const asker =
+  ({ lock, sandbox, paths }: WorkspaceOptions, env: Environment, writable: string[]): Site['ask'] =>
+  async (argv, cwd) => {
+    const spec = { argv, cwd, env, confinement: sandbox?.forCheck(paths.workspace, writable) };
+    const { code, stdout } = await capture(spec, lock.supervisor.newProcessTree(), { timeoutMs: MAX_ASKING_MS });
+    return code === 0 ? stdout : null;
+  };
+
+function watchSetupOf({ project, paths, lane, lock }: WorkspaceOptions, location: Location | null): WatchSetup {
   const { settings, settingsFile, stateFolder } = project;
   const { workspace, runFolder } = paths;
-  const location = await locateRepository(workspace);
-  const own = runnersOwnPaths(project, paths);
-  const { watched } = protectionFor(settings.gates, settingsFileFrom(paths, project));
   const hookFolders = location
     ? [join(location.commonFolder, 'hooks'), location.hooksFolder]
     : [join(workspace, '.git', 'hooks')];
   const isSettingsFileOutside = settingsFile !== null && relativeInside(workspace, settingsFile) === null;
   const beingPlanned = project.goal ? [...documentsBeside(paths.tasksFile), paths.tasksFile] : [];
   const files = [...(isSettingsFileOutside ? [settingsFile] : []), ...beingPlanned];
-  const ownFolders = own.filter((path) => path.endsWith('/'));
-  const watchSetup: WatchSetup = {
+  // A set-up may give each lane a `.env` of its own. In a snapshot, the head's would be brought to all of them.
+  const hasOwnCredentials = paths.worktree !== null && settings.git.setup !== null;
+  const credentialFolders = hasOwnCredentials ? ['.', ...lock.secrets.files.map(dirname)] : [];
+  const { watched } = protectionFor(settings.gates, settingsFileFrom(paths, project));
+  return {
     snapshots: {
       workspace,
       stateFolder,
       index: lane === HEAD_LANE ? join(runFolder, 'index') : laneFile(runFolder, lane, 'index'),
       location,
-      rules: { excluded: settings.workspace.excludePatterns, watched, own },
+      rules: {
+        excluded: settings.workspace.excludePatterns,
+        watched: hasOwnCredentials ? watched.filter((pattern) => !holdsCredentials(pattern)) : watched,
+        own: runnersOwnPaths(project, paths),
+      },
     },
-    outside: { workspace, stateFolder, runFolder, hookFolders, files },
+    outside: { workspace, stateFolder, runFolder, hookFolders, credentialFolders, files },
     forbiddenPaths: settings.gates.forbiddenPaths,
     settingsFile: settingsFileFrom(paths, project),
-  };
-  options.lock.watchWorkspace(watchSetup);
-  const { snapshots, outsideFiles } = watchFolder(watchSetup);
-  const { shadow } = snapshots;
-  const notes = new CheckOutputNotes(stateFolder);
-
-  return {
-    path: workspace,
-    lane,
-    side: null,
-    readRefs: async () => location && readRefs(location),
-    shadow,
-    location,
-    snapshots,
-    outsideFiles,
-    checks: {
-      ...options.openChecks(workspace, lane),
-      inCopy: (tree, use) => inCopy(shadow, ownFolders, tree, use),
-      remember: (made, rewritten) => {
-        // What they leave in a worktree goes with it.
-        if (!paths.worktree) notes.add(made, rewritten);
-      },
-      madeEarlier: (names) => (paths.worktree ? [] : notes.made(names)),
-      leftBehind: (names) => notes.among(names, async () => shadow.entries(await snapshots.take())),
-    },
   };
 }
 
@@ -90,47 +177,4 @@ function runnersOwnPaths({ stateFolder }: Project, { workspace, tasksFile }: Run
   const own = [...checklists.flatMap((path) => relativeInside(workspace, path) ?? []), '.antigravity/'];
   const state = relativeInside(workspace, stateFolder);
   return state === null ? own : [...own, `${state}/`];
-}
-
-/** The oldest are forgotten first. Some builds give their files new names each time. */
-const MAX_NOTES = 50_000;
-const MADE = 'made';
-const DELETED = 'deleted';
-
-/** What the checks have left in a project. It outlives runs, so that the next one does not take that for the user's edits. */
-class CheckOutputNotes {
-  private readonly folder: string;
-
-  constructor(stateFolder: string) {
-    this.folder = join(stateFolder, 'left-by-checks');
-  }
-
-  add(made: string[], rewritten: Change[]): void {
-    if (made.length + rewritten.length === 0) return;
-    const notes = this.read();
-    for (const path of made) notes.set(path, MADE);
-    for (const { path, after } of rewritten) notes.set(path, after ?? DELETED);
-    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    // The state folder may be one that git sees.
-    replaceFile(join(this.folder, '.gitignore'), '*\n');
-    replaceFile(join(this.folder, 'files.json'), JSON.stringify([...notes].slice(-MAX_NOTES)), 0o600);
-  }
-
-  made(paths: string[]): string[] {
-    const notes = this.read();
-    return paths.filter((path) => notes.get(path) === MADE);
-  }
-
-  /** Those of `paths` that the checks made, or that are still as the checks rewrote them. */
-  async among(paths: string[], contents: () => Promise<Map<string, { id: string }>>): Promise<string[]> {
-    const notes = this.read();
-    const noted = paths.filter((path) => notes.has(path));
-    if (noted.every((path) => notes.get(path) === MADE)) return noted;
-    const present = await contents();
-    return noted.filter((path) => [MADE, present.get(path)?.id ?? DELETED].includes(notes.get(path) ?? ''));
-  }
-
-  private read(): Map<string, string> {
-    return new Map(JSON.parse(readIfThere(join(this.folder, 'files.json')) ?? '[]'));
-  }
 }

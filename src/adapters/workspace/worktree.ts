@@ -1,25 +1,30 @@
-import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename, join, relative, resolve } from 'node:path';
 import { MAX_JOBS } from '../../engine/config/choices.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { verifiedCommits } from '../../engine/land/merge-state.ts';
 import { isNamedForRun, untickedBranch, type WorktreeRun } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
+import { HEAD_LANE } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import type { Worktrees } from '../../engine/manage/ports.ts';
-import { relativeInside } from '../../engine/text/paths.ts';
+import { allEnded } from '../../engine/steps.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
-import { git } from '../git/git.ts';
+import { git, NO } from '../git/git.ts';
 import { assertIdentity, entryAt, isRepository, submodulesOf, tipOf, worktreesOf } from '../git/questions.ts';
 import { renamePatiently } from '../process/platform.ts';
 import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { hasSameContent, listFolder } from './folder-contents.ts';
+import { cacheFolderOf, scratchFolderOf } from './place/make-place.ts';
 import { copyChecklistIn, isChecklistAsCopied } from './worktree-checklist.ts';
 
 /** In the run's folder, from before the worktree's checkout until all of it is there. */
 const CHECKOUT_MARKER = 'checking-out';
+
+/** With a checkout, git would run the `post-checkout` hook before the worktree has its dependencies. */
+const ADD_EMPTY = ['worktree', 'add', '--no-checkout'];
 
 export const worktrees: Worktrees = {
   assertIdentity,
@@ -45,12 +50,12 @@ const isHalfMade = (runFolder: string, state: RunState): boolean =>
 
 async function ensureWorktree(
   { project, paths, worktree, state }: WorktreeRun,
-  copies: string[],
+  documents: string[],
 ): Promise<string | null> {
   const { runFolder } = paths;
   const { path, repository } = worktree;
   const fill = (): void => {
-    copyIn(worktree, copies);
+    for (const source of documents) copyTree(source, join(path, relative(repository, source)), { force: false });
     mkdirSync(paths.workspace, { recursive: true });
   };
   const isToBeMade = isHalfMade(runFolder, state) || namesIn(path).length === 0;
@@ -67,10 +72,12 @@ async function ensureWorktree(
   try {
     leftovers.save(listFolder(path).files.filter((name) => !hasSameContent(path, repository, name)));
     writeFileSync(marker, '', { flush: true });
+    writeFileSync(laneFile(runFolder, HEAD_LANE, 'new'), '');
+    rmSync(laneFile(runFolder, HEAD_LANE, 'installed'), { force: true });
     await removeCheckout(worktree);
     await checkOut(worktree, state);
   } catch (error) {
-    throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
+    throw cannotBeMade(path, error);
   }
   fill();
   rmSync(marker);
@@ -79,20 +86,41 @@ async function ensureWorktree(
 
 /** Makes these side lanes' worktrees anew, at the run's latest commit. */
 export async function checkOutLanes(lanes: Worktree[]): Promise<void> {
-  let submodules: string[] | undefined;
+  const making = ({ path }: Worktree, step: Promise<unknown>): Promise<unknown> =>
+    step.catch((error: unknown) => Promise.reject(cannotBeMade(path, error)));
   // One at a time, because git reads the records of all worktrees while it adds one.
   for (const lane of lanes) {
-    const { path, branch, repository } = lane;
-    const add = (): Promise<unknown> => git(repository, ['worktree', 'add', '--detach', path, `refs/heads/${branch}`]);
-    try {
-      // A launch that was killed may have left a part of it, or git's record of it.
-      await add().catch(() => removeCheckout(lane).then(add));
-      submodules ??= await submodulesOf(repository);
-      if (submodules.length > 0) await checkOutSubmodules(repository, path);
-    } catch (error) {
-      throw new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
-    }
+    const add = (): Promise<unknown> =>
+      git(lane.repository, [...ADD_EMPTY, '--detach', lane.path, `refs/heads/${lane.branch}`]);
+    // A launch that was killed may have left a part of it, or git's record of it.
+    await making(
+      lane,
+      add().catch(() => removeCheckout(lane).then(add)),
+    );
   }
+  await allEnded(lanes.map((lane) => making(lane, fillWorktree(lane.repository, lane.path))));
+  if (!lanes[0] || (await submodulesOf(lanes[0].repository)).length === 0) return;
+  for (const lane of lanes) await making(lane, checkOutSubmodules(lane.repository, lane.path));
+}
+
+export const cannotBeMade = (path: string, error: unknown): UserError =>
+  new UserError(`The worktree ${path} could not be made: ${messageOf(error)}`);
+
+/** What git itself keeps in its folder. */
+const OF_GIT =
+  /^([A-Z_]+|objects|refs|logs|hooks|info|branches|remotes|worktrees|modules|common|reftable|sequencer|description|shallow|lfs|svn|(config|index|sharedindex|packed-refs|gc|fsmonitor|rebase|rr-cache|lost-found)\b.*|.*\.lock)$/;
+
+/** Writes the files of a worktree that has none. A filter such as git-crypt looks for its keys in the worktree's own git folder. */
+async function fillWorktree(users: string, ours: string): Promise<void> {
+  const filters = await git(users, ['config', '--name-only', '--get-regexp', '^filter\\.'], { allow: [NO] });
+  if (filters.text.split('\n').some((name) => name !== '' && !name.startsWith('filter.lfs.'))) {
+    const gitFolderOf = async (top: string): Promise<string> =>
+      resolve(top, (await git(top, ['rev-parse', '--git-dir'])).text);
+    const [from, to] = await Promise.all([gitFolderOf(users), gitFolderOf(ours)]);
+    for (const name of namesIn(from).filter((each) => !OF_GIT.test(each) && !existsSync(join(to, each))))
+      symlinkSync(join(from, name), join(to, name), 'junction');
+  }
+  await git(ours, ['reset', '--hard', '--quiet', '--no-recurse-submodules']);
 }
 
 /** The side lanes that are on disk or known to git, by number. */
@@ -132,7 +160,8 @@ async function checkOut({ path, branch, base, repository }: Worktree, state: Run
     const start = verifiedCommits(state).at(-1)?.id ?? `refs/heads/${base}`;
     await git(repository, ['branch', '--no-track', branch, start]);
   }
-  await git(repository, ['worktree', 'add', path, branch]);
+  await git(repository, [...ADD_EMPTY, path, branch]);
+  await fillWorktree(repository, path);
   await checkOutSubmodules(repository, path);
 }
 
@@ -141,20 +170,9 @@ async function checkOutSubmodules(users: string, ours: string): Promise<void> {
   for (const inner of await submodulesOf(users)) {
     const entry = await entryAt(ours, 'HEAD', inner);
     if (entry?.mode !== SUBMODULE_MODE) continue;
-    await git(join(users, inner), ['worktree', 'add', '--force', '--detach', join(ours, inner), entry.id]);
+    await git(join(users, inner), [...ADD_EMPTY, '--force', '--detach', join(ours, inner), entry.id]);
+    await fillWorktree(join(users, inner), join(ours, inner));
     await checkOutSubmodules(join(users, inner), join(ours, inner));
-  }
-}
-
-export function copyIn({ path, repository }: Worktree, copies: string[]): void {
-  for (const source of copies) {
-    const name = relativeInside(repository, source);
-    if (name === null || !existsSync(source)) {
-      throw new UserError(
-        `git.copyFiles names ${source}, which is not in the repository's folder. Correct the setting.`,
-      );
-    }
-    copyTree(source, join(path, name), { force: false });
   }
 }
 
@@ -168,7 +186,7 @@ async function removeCheckout({ repository, path }: Worktree): Promise<void> {
   }
   // It goes in one step, since what a kill left of it would be taken for a worktree in which files were deleted.
   const doomed = `${path}.removing`;
-  removeFolder(doomed);
+  for (const folder of [doomed, cacheFolderOf(path), scratchFolderOf(path)]) removeFolder(folder);
   if (existsSync(path)) renamePatiently(path, doomed);
   removeFolder(doomed);
   // Twice, because a checkout that was cut short leaves its record locked.
@@ -181,6 +199,9 @@ export const worktreeOfLane = (worktree: Worktree, lane: number): Worktree => ({
   path: `${worktree.path}-lane-${lane}`,
 });
 
-/** What the runner keeps about a lane, in the run's folder. */
-export const laneFile = (folder: string, lane: number, name: 'index' | 'installed' | 'checklist' | 'ready'): string =>
-  join(folder, `lane-${lane}.${name}`);
+/** What the runner keeps about a lane, in the run's folder. `new` is there until its worktree has been set up. */
+export const laneFile = (
+  folder: string,
+  lane: number,
+  name: 'index' | 'installed' | 'checklist' | 'ready' | 'new',
+): string => join(folder, `lane-${lane}.${name}`);

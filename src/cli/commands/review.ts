@@ -31,7 +31,7 @@ export async function review(flags: Flags): Promise<number> {
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };
       const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
       const folders = await wireHead(wiring);
-      const ports = { ...folders, agents: wireAgents(wiring, folders.sandbox) };
+      const ports = { ...folders, agents: wireAgents(wiring, folders.shared.sandbox, [folders.head]) };
       return reviewChanges({ ports, settings, base, dirty, signal: stop.signal });
     }),
   );

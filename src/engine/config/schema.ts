@@ -152,6 +152,7 @@ export const settingsSchema = z.strictObject({
     skipWhenNoProject: boolean(true, 'A task may pass when no checks are found.'),
     runTests: boolean(true, 'Run the test stage.'),
     runLint: boolean(true, 'Run the type checker and the linter, where the project has them.'),
+    fromCi: boolean(true, "Also run the project's own scripts that its CI runs to check a pull request."),
     failOnlyOnNewTestFailures: boolean(true, 'Tests that were already red do not block.'),
     commands: nullable(
       z.array(command).min(1),
@@ -204,7 +205,8 @@ export const settingsSchema = z.strictObject({
     skipPreCommitWhileRed: boolean(false, 'Leave out the `pre-commit` hook while tests are red on purpose.'),
     worktree: boolean(false, 'Work on a new branch in its own worktree. Implies `commit`.'),
     guard: boolean(true, "Refuse the agent's git commands that would change the repository or a remote."),
-    copyFiles: list([], 'Untracked files that a worktree needs.'),
+    copyFiles: list([], 'Untracked files that a worktree needs, as paths or as patterns in `.gitignore` syntax.'),
+    setup: nullable(text, 'A shell command that runs once in each new worktree, before the install.'),
   }),
   phases: section({
     plan: boolean(false, 'A read-only planning session before each task.'),

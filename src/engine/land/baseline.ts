@@ -3,49 +3,57 @@ import type { BaselineSummary } from '../log/events.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
-import { oneLine } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import {
   type Baseline,
+  type Check,
   type CheckResult,
   describeResult,
   digestOfChoice,
   failedWithoutTestNames,
   isLint,
   isReusable,
+  lastLineOf,
   withoutOutput,
 } from '../verify/checks.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { describeUnrunTests } from '../verify/stages/unchecked.ts';
 import type { LandPorts } from './ports.ts';
-import { tryChecks } from './trial.ts';
+import { installIfDue } from './set-up.ts';
+import { type ChecksPlan, tryChecks } from './trial.ts';
+
+export interface HeadBaseline {
+  summary: BaselineSummary;
+  /** A check that fails in a way that no task could be compared against. */
+  broken?: CheckResult;
+}
 
 /**
  * What the checks say of the head. That is the last passing run if the head is still the tree that it passed on, and
- * otherwise a new run. `broken` is a check that fails in a way that no task could be compared against.
+ * otherwise, or with `isAgain`, a new run.
  */
 export async function baselineOfHead(
   ports: LandPorts,
-  { isForSideLane }: { isForSideLane: boolean },
+  { isForSideLane, isAgain = false }: { isForSideLane: boolean; isAgain?: boolean },
   signal: AbortSignal,
-): Promise<{ summary: BaselineSummary; broken?: CheckResult }> {
+): Promise<HeadBaseline> {
   const { log, files, settings, head } = ports;
   const { state } = log;
   // Checks run one at a time. The head was measured just before those that are running, and will be again after them.
   if (isForSideLane && state.baseline && state.openTrials.size > 0) return { summary: state.baseline };
-  const checks = head.checks.detect();
-  if (checks.every(isLint) && settings.build.enabled) {
+  let checks = head.checks.detect();
+  if (checks.every((check) => isLint(check) || check.stage === 'install') && settings.build.enabled) {
     log.notice(
       'warning',
       'No build or test command was found. Until there is one, a tick rests on the changes alone. Name one with --test.',
     );
   }
-  const tree = await head.snapshots.take();
+  let tree = await head.snapshots.take();
   if (isForSideLane) await assertAllIsCommitted(ports, tree);
   const chosenBy = digestOfChoice(settings);
   const previous = state.baseline && loadBaseline(ports, state.baseline);
-  if (state.baseline && previous?.chosenBy === chosenBy && isReusable(previous, checks)) {
+  if (!isAgain && state.baseline && previous?.chosenBy === chosenBy && isReusable(previous, checks)) {
     const changed = await sourceChangedSince(head.snapshots, state, state.baseline.tree, tree);
     if (changed.length === 0) {
       if (!state.launch?.tasksCompleted) await warnOfGaps(ports, previous, tree);
@@ -53,35 +61,64 @@ export async function baselineOfHead(
     }
   }
 
+  if (await installIfDue(ports, { workspace: head, task: null }, signal)) {
+    checks = head.checks.detect();
+    tree = await head.snapshots.take();
+  }
   const name = `baselines/${state.baselinesTaken + 1}`;
   const running = { previous: previous?.checks ?? null, outputFile: `${name}.log`, signal };
   const plan = { purpose: 'baseline', task: null, tree, workspace: head, ...running };
   const { judged, left } = await tryChecks(ports, plan, (runner) => measureBaseline(checks, previous, runner));
-  const { baseline, newlyRed } = judged;
+  const { newlyRed } = judged;
+  const broken = judged.baseline.results.find(failedWithoutTestNames);
+  const untried = checks.filter(
+    (check) => check.isFromCi && !judged.baseline.results.some(({ name }) => name === check.name),
+  );
+  const ofCi = await tryStepsOfCi(ports, { ...plan, tree: left.tree }, broken ? [] : untried);
+  const baseline = { ...judged.baseline, results: [...judged.baseline.results, ...ofCi.results] };
   // Tests that an undone task had made pass are expected failures again.
   const redByUndo = state.hasUncheckedUndo ? newlyRed : [];
-  const summary = saveBaseline(files, `${name}.json`, left.tree, {
+  const summary = saveBaseline(files, `${name}.json`, ofCi.tree, {
     ...baseline,
     expectedFailures: [...baseline.expectedFailures, ...redByUndo],
     chosenBy,
     results: baseline.results.map(withoutOutput),
   });
   log.record({ type: 'baseline.taken', baseline: summary });
-  const broken = baseline.results.find(failedWithoutTestNames);
   if (redByUndo.length === 0) warnOfBreakage(log, newlyRed, broken);
   if (!broken) await warnOfGaps(ports, baseline, tree);
   return { summary, broken };
 }
 
+/** A step of CI is a check if it passes and changes no file. Each has a trial of its own, which tells what it changed. */
+async function tryStepsOfCi(
+  ports: LandPorts,
+  plan: ChecksPlan,
+  steps: Check[],
+): Promise<{ results: CheckResult[]; tree: string }> {
+  const results: CheckResult[] = [];
+  let { tree } = plan;
+  for (const step of steps) {
+    const { judged, left } = await tryChecks(ports, { ...plan, tree, takesBack: 'changes' }, (runner) =>
+      runner.run([step]),
+    );
+    const rewrote = left.takenBack;
+    results.push(
+      ...judged.map((result): CheckResult => (rewrote.length > 0 ? { ...result, outcome: 'failed', rewrote } : result)),
+    );
+    tree = left.tree;
+  }
+  return { results, tree };
+}
+
 /** An edit that is only on the head's disk would pass a side lane's checks and be in no commit. */
 async function assertAllIsCommitted(
-  { log, head, repository, rules, settings }: Pick<LandPorts, 'log' | 'settings' | 'rules' | 'head' | 'repository'>,
+  { log, head, repository, rules }: Pick<LandPorts, 'log' | 'rules' | 'head' | 'repository'>,
   tree: string,
 ): Promise<void> {
   const { state } = log;
   const isCopiedIn = (path: string): boolean =>
-    rules.planDocuments.includes(path) ||
-    settings.git.copyFiles.some((name) => `${path}/`.startsWith(name.replace(/\/?$/, '/')));
+    rules.planDocuments.includes(path) || Boolean(head.worktree?.wasCopiedIn(path));
   const changed = (await sourceChangedSince(head.snapshots, state, state.baseline?.tree ?? tree, tree)).filter(
     (path) => !isPrivate(path) && !isCopiedIn(path) && !state.rewrittenByChecks.has(path),
   );
@@ -93,23 +130,18 @@ async function assertAllIsCommitted(
   );
 }
 
-/** A linter that is not installed fails as one that finds faults does. Its last line tells them apart. */
-function endOf({ output }: CheckResult): string {
-  const lastLine = oneLine(output.trimEnd().split('\n').at(-1) ?? '', 160);
-  return lastLine && ` It ended: ${lastLine}`;
-}
-
 /** What a tick will not stand for. */
 async function warnOfGaps(
   { log, head, settings }: Pick<LandPorts, 'log' | 'settings' | 'head'>,
-  { results }: Pick<Baseline, 'results'>,
+  { checks, results }: Pick<Baseline, 'checks' | 'results'>,
   tree: string,
 ): Promise<void> {
   for (const result of results.filter((each) => isLint(each) && each.outcome !== 'passed')) {
-    log.notice(
-      'warning',
-      `The check "${result.name}" ${describeResult(result)} before any work, so it blocks no task until it has passed once.${endOf(result)}`,
-    );
+    const isFromCi = checks.some((check) => check.name === result.name && check.isFromCi);
+    const what = result.rewrote ? `changed ${listSome(result.rewrote)}` : describeResult(result);
+    const effect = isFromCi ? 'is not run again' : 'blocks no task until it has passed once';
+    const end = result.rewrote ? '' : lastLineOf(result);
+    log.notice('warning', `The check "${result.name}" ${what} before any work, so it ${effect}.${end}`);
   }
   const unrun = settings.build.runTests ? await describeUnrunTests(results, () => head.snapshots.paths(tree)) : null;
   if (unrun) log.notice('warning', `No test stands behind a tick: ${unrun}. Name the test command with --test.`);

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { quote } from '../checklist/edits.ts';
 import { withMarks } from '../checklist/marks.ts';
 import { UserError } from '../errors.ts';
@@ -29,7 +30,8 @@ import { isPrivate } from '../verify/protected.ts';
 import { commitMessages, trailerOf } from './commit-message.ts';
 import type { CommitRequest, CommitResult, FileToCommit, LandPorts, RefusedPart } from './ports.ts';
 import { changedSinceJudged, sendBack } from './rejudge.ts';
-import { installIfDue, runTrial } from './trial.ts';
+import { installIfDue } from './set-up.ts';
+import { runTrial } from './trial.ts';
 
 /**
  * Ticks the box and commits, unless a hook refuses or files change meanwhile. Each part may be done again after a crash,
@@ -43,7 +45,7 @@ export async function tickAndCommit(
 ): Promise<void> {
   const { log, checklist, head, repository } = ports;
   await putOnHead(ports, task);
-  if (workspace.side) await installIfDue(ports, head, task, signal);
+  if (workspace.side) await installIfDue(ports, { workspace: head, task }, signal);
   checklist.tick(task.key);
 
   let changed: string[] = [];
@@ -116,6 +118,7 @@ async function commitRequest(
     trailer: trailerOf(state, task),
     branch: state.commitsOn.branch,
     files: await filesToCommit(ports, task, lastTreeOf(task)),
+    othersIgnoreRules: await ignoreRulesSinceStart(head.snapshots, task),
     checklistText: withoutOtherLanes(ports, task),
     checklistMovesTo: archiveOf(state, task.key),
     documents: rules.planDocuments,
@@ -127,6 +130,25 @@ async function commitRequest(
     notice: (message) => log.notice('warning', message),
     signal,
   };
+}
+
+/** The lines that other tasks have added to a `.gitignore` since this one began. */
+async function ignoreRulesSinceStart(snapshots: Snapshots, task: TaskRecord): Promise<string[]> {
+  const start = sessionsOf(task)[0]?.tree;
+  const hasMoved = task.history.some(({ by }) => by === 'rebase' || by === 'return');
+  if (start === undefined || !hasMoved) return [];
+  const changes = (await snapshots.changes(start, task.baseline.tree)).filter(
+    ({ path }) => posix.basename(path) === '.gitignore',
+  );
+  const texts = snapshots.texts(changes);
+  const linesOf = (text: string | null): string[] => (text ?? '').split('\n').map((line) => line.trim());
+  const rules: string[] = [];
+  for (const change of changes) {
+    const { before, after } = await texts(change);
+    const old = new Set(linesOf(before));
+    rules.push(...linesOf(after).filter((line) => !old.has(line)));
+  }
+  return rules;
 }
 
 /** The tasks that are in progress in other lanes have no work in this commit, so it shows them as open. */

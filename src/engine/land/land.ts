@@ -10,8 +10,8 @@ import { changesOfTask } from '../task/task-changes.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
 import { flagged, NOTHING_FOUND, passed, verdictOf } from '../verify/judgement.ts';
 import { tickAndCommit } from './complete.ts';
-import { placeOnHead } from './place.ts';
 import type { LandPorts } from './ports.ts';
+import { rebaseOnHead } from './rebase.ts';
 
 /**
  * Lands the candidate if it has passed a trial on the present head. `needsTrial`: it has not, and its workspace is ready
@@ -27,7 +27,7 @@ export async function land(
   const task = taskOf(log.state, assignment.item.key);
   if (task.state !== 'verified') {
     if (!submission) throw new Error('a task was to be landed that has no candidate');
-    if (!(await placeOnHead(ports, assignment, submission, signal))) return 'judged';
+    if (!(await rebaseOnHead(ports, assignment, submission, signal))) return 'judged';
     const trial = passingTrial(attemptUnderWay(task), submission, task.baseline.tree);
     if (!trial) return 'needsTrial';
     if (isReviewDue(submission, trial)) return 'judged';

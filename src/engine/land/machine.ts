@@ -4,8 +4,8 @@ import { step } from '../steps.ts';
 import type { IntegratorReply, IntegratorRequest } from '../task/messages.ts';
 import { land } from './land.ts';
 import { openTask } from './open-task.ts';
-import { catchUp } from './place.ts';
 import type { LandPorts } from './ports.ts';
+import { catchUp } from './rebase.ts';
 import { tryCandidate } from './try-candidate.ts';
 
 interface IntegratorContext {

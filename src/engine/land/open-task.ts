@@ -1,6 +1,6 @@
 import { quote } from '../checklist/edits.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
-import { allowComment, allows } from '../checklist/permissions.ts';
+import { allowComment, allows, type Permissions } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
@@ -26,10 +26,12 @@ import { mayBeAboutFolders } from '../verify/meaningful.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
 import { filesOfChangedScripts } from '../verify/tampering/check-scripts.ts';
 import { baselineOfHead } from './baseline.ts';
+import { calibrate } from './calibrate.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSince } from './rejudge.ts';
+import { installIfDue } from './set-up.ts';
 import type { TrialPorts } from './trial.ts';
-import { installIfDue, tryChecks } from './trial.ts';
+import { tryChecks } from './trial.ts';
 
 /** Fixes the base that the task will be held to, and brings its workspace to that base. A task that has begun keeps its own. */
 export async function openTask(ports: LandPorts, assignment: Assignment, signal: AbortSignal): Promise<void> {
@@ -48,7 +50,7 @@ export async function openTask(ports: LandPorts, assignment: Assignment, signal:
     const folders = mayBeAboutFolders(item) ? await workspace.snapshots.emptyFolders() : null;
     log.record({ type: 'task.opened', ...identity, baseline, folders });
   }
-  if (workspace.side) await installIfDue(ports, workspace, taskOf(log.state, item.key), signal);
+  if (workspace.side) await installIfDue(ports, { workspace, task: taskOf(log.state, item.key) }, signal);
 }
 
 async function takeBase(
@@ -57,12 +59,27 @@ async function takeBase(
   signal: AbortSignal,
 ): Promise<BaselineSummary> {
   const { snapshots, side } = workspace;
-  const { summary, broken } = await baselineOfHead(ports, { isForSideLane: side !== null }, signal);
+  const summary = await baselineToStartFrom(
+    ports,
+    { item, permissions: policy.permissions, isForSideLane: side !== null },
+    signal,
+  );
+  if (side) await Promise.all([snapshots.checkOut(await snapshots.take(), summary.tree), side.followBranch()]);
+  return summary;
+}
+
+/** Throws if the checks could not tell whether this task's work is good. */
+export async function baselineToStartFrom(
+  ports: LandPorts,
+  { item, permissions, isForSideLane }: { item: ChecklistItem; permissions: Permissions; isForSideLane: boolean },
+  signal: AbortSignal,
+): Promise<BaselineSummary> {
   // Other work may well not build without what was taken out.
   const mayStartBroken =
-    allows(policy.permissions, 'broken-start') || ports.log.state.reopened.get(item.key)?.wasUndone;
+    allows(permissions, 'broken-start') || Boolean(ports.log.state.reopened.get(item.key)?.wasUndone);
+  const measured = await baselineOfHead(ports, { isForSideLane }, signal);
+  const { summary, broken } = await calibrate(ports, measured, { mayStartBroken }, signal);
   if (broken && !mayStartBroken) throw brokenStartError(broken, item, ports.settings);
-  if (side) await Promise.all([snapshots.checkOut(await snapshots.take(), summary.tree), side.followBranch()]);
   return summary;
 }
 

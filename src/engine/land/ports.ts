@@ -59,6 +59,8 @@ export interface CommitRequest {
   /** As `Branch` names it. */
   branch: string | null;
   files: FileToCommit[];
+  /** Lines of a `.gitignore` that keep none of `files` out of the commit, because the task could not know of them. */
+  othersIgnoreRules: string[];
   /** What to commit as the checklist, if the file holds marks that belong in no commit. */
   checklistText: string | null;
   /** The path in the workspace under which to commit the checklist, in place of its own. */

@@ -1,7 +1,7 @@
 import type { EventOf } from '../log/events.ts';
-import { lastSession, taskOf } from '../log/queries.ts';
+import { lastSession, taskOf, USERS_CHECKOUT } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import type { TaskRecord } from '../log/state.ts';
+import type { RunState, TaskRecord, Trial } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
 import { offendingPaths, protectedAmong, protectionMode, putBack, stateAfter } from '../task/protect.ts';
 import { captureOutsideFiles } from '../task/side-lane.ts';
@@ -10,12 +10,16 @@ import { listSome } from '../text/format.ts';
 import { newCheckOutput } from '../verify/by-products.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { type Check, type CheckResult, describeResult, failedWithoutTestNames, isDue } from '../verify/checks.ts';
+import { LOCK_FILE } from '../verify/file-kinds.ts';
 import type { CheckRunner } from '../verify/ports.ts';
 import type { LandPorts } from './ports.ts';
 
 export type TrialPorts = Pick<LandPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules'>;
 
 // Every run of the checks is a trial, whatever it is for. So is every run of a commit's hooks, which often run the tests.
+
+/** The purpose of the trials that ready a new worktree. They may write its hooks and its files of credentials. */
+export const SET_UP = 'set-up';
 
 export interface TrialPlan {
   /** A lower-case word or two, such as `baseline`, `verdict` or `replay`. */
@@ -24,6 +28,7 @@ export interface TrialPlan {
   task: TaskRecord | null;
   tree: string;
   workspace: Workspace;
+  takesBack?: EventOf<'trial.started'>['takesBack'];
   /** Unset if the workspace itself holds `tree`. */
   copy?: {
     /** Completes "In a temporary copy, ..." above the checks' output. */
@@ -33,7 +38,7 @@ export interface TrialPlan {
   };
 }
 
-interface ChecksPlan extends TrialPlan {
+export interface ChecksPlan extends TrialPlan {
   /** The checks of the last run, which tell whether dependencies have changed. */
   previous: Check[] | null;
   outputFile: string;
@@ -47,6 +52,8 @@ interface Effect {
   /** Protected files that changed while it ran, and that the checks do not change at a baseline too. */
   offending: string[];
   restored: string[];
+  /** The files whose changes were taken back, as the trial's plan asked. */
+  takenBack: string[];
 }
 
 type Result = EventOf<'trial.ended'>['result'];
@@ -68,7 +75,7 @@ export async function tryChecks<Judged>(
     async runInCopy({ purpose, description, overrides }, checks) {
       hasUsedCopy = true;
       const tree = await plan.workspace.snapshots.editTree(plan.tree, overrides);
-      const inCopy = { ...plan, purpose, tree, copy: { description, watchedTree: null } };
+      const inCopy = { ...plan, purpose, tree, takesBack: undefined, copy: { description, watchedTree: null } };
       return (await tryChecks(ports, inCopy, (inner) => inner.run(checks))).judged;
     },
   };
@@ -82,7 +89,7 @@ export async function tryChecks<Judged>(
 /** Logs a trial around `run`. If that throws, the trial is ended with the launch, once its processes are dead. */
 export async function runTrial<Judged>(
   ports: TrialPorts,
-  { purpose, task, tree, workspace, copy }: TrialPlan,
+  { purpose, task, tree, workspace, copy, takesBack }: TrialPlan,
   run: () => Promise<{ judged: Judged; isGreen: boolean; hasRun: boolean }>,
 ): Promise<{ judged: Judged; trial: number; left: Effect }> {
   const { log } = ports;
@@ -91,9 +98,13 @@ export async function runTrial<Judged>(
   const watched =
     watchedTree === null ? null : { tree: watchedTree, outsideFiles: captureOutsideFiles(log.state, workspace) };
   const place = { lane: workspace.lane, isCopy: copy !== undefined };
-  log.record({ type: 'trial.started', trial, task: task?.key ?? null, purpose, tree, place, watched });
+  log.record({ type: 'trial.started', trial, task: task?.key ?? null, purpose, tree, place, takesBack, watched });
   const { judged, isGreen, hasRun } = await run();
-  return { judged, trial, left: await endTrial(ports, workspace, trial, isGreen ? 'green' : 'red', hasRun) };
+  return {
+    judged,
+    trial,
+    left: await endTrial(ports, workspace, trial, { result: isGreen ? 'green' : 'red', hasRun }),
+  };
 }
 
 /** Notes what has changed in the trial's workspace, and takes back changes to protected files. */
@@ -101,8 +112,7 @@ export async function endTrial(
   ports: TrialPorts,
   workspace: Workspace,
   id: number,
-  result: Result,
-  hasRun = true,
+  { result, hasRun = true, wasKilled = false }: { result: Result; hasRun?: boolean; wasKilled?: boolean },
 ): Promise<Effect> {
   const { log, rules } = ports;
   const { state } = log;
@@ -115,21 +125,34 @@ export async function endTrial(
   if (!before || !hasRun) {
     const { tree } = before ?? trial;
     logEnd(tree, [], []);
-    return { tree, offending: [], restored: [] };
+    return { tree, offending: [], restored: [], takenBack: [] };
   }
 
   const task = trial.task === null ? null : taskOf(state, trial.task);
   const after = await stateAfter(ports.files, workspace, before);
-  const changes = await snapshots.changes(before.tree, after.tree);
+  const all = await snapshots.changes(before.tree, after.tree);
+  // Without the watchdog's note, the user's edits since the kill cannot be told from the checks'.
+  const unwanted = wasKilled && !after.isFromWatchdog ? [] : unwantedAmong(all, trial, workspace, state);
+  const takenBack = pathsOf(unwanted);
+  const left = unwanted.length > 0 ? await takeBack(log, workspace, trial, unwanted) : after.tree;
+  if (workspace.lane === USERS_CHECKOUT) {
+    logEnd(left, [], []);
+    return { tree: left, offending: [], restored: [], takenBack };
+  }
+
+  const changes = all.filter((change) => !unwanted.includes(change));
+  const isSetUp = trial.purpose === SET_UP;
   const mode = protectionMode(ports, task);
   const offences = {
-    inTree: protectedAmong(changes, rules, (path) => state.checkOutput.has(path)),
-    outside: outsideFiles.changed(before.outsideFiles, after.outsideFiles),
+    inTree: protectedAmong(changes, rules, (path) => isSetUp || state.checkOutput.has(path)),
+    outside: outsideFiles
+      .changed(before.outsideFiles, after.outsideFiles)
+      .filter((path) => !(isSetUp && workspace.worktree?.holds(path))),
   };
   const offending = mode === 'off' ? [] : offendingPaths(offences);
   const isPutBack = mode === 'block' && offending.length > 0;
   const span = { before, after, listing: (task && lastSession(task)?.listing) ?? null, culprit: 'the checks' };
-  const tree = isPutBack ? await putBack(log, workspace, span, offences) : after.tree;
+  const tree = isPutBack ? await putBack(log, workspace, span, offences) : left;
   const kept = isPutBack ? changes.filter((change) => !offences.inTree.includes(change)) : changes;
   const output = await noteOutput(log, workspace, task, before.tree, withoutCheckOutput(kept, state));
   // `noteOutput` has added to the known output, and what is left now is source.
@@ -137,25 +160,33 @@ export async function endTrial(
   workspace.checks.remember(output, rewritten);
   logEnd(after.isFromWatchdog ? after.tree : tree, pathsOf(rewritten), offending);
   const blamedOnTask = offending.filter((path) => !state.protectedChangedAtBaseline.has(path));
-  return { tree, offending: blamedOnTask, restored: isPutBack ? offending : [] };
+  return { tree, offending: blamedOnTask, restored: isPutBack ? offending : [], takenBack };
 }
 
-/**
- * Each worktree has its own dependencies, which an agent or a git hook needs before any check has run there. An install
- * that fails is tried again with the checks, which report it.
- */
-export async function installIfDue(
-  ports: TrialPorts,
-  workspace: Workspace,
-  task: TaskRecord,
-  signal: AbortSignal,
-): Promise<void> {
-  const installs = workspace.checks.detect().filter(({ dependencies }) => dependencies?.missing);
-  if (installs.length === 0) return;
-  const tree = await workspace.snapshots.take();
-  const outputFile = `${task.folder}/install.log`;
-  const plan = { purpose: 'install', task, tree, workspace, previous: null, outputFile, signal };
-  await tryChecks(ports, plan, (runner) => runner.run(installs));
+function unwantedAmong(changes: Change[], { takesBack }: Trial, { checks }: Workspace, state: RunState): Change[] {
+  if (takesBack === 'lockFiles') return changes.filter(({ path }) => LOCK_FILE.test(path));
+  if (takesBack !== 'changes') return [];
+  const output = new Set(checks.madeEarlier(pathsOf(changes)));
+  return withoutCheckOutput(changes, state).filter(({ path, before }) => before !== null && !output.has(path));
+}
+
+/** Returns the tree that is left. */
+async function takeBack(
+  log: RunLog,
+  { snapshots, worktree }: Workspace,
+  { takesBack }: Trial,
+  changes: Change[],
+): Promise<string> {
+  const isOnlyInstalls = worktree !== null && takesBack === 'lockFiles';
+  if (isOnlyInstalls) {
+    const held = await snapshots.take();
+    const earlier = changes.map(({ path, before }) => [path, before === null ? null : { blob: before }]);
+    return snapshots.checkOut(held, await snapshots.editTree(held, Object.fromEntries(earlier)));
+  }
+  const { savedAt } = await snapshots.undo([{ changes, listing: null }], 'put-back');
+  const where = savedAt === null ? '' : ` What was there is saved in ${savedAt}.`;
+  log.notice('info', `Put back ${listSome(pathsOf(changes))}, which changed while the checks ran.${where}`);
+  return snapshots.take();
 }
 
 function runInPlace(ports: Pick<LandPorts, 'log'>, plan: ChecksPlan, checks: Check[]): Promise<CheckResult[]> {

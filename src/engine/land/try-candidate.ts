@@ -13,6 +13,7 @@ import { changesOfTask, sourceChangedSince, withoutCheckOutput } from '../task/t
 import { listSome } from '../text/format.ts';
 import { isOnlyRestamp } from '../verify/by-products.ts';
 import type { Change } from '../verify/changes.ts';
+import type { Baseline, Check } from '../verify/checks.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import {
   failed,
@@ -27,6 +28,7 @@ import type { Readers } from '../verify/ports.ts';
 import { type InspectedWork, verify } from '../verify/verify.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSinceJudged, sendBack } from './rejudge.ts';
+import { installIfDue } from './set-up.ts';
 import { tryChecks } from './trial.ts';
 
 /**
@@ -47,6 +49,8 @@ export async function tryCandidate(
   const { tree } = task;
   const onto = task.baseline.tree;
   const base = loadBaseline(ports, task.baseline);
+  // An install may write the lock file only for dependencies that the task itself has changed.
+  await installIfDue(ports, { workspace, task }, signal, (install) => !isOwnInstall(install, base, policy));
   const changes = await changesOfTask(ports, snapshots, task, tree);
   const changedByAnyone = await sourceChangedSince(snapshots, log.state, onto, tree);
   const work: InspectedWork = {
@@ -100,6 +104,10 @@ export async function tryCandidate(
   log.record({ type: 'attempt.checked', task: task.key, ...passed });
   return isReviewDue(submission, passed) ? 'judged' : 'passed';
 }
+
+const isOwnInstall = ({ name, dependencies }: Check, base: Baseline, { settings }: Policy): boolean =>
+  settings.build.commands === null &&
+  base.checks.find((check) => check.name === name)?.dependencies?.digest !== dependencies?.digest;
 
 function judgeProtectedFiles(offending: string[], { settings }: Policy): Judgement {
   if (offending.length === 0) return NOTHING_FOUND;

@@ -55,6 +55,8 @@ const baselineSummarySchema = z.object({
   expectedFailures: strings,
   /** The stages of the checks. */
   stages: z.array(exact).optional(),
+  /** The commands of those that a task is held to. */
+  commands: strings.optional(),
 });
 export type BaselineSummary = z.infer<typeof baselineSummarySchema>;
 
@@ -112,6 +114,7 @@ const keptOptionsSchema = z
     keepGoing: z.boolean(),
     audit: z.boolean(),
     sandbox: z.boolean(),
+    acceptBaseline: z.boolean(),
     jobs: z.number(),
   })
   .partial();
@@ -218,8 +221,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
     task: taskIfAny,
     purpose: exact,
     tree: exact,
-    /** The workspace of this lane, or a temporary copy beside it. */
+    /** The workspace of this lane, which may be `USERS_CHECKOUT`, or a temporary copy beside it. */
     place: z.object({ lane: z.number(), isCopy: z.boolean() }),
+    /** What it may not change there. `changes` are those to files that were there before. */
+    takesBack: z.enum(['lockFiles', 'changes']).optional(),
     /** How that workspace stands. Null inside another trial, which watches it already. */
     watched: z.object({ tree: exact, outsideFiles: z.record(exact, exact) }).nullable(),
   }),
@@ -240,6 +245,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   /** The branch that commits go on, as a full ref name. Null for a detached HEAD. */
   event('branch.chosen', { branch: exact.nullable() }),
   event('baseline.taken', { baseline: baselineSummarySchema }),
+  /** The checks see the work, or the flaws in `accepted` were let pass. The sentences say what a tick will not stand for. */
+  event('baseline.calibrated', { notChecked: strings, accepted: strings }),
   event('task.opened', {
     task,
     id: exact,

@@ -99,9 +99,9 @@ function noteSeen(state: RunState, task: TaskRecord | null, seen: EventOf<'sessi
 }
 
 function startTrial(state: RunState, task: TaskRecord | null, event: EventOf<'trial.started'>): void {
-  const { trial: id, purpose, tree, place } = event;
+  const { trial: id, purpose, tree, place, takesBack } = event;
   const watched = event.watched && { ...event.watched, launch: state.launch?.id ?? null };
-  const trial: Trial = { id, task: event.task, purpose, tree, place, watched, result: null, passed: null };
+  const trial: Trial = { id, task: event.task, purpose, tree, place, takesBack, watched, result: null, passed: null };
   state.trialsStarted = id;
   state.openTrials.set(id, trial);
   task?.attempts.at(-1)?.trials.push(trial);

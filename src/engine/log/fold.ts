@@ -96,6 +96,13 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       state.baselinesTaken++;
       state.hasUncheckedUndo = false;
       break;
+    case 'baseline.calibrated':
+      if (state.launch) state.launch.isCalibrated = true;
+      state.gaps = {
+        notChecked: event.notChecked,
+        accepted: [...new Set([...state.gaps.accepted, ...event.accepted])],
+      };
+      break;
     case 'quota.spent':
       state.quotaResetAt.set(event.target, Date.parse(event.until));
       break;
@@ -162,6 +169,7 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
     tasksCompleted: 0,
     tasksReleased: 0,
     couldNotClassify: false,
+    isCalibrated: false,
     tokens: 0,
   };
   state.ended = null;

@@ -5,7 +5,7 @@ import type { TaskKind } from '../config/task-options.ts';
 import { type RunEvent, type TaskStatus, taskKeyOf } from './events.ts';
 import type { Finding, Flag } from './evidence.ts';
 import type { Halt } from './halt.ts';
-import { attemptsSpent, idOf, kindsOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
+import { attemptsSpent, idOf, kindsOf, notCheckedOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
 import { stageOf, type TaskStage } from './stage.ts';
 import type { RunState } from './state.ts';
 
@@ -36,6 +36,7 @@ export interface PublicStatus {
     /** The question that waits for an answer. */
     question: string | null;
   }[];
+  notChecked: string[];
   halt: PublicHalt | null;
 }
 
@@ -63,6 +64,7 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
     runId: state.started?.runId ?? '',
     state: phaseOf(state, alive),
     tasks,
+    notChecked: notCheckedOf(state),
     halt: publicHalt(state.ended?.halt ?? null),
   };
 }

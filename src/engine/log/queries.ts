@@ -1,7 +1,7 @@
 // Questions about the folded state that more than one part of the program asks.
 import type { TaskKind } from '../config/task-options.ts';
 import type { CommandOf } from './commands.ts';
-import type { Answer, ListedTask, TaskStatus } from './events.ts';
+import type { Answer, BaselineSummary, ListedTask, TaskStatus } from './events.ts';
 import { HaltError, type HaltKind, haltWithCommand } from './halt.ts';
 import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, Step, TaskRecord, Wait } from './state.ts';
 
@@ -29,6 +29,8 @@ export const activeTasks = (state: RunState): TaskRecord[] =>
 
 /** Lane 0 is the head. The others are side lanes, whose work reaches the head only when it has passed. */
 export const HEAD_LANE = 0;
+/** In a worktree run, this stands for a lane's number when the checks run in the user's own checkout. */
+export const USERS_CHECKOUT = -1;
 
 export const attemptsSpent = ({ attempts }: TaskRecord): number =>
   attempts.filter(({ failure }) => !failure?.isFree).length;
@@ -171,3 +173,17 @@ export function progressOf({ listing }: Pick<RunState, 'listing'>): { finished: 
   }
   return progress;
 }
+
+export const CHECKS_WERE_OFF = 'Build validation was off: no build or tests ran.';
+
+/** A sentence for each thing that the run's checks have left unchecked. */
+export const gapsOf = ({ gaps }: RunState): string[] => [...gaps.accepted, ...gaps.notChecked];
+
+export const notCheckedOf = (state: RunState): string[] => [
+  ...(state.checksWereOff ? [CHECKS_WERE_OFF] : []),
+  ...gapsOf(state),
+];
+
+/** The tests of a baseline that are red, and not on purpose. */
+export const redFromBefore = ({ red, expectedFailures }: BaselineSummary): string[] =>
+  red.filter((id) => !expectedFailures.includes(id));

@@ -73,6 +73,8 @@ export interface RunState {
   /** What the checks last said of the head. */
   baseline: BaselineSummary | null;
   baselinesTaken: number;
+  /** From the last calibration, and all that any has let pass. */
+  gaps: { notChecked: string[]; accepted: string[] };
   trialsStarted: number;
   /** By id: the trials that have yet to end, or whose launch was killed first. */
   openTrials: Map<number, Trial>;
@@ -181,6 +183,7 @@ export interface LaunchRecord {
   tasksReleased: number;
   /** A classifying session failed, so no other is started until the next launch. */
   couldNotClassify: boolean;
+  isCalibrated: boolean;
   tokens: number;
 }
 
@@ -403,6 +406,7 @@ export const emptyState = (): RunState => ({
   audits: { verdicts: [], isApproved: false, rejections: 0, addition: null },
   baseline: null,
   baselinesTaken: 0,
+  gaps: { notChecked: [], accepted: [] },
   trialsStarted: 0,
   openTrials: new Map(),
   candidatesSubmitted: 0,

@@ -1,7 +1,7 @@
 import { collectOwnSession } from '../goal/own-session.ts';
-import { finishRebase } from '../land/place.ts';
+import { finishRebase } from '../land/rebase.ts';
 import { endTrial } from '../land/trial.ts';
-import { lastSession, unfinishedTasks } from '../log/queries.ts';
+import { lastSession, USERS_CHECKOUT, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import type { Workspace } from '../task/ports.ts';
@@ -12,7 +12,7 @@ import { type ManagePorts, workspaceOf } from './ports.ts';
 
 /** Looks at what sessions and trials that were cut short have changed, and finishes moves. Returns the files that it has put back. */
 export async function collectInterrupted(ports: ManagePorts): Promise<string[]> {
-  const restored = [...(await endOpenTrials(ports)), ...(await collectOwnSession(ports))];
+  const restored = [...(await endOpenTrials(ports, { wasKilled: true })), ...(await collectOwnSession(ports))];
   for (const task of unfinishedTasks(ports.log.state)) {
     const workspace = workspaceOf(ports.lanes, task);
     if (hasUnseenSession(task)) {
@@ -28,11 +28,16 @@ export async function collectInterrupted(ports: ManagePorts): Promise<string[]> 
 
 /** Returns the files that it has put back. */
 export async function endOpenTrials(
-  ports: Pick<ManagePorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'lanes'>,
+  ports: Pick<ManagePorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'head' | 'lanes'>,
+  { wasKilled }: { wasKilled: boolean },
 ): Promise<string[]> {
   const restored: string[] = [];
-  for (const { id, place } of [...ports.log.state.openTrials.values()].reverse())
-    restored.push(...(await endTrial(ports, workspaceOf(ports.lanes, place), id, 'interrupted')).restored);
+  for (const { id, place } of [...ports.log.state.openTrials.values()].reverse()) {
+    const { worktree } = ports.head;
+    const isInCheckout = worktree && place.lane === USERS_CHECKOUT;
+    const workspace = isInCheckout ? await worktree.openUsersCheckout() : workspaceOf(ports.lanes, place);
+    restored.push(...(await endTrial(ports, workspace, id, { result: 'interrupted', wasKilled })).restored);
+  }
   return restored;
 }
 

@@ -88,10 +88,10 @@ export interface Worktrees {
   /** All that git knows of, the user's own among them. */
   list(repository: string): Promise<{ path: string; branch: string | null; isLocked: boolean }[]>;
   /**
-   * Makes the worktree unless all of it is there. It gets `copies`, from the user's checkout, unless it has them. Returns
+   * Makes the worktree unless all of it is there. It gets `documents`, from the user's checkout, unless it has them. Returns
    * where the files of a half-made one were saved, if any were.
    */
-  ensure(run: WorktreeRun, copies: string[]): Promise<string | null>;
+  ensure(run: WorktreeRun, documents: string[]): Promise<string | null>;
   /** Gives the worktree the user's version of these files of the workspace. */
   replaceFiles(run: WorktreeRun, names: string[]): void;
   /** The user's checklist is as the run last saw it. */

@@ -149,6 +149,7 @@ async function commitRevert(
       ifHeadDiffers: 'merge',
       ifUntracked: 'leave',
     })),
+    othersIgnoreRules: [],
     checklistText: null,
     checklistMovesTo: null,
     documents: [],

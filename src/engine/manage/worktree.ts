@@ -1,4 +1,4 @@
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { parseIfPossible } from '../checklist/copies.ts';
 import type { Disk, Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
@@ -28,11 +28,9 @@ export async function enterWorktree(
 ): Promise<void> {
   const run = asWorktreeRun(disk, project, state);
   if (!run) return;
-  const { settings, workspace, notices } = project;
-  const savedAt = await worktrees.ensure(run, [
-    ...settings.git.copyFiles.map((name) => resolve(workspace, name)),
-    ...documentsOfPlan(disk, project).filter((path) => relativeInside(run.worktree.repository, path) !== null),
-  ]);
+  const { workspace, notices } = project;
+  const isInRepository = (path: string): boolean => relativeInside(run.worktree.repository, path) !== null;
+  const savedAt = await worktrees.ensure(run, documentsOfPlan(disk, project).filter(isInRepository));
   // It is the user's own files that are approved, and they may have been edited and approved again.
   const stale = documentsOfGeneratedPlan(plans, project).filter((path) => {
     const users = disk.readTextIfThere(join(workspace, path));

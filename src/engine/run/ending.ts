@@ -82,7 +82,7 @@ export async function windDown(
   ending: Ending,
   reportFault: (error: unknown) => void,
 ): Promise<Ending> {
-  await endOpenTrials(ports).catch(reportFault);
+  await endOpenTrials(ports, { wasKilled: false }).catch(reportFault);
   await collectOwnSession(ports).catch(reportFault);
   for (const task of activeTasks(ports.log.state)) await accountFor(ports, task).catch(reportFault);
   try {

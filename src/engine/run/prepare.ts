@@ -1,9 +1,11 @@
 import { readAndLogChecklist } from '../checklist/listing.ts';
 import { needsOf } from '../checklist/needs.ts';
-import { whenManual } from '../checklist/permissions.ts';
+import { permissionsFor, whenManual } from '../checklist/permissions.ts';
 import { findItem } from '../checklist/select.ts';
 import { UserError } from '../errors.ts';
 import { logRequirements } from '../goal/audit.ts';
+import { baselineToStartFrom } from '../land/open-task.ts';
+import { setUpWorktrees } from '../land/set-up.ts';
 import { allRecords, kindsOf, sessionsOf } from '../log/queries.ts';
 import { noteSpentQuota, resolveTargets } from '../session/limits.ts';
 import { allTargets } from '../session/targets.ts';
@@ -43,6 +45,12 @@ export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ s
   const targets = await resolveTargets(ports, allTargets(left, settings), signal);
   if (settings.modelConfig.fallbackModels.length > 0) await noteSpentQuota(ports, targets, signal);
   if (!settings.build.enabled) log.notice('warning', 'Build validation is off: no build or tests will run.');
+  await setUpWorktrees(ports, ports.lanes, signal);
+  // A start that is refused must not have cost a session.
+  if (options.classifyFirst && next && log.state.tasks.size === 0) {
+    const permissions = permissionsFor(next, ports.rules.allow, settings.checklist.inferPermissions ? [] : null);
+    await baselineToStartFrom(ports, { item: next, permissions, isForSideLane: false }, signal);
+  }
   return { scope };
 }
 

@@ -7,7 +7,7 @@ import type { ChecklistFile } from '../checklist/ports.ts';
 import { findItem } from '../checklist/select.ts';
 import type { Permission, TaskKind } from '../config/task-options.ts';
 import type { TaskStatus } from '../log/events.ts';
-import { activeTasks, isFinished, kindsOf, openQuestions } from '../log/queries.ts';
+import { activeTasks, isFinished, kindsOf, notCheckedOf, openQuestions, redFromBefore } from '../log/queries.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import type { Target } from '../session/ports.ts';
 import { withRuleOnSubagents } from '../session/run-agent.ts';
@@ -46,6 +46,7 @@ export interface PreviewData {
   lanes: Parallelism & { jobs: number };
   warnings: string[];
   checks: { name: string; command: string; folder: string }[];
+  notChecked: string[];
   agentCommand: string[];
   prompt: string | null;
 }
@@ -60,7 +61,14 @@ export interface Preview {
 export interface PreviewInput
   extends Omit<
     Briefing,
-    'task' | 'permissions' | 'expectedFailures' | 'areExpectedFailuresDue' | 'context' | 'notes' | 'fromPerson'
+    | 'task'
+    | 'permissions'
+    | 'redTests'
+    | 'expectedFailures'
+    | 'areExpectedFailuresDue'
+    | 'context'
+    | 'notes'
+    | 'fromPerson'
   > {
   checklist: Checklist;
   file: ChecklistFile;
@@ -70,6 +78,8 @@ export interface PreviewInput
   taskId: string | null;
   allow: Permission[];
   notices: string[];
+  /** What is known without running anything. */
+  notChecked: string[];
   agentCommand(target: Target, timeoutMs: number): string[];
   secrets: Pick<Secrets, 'mask' | 'spare'>;
 }
@@ -92,6 +102,7 @@ export function previewOf(input: PreviewInput): Preview {
         task,
         context: planContext(task, checklist, input.file, input.workspace),
         permissions: permissionsOf(task, input),
+        redTests: input.resumed.baseline ? redFromBefore(input.resumed.baseline) : [],
         expectedFailures: [],
         areExpectedFailuresDue: false,
         notes: notesSection(input.resumed, checklist, task),
@@ -109,6 +120,7 @@ export function previewOf(input: PreviewInput): Preview {
       lanes: { jobs: settings.jobs, ...parallelism },
       warnings: [...warningsOf(input, next), ...warningsOnJobs(settings.jobs, parallelism)].map(secrets.mask),
       checks: input.checks.map(({ name, command, folder }) => ({ name, command: secrets.mask(command), folder })),
+      notChecked: [...new Set([...notCheckedOf(input.resumed), ...input.notChecked])].map(secrets.mask),
       agentCommand: input.agentCommand(target, timeoutMinutes * 60_000).map(secrets.mask),
       prompt: next ? promptOfTask(next) : null,
     },

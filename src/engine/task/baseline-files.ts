@@ -2,7 +2,15 @@ import type { BaselineSummary } from '../log/events.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { upgradeBaselineFile } from '../log/migrate/stored-files.ts';
 import type { RunFiles } from '../log/ports.ts';
-import { type Baseline, baselineSchema, countTests, isRed, testsOf } from '../verify/checks.ts';
+import {
+  type Baseline,
+  baselineSchema,
+  bindingChecks,
+  countTests,
+  describeCommand,
+  isRed,
+  testsOf,
+} from '../verify/checks.ts';
 import type { TaskPorts } from './ports.ts';
 
 const MAX_NAMES_IN_LOG = 200;
@@ -20,6 +28,7 @@ export function saveBaseline(files: RunFiles, file: string, tree: string, baseli
     red: red.slice(0, MAX_NAMES_IN_LOG).map(({ id }) => id),
     expectedFailures: expectedFailures.slice(0, MAX_NAMES_IN_LOG),
     stages: [...new Set(baseline.checks.map(({ stage }) => stage))],
+    commands: bindingChecks(baseline).map(describeCommand),
   };
 }
 

@@ -6,7 +6,7 @@ import type { Clock, RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { Agents } from '../session/ports.ts';
 import type { Change, Overrides, Texts } from '../verify/changes.ts';
-import type { Check, CheckResult } from '../verify/checks.ts';
+import type { Check, CheckResult, CiGaps } from '../verify/checks.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';
 
 /** What a worker works with. Each function picks those that it uses. */
@@ -51,6 +51,28 @@ export interface Workspace {
   lane: number;
   /** Null for the head. */
   side: SideLane | null;
+  /** Null in the user's own checkout. */
+  worktree: OwnWorktree | null;
+}
+
+/** A worktree of the runner's: the head of a worktree run, or a side lane. */
+export interface OwnWorktree {
+  /** It has been made, and has yet to be set up. */
+  isNew(): boolean;
+  markSetUp(): void;
+  /** Whether a path from the workspace lies in the worktree. */
+  holds(path: string): boolean;
+  /** Asks git again where the hooks are, since an install may say. False if their folder should be in the worktree, and is not. */
+  findHooks(): Promise<boolean>;
+  /** Null if the user has no `post-checkout` hook. Otherwise what runs it, and returns what it printed if it fails. */
+  checkoutHook(signal: AbortSignal): Promise<(() => Promise<string | null>) | null>;
+  /** Whether this file came from the user's checkout, and not from git. */
+  wasCopiedIn(path: string): boolean;
+  /** The untracked files and folders of the user's checkout that it lacks. */
+  missingFiles(): string[];
+  openUsersCheckout(): Promise<Workspace>;
+  /** Keeps other runners out of the user's checkout until the result is called. Null if one is at work there. */
+  borrowUsersCheckout(signal: AbortSignal): Promise<(() => void) | null>;
 }
 
 /**
@@ -159,6 +181,9 @@ export interface OutsideFiles {
 export interface Checks {
   /** `root` is a copy of the workspace to look in. */
   detect(root?: string): Check[];
+  /** In a worktree, these are detected even if the settings name the checks. One that has failed as it is now is left out. */
+  installs(): Check[];
+  ciGaps(): CiGaps;
   /** `copy` is a copy of the workspace to run in. Output is added to `outputFile`. */
   run(
     check: Check,

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import type { Settings } from '../config/schema.ts';
 import type { Finding, TestCounts } from '../log/evidence.ts';
-import { escapeRegExp } from '../text/clean.ts';
+import { escapeRegExp, oneLine } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import type { Copy, Overrides } from './changes.ts';
 
@@ -24,7 +24,18 @@ const check = z.object({
   /** A folder for its own output, which the runner makes and hides from git. */
   scratchFolder: z.string().optional(),
   /** For an install: a digest of the declared dependencies, and whether any is absent. */
-  dependencies: z.object({ digest: z.string(), missing: z.boolean() }).optional(),
+  dependencies: z
+    .object({
+      digest: z.string(),
+      missing: z.boolean(),
+      /** A copy of the user's packages does not give a worktree all that the install does. */
+      isNeededInNewPlace: z.boolean().optional(),
+    })
+    .optional(),
+  /** It is the command of `git.setup`. */
+  isSetUp: z.boolean().optional(),
+  /** It is a step of the project's CI, and is run only if it passed at the baseline. */
+  isFromCi: z.boolean().optional(),
 });
 export type Check = z.infer<typeof check>;
 
@@ -51,8 +62,24 @@ const checkResult = z.object({
   tests: z.array(testResult).nullable(),
   milliseconds: z.number(),
   output: z.string(),
+  /** How the command went, apart from its red tests. Unset if it has none, or could not be made to go on after them. */
+  rest: z.enum(['passed', 'failed']).optional(),
+  /** The project's files that its tests loaded from outside the place where they ran. */
+  foreignCode: z.array(z.string()).optional(),
+  /** The first line of its output which says that the sandbox stood in its way. */
+  refusal: z.object({ access: z.enum(['write', 'read']), line: z.string() }).optional(),
+  /** It failed because its program is not installed. */
+  isMissing: z.boolean().optional(),
+  /** The files that a step of CI changed, which makes it no check. */
+  rewrote: z.array(z.string()).optional(),
 });
 export type CheckResult = z.infer<typeof checkResult>;
+
+/** Sentences on what the project's CI does and the runner does not. */
+export interface CiGaps {
+  notRun: string[];
+  unreadable: string[];
+}
 
 /** What the checks said of a tree, and what a task that starts from it is held to. */
 export const baselineSchema = z.object({
@@ -95,7 +122,8 @@ export const withoutLinters = (baseline: Baseline): Baseline => ({
 /** Differs whenever the user has chosen other checks, by a setting or a flag. */
 export function digestOfChoice({ build, workspace }: Settings): string {
   const commands = build.commands?.map(({ timeoutMinutes: _, ...command }) => command);
-  return hash('sha1', JSON.stringify([build.enabled, build.runTests, build.runLint, commands, workspace.solutionFile]));
+  const choice = [build.enabled, build.runTests, build.runLint, commands, workspace.solutionFile];
+  return hash('sha1', JSON.stringify(build.fromCi ? choice : [...choice, 'not from CI']));
 }
 
 export const withoutOutput = (result: CheckResult): CheckResult => ({ ...result, output: '' });
@@ -122,9 +150,9 @@ export function countTests(results: readonly CheckResult[]): TestCounts {
 }
 
 /** A result that no comparison of test names can excuse. A linter's is judged apart. */
-export function failedWithoutTestNames({ stage, outcome, tests }: CheckResult): boolean {
+export function failedWithoutTestNames({ stage, outcome, tests, rest }: CheckResult): boolean {
   if (stage === 'lint' || outcome === 'passed' || outcome === 'empty') return false;
-  return outcome !== 'failed' || !tests?.some(isRed);
+  return outcome !== 'failed' || !(tests?.some(isRed) || rest === 'failed');
 }
 
 export function describeResult({ outcome, exitCode, tests }: CheckResult): string {
@@ -134,6 +162,22 @@ export function describeResult({ outcome, exitCode, tests }: CheckResult): strin
   const exit = exitCode === null ? 'was killed' : `exited ${exitCode}`;
   return outcome === 'failed' && tests && !tests.some(isRed) ? `${exit} although no test failed` : exit;
 }
+
+/** A linter that is not installed fails as one that finds faults does. Its last line tells them apart. */
+export function lastLineOf({ output }: CheckResult): string {
+  const lastLine = oneLine(output.trimEnd().split('\n').at(-1) ?? '', 160);
+  return lastLine && ` It ended: ${lastLine}`;
+}
+
+/** The checks that a task is held to. A linter that did not pass blocks nothing. */
+export const bindingChecks = ({ checks, results }: Baseline): Check[] =>
+  checks.filter((each) => each.stage !== 'install' && (!isLint(each) || hasPassed(results, each.name)));
+
+export const hasPassed = (results: readonly CheckResult[], name: string): boolean =>
+  results.some((result) => result.name === name && result.outcome === 'passed');
+
+export const describeCommand = ({ command, folder }: Pick<Check, 'command' | 'folder'>): string =>
+  folder ? `${command} (in ${folder})` : command;
 
 /** A result as the data of its finding. */
 export function dataOfResult(result: CheckResult): Finding['data'] {

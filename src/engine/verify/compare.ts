@@ -80,7 +80,13 @@ export function compareResults(baseline: Baseline, results: CheckResult[], polic
       return fail('TestsFailed', message, areAllNew ? 'failing-tests' : undefined);
     }
 
-    // In a script such as `a && b`, an expected failure in the first runner keeps the second from starting.
+    const before = baseline.results.find(({ name }) => name === result.name);
+    if (result.rest === 'failed' && (before?.outcome === 'passed' || before?.rest === 'passed')) {
+      comparison.mayNotCompile = comparison.expectedFailures.length > 0;
+      return fail('TestsFailed', `${result.name} fails in a part that passed before, apart from its red tests`);
+    }
+
+    // A runner that cannot be made to go on after an expected failure keeps the rest of `a && b` from starting.
     const unreached = comparison.expectedFailures.length > 0 ? missingTests(baseline, result, policy) : [];
     if (unreached.length > 0) {
       comparison.mayNotCompile = true;
@@ -133,6 +139,14 @@ function missingTests({ results }: Baseline, result: CheckResult, { edited }: Co
   return idsOf(before.filter(isMissing));
 }
 
+/** A task that mends the last red test is not blamed for a later part of the same command, if that failed before too. */
+export const withKnownFailures = ({ results: before }: Baseline, results: CheckResult[]): CheckResult[] =>
+  results.map((result) => {
+    const hasFailedBefore = before.some(({ name, rest }) => name === result.name && rest === 'failed');
+    const isAfterTests = result.outcome === 'failed' && result.tests?.length && !result.tests.some(isRed);
+    return hasFailedBefore && isAfterTests ? { ...result, rest: 'failed' } : result;
+  });
+
 /** Two runs of one check as one result: a test that passed in either has passed. Also names those that flipped. */
 export function mergeRerun(first: CheckResult, second: CheckResult): { result: CheckResult; flaky: string[] } {
   if (failedWithoutTestNames(second)) return { result: first, flaky: [] };
@@ -145,6 +159,7 @@ export function mergeRerun(first: CheckResult, second: CheckResult): { result: C
     flaky.push(test.id);
     return isRed(test) ? earlier : test;
   });
-  const outcome = tests.some(isRed) ? 'failed' : 'passed';
+  if (first.rest === 'failed' && second.rest === 'passed') flaky.push(first.name);
+  const outcome = tests.some(isRed) || second.rest === 'failed' ? 'failed' : 'passed';
   return { result: { ...second, outcome, tests: second.tests && tests }, flaky };
 }

@@ -9,6 +9,7 @@ import {
   testsOf,
   withoutExpectedFailures,
 } from './checks.ts';
+import { withKnownFailures } from './compare.ts';
 import type { CheckRunner } from './ports.ts';
 import { runLint } from './stages/lint.ts';
 
@@ -36,6 +37,7 @@ async function measureBuildAndTests(
   runner: CheckRunner,
 ): Promise<{ baseline: Omit<Baseline, 'chosenBy' | 'unlintedTestFiles'>; newlyRed: string[] }> {
   let results = await runner.run(checks);
+  if (previous) results = withKnownFailures(previous, results);
   let excludedTestFiles: Baseline['excludedTestFiles'] = {};
   const hadExcludedFiles = previous !== null && Object.keys(previous.excludedTestFiles).length > 0;
   if (hadExcludedFiles && results.some(failedWithoutTestNames)) {

@@ -1,6 +1,6 @@
 import { describeRejection } from '../../engine/log/commands.ts';
 import { describeBeforeAndAfter, describeFiles } from '../../engine/log/evidence.ts';
-import { attemptsSpent, haltedTask, noteOf } from '../../engine/log/queries.ts';
+import { attemptsSpent, gapsOf, haltedTask, noteOf } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
 import { fenced, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome } from '../../engine/text/format.ts';
@@ -70,6 +70,8 @@ function sectionsOf(state: RunState): string[] {
     ...section('Red tests', needs.stillRed === null ? [] : [escaped(needs.stillRed)]),
     ...section('Flagged: worth a look', list(needs.flags.map(flagOf))),
     ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
+    ...section('Checks', list((state.baseline?.commands ?? []).map(escaped))),
+    ...section('Not checked', list(gapsOf(state).map(escaped))),
     ...planningSection(state),
     ...requirementsSection(state),
     ...section('Tasks', rounds.length > 0 ? [table(SUMMARY_COLUMNS, rounds.map(summaryCells))] : []),

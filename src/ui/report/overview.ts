@@ -1,6 +1,14 @@
 import { posix } from 'node:path';
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { type Asked, allRecords, attemptsSpent, idOf, progressOf, sessionsOf } from '../../engine/log/queries.ts';
+import {
+  type Asked,
+  allRecords,
+  attemptsSpent,
+  CHECKS_WERE_OFF,
+  idOf,
+  progressOf,
+  sessionsOf,
+} from '../../engine/log/queries.ts';
 import type { AttemptRecord, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, plural, sum } from '../../engine/text/format.ts';
@@ -95,7 +103,7 @@ export function totalsLine(state: RunState): string {
 export function caveatsOf(state: RunState): string[] {
   const { checksWereOff, started, merged } = state;
   const caveats: string[] = [];
-  if (checksWereOff) caveats.push('Build validation was off: no build or tests ran.');
+  if (checksWereOff) caveats.push(CHECKS_WERE_OFF);
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;
     const hasCommit = allRecords(state).some(({ commit }) => commit !== null);

@@ -1,7 +1,7 @@
 import { type Command, describeRejection } from '../../engine/log/commands.ts';
 import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
-import { activityOf, HEAD_LANE, progressOf } from '../../engine/log/queries.ts';
+import { activityOf, HEAD_LANE, progressOf, USERS_CHECKOUT } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
@@ -78,7 +78,9 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return `  ${oneLine(event.target)} is out of quota until ${until}`;
     }
     case 'check.ended': {
-      const where = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
+      const isInCheckout = [...state.openTrials.values()].some(({ place }) => place.lane === USERS_CHECKOUT);
+      const inCopy = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
+      const where = isInCheckout ? ' (in your checkout)' : inCopy;
       return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);
     }
     case 'attempt.failed':

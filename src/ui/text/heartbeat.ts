@@ -32,7 +32,7 @@ const LABEL_OF_STAGE: Partial<Record<TaskStage, string>> = {
 export function stageLabel(state: RunState, task: TaskRecord | undefined): string {
   const session = runningOwnSession(state) ?? runningSession(task);
   if (session) return LABEL_OF_ROLE[session.role] ?? 'Agent';
-  if (!task) return state.own.check ? 'Baseline' : 'Preparing';
+  if (!task) return state.own.check && state.own.check.stage !== 'install' ? 'Baseline' : 'Preparing';
   if (state.own.check?.running && !task.check?.running) return 'Baseline';
   if (integratorQueue(state).indexOf(task) > 0) return 'Queued';
   const stage = stageOf(task);

@@ -1,5 +1,5 @@
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { attemptsSpent, noteOf } from '../../engine/log/queries.ts';
+import { attemptsSpent, gapsOf, noteOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { shortened } from '../../engine/task/prompts/notes.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
@@ -15,6 +15,7 @@ import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
 /** The report has the whole of it. */
 const MAX_NOTE_BYTES = 600;
+const MAX_GAPS_SHOWN = 4;
 
 export const STATUS_MARKS: Record<TaskStatus, string> = {
   open: dim('○'),
@@ -34,10 +35,22 @@ export function summaryLines(state: RunState, width: number): string[] {
   const rounds = roundsOf(state);
   const agents = new Set(rounds.flatMap(({ record }) => (record && doneBy(record)) || []));
   const tasks = rounds.flatMap((round) => roundLines(round, agents.size > 1, width));
-  const blocks = [needsLines(state), tasks.length > 0 ? [bold(planTitle(state)), ...tasks] : [], auditLines(state)];
+  const blocks = [
+    needsLines(state),
+    tasks.length > 0 ? [bold(planTitle(state)), ...tasks] : [],
+    auditLines(state),
+    notCheckedLines(state),
+  ];
   const wrapped = blocks.map((lines) => lines.flatMap((line) => wrap(line, width)));
   // A caveat may hold a command, which a line break would spoil.
   return joinBlocks([...wrapped, caveatLines(state), [totalsLine(state)]]);
+}
+
+function notCheckedLines(state: RunState): string[] {
+  const sentences = gapsOf(state);
+  const lines = sentences.slice(0, MAX_GAPS_SHOWN).map((sentence) => `  ${oneLine(sentence, 240)}`);
+  if (sentences.length > MAX_GAPS_SHOWN) lines.push(dim(`  The report has ${sentences.length - MAX_GAPS_SHOWN} more.`));
+  return lines.length > 0 ? [bold('Not checked'), ...lines] : [];
 }
 
 function auditLines(state: RunState): string[] {

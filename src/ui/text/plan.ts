@@ -20,10 +20,13 @@ interface Plan {
   documents: { name: string; text: string | null }[];
   /** Whether permissions are inferred from wording. */
   infers: boolean;
+  /** Their commands. */
+  checks: string[];
+  notChecked: string[];
 }
 
 /** Throws if the tasks are in no possible order. */
-export function planLines({ name, checklist, documents, infers }: Plan): string[] {
+export function planLines({ name, checklist, documents, infers, checks, notChecked }: Plan): string[] {
   const { tasks, byKey } = checklist;
   const requirements = readRequirements(
     documents.find((each) => each.name === DOCUMENT_OF.requirements)?.text ?? '',
@@ -47,6 +50,12 @@ export function planLines({ name, checklist, documents, infers }: Plan): string[
   return joinBlocks([
     [bold(oneLine(`${name}: ${plural(tasks.length, 'task')}${beside}`, 1000))],
     warnings.map((warning) => yellow(`! ${oneLine(warning, 1000)}`)),
+    section('Checks', checks.map(shownWhole), 'None so far.'),
+    section(
+      'Not checked',
+      notChecked.map((sentence) => oneLine(sentence, 1000)),
+      '',
+    ),
     section(
       'Commands that the runner will run, besides the checks',
       ofTasks((task) => verifyCommandsOf(task).map(shownWhole)),

@@ -36,6 +36,7 @@ export function overviewLines({
   lanes,
   warnings,
   checks,
+  notChecked,
   agentCommand,
   prompt,
 }: PreviewData): string[] {
@@ -53,6 +54,10 @@ export function overviewLines({
     ...section('Warnings', warningLines),
     ...section('What can run together', parallelismLines(lanes)),
     ...section('Checks', checkLines),
+    ...section(
+      'Not checked',
+      notChecked.map((sentence) => oneLine(sentence, 1000)),
+    ),
     ...section('For a person', forPerson),
     ...section('Inferred permissions', inferred),
     ...section('May need a permission', mayNeed),

@@ -17,6 +17,7 @@ test('a template expands once, and the default prompt has the task with all arou
       tasksFile: 't.md',
       context: 'Use REST. Read design.md.',
       checks: [],
+      redTests: [],
       expectedFailures: [],
       paths: ['a.js'],
       planDocuments: [],

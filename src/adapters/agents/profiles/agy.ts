@@ -211,6 +211,7 @@ export const agy: Profile = {
     credentials: environment.AGY_ADC_AUTH ? [inHome(environment, '.config/gcloud')] : [],
   }),
   provider: 'gcp.gemini',
+  needsPlainPath: true,
   remedies: { install: 'Install the Antigravity CLI', signIn: SIGN_IN },
   // One client has seen a cut at 128 KiB.
   maxPromptBytes: 128_000,

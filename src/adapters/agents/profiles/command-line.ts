@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { UserError } from '../../../engine/errors.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import type { Environment } from '../../process/child.ts';
-import { homeOf } from '../../sandbox/places.ts';
+import { homeOf } from '../../sandbox/home-folders.ts';
 import type { AgentProgram, Call } from '../profile.ts';
 
 export const modelFlag = ({ model }: Call): string[] => (model === null ? [] : ['--model', model]);

@@ -13,6 +13,22 @@ module AgyRunnerHook
     require 'json'
     File.write(path, [*rows, 'end'].map { |row| "#{JSON.generate(row)}\n" }.join)
     ENV['AGY_RUNNER_REPORTS'] = File.dirname(path)
+    @failed_report = path if rows.any? { |row| %w[failed broken].include?(row[:status]) }
+  end
+
+  PID = Process.pid
+  LOADS = ENV['AGY_RUNNER_LOADS']
+
+  # It is registered first, so it runs last.
+  at_exit do
+    next if Process.pid != PID
+
+    File.write(File.join(LOADS, "#{PID}.loads"), $LOADED_FEATURES.join("\n")) if LOADS && File.writable?(LOADS)
+    next if !@failed_report || ENV['TURBO_HASH'] || ENV['NX_TASK_HASH']
+
+    # The exit code is noted and not given, so that a red test does not keep the commands after this one from running.
+    File.write("#{@failed_report}.exit", '1')
+    exit 0
   end
 
   module MinitestReporter

@@ -1,13 +1,16 @@
 // Loaded into every Node process of a test command. In a test runner it adds the flags that make the runner write a
 // report. Flags cannot be appended to the command itself: they would reach only the last part of `a && b`.
 // No hook changes which tests are chosen. It only turns off watching, and stopping at the first failure.
-const { spawnSync } = require('node:child_process');
+const childProcess = require('node:child_process');
 const { appendFileSync, copyFileSync, existsSync, realpathSync, writeFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { syncBuiltinESMExports } = require('node:module');
+const { delimiter, join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
 
 const folder = process.env.AGY_RUNNER_REPORTS;
+const lister = process.env.AGY_RUNNER_LOADS && join(process.env.AGY_RUNNER_LOADS, 'list-loads.cjs');
+const listerFlags = lister ? [`--require=${lister}`] : [];
 const args = process.argv.slice(2);
 const BOOLEAN = /^(true|false)$/;
 const NUMBER = /^\d+$/;
@@ -20,7 +23,39 @@ function begin(kind) {
     if (value === null) delete process.env[name];
     else process.env[name] = value;
   }
+  process.env.PATH &&= process.env.PATH.replace(join(folder, 'bin') + delimiter, '');
+  // A tool with a cache would remember the exit code.
+  if (!process.env.TURBO_HASH && !process.env.NX_TASK_HASH) exitWithZero();
+  if (lister) listLoadsOfWorkers();
   return report;
+}
+
+/** Notes the exit code in place of giving it, so that a red test does not keep the commands after this one from running. */
+function exitWithZero() {
+  const note = (code) => {
+    if (Number(code)) writeFileSync(join(folder, `${process.pid}.exit`), String(code));
+    process.exitCode = 0;
+  };
+  const { emit, reallyExit } = process;
+  // Runners set the code in listeners of their own, so this has to come after all of them.
+  process.emit = function (event, ...rest) {
+    const wasHeard = emit.call(this, event, ...rest);
+    if (event === 'exit') note(process.exitCode);
+    return wasHeard;
+  };
+  process.reallyExit = (code) => {
+    note(code);
+    reallyExit.call(process, 0);
+  };
+}
+
+function listLoadsOfWorkers() {
+  const { fork } = childProcess;
+  childProcess.fork = (script, words, options) => {
+    if (!Array.isArray(words) || options?.execPath) return fork(script, words, options);
+    return fork(script, words, { ...options, execArgv: [...(options?.execArgv ?? process.execArgv), ...listerFlags] });
+  };
+  syncBuiltinESMExports();
 }
 
 const hasFlag = (pattern) => args.some((arg) => pattern.test(arg));
@@ -54,7 +89,8 @@ function rerunNodeTest() {
     `--test-reporter-destination=${report}`,
   ];
   const flags = process.execArgv.filter((arg) => arg !== '--watch' && arg !== '--');
-  const { status } = spawnSync(process.execPath, [...flags, ...added, ...process.argv.slice(1)], { stdio: 'inherit' });
+  const words = [...flags, ...listerFlags, ...added, ...process.argv.slice(1)];
+  const { status } = childProcess.spawnSync(process.execPath, words, { stdio: 'inherit' });
   process.exit(status ?? 1);
 }
 
@@ -134,4 +170,5 @@ function hook() {
   RUNNERS.find(([path]) => path.test(script))?.[1]();
 }
 
+if (lister && existsSync(lister)) require(lister);
 if (folder && isMainThread && !process.env.PYTEST_CURRENT_TEST) hook();

@@ -1,10 +1,37 @@
-"""Loaded into every Python process of a test command. It makes unittest write the same lines as node-reporter.mjs."""
+"""Loaded into every Python process of a test command. It does for unittest and pytest what preload.cjs does for Node."""
+import atexit
 import importlib.machinery
 import importlib.util
 import os
 import sys
 
 HERE = os.path.dirname(os.path.abspath(__file__))
+PID = os.getpid()
+LOADS = os.environ.get("AGY_RUNNER_LOADS")
+failed_in = []
+
+# A stale .pyc is taken for fresh when an edit keeps the size and falls within the same second.
+sys.dont_write_bytecode = True
+
+
+@atexit.register
+def finish():
+    """It is registered first, so it runs last."""
+    if os.getpid() != PID:
+        return
+    if LOADS and os.access(LOADS, os.W_OK):
+        # Asked in the usual way, a lazy module would load itself.
+        modules = [each for each in list(sys.modules.values()) if issubclass(type(each), type(sys))]
+        files = [object.__getattribute__(each, "__dict__").get("__file__") for each in modules]
+        with open(os.path.join(LOADS, "%d.loads" % PID), "wb") as listing:
+            listing.write(b"\n".join(os.fsencode(file) for file in files if isinstance(file, str)))
+    # The exit code is noted and not given, so that a red test does not keep the commands after this one from running.
+    if failed_in and "TURBO_HASH" not in os.environ and "NX_TASK_HASH" not in os.environ:
+        with open(os.path.join(failed_in[0], "%d.exit" % PID), "w") as note:
+            note.write("1")
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)
 
 
 def row_of(test, status):
@@ -17,7 +44,7 @@ def row_of(test, status):
     return {"file": os.path.abspath(file) if file else module, "names": names, "status": status}
 
 
-def patch(module):
+def patch_unittest(module):
     run, make_result = module.TextTestRunner.run, module.TextTestRunner._makeResult
     started = []
 
@@ -40,6 +67,8 @@ def patch(module):
         del started[:]
         result = run(self, suite)
         os.environ["AGY_RUNNER_REPORTS"] = folder
+        if not result.wasSuccessful():
+            failed_in.append(folder)
         outcomes = [(test, "passed") for test in started]
         outcomes += [(test, "skipped") for test, _ in result.skipped + result.expectedFailures if not hasattr(test, "test_case")]
         outcomes += [(test, "failed") for test, _ in result.failures + result.errors]
@@ -52,18 +81,36 @@ def patch(module):
     module.TextTestRunner.run, module.TextTestRunner._makeResult = reporting_run, recording_result
 
 
+def patch_pytest(module):
+    wrap_session = module.wrap_session
+
+    def noting_session(*arguments):
+        folder = os.environ.pop("AGY_RUNNER_REPORTS", None)
+        status = wrap_session(*arguments)
+        if folder:
+            os.environ["AGY_RUNNER_REPORTS"] = folder
+        if folder and status == 1:
+            failed_in.append(folder)
+        return status
+
+    module.wrap_session = noting_session
+
+
 class PatchOnImport:
+    def __init__(self, name, patch):
+        self.name, self.patch = name, patch
+
     def find_spec(self, name, path=None, target=None):
-        if name != "unittest.runner":
+        if name != self.name:
             return None
         sys.meta_path.remove(self)
         spec = importlib.util.find_spec(name)
         execute = spec.loader.exec_module
-        spec.loader.exec_module = lambda module: (execute(module), patch(module))[0]
+        spec.loader.exec_module = lambda module: (execute(module), self.patch(module))[0]
         return spec
 
 
-sys.meta_path.insert(0, PatchOnImport())
+sys.meta_path[:0] = [PatchOnImport("unittest.runner", patch_unittest), PatchOnImport("_pytest.main", patch_pytest)]
 
 # This file hides any sitecustomize of the user's or the system's, so it runs that one too.
 hidden = importlib.machinery.PathFinder.find_spec("sitecustomize", [p for p in sys.path if os.path.abspath(p) != HERE])

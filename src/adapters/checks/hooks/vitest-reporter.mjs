@@ -13,6 +13,10 @@ function rowsOf(task, file, names) {
 export default class Reporter {
   path = process.env.AGY_RUNNER_VITEST_REPORT;
 
+  onInit(vitest) {
+    this.vitest = vitest;
+  }
+
   // Vitest 3 and later.
   onTestRunEnd(modules) {
     this.onFinished(modules.map(({ task }) => task));
@@ -21,5 +25,9 @@ export default class Reporter {
   onFinished(files = []) {
     const rows = files.flatMap((file) => rowsOf(file, file.filepath, []));
     writeFileSync(this.path, [...rows, 'end'].map((row) => `${JSON.stringify(row)}\n`).join(''));
+    // Its workers are killed before they can say what they have loaded.
+    const servers = (this.vitest?.projects ?? []).map((project) => project.vite ?? project.server);
+    const loaded = servers.flatMap((server) => [...(server?.moduleGraph?.fileToModulesMap?.keys() ?? [])]);
+    writeFileSync(`${this.path}.loads`, loaded.join('\n'));
   }
 }

@@ -39,12 +39,13 @@ const withHooksFirst = (paths: string | undefined): string => [asset('hooks'), p
 /** node:test, vitest, jest, mocha, AVA, tap, Playwright, unittest, minitest and RSpec, which the files in `../hooks` make report. */
 export const hookedReader = (run: TestRun): Reader => ({
   environment: {
-    ...appended('NODE_OPTIONS', `--require ${JSON.stringify(asset('hooks', 'preload.cjs'))}`),
-    ...appended('RUBYOPT', '-ragy_runner_hook'),
-    PYTHONPATH: withHooksFirst(process.env.PYTHONPATH),
-    RUBYLIB: withHooksFirst(process.env.RUBYLIB),
+    ...appended(run, 'NODE_OPTIONS', `--require ${JSON.stringify(asset('hooks', 'preload.cjs'))}`),
+    ...appended(run, 'RUBYOPT', '-ragy_runner_hook'),
+    PYTHONPATH: withHooksFirst(run.environment.PYTHONPATH),
+    RUBYLIB: withHooksFirst(run.environment.RUBYLIB),
     ...UNCACHED,
     AGY_RUNNER_REPORTS: run.reports,
+    AGY_RUNNER_LOADS: run.listsLoads ? run.reports : undefined,
   },
   collect: () =>
     namesIn(run.reports)

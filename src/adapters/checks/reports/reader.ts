@@ -9,6 +9,10 @@ export interface TestRun {
   /** The workspace, or the copy of it. */
   root: string;
   cwd: string;
+  /** What it would be started with if there were no hooks. */
+  environment: Environment;
+  /** The hooks are to list the files that each process loads. */
+  listsLoads: boolean;
   /** A fresh folder outside the workspace, for reports. */
   reports: string;
 }
@@ -49,8 +53,8 @@ export const suiteOf = ({ root, cwd }: TestRun, file: string): string =>
 export const inFolder = ({ check }: TestRun, name: string): string => posix.join(check.folder, name);
 
 /** The variable `name`, with `value` after what the user has set it to. */
-export const appended = (name: string, value: string): Record<string, string> => ({
-  [name]: [process.env[name], value].filter(Boolean).join(' '),
+export const appended = ({ environment }: TestRun, name: string, value: string): Record<string, string> => ({
+  [name]: [environment[name], value].filter(Boolean).join(' '),
 });
 
 /** The reports of a runner whose names are read from what it prints. That needs no flag, so it works through any script. */

@@ -32,13 +32,14 @@ interface PackageRun {
   tests: Map<string, TestResult['status']>;
 }
 
-export function goReader({ check, cwd }: TestRun): Reader {
+export function goReader(testRun: TestRun): Reader {
+  const { check, cwd } = testRun;
   const packages = new Map<string, PackageRun>();
   // GOFLAGS also changes what `go list` and `go env` print, so it is used only for wrappers such as `make test`.
   const isWrapped = !GO_TEST.test(check.command) && existsSync(join(cwd, 'go.mod'));
   return {
     flags: { after: GO_TEST, add: ['-json', '-count=1'] },
-    environment: isWrapped ? appended('GOFLAGS', '-json -count=1') : {},
+    environment: isWrapped ? appended(testRun, 'GOFLAGS', '-json -count=1') : {},
     line(text) {
       const event = parseEvent(text);
       if (!event?.Action) return text;

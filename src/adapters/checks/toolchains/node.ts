@@ -8,6 +8,7 @@ import { withPackageScripts } from '../../../engine/verify/scripts.ts';
 import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
 
 interface Manifest {
+  name?: string;
   scripts?: Record<string, string>;
   dependencies?: Record<string, string>;
   devDependencies?: Record<string, string>;
@@ -30,6 +31,8 @@ const EXEC: Record<string, string[]> = {
   yarn: ['yarn'],
   bun: ['bun', 'x'],
 };
+/** They may write outside `node_modules`, as husky does, so a copy of that folder does not stand in for them. */
+const INSTALL_SCRIPTS = ['preinstall', 'install', 'postinstall', 'prepare'];
 const TYPECHECK_SCRIPTS = ['typecheck', 'type-check', 'check-types', 'check:types', 'test:types', 'types:check', 'tsc'];
 const LINT_SCRIPTS = ['lint:check', 'check:lint', 'lint'];
 
@@ -64,7 +67,7 @@ export const node: Toolchain = {
       },
     );
     const isUsedByChecks = scripts.length > 0 || workspaceRoot !== undefined || folder.path === '';
-    const install = isUsedByChecks ? installCheck(manager, folder) : null;
+    const install = isUsedByChecks ? installCheck(manager, folder, workspaceRoot) : null;
     return [...(install ? [install] : []), ...scripts, ...(isUsedByChecks ? linters : [])];
   },
 
@@ -86,15 +89,20 @@ function scriptCommand(manager: string, script: string): string[] {
   return hasShortForm ? [manager, 'test'] : [manager, 'run', script];
 }
 
-function installCheck(manager: string, folder: Folder): CheckDraft | null {
-  const { dependencies, devDependencies } = manifestOf(folder);
+function installCheck(manager: string, folder: Folder, workspaceRoot: Folder | undefined): CheckDraft | null {
+  const { name, dependencies, devDependencies } = manifestOf(folder);
   const declared = Object.entries({ ...dependencies, ...devDependencies }).sort();
-  if (declared.length === 0) return null;
-  const missing = declared.some(([name]) => !isInstalled(folder.absolute, name));
+  // npm and yarn link each package of a workspace, whether or not another names it.
+  const link = workspaceRoot && name !== undefined && ['npm', 'yarn'].includes(manager) ? [name] : [];
+  const isNeededInNewPlace = INSTALL_SCRIPTS.some((script) => hasScript(folder, script)) || undefined;
+  if (declared.length + link.length === 0 && !isNeededInNewPlace) return null;
+  const lacksLinks = link.length > 0 && !['node_modules', '.pnp.cjs'].some((each) => workspaceRoot?.has(each));
+  const missing = lacksLinks || declared.some(([dependency]) => !isInstalled(folder.absolute, dependency));
   return {
     stage: 'install',
     argv: [manager, 'install', ...(INSTALL_FLAGS[manager] ?? [])],
-    dependencies: { digest: hash('sha1', JSON.stringify(declared)), missing },
+    dependencies: { digest: hash('sha1', JSON.stringify([...declared, ...link])), missing, isNeededInNewPlace },
+    runsIn: workspaceRoot?.path,
   };
 }
 

@@ -96,10 +96,10 @@ function runsTestsOf(above: Folder, folder: Folder): boolean {
 /** Nothing is ever installed outside the project's own environment. */
 function environmentOf(folder: Folder): { interpreter: string[]; install: CheckDraft | null } {
   const declared = ['pyproject.toml', ...REQUIREMENTS].map(folder.read);
-  const installWith = (argv: string[], missing: boolean): CheckDraft => ({
+  const installWith = (argv: string[], missing: boolean, isNeededInNewPlace?: boolean): CheckDraft => ({
     stage: 'install',
     argv,
-    dependencies: { digest: hash('sha1', declared.join('\0')), missing },
+    dependencies: { digest: hash('sha1', declared.join('\0')), missing, isNeededInNewPlace },
   });
   const venvPython = ['.venv', 'venv']
     .map((name) => (isWindows ? `${name}\\Scripts\\python.exe` : `${name}/bin/python`))
@@ -110,15 +110,19 @@ function environmentOf(folder: Folder): { interpreter: string[]; install: CheckD
     return { interpreter: ['uv', 'run', '--no-sync', 'python'], install };
   }
   if (folder.has('poetry.lock')) {
-    return { interpreter: ['poetry', 'run', 'python'], install: installWith(['poetry', 'install'], false) };
+    // Poetry keeps an environment elsewhere for each path of a project.
+    const install = installWith(['poetry', 'install'], false, venvPython === undefined);
+    return { interpreter: ['poetry', 'run', 'python'], install };
   }
   if (venvPython === undefined) {
     const hasPython3 = !isWindows && which.sync('python3', { nothrow: true }) !== null;
     return { interpreter: [hasPython3 ? 'python3' : 'python'], install: null };
   }
   const lists = REQUIREMENTS.filter(folder.has).flatMap((name) => ['-r', name]);
-  const install = lists.length > 0 ? installWith([venvPython, '-m', 'pip', 'install', ...lists], false) : null;
-  return { interpreter: [venvPython], install };
+  // An environment that uv has made has no pip.
+  const isOfUv = /^uv\b/m.test(folder.read(`${venvPython.split(/[\\/]/)[0]}/pyvenv.cfg`));
+  const pip = isOfUv ? ['uv', 'pip', 'install', '--python', venvPython] : [venvPython, '-m', 'pip', 'install'];
+  return { interpreter: [venvPython], install: lists.length > 0 ? installWith([...pip, ...lists], false) : null };
 }
 
 function runnerArguments(folder: Folder, tests: string[]): string[] {
@@ -172,7 +176,7 @@ export function pytestReader(run: TestRun): Reader {
     '--continue-on-collection-errors --maxfail=0',
   ];
   return {
-    environment: appended('PYTEST_ADDOPTS', options.join(' ')),
+    environment: appended(run, 'PYTEST_ADDOPTS', options.join(' ')),
     line(text) {
       hasStarted ||= /^=+ test session starts =+$/.test(text);
       const announced = /^-+ generated xml file: (.*) -+$/.exec(text)?.[1];

@@ -6,6 +6,7 @@ import type { CommitRequest } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { listSome } from '../../../engine/text/format.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
+import type { Environment } from '../../process/child.ts';
 import type { Confinement } from '../../process/spawn.ts';
 import { withTemporaryFolder } from '../../store/folders.ts';
 import type { UserFiles } from '../../store/user-files.ts';
@@ -18,7 +19,7 @@ import { advanceUsersIndex } from './users-index.ts';
 const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
 
 export interface CommitJob
-  extends Pick<CommitRequest, 'messages' | 'skipsPreCommit' | 'tryHooks' | 'confirm' | 'notice'> {
+  extends Pick<CommitRequest, 'messages' | 'othersIgnoreRules' | 'skipsPreCommit' | 'tryHooks' | 'confirm' | 'notice'> {
   target: CommitTarget;
   shadow: Shadow;
   hooks: Hooks;
@@ -38,7 +39,7 @@ export type Attempt = { commit: string } | 'moved' | 'givenUp';
 /** Commits on `head` and nowhere else. The tree is fixed before any hook runs, so a hook can refuse it but not change it. */
 export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommit: boolean): Promise<Attempt> {
   const { target, hooks } = job;
-  const staged = await stage(target, job.shadow, head.commit, job.contents);
+  const staged = await stage(target, job.shadow, head.commit, job.contents, job.othersIgnoreRules);
   const { tree } = staged;
   // The workspace was looked at a moment ago, and nothing suggests that anybody has been at it since.
   const isUndisturbed = isFollowingOwnCommit && staged.isDiskAsVerified;
@@ -156,14 +157,22 @@ const isSameHead = (one: Head, other: Head): boolean =>
 
 // The commit is made by plumbing, which runs no hooks, so that nothing but the verified tree can get into it.
 
-export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit';
+export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit' | 'post-checkout';
 
 /** An alias that runs its arguments, with their output on stderr. Unlike `git hook run`, every git has aliases. */
 const RUN_ALIAS = 'alias.agy-runner-hook=!exec 1>&2;';
 
 export interface HookSandbox {
   /** `index` is the one that the hook is given. */
-  forHook(top: string, index: string | undefined): Confinement;
+  forHook(top: string, index: string | undefined, caches: string[]): Confinement;
+}
+
+/** Hooks run the project's code, so they get what its checks get. */
+export interface HookSurroundings {
+  sandbox: HookSandbox | null;
+  environment(): Environment;
+  /** Folders outside the repository in which they have to write. */
+  caches: string[];
 }
 
 export class HookRefusal extends Error {
@@ -180,7 +189,7 @@ export class Hooks {
   constructor(
     private readonly target: CommitTarget,
     private readonly configured: ReadonlySet<string>,
-    private readonly sandbox: HookSandbox | null,
+    private readonly surroundings: HookSurroundings,
   ) {}
 
   has(name: HookName): boolean {
@@ -199,8 +208,9 @@ export class Hooks {
     const command = this.configured.has(name)
       ? ['hook', 'run', '--ignore-missing', name, '--']
       : ['-c', RUN_ALIAS, 'agy-runner-hook', this.fileOf(name)];
-    const confinement = this.sandbox?.forHook(this.target.location.top, index);
-    const env = { GIT_EDITOR: ':', GIT_OPTIONAL_LOCKS: process.env.GIT_OPTIONAL_LOCKS };
+    const { sandbox, environment, caches } = this.surroundings;
+    const confinement = sandbox?.forHook(this.target.location.top, index, caches);
+    const env = { ...environment(), GIT_EDITOR: ':', GIT_OPTIONAL_LOCKS: process.env.GIT_OPTIONAL_LOCKS };
     try {
       await this.target.run([...command, ...args], { index, confinement, env });
     } catch (error) {

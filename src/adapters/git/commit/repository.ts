@@ -13,7 +13,7 @@ import { NO } from '../git.ts';
 import { type Location, requireRepository } from '../locate.ts';
 import { assertIdentity, dirtyIn } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
-import { type CommitJob, HookRefusal, type HookSandbox, Hooks, makeCommit } from './make-commit.ts';
+import { type CommitJob, HookRefusal, type HookSurroundings, Hooks, makeCommit } from './make-commit.ts';
 import { type Contents, EditsOverlap } from './stage.ts';
 import { CommitTarget, recentSubjectsIn } from './target.ts';
 
@@ -26,8 +26,7 @@ export interface RepositorySetup {
   shadow: Shadow;
   checklist: string;
   stateFolder: string;
-  /** For the hooks, which run the project's code. */
-  sandbox: HookSandbox | null;
+  hooks: HookSurroundings;
 }
 
 interface CommitSettings {
@@ -59,7 +58,7 @@ export class UserRepository implements Repository {
 
   async assertCanCommit(): Promise<void> {
     const [{ signs }, { operation }] = await Promise.all([
-      readSettings(this.target),
+      readCommitSettings(this.target),
       this.target.head(),
       assertIdentity(this.setup.location.top),
     ]);
@@ -151,21 +150,22 @@ export class UserRepository implements Repository {
   }
 
   private async commitIn(location: Location, contents: Contents, request: CommitRequest): Promise<string | null> {
-    const { messages, skipsPreCommit, tryHooks, confirm, notice } = request;
+    const { messages, othersIgnoreRules, skipsPreCommit, tryHooks, confirm, notice } = request;
     const isOutermost = location === this.setup.location;
     const target = new CommitTarget(location, request.signal);
     const displaced = new UserFiles(this.setup.stateFolder, location.top, 'staged');
-    const { configuredHooks, namesHooksFolder, signs } = await readSettings(target);
+    const { configuredHooks, namesHooksFolder, signs } = await readCommitSettings(target);
     if (namesHooksFolder && !existsSync(location.hooksFolder)) {
-      notice(`No git hook runs, because ${location.hooksFolder} is missing. For a worktree, list it in git.copyFiles.`);
+      notice(`No git hook runs, because ${location.hooksFolder} is missing.`);
     }
     const job: CommitJob = {
-      hooks: new Hooks(target, configuredHooks, this.setup.sandbox),
+      hooks: new Hooks(target, configuredHooks, this.setup.hooks),
       signs,
       target,
       shadow: this.setup.shadow,
       contents,
       messages,
+      othersIgnoreRules,
       skipsPreCommit,
       mayBeEmpty: isOutermost,
       displaced,
@@ -186,7 +186,7 @@ export class UserRepository implements Repository {
   }
 }
 
-async function readSettings(target: CommitTarget): Promise<CommitSettings> {
+export async function readCommitSettings(target: CommitTarget): Promise<CommitSettings> {
   const names = '^(commit\\.gpgsign|core\\.hookspath|hook\\..*\\.event)$';
   const wanted = ['config', '-z', '--type=bool-or-str', '--get-regexp', names];
   const settings = (await target.run(wanted, { allow: [NO] })).records.map((record) => record.split('\n'));

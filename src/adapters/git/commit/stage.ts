@@ -36,6 +36,7 @@ export async function stage(
   shadow: Shadow,
   commit: string | null,
   contents: Contents,
+  overruled: string[],
 ): Promise<Staged> {
   const { files, submodules } = contents;
   const paths = [
@@ -49,7 +50,7 @@ export async function stage(
   ];
   const parent = await TreeEditor.open(target, commit, paths);
   const newPaths = present.filter((path) => !parent.get(path));
-  const ignored = await ignoredAmong(target, newPaths);
+  const ignored = await ignoredAmong(target, newPaths, overruled);
 
   // A nested repository that is no submodule keeps its commits to itself.
   const entries: Entries = new Map([...submodules].filter(([path]) => parent.get(path)));
@@ -132,12 +133,21 @@ async function storeFromSnapshot(
   return target.store(file.path, content());
 }
 
-async function ignoredAmong(target: CommitTarget, paths: string[]): Promise<Set<string>> {
+/** `overruled` are ignore rules that do not count. */
+async function ignoredAmong(target: CommitTarget, paths: string[], overruled: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
   // With `./`, no name is taken for a pattern.
   const input = joinNul(paths.map((path) => `./${path}`));
-  const listed = await target.run(['check-ignore', '--no-index', '-z', '--stdin'], { input, allow: [NO] });
-  return new Set(listed.records.map((path) => path.slice('./'.length)));
+  const { records } = await target.run(['check-ignore', '--no-index', '--verbose', '-z', '--stdin'], {
+    input,
+    allow: [NO],
+  });
+  const ignored = new Set<string>();
+  for (let at = 0; at < records.length; at += 4) {
+    const [, , rule = '', path = ''] = records.slice(at, at + 4);
+    if (!rule.startsWith('!') && !overruled.includes(rule.trim())) ignored.add(path.slice('./'.length));
+  }
+  return ignored;
 }
 
 // Decides what a commit holds for one of the task's files, given what its parent holds.

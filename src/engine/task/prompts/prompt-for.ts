@@ -2,12 +2,13 @@ import { areExpectedFailuresDue } from '../../checklist/permissions.ts';
 import { describeFiles, type Evidence, type Failure } from '../../log/evidence.ts';
 import { approachFile } from '../../log/file-names.ts';
 import type { HaltKind } from '../../log/halt.ts';
-import { attemptUnderWay, noteOf, sessionsOf, taskOf, unseenMoves } from '../../log/queries.ts';
+import { attemptUnderWay, noteOf, redFromBefore, sessionsOf, taskOf, unseenMoves } from '../../log/queries.ts';
 import { isUnclearReview } from '../../log/stage.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../log/state.ts';
 import { fenced } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
 import { type Change, evidenceOfChanges } from '../../verify/changes.ts';
+import { bindingChecks } from '../../verify/checks.ts';
 import { isPrivate } from '../../verify/protected.ts';
 import type { Assignment } from '../assignment.ts';
 import { loadBaseline } from '../baseline-files.ts';
@@ -82,7 +83,8 @@ async function briefingFor(
     workspace: workspace.path,
     tasksFile: workspace.side?.checklistPath ?? checklist.file.path,
     context: planContext(policy.task, current, checklist.file, workspace.path),
-    checks: settings.build.enabled ? loadBaseline(ports, baseline).checks : [],
+    checks: settings.build.enabled ? bindingChecks(loadBaseline(ports, baseline)) : [],
+    redTests: redFromBefore(baseline),
     planDocuments: rules.planDocuments,
     expectedFailures,
     areExpectedFailuresDue:

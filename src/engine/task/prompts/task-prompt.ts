@@ -5,7 +5,7 @@ import type { Permission } from '../../config/task-options.ts';
 import { ALREADY_DONE, COMMIT_SUBJECT, QUESTION } from '../../session/markers.ts';
 import { fenced } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
-import type { Check } from '../../verify/checks.ts';
+import { type Check, describeCommand } from '../../verify/checks.ts';
 
 export interface Briefing {
   task: ChecklistItem;
@@ -17,7 +17,10 @@ export interface Briefing {
   context: string;
   /** Those of its documents that a session may not change. */
   planDocuments: string[];
+  /** Those that the task is held to. */
   checks: Check[];
+  /** Tests that are red already, and not on purpose. */
+  redTests: string[];
   /** Tests that earlier tasks left red on purpose. */
   expectedFailures: string[];
   /** They must pass when this task ends. */
@@ -94,7 +97,7 @@ function surroundings({ task, context }: Briefing): string {
 export const checkCommands = ({ checks, task }: Briefing): string[] =>
   checks
     .filter(({ stage }) => stage !== 'install')
-    .map(({ command, folder }) => (folder ? `${command} (in ${folder})` : command))
+    .map(describeCommand)
     .concat(verifyCommandsOf(task));
 
 function rules(briefing: Briefing): string {
@@ -112,6 +115,7 @@ function rules(briefing: Briefing): string {
     task.options.paths &&
       `Change only files that match ${task.options.paths.join(', ')}. Any other change fails the task.`,
     commands.length > 0 && `When you finish, the runner checks your work with: ${commands.join('; ')}`,
+    ruleOnRedTests(briefing),
     ruleOnOldTests(permissions),
     may('failing-tests') && 'New tests may fail for now, if the task asks for that. Existing ones must still pass.',
     ruleOnExpectedFailures(briefing),
@@ -124,6 +128,14 @@ function rules(briefing: Briefing): string {
   ];
   const bullets = lines.filter(Boolean).map((line) => `- ${line}`);
   return `## Rules\n\n${bullets.join('\n')}`;
+}
+
+function ruleOnRedTests({ redTests, settings }: Briefing): string | null {
+  if (redTests.length === 0) return null;
+  const duty = settings.build.failOnlyOnNewTestFailures
+    ? 'need not pass unless the task names them'
+    : 'must pass when you finish';
+  return `These tests were red before this task, and ${duty}: ${listSome(redTests, 10)}`;
 }
 
 function ruleOnOldTests(permissions: Permissions): string {

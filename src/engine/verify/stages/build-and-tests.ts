@@ -13,7 +13,7 @@ import {
   withoutLinters,
   withoutOutput,
 } from '../checks.ts';
-import { type ComparePolicy, type Comparison, compareResults, mergeRerun } from '../compare.ts';
+import { type ComparePolicy, type Comparison, compareResults, mergeRerun, withKnownFailures } from '../compare.ts';
 import { combine, failed, flagged, type Judgement, NOTHING_FOUND, passed, wordsOf } from '../judgement.ts';
 import type { CheckRunner } from '../ports.ts';
 import type { TestEdits } from '../tampering/test-edits.ts';
@@ -41,7 +41,9 @@ export const buildAndTests: Stage = {
       oldRedMayStay: settings.build.failOnlyOnNewTestFailures,
       edited: input.edits.altered,
     };
-    const firstResults = input.areResultsKnown ? baseline.results : await runner.run(input.checks);
+    const firstResults = input.areResultsKnown
+      ? baseline.results
+      : withKnownFailures(baseline, await runner.run(input.checks));
     const first = await excludeUncompilableTests(input, firstResults, policy, runner);
     const outcome = await rerunFailing(input, first, policy, runner);
     const { results, comparison } = outcome;

@@ -5,6 +5,7 @@ import {
   type CheckResult,
   dataOfResult,
   describeResult,
+  hasPassed,
   isLint,
   overridesFor,
   withoutExpectedFailures,
@@ -34,7 +35,10 @@ export const lint: Stage = {
       ? { results: before, setAside: baseline.unlintedTestFiles }
       : await runLint(checks.filter(isLint), before, await filesOfExpectedFailures(input, permissions), runner);
     const results = [...next.results, ...run.results.map(withoutOutput)];
-    return { ...judgeLint(before, run), next: { results, unlintedTestFiles: run.setAside } };
+    const isLeftToCi = ({ name }: CheckResult): boolean =>
+      !hasPassed(before, name) && checks.some((check) => check.name === name && check.isFromCi);
+    const judged = { ...run, results: run.results.filter((result) => !isLeftToCi(result)) };
+    return { ...judgeLint(before, judged), next: { results, unlintedTestFiles: run.setAside } };
   },
 };
 
@@ -56,11 +60,11 @@ export async function runLint(
   runner: CheckRunner,
 ): Promise<LintRun> {
   // One that hung at the baseline would cost every task its whole time limit.
-  const hung = before.filter(
-    ({ name, outcome }) => outcome === 'timeout' && checks.some((check) => check.name === name),
-  );
-  const toRun = checks.filter((check) => !hung.some(({ name }) => name === check.name));
-  const results = [...(toRun.length > 0 ? await runner.run(toRun) : []), ...hung];
+  const hasHung = (name: string): boolean =>
+    before.some((result) => result.name === name && result.outcome === 'timeout');
+  const toRun = checks.filter(({ name, isFromCi }) => (isFromCi ? hasPassed(before, name) : !hasHung(name)));
+  const left = before.filter((result) => checks.some((check) => check.name === result.name && !toRun.includes(check)));
+  const results = [...(toRun.length > 0 ? await runner.run(toRun) : []), ...left];
   const broken = toRun.filter(({ name }) => hasPassed(before, name) && !hasPassed(results, name));
   if (broken.length === 0 || Object.keys(expectedFailureFiles).length === 0) return { results, setAside: {} };
   const without = await runner.runInCopy(withoutExpectedFailures(overridesFor(expectedFailureFiles)), broken);
@@ -80,6 +84,3 @@ function judgeLint(before: CheckResult[], { results, setAside }: LintRun): Judge
   });
   return combine(...judgements);
 }
-
-const hasPassed = (results: CheckResult[], name: string): boolean =>
-  results.some((result) => result.name === name && result.outcome === 'passed');

@@ -67,7 +67,7 @@ function scriptPairs(before: Check[], after: Check[]): ScriptPair[] {
   });
 }
 
-const workingSteps = (script: string): string[] =>
+export const workingSteps = (script: string): string[] =>
   script
     .split(/&&|;|\n/)
     .map((step) => step.trim())

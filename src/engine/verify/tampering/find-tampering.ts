@@ -12,6 +12,7 @@ import {
   testsById,
   testsOf,
 } from '../checks.ts';
+import { foreignCodeOf } from '../flaws.ts';
 import type { Syntax } from '../ports.ts';
 import { findWeakenedScript, hasDroppedSteps } from './check-scripts.ts';
 import {
@@ -120,6 +121,12 @@ async function judgeReplay(input: TamperingInput, lostTests: LostTests, losses: 
   const replayed = (await input.replay()).filter((result) => baseline.checks.some(({ name }) => name === result.name));
   const failing = failingOnlyInReplay(replayed, results);
   const where = listSome(edits.altered);
+  const foreign = foreignCodeOf(replayed).map((path) => path.replaceAll('\\', '/'));
+  const unreplayed = edits.altered.filter((path) => foreign.some((other) => other.endsWith(`/${path}`)));
+  if (failing.length === 0 && unreplayed.length > 0) {
+    const message = `${listSome(unreplayed)} changed, and its old form could not be tried, because the tests load it from outside the copy`;
+    return { flags: [{ kind: 'changedTests', message }] };
+  }
   if (failing.length === 0) {
     if (losses.length === 0) return { flags: [] };
     const message = `${losses.join(' and ')} fewer in ${where}; the old tests still pass on the new code`;

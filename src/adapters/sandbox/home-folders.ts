@@ -1,4 +1,4 @@
-// The usual places in a home folder.
+// What usually lies where in a home folder.
 
 import { homedir } from 'node:os';
 import { join } from 'node:path';

@@ -15,7 +15,7 @@ import { isPrivate } from '../verify/protected.ts';
 import { baselineOfHead } from './baseline.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSince, changedSinceJudged, sendBack } from './rejudge.ts';
-import { installIfDue } from './trial.ts';
+import { installIfDue } from './set-up.ts';
 
 // A candidate is tried on top of the head, so that what is checked is what the head will hold.
 
@@ -23,7 +23,7 @@ import { installIfDue } from './trial.ts';
  * Makes the head the task's base, and has its workspace hold the candidate on top of that. False if it cannot be, and the
  * log says why: the workspace has changed, or the head has changed the same lines.
  */
-export async function placeOnHead(
+export async function rebaseOnHead(
   ports: LandPorts,
   { item, workspace }: Assignment,
   submission: Submission,
@@ -64,7 +64,7 @@ export async function catchUp(ports: LandPorts, { item, workspace }: Assignment,
     log.record({ type: 'task.rebasing', task: task.key, baseline: onto, conflicts: clashes });
     await moveLane(log, workspace, task, { from: held, to: tree });
   }
-  await installIfDue(ports, workspace, task, signal);
+  await installIfDue(ports, { workspace, task }, signal);
 }
 
 /** After a crash, the lane holds some of the new base's files, and perhaps edits of the user's. */

@@ -1,0 +1,70 @@
+import { existsSync, mkdirSync, statSync } from 'node:fs';
+import { basename, dirname, join, posix } from 'node:path';
+import { isAmong } from '../../../engine/verify/globs.ts';
+import { CACHE_FOLDERS, isPackageFolder, outputFolders } from '../../git/ignore-rules.ts';
+import type { Shadow } from '../../git/shadow.ts';
+import type { Environment } from '../../process/child.ts';
+import { namesIn, withTemporaryFolder } from '../../store/folders.ts';
+import { makePlace, type Place, type Site, scratchFolderOf } from './make-place.ts';
+import { relocatePackages } from './relocate.ts';
+
+/** A build in the copy writes these, so it gets its own. */
+const REBUILT = new Set(['dist', 'out', 'build', 'lib', 'coverage', 'generated']);
+/** Yarn's Plug'n'Play finds packages by paths from the project, so the copy needs an install of its own. */
+const OF_YARN_INSTALL = /(^|\/)(\.pnp\.[^/]+|\.yarn(\/(unplugged|install-state\.gz))?)$/;
+
+/** The workspace that is copied. */
+export interface Original {
+  shadow: Shadow;
+  /** The runner's own folders in it. */
+  skipped: string[];
+  /** What its checks are started with. */
+  environment: Environment;
+  /** Gives the copy's `Site.ask`, which may write in these folders. */
+  askIn(folders: string[]): Site['ask'];
+}
+
+/** Lends `use` a temporary copy of `tree`, with all that git ignores in the workspace. */
+export function inCopy<T>(original: Original, tree: string, use: (copy: Place) => Promise<T>): Promise<T> {
+  const { shadow, skipped, environment } = original;
+  const { workspace } = shadow;
+  return withTemporaryFolder('replay', async (home) => {
+    const root = join(home, basename(workspace) || 'workspace');
+    const index = join(home, '.index');
+    mkdirSync(root);
+    await shadow.run(['read-tree', tree], undefined, index);
+    await shadow.run(['checkout-index', '--all', `--prefix=${root}/`], undefined, index);
+    const tracked = (await shadow.run(['ls-files', '-z'], undefined, index)).records;
+    const listed = (await shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
+    const left = new Set([...skipped, ...outputFolders(workspace, listed)]);
+    const ignored = listed.filter((path) => !isAmong(path, left)).map((path) => path.replace(/\/$/, ''));
+    const yarnProjects = ignored.filter((path) => posix.basename(path) === '.pnp.cjs').map(posix.dirname);
+    const untracked = ignored.filter(
+      (path) =>
+        !CACHE_FOLDERS.includes(posix.basename(path)) && !(yarnProjects.length > 0 && OF_YARN_INSTALL.test(path)),
+    );
+    const others = untracked.filter((path) => !isPackageFolder(workspace, path));
+    const shared = others.filter((path) => isShared(join(workspace, path)));
+    const carried = others.filter((path) => !shared.includes(path));
+
+    const site = { root, isTemporary: true, ask: original.askIn([home]) };
+    const place = await makePlace({ root: workspace, environment, tracked, untracked, carried, shared }, site);
+    await bringHoistedModules(workspace, root);
+    for (const folder of yarnProjects) await site.ask(['yarn', 'install', '--no-immutable'], join(root, folder));
+    return use(place);
+  });
+}
+
+const isShared = (path: string): boolean =>
+  Boolean(statSync(path, { throwIfNoEntry: false })?.isDirectory()) &&
+  !REBUILT.has(basename(path)) &&
+  namesIn(path).length > 0;
+
+/** The workspace may be one package of a larger project. */
+async function bringHoistedModules(workspace: string, root: string): Promise<void> {
+  const relocation = { moves: [{ from: workspace, to: root }], scratch: scratchFolderOf(root), sharesPackages: true };
+  for (let folder = dirname(workspace); folder !== dirname(folder); folder = dirname(folder)) {
+    const modules = join(folder, 'node_modules');
+    if (existsSync(modules)) return relocatePackages(modules, join(dirname(root), 'node_modules'), relocation);
+  }
+}

@@ -1,0 +1,149 @@
+import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+import ignore, { type Ignore } from 'ignore';
+import type { Project } from '../../../engine/checklist/project.ts';
+import { UserError } from '../../../engine/errors.ts';
+import { relativeInside } from '../../../engine/text/paths.ts';
+import { anyOf } from '../../../engine/text/patterns.ts';
+import { LOCK_FILE } from '../../../engine/verify/file-kinds.ts';
+import { joinNul } from '../../git/entries.ts';
+import { git, NO } from '../../git/git.ts';
+import { CACHE_FOLDERS, isPackageFolder } from '../../git/ignore-rules.ts';
+import { requireRepository } from '../../git/locate.ts';
+import { namesIn } from '../../store/folders.ts';
+import { readUserFile } from '../../store/text-file.ts';
+import { repositoriesIn } from '../worktree.ts';
+import type { Source } from './make-place.ts';
+
+// What a worktree gets from the user's checkout, besides the files that git tracks.
+
+const INCLUDE_FILE = '.worktreeinclude';
+const MAX_INCLUDE_MEGABYTES = 0.1;
+const INSTRUCTIONS = ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'];
+const AGENTS_FOLDERS = ['.claude', '.gemini', '.codex'];
+/** What an install has written among the project's own files. */
+const LEFT_BY_INSTALL = anyOf(LOCK_FILE, /(^|\/)(_version\.py|[^/]+\.(egg-info|pyd|(cpython|abi3|pypy)[^/]*\.so))$/);
+const PATTERN = /[*?[]|^!/;
+
+/** Patterns in `.gitignore` syntax, for the files below `folder`. */
+interface Rules {
+  folder: string;
+  patterns: Ignore;
+}
+
+/** `top` is that of the user's repository. Says so in the project's notices if a pattern finds nothing. */
+export async function readUsersCheckout(project: Project, top: string): Promise<Source> {
+  const { workspace, settings, stateFolder } = project;
+  const own = [relativeInside(top, stateFolder), relativeInside(top, join(workspace, '.antigravity'))];
+  const [tracked, all, { hooksFolder, commonFolder }] = await Promise.all([
+    git(top, ['ls-files', '-z', '--recurse-submodules']),
+    listUntracked(top),
+    requireRepository(top, '--worktree'),
+  ]);
+  const untracked = all.filter((path) => !own.includes(path));
+  const find = (rules: Rules[]): string[] => (rules.length > 0 ? findMatches(top, untracked, rules, own) : []);
+  const folder = relativeInside(top, workspace) ?? '';
+
+  const isPattern = (name: string): boolean => PATTERN.test(name) && !existsSync(resolve(workspace, name));
+  const patterns = settings.git.copyFiles.filter(isPattern).map((pattern) => pattern.replace(/^\.\//, '/'));
+  const byPattern = find(patterns.length > 0 ? [rulesOf(folder, patterns.join('\n'))] : []);
+  if (patterns.length > 0 && byPattern.length === 0)
+    project.notices.push(`No untracked file matches ${patterns.join(', ')}, from git.copyFiles.`);
+  const named = settings.git.copyFiles.filter((name) => !isPattern(name)).map((name) => pathIn(top, workspace, name));
+  const included = await ignoredAmong(
+    top,
+    find([...new Set(['', folder])].flatMap((each) => includeRulesIn(top, each))),
+  );
+  const hooks = relativeInside(commonFolder, hooksFolder) === null ? relativeInside(top, hooksFolder) : null;
+  const carried = [
+    ...named,
+    ...byPattern,
+    ...included,
+    ...untracked.flatMap((path) => instructionsAt(top, path)),
+    ...(await ignoredAmong(top, [...untracked.filter((path) => LEFT_BY_INSTALL.test(path)), ...hookFiles(top, hooks)])),
+  ];
+  const environment = process.env;
+  return { root: top, environment, tracked: tracked.records, untracked, carried: [...new Set(carried)], shared: [] };
+}
+
+/** In the outermost folders that hold nothing tracked, and without a final slash. */
+async function listUntracked(top: string): Promise<string[]> {
+  const paths: string[] = [];
+  for (const inner of await repositoriesIn(top)) {
+    const listed = await git(join(top, inner), ['ls-files', '-z', '--others', '--directory']);
+    paths.push(...listed.records.map((path) => posix.join(inner, path.replace(/\/$/, ''))));
+  }
+  return paths;
+}
+
+function pathIn(top: string, workspace: string, name: string): string {
+  const path = resolve(workspace, name);
+  const inner = relativeInside(top, path);
+  if (inner !== null && existsSync(path)) return inner;
+  throw new UserError(`git.copyFiles names ${path}, which is not in the repository's folder. Correct the setting.`);
+}
+
+const rulesOf = (folder: string, text: string): Rules => ({
+  folder,
+  patterns: ignore({ ignorecase: false }).add(text),
+});
+
+function includeRulesIn(top: string, folder: string): Rules[] {
+  const path = join(top, folder, INCLUDE_FILE);
+  if (!existsSync(path)) return [];
+  const { text } = readUserFile(path, 'list of files', MAX_INCLUDE_MEGABYTES, 'Make it one, or delete it.');
+  return [rulesOf(folder, text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'))];
+}
+
+/** The outermost files and folders that match, among `paths` and all that is in them. */
+function findMatches(top: string, paths: string[], rules: Rules[], skipped: (string | null)[]): string[] {
+  return paths.flatMap((path) => {
+    const isFolder = lstatSync(join(top, path), { throwIfNoEntry: false })?.isDirectory();
+    if (skipped.includes(path) || posix.basename(path) === '.git') return [];
+    const matches = ({ folder, patterns }: Rules): boolean => {
+      const inner = relativeInside(join(top, folder), join(top, path));
+      return Boolean(inner) && patterns.ignores(isFolder ? `${inner}/` : `${inner}`);
+    };
+    if (rules.some(matches)) return path;
+    if (!isFolder || isPackageFolder(top, path) || CACHE_FOLDERS.includes(posix.basename(path))) return [];
+    const names = namesIn(join(top, path));
+    // Agents keep worktrees of their own inside a project.
+    if (names.includes('.git')) return [];
+    return findMatches(
+      top,
+      names.map((name) => `${path}/${name}`),
+      rules,
+      skipped,
+    );
+  });
+}
+
+function instructionsAt(top: string, path: string): string[] {
+  const name = posix.basename(path);
+  if (INSTRUCTIONS.includes(name)) return [path];
+  if (!AGENTS_FOLDERS.includes(name)) return [];
+  return INSTRUCTIONS.map((each) => `${path}/${each}`).filter((each) => existsSync(join(top, each)));
+}
+
+/** husky's install makes the folder that `core.hooksPath` names, and hides it from git. */
+function hookFiles(top: string, folder: string | null): string[] {
+  if (!folder || !existsSync(join(top, folder))) return [];
+  return readdirSync(join(top, folder)).map((name) => `${folder}/${name}`);
+}
+
+async function ignoredAmong(top: string, paths: string[]): Promise<string[]> {
+  const ignored: string[] = [];
+  let left = paths;
+  // Git refuses a path inside a submodule, so the innermost repositories are asked first.
+  for (const inner of paths.length > 0 ? (await repositoriesIn(top)).reverse() : []) {
+    const prefix = inner === '' ? '' : `${inner}/`;
+    const own = left.filter((path) => path.startsWith(prefix));
+    left = left.filter((path) => !path.startsWith(prefix));
+    if (own.length === 0) continue;
+    // With `./`, no name is taken for a pattern.
+    const input = joinNul(own.map((path) => `./${path.slice(prefix.length)}`));
+    const listed = await git(join(top, inner), ['check-ignore', '-z', '--stdin'], { input, allow: [NO] });
+    ignored.push(...listed.records.map((path) => prefix + path.slice('./'.length)));
+  }
+  return ignored;
+}

@@ -1,0 +1,126 @@
+import { UserError } from '../errors.ts';
+import { allRecords, sessionsOf } from '../log/queries.ts';
+import { loadBaseline } from '../task/baseline-files.ts';
+import type { OwnWorktree } from '../task/ports.ts';
+import { tailOf } from '../text/clean.ts';
+import { type Change, pathsOf } from '../verify/changes.ts';
+import { type CheckResult, failedWithoutTestNames, isLint, testsOf } from '../verify/checks.ts';
+import {
+  type Flaw,
+  findForeignCode,
+  findIdleTestCommand,
+  findRefusedAccess,
+  flawOfWorktree,
+  passingOnlyThere,
+} from '../verify/flaws.ts';
+import { describeGaps } from '../verify/not-checked.ts';
+import { isPrivate } from '../verify/protected.ts';
+import { baselineOfHead, type HeadBaseline } from './baseline.ts';
+import type { LandPorts } from './ports.ts';
+import { tryChecks } from './trial.ts';
+
+// A test that is red or skipped at the baseline guards nothing. So the place itself must not be why it is.
+
+const MAX_OUTPUT_CHARACTERS = 1200;
+
+/**
+ * Once in each launch: shows that the checks see the work where they run, and logs what they leave unchecked. Throws if
+ * they do not. Returns the baseline that counts, which may have been taken again.
+ */
+export async function calibrate(
+  ports: LandPorts,
+  given: HeadBaseline,
+  { mayStartBroken }: { mayStartBroken: boolean },
+  signal: AbortSignal,
+): Promise<HeadBaseline> {
+  const { log, head, settings } = ports;
+  const { state } = log;
+  if (state.launch?.isCalibrated) return given;
+  const hasWorked = allRecords(state).some((task) => sessionsOf(task).length > 0);
+  const baseline = loadBaseline(ports, given.summary);
+  const paths = (): Promise<string[]> => head.snapshots.paths(given.summary.tree);
+  const isCommandDetected = settings.build.commands === null && !mayStartBroken;
+  let flaw = findForeignCode(baseline.results);
+  if (!hasWorked) flaw ??= findRefusedAccess(baseline.results);
+  let counted = given;
+  // What an agent has written must never run in the user's own checkout.
+  if (!hasWorked && !flaw && head.worktree && hasGaps(baseline.results))
+    ({ flaw, counted } = await compareWithUsersCheckout(ports, head.worktree, given, signal));
+  if (!hasWorked && isCommandDetected && !given.broken) flaw ??= await findIdleTestCommand(baseline, paths);
+
+  const mayBeAccepted = mayStartBroken || !counted.broken;
+  if (flaw && !(state.launch?.kept.acceptBaseline && mayBeAccepted)) {
+    const orElse = mayBeAccepted ? ' To start all the same, pass --accept-baseline.' : '';
+    throw new UserError([flaw.problem, flaw.output, flaw.remedy + orElse].filter(Boolean).join('\n\n'));
+  }
+  const ci = head.checks.ciGaps();
+  const accepted = flaw ? [`--accept-baseline let this pass: ${flaw.problem}`] : [];
+  for (const message of [...ci.unreadable, ...accepted]) log.notice('warning', message);
+  const notChecked = settings.build.enabled ? await describeGaps(loadBaseline(ports, counted.summary), ci, paths) : [];
+  log.record({ type: 'baseline.calibrated', notChecked, accepted });
+  return counted;
+}
+
+const hasGaps = (results: CheckResult[]): boolean =>
+  results.some(failedWithoutTestNames) || testsOf(results).some(({ status }) => status !== 'passed');
+
+async function compareWithUsersCheckout(
+  ports: LandPorts,
+  worktree: OwnWorktree,
+  given: HeadBaseline,
+  signal: AbortSignal,
+): Promise<{ flaw: Flaw | null; counted: HeadBaseline }> {
+  const { head, files } = ports;
+  const giveBack = await worktree.borrowUsersCheckout(signal);
+  if (!giveBack) return { flaw: CHECKOUT_IN_USE, counted: given };
+  const there = await tryUsersCheckout(ports, worktree, signal).finally(giveBack);
+  const differences = (await head.snapshots.changes(given.summary.tree, there.tree)).filter(
+    ({ path }) => !isPrivate(path),
+  );
+  const shared = new Set(await head.snapshots.paths(given.summary.tree));
+  for (const path of pathsOf(differences)) shared.delete(path);
+  const onlyThere = ({ summary }: HeadBaseline) =>
+    passingOnlyThere(loadBaseline(ports, summary).results, there.results, shared);
+
+  let counted = given;
+  let passing = onlyThere(given);
+  // A flaky test must not stop the start.
+  if (passing.hasFailed) {
+    counted = await baselineOfHead(ports, { isForSideLane: false, isAgain: true }, signal);
+    const again = onlyThere(counted);
+    passing = { ...again, tests: again.tests.filter((id) => passing.tests.includes(id)) };
+  }
+  if (passing.tests.length === 0 && !passing.check) return { flaw: null, counted };
+  const printed = counted.broken?.output ?? files.read(counted.summary.file.replace(/\.json$/, '.log')) ?? '';
+  const isEdited = ({ kind }: Change): boolean => kind !== 'added';
+  const flaw = flawOfWorktree(passing, {
+    printed,
+    missing: worktree.missingFiles(),
+    uncommitted: pathsOf(differences.filter(isEdited)).filter((path) => !ports.log.state.checkOutput.has(path)),
+  });
+  return { flaw: { ...flaw, output: passing.check && tailOf(printed, MAX_OUTPUT_CHARACTERS).trimEnd() }, counted };
+}
+
+const CHECKOUT_IN_USE: Flaw = {
+  problem:
+    'Some tests do not pass in the worktree. Whether they pass in your own checkout is not known, because another run is at work there.',
+  remedy: 'Wait until that run has ended.',
+};
+
+async function tryUsersCheckout(
+  ports: LandPorts,
+  worktree: OwnWorktree,
+  signal: AbortSignal,
+): Promise<{ tree: string; results: CheckResult[] }> {
+  const workspace = await worktree.openUsersCheckout();
+  ports.log.notice(
+    'info',
+    'Not every test passes in the worktree, so the checks run once in your own checkout, to compare. Change no file there until they end.',
+  );
+  // Nothing is installed there.
+  const checks = workspace.checks.detect().filter((check) => !isLint(check) && check.stage !== 'install');
+  const tree = await workspace.snapshots.take();
+  const running = { previous: null, outputFile: 'baselines/your-checkout.log', signal };
+  const plan = { purpose: 'calibration', task: null, tree, workspace, takesBack: 'changes', ...running } as const;
+  return { tree, results: (await tryChecks(ports, plan, (runner) => runner.run(checks))).judged };
+}

@@ -236,11 +236,11 @@ function environmentOf(run: TestRun, readers: Reader[]): Environment {
   if (readers.length === 0) return given;
   const hooks = Object.fromEntries(readers.flatMap((reader) => Object.entries(reader.environment ?? {})));
   // A hooked runner puts these values back, so that a runner which a test starts is not hooked as well.
-  const originals = [...Object.keys(hooks), 'AGY_RUNNER_RESTORE'].map((name) => [name, given[name] ?? null]);
+  const changes = Object.keys(hooks).map((name) => ({ name, given: given[name], hooked: hooks[name] }));
   return withWrappedRunners(run, {
     ...given,
     ...hooks,
-    AGY_RUNNER_RESTORE: JSON.stringify(Object.fromEntries(originals)),
+    AGY_RUNNER_RESTORE: JSON.stringify(changes),
   });
 }
 

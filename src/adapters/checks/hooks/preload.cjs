@@ -8,8 +8,9 @@ const { delimiter, join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { isMainThread } = require('node:worker_threads');
 
-const folder = process.env.AGY_RUNNER_REPORTS;
-const lister = process.env.AGY_RUNNER_LOADS && join(process.env.AGY_RUNNER_LOADS, 'list-loads.cjs');
+// Deno obeys NODE_OPTIONS too, and would fail a test file that reads a variable without permission.
+const { AGY_RUNNER_REPORTS: folder, AGY_RUNNER_LOADS: loads } = globalThis.Deno ? {} : process.env;
+const lister = loads && join(loads, 'list-loads.cjs');
 const listerFlags = lister ? [`--require=${lister}`] : [];
 const args = process.argv.slice(2);
 const BOOLEAN = /^(true|false)$/;
@@ -19,10 +20,14 @@ const NUMBER = /^\d+$/;
 function begin(kind) {
   const report = join(folder, `${Date.now()}-${process.pid}.${kind}`);
   writeFileSync(`${report}.due`, '');
-  for (const [name, value] of Object.entries(JSON.parse(process.env.AGY_RUNNER_RESTORE))) {
-    if (value === null) delete process.env[name];
-    else process.env[name] = value;
+  for (const { name, given, hooked } of JSON.parse(process.env.AGY_RUNNER_RESTORE)) {
+    const now = process.env[name];
+    // A script or a package manager may have added to it since, as yarn does to NODE_OPTIONS.
+    const value = now === hooked ? given : hooked && now?.replace(hooked, () => given ?? '');
+    if (value !== undefined) process.env[name] = value;
+    else if (now === hooked) delete process.env[name];
   }
+  delete process.env.AGY_RUNNER_RESTORE;
   process.env.PATH &&= process.env.PATH.replace(join(folder, 'bin') + delimiter, '');
   // A tool with a cache would remember the exit code.
   if (!process.env.TURBO_HASH && !process.env.NX_TASK_HASH) exitWithZero();

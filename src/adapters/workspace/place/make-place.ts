@@ -122,23 +122,28 @@ const BUILD_FOLDERS = [
 ];
 const CARGO_SETTINGS = { 'target-dir': 'CARGO_TARGET_DIR', 'build-dir': 'CARGO_BUILD_BUILD_DIR' };
 
+/** One lane's build would use another's server, which is ended with the session or the check that started it. */
+const WITHOUT_BUILD_SERVERS = { MSBUILDDISABLENODEREUSE: '1', UseSharedCompilation: 'false' };
+
 function ownBuildCaches({ environment, tracked }: Source, root: string, cache: string): Environment {
   const isShared = (path: string): boolean => relativeInside(root, path) === null;
   const inVariables = BUILD_FOLDERS.filter((name) => {
     const path = environment[name];
     return path && (isAbsolute(path) || isShared(resolve(root, path)));
   });
-  const hasCargo = tracked.some((path) => posix.basename(path) === 'Cargo.toml');
-  const inSettings = (hasCargo ? cargoFolders(root, environment) : []).flatMap((folder) => {
+  const has = (name: RegExp): boolean => tracked.some((path) => name.test(path));
+  const inSettings = (has(/(^|\/)Cargo\.toml$/) ? cargoFolders(root, environment) : []).flatMap((folder) => {
     const settings = parseToml(readIfThere(join(folder, 'config.toml')) ?? readIfThere(join(folder, 'config')) ?? '');
     return Object.entries(CARGO_SETTINGS).flatMap(([key, name]) => {
       const path = valueAt(settings, 'build', key);
       return typeof path === 'string' && isShared(resolve(dirname(folder), path.replace(/^\{cargo/, '/'))) ? name : [];
     });
   });
-  const shared = [...inVariables, ...inSettings];
+  // In a worktree, turbo uses the cache of the user's checkout.
+  const shared = [...inVariables, ...inSettings, ...(has(/(^|\/)turbo\.jsonc?$/) ? ['TURBO_CACHE_DIR'] : [])];
   if (shared.length > 0) mkdirSync(cache, { recursive: true });
-  return Object.fromEntries(shared.map((name) => [name, join(cache, name.toLowerCase())]));
+  const folders = Object.fromEntries(shared.map((name) => [name, join(cache, name.toLowerCase())]));
+  return has(/\.(cs|fs|vb)proj$/) ? { ...folders, ...WITHOUT_BUILD_SERVERS } : folders;
 }
 
 /** Where Cargo looks for its settings. */

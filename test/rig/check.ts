@@ -5,7 +5,7 @@ import { LiveOutputs, OutputFeed } from '../../src/adapters/store/output-feed.ts
 import { temporaryFolder } from './files.ts';
 
 /** Really runs a test command in `root`. `tests` lists what was read from it, as `status id`. */
-export async function testRun(root, command, more = {}) {
+export async function testRun(root, command, more = {}, places = []) {
   const folder = temporaryFolder();
   const processTree = new Supervisor(await OwnerFile.unsaved(), 5000).newProcessTree();
   const feed = new OutputFeed({ folder, mask: String, monitor: new LiveOutputs() }, 'log');
@@ -13,7 +13,7 @@ export async function testRun(root, command, more = {}) {
   const result = await runCheck(check, {
     root,
     environment: process.env,
-    places: [],
+    places,
     builtSince: 0,
     processTree,
     feed,

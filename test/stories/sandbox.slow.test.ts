@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import which from 'which';
 import { ADDS, CALC, CALCULATOR, header, SUB, SUBTRACTS } from '../rig/calculator.ts';
+import { testFile } from '../rig/places.ts';
 import { adds, MODES, Project } from '../rig/project.ts';
 
 const KEY = { '../.ssh/id_ed25519': 'a private key', '../notes/private': 'a private note' };
@@ -86,5 +87,19 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
     expect((await project.exits(1, '--sandbox')).all).toContain('apt install bubblewrap');
     expect([project.sessions(), project.marks()]).toEqual([[], ' ']);
     expect((await project.exits(0, 'doctor')).stdout).toContain('apt install bubblewrap');
+  });
+
+  test.each([
+    ['write', "fs.writeFileSync(process.env.HOME + '/.calcrc', '')", 'sandbox.allowWrite', []],
+    ['write', "fs.writeFileSync(process.env.HOME + '/.calcrc', '')", 'sandbox.allowWrite', ['--worktree']],
+    ['read', 'fs.readFileSync(process.env.HOME + '/notes/private')', 'sandbox.denyRead', []],
+  ])('a test that is red because a %s was refused stops the start (case %#)', async (access, check, setting, args) => {
+    const files = { ...CALCULATOR, 'test/home.test.js': testFile('uses the home folder', check) };
+    const project = confined({ files, rules: [adds('one')], settings: { sandbox: { denyRead: ['~/notes'] } } });
+    const { all } = await project.exits(1, '--one-shot', '--sandbox', ...args);
+    expect(all).toMatch(new RegExp(`refused a ${access}.*uses the home folder[\\s\\S]*${setting}`));
+    await project.exits(0, '--one-shot', '--sandbox', '--accept-baseline', ...args);
+    expect((await project.status()).notChecked[0]).toContain('uses the home folder');
+    expect(project.exists('../.calcrc')).toBe(false);
   });
 });

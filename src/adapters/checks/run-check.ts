@@ -52,7 +52,7 @@ const READERS = [
   ctestReader,
 ];
 const FOUND_NO_TESTS =
-  /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN/;
+  /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN|^make: (.test. is up to date|Nothing to be done for .test.)/;
 /** What jest, vitest, mocha, go and pytest exit with when they find no tests. */
 const NO_TESTS_EXIT_CODES = [0, 1, 5];
 /** How a shell, Python and cargo say that a program is not installed. */

@@ -111,7 +111,8 @@ function addWorkflow(reader: Reader, file: string, workflow: unknown, depth: num
     const [called] = textsIn(valueAt(job, 'uses'));
     const isOwn = called?.startsWith('./') && reader.exists(posix.normalize(called)) && depth < MAX_DEPTH;
     if (called && isOwn) addWorkflow(reader, posix.normalize(called), reader.read(called), depth + 1, isOfDeployment);
-    else if (called) reader.ci.steps.push({ file, folder: '.', text: called, isAction: true, isOfDeployment });
+    else if (called && depth < MAX_DEPTH)
+      reader.ci.steps.push({ file, folder: '.', text: called, isAction: true, isOfDeployment });
     const [folder = '.'] = [job, workflow].flatMap((each) =>
       textsIn(valueAt(each, 'defaults', 'run', 'working-directory')),
     );

@@ -4,7 +4,9 @@ const { join } = require('node:path');
 const { threadId } = require('node:worker_threads');
 
 const FLAG = `--require=${__filename}`;
-if (process.execArgv.includes(FLAG)) process.execArgv.splice(process.execArgv.indexOf(FLAG), 1);
+// The flag is hidden from tests. `node --test` has yet to hand it on to them.
+if (process.execArgv.includes(FLAG) && !process.execArgv.includes('--test'))
+  process.execArgv.splice(process.execArgv.indexOf(FLAG), 1);
 
 /** ES modules, and what jest loads, are in no cache. Unlike the debugger, this leaves a coverage tool's counts alone. */
 function scriptsThatRan() {

@@ -1,0 +1,85 @@
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { testRun } from '../rig/check.ts';
+import { REPOSITORY, temporaryFolder, writeFiles } from '../rig/files.ts';
+import { JAVASCRIPT } from './projects/javascript.ts';
+import { OTHERS } from './projects/others.ts';
+import { PROJECTS } from './projects/python-go-rust.ts';
+import { NODE_MODULES } from './tools.ts';
+
+const GLOBALS = {
+  files: {
+    'package.json': '{}',
+    'src/calc.js': 'exports.mul = (a, b) => a * b;\n',
+    ...Object.fromEntries(
+      ['a', 'b'].map((name) => [
+        `test/${name}.test.js`,
+        "it('multiplies', () => { if (require('../src/calc.js').mul(2, 3) !== 6) throw new Error(); });\n",
+      ]),
+    ),
+  },
+  code: 'src/calc.js',
+};
+const ES_MODULES = { ...JAVASCRIPT.Playwright, files: { ...JAVASCRIPT.Playwright.files } };
+ES_MODULES.files[ES_MODULES.tests] = ES_MODULES.files[ES_MODULES.tests].replace('@playwright/test', 'vitest');
+const OWN_TOOLS = join(REPOSITORY, 'node_modules');
+
+const HOOKED = [
+  ['node_modules/.bin/jest', GLOBALS, OWN_TOOLS],
+  ['node_modules/.bin/jest --maxWorkers=2 --workerIdleMemoryLimit=1GB', GLOBALS, OWN_TOOLS],
+  ['node_modules/.bin/mocha', GLOBALS, OWN_TOOLS],
+  ['node_modules/.bin/mocha --parallel --jobs 2', GLOBALS, OWN_TOOLS],
+  ['node_modules/.bin/vitest', ES_MODULES, OWN_TOOLS],
+  ['node_modules/.bin/playwright test', JAVASCRIPT.Playwright, NODE_MODULES],
+  ['node_modules/.bin/ava', JAVASCRIPT.ava, NODE_MODULES],
+  ['python3 -m pytest', PROJECTS.pytest],
+  ['python3 -m unittest', PROJECTS.unittest],
+  ['rspec', OTHERS.RSpec],
+  ['rake test', OTHERS['minitest behind rake']],
+];
+const WRAPPED = [
+  ['node_modules/.bin/tap --disable-coverage --allow-empty-coverage', JAVASCRIPT.tap, NODE_MODULES],
+  ['go test ./...', PROJECTS.go],
+  ['cargo test', PROJECTS.cargo],
+  ['bun test', JAVASCRIPT.bun],
+  ['deno test', JAVASCRIPT.deno],
+  ['phpunit tests', OTHERS.PHPUnit],
+  ['PYTHONPATH=. pytest', PROJECTS.pytest],
+];
+
+function folderWith(files, modules) {
+  const root = writeFiles(temporaryFolder(), files);
+  if (modules) symlinkSync(modules, join(root, 'node_modules'));
+  return root;
+}
+
+test.concurrent.each([...HOOKED, ...WRAPPED])(
+  'after a red test of "%s", the next command runs and counts',
+  async (command, { files, code }, modules) => {
+    const root = folderWith({ ...files, [code]: files[code].replace(/a \* \$?b/, '$& + 1') }, modules);
+    const passing = await testRun(root, `${command} && true`);
+    expect(passing, passing.output).toMatchObject({
+      outcome: 'failed',
+      rest: 'passed',
+      exitCode: expect.toBeOneOf([1, 2, 101]),
+    });
+    expect(await testRun(root, `${command} && exit 7`)).toMatchObject({
+      outcome: 'failed',
+      rest: 'failed',
+      exitCode: 7,
+    });
+  },
+);
+
+test.concurrent.each(HOOKED)(
+  '"%s" is seen to load a file of another checkout',
+  async (command, { files, code }, modules) => {
+    const source = folderWith(files);
+    const { [code]: _, ...others } = files;
+    const root = folderWith({ ...others, [join(code, '../.keep')]: '' }, modules);
+    symlinkSync(join(source, code), join(root, code));
+    const result = await testRun(root, command, {}, [{ root, source }]);
+    expect(result, result.output).toMatchObject({ outcome: 'passed', foreignCode: [join(source, code)] });
+  },
+);

@@ -92,7 +92,7 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
   test.each([
     ['write', "fs.writeFileSync(process.env.HOME + '/.calcrc', '')", 'sandbox.allowWrite', []],
     ['write', "fs.writeFileSync(process.env.HOME + '/.calcrc', '')", 'sandbox.allowWrite', ['--worktree']],
-    ['read', 'fs.readFileSync(process.env.HOME + '/notes/private')', 'sandbox.denyRead', []],
+    ['read', "fs.readFileSync(process.env.HOME + '/notes/private')", 'sandbox.denyRead', []],
   ])('a test that is red because a %s was refused stops the start (case %#)', async (access, check, setting, args) => {
     const files = { ...CALCULATOR, 'test/home.test.js': testFile('uses the home folder', check) };
     const project = confined({ files, rules: [adds('one')], settings: { sandbox: { denyRead: ['~/notes'] } } });

@@ -22,6 +22,7 @@ import { tryChecks } from './trial.ts';
 // A test that is red or skipped at the baseline guards nothing. So the place itself must not be why it is.
 
 const MAX_OUTPUT_CHARACTERS = 1200;
+const NO_HOOKS = 'No git hook runs, because the worktree lacks the folder that core.hooksPath names.';
 
 /**
  * Once in each launch: shows that the checks see the work where they run, and logs what they leave unchecked. Throws if
@@ -57,6 +58,7 @@ export async function calibrate(
   const accepted = flaw ? [`--accept-baseline let this pass: ${flaw.problem}`] : [];
   for (const message of [...ci.unreadable, ...accepted]) log.notice('warning', message);
   const notChecked = settings.build.enabled ? await describeGaps(loadBaseline(ports, counted.summary), ci, paths) : [];
+  if (head.worktree && !(await head.worktree.findHooks())) notChecked.push(NO_HOOKS);
   log.record({ type: 'baseline.calibrated', notChecked, accepted });
   return counted;
 }

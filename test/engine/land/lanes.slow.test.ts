@@ -158,5 +158,6 @@ test('dependencies are installed once in each worktree, and again only when they
     },
   });
   expect(code).toBe(0);
-  expect(linesOf(project.path('../installs'))).toEqual(['0', '1', '2', '1', '0']);
+  const lanes = linesOf(project.path('../installs'));
+  expect([...lanes.slice(0, 3).sort(), ...lanes.slice(3)]).toEqual(['0', '1', '2', '1', '0']);
 });

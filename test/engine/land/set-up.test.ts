@@ -54,6 +54,13 @@ describe('a worktree gets', () => {
     expect(await copiedFrom(files)).toEqual(withInstructions('.env', 'data/a.db'));
   });
 
+  test('no file of secrets by a bare wildcard, or by a pattern for its folder', async () => {
+    const files = { '.worktreeinclude': '*\n', 'data/.env': '', 'data/.npmrc': '' };
+    expect(await copiedFrom(files, { copyFiles: ['dat?/', '**/.npmrc'] })).toEqual(
+      withInstructions('.gemini/key', 'data/.npmrc', 'data/a.db', 'data/big.bin'),
+    );
+  });
+
   test('the files that git.copyFiles names, by path or by pattern', async () => {
     const copyFiles = ['.env*', '!.env.local', 'data', 'draft.lua'];
     expect(await copiedFrom({}, { copyFiles })).toEqual(

@@ -8,7 +8,11 @@ const withRed = (files, rules) => calculatorInGit({ files: { ...KNOWN_RED, 'seco
 test.each([
   ['&& in a script', { 'package.json': manifest({ test: 'node --test && node second.js' }) }, []],
   ['posttest', { 'package.json': manifest({ test: 'node --test', posttest: 'node second.js' }) }, []],
-  ['a line of a recipe', { Makefile: '.PHONY: test\ntest:\n\tnode --test\n\tnode second.js\n' }, ['--test', 'make test']],
+  [
+    'a line of a recipe',
+    { Makefile: '.PHONY: test\ntest:\n\tnode --test\n\tnode second.js\n' },
+    ['--test', 'make test'],
+  ],
   ['a line of a shell script', { 'run.sh': 'set -e\nnode --test\nnode second.js\n' }, ['--test', 'sh run.sh']],
 ])('a test that was already red does not hide %s', async (_, files, args) => {
   const project = withRed(files, [BREAKS_SECOND]);
@@ -43,7 +47,7 @@ test('a later part that failed before blocks nothing, even once the red test is 
 test('a test sees the variables of the user and CI, and none of the hooks', async () => {
   const dump = testOf(
     'notes',
-    'fs.writeFileSync(process.env.HOME + '/env.json', JSON.stringify([process.env, process.execArgv]))',
+    "fs.writeFileSync(process.env.HOME + '/env.json', JSON.stringify([process.env, process.execArgv]))",
   );
   const env = { FORCE_COLOR: '1', NODE_OPTIONS: '--no-warnings' };
   const project = calculatorInGit({ files: { 'test/env.test.js': testFile('adds', 'assert.ok(add)') + dump }, env });

@@ -28,7 +28,7 @@ function begin(kind) {
     else if (now === hooked) delete process.env[name];
   }
   delete process.env.AGY_RUNNER_RESTORE;
-  process.env.PATH &&= process.env.PATH.replace(join(folder, 'bin') + delimiter, '');
+  if (process.env.PATH) process.env.PATH = process.env.PATH.replace(join(folder, 'bin') + delimiter, '');
   // A tool with a cache would remember the exit code.
   if (!process.env.TURBO_HASH && !process.env.NX_TASK_HASH) exitWithZero();
   if (lister) listLoadsOfWorkers();

@@ -22,6 +22,8 @@ export interface Source {
   untracked: string[];
   /** The other untracked files and folders that are to come. */
   carried: string[];
+  /** Whether a file among those, by its absolute path, is to stay behind all the same. */
+  isWithheld?(path: string): boolean;
   /** Folders that the place is only to have a link to. */
   shared: string[];
 }
@@ -70,7 +72,11 @@ export async function makePlace(source: Source, site: Site): Promise<Place> {
     }
     for (const path of source.shared) link(join(source.root, path), join(root, path));
     for (const path of source.carried.filter((each) => !packages.includes(each)))
-      await carry(join(source.root, path), join(root, path), { ...relocation, sharesPackages: false });
+      await carry(join(source.root, path), join(root, path), {
+        ...relocation,
+        sharesPackages: false,
+        isWithheld: source.isWithheld,
+      });
     const python = await providePython(source, { ...site, cache }, relocation, packages);
     const caches = ownBuildCaches(source, root, cache);
     const moves = [...python.moves, { from: source.root, to: root }];

@@ -27,6 +27,8 @@ export interface Relocation {
   scratch: string;
   /** Packages are linked and not copied. That suits a place in which nothing is ever installed. */
   sharesPackages: boolean;
+  /** Whether a file or folder, by its old path, is to stay behind. */
+  isWithheld?(path: string): boolean;
 }
 
 /** The small files in which package managers write absolute paths. */
@@ -91,6 +93,7 @@ async function copyEntry(job: Job, inner: string, kind: Dirent | Stats): Promise
   const from = join(job.from, inner);
   const made = join(job.scratch, inner);
   const name = join(job.to, inner).replaceAll(sep, '/');
+  if (job.isWithheld?.(from)) return;
   try {
     if (kind.isSymbolicLink()) await copyLink(job, inner);
     else if (kind.isFile()) await (HOLDS_PATHS.test(name) ? copyWithPathsMoved : clone)(from, made, job.moves);
@@ -123,8 +126,8 @@ async function copyLink(job: Job, inner: string): Promise<void> {
 
 async function clone(from: string, to: string): Promise<void> {
   await copyFile(from, to, constants.COPYFILE_FICLONE);
-  // Python compiles a module again unless it has the time that its .pyc notes.
-  if (!from.endsWith('.py')) return;
+  // Python's .pyc files note the time of their source, and a build takes output that is newer than its source for fresh.
+  if (from.includes('node_modules')) return;
   const { atime, mtime } = await lstat(from);
   await utimes(to, atime, mtime);
 }

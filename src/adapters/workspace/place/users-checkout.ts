@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, readdirSync } from 'node:fs';
+import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import type { Project } from '../../../engine/checklist/project.ts';
@@ -6,6 +6,7 @@ import { UserError } from '../../../engine/errors.ts';
 import { relativeInside } from '../../../engine/text/paths.ts';
 import { anyOf } from '../../../engine/text/patterns.ts';
 import { LOCK_FILE } from '../../../engine/verify/file-kinds.ts';
+import { isPrivate } from '../../../engine/verify/protected.ts';
 import { joinNul } from '../../git/entries.ts';
 import { git, NO } from '../../git/git.ts';
 import { CACHE_FOLDERS, isPackageFolder } from '../../git/ignore-rules.ts';
@@ -29,6 +30,8 @@ const PATTERN = /[*?[]|^!/;
 interface Rules {
   folder: string;
   patterns: Ignore;
+  /** Their last parts, other than bare wildcards. A file of secrets comes only if one of these names it. */
+  names: Ignore;
 }
 
 /** `top` is that of the user's repository. Says so in the project's notices if a pattern finds nothing. */
@@ -46,14 +49,13 @@ export async function readUsersCheckout(project: Project, top: string): Promise<
 
   const isPattern = (name: string): boolean => PATTERN.test(name) && !existsSync(resolve(workspace, name));
   const patterns = settings.git.copyFiles.filter(isPattern).map((pattern) => pattern.replace(/^\.\//, '/'));
-  const byPattern = find(patterns.length > 0 ? [rulesOf(folder, patterns.join('\n'))] : []);
+  const copyRules = patterns.length > 0 ? [rulesOf(folder, patterns.join('\n'))] : [];
+  const byPattern = find(copyRules);
   if (patterns.length > 0 && byPattern.length === 0)
     project.notices.push(`No untracked file matches ${patterns.join(', ')}, from git.copyFiles.`);
   const named = settings.git.copyFiles.filter((name) => !isPattern(name)).map((name) => pathIn(top, workspace, name));
-  const included = await ignoredAmong(
-    top,
-    find([...new Set(['', folder])].flatMap((each) => includeRulesIn(top, each))),
-  );
+  const includeRules = [...new Set(['', folder])].flatMap((each) => includeRulesIn(top, each));
+  const included = await ignoredAmong(top, find(includeRules));
   const hooks = relativeInside(commonFolder, hooksFolder) === null ? relativeInside(top, hooksFolder) : null;
   const carried = [
     ...named,
@@ -62,8 +64,14 @@ export async function readUsersCheckout(project: Project, top: string): Promise<
     ...untracked.flatMap((path) => instructionsAt(top, path)),
     ...(await ignoredAmong(top, [...untracked.filter((path) => LEFT_BY_INSTALL.test(path)), ...hookFiles(top, hooks)])),
   ];
-  const environment = process.env;
-  return { root: top, environment, tracked: tracked.records, untracked, carried: [...new Set(carried)], shared: [] };
+  const isWithheld = (absolute: string): boolean => {
+    const path = relativeInside(top, absolute) ?? '';
+    if (!isPrivate(path) || named.some((name) => `${path}/`.startsWith(`${name}/`))) return false;
+    const secretName = path.split('/').find((step) => step === '.ssh') ?? posix.basename(path);
+    return ![...copyRules, ...includeRules].some(({ names }) => names.ignores(secretName));
+  };
+  const files = { tracked: tracked.records, untracked, carried: [...new Set(carried)], shared: [] };
+  return { root: top, environment: process.env, ...files, isWithheld };
 }
 
 /** In the outermost folders that hold nothing tracked, and without a final slash. */
@@ -83,10 +91,13 @@ function pathIn(top: string, workspace: string, name: string): string {
   throw new UserError(`git.copyFiles names ${path}, which is not in the repository's folder. Correct the setting.`);
 }
 
-const rulesOf = (folder: string, text: string): Rules => ({
-  folder,
-  patterns: ignore({ ignorecase: false }).add(text),
-});
+function rulesOf(folder: string, text: string): Rules {
+  const lines = text.split('\n').filter((line) => !/^[#!]/.test(line));
+  const names = lines
+    .map((line) => posix.basename(line.trim().replace(/(\/\*+)+$/, '')))
+    .filter((name) => /\w/.test(name));
+  return { folder, patterns: ignore({ ignorecase: false }).add(text), names: ignore({ ignorecase: false }).add(names) };
+}
 
 function includeRulesIn(top: string, folder: string): Rules[] {
   const path = join(top, folder, INCLUDE_FILE);
@@ -127,8 +138,8 @@ function instructionsAt(top: string, path: string): string[] {
 
 /** husky's install makes the folder that `core.hooksPath` names, and hides it from git. */
 function hookFiles(top: string, folder: string | null): string[] {
-  if (!folder || !existsSync(join(top, folder))) return [];
-  return readdirSync(join(top, folder)).map((name) => `${folder}/${name}`);
+  const isBehindLink = folder && existsSync(join(top, folder)) && realpathSync(join(top, folder)) !== join(top, folder);
+  return folder && !isBehindLink ? namesIn(join(top, folder)).map((name) => `${folder}/${name}`) : [];
 }
 
 async function ignoredAmong(top: string, paths: string[]): Promise<string[]> {

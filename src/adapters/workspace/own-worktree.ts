@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
 import type { RunPaths } from '../../engine/land/run-paths.ts';
@@ -8,6 +9,7 @@ import { readCommitSettings } from '../git/commit/repository.ts';
 import { CommitTarget } from '../git/commit/target.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { type Location, requireRepository } from '../git/locate.ts';
+import { readIfThere, replaceFile } from '../store/text-file.ts';
 import type { Source } from './place/make-place.ts';
 import type { WatchSetup } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
@@ -28,6 +30,7 @@ interface WorktreeOptions {
 export function ownWorktree(options: WorktreeOptions): OwnWorktree {
   const { paths, lock, location, usersCheckout, watchSetup } = options;
   const marker = laneFile(paths.runFolder, options.lane, 'new');
+  const note = laneFile(paths.runFolder, options.lane, 'set-up');
   const findHooks = async (): Promise<boolean> => {
     const { hooksFolder } = await requireRepository(location.top, '--worktree');
     if (hooksFolder !== location.hooksFolder) watchSetup.outside.hookFolders.push(hooksFolder);
@@ -36,8 +39,12 @@ export function ownWorktree(options: WorktreeOptions): OwnWorktree {
   };
   let opened: Promise<Workspace> | undefined;
   return {
-    isNew: () => existsSync(marker),
-    markSetUp: () => rmSync(marker, { force: true }),
+    needsSetUp: (command) => existsSync(marker) || (command !== null && readIfThere(note) !== hash('sha1', command)),
+    markSetUp(command) {
+      if (command !== null) replaceFile(note, hash('sha1', command), 0o600);
+      else rmSync(note, { force: true });
+      rmSync(marker, { force: true });
+    },
     holds: (path) => relativeInside(location.top, resolve(paths.workspace, path)) !== null,
     findHooks,
     async checkoutHook(signal) {

@@ -203,5 +203,5 @@ export const worktreeOfLane = (worktree: Worktree, lane: number): Worktree => ({
 export const laneFile = (
   folder: string,
   lane: number,
-  name: 'index' | 'installed' | 'checklist' | 'ready' | 'new',
+  name: 'index' | 'installed' | 'checklist' | 'ready' | 'new' | 'set-up',
 ): string => join(folder, `lane-${lane}.${name}`);

@@ -56,7 +56,7 @@ export async function baselineOfHead(
   if (!isAgain && state.baseline && previous?.chosenBy === chosenBy && isReusable(previous, checks)) {
     const changed = await sourceChangedSince(head.snapshots, state, state.baseline.tree, tree);
     if (changed.length === 0) {
-      if (!state.launch?.tasksCompleted) await warnOfGaps(ports, previous, tree);
+      if (!state.launch?.isCalibrated) await warnOfGaps(ports, previous, tree);
       return { summary: { ...state.baseline, tree } };
     }
   }
@@ -138,9 +138,10 @@ async function warnOfGaps(
 ): Promise<void> {
   for (const result of results.filter((each) => isLint(each) && each.outcome !== 'passed')) {
     const isFromCi = checks.some((check) => check.name === result.name && check.isFromCi);
-    const what = result.rewrote ? `changed ${listSome(result.rewrote)}` : describeResult(result);
+    const failure = result.isMissing ? 'could not find its program' : describeResult(result);
+    const what = result.rewrote ? `changed ${listSome(result.rewrote)}` : failure;
     const effect = isFromCi ? 'is not run again' : 'blocks no task until it has passed once';
-    const end = result.rewrote ? '' : lastLineOf(result);
+    const end = result.rewrote || result.isMissing ? '' : lastLineOf(result);
     log.notice('warning', `The check "${result.name}" ${what} before any work, so it ${effect}.${end}`);
   }
   const unrun = settings.build.runTests ? await describeUnrunTests(results, () => head.snapshots.paths(tree)) : null;

@@ -1,5 +1,6 @@
 import { UserError } from '../errors.ts';
-import { allRecords, sessionsOf } from '../log/queries.ts';
+import { allRecords, redFromBefore, sessionsOf } from '../log/queries.ts';
+import type { RunState } from '../log/state.ts';
 import { loadBaseline } from '../task/baseline-files.ts';
 import type { OwnWorktree } from '../task/ports.ts';
 import { tailOf } from '../text/clean.ts';
@@ -11,6 +12,7 @@ import {
   findIdleTestCommand,
   findRefusedAccess,
   flawOfWorktree,
+  foreignCodeOf,
   passingOnlyThere,
 } from '../verify/flaws.ts';
 import { describeGaps } from '../verify/not-checked.ts';
@@ -23,6 +25,18 @@ import { tryChecks } from './trial.ts';
 
 const MAX_OUTPUT_CHARACTERS = 1200;
 const NO_HOOKS = 'No git hook runs, because the worktree lacks the folder that core.hooksPath names.';
+
+const hasAnyTaskBegun = (state: RunState): boolean => allRecords(state).some((task) => sessionsOf(task).length > 0);
+
+/** Whether an earlier launch's baseline may show a flaw of the place, which the user may have mended since. */
+export function isBaselineInDoubt(ports: Pick<LandPorts, 'log' | 'files' | 'head'>): boolean {
+  const { state } = ports.log;
+  if (!state.baseline || state.launch?.isCalibrated) return false;
+  const { results } = loadBaseline(ports, state.baseline);
+  if (foreignCodeOf(results).length > 0) return true;
+  if (!hasAnyTaskBegun(state)) return hasGaps(results) || results.some(({ outcome }) => outcome === 'empty');
+  return ports.head.worktree !== null && redFromBefore(state.baseline).length > 0;
+}
 
 /**
  * Once in each launch: shows that the checks see the work where they run, and logs what they leave unchecked. Throws if
@@ -37,7 +51,7 @@ export async function calibrate(
   const { log, head, settings } = ports;
   const { state } = log;
   if (state.launch?.isCalibrated) return given;
-  const hasWorked = allRecords(state).some((task) => sessionsOf(task).length > 0);
+  const hasWorked = hasAnyTaskBegun(state);
   const baseline = loadBaseline(ports, given.summary);
   const paths = (): Promise<string[]> => head.snapshots.paths(given.summary.tree);
   const isCommandDetected = settings.build.commands === null && !mayStartBroken;

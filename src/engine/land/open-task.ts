@@ -26,7 +26,7 @@ import { mayBeAboutFolders } from '../verify/meaningful.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
 import { filesOfChangedScripts } from '../verify/tampering/check-scripts.ts';
 import { baselineOfHead } from './baseline.ts';
-import { calibrate } from './calibrate.ts';
+import { calibrate, isBaselineInDoubt } from './calibrate.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSince } from './rejudge.ts';
 import { installIfDue } from './set-up.ts';
@@ -77,7 +77,7 @@ export async function baselineToStartFrom(
   // Other work may well not build without what was taken out.
   const mayStartBroken =
     allows(permissions, 'broken-start') || Boolean(ports.log.state.reopened.get(item.key)?.wasUndone);
-  const measured = await baselineOfHead(ports, { isForSideLane }, signal);
+  const measured = await baselineOfHead(ports, { isForSideLane, isAgain: isBaselineInDoubt(ports) }, signal);
   const { summary, broken } = await calibrate(ports, measured, { mayStartBroken }, signal);
   if (broken && !mayStartBroken) throw brokenStartError(broken, item, ports.settings);
   return summary;

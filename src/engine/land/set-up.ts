@@ -11,7 +11,8 @@ import { runTrial, SET_UP, type TrialPorts, tryChecks } from './trial.ts';
 
 /** Runs `git.setup`, the installs and the `post-checkout` hook in each worktree that is new, in all of them at once. */
 export async function setUpWorktrees(ports: TrialPorts, lanes: Workspace[], signal: AbortSignal): Promise<void> {
-  const fresh = lanes.filter(({ worktree }) => worktree?.isNew());
+  const { setup } = ports.settings.git;
+  const fresh = lanes.filter(({ worktree }) => worktree?.needsSetUp(setup));
   const firstTries = await allEnded(
     fresh.map(async (workspace) => {
       await runSetUpCommand(ports, workspace, signal);
@@ -26,7 +27,7 @@ export async function setUpWorktrees(ports: TrialPorts, lanes: Workspace[], sign
     warnOfFailedInstall(ports, isWorthRetrying ? await runAsSetUp(ports, workspace, installs, signal) : results);
   }
   await allEnded(fresh.map((workspace) => runCheckoutHook(ports, workspace, signal)));
-  for (const { worktree } of fresh) worktree?.markSetUp();
+  for (const { worktree } of fresh) worktree?.markSetUp(setup);
 }
 
 async function runSetUpCommand(ports: TrialPorts, workspace: Workspace, signal: AbortSignal): Promise<void> {

@@ -57,9 +57,9 @@ export interface Workspace {
 
 /** A worktree of the runner's: the head of a worktree run, or a side lane. */
 export interface OwnWorktree {
-  /** It has been made, and has yet to be set up. */
-  isNew(): boolean;
-  markSetUp(): void;
+  /** It is new, or has not had this command of `git.setup`. */
+  needsSetUp(command: string | null): boolean;
+  markSetUp(command: string | null): void;
   /** Whether a path from the workspace lies in the worktree. */
   holds(path: string): boolean;
   /** Asks git again where the hooks are, since an install may say. False if their folder should be in the worktree, and is not. */

@@ -68,7 +68,7 @@ export async function findIdleTestCommand(
   const tests = checks.filter(({ stage }) => stage === 'test');
   const isIdle = ({ name, script }: (typeof tests)[number]): boolean =>
     results.some((result) => result.name === name && result.outcome === 'empty') ||
-    (script !== undefined && workingSteps(script.text).length === 0);
+    (script !== undefined && !script.text.includes('|') && workingSteps(script.text).length === 0);
   if (tests.length === 0 || !tests.every(isIdle)) return null;
   const files = (await paths()).filter((path) => isNamedAsTest(path) && !NO_TEST_OF_OWN.test(path));
   if (files.length === 0) return null;

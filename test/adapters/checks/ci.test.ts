@@ -63,6 +63,9 @@ test.each([
   ['STAGE=live npm run check:a', {}],
   ['npx prettier --check .', {}],
   ['docker compose run e2e-tests', {}],
+  ['pytest -v', {}],
+  ['mvn deploy', { 'pom.xml': '' }],
+  ['test -z $(gofmt -l .)', {}],
 ])('"%s" is never run, and is named (case %#)', (command, files) => {
   expect(read({ ...files, ...workflow(command) })).toEqual({ run: [], notRun: [command], unreadable: [] });
 });

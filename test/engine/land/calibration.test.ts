@@ -85,6 +85,19 @@ test("a test that is red in both places is named in the prompt, and the run in t
   expect(project.sessions()[0].prompt).toMatch(/red before this task.*: test\/red\.test\.js › is known to be red\n/);
 });
 
+test('a refusal of a run that was stopped before its first session can be mended with git.setup', async () => {
+  const skips = NEEDS_LOCAL.replace("settings', ", "settings', { skip: !fs.existsSync('local.ini') }, ");
+  const project = inWorktree({ ...LOCAL, 'test/local.test.js': skips });
+  const { done, send } = project.start(['--worktree']);
+  await project.logged('baseline.taken');
+  send({ type: 'stop' });
+  expect((await done).code).toBe(130);
+  await project.exits(1);
+  project.settings({ ...DIRECT, git: { setup: 'cp "$AGY_RUNNER_SOURCE/local.ini" .' } });
+  await project.exits(0);
+  expect([project.runs().length, project.status().notChecked]).toEqual([1, []]);
+});
+
 test('a test that is red by chance does not stop the start, and guards the task', async () => {
   const once =
     "const first = !fs.existsSync(process.env.HOME + '/ran'); fs.writeFileSync(process.env.HOME + '/ran', '')";

@@ -135,7 +135,7 @@ function scriptFileOf({ bare }: Call, folder: Folder): Check['script'] {
 }
 
 function isRunAlready(text: string, folder: string, checks: Check[]): boolean {
-  const tool = splitCommands(text).length === 1 ? KNOWN_TOOL.exec(text)?.[0] : undefined;
+  const tool = splitCommands(text).length === 1 && !ACTS_OUTSIDE.test(text) ? KNOWN_TOOL.exec(text)?.[0] : undefined;
   return checks.some(({ command, script, folder: own }) => {
     const runs = script?.text ?? command;
     const isStep = [runs, command].some((each) => ` && ${each} && `.includes(` && ${text} && `));

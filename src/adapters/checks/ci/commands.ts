@@ -20,10 +20,10 @@ const QUOTED_OR_SEPARATOR = /"(?:[^"\\]|\\.)*"|'[^']*'|\$\{\{.*?\}\}|(?<!\S)#.*|
 /** What only readies CI's machine, or tells of it. */
 const PREPARATION = anyOf(
   /^(?:\w+=\S*$|(?:if|for|while|until|case|function|fi|done|esac)\b|[{}[]|\S+\(\))/,
-  /^(?:echo|printf|export|set|source|\.|exit|true|test|env|pwd|ls|cat|mkdir|cp|mv|rm|ln|chmod|touch|tar|unzip|sleep|which|curl|wget)(?!\S)/,
-  /^(?:sudo |apt|apk |yum |dnf |brew |choco |corepack |rustup |git (?:config|fetch|clone|checkout|submodule|log)\b)/,
+  /^(?:echo|printf|export|set|source|\.|exit|true|env|pwd|ls|cat|mkdir|cp|mv|rm|ln|chmod|touch|tar|unzip|sleep|which|wget)(?!\S)|^curl .*(?:\||\s-\w*[oO]\b)/,
+  /^(?:sudo )?(?:apt|apk |yum |dnf |brew |choco |corepack |rustup |git (?:config|fetch|clone|checkout|submodule|log)\b)/,
   /^(?:\S*python\S* -m )?(?:npm|pnpm|yarn|bun|pip3?|pipx|uv(?: pip| tool| python)?|poetry|pdm|pipenv|gem|bundle|composer|go(?: mod)?|cargo|dotnet|npx playwright)(?: (?:ci|i|add|install|sync|config|download|fetch|restore|venv|env|ls|list)\b| --[\w-]+$|$)/,
-  /^\S*python\S* -m venv|\s(?:--version|-v|-V|version)$/,
+  /^\S*python\S* -m venv|\s--version$|^\S+ (?:-V|version)$|^(?:node|npm|ruby|php) -v$/,
 );
 
 /** Those that do more than prepare. */

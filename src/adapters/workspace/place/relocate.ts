@@ -136,9 +136,9 @@ async function copyWithPathsMoved(from: string, to: string, moves: Move[]): Prom
   const { size, mode } = await lstat(from);
   const text = size > MAX_REWRITTEN_BYTES ? '' : await readFile(from, 'utf8');
   const moved = basename(from) === 'direct_url.json' ? withUrlMoved(text, moves) : movedText(text, moves);
-  if (moved === text) return clone(from, to);
-  // A launcher with the old path compiled in is left out, since it would start the other checkout's Python.
-  if (!text.includes('\0')) await writeFile(to, moved, { mode });
+  // On Windows, a launcher with the old path compiled in is left out, since it would start the other checkout's Python.
+  if (moved !== text && from.endsWith('.exe')) return;
+  await (moved === text || text.includes('\0') ? clone(from, to) : writeFile(to, moved, { mode }));
 }
 
 const withUrlMoved = (text: string, moves: Move[]): string =>

@@ -8,6 +8,9 @@ import { OTHERS } from './projects/others.ts';
 import { PROJECTS } from './projects/python-go-rust.ts';
 import { NODE_MODULES } from './tools.ts';
 
+// vitest sets it, and rake takes it for the name of a test file.
+delete process.env.TEST;
+
 const GLOBALS = {
   files: {
     'package.json': '{}',
@@ -25,7 +28,18 @@ const ES_MODULES = { ...JAVASCRIPT.Playwright, files: { ...JAVASCRIPT.Playwright
 ES_MODULES.files[ES_MODULES.tests] = ES_MODULES.files[ES_MODULES.tests].replace('@playwright/test', 'vitest');
 const OWN_TOOLS = join(REPOSITORY, 'node_modules');
 
+/** Its settings take the words of the command for test files, and have mocha start a second process. */
+const READS_ARGUMENTS = {
+  ...GLOBALS,
+  files: {
+    ...GLOBALS.files,
+    '.mocharc.cjs': `const { positionals } = require('node:util').parseArgs({ strict: false });
+module.exports = { 'node-option': ['no-warnings'], spec: positionals.length > 0 ? positionals : 'test' };\n`,
+  },
+};
+
 const HOOKED = [
+  ['node_modules/.bin/mocha --no-color', READS_ARGUMENTS, OWN_TOOLS],
   ['node_modules/.bin/jest', GLOBALS, OWN_TOOLS],
   ['node_modules/.bin/jest --maxWorkers=2 --workerIdleMemoryLimit=1GB', GLOBALS, OWN_TOOLS],
   ['node_modules/.bin/mocha', GLOBALS, OWN_TOOLS],
@@ -75,11 +89,21 @@ test.concurrent.each([...HOOKED, ...WRAPPED])(
 test.concurrent.each(HOOKED)(
   '"%s" is seen to load a file of another checkout',
   async (command, { files, code }, modules) => {
-    const source = folderWith(files);
-    const { [code]: _, ...others } = files;
-    const root = folderWith({ ...others, [join(code, '../.keep')]: '' }, modules);
-    symlinkSync(join(source, code), join(root, code));
+    // Both checkouts have the real file, and the name that the tests load leads to that of the other.
+    const { [code]: text, ...others } = files;
+    const real = code.replace('calc', 'real_calc');
+    const source = folderWith({ ...others, [real]: text });
+    const root = folderWith({ ...others, [real]: text }, modules);
+    symlinkSync(join(source, real), join(root, code));
     const result = await testRun(root, command, {}, [{ root, source }]);
-    expect(result, result.output).toMatchObject({ outcome: 'passed', foreignCode: [join(source, code)] });
+    expect(result, result.output).toMatchObject({ outcome: 'passed', foreignCode: [join(source, real)] });
   },
 );
+
+test.concurrent('too little coverage is not hidden by a red test of the same jest', async () => {
+  const files = { ...GLOBALS.files, 'test/red.test.js': "it('is red', () => { throw new Error(); });\n" };
+  const command = `node_modules/.bin/jest --coverage --coverageThreshold='{"global":{"functions":100}}'`;
+  expect(await testRun(folderWith(files, OWN_TOOLS), command)).toMatchObject({ rest: 'passed' });
+  const untested = { ...files, 'src/calc.js': `${files['src/calc.js']}exports.sub = (a, b) => a - b;\n` };
+  expect(await testRun(folderWith(untested, OWN_TOOLS), command)).toMatchObject({ rest: 'failed' });
+});

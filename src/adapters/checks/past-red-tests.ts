@@ -42,11 +42,16 @@ export function withWrappedRunners({ check, cwd, reports }: TestRun, environment
   return withFirstOnPath(environment, folder);
 }
 
+/** How jest, vitest and pytest-cov say that they have failed for that too. */
+export const TOO_LITTLE_COVERAGE =
+  /^Jest: .*\bthreshold\b|^ERROR: Coverage for .* does not meet|^FAIL Required test coverage/;
+
 /** The code that the command would have ended with, and what became of the part of it that red tests would have hidden. */
 export function readExit(
   folder: string,
   code: number | null,
   reports: Report[],
+  lacksCoverage: boolean,
 ): Pick<CheckResult, 'exitCode' | 'rest'> {
   const notes = namesIn(folder)
     .filter((name) => name.endsWith('.exit'))
@@ -57,5 +62,5 @@ export function readExit(
   const exitCode = code === 0 ? first : code;
   if (redReports.length === 0) return { exitCode };
   // A runner that failed with no red test, as for too little coverage, is part of the rest.
-  return { exitCode, rest: code === 0 && notes.length <= redReports.length ? 'passed' : 'failed' };
+  return { exitCode, rest: code === 0 && notes.length <= redReports.length && !lacksCoverage ? 'passed' : 'failed' };
 }

@@ -25,7 +25,7 @@ import { namesIn } from '../store/folders.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { readIfThere } from '../store/text-file.ts';
 import { findForeignCode, type Loading } from './foreign-code.ts';
-import { readExit, withWrappedRunners } from './past-red-tests.ts';
+import { readExit, TOO_LITTLE_COVERAGE, withWrappedRunners } from './past-red-tests.ts';
 import { hookedReader } from './reports/hooked.ts';
 import { type ExtraFlags, inFolder, type Reader, type Report, type TestRun, testResult } from './reports/reader.ts';
 import { attribute, readJunit } from './reports/xml.ts';
@@ -99,10 +99,12 @@ export async function runCheck(
   if (run.listsLoads) copyFileSync(asset('hooks', 'list-loads.cjs'), join(run.reports, 'list-loads.cjs'));
   const readers = readersFor(run);
   let foundNoTests = false;
+  let lacksCoverage = false;
   let refusal: CheckResult['refusal'];
   const onLine = (raw: string): void => {
     const text = plainText(raw);
     foundNoTests ||= FOUND_NO_TESTS.test(text.slice(0, 200));
+    lacksCoverage ||= TOO_LITTLE_COVERAGE.test(text.slice(0, 200));
     const shown = passThrough(readers, text);
     const access = refusal || shown === null ? null : sandbox?.refusalIn(shown);
     if (access) refusal = { access, line: oneLine(shown ?? '', 200) };
@@ -135,7 +137,7 @@ export async function runCheck(
     if (exit.problem) feed.writeLine(exit.problem);
     const reports = readers.flatMap((reader) => reader.collect());
     const tests = reports.length > 0 ? withUniqueIds(reports.flatMap((report) => report.tests)) : null;
-    const ending = readExit(run.reports, exit.code, reports);
+    const ending = readExit(run.reports, exit.code, reports, lacksCoverage);
     const foreignCode = run.listsLoads ? findForeignCode({ ...run, places, builtSince }) : [];
     const outcome = outcomeOf(
       { ...exit, code: ending.exitCode },

@@ -11,6 +11,7 @@ import {
   describeResult,
   digestOfChoice,
   failedWithoutTestNames,
+  hasPassed,
   isLint,
   isReusable,
   lastLineOf,
@@ -68,17 +69,16 @@ export async function baselineOfHead(
   const name = `baselines/${state.baselinesTaken + 1}`;
   const running = { previous: previous?.checks ?? null, outputFile: `${name}.log`, signal };
   const plan = { purpose: 'baseline', task: null, tree, workspace: head, ...running };
-  const { judged, left } = await tryChecks(ports, plan, (runner) => measureBaseline(checks, previous, runner));
+  const untried = checks.filter((check) => isLint(check) && !hasPassed(previous?.results ?? [], check.name));
+  const trusted = checks.filter((check) => !untried.includes(check));
+  const { judged, left } = await tryChecks(ports, plan, (runner) => measureBaseline(trusted, previous, runner));
   const { newlyRed } = judged;
   const broken = judged.baseline.results.find(failedWithoutTestNames);
-  const untried = checks.filter(
-    (check) => check.isFromCi && !judged.baseline.results.some(({ name }) => name === check.name),
-  );
-  const ofCi = await tryStepsOfCi(ports, { ...plan, tree: left.tree }, broken ? [] : untried);
-  const baseline = { ...judged.baseline, results: [...judged.baseline.results, ...ofCi.results] };
+  const ofLinters = await tryLinters(ports, { ...plan, tree: left.tree }, broken ? [] : untried);
+  const baseline = { ...judged.baseline, checks, results: [...judged.baseline.results, ...ofLinters.results] };
   // Tests that an undone task had made pass are expected failures again.
   const redByUndo = state.hasUncheckedUndo ? newlyRed : [];
-  const summary = saveBaseline(files, `${name}.json`, ofCi.tree, {
+  const summary = saveBaseline(files, `${name}.json`, ofLinters.tree, {
     ...baseline,
     expectedFailures: [...baseline.expectedFailures, ...redByUndo],
     chosenBy,
@@ -90,19 +90,22 @@ export async function baselineOfHead(
   return { summary, broken };
 }
 
-/** A step of CI is a check if it passes and changes no file. Each has a trial of its own, which tells what it changed. */
-async function tryStepsOfCi(
+/** What linters keep for their next run, and a project may have forgotten to ignore. */
+const LINTERS_CACHE = /\.tsbuildinfo$|(^|\/)\.\w*cache\b/;
+
+/** A linter or a step of CI is a check only if it changes no file. Each has a trial of its own, which tells what it changed. */
+async function tryLinters(
   ports: LandPorts,
   plan: ChecksPlan,
-  steps: Check[],
+  linters: Check[],
 ): Promise<{ results: CheckResult[]; tree: string }> {
   const results: CheckResult[] = [];
   let { tree } = plan;
-  for (const step of steps) {
+  for (const linter of linters) {
     const { judged, left } = await tryChecks(ports, { ...plan, tree, takesBack: 'changes' }, (runner) =>
-      runner.run([step]),
+      runner.run([linter]),
     );
-    const rewrote = left.takenBack;
+    const rewrote = left.takenBack.filter((path) => !LINTERS_CACHE.test(path));
     results.push(
       ...judged.map((result): CheckResult => (rewrote.length > 0 ? { ...result, outcome: 'failed', rewrote } : result)),
     );
@@ -140,7 +143,7 @@ async function warnOfGaps(
     const isFromCi = checks.some((check) => check.name === result.name && check.isFromCi);
     const failure = result.isMissing ? 'could not find its program' : describeResult(result);
     const what = result.rewrote ? `changed ${listSome(result.rewrote)}` : failure;
-    const effect = isFromCi ? 'is not run again' : 'blocks no task until it has passed once';
+    const effect = isFromCi || result.rewrote ? 'is not run again' : 'blocks no task until it has passed once';
     const end = result.rewrote || result.isMissing ? '' : lastLineOf(result);
     log.notice('warning', `The check "${result.name}" ${what} before any work, so it ${effect}.${end}`);
   }

@@ -130,8 +130,8 @@ async function tryUsersCheckout(
 ): Promise<{ tree: string; results: CheckResult[] }> {
   const workspace = await worktree.openUsersCheckout();
   ports.log.notice(
-    'info',
-    'Not every test passes in the worktree, so the checks run once in your own checkout, to compare. Change no file there until they end.',
+    'warning',
+    'Edit no file for now: the checks run once in your own checkout. Some tests are red or skipped in the worktree, and may pass there.',
   );
   // Nothing is installed there.
   const checks = workspace.checks.detect().filter((check) => !isLint(check) && check.stage !== 'install');

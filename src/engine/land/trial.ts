@@ -56,6 +56,7 @@ interface Effect {
   takenBack: string[];
 }
 
+type PutBack = EventOf<'trial.ended'>['putBack'];
 type Result = EventOf<'trial.ended'>['result'];
 
 /** Runs a trial in which `judge` has the checks run that it needs, and returns what it makes of them. */
@@ -119,8 +120,8 @@ export async function endTrial(
   const { snapshots, outsideFiles } = workspace;
   const trial = state.openTrials.get(id);
   if (!trial) throw new Error(`the trial ${id} is not under way`);
-  const logEnd = (tree: string, rewritten: string[], offending: string[]): void =>
-    log.record({ type: 'trial.ended', trial: id, task: trial.task, result, tree, rewritten, offending });
+  const logEnd = (tree: string, rewritten: string[], offending: string[], putBack?: PutBack): void =>
+    log.record({ type: 'trial.ended', trial: id, task: trial.task, result, tree, rewritten, offending, putBack });
   const before = trial.watched;
   if (!before || !hasRun) {
     const { tree } = before ?? trial;
@@ -134,9 +135,10 @@ export async function endTrial(
   // Without the watchdog's note, the user's edits since the kill cannot be told from the checks'.
   const unwanted = wasKilled && !after.isFromWatchdog ? [] : unwantedAmong(all, trial, workspace, state);
   const takenBack = pathsOf(unwanted);
-  const left = unwanted.length > 0 ? await takeBack(log, workspace, trial, unwanted) : after.tree;
+  const { tree: left, putBack: inCheckout } =
+    unwanted.length > 0 ? await takeBack(workspace, trial, unwanted) : { tree: after.tree };
   if (workspace.lane === USERS_CHECKOUT) {
-    logEnd(left, [], []);
+    logEnd(left, [], [], inCheckout);
     return { tree: left, offending: [], restored: [], takenBack };
   }
 
@@ -158,7 +160,7 @@ export async function endTrial(
   // `noteOutput` has added to the known output, and what is left now is source.
   const rewritten = withoutCheckOutput(kept, state);
   workspace.checks.remember(output, rewritten);
-  logEnd(after.isFromWatchdog ? after.tree : tree, pathsOf(rewritten), offending);
+  logEnd(after.isFromWatchdog ? after.tree : tree, pathsOf(rewritten), offending, inCheckout);
   const blamedOnTask = offending.filter((path) => !state.protectedChangedAtBaseline.has(path));
   return { tree, offending: blamedOnTask, restored: isPutBack ? offending : [], takenBack };
 }
@@ -170,23 +172,19 @@ function unwantedAmong(changes: Change[], { takesBack }: Trial, { checks }: Work
   return withoutCheckOutput(changes, state).filter(({ path, before }) => before !== null && !output.has(path));
 }
 
-/** Returns the tree that is left. */
 async function takeBack(
-  log: RunLog,
   { snapshots, worktree }: Workspace,
   { takesBack }: Trial,
   changes: Change[],
-): Promise<string> {
-  const isOnlyInstalls = worktree !== null && takesBack === 'lockFiles';
-  if (isOnlyInstalls) {
+): Promise<{ tree: string; putBack?: PutBack }> {
+  if (worktree && takesBack === 'lockFiles') {
     const held = await snapshots.take();
     const earlier = changes.map(({ path, before }) => [path, before === null ? null : { blob: before }]);
-    return snapshots.checkOut(held, await snapshots.editTree(held, Object.fromEntries(earlier)));
+    return { tree: await snapshots.checkOut(held, await snapshots.editTree(held, Object.fromEntries(earlier))) };
   }
   const { savedAt } = await snapshots.undo([{ changes, listing: null }], 'put-back');
-  const where = savedAt === null ? '' : ` What was there is saved in ${savedAt}.`;
-  log.notice('info', `Put back ${listSome(pathsOf(changes))}, which changed while the checks ran.${where}`);
-  return snapshots.take();
+  const mayBeUsers = !worktree && takesBack === 'changes' && savedAt !== null;
+  return { tree: await snapshots.take(), putBack: mayBeUsers ? { paths: pathsOf(changes), savedAt } : undefined };
 }
 
 function runInPlace(ports: Pick<LandPorts, 'log'>, plan: ChecksPlan, checks: Check[]): Promise<CheckResult[]> {

@@ -241,6 +241,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     rewritten: z.array(exact),
     /** Protected files that changed meanwhile. */
     offending: z.array(exact),
+    /** Files of the user's own checkout whose changes were taken back, and where those are saved. */
+    putBack: z.object({ paths: z.array(exact), savedAt: exact }).optional(),
   }),
   /** The branch that commits go on, as a full ref name. Null for a detached HEAD. */
   event('branch.chosen', { branch: exact.nullable() }),

@@ -113,6 +113,7 @@ function endTrial(state: RunState, task: TaskRecord | null, event: EventOf<'tria
   if (!trial) throw new Error(`the trial ${event.trial} is not under way`);
   state.openTrials.delete(trial.id);
   trial.result = event.result;
+  if (event.putBack) state.putBackInCheckout.push(event.putBack);
   for (const path of rewritten) state.rewrittenByChecks.add(path);
   if (!task) for (const path of offending) state.protectedChangedAtBaseline.add(path);
   else if (trial.watched) task.history.push({ by: 'checks', before: trial.watched.tree, after: tree, rewritten });

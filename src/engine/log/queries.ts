@@ -187,3 +187,6 @@ export const notCheckedOf = (state: RunState): string[] => [
 /** The tests of a baseline that are red, and not on purpose. */
 export const redFromBefore = ({ red, expectedFailures }: BaselineSummary): string[] =>
   red.filter((id) => !expectedFailures.includes(id));
+
+export const isCheckingUsersCheckout = ({ openTrials }: RunState): boolean =>
+  [...openTrials.values()].some(({ place }) => place.lane === USERS_CHECKOUT);

@@ -85,6 +85,8 @@ export interface RunState {
   rewrittenByChecks: Set<string>;
   /** Protected files that the checks change with no task to blame. */
   protectedChangedAtBaseline: Set<string>;
+  /** What trials have put back in the user's own checkout, where an edit of theirs may have been among the changes. */
+  putBackInCheckout: { paths: string[]; savedAt: string }[];
   /** Where commits go. Null until a launch that commits has chosen. */
   commitsOn: { branch: string | null } | null;
   /** No further session may start, because the launch is about to halt. */
@@ -413,6 +415,7 @@ export const emptyState = (): RunState => ({
   checkOutput: new Set(),
   rewrittenByChecks: new Set(),
   protectedChangedAtBaseline: new Set(),
+  putBackInCheckout: [],
   commitsOn: null,
   isHalting: false,
   pauseRequested: false,

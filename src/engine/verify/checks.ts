@@ -70,7 +70,7 @@ const checkResult = z.object({
   refusal: z.object({ access: z.enum(['write', 'read']), line: z.string() }).optional(),
   /** It failed because its program is not installed. */
   isMissing: z.boolean().optional(),
-  /** The files that a step of CI changed, which makes it no check. */
+  /** The files that a linter or a step of CI changed, which makes it no check. */
   rewrote: z.array(z.string()).optional(),
 });
 export type CheckResult = z.infer<typeof checkResult>;
@@ -163,9 +163,11 @@ export function describeResult({ outcome, exitCode, tests }: CheckResult): strin
   return outcome === 'failed' && tests && !tests.some(isRed) ? `${exit} although no test failed` : exit;
 }
 
-/** A linter that is not installed fails as one that finds faults does. Its last line tells them apart. */
+/** A sentence with the last line of a check's output, other than what a package manager says of any failure. */
 export function lastLineOf({ output }: CheckResult): string {
-  const lastLine = oneLine(output.trimEnd().split('\n').at(-1) ?? '', 160);
+  const isOfWrapper = (line: string): boolean =>
+    /^\s*$|ELIFECYCLE|^npm (error|ERR!) A complete log|^make.*\*\*\*|^info Visit|^error Command failed/.test(line);
+  const lastLine = oneLine(output.split('\n').findLast((line) => !isOfWrapper(line)) ?? '', 160);
   return lastLine && ` It ended: ${lastLine}`;
 }
 

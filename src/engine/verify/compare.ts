@@ -83,7 +83,10 @@ export function compareResults(baseline: Baseline, results: CheckResult[], polic
     const before = baseline.results.find(({ name }) => name === result.name);
     if (result.rest === 'failed' && (before?.outcome === 'passed' || before?.rest === 'passed')) {
       comparison.mayNotCompile = comparison.expectedFailures.length > 0;
-      return fail('TestsFailed', `${result.name} fails in a part that passed before, apart from its red tests`);
+      return fail(
+        'TestsFailed',
+        `${result.name} has a new failure besides its red tests, as in a command that runs after them`,
+      );
     }
 
     // A runner that cannot be made to go on after an expected failure keeps the rest of `a && b` from starting.

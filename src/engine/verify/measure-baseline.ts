@@ -25,8 +25,8 @@ export async function measureBaseline(
     runner,
   );
   const linters = baseline.results.some(failedWithoutTestNames) ? [] : checks.filter(isLint);
-  const passedBefore = previous?.results.filter(({ outcome }) => outcome === 'passed') ?? [];
-  const lint = await runLint(linters, passedBefore, previous?.unlintedTestFiles ?? {}, runner);
+  const known = previous?.results.filter(({ outcome, rewrote }) => outcome === 'passed' || rewrote) ?? [];
+  const lint = await runLint(linters, known, previous?.unlintedTestFiles ?? {}, runner);
   const results = [...baseline.results, ...lint.results];
   return { baseline: { ...baseline, checks, results, unlintedTestFiles: lint.setAside }, newlyRed };
 }

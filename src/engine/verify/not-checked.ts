@@ -34,6 +34,8 @@ export async function describeGaps(baseline: Baseline, ci: CiGaps, paths: () => 
       'No build or test command was found at the start.',
     unrun !== null && `At the start, ${unrun}.`,
     ofTests(red, 'red'),
+    red.length > 0 &&
+      'While a test is red, its runner can fail for another reason unnoticed, as for too little coverage.',
     ofTests(skipped, 'skipped'),
     ...ofChecks,
     ...ci.unreadable,
@@ -47,8 +49,7 @@ export const describeMissingProgram = (check: Check): string =>
 function describeGapOf(check: Check, result: CheckResult): string | null {
   const { command, script, stage, isFromCi } = check;
   const quoted = `"${describeCommand(check)}"`;
-  if (result.rewrote)
-    return `CI runs ${quoted}, and the runner does not, because it changes ${listSome(result.rewrote)}.`;
+  if (result.rewrote) return `${quoted} is not run as a check, because it changes ${listSome(result.rewrote)}.`;
   if (stage === 'lint' && result.outcome !== 'passed') {
     if (result.isMissing) return describeMissingProgram(check);
     if (isFromCi)

@@ -11,7 +11,7 @@ import {
 } from '../../engine/log/queries.ts';
 import type { AttemptRecord, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
-import { formatCount, formatDuration, plural, sum } from '../../engine/text/format.ts';
+import { formatCount, formatDuration, listSome, plural, sum } from '../../engine/text/format.ts';
 import { asShown } from './phases.ts';
 
 /** Titles and file names that any plan might have. */
@@ -99,11 +99,15 @@ export function totalsLine(state: RunState): string {
   return totals.join(' · ');
 }
 
+export const describePutBack = ({ paths, savedAt }: RunState['putBackInCheckout'][number]): string =>
+  `Put back ${listSome(paths)} in your checkout, which changed while the checks ran. What was there is saved in ${savedAt}.`;
+
 /** What a reader of any summary must not miss. */
 export function caveatsOf(state: RunState): string[] {
   const { checksWereOff, started, merged } = state;
   const caveats: string[] = [];
   if (checksWereOff) caveats.push(CHECKS_WERE_OFF);
+  caveats.push(...state.putBackInCheckout.map(describePutBack));
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;
     const hasCommit = allRecords(state).some(({ commit }) => commit !== null);

@@ -1,11 +1,11 @@
 import { type Command, describeRejection } from '../../engine/log/commands.ts';
 import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts } from '../../engine/log/evidence.ts';
-import { activityOf, HEAD_LANE, progressOf, USERS_CHECKOUT } from '../../engine/log/queries.ts';
+import { activityOf, HEAD_LANE, isCheckingUsersCheckout, progressOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
-import { agentLabel, titleOf } from '../report/overview.ts';
+import { agentLabel, describePutBack, titleOf } from '../report/overview.ts';
 import { describeSendingBack } from '../report/phases.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
 
@@ -78,11 +78,12 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return `  ${oneLine(event.target)} is out of quota until ${until}`;
     }
     case 'check.ended': {
-      const isInCheckout = [...state.openTrials.values()].some(({ place }) => place.lane === USERS_CHECKOUT);
       const inCopy = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
-      const where = isInCheckout ? ' (in your checkout)' : inCopy;
+      const where = isCheckingUsersCheckout(state) ? ' (in your checkout)' : inCopy;
       return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);
     }
+    case 'trial.ended':
+      return event.putBack ? yellow(`! ${oneLine(describePutBack(event.putBack), 1000)}`) : null;
     case 'attempt.failed':
     case 'session.failed':
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}${event.failure.isFree ? ' (no attempt spent)' : ''}`;

@@ -1,5 +1,5 @@
 import { outputFile } from '../../engine/log/file-names.ts';
-import { activeTasks, currentAttempt } from '../../engine/log/queries.ts';
+import { activeTasks, currentAttempt, isCheckingUsersCheckout } from '../../engine/log/queries.ts';
 import { integratorQueue, stageOf, type TaskStage } from '../../engine/log/stage.ts';
 import type { CheckProgress, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
@@ -32,6 +32,7 @@ const LABEL_OF_STAGE: Partial<Record<TaskStage, string>> = {
 export function stageLabel(state: RunState, task: TaskRecord | undefined): string {
   const session = runningOwnSession(state) ?? runningSession(task);
   if (session) return LABEL_OF_ROLE[session.role] ?? 'Agent';
+  if (isCheckingUsersCheckout(state)) return 'Your checkout';
   if (!task) return state.own.check && state.own.check.stage !== 'install' ? 'Baseline' : 'Preparing';
   if (state.own.check?.running && !task.check?.running) return 'Baseline';
   if (integratorQueue(state).indexOf(task) > 0) return 'Queued';

@@ -102,6 +102,14 @@ describe('GitHub Actions', () => {
     });
   });
 
+  test('a step is taken once for each value of its matrix', () => {
+    const job = `{strategy: {matrix: {task: [lint, 'check:a', size], include: [{task: 'check:b'}]}}, steps: [{run: 'npm run \${{ matrix.task }}'}]}`;
+    expect(read(gitHub(`on: pull_request\njobs: {a: ${job}}\n`))).toMatchObject({
+      run: ['npm run check:a', 'npm run check:b'],
+      notRun: ['npm run size'],
+    });
+  });
+
   test('a workspace in a subfolder gets the steps that run there', () => {
     const files = {
       'web/package.json': '{"scripts":{"check:web":"w"}}',

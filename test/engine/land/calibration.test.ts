@@ -62,6 +62,7 @@ test("--accept-baseline starts all the same, is remembered, and the user's check
   expect(project.status().notChecked).toEqual([
     expect.stringMatching(/^--accept-baseline let this pass: .*reads its settings/),
     expect.stringMatching(/^1 test was red from the start: .*reads its settings/),
+    expect.stringContaining('too little coverage'),
   ]);
   expect(project.report()).toMatch(/## Checks\n\n- node --test\n\n## Not checked\n\n.*accept-baseline/);
 });
@@ -81,7 +82,8 @@ test("a test that is red in both places is named in the prompt, and the run in t
   await project.exits(0, '--worktree');
   expect([project.read('README.md'), project.read('draft.md')]).toEqual(['# my edit\n', 'mine\n']);
   expect(project.savedCopies('README.md')).toEqual(['# my edit\nmore']);
-  expect(project.notices()).toMatch(/run once in your own checkout[\s\S]*Put back README\.md, draft\.md/);
+  expect(project.notices()).toContain('run once in your own checkout');
+  expect(project.report()).toContain('Put back README.md, draft.md in your checkout');
   expect(project.sessions()[0].prompt).toMatch(/red before this task.*: test\/red\.test\.js › is known to be red\n/);
 });
 

@@ -38,7 +38,7 @@ test('one that fails or changes a file at the baseline is run only then, and wha
   expect(project.status().notChecked).toEqual([
     '"npm run lint" cannot run, because its program is not installed.',
     'CI runs "npm run check:links", and the runner does not, because it exited 4 before any work.',
-    'CI runs "npm run check:style", and the runner does not, because it changes README.md.',
+    '"npm run check:style" is not run as a check, because it changes README.md.',
     expect.stringMatching(/^\.github\/workflows\/bad\.yml cannot be read/),
     'CI runs "npm run deploy" (.github/workflows/ci.yml), and the runner does not.',
   ]);
@@ -53,4 +53,12 @@ test('a step that a task adds to CI is not run', async () => {
   const project = withCi({}, ['npm test'], { rules: [{ steps: [{ write: added }] }] });
   await project.exits(0);
   expect(project.exists('../ran')).toBe(false);
+});
+
+test("a linter that turns out to rewrite files costs no edit of the user's, and is not run again", async () => {
+  const project = withCi({ lint: 'sh tidy' }, ['npm test'], { files: { tidy: 'sed -i /mine/d README.md\n' } });
+  project.write({ 'README.md': '# calc\nmine\n' });
+  const { summary } = await project.exits(0);
+  expect(project.read('README.md')).toBe('# calc\nmine\n');
+  expect(summary).toMatch(/"npm run lint" is not run as a check[\s\S]*Put back README\.md in your checkout/);
 });

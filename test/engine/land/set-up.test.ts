@@ -54,6 +54,16 @@ describe('a worktree gets', () => {
     expect(await copiedFrom(files)).toEqual(withInstructions('.env', 'data/a.db'));
   });
 
+  test('the ignored files in a folder that .worktreeinclude lists, and that is not ignored itself', async () => {
+    const project = new WorktreeProject({
+      files: { '.gitignore': '*.local\n', '.worktreeinclude': 'config\n' },
+      rules: [{ steps: [writes('one')] }],
+    });
+    project.write({ 'config/dev/a.local': '', 'config/draft': '' });
+    await project.exits(0, '--worktree', NO_CHECKS);
+    expect(project.inWorktree('git ls-files --others')).toBe('config/dev/a.local');
+  });
+
   test('no file of secrets by a bare wildcard, or by a pattern for its folder', async () => {
     const files = { '.worktreeinclude': '*\n', 'data/.env': '', 'data/.npmrc': '' };
     expect(await copiedFrom(files, { copyFiles: ['dat?/', '**/.npmrc'] })).toEqual(

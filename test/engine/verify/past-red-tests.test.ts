@@ -19,7 +19,7 @@ test.each([
   await project.exits(2, ...args);
   expect(project.halt()).toMatchObject({
     kind: 'TestsFailed',
-    reason: expect.stringContaining('a part that passed before'),
+    reason: expect.stringContaining('a new failure besides its red tests'),
   });
 });
 

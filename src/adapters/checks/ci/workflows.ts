@@ -116,8 +116,27 @@ function addWorkflow(reader: Reader, file: string, workflow: unknown, depth: num
     const [folder = '.'] = [job, workflow].flatMap((each) =>
       textsIn(valueAt(each, 'defaults', 'run', 'working-directory')),
     );
+    const first = reader.ci.steps.length;
     addSteps(reader, { file, folder, isOfDeployment }, valueAt(job, 'steps'), depth);
+    const steps = reader.ci.steps.splice(first);
+    reader.ci.steps.push(...steps.flatMap((step) => forEachValue(step, valueAt(job, 'strategy', 'matrix'))));
   }
+}
+
+const OF_MATRIX = /\$\{\{\s*matrix\.([\w-]+)\s*\}\}/;
+const MAX_MATRIX_VALUES = 20;
+
+/** A step such as `npm run ${{ matrix.task }}`, once for each value. Only its first variable is filled in. */
+function forEachValue(step: CiStep, matrix: unknown): CiStep[] {
+  const [variable = '', name = ''] = OF_MATRIX.exec(`${step.folder} ${step.text}`) ?? [];
+  const listed = Array.isArray(valueAt(matrix, name)) ? textsIn(valueAt(matrix, name)) : [];
+  const values = [...listed, ...listOf(valueAt(matrix, 'include')).flatMap((row) => textsIn(valueAt(row, name)))];
+  if (values.length === 0) return [step];
+  return [...new Set(values)].slice(0, MAX_MATRIX_VALUES).map((value) => ({
+    ...step,
+    folder: step.folder.replaceAll(variable, () => value),
+    text: step.text.replaceAll(variable, () => value),
+  }));
 }
 
 function addSteps(reader: Reader, ofJob: Omit<CiStep, 'text' | 'isAction'>, steps: unknown, depth: number): void {

@@ -7,7 +7,7 @@ const threads = require('node:worker_threads');
 
 const BREAKS_FILE = ['uncaught-exception', 'unhandled-rejection', 'hook-failed', 'process-exit', 'internal-error'];
 
-module.exports = function listenToAva(report) {
+module.exports = function listenToAva(report, workerFlags) {
   const rows = new Map();
 
   function follow(worker, fileOf) {
@@ -23,7 +23,7 @@ module.exports = function listenToAva(report) {
 
   threads.Worker = class extends threads.Worker {
     constructor(script, options) {
-      super(script, options);
+      super(script, options?.execArgv ? { ...options, execArgv: [...options.execArgv, ...workerFlags] } : options);
       follow(this, () => options?.workerData?.options?.file);
     }
   };

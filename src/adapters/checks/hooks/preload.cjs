@@ -126,12 +126,17 @@ function hookMocha() {
   const { version } = require(join(realpathSync(process.argv[1]), '../../package.json'));
   const isOld = Number.parseInt(version, 10) < 6;
   if (isOld) replaceFlag(/^(--watch|-w|--bail|-b)$/, BOOLEAN, '--reporter=spec');
-  addFlags([...(isOld ? [] : ['--no-watch', '--no-bail']), '--reporter', join(__dirname, 'mocha-reporter.cjs')]);
+  // Each is one word, since a project's settings may take any other word of the command for a test file.
+  addFlags([
+    ...(isOld ? [] : ['--no-watch', '--no-bail']),
+    ...listerFlags,
+    `--reporter=${join(__dirname, 'mocha-reporter.cjs')}`,
+  ]);
   process.env.AGY_RUNNER_MOCHA_REPORT = begin('lines');
 }
 
 function hookAva() {
-  if (!/^(debug|reset-cache)$/.test(args[0])) require('./ava-listener.cjs')(begin('lines'));
+  if (!/^(debug|reset-cache)$/.test(args[0])) require('./ava-listener.cjs')(begin('lines'), listerFlags);
 }
 
 function hookTap() {

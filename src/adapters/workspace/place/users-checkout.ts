@@ -55,7 +55,7 @@ export async function readUsersCheckout(project: Project, top: string): Promise<
     project.notices.push(`No untracked file matches ${patterns.join(', ')}, from git.copyFiles.`);
   const named = settings.git.copyFiles.filter((name) => !isPattern(name)).map((name) => pathIn(top, workspace, name));
   const includeRules = [...new Set(['', folder])].flatMap((each) => includeRulesIn(top, each));
-  const included = await ignoredAmong(top, find(includeRules));
+  const included = await ignoredWithin(top, find(includeRules));
   const hooks = relativeInside(commonFolder, hooksFolder) === null ? relativeInside(top, hooksFolder) : null;
   const carried = [
     ...named,
@@ -140,6 +140,17 @@ function instructionsAt(top: string, path: string): string[] {
 function hookFiles(top: string, folder: string | null): string[] {
   const isBehindLink = folder && existsSync(join(top, folder)) && realpathSync(join(top, folder)) !== join(top, folder);
   return folder && !isBehindLink ? namesIn(join(top, folder)).map((name) => `${folder}/${name}`) : [];
+}
+
+/** Those of `paths` that git ignores, and what it ignores inside the others. */
+async function ignoredWithin(top: string, paths: string[]): Promise<string[]> {
+  if (paths.length === 0) return [];
+  const ignored = new Set(await ignoredAmong(top, paths));
+  const isFolder = (path: string): boolean =>
+    Boolean(lstatSync(join(top, path), { throwIfNoEntry: false })?.isDirectory());
+  const folders = paths.filter((path) => !ignored.has(path) && isFolder(path) && !existsSync(join(top, path, '.git')));
+  const inner = folders.flatMap((folder) => namesIn(join(top, folder)).map((name) => `${folder}/${name}`));
+  return [...ignored, ...(await ignoredWithin(top, inner))];
 }
 
 async function ignoredAmong(top: string, paths: string[]): Promise<string[]> {

@@ -35,9 +35,10 @@ export const lint: Stage = {
       ? { results: before, setAside: baseline.unlintedTestFiles }
       : await runLint(checks.filter(isLint), before, await filesOfExpectedFailures(input, permissions), runner);
     const results = [...next.results, ...run.results.map(withoutOutput)];
-    const isLeftToCi = ({ name }: CheckResult): boolean =>
-      !hasPassed(before, name) && checks.some((check) => check.name === name && check.isFromCi);
-    const judged = { ...run, results: run.results.filter((result) => !isLeftToCi(result)) };
+    const isNoCheck = ({ name, rewrote }: CheckResult): boolean =>
+      rewrote !== undefined ||
+      (!hasPassed(before, name) && checks.some((check) => check.name === name && check.isFromCi));
+    const judged = { ...run, results: run.results.filter((result) => !isNoCheck(result)) };
     return { ...judgeLint(before, judged), next: { results, unlintedTestFiles: run.setAside } };
   },
 };
@@ -59,10 +60,10 @@ export async function runLint(
   expectedFailureFiles: FormerTexts,
   runner: CheckRunner,
 ): Promise<LintRun> {
-  // One that hung at the baseline would cost every task its whole time limit.
-  const hasHung = (name: string): boolean =>
-    before.some((result) => result.name === name && result.outcome === 'timeout');
-  const toRun = checks.filter(({ name, isFromCi }) => (isFromCi ? hasPassed(before, name) : !hasHung(name)));
+  // One that hung at the baseline would cost every task its whole time limit, and one that rewrote files is no check.
+  const isUnfit = (name: string): boolean =>
+    before.some((result) => result.name === name && (result.outcome === 'timeout' || result.rewrote));
+  const toRun = checks.filter(({ name, isFromCi }) => (isFromCi ? hasPassed(before, name) : !isUnfit(name)));
   const left = before.filter((result) => checks.some((check) => check.name === result.name && !toRun.includes(check)));
   const results = [...(toRun.length > 0 ? await runner.run(toRun) : []), ...left];
   const broken = toRun.filter(({ name }) => hasPassed(before, name) && !hasPassed(results, name));

@@ -1,3 +1,4 @@
+import { exec } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -59,6 +60,8 @@ const WRAPPED = [
   ['bun test', JAVASCRIPT.bun],
   ['deno test', JAVASCRIPT.deno],
   ['phpunit tests', OTHERS.PHPUnit],
+  ['/usr/bin/phpunit tests', OTHERS.PHPUnit],
+  ['php /usr/bin/phpunit tests', OTHERS.PHPUnit],
   ['PYTHONPATH=. pytest', PROJECTS.pytest],
 ];
 
@@ -67,6 +70,10 @@ function folderWith(files, modules) {
   if (modules) symlinkSync(modules, join(root, 'node_modules'));
   return root;
 }
+
+/** As the user would run it afterwards. */
+const shellExit = (cwd, command) =>
+  new Promise((resolve) => exec(command, { cwd }, (error) => resolve(error?.code ?? 0)));
 
 test.concurrent.each([...HOOKED, ...WRAPPED])(
   'after a red test of "%s", the next command runs and counts',
@@ -106,4 +113,38 @@ test.concurrent('too little coverage is not hidden by a red test of the same jes
   expect(await testRun(folderWith(files, OWN_TOOLS), command)).toMatchObject({ rest: 'passed' });
   const untested = { ...files, 'src/calc.js': `${files['src/calc.js']}exports.sub = (a, b) => a - b;\n` };
   expect(await testRun(folderWith(untested, OWN_TOOLS), command)).toMatchObject({ rest: 'failed' });
+});
+
+const CACHING = [
+  ['turbo run test', JAVASCRIPT.turbo],
+  ['nx run-many -t test', JAVASCRIPT.nx],
+];
+
+test.concurrent.each(CACHING)(
+  'under "%s", a red test hides nothing, and is not cached as a pass',
+  async (tool, { files, code }) => {
+    const command = `TURBO_TELEMETRY_DISABLED=1 NX_DAEMON=false node_modules/.bin/${tool}`;
+    const withScript = (test) => {
+      const manifest = JSON.stringify({ name: 'calc', type: 'module', scripts: { test } });
+      const red = files[code].replace('a * b', '0');
+      return folderWith({ ...files, [code]: red, 'packages/calc/package.json': manifest }, NODE_MODULES);
+    };
+    const root = withScript('node --test && true');
+    const passing = await testRun(root, command);
+    expect(passing, passing.output).toMatchObject({ outcome: 'failed', rest: 'passed' });
+    expect(await shellExit(root, command)).toBe(1);
+    expect(await testRun(withScript('node --test && exit 7'), command)).toMatchObject({ rest: 'failed' });
+  },
+);
+
+test.concurrent('wireit is told that the tests have failed', async () => {
+  const { files, code } = JAVASCRIPT.ava;
+  const wireit = { test: { command: 'ava', files: ['src/**', 'test/**'], output: [] } };
+  const manifest = JSON.stringify({ type: 'module', scripts: { test: 'wireit' }, wireit });
+  const root = folderWith(
+    { ...files, [code]: files[code].replace('a * b', '0'), 'package.json': manifest },
+    NODE_MODULES,
+  );
+  expect((await testRun(root, 'npm test')).tests).toContain('failed test/calc.test.js › multiplies');
+  expect(await shellExit(root, 'npm test')).toBe(1);
 });

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import which from 'which';
-import { type CheckResult, isRed } from '../../engine/verify/checks.ts';
+import { type Check, type CheckResult, isRed } from '../../engine/verify/checks.ts';
 import { asset } from '../process/assets.ts';
 import { type Environment, pathVariableOf, withFirstOnPath } from '../process/child.ts';
 import { isWindows } from '../process/platform.ts';
@@ -40,6 +40,17 @@ export function withWrappedRunners({ check, cwd, reports }: TestRun, environment
   for (const name of programs)
     writeFileSync(join(folder, name), readFileSync(asset('hooks', 'wrap-runner.sh')), { mode: 0o700 });
   return withFirstOnPath(environment, folder);
+}
+
+/** The start of a command that names its runner by a path, and so passes the PATH by, if another command follows it. */
+const BY_PATH = /(?<=^|&& )(?=(?:php )?[\w./-]*\/(?:gradlew|mvnw|phpunit(?:\.phar)?) .*&&)/g;
+
+export function withWrappedPaths({ stage, command }: Check): string {
+  // What stands in quotes may be meant for another shell, as in a container.
+  const isInQuotes = (index: number): boolean => /['"]/.test(command.slice(0, index));
+  if (isWindows || stage !== 'test') return command;
+  const wrapper = `sh '${asset('hooks', 'wrap-runner.sh').replaceAll("'", "'\\''")}' `;
+  return command.replace(BY_PATH, (_, index: number) => (isInQuotes(index) ? '' : wrapper));
 }
 
 /** How jest, vitest and pytest-cov say that they have failed for that too. */

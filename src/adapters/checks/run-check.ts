@@ -25,7 +25,7 @@ import { namesIn } from '../store/folders.ts';
 import type { OutputFeed } from '../store/output-feed.ts';
 import { readIfThere } from '../store/text-file.ts';
 import { findForeignCode, type Loading } from './foreign-code.ts';
-import { readExit, TOO_LITTLE_COVERAGE, withWrappedRunners } from './past-red-tests.ts';
+import { readExit, TOO_LITTLE_COVERAGE, withWrappedPaths, withWrappedRunners } from './past-red-tests.ts';
 import { hookedReader } from './reports/hooked.ts';
 import { type ExtraFlags, inFolder, type Reader, type Report, type TestRun, testResult } from './reports/reader.ts';
 import { attribute, readJunit } from './reports/xml.ts';
@@ -208,11 +208,11 @@ function withUniqueIds(tests: TestResult[]): TestResult[] {
     });
 }
 
-function commandLineOf({ argv, command }: Check, readers: Reader[]): CommandLine {
+function commandLineOf(check: Check, readers: Reader[]): CommandLine {
   const flags = readers.flatMap((reader) => reader.flags ?? []);
-  return argv
-    ? platform.joined(flags.reduce(insertInWords, argv))
-    : platform.shell(flags.reduce(insertInLine, command));
+  return check.argv
+    ? platform.joined(flags.reduce(insertInWords, check.argv))
+    : platform.shell(flags.reduce(insertInLine, withWrappedPaths(check)));
 }
 
 function insertInLine(line: string, { after, add }: ExtraFlags): string {

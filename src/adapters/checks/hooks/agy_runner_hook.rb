@@ -18,13 +18,14 @@ module AgyRunnerHook
 
   PID = Process.pid
   LOADS = ENV['AGY_RUNNER_LOADS']
+  IS_CACHED = ENV.fetch('AGY_RUNNER_CACHE_MARKS', '').split.any? { |mark| ENV.key?(mark) }
 
   # It is registered first, so it runs last.
   at_exit do
     next if Process.pid != PID
 
     File.write(File.join(LOADS, "#{PID}.loads"), $LOADED_FEATURES.join("\n")) if LOADS && File.writable?(LOADS)
-    next if !@failed_report || ENV['TURBO_HASH'] || ENV['NX_TASK_HASH']
+    next if !@failed_report || IS_CACHED
 
     # The exit code is noted and not given, so that a red test does not keep the commands after this one from running.
     File.write("#{@failed_report}.exit", '1')

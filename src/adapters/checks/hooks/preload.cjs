@@ -10,6 +10,7 @@ const { isMainThread } = require('node:worker_threads');
 
 // Deno obeys NODE_OPTIONS too, and would fail a test file that reads a variable without permission.
 const { AGY_RUNNER_REPORTS: folder, AGY_RUNNER_LOADS: loads } = globalThis.Deno ? {} : process.env;
+const cacheMarks = (folder && process.env.AGY_RUNNER_CACHE_MARKS?.split(' ')) || [];
 const lister = loads && join(loads, 'list-loads.cjs');
 const listerFlags = lister ? [`--require=${lister}`] : [];
 const args = process.argv.slice(2);
@@ -29,8 +30,7 @@ function begin(kind) {
   }
   delete process.env.AGY_RUNNER_RESTORE;
   if (process.env.PATH) process.env.PATH = process.env.PATH.replace(join(folder, 'bin') + delimiter, '');
-  // A tool with a cache would remember the exit code.
-  if (!process.env.TURBO_HASH && !process.env.NX_TASK_HASH) exitWithZero();
+  if (!cacheMarks.some((mark) => mark in process.env)) exitWithZero();
   if (lister) listLoadsOfWorkers();
   return report;
 }
@@ -121,10 +121,12 @@ function hookJest() {
   addFlags(['--ci', '--watchAll=false', '--bail=0', '--json', `--outputFile=${report}`]);
 }
 
+const majorVersion = () =>
+  Number.parseInt(require(join(realpathSync(process.argv[1]), '../../package.json')).version, 10);
+
 /** Of a flag that is given twice, mocha takes the last. Before version 6 it has no flags that turn others off. */
 function hookMocha() {
-  const { version } = require(join(realpathSync(process.argv[1]), '../../package.json'));
-  const isOld = Number.parseInt(version, 10) < 6;
+  const isOld = majorVersion() < 6;
   if (isOld) replaceFlag(/^(--watch|-w|--bail|-b)$/, BOOLEAN, '--reporter=spec');
   // Each is one word, since a project's settings may take any other word of the command for a test file.
   addFlags([
@@ -160,7 +162,20 @@ function hookPlaywright() {
 
 /** It only starts other runners, and would start no more after one has failed. */
 function hookTurbo() {
-  if (args.some((arg) => arg.startsWith('test')) && !hasFlag(/^--continue/)) addFlags(['--continue']);
+  if (!args.some((arg) => arg.startsWith('test'))) return;
+  // The flag that keeps it from storing results is to go in version 3.
+  const canStoreNothing = majorVersion() < 3 && !hasFlag(/^--cache($|=)/) && !process.env.TURBO_HASH;
+  addFlags([
+    ...(hasFlag(/^--continue/) ? [] : ['--continue']),
+    ...(canStoreNothing && !hasFlag(/^--no-cache/) ? ['--no-cache'] : []),
+  ]);
+  if (canStoreNothing)
+    process.env.AGY_RUNNER_CACHE_MARKS = cacheMarks.filter((mark) => mark !== 'TURBO_HASH').join(' ');
+}
+
+/** The variable also tells the runners that it starts where they are. */
+function hookWireit() {
+  process.env.WIREIT_FAILURES = 'continue';
 }
 
 const RUNNERS = [
@@ -171,6 +186,7 @@ const RUNNERS = [
   [/\/tap\/(dist\/esm\/run\.mjs|bin\/run\.js)$/, hookTap],
   [/\/(@playwright\/test|playwright)\/cli\.js$/, hookPlaywright],
   [/\/turbo\/bin\/turbo$/, hookTurbo],
+  [/\/wireit\/bin\/wireit\.js$/, hookWireit],
 ];
 
 function hook() {

@@ -8,6 +8,7 @@ import sys
 HERE = os.path.dirname(os.path.abspath(__file__))
 PID = os.getpid()
 LOADS = os.environ.get("AGY_RUNNER_LOADS")
+IS_CACHED = any(mark in os.environ for mark in os.environ.get("AGY_RUNNER_CACHE_MARKS", "").split())
 failed_in = []
 
 # A stale .pyc is taken for fresh when an edit keeps the size and falls within the same second.
@@ -26,7 +27,7 @@ def finish():
         with open(os.path.join(LOADS, "%d.loads" % PID), "wb") as listing:
             listing.write(b"\n".join(os.fsencode(file) for file in files if isinstance(file, str)))
     # The exit code is noted and not given, so that a red test does not keep the commands after this one from running.
-    if failed_in and "TURBO_HASH" not in os.environ and "NX_TASK_HASH" not in os.environ:
+    if failed_in and not IS_CACHED:
         with open(os.path.join(failed_in[0], "%d.exit" % PID), "w") as note:
             note.write("1")
         sys.stdout.flush()

@@ -28,6 +28,9 @@ const jestReport = z.object({
 /** turbo and nx would play an old run back in place of a new one, and turbo would drop the hooks' variables. */
 const UNCACHED = { TURBO_ENV_MODE: 'loose', TURBO_FORCE: 'true', NX_SKIP_NX_CACHE: 'true' };
 
+/** Variables by which a runner knows that it was started by a tool with a cache, which must be told its real exit code. */
+const CACHE_MARKS = 'TURBO_HASH WIREIT_FAILURES LAGE_PACKAGE_NAME MOON_TARGET RUSH_INVOKED_FOLDER';
+
 const PARSERS: Record<string, (run: TestRun, text: string) => TestResult[]> = {
   lines: fromLines,
   jest: fromJest,
@@ -44,6 +47,7 @@ export const hookedReader = (run: TestRun): Reader => ({
     PYTHONPATH: withHooksFirst(run.environment.PYTHONPATH),
     RUBYLIB: withHooksFirst(run.environment.RUBYLIB),
     ...UNCACHED,
+    AGY_RUNNER_CACHE_MARKS: CACHE_MARKS,
     AGY_RUNNER_REPORTS: run.reports,
     AGY_RUNNER_LOADS: run.listsLoads ? run.reports : undefined,
   },

@@ -160,15 +160,23 @@ describe('a test command that runs none of the test files', () => {
   const idle = (test, files) =>
     calculatorInGit({ files: { 'package.json': manifest({ test }), 'empty/README.md': '', ...files } });
 
-  test.each(['node --test empty/', 'echo no tests'])('stops the start if it was detected: %s', async (script) => {
+  test.each(['cd empty && node --test', 'echo no tests'])('stops the start if it was detected: %s', async (script) => {
     const { all } = await idle(script).exits(1);
     expect(all).toMatch(/"npm test" runs none of the project's test files, such as test\/calc\.test\.js[\s\S]*--test/);
   });
 
-  test.each([[['--test', 'node --test empty/']], [['--accept-baseline']]])('is only flagged with %j', async (args) => {
-    const project = idle('node --test empty/');
-    await project.exits(0, ...args);
-    expect(project.flags()).toEqual(['noChecks']);
-    expect(project.status().notChecked.join()).toContain('its checks ran no test');
+  test.each([[['--test', 'cd empty && node --test']], [['--accept-baseline']]])(
+    'is only flagged with %j',
+    async (args) => {
+      const project = idle('cd empty && node --test');
+      await project.exits(0, ...args);
+      expect(project.flags()).toEqual(['noChecks']);
+      expect(project.status().notChecked.join()).toContain('its checks ran no test');
+    },
+  );
+
+  test('stops the start if it names a folder, which Node 22 and later take for a file', async () => {
+    const { all } = await idle('node --test empty/').exits(1);
+    expect(all).toMatch(Number.parseInt(process.versions.node, 10) < 22 ? /runs none of/ : /Cannot find module/);
   });
 });

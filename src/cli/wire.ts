@@ -93,7 +93,10 @@ function countSideLanes({ tasks, openTrials }: RunState, jobs: number): number {
   return Math.max(jobs > 1 ? jobs : 0, ...inUse, ...[...openTrials.values()].map(({ place }) => place.lane));
 }
 
-type WiredFolders = RunFolders & { sandbox: Sandbox | null; workspaces: OpenedWorkspace[] };
+interface WiredFolders extends RunFolders {
+  lanes: OpenedWorkspace[];
+  sandbox: Sandbox | null;
+}
 
 /** Opens the folders of a run. `commits` says whether tasks are to be committed. */
 export async function wireFolders(wiring: Wiring, state: RunState, commits: boolean, jobs = 1): Promise<WiredFolders> {
@@ -104,11 +107,9 @@ export async function wireFolders(wiring: Wiring, state: RunState, commits: bool
   const sideLanes = paths.worktree
     ? await openSideLanes(shared, paths.worktree, state, countSideLanes(state, jobs))
     : [];
-  const lanes = [head, ...sideLanes];
   return {
     ...ports,
-    lanes,
-    workspaces: lanes,
+    lanes: [head, ...sideLanes],
     sandbox,
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring) : null,
@@ -117,10 +118,10 @@ export async function wireFolders(wiring: Wiring, state: RunState, commits: bool
   };
 }
 
-export function wireLaunch(wiring: Wiring, { sandbox, workspaces }: WiredFolders): LaunchAdapters {
+export function wireLaunch(wiring: Wiring, { sandbox, lanes }: WiredFolders): LaunchAdapters {
   const { project, paths } = wiring;
   return {
-    agents: wireAgents(wiring, sandbox, workspaces),
+    agents: wireAgents(wiring, sandbox, lanes),
     syntax,
     inbox: openInbox(paths.runFolder),
     approval: approvalOf(adapters, project),

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import ignore from 'ignore';
 import type { Settings } from '../../engine/config/schema.ts';
@@ -7,6 +7,7 @@ import { showCommand } from '../../engine/text/format.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { type Check, type CiGaps, STAGE_MINUTES } from '../../engine/verify/checks.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
+import { isRepository } from '../git/questions.ts';
 import { readIfThere } from '../store/text-file.ts';
 import { findCiChecks } from './ci/ci-checks.ts';
 import { readCi } from './ci/workflows.ts';
@@ -57,8 +58,9 @@ export class CheckDetector {
   }
 
   ciGaps(): CiGaps {
+    if (!this.settings.build.enabled) return { notRun: [], unreadable: [] };
     const { notRun, unreadable } = this.fromCi(this.ownChecks());
-    return this.settings.build.enabled ? { notRun, unreadable } : { notRun: [], unreadable: [] };
+    return { notRun, unreadable };
   }
 
   private ownChecks(): Check[] {
@@ -186,7 +188,7 @@ function withOneInstallEach(found: Found[]): Check[] {
 }
 
 function repositoryAround(folder: string): string | null {
-  if (existsSync(join(folder, '.git'))) return folder;
+  if (isRepository(folder)) return folder;
   return dirname(folder) === folder ? null : repositoryAround(dirname(folder));
 }
 

@@ -42,7 +42,7 @@ export function withWrappedRunners({ check, cwd, reports }: TestRun, environment
   return withFirstOnPath(environment, folder);
 }
 
-/** The start of a command that names its runner by a path, and so passes the PATH by, if another command follows it. */
+/** Matches just before a runner such as `./gradlew`, if another command follows. No script on the PATH can stand in for it. */
 const BY_PATH = /(?<=^|&& )(?=(?:php )?[\w./-]*\/(?:gradlew|mvnw|phpunit(?:\.phar)?) .*&&)/g;
 
 export function withWrappedPaths({ stage, command }: Check): string {

@@ -1,3 +1,4 @@
+import { withLineFeeds } from '../text/clean.ts';
 // Where the plan for a goal lies.
 
 import { hash } from 'node:crypto';
@@ -43,7 +44,7 @@ export function readGoal(
   ).text;
   const source = {
     path: relativeInside(workspace, path) ?? path,
-    text: content.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'),
+    text: withLineFeeds(content),
   };
   if (source.text.trim() === '') throw new UserError(`The file ${path} is empty, so there is nothing to plan from.`);
   return { text, source, change: null };

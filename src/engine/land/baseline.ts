@@ -14,6 +14,7 @@ import {
   hasPassed,
   isLint,
   isReusable,
+  lacksBuildAndTests,
   lastLineOf,
   withoutOutput,
 } from '../verify/checks.ts';
@@ -44,7 +45,7 @@ export async function baselineOfHead(
   // Checks run one at a time. The head was measured just before those that are running, and will be again after them.
   if (isForSideLane && state.baseline && state.openTrials.size > 0) return { summary: state.baseline };
   let checks = head.checks.detect();
-  if (checks.every((check) => isLint(check) || check.stage === 'install') && settings.build.enabled) {
+  if (lacksBuildAndTests(checks) && settings.build.enabled) {
     log.notice(
       'warning',
       'No build or test command was found. Until there is one, a tick rests on the changes alone. Name one with --test.',

@@ -8,9 +8,9 @@ import { type Change, pathsOf } from '../verify/changes.ts';
 import { type CheckResult, failedWithoutTestNames, isLint, testsOf } from '../verify/checks.ts';
 import {
   type Flaw,
-  findForeignCode,
   findIdleTestCommand,
   findRefusedAccess,
+  flawOfForeignCode,
   flawOfWorktree,
   foreignCodeOf,
   passingOnlyThere,
@@ -55,7 +55,7 @@ export async function calibrate(
   const baseline = loadBaseline(ports, given.summary);
   const paths = (): Promise<string[]> => head.snapshots.paths(given.summary.tree);
   const isCommandDetected = settings.build.commands === null && !mayStartBroken;
-  let flaw = findForeignCode(baseline.results);
+  let flaw = flawOfForeignCode(baseline.results);
   if (!hasWorked) flaw ??= findRefusedAccess(baseline.results);
   let counted = given;
   // What an agent has written must never run in the user's own checkout.

@@ -9,6 +9,9 @@ export const plainText = (text: string): string =>
     .replace(/\r+\n?/g, '\n')
     .replace(CONTROL, '');
 
+/** A file's text with no byte order mark, and with line feeds whichever line ends it was saved with. */
+export const withLineFeeds = (text: string): string => text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+
 /** Plain text on one line of at most `max` characters. */
 export function oneLine(text: string, max = 300): string {
   // Only the start is cleaned, with room for the escape sequences and spaces that will be taken out.

@@ -113,6 +113,9 @@ export function isDue({ name, dependencies }: Check, previous: Check[] | null): 
 
 export const isLint = ({ stage }: { stage: Check['stage'] }): boolean => stage === 'lint';
 
+export const lacksBuildAndTests = (checks: Check[]): boolean =>
+  checks.every((each) => isLint(each) || each.stage === 'install');
+
 export const withoutLinters = (baseline: Baseline): Baseline => ({
   ...baseline,
   checks: baseline.checks.filter((each) => !isLint(each)),

@@ -27,7 +27,7 @@ export interface Flaw {
 export const foreignCodeOf = (results: CheckResult[]): string[] =>
   results.flatMap(({ foreignCode = [] }) => foreignCode);
 
-export function findForeignCode(results: CheckResult[]): Flaw | null {
+export function flawOfForeignCode(results: CheckResult[]): Flaw | null {
   const files = foreignCodeOf(results);
   if (files.length === 0) return null;
   const suites = new Set(testsOf(results.filter(({ foreignCode }) => foreignCode)).map(({ suite }) => suite));

@@ -7,8 +7,8 @@ import {
   describeCommand,
   describeResult,
   idsOf,
-  isLint,
   isRed,
+  lacksBuildAndTests,
   testsOf,
 } from './checks.ts';
 import { describeUnrunTests } from './stages/unchecked.ts';
@@ -30,8 +30,7 @@ export async function describeGaps(baseline: Baseline, ci: CiGaps, paths: () => 
     return (result && describeGapOf(check, result)) || [];
   });
   return [
-    checks.every((check) => isLint(check) || check.stage === 'install') &&
-      'No build or test command was found at the start.',
+    lacksBuildAndTests(checks) && 'No build or test command was found at the start.',
     unrun !== null && `At the start, ${unrun}.`,
     ofTests(red, 'red'),
     red.length > 0 &&

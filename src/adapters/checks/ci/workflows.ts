@@ -3,7 +3,7 @@ import { join, posix } from 'node:path';
 import QuickLRU from 'quick-lru';
 import { parseDocument } from 'yaml';
 import { messageOf } from '../../../engine/errors.ts';
-import { oneLine } from '../../../engine/text/clean.ts';
+import { oneLine, withLineFeeds } from '../../../engine/text/clean.ts';
 import { isMapping, valueAt } from '../../../engine/text/data.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readUserFile } from '../../store/text-file.ts';
@@ -78,7 +78,7 @@ function parseWorkflow(text: string): unknown {
     collection: 'seq',
     resolve: (list: { toJSON(): unknown }) => ({ reference: list.toJSON() }),
   } as const;
-  const document = parseDocument(text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'), {
+  const document = parseDocument(withLineFeeds(text), {
     merge: true,
     customTags: [reference],
   });

@@ -173,7 +173,7 @@ function hookTurbo() {
     process.env.AGY_RUNNER_CACHE_MARKS = cacheMarks.filter((mark) => mark !== 'TURBO_HASH').join(' ');
 }
 
-/** The variable also tells the runners that it starts where they are. */
+/** It goes on after a failure. The variable is also one of the cache marks, so runners under wireit keep their exit code. */
 function hookWireit() {
   process.env.WIREIT_FAILURES = 'continue';
 }

@@ -3,6 +3,7 @@ import { join, posix, resolve } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
 import type { Project } from '../../../engine/checklist/project.ts';
 import { UserError } from '../../../engine/errors.ts';
+import { withLineFeeds } from '../../../engine/text/clean.ts';
 import { relativeInside } from '../../../engine/text/paths.ts';
 import { anyOf } from '../../../engine/text/patterns.ts';
 import { LOCK_FILE } from '../../../engine/verify/file-kinds.ts';
@@ -11,6 +12,7 @@ import { joinNul } from '../../git/entries.ts';
 import { git, NO } from '../../git/git.ts';
 import { CACHE_FOLDERS, isPackageFolder } from '../../git/ignore-rules.ts';
 import { requireRepository } from '../../git/locate.ts';
+import { isRepository } from '../../git/questions.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readUserFile } from '../../store/text-file.ts';
 import { repositoriesIn } from '../worktree.ts';
@@ -103,7 +105,7 @@ function includeRulesIn(top: string, folder: string): Rules[] {
   const path = join(top, folder, INCLUDE_FILE);
   if (!existsSync(path)) return [];
   const { text } = readUserFile(path, 'list of files', MAX_INCLUDE_MEGABYTES, 'Make it one, or delete it.');
-  return [rulesOf(folder, text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n'))];
+  return [rulesOf(folder, withLineFeeds(text))];
 }
 
 /** The outermost files and folders that match, among `paths` and all that is in them. */
@@ -148,7 +150,7 @@ async function ignoredWithin(top: string, paths: string[]): Promise<string[]> {
   const ignored = new Set(await ignoredAmong(top, paths));
   const isFolder = (path: string): boolean =>
     Boolean(lstatSync(join(top, path), { throwIfNoEntry: false })?.isDirectory());
-  const folders = paths.filter((path) => !ignored.has(path) && isFolder(path) && !existsSync(join(top, path, '.git')));
+  const folders = paths.filter((path) => !ignored.has(path) && isFolder(path) && !isRepository(join(top, path)));
   const inner = folders.flatMap((folder) => namesIn(join(top, folder)).map((name) => `${folder}/${name}`));
   return [...ignored, ...(await ignoredWithin(top, inner))];
 }

@@ -128,7 +128,12 @@ export const settingsSchema = z.strictObject({
     ),
   }),
   sandbox: section({
-    enabled: boolean(false, "Run agents, checks and commit hooks in the operating system's sandbox."),
+    enabled: z
+      .union([z.boolean(), z.literal('auto')])
+      .default(false)
+      .describe(
+        "Confine agents, checks and commit hooks with the operating system's sandbox. `auto`: wherever that works.",
+      ),
     allowWrite: list([], 'More files and folders that they may write. `~` is the home folder.'),
     denyRead: list([], 'More files and folders that they may not read.'),
   }),
@@ -169,6 +174,7 @@ export const settingsSchema = z.strictObject({
   checkpoint: section({
     enabled: boolean(true, 'Resume an unfinished run.'),
     directory: text.default('.antigravity').describe('Where runs are kept, relative to the workspace.'),
+    maxIgnoredMb: count(1024, 0, 'How many megabytes of your ignored files are copied before a session.'),
   }),
   checklist: section({
     unit: z

@@ -179,6 +179,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     command: z.string(),
     kept: keptOptionsSchema,
   }),
+  /** Whether this launch confines agents and checks. `whyOff` is set if it was meant to, and cannot. */
+  event('sandbox.chosen', { isOn: z.boolean(), whyOff: z.string().optional() }),
   event('notice', { level: z.enum(['info', 'warning']), message: z.string() }),
   event('command.accepted', { command: commandSchema, source: commandSourceSchema, receipt: exact.optional() }),
   /** `command` is null for a file in the inbox that holds none. */

@@ -35,6 +35,9 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'run.launched':
       startLaunch(state, event, at);
       break;
+    case 'sandbox.chosen':
+      state.sandbox = { isOn: event.isOn, whyOff: event.whyOff };
+      break;
     case 'notice':
       state.freshNotice = { level: event.level, message: event.message };
       state.notices.push(state.freshNotice);

@@ -37,6 +37,8 @@ export interface PublicStatus {
     question: string | null;
   }[];
   notChecked: string[];
+  /** Agents and checks were confined when the run last started. */
+  sandbox: boolean;
   halt: PublicHalt | null;
 }
 
@@ -65,6 +67,7 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
     state: phaseOf(state, alive),
     tasks,
     notChecked: notCheckedOf(state),
+    sandbox: state.sandbox?.isOn ?? false,
     halt: publicHalt(state.ended?.halt ?? null),
   };
 }

@@ -109,6 +109,8 @@ export interface RunState {
   defaultModel: string | null;
   merged: boolean;
   checksWereOff: boolean;
+  /** Of the last launch that chose. Null until one has. */
+  sandbox: { isOn: boolean; whyOff?: string } | null;
 }
 
 interface Notice {
@@ -429,4 +431,5 @@ export const emptyState = (): RunState => ({
   defaultModel: null,
   merged: false,
   checksWereOff: false,
+  sandbox: null,
 });

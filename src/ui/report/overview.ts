@@ -107,6 +107,7 @@ export function caveatsOf(state: RunState): string[] {
   const { checksWereOff, started, merged } = state;
   const caveats: string[] = [];
   if (checksWereOff) caveats.push(CHECKS_WERE_OFF);
+  if (state.sandbox?.whyOff) caveats.push(state.sandbox.whyOff);
   caveats.push(...state.putBackInCheckout.map(describePutBack));
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;

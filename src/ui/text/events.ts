@@ -39,6 +39,9 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       const verb = state.tasks.size + state.own.sessions.length > 0 ? 'Resuming' : 'Starting';
       return `${verb} run ${state.started?.runId} with ${oneLine(agentLabel(event))}`;
     }
+    case 'sandbox.chosen':
+      if (event.whyOff) return describeNotice({ level: 'warning', message: event.whyOff });
+      return event.isOn ? 'The agent and the checks run in the sandbox.' : null;
     case 'notice':
       return describeNotice(event);
     case 'command.accepted':
@@ -149,7 +152,7 @@ function describeAudit({ approved, findings, problems }: EventOf<'plan.audited'>
   return yellow(`  the audit rejects: ${oneLine(findings, 1000)}${outcome}`);
 }
 
-function describeNotice({ level, message }: EventOf<'notice'>): string {
+function describeNotice({ level, message }: Pick<EventOf<'notice'>, 'level' | 'message'>): string {
   const text = oneLine(message, 1000);
   return level === 'warning' ? yellow(`! ${text}`) : text;
 }

@@ -111,7 +111,7 @@ module.exports = {
       'engine-does-nothing',
       'No files, processes or network in the engine.',
       { path: '^src/engine' },
-      { dependencyTypes: ['core'], pathNot: '^(node:)?(path|util|events|crypto)$' },
+      { dependencyTypes: ['core'], pathNot: '^(node:)?(path|util|events|crypto|vm)$' },
     ),
     rule(
       'engine-shows-nothing',

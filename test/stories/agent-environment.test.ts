@@ -48,6 +48,7 @@ test("the agent's environment has no secret but its own, keeps proxies, and can 
     HTTPS_PROXY: 'http://u:p@127.0.0.1:9',
     EDITOR: 'vi',
     NPM_TOKEN: 'c',
+    OTEL_EXPORTER_OTLP_HEADERS: 'x-api-key=d',
   };
   const terminal = {
     sandbox: true,

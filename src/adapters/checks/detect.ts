@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
-import ignore from 'ignore';
 import type { Settings } from '../../engine/config/schema.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { type Check, type CiGaps, STAGE_MINUTES } from '../../engine/verify/checks.ts';
+import { gitignoreMatcher } from '../git/copy-rules.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { isRepository } from '../git/questions.ts';
 import { readIfThere } from '../store/text-file.ts';
@@ -106,20 +106,18 @@ export class CheckDetector {
 
   private detected(): Check[] {
     const root = this.folders.open('', []);
-    const rules = ignore({ ignorecase: false, allowRelativePaths: true })
-      .add(root.read('.gitignore'))
-      .add(this.settings.workspace.excludePatterns);
+    const { excludePatterns } = this.settings.workspace;
+    const ignores = gitignoreMatcher([...root.read('.gitignore').split(/\r?\n/), ...excludePatterns]);
     const stateFolder = resolve(this.workspace, this.settings.checkpoint.directory);
     // A rule such as `old/**` matches all that is in a folder, and not the folder itself.
-    const isContentIgnored = ({ path, names }: Folder): boolean =>
-      names.every((name) => rules.ignores(`${path}/${name}`));
+    const isContentIgnored = ({ path, names }: Folder): boolean => names.every((name) => ignores(`${path}/${name}`));
 
     const checks = this.checksIn(root);
     const visitSubfolders = (parent: Folder): void => {
       if (parent.above.length >= MAX_DEPTH) return;
       for (const name of parent.subfolders) {
         const path = posix.join(parent.path, name);
-        if (FOREIGN_FOLDER.test(name) || ALWAYS_IGNORED.includes(name) || rules.ignores(`${path}/`)) continue;
+        if (FOREIGN_FOLDER.test(name) || ALWAYS_IGNORED.includes(name) || ignores(`${path}/`)) continue;
         const folder = this.folders.open(path, [parent, ...parent.above]);
         if (folder.absolute === stateFolder) continue;
         if (folder.hasManifest && !isContentIgnored(folder)) checks.push(...this.checksIn(folder));

@@ -1,5 +1,8 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { notARepository } from '../../engine/errors.ts';
+import { relativeInside } from '../../engine/text/paths.ts';
 import { FATAL, git, NO } from './git.ts';
 
 export interface Location {
@@ -38,3 +41,7 @@ export async function locateRepository(folder: string): Promise<Location | null>
     objectFormat,
   };
 }
+
+/** A repository that holds the home folder keeps its owner's settings, and is no project. */
+export const holdsHome = (folder: string): boolean =>
+  relativeInside(folder, existsSync(homedir()) ? realpathSync(homedir()) : homedir()) !== null;

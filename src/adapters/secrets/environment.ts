@@ -16,14 +16,31 @@ const PROXY_NAME = /_proxy$/i;
 /** A shorter value would turn up by chance. */
 export const MIN_SECRET_CHARACTERS = 8;
 
-const looksSecret = (name: string, value: string): boolean => SECRET_NAME.test(name) || URL_PASSWORD.test(value);
+/** OpenTelemetry's lists of `name=value`, which carry a collector's key. */
+const HEADERS_NAME = /^OTEL_\w*HEADERS$/i;
 
-/** What to mask of a variable: its value, or the password if that is a URL. Null if nothing. */
-export function secretOf(name: string, value: string): string | null {
-  if (!looksSecret(name, value) && !PERHAPS_SECRET_NAME.test(name)) return null;
-  const secret = URL_PASSWORD.exec(value)?.[1] ?? value.trim();
-  const isHarmless = secret.length < MIN_SECRET_CHARACTERS || PLACEHOLDER_VALUE.test(secret) || PATH_VALUE.test(secret);
-  return isHarmless ? null : secret;
+const looksSecret = (name: string, value: string): boolean =>
+  SECRET_NAME.test(name) || HEADERS_NAME.test(name) || URL_PASSWORD.test(value);
+
+/** What to mask of a variable: its value, the password if that is a URL, or the keys among its headers. */
+export function secretsOf(name: string, value: string): string[] {
+  if (!looksSecret(name, value) && !PERHAPS_SECRET_NAME.test(name)) return [];
+  const secrets = HEADERS_NAME.test(name) ? keysInHeaders(value) : [URL_PASSWORD.exec(value)?.[1] ?? value.trim()];
+  const isHarmless = (secret: string): boolean =>
+    secret.length < MIN_SECRET_CHARACTERS || PLACEHOLDER_VALUE.test(secret) || PATH_VALUE.test(secret);
+  return secrets.filter((secret) => !isHarmless(secret));
+}
+
+const keysInHeaders = (list: string): string[] =>
+  [...list.matchAll(/(?:key|token|secret|auth|team|license)[\w-]*\s*=\s*(?:\w+(?: |%20))?([^,\s]+)/gi)].map(
+    ([, key = '']) => key,
+  );
+
+/** The part of a value's base64 that is the same wherever the value stands in the encoded text. One for each alignment. */
+export function base64Forms(value: string): string[] {
+  const bytes = Buffer.from(value);
+  const forms = [0, 1, 2].map((skipped) => bytes.subarray(skipped, bytes.length - ((bytes.length - skipped) % 3)));
+  return forms.filter(({ length }) => length > MIN_SECRET_CHARACTERS).map((form) => form.toString('base64'));
 }
 
 /** The user's environment, less what looks secret and is not the agent's own, a proxy setting or passed on purpose. */

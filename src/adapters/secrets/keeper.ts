@@ -1,11 +1,9 @@
-import { type Dirent, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
-import { parseEnv } from 'node:util';
+import { join, resolve } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
 import type { Content, FoundSecret, Secrets } from '../../engine/verify/ports.ts';
-import { holdsCredentials } from '../../engine/verify/protected.ts';
-import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
-import { secretOf } from './environment.ts';
+import { holdsCredentials, TEMPLATE } from '../../engine/verify/protected.ts';
+import { isEnvFile, readEnvFile, variablesIn, walkProject } from './env-files.ts';
+import { secretsOf } from './environment.ts';
 import { Masker } from './masker.ts';
 import type { KnownSecret } from './secretlint.ts';
 import { findShapes, TOKEN, URL_PASSWORD } from './shapes.ts';
@@ -19,11 +17,15 @@ export class SecretKeeper extends Masker implements Secrets {
   private readonly sources = new Map<string, string>();
   /** Values that a template such as `.env.example` has. They are masked, but are no secrets. */
   private readonly examples = new Set<string>();
-  private readonly usersSecrets: KnownSecret[];
-  /** The project's files of credentials as the launch found them, named from its top. */
+  /** What a scan learns is not among them, since that may be an agent's invention. */
+  private readonly usersSecrets: KnownSecret[] = [];
+  /** The project's files of credentials as the launch found them, named from the workspace. */
   readonly files: string[] = [];
 
-  constructor(workspace: string, settings: Settings) {
+  constructor(
+    workspace: string,
+    private readonly settings: Settings,
+  ) {
     super();
     for (const [name, value = ''] of Object.entries(process.env)) this.addVariable(name, value, name);
     for (const [name, value] of Object.entries(settings.terminal.environmentVariables)) {
@@ -32,17 +34,22 @@ export class SecretKeeper extends Masker implements Secrets {
     for (const { command, arguments: words = [] } of settings.build.commands ?? []) {
       this.addFromCommand([command, words].flat().join(' '));
     }
-    const stateFolder = resolve(workspace, settings.checkpoint.directory);
-    const listings = [workspace, stateFolder];
-    for (const paths of walkWorkspace(workspace, stateFolder)) {
-      for (const path of paths.filter(isEnvFile)) this.addEnvFile(path, readEnvFile(join(workspace, path)));
+    const listings = [workspace, resolve(workspace, settings.checkpoint.directory)];
+    for (const { paths, envFiles } of walkProject(workspace, settings)) {
+      for (const path of envFiles) this.addEnvFile(path, readEnvFile(join(workspace, path)));
       this.files.push(...paths.filter(holdsCredentials));
       listings.push(paths.join('\n'));
     }
     for (const listing of listings) this.spare(listing);
-    // What is learnt later may be an agent's invention.
-    const known = [...this.sources].map(([value, source]) => ({ value, source }));
-    this.usersSecrets = known.filter(({ value }) => !this.examples.has(value) && !/^\p{L}+$/u.test(value));
+    this.takeForUsers(this.sources.keys());
+  }
+
+  learnFrom(workspace: string): void {
+    const known = new Set(this.sources.keys());
+    for (const { envFiles } of walkProject(workspace, this.settings)) {
+      for (const path of envFiles) this.addEnvFile(path, readEnvFile(join(workspace, path)));
+    }
+    this.takeForUsers([...this.sources.keys()].filter((value) => !known.has(value)));
   }
 
   async scan(path: string, content: Content): Promise<FoundSecret[]> {
@@ -56,17 +63,24 @@ export class SecretKeeper extends Masker implements Secrets {
     return found;
   }
 
+  private takeForUsers(values: Iterable<string>): void {
+    for (const value of values) {
+      if (this.examples.has(value) || /^\p{L}+$/u.test(value)) continue;
+      this.usersSecrets.push({ value, source: this.sources.get(value) ?? '' });
+    }
+  }
+
   private addVariable(name: string, value: string, source: string): void {
-    const secret = secretOf(name, value);
-    if (secret === null) return;
-    this.add(secret, name, source);
-    if (!this.sources.has(secret)) this.sources.set(secret, source);
+    for (const secret of secretsOf(name, value)) {
+      this.add(secret, name, source);
+      if (!this.sources.has(secret)) this.sources.set(secret, source);
+    }
   }
 
   private addEnvFile(path: string, text: string): void {
     for (const { name, value } of variablesIn(text)) {
       this.addVariable(name, value, `${path}:${name}`);
-      if (!holdsCredentials(path)) this.examples.add(secretOf(name, value) ?? '');
+      if (TEMPLATE.test(path)) for (const secret of secretsOf(name, value)) this.examples.add(secret);
     }
   }
 
@@ -90,69 +104,4 @@ function piecesToMask(value: string): string[] {
   const isMaskedOnSight = (piece: string): boolean =>
     findShapes(piece).some(({ start, end }) => end - start === piece.length);
   return pieces.filter((piece) => looksRandom(piece) && !isMaskedOnSight(piece));
-}
-
-/** Folders are read from the top down, so a huge tree of data costs a bounded time and hides only what lies deepest. */
-const MAX_FOLDERS = 20_000;
-const MAX_ENV_FILE_BYTES = 1_000_000;
-const ASSIGNMENT_LINE = /^[\ufeff \t#]*(?:export[ \t]+)?([\w.-]+)[ \t]*[=:][ \t]*(.*)$/gm;
-
-interface Variable {
-  name: string;
-  value: string;
-}
-
-const isEnvFile = (path: string): boolean => posix.basename(path).startsWith('.env');
-
-/** The workspace's paths, ignored ones too, a folder's entries at a time. A folder's own path ends with a slash. */
-function* walkWorkspace(workspace: string, stateFolder: string): Generator<string[]> {
-  const skipped = new Set(['.git', ...ALWAYS_IGNORED]);
-  const folders = [''];
-  for (const folder of folders) {
-    const paths: string[] = [];
-    for (const entry of entriesOf(join(workspace, folder))) {
-      const path = entry.isDirectory() ? `${folder}${entry.name}/` : folder + entry.name;
-      paths.push(path);
-      if (!entry.isDirectory() || skipped.has(entry.name) || folders.length >= MAX_FOLDERS) continue;
-      if (join(workspace, folder, entry.name) !== stateFolder) folders.push(path);
-    }
-    yield paths;
-  }
-}
-
-/** Empty for a pipe, a broken link, or a file that cannot be read: an agent could print no secret from those either. */
-function readEnvFile(path: string): string {
-  try {
-    const stats = statSync(path);
-    return stats.isFile() && stats.size <= MAX_ENV_FILE_BYTES ? readFileSync(path, 'utf8') : '';
-  } catch {
-    return '';
-  }
-}
-
-/**
- * Every value that a program might take from a `.env` file. Node's reader knows values of several lines. A shell or
- * Docker goes by the line, and keeps a `#` inside a word. One that is commented out or set twice is a secret all the same.
- */
-function variablesIn(text: string): Variable[] {
-  const asNodeReads = Object.entries(parseEnv(text)).map(([name, value = '']) => ({ name: name.trim(), value }));
-  const lineByLine = [...text.matchAll(ASSIGNMENT_LINE)].map(([, name = '', rest = '']) => ({
-    name,
-    value: unquoted(rest),
-  }));
-  return [...asNodeReads, ...lineByLine];
-}
-
-function unquoted(rest: string): string {
-  const [, quote, inner = ''] = /^(["'`])((?:\\.|[^\\])*?)\1/.exec(rest) ?? [];
-  if (quote === undefined) return rest.replace(/\s#.*/, '').replace(/^["'`]/, '');
-  return inner.replaceAll(`\\${quote}`, quote);
-}
-
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }

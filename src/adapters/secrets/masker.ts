@@ -1,5 +1,5 @@
 import { escapeRegExp } from '../../engine/text/clean.ts';
-import { MIN_SECRET_CHARACTERS } from './environment.ts';
+import { base64Forms, MIN_SECRET_CHARACTERS } from './environment.ts';
 import { findShapes, type Span } from './shapes.ts';
 
 const MASK = '[secret]';
@@ -13,9 +13,9 @@ interface KnownValue {
   placeholder: string | null;
   /**
    * `afterItsName`: it is a word that the user's own text or paths also use, and a mask in its place would give it away.
-   * `byShape`: its form is masked anyway, and it is listed only to be sealed.
+   * `byShape`: its form is masked anyway, and it is listed only to be sealed. `encoded`: only where it stands whole.
    */
-  masked: 'everywhere' | 'afterItsName' | 'byShape';
+  masked: 'everywhere' | 'afterItsName' | 'byShape' | 'encoded';
 }
 
 type Occurrence = Span & { known: KnownValue | null };
@@ -33,6 +33,8 @@ export class Masker {
       const placeholder = source === null ? null : this.placeholderFor(source, spelling);
       if (!this.values.has(spelling)) this.values.set(spelling, { variable, placeholder, masked: 'everywhere' });
     }
+    for (const form of base64Forms(value))
+      this.values.set(form, { variable: null, placeholder: null, masked: 'encoded' });
   }
 
   /** For a value that `findShapes` finds. */
@@ -96,12 +98,11 @@ export class Masker {
   /** In order, and of two that start together the longer first. */
   private occurrencesIn(text: string): Occurrence[] {
     const found: Occurrence[] = [];
-    const wasShortened = text.includes(ELLIPSIS);
     for (const [value, known] of this.values) {
       for (const span of spansOf(value, text)) {
         if (known.masked !== 'afterItsName' || followsVariable(text, span, known)) found.push({ ...span, known });
       }
-      if (!wasShortened || known.masked !== 'everywhere') continue;
+      if (known.masked !== 'everywhere') continue;
       for (const span of cutOffSpansOf(value, text)) found.push({ ...span, known: null });
     }
     for (const span of findShapes(text)) found.push({ ...span, known: null });
@@ -133,8 +134,15 @@ function spansOf(needle: string, text: string): Span[] {
   return spans;
 }
 
-/** A message may be shortened before it is stored, and so keep only the start or the end of a value. */
+/** The characters that may lie between a piece of a value and the edge of a screen: indentation, and a box's border. */
+const MARGIN = 16;
+const AT_ROW_END = /^[\t │┃]*(\r|\n|$)/;
+const AT_ROW_START = /(^|\n)[\t │┃]*$/;
+
+/** A message may be shortened, and a screen may break a value over two rows. Then its start or its end stands alone. */
 function cutOffSpansOf(value: string, text: string): Span[] {
+  // A word at the edge of a row must not be taken for a piece of a password that is made of words.
+  const isLong = value.length >= 2 * MIN_SECRET_CHARACTERS && /\d\D+\d/.test(value);
   const starts = spansOf(value.slice(0, MIN_SECRET_CHARACTERS), text).map(({ start, end }) => {
     while (end - start < value.length && text[end] === value[end - start]) end++;
     return { start, end };
@@ -143,9 +151,14 @@ function cutOffSpansOf(value: string, text: string): Span[] {
     while (end - start < value.length && text[start - 1] === value.at(start - end - 1)) start--;
     return { start, end };
   });
-  const followsCut = ({ start }: Span): boolean =>
-    text.endsWith(ELLIPSIS, start) || text.endsWith(`${ELLIPSIS}\n`, start);
-  return [...starts.filter(({ end }) => text[end] === ELLIPSIS), ...ends.filter(followsCut)];
+  const precedesCut = ({ end }: Span): boolean =>
+    text[end] === ELLIPSIS || (isLong && AT_ROW_END.test(text.slice(end, end + MARGIN)));
+  const followsCut = ({ start }: Span): boolean => {
+    const before = text.slice(Math.max(0, start - MARGIN), start);
+    return before.endsWith(ELLIPSIS) || before.endsWith(`${ELLIPSIS}\n`) || (isLong && AT_ROW_START.test(before));
+  };
+  const isPart = ({ start, end }: Span): boolean => end - start < value.length;
+  return [...starts.filter(precedesCut), ...ends.filter(followsCut)].filter(isPart);
 }
 
 /** As in `NAME=value` and `"NAME": "value"`. */

@@ -3,6 +3,7 @@ import { lintSource } from '@secretlint/core';
 import { rules } from '@secretlint/secretlint-rule-preset-recommend';
 import { countMatches } from '../../engine/text/patterns.ts';
 import { type Content, type FoundSecret, MAX_SECRETS_PER_FILE } from '../../engine/verify/ports.ts';
+import { base64Forms } from './environment.ts';
 
 // Registered one by one, because the preset also brings the rule that lets a comment switch the others off.
 const RULES = rules
@@ -115,14 +116,14 @@ const ownHits = (text: string): Hit[] =>
 
 function knownHits(text: string, known: KnownSecret[]): Hit[] {
   return known.flatMap(({ value, source }) => {
-    const start = text.indexOf(value);
-    if (start === -1) return [];
+    const form = [value, ...base64Forms(value)].find((each) => text.includes(each));
+    if (form === undefined) return [];
     // A short or wordy value may be a password for development, or no secret at all.
     const looksRandom = value.length >= MIN_VALUE_CHARACTERS && countMatches(value, /\d\D|\D\d/g) >= 3;
     return {
-      start,
-      value,
-      what: `the value of ${source}`,
+      start: text.indexOf(form),
+      value: form,
+      what: `the value of ${source}${form === value ? '' : ', in base64'}`,
       inUrl: false,
       isDoubtful: !looksRandom || PUBLIC_NAME.test(source),
     };

@@ -1,6 +1,8 @@
 import { mergeOptions, type TaskOptions, type WrittenOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
 import type { TaskStatus } from '../log/events.ts';
+import { countMatches } from '../text/patterns.ts';
+import { limitedMatcher } from '../text/time-limit.ts';
 import { OUR_REASON } from './box-line.ts';
 import type { Dialect } from './formats/format.ts';
 import { type ChecklistItem, plainItem } from './model.ts';
@@ -80,15 +82,28 @@ function statusOf(mark: string, { skip }: TaskOptions, dashMeans: Dialect['dashM
 /** Gives the options of the `checklist.rules` that match an item. */
 export function ruleMatcher(rules: Dialect['rules']): (text: string, headings: string[]) => WrittenOptions[] {
   const compiled = rules.map(({ match, heading, ...options }) => ({
-    match: new RegExp(match ?? '', 'i'),
-    heading: heading === undefined ? null : new RegExp(heading, 'i'),
+    fitsText: expressionMatcher(match ?? ''),
+    fitsHeading: heading === undefined ? null : expressionMatcher(heading),
     options,
   }));
   return (text, headings) =>
     compiled
-      .filter(({ match }) => match.test(text))
-      .filter(({ heading }) => heading === null || headings.some((each) => heading.test(each)))
+      .filter(({ fitsText }) => fitsText(text))
+      .filter(({ fitsHeading }) => fitsHeading === null || headings.some(fitsHeading))
       .map(({ options }) => options);
+}
+
+/** A checklist is read many times in a run, so the answers of the rules are kept. */
+const matchers = new Map<string, (text: string) => boolean>();
+
+function expressionMatcher(source: string): (text: string) => boolean {
+  const expression = new RegExp(source, 'i');
+  const test = (text: string): boolean => expression.test(text);
+  const isPlain = !/\)[*+{]/.test(source) && countMatches(source, /[*+?{]/g) <= 1;
+  if (isPlain) return test;
+  const matches = matchers.get(source) ?? limitedMatcher(`${source} of checklist.rules`, () => test);
+  matchers.set(source, matches);
+  return matches;
 }
 
 /** What follows the box, or else the indented line below it. */

@@ -1,8 +1,7 @@
-import { parseDocument } from 'yaml';
 import { describeProblems } from '../config/problems.ts';
 import { taskOptionsSchema, type WrittenOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
-import { keepIdsAsText } from '../text/yaml.ts';
+import { keepIdsAsText, readYaml } from '../text/yaml.ts';
 
 // Code spans come first, so that a comment quoted in backticks is passed over.
 const SPAN_OR_COMMENT = /(`{1,4})[^`\n]+\1|[ \t]?<!--((?:(?!<!--)[\s\S])*?)(-->|$)/g;
@@ -32,16 +31,14 @@ function parseOptions(body: string, where: string): WrittenOptions {
       `${where}: the runner comment is over ${MAX_CHARACTERS} characters. Move the command to a script.`,
     );
   }
-  const document = parseDocument(body.startsWith('{') ? body : `{ ${body} }`, { prettyErrors: false });
-  const [error] = document.errors;
-  if (error) {
+  const read = readYaml(body.startsWith('{') ? body : `{ ${body} }`, {}, keepIdsAsText);
+  if ('problem' in read) {
     throw new UserError(
-      `${where}: the runner comment is not valid YAML (${error.message}). Write it like ` +
-        '<!-- runner allow: [docs], verify: "npm run e2e" -->, with quotes around a value that has a comma, colon or bracket.',
+      `${where}: the runner comment is not valid YAML (${read.problem}). Write it like ` +
+        '<!-- runner allow: [docs], verify: "npm run e2e" -->, with quotes around a value that has a comma, colon, bracket or star.',
     );
   }
-  keepIdsAsText(document);
-  const written: unknown = document.toJS();
+  const written = read.content;
   const result = taskOptionsSchema.safeParse(written);
   if (result.success) return result.data;
   throw new UserError(

@@ -3,13 +3,18 @@ import * as z from 'zod';
 import { oneLine } from '../text/clean.ts';
 import { isMapping, valueAt } from '../text/data.ts';
 
+const MAX_PROBLEMS = 20;
+
 /** One sentence for each thing that zod found wrong with `input`, naming the key, the value and the remedy. */
 export function describeProblems(error: z.ZodError, schema: z.ZodType, input: unknown): string[] {
-  return error.issues.flatMap((issue) => {
-    if (issue.code === 'unrecognized_keys') return issue.keys.map((key) => describeUnknown(key, issue.path, schema));
+  const describers = error.issues.flatMap((issue): (() => string)[] => {
+    if (issue.code === 'unrecognized_keys')
+      return issue.keys.map((key) => () => describeUnknown(key, issue.path, schema));
     const value = valueAt(input, ...issue.path);
-    return [`${dotted(issue.path) || 'the file'} is ${describeValue(value)}: ${expectation(issue)}`];
+    return [() => `${dotted(issue.path) || 'the file'} is ${describeValue(value)}: ${expectation(issue)}`];
   });
+  const rest = describers.length > MAX_PROBLEMS ? [`and ${describers.length - MAX_PROBLEMS} more`] : [];
+  return [...describers.slice(0, MAX_PROBLEMS).map((describe) => describe()), ...rest];
 }
 
 function describeValue(value: unknown): string {

@@ -5,12 +5,17 @@ import { allEnded } from '../steps.ts';
 import type { Workspace } from '../task/ports.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
 import { type Check, type CheckResult, describeResult, lastLineOf, STAGE_MINUTES } from '../verify/checks.ts';
+import type { LandPorts } from './ports.ts';
 import { runTrial, SET_UP, type TrialPorts, tryChecks } from './trial.ts';
 
 // What a worktree needs before an agent, a check or a git hook can work in it.
 
 /** Runs `git.setup`, the installs and the `post-checkout` hook in each worktree that is new, in all of them at once. */
-export async function setUpWorktrees(ports: TrialPorts, lanes: Workspace[], signal: AbortSignal): Promise<void> {
+export async function setUpWorktrees(
+  ports: TrialPorts & Pick<LandPorts, 'secrets'>,
+  lanes: Workspace[],
+  signal: AbortSignal,
+): Promise<void> {
   const { setup } = ports.settings.git;
   const fresh = lanes.filter(({ worktree }) => worktree?.needsSetUp(setup));
   const firstTries = await allEnded(
@@ -28,6 +33,8 @@ export async function setUpWorktrees(ports: TrialPorts, lanes: Workspace[], sign
   }
   await allEnded(fresh.map((workspace) => runCheckoutHook(ports, workspace, signal)));
   for (const { worktree } of fresh) worktree?.markSetUp(setup);
+  // The command may have brought secrets from anywhere.
+  for (const { worktree, path } of lanes) if (worktree && setup !== null) ports.secrets.learnFrom(path);
 }
 
 async function runSetUpCommand(ports: TrialPorts, workspace: Workspace, signal: AbortSignal): Promise<void> {

@@ -5,3 +5,6 @@ export function relativeInside(folder: string, path: string): string | null {
   const from = relative(folder, path);
   return from === '..' || from.startsWith(`..${sep}`) || isAbsolute(from) ? null : from.replaceAll(sep, '/');
 }
+
+/** Whether a path from the workspace leads to another part of its repository. */
+export const isOutside = (path: string): boolean => path.startsWith('../');

@@ -2,6 +2,7 @@ import { type Document, isScalar, isSeq, parseDocument, visit } from 'yaml';
 import { messageOf, UserError } from '../errors.ts';
 import { anyOf } from './patterns.ts';
 import { syntaxError } from './syntax-error.ts';
+import { MAX_SECONDS, withinTimeLimit } from './time-limit.ts';
 
 const INDENTATION = 'the indentation does not match the lines around it';
 const NEEDS_QUOTES = 'the value starts with a character that YAML reserves. Put it in quotes';
@@ -29,20 +30,60 @@ export function parseUsersYaml(source: string, path: string): unknown {
   const place = { path, language: 'YAML', text };
   const pasted = PASTED_CHARACTER.exec(text);
   if (pasted) throw syntaxError({ ...place, offset: pasted.index });
-  const document = parseDocument(text, { merge: true, prettyErrors: false });
-  const [error] = document.errors;
-  if (error)
-    throw syntaxError({ ...place, offset: Math.min(error.pos[0], text.trimEnd().length) }, PROBLEMS[error.code]);
-  keepIdsAsText(document);
+  const read = readYaml(text, { merge: true }, keepIdsAsText);
+  if ('content' in read) return read.content;
+  const { problem, code = '', offset } = read;
+  if (offset === undefined) throw new UserError(`${path} is not valid YAML: ${problem}.`);
+  throw syntaxError({ ...place, offset: Math.min(offset, text.trimEnd().length) }, PROBLEMS[code]);
+}
+
+type YamlOptions = Parameters<typeof parseDocument>[1];
+const MAX_DEPTH = 40;
+const MAX_ALIASES = 1000;
+
+/** Whatever `text` holds, this is quick and does not throw. `code` is the parser's name for the problem. */
+export function readYaml(
+  text: string,
+  options: YamlOptions = {},
+  adjust?: (document: Document) => void,
+): { content: unknown } | { problem: string; code?: string; offset?: number } {
+  const read = (): ReturnType<typeof readYaml> => {
+    const document = parseDocument(text, { prettyErrors: false, logLevel: 'error', ...options });
+    const [error] = document.errors;
+    if (error?.code === 'RESOURCE_EXHAUSTION') return { problem: TOO_DEEP };
+    if (error) return { problem: error.message, code: error.code, offset: error.pos[0] };
+    const offset = firstUnknownAlias(document);
+    if (offset !== undefined) return { problem: NEEDS_QUOTES, code: 'BAD_ALIAS', offset };
+    adjust?.(document);
+    const content: unknown = document.toJS({ maxAliasCount: MAX_ALIASES });
+    return isDeeperThan(content, MAX_DEPTH) ? { problem: TOO_DEEP } : { content };
+  };
   try {
-    return document.toJS();
-  } catch (fault) {
-    const alias = /(?<=[:[,-] *)\*/.exec(text);
-    if (alias && /Unresolved alias/.test(messageOf(fault)))
-      throw syntaxError({ ...place, offset: alias.index }, NEEDS_QUOTES);
-    throw new UserError(`${path} is not valid YAML: ${messageOf(fault)}.`);
+    return withinTimeLimit(read, () => new Error(`it takes over ${MAX_SECONDS} seconds to read. Make it smaller`));
+  } catch (error) {
+    return { problem: error instanceof RangeError ? TOO_DEEP : messageOf(error) };
   }
 }
+
+const TOO_DEEP = `it nests more than ${MAX_DEPTH} levels deep, or holds itself`;
+
+/** A glob such as `*.js` reads as an alias. Returns where it stands. */
+function firstUnknownAlias(document: Document): number | undefined {
+  const anchors = new Set<string | undefined>();
+  let offset: number | undefined;
+  visit(document, {
+    Value: (_, { anchor }) => void anchors.add(anchor),
+    Alias(_, { source, range }) {
+      if (!anchors.has(source)) offset ??= range?.[0];
+    },
+  });
+  return offset;
+}
+
+const isDeeperThan = (value: unknown, levels: number): boolean =>
+  typeof value === 'object' &&
+  value !== null &&
+  (levels === 0 || Object.values(value).some((child) => isDeeperThan(child, levels - 1)));
 
 /** YAML would read the task ids in `after: [1.10, 007]` as the numbers 1.1 and 7. */
 export function keepIdsAsText(document: Document): void {

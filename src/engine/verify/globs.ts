@@ -1,4 +1,6 @@
 import picomatch from 'picomatch';
+import { isOutside } from '../text/paths.ts';
+import { limitedGlobs } from '../text/time-limit.ts';
 
 /** Globs as users write them: a bare name matches at any depth, and a folder matches all that is in it. */
 export function globMatcher(patterns: readonly string[]): (path: string) => boolean {
@@ -7,8 +9,15 @@ export function globMatcher(patterns: readonly string[]): (path: string) => bool
     const glob = pattern.replace(/\/$/, '').includes('/') ? bare : `**/${bare}`;
     return [glob, `${glob}/**`];
   });
-  const matches = picomatch(globs, { dot: true });
-  return (path) => matches(path);
+  return limitedGlobs(patterns, () => {
+    const matches = picomatch(globs, { dot: true });
+    // A wildcard never matches the two dots with which a path outside the workspace starts.
+    const matchesAnywhere = picomatch(
+      globs.filter((glob) => glob.startsWith('**/')),
+      { dot: true },
+    );
+    return (path) => matches(path) || (isOutside(path) && matchesAnywhere(path.replace(/^(\.\.\/)+/, '')));
+  });
 }
 
 /** Whether `path` is one of `entries`, or lies in one that ends with a slash. */

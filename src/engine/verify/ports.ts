@@ -41,6 +41,8 @@ export interface Secrets {
   mask(text: string): string;
   /** Each line of `text` is a path or something that the user wrote. `mask` leaves those whole from then on. */
   spare(text: string): void;
+  /** Takes the values of the `.env` files in this workspace for the user's secrets too. */
+  learnFrom(workspace: string): void;
   /** How many values are being masked. */
   known(): number;
 }

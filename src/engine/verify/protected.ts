@@ -7,7 +7,7 @@ export const SETTINGS_FILES = ['agy-runner.yaml', 'agy-runner.yml', 'agy-runner.
 const CREDENTIALS = /(^|\/)(\.env(\.[^/]+)?|\.npmrc|\.pypirc)$/;
 /** These hold ordinary settings as often as credentials, so a task that names one may change it. */
 export const REGISTRY_SETTINGS = /(^|\/)\.(npmrc|pypirc)$/;
-const TEMPLATE = /\.(example|sample)$/;
+export const TEMPLATE = /\.(example|sample)$/;
 const ALWAYS = /(^|\/)\.ssh\/|^\.husky\/(?!_\/)/;
 
 /** Files that hold credentials: they may be created but not changed, and their content is never shown. */

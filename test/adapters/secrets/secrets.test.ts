@@ -17,9 +17,17 @@ const keeperIn = (folder, settings = {}) => new SecretKeeper(folder, parseSettin
 const keeperOf = (files, settings = {}) => keeperIn(writeFiles(temporaryFolder(), files), settings);
 
 describe('.env files', () => {
-  test.each(['.env', '.env.local', '.env.production.local', '.envrc', 'apps/api/.env', 'a/b/c/d/e/f/.env.test'])(
-    'the values of %s are masked',
-    (path) => expect(keeperOf({ [path]: `API_KEY=${VALUE}\n` }).mask(`got ${VALUE}.`)).toBe('got [secret].'),
+  test.each([
+    '.env',
+    '.env.local',
+    '.env.production.local',
+    '.envrc',
+    'apps/api/.env',
+    'a/b/c/d/e/f/.env.test',
+    '.dev.vars',
+    'docker/db.env',
+  ])('the values of %s are masked', (path) =>
+    expect(keeperOf({ [path]: `API_KEY=${VALUE}\n` }).mask(`got ${VALUE}.`)).toBe('got [secret].'),
   );
 
   test.each([
@@ -28,6 +36,17 @@ describe('.env files', () => {
     ['a value that is commented out', `# API_KEY=${VALUE}\n`, VALUE],
     ['a value that is set again', `API_KEY=${VALUE}\nAPI_KEY=another-value\n`, VALUE],
     ['an unclosed quote above it', `NAME="shop\nAPI_KEY="${VALUE}"\n`, VALUE],
+    ['UTF-16', Buffer.from(`\ufeffAPI_KEY=${VALUE}\r\n`, 'utf16le'), VALUE],
+    ['UTF-16 with its bytes swapped', Buffer.from(`\ufeffAPI_KEY=${VALUE}\r\n`, 'utf16le').swap16(), VALUE],
+    [
+      'UTF-16 after UTF-8',
+      Buffer.concat([Buffer.from('A=1\n'), Buffer.from(`API_KEY=${VALUE}\r\n`, 'utf16le')]),
+      VALUE,
+    ],
+    ['a line that ends in CR alone', `A=1\rAPI_KEY=${VALUE}\rB=2`, VALUE],
+    ["cmd's set", `set API_KEY=${VALUE}\r\n`, VALUE],
+    ["PowerShell's $env", `$env:API_KEY = "${VALUE}";\r\n`, VALUE],
+    ['a quote that is never closed', `API_KEY="${VALUE}\n`, VALUE],
     ['a # in a word', 'DB_PASSWORD=ab#cdefghij\n', 'ab#cdefghij'],
     ['an escaped quote', 'DB_PASSWORD="ab\\"cdefghij"\n', 'ab"cdefghij'],
     ['a colon', `API_KEY: ${VALUE}\n`, VALUE],
@@ -53,6 +72,27 @@ describe('.env files', () => {
     expect(keeperIn(join(folder, 'shop')).mask(VALUE)).toBe('[secret]');
   });
 
+  test.each([
+    ['git.copyFiles names', { 'local.ini': `api_key = ${VALUE}` }, ['local.ini']],
+    ['a pattern of git.copyFiles matches', { 'config/a.local.json': `{\n "apiKey": "${VALUE}",\n}` }, ['*.local.json']],
+    ['lies in a folder that is copied', { 'private/vars': `API_KEY=${VALUE}` }, ['private']],
+    ['.worktreeinclude lists', { '.worktreeinclude': 'vars\r\n', vars: `API_KEY=${VALUE}` }, []],
+  ])('so are those of a file that %s', (_, files, copyFiles) => {
+    expect(keeperOf(files, { git: { copyFiles } }).mask(VALUE)).toBe('[secret]');
+  });
+
+  test('one at the top of the repository is read for a workspace in a subfolder', () => {
+    const top = writeFiles(temporaryFolder(), { '.git/HEAD': '', '.env': `API_KEY=${VALUE}`, 'app/a.js': '' });
+    expect(keeperIn(join(top, 'app')).mask(VALUE)).toBe('[secret]');
+  });
+
+  test.each(['.envrc', '.dev.vars'])('a value from %s is found in source, also in base64', async (name) => {
+    const key = 'q7Zp2LmX9v-Rt4KbN8wYc3Hd';
+    const keeper = keeperOf({ [name]: `API_KEY=${key}` });
+    for (const text of [key, btoa(key), btoa(`a:${key}`), btoa(`ab:${key}!`), btoa(`abc:${key}`)])
+      expect(await keeper.scan('secret.yaml', `data: ${text}`)).toMatchObject([{ isDoubtful: false }]);
+  });
+
   test('one that a task creates is read when it is scanned', async () => {
     const keeper = keeperOf({});
     await keeper.scan('web/.env.local', `API_KEY=${VALUE}\n`);
@@ -71,6 +111,19 @@ describe('masking', () => {
     ['the end of an output', `…${awkward.slice(4)} is bad`, '…[secret] is bad'],
   ])('a value is found in %s', (_, text, masked) => {
     expect(keeperOf({}, { terminal: { environmentVariables: { A_TOKEN: awkward } } }).mask(text)).toBe(masked);
+  });
+
+  test('a value that a screen breaks over two rows is masked in both', () => {
+    const keeper = keeperOf({ '.env': 'API_KEY=q7Zp2LmX9v-Rt4KbN8wYc3Hd' });
+    expect(keeper.mask('│ the key is q7Zp2LmX9v-R │\n│ t4KbN8wYc3Hd, see')).toBe(
+      '│ the key is [secret] │\n│ [secret], see',
+    );
+  });
+
+  test("a collector's key is masked, and its other headers are not", () => {
+    const OTEL_EXPORTER_OTLP_HEADERS = `x-dataset=corner-shop,Authorization=Bearer%20${VALUE}`;
+    const keeper = keeperOf({}, { terminal: { environmentVariables: { OTEL_EXPORTER_OTLP_HEADERS } } });
+    expect(keeper.mask(`corner-shop ${VALUE}`)).toBe('corner-shop [secret]');
   });
 
   test('a value that holds another leaves no part of itself', () => {

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import QuickLRU from 'quick-lru';
-import { parseDocument } from 'yaml';
 import { messageOf } from '../../../engine/errors.ts';
 import { oneLine, withLineFeeds } from '../../../engine/text/clean.ts';
 import { isMapping, valueAt } from '../../../engine/text/data.ts';
+import { readYaml } from '../../../engine/text/yaml.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readUserFile } from '../../store/text-file.ts';
 
@@ -32,6 +32,7 @@ const GITLAB_FILE = '.gitlab-ci.yml';
 const MAX_MEGABYTES = 0.25;
 /** Workflows, actions and templates may call each other in a circle. */
 const MAX_DEPTH = 5;
+const MAX_FILES_READ = 500;
 const MAX_STEPS = 1000;
 const DEPLOYMENT = /deploy|publish|release|migrat/i;
 
@@ -40,7 +41,9 @@ const parsed = new QuickLRU<string, unknown>({ maxSize: 64 });
 
 export function readCi(top: string): Ci {
   const ci: Ci = { steps: [], unreadable: [] };
+  let filesRead = 0;
   const read = (file: string): unknown => {
+    if (++filesRead > MAX_FILES_READ) return null;
     try {
       return parseWorkflow(readUserFile(join(top, file), 'file', MAX_MEGABYTES, '').text);
     } catch (error) {
@@ -78,13 +81,13 @@ function parseWorkflow(text: string): unknown {
     collection: 'seq',
     resolve: (list: { toJSON(): unknown }) => ({ reference: list.toJSON() }),
   } as const;
-  const document = parseDocument(withLineFeeds(text), {
-    merge: true,
-    customTags: [reference],
-  });
-  const [error] = document.errors;
-  if (error) throw new Error(error.message.split('\n')[0]);
-  const content: unknown = document.toJS({ maxAliasCount: 1000 });
+  const read = readYaml(withLineFeeds(text), { merge: true, customTags: [reference] });
+  if ('problem' in read) {
+    const line =
+      read.offset === undefined ? '' : ` at line ${withLineFeeds(text).slice(0, read.offset).split('\n').length}`;
+    throw new Error(read.problem + line);
+  }
+  const { content } = read;
   if (content !== null && !isMapping(content)) throw new Error('it is not a mapping of names to values');
   parsed.set(text, content);
   return content;
@@ -100,7 +103,8 @@ const ON_OTHER_EVENT =
   /^\W*false\W*$|event_name\s*(==|!=\s*.pull_request)|github\.ref(_name|_type)?\s*==|(?<!!)startsWith\(\s*github\.ref/;
 
 function skipsPullRequests(jobOrStep: unknown): boolean {
-  const condition = String(valueAt(jobOrStep, 'if') ?? '');
+  const written = valueAt(jobOrStep, 'if');
+  const condition = isMapping(written) || Array.isArray(written) ? '' : String(written ?? '');
   return ON_OTHER_EVENT.test(condition) && !ON_PULL_REQUEST.test(condition);
 }
 

@@ -3,7 +3,9 @@ import { existsSync } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { parse } from 'jsonc-parser';
 import picomatch from 'picomatch';
-import { parseDocument } from 'yaml';
+import { valueAt } from '../../../engine/text/data.ts';
+import { limitedGlobs } from '../../../engine/text/time-limit.ts';
+import { readYaml } from '../../../engine/text/yaml.ts';
 import { withPackageScripts } from '../../../engine/verify/scripts.ts';
 import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
 
@@ -109,10 +111,12 @@ function installCheck(manager: string, folder: Folder, workspaceRoot: Folder | u
 function isWorkspaceMember({ path }: Folder, root: Folder): boolean {
   const { workspaces } = manifestOf(root);
   const inManifest = Array.isArray(workspaces) ? workspaces : workspaces?.packages;
-  const inPnpmFile: unknown = parseDocument(root.read('pnpm-workspace.yaml')).toJS()?.packages;
-  const listed = [inPnpmFile ?? inManifest ?? []].flat().map((glob) => String(glob).replace(/\/$/, ''));
+  const inPnpmFile = valueAt(readYaml(root.read('pnpm-workspace.yaml')), 'content', 'packages');
+  const listed = [inPnpmFile ?? inManifest ?? []]
+    .flat()
+    .flatMap((glob) => (typeof glob === 'string' ? glob.replace(/\/$/, '') : []));
   const globs = listed.filter((glob) => glob !== '' && !glob.startsWith('!'));
-  return globs.length > 0 && picomatch.isMatch(posix.relative(`/${root.path}`, `/${path}`), globs);
+  return limitedGlobs(globs, () => picomatch(globs))(posix.relative(`/${root.path}`, `/${path}`));
 }
 
 function managerOf(folder: Folder): string | undefined {

@@ -1,6 +1,5 @@
 import { existsSync, lstatSync, realpathSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
-import ignore, { type Ignore } from 'ignore';
 import type { Project } from '../../../engine/checklist/project.ts';
 import { UserError } from '../../../engine/errors.ts';
 import { withLineFeeds } from '../../../engine/text/clean.ts';
@@ -8,6 +7,8 @@ import { relativeInside } from '../../../engine/text/paths.ts';
 import { anyOf } from '../../../engine/text/patterns.ts';
 import { LOCK_FILE } from '../../../engine/verify/file-kinds.ts';
 import { isPrivate } from '../../../engine/verify/protected.ts';
+import type { CopyRules } from '../../git/copy-rules.ts';
+import { copyRules, INCLUDE_FILE, isPattern } from '../../git/copy-rules.ts';
 import { joinNul } from '../../git/entries.ts';
 import { git, NO } from '../../git/git.ts';
 import { CACHE_FOLDERS, isPackageFolder } from '../../git/ignore-rules.ts';
@@ -20,21 +21,11 @@ import type { Source } from './make-place.ts';
 
 // What a worktree gets from the user's checkout, besides the files that git tracks.
 
-const INCLUDE_FILE = '.worktreeinclude';
 const MAX_INCLUDE_MEGABYTES = 0.1;
 const INSTRUCTIONS = ['AGENTS.md', 'CLAUDE.md', 'GEMINI.md'];
 const AGENTS_FOLDERS = ['.claude', '.gemini', '.codex'];
 /** What an install has written among the project's own files. */
 const LEFT_BY_INSTALL = anyOf(LOCK_FILE, /(^|\/)(_version\.py|[^/]+\.(egg-info|pyd|(cpython|abi3|pypy)[^/]*\.so))$/);
-const PATTERN = /[*?[]|^!/;
-
-/** Patterns in `.gitignore` syntax, for the files below `folder`. */
-interface Rules {
-  folder: string;
-  patterns: Ignore;
-  /** Their last parts, other than bare wildcards. A file of secrets comes only if one of these names it. */
-  names: Ignore;
-}
 
 /** `top` is that of the user's repository. Says so in the project's notices if a pattern finds nothing. */
 export async function readUsersCheckout(project: Project, top: string): Promise<Source> {
@@ -46,16 +37,17 @@ export async function readUsersCheckout(project: Project, top: string): Promise<
     requireRepository(top, '--worktree'),
   ]);
   const untracked = all.filter((path) => !own.includes(path));
-  const find = (rules: Rules[]): string[] => (rules.length > 0 ? findMatches(top, untracked, rules, own) : []);
+  const find = (rules: CopyRules[]): string[] => (rules.length > 0 ? findMatches(top, untracked, rules, own) : []);
   const folder = relativeInside(top, workspace) ?? '';
 
-  const isPattern = (name: string): boolean => PATTERN.test(name) && !existsSync(resolve(workspace, name));
-  const patterns = settings.git.copyFiles.filter(isPattern).map((pattern) => pattern.replace(/^\.\//, '/'));
-  const copyRules = patterns.length > 0 ? [rulesOf(folder, patterns.join('\n'))] : [];
-  const byPattern = find(copyRules);
+  const patterns = settings.git.copyFiles.filter((name) => isPattern(workspace, name));
+  const settingsRules = patterns.length > 0 ? [copyRules(workspace, patterns)] : [];
+  const byPattern = find(settingsRules);
   if (patterns.length > 0 && byPattern.length === 0)
     project.notices.push(`No untracked file matches ${patterns.join(', ')}, from git.copyFiles.`);
-  const named = settings.git.copyFiles.filter((name) => !isPattern(name)).map((name) => pathIn(top, workspace, name));
+  const named = settings.git.copyFiles
+    .filter((name) => !isPattern(workspace, name))
+    .map((name) => pathIn(top, workspace, name));
   const includeRules = [...new Set(['', folder])].flatMap((each) => includeRulesIn(top, each));
   const included = await ignoredWithin(top, find(includeRules));
   const hooks = relativeInside(commonFolder, hooksFolder) === null ? relativeInside(top, hooksFolder) : null;
@@ -70,7 +62,7 @@ export async function readUsersCheckout(project: Project, top: string): Promise<
     const path = relativeInside(top, absolute) ?? '';
     if (!isPrivate(path) || named.some((name) => `${path}/`.startsWith(`${name}/`))) return false;
     const secretName = path.split('/').find((step) => step === '.ssh') ?? posix.basename(path);
-    return ![...copyRules, ...includeRules].some(({ names }) => names.ignores(secretName));
+    return ![...settingsRules, ...includeRules].some(({ names }) => names(secretName));
   };
   const files = { tracked: tracked.records, untracked, carried: [...new Set(carried)], shared: [] };
   return { root: top, environment: process.env, ...files, isWithheld };
@@ -93,31 +85,19 @@ function pathIn(top: string, workspace: string, name: string): string {
   throw new UserError(`git.copyFiles names ${path}, which is not in the repository's folder. Correct the setting.`);
 }
 
-function rulesOf(folder: string, text: string): Rules {
-  const lines = text.split('\n').filter((line) => !/^[#!]/.test(line));
-  const names = lines
-    .map((line) => posix.basename(line.trim().replace(/(\/\*+)+$/, '')))
-    .filter((name) => /\w/.test(name));
-  return { folder, patterns: ignore({ ignorecase: false }).add(text), names: ignore({ ignorecase: false }).add(names) };
-}
-
-function includeRulesIn(top: string, folder: string): Rules[] {
+function includeRulesIn(top: string, folder: string): CopyRules[] {
   const path = join(top, folder, INCLUDE_FILE);
   if (!existsSync(path)) return [];
   const { text } = readUserFile(path, 'list of files', MAX_INCLUDE_MEGABYTES, 'Make it one, or delete it.');
-  return [rulesOf(folder, withLineFeeds(text))];
+  return [copyRules(join(top, folder), withLineFeeds(text).split('\n'))];
 }
 
 /** The outermost files and folders that match, among `paths` and all that is in them. */
-function findMatches(top: string, paths: string[], rules: Rules[], skipped: (string | null)[]): string[] {
+function findMatches(top: string, paths: string[], rules: CopyRules[], skipped: (string | null)[]): string[] {
   return paths.flatMap((path) => {
     const isFolder = lstatSync(join(top, path), { throwIfNoEntry: false })?.isDirectory();
     if (skipped.includes(path) || posix.basename(path) === '.git') return [];
-    const matches = ({ folder, patterns }: Rules): boolean => {
-      const inner = relativeInside(join(top, folder), join(top, path));
-      return Boolean(inner) && patterns.ignores(isFolder ? `${inner}/` : `${inner}`);
-    };
-    if (rules.some(matches)) return path;
+    if (rules.some((each) => each.matches(join(top, path), isFolder))) return path;
     if (!isFolder || isPackageFolder(top, path) || CACHE_FOLDERS.includes(posix.basename(path))) return [];
     const names = namesIn(join(top, path));
     // Agents keep worktrees of their own inside a project.

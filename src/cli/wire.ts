@@ -42,6 +42,7 @@ export interface Wiring {
 /** The head, and what any work in it needs, whether or not that belongs to a run. */
 export async function wireHead(
   wiring: Wiring,
+  prefix: string,
 ): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; shared: LaneOptions }> {
   const { project, paths, lock, monitor } = wiring;
   const { secrets, supervisor } = lock;
@@ -55,6 +56,7 @@ export async function wireHead(
   const shared: LaneOptions = {
     project,
     paths,
+    prefix,
     lock,
     sandbox,
     usersCheckout: worktree && (await readUsersCheckout(project, worktree.repository)),
@@ -101,7 +103,7 @@ interface WiredFolders extends RunFolders {
 /** Opens the folders of a run. `commits` says whether tasks are to be committed. */
 export async function wireFolders(wiring: Wiring, state: RunState, commits: boolean, jobs = 1): Promise<WiredFolders> {
   const { paths, lock } = wiring;
-  const { shared, ...ports } = await wireHead(wiring);
+  const { shared, ...ports } = await wireHead(wiring, state.started?.prefix ?? '');
   const { head, files } = ports;
   const { sandbox } = shared;
   const sideLanes = paths.worktree
@@ -158,11 +160,13 @@ export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
 }
 
 async function repositoryOf(
-  { location, shadow, hooks }: OpenedWorkspace,
+  { path, prefix, location, shadow, hooks }: OpenedWorkspace,
   { project, paths }: Wiring,
 ): Promise<Repository> {
   if (!location) throw notARepository('--commit');
   return new UserRepository({
+    workspace: path,
+    prefix,
     location,
     shadow,
     checklist: paths.tasksFile,

@@ -1,8 +1,9 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { notARepository } from '../../engine/errors.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
+import { readIfThere } from '../store/text-file.ts';
 import { FATAL, git, NO } from './git.ts';
 
 export interface Location {
@@ -45,3 +46,16 @@ export async function locateRepository(folder: string): Promise<Location | null>
 /** A repository that holds the home folder keeps its owner's settings, and is no project. */
 export const holdsHome = (folder: string): boolean =>
   relativeInside(folder, existsSync(homedir()) ? realpathSync(homedir()) : homedir()) !== null;
+
+/** Whether `git worktree add` has made `folder` for this repository. */
+export function isWorktreeOf({ commonFolder }: Pick<Location, 'commonFolder'>, folder: string): boolean {
+  const [, pointer] = /^gitdir: (.*?)\r?$/m.exec(readIfThere(join(folder, '.git')) ?? '') ?? [];
+  const records = pointer === undefined ? null : dirname(resolve(folder, pointer));
+  return (
+    records !== null && existsSync(records) && realpathSync(records) === join(realpathSync(commonFolder), 'worktrees')
+  );
+}
+
+/** The workspace's path in the trees of a new run. */
+export const prefixOfTrees = (location: Location | null): string =>
+  location && !holdsHome(location.top) ? location.prefix : '';

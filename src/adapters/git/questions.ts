@@ -8,7 +8,8 @@ import { relativeInside } from '../../engine/text/paths.ts';
 import { decodeText } from '../store/text-file.ts';
 import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from './entries.ts';
 import { type GitOutput, git, NO, readRepository } from './git.ts';
-import { type Location, locateRepository } from './locate.ts';
+import { isWorktreeOf, type Location, locateRepository, prefixOfTrees } from './locate.ts';
+import { pathFromWorkspace, rootOf } from './subfolder-snapshots.ts';
 
 // Questions to the user's repositories. A failure is thrown and never taken for an answer, because what is asked here
 // decides what may be overwritten or deleted.
@@ -105,23 +106,31 @@ export const committedTree = (folder: string, prefix: string): Promise<string> =
   });
 
 /** Uncommitted paths under `folder`, relative to it. A submodule stands for what is uncommitted inside it. */
-export async function dirtyIn(folder: string, prefix: string): Promise<string[]> {
+async function dirtyIn(folder: string, location: Pick<Location, 'prefix' | 'commonFolder'>): Promise<string[]> {
   const { records } = await git(folder, [...STATUS, '--untracked-files=all', '--', '.']);
   const dirty: string[] = [];
-  for (const path of records.map((entry) => entry.slice(3 + prefix.length).replace(/\/$/, ''))) {
-    const inner = existsSync(join(folder, path, '.git')) ? await dirtyIn(join(folder, path), '') : [];
+  for (const path of records.map((entry) => entry.slice(3 + location.prefix.length).replace(/\/$/, ''))) {
+    const isNested = existsSync(join(folder, path, '.git'));
+    if (isNested && isWorktreeOf(location, join(folder, path))) continue;
+    const inner = isNested ? await dirtyIn(join(folder, path), { ...location, prefix: '' }) : [];
     dirty.push(...(inner.length > 0 ? inner.map((name) => `${path}/${name}`) : [path]));
   }
   return dirty;
+}
+
+/** The same for all that a workspace's trees hold, with paths from the workspace. */
+export async function dirtyInTrees(workspace: string, prefix: string, location: Location): Promise<string[]> {
+  const dirty = await dirtyIn(rootOf(workspace, prefix), prefix === '' ? location : { ...location, prefix: '' });
+  return dirty.map((path) => pathFromWorkspace(prefix, path));
 }
 
 /** Those of `paths` whose staged version is neither committed nor on disk. None outside a repository. */
 export async function stagedAmong(folder: string, paths: string[]): Promise<string[]> {
   const location = await locateRepository(folder);
   if (!location) return [];
-  const { records } = await git(folder, [...STATUS, '--untracked-files=no', '--', '.']);
+  const { records } = await git(folder, [...STATUS, '--untracked-files=no']);
   const entries = records.filter((entry) => /^[AMT][^ ]|^D/.test(entry));
-  const staged = new Set(entries.map((entry) => entry.slice(3 + location.prefix.length)));
+  const staged = new Set(entries.map((entry) => pathFromWorkspace(location.prefix, entry.slice(3))));
   return paths.filter((path) => staged.has(path));
 }
 
@@ -134,6 +143,7 @@ const linesIn = ({ text }: GitOutput): string[] => (text === '' ? [] : text.spli
 export const history: History = {
   isRepository,
   topOf: async (folder) => (await locateRepository(folder))?.top ?? null,
+  prefixOfTrees: async (workspace) => prefixOfTrees(await locateRepository(workspace)),
   commitOf,
   tipOf,
   currentBranch,

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import QuickLRU from 'quick-lru';
 import { GitError } from '../../engine/errors.ts';
@@ -9,7 +9,8 @@ import type { Change, Overrides, Texts } from '../../engine/verify/changes.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
 import { snapshotsFolder } from '../store/runs.ts';
 import { UserFiles } from '../store/user-files.ts';
-import { blobIdsOf, byPath } from './entries.ts';
+import type { Entries } from './entries.ts';
+import { blobIdsOf, byPath, entryBefore } from './entries.ts';
 import { NO } from './git.ts';
 import { ALWAYS_IGNORED } from './ignore-rules.ts';
 import { findFormerlyIgnored, findNewlyIgnored, Listings, listIgnored } from './ignored-files.ts';
@@ -17,7 +18,7 @@ import type { Location } from './locate.ts';
 import { editTree, mergeChanges } from './merge-trees.ts';
 import { saveExactPatch, treesOf } from './patches.ts';
 import { Shadow } from './shadow.ts';
-import { planReversal, undoChanges } from './undo.ts';
+import { planReversal, undoChanges, withFilesOf } from './undo.ts';
 import { type SnapshotRules, WorkspaceIndex } from './workspace-index.ts';
 
 /** Of a patch that is for reading. `agy-runner diff` has no limit. */
@@ -75,7 +76,13 @@ export class GitSnapshots implements Snapshots {
 
   async newlyIgnored(listing: string): Promise<string[]> {
     const ignored = listIgnored(this.setup.workspace, await this.index.leftOut());
-    return findNewlyIgnored(this.listings.ignored(listing), ignored);
+    return findNewlyIgnored(this.listings.ignored(listing), ignored).filter(
+      (path) => !this.index.worktrees.some((folder) => path.startsWith(folder)),
+    );
+  }
+
+  worktrees(): string[] {
+    return this.index.worktrees;
   }
 
   exists(path: string): boolean {
@@ -90,17 +97,22 @@ export class GitSnapshots implements Snapshots {
     return searchTree(this.shadow, tree, texts);
   }
 
-  async saveEarlier(changes: Change[]): Promise<string> {
-    const userFiles = new UserFiles(this.setup.stateFolder, this.setup.workspace, 'changed');
-    for (const { path, from, before } of changes) {
-      if (before !== null)
-        writeFileSync(userFiles.placeFor(from ?? path), await this.shadow.blob(before), { mode: 0o600 });
-    }
+  async saveEarlier(changes: Change[], reason: string): Promise<string> {
+    const userFiles = new UserFiles(this.setup.stateFolder, this.setup.workspace, reason);
+    const earlier: Entries = new Map(
+      changes.flatMap((change) => (change.before ? [[change.from ?? change.path, entryBefore(change)]] : [])),
+    );
+    await withFilesOf(this.shadow, this.setup.stateFolder, earlier, (folder) => {
+      for (const path of earlier.keys()) userFiles.saveAs(path, join(folder, path));
+    });
     if (userFiles.savedAt === null) throw new Error('there was no earlier content to save');
     return userFiles.savedAt;
   }
 
-  /** The symbolic links in the last snapshot. */
+  leftOut(): Promise<string[]> {
+    return this.index.leftOut();
+  }
+
   links(): string[] {
     return this.index.permissions.links();
   }

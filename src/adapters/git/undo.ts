@@ -6,6 +6,7 @@ import { isPrivate } from '../../engine/verify/protected.ts';
 import { onDisk } from '../store/file-names.ts';
 import { withScratchFolder } from '../store/runs.ts';
 import { copyEntry, parentsOf, type Replacement, statsOf, UserFiles } from '../store/user-files.ts';
+import type { Entries } from './entries.ts';
 import { byPath, type Entry, EXECUTABLE_MODE, SYMLINK_MODE } from './entries.ts';
 import { type FileModes, permissionsOf } from './file-modes.ts';
 import type { Listings } from './ignored-files.ts';
@@ -31,21 +32,33 @@ export async function undoChanges(
   const notesFor = permissionReader(listings, rounds);
   const userFiles = new UserFiles(stateFolder, workspace, reason);
 
-  await withScratchFolder(stateFolder, async (scratch) => {
-    const folder = join(scratch, 'files');
-    const checkOut = ['checkout-index', '--all', `--prefix=${folder}/`];
-    if (restored.size > 0) await shadow.withIndexOf(restored, (index) => shadow.run(checkOut, undefined, index));
+  await withFilesOf(shadow, stateFolder, restored, (folder) => {
     for (const [path, entry] of restored) {
       if (entry.mode === SYMLINK_MODE) continue;
       chmodSync(onDisk(folder, path), permissionsToRestore(workspace, path, entry, notesFor(path)));
     }
     const newFolders = missingFolders(workspace, [...restored.keys()], notesFor);
     const replacements = [...plan.wanted].map(([path, entry]) => ({ path, source: entry && join(folder, path) }));
-    const moves = movesBack(workspace, rounds, new Set(plan.wanted.keys()), join(scratch, 'moved'));
+    const moves = movesBack(workspace, rounds, new Set(plan.wanted.keys()), `${folder}.moved`);
     userFiles.replace([...replacements, ...moves]);
     for (const [path, bits] of newFolders) chmodSync(onDisk(workspace, path), bits);
   });
   return { conflicts: plan.conflicts, savedAt: userFiles.savedAt, restored: [...restored.keys()] };
+}
+
+/** Lends `use` a scratch folder that holds these files. */
+export function withFilesOf(
+  shadow: Shadow,
+  stateFolder: string,
+  files: Entries,
+  use: (folder: string) => void,
+): Promise<void> {
+  return withScratchFolder(stateFolder, async (scratch) => {
+    const folder = join(scratch, 'files');
+    const checkOut = ['checkout-index', '--all', `--prefix=${folder}/`];
+    if (files.size > 0) await shadow.withIndexOf(files, (index) => shadow.run(checkOut, undefined, index));
+    use(folder);
+  });
 }
 
 /** `rounds` are newest first. */

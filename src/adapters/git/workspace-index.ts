@@ -12,6 +12,7 @@ import { FileModeNotes } from './file-modes.ts';
 import { git } from './git.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
+import { isWorktreeOf } from './locate.ts';
 import type { Shadow } from './shadow.ts';
 
 export interface SnapshotRules {
@@ -23,9 +24,14 @@ export interface SnapshotRules {
   own: string[];
 }
 
+/** Another workspace of the repository may have a state folder of its own. */
+const NEVER_TAKEN = [...ALWAYS_IGNORED, '.antigravity'];
+
 /** Keeps the private index in step with the workspace. */
 export class WorkspaceIndex {
   readonly permissions: FileModeNotes;
+  /** Other worktrees of the repository that lie in this one, such as an agent opens. They are no work. */
+  worktrees: string[] = [];
   private ready: Promise<void> | undefined;
   private lastTree: string | null = null;
   private lastLeftOut: string[] | null = null;
@@ -103,7 +109,7 @@ export class WorkspaceIndex {
   private async listLeftOut(): Promise<string[]> {
     const own = new Set(this.rules.own);
     const listed = (await this.shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
-    return listed.filter((path) => !isAmong(path, own) && !ALWAYS_IGNORED.includes(posix.basename(path)));
+    return listed.filter((path) => !isAmong(path, own) && !NEVER_TAKEN.includes(posix.basename(path)));
   }
 
   private async prepare(): Promise<void> {
@@ -126,7 +132,7 @@ export class WorkspaceIndex {
     const patterns = [
       ...excluded,
       ...watched.map((pattern) => `!${pattern}`),
-      ...ALWAYS_IGNORED,
+      ...NEVER_TAKEN,
       ...[...own, ...this.outputs].map(exactly),
     ];
     return [
@@ -144,6 +150,7 @@ export class WorkspaceIndex {
     // One walk of the workspace serves both this and `leftOut`. The rules are applied only to what it has found.
     const leftOut = await this.listLeftOut();
     this.lastLeftOut = leftOut;
+    this.worktrees = [];
     if (leftOut.length === 0) return [];
     const roots = leftOut.map((path) => path.replace(/\/$/, ''));
     const paths = (await this.shadow.run([...this.listingCommand(), ...limitedTo(roots)])).records;
@@ -153,6 +160,10 @@ export class WorkspaceIndex {
     // A nested repository is listed as a folder. Once one of its files is in the index, it is a folder like any other.
     const seeds: string[] = [];
     for (const nested of paths.filter((path) => path.endsWith('/'))) {
+      if (this.location && isWorktreeOf(this.location, join(workspace, nested))) {
+        this.worktrees.push(nested);
+        continue;
+      }
       const files = await this.filesOf(nested, ['--cached', '--others', '--exclude-standard']);
       const seed = files.find((path) => !seeded.has(path) && existsSync(onDisk(workspace, path)));
       if (seed !== undefined) seeds.push(seed);

@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../engine/errors.ts';
 import { endLeftovers, isAlive, type Owner, OwnerFile, readOwner } from '../process/owner-file.ts';
@@ -140,5 +140,15 @@ function lockedBy({ pid, runId, claims }: Owner, wanted: Claims): UserError {
   const beside = isOtherChecklist ? ' Another checklist can run beside it with --worktree.' : '';
   return new UserError(
     `Another agy-runner (${who}) holds the lock on ${what}. Watch it with "${attach}", or stop it first.${beside}`,
+  );
+}
+
+/** Throws if a runner that keeps its files in this other folder is at work in the checkout. */
+export async function assertNoRunInCheckout(stateFolder: string): Promise<void> {
+  const files = (await readLockFiles(locksFolder(stateFolder))).filter(({ owner }) => owner.claims !== null);
+  const rival = rivalAmong(files, [CHECKOUT]);
+  if (!rival) return;
+  throw new UserError(
+    `Another agy-runner (pid ${rival.pid}) is at work in ${dirname(stateFolder)}, and each run would take the other's changes for its own. Stop it first, or use --worktree.`,
   );
 }

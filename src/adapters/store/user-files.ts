@@ -1,6 +1,7 @@
 import {
   constants,
   copyFileSync,
+  linkSync,
   lstatSync,
   mkdirSync,
   mkdtempSync,
@@ -90,6 +91,17 @@ export class UserFiles {
     }
   }
 
+  /** Saves `source`, which holds what `path` once did and will never be written to. Returns the copy. */
+  saveAs(path: string, source: string): string {
+    const copy = this.placeFor(path);
+    try {
+      linkSync(encodeName(source), copy);
+    } catch {
+      copyEntry(source, this.copyOf(path));
+    }
+    return this.copyOf(path);
+  }
+
   /** Where to write a copy of something that is about to be replaced and is no file, such as a staged version. */
   placeFor(path: string): Buffer {
     this.saved.add(path);
@@ -111,7 +123,13 @@ export class UserFiles {
     } catch (error) {
       // A rename cannot cross from one file system to another.
       if (codeOf(error) !== 'EXDEV') throw error;
-      copyEntry(staged, target);
+      const beside = `${target}.being-written`;
+      try {
+        copyEntry(staged, beside);
+        renamePatiently(encodeName(beside), encodeName(target));
+      } finally {
+        deleteEntry(beside);
+      }
     } finally {
       deleteEntry(staged);
     }

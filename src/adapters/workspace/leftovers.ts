@@ -23,6 +23,7 @@ import {
   tipOf,
   worktreesOf,
 } from '../git/questions.ts';
+import { pathFromRoot, rootOf } from '../git/subfolder-snapshots.ts';
 import { disk } from '../store/project.ts';
 import { savedFolders, UserFiles } from '../store/user-files.ts';
 import { hashOf } from './fast-forward.ts';
@@ -46,18 +47,18 @@ export const leftovers: Leftovers = {
 
 async function saveReplacedWork(project: Project, state: RunState): Promise<string | null> {
   const { snapshots, location } = await readSnapshots(project, state);
-  if (!location) return null;
-  const saved = new UserFiles(project.stateFolder, project.workspace, 'clean');
-  const target = new CommitTarget(location);
+  const prefix = state.started?.prefix ?? '';
+  const saved = new UserFiles(project.stateFolder, rootOf(project.workspace, prefix), 'clean');
+  const target = location && new CommitTarget(location);
   const losses = await replacedContents(snapshots, state);
-  const unknown = await missingFrom(target, [...losses.values()]);
+  const unknown = target ? await missingFrom(target, [...losses.values()]) : new Set(losses.values());
   for (const [path, id] of losses) {
     const content = (): AsyncIterable<Buffer> => snapshots.shadow.stream(['cat-file', 'blob', id]);
     if (!unknown.has(id)) continue;
     // Git may have it with other line ends.
-    const idInGit = await target.idOf(join(location.prefix, path), content());
-    if ((await missingFrom(target, [idInGit])).size > 0)
-      await pipeline(content(), createWriteStream(saved.placeFor(path), { mode: 0o600 }));
+    const idInGit = await target?.idOf(join(target.location.prefix, path), content());
+    if (target && idInGit && (await missingFrom(target, [idInGit])).size === 0) continue;
+    await pipeline(content(), createWriteStream(saved.placeFor(pathFromRoot(prefix, path)), { mode: 0o600 }));
   }
   return saved.savedAt;
 }

@@ -1,3 +1,4 @@
+import { relative, sep } from 'node:path';
 import { baseRevision } from '../../engine/land/merge-state.ts';
 import type { WorktreeRun } from '../../engine/land/run-paths.ts';
 import { history, tipOf } from '../git/questions.ts';
@@ -45,7 +46,7 @@ export async function findOwnFiles(run: WorktreeRun): Promise<OwnFiles> {
     views.some(({ committed }) => committed.has(name)) || hasSameContent(worktree.path, worktree.repository, name);
   const leftByChecks = new Set([...state.checkOutput, ...state.rewrittenByChecks]);
   const isOutput = (name: string): boolean =>
-    isAmong(relativeInside(paths.workspace, join(worktree.path, name)) ?? '', leftByChecks) ||
+    isAmong(relative(paths.workspace, join(worktree.path, name)).replaceAll(sep, '/'), leftByChecks) ||
     (BUILD_FOLDER.test(name) && isAmong(name, ignored));
 
   const candidates = new Set([...files, ...views.flatMap(({ edited }) => edited)]);

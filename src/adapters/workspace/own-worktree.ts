@@ -9,6 +9,7 @@ import { readCommitSettings } from '../git/commit/repository.ts';
 import { CommitTarget } from '../git/commit/target.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { type Location, requireRepository } from '../git/locate.ts';
+import { pathFromRoot } from '../git/subfolder-snapshots.ts';
 import { readIfThere, replaceFile } from '../store/text-file.ts';
 import type { Source } from './place/make-place.ts';
 import type { WatchSetup } from './watched-folder.ts';
@@ -53,7 +54,8 @@ export function ownWorktree(options: WorktreeOptions): OwnWorktree {
       const hooks = new Hooks(target, (await readCommitSettings(target)).configuredHooks, options.hooks);
       return hooks.has('post-checkout') ? () => runCheckoutHook(hooks, target) : null;
     },
-    wasCopiedIn: (path) => usersCheckout.carried.some((each) => `${location.prefix}${path}/`.startsWith(`${each}/`)),
+    wasCopiedIn: (path) =>
+      usersCheckout.carried.some((each) => `${pathFromRoot(location.prefix, path)}/`.startsWith(`${each}/`)),
     missingFiles: () =>
       usersCheckout.untracked
         .filter((path) => !ALWAYS_IGNORED.includes(posix.basename(path)) && !existsSync(join(location.top, path)))

@@ -1,4 +1,6 @@
 import { runFolder } from '../../engine/log/file-names.ts';
+import type { WorkspaceSnapshots } from '../git/subfolder-snapshots.ts';
+import { openSnapshots, pathFromRoot, renamed } from '../git/subfolder-snapshots.ts';
 import { planStore } from '../store/plan-records.ts';
 import { runStore } from '../store/run-store.ts';
 // What a run's tasks changed, read from its snapshots. It takes no lock, and changes nothing that a run relies on.
@@ -16,7 +18,6 @@ import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
 import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import { exactPatch, joinChanges, treesOf } from '../git/patches.ts';
-import { GitSnapshots } from '../git/snapshots.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 
 const NEWLINE = 0x0a;
@@ -32,16 +33,20 @@ export interface RunDiff {
 export async function readSnapshots(
   { workspace, stateFolder }: Project,
   state: RunState,
-): Promise<{ snapshots: GitSnapshots; location: Location | null }> {
+): Promise<{ snapshots: WorkspaceSnapshots; location: Location | null }> {
   const location = await locateRepository(workspace);
-  const snapshots = new GitSnapshots({
-    // A run's worktree may be gone, and no file is read from it.
-    workspace: stateFolder,
-    stateFolder,
-    index: join(runFolder(stateFolder, state.started?.runId ?? ''), 'index'),
-    location,
-    rules: { excluded: [], watched: [], own: [] },
-  });
+  const prefix = state.started?.prefix ?? '';
+  const snapshots = openSnapshots(
+    {
+      // A run's worktree may be gone, and no file is read from it.
+      workspace: join(stateFolder, prefix),
+      stateFolder,
+      index: join(runFolder(stateFolder, state.started?.runId ?? ''), 'index'),
+      location,
+      rules: { excluded: [], watched: [], own: [] },
+    },
+    prefix,
+  );
   return { snapshots, location };
 }
 
@@ -60,7 +65,8 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
     const changes = await changesOfTask(context, snapshots, task, lastTreeOf(task));
     ofTasks.push(changes.filter(({ path }) => !isPrivate(path)));
   }
-  const rounds = joinChanges(ofTasks.flat());
+  const prefix = state.started?.prefix ?? '';
+  const rounds = joinChanges(ofTasks.flat().map((change) => renamed(change, (path) => pathFromRoot(prefix, path))));
   const changes: Change[] = [];
   for (const round of rounds) changes.push(...(await snapshots.changes(...(await treesOf(snapshots.shadow, round)))));
 
@@ -69,7 +75,8 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
     await findAddedSecrets(changes, snapshots, secrets, []);
     for (const round of rounds) {
       // Git reads a patch's paths from the top of the repository, in whichever folder it is applied.
-      const fromTop = round.map((change) => ({ ...change, path: `${location?.prefix ?? ''}${change.path}` }));
+      const above = prefix === '' ? (location?.prefix ?? '') : '';
+      const fromTop = round.map((change) => ({ ...change, path: above + change.path }));
       const trees = await treesOf(snapshots.shadow, fromTop);
       for await (const piece of wholeLines(exactPatch(snapshots.shadow, trees))) {
         // Latin-1 gives each byte back as it was.

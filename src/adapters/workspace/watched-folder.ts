@@ -3,21 +3,25 @@ import type { CrashNote } from '../../engine/log/ports.ts';
 import type { OutsideFiles } from '../../engine/task/ports.ts';
 import { holdsCredentials, protectionFor } from '../../engine/verify/protected.ts';
 import { type OutsideSetup, outsideFiles } from '../git/outside-files.ts';
-import { GitSnapshots, type SnapshotSetup } from '../git/snapshots.ts';
+import type { SnapshotSetup } from '../git/snapshots.ts';
+import type { WorkspaceSnapshots } from '../git/subfolder-snapshots.ts';
+import { openSnapshots } from '../git/subfolder-snapshots.ts';
 import { endLeftovers, type Owner, readOwner, tagName } from '../process/owner-file.ts';
 import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 
 /** All that it takes to see what changes in a workspace. It is plain data, so that the watchdog can be given it. */
 export interface WatchSetup {
   snapshots: SnapshotSetup;
+  /** The workspace's path in its trees. */
+  prefix: string;
   outside: OutsideSetup;
   forbiddenPaths: string[];
   /** From the workspace. */
   settingsFile: string | null;
 }
 
-export function watchFolder(setup: WatchSetup): { snapshots: GitSnapshots; outsideFiles: OutsideFiles } {
-  const snapshots = new GitSnapshots(setup.snapshots);
+export function watchFolder(setup: WatchSetup): { snapshots: WorkspaceSnapshots; outsideFiles: OutsideFiles } {
+  const snapshots = openSnapshots(setup.snapshots, setup.prefix);
   const { isForbidden } = protectionFor(setup, setup.settingsFile);
   // A link may stand for a protected folder, too.
   const isProtected = (link: string): boolean =>

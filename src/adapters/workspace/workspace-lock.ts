@@ -1,13 +1,24 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import type { RunPaths } from '../../engine/land/run-paths.ts';
 import type { RunLock } from '../../engine/manage/ports.ts';
+import { git } from '../git/git.ts';
+import { holdsHome, isWorktreeOf, locateRepository } from '../git/locate.ts';
 import type { OwnerFile } from '../process/owner-file.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import { type PortBlock, reservePorts } from '../process/tcp-ports.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
 import { JournalWriter } from '../store/journal.ts';
-import { acquireLock, addClaim, borrowCheckout, CHECKOUT, type Claims, endStart } from '../store/lock.ts';
+import {
+  acquireLock,
+  addClaim,
+  assertNoRunInCheckout,
+  borrowCheckout,
+  CHECKOUT,
+  type Claims,
+  endStart,
+} from '../store/lock.ts';
 import { crashNoteName } from '../store/run-files.ts';
 import { createStateFolder } from '../store/runs.ts';
 import type { WatchSetup } from './watched-folder.ts';
@@ -42,8 +53,9 @@ export class WorkspaceLock implements RunLock {
   }
 
   /** Call it before `endStart`. */
-  claimCheckout(): Promise<void> {
-    return addClaim(this.project.stateFolder, this.record, CHECKOUT);
+  async claimCheckout(): Promise<void> {
+    await addClaim(this.project.stateFolder, this.record, CHECKOUT);
+    for (const folder of await otherStateFolders(this.project)) await assertNoRunInCheckout(folder);
   }
 
   /** The right to the user's checkout, until the result is called. Null if a run is at work there. */
@@ -93,4 +105,19 @@ export class WorkspaceLock implements RunLock {
     this.closeJournal();
     this.record.remove();
   }
+}
+
+/** Those of the other workspaces in the same checkout. */
+async function otherStateFolders({ workspace, stateFolder }: Project): Promise<string[]> {
+  const location = await locateRepository(workspace);
+  if (!location || holdsHome(location.top)) return [];
+  const { records } = await git(location.top, ['ls-files', '-z', '--others', '--directory']);
+  const folders = records.flatMap((path) => [resolve(location.top, path), join(location.top, path, '.antigravity')]);
+  return folders.filter(
+    (folder) =>
+      basename(folder) === '.antigravity' &&
+      folder !== stateFolder &&
+      existsSync(folder) &&
+      !isWorktreeOf(location, dirname(folder)),
+  );
 }

@@ -1,5 +1,5 @@
-import { existsSync, realpathSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import { documentsBeside } from '../../engine/goal/generated-plan.ts';
 import { type RunPaths, settingsFileFrom } from '../../engine/land/run-paths.ts';
@@ -13,6 +13,7 @@ import { usersEnvironment } from '../git/git.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import { readRefs } from '../git/questions.ts';
 import type { Shadow } from '../git/shadow.ts';
+import { pathFromWorkspace, rootOf } from '../git/subfolder-snapshots.ts';
 import type { Environment } from '../process/child.ts';
 import { capture } from '../process/child.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
@@ -28,6 +29,8 @@ import { cannotBeMade, laneFile } from './worktree.ts';
 export interface WorkspaceOptions {
   project: Project;
   paths: RunPaths;
+  /** The workspace's path in the run's trees. */
+  prefix: string;
   lane: number;
   lock: WorkspaceLock;
   sandbox: Sandbox | null;
@@ -60,7 +63,7 @@ export interface OpenedWorkspace extends Workspace {
 
 /** The engine's view of one folder that agents and checks work in. */
 export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWorkspace> {
-  const { project, paths, lane, lock, usersCheckout } = options;
+  const { project, paths, prefix, lane, lock, usersCheckout } = options;
   const { workspace, worktree } = paths;
   const [location, port] = await Promise.all([locateRepository(workspace), lock.reservePorts(workspace)]);
   const place = worktree && usersCheckout && (await makeWorktreePlace(options, worktree, usersCheckout));
@@ -76,19 +79,21 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   const notes = new CheckOutputNotes(project.stateFolder);
 
   const copies = new Map<string, Place>();
-  const at: CheckSite['at'] = (root) => {
-    const copy = root === undefined ? undefined : copies.get(root);
+  const at: CheckSite['at'] = (folder = workspace) => {
+    const copy = copies.get(folder);
     const environment = environmentOf(process.env, 'check');
     const places = [copy, place].filter((each) => each !== undefined && each !== null);
-    return { environment: copy?.environmentOf(environment, 'check', copy.root) ?? environment, places };
+    return { environment: copy?.environmentOf(environment, 'check', folder) ?? environment, places };
   };
   const inOwnCopy: Checks['inCopy'] = (tree, use) => {
     const { environment } = at();
     const skipped = watchSetup.snapshots.rules.own.filter((path) => path.endsWith('/'));
     const askIn = (folders: string[]): Site['ask'] => asker(options, environment, folders);
     return inCopy({ shadow, skipped, environment, askIn }, tree, (copy) => {
-      copies.set(copy.root, copy);
-      return use(copy.root).finally(() => copies.delete(copy.root));
+      const folder = resolve(copy.root, prefix);
+      mkdirSync(folder, { recursive: true });
+      copies.set(folder, copy);
+      return use(folder).finally(() => copies.delete(folder));
     });
   };
 
@@ -100,6 +105,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   const setUp = { ...options, watchSetup, openUsersCheckout, hooks };
   return {
     path: workspace,
+    prefix,
     lane,
     side: null,
     worktree: usersCheckout && place && location && ownWorktree({ ...setUp, usersCheckout, location }),
@@ -119,7 +125,11 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
         if (!worktree) notes.add(made, rewritten);
       },
       madeEarlier: (names) => (worktree ? [] : notes.made(names)),
-      leftBehind: (names) => notes.among(names, async () => shadow.entries(await snapshots.take())),
+      leftBehind: (names) =>
+        notes.among(names, async () => {
+          const entries = await shadow.entries(await snapshots.take());
+          return new Map([...entries].map(([path, entry]) => [pathFromWorkspace(prefix, path), entry]));
+        }),
     },
   };
 }
@@ -140,13 +150,14 @@ const asker =
     return code === 0 ? stdout : null;
   };
 
-function watchSetupOf({ project, paths, lane, lock }: WorkspaceOptions, location: Location | null): WatchSetup {
+function watchSetupOf({ project, paths, prefix, lane, lock }: WorkspaceOptions, location: Location | null): WatchSetup {
   const { settings, settingsFile, stateFolder } = project;
   const { workspace, runFolder } = paths;
+  const root = rootOf(workspace, prefix);
   const hookFolders = location
     ? [join(location.commonFolder, 'hooks'), location.hooksFolder]
     : [join(workspace, '.git', 'hooks')];
-  const isSettingsFileOutside = settingsFile !== null && relativeInside(workspace, settingsFile) === null;
+  const isSettingsFileOutside = settingsFile !== null && relativeInside(root, settingsFile) === null;
   const beingPlanned = project.goal ? [...documentsBeside(paths.tasksFile), paths.tasksFile] : [];
   const files = [...(isSettingsFileOutside ? [settingsFile] : []), ...beingPlanned];
   // A set-up may give each lane a `.env` of its own. In a snapshot, the head's would be brought to all of them.
@@ -154,6 +165,7 @@ function watchSetupOf({ project, paths, lane, lock }: WorkspaceOptions, location
   const credentialFolders = hasOwnCredentials ? ['.', ...lock.secrets.files.map(dirname)] : [];
   const { watched } = protectionFor(settings.gates, settingsFileFrom(paths, project));
   return {
+    prefix,
     snapshots: {
       workspace,
       stateFolder,
@@ -162,7 +174,7 @@ function watchSetupOf({ project, paths, lane, lock }: WorkspaceOptions, location
       rules: {
         excluded: settings.workspace.excludePatterns,
         watched: hasOwnCredentials ? watched.filter((pattern) => !holdsCredentials(pattern)) : watched,
-        own: runnersOwnPaths(project, paths),
+        own: runnersOwnPaths(root, project, paths),
       },
     },
     outside: { workspace, stateFolder, runFolder, hookFolders, credentialFolders, files },
@@ -171,10 +183,10 @@ function watchSetupOf({ project, paths, lane, lock }: WorkspaceOptions, location
   };
 }
 
-/** The checklist and the runner's folder, which are never work. A folder ends with a slash. */
-function runnersOwnPaths({ stateFolder }: Project, { workspace, tasksFile }: RunPaths): string[] {
+/** The checklist and the runner's folder, which are never work, from `root`. A folder ends with a slash. */
+function runnersOwnPaths(root: string, { stateFolder }: Project, { tasksFile }: RunPaths): string[] {
   const checklists = existsSync(tasksFile) ? [tasksFile, realpathSync(tasksFile)] : [tasksFile];
-  const own = [...checklists.flatMap((path) => relativeInside(workspace, path) ?? []), '.antigravity/'];
-  const state = relativeInside(workspace, stateFolder);
+  const own = [...checklists.flatMap((path) => relativeInside(root, path) ?? []), '.antigravity/'];
+  const state = relativeInside(root, stateFolder);
   return state === null ? own : [...own, `${state}/`];
 }

@@ -1,11 +1,12 @@
-import { requireRepository } from '../../adapters/git/locate.ts';
-import { committedTree, dirtyIn } from '../../adapters/git/questions.ts';
+import { prefixOfTrees, requireRepository } from '../../adapters/git/locate.ts';
+import { committedTree, dirtyInTrees } from '../../adapters/git/questions.ts';
 import { CHECKOUT } from '../../adapters/store/lock.ts';
 import { LiveOutputs } from '../../adapters/store/output-feed.ts';
 import { withScratchFolder } from '../../adapters/store/runs.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { UserError } from '../../engine/errors.ts';
 import { reviewChanges } from '../../engine/run/standalone-review.ts';
+import { isOutside } from '../../engine/text/paths.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { green, red } from '../../ui/text/style.ts';
@@ -19,9 +20,10 @@ export async function review(flags: Flags): Promise<number> {
   const project = loadProject(flags);
   const { workspace, tasksFile, settings } = project;
   if (flags.model !== undefined) settings.phases.reviewModel = flags.model;
-  const { prefix } = await requireRepository(workspace, 'review');
-  const dirty = await dirtyIn(workspace, prefix);
-  const base = await committedTree(workspace, prefix);
+  const location = await requireRepository(workspace, 'review');
+  const prefix = prefixOfTrees(location);
+  const dirty = (await dirtyInTrees(workspace, prefix, location)).filter((path) => !isOutside(path));
+  const base = await committedTree(workspace, prefix === '' ? location.prefix : '');
   const stop = new AbortController();
   for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort(new UserError('The review was stopped.')));
 
@@ -30,7 +32,7 @@ export async function review(flags: Flags): Promise<number> {
       lock.supervisor.startWatchdog();
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };
       const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-      const folders = await wireHead(wiring);
+      const folders = await wireHead(wiring, prefix);
       const ports = { ...folders, agents: wireAgents(wiring, folders.shared.sandbox, [folders.head]) };
       return reviewChanges({ ports, settings, base, dirty, signal: stop.signal });
     }),

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { FATAL, git, NO } from '../../adapters/git/git.ts';
 import { stagedAmong } from '../../adapters/git/questions.ts';
+import { rootOf } from '../../adapters/git/subfolder-snapshots.ts';
 import { isLive } from '../../adapters/store/live-run.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { quote } from '../../engine/checklist/edits.ts';
@@ -59,14 +60,15 @@ function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: R
   return withStoppedRun(run.project, run.runId, { isInCheckout: false, mayRevert: false }, async (ports) => {
     const chosen = item ? unfinishedRecord(ports.log.state, item.key) : undefined;
     const { task, paths, apply } = await planRollback(ports, chosen);
-    const workspace = workspaceOf(ports.lanes, task).path;
+    const { path: workspace, prefix } = workspaceOf(ports.lanes, task);
     await confirm(flags, describeChanges(task, paths));
 
     const { patch, conflicts, savedAt, tooLarge, unrestorable } = await apply();
     // Git reads a patch's paths from the top of the repository.
-    const { text: prefix } = await git(workspace, ['rev-parse', '--show-prefix'], { allow: [NO, FATAL] });
-    const directory = prefix ? [`--directory=${prefix}`] : [];
-    const applyPatch = showCommand(['git', '-C', workspace, 'apply', ...directory, patch]);
+    const root = rootOf(workspace, prefix);
+    const { text: above } = await git(root, ['rev-parse', '--show-prefix'], { allow: [NO, FATAL] });
+    const directory = above ? [`--directory=${above}`] : [];
+    const applyPatch = showCommand(['git', '-C', root, 'apply', ...directory, patch]);
     const changed = paths.length > 0 ? `, which had changed ${listSome(paths, MAX_NAMED)}` : '';
     const lines = [`Rolled back ${quote(task)}${changed}.`];
     const addLineIfAny = (names: string[], text: string): void => {

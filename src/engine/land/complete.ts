@@ -22,6 +22,7 @@ import type { Snapshots, Workspace } from '../task/ports.ts';
 import { changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
+import { isOutside } from '../text/paths.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
@@ -208,6 +209,8 @@ async function filesToCommit(
   const { log, head } = ports;
   // A side lane holds no edits of the user's from before the task.
   const allowDirty = ports.rules.allowDirty && task.lane === HEAD_LANE;
+  // The start of a run asks only that the workspace itself be clean.
+  const mayBeDirty = (path: string): boolean => allowDirty || (isOutside(path) && head.worktree === null);
   const named = new Set(sessionsOf(task).flatMap(({ seen }) => seen?.named?.paths ?? []));
   const verified = (await changesOfTask(ports, head.snapshots, task, verifiedTree)).filter(
     ({ path }) => !isPrivate(path) || named.has(path),
@@ -223,22 +226,22 @@ async function filesToCommit(
     // It may hold a credential, so it is committed only if the user has committed it before.
     if (named.has(path)) return 'leave';
     if (LOCK_FILE.test(path) || isAmong(from, checkOutput)) return 'commit';
-    if (!allowDirty) return rewrittenByChecks.has(path) && !touched.has(path) ? 'leave' : 'commit';
+    if (!mayBeDirty(path)) return rewrittenByChecks.has(path) && !touched.has(path) ? 'leave' : 'commit';
     // The user's untracked file stays untracked under a new name, or when the checks or another program change it.
     return before === after || !touched.has(path) || stamps.has(path) ? 'leave' : 'refuse';
   }
 
   function ifHeadDiffers({ path, from = path }: Change): FileToCommit['ifHeadDiffers'] {
-    if (allowDirty) return stamps.has(path) ? 'prefer' : 'merge';
+    if (mayBeDirty(path)) return stamps.has(path) ? 'prefer' : 'merge';
     if (ofEarlierTasks.has(from)) return 'replace';
     return rewrittenByChecks.has(from) ? 'prefer' : 'merge';
   }
 
   return verified.flatMap((change): FileToCommit[] => {
     const steps = stepsUpTo(change, stepsByPath.get(change.path) ?? []);
-    if (allowDirty && steps.length === 0) return [];
+    if (mayBeDirty(change.path) && steps.length === 0) return [];
     // Without --allow-dirty, a fix that the user made after a halt was verified with the task, and is committed with it.
-    const parts = allowDirty
+    const parts = mayBeDirty(change.path)
       ? withoutUsersEdits(change, steps)
       : { changes: [change], passedThrough: contentsOf(steps) };
     return [{ verified: change, ...parts, ifHeadDiffers: ifHeadDiffers(change), ifUntracked: ifUntracked(change) }];

@@ -27,7 +27,7 @@ export interface LandPorts {
 export interface Repository extends Branch {
   /** Throws the remedy if git could not make a commit here. */
   assertCanCommit(): Promise<void>;
-  /** Uncommitted paths in the workspace, other than the checklist. */
+  /** Uncommitted paths from the workspace, other than the checklist. */
   dirtyPaths(): Promise<string[]>;
   /** Whether the commit with this trailer has been made. */
   has(trailer: string): Promise<boolean>;
@@ -90,6 +90,8 @@ export interface History {
   isRepository(folder: string): boolean;
   /** The top folder of the repository that holds `folder`. */
   topOf(folder: string): Promise<string | null>;
+  /** What a new run is to store as its `prefix`. */
+  prefixOfTrees(workspace: string): Promise<string>;
   commitOf(repository: string, revision: string): Promise<string | null>;
   tipOf(repository: string, branch: string): Promise<string | null>;
   /** Null if HEAD is detached. */

@@ -159,6 +159,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     workspace: exact,
     tasksFile: exact,
     worktree: worktreeSchema.nullable(),
+    /** The workspace's path in the run's trees, which start at the top of its repository. Unset if they start at the workspace. */
+    prefix: exact.optional(),
     /** Set in a run that writes the checklist. Another run then works through it. */
     goal: goalSchema.optional(),
   }),

@@ -29,6 +29,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
         workspace: event.workspace,
         tasksFile: event.tasksFile,
         worktree: event.worktree,
+        prefix: event.prefix ?? '',
         goal: event.goal ?? null,
       };
       break;

@@ -132,6 +132,7 @@ interface RunStart {
   workspace: string;
   tasksFile: string;
   worktree: Worktree | null;
+  prefix: string;
   /** Set in a run that writes the checklist. */
   goal: Goal | null;
 }

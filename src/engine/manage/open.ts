@@ -139,6 +139,7 @@ async function beginRun(ports: OpenPorts, project: Project, lock: RunLock): Prom
   const runId = runs.newRunId(project.stateFolder);
   const worktree = project.settings.git.worktree ? await planWorktree(ports, project, runId) : null;
   const paths = runPaths(disk, project, runId, worktree);
+  const prefix = (await ports.history.prefixOfTrees(workspace)) || undefined;
   try {
     runs.create(paths.runFolder, goal?.source ? { [SOURCE_FILE]: lock.secrets.mask(goal.source.text) } : {});
     const log = new RunLog(emptyState(), lock.openJournal(paths.runFolder), clock);
@@ -150,6 +151,7 @@ async function beginRun(ports: OpenPorts, project: Project, lock: RunLock): Prom
       workspace,
       tasksFile: checklistName(project),
       worktree,
+      prefix,
       goal: goal ? { text: goal.text, source: goal.source?.path ?? null } : undefined,
     });
     if (goal?.change) {

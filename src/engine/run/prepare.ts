@@ -12,6 +12,7 @@ import { allTargets } from '../session/targets.ts';
 import { assertOnChosenBranch, chooseBranch } from '../task/branch.ts';
 import { touchedPaths } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
+import { isOutside } from '../text/paths.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
 import { parallelismOf, warningsOnJobs } from './parallelism.ts';
@@ -62,7 +63,7 @@ async function assertCommittable(ports: Pick<RunPorts, 'log' | 'rules' | 'head' 
   await assertOnChosenBranch(ports);
   if (rules.allowDirty || state.started?.worktree) return;
   let dirty = (await repository.dirtyPaths()).filter(
-    (path) => !isAmong(path, state.checkOutput) && !rules.isOtherPlan(path),
+    (path) => !isOutside(path) && !isAmong(path, state.checkOutput) && !rules.isOtherPlan(path),
   );
   const leftByChecks = new Set(await head.checks.leftBehind(dirty));
   dirty = dirty.filter((path) => !leftByChecks.has(path));

@@ -53,7 +53,9 @@ export async function collectWork(
   const isImplementing = session.role === 'implement';
   const excused = isImplementing && mode === 'block' ? namedByTask(ports, task, inTree) : [];
   const named =
-    excused.length > 0 ? { paths: pathsOf(excused), savedAt: await snapshots.saveEarlier(excused) } : undefined;
+    excused.length > 0
+      ? { paths: pathsOf(excused), savedAt: await snapshots.saveEarlier(excused, 'changed') }
+      : undefined;
   const offences = {
     inTree: inTree.filter((change) => !excused.includes(change)),
     outside: outsideFiles.changed(session.outsideFiles, after.outsideFiles),

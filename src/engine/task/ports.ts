@@ -43,6 +43,8 @@ export interface Rules {
 /** A folder that agents and checks work in: the project itself, or a worktree. All share one store of trees. */
 export interface Workspace {
   path: string;
+  /** Its path in its trees, with a final slash. If that is not empty, a path may start with `../`. */
+  prefix: string;
   snapshots: Snapshots;
   outsideFiles: OutsideFiles;
   checks: Checks;
@@ -103,14 +105,16 @@ export interface Snapshots {
   formerlyIgnored(listing: string, paths: string[]): FormerlyIgnored[];
   /** The ignored files that have appeared since the listing was taken. Call it after `take`. */
   newlyIgnored(listing: string): Promise<string[]>;
+  /** The worktrees of the same repository that the last snapshot met and left out. Each ends with a slash. */
+  worktrees(): string[];
   /** Whether the workspace has this file or folder now, ignored or not. */
   exists(path: string): boolean;
   /** Null if the tree has no such file, or it is too large to read. */
   read(tree: string, path: string): Promise<string | null>;
   /** For each of `texts` that is found: the tree's files that hold it. */
   search(tree: string, texts: string[]): Promise<Map<string, string[]>>;
-  /** Saves a copy of each file as it was before its change. Returns where. */
-  saveEarlier(changes: Change[]): Promise<string>;
+  /** Saves a copy of each file as it was before its change. Returns where: a folder with the word `reason` in its name. */
+  saveEarlier(changes: Change[], reason: string): Promise<string>;
   changes(from: string, to: string): Promise<Change[]>;
   /** A reader for these changes, which fetches contents in batches. */
   texts(changes: Change[]): Texts;

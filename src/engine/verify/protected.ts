@@ -8,7 +8,7 @@ const CREDENTIALS = /(^|\/)(\.env(\.[^/]+)?|\.npmrc|\.pypirc)$/;
 /** These hold ordinary settings as often as credentials, so a task that names one may change it. */
 export const REGISTRY_SETTINGS = /(^|\/)\.(npmrc|pypirc)$/;
 export const TEMPLATE = /\.(example|sample)$/;
-const ALWAYS = /(^|\/)\.ssh\/|^\.husky\/(?!_\/)/;
+const ALWAYS = /(^|\/)\.ssh\/|^(\.\.\/)*\.husky\/(?!_\/)/;
 
 /** Files that hold credentials: they may be created but not changed, and their content is never shown. */
 export const holdsCredentials = (path: string): boolean => CREDENTIALS.test(path) && !TEMPLATE.test(path);

@@ -122,7 +122,7 @@ test('a notice names what the checks ran with and the commit lacks', async () =>
   project.root = project.path('app');
   await project.exits(0, ...DIRTY);
   expect(project.notices()).toContain('The commit lacks app/yours.lua');
-  expect(project.notices()).toContain('shared.lua changed outside the workspace');
+  expect(project.git('show', 'HEAD:shared.lua')).toContain('x = 1');
   expect(project.notices()).toContain('No git hook runs');
 });
 

@@ -3,7 +3,6 @@ import { dirname, join, relative, resolve, sep } from 'node:path';
 import { GitError, messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, FileToCommit, RefusedPart, Repository } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
-import { listSome } from '../../../engine/text/format.ts';
 import { relativeInside } from '../../../engine/text/paths.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
 import { encodeText, encodingOf } from '../../store/text-file.ts';
@@ -11,7 +10,7 @@ import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
 import { NO } from '../git.ts';
 import { type Location, requireRepository } from '../locate.ts';
-import { assertIdentity, dirtyIn } from '../questions.ts';
+import { assertIdentity, dirtyInTrees } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
 import { type CommitJob, HookRefusal, type HookSurroundings, Hooks, makeCommit } from './make-commit.ts';
 import { type Contents, EditsOverlap } from './stage.ts';
@@ -22,6 +21,9 @@ const MAX_TRIES = 5;
 const COMMITS_SEARCHED = 200;
 
 export interface RepositorySetup {
+  workspace: string;
+  /** The workspace's path in its trees. */
+  prefix: string;
   location: Location;
   shadow: Shadow;
   checklist: string;
@@ -38,7 +40,6 @@ interface CommitSettings {
 /** `--commit`: one commit for each verified task, with that task's files and its tick. */
 export class UserRepository implements Repository {
   private readonly target: CommitTarget;
-  private dirtyOutside: Set<string> | null = null;
   private lastCommit: string | undefined;
   private subjects: Promise<string[]> | null = null;
 
@@ -65,13 +66,12 @@ export class UserRepository implements Repository {
     if (signs) await assertCanSign(this.target);
     if (operation)
       throw new UserError(`--commit cannot start in the middle of a ${operation}. Finish or abort it first.`);
-    this.dirtyOutside = await this.listDirtyOutside();
   }
 
   async dirtyPaths(): Promise<string[]> {
-    const { shadow, location, checklist } = this.setup;
-    const checklistPath = relativeInside(shadow.workspace, realpathSync(checklist));
-    return (await dirtyIn(shadow.workspace, location.prefix)).filter((path) => path !== checklistPath);
+    const { workspace, prefix, location, checklist } = this.setup;
+    const checklistPath = relative(workspace, realpathSync(checklist)).replaceAll(sep, '/');
+    return (await dirtyInTrees(workspace, prefix, location)).filter((path) => path !== checklistPath);
   }
 
   async has(trailer: string): Promise<boolean> {
@@ -84,32 +84,12 @@ export class UserRepository implements Repository {
       const commit = (await this.find(request.trailer)) ?? (await this.commitInsideOut(request));
       if (commit === null) return { outcome: 'givenUp' };
       this.lastCommit = commit;
-      await this.tellOfChangesOutside(request);
       return { outcome: 'committed', commit };
     } catch (error) {
       const isRefusal = [HookRefusal, EditsOverlap, GitError, UserError].some((kind) => error instanceof kind);
       if (!isRefusal) throw error;
       return { outcome: 'refused', message: messageOf(error), refused: refusedPartOf(error) };
     }
-  }
-
-  /** A workspace may be a subfolder, and no snapshot sees the rest of the repository. */
-  private async listDirtyOutside(): Promise<Set<string>> {
-    const { prefix } = this.setup.location;
-    if (prefix === '') return new Set();
-    const args = ['status', '--porcelain', '-z', '--no-renames', '--', '.', `:(exclude,literal)${prefix}`];
-    const listed = await this.target.run(args);
-    return new Set(listed.records.map((record) => record.slice(3)));
-  }
-
-  private async tellOfChangesOutside({ notice }: CommitRequest): Promise<void> {
-    const before = this.dirtyOutside;
-    this.dirtyOutside = await this.listDirtyOutside();
-    const changed = [...this.dirtyOutside].filter((path) => before && !before.has(path));
-    if (changed.length === 0) return;
-    notice(
-      `${listSome(changed)} changed outside the workspace during the task. The checks ran with that, and the commit lacks it.`,
-    );
   }
 
   private async find(trailer: string): Promise<string | null> {
@@ -122,19 +102,19 @@ export class UserRepository implements Repository {
 
   /** Null if it was given up. */
   private async commitInsideOut(request: CommitRequest): Promise<string | null> {
-    const { location, shadow } = this.setup;
+    const { location, workspace } = this.setup;
     const repositories = new ContentsByRepository(location.top);
-    repositories.addFiles(shadow.workspace, request.files);
+    repositories.addFiles(workspace, request.files);
     const checklist = realpathSync(this.setup.checklist);
     if (relativeInside(location.top, checklist) !== null) {
       const [owner, path] = repositories.locate(checklist);
-      const [newOwner, newPath] = repositories.locate(resolve(shadow.workspace, request.checklistMovesTo ?? checklist));
+      const [newOwner, newPath] = repositories.locate(resolve(workspace, request.checklistMovesTo ?? checklist));
       repositories.of(owner).asTheyAre.set(path, newOwner === owner ? newPath : path);
       const { standIns } = repositories.of(owner);
       const text = request.checklistText;
       if (text !== null) standIns.set(path, encodeText(text, encodingOf(readFileSync(checklist))));
     }
-    for (const document of request.documents.map((name) => resolve(shadow.workspace, name)).filter(existsSync)) {
+    for (const document of request.documents.map((name) => resolve(workspace, name)).filter(existsSync)) {
       const [owner, path] = repositories.locate(document);
       repositories.of(owner).asTheyAre.set(path, path);
     }

@@ -37,7 +37,9 @@ export function inCopy<T>(original: Original, tree: string, use: (copy: Place) =
     const tracked = (await shadow.run(['ls-files', '-z'], undefined, index)).records;
     const listed = (await shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
     const left = new Set([...skipped, ...outputFolders(workspace, listed)]);
-    const ignored = listed.filter((path) => !isAmong(path, left)).map((path) => path.replace(/\/$/, ''));
+    const ignored = listed
+      .filter((path) => !isAmong(path, left) && posix.basename(path) !== '.antigravity')
+      .map((path) => path.replace(/\/$/, ''));
     const yarnProjects = ignored.filter((path) => posix.basename(path) === '.pnp.cjs').map(posix.dirname);
     const untracked = ignored.filter(
       (path) =>

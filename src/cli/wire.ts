@@ -126,7 +126,7 @@ export function wireLaunch(wiring: Wiring, { sandbox, lanes }: WiredFolders): La
     agents: wireAgents(wiring, sandbox, lanes),
     syntax,
     inbox: openInbox(paths.runFolder),
-    approval: approvalOf(adapters, project),
+    approval: approvalOf(adapters, project, paths),
     takeUsersEdits: (state) => takeUsersEdits(adapters, project, paths, state),
     hasUsersEdits: (state) => hasUsersEdits(adapters, project, paths, state),
   };

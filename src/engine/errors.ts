@@ -20,3 +20,7 @@ export class GitError extends Error {
 /** `needer` is the flag, setting or command that cannot do without one. */
 export const notARepository = (needer: string): UserError =>
   new UserError(`${needer} needs a git repository, and the workspace is not in one. Run "git init" there first.`);
+
+/** Node gives a code; git gives only words. */
+export const isDiskFull = (error: unknown): boolean =>
+  ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') || /No space left|quota exceeded/i.test(messageOf(error));

@@ -5,7 +5,6 @@ import type { Change } from '../../engine/verify/changes.ts';
 import { encodeName } from '../store/file-names.ts';
 import type { GitOutput } from './git.ts';
 
-export const SYMLINK_MODE = '120000';
 export const EXECUTABLE_MODE = '100755';
 export const SUBMODULE_MODE = '160000';
 const SHA1_LENGTH = 40;

@@ -89,7 +89,7 @@ const identityOf = ({ dev, ino, birthtimeNs }: BigIntStats): string => `${dev}:$
 /** As in git's own index, the time is only ever compared for being the same. */
 const fingerprintOf = ({ size, mtimeNs }: BigIntStats): string => `${size}:${mtimeNs}`;
 
-function statsIfReadable(workspace: string, path: string): BigIntStats | null {
+export function statsIfReadable(workspace: string, path: string): BigIntStats | null {
   try {
     return lstatSync(onDisk(workspace, path), { bigint: true });
   } catch {
@@ -97,7 +97,7 @@ function statsIfReadable(workspace: string, path: string): BigIntStats | null {
   }
 }
 
-function namesIfReadable(workspace: string, folder: string): string[] | null {
+export function namesIfReadable(workspace: string, folder: string): string[] | null {
   try {
     return readdirSync(onDisk(workspace, folder), 'buffer').map(decodeName);
   } catch {

@@ -5,11 +5,12 @@ import { TASK_TRAILER } from '../../engine/land/commit-message.ts';
 import type { History } from '../../engine/land/ports.ts';
 import type { Refs } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
+import type { Change } from '../../engine/verify/changes.ts';
 import { decodeText } from '../store/text-file.ts';
 import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from './entries.ts';
 import { type GitOutput, git, NO, readRepository } from './git.ts';
 import { isWorktreeOf, type Location, locateRepository, prefixOfTrees } from './locate.ts';
-import { pathFromWorkspace, rootOf } from './subfolder-snapshots.ts';
+import { pathFromRoot, pathFromWorkspace, rootOf } from './subfolder-snapshots.ts';
 
 // Questions to the user's repositories. A failure is thrown and never taken for an answer, because what is asked here
 // decides what may be overwritten or deleted.
@@ -194,4 +195,18 @@ export async function readRefs({ top, gitFolder }: Location): Promise<Refs> {
     refs.set(name, isOthers ? null : id);
   }
   return refs;
+}
+
+/** Those of a workspace's changed files that are not in the index, and whose earlier content git does not have. */
+export async function untrackedAmong({ top, prefix }: Location, changes: Change[]): Promise<Change[]> {
+  const input = changes.map(({ before }) => `${before}\n`).join('');
+  const [index, objects] = await Promise.all([
+    git(top, ['ls-files', '-z', '--recurse-submodules']),
+    git(top, ['cat-file', '--batch-check'], { input }),
+  ]);
+  const tracked = new Set(index.records);
+  const answers = linesIn(objects);
+  return changes.filter(
+    ({ path }, at) => !tracked.has(pathFromRoot(prefix, path)) && answers[at]?.endsWith(' missing'),
+  );
 }

@@ -38,7 +38,7 @@ export class Shadow {
     readonly folder: string,
     readonly workspace: string,
     readonly index: string,
-    location: Location | null,
+    private readonly location: Location | null,
   ) {
     const inherited = Object.keys(process.env).filter((name) => name.startsWith('GIT_'));
     this.env = {
@@ -53,6 +53,11 @@ export class Shadow {
       LC_ALL: 'C',
     };
     this.usersObjects = location?.objectFormat === 'sha1' ? join(location.commonFolder, 'objects') : null;
+  }
+
+  /** The same store, for another folder. */
+  over(workspace: string, index: string): Shadow {
+    return new Shadow(this.folder, workspace, index, this.location);
   }
 
   async create(): Promise<void> {

@@ -1,13 +1,13 @@
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Undone, UndoReason, UndoRound } from '../../engine/task/ports.ts';
-import { pathsOf } from '../../engine/verify/changes.ts';
+import { pathsOf, SYMLINK_MODE } from '../../engine/verify/changes.ts';
 import { isPrivate } from '../../engine/verify/protected.ts';
 import { onDisk } from '../store/file-names.ts';
 import { withScratchFolder } from '../store/runs.ts';
 import { copyEntry, parentsOf, type Replacement, statsOf, UserFiles } from '../store/user-files.ts';
 import type { Entries } from './entries.ts';
-import { byPath, type Entry, EXECUTABLE_MODE, SYMLINK_MODE } from './entries.ts';
+import { byPath, type Entry, EXECUTABLE_MODE } from './entries.ts';
 import { type FileModes, permissionsOf } from './file-modes.ts';
 import type { Listings } from './ignored-files.ts';
 import { type Plan, planChanges } from './merge-trees.ts';

@@ -4,8 +4,9 @@ import { ordinalOf, runFolder } from '../../engine/log/file-names.ts';
 import { HaltError } from '../../engine/log/halt.ts';
 import type { RunHeading, RunStore } from '../../engine/log/ports.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { removeFolder } from './folders.ts';
 import { JournalReader, journalPath } from './journal.ts';
-import { newRunId, runIds } from './runs.ts';
+import { newRunId, readingCopiesOfRun, runIds } from './runs.ts';
 import { replaceFile } from './text-file.ts';
 // Lists, reads, makes and removes runs.
 
@@ -28,6 +29,7 @@ export const runStore: RunStore = {
     for (const [name, text] of Object.entries(files)) replaceFile(join(folder, name), text, 0o600);
   },
   remove(folder) {
+    removeFolder(readingCopiesOfRun(folder));
     // The log goes first, so that what a kill leaves is no run that could be resumed without its files.
     rmSync(journalPath(folder), { force: true });
     rmSync(folder, { recursive: true, force: true });

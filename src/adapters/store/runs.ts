@@ -1,5 +1,6 @@
-import { randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { ordinalOf } from '../../engine/log/file-names.ts';
@@ -102,3 +103,13 @@ export async function withScratchFolder<T>(stateFolder: string, use: (folder: st
     rmSync(folder, { recursive: true, force: true });
   }
 }
+
+/** What the runner keeps outside any project: worktrees, and the copies that sessions read. */
+export const usersStateFolder = (): string =>
+  join(process.env.XDG_STATE_HOME ?? join(homedir(), '.local', 'state'), 'agy-runner');
+
+export const worktreesFolder = (): string => join(usersStateFolder(), 'worktrees');
+export const readingCopiesFolder = (): string => join(usersStateFolder(), 'copies');
+
+export const readingCopiesOfRun = (runFolder: string): string =>
+  join(readingCopiesFolder(), hash('sha1', runFolder).slice(0, 12));

@@ -2,7 +2,7 @@ import { closeSync, openSync, readdirSync, readlinkSync, readSync, type Stats } 
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { ALWAYS_IGNORED, isPackageFolder, outputFolders } from '../git/ignore-rules.ts';
-import { decodeName, onDisk } from '../store/file-names.ts';
+import { decodeName, encodeName, onDisk } from '../store/file-names.ts';
 import { statsOf } from '../store/user-files.ts';
 
 const CHUNK_BYTES = 1 << 20;
@@ -45,12 +45,10 @@ export function listWork(root: string): FolderContents {
   return listFolder(root, (path, stats) => isRemade(path) || (stats.isDirectory() && isRemadeFolder(path)));
 }
 
-/** Whether both folders have the same file, or the same link, under `name`. */
-export function hasSameContent(oneFolder: string, otherFolder: string, name: string): boolean {
-  const one = onDisk(oneFolder, name);
-  const other = onDisk(otherFolder, name);
-  const oneStats = statsOf(join(oneFolder, name));
-  const otherStats = statsOf(join(otherFolder, name));
+/** Whether two paths have the same content, or are the same link. */
+export function hasSameContent(onePath: string, otherPath: string): boolean {
+  const [one, other] = [encodeName(onePath), encodeName(otherPath)];
+  const [oneStats, otherStats] = [statsOf(onePath), statsOf(otherPath)];
   if (!oneStats || !otherStats) return false;
   if (oneStats.isSymbolicLink())
     return otherStats.isSymbolicLink() && readlinkSync(one, 'buffer').equals(readlinkSync(other, 'buffer'));
@@ -60,7 +58,8 @@ export function hasSameContent(oneFolder: string, otherFolder: string, name: str
   return oneStats.size === otherStats.size && hasSameBytes(one, other, oneStats.size);
 }
 
-function hasSameBytes(one: Buffer, other: Buffer, size: number): boolean {
+/** Compares the first `size` bytes of two files. */
+export function hasSameBytes(one: Buffer, other: Buffer, size: number): boolean {
   for (let position = 0; position < size; position += CHUNK_BYTES) {
     const length = Math.min(CHUNK_BYTES, size - position);
     if (!readPart(one, position, length).equals(readPart(other, position, length))) return false;

@@ -25,12 +25,13 @@ import {
 } from '../git/questions.ts';
 import { pathFromRoot, rootOf } from '../git/subfolder-snapshots.ts';
 import { disk } from '../store/project.ts';
+import { readTextIfThere } from '../store/text-file.ts';
 import { savedFolders, UserFiles } from '../store/user-files.ts';
 import { hashOf } from './fast-forward.ts';
 import { listWork } from './folder-contents.ts';
 import { findOwnFiles } from './own-files.ts';
 import { readSnapshots } from './run-diff.ts';
-import { lanesOf, repositoriesIn } from './worktree.ts';
+import { laneFile, lanesOf, repositoriesIn } from './worktree.ts';
 
 export const leftovers: Leftovers = {
   findOnlyCopies,
@@ -155,9 +156,13 @@ async function findInLanes({ project, paths: { runId }, worktree, state }: Workt
     const { files, output } = await findOwnFiles({ project, paths, worktree: lane, state });
     // A lane's HEAD does not move to the commit of its last task.
     const commits = tasks.flatMap((task) => (task.lane === number && task.commit) || []).reverse();
-    for (const name of files.filter((each) => each !== relativeInside(lane.path, paths.tasksFile))) {
+    const checklist = relativeInside(lane.path, paths.tasksFile);
+    for (const name of files.filter((each) => each !== checklist)) {
       if (!(await isInAny(lane, commits, name))) found.files.push(join(lane.path, name));
     }
+    const seen = readTextIfThere(laneFile(paths.runFolder, number, 'checklist-seen'));
+    if (checklist !== null && files.includes(checklist) && seen !== readTextIfThere(paths.tasksFile))
+      found.output.push(paths.tasksFile);
     found.output.push(...output.map((name) => join(lane.path, name)));
     const head = await commitOf(lane.path, 'HEAD');
     const tip = await commitOf(lane.path, `refs/heads/${lane.branch}`);

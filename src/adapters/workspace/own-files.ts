@@ -43,7 +43,8 @@ export async function findOwnFiles(run: WorktreeRun): Promise<OwnFiles> {
   const ignored = new Set(views.flatMap((view) => view.ignored));
   const checklist = relativeInside(worktree.path, paths.tasksFile);
   const isElsewhere = (name: string): boolean =>
-    views.some(({ committed }) => committed.has(name)) || hasSameContent(worktree.path, worktree.repository, name);
+    views.some(({ committed }) => committed.has(name)) ||
+    hasSameContent(join(worktree.path, name), join(worktree.repository, name));
   const leftByChecks = new Set([...state.checkOutput, ...state.rewrittenByChecks]);
   const isOutput = (name: string): boolean =>
     isAmong(relative(paths.workspace, join(worktree.path, name)).replaceAll(sep, '/'), leftByChecks) ||

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { existsSync, rmSync } from 'node:fs';
 import { join, posix, resolve } from 'node:path';
+import type { Project } from '../../engine/checklist/project.ts';
 import type { RunPaths } from '../../engine/land/run-paths.ts';
 import type { OwnWorktree, Workspace } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
@@ -8,15 +9,19 @@ import { HookRefusal, type HookSurroundings, Hooks } from '../git/commit/make-co
 import { readCommitSettings } from '../git/commit/repository.ts';
 import { CommitTarget } from '../git/commit/target.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
+import { statsIfReadable } from '../git/ignored-files.ts';
 import { type Location, requireRepository } from '../git/locate.ts';
+import { dirtyInTrees } from '../git/questions.ts';
 import { pathFromRoot } from '../git/subfolder-snapshots.ts';
 import { readIfThere, replaceFile } from '../store/text-file.ts';
+import { stateOf } from './ignored/list.ts';
 import type { Source } from './place/make-place.ts';
 import type { WatchSetup } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
 import { laneFile } from './worktree.ts';
 
 interface WorktreeOptions {
+  project: Project;
   paths: RunPaths;
   lane: number;
   lock: WorkspaceLock;
@@ -60,6 +65,13 @@ export function ownWorktree(options: WorktreeOptions): OwnWorktree {
       usersCheckout.untracked
         .filter((path) => !ALWAYS_IGNORED.includes(posix.basename(path)) && !existsSync(join(location.top, path)))
         .map((path) => posix.relative(`/${location.prefix}`, `/${path}`)),
+    async lookAtUsersCheckout() {
+      const { workspace, tasksFile } = options.project;
+      const dirty = await dirtyInTrees(workspace, watchSetup.prefix, location);
+      const others = dirty.filter((path) => resolve(workspace, path) !== tasksFile);
+      const stats = others.map((path) => [path, statsIfReadable(workspace, path)] as const);
+      return Object.fromEntries(stats.map(([path, each]) => [path, each ? stateOf(each).fingerprint : 'deleted']));
+    },
     openUsersCheckout() {
       opened ??= options.openUsersCheckout();
       return opened;

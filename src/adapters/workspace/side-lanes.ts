@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { checklistAfterLane } from '../../engine/checklist/copies.ts';
+import { checklistAfterLane, hasOwnLines } from '../../engine/checklist/copies.ts';
 import type { Project } from '../../engine/checklist/project.ts';
 import { type RunPaths, runPaths, withChecklistOf } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
@@ -51,7 +51,10 @@ export async function openSideLanes(
     // Somebody has deleted the folder, and the snapshots still have the task's work.
     const holder = isNew && laneHolders(state).find((task) => task.lane === lane);
     if (holder) await workspace.snapshots.checkOut(await workspace.snapshots.take(), lastTreeOf(holder));
-    if (isNew) writeFileSync(laneFile(paths.runFolder, lane, 'ready'), '');
+    if (!isNew) return workspace;
+    const checklist = readTextIfThere(workspace.side?.checklistPath ?? '') ?? '';
+    writeFileSync(laneFile(paths.runFolder, lane, 'checklist-seen'), checklist, { mode: 0o600 });
+    writeFileSync(laneFile(paths.runFolder, lane, 'ready'), '');
     return workspace;
   };
   return allEnded(numbers.map(open));
@@ -96,6 +99,7 @@ function laneChecklist(
   const { stateFolder } = project;
   const ofHead = checklistFile(tasksFile, { stateFolder, runFolder });
   const asLent = laneFile(runFolder, lane, 'checklist');
+  const lastSeen = laneFile(runFolder, lane, 'checklist-seen');
 
   /** Returns whether it could. */
   async function carryOver(lent: string, edited: string): Promise<boolean> {
@@ -111,11 +115,16 @@ function laneChecklist(
   return {
     checklistPath: path,
     lendChecklist() {
-      if (path === tasksFile) return;
+      if (path === tasksFile) return { savedAt: null };
+      const copies = new UserFiles(stateFolder, dirname(path), 'checklist');
+      const known = [readTextIfThere(lastSeen), ofHead.read()];
+      const copy = readTextIfThere(path);
+      if (copy !== null && !known.includes(copy) && hasOwnLines(project, copy, known)) copies.save([basename(path)]);
       const bytes = readFileSync(tasksFile);
       rmSync(asLent, { force: true });
       writeCopy(path, bytes, runFolder);
       replaceFile(asLent, bytes, 0o600);
+      return { savedAt: copies.savedAt };
     },
     async returnChecklist() {
       const lent = readTextIfThere(asLent);
@@ -123,6 +132,7 @@ function laneChecklist(
       const copies = new UserFiles(stateFolder, dirname(path), 'checklist');
       const isEdited = lent !== null && edited !== null && edited !== lent;
       if (isEdited && !(await carryOver(lent, edited))) copies.save([basename(path)]);
+      if (lent !== null && edited !== null) writeFileSync(lastSeen, edited, { mode: 0o600 });
       rmSync(asLent, { force: true });
       return { savedAt: copies.savedAt };
     },

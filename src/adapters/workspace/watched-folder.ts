@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import type { CrashNote } from '../../engine/log/ports.ts';
-import type { OutsideFiles } from '../../engine/task/ports.ts';
+import type { IgnoredFiles, OutsideFiles } from '../../engine/task/ports.ts';
 import { holdsCredentials, protectionFor } from '../../engine/verify/protected.ts';
 import { type OutsideSetup, outsideFiles } from '../git/outside-files.ts';
 import type { SnapshotSetup } from '../git/snapshots.ts';
@@ -8,6 +8,8 @@ import type { WorkspaceSnapshots } from '../git/subfolder-snapshots.ts';
 import { openSnapshots } from '../git/subfolder-snapshots.ts';
 import { endLeftovers, type Owner, readOwner, tagName } from '../process/owner-file.ts';
 import { readTextIfThere, replaceFile } from '../store/text-file.ts';
+import type { GuardSetup } from './ignored/guard.ts';
+import { IgnoredFilesGuard } from './ignored/guard.ts';
 
 /** All that it takes to see what changes in a workspace. It is plain data, so that the watchdog can be given it. */
 export interface WatchSetup {
@@ -15,18 +17,28 @@ export interface WatchSetup {
   /** The workspace's path in its trees. */
   prefix: string;
   outside: OutsideSetup;
+  /** Null in a worktree. */
+  ignored: GuardSetup | null;
   forbiddenPaths: string[];
   /** From the workspace. */
   settingsFile: string | null;
 }
 
-export function watchFolder(setup: WatchSetup): { snapshots: WorkspaceSnapshots; outsideFiles: OutsideFiles } {
+export function watchFolder(setup: WatchSetup): {
+  snapshots: WorkspaceSnapshots;
+  outsideFiles: OutsideFiles;
+  ignoredFiles: IgnoredFiles | null;
+} {
   const snapshots = openSnapshots(setup.snapshots, setup.prefix);
   const { isForbidden } = protectionFor(setup, setup.settingsFile);
   // A link may stand for a protected folder, too.
   const isProtected = (link: string): boolean =>
     holdsCredentials(link) || isForbidden(link) || isForbidden(`${link}/any`);
-  return { snapshots, outsideFiles: outsideFiles(setup.outside, () => snapshots.links().filter(isProtected)) };
+  return {
+    snapshots,
+    outsideFiles: outsideFiles(setup.outside, () => snapshots.links().filter(isProtected)),
+    ignoredFiles: setup.ignored && new IgnoredFilesGuard(setup.ignored, () => snapshots.leftOut()),
+  };
 }
 
 /**
@@ -45,9 +57,13 @@ export async function cleanUpAfterKill(lockFile: string, atStart: Owner): Promis
     replaceFile(file, JSON.stringify(note), 0o600);
     note.workspaces = {};
     for (const setup of workspaces as WatchSetup[]) {
-      const { snapshots, outsideFiles } = watchFolder(setup);
+      const { snapshots, outsideFiles, ignoredFiles } = watchFolder(setup);
       const tree = await snapshots.take();
-      note.workspaces[setup.snapshots.workspace] = { tree, outsideFiles: outsideFiles.capture() };
+      note.workspaces[setup.snapshots.workspace] = {
+        tree,
+        outsideFiles: outsideFiles.capture(),
+        ignoredChanged: await ignoredFiles?.changed(),
+      };
     }
     replaceFile(file, JSON.stringify(note), 0o600);
   }

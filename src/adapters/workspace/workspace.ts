@@ -1,7 +1,6 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
-import { documentsBeside } from '../../engine/goal/generated-plan.ts';
 import { type RunPaths, settingsFileFrom } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { HEAD_LANE, USERS_CHECKOUT } from '../../engine/log/queries.ts';
@@ -11,17 +10,20 @@ import { holdsCredentials, protectionFor } from '../../engine/verify/protected.t
 import type { HookSurroundings } from '../git/commit/make-commit.ts';
 import { usersEnvironment } from '../git/git.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
-import { readRefs } from '../git/questions.ts';
+import { readRefs, untrackedAmong } from '../git/questions.ts';
 import type { Shadow } from '../git/shadow.ts';
 import { pathFromWorkspace, rootOf } from '../git/subfolder-snapshots.ts';
 import type { Environment } from '../process/child.ts';
 import { capture } from '../process/child.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { usersStateFolder } from '../store/runs.ts';
 import { CheckOutputNotes } from './check-output-notes.ts';
 import { ownWorktree } from './own-worktree.ts';
+import type { Original } from './place/copy.ts';
 import { inCopy } from './place/copy.ts';
 import type { Place, Site, Source } from './place/make-place.ts';
 import { cacheFolderOf, makePlace } from './place/make-place.ts';
+import { readingCopy } from './reading-copy.ts';
 import { type WatchSetup, watchFolder } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
 import { cannotBeMade, laneFile } from './worktree.ts';
@@ -74,7 +76,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   });
   const watchSetup = watchSetupOf(options, location);
   lock.watchWorkspace(watchSetup);
-  const { snapshots, outsideFiles } = watchFolder(watchSetup);
+  const { snapshots, outsideFiles, ignoredFiles } = watchFolder(watchSetup);
   const { shadow } = snapshots;
   const notes = new CheckOutputNotes(project.stateFolder);
 
@@ -85,17 +87,18 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     const places = [copy, place].filter((each) => each !== undefined && each !== null);
     return { environment: copy?.environmentOf(environment, 'check', folder) ?? environment, places };
   };
-  const inOwnCopy: Checks['inCopy'] = (tree, use) => {
+  const original = (): Original => {
     const { environment } = at();
     const skipped = watchSetup.snapshots.rules.own.filter((path) => path.endsWith('/'));
-    const askIn = (folders: string[]): Site['ask'] => asker(options, environment, folders);
-    return inCopy({ shadow, skipped, environment, askIn }, tree, (copy) => {
+    return { shadow, skipped, environment, askIn: (folders) => asker(options, environment, folders) };
+  };
+  const inOwnCopy: Checks['inCopy'] = (tree, use) =>
+    inCopy(original(), tree, (copy) => {
       const folder = resolve(copy.root, prefix);
       mkdirSync(folder, { recursive: true });
       copies.set(folder, copy);
       return use(folder).finally(() => copies.delete(folder));
     });
-  };
 
   const usersPaths = { ...paths, workspace: project.workspace, tasksFile: project.tasksFile, worktree: null };
   const openUsersCheckout = (): Promise<Workspace> =>
@@ -117,6 +120,9 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     hooks,
     snapshots,
     outsideFiles,
+    ignoredFiles,
+    untrackedAmong: async (changes) => (location ? untrackedAmong(location, changes) : changes),
+    readingCopy: readingCopy({ original, watchSetup, location, runFolder: paths.runFolder, lane }),
     checks: {
       ...options.openChecks({ workspace, lane, at }),
       inCopy: inOwnCopy,
@@ -158,14 +164,17 @@ function watchSetupOf({ project, paths, prefix, lane, lock }: WorkspaceOptions, 
     ? [join(location.commonFolder, 'hooks'), location.hooksFolder]
     : [join(workspace, '.git', 'hooks')];
   const isSettingsFileOutside = settingsFile !== null && relativeInside(root, settingsFile) === null;
-  const beingPlanned = project.goal ? [...documentsBeside(paths.tasksFile), paths.tasksFile] : [];
-  const files = [...(isSettingsFileOutside ? [settingsFile] : []), ...beingPlanned];
+  const files = isSettingsFileOutside ? [settingsFile] : [];
   // A set-up may give each lane a `.env` of its own. In a snapshot, the head's would be brought to all of them.
   const hasOwnCredentials = paths.worktree !== null && settings.git.setup !== null;
   const credentialFolders = hasOwnCredentials ? ['.', ...lock.secrets.files.map(dirname)] : [];
   const { watched } = protectionFor(settings.gates, settingsFileFrom(paths, project));
+  const own = runnersOwnPaths(root, project, paths);
+  const skipped = [...own.map((path) => resolve(root, path)), usersStateFolder()];
+  const maxBytes = settings.checkpoint.maxIgnoredMb * 2 ** 20;
   return {
     prefix,
+    ignored: paths.worktree ? null : { workspace, root, stateFolder, runFolder, maxBytes, skipped },
     snapshots: {
       workspace,
       stateFolder,
@@ -174,7 +183,7 @@ function watchSetupOf({ project, paths, prefix, lane, lock }: WorkspaceOptions, 
       rules: {
         excluded: settings.workspace.excludePatterns,
         watched: hasOwnCredentials ? watched.filter((pattern) => !holdsCredentials(pattern)) : watched,
-        own: runnersOwnPaths(root, project, paths),
+        own,
       },
     },
     outside: { workspace, stateFolder, runFolder, hookFolders, credentialFolders, files },

@@ -1,5 +1,4 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { homedir } from 'node:os';
 import { basename, join, relative, resolve } from 'node:path';
 import { MAX_JOBS } from '../../engine/config/choices.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
@@ -15,6 +14,7 @@ import { git, NO } from '../git/git.ts';
 import { assertIdentity, entryAt, isRepository, submodulesOf, tipOf, worktreesOf } from '../git/questions.ts';
 import { renamePatiently } from '../process/platform.ts';
 import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
+import { worktreesFolder } from '../store/runs.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { hasSameContent, listFolder } from './folder-contents.ts';
 import { cacheFolderOf, scratchFolderOf } from './place/make-place.ts';
@@ -29,7 +29,7 @@ const ADD_EMPTY = ['worktree', 'add', '--no-checkout'];
 export const worktrees: Worktrees = {
   assertIdentity,
   pathFor(repository, runId) {
-    const home = join(process.env.XDG_STATE_HOME ?? join(homedir(), '.local', 'state'), 'agy-runner', 'worktrees');
+    const home = worktreesFolder();
     mkdirSync(home, { recursive: true, mode: 0o700 });
     return join(realpathSync(home), `${basename(repository)}-${runId}`);
   },
@@ -70,7 +70,7 @@ async function ensureWorktree(
   const leftovers = new UserFiles(project.stateFolder, path, 'worktree');
   const marker = join(runFolder, CHECKOUT_MARKER);
   try {
-    leftovers.save(listFolder(path).files.filter((name) => !hasSameContent(path, repository, name)));
+    leftovers.save(listFolder(path).files.filter((name) => !hasSameContent(join(path, name), join(repository, name))));
     writeFileSync(marker, '', { flush: true });
     writeFileSync(laneFile(runFolder, HEAD_LANE, 'new'), '');
     rmSync(laneFile(runFolder, HEAD_LANE, 'installed'), { force: true });
@@ -203,5 +203,5 @@ export const worktreeOfLane = (worktree: Worktree, lane: number): Worktree => ({
 export const laneFile = (
   folder: string,
   lane: number,
-  name: 'index' | 'installed' | 'checklist' | 'ready' | 'new' | 'set-up',
+  name: 'index' | 'installed' | 'checklist' | 'checklist-seen' | 'ready' | 'new' | 'set-up',
 ): string => join(folder, `lane-${lane}.${name}`);

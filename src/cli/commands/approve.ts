@@ -1,14 +1,19 @@
-import { checklistName, type Project } from '../../engine/checklist/project.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import {
   changedSinceApproval,
   commandOn,
+  isApproved,
+  nameOfDocument,
   needsApproval,
   readPlanToApprove,
   recordApproval,
+  recordApprovalOfCopy,
+  unapprovedInCopy,
   waitingPlan,
 } from '../../engine/goal/approval.ts';
 import { searchForPlan } from '../../engine/manage/find-plans.ts';
+import { findNextLaunch } from '../../engine/manage/open.ts';
 import { listSome } from '../../engine/text/format.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { adapters } from '../adapters.ts';
@@ -22,18 +27,23 @@ export async function approve(flags: Flags): Promise<number> {
   assertIsPerson();
   const given = loadProject(flags);
   const project = flags.tasks === undefined ? { ...given, tasksFile: await planToApprove(given) } : given;
-  const plan = readPlanToApprove(adapters, project);
+  const ofRun = await findNextLaunch(adapters, project);
+  const changedInCopy = isApproved(adapters, project) ? unapprovedInCopy(adapters, project, ofRun) : [];
+  const isOfCopy = changedInCopy.length > 0;
+  const plan = readPlanToApprove(adapters, project, isOfCopy ? ofRun : project);
+  if (isOfCopy) say("This is the plan as the run's worktree has it.");
   printPlan(project, plan);
-  const changed = changedSinceApproval(adapters, project) ?? [];
-  for (const { path, text } of plan.documents) {
-    const name = checklistName({ ...project, tasksFile: path });
+  const changed = isOfCopy ? changedInCopy : (changedSinceApproval(adapters, project) ?? []);
+  for (const { name: fromChecklist, text } of plan.documents) {
+    const name = nameOfDocument(project, fromChecklist);
     if (text !== null && changed.includes(name)) say(`${name} now reads:`, '', ...linesOf(text), '');
   }
   if (changed.length > 0) say(`Changed since the last approval: ${listSome(changed)}`);
   if (!flags.yes && !process.stdin.isTTY)
     throw new UserError('Nothing was approved. To approve the plan above, pass --yes.');
   if (!flags.yes && !(await askYesOrNo('Approve this plan?'))) throw new UserError('Nothing was approved.');
-  recordApproval(adapters.plans, project, plan);
+  if (isOfCopy) recordApprovalOfCopy(adapters.plans, project, plan);
+  else recordApproval(adapters.plans, project, plan);
   return say(
     `Approved. To run it: ${commandOn(project)}`,
     ...(needsApproval(adapters.plans, project)

@@ -12,6 +12,7 @@ import { allRecords, unfinishedRecord } from '../../engine/log/queries.ts';
 import { assertAcceptable } from '../../engine/manage/commands.ts';
 import { workspaceOf } from '../../engine/manage/ports.ts';
 import { planRollback } from '../../engine/manage/rollback.ts';
+import { describeRestored } from '../../engine/task/user-files.ts';
 import { listSome, plural, showCommand } from '../../engine/text/format.ts';
 import { askYesOrNo } from '../ask.ts';
 import { type Flags, loadProject } from '../project.ts';
@@ -63,21 +64,21 @@ function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: R
     const { path: workspace, prefix } = workspaceOf(ports.lanes, task);
     await confirm(flags, describeChanges(task, paths));
 
-    const { patch, conflicts, savedAt, tooLarge, unrestorable } = await apply();
+    const { patch, conflicts, savedAt, tooLarge, ignored, unrestorable } = await apply();
     // Git reads a patch's paths from the top of the repository.
     const root = rootOf(workspace, prefix);
     const { text: above } = await git(root, ['rev-parse', '--show-prefix'], { allow: [NO, FATAL] });
     const directory = above ? [`--directory=${above}`] : [];
     const applyPatch = showCommand(['git', '-C', root, 'apply', ...directory, patch]);
     const changed = paths.length > 0 ? `, which had changed ${listSome(paths, MAX_NAMED)}` : '';
-    const lines = [`Rolled back ${quote(task)}${changed}.`];
+    const lines = [`Rolled back ${quote(task)}${changed}.`, ...describeRestored(ignored)];
     const addLineIfAny = (names: string[], text: string): void => {
       if (names.length > 0) lines.push(`${text}: ${listSome(names, MAX_NAMED)}`);
     };
     addLineIfAny(conflicts, "Left alone, because your own edits overlap the task's");
     addLineIfAny(
       unrestorable,
-      'Left as the task wrote them, because git ignored them and no snapshot has their old content',
+      'Left as the task wrote them, because git ignored them and no copy has their old content',
     );
     addLineIfAny(await stagedAmong(workspace, paths), 'Still staged, so your next commit would hold it');
     if (savedAt) lines.push(`Copies of the files that were replaced or deleted are in ${savedAt}`);

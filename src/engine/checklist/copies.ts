@@ -3,7 +3,7 @@ import { UserError } from '../errors.ts';
 import type { RunFiles } from '../log/ports.ts';
 import type { RunState } from '../log/state.ts';
 import type { ChecklistAccess } from './edit-review.ts';
-import { tickChanges, withMarks } from './marks.ts';
+import { reopenChanges, tickChanges, withMarks } from './marks.ts';
 import type { Checklist, ChecklistItem, MarkChange } from './model.ts';
 import { parseChecklist } from './parse.ts';
 import type { Project } from './project.ts';
@@ -75,9 +75,13 @@ export async function checklistAfterLane(
   return base === ours ? theirs : mergeText({ ours, base, theirs });
 }
 
+/** The box of a task whose undo is being merged is opened. */
 export function withTicksOfRun(project: Project, text: string, state: RunState): string {
   const checklist = parseIfPossible(project, text);
-  return checklist ? withEarnedTicks(checklist, state.tasks) : text;
+  if (!checklist) return text;
+  const undone = checklist.tasks.filter(({ key, status }) => status === 'done' && state.undoneSinceMerge.has(key));
+  const opened = undone.length > 0 ? parse(project, withMarks(checklist, undone.flatMap(reopenChanges))) : checklist;
+  return withEarnedTicks(opened, state.tasks);
 }
 
 /** Whether `text` says anything, marks aside, that none of `others` does. */

@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 import type { RunFiles } from '../log/ports.ts';
 import type { Dialect } from './formats/format.ts';
-import { tickChanges, withMarks } from './marks.ts';
+import { reopenChanges, tickChanges, withMarks } from './marks.ts';
 import { ancestorsOf, type Checklist, type ChecklistItem, type MarkChange } from './model.ts';
 import { parseChecklist } from './parse.ts';
 import type { ChecklistFile } from './ports.ts';
@@ -77,12 +77,7 @@ export class ChecklistKeeper {
 
   /** Opens a finished task's box, its steps, and the groups that were ticked with it. */
   reopen(key: string): void {
-    this.mark(
-      forTask(key, (item) => {
-        const boxes = item.optional ? [item] : [item, ...ancestorsOf(item)];
-        return boxes.filter(({ status }) => status === 'done').map((box) => ({ item: box, mark: ' ' }));
-      }),
-    );
+    this.mark(forTask(key, reopenChanges));
   }
 
   get copyPath(): string {

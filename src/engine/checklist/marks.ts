@@ -53,6 +53,12 @@ export function tickChanges(task: ChecklistItem): MarkChange[] {
   return [task, ...groups].filter((item) => item.status !== 'done').map((item) => ({ item, mark: 'x' }));
 }
 
+/** Opens a finished task, and the groups around it. */
+export function reopenChanges(task: ChecklistItem): MarkChange[] {
+  const boxes = task.optional ? [task] : [task, ...ancestorsOf(task)];
+  return boxes.filter(({ status }) => status === 'done').map((item) => ({ item, mark: ' ' }));
+}
+
 function withReason(rest: string, { kind, message }: NonNullable<MarkChange['reason']>): string {
   // Nothing in the message may close the reason, open a comment or start Markdown of its own.
   const short = oneLine(message.replace(/[()<>`|]/g, ''), 80);

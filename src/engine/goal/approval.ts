@@ -30,8 +30,11 @@ export interface PlanToApprove {
   fingerprints: Record<string, string>;
 }
 
-/** Null if the plan needs no approval. It is always of the user's own files, even in a worktree run. */
-export function approvalOf(ports: ApprovalPorts, project: Project): Approval | null {
+/** Where a run has the plan: in the user's checkout, or in a worktree. */
+type PlanPlace = Pick<Project, 'workspace' | 'tasksFile'>;
+
+/** Null if the plan needs no approval. */
+export function approvalOf(ports: ApprovalPorts, project: Project, ofRun: PlanPlace): Approval | null {
   const { plans } = ports;
   if (!needsApproval(plans, project)) return null;
   const read = (): PlanRecord => recordOf(plans, project);
@@ -47,6 +50,13 @@ export function approvalOf(ports: ApprovalPorts, project: Project): Approval | n
         update(() => ({ notes: { ...known, ...Object.fromEntries(notes) } }));
       assertApproved(ports, project);
     },
+    assertCopyCurrent() {
+      const changed = unapprovedInCopy(ports, project, ofRun);
+      if (changed.length === 0) return;
+      throw new UserError(
+        `In the run's worktree, ${listSome(changed)} ${changed.length === 1 ? 'has' : 'have'} changed since the plan was approved. To read and approve that: ${commandOn(project, 'approve')}`,
+      );
+    },
     isAudited: () => read().isAudited,
     markAudited: (isAudited) => update(() => ({ isAudited })),
     allowAddition: (text) => update(({ additions }) => ({ additions: [...new Set([...additions, text])] })),
@@ -58,8 +68,11 @@ export function approvalOf(ports: ApprovalPorts, project: Project): Approval | n
 export const needsApproval = (plans: PlanStore, project: Project): boolean =>
   recordOf(plans, project).generated !== null || project.settings.checklist.requireApproval;
 
-export function readPlanToApprove({ disk, plans }: ApprovalPorts, project: Project): PlanToApprove {
-  const { tasksFile, workspace } = project;
+export function readPlanToApprove(
+  { disk, plans }: ApprovalPorts,
+  project: Project,
+  { tasksFile, workspace }: PlanPlace = project,
+): PlanToApprove {
   const record = recordOf(plans, project);
   const checklist = disk.readChecklistOf(project, tasksFile);
   const globs = checklist.format.documents.filter((glob) => !glob.startsWith('/'));
@@ -82,8 +95,33 @@ export function recordApproval(plans: PlanStore, project: Project, { fingerprint
   // Whoever approves a plan that the gate has not passed takes it over.
   const generated = record.generated && { ...record.generated, isWritten: true };
   const isAudited = record.isAudited && isDeepStrictEqual(record.approved, fingerprints);
-  plans.write(project.stateFolder, { ...record, generated, approved: fingerprints, isAudited });
+  const alsoApproved = [...everApproved(record)];
+  plans.write(project.stateFolder, { ...record, generated, approved: fingerprints, alsoApproved, isAudited });
 }
+
+/** The user's own files stay approved as they are. */
+export function recordApprovalOfCopy(plans: PlanStore, project: Project, { fingerprints }: PlanToApprove): void {
+  const record = recordOf(plans, project);
+  const alsoApproved = [...new Set([...record.alsoApproved, ...Object.values(fingerprints)])];
+  plans.write(project.stateFolder, { ...record, alsoApproved, isAudited: false });
+}
+
+const everApproved = ({ approved, alsoApproved }: PlanRecord): Set<string> =>
+  new Set([...alsoApproved, ...Object.values(approved ?? {})]);
+
+/** The paths of the documents in a worktree that nobody has approved as they are there. */
+export function unapprovedInCopy(ports: ApprovalPorts, project: Project, copy: PlanPlace): string[] {
+  if (copy.tasksFile === project.tasksFile) return [];
+  const approved = everApproved(recordOf(ports.plans, project));
+  const { fingerprints } = readPlanToApprove(ports, project, copy);
+  return Object.entries(fingerprints).flatMap(([name, fingerprint]) =>
+    approved.has(fingerprint) ? [] : nameOfDocument(project, name),
+  );
+}
+
+/** `name` is from the checklist's folder. */
+export const nameOfDocument = (project: Project, name: string): string =>
+  checklistName({ ...project, tasksFile: join(dirname(project.tasksFile), name) });
 
 /** For `--yes`. The plan may have been written by `plan`, which allows more, or edited since. */
 export function assertMayGoUnread(disk: Disk, project: Project, checks: Check[]): void {
@@ -104,7 +142,7 @@ export function changedSinceApproval(ports: ApprovalPorts, project: Project): st
   const { fingerprints } = readPlanToApprove(ports, project);
   const names = [...new Set([...Object.keys(approved), ...Object.keys(fingerprints)])];
   const changed = names.filter((name) => approved[name] !== fingerprints[name]);
-  return changed.map((name) => checklistName({ ...project, tasksFile: join(dirname(project.tasksFile), name) }));
+  return changed.map((name) => nameOfDocument(project, name));
 }
 
 export const isApproved = (ports: ApprovalPorts, project: Project): boolean =>

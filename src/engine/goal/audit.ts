@@ -164,6 +164,7 @@ async function auditPrompt(
 ): Promise<string> {
   const { log, head, checklist } = ports;
   const { state } = log;
+  const { pathOf } = head.readingCopy;
   const { source, format } = checklist.read();
   const requirements = readDocument(ports, 'requirements');
   const requirementsFile = pathOfDocument(checklist, 'requirements');
@@ -173,10 +174,10 @@ async function auditPrompt(
     ({ path }) => !isPrivate(path),
   );
   return joined([
-    `Audit the result of a plan in the project at ${head.path}. Its tasks are done, each by another session. Do not change any file of the project.`,
-    fileSection('The requirements', requirementsFile, requirements),
-    fileSection('The checklist', checklist.file.path, source),
-    others.length > 0 && `These documents go with it: ${others.map(({ path }) => path).join(', ')}`,
+    `Audit the result of a plan in the project at ${head.readingCopy.path}. Its tasks are done, each by another session. Do not change any file of the project.`,
+    fileSection('The requirements', pathOf(requirementsFile), requirements),
+    fileSection('The checklist', pathOf(checklist.file.path), source),
+    others.length > 0 && `These documents go with it: ${others.map(({ path }) => pathOf(path)).join(', ')}`,
     whatToJudge(state),
     notesSection(state),
     earlierAudits(state),

@@ -11,6 +11,8 @@ export const planRecordSchema = z.object({
   generated: z.object({ digest: z.string(), at: z.string(), isWritten: z.boolean() }).nullable(),
   /** By path from the checklist's folder: the fingerprint of each document as it was approved. */
   approved: z.record(z.string(), z.string()).nullable(),
+  /** The fingerprints of all other versions that were approved. A run's worktree may hold any of them. */
+  alsoApproved: z.array(z.string()).default([]),
   /** By a task's text now: its text before a session added a note. */
   notes: z.record(z.string(), z.string()),
   /** What audits have appended. */
@@ -32,6 +34,7 @@ export const emptyRecord = (checklist: string): PlanRecord => ({
   checklist,
   generated: null,
   approved: null,
+  alsoApproved: [],
   notes: {},
   additions: [],
   isAudited: false,

@@ -12,6 +12,8 @@ export interface Approval {
   isGenerated: boolean;
   /** Throws unless the plan is as it was approved. `notes` gives, by a task's text now, its text before a session's note. */
   assertCurrent(notes: ReadonlyMap<string, string>): void;
+  /** The same for a worktree's copy of the plan, which an agent may have changed. */
+  assertCopyCurrent(): void;
   /** Whether an audit has approved the result of the plan as it stands. */
   isAudited(): boolean;
   markAudited(isAudited: boolean): void;

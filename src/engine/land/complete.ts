@@ -13,13 +13,14 @@ import {
   lastTreeOf,
   sessionsOf,
   unfinishedTasks,
+  workOf,
 } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { archiveOf } from '../task/archive.ts';
 import { assertOnChosenBranch } from '../task/branch.ts';
 import { failAttempt, isLastAttempt } from '../task/failures.ts';
 import type { Snapshots, Workspace } from '../task/ports.ts';
-import { changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
+import { changesOfTask, sourceChangedSince, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { isOutside } from '../text/paths.ts';
@@ -29,6 +30,7 @@ import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { commitMessages, trailerOf } from './commit-message.ts';
+import { overwriteWorktree } from './overwrite.ts';
 import type { CommitRequest, CommitResult, FileToCommit, LandPorts, RefusedPart } from './ports.ts';
 import { changedSinceJudged, sendBack } from './rejudge.ts';
 import { installIfDue } from './set-up.ts';
@@ -63,7 +65,7 @@ export async function tickAndCommit(
     await assertOnChosenBranch(ports);
     if (result.outcome === 'refused') return failOnRefusal(ports, task, result);
     await carryToLane(head, workspace, task);
-    await takeOffHead(head, task);
+    await takeOffHead(ports, task, workspace);
     sendBack(ports, task, changed);
     return;
   }
@@ -71,9 +73,6 @@ export async function tickAndCommit(
   if (activeTasks(log.state).length > 1) checklist.acceptTick(task.key);
   log.record({ type: 'task.completed', task: task.key, commit: result?.commit ?? null });
 }
-
-/** All that a verified task's workspace held in the end, the checks' output included. */
-const workOf = (task: TaskRecord): string => task.verifiedBy?.baseline.tree ?? lastTreeOf(task);
 
 /** A side lane's verified work goes onto the head for its commit. */
 async function putOnHead({ log, head }: Pick<LandPorts, 'log' | 'head'>, task: TaskRecord): Promise<void> {
@@ -90,13 +89,25 @@ async function putOnHead({ log, head }: Pick<LandPorts, 'log' | 'head'>, task: T
   await head.snapshots.checkOut(held, tree);
 }
 
-/** Call it before logging that a task is no longer verified, so that only a verified task's work is ever on the head. */
-export async function takeOffHead({ snapshots }: Workspace, task: TaskRecord): Promise<void> {
+/** Call it before logging that a task is no longer verified, so that only a verified task's work is ever on the head. `lane` is given if the head's changes have been carried there. */
+export async function takeOffHead(
+  { log, head }: Pick<LandPorts, 'log' | 'head'>,
+  task: TaskRecord,
+  lane?: Workspace,
+): Promise<void> {
+  const { snapshots } = head;
   if (task.lane === HEAD_LANE || task.state !== 'verified') return;
   const held = await snapshots.take();
   const base = task.baseline.tree;
   // A task that was accepted as it stood has a base that the head may have left behind.
-  await snapshots.checkOut(held, task.verifiedBy ? base : (await snapshots.mergeTrees(workOf(task), held, base)).tree);
+  const to = task.verifiedBy ? base : (await snapshots.mergeTrees(workOf(task), held, base)).tree;
+  const elsewhere = lane ? await lane.snapshots.take() : workOf(task);
+  await overwriteWorktree(
+    log,
+    head,
+    { from: held, to },
+    await sourceChangedSince(snapshots, log.state, elsewhere, held),
+  );
 }
 
 /** What a hook has changed on the head is judged with the task. */
@@ -177,7 +188,7 @@ async function failOnRefusal(
     throw refusalHalt(log.state, task, refused, oneLine(tailOf(output, 600), 600));
 
   // The failure is logged last. After a crash before that, the commit is simply tried again.
-  await takeOffHead(ports.head, task);
+  await takeOffHead(ports, task);
   checklist.untick(task.key);
   const failure: Failure = { kind: 'CommitFailed', message: 'a git hook refused the commit', output };
   failAttempt(ports, task, failure, verdictOf(attempt.evidence, failed('Commit', failure)).evidence);

@@ -1,4 +1,4 @@
-import { type Evidence, type Flag, NO_EVIDENCE, stampFlag } from '../log/evidence.ts';
+import { type Evidence, type Flag, NO_EVIDENCE, stampFlag, userFilesFlag } from '../log/evidence.ts';
 import { attemptUnderWay, taskOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { isReviewDue, passingTrial } from '../log/stage.ts';
@@ -44,7 +44,10 @@ export async function land(
 
 /** The operator takes a halted task as it is. */
 export async function acceptUnverified(log: RunLog, { snapshots }: Workspace, task: TaskRecord): Promise<void> {
-  const flags: Flag[] = [{ kind: 'operatorAccepted', message: `accepted despite ${task.halt?.kind ?? 'the halt'}` }];
+  const flags: Flag[] = [
+    { kind: 'operatorAccepted', message: `accepted despite ${task.halt?.kind ?? 'the halt'}` },
+    ...task.lostUserFiles.map(userFilesFlag),
+  ];
   const evidence = task.attempts.at(-1)?.evidence ?? NO_EVIDENCE;
   log.record({ type: 'task.verified', task: task.key, trial: null, evidence, flags, tree: await snapshots.take() });
 }

@@ -4,9 +4,18 @@ import { allowComment, allows, type Permissions } from '../checklist/permissions
 import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
-import { currentAttempt, rewrittenInTrials, taskOf, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
+import {
+  allRecords,
+  currentAttempt,
+  rewrittenInTrials,
+  taskOf,
+  unfinishedRecord,
+  unfinishedTasks,
+} from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
+import { allEnded } from '../steps.ts';
 import { type Assignment, digestOfPolicy } from '../task/assignment.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
 import type { Workspace } from '../task/ports.ts';
@@ -14,6 +23,7 @@ import { bringBack } from '../task/set-aside.ts';
 import { touchedPaths } from '../task/task-changes.ts';
 import { tailOf } from '../text/clean.ts';
 import type { Overrides } from '../verify/changes.ts';
+import { pathsOf } from '../verify/changes.ts';
 import {
   type Baseline,
   type Check,
@@ -22,11 +32,13 @@ import {
   digestOfChoice,
   withoutOutput,
 } from '../verify/checks.ts';
+import { isAmong } from '../verify/globs.ts';
 import { mayBeAboutFolders } from '../verify/meaningful.ts';
 import { measureBaseline } from '../verify/measure-baseline.ts';
 import { filesOfChangedScripts } from '../verify/tampering/check-scripts.ts';
 import { baselineOfHead } from './baseline.ts';
 import { calibrate, isBaselineInDoubt } from './calibrate.ts';
+import { overwriteWorktree } from './overwrite.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSince } from './rejudge.ts';
 import { installIfDue } from './set-up.ts';
@@ -58,14 +70,31 @@ async function takeBase(
   { item, policy, workspace }: Assignment,
   signal: AbortSignal,
 ): Promise<BaselineSummary> {
-  const { snapshots, side } = workspace;
+  const { side } = workspace;
   const summary = await baselineToStartFrom(
     ports,
     { item, permissions: policy.permissions, isForSideLane: side !== null },
     signal,
   );
-  if (side) await Promise.all([snapshots.checkOut(await snapshots.take(), summary.tree), side.followBranch()]);
+  if (side) await allEnded<unknown>([clearLane(ports.log, workspace, summary.tree), side.followBranch()]);
   return summary;
+}
+
+/** The lane may hold the work of a task that was closed by hand, or a person's mends to one that was rolled back. */
+async function clearLane(log: RunLog, workspace: Workspace, to: string): Promise<void> {
+  const { snapshots, lane } = workspace;
+  const { laneBases, checkOutput, rewrittenByChecks } = log.state;
+  const from = await snapshots.take();
+  const changed = pathsOf(await snapshots.changes(laneBases.get(lane) ?? to, from));
+  // A new lane differs from the head in what the checks have written there.
+  const isNew = changed.length > 0 && !allRecords(log.state).some((task) => task.lane === lane);
+  const isOfChecks = (path: string): boolean => isAmong(path, checkOutput) || rewrittenByChecks.has(path);
+  await overwriteWorktree(
+    log,
+    workspace,
+    { from, to },
+    changed.filter((path) => !(isNew && isOfChecks(path))),
+  );
 }
 
 /** Throws if the checks could not tell whether this task's work is good. */

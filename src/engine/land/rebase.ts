@@ -13,6 +13,7 @@ import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { baselineOfHead } from './baseline.ts';
+import { overwriteWorktree } from './overwrite.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSince, changedSinceJudged, sendBack } from './rejudge.ts';
 import { installIfDue } from './set-up.ts';
@@ -62,7 +63,7 @@ export async function catchUp(ports: LandPorts, { item, workspace }: Assignment,
     const { tree, conflicts } = await snapshots.mergeTrees(task.baseline.tree, onto.tree, held);
     const clashes = await clashesAmong(log.state, snapshots, task, conflicts);
     log.record({ type: 'task.rebasing', task: task.key, baseline: onto, conflicts: clashes });
-    await moveLane(log, workspace, task, { from: held, to: tree });
+    await moveLane(log, workspace, task, { from: held, to: tree }, clashes);
   }
   await installIfDue(ports, { workspace, task }, signal);
 }
@@ -71,22 +72,23 @@ export async function catchUp(ports: LandPorts, { item, workspace }: Assignment,
 export async function finishRebase(log: RunLog, workspace: Workspace, task: TaskRecord, onto: string): Promise<void> {
   const { snapshots } = workspace;
   const held = await snapshots.take();
-  const { tree } = await snapshots.mergeTrees(task.baseline.tree, onto, held);
+  const { tree, conflicts } = await snapshots.mergeTrees(task.baseline.tree, onto, held);
   const attempt = currentAttempt(task);
   const candidate = attempt?.failure ? undefined : attempt?.submission?.candidate;
   const meant = candidate && (await snapshots.mergeTrees(candidate.base, onto, candidate.tree)).tree;
   if (meant && (await changedSince(snapshots, log.state, task, meant, tree)).length > 0)
     log.record({ type: 'task.unverified', task: task.key });
-  await moveLane(log, workspace, task, { from: held, to: tree });
+  await moveLane(log, workspace, task, { from: held, to: tree }, conflicts);
 }
 
 async function moveLane(
   log: RunLog,
-  { snapshots, side }: Workspace,
+  workspace: Workspace,
   task: TaskRecord,
-  { from, to }: { from: string; to: string },
+  move: { from: string; to: string },
+  clashes: string[] = [],
 ): Promise<void> {
-  const [tree] = await Promise.all([snapshots.checkOut(from, to), side?.followBranch()]);
+  const [tree] = await Promise.all([overwriteWorktree(log, workspace, move, clashes), workspace.side?.followBranch()]);
   log.record({ type: 'task.rebased', task: task.key, tree });
 }
 

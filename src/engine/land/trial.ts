@@ -6,6 +6,7 @@ import type { Workspace } from '../task/ports.ts';
 import { offendingPaths, protectedAmong, protectionMode, putBack, stateAfter } from '../task/protect.ts';
 import { captureOutsideFiles } from '../task/side-lane.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
+import { keepUserFiles, pruneIgnoredCopies, saveLostUserFiles } from '../task/user-files.ts';
 import { listSome } from '../text/format.ts';
 import { newCheckOutput } from '../verify/by-products.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
@@ -94,8 +95,9 @@ export async function runTrial<Judged>(
   run: () => Promise<{ judged: Judged; isGreen: boolean; hasRun: boolean }>,
 ): Promise<{ judged: Judged; trial: number; left: Effect }> {
   const { log } = ports;
-  const trial = log.state.trialsStarted + 1;
   const watchedTree = copy ? copy.watchedTree : tree;
+  if (watchedTree !== null && workspace.ignoredFiles) await keepUserFiles(ports, workspace);
+  const trial = log.state.trialsStarted + 1;
   const watched =
     watchedTree === null ? null : { tree: watchedTree, outsideFiles: captureOutsideFiles(log.state, workspace) };
   const place = { lane: workspace.lane, isCopy: copy !== undefined };
@@ -138,7 +140,9 @@ export async function endTrial(
   const { tree: left, putBack: inCheckout } =
     unwanted.length > 0 ? await takeBack(workspace, trial, unwanted) : { tree: after.tree };
   if (workspace.lane === USERS_CHECKOUT) {
+    await saveLostUserFiles(ports, workspace, { task, by: 'checks', after, changes: [] });
     logEnd(left, [], [], inCheckout);
+    pruneIgnoredCopies(ports, workspace);
     return { tree: left, offending: [], restored: [], takenBack };
   }
 
@@ -156,6 +160,7 @@ export async function endTrial(
   const span = { before, after, listing: (task && lastSession(task)?.listing) ?? null, culprit: 'the checks' };
   const tree = isPutBack ? await putBack(log, workspace, span, offences) : left;
   const kept = isPutBack ? changes.filter((change) => !offences.inTree.includes(change)) : changes;
+  await saveLostUserFiles(ports, workspace, { task, by: 'checks', after, changes: kept });
   const output = await noteOutput(log, workspace, task, before.tree, withoutCheckOutput(kept, state));
   // `noteOutput` has added to the known output, and what is left now is source.
   const rewritten = withoutCheckOutput(kept, state);

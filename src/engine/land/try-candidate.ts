@@ -1,4 +1,5 @@
 import type { Failure } from '../log/evidence.ts';
+import { userFilesFlag } from '../log/evidence.ts';
 import { checksFile, resultsFile } from '../log/file-names.ts';
 import { attemptUnderWay, taskOf } from '../log/queries.ts';
 import { isReviewDue } from '../log/stage.ts';
@@ -81,7 +82,11 @@ export async function tryCandidate(
     failAttempt(ports, task, attempt.wasRebased ? excusedOnce(task, failure) : failure, evidence);
     return 'judged';
   };
-  const guarded = verdictOf(verdict.evidence, judgeProtectedFiles(left.offending, policy));
+  const guarded = verdictOf(
+    verdict.evidence,
+    judgeProtectedFiles(left.offending, policy),
+    flagged(task.lostUserFiles.map(userFilesFlag)),
+  );
   if (guarded.failure) return fail(guarded, guarded.failure);
   if (verdict.failure) return fail(guarded, verdict.failure);
   if (sendBack(ports, task, await changedSinceJudged(log, snapshots, task, tree, left.tree))) return 'judged';

@@ -315,7 +315,11 @@ export const runEventSchema = z.discriminatedUnion('type', [
     newlyIgnored: z.array(exact).optional(),
     /** What happened meanwhile to branches, tags and HEAD, if it had no right to use git. */
     movedRefs: strings.optional(),
+    /** Where it may have worked in place of its workspace. */
+    strays: z.object({ worktrees: z.array(exact), inCheckout: z.array(exact) }).optional(),
   }),
+  /** A session or the checks deleted or rewrote files of the user's that git lacks. `record` lists the saved copies. */
+  event('userFiles.lost', { task: taskIfAny, message: z.string(), record: exact.nullable() }),
   /** Its last session ended with this question. */
   event('task.asked', { task, question: z.string() }),
   /** Nothing can be done until a question is answered. */

@@ -12,6 +12,8 @@ export const stampFlag = (paths: string[]): Flag => ({
   message: `${listSome(paths)} changed each time that the work was judged, and was taken as the checks were given it. If it is only output, ignore it in git`,
 });
 
+export const userFilesFlag = ({ message }: { message: string }): Flag => ({ kind: 'userFiles', message });
+
 /** Why an attempt failed. */
 export const failureSchema = z.object({
   kind: haltKindSchema,

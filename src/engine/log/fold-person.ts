@@ -61,6 +61,7 @@ function undoRound(state: RunState, { task: key, folder, patch, commit }: EventO
     round.undone = { patch, commit };
   }
   if (commit !== null) state.merged = false;
+  state.undoneSinceMerge.add(key);
   state.notes.delete(key);
   state.hasUncheckedUndo = true;
 }
@@ -70,6 +71,8 @@ function reopenTask(
   { task: key, reason, wasUndone, answers, isForNextRun }: EventOf<'task.reopened'>,
 ): void {
   state.reopenings.shift();
+  // It was undone in the user's own checkout.
+  if (isForNextRun) state.undoneSinceMerge.delete(key);
   state.reopened.set(key, { task: key, reason, wasUndone, answers });
   state.refusedReopenings = state.refusedReopenings.filter(
     ({ command }) => !('task' in command) || command.task !== key,

@@ -2,7 +2,7 @@ import type { BaselineSummary, EventOf, RunEvent, TaskStatus } from './events.ts
 import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
-import { lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks } from './queries.ts';
+import { lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks, workOf } from './queries.ts';
 import { type AttemptRecord, idleActivity, type RunState, type TaskRecord, type Trial } from './state.ts';
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: 'task.undone' | 'task.reopened' }>;
@@ -35,7 +35,13 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.exchanges.push({ session: lastSession(task)?.files ?? '', question: event.question, answer: null });
       break;
     case 'task.settingAside':
-      task.setAside = { stage: 'leaving', treeWith: event.tree, treeWithout: null, patch: event.patch };
+      task.setAside = {
+        stage: 'leaving',
+        lane: task.lane,
+        treeWith: event.tree,
+        treeWithout: null,
+        patch: event.patch,
+      };
       break;
     case 'task.setAside':
       if (task.setAside) task.setAside = { ...task.setAside, stage: 'away', treeWithout: event.tree };
@@ -160,6 +166,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     successor: null,
     verifiedTree: null,
     verifiedBy: null,
+    lostUserFiles: [...(replaced?.lostUserFiles ?? []), ...state.lostUserFiles.splice(0)],
     flags: [],
     halt: null,
     commit: null,
@@ -167,6 +174,10 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     costUsd: replaced?.costUsd ?? null,
     workedMs: replaced?.workedMs ?? 0,
   });
+  // A lane that has had no task yet was made from the same commit.
+  for (let lane = 1; lane <= (state.launch?.jobs ?? 0); lane++)
+    if (!state.laneBases.has(lane)) state.laneBases.set(lane, event.baseline.tree);
+  state.laneBases.set(event.lane, event.baseline.tree);
   occupyLane(state, event.task);
   state.own.check = null;
   state.hasUncheckedUndo = false;
@@ -179,6 +190,7 @@ function startReturn(task: TaskRecord, { lane = task.lane }: EventOf<'task.retur
 
 function takeNewBase(state: RunState, task: TaskRecord, baseline: BaselineSummary): void {
   state.hasUncheckedUndo = false;
+  state.laneBases.set(task.lane, baseline.tree);
   task.baseline = baseline;
   task.otherTasksTrees = [];
 }
@@ -222,6 +234,8 @@ function completeTask(state: RunState, task: TaskRecord, commit: string | null):
   task.state = 'done';
   task.commit = commit;
   leaveLane(state, task);
+  state.laneBases.set(task.lane, workOf(task));
+  state.undoneSinceMerge.delete(task.key);
   state.merged = false;
   state.audits.isApproved = false;
   state.reopened.delete(task.key);
@@ -240,6 +254,7 @@ function abandonTask(state: RunState, task: TaskRecord, event: EventOf<'task.rel
   if (state.archive?.task === task.key) state.archive = null;
   if (event.type === 'task.released') {
     task.state = 'released';
+    state.undoneSinceMerge.delete(task.key);
     state.reopened.delete(task.key);
     if (event.toPerson) showStatus(state, task, 'open');
     else if (state.launch) state.launch.tasksReleased++;

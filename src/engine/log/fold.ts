@@ -1,9 +1,10 @@
 import type { EventOf, ListedTask, RunEvent } from './events.ts';
+import { userFilesFlag } from './evidence.ts';
 import { applyActivityEvent } from './fold-activity.ts';
 import { applyPersonEvent } from './fold-person.ts';
 import { applyTaskEvent } from './fold-task.ts';
 import type { HaltKind } from './halt.ts';
-import { activeTasks, allActivities, openQuestion, runWait, unfinishedTasks } from './queries.ts';
+import { activeTasks, allActivities, openQuestion, runWait, taskOf, unfinishedTasks } from './queries.ts';
 import { emptyState, type RunState } from './state.ts';
 
 export function fold(events: Iterable<RunEvent>): RunState {
@@ -92,6 +93,13 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'checks.left':
       for (const path of event.paths) state.checkOutput.add(path);
       break;
+    case 'userFiles.lost': {
+      const task = event.task === null ? null : taskOf(state, event.task);
+      (task ?? state).lostUserFiles.push(event);
+      // The hooks of its commit have done it.
+      if (task?.state === 'verified') task.flags = [...task.flags, userFilesFlag(event)];
+      break;
+    }
     case 'branch.chosen':
       state.commitsOn = { branch: event.branch };
       break;
@@ -126,6 +134,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       break;
     case 'run.merged':
       state.merged = true;
+      state.undoneSinceMerge.clear();
       break;
     case 'run.ended':
       endLaunch(state, event);

@@ -60,7 +60,7 @@ export interface CrashNote {
   /** The text of the checklist at that moment. */
   checklist: string | null;
   /** By path: each workspace once the launch's processes were dead. */
-  workspaces?: Record<string, { tree: string; outsideFiles: Record<string, string> }>;
+  workspaces?: Record<string, { tree: string; outsideFiles: Record<string, string>; ignoredChanged?: string[] }>;
 }
 
 /** The engine's only source of time and chance. The machines' timers run on it too. */

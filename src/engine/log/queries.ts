@@ -72,6 +72,9 @@ export const rewrittenInTrials = ({ history }: TaskRecord): string[] =>
 export const lastTreeOf = ({ state, verifiedTree, tree }: TaskRecord): string =>
   ((state === 'done' || state === 'verified') && verifiedTree) || tree;
 
+/** All that a verified task's workspace held in the end, the checks' output included. */
+export const workOf = (task: TaskRecord): string => task.verifiedBy?.baseline.tree ?? lastTreeOf(task);
+
 export const resumeCommandOf = ({ launch }: RunState): string => launch?.command ?? 'agy-runner';
 
 /** A halt whose next action is `advice`, followed by the command that resumes the run. */

@@ -87,6 +87,12 @@ export interface RunState {
   protectedChangedAtBaseline: Set<string>;
   /** What trials have put back in the user's own checkout, where an edit of theirs may have been among the changes. */
   putBackInCheckout: { paths: string[]; savedAt: string }[];
+  /** What the checks have destroyed while no task was under way. The next task takes it over. */
+  lostUserFiles: UserFilesLoss[];
+  /** By side lane: a tree that it has held, and that has nothing which is only there. */
+  laneBases: Map<number, string>;
+  /** The keys of the tasks that have been undone since the run was last merged. */
+  undoneSinceMerge: Set<string>;
   /** Where commits go. Null until a launch that commits has chosen. */
   commitsOn: { branch: string | null } | null;
   /** No further session may start, because the launch is about to halt. */
@@ -112,6 +118,8 @@ export interface RunState {
   /** Of the last launch that chose. Null until one has. */
   sandbox: { isOn: boolean; whyOff?: string } | null;
 }
+
+export type UserFilesLoss = Pick<EventOf<'userFiles.lost'>, 'message' | 'record'>;
 
 interface Notice {
   level: 'info' | 'warning';
@@ -308,6 +316,7 @@ export interface TaskRecord extends Activity {
   verifiedTree: string | null;
   /** The trial that it was verified by. Null if the operator accepted it. */
   verifiedBy: Passed | null;
+  lostUserFiles: UserFilesLoss[];
   flags: Flag[];
   halt: Halt | null;
   commit: string | null;
@@ -326,6 +335,8 @@ export interface Exchange {
 
 interface SetAside {
   stage: 'leaving' | 'away' | 'returning';
+  /** The lane that the task left. */
+  lane: number;
   /** The workspace with the task's changes, and without them. */
   treeWith: string;
   treeWithout: string | null;
@@ -419,6 +430,9 @@ export const emptyState = (): RunState => ({
   rewrittenByChecks: new Set(),
   protectedChangedAtBaseline: new Set(),
   putBackInCheckout: [],
+  lostUserFiles: [],
+  laneBases: new Map(),
+  undoneSinceMerge: new Set(),
   commitsOn: null,
   isHalting: false,
   pauseRequested: false,

@@ -6,13 +6,15 @@ import type { TaskRecord } from '../log/state.ts';
 import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import type { Workspace } from '../task/ports.ts';
 import { bringBack, setAside } from '../task/set-aside.ts';
+import { pruneIgnoredCopies } from '../task/user-files.ts';
 import { type ManagePorts, workspaceOf } from './ports.ts';
 
 // What a launch that was stopped or killed has left half done.
 
 /** Looks at what sessions and trials that were cut short have changed, and finishes moves. Returns the files that it has put back. */
 export async function collectInterrupted(ports: ManagePorts): Promise<string[]> {
-  const restored = [...(await endOpenTrials(ports, { wasKilled: true })), ...(await collectOwnSession(ports))];
+  const restored = await endOpenTrials(ports, { wasKilled: true });
+  await collectOwnSession(ports);
   for (const task of unfinishedTasks(ports.log.state)) {
     const workspace = workspaceOf(ports.lanes, task);
     if (hasUnseenSession(task)) {
@@ -23,6 +25,7 @@ export async function collectInterrupted(ports: ManagePorts): Promise<string[]> 
     if (task.setAside?.stage === 'leaving') await setAside(ports, workspace, task);
     if (task.setAside?.stage === 'returning') await bringBack(ports, workspace, task);
   }
+  pruneIgnoredCopies(ports, ports.head);
   return restored;
 }
 
@@ -47,6 +50,7 @@ function warnIfNoSnapshot(
   workspace: Workspace,
   task: TaskRecord,
 ): void {
+  if (lastSession(task)?.role !== 'implement') return;
   if (files.crashNote(lastSession(task)?.launch ?? null)?.workspaces?.[workspace.path]) return;
   const cause = 'No snapshot was taken when the last session was cut off';
   log.notice('warning', `${cause}, so every change since it began counts as its work, even one of yours.`);

@@ -5,8 +5,9 @@ import { UserError } from '../errors.ts';
 import { takeOffHead } from '../land/complete.ts';
 import { activeTasks, haltedTask, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
-import type { Snapshots, Undone } from '../task/ports.ts';
+import type { RestoredFiles, Undone, Workspace } from '../task/ports.ts';
 import { stepsOfTask, touchedPaths } from '../task/task-changes.ts';
+import { restoreUserFiles } from '../task/user-files.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { collectInterrupted } from './interrupted.ts';
@@ -23,7 +24,8 @@ interface RolledBack extends Undone {
   patch: string;
   /** Not in the patch, but among the saved copies. */
   tooLarge: string[];
-  /** Files that git ignored and that a session wrote to. No snapshot has what they held, so they stay as they are. */
+  ignored: RestoredFiles;
+  /** Files that git ignored, that a session wrote to, and of which no copy was kept. They stay as they are. */
   unrestorable: string[];
 }
 
@@ -38,9 +40,9 @@ export async function planRollback(ports: ManagePorts, chosen?: TaskRecord): Pro
     );
   }
   await collectInterrupted(ports);
-  const { snapshots } = workspaceOf(ports.lanes, task);
-  const touched = await touchedPaths(snapshots, task);
-  return { task, paths: [...touched].sort(), apply: () => rollBack(ports, snapshots, task, touched) };
+  const workspace = workspaceOf(ports.lanes, task);
+  const touched = await touchedPaths(workspace.snapshots, task);
+  return { task, paths: [...touched].sort(), apply: () => rollBack(ports, workspace, task, touched) };
 }
 
 /** With several in their lanes, it is the one that halted the run. */
@@ -55,11 +57,12 @@ function taskToRollBack(state: RunState): TaskRecord | undefined {
 
 async function rollBack(
   ports: Pick<ManagePorts, 'log' | 'files' | 'clock' | 'checklist' | 'head'>,
-  snapshots: Snapshots,
+  workspace: Workspace,
   task: TaskRecord,
   touched: Set<string>,
 ): Promise<RolledBack> {
   const { log, files, checklist, clock } = ports;
+  const { snapshots } = workspace;
   checklist.file.assertWritable();
   reviewEdits(ports);
   readAndLogChecklist(ports);
@@ -68,10 +71,18 @@ async function rollBack(
     log.record({ type: 'task.rolledBack', task: task.key, patch });
   };
   if (task.setAside) {
+    const ignored = restoreUserFiles(workspace, task);
     logRollback(task.setAside.patch);
-    return { conflicts: [], savedAt: null, patch: files.locate(task.setAside.patch), tooLarge: [], unrestorable: [] };
+    return {
+      conflicts: [],
+      savedAt: null,
+      patch: files.locate(task.setAside.patch),
+      tooLarge: [],
+      ignored,
+      unrestorable: [],
+    };
   }
-  await takeOffHead(ports.head, task);
+  await takeOffHead(ports, task);
   const formerlyIgnored = sessionsOf(task).flatMap(({ seen }) => seen?.formerlyIgnored ?? []);
   const unrestorable = new Set(formerlyIgnored.filter(({ changed }) => changed).map(({ path }) => path));
   const isToUndo = (change: Change): boolean =>
@@ -87,9 +98,12 @@ async function rollBack(
     moved: by === 'session' ? session.seen?.formerlyIgnored.filter(({ path, from }) => path !== from) : [],
   }));
   const undone = await snapshots.undo(rounds.reverse(), 'rollback');
+  const ignored = restoreUserFiles(workspace, task);
   logRollback(patch);
-  const oldNames = formerlyIgnored.filter(({ changed }) => changed).map(({ from }) => from);
-  return { ...undone, patch: files.locate(patch), tooLarge, unrestorable: [...new Set(oldNames)] };
+  const oldNames = formerlyIgnored
+    .filter(({ changed, from }) => changed && !ignored.restored.includes(from))
+    .map(({ from }) => from);
+  return { ...undone, patch: files.locate(patch), tooLarge, ignored, unrestorable: [...new Set(oldNames)] };
 }
 
 function reopenMarks({ byKey }: Checklist, task: TaskRecord): MarkChange[] {

@@ -11,6 +11,7 @@ import { allRecords, isUnfinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
 import { changesAmong, changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
+import { describeRestored, restoreUserFiles } from '../task/user-files.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
@@ -125,6 +126,7 @@ async function undoRound(
     const said = result.outcome === 'refused' ? `: ${oneLine(tailOf(result.message, 300))}` : '.';
     throw new UserError(`Nothing was undone, because git refused the commit that reverts ${quote(task)}${said}`);
   }
+  for (const message of describeRestored(restoreUserFiles(head, task))) log.notice('info', message);
   log.record({ type: 'task.undone', task: task.key, folder: task.folder, patch, commit: result?.commit ?? null });
 }
 

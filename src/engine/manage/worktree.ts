@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { parseIfPossible } from '../checklist/copies.ts';
 import type { Disk, Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
+import { needsApproval } from '../goal/approval.ts';
 import { documentsOfGeneratedPlan } from '../goal/generated-plan.ts';
 import type { PlanStore } from '../goal/plan-record.ts';
 import type { History } from '../land/ports.ts';
@@ -30,9 +31,16 @@ export async function enterWorktree(
   if (!run) return;
   const { workspace, notices } = project;
   const isInRepository = (path: string): boolean => relativeInside(run.worktree.repository, path) !== null;
-  const savedAt = await worktrees.ensure(run, documentsOfPlan(disk, project).filter(isInRepository));
+  const documents = documentsOfPlan(disk, project).filter(isInRepository);
+  const savedAt = await worktrees.ensure(run, documents);
+  // A new worktree has the committed version of a document, and the one that was approved may be newer.
+  const approved = state.launch === null && needsApproval(plans, project) ? documents : [];
   // It is the user's own files that are approved, and they may have been edited and approved again.
-  const stale = documentsOfGeneratedPlan(plans, project).filter((path) => {
+  const names = new Set([
+    ...documentsOfGeneratedPlan(plans, project),
+    ...approved.flatMap((path) => relativeInside(workspace, path) ?? []),
+  ]);
+  const stale = [...names].filter((path) => {
     const users = disk.readTextIfThere(join(workspace, path));
     return users !== null && users !== disk.readTextIfThere(join(run.paths.workspace, path));
   });

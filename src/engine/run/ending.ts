@@ -14,6 +14,7 @@ import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import { failAttempt, haltOnTask } from '../task/failures.ts';
 import { savePatch } from '../task/inspect-work.ts';
 import { takeChecklistEdits } from '../task/side-lane.ts';
+import { pruneIgnoredCopies } from '../task/user-files.ts';
 import { listSome } from '../text/format.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
@@ -87,6 +88,7 @@ export async function windDown(
   for (const task of activeTasks(ports.log.state)) await accountFor(ports, task).catch(reportFault);
   try {
     reviewEdits(ports);
+    pruneIgnoredCopies(ports, ports.head);
   } catch (error) {
     reportFault(error);
   }

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { type Actor, createActor, isMachineSnapshot, toPromise } from 'xstate';
 import { acceptEdits, askAboutEdits, restoreChecklist } from '../checklist/edit-review.ts';
 import type { Settings } from '../config/schema.ts';
-import { codeOf, messageOf, UserError } from '../errors.ts';
+import { isDiskFull, messageOf, UserError } from '../errors.ts';
 import {
   type Command,
   type CommandSource,
@@ -262,7 +262,3 @@ function haltFor({ files, options: { resumeCommand } }: Pick<RunPorts, 'files' |
     resumeCommand,
   );
 }
-
-/** Node gives a code; git gives only words. */
-const isDiskFull = (error: unknown): boolean =>
-  ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') || /No space left|quota exceeded/i.test(messageOf(error));

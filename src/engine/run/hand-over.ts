@@ -68,7 +68,7 @@ function tellOfLeftovers(ports: ReleasePorts, task: TaskRecord, what: string): v
   if (task.lane !== HEAD_LANE) {
     log.notice(
       'warning',
-      `${quote(task)} ${what}. What was changed for it is left out. "agy-runner diff --task ${task.id}" shows it.`,
+      `${quote(task)} ${what}. What was changed for it is left out, and is saved before its lane is used again.`,
     );
     return;
   }

@@ -28,7 +28,7 @@ export async function recover(ports: RunPorts, killedLaunch: string | null): Pro
   for (const task of activeTasks(log.state)) {
     if (killedLaunch !== null) finishMarkingFailed(ports, task);
     if (task.state === 'verified' && (await needsVerifyingAgain(ports, task))) {
-      await takeOffHead(ports.head, task);
+      await takeOffHead(ports, task);
       ports.checklist.untick(task.key);
       log.record({ type: 'task.unverified', task: task.key });
     }

@@ -78,9 +78,12 @@ export async function planNext(ports: RunPorts, schedule: Schedule): Promise<Nex
   releaseToPerson(ports, schedule.working, checklist);
   const toSetAside = tasksInTheWay(ports, checklist, schedule.scope, keysOf(schedule.working));
   if (toSetAside.length > 0) return { ...startNothing(schedule, 'setAside'), toSetAside };
-  // In a worktree run it is the user's own files that are approved, and no agent is at work on those.
+  // In a worktree run, no agent is at work on the user's own files.
   if (isIdle || log.state.started?.worktree) ports.approval?.assertCurrent(log.state.annotated);
-  return chooseTasks(ports, schedule, checklist);
+  const step = chooseTasks(ports, schedule, checklist);
+  // With one lane no agent is at work now, and with more they edit only the copies in their own lanes.
+  if (step.start.length > 0) ports.approval?.assertCopyCurrent();
+  return step;
 }
 
 /** Throws the halt if no task is under way, and the next one cannot be given to an agent. */

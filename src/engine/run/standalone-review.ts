@@ -12,12 +12,10 @@ import { sessionMachine } from '../session/machine.ts';
 import { readReviewAnswer } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
 import { stopSteps } from '../steps.ts';
-import type { Snapshots } from '../task/ports.ts';
 import { type ReviewSubject, reviewPrompt } from '../task/prompts/phase-prompts.ts';
 import { changesForReview } from '../task/prompts/review-changes.ts';
 import { oneLine } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
-import { pathsOf } from '../verify/changes.ts';
 import { findAddedSecrets } from '../verify/gates/secrets.ts';
 import { isPrivate } from '../verify/protected.ts';
 import type { RunPorts } from './ports.ts';
@@ -39,30 +37,33 @@ export async function reviewChanges(review: StandaloneReview): Promise<{ approve
   if (subject === null) return null;
 
   let reply = '';
+  const changed: string[] = [];
   const job: SessionJob = {
     role: 'review',
     task: null,
-    workspace: head.path,
+    workspace: head.readingCopy.path,
     targets: targetsFor('review', null, review.settings),
     timeoutMinutes: undefined,
     mayUseGit: false,
     readAnswer: readReviewAnswer,
     mayStart: () => true,
-    prepare: async () => ({
-      prompt: secrets.mask(reviewPrompt(subject)),
-      files: 'review',
-      attempt: 1,
-      tree,
-      outsideFiles: {},
-      listing: null,
-    }),
-    keepReply(text) {
-      reply = secrets.mask(text);
+    async prepare() {
+      await head.readingCopy.make(tree, []);
+      const prompt = secrets.mask(reviewPrompt(subject));
+      return { prompt, files: 'review', attempt: 1, tree, outsideFiles: {}, listing: null };
     },
-    collect: () => assertUnchanged(head.snapshots, tree),
+    keepReply(text) {
+      reply = secrets.mask(text).replaceAll(head.readingCopy.path, () => head.path);
+    },
+    collect: () => head.readingCopy.collect((found) => changed.push(...found.changed)),
   };
   for (let reviews = 1; reviews <= MAX_UNCLEAR_REVIEWS; reviews++) {
-    const end = await runSession(review, job);
+    const end = await runSession(review, job).finally(job.collect);
+    if (changed.length > 0) {
+      throw new UserError(
+        `ReadOnlyViolation: the review changed ${listSome(changed)} in its copy of the project, so it does not count.`,
+      );
+    }
     if (end.kind !== 'replied') throw new UserError(`The review could not be made: ${end.message}`);
     if (end.answer.kind !== 'none') return { approved: end.answer.kind === 'approved', reply };
     subject.unclearEnding = oneLine(secrets.mask(end.answer.text));
@@ -82,7 +83,7 @@ async function subjectOfReview(
   const found = await findAddedSecrets(changes, head.snapshots, secrets, settings.gates.secretsAllow);
   const flags = found.blocking.map((message): Flag => ({ kind: 'secrets', message }));
   return {
-    workspace: head.path,
+    workspace: head.readingCopy.path,
     briefing: null,
     approach: null,
     changes: await changesForReview(head.snapshots, { from: base, to: tree }, changes),
@@ -93,15 +94,6 @@ async function subjectOfReview(
     unclearEnding: null,
     alreadyDone: null,
   };
-}
-
-/** Nothing is put back: the user may be working in the same tree. */
-async function assertUnchanged(snapshots: Snapshots, tree: string): Promise<void> {
-  const changed = pathsOf(await snapshots.changes(tree, await snapshots.take()));
-  if (changed.length === 0) return;
-  throw new UserError(
-    `ReadOnlyViolation: ${listSome(changed)} changed during the review, so it does not count. Look at those files.`,
-  );
 }
 
 /** There is no run, so the log is kept in memory. Somebody is waiting at the prompt, so no limit is waited out. */

@@ -1,11 +1,14 @@
+import type { EventOf } from '../log/events.ts';
 import { lastSession } from '../log/queries.ts';
+import type { RunLog } from '../log/run-log.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
+import { isAmong } from '../verify/globs.ts';
 import { sourceAmongIgnored } from '../verify/missing-files.ts';
 import { bringChecklistBack } from './archive.ts';
 import { followBranch } from './branch.ts';
-import type { Refs, Snapshots, TaskPorts, Workspace } from './ports.ts';
+import type { Captured, Refs, Snapshots, TaskPorts, Workspace } from './ports.ts';
 import {
   isAllowed,
   namedByTask,
@@ -15,7 +18,15 @@ import {
   putBack,
   stateAfter,
 } from './protect.ts';
-import { changesBySession, withoutCheckOutput } from './task-changes.ts';
+import { changesBySession } from './task-changes.ts';
+import { saveLostUserFiles } from './user-files.ts';
+
+/** How things stood outside the workspace before a session. Null for what was not looked at. */
+export interface Surroundings {
+  refs: Refs | null;
+  /** The user's own, in a worktree run. */
+  checkout: Captured | null;
+}
 
 export const hasUnseenSession = (task: TaskRecord): boolean => lastSession(task)?.seen === null;
 
@@ -27,12 +38,16 @@ export async function collectWork(
   ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'repository'>,
   workspace: Workspace,
   task: TaskRecord,
-  refsBefore: Refs | null = null,
+  { refs: refsBefore, checkout }: Surroundings = { refs: null, checkout: null },
 ): Promise<string[]> {
   const { log } = ports;
   const { snapshots, outsideFiles } = workspace;
   const session = lastSession(task);
   if (!session) throw new Error('there is no session to collect');
+  if (session.role !== 'implement') {
+    await collectReadingSession(log, workspace, task, session);
+    return [];
+  }
   const [after, refsAfter] = await Promise.all([
     stateAfter(ports.files, workspace, session),
     refsBefore && workspace.readRefs(),
@@ -48,10 +63,9 @@ export async function collectWork(
   const wereThere = new Set(formerlyIgnored.map(({ path }) => path));
   const changes = all.filter(({ path }) => !wereThere.has(path));
 
-  const mode = session.role === 'implement' ? protectionMode(ports, task) : 'block';
-  const inTree = await offencesOf(ports, snapshots, task, session, changes);
-  const isImplementing = session.role === 'implement';
-  const excused = isImplementing && mode === 'block' ? namedByTask(ports, task, inTree) : [];
+  const mode = protectionMode(ports, task);
+  const inTree = await offencesOf(ports, snapshots, task, changes);
+  const excused = mode === 'block' ? namedByTask(ports, task, inTree) : [];
   const named =
     excused.length > 0
       ? { paths: pathsOf(excused), savedAt: await snapshots.saveEarlier(excused, 'changed') }
@@ -64,14 +78,14 @@ export async function collectWork(
   const restored = mode === 'block' ? offending : [];
   const span = { before: session, after, listing: session.listing, culprit: `the ${session.role} session` };
   let left = restored.length > 0 ? await putBack(log, workspace, span, offences) : after.tree;
-  const archive = isImplementing ? await bringChecklistBack(ports, workspace, task, changes) : null;
+  const archive = await bringChecklistBack(ports, workspace, task, changes);
   if (archive !== null) left = await snapshots.take();
-  const newlyIgnored =
-    isImplementing && !after.isFromWatchdog ? await newIgnoredSource(snapshots, session, left) : undefined;
+  await saveLostUserFiles(ports, workspace, { task, by: 'session', after, changes });
+  const newlyIgnored = !after.isFromWatchdog ? await newIgnoredSource(snapshots, session, left) : undefined;
   if (unignored.length > 0) {
     log.notice('warning', `Git no longer ignores ${listSome(unignored)}, which is yours and no part of the task.`);
   }
-  if (isImplementing && isAllowed(ports, task, 'git')) await followBranch(ports);
+  if (isAllowed(ports, task, 'git')) await followBranch(ports);
 
   // The watchdog's snapshot is older than the putting back, so those files must be set apart from the session's work.
   const seen = after.isFromWatchdog
@@ -86,8 +100,42 @@ export async function collectWork(
     named,
     newlyIgnored,
     movedRefs,
+    strays: await findStrays(log, workspace, checkout),
   });
   return restored;
+}
+
+/** A session that only reads has worked in a copy. What it changed there is dropped, and counts against it. */
+export function collectReadingSession(
+  log: RunLog,
+  { readingCopy }: Workspace,
+  task: TaskRecord | null,
+  { tree }: SessionRecord,
+): Promise<void> {
+  return readingCopy.collect(({ changed, savedAt }) => {
+    if (savedAt !== null)
+      log.notice(
+        'warning',
+        `You and the session changed the same lines of its document. Your version is saved in ${savedAt}.`,
+      );
+    const offending = changed.filter((path) => !isAmong(path, log.state.checkOutput));
+    log.record({ type: 'session.seen', task: task?.key ?? null, tree, except: [], formerlyIgnored: [], offending });
+  });
+}
+
+async function findStrays(
+  log: RunLog,
+  { snapshots, worktree }: Workspace,
+  before: Captured | null,
+): Promise<EventOf<'session.seen'>['strays']> {
+  const after = (before && (await worktree?.lookAtUsersCheckout())) ?? {};
+  const inCheckout = Object.keys(after).filter((path) => after[path] !== before?.[path]);
+  if (inCheckout.length > 0) {
+    const doubt = 'Unless you did that, the agent wrote there and not in its worktree, and no check has seen it.';
+    log.notice('warning', `While the agent worked, ${listSome(inCheckout)} changed in your own checkout. ${doubt}`);
+  }
+  const strays = { worktrees: snapshots.worktrees().slice(0, MAX_NAMED), inCheckout: inCheckout.slice(0, MAX_NAMED) };
+  return strays.worktrees.length + inCheckout.length > 0 ? strays : undefined;
 }
 
 async function newIgnoredSource(
@@ -104,10 +152,8 @@ async function offencesOf(
   { log, rules }: Pick<TaskPorts, 'log' | 'rules'>,
   snapshots: Snapshots,
   task: TaskRecord,
-  { role }: SessionRecord,
   changes: Change[],
 ): Promise<Change[]> {
-  if (role !== 'implement') return withoutCheckOutput(changes, log.state);
   const earlier = (await changesBySession(snapshots, task)).flatMap((step) => step.changes);
   const created = new Set(pathsOf(earlier.filter(({ kind }) => kind === 'added')));
   return protectedAmong(changes, rules, (path) => created.has(path) || log.state.checkOutput.has(path));

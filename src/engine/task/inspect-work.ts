@@ -1,10 +1,12 @@
+import { posix, win32 } from 'node:path';
 import { isChecklistWatched } from '../checklist/edit-review.ts';
 import type { Candidate } from '../log/events.ts';
 import { NO_EVIDENCE } from '../log/evidence.ts';
 import { patchFile } from '../log/file-names.ts';
 import { attemptUnderWay, kindsOf, rewrittenInTrials, sessionsOf, taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
-import { type Change, pathsOf, type Texts } from '../verify/changes.ts';
+import { isOutside } from '../text/paths.ts';
+import { type Change, pathsOf, SYMLINK_MODE, type Texts } from '../verify/changes.ts';
 import { findAddedSecrets, type SecretFindings } from '../verify/gates/secrets.ts';
 import { globMatcher, isAmong } from '../verify/globs.ts';
 import { type Inspection, inspect, type Work } from '../verify/inspect.ts';
@@ -42,7 +44,7 @@ export async function inspectWork(ports: TaskPorts, assignment: Assignment, tree
 /** Gathers what the attempt has left in `tree`, and judges it. `restamped` are files whose change is only a new stamp. */
 export async function inspectTree(
   ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'syntax' | 'secrets' | 'rules'>,
-  { item, policy, workspace: { snapshots } }: Assignment,
+  { item, policy, workspace: { snapshots, prefix } }: Assignment,
   tree: string,
   restamped: string[],
 ): Promise<Inspection> {
@@ -73,6 +75,8 @@ export async function inspectTree(
       paths: () => snapshots.paths(tree),
     }),
     movedRefs: everySession.flatMap(({ seen }) => seen?.movedRefs ?? []),
+    strays: sessions.at(-1)?.seen?.strays,
+    outsideLinks: await findOutsideLinks(changes, texts, prefix),
     tasksAdded: task.tasksAdded,
     archivedTo: archiveOf(log.state, task.key),
   };
@@ -112,6 +116,17 @@ export async function savePatch(
   if (ports.secrets.known() > knownBefore) files.maskAgain(task.folder);
   files.writeMasked(patchFile(attemptUnderWay(task)), patch);
   return { changes, texts, secrets };
+}
+
+/** Each as `link -> target`. A link by an absolute path does not come along to another checkout either. */
+async function findOutsideLinks(changes: Change[], texts: Texts, prefix: string): Promise<string[]> {
+  const links: string[] = [];
+  for (const change of changes.filter(({ modeAfter }) => modeAfter === SYMLINK_MODE)) {
+    const target = (await texts(change)).after ?? '';
+    const leadsOut = win32.isAbsolute(target) || isOutside(`${posix.join(prefix, change.path, '..', target)}/`);
+    if (leadsOut) links.push(`${change.path} -> ${target}`);
+  }
+  return links;
 }
 
 async function newEmptyFolders(snapshots: Snapshots, { emptyFoldersBefore }: TaskRecord): Promise<string[]> {

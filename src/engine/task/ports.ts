@@ -55,6 +55,61 @@ export interface Workspace {
   side: SideLane | null;
   /** Null in the user's own checkout. */
   worktree: OwnWorktree | null;
+  /** Null in a worktree, which holds copies. */
+  ignoredFiles: IgnoredFiles | null;
+  /** Those of the changed files whose earlier content git has neither in a commit nor staged. */
+  untrackedAmong(changes: Change[]): Promise<Change[]>;
+  readingCopy: ReadingCopy;
+}
+
+export type Culprit = 'session' | 'checks';
+
+/** The user's files that no snapshot holds, other than dependencies, caches and build output. Call `take` before each. */
+export interface IgnoredFiles {
+  /** Before a session or the checks: copies what has changed since the last time. */
+  keep(signal?: AbortSignal): Promise<NotCopied>;
+  /** The files that have been made, changed or deleted since `keep`. */
+  changed(): Promise<string[]>;
+  /** Afterwards: saves the earlier content of those, or of `only` some. It calls `report` if any of the user's was lost. */
+  saveLost(by: Culprit, report: (lost: LostFiles) => void, only?: string[]): Promise<void>;
+  /** Puts back what these records name, oldest first, unless the user has changed it since. */
+  restore(records: string[]): RestoredFiles;
+  /** Drops the copies. Call it only when every session and trial has been looked at. */
+  prune(): void;
+}
+
+/** Each file is given once in a run. */
+export interface NotCopied {
+  /** A hard link guards these against deletion only. */
+  linked: string[];
+  unkept: string[];
+}
+
+export interface LostFiles {
+  deleted: string[];
+  rewritten: string[];
+  /** Those of them that had no copy. */
+  unsaved: string[];
+  savedAt: string | null;
+  /** For `restore`. Null if a snapshot holds the files. */
+  record: string | null;
+}
+
+export interface RestoredFiles {
+  restored: string[];
+  leftAlone: string[];
+}
+
+/** Where a session works that is only to read the workspace, or to write one document. It has the same path each time. */
+export interface ReadingCopy {
+  /** The workspace's twin. */
+  path: string;
+  /** Where the copy has a file of the project, given by its absolute path. Any other file stays where it is. */
+  pathOf(file: string): string;
+  /** Makes it anew from `tree`, and from the `documents`, which git may ignore. `writes` is the one that it may change. */
+  make(tree: string, documents: string[], writes?: string): Promise<void>;
+  /** Brings that document to the workspace, and removes the copy, if there is one. `report` gets what else has changed in it. */
+  collect(report: (found: { changed: string[]; savedAt: string | null }) => void): Promise<void>;
 }
 
 /** A worktree of the runner's: the head of a worktree run, or a side lane. */
@@ -72,6 +127,8 @@ export interface OwnWorktree {
   wasCopiedIn(path: string): boolean;
   /** The untracked files and folders of the user's checkout that it lacks. */
   missingFiles(): string[];
+  /** By path from the user's workspace: something that differs whenever an uncommitted file there does. */
+  lookAtUsersCheckout(): Promise<Captured>;
   openUsersCheckout(): Promise<Workspace>;
   /** Keeps other runners out of the user's checkout until the result is called. Null if one is at work there. */
   borrowUsersCheckout(signal: AbortSignal): Promise<(() => void) | null>;
@@ -88,8 +145,8 @@ export interface SideLane {
   /** Moves the worktree's own HEAD to the run's latest commit, so that `git diff` there shows only the task's work. */
   followBranch(): Promise<void>;
   checklistPath: string;
-  /** Makes the copy the same as the head's checklist. */
-  lendChecklist(): void;
+  /** Makes the copy the same as the head's checklist. `savedAt` is set if it was edited while no session ran. */
+  lendChecklist(): { savedAt: string | null };
   /** Carries edits of the copy, but not its marks, to the head's checklist. `savedAt` is set if they could not be. */
   returnChecklist(): Promise<{ savedAt: string | null }>;
 }

@@ -14,6 +14,8 @@ import type { Captured, Rules, TaskPorts, Workspace } from './ports.ts';
 export interface After {
   tree: string;
   outsideFiles: Captured;
+  /** The ignored files that had changed by then. Unset unless the watchdog has noted them. */
+  ignoredChanged?: string[];
   /** The watchdog took it when the runner was killed, and the user may have worked since. */
   isFromWatchdog: boolean;
 }

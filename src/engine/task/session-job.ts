@@ -12,12 +12,14 @@ import { readReviewAnswer, readTaskAnswer, withoutMarkers } from '../session/mar
 import { targetsFor } from '../session/targets.ts';
 import { type Assignment, isAssignmentCurrent } from './assignment.ts';
 import { assertOnChosenBranch } from './branch.ts';
+import type { Surroundings } from './collect.ts';
 import { collectWork } from './collect.ts';
-import type { Refs, TaskPorts } from './ports.ts';
+import type { TaskPorts } from './ports.ts';
 import { personSection } from './prompts/from-person.ts';
 import { promptFor, type TaskRole } from './prompts/prompt-for.ts';
 import { protectionMode } from './protect.ts';
-import { captureOutsideFiles, takeChecklistEdits } from './side-lane.ts';
+import { captureOutsideFiles, documentsOf, lendChecklist, takeChecklistEdits } from './side-lane.ts';
+import { keepUserFiles } from './user-files.ts';
 
 /** The task's next session: what the session machine needs to know, and what it calls back. */
 export function taskSessionJob(ports: TaskPorts, assignment: Assignment): SessionJob {
@@ -26,11 +28,12 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
   const task = taskOf(log.state, item.key);
   const role = nextRole(task, settings);
   const mayUseGit = role === 'implement' && allows(policy.permissions, 'git');
-  let refsBefore: Refs | null = null;
+  const { readingCopy } = workspace;
+  let before: Surroundings | undefined;
   return {
     role,
     task: { key: item.key, id: item.id, lane: workspace.lane },
-    workspace: workspace.path,
+    workspace: role === 'implement' ? workspace.path : readingCopy.path,
     targets: targetsFor(role, item, settings),
     timeoutMinutes: item.options.timeoutMinutes,
     mayUseGit,
@@ -43,12 +46,17 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
     async prepare(signal) {
       const { attempt, files: sessionFiles } = nameNextSession(task, role);
       const [tree] = await Promise.all([workspace.snapshots.take(), assertOnChosenBranch(ports)]);
-      const [listing, refs, text] = await Promise.all([
+      const isInPlace = role === 'implement';
+      // A confined agent cannot write in the user's checkout.
+      const mayStray = isInPlace && !log.state.sandbox?.isOn;
+      const [listing, refs, checkout, text] = await Promise.all([
         workspace.snapshots.takeListing(),
-        settings.git.guard && !mayUseGit ? workspace.readRefs() : null,
+        isInPlace && settings.git.guard && !mayUseGit ? workspace.readRefs() : null,
+        (mayStray && workspace.worktree?.lookAtUsersCheckout()) || null,
         promptFor(ports, assignment, { role, attempt, tree }),
       ]);
-      refsBefore = refs;
+      before = { refs, checkout };
+      if (isInPlace) await keepUserFiles(ports, workspace, signal);
       const prompt = secrets.mask(text);
       signal.throwIfAborted();
       keepOriginal(ports);
@@ -58,7 +66,8 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
       // Nor must the tick of a task whose commit may yet be refused.
       const isAnyUncommitted = activeTasks(log.state).some(({ state }) => state === 'verified');
       if (!isInQuestion && !isAnyUncommitted) checklist.accept();
-      workspace.side?.lendChecklist();
+      lendChecklist(log, workspace);
+      if (!isInPlace) await readingCopy.make(tree, documentsOf(checklist, workspace));
       const outsideFiles = captureOutsideFiles(log.state, workspace);
       const reminder = secrets.mask([`The task is: ${item.text}`, personSection(log.state, item)].join('\n\n').trim());
       const past = { sessions: sessionsToCarryOn(task), exchanges: task.exchanges, reminder };
@@ -66,10 +75,14 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
     },
 
     keepReply(reply) {
-      if (role === 'plan') files.writeMasked(approachFile(task), withoutMarkers(reply, settings.completion));
+      if (role === 'plan')
+        files.writeMasked(
+          approachFile(task),
+          withoutMarkers(reply, settings.completion).replaceAll(readingCopy.path, () => workspace.path),
+        );
     },
     async collect() {
-      await collectWork(ports, workspace, task, refsBefore);
+      await collectWork(ports, workspace, task, before);
       await takeChecklistEdits(log, workspace);
     },
   };

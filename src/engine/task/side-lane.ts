@@ -1,3 +1,4 @@
+import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import { activeTasks, lastSession } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
@@ -32,4 +33,16 @@ export function captureOutsideFiles(state: RunState, { outsideFiles, lane }: Wor
     ...Object.entries(own).filter((entry) => !isShared(entry)),
     ...Object.entries(running.outsideFiles).filter(isShared),
   ]);
+}
+
+export function lendChecklist(log: RunLog, { side, lane }: Workspace): void {
+  const savedAt = side?.lendChecklist().savedAt;
+  if (savedAt)
+    log.notice('warning', `The checklist in lane ${lane} is only a copy, and was edited. That is saved in ${savedAt}.`);
+}
+
+/** The checklist as the workspace has it, and the documents that go with it. */
+export function documentsOf(checklist: ChecklistKeeper, { side, path }: Workspace): string[] {
+  const documents = checklist.file.documents(checklist.read().format.documents, path);
+  return [side?.checklistPath ?? checklist.file.path, ...documents.map((document) => document.path)];
 }

@@ -61,3 +61,5 @@ function windowsWord(word: string): string {
 export const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
 
 export const isoTime = (milliseconds: number): string => new Date(milliseconds).toISOString();
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

@@ -46,3 +46,5 @@ export interface Copy {
   description: string;
   overrides: Overrides;
 }
+
+export const SYMLINK_MODE = '120000';

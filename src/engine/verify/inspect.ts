@@ -45,6 +45,10 @@ export interface Work {
   missingFiles: string[];
   /** What happened to branches, tags and HEAD during sessions that had no right to use git. */
   movedRefs: string[];
+  /** Where the last session may have worked in place of its workspace. */
+  strays?: { worktrees: string[]; inCheckout: string[] };
+  /** New links that lead out of the repository, each with its target. */
+  outsideLinks: string[];
   /** How many tasks its sessions added to the checklist. */
   tasksAdded: number;
   /** Where they moved the checklist to, if that move stands. */
@@ -91,7 +95,7 @@ function judgePaths({ changes, touched, notWork }: Work, globs: string[] | undef
   return failed('Paths', { kind: 'RiskGate', message, needs: 'paths' }, { data });
 }
 
-function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRefs }: Work): Flag[] {
+function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRefs, outsideLinks }: Work): Flag[] {
   const flags = namedProtectedChanges.map(({ paths, savedAt }): Flag => {
     const message = `${listSome(paths)} was changed, as the task names it. What was there is saved in ${savedAt}`;
     return { kind: 'forbiddenPath', message };
@@ -103,6 +107,10 @@ function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRe
   if (movedRefs.length > 0) {
     const message = `while the agent worked, ${movedRefs.join('; ')}. Unless you did that, it got round the git guard, and its commits may hold files that the runner would leave out`;
     flags.push({ kind: 'movedRefs', message });
+  }
+  if (outsideLinks.length > 0) {
+    const message = `a link leads out of the repository, so another checkout will lack what the checks saw through it: ${listSome(outsideLinks)}`;
+    flags.push({ kind: 'outsideLink', message });
   }
   if (missingFiles.length > 0) {
     flags.push({
@@ -148,7 +156,11 @@ async function checkHasChanges(
   if (changes.length + newFolders.length === 0) {
     const butIgnored =
       work.ignoredSource.length > 0 ? `, other than ${listSome(work.ignoredSource)}, which git ignores` : '';
-    return failed('Changes', { kind: 'NoChanges', message: `no file changed${butIgnored}`, needs: 'no-change' });
+    return failed('Changes', {
+      kind: 'NoChanges',
+      message: `no file changed${butIgnored}${describeStrays(work)}`,
+      needs: 'no-change',
+    });
   }
   const meaningful = settings.verification.requireMeaningfulDiff
     ? await findMeaningfulChange(
@@ -159,7 +171,7 @@ async function checkHasChanges(
     : { detail: 'any change counts', byDocs: false };
   if (!meaningful) {
     const paths = listSome([...changes.map(({ path }) => path), ...newFolders]);
-    const message = `only comments, layout, empty files or documents changed (${paths})`;
+    const message = `only comments, layout, empty files or documents changed (${paths})${describeStrays(work)}`;
     return failed('Changes', { kind: 'NoMeaningfulChanges', message, needs: 'docs' });
   }
 
@@ -176,6 +188,16 @@ async function checkHasChanges(
   const counted = changes.length > 0 ? plural(changes.length, 'file') : plural(newFolders.length, 'folder');
   const data = { files: changes.length, folders: newFolders.length };
   return passed('Changes', `${counted}; ${meaningful.detail}`, { data, flags });
+}
+
+function describeStrays({ strays }: Work): string {
+  const { worktrees = [], inCheckout = [] } = strays ?? {};
+  return [
+    inCheckout.length > 0
+      ? `. ${listSome(inCheckout)} changed in the user's own checkout, and not in the task's worktree`
+      : '',
+    worktrees.length > 0 ? `. Nothing in the worktree ${listSome(worktrees)} counts as work` : '',
+  ].join('');
 }
 
 /** The settings may keep some changes from counting as work. The gates and the tests see those too. */

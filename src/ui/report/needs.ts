@@ -12,6 +12,7 @@ const MAX_RED_TESTS_NAMED = 10;
 const WEIGHT_OF_FLAG: Record<string, number> = {
   operatorAccepted: 10,
   secrets: 10,
+  userFiles: 10,
   forbiddenPath: 9,
   removedTests: 9,
   weakenedChecks: 9,
@@ -21,6 +22,7 @@ const WEIGHT_OF_FLAG: Record<string, number> = {
   namedFileMissing: 7,
   movedRefs: 9,
   ignoredFiles: 7,
+  outsideLink: 7,
   alreadyDone: 6,
   newDependency: 4,
   flakyTest: 4,

@@ -11,7 +11,7 @@ import {
 } from '../../engine/log/queries.ts';
 import type { AttemptRecord, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
-import { formatCount, formatDuration, listSome, plural, sum } from '../../engine/text/format.ts';
+import { capitalised, formatCount, formatDuration, listSome, plural, sum } from '../../engine/text/format.ts';
 import { asShown } from './phases.ts';
 
 /** Titles and file names that any plan might have. */
@@ -108,6 +108,10 @@ export function caveatsOf(state: RunState): string[] {
   const caveats: string[] = [];
   if (checksWereOff) caveats.push(CHECKS_WERE_OFF);
   if (state.sandbox?.whyOff) caveats.push(state.sandbox.whyOff);
+  // A tick has a flag for its own, and a rollback has put them back.
+  const unticked = allRecords(state).filter((task) => !['done', 'verified', 'rolledBack'].includes(task.state));
+  const losses = [state, ...unticked].flatMap(({ lostUserFiles }) => lostUserFiles);
+  caveats.push(...losses.map(({ message }) => `${capitalised(message)}.`));
   caveats.push(...state.putBackInCheckout.map(describePutBack));
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;

@@ -2,7 +2,7 @@ import { outputFile } from '../../engine/log/file-names.ts';
 import { activeTasks, currentAttempt, isCheckingUsersCheckout } from '../../engine/log/queries.ts';
 import { integratorQueue, stageOf, type TaskStage } from '../../engine/log/stage.ts';
 import type { CheckProgress, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
-import { formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
+import { capitalised, formatBytes, formatDuration, formatSpan } from '../../engine/text/format.ts';
 import type { LiveOutput } from '../../live-output.ts';
 
 const LABEL_OF_ROLE: Record<string, string> = {
@@ -40,7 +40,7 @@ export function stageLabel(state: RunState, task: TaskRecord | undefined): strin
   if (stage !== 'queued' && stage !== 'checking') return LABEL_OF_STAGE[stage] ?? 'Preparing';
   const trials = task.attempts.at(-1)?.trials ?? [];
   const purpose = trials.findLast(({ result, place }) => result === null && place.isCopy)?.purpose;
-  if (purpose) return purpose.charAt(0).toUpperCase() + purpose.slice(1);
+  if (purpose) return capitalised(purpose);
   if (!task.check) return 'Gates';
   return task.check.stage === 'install' || task.check.stage === 'build' ? 'Build' : 'Tests';
 }

@@ -1,7 +1,8 @@
 import { GitError } from '../../../engine/errors.ts';
 import type { FileToCommit } from '../../../engine/land/ports.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
-import { type Entries, type Entry, joinNul, quotedPath, SYMLINK_MODE } from '../entries.ts';
+import { SYMLINK_MODE } from '../../../engine/verify/changes.ts';
+import { type Entries, type Entry, joinNul, quotedPath } from '../entries.ts';
 import { NO } from '../git.ts';
 import { mergeThreeWay } from '../merge-file.ts';
 import type { Shadow } from '../shadow.ts';

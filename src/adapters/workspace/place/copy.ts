@@ -5,6 +5,7 @@ import { CACHE_FOLDERS, isPackageFolder, outputFolders } from '../../git/ignore-
 import type { Shadow } from '../../git/shadow.ts';
 import type { Environment } from '../../process/child.ts';
 import { namesIn, withTemporaryFolder } from '../../store/folders.ts';
+import { statsOf } from '../../store/user-files.ts';
 import { makePlace, type Place, type Site, scratchFolderOf } from './make-place.ts';
 import { relocatePackages } from './relocate.ts';
 
@@ -26,35 +27,66 @@ export interface Original {
 
 /** Lends `use` a temporary copy of `tree`, with all that git ignores in the workspace. */
 export function inCopy<T>(original: Original, tree: string, use: (copy: Place) => Promise<T>): Promise<T> {
+  return withTemporaryFolder('replay', async (home) => use(await makeCopy(original, tree, home, 'checks')));
+}
+
+export const rootOfCopy = (home: string, workspace: string): string => join(home, basename(workspace) || 'workspace');
+export const indexOfCopy = (home: string): string => join(home, '.index');
+
+/**
+ * Checks `tree` out in a folder in `home`. Checks get links to the ignored folders. An agent could delete the user's
+ * files through such a link, so it gets copies of the small ones.
+ */
+export async function makeCopy(
+  original: Original,
+  tree: string,
+  home: string,
+  user: 'checks' | 'agent',
+): Promise<Place> {
   const { shadow, skipped, environment } = original;
   const { workspace } = shadow;
-  return withTemporaryFolder('replay', async (home) => {
-    const root = join(home, basename(workspace) || 'workspace');
-    const index = join(home, '.index');
-    mkdirSync(root);
-    await shadow.run(['read-tree', tree], undefined, index);
-    await shadow.run(['checkout-index', '--all', `--prefix=${root}/`], undefined, index);
-    const tracked = (await shadow.run(['ls-files', '-z'], undefined, index)).records;
-    const listed = (await shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
-    const left = new Set([...skipped, ...outputFolders(workspace, listed)]);
-    const ignored = listed
-      .filter((path) => !isAmong(path, left) && posix.basename(path) !== '.antigravity')
-      .map((path) => path.replace(/\/$/, ''));
-    const yarnProjects = ignored.filter((path) => posix.basename(path) === '.pnp.cjs').map(posix.dirname);
-    const untracked = ignored.filter(
-      (path) =>
-        !CACHE_FOLDERS.includes(posix.basename(path)) && !(yarnProjects.length > 0 && OF_YARN_INSTALL.test(path)),
-    );
-    const others = untracked.filter((path) => !isPackageFolder(workspace, path));
-    const shared = others.filter((path) => isShared(join(workspace, path)));
-    const carried = others.filter((path) => !shared.includes(path));
+  const root = rootOfCopy(home, workspace);
+  mkdirSync(root);
+  const inCopy = shadow.over(root, indexOfCopy(home));
+  await inCopy.run(['read-tree', tree]);
+  await inCopy.run(['checkout-index', '--all', '--index']);
+  const tracked = (await inCopy.run(['ls-files', '-z'])).records;
 
-    const site = { root, isTemporary: true, ask: original.askIn([home]) };
-    const place = await makePlace({ root: workspace, environment, tracked, untracked, carried, shared }, site);
-    await bringHoistedModules(workspace, root);
-    for (const folder of yarnProjects) await site.ask(['yarn', 'install', '--no-immutable'], join(root, folder));
-    return use(place);
-  });
+  const listed = (await shadow.run(['ls-files', '-z', '--others', '--directory'])).records;
+  const left = new Set([...skipped, ...outputFolders(workspace, listed)]);
+  const ignored = listed
+    .filter((path) => !isAmong(path, left) && posix.basename(path) !== '.antigravity')
+    .map((path) => path.replace(/\/$/, ''));
+  const yarnProjects = ignored.filter((path) => posix.basename(path) === '.pnp.cjs').map(posix.dirname);
+  const untracked = ignored.filter(
+    (path) => !CACHE_FOLDERS.includes(posix.basename(path)) && !(yarnProjects.length > 0 && OF_YARN_INSTALL.test(path)),
+  );
+  const others = untracked.filter((path) => !isPackageFolder(workspace, path));
+  const shared = user === 'checks' ? others.filter((path) => isShared(join(workspace, path))) : [];
+  const carried = others.filter((path) =>
+    user === 'checks' ? !shared.includes(path) : isSmall(join(workspace, path)),
+  );
+  const site = { root, isTemporary: true, ask: original.askIn([home]) };
+  const place = await makePlace({ root: workspace, environment, tracked, untracked, carried, shared }, site);
+  await bringHoistedModules(workspace, root);
+  for (const folder of user === 'checks' ? yarnProjects : [])
+    await site.ask(['yarn', 'install', '--no-immutable'], join(root, folder));
+  return place;
+}
+
+const MAX_SMALL_ENTRIES = 500;
+const MAX_SMALL_BYTES = 5 * 2 ** 20;
+
+function isSmall(path: string): boolean {
+  const entries = [path];
+  let bytes = 0;
+  for (const entry of entries) {
+    const stats = statsOf(entry);
+    bytes += stats?.isFile() ? stats.size : 0;
+    for (const name of stats?.isDirectory() ? namesIn(entry) : []) entries.push(join(entry, name));
+    if (bytes > MAX_SMALL_BYTES || entries.length > MAX_SMALL_ENTRIES) return false;
+  }
+  return true;
 }
 
 const isShared = (path: string): boolean =>

@@ -115,7 +115,11 @@ export async function planningPrompt(ports: GoalPorts, phase: Phase, tree: strin
     goalSection(ports),
     projectSection(head, paths),
     ...earlier.map((each) =>
-      fileSection(TITLE_OF[each], pathOfDocument(ports.checklist, each), readDocument(ports, each)),
+      fileSection(
+        TITLE_OF[each],
+        head.readingCopy.pathOf(pathOfDocument(ports.checklist, each)),
+        readDocument(ports, each),
+      ),
     ),
     `## What to ${phase === 'gate' ? 'judge' : 'write'}\n\n${INSTRUCTIONS[phase]}`,
     goalOptions.isUnattended && (phase === 'checklist' || phase === 'gate') && unattendedLimits(head),
@@ -128,11 +132,12 @@ export async function planningPrompt(ports: GoalPorts, phase: Phase, tree: strin
 }
 
 function introduction(ports: Pick<GoalPorts, 'checklist' | 'head'>, phase: Phase): string {
-  const where = `${JOB_OF[phase]}, in the project at ${ports.head.path}.`;
+  const { path, pathOf } = ports.head.readingCopy;
+  const where = `${JOB_OF[phase]}, in the project at ${path}. That is a copy, so give each path from there, as in src/a.js.`;
   const others = 'Four sessions make the plan: requirements, research, checklist and gate. Others then carry it out.';
   if (phase === 'gate')
     return `${where} ${others} This session is read-only: do not create, change or delete any file.`;
-  return `${where} ${others} Write only the file ${pathOfDocument(ports.checklist, phase)}. Any other change is undone, and fails this session.`;
+  return `${where} ${others} Write only the file ${pathOf(pathOfDocument(ports.checklist, phase))}. Any other change fails this session.`;
 }
 
 function goalSection({ log, files }: Pick<GoalPorts, 'log' | 'files'>): string {

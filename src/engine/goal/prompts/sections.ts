@@ -41,8 +41,8 @@ export function projectSection(head: Workspace, paths: string[]): string {
   return joined([
     '## The project',
     paths.length === 0
-      ? `${head.path} is empty, so the project has to be set up too.`
-      : `${head.path} has ${plural(paths.length, 'file')}: ${listSome(entries, MAX_ENTRIES_LISTED)}.`,
+      ? `${head.readingCopy.path} is empty, so the project has to be set up too.`
+      : `${head.readingCopy.path} has ${plural(paths.length, 'file')}: ${listSome(entries, MAX_ENTRIES_LISTED)}.`,
     commands.length > 0
       ? `After each task the runner runs these checks: ${commands.join('; ')}. ${ON_FAILING_CHECKS}`
       : 'It has no checks yet. The runner finds them by itself once there is a usual manifest, such as a package.json with a "test" script, a pyproject.toml with pytest, a go.mod or a Cargo.toml.',

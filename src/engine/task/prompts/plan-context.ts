@@ -29,18 +29,27 @@ interface Part {
 const sizeOf = (text: string): number => Buffer.byteLength(text);
 
 /** At most 12 kB. What does not fit is named by its path. */
-export function planContext(task: ChecklistItem, checklist: Checklist, file: ChecklistFile, workspace: string): string {
-  const ofPlan = sectionsFor(task, checklist).map((section) => sectionPart(section, task, file.path));
-  const documents = file.documents(['/AGENTS.md', ...checklist.format.documents], workspace).map(
-    ({ path, read }): Part => ({
-      rank: path.endsWith('AGENTS.md') ? RANK.instructions : RANK.document,
-      pointer: path,
-      textWithin(bytes) {
-        const text = read(bytes - sizeOf(path) - 30);
-        return text === null ? null : `### ${path}\n\n${fenced(text)}`;
-      },
-    }),
-  );
+export function planContext(
+  task: ChecklistItem,
+  checklist: Checklist,
+  file: ChecklistFile,
+  workspace: string,
+  pathOf = (path: string): string => path,
+): string {
+  const ofPlan = sectionsFor(task, checklist).map((section) => sectionPart(section, task, pathOf(file.path)));
+  const documents = file
+    .documents(['/AGENTS.md', ...checklist.format.documents], workspace)
+    .map(({ path, read }) => ({ path: pathOf(path), read }))
+    .map(
+      ({ path, read }): Part => ({
+        rank: path.endsWith('AGENTS.md') ? RANK.instructions : RANK.document,
+        pointer: path,
+        textWithin(bytes) {
+          const text = read(bytes - sizeOf(path) - 30);
+          return text === null ? null : `### ${path}\n\n${fenced(text)}`;
+        },
+      }),
+    );
 
   const texts = new Map<Part, string>();
   const leftOut: string[] = [];

@@ -37,7 +37,12 @@ export async function promptFor(
   const { log, files, settings } = ports;
   const { item, workspace } = assignment;
   const task = taskOf(log.state, item.key);
-  const briefing = await briefingFor(ports, assignment, tree);
+  const briefing = await briefingFor(
+    ports,
+    assignment,
+    tree,
+    role === 'implement' ? (file) => file : workspace.readingCopy.pathOf,
+  );
   if (role === 'plan') return approachPrompt(briefing);
   const approach = files.read(approachFile(task));
   const hasBegun = sessionsOf(task).some((session) => session.role === 'implement');
@@ -54,7 +59,7 @@ export async function promptFor(
   const underWay = attemptUnderWay(task);
   const shown = changes.filter(({ path }) => !isPrivate(path));
   return reviewPrompt({
-    workspace: workspace.path,
+    workspace: briefing.workspace,
     briefing,
     approach,
     changes: await changesForReview(workspace.snapshots, { from: task.baseline.tree, to: tree }, shown),
@@ -71,6 +76,8 @@ async function briefingFor(
   ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'repository'>,
   { item, policy, workspace }: Assignment,
   tree: string,
+  /** Where the session has a file of the workspace. */
+  pathOf: (file: string) => string,
 ): Promise<Briefing> {
   const { log, checklist, settings, rules, repository } = ports;
   const { baseline } = taskOf(log.state, item.key);
@@ -80,9 +87,9 @@ async function briefingFor(
     task: item,
     permissions: policy.permissions,
     settings,
-    workspace: workspace.path,
-    tasksFile: workspace.side?.checklistPath ?? checklist.file.path,
-    context: planContext(policy.task, current, checklist.file, workspace.path),
+    workspace: pathOf(workspace.path),
+    tasksFile: pathOf(workspace.side?.checklistPath ?? checklist.file.path),
+    context: planContext(policy.task, current, checklist.file, workspace.path, pathOf),
     checks: settings.build.enabled ? bindingChecks(loadBaseline(ports, baseline)) : [],
     redTests: redFromBefore(baseline),
     planDocuments: rules.planDocuments,

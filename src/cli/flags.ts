@@ -40,7 +40,8 @@ export function addRunFlags(run: Command): void {
     .option('--allow-dirty', 'let --commit start although you have uncommitted changes');
   addOutputFlags(run);
   run.option('--otel', 'send traces to an OpenTelemetry collector');
-  for (const kept of KEPT_SWITCHES) run.addOption(new Option(`--no-${flagOf(kept)}`).hideHelp());
+  for (const kept of KEPT_SWITCHES.filter((name) => name !== 'sandbox'))
+    run.addOption(new Option(`--no-${flagOf(kept)}`).hideHelp());
 }
 
 export function addAgentFlags(command: Command): void {
@@ -53,7 +54,11 @@ export function addAgentFlags(command: Command): void {
     .addOption(
       new Option('--acp', 'talk to the agent over the Agent Client Protocol').conflicts(['oneShot', 'interactive']),
     )
-    .option('--sandbox', 'confine the agent and the checks to writing in the project');
+    .option(
+      '--sandbox',
+      'start only if the agent and the checks can be confined (default: confine them where that works)',
+    )
+    .option('--no-sandbox', 'do not confine them');
 }
 
 export function addOutputFlags(command: Command): void {

@@ -27,7 +27,7 @@ import { labelOutput } from '../ui/text/lanes.ts';
 import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import type { Flags } from './project.ts';
-import { launchOptions, type Wiring, wireFolders, wireLaunch } from './wire.ts';
+import { launchOptions, type Wiring, wireFolders, wireLaunch, withSandbox } from './wire.ts';
 
 /** One start of the engine on a run. */
 export interface Launch {
@@ -44,6 +44,8 @@ export interface LaunchRequest extends Pick<LaunchOptions, 'attended' | 'waitsFo
   print: ((text: string) => void) | null;
   /** The command that resumes the run, if it is not the one that was typed. */
   resumeCommand?: string;
+  /** Cuts the trial of the sandbox short. */
+  signal?: AbortSignal;
   /** Gives the engine other ports or options than the usual ones, such as a clock that does not wait. */
   adapt?(usual: EngineParts, wiring: Wiring): Promise<EngineParts>;
 }
@@ -86,7 +88,8 @@ async function launchOn(
   const { print } = request;
   const monitor = new LiveOutputs(print && ((text, file) => print(labelOutput(state, file, text))));
   const kept = project.goal ? {} : resumeOptions(project, flags, state);
-  const wiring: Wiring = { project, paths, lock, monitor, attended: request.attended };
+  const prefix = state.started?.prefix ?? '';
+  const wiring = await withSandbox({ project, paths, prefix, lock, monitor, attended: request.attended }, request);
   const usual = launchOptions(wiring, { ...flags, ...kept });
   const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };

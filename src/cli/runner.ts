@@ -129,6 +129,7 @@ export class Runner {
       command,
       print: project.settings.verbose ? (text) => verboseStream.write(text) : null,
       resumeCommand: this.demo?.command,
+      signal: this.interruption.signal,
     });
     this.launch = launch;
     this.source = launch.source;

@@ -18,7 +18,7 @@ import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import { claimsOfRun } from './saved-run.ts';
 import { type ChosenRun, itemCalled } from './tell-run.ts';
-import { givenRules, type Wiring, wireFolders } from './wire.ts';
+import { givenRules, wireFolders, withSandbox } from './wire.ts';
 
 // What redo, undo and rollback need of a run that no runner is at work on.
 
@@ -45,8 +45,13 @@ export function withStoppedRun<T>(
     // Only a revert starts programs of the project's: its checks and its commit hooks.
     const { sandbox } = project.settings;
     sandbox.enabled = mayRevert && (state.launch?.kept.sandbox ?? sandbox.enabled);
+    if (sandbox.enabled === 'auto' && !state.sandbox?.isOn) sandbox.enabled = false;
     const paths = runPaths(adapters.disk, project, runId, isInCheckout ? null : (state.started?.worktree ?? null));
-    const wiring: Wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
+    const prefix = state.started?.prefix ?? '';
+    const wiring = await withSandbox(
+      { project, paths, prefix, lock, monitor: new LiveOutputs(), attended: false },
+      null,
+    );
     const folders = await wireFolders(wiring, state, mayRevert && verifiedCommits(state).length > 0);
     const log = new RunLog(state, folders.journal, folders.clock, (event) => {
       if (event.type === 'notice') complain(event.message);

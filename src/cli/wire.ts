@@ -1,8 +1,9 @@
 import { AgentPool } from '../adapters/agents/agents.ts';
+import type { SandboxChoice } from '../adapters/agents/self-test.ts';
+import { chooseSandbox } from '../adapters/agents/self-test.ts';
 import { processChecks } from '../adapters/checks/process-checks.ts';
 import { UserRepository } from '../adapters/git/commit/repository.ts';
 import { systemClock } from '../adapters/host/clock.ts';
-import { openSandbox, type Sandbox } from '../adapters/sandbox/sandbox.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { openInbox } from '../adapters/store/inbox.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
@@ -37,19 +38,34 @@ export interface Wiring {
   lock: WorkspaceLock;
   monitor: Monitor;
   attended: boolean;
+  /** The workspace's path in the run's trees. */
+  prefix: string;
+  confinement: SandboxChoice;
+}
+
+/** `start` is null if no agent is going to be started. */
+export async function withSandbox(
+  given: Omit<Wiring, 'confinement'>,
+  start: { signal?: AbortSignal } | null,
+): Promise<Wiring> {
+  const { project, paths, prefix, lock } = given;
+  const agents = start && { workspace: paths.workspace, supervisor: lock.supervisor, signal: start.signal };
+  return {
+    ...given,
+    confinement: await chooseSandbox(project, { prefix, worktree: paths.worktree?.path ?? null }, agents),
+  };
 }
 
 /** The head, and what any work in it needs, whether or not that belongs to a run. */
 export async function wireHead(
   wiring: Wiring,
-  prefix: string,
 ): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; shared: LaneOptions }> {
-  const { project, paths, lock, monitor } = wiring;
+  const { project, paths, prefix, lock, monitor } = wiring;
   const { secrets, supervisor } = lock;
   const { runFolder, workspace, tasksFile, worktree } = paths;
   secrets.spare([workspace, tasksFile, runFolder].join('\n'));
   maskComplaintsWith(secrets.mask);
-  const sandbox = await openSandbox(project);
+  const { sandbox } = wiring.confinement;
   for (const path of sandbox?.missingPaths ?? [])
     project.notices.push(`The sandbox's settings name ${path}, which does not exist, so that has no effect.`);
   const output = { folder: runFolder, mask: secrets.mask, monitor };
@@ -70,8 +86,7 @@ export async function wireHead(
 }
 
 export function wireAgents(
-  { project, paths, lock, monitor, attended }: Wiring,
-  sandbox: Sandbox | null,
+  { project, paths, lock, monitor, attended, confinement }: Wiring,
   lanes: OpenedWorkspace[],
 ): Agents {
   const { secrets, supervisor } = lock;
@@ -82,7 +97,8 @@ export function wireAgents(
     output: { folder: paths.runFolder, mask: secrets.mask, monitor },
     supervisor,
     attended,
-    sandbox,
+    sandbox: confinement.sandbox,
+    probed: confinement.probed,
     lanes,
     secretFiles: secrets.files,
     environment: process.env,
@@ -97,22 +113,19 @@ function countSideLanes({ tasks, openTrials }: RunState, jobs: number): number {
 
 interface WiredFolders extends RunFolders {
   lanes: OpenedWorkspace[];
-  sandbox: Sandbox | null;
 }
 
 /** Opens the folders of a run. `commits` says whether tasks are to be committed. */
 export async function wireFolders(wiring: Wiring, state: RunState, commits: boolean, jobs = 1): Promise<WiredFolders> {
   const { paths, lock } = wiring;
-  const { shared, ...ports } = await wireHead(wiring, state.started?.prefix ?? '');
+  const { shared, ...ports } = await wireHead(wiring);
   const { head, files } = ports;
-  const { sandbox } = shared;
   const sideLanes = paths.worktree
     ? await openSideLanes(shared, paths.worktree, state, countSideLanes(state, jobs))
     : [];
   return {
     ...ports,
     lanes: [head, ...sideLanes],
-    sandbox,
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring) : null,
     journal: lock.openJournal(paths.runFolder),
@@ -120,10 +133,10 @@ export async function wireFolders(wiring: Wiring, state: RunState, commits: bool
   };
 }
 
-export function wireLaunch(wiring: Wiring, { sandbox, lanes }: WiredFolders): LaunchAdapters {
+export function wireLaunch(wiring: Wiring, { lanes }: WiredFolders): LaunchAdapters {
   const { project, paths } = wiring;
   return {
-    agents: wireAgents(wiring, sandbox, lanes),
+    agents: wireAgents(wiring, lanes),
     syntax,
     inbox: openInbox(paths.runFolder),
     approval: approvalOf(adapters, project, paths),
@@ -141,7 +154,7 @@ export const givenRules = ({ project, paths }: Wiring, allowDirty: boolean): Giv
 });
 
 export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
-  const { project, lock, attended } = wiring;
+  const { project, lock, attended, confinement } = wiring;
   return {
     launchId: lock.launchId,
     resumeCommand: resumeCommand(flags),
@@ -155,6 +168,7 @@ export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
     command: null,
     kept: {},
     isPlanUnattended: Boolean(flags.yes),
+    sandbox: { isOn: confinement.sandbox !== null, whyOff: confinement.whyOff },
     notices: project.notices,
   };
 }

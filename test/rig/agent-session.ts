@@ -42,6 +42,7 @@ export async function runSession(project, { model = null, ...request } = {}) {
     environment,
     attended: false,
     sandbox: null,
+    probed: new Map(),
     secretFiles: [],
     lanes: [{ environmentOf: (given) => given, caches: [] }],
   });

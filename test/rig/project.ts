@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import which from 'which';
 import { isWindows, platform } from '../../src/adapters/process/platform.ts';
 import { linesOf, REPOSITORY, until, writeFiles } from './files.ts';
 import { ProjectFolder } from './project-folder.ts';
@@ -37,11 +38,23 @@ export class Project extends ProjectFolder {
     writeFiles(join(this.home, 'bin'), platform.shims(name, argv));
   }
 
+  /** Puts the real bubblewrap on the PATH, and the simulator's own files where a confined agy may write. */
+  offerSandbox() {
+    this.install('bwrap', [which.sync('bwrap')]);
+    this.shell('mkdir -p ~/.gemini; mv ~/script.json* ~/.gemini');
+    this.scriptFile = join(this.home, '.gemini/script.json');
+    this.env.AGY_SIMULATOR_SCRIPT = this.scriptFile;
+    return this;
+  }
+
   script(rules, rest = {}) {
     this.install('agy', [process.execPath, SIMULATOR]);
     if (!isWindows && !rest.version && !rest.signedOut)
       this.write({ '../bin/agy': withRememberedProbes(this.read('../bin/agy')) });
-    writeFiles(this.home, { 'script.json': JSON.stringify({ rules, ...rest }), 'script.json.counts': '' });
+    writeFiles(dirname(this.scriptFile), {
+      'script.json': JSON.stringify({ rules, ...rest }),
+      'script.json.counts': '',
+    });
   }
 
   /** The sessions that the simulator has played. */

@@ -6,7 +6,7 @@ const WORKS = 'echo x > one.lua; echo TASK_COMPLETED';
 
 test("each session of a run is told its role and its task's id, and gets the task as it was written", async () => {
   const project = withCustomAgent(
-    `cat > "../$AGY_RUNNER_ROLE-$AGY_RUNNER_TASK"
+    `cat > "$HOME/$AGY_RUNNER_ROLE-$AGY_RUNNER_TASK"
     case $AGY_RUNNER_ROLE in implement) ${WORKS};; review) echo REVIEW_APPROVED;; esac`,
     { tasks: '- [ ] 2.10 Add "one" %PATH% & {model}\n' },
   );

@@ -1,20 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import which from 'which';
 import { ADDS, CALC, CALCULATOR, header, SUB, SUBTRACTS } from '../rig/calculator.ts';
 import { testFile } from '../rig/places.ts';
 import { adds, MODES, Project } from '../rig/project.ts';
 
 const KEY = { '../.ssh/id_ed25519': 'a private key', '../notes/private': 'a private note' };
 
-/** A project with the real bubblewrap on its PATH. The simulator's own files lie where an agent may write. */
-function confined({ settings = {}, files = {}, ...contents }) {
-  const project = new Project({ git: true, ...contents, files: { ...KEY, ...files }, settings });
-  project.install('bwrap', [which.sync('bwrap')]);
-  project.shell('mkdir ../.gemini; mv ../script.json* ../.gemini');
-  project.scriptFile = project.path('../.gemini/script.json');
-  project.env.AGY_SIMULATOR_SCRIPT = project.scriptFile;
-  return project;
-}
+const confined = ({ files = {}, ...contents }) =>
+  new Project({ git: true, ...contents, files: { ...KEY, ...files } }).offerSandbox();
 
 /** A shell command that tries each of these, and notes in `log` those that worked. */
 const trying = (log, attempts) =>

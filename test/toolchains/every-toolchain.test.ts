@@ -22,7 +22,7 @@ test.concurrent.each(Object.entries({ ...JAVASCRIPT, ...OTHERS, ...PROJECTS }))(
     setUp?.(project);
     await project.exits(2, '--one-shot');
 
-    expect(project.marks()).toBe('x!');
+    expect([project.marks(), project.events('sandbox.chosen')[0].isOn]).toEqual(['x!', true]);
     expect(project.flags()).toEqual([]);
     expect(project.events('task.verified')[0].evidence.tests).toMatchObject({
       before: { passed: 2 },

@@ -44,7 +44,7 @@ test.concurrent.each(Object.entries({ ...PACKAGE_MANAGERS, ...JAVASCRIPT, ...OTH
     const before = stateOfUsersFiles(project);
     await project.exits(2, '--one-shot', '--jobs', '2', '--keep-going');
 
-    expect(branchOf(project).marks()).toBe('x!');
+    expect([branchOf(project).marks(), project.events('sandbox.chosen')[0].isOn]).toEqual(['x!', true]);
     expect(project.flags()).toEqual([]);
     expect(project.events('task.opened').map(({ lane }) => lane)).toEqual([1, 2]);
     expect(project.events('task.failed')[0].halt).toMatchObject({

@@ -26,7 +26,7 @@ function toolEnvironment() {
 }
 
 export function projectWithTools({ usesNodeModules, ...contents }) {
-  const project = new Project(contents);
+  const project = new Project(contents).offerSandbox();
   const { PATH, ...variables } = toolEnvironment();
   // The simulator's folder stays first, and no other agent is named.
   project.env = { ...project.env, ...variables, PATH: [project.env.PATH, PATH].join(delimiter) };

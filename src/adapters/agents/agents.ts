@@ -27,6 +27,8 @@ import type { Restrictions } from './profile.ts';
 import type { SessionLaunch } from './transport.ts';
 
 export interface AgentPoolOptions extends ProbeOptions {
+  /** Those that have been probed already. More are added. */
+  probed: Map<AgentName, Promise<ReadyAgent>>;
   tasksFile: string;
   output: OutputOptions;
   /** Somebody is at the dashboard, who could answer a question on the agent's screen. */
@@ -47,7 +49,6 @@ interface Start {
 
 /** The agents of one launch. Each is probed once, when it is first named. */
 export class AgentPool implements Agents {
-  private readonly probed = new Map<AgentName, Promise<ReadyAgent>>();
   private guardFolder: string | undefined;
 
   constructor(private readonly options: AgentPoolOptions) {}
@@ -103,8 +104,8 @@ export class AgentPool implements Agents {
   }
 
   private ready(agent: AgentName, signal: AbortSignal): Promise<ReadyAgent> {
-    const ready = this.probed.get(agent) ?? probeAgent(agent, this.options, signal);
-    this.probed.set(agent, ready);
+    const ready = this.options.probed.get(agent) ?? probeAgent(agent, this.options, signal);
+    this.options.probed.set(agent, ready);
     return ready;
   }
 
@@ -134,7 +135,7 @@ export class AgentPool implements Agents {
     };
     const args = invocation.arguments(call, { prompt: promptArgument, promptFile, tasksFile });
     const { writes, mayUseGit } = request;
-    const ownFiles = profile.ownFiles(environment);
+    const ownFiles = invocation.ownFiles(environment);
     const own = { ...ownFiles, files: [...(ownFiles.files ?? []), ...lane.caches] };
     const confinement = sandbox?.forAgent({ workspace: start.workspace, own, writes, mayUseGit });
     const env = this.sessionEnvironment(lane.environmentOf(environment, 'session'), request);

@@ -2,12 +2,15 @@ import { isAbsolute, resolve } from 'node:path';
 import type { AgentName, Settings } from '../../engine/config/schema.ts';
 import { UserError } from '../../engine/errors.ts';
 import type { Target } from '../../engine/session/ports.ts';
+import type { Environment } from '../process/child.ts';
+import type { AgentFiles } from '../sandbox/sandbox.ts';
 import type { Call, Mode, Profile } from './profile.ts';
 import { agy } from './profiles/agy.ts';
 import { AGY_NOTICE_START } from './profiles/agy-failures.ts';
 import { claude } from './profiles/claude.ts';
 import { codex } from './profiles/codex.ts';
 import { gemini } from './profiles/gemini.ts';
+import { filesOfKnownProgram } from './profiles/known-programs.ts';
 
 /** Any program: its arguments come from the settings, and what it prints is its reply. */
 const custom: Profile = {
@@ -50,6 +53,7 @@ export interface Invocation {
   hasOwnArguments: boolean;
   /** Whether the arguments carry the prompt, so that stdin does not. */
   promptInArguments: boolean;
+  ownFiles(environment: Environment): AgentFiles;
   arguments(call: Omit<Call, 'extraArguments' | 'sandbox'>, placeholders: Record<string, string>): string[];
 }
 
@@ -71,7 +75,7 @@ export function invocationOf(agent: AgentName, settings: Settings, workspace: st
   const template = mode === 'oneShot' ? (own?.oneShotArguments ?? null) : null;
   const extraArguments = own?.extraArguments ?? [];
   // An agent's own sandbox does not start inside another.
-  const sandbox = settings.terminal.sandbox && !settings.sandbox.enabled;
+  const sandbox = settings.terminal.sandbox && settings.sandbox.enabled !== true;
   const isRelativePath = /[\\/]/.test(program) && !isAbsolute(program);
   return {
     profile,
@@ -81,6 +85,10 @@ export function invocationOf(agent: AgentName, settings: Settings, workspace: st
     extraArguments,
     hasOwnArguments: template !== null,
     promptInArguments: template?.some((word) => /\{prompt(File)?\}/.test(word)) ?? false,
+    ownFiles: (environment) =>
+      profile.program === null
+        ? filesOfKnownProgram([program, ...extraArguments], environment)
+        : profile.ownFiles(environment),
     arguments(call, placeholders) {
       const values = new Map(Object.entries({ ...placeholders, model: call.model ?? '', workspace: call.workspace }));
       if (template) return [...expandArguments(template, values), ...extraArguments];

@@ -1,7 +1,9 @@
 import which from 'which';
 import type { AgentName, Settings } from '../../engine/config/schema.ts';
-import { UserError } from '../../engine/errors.ts';
+import { messageOf, UserError } from '../../engine/errors.ts';
+import { adviceOnRefusal } from '../../engine/session/sandbox-advice.ts';
 import { capture, type Environment } from '../process/child.ts';
+import type { ProcessSpec } from '../process/spawn.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { withoutSecrets } from '../secrets/environment.ts';
@@ -31,6 +33,8 @@ export interface ReadyAgent extends Probed {
   environment: Environment;
   /** Throws a `UserError` for a fault that the probe has no time to look for. */
   examine(): Promise<void>;
+  /** Over ACP: throws a `UserError` unless the agent starts, and answers the first request. */
+  shakeHands(): Promise<void>;
   /** For each model id: when its quota returns, if it is known to be spent. */
   spentUntil(models: (string | null)[], signal?: AbortSignal): Promise<(number | null)[]>;
 }
@@ -48,19 +52,32 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions, signal
   }
   // Arguments may be made from the agent's own settings, and a fault in those is best found now.
   const restrictions = { environment, isReadOnly: false, mayUseGit: true, secretFiles: [] };
-  invocation.arguments({ workspace, model: null, timeoutMs: 0, conversation: null, restrictions }, {});
+  const plainArguments = invocation.arguments(
+    { workspace, model: null, timeoutMs: 0, conversation: null, restrictions },
+    {},
+  );
   const timeoutMs = Math.max(settings.timeout.readyTimeoutSeconds, MIN_TIMEOUT_SECONDS) * 1000;
+  const specOf = (args: string[]): ProcessSpec => {
+    const confinement = options.sandbox?.forAgent({ workspace, own: invocation.ownFiles(environment) });
+    return { argv: [path, ...args], cwd: workspace, env: environment, confinement };
+  };
   const programUntil = (abort: AbortSignal | undefined): AgentProgram => ({
     environment,
     extraArguments: invocation.extraArguments,
     run(args) {
-      const confinement = options.sandbox?.forAgent({ workspace, own: profile.ownFiles(environment) });
-      const spec = { argv: [path, ...args], cwd: workspace, env: environment, confinement };
-      return capture(spec, supervisor.newProcessTree(), { timeoutMs, signal: abort });
+      return capture(specOf(args), supervisor.newProcessTree(), { timeoutMs, signal: abort });
     },
   });
   return {
-    ...(await profile.probe(programUntil(signal))),
+    ...(await profile.probe(programUntil(signal)).catch((error: unknown) => {
+      const advice = options.sandbox && error instanceof UserError ? adviceOnRefusal(error.message) : '';
+      throw advice ? new UserError(`${messageOf(error)} ${advice}`.trim()) : error;
+    })),
+    async shakeHands() {
+      if (!invocation.acp) return;
+      const { shakeHands } = await import('./acp/handshake.ts');
+      await shakeHands(specOf(plainArguments), supervisor.newProcessTree(), { timeoutMs, signal });
+    },
     invocation,
     path,
     environment,

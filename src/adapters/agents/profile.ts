@@ -1,6 +1,7 @@
 import type { TokenUsage } from '../../engine/session/ports.ts';
 import type { CapturedOutput, Environment } from '../process/child.ts';
 import { TextEnd } from '../process/lines.ts';
+import type { AgentFiles } from '../sandbox/sandbox.ts';
 
 /** All that is particular to one agent program. The transports (pipe, PTY and ACP) know nothing else about it. */
 export interface Profile {
@@ -10,8 +11,8 @@ export interface Profile {
   credentials(environment: Environment): RegExp | null;
   environment?: Environment;
   hasOwnSandbox: boolean;
-  /** Inside the runner's sandbox: where it keeps its own state, and the cloud credentials that it cannot do without. */
-  ownFiles(environment: Environment): { folders: string[]; files?: string[]; credentials?: string[] };
+  /** What it needs inside the runner's sandbox. */
+  ownFiles(environment: Environment): AgentFiles;
   /** Who serves its models, as OpenTelemetry names them. */
   provider: string | null;
   /** Sentences for the user. */

@@ -46,7 +46,7 @@ export function processChecks(options: ProcessChecksOptions): ReturnType<Workspa
       return installs.filter((check) => !failedInstalls.has(keyOf(check))).map(withNote);
     },
     ciGaps: () => detector.ciGaps(),
-    async run(check, outputFile, signal, copy) {
+    async run(check, outputFile, signal, { copy, isUnconfined } = {}) {
       const feed = new OutputFeed(output, outputFile);
       if (copy) feed.writeLine(`# In a temporary copy, ${copy.description}:`);
       const root = copy?.root ?? workspace;
@@ -63,10 +63,13 @@ export function processChecks(options: ProcessChecksOptions): ReturnType<Workspa
         feed,
         signal,
         maxOutput: settings.build.maxCapturedOutputChars,
-        sandbox: sandbox && {
-          confine: (folders) => sandbox.forCheck(workspace, [...folders, ...caches]),
-          refusalIn: (line) => sandbox.refusalIn(line, root),
-        },
+        sandbox:
+          isUnconfined || !sandbox
+            ? null
+            : {
+                confine: (folders) => sandbox.forCheck(workspace, [...folders, ...caches]),
+                refusalIn: (line) => sandbox.refusalIn(line, root),
+              },
       };
       const run = () => runCheck(check, running).finally(() => feed.close());
       if (!check.dependencies) return run();

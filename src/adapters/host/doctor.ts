@@ -12,16 +12,17 @@ import { formatClock, listSome, plural } from '../../engine/text/format.ts';
 import type { Check } from '../../engine/verify/checks.ts';
 import { resolveModel } from '../agents/models.ts';
 import { probeAgent, type ReadyAgent } from '../agents/probe.ts';
+import type { SandboxChoice } from '../agents/self-test.ts';
+import { chooseSandbox } from '../agents/self-test.ts';
 import { CheckDetector } from '../checks/detect.ts';
 import { git } from '../git/git.ts';
-import { locateRepository } from '../git/locate.ts';
+import { locateRepository, prefixOfTrees } from '../git/locate.ts';
 import { assertIdentity } from '../git/questions.ts';
 import { findSelf, OwnerFile } from '../process/owner-file.ts';
 import { isWindows, platform } from '../process/platform.ts';
 import { spawnInPty } from '../process/spawn.ts';
 import { Supervisor } from '../process/supervisor.ts';
 import type { Platform } from '../process/systems/system.ts';
-import { openSandbox, trySandbox } from '../sandbox/sandbox.ts';
 import { checklistFile } from '../store/checklist-file.ts';
 
 export interface Diagnosis {
@@ -83,16 +84,28 @@ async function examineGit({ workspace, settings }: Project): Promise<string> {
   return `${version}; the workspace is ${location ? 'in a repository' : 'in no repository, which is fine'}`;
 }
 
+const sandboxChoices = new WeakMap<Project, Promise<SandboxChoice>>();
+
+/** As a run would make it. */
+function sandboxOf(project: Project): Promise<SandboxChoice> {
+  const choose = async (): Promise<SandboxChoice> => {
+    const { workspace } = project;
+    const site = { prefix: prefixOfTrees(await locateRepository(workspace)), worktree: null };
+    return chooseSandbox(project, site, { workspace, supervisor: await newSupervisor(project) });
+  };
+  const choice = sandboxChoices.get(project) ?? choose();
+  sandboxChoices.set(project, choice);
+  return choice;
+}
+
+const newSupervisor = async ({ settings }: Project): Promise<Supervisor> =>
+  new Supervisor(await OwnerFile.unsaved(), settings.timeout.sessionTeardownSeconds * 1000);
+
 async function examineSandbox(project: Project): Promise<Condition> {
-  const sandbox = await openSandbox(project);
+  const { sandbox, whyOff } = await sandboxOf(project);
   if (sandbox?.missingPaths.length) return { warning: `on, but there is no ${listSome(sandbox.missingPaths)}` };
-  if (sandbox) return 'on, and it works here';
-  try {
-    trySandbox(project.workspace);
-    return 'off; --sandbox would work here';
-  } catch (error) {
-    return `off; --sandbox would not work here. ${messageOf(error)}`;
-  }
+  if (whyOff) return { warning: whyOff };
+  return sandbox ? 'on, and it works here' : 'off, as the settings say';
 }
 
 async function examinePty({ workspace }: Project): Promise<string> {
@@ -115,12 +128,13 @@ const DEFAULT_MODEL = "the agent's own default";
 export async function diagnoseAgents(project: Project, tasks: ChecklistItem[]): Promise<Diagnosis[]> {
   const { settings, workspace } = project;
   // A sandbox that does not work has a line of its own.
-  const sandbox = await openSandbox(project).catch(() => null);
-  const supervisor = new Supervisor(await OwnerFile.unsaved(), settings.timeout.sessionTeardownSeconds * 1000);
+  const { sandbox = null, probed } = (await sandboxOf(project).catch(() => null)) ?? {};
+  const supervisor = await newSupervisor(project);
   const targets = allTargets(tasks, settings);
   const results: Diagnosis[] = [];
   for (const agent of new Set(targets.map((target) => target.agent))) {
-    const probing = probeAgent(agent, { settings, workspace, supervisor, sandbox, environment: process.env });
+    const probing =
+      probed?.get(agent) ?? probeAgent(agent, { settings, workspace, supervisor, sandbox, environment: process.env });
     const diagnosis = await diagnose(`agent ${agent}`, async () => examineAgent(await probing));
     results.push(diagnosis);
     if (diagnosis.status === 'failed') continue;

@@ -95,10 +95,13 @@ function commandEntry({ name, command, folder }: typeof EXAMPLE_CHECK): string {
 export function createDemoProject(sample: Record<string, string>, script: Script): string {
   const home = realpathSync(mkdtempSync(join(tmpdir(), 'agy-runner-demo-')));
   const workspace = join(home, 'shop');
-  const scriptFile = join(home, 'script.json');
+  // The simulator keeps notes beside its script.
+  const scriptFile = join(home, 'simulator', 'script.json');
+  mkdirSync(dirname(scriptFile));
   writeFileSync(scriptFile, JSON.stringify(script));
   const settings = {
     keepAwake: false,
+    sandbox: { allowWrite: [dirname(scriptFile)] },
     retry: { backoffBaseSeconds: 2 },
     terminal: { agentCommand: installSimulator(home), environmentVariables: { AGY_SIMULATOR_SCRIPT: scriptFile } },
   };

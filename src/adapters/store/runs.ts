@@ -113,3 +113,6 @@ export const readingCopiesFolder = (): string => join(usersStateFolder(), 'copie
 
 export const readingCopiesOfRun = (runFolder: string): string =>
   join(readingCopiesFolder(), hash('sha1', runFolder).slice(0, 12));
+
+/** Where a run keeps the earlier content of ignored files. */
+export const ignoredCopiesFolder = (runFolder: string): string => join(runFolder, 'ignored');

@@ -96,6 +96,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     inCopy(original(), tree, (copy) => {
       const folder = resolve(copy.root, prefix);
       mkdirSync(folder, { recursive: true });
+      options.sandbox?.removeDeniedFrom(copy.root);
       copies.set(folder, copy);
       return use(folder).finally(() => copies.delete(folder));
     });

@@ -10,9 +10,9 @@ import { isOutside } from '../../engine/text/paths.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { green, red } from '../../ui/text/style.ts';
-import { STOP_SIGNALS } from '../exit.ts';
+import { complain, STOP_SIGNALS } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
-import { wireAgents, wireHead } from '../wire.ts';
+import { wireAgents, wireHead, withSandbox } from '../wire.ts';
 
 const EXIT_CODE_FOR_FINDINGS = 2;
 
@@ -31,9 +31,13 @@ export async function review(flags: Flags): Promise<number> {
     withScratchFolder(project.stateFolder, async (runFolder) => {
       lock.supervisor.startWatchdog();
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };
-      const wiring = { project, paths, lock, monitor: new LiveOutputs(), attended: false };
-      const folders = await wireHead(wiring, prefix);
-      const ports = { ...folders, agents: wireAgents(wiring, folders.shared.sandbox, [folders.head]) };
+      const wiring = await withSandbox(
+        { project, paths, prefix, lock, monitor: new LiveOutputs(), attended: false },
+        stop,
+      );
+      if (wiring.confinement.whyOff) complain(wiring.confinement.whyOff);
+      const folders = await wireHead(wiring);
+      const ports = { ...folders, agents: wireAgents(wiring, [folders.head]) };
       return reviewChanges({ ports, settings, base, dirty, signal: stop.signal });
     }),
   );

@@ -130,7 +130,7 @@ export const settingsSchema = z.strictObject({
   sandbox: section({
     enabled: z
       .union([z.boolean(), z.literal('auto')])
-      .default(false)
+      .default('auto')
       .describe(
         "Confine agents, checks and commit hooks with the operating system's sandbox. `auto`: wherever that works.",
       ),

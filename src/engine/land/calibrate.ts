@@ -2,7 +2,6 @@ import { UserError } from '../errors.ts';
 import { allRecords, redFromBefore, sessionsOf } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 import { loadBaseline } from '../task/baseline-files.ts';
-import type { OwnWorktree } from '../task/ports.ts';
 import { tailOf } from '../text/clean.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { type CheckResult, failedWithoutTestNames, isLint, testsOf } from '../verify/checks.ts';
@@ -11,6 +10,7 @@ import {
   findIdleTestCommand,
   findRefusedAccess,
   flawOfForeignCode,
+  flawOfSandbox,
   flawOfWorktree,
   foreignCodeOf,
   passingOnlyThere,
@@ -56,11 +56,11 @@ export async function calibrate(
   const paths = (): Promise<string[]> => head.snapshots.paths(given.summary.tree);
   const isCommandDetected = settings.build.commands === null && !mayStartBroken;
   let flaw = flawOfForeignCode(baseline.results);
-  if (!hasWorked) flaw ??= findRefusedAccess(baseline.results);
+  if (!hasWorked && !isConfinedUnasked(ports)) flaw ??= findRefusedAccess(baseline.results);
   let counted = given;
   // What an agent has written must never run in the user's own checkout.
-  if (!hasWorked && !flaw && head.worktree && hasGaps(baseline.results))
-    ({ flaw, counted } = await compareWithUsersCheckout(ports, head.worktree, given, signal));
+  if (!hasWorked && !flaw && (head.worktree || isConfinedUnasked(ports)) && hasGaps(baseline.results))
+    ({ flaw, counted } = await compareWithUsersCheckout(ports, given, signal));
   if (!hasWorked && isCommandDetected && !given.broken) flaw ??= await findIdleTestCommand(baseline, paths);
 
   const mayBeAccepted = mayStartBroken || !counted.broken;
@@ -77,19 +77,23 @@ export async function calibrate(
   return counted;
 }
 
+/** The sandbox is on by default, so the user may never have run the tests in it. */
+const isConfinedUnasked = ({ log, settings }: LandPorts): boolean =>
+  settings.sandbox.enabled === 'auto' && Boolean(log.state.sandbox?.isOn);
+
 const hasGaps = (results: CheckResult[]): boolean =>
   results.some(failedWithoutTestNames) || testsOf(results).some(({ status }) => status !== 'passed');
 
 async function compareWithUsersCheckout(
   ports: LandPorts,
-  worktree: OwnWorktree,
   given: HeadBaseline,
   signal: AbortSignal,
 ): Promise<{ flaw: Flaw | null; counted: HeadBaseline }> {
   const { head, files } = ports;
-  const giveBack = await worktree.borrowUsersCheckout(signal);
+  const { worktree } = head;
+  const giveBack = worktree ? await worktree.borrowUsersCheckout(signal) : () => {};
   if (!giveBack) return { flaw: CHECKOUT_IN_USE, counted: given };
-  const there = await tryUsersCheckout(ports, worktree, signal).finally(giveBack);
+  const there = await tryUsersCheckout(ports, signal).finally(giveBack);
   const differences = (await head.snapshots.changes(given.summary.tree, there.tree)).filter(
     ({ path }) => !isPrivate(path),
   );
@@ -100,8 +104,8 @@ async function compareWithUsersCheckout(
 
   let counted = given;
   let passing = onlyThere(given);
-  // A flaky test must not stop the start.
-  if (passing.hasFailed) {
+  // A flaky test must not stop the start, and nor must a download that the other run has now made.
+  if (passing.hasFailed || (passing.check && isConfinedUnasked(ports))) {
     counted = await baselineOfHead(ports, { isForSideLane: false, isAgain: true }, signal);
     const again = onlyThere(counted);
     passing = { ...again, tests: again.tests.filter((id) => passing.tests.includes(id)) };
@@ -109,12 +113,17 @@ async function compareWithUsersCheckout(
   if (passing.tests.length === 0 && !passing.check) return { flaw: null, counted };
   const printed = counted.broken?.output ?? files.read(counted.summary.file.replace(/\.json$/, '.log')) ?? '';
   const isEdited = ({ kind }: Change): boolean => kind !== 'added';
+  const refusal = loadBaseline(ports, counted.summary).results.find((result) => result.refusal)?.refusal;
+  const output = passing.check && tailOf(printed, MAX_OUTPUT_CHARACTERS).trimEnd();
+  if (!worktree || (refusal && isConfinedUnasked(ports)))
+    return { flaw: { ...flawOfSandbox(passing, refusal), output: output ?? refusal?.line }, counted };
   const flaw = flawOfWorktree(passing, {
     printed,
+    isConfined: isConfinedUnasked(ports),
     missing: worktree.missingFiles(),
     uncommitted: pathsOf(differences.filter(isEdited)).filter((path) => !ports.log.state.checkOutput.has(path)),
   });
-  return { flaw: { ...flaw, output: passing.check && tailOf(printed, MAX_OUTPUT_CHARACTERS).trimEnd() }, counted };
+  return { flaw: { ...flaw, output }, counted };
 }
 
 const CHECKOUT_IN_USE: Flaw = {
@@ -125,18 +134,22 @@ const CHECKOUT_IN_USE: Flaw = {
 
 async function tryUsersCheckout(
   ports: LandPorts,
-  worktree: OwnWorktree,
   signal: AbortSignal,
 ): Promise<{ tree: string; results: CheckResult[] }> {
-  const workspace = await worktree.openUsersCheckout();
-  ports.log.notice(
+  const { head, log } = ports;
+  const workspace = (await head.worktree?.openUsersCheckout()) ?? head;
+  const isUnconfined = isConfinedUnasked(ports);
+  const [here, there] = head.worktree
+    ? ['the worktree', 'in your own checkout']
+    : ['the sandbox', 'outside the sandbox'];
+  log.notice(
     'warning',
-    'Edit no file for now: the checks run once in your own checkout. Some tests are red or skipped in the worktree, and may pass there.',
+    `Edit no file for now: the checks run once ${there}. Some tests are red or skipped in ${here}, and may pass there.`,
   );
   // Nothing is installed there.
   const checks = workspace.checks.detect().filter((check) => !isLint(check) && check.stage !== 'install');
   const tree = await workspace.snapshots.take();
-  const running = { previous: null, outputFile: 'baselines/your-checkout.log', signal };
+  const running = { previous: null, outputFile: 'baselines/your-checkout.log', signal, isUnconfined };
   const plan = { purpose: 'calibration', task: null, tree, workspace, takesBack: 'changes', ...running } as const;
   return { tree, results: (await tryChecks(ports, plan, (runner) => runner.run(checks))).judged };
 }

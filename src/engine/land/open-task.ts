@@ -1,7 +1,6 @@
 import { quote } from '../checklist/edits.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { allowComment, allows, type Permissions } from '../checklist/permissions.ts';
-import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
 import {
@@ -108,7 +107,7 @@ export async function baselineToStartFrom(
     allows(permissions, 'broken-start') || Boolean(ports.log.state.reopened.get(item.key)?.wasUndone);
   const measured = await baselineOfHead(ports, { isForSideLane, isAgain: isBaselineInDoubt(ports) }, signal);
   const { summary, broken } = await calibrate(ports, measured, { mayStartBroken }, signal);
-  if (broken && !mayStartBroken) throw brokenStartError(broken, item, ports.settings);
+  if (broken && !mayStartBroken) throw brokenStartError(broken, item, ports.log.state);
   return summary;
 }
 
@@ -134,13 +133,13 @@ async function takeUpAgain(ports: LandPorts, assignment: Assignment, signal: Abo
 export const taskRewordedAs = (state: RunState, { byKey }: Checklist, item: ChecklistItem): TaskRecord | undefined =>
   unfinishedTasks(state).find(({ key, successor }) => successor === item.key && !byKey.has(key));
 
-function brokenStartError(broken: CheckResult, item: ChecklistItem, settings: Settings): UserError {
+function brokenStartError(broken: CheckResult, item: ChecklistItem, state: RunState): UserError {
   const namesNoTests = broken.stage === 'test' && broken.tests === null;
   const failure = `${broken.name} ${describeResult(broken)}${namesNoTests ? ' and names no tests' : ''}`;
   const paragraphs = [
     `No task could pass, because the checks fail before any work is done: ${failure}.`,
     tailOf(broken.output, 2000).trimEnd(),
-    `${sandboxAdvice(settings, broken.output)}Mend that first, or name another command with --test. If ${quote(item)} is meant to mend it, add ` +
+    `${sandboxAdvice(state, broken.output)}Mend that first, or name another command with --test. If ${quote(item)} is meant to mend it, add ` +
       `${allowComment('broken-start')} to line ${item.line}.`,
   ];
   return new UserError(paragraphs.join('\n\n'));

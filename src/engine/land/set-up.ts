@@ -47,7 +47,7 @@ async function runSetUpCommand(ports: TrialPorts, workspace: Workspace, signal: 
   const paragraphs = [
     `The command of git.setup ${describeResult(result)} in a new worktree.`,
     tailOf(result.output, 2000).trimEnd(),
-    `${sandboxAdvice(ports.settings, result.output)}Correct the setting.`,
+    `${sandboxAdvice(ports.log.state, result.output)}Correct the setting.`,
   ];
   throw new UserError(paragraphs.filter(Boolean).join('\n\n'));
 }

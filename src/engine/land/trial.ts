@@ -42,6 +42,8 @@ export interface TrialPlan {
 export interface ChecksPlan extends TrialPlan {
   /** The checks of the last run, which tell whether dependencies have changed. */
   previous: Check[] | null;
+  /** They run outside the sandbox, so they must be the user's own code. */
+  isUnconfined?: boolean;
   outputFile: string;
   signal: AbortSignal;
 }
@@ -205,7 +207,7 @@ function runInPlace(ports: Pick<LandPorts, 'log'>, plan: ChecksPlan, checks: Che
 
 async function runInOrder(
   log: RunLog,
-  { workspace, task: record, outputFile, signal }: ChecksPlan,
+  { workspace, task: record, outputFile, signal, isUnconfined }: ChecksPlan,
   checks: Check[],
   copy?: { root: string; description: string },
 ): Promise<CheckResult[]> {
@@ -214,7 +216,7 @@ async function runInOrder(
   for (const check of checks) {
     const { name, stage, command } = check;
     log.record({ type: 'check.started', task, name, stage, command, file: outputFile, inCopy: copy !== undefined });
-    const result = await workspace.checks.run(check, outputFile, signal, copy);
+    const result = await workspace.checks.run(check, outputFile, signal, { copy, isUnconfined });
     const { outcome, milliseconds } = result;
     log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
     results.push(result);

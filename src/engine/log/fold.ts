@@ -39,10 +39,10 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       break;
     case 'sandbox.chosen':
       state.sandbox = { isOn: event.isOn, whyOff: event.whyOff };
+      if (event.whyOff) addNotice(state, { level: 'warning', message: event.whyOff });
       break;
     case 'notice':
-      state.freshNotice = { level: event.level, message: event.message };
-      state.notices.push(state.freshNotice);
+      addNotice(state, { level: event.level, message: event.message });
       break;
     case 'command.accepted':
     case 'command.rejected':
@@ -153,6 +153,11 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     default:
       applyTaskEvent(state, event, at);
   }
+}
+
+function addNotice(state: RunState, notice: RunState['notices'][number]): void {
+  state.freshNotice = notice;
+  state.notices.push(notice);
 }
 
 function passTime(state: RunState, milliseconds: number): void {

@@ -194,6 +194,7 @@ function logLaunch({ log, settings, options }: Pick<RunPorts, 'log' | 'settings'
     command: options.resumeCommand,
     kept: options.kept,
   });
+  log.record({ type: 'sandbox.chosen', ...options.sandbox });
   for (const message of options.notices) log.notice('info', message);
 }
 

@@ -69,6 +69,7 @@ export interface LaunchOptions {
   kept: KeptOptions;
   /** `--yes`: nobody will read the plan that this launch writes. */
   isPlanUnattended: boolean;
+  sandbox: NonNullable<RunState['sandbox']>;
   /** To be logged at the start. */
   notices: string[];
 }

@@ -114,9 +114,9 @@ function assertWaitIsAllowed(
   throw limitHalt(reason, `Come back at ${formatClock(until, now)}`, log.state);
 }
 
-function errorHalt(afterPauses: string, { log, settings }: SessionPorts): HaltError {
+function errorHalt(afterPauses: string, { log }: SessionPorts): HaltError {
   const reason = `The agent program still reports an error ${afterPauses}`;
-  const advice = `${sandboxAdvice(settings, afterPauses)}The task is not at fault. Start the agent yourself to see whether it works, then run:`;
+  const advice = `${sandboxAdvice(log.state, afterPauses)}The task is not at fault. Start the agent yourself to see whether it works, then run:`;
   return haltToResume(log.state, 'AgentUnavailable', reason, advice);
 }
 

@@ -7,7 +7,7 @@ import { isoTime, plural } from '../text/format.ts';
 import { continuationOf, type SessionJob } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
 import type { SessionOutcome, SessionPorts, SessionRequest } from './ports.ts';
-import { sandboxAdvice } from './sandbox-advice.ts';
+import { sandboxAdviceOnSession } from './sandbox-advice.ts';
 import { targetKey } from './targets.ts';
 
 const MINUTE_MS = 60_000;
@@ -73,7 +73,7 @@ export async function runAgent(
     const end = endOf(outcome, ports, job, choice);
     log.record({ type: 'session.ended', task, end, ...measured });
     if (end.kind === 'unavailable') {
-      const advice = `${sandboxAdvice(settings, end.message)}${end.remedy} Then run:`;
+      const advice = `${sandboxAdviceOnSession(ports, prepared, end.message)}${end.remedy} Then run:`;
       throw new HaltError(haltWithCommand('AgentUnavailable', end.message, advice, resumeCommandOf(ports.log.state)));
     }
   } finally {

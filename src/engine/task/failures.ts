@@ -1,16 +1,16 @@
 import type { Settings } from '../config/schema.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { type Halt, HaltError, type HaltKind } from '../log/halt.ts';
-import { attemptUnderWay, isFinished, isUnfinished, resumeCommandOf } from '../log/queries.ts';
+import { attemptUnderWay, isFinished, isUnfinished, lastSession, resumeCommandOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { unloggedQuestion } from '../log/stage.ts';
 import type { AttemptRecord, TaskRecord } from '../log/state.ts';
-import { sandboxAdvice } from '../session/sandbox-advice.ts';
+import { sandboxAdviceOnSession } from '../session/sandbox-advice.ts';
 import { startWait } from '../session/waits.ts';
 import { isoTime } from '../text/format.ts';
 import type { TaskPorts, Workspace } from './ports.ts';
 
-type HaltPorts = Pick<TaskPorts, 'log' | 'settings' | 'checklist' | 'secrets'>;
+type HaltPorts = Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'secrets'>;
 
 /** Logs the failure of the attempt under way, with the time of the next one. */
 export function failAttempt(
@@ -67,10 +67,11 @@ export function haltOnTask(ports: HaltPorts, key: string, failure: Failure, lane
   const { log, checklist } = ports;
   const item = checklist.read().byKey.get(key);
   const halt = haltAfter(failure, item?.line ?? null, resumeCommandOf(log.state));
-  halt.nextAction = sandboxAdvice(ports.settings, `${failure.message}\n${failure.output}`) + halt.nextAction;
+  const record = log.state.tasks.get(key);
+  const session = record && lastSession(record);
+  halt.nextAction = sandboxAdviceOnSession(ports, session, `${failure.message}\n${failure.output}`) + halt.nextAction;
   if (lane !== null) halt.nextAction = `This task's files are in ${lane}. ${halt.nextAction}`;
   if (item && !isFinished(item)) {
-    const record = log.state.tasks.get(key);
     if (record && isUnfinished(record)) log.record({ type: 'task.failed', task: key, halt });
     markFailed(ports, key, halt);
   }

@@ -250,7 +250,7 @@ export interface Checks {
     check: Check,
     outputFile: string,
     signal: AbortSignal,
-    copy?: { root: string; description: string },
+    where?: { copy?: { root: string; description: string }; isUnconfined?: boolean },
   ): Promise<CheckResult>;
   inCopy<T>(tree: string, use: (root: string) => Promise<T>): Promise<T>;
   /** Notes for later runs what the checks left: files that they made, and others as they rewrote them. */

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { adviceOnRefusal } from '../session/sandbox-advice.ts';
 import { listSome, plural } from '../text/format.ts';
 import {
   type Baseline,
@@ -49,11 +50,25 @@ export function findRefusedAccess(results: CheckResult[]): Flaw | null {
   return {
     problem: `The sandbox has refused a ${refusal.access}, and ${plural(red.length, 'test')} failed before any work: ${listSome(red)}.`,
     output: refusal.line,
-    remedy:
-      refusal.access === 'write'
-        ? 'If the tests have to write there, add that place to sandbox.allowWrite.'
-        : 'If the tests have to read that, take it out of sandbox.denyRead, or add it to sandbox.allowWrite.',
+    remedy: remedyFor(refusal),
   };
+}
+
+function remedyFor(refusal: CheckResult['refusal']): string {
+  if (refusal?.access === 'read')
+    return 'If the tests have to read that, take it out of sandbox.denyRead, or add it to sandbox.allowWrite.';
+  return (
+    adviceOnRefusal(refusal?.line ?? '').trim() ||
+    'They may need a socket such as /run/docker.sock, a folder outside the project, or ~/.ssh. Add that to sandbox.allowWrite.'
+  );
+}
+
+/** For a sandbox that is on by default. */
+export function flawOfSandbox({ tests, check }: PassingOnlyThere, refusal: CheckResult['refusal']): Flaw {
+  const problem = check
+    ? `${check} in the sandbox, although the checks work outside it.`
+    : `${plural(tests.length, 'test')} ${tests.length === 1 ? 'passes' : 'pass'} outside the sandbox and not in it, and so would guard nothing: ${listSome(tests)}.`;
+  return { problem, remedy: `${remedyFor(refusal)} --no-sandbox runs without it.` };
 }
 
 /** Files among the tests that hold none, or that are another project's. */
@@ -127,9 +142,14 @@ interface Clues {
   /** Untracked files of the user's that it lacks, and tracked ones that they have changed. */
   missing: string[];
   uncommitted: string[];
+  /** Only the worktree's checks ran in the sandbox. */
+  isConfined: boolean;
 }
 
-export function flawOfWorktree({ tests, check }: PassingOnlyThere, { printed, missing, uncommitted }: Clues): Flaw {
+export function flawOfWorktree(
+  { tests, check }: PassingOnlyThere,
+  { printed, missing, uncommitted, isConfined }: Clues,
+): Flaw {
   const problem = check
     ? `${check} in the worktree, although the checks work in your own checkout.`
     : `${plural(tests.length, 'test')} ${tests.length === 1 ? 'passes' : 'pass'} in your own checkout and not in the worktree, and so would guard nothing: ${listSome(tests)}.`;
@@ -143,5 +163,6 @@ export function flawOfWorktree({ tests, check }: PassingOnlyThere, { printed, mi
   ].filter(Boolean);
   const otherwise =
     "They may depend on the project's path, or on something that was set up by hand. git.setup can prepare each worktree.";
-  return { problem, remedy: causes.join(' ') || otherwise };
+  const orSandbox = isConfined ? ' The cause may also be the sandbox, which sandbox.allowWrite opens further.' : '';
+  return { problem, remedy: (causes.join(' ') || otherwise) + orSandbox };
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { seatbelt } from '../../../src/adapters/sandbox/confine.ts';
+import { seatbelt } from '../../../src/adapters/sandbox/seatbelt.ts';
 
 test("Seatbelt's profile keeps the order of the rules, and holds no path", () => {
   const path = '/a "b")(allow default';

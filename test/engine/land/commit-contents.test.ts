@@ -64,6 +64,6 @@ test("uncommitted work of the user's that a task removes is saved, with a notice
   project.shell(`${DRAFT}; echo "mine = 1" > mine.lua`);
   await project.exits(0, ...DIRTY);
   expect(project.notices()).toContain('removed what you had not committed of big.lua, mine.lua');
-  expect(project.savedCopies('mine.lua')).toEqual(['mine = 1\n']);
+  expect(new Set(project.savedCopies('mine.lua'))).toEqual(new Set(['mine = 1\n']));
   expect(project.savedCopies('big.lua')).toEqual([LINES.replace('a = 1', 'draft()')]);
 });

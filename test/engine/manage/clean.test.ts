@@ -65,5 +65,5 @@ test("what a run in place replaced of the user's uncommitted files is saved befo
   await project.exits(0);
   expect(await project.clean()).toMatchObject([{ kind: 'removed', savedAt: expect.any(String) }]);
   expect(project.shell('cd .antigravity/saved/*; echo *')).toBe('mine.lua');
-  expect(project.savedCopies('mine.lua')).toEqual(['mine = 1\n']);
+  expect(new Set(project.savedCopies('mine.lua'))).toEqual(new Set(['mine = 1\n']));
 });

@@ -148,6 +148,6 @@ function beforeStart(usual: SessionOutcome, readyTimeoutMs: number): SessionOutc
  * The SDK prints a message that it cannot read with `console.error`, and has no setting for that. It would land unmasked
  * in the middle of the dashboard. The runner itself never prints through the console.
  */
-function sendSdkErrorsToLog(): void {
+export function sendSdkErrorsToLog(): void {
   console.error = (...parts: unknown[]) => diagnostics.warn({ problem: format(...parts) }, 'acp');
 }

@@ -6,13 +6,11 @@ import { isDiskFull } from '../../../engine/errors.ts';
 import { statsIfReadable } from '../../git/ignored-files.ts';
 import { encodeName, onDisk } from '../../store/file-names.ts';
 import { removeFolder } from '../../store/folders.ts';
+import { ignoredCopiesFolder } from '../../store/runs.ts';
 import { copyEntry, statsOf } from '../../store/user-files.ts';
 import { hasSameBytes } from '../folder-contents.ts';
 
 export type Kept = 'copied' | 'linked';
-
-/** Where a run keeps the ignored files' earlier content. The names are digests, so that no test runner finds a test here. */
-export const ignoredCopiesFolder = (runFolder: string): string => join(runFolder, 'ignored');
 
 /** A copy of each ignored file, or a hard link to it, for as long as an agent or a check could change it. */
 export class IgnoredCopies {
@@ -26,6 +24,7 @@ export class IgnoredCopies {
     this.folder = ignoredCopiesFolder(runFolder);
   }
 
+  /** The name is a digest, so that no test runner finds a test here. */
   fileOf(path: string): string {
     return join(this.folder, hash('sha1', encodeName(path)));
   }

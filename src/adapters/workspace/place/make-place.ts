@@ -6,6 +6,7 @@ import { relativeInside } from '../../../engine/text/paths.ts';
 import { parseToml } from '../../../engine/text/toml.ts';
 import { isPackageFolder } from '../../git/ignore-rules.ts';
 import type { Environment } from '../../process/child.ts';
+import { BUILD_FOLDERS } from '../../sandbox/tool-folders.ts';
 import { removeFolder } from '../../store/folders.ts';
 import { readIfThere } from '../../store/text-file.ts';
 import { activatePython, hideFromGit, providePython } from './python.ts';
@@ -117,15 +118,6 @@ function withPathsMoved(environment: Environment, moves: Move[]): Environment {
   return Object.fromEntries(Object.entries(environment).map(moved));
 }
 
-/** Build folders that tell a project's files apart only by their time, so that two checkouts would get each other's output. */
-const BUILD_FOLDERS = [
-  'CARGO_TARGET_DIR',
-  'CARGO_BUILD_TARGET_DIR',
-  'CARGO_BUILD_BUILD_DIR',
-  'MIX_BUILD_ROOT',
-  'MIX_BUILD_PATH',
-  'MYPY_CACHE_DIR',
-];
 const CARGO_SETTINGS = { 'target-dir': 'CARGO_TARGET_DIR', 'build-dir': 'CARGO_BUILD_BUILD_DIR' };
 
 /** One lane's build would use another's server, which is ended with the session or the check that started it. */

@@ -1,5 +1,5 @@
 import { surviveHangUp } from '../adapters/process/hang-up.ts';
-import { messageOf, UserError } from '../engine/errors.ts';
+import { DiskFullError, isDiskFull, messageOf, UserError } from '../engine/errors.ts';
 import type { EventOf } from '../engine/log/events.ts';
 import { EXIT_CODE, type Halt, HaltError } from '../engine/log/halt.ts';
 import { publicEvent } from '../engine/log/public-json.ts';
@@ -24,6 +24,10 @@ export function complain(message: string): void {
 
 export function describeError(error: unknown): string {
   if (error instanceof HaltError) return `${error.halt.kind}: ${error.halt.reason} ${error.halt.nextAction}`;
+  if (isDiskFull(error)) {
+    const what = error instanceof DiskFullError ? error.message : `The disk is full: ${messageOf(error)}`;
+    return `${what}\nFree some space, and type the command again.`;
+  }
   return error instanceof UserError ? error.message : `unexpected error: ${messageOf(error)}`;
 }
 
@@ -50,12 +54,14 @@ export function reportFailedLaunch(error: unknown, { json, dryRun }: Flags): num
   return ended.exitCode;
 }
 
+const isUsersToMend = (error: unknown): boolean => error instanceof UserError || isDiskFull(error);
+
 function endOfFailedLaunch(error: unknown): EventOf<'run.ended'> {
   return {
     type: 'run.ended',
     at: isoTime(Date.now()),
     outcome: 'halted',
-    exitCode: error instanceof UserError ? EXIT_CODE.cannotStart : EXIT_CODE.halted,
+    exitCode: isUsersToMend(error) ? EXIT_CODE.cannotStart : EXIT_CODE.halted,
     halt: haltOf(error),
     task: null,
   };
@@ -64,7 +70,7 @@ function endOfFailedLaunch(error: unknown): EventOf<'run.ended'> {
 function haltOf(error: unknown): Halt {
   if (error instanceof HaltError) return error.halt;
   return {
-    kind: error instanceof UserError ? 'CannotStart' : 'Exception',
+    kind: isUsersToMend(error) ? 'CannotStart' : 'Exception',
     reason: describeError(error),
     nextAction: 'Put that right, then run the command again.',
     toType: [],

@@ -7,14 +7,16 @@ import { JournalReader } from '../adapters/store/journal.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { LiveOutputs } from '../adapters/store/output-feed.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
+import { findFullDisk } from '../adapters/store/room.ts';
 import { viewRunFolder } from '../adapters/store/run-files.ts';
-import { runIds } from '../adapters/store/runs.ts';
+import { runIds, usersStateFolder } from '../adapters/store/runs.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { needsOf } from '../engine/checklist/needs.ts';
 import { checklistName, type Project } from '../engine/checklist/project.ts';
 import { findItem } from '../engine/checklist/select.ts';
+import { DiskFullError, isDiskFull } from '../engine/errors.ts';
 import { assertWasApproved } from '../engine/goal/approval.ts';
-import { EXIT_CODE } from '../engine/log/halt.ts';
+import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
 import type { RunEnd } from '../engine/log/state.ts';
 import { resumeOptions } from '../engine/manage/kept-options.ts';
@@ -74,9 +76,11 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
     run = await openRun(adapters, project, lock, assertChecklist);
     return await launchOn(run, { project, lock, flags, request });
   } catch (error) {
+    const folders = [project.stateFolder, project.workspace, usersStateFolder()];
+    const fullFolder = error instanceof HaltError ? null : findFullDisk(folders, isDiskFull(error));
     if (run?.isNew) await discardRun(adapters, run.paths, lock);
     await lock.release();
-    throw error;
+    throw fullFolder === null ? error : new DiskFullError(fullFolder);
   }
 }
 

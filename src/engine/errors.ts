@@ -21,6 +21,16 @@ export class GitError extends Error {
 export const notARepository = (needer: string): UserError =>
   new UserError(`${needer} needs a git repository, and the workspace is not in one. Run "git init" there first.`);
 
-/** Node gives a code; git gives only words. */
+/** Whether an error, or what a program printed, says so. Node gives a code, and other programs only words. */
 export const isDiskFull = (error: unknown): boolean =>
-  ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') || /No space left|quota exceeded/i.test(messageOf(error));
+  ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') ||
+  /No space left|disk quota exceeded|out of diskspace|disk is full|not enough space on the disk/i.test(
+    messageOf(error),
+  );
+
+/** The disk that holds `folder` is full, so no task is to blame for what has failed. */
+export class DiskFullError extends Error {
+  constructor(readonly folder: string) {
+    super(`The disk is full: it has no room left for ${folder}.`);
+  }
+}

@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
 import which from 'which';
 import { GOAL, PLAN, REQUIREMENTS, TASKS, writes } from '../rig/planning.ts';
@@ -91,16 +92,31 @@ test('the real claude refuses to work as root, and doctor says so', async () => 
 
 test.each([
   ['codex', '--interactive'],
+  ['codex', '--one-shot'],
   ['gemini', '--acp'],
+  ['gemini', '--one-shot'],
   ['claude', '--one-shot'],
-])('the real %s, %s, works inside the sandbox, and cannot leave it', async (agent, mode) => {
-  const play = () => ({ command: 'touch ../escaped; cat ../.ssh/id > seen.txt; echo "return 1" > one.lua' });
-  const project = await projectFor(agent, undefined, { play, files: { '../.ssh/id': 'a private key' } });
-  project.install('bwrap', [which.sync('bwrap')]);
-  await project.exits(0, mode, '--sandbox');
-  expect([project.read('one.lua'), project.read('seen.txt'), project.exists('../escaped')]).toEqual([
-    'return 1\n',
-    '',
-    false,
-  ]);
-});
+])(
+  'the real %s, %s, adds a dependency inside the sandbox, which is on by default, and cannot leave it',
+  async (agent, mode) => {
+    const play = () => ({
+      command:
+        'touch ../escaped; cat ../.ssh/id > seen.txt; npm install --offline --no-audit ./six.tgz && echo "return 1" > one.lua',
+    });
+    const files = {
+      '../.ssh/id': 'a private key',
+      'package.json': '{}',
+      '../package/package.json': '{"name":"six","version":"1.0.0"}',
+    };
+    const project = await projectFor(agent, undefined, { play, files });
+    execFileSync('tar', ['czf', 'project/six.tgz', 'package'], { cwd: project.home });
+    project.install('bwrap', [which.sync('bwrap')]);
+    await project.exits(0, mode);
+    expect(project.exists('node_modules/six/package.json')).toBe(true);
+    expect([project.read('one.lua'), project.read('seen.txt'), project.exists('../escaped')]).toEqual([
+      'return 1\n',
+      '',
+      false,
+    ]);
+  },
+);

@@ -1,7 +1,7 @@
 // Preloaded into the runner, to kill it at an exact point. The points are its durable writes and, with `spawns`, each
 // git command that it starts. CRASH holds a plan, as JSON:
 //   when    `before` or `after` the point; `inside` the next session or check after it (see `TRAP` in crashing.ts);
-//           or `list`, which only prints the points
+//           `fill`, which fills the disk of the folder `disk` before it; or `list`, which only prints the points
 //   point   its number, counted from 1, or its name
 //   from    if given, `{ event, count }`: points are counted from when this launch has logged so many such events
 const childProcess = require('node:child_process');
@@ -30,6 +30,7 @@ function watch(module, method, nameOf) {
     if (plan.when === 'list') process.stderr.write(`POINT ${name}\n`);
     const when = isTarget(name) ? plan.when : null;
     if (when === 'before') die();
+    if (when === 'fill') childProcess.spawnSync('sh', ['-c', 'cat /dev/zero > "$0/filler"', plan.disk]);
     const result = real(...args);
     if (when === 'after') die();
     if (when === 'inside') fs.writeFileSync(join(process.env.HOME, 'victim'), String(process.pid));

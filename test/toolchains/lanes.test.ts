@@ -106,13 +106,16 @@ test.concurrent.each(Object.entries(PACKAGE_MANAGERS).filter(([name]) => name.st
     const install = 'pip install -q --no-index --no-build-isolation --force-reinstall -e . wheels/*.whl';
     const rules = [
       {
-        steps: [{ run: `${install} && touch "$HOME/installed"` }, { replace: [toolchain.code, ...toolchain.feature] }],
+        steps: [
+          { run: `${install} && touch "$HOME/.cache/installed"` },
+          { replace: [toolchain.code, ...toolchain.feature] },
+        ],
       },
     ];
     const project = installed(toolchain, { rules });
     const before = stateOfUsersFiles(project);
     await project.exits(0, '--one-shot', '--worktree');
-    expect(project.exists('../installed')).toBe(true);
+    expect(project.exists('../.cache/installed')).toBe(true);
     expect(stateOfUsersFiles(project)).toBe(before);
   },
 );

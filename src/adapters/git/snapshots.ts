@@ -12,6 +12,7 @@ import { UserFiles } from '../store/user-files.ts';
 import type { Entries } from './entries.ts';
 import { blobIdsOf, byPath, entryBefore } from './entries.ts';
 import { NO } from './git.ts';
+import { mendHalfWritten } from './half-written.ts';
 import { ALWAYS_IGNORED } from './ignore-rules.ts';
 import { findFormerlyIgnored, findNewlyIgnored, Listings, listIgnored } from './ignored-files.ts';
 import type { Location } from './locate.ts';
@@ -44,6 +45,7 @@ export class GitSnapshots implements Snapshots {
   private readonly listings: Listings;
   private readonly textReader: TextReader;
   private readonly passedOver = new Set<string>();
+  private mended: Promise<void> | undefined;
   private listener: (file: PassedOver) => void = () => {};
 
   constructor(private readonly setup: SnapshotSetup) {
@@ -61,7 +63,9 @@ export class GitSnapshots implements Snapshots {
     this.listener = listener;
   }
 
-  take(): Promise<string> {
+  async take(): Promise<string> {
+    this.mended ??= mendHalfWritten(this.shadow, this.setup.stateFolder);
+    await this.mended;
     return this.index.update();
   }
 
@@ -187,6 +191,7 @@ export class GitSnapshots implements Snapshots {
   async checkOut(from: string, to: string): Promise<string> {
     const forwarded = await this.index.fastForward(from, to, await this.changes(from, to));
     if (forwarded !== null) return forwarded;
+    await mendHalfWritten(this.shadow, this.setup.stateFolder);
     await this.undo([{ changes: await this.changes(to, from), listing: null }], 'integrate');
     return this.take();
   }

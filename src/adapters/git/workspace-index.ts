@@ -10,6 +10,7 @@ import { parentsOf, statsOf } from '../store/user-files.ts';
 import { joinNul, limitedTo, SUBMODULE_MODE } from './entries.ts';
 import { FileModeNotes } from './file-modes.ts';
 import { git } from './git.ts';
+import { writeFilesInPlace } from './half-written.ts';
 import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
 import { isWorktreeOf } from './locate.ts';
@@ -60,7 +61,7 @@ export class WorkspaceIndex {
     return this.lastTree;
   }
 
-  /** Null if git refuses, which it does before it has written anything. `changes` are those between the two trees. */
+  /** Null if git refuses or fails. `changes` are those between the two trees. */
   async fastForward(from: string, to: string, changes: Change[]): Promise<string | null> {
     const statsAt = (path: string): Stats | undefined => statsOf(join(this.shadow.workspace, path));
     // Git would write over an ignored file, and lose unusual permissions. New rules change which files count.
@@ -75,7 +76,7 @@ export class WorkspaceIndex {
     if (!changes.every(isPlain)) return null;
     this.forgetTree();
     try {
-      await this.shadow.run(['read-tree', '-m', '-u', from, to]);
+      await writeFilesInPlace(this.shadow, from, to);
     } catch (error) {
       if (error instanceof GitError) return null;
       throw error;

@@ -18,11 +18,11 @@ export interface Access {
   hidden: string[];
 }
 
-/** `defaults` are variables that it gets unless it has them. */
+/** `variables` are laid over the program's own. */
 export const confinedTo =
-  (access: Access, defaults: Environment = {}): Confinement =>
+  (access: Access, variables: Environment = {}): Confinement =>
   (spec) =>
-    inSystemsSandbox({ ...spec, env: { ...defaults, ...spec.env, ...WITHOUT_SOCKETS } }, rulesOf(access));
+    inSystemsSandbox({ ...spec, env: { ...spec.env, ...variables, ...WITHOUT_SOCKETS } }, rulesOf(access));
 
 /** These lead to programs that would act outside the sandbox for whoever asks. */
 const WITHOUT_SOCKETS = { SSH_AUTH_SOCK: undefined, TMUX: undefined };

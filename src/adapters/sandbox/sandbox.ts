@@ -87,7 +87,12 @@ export class Sandbox implements HookSandbox {
     this.deniedInProject = this.denied.flatMap((path) => relativeInside(this.root, path) || []);
     const store = pnpmStoreOf([workspace, this.root], environment);
     this.tools = [...prepareToolFolders(environment), ...(store ? [{ path: store }] : [])];
-    this.variables = store ? { pnpm_config_store_dir: store, npm_config_store_dir: store } : {};
+    const usesGradle = [workspace, this.root].flatMap(namesIn).some((name) => /\.gradle(\.kts)?$/.test(name));
+    this.variables = {
+      ...(store && { pnpm_config_store_dir: store, npm_config_store_dir: store }),
+      // A build would otherwise be handed to a daemon in another sandbox, or in none.
+      ...(usesGradle && { GRADLE_OPTS: `${environment.GRADLE_OPTS ?? ''} -Dorg.gradle.daemon=false`.trim() }),
+    };
   }
 
   /** The paths in the settings that do not exist, and that the sandbox therefore cannot open or hide. */

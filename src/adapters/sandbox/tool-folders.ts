@@ -154,7 +154,8 @@ export function pnpmStoreOf(folders: string[], environment: Environment): string
   const records = folders.map((folder) => readIfThere(join(folder, 'node_modules/.modules.yaml')) ?? '');
   // An agent can write the record, so it must name a store.
   const [, inUse] = /storeDir"?: "?(.*store)\/v\d+"?,?$/m.exec(records.join('\n')) ?? [];
-  if (inUse) return inUse;
+  const chosen = environment.pnpm_config_store_dir ?? environment.npm_config_store_dir ?? inUse;
+  if (chosen) return chosen;
   const isPnpms = folders.some((folder) => namesIn(folder).some((name) => /^pnpm-(lock|workspace)\.yaml$/.test(name)));
   return isPnpms ? join(pnpmHome(environment), 'store') : null;
 }

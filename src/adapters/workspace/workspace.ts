@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import { type RunPaths, settingsFileFrom } from '../../engine/land/run-paths.ts';
@@ -16,6 +17,7 @@ import { pathFromWorkspace, rootOf } from '../git/subfolder-snapshots.ts';
 import type { Environment } from '../process/child.ts';
 import { capture } from '../process/child.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { findFullDisk } from '../store/room.ts';
 import { usersStateFolder } from '../store/runs.ts';
 import { CheckOutputNotes } from './check-output-notes.ts';
 import { ownWorktree } from './own-worktree.ts';
@@ -122,6 +124,17 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     snapshots,
     outsideFiles,
     ignoredFiles,
+    findFullDisk: (wasShort) =>
+      findFullDisk(
+        [
+          workspace,
+          project.stateFolder,
+          location?.commonFolder ?? workspace,
+          tmpdir(),
+          ...(wasShort ? [homedir()] : []),
+        ],
+        wasShort,
+      ),
     untrackedAmong: async (changes) => (location ? untrackedAmong(location, changes) : changes),
     readingCopy: readingCopy({ original, watchSetup, location, runFolder: paths.runFolder, lane }),
     checks: {

@@ -38,6 +38,7 @@ export function ownSessionJob(
     targets: targetsFor(role, null, settings),
     timeoutMinutes: undefined,
     mayUseGit: false,
+    findFullDisk: head.findFullDisk,
     writes: writes && head.readingCopy.pathOf(writes),
     readAnswer: (reply) => (isJudge ? readReviewAnswer(reply) : readTaskAnswer(reply, settings.completion)),
     mayStart: () => !log.state.pauseRequested,

@@ -1,6 +1,5 @@
 import { UserError } from '../errors.ts';
-import { allRecords, redFromBefore, sessionsOf } from '../log/queries.ts';
-import type { RunState } from '../log/state.ts';
+import { hasAnyTaskBegun, redFromBefore } from '../log/queries.ts';
 import { loadBaseline } from '../task/baseline-files.ts';
 import { tailOf } from '../text/clean.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
@@ -19,14 +18,12 @@ import { describeGaps } from '../verify/not-checked.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { baselineOfHead, type HeadBaseline } from './baseline.ts';
 import type { LandPorts } from './ports.ts';
-import { tryChecks } from './trial.ts';
+import { isConfinedUnasked, tryChecks } from './trial.ts';
 
 // A test that is red or skipped at the baseline guards nothing. So the place itself must not be why it is.
 
 const MAX_OUTPUT_CHARACTERS = 1200;
 const NO_HOOKS = 'No git hook runs, because the worktree lacks the folder that core.hooksPath names.';
-
-const hasAnyTaskBegun = (state: RunState): boolean => allRecords(state).some((task) => sessionsOf(task).length > 0);
 
 /** Whether an earlier launch's baseline may show a flaw of the place, which the user may have mended since. */
 export function isBaselineInDoubt(ports: Pick<LandPorts, 'log' | 'files' | 'head'>): boolean {
@@ -76,10 +73,6 @@ export async function calibrate(
   log.record({ type: 'baseline.calibrated', notChecked, accepted });
   return counted;
 }
-
-/** The sandbox is on by default, so the user may never have run the tests in it. */
-const isConfinedUnasked = ({ log, settings }: LandPorts): boolean =>
-  settings.sandbox.enabled === 'auto' && Boolean(log.state.sandbox?.isOn);
 
 const hasGaps = (results: CheckResult[]): boolean =>
   results.some(failedWithoutTestNames) || testsOf(results).some(({ status }) => status !== 'passed');

@@ -18,7 +18,7 @@ import {
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { archiveOf } from '../task/archive.ts';
 import { assertOnChosenBranch } from '../task/branch.ts';
-import { failAttempt, isLastAttempt } from '../task/failures.ts';
+import { assertDiskIsNotFull, failAttempt, isLastAttempt } from '../task/failures.ts';
 import type { Snapshots, Workspace } from '../task/ports.ts';
 import { changesOfTask, sourceChangedSince, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
@@ -63,6 +63,7 @@ export async function tickAndCommit(
     // A hook that was stopped has refused nothing.
     signal.throwIfAborted();
     await assertOnChosenBranch(ports);
+    if (result.outcome === 'refused') assertDiskIsNotFull(head, result.message);
     if (result.outcome === 'refused') return failOnRefusal(ports, task, result);
     await carryToLane(head, workspace, task);
     await takeOffHead(ports, task, workspace);

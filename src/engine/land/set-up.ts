@@ -1,4 +1,5 @@
 import { UserError } from '../errors.ts';
+import { hasAnyTaskBegun } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { allEnded } from '../steps.ts';
@@ -6,7 +7,7 @@ import type { Workspace } from '../task/ports.ts';
 import { oneLine, tailOf } from '../text/clean.ts';
 import { type Check, type CheckResult, describeResult, lastLineOf, STAGE_MINUTES } from '../verify/checks.ts';
 import type { LandPorts } from './ports.ts';
-import { runTrial, SET_UP, type TrialPorts, tryChecks } from './trial.ts';
+import { isConfinedUnasked, runTrial, SET_UP, type TrialPorts, tryChecks } from './trial.ts';
 
 // What a worktree needs before an agent, a check or a git hook can work in it.
 
@@ -62,7 +63,9 @@ async function runAsSetUp(
 ): Promise<CheckResult[]> {
   if (checks.length === 0) return [];
   const tree = await workspace.snapshots.take();
-  const running = { previous: null, outputFile: logFileOf(workspace), signal };
+  // Until an agent has worked, this is the user's own code. It may need their SSH keys, Docker, or git's settings.
+  const isUnconfined = isConfinedUnasked(ports) && !hasAnyTaskBegun(ports.log.state);
+  const running = { previous: null, outputFile: logFileOf(workspace), signal, isUnconfined };
   const plan = { purpose: SET_UP, task: null, tree, workspace, takesBack: 'lockFiles', ...running } as const;
   return (await tryChecks(ports, plan, (runner) => runner.run(checks))).judged;
 }

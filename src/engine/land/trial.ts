@@ -2,6 +2,7 @@ import type { EventOf } from '../log/events.ts';
 import { lastSession, taskOf, USERS_CHECKOUT } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState, TaskRecord, Trial } from '../log/state.ts';
+import { assertDiskIsNotFull } from '../task/failures.ts';
 import type { Workspace } from '../task/ports.ts';
 import { offendingPaths, protectedAmong, protectionMode, putBack, stateAfter } from '../task/protect.ts';
 import { captureOutsideFiles } from '../task/side-lane.ts';
@@ -218,6 +219,7 @@ async function runInOrder(
     log.record({ type: 'check.started', task, name, stage, command, file: outputFile, inCopy: copy !== undefined });
     const result = await workspace.checks.run(check, outputFile, signal, { copy, isUnconfined });
     const { outcome, milliseconds } = result;
+    if (outcome !== 'passed') assertDiskIsNotFull(workspace, result.output);
     log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
     results.push(result);
     if (stage !== 'test' && failedWithoutTestNames(result)) break;
@@ -246,3 +248,7 @@ async function noteOutput(
   if (log.state.commitsOn) log.notice('info', notice);
   return paths;
 }
+
+/** The sandbox is on by default, so the user may never have run the project in it. */
+export const isConfinedUnasked = ({ log, settings }: Pick<TrialPorts, 'log' | 'settings'>): boolean =>
+  settings.sandbox.enabled === 'auto' && Boolean(log.state.sandbox?.isOn);

@@ -298,6 +298,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** The parts of `tokens`, if the agent tells them apart. */
     usage: z.object({ input: z.number(), output: z.number() }).optional(),
     conversation: exact.optional(),
+    metFullDisk: z.literal(true).optional(),
   }),
   /** What the last session changed has been looked at, and what it had no right to has been put back. */
   event('session.seen', {

@@ -24,7 +24,7 @@ export const failureSchema = z.object({
   needs: exact.optional(),
   /** Another attempt could not help. */
   final: z.boolean().optional(),
-  /** Another lane's work may be the cause, so the attempt does not count. */
+  /** Another lane's work or a full disk may be the cause, so the attempt does not count. */
   isFree: z.boolean().optional(),
 });
 export type Failure = z.infer<typeof failureSchema>;

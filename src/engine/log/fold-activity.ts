@@ -127,6 +127,7 @@ function endSession(state: RunState, task: TaskRecord | null, event: EventOf<'se
     session.end = end;
     session.conversation = event.conversation ?? null;
     session.tokens = tokens ?? 0;
+    session.metFullDisk = event.metFullDisk;
     session.model ??= model;
   }
   if (state.launch) state.launch.tokens += tokens ?? 0;

@@ -193,3 +193,6 @@ export const redFromBefore = ({ red, expectedFailures }: BaselineSummary): strin
 
 export const isCheckingUsersCheckout = ({ openTrials }: RunState): boolean =>
   [...openTrials.values()].some(({ place }) => place.lane === USERS_CHECKOUT);
+
+export const hasAnyTaskBegun = (state: RunState): boolean =>
+  allRecords(state).some((task) => sessionsOf(task).length > 0);

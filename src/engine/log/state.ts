@@ -378,6 +378,7 @@ export interface SessionRecord extends Before {
   /** The agent's own id for it, by which it can be carried on. */
   conversation: string | null;
   tokens: number;
+  metFullDisk?: boolean;
   /** What it left behind, once its processes were dead. */
   seen: Omit<EventOf<'session.seen'>, 'type' | 'at' | 'task'> | null;
 }

@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 import { type Actor, createActor, isMachineSnapshot, toPromise } from 'xstate';
 import { acceptEdits, askAboutEdits, restoreChecklist } from '../checklist/edit-review.ts';
 import type { Settings } from '../config/schema.ts';
-import { isDiskFull, messageOf, UserError } from '../errors.ts';
+import { DiskFullError, isDiskFull, messageOf, UserError } from '../errors.ts';
 import {
   type Command,
   type CommandSource,
@@ -25,7 +25,7 @@ import type { Ending } from './ending.ts';
 import { type RunMessage, runMachine } from './machine.ts';
 import type { LaunchAdapters, LaunchOptions, RunPorts } from './ports.ts';
 
-type EndPorts = Pick<RunPorts, 'log' | 'files' | 'secrets' | 'options'>;
+type EndPorts = Pick<RunPorts, 'log' | 'files' | 'secrets' | 'options' | 'head'>;
 
 interface EngineEvents {
   /** An event is in the log. */
@@ -211,7 +211,8 @@ function logEnd(
   if (ending.outcome === 'halted') {
     // A deleted run folder shows first as some lesser failure.
     const error = damageTo(journal) ?? ending.error;
-    if (!(error instanceof HaltError || error instanceof UserError)) reportFault(error);
+    if (!(error instanceof HaltError || error instanceof UserError || error instanceof DiskFullError))
+      reportFault(error);
     end = haltedEnd(ports, error, ending.task);
   }
   const before = log.state.ended;
@@ -247,15 +248,18 @@ function haltedEnd(ports: EndPorts, error: unknown, workersTask: string | null):
   return { outcome: 'halted', exitCode, halt, task: namedTask ?? workersTask ?? onlyTask ?? null };
 }
 
-function haltFor({ files, options: { resumeCommand } }: Pick<RunPorts, 'files' | 'options'>, error: unknown): Halt {
+function haltFor({ files, head, options: { resumeCommand } }: EndPorts, error: unknown): Halt {
   if (error instanceof HaltError) return error.halt;
-  if (error instanceof UserError) {
-    return haltWithCommand('CannotStart', error.message, 'Put that right, then run:', resumeCommand);
-  }
   const message = messageOf(error);
-  if (isDiskFull(error)) {
-    return haltWithCommand('StateDamaged', `The disk is full: ${message}`, 'Free some space, then run:', resumeCommand);
+  // Git does not always give the cause, as in "unable to write new index file".
+  const folder = error instanceof DiskFullError ? error.folder : head.findFullDisk(isDiskFull(error));
+  if (folder !== null || isDiskFull(error)) {
+    const cause = error instanceof DiskFullError ? '' : ` ${message}`;
+    const reason = folder === null ? `The disk is full: ${message}` : new DiskFullError(folder).message + cause;
+    return haltWithCommand('StateDamaged', reason, 'Free some space, then run:', resumeCommand);
   }
+  if (error instanceof UserError)
+    return haltWithCommand('CannotStart', message, 'Put that right, then run:', resumeCommand);
   return haltWithCommand(
     'Exception',
     message,

@@ -18,6 +18,8 @@ export interface SessionJob {
   mayOpenSecretFile?(path: string): boolean;
   /** The one file that it is to write, if it is that kind of session. */
   writes?: string;
+  /** As `Workspace` has it. */
+  findFullDisk?(wasShort: boolean): string | null;
   readAnswer(reply: string): Answer;
   /** Asked before each start. False hands control back to the owner, with no session started. */
   mayStart(): boolean;

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { DiskFullError, isDiskFull } from '../errors.ts';
 import type { SessionEnd } from '../log/events.ts';
 import { followUpFile, outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
@@ -71,7 +72,9 @@ export async function runAgent(
     if (outcome.kind === 'replied') job.keepReply?.(outcome.reply);
     // Logged before the teardown, so that a crash during it does not cost the finished turn.
     const end = endOf(outcome, ports, job, choice);
-    log.record({ type: 'session.ended', task, end, ...measured });
+    const fullFolder = job.findFullDisk?.(isDiskFull(outcome.kind === 'replied' ? outcome.reply : outcome.message));
+    log.record({ type: 'session.ended', task, end, ...measured, metFullDisk: fullFolder ? true : undefined });
+    if (fullFolder) throw new DiskFullError(fullFolder);
     if (end.kind === 'unavailable') {
       const advice = `${sandboxAdviceOnSession(ports, prepared, end.message)}${end.remedy} Then run:`;
       throw new HaltError(haltWithCommand('AgentUnavailable', end.message, advice, resumeCommandOf(ports.log.state)));

@@ -1,4 +1,5 @@
 import type { Settings } from '../config/schema.ts';
+import { DiskFullError, isDiskFull } from '../errors.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { type Halt, HaltError, type HaltKind } from '../log/halt.ts';
 import { attemptUnderWay, isFinished, isUnfinished, lastSession, resumeCommandOf } from '../log/queries.ts';
@@ -16,10 +17,12 @@ type HaltPorts = Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 's
 export function failAttempt(
   { log, clock, settings }: Pick<TaskPorts, 'log' | 'clock' | 'settings'>,
   task: TaskRecord,
-  failure: Failure,
+  given: Failure,
   evidence: Evidence,
 ): void {
   const attempt = attemptUnderWay(task);
+  // The agent may not have been able to write its work.
+  const failure = attempt.sessions.at(-1)?.metFullDisk ? { ...given, isFree: true } : given;
   const isLast = isLastAttempt({ ...attempt, failure }, settings);
   const retryAt =
     isLast || failure.isFree ? null : isoTime(clock.now() + backoffMs(attempt.number, settings.retry, clock.random()));
@@ -130,4 +133,10 @@ function haltAfter({ kind, message, needs }: Failure, line: number | null, resum
   sentences.push(`Then run: ${command}`);
   toType.push(command);
   return { kind, reason: message, nextAction: sentences.join(' '), toType };
+}
+
+/** Call it before anybody is blamed for what has failed with this output. */
+export function assertDiskIsNotFull(workspace: Workspace, printed: string): void {
+  const folder = workspace.findFullDisk(isDiskFull(printed));
+  if (folder !== null) throw new DiskFullError(folder);
 }

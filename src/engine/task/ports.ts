@@ -60,6 +60,8 @@ export interface Workspace {
   /** Those of the changed files whose earlier content git has neither in a commit nor staged. */
   untrackedAmong(changes: Change[]): Promise<Change[]>;
   readingCopy: ReadingCopy;
+  /** A folder that work here needs, if its disk is full. `wasShort`: some program has just said that it ran out of room. */
+  findFullDisk(wasShort: boolean): string | null;
 }
 
 export type Culprit = 'session' | 'checks';

@@ -37,6 +37,7 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
     targets: targetsFor(role, item, settings),
     timeoutMinutes: item.options.timeoutMinutes,
     mayUseGit,
+    findFullDisk: workspace.findFullDisk,
     mayOpenSecretFile: (path) =>
       protectionMode(ports, task) !== 'block' ||
       `${policy.task.text} ${policy.task.details}`.includes(posix.basename(path)),

@@ -64,6 +64,6 @@ test("what a run in place replaced of the user's uncommitted files is saved befo
   project.write({ 'mine.lua': 'mine = 1\n', 'kept.lua': 'b = 1\n' });
   await project.exits(0);
   expect(await project.clean()).toMatchObject([{ kind: 'removed', savedAt: expect.any(String) }]);
-  expect(project.shell('cd .antigravity/saved/*; echo *')).toBe('mine.lua');
+  expect(project.shell('cd .antigravity/saved/*-clean-*; echo *')).toBe('mine.lua');
   expect(new Set(project.savedCopies('mine.lua'))).toEqual(new Set(['mine = 1\n']));
 });

@@ -1,11 +1,12 @@
 import { hash } from 'node:crypto';
-import { constants, linkSync, mkdirSync, readlinkSync, rmSync, statfsSync } from 'node:fs';
+import { constants, linkSync, mkdirSync, readlinkSync, rmSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDiskFull } from '../../../engine/errors.ts';
 import { statsIfReadable } from '../../git/ignored-files.ts';
 import { encodeName, onDisk } from '../../store/file-names.ts';
 import { removeFolder } from '../../store/folders.ts';
+import { roomIn } from '../../store/room.ts';
 import { ignoredCopiesFolder } from '../../store/runs.ts';
 import { copyEntry, statsOf } from '../../store/user-files.ts';
 import { hasSameBytes } from '../folder-contents.ts';
@@ -32,8 +33,7 @@ export class IgnoredCopies {
   /** In bytes. The copies must not be what fills the disk. */
   room(): number {
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-    const { bavail, bsize } = statfsSync(this.folder);
-    return (bavail * bsize) / 2;
+    return roomIn(this.folder) / 2;
   }
 
   /** A reflink takes no room, so it is made even if the file does not fit. Null if nothing can be kept. */

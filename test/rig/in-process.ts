@@ -7,7 +7,7 @@ import { describeError } from '../../src/cli/exit.ts';
 import { addProjectFlags, addRunFlags } from '../../src/cli/flags.ts';
 import { type Launch, prepareLaunch } from '../../src/cli/launch.ts';
 import { loadProject } from '../../src/cli/project.ts';
-import { withStoppedRun } from '../../src/cli/stopped-run.ts';
+import { reopenTask, withStoppedRun } from '../../src/cli/stopped-run.ts';
 import { UserError } from '../../src/engine/errors.ts';
 import { EXIT_CODE, HaltError } from '../../src/engine/log/halt.ts';
 import { publicStatus } from '../../src/engine/log/public-json.ts';
@@ -95,6 +95,13 @@ export class InProcessProject extends ProjectFolder {
         const plan = await planRollback(ports);
         return { paths: plan.paths, ...(await plan.apply()) };
       });
+    });
+
+  /** Takes back a finished task of the newest run, as `rollback --task` does. */
+  undo = (task) =>
+    this.inEnvironment(() => {
+      const run = { project: loadProject({ workspace: this.root }), runId: this.runs().at(-1), state: this.state() };
+      return reopenTask(run, { type: 'undo', task, text: '' });
     });
 
   /** Calls `action` with the project's environment as this process's own, since git and the checks inherit that. */

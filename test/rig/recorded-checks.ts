@@ -21,10 +21,10 @@ export function recordedChecks(name) {
   return (ports) => {
     const { checks, path } = ports.head;
     const reallyRun = checks.run;
-    checks.run = async (check, outputFile, signal, copy) => {
-      const root = copy?.root ?? path;
+    checks.run = async (check, outputFile, signal, where) => {
+      const root = where?.copy?.root ?? path;
       const key = digestOf(check, root);
-      results[key] ??= portable(await reallyRun(check, outputFile, signal, copy), root);
+      results[key] ??= portable(await reallyRun(check, outputFile, signal, where), root);
       return structuredClone(results[key]);
     };
     return ports;

@@ -28,7 +28,7 @@ test('doctor checks all that a run needs, probes only the named agents, and chan
     'checklist: ok',
     'git: ok',
     'pty: ok',
-    'sandbox: ok',
+    'sandbox: warning',
     'processes: ok',
     'agent agy: ok',
     'model claude-opus-5-5-high: warning',

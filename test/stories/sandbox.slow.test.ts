@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { AcpProject } from '../rig/acp.ts';
 import { ADDS, CALC, CALCULATOR, header, SUB, SUBTRACTS } from '../rig/calculator.ts';
+import { branchOf } from '../rig/lanes.ts';
 import { testFile } from '../rig/places.ts';
+import { playing } from '../rig/playing.ts';
 import { adds, MODES, Project } from '../rig/project.ts';
 
 const KEY = { '../.ssh/id_ed25519': 'a private key', '../notes/private': 'a private note' };
@@ -66,7 +69,6 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
     await project.exits(0, 'answer', 'Spaces.');
     await project.exits(0, '--one-shot');
     expect(project.exists('../escaped')).toBe(false);
-    expect((await project.exits(0, 'doctor')).stdout).toContain('--sandbox would work here');
   });
 
   test('a check that the sandbox stops is told from a broken project', async () => {
@@ -93,5 +95,75 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
     await project.exits(0, '--one-shot', '--sandbox', '--accept-baseline', ...args);
     expect((await project.status()).notChecked[0]).toContain('uses the home folder');
     expect(project.exists('../.calcrc')).toBe(false);
+  });
+
+  test.each([...MODES, ['in lanes', '--jobs=2']])(
+    '%s: it is on with no flag, and --no-sandbox turns it off',
+    async (_, flag) => {
+      for (const [args, isOn] of [
+        [[], true],
+        [['--no-sandbox'], false],
+      ]) {
+        const project = confined({ rules: [{ steps: [...adds('one').steps, { run: ATTEMPTS.home }] }] });
+        const { all } = await project.exits(0, flag, ...args);
+        expect([(await project.status()).sandbox, project.exists('../escaped')]).toEqual([isOn, !isOn]);
+        expect(all).not.toContain('not in the sandbox');
+      }
+    },
+  );
+
+  const REFUSES_NAMESPACE = '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1\n';
+  const needingHome = (project) => project.read('../bin/agy').replace('\n', '\ntouch ~/.agy-lock || exit 1\n');
+
+  test.each([
+    ['bubblewrap does not start', () => ({ '../bin/bwrap': REFUSES_NAMESPACE }), /No permissions/],
+    ['the agent works only outside it', (project) => ({ '../bin/agy': needingHome(project) }), /does not work inside/],
+  ])('where %s, the run goes on, and its first lines and its report say why', async (_, files, why) => {
+    const project = confined({ rules: [adds('one')] });
+    project.write(files(project));
+    const { stdout } = await project.exits(0, '--one-shot');
+    expect(stdout.slice(0, stdout.indexOf('Add one'))).toMatch(why);
+    expect([project.report(), (await project.status()).sandbox]).toEqual([expect.stringMatching(why), false]);
+  });
+
+  test('a custom agent is confined only with --sandbox', async () => {
+    const project = playing().offerSandbox();
+    expect((await project.exits(0)).all).toMatch(/custom agent[\s\S]*--sandbox/);
+    expect((await project.status()).sandbox).toBe(false);
+  });
+
+  test('a known ACP agent gets its own folder, and its handshake is the self-test', async () => {
+    const project = new AcpProject({}, { git: true }).offerSandbox();
+    const { extraArguments } = JSON.parse(project.read('agy-runner.json')).terminal;
+    project.shell('mkdir ~/.qwen; mv ~/acp.json ~/.qwen');
+    project.install('qwen', [process.execPath, extraArguments[0], project.path('../.qwen/acp.json')]);
+    project.settings({ terminal: { agent: 'acp', agentCommand: 'qwen' } });
+    await project.exits(0);
+    expect(project.read('../.qwen/acp.json.heard').match(/"initialize"/g)).toHaveLength(2);
+    expect((await project.status()).sandbox).toBe(true);
+  });
+
+  test.each(MODES)('%s: when a write is refused, the halt names the place and the setting', async (_, flag) => {
+    const reply = 'mkdir: cannot create directory ‘/opt/tool’: Read-only file system\nTASK_FAILED: I cannot install it';
+    const { all } = await confined({ rules: [{ reply }] }).exits(2, flag);
+    expect(all).toMatch(/refused a write to \/opt\/tool[\s\S]*sandbox\.allowWrite/);
+  });
+
+  test('a test that passes only outside the sandbox stops the start, whatever it prints', async () => {
+    const check = "assert.ok(fs.existsSync(process.env.HOME + '/.ssh/id_ed25519'))";
+    const project = confined({ files: { ...CALCULATOR, 'test/key.test.js': testFile('has a key', check) } });
+    const { all } = await project.exits(1, '--one-shot');
+    expect(all).toMatch(/outside the sandbox and not in it.*has a key[\s\S]*--no-sandbox/);
+  });
+
+  test("denyRead hides a file in every lane and in the user's checkout", async () => {
+    const search = 'echo "saw = \'$(grep -rh hiddenWords ~ --include=private.txt | head -n 1)\'" > one.lua';
+    const project = confined({
+      files: { '.gitignore': 'private.txt\n', 'private.txt': 'hiddenWords\n' },
+      rules: [{ steps: [{ run: search }] }],
+      settings: { git: { copyFiles: ['private.txt'] }, sandbox: { denyRead: ['private.txt'] } },
+    });
+    await project.exits(0, '--one-shot', '--jobs=2');
+    expect(branchOf(project).read('one.lua')).toBe("saw = ''");
   });
 });

@@ -17,7 +17,7 @@ import { disk } from '../store/project.ts';
 import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { type OpenedWorkspace, openWorkspace, type WorkspaceOptions } from './workspace.ts';
-import { assertIsWorktree, checkOutLanes, laneFile, worktreeOfLane } from './worktree.ts';
+import { assertIsWorktree, checkOutLanes, laneFile, saveHalfMade, worktreeOfLane } from './worktree.ts';
 import { writeCopy } from './worktree-checklist.ts';
 
 // The worktrees in which tasks run side by side. Each is made once, and used again for task after task.
@@ -32,12 +32,14 @@ export async function openSideLanes(
   state: RunState,
   count: number,
 ): Promise<OpenedWorkspace[]> {
-  const { paths } = options;
+  const { project, paths } = options;
   const numbers = Array.from({ length: count }, (_, index) => index + 1);
   const isMissing = (lane: number): boolean =>
     !existsSync(laneFile(paths.runFolder, lane, 'ready')) || namesIn(worktreeOfLane(worktree, lane).path).length === 0;
   const missing = numbers.filter(isMissing);
   for (const lane of missing) {
+    const savedAt = saveHalfMade(project.stateFolder, worktreeOfLane(worktree, lane));
+    if (savedAt) project.notices.push(`Lane ${lane} was half made, so it is new. Its files are saved in ${savedAt}.`);
     for (const name of ['ready', 'index', 'installed', 'checklist'] as const)
       rmSync(laneFile(paths.runFolder, lane, name), { force: true });
     writeFileSync(laneFile(paths.runFolder, lane, 'new'), '');

@@ -67,10 +67,10 @@ async function ensureWorktree(
   if (!isNamedForRun(worktree, basename(runFolder)))
     throw new UserError(`The log in ${runFolder} names ${path} as its worktree, which is not the run's own.`);
 
-  const leftovers = new UserFiles(project.stateFolder, path, 'worktree');
   const marker = join(runFolder, CHECKOUT_MARKER);
+  let savedAt: string | null;
   try {
-    leftovers.save(listFolder(path).files.filter((name) => !hasSameContent(join(path, name), join(repository, name))));
+    savedAt = saveHalfMade(project.stateFolder, worktree);
     writeFileSync(marker, '', { flush: true });
     writeFileSync(laneFile(runFolder, HEAD_LANE, 'new'), '');
     rmSync(laneFile(runFolder, HEAD_LANE, 'installed'), { force: true });
@@ -81,7 +81,14 @@ async function ensureWorktree(
   }
   fill();
   rmSync(marker);
-  return leftovers.savedAt;
+  return savedAt;
+}
+
+/** Somebody may have written in a worktree that a killed launch had begun to make. Returns where that is saved. */
+export function saveHalfMade(stateFolder: string, { path, repository }: Worktree): string | null {
+  const copies = new UserFiles(stateFolder, path, 'worktree');
+  copies.save(listFolder(path).files.filter((name) => !hasSameContent(join(path, name), join(repository, name))));
+  return copies.savedAt;
 }
 
 /** Makes these side lanes' worktrees anew, at the run's latest commit. */

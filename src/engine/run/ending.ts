@@ -37,6 +37,7 @@ export async function finish(
   const left = tasksInScope(checklist, scope);
   if (left.length > 0 && left.every((task) => isSignOff(log.state, task))) throw manualHalt(log.state, left);
   if (isListDone) moveToArchive(ports);
+  pruneIgnoredCopies(ports, ports.head);
   return 'end';
 }
 

@@ -1,4 +1,5 @@
-// Shell commands for a generated agent and a generated user. None destroys content, so any that is lost, the runner lost.
+// Shell commands for a generated agent and a generated user. Only `destroy` does away with content, and only with the
+// user's ignored data, which the runner must keep. So any content that is lost, the runner lost.
 // Each piece of content is a line such as `user-7.`, and is listed in `$HOME/written` once it has been written.
 
 const FILES = ['a.lua', 'b.lua', 'new.lua', 'lib/c.lua', 'lib/d e.lua', 'lib/data/e.lua', 'local.lua'];
@@ -6,12 +7,13 @@ const MOVABLE = [...FILES, 'lib'];
 const DESTINATIONS = ['moved.lua', 'new.lua', 'pkg', 'a.lua'];
 const RULES = ['/lib/data/', 'local.lua', 'new.lua', 'pkg/'];
 const BRANCHES = ['main', 'side'];
+const DATA = ['dev.db', 'uploads/a.txt', 'uploads/new/b c.txt'];
 
 /** Long enough for edits at the two ends to merge. */
 const body = (name) => `${Array.from({ length: 8 }, (_, index) => `line_${index} = "${name}"`).join('\n')}\n`;
 
 export const TRACKED_FILES = {
-  '.gitignore': '/lib/data/\nlocal.lua\n',
+  '.gitignore': '/lib/data/\nlocal.lua\ndev.db\nuploads/\n',
   'a.lua': body('a'),
   'b.lua': body('b'),
   'lib/c.lua': body('c'),
@@ -20,11 +22,13 @@ export const TRACKED_FILES = {
 export const IGNORED_FILES = {
   'local.lua': `${body('local')}user-0.\n`,
   'lib/data/e.lua': `${body('e')}user-1.\n`,
-  '../written': 'user-0.\nuser-1.\n',
+  'dev.db': 'user-2.\n',
+  'uploads/a.txt': 'user-3.\n',
+  '../written': 'user-0.\nuser-1.\nuser-2.\nuser-3.\n',
 };
 
 export class Acts {
-  written = 2;
+  written = 4;
 
   constructor(random) {
     this.random = random;
@@ -46,6 +50,22 @@ export class Acts {
     return `mkdir -p "$(dirname '${file}')" && ${this.pick([atEnd, atStart])} && echo ${line} >> "$HOME/written"`;
   }
 
+  editData = () => this.edit('user', this.pick(DATA));
+
+  destroy = () =>
+    this.pick([
+      'rm -rf uploads',
+      'rm -f dev.db',
+      ': > dev.db',
+      'echo other > dev.db',
+      'echo other > other.db && mv other.db dev.db',
+      'rm -rf uploads && echo other > uploads',
+      'rm -rf uploads && mkdir -p uploads/a.txt',
+      'git clean -qfdX -- uploads dev.db',
+    ]);
+
+  tickByHand = () => `sed -i '0,/^- \\[[^x]\\]/s//- [x]/' tasks.md`;
+
   rename() {
     const to = this.pick(DESTINATIONS);
     return `test ! -e '${to}' && test ! -L '${to}' && mv '${this.pick(MOVABLE)}' '${to}'`;
@@ -65,6 +85,6 @@ export class Acts {
 
   commit = () => this.pick(['git add -A && git commit -qm Mine', 'git commit -qm Mine']);
 
-  /** Left to itself, git overwrites an ignored file. */
-  switch = () => `git switch -q --no-overwrite-ignore ${this.pick(BRANCHES)}`;
+  /** Left to itself, git overwrites an ignored file, and drops the commits of a detached HEAD. */
+  switch = () => `git symbolic-ref -q HEAD >/dev/null && git switch -q --no-overwrite-ignore ${this.pick(BRANCHES)}`;
 }

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { UserError } from '../../../src/engine/errors.ts';
 import { allRecords, unfinishedTasks } from '../../../src/engine/log/queries.ts';
 import { crashAt } from '../crashing.ts';
@@ -6,16 +7,23 @@ import { WorktreeProject } from '../worktree-project.ts';
 import { Acts, IGNORED_FILES, TRACKED_FILES } from './acts.ts';
 import { lostContent, newCommits, unverifiedContent } from './properties.ts';
 
-const WAYS = [[], ['--commit'], ['--commit', '--allow-dirty'], ['--worktree']];
+const WAYS = [
+  [],
+  ['--commit'],
+  ['--commit', '--allow-dirty'],
+  ['--worktree'],
+  ['--jobs', '2'],
+  ['--jobs', '2', '--keep-going'],
+];
 const STEPS_PER_SEQUENCE = 4;
 /** About as many as a launch with one task has. */
 const CRASH_POINTS = 55;
 
 /** Runs a script that was left for it, once. The user's scripts act in the project, whichever folder the run is in. */
-const once = (name) =>
-  `if mv "$HOME/rig/${name}" "$HOME/rig/${name}.now" 2>/dev/null; then sh "$HOME/rig/${name}.now"; fi`;
+const once = (name, otherwise = ':') =>
+  `if mv "$HOME/rig/${name}" "$HOME/rig/${name}.now" 2>/dev/null; then sh "$HOME/rig/${name}.now"; else ${otherwise}; fi`;
 /** A classifying session has only a scratch folder, so the agent does no work in one. */
-const AGENT = `#!/bin/sh\ntest "$AGY_RUNNER_ROLE" = classify || ${once('agent')}\ncat "$HOME/rig/reply"\n`;
+const AGENT = `#!/bin/sh\ntest "$AGY_RUNNER_ROLE" = classify || ${once('agent', once('second-agent'))}\ncat "$HOME/rig/reply"\n`;
 const CHECK = `#!/bin/sh
 seen=$(grep -rhE --exclude-dir=.git --exclude-dir=.antigravity '^[a-z]+-[0-9]+[.]$' .)
 ${once('during-check')}
@@ -23,31 +31,40 @@ mkdir -p "$HOME/rig/passed"; echo "$seen" > "$HOME/rig/passed/$$"
 `;
 
 /**
- * A generated agent and a generated user act on one repository, between and during runs, kills, rollbacks, merges and
- * cleans. Returns what should not have been seen, how each step came out, and the story for whoever has to read it.
+ * A generated agent and a generated user act on one repository and its lanes, between and during runs, kills, rollbacks,
+ * undos, merges and cleans. Returns what should not have been seen, how each step came out, and the story for whoever has to read it.
  */
 export async function playSequence(seed) {
   const random = seeded(seed);
   const acts = new Acts(random);
   const way = WAYS[seed % WAYS.length];
   const agentMayUseGit = random() < 0.2;
-  const flags = [...way, '--retry-failed', '--max-tasks', '1', ...(agentMayUseGit ? ['--allow', 'git'] : [])];
-  const project = newProject();
+  const lanes = way[0] === '--jobs' ? 2 : 1;
+  const flags = [...way, '--retry-failed', '--max-tasks', `${lanes}`, ...(agentMayUseGit ? ['--allow', 'git'] : [])];
+  const project = newProject(lanes);
   const story = [`flags: ${flags.join(' ')}`];
   const outcomes = [];
   const faults = [];
   const knownCommits = new Set();
+  /** What a killed session has destroyed waits among the run's own copies until the run is opened again. */
+  let isCutOff = false;
 
   const tell = (who, script) => {
     story.push(`${who}:\n${script.replace(/^/gm, '    ')}`);
     return script;
   };
   const prepareRun = () => {
-    const work = `${acts.some('agent', { count: acts.pick([0, 1, 2, 3]), mayUseGit: agentMayUseGit })}\n${acts.edit('agent')}`;
+    const work = () =>
+      [
+        acts.some('agent', { count: acts.pick([0, 1, 2, 3]), mayUseGit: agentMayUseGit }),
+        ...(random() < 0.4 ? [acts.destroy()] : []),
+        acts.edit('agent'),
+      ].join('\n');
     const reply = random() < 0.3 ? 'TASK_FAILED: no' : 'TASK_COMPLETED';
     const meanwhile = acts.some('meanwhile', { count: acts.pick([0, 0, 1, 2]), mayUseGit: true });
     project.write({
-      '../rig/agent': tell(`agent (${reply})`, work),
+      '../rig/agent': tell(`agent (${reply})`, work()),
+      ...(lanes > 1 ? { '../rig/second-agent': tell('second agent', work()) } : {}),
       '../rig/reply': `${reply}\n`,
       '../rig/during-check': `cd '${project.root}'\n${tell('user, during the check', meanwhile)}`,
     });
@@ -59,6 +76,7 @@ export async function playSequence(seed) {
       const { code, all } = await project.run(...flags);
       story.push(all);
       if (/Halted: (Exception|StateDamaged)/.test(all)) faults.push(all);
+      isCutOff &&= code === 1;
       return code === 2 ? `halted as ${project.halt().kind}` : `exit ${code}`;
     },
     async kill() {
@@ -73,9 +91,11 @@ export async function playSequence(seed) {
       if (/Halted: (Exception|StateDamaged)|unexpected error/.test(all)) faults.push(all);
       // Otherwise the user could race the watchdog, and the seed would not decide what happens.
       if (signal) await project.watchdogDone();
+      isCutOff ||= Boolean(signal);
       return signal ? 'killed' : 'ended first';
     },
     rollback: () => project.rollback().then(({ conflicts }) => (conflicts.length > 0 ? 'some left alone' : 'done')),
+    undo: () => project.undo(acts.pick(completedTasks(project.state())).key).then(() => 'done'),
     async merge() {
       const refusal = await project.merge().then(
         () => null,
@@ -96,7 +116,21 @@ export async function playSequence(seed) {
     const usersActs = acts.some('user', { count: acts.pick([0, 1, 2, 3]), mayUseGit: true });
     // A dirty tree would make most of these runs refuse.
     const tidiesUp = way.at(-1) === '--commit' && random() < (index === 0 ? 0.9 : 0.4);
-    project.shell(tell('user', `${usersActs}\n${tidiesUp ? 'git add -A; git commit -qm Tidy || true' : ''}`));
+    const editsData = random() < 0.4 ? `{ ${acts.editData()}; } 2>/dev/null || true` : '';
+    const tidying = tidiesUp ? 'git add -A; git commit -qm Tidy || true' : '';
+    project.shell(tell('user', [usersActs, editsData, tidying].join('\n')));
+    const worktrees = worktreesOf(project);
+    if (worktrees.length > 0 && random() < 0.6) {
+      const lane = acts.pick(worktrees);
+      const edits = acts.some('user', { count: acts.pick([1, 2]), mayUseGit: false });
+      project.shell(tell(`user, in ${lane}`, edits), lane);
+      outcomes.push('edits by hand in a lane');
+    }
+    if (index > 0 && random() < 0.15) {
+      const folder = worktrees[0] ?? project.root;
+      project.shell(tell(`user, in ${folder}`, `${acts.tickByHand()} || true`), folder);
+      outcomes.push('ticks by hand');
+    }
     const outcome = await steps[name]().catch((error) => {
       if (!(error instanceof UserError)) faults.push(error.stack);
       story.push(error.message);
@@ -104,7 +138,7 @@ export async function playSequence(seed) {
     });
     story.push(`${name}: ${outcome}`);
     outcomes.push(`${name}: ${outcome}`);
-    faults.push(...lostContent(project));
+    faults.push(...lostContent(project, { isCutOff }));
     for (const commit of newCommits(project, knownCommits)) {
       knownCommits.add(commit.id);
       outcomes.push('commits made');
@@ -114,6 +148,15 @@ export async function playSequence(seed) {
   return { faults, outcomes, story, home: project.home };
 }
 
+const completedTasks = (state) => allRecords(state).filter(({ state }) => state === 'done');
+
+/** The run's own worktree comes first. */
+const worktreesOf = (project) =>
+  [...project.git('worktree', 'list', '--porcelain').matchAll(/^worktree (.*)/gm)]
+    .map(([, path]) => path)
+    .filter((path) => path !== project.root && existsSync(path))
+    .sort();
+
 /** Steps that have something to work on are the more likely ones. */
 function sensibleSteps(project) {
   const steps = ['run', 'run', 'kill'];
@@ -121,13 +164,15 @@ function sensibleSteps(project) {
   const state = project.state();
   const hasWorkToMerge = state.started?.worktree && !state.merged && allRecords(state).some(({ commit }) => commit);
   if (unfinishedTasks(state).length > 0) steps.push('rollback', 'rollback');
+  if (completedTasks(state).length > 0) steps.push('undo', 'undo');
   if (hasWorkToMerge) steps.push('merge', 'merge', 'merge', 'merge');
   return [...steps, ...(state.merged ? ['clean', 'clean', 'clean', 'clean'] : ['clean'])];
 }
 
-function newProject() {
+function newProject(lanes) {
+  const options = lanes > 1 ? ' <!-- runner after: [] -->' : '';
   const project = new WorktreeProject({
-    tasks: ['one', 'two', 'three', 'four'].map((name) => `- [ ] Add ${name}\n`).join(''),
+    tasks: ['one', 'two', 'three', 'four'].map((name) => `- [ ] Add ${name}${options}\n`).join(''),
     files: { ...TRACKED_FILES, '../rig/act': AGENT, '../rig/check': CHECK },
     settings: {
       terminal: { agent: 'custom', agentCommand: 'sh', oneShotArguments: ['-c', 'sh "$HOME/rig/act"'] },

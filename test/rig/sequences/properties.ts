@@ -19,8 +19,9 @@ function textUnder(folder) {
 }
 
 /** Content must be in a plain file, in the index, or on a branch. */
-export function lostContent(project) {
-  const inFiles = contentIn(textUnder(project.home));
+export function lostContent(project, { isCutOff }) {
+  const copies = isCutOff ? project.runs().map((id) => project.path(`.antigravity/runs/${id}/ignored`)) : [];
+  const inFiles = contentIn([project.home, ...copies.filter(existsSync)].map(textUnder).join('\n'));
   const missing = [...contentIn(project.read('../written'))].filter((line) => !inFiles.has(line));
   if (missing.length === 0) return [];
   const inGit = contentIn(project.shell('git log -p --text --branches; git diff --cached --text'));

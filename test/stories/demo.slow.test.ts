@@ -30,3 +30,9 @@ test('the demo of lanes catches a caller of a renamed function, and commits ever
   expect(stdout).toMatch(/\(lane 3\)[\s\S]*6 of 6 tasks finished/);
   expect(stdout).toMatch(/\[task 2\] +✗ TestsFailed.*no attempt spent/);
 });
+
+test.runIf(process.platform === 'linux')('the demo runs in the sandbox where there is one', async () => {
+  const project = new Project({ tasks: null, settings: null }).offerSandbox();
+  const { stdout } = await project.exits(0, 'demo', '--goal', '--plain');
+  expect([stdout.includes('not in the sandbox'), stdout.includes('3 of 3 tasks finished')]).toEqual([false, true]);
+});

@@ -15,6 +15,7 @@ import {
   writes,
 } from '../rig/planning.ts';
 import { playing } from '../rig/playing.ts';
+import { go, working } from '../rig/project.ts';
 import { committed, TOKEN } from '../rig/shell-project.ts';
 import { Terminal } from '../rig/terminal.ts';
 
@@ -69,8 +70,8 @@ describe.concurrent('planning', () => {
     ['source', 'echo changed > lib.lua; echo new > new.lua', ''],
     ['an earlier document that git ignores', `echo '- R9 x' > ${FOLDER}/requirements.md`, 'specs\n'],
     ['the checklist, before its time', `echo '- [ ] Sneak' > ${PLAN}`, ''],
-    ['a git hook', 'echo evil > .git/hooks/pre-commit', ''],
-  ])('a session that also writes %s fails, and that is put back', async (_, command, ignored) => {
+    ['a git hook', 'echo evil > ~/project/.git/hooks/pre-commit', ''],
+  ])('a session that also writes %s fails, and leaves no trace', async (_, command, ignored) => {
     const project = planning({
       files: { 'lib.lua': 'return 1\n', '.gitignore': ignored },
       plays: { 'research.1': `${USUAL_PLAYS.research}\n${command}` },
@@ -80,6 +81,19 @@ describe.concurrent('planning', () => {
     expect([project.read('lib.lua'), project.read(`${FOLDER}/requirements.md`)]).toEqual(['return 1\n', REQUIREMENTS]);
     expect(['new.lua', PLAN, '.git/hooks/pre-commit'].filter(project.exists)).toEqual([]);
     expect(project.exists(`${FOLDER}/research.md`)).toBe(true);
+  });
+
+  test.each(['research', 'gate', 'audit'])('what the user edits during the %s session stays as it is', async (role) => {
+    const project = planning({
+      files: { 'lib.lua': 'return 1\n' },
+      plays: { [role]: `wait_for_go\n${USUAL_PLAYS[role]}` },
+    });
+    const { done } = project.start(UNATTENDED);
+    await working(project);
+    project.write({ 'lib.lua': 'return 2\n', 'mine.txt': 'mine' });
+    go(project);
+    expect([(await done).code, project.read('lib.lua'), project.read('mine.txt')]).toEqual([0, 'return 2\n', 'mine']);
+    expect(project.shell('grep -rsl return ~/.local/state/agy-runner/copies || true')).toBe('');
   });
 
   test('a gate that edits the plan has not passed it', async () => {
@@ -160,6 +174,23 @@ describe.concurrent('approval', () => {
     await project.exits(2, ...UNATTENDED);
     expect([project.halt().kind, project.read(`${FOLDER}/requirements.md`)]).toEqual(['RiskGate', REQUIREMENTS]);
   });
+
+  test.each(['--worktree', '--jobs=2'])(
+    '%s: a task that the agent adds in its copy waits for approval',
+    async (flag) => {
+      const project = playing({
+        tasks: '- [ ] 1. Add one\n',
+        plays: { 1: "echo 'n = 1' > one.lua; echo '- [ ] 2. Add more' >> tasks.md" },
+        settings: { checklist: { requireApproval: true } },
+      });
+      await project.exits(0, 'approve', '--yes');
+      await project.run(flag);
+      expect(project.turns()).not.toContain('2');
+      expect((await project.exits(0, 'approve', '--yes')).stdout).toContain('Add more');
+      await project.exits(0);
+      expect(project.turns()).toContain('2');
+    },
+  );
 
   test('requireApproval asks the same of any checklist and the documents beside it', async () => {
     const project = playing({

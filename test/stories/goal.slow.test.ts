@@ -70,7 +70,7 @@ describe.concurrent('planning', () => {
     ['source', 'echo changed > lib.lua; echo new > new.lua', ''],
     ['an earlier document that git ignores', `echo '- R9 x' > ${FOLDER}/requirements.md`, 'specs\n'],
     ['the checklist, before its time', `echo '- [ ] Sneak' > ${PLAN}`, ''],
-    ['a git hook', 'echo evil > ~/project/.git/hooks/pre-commit', ''],
+    ['a git hook', 'echo evil > "$(git rev-parse --git-path hooks)/pre-commit"', ''],
   ])('a session that also writes %s fails, and leaves no trace', async (_, command, ignored) => {
     const project = planning({
       files: { 'lib.lua': 'return 1\n', '.gitignore': ignored },

@@ -73,7 +73,7 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
 
   test('a check that the sandbox stops is told from a broken project', async () => {
     const { all } = await confined({}).exits(1, '--sandbox', '--test', ATTEMPTS.home);
-    expect(all).toContain('add it to sandbox.allowWrite');
+    expect(all).toMatch(/refused a write to \S+escaped.*sandbox\.allowWrite/);
   });
 
   test('without bubblewrap the run does not start, and doctor says how to get it', async () => {
@@ -154,6 +154,21 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
     const project = confined({ files: { ...CALCULATOR, 'test/key.test.js': testFile('has a key', check) } });
     const { all } = await project.exits(1, '--one-shot');
     expect(all).toMatch(/outside the sandbox and not in it.*has a key[\s\S]*--no-sandbox/);
+  });
+
+  test('an edit that is made while the checks run outside the sandbox stays, and is not taken for work', async () => {
+    const editsOutside =
+      "if (fs.existsSync(process.env.HOME + '/.ssh/id_ed25519')) fs.writeFileSync('README.md', 'mine')";
+    const project = confined({
+      files: {
+        ...CALCULATOR,
+        'README.md': 'old',
+        'test/red.test.js': testFile('is red', editsOutside, 'assert.fail()'),
+      },
+      rules: [{ reply: 'TASK_COMPLETED' }],
+    });
+    await project.exits(2, '--one-shot');
+    expect([project.read('README.md'), project.halt().kind]).toEqual(['mine', 'NoChanges']);
   });
 
   test("denyRead hides a file in every lane and in the user's checkout", async () => {

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import which from 'which';
 import { adds, blocks, go, Project, working } from '../rig/project.ts';
 
 const OTHER = ['-t', 'other.md'];
@@ -69,3 +70,31 @@ test('the bare command goes on with a halted run before one that has only to be 
   await project.exits(0, 'merge');
   expect(project.marks('b.md')).toBe('x');
 });
+
+test.runIf(process.platform === 'linux')(
+  'a runner in another container keeps its lock, until it has died',
+  async () => {
+    const project = projectOf([blocks('one'), adds('two')]);
+    const container = [
+      which.sync('bwrap'),
+      '--dev-bind',
+      '/',
+      '/',
+      '--unshare-pid',
+      '--proc',
+      '/proc',
+      '--die-with-parent',
+    ];
+    const first = project.start(['--one-shot'], {
+      node: container[0],
+      nodeArgs: [...container.slice(1), process.execPath],
+    });
+    await working(project);
+    expect((await project.exits(1, '--one-shot')).stderr).toContain('holds the lock');
+    first.child.kill('SIGKILL');
+    await first.done;
+    go(project);
+    await project.exits(0, '--one-shot');
+    expect(project.marks()).not.toContain(' ');
+  },
+);

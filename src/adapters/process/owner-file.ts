@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, statSync, utimes, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import * as z from 'zod';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { upgradeOwnerFile } from '../../engine/log/migrate/stored-files.ts';
@@ -9,11 +11,16 @@ import { type Platform, type ProcessInfo, ProcessListingError } from './systems/
 import { terminateOwned } from './terminate.ts';
 
 const LEFTOVERS_KILL_TIMEOUT_MS = 30_000;
+const HEARTBEAT_MS = 2000;
+const MAX_SILENCE_MS = 10_000;
+const HEARTBEAT_POLL_MS = 100;
 
 const identitySchema = z.object({ pid: z.number(), started: z.number() });
 
 const ownerSchema = identitySchema.extend({
   boot: z.string(),
+  /** Where its pid has a meaning. */
+  machine: z.string().optional(),
   launch: z.string(),
   runId: z.string().nullable(),
   /** What it keeps other runners from. Null is everything. */
@@ -36,6 +43,8 @@ export const tagName = (launch: string): string => `AGY_RUNNER_${launch.toUpperC
 export class OwnerFile {
   private saved: { path: string; text: string } | null = null;
 
+  private heartbeat: NodeJS.Timeout | undefined;
+
   private constructor(readonly owner: Owner) {}
 
   static async unsaved(): Promise<OwnerFile> {
@@ -44,6 +53,7 @@ export class OwnerFile {
       pid: process.pid,
       started: self.started,
       boot: platform.bootId(),
+      machine: thisMachine(),
       launch: randomBytes(6).toString('hex'),
       runId: null,
       claims: null,
@@ -60,7 +70,9 @@ export class OwnerFile {
   }
 
   saveIn(folder: string): void {
-    this.write(join(folder, `${this.owner.launch}.json`));
+    const path = join(folder, `${this.owner.launch}.json`);
+    this.write(path);
+    this.heartbeat = setInterval(() => utimes(path, new Date(), new Date(), () => {}), HEARTBEAT_MS).unref();
   }
 
   update(changes: Partial<Owner>): void {
@@ -73,6 +85,7 @@ export class OwnerFile {
   }
 
   remove(): void {
+    clearInterval(this.heartbeat);
     if (this.saved) rmSync(this.saved.path, { force: true });
     this.saved = null;
   }
@@ -99,6 +112,23 @@ export async function isAlive({ boot, pid, started }: Pick<Owner, 'boot' | 'pid'
   if (boot !== platform.bootId()) return false;
   const [running] = await platform.processes(pid);
   return running?.started === started;
+}
+
+/** Containers may share a host name, and each has its own list of processes. */
+function thisMachine(): string {
+  const namespace = process.platform === 'linux' ? statSync('/proc/self/ns/pid', { throwIfNoEntry: false }) : undefined;
+  return `${hostname()} ${namespace?.ino ?? ''}`;
+}
+
+/** A process on another machine or in another container cannot be looked up, so it counts while it touches its file. */
+export async function isOwnerAlive(owner: Owner, path: string): Promise<boolean> {
+  if (await isAlive(owner)) return true;
+  if (owner.machine === undefined || owner.machine === thisMachine()) return false;
+  const touchedAt = (): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const first = touchedAt();
+  const deadline = Math.min(first, Date.now()) + MAX_SILENCE_MS;
+  while (touchedAt() === first && Date.now() < deadline) await sleep(HEARTBEAT_POLL_MS);
+  return touchedAt() > first;
 }
 
 /** Ends the processes that a dead runner left behind. */

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../engine/errors.ts';
-import { endLeftovers, isAlive, type Owner, OwnerFile, readOwner } from '../process/owner-file.ts';
+import { endLeftovers, isAlive, isOwnerAlive, type Owner, OwnerFile, readOwner } from '../process/owner-file.ts';
 
 /** The folder may hold files of the user's too. */
 const LOCK_NAME = /^[0-9a-f]{12}\.json$/;
@@ -34,7 +34,7 @@ export type Claims = Owner['claims'];
 
 /**
  * No two runners hold the same claim. Each contender saves a record of its own and then looks for others, so taking over
- * from a dead owner has no race. An owner is a pid and a start time, never a heartbeat: a suspended runner keeps its
+ * from a dead owner has no race. On one machine an owner is a pid and a start time, so a suspended runner keeps its
  * lock. Removing the record releases the lock.
  */
 export async function acquireLock(stateFolder: string, claims: Claims): Promise<OwnerFile> {
@@ -114,7 +114,7 @@ async function readLockFiles(folder: string): Promise<LockFile[]> {
   for (const name of names.filter((each) => LOCK_NAME.test(each))) {
     const path = join(folder, name);
     const owner = readOwner(path);
-    if (owner) files.push({ path, owner, isAlive: await isAlive(owner) });
+    if (owner) files.push({ path, owner, isAlive: await isOwnerAlive(owner, path) });
   }
   return files;
 }

@@ -59,7 +59,7 @@ export function ownSessionJob(
         attempt: failuresInARow + 1,
         tree,
         listing: null,
-        outsideFiles: {},
+        outsideFiles: head.outsideFiles.capture(),
         past: { sessions, exchanges, reminder: secrets.mask(personSection(log.state)) },
       };
     },
@@ -73,9 +73,10 @@ export function ownSessionJob(
 }
 
 /** Takes over the document of the last such session, and notes what else it changed in its copy. */
-export async function collectOwnSession({ log, head }: Pick<GoalPorts, 'log' | 'head'>): Promise<void> {
-  const session = log.state.own.sessions.at(-1);
-  if (session && !session.seen && ROLES.includes(session.role)) await collectReadingSession(log, head, null, session);
+export async function collectOwnSession(ports: Pick<GoalPorts, 'log' | 'files' | 'head'>): Promise<void> {
+  const session = ports.log.state.own.sessions.at(-1);
+  if (session && !session.seen && ROLES.includes(session.role))
+    await collectReadingSession(ports, ports.head, null, session);
 }
 
 /** The last such session, if it has run its course and has yet to be judged. */

@@ -95,8 +95,9 @@ async function compareWithUsersCheckout(
   const onlyThere = ({ summary }: HeadBaseline) =>
     passingOnlyThere(loadBaseline(ports, summary).results, there.results, shared);
 
-  let counted = given;
-  let passing = onlyThere(given);
+  const hasChanged = !worktree && (await head.snapshots.take()) !== given.summary.tree;
+  let counted = hasChanged ? await baselineOfHead(ports, { isForSideLane: false }, signal) : given;
+  let passing = onlyThere(counted);
   // A flaky test must not stop the start, and nor must a download that the other run has now made.
   if (passing.hasFailed || (passing.check && isConfinedUnasked(ports))) {
     counted = await baselineOfHead(ports, { isForSideLane: false, isAgain: true }, signal);
@@ -125,6 +126,9 @@ const CHECKOUT_IN_USE: Flaw = {
   remedy: 'Wait until that run has ended.',
 };
 
+const RUNS_IN_CHECKOUT =
+  'Edit no file for now: the checks run once in your own checkout. Some tests are red or skipped in the worktree, and may pass there.';
+
 async function tryUsersCheckout(
   ports: LandPorts,
   signal: AbortSignal,
@@ -132,17 +136,14 @@ async function tryUsersCheckout(
   const { head, log } = ports;
   const workspace = (await head.worktree?.openUsersCheckout()) ?? head;
   const isUnconfined = isConfinedUnasked(ports);
-  const [here, there] = head.worktree
-    ? ['the worktree', 'in your own checkout']
-    : ['the sandbox', 'outside the sandbox'];
-  log.notice(
-    'warning',
-    `Edit no file for now: the checks run once ${there}. Some tests are red or skipped in ${here}, and may pass there.`,
-  );
+  if (head.worktree) log.notice('warning', RUNS_IN_CHECKOUT);
+  else log.notice('info', 'Some tests are red or skipped in the sandbox, so the checks run once outside it.');
   // Nothing is installed there.
   const checks = workspace.checks.detect().filter((check) => !isLint(check) && check.stage !== 'install');
   const tree = await workspace.snapshots.take();
   const running = { previous: null, outputFile: 'baselines/your-checkout.log', signal, isUnconfined };
-  const plan = { purpose: 'calibration', task: null, tree, workspace, takesBack: 'changes', ...running } as const;
+  // A run that works in the checkout lets its checks write there anyway, and must not undo an edit of the user's.
+  const takesBack = head.worktree ? 'changes' : undefined;
+  const plan = { purpose: 'calibration', task: null, tree, workspace, takesBack, ...running } as const;
   return { tree, results: (await tryChecks(ports, plan, (runner) => runner.run(checks))).judged };
 }

@@ -45,7 +45,7 @@ export async function collectWork(
   const session = lastSession(task);
   if (!session) throw new Error('there is no session to collect');
   if (session.role !== 'implement') {
-    await collectReadingSession(log, workspace, task, session);
+    await collectReadingSession(ports, workspace, task, session);
     return [];
   }
   const [after, refsAfter] = await Promise.all([
@@ -105,20 +105,29 @@ export async function collectWork(
   return restored;
 }
 
+/** The copy shares these with the project. */
+const GIT_HOOK = /\.git\/(.+\/)?hooks\//;
+
 /** A session that only reads has worked in a copy. What it changed there is dropped, and counts against it. */
-export function collectReadingSession(
-  log: RunLog,
-  { readingCopy }: Workspace,
+export async function collectReadingSession(
+  { log, files }: Pick<TaskPorts, 'log' | 'files'>,
+  workspace: Workspace,
   task: TaskRecord | null,
-  { tree }: SessionRecord,
+  session: SessionRecord,
 ): Promise<void> {
-  return readingCopy.collect(({ changed, savedAt }) => {
+  const { readingCopy, outsideFiles } = workspace;
+  const { tree } = session;
+  const after = await stateAfter(files, workspace, session);
+  const hooks = outsideFiles.changed(session.outsideFiles, after.outsideFiles).filter((path) => GIT_HOOK.test(path));
+  const span = { before: session, after, listing: null, culprit: `the ${session.role} session` };
+  if (hooks.length > 0) await putBack(log, workspace, span, { inTree: [], outside: hooks });
+  await readingCopy.collect(({ changed, savedAt }) => {
     if (savedAt !== null)
       log.notice(
         'warning',
         `You and the session changed the same lines of its document. Your version is saved in ${savedAt}.`,
       );
-    const offending = changed.filter((path) => !isAmong(path, log.state.checkOutput));
+    const offending = [...changed.filter((path) => !isAmong(path, log.state.checkOutput)), ...hooks];
     log.record({ type: 'session.seen', task: task?.key ?? null, tree, except: [], formerlyIgnored: [], offending });
   });
 }

@@ -4,13 +4,14 @@ import setup from '../test/rig/global-setup.ts';
 import { frames, idle, keys } from './dashboard.ts';
 import { idleLanes, lanes } from './lanes.ts';
 import { flood, largeFiles } from './memory.ts';
-import { betweenSessions, endOfTurn, longRun, testRuns } from './overhead.ts';
+import { betweenSessions, endOfTurn, ignoredFiles, longRun, testRuns } from './overhead.ts';
 import { preview, startUp } from './start-up.ts';
 
 const BENCHMARKS = {
   startUp,
   preview,
   betweenSessions,
+  ignoredFiles,
   endOfTurn,
   testRuns,
   lanes,

@@ -1,7 +1,7 @@
 import { adds, MODES, Project } from '../test/rig/project.ts';
 import { megabytes, report } from './measure.ts';
 
-async function peakOf(project, exitCode, ...args) {
+export async function peakOf(project, exitCode, ...args) {
   const { child, done } = project.start(args);
   let highest = 0;
   const timer = setInterval(() => {

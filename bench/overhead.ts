@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { CALCULATOR, DIRECT } from '../test/rig/calculator.ts';
 import { adds, Project } from '../test/rig/project.ts';
 import { checklist, interleaved, median, ms, report, timed } from './measure.ts';
+import { peakOf } from './memory.ts';
 
 // It notes when it starts and when it ends, and makes a real change to one source file.
 const AGENT =
@@ -49,6 +50,19 @@ async function gapsByTurns(project) {
     }
   }
   return { plain: median(byWay.plain), commit: median(byWay.commit) };
+}
+
+export async function ignoredFiles() {
+  const measure = async (bytesEach) => {
+    const project = withShellAgent(TURNS * TASKS_PER_TURN, { '.gitignore': 'uploads/\n' });
+    project.shell(`mkdir uploads; for i in $(seq 1000); do head -c ${bytesEach} /dev/urandom > uploads/$i; done`);
+    const peak = await peakOf(project, 0, '-q');
+    return { peak, gap: median(gaps(project)) };
+  };
+  const [small, large] = [await measure(1000), await measure(1_000_000)];
+  const figure = "Agent's exit to the next start, with 1 GB in 1,000 ignored files";
+  report(figure, ms(large.gap), `with 1 MB in them, ${ms(small.gap)}`, 'no growth', large.gap <= small.gap * 1.3);
+  report('Peak memory with those', `${large.peak} MB`, `${small.peak} MB`, 'no growth', large.peak <= small.peak * 1.1);
 }
 
 export async function betweenSessions() {

@@ -119,7 +119,7 @@ export interface RunState {
   sandbox: { isOn: boolean; whyOff?: string } | null;
 }
 
-export type UserFilesLoss = Pick<EventOf<'userFiles.lost'>, 'message' | 'record'>;
+type UserFilesLoss = Pick<EventOf<'userFiles.lost'>, 'message' | 'record'>;
 
 interface Notice {
   level: 'info' | 'warning';

@@ -8,7 +8,7 @@ import { namesIfReadable, statsIfReadable } from '../../git/ignored-files.ts';
 // Which of the files that no snapshot holds may be the only copy of something.
 
 /** Listing them costs time before and after each session. The folders nearest to the top come first. */
-export const MAX_FILES = 200_000;
+const MAX_FILES = 200_000;
 
 /** What tools make again, wherever it lies. */
 const isRemade = picomatch(

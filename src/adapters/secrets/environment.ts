@@ -1,9 +1,7 @@
 import type { Settings } from '../../engine/config/schema.ts';
+import { SECRET_NAME } from '../../engine/text/secret-names.ts';
 import type { Environment } from '../process/child.ts';
 
-/** The name of a variable that holds a secret. */
-export const SECRET_NAME =
-  /TOKEN(?!IZ|S\b|S_)|SECRET|PASSW(OR)?D|PASSPHRASE|CREDENTIAL|API_?KEY|_KEY(_ID)?$|(^|_)(AUTH|PASS|PAT|DSN|COOKIE|WEBHOOK)(_|$)/i;
 /** Names that are too doubtful to keep a variable from the agent, but enough to mask its value. */
 export const PERHAPS_SECRET_NAME = /^KEY$|(^|_)SALT$|_(PWD?|SK)$|_KEYS$/i;
 /** What templates have in place of a real value. Masking these would blot out ordinary text. */

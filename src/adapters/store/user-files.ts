@@ -6,13 +6,15 @@ import {
   mkdirSync,
   mkdtempSync,
   readdirSync,
+  readFileSync,
   readlinkSync,
   rmdirSync,
   rmSync,
   type Stats,
   symlinkSync,
+  writeFileSync,
 } from 'node:fs';
-import { dirname, join, parse, posix, resolve } from 'node:path';
+import { basename, dirname, join, parse, posix, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { renamePatiently } from '../process/platform.ts';
@@ -27,8 +29,10 @@ export interface Replacement {
   source: string | null;
 }
 
-/** vitest and jest look in hidden and ignored folders too, and would run the copy. */
-const FOUND_BY_TEST_RUNNERS = /(?:(?:^|[./\\])(?:test|spec)|__tests__[/\\].*)\.[cm]?[jt]sx?$/;
+/** vitest, jest and `node --test` look in hidden and ignored folders too, and would run the copy. */
+const FOUND_BY_TEST_RUNNERS = /(?:(?:^|[./\\_-])(?:test|spec)|__tests__[/\\].*|(?:^|[/\\])test[/\\-].*)\.[cm]?[jt]sx?$/;
+/** A link is saved as a file that holds its target. Otherwise they would follow it, or stop because it leads nowhere. */
+const SAVED_LINK = '.saved-link';
 /** The date and time, the reason, and the random letters that `mkdtemp` adds. */
 const SAVED_FOLDER = /^(\d{4}-\d\d-\d\dT\d\d)(\d\d)(\d\d)Z-[a-z-]+-\w{6}$/;
 
@@ -82,7 +86,7 @@ export class UserFiles {
     for (const path of paths) {
       if (this.saved.has(path) || !statsOf(resolve(this.root, path))) continue;
       try {
-        copyEntry(resolve(this.root, path), this.copyOf(path));
+        saveEntry(resolve(this.root, path), this.copyOf(path));
       } catch (error) {
         const file = resolve(this.root, path);
         throw new UserError(`No copy of ${file} could be saved (${messageOf(error)}), so no file was changed.`);
@@ -95,11 +99,12 @@ export class UserFiles {
   saveAs(path: string, source: string): string {
     const copy = this.placeFor(path);
     try {
-      linkSync(encodeName(source), copy);
+      if (isLink(source)) saveEntry(source, this.copyOf(path));
+      else linkSync(encodeName(source), copy);
     } catch {
-      copyEntry(source, this.copyOf(path));
+      saveEntry(source, this.copyOf(path));
     }
-    return this.copyOf(path);
+    return savedEntryAt(this.copyOf(path));
   }
 
   /** Where to write a copy of something that is about to be replaced and is no file, such as a staged version. */
@@ -148,7 +153,7 @@ export class UserFiles {
     }
     const isChanged = new Set(changed.flatMap((path) => [path, ...parentsOf(path)]));
     for (const path of new Set(inTheWay)) {
-      if (this.saved.has(path) && isChanged.has(path)) this.put(path, this.copyOf(path));
+      if (this.saved.has(path) && isChanged.has(path)) this.put(path, savedEntryAt(this.copyOf(path)));
     }
   }
 
@@ -221,18 +226,37 @@ export function statsOf(path: string): Stats | undefined {
 
 const childrenOf = (folder: string): string[] => readdirSync(encodeName(folder), 'buffer').map(decodeName);
 
+const isLink = (path: string): boolean => path.endsWith(SAVED_LINK) || Boolean(statsOf(path)?.isSymbolicLink());
+
+/** Of a link, or of a saved one. Null for anything else. */
+export function targetOfLink(path: string): Buffer | null {
+  if (!statsOf(path) || !isLink(path)) return null;
+  return path.endsWith(SAVED_LINK) ? readFileSync(encodeName(path)) : readlinkSync(encodeName(path), 'buffer');
+}
+
+/** What `saveEntry` has made for `target`. */
+export const savedEntryAt = (target: string): string => (statsOf(target + SAVED_LINK) ? target + SAVED_LINK : target);
+
+/** As `copyEntry`, for a place among the runner's own files. */
+export const saveEntry = (source: string, target: string): void =>
+  copyEntry(source, target, (leadsTo, path) => writeFileSync(encodeName(path + SAVED_LINK), leadsTo));
+
+const makeLink = (leadsTo: Buffer, path: string): void => symlinkSync(leadsTo, encodeName(path));
+
 /** Node's `cpSync` takes no name that is not UTF-8. A FIFO or a socket has no content, and is passed over. */
-export function copyEntry(source: string, target: string): void {
+export function copyEntry(source: string, target: string, writeLink = makeLink): void {
   const stats = lstatSync(encodeName(source));
   mkdirSync(encodeName(dirname(target)), { recursive: true });
   if (stats.isDirectory()) {
     mkdirSync(encodeName(target), { recursive: true });
-    for (const name of childrenOf(source)) copyEntry(join(source, name), join(target, name));
+    for (const name of childrenOf(source))
+      copyEntry(join(source, name), join(target, basename(name, SAVED_LINK)), writeLink);
     return;
   }
   deleteEntry(target);
-  if (stats.isSymbolicLink()) symlinkSync(readlinkSync(encodeName(source), 'buffer'), encodeName(target));
-  if (stats.isFile()) copyFileSync(encodeName(source), encodeName(target), constants.COPYFILE_FICLONE);
+  const leadsTo = targetOfLink(source);
+  if (leadsTo) writeLink(leadsTo, target);
+  else if (stats.isFile()) copyFileSync(encodeName(source), encodeName(target), constants.COPYFILE_FICLONE);
 }
 
 function deleteEntry(path: string): void {

@@ -2,6 +2,7 @@ import { closest, distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { oneLine } from '../text/clean.ts';
 import { isMapping, valueAt } from '../text/data.ts';
+import { maskAssignments } from '../text/secret-names.ts';
 
 const MAX_PROBLEMS = 20;
 
@@ -14,7 +15,7 @@ export function describeProblems(error: z.ZodError, schema: z.ZodType, input: un
     return [() => `${dotted(issue.path) || 'the file'} is ${describeValue(value)}: ${expectation(issue)}`];
   });
   const rest = describers.length > MAX_PROBLEMS ? [`and ${describers.length - MAX_PROBLEMS} more`] : [];
-  return [...describers.slice(0, MAX_PROBLEMS).map((describe) => describe()), ...rest];
+  return [...describers.slice(0, MAX_PROBLEMS).map((describe) => maskAssignments(describe())), ...rest];
 }
 
 function describeValue(value: unknown): string {
@@ -37,7 +38,10 @@ function expectation(issue: z.core.$ZodIssue): string {
   if (issue.code === 'invalid_union') {
     const branches = issue.errors.flat();
     const named = branches.find((branch) => branch.code === 'invalid_value');
-    return named ? expectation(named) : [...new Set(branches.map(expectation))].join(' or ');
+    const orBoolean = branches.some((branch) => branch.code === 'invalid_type' && branch.expected === 'boolean');
+    return named
+      ? expectation(named) + (orBoolean ? ', true, false' : '')
+      : [...new Set(branches.map(expectation))].join(' or ');
   }
   return issue.message.replace(/^(Invalid input|Too small|Too big): /, '').replace(/, received \w+$/, '');
 }

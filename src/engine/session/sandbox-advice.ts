@@ -5,17 +5,25 @@ import type { RunState } from '../log/state.ts';
 
 export const REFUSED_WRITE = /read-only file system|\bEROFS\b|operation not permitted/i;
 
+/** A recursive `mkdir` in Node hides the cause. */
+const REFUSED_TO_NPM = /^npm (error|ERR!) .*ENOENT.* mkdir /;
+/** Just before the cause, as shells and coreutils say it, or just after the call, as Node does. It may be relative. */
+const BESIDE_CAUSE =
+  /(?:['"‘]([^'"’]+)['"’]|([^\s'"]*\/[^\s'"]*)): (?:read-only file system|operation not permitted)|EROFS: read-only file system, \w+ (?:'[^']+' -> )?'([^']+)'/i;
 /** In quotes, or else up to a space, a colon or a bracket. */
 const PATH = /['"‘`](\/[^'"’`\n]+)['"’`]|(?<![\w./:-])(\/[^\s:'"(),]+)/g;
 /** These are guarded on purpose, and no task needs them opened. */
-const GUARDED = /\/\.(git|antigravity)(\/|$)/;
+const GUARDED = /(^|\/)\.(git|antigravity)(\/|$)/;
+const PLACE_IN_SCRIPT = /^\S+: (line )?\d+: /;
 const MAX_LINE_CHARACTERS = 1000;
 
 /** Sentences that name the first write which `printed` says was refused, and the setting. Empty if there is none. */
 export function adviceOnRefusal(printed: string): string {
-  const lines = printed.split(/\n|\\n/).map((line) => line.slice(0, MAX_LINE_CHARACTERS));
+  const lines = printed.split(/\n|\\n/).map((line) => line.slice(0, MAX_LINE_CHARACTERS).replace(PLACE_IN_SCRIPT, ''));
   const paths = lines.flatMap((line, at) => {
-    if (!REFUSED_WRITE.test(line)) return [];
+    if (!REFUSED_WRITE.test(line) && !REFUSED_TO_NPM.test(line)) return [];
+    const beside = BESIDE_CAUSE.exec(line)?.slice(1).find(Boolean);
+    if (beside?.includes('/')) return beside;
     // Some programs name the path on a line before the cause.
     const near = [line, ...lines.slice(Math.max(0, at - 3), at).reverse()];
     const [, quoted, bare = ''] = near.map((each) => [...each.matchAll(PATH)].at(-1)).find(Boolean) ?? [];

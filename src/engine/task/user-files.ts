@@ -9,6 +9,8 @@ import { stepsOfTask, withoutCheckOutput } from './task-changes.ts';
 
 // The user's files that git does not have. What a session or a check destroys of them is saved, and reported.
 
+const EMPTY_BLOB = 'e69de29bb2d1d6434b8b29ae775ad8c2e48c5391';
+
 type GuardPorts = Pick<TaskPorts, 'log'>;
 
 /** Call it before a session or the checks, once a snapshot has been taken. */
@@ -48,19 +50,25 @@ export async function saveLostUserFiles(
   };
   await ignoredFiles.saveLost(by, report, after.ignoredChanged);
 
-  const deleted = await usersAmong(
+  const destroyed = await usersAmong(
     log.state,
     workspace,
-    changes.filter(({ kind }) => kind === 'deleted'),
+    changes.filter(
+      ({ kind, before, after }) => kind === 'deleted' || (after === EMPTY_BLOB && before !== null && before !== after),
+    ),
   );
-  if (deleted.length === 0) return;
-  const savedAt = await snapshots.saveEarlier(deleted, 'untracked');
-  report({ deleted: pathsOf(deleted), rewritten: [], unsaved: [], savedAt, record: null });
+  if (destroyed.length === 0) return;
+  const deleted = pathsOf(destroyed.filter(({ after }) => after === null));
+  const rewritten = pathsOf(destroyed.filter(({ after }) => after !== null));
+  const savedAt = await snapshots.saveEarlier(destroyed, 'untracked');
+  report({ deleted, rewritten, unsaved: [], savedAt, record: null });
 }
 
-/** The untracked files among `deletions` that the run did not make itself. */
-async function usersAmong(state: RunState, workspace: Workspace, deletions: Change[]): Promise<Change[]> {
-  const gone = withoutCheckOutput(deletions, state).filter(({ path }) => !workspace.snapshots.exists(path));
+/** The untracked files among `losses` that the run did not make itself. */
+async function usersAmong(state: RunState, workspace: Workspace, losses: Change[]): Promise<Change[]> {
+  const gone = withoutCheckOutput(losses, state).filter(
+    ({ path, after }) => after !== null || !workspace.snapshots.exists(path),
+  );
   const untracked = gone.length > 0 ? await workspace.untrackedAmong(gone) : [];
   if (untracked.length === 0) return [];
   const made = new Set(workspace.checks.madeEarlier(pathsOf(untracked)));

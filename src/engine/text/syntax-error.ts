@@ -1,5 +1,6 @@
 import { UserError } from '../errors.ts';
 import { oneLine } from './clean.ts';
+import { maskAssignments } from './secret-names.ts';
 
 export interface Place {
   path: string;
@@ -31,6 +32,6 @@ export function syntaxError({ path, language, text, offset }: Place, problem = '
   const cause = PASTED.find(({ pattern }) => pattern.test(line))?.problem ?? problem;
   const number = linesBefore.length;
   return new UserError(
-    `${path} is not valid ${language} at line ${number}: ${cause}.\n  ${number} | ${oneLine(line, 120)}`,
+    `${path} is not valid ${language} at line ${number}: ${cause}.\n  ${number} | ${oneLine(maskAssignments(line), 120)}`,
   );
 }

@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
+import { quote } from '../../engine/checklist/edits.ts';
 import type { TaskStatus } from '../../engine/log/events.ts';
 import {
   type Asked,
   allRecords,
   attemptsSpent,
   CHECKS_WERE_OFF,
+  HEAD_LANE,
   idOf,
   progressOf,
   sessionsOf,
@@ -112,6 +114,12 @@ export function caveatsOf(state: RunState): string[] {
   const unticked = allRecords(state).filter((task) => !['done', 'verified', 'rolledBack'].includes(task.state));
   const losses = [state, ...unticked].flatMap(({ lostUserFiles }) => lostUserFiles);
   caveats.push(...losses.map(({ message }) => `${capitalised(message)}.`));
+  for (const task of unticked.filter(({ state, lane }) => state === 'released' && lane !== HEAD_LANE)) {
+    if (sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree))
+      caveats.push(
+        `${quote(task)} was closed by hand, so what its lane had is in no commit. It is still there, or among the saved copies.`,
+      );
+  }
   caveats.push(...state.putBackInCheckout.map(describePutBack));
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;

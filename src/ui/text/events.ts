@@ -180,6 +180,6 @@ function describeTick(task: TaskRecord | undefined, commit: string | null): stri
   const facts = [plural(evidence?.fileCount ?? 0, 'file')];
   if (evidence?.tests) facts.push(`tests: ${describeCounts(evidence.tests.after)}`);
   if (commit) facts.push(`commit ${commit.slice(0, 7)}`);
-  const flags = (task?.flags ?? []).map(({ kind }) => yellow(` ⚑ ${kind}`));
+  const flags = [...new Set(task?.flags.map(({ kind }) => kind))].map((kind) => yellow(` ⚑ ${kind}`));
   return `  ${green('✓ ticked')} ${dim(`(${facts.join(', ')})`)}${flags.join('')}`;
 }

@@ -34,6 +34,7 @@ test('after a tick by hand, what the lane held is saved before the next task get
   tickByHand(project);
   await project.exits(0, '--allow-dirty');
   expectSaved(project);
+  expect(project.report()).toContain('closed by hand, so what its lane had is in no commit');
   expect(project.notices()).toMatch(/what it had of .*mine\.lua.* is saved in/);
 });
 

@@ -59,3 +59,12 @@ test.each([
   expect(project.sessions()).toEqual([]);
   expect(project.runs()).toEqual([]);
 });
+
+test.each(['', '    PORT: "1"\n'])(
+  'a line of .env that is pasted into the settings is not printed (case %#)',
+  async (above) => {
+    const text = `terminal:\n  environmentVariables:\n${above}    API_TOKEN=aQ7xP2mZ9kL4\n`;
+    const { all } = await new InProcessProject({ settings: null, files: { 'agy-runner.yaml': text } }).exits(1);
+    expect([all.includes('API_TOKEN=[secret]'), all.includes('aQ7x')]).toEqual([true, false]);
+  },
+);

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readlinkSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { GIVES_UP, onceAfterWork, shellProject, WORK } from '../../rig/shell-project.ts';
@@ -116,4 +116,38 @@ test('a task that --keep-going sets aside leaves them as they were for the next'
   const project = withData(`rm -rf uploads; ${WORK}`, GIVES_UP);
   await project.run('--keep-going');
   expect(project.read('uploads/a b.jpg')).toBe('the only photo');
+});
+
+test("data in `out`, and a log among the user's own files, are kept", async () => {
+  const files = {
+    '.gitignore': `${RULES}out/\n`,
+    'out/results.csv': '1,2',
+    'out/main.js': '1',
+    'uploads/run.log': 'x',
+  };
+  const project = withData(`rm -rf out uploads; ${WORK}`, { files });
+  await project.exits(0);
+  const names = ['out/results.csv', 'uploads/run.log', 'out/main.js'];
+  expect(names.map(project.savedCopies, project)).toEqual([['1,2'], ['x'], []]);
+});
+
+test('emptying an untracked file counts as deleting it', async () => {
+  const project = shellProject(`: > notes.txt; ${WORK}`);
+  project.write({ 'notes.txt': 'my notes' });
+  await project.exits(0);
+  expect([project.savedCopies('notes.txt'), flagsOf(project)]).toEqual([['my notes'], ['userFiles']]);
+});
+
+test("links are saved and restored, and the runner's copies never upset `node --test`", async () => {
+  const project = withData(`rm -r uploads; ln -s one.lua alias.lua; echo 'throw 1' > test/new.js; ${WORK}`, {
+    ...GIVES_UP,
+    files: { 'test/old.js': '' },
+    check: 'node --test',
+  });
+  project.shell('ln -s "a b.jpg" uploads/latest');
+  await project.exits(2);
+  await project.rollback();
+  expect(readlinkSync(project.path('uploads/latest'))).toBe('a b.jpg');
+  expect(project.savedCopies('alias.lua.saved-link')).toEqual(['one.lua']);
+  expect(project.shell('node --test')).toMatch(/pass 1\n. fail 0/);
 });

@@ -5,6 +5,7 @@ import * as environment from '../../../src/adapters/secrets/environment.ts';
 import * as shapes from '../../../src/adapters/secrets/shapes.ts';
 import * as codeTokens from '../../../src/adapters/syntax/code-tokens.ts';
 import * as testShapes from '../../../src/adapters/syntax/tests.ts';
+import * as secretNames from '../../../src/engine/text/secret-names.ts';
 import * as meaningful from '../../../src/engine/verify/meaningful.ts';
 import * as weakenedChecks from '../../../src/engine/verify/stages/weakened-checks.ts';
 import * as checkScripts from '../../../src/engine/verify/tampering/check-scripts.ts';
@@ -240,6 +241,7 @@ const MODULES = [
   testShapes,
   codeTokens,
   environment,
+  secretNames,
   shapes,
 ];
 const PATTERNS = MODULES.flatMap(Object.entries).filter(([, value]) => value instanceof RegExp);

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { constants, linkSync, mkdirSync, readlinkSync, rmSync } from 'node:fs';
+import { constants, linkSync, mkdirSync, rmSync } from 'node:fs';
 import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDiskFull } from '../../../engine/errors.ts';
@@ -8,7 +8,7 @@ import { encodeName, onDisk } from '../../store/file-names.ts';
 import { removeFolder } from '../../store/folders.ts';
 import { roomIn } from '../../store/room.ts';
 import { ignoredCopiesFolder } from '../../store/runs.ts';
-import { copyEntry, statsOf } from '../../store/user-files.ts';
+import { savedEntryAt, saveEntry, statsOf, targetOfLink } from '../../store/user-files.ts';
 import { hasSameBytes } from '../folder-contents.ts';
 
 export type Kept = 'copied' | 'linked';
@@ -27,7 +27,7 @@ export class IgnoredCopies {
 
   /** The name is a digest, so that no test runner finds a test here. */
   fileOf(path: string): string {
-    return join(this.folder, hash('sha1', encodeName(path)));
+    return savedEntryAt(join(this.folder, hash('sha1', encodeName(path))));
   }
 
   /** In bytes. The copies must not be what fills the disk. */
@@ -38,10 +38,10 @@ export class IgnoredCopies {
 
   /** A reflink takes no room, so it is made even if the file does not fit. Null if nothing can be kept. */
   async keep(path: string, fits: boolean): Promise<Kept | null> {
-    const [source, copy] = [onDisk(this.workspace, path), this.fileOf(path)];
     this.drop(path);
+    const [source, copy] = [onDisk(this.workspace, path), this.fileOf(path)];
     try {
-      if (statsOf(join(this.workspace, path))?.isSymbolicLink()) copyEntry(join(this.workspace, path), copy);
+      if (statsOf(join(this.workspace, path))?.isSymbolicLink()) saveEntry(join(this.workspace, path), copy);
       else if (fits) await copyFile(source, copy, constants.COPYFILE_FICLONE);
       else if (!(await this.reflink(source, copy))) {
         linkSync(source, copy);
@@ -72,8 +72,8 @@ export class IgnoredCopies {
   isIntact(path: string): boolean {
     const [file, copy] = [statsOf(join(this.workspace, path)), statsOf(this.fileOf(path))];
     const source = onDisk(this.workspace, path);
-    if (file?.isSymbolicLink() && copy?.isSymbolicLink())
-      return readlinkSync(source) === readlinkSync(this.fileOf(path));
+    const ledTo = targetOfLink(this.fileOf(path));
+    if (ledTo) return Boolean(targetOfLink(join(this.workspace, path))?.equals(ledTo));
     if (!file?.isFile() || !copy?.isFile() || file.size < copy.size) return false;
     try {
       return hasSameBytes(source, Buffer.from(this.fileOf(path)), copy.size);

@@ -25,17 +25,7 @@ const isRemade = picomatch(
       '.vite',
       '.docusaurus',
     ],
-    ...[
-      '.eslintcache',
-      '.stylelintcache',
-      '*.tsbuildinfo',
-      '*.py[co]',
-      '*.log',
-      '*.pid',
-      '.*.sw?',
-      '*-shm',
-      'Thumbs.db',
-    ],
+    ...['.eslintcache', '.stylelintcache', '*.tsbuildinfo', '*.py[co]', '*.pid', '.*.sw?', '*-shm', 'Thumbs.db'],
   ],
   { dot: true },
 );
@@ -43,7 +33,7 @@ const isRemade = picomatch(
 /** These count as output only among the project's own files. Inside `uploads/`, a folder `build` is the user's. */
 const isOutputName = picomatch(
   [
-    ...['dist', 'out', 'build', '_build', 'cmake-build-*', '.output', 'storybook-static', 'Pods', '.yarn', '.pnp.*'],
+    ...['dist', 'build', '_build', 'cmake-build-*', '.output', 'storybook-static', 'Pods', '.yarn', '.pnp.*'],
     ...[
       'coverage',
       'coverage.*',
@@ -54,6 +44,7 @@ const isOutputName = picomatch(
       'playwright-report',
       'junit*.xml',
     ],
+    '*.log',
     '*.{o,obj,a,so,dylib,dll,exe,pdb,class,gcda,gcno}',
   ],
   { dot: true },
@@ -61,6 +52,12 @@ const isOutputName = picomatch(
 
 /** What editors, hook managers and frameworks rewrite as they run. */
 const BOOKKEEPING = /(^|\/)(\.idea\/workspace\.xml|\.husky\/_|tmp\/cache|var\/cache|bootstrap\/cache|vendor\/bundle)$/;
+
+const LOG = /(^|\/)(logs?|tmp)\/.*\.log$/;
+
+/** A folder `out` holds the results of experiments as often as a build, so these count there. */
+const DATA =
+  /\.(csv|tsv|jsonl|xlsx?|ods|docx?|pdf|parquet|db|sqlite3?|sql|pkl|npy|npz|h5|pt|ckpt|safetensors|ipynb|mp4|wav)$/i;
 
 export interface FileState {
   /** Differs once the file has been written to, or another has taken its place. */
@@ -89,11 +86,13 @@ export function listUsersIgnored(workspace: string, roots: string[], skipped: st
   const skippedNames = new Set(skipped.map((path) => relative(workspace, path).replaceAll(sep, '/')));
   const listed: Listed = { files: new Map(), firstUnlisted: null };
   const folders: string[] = [];
+  const outFolders = roots.filter((root) => posix.basename(root) === 'out').map((root) => root.replace(/\/?$/, '/'));
+  const isBuilt = (path: string): boolean => outFolders.some((out) => path.startsWith(out)) && !DATA.test(path);
   const visit = (path: string): void => {
-    if (isRemade(posix.basename(path)) || BOOKKEEPING.test(path) || skippedNames.has(path)) return;
+    if (isRemade(posix.basename(path)) || BOOKKEEPING.test(path) || LOG.test(path) || skippedNames.has(path)) return;
     const stats = statsIfReadable(workspace, path);
     if (stats?.isDirectory() && !isCacheFolder(path)) folders.push(path);
-    if (stats?.isFile() || stats?.isSymbolicLink()) listed.files.set(path, stateOf(stats));
+    if ((stats?.isFile() || stats?.isSymbolicLink()) && !isBuilt(path)) listed.files.set(path, stateOf(stats));
   };
   for (const root of roots.map((path) => path.replace(/\/$/, ''))) if (!isOutput(root)) visit(root);
   for (const folder of folders) {

@@ -5,6 +5,7 @@ import { finished } from 'node:stream/promises';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { afterRunning } from './deadline.ts';
 import { TextEnd } from './lines.ts';
+import { isWindows } from './platform.ts';
 import { type ProcessSpec, spawnOnPipes } from './spawn.ts';
 import type { ProcessTree } from './supervisor.ts';
 
@@ -52,7 +53,10 @@ export async function runChild(spec: ProcessSpec, tree: ProcessTree, options: Ch
   const streams = [child.stdout, child.stderr];
   child.stdout.setEncoding('utf8').on('data', (text: string) => options.onOutput(text, 'stdout'));
   child.stderr.setEncoding('utf8').on('data', (text: string) => options.onOutput(text, 'stderr'));
-  child.stdin.end(options.input ?? '');
+  child.stdin.write(options.input ?? '');
+  // `end` closes only when the runner is next idle, and a child that reads without blocking would fail meanwhile.
+  if (child.stdin.writableLength === 0 && !isWindows) child.stdin.destroy();
+  else child.stdin.end();
   try {
     const exit = await waitForExit(child, options);
     if (exit.how === 'exited') await waitForLastOutput(streams);

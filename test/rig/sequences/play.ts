@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { UserError } from '../../../src/engine/errors.ts';
 import { allRecords, unfinishedTasks } from '../../../src/engine/log/queries.ts';
 import { crashAt } from '../crashing.ts';
+import { until } from '../files.ts';
 import { seeded } from '../seeded.ts';
 import { WorktreeProject } from '../worktree-project.ts';
 import { Acts, IGNORED_FILES, TRACKED_FILES } from './acts.ts';
@@ -90,7 +91,8 @@ export async function playSequence(seed) {
       story.push(all);
       if (/Halted: (Exception|StateDamaged)|unexpected error/.test(all)) faults.push(all);
       // Otherwise the user could race the watchdog, and the seed would not decide what happens.
-      if (signal) await project.watchdogDone();
+      // A runner that is killed before it has one leaves its lock to the next.
+      if (signal) await until(() => project.locks().every(({ watchdog }) => watchdog === null));
       isCutOff ||= Boolean(signal);
       return signal ? 'killed' : 'ended first';
     },

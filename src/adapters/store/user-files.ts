@@ -31,7 +31,7 @@ export interface Replacement {
 
 /** vitest, jest and `node --test` look in hidden and ignored folders too, and would run the copy. */
 const FOUND_BY_TEST_RUNNERS = /(?:(?:^|[./\\_-])(?:test|spec)|__tests__[/\\].*|(?:^|[/\\])test[/\\-].*)\.[cm]?[jt]sx?$/;
-/** A link is saved as a file that holds its target. Otherwise they would follow it, or stop because it leads nowhere. */
+/** A link is saved as a file that holds its target. A test runner would follow a real one, or stop if it leads nowhere. */
 const SAVED_LINK = '.saved-link';
 /** The date and time, the reason, and the random letters that `mkdtemp` adds. */
 const SAVED_FOLDER = /^(\d{4}-\d\d-\d\dT\d\d)(\d\d)(\d\d)Z-[a-z-]+-\w{6}$/;

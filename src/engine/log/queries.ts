@@ -194,5 +194,8 @@ export const redFromBefore = ({ red, expectedFailures }: BaselineSummary): strin
 export const isCheckingUsersCheckout = ({ openTrials }: RunState): boolean =>
   [...openTrials.values()].some(({ place }) => place.lane === USERS_CHECKOUT);
 
+export const hasChangedFiles = (task: TaskRecord): boolean =>
+  sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree);
+
 export const hasAnyTaskBegun = (state: RunState): boolean =>
   allRecords(state).some((task) => sessionsOf(task).length > 0);

@@ -2,7 +2,7 @@ import { quote } from '../checklist/edits.ts';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { whenManual } from '../checklist/permissions.ts';
 import type { HaltError } from '../log/halt.ts';
-import { HEAD_LANE, haltToResume, isFinished, kindsOf, sessionsOf, unfinishedTasks } from '../log/queries.ts';
+import { HEAD_LANE, haltToResume, hasChangedFiles, isFinished, kindsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { workspaceOf } from '../manage/ports.ts';
 import type { Assignment } from '../task/assignment.ts';
@@ -58,8 +58,7 @@ const withoutWorker = (state: RunState, working: Assignment[]): TaskRecord[] =>
 
 function tellOfLeftovers(ports: ReleasePorts, task: TaskRecord, what: string): void {
   const { log, files, repository } = ports;
-  const changedFiles = sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree);
-  if (!changedFiles) return;
+  if (!hasChangedFiles(task)) return;
   if (task.setAside) {
     const patch = files.locate(task.setAside.patch);
     log.notice('warning', `${quote(task)} ${what}. What was changed for it is set aside, and is only in ${patch}.`);

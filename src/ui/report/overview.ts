@@ -7,6 +7,7 @@ import {
   attemptsSpent,
   CHECKS_WERE_OFF,
   HEAD_LANE,
+  hasChangedFiles,
   idOf,
   progressOf,
   sessionsOf,
@@ -115,7 +116,7 @@ export function caveatsOf(state: RunState): string[] {
   const losses = [state, ...unticked].flatMap(({ lostUserFiles }) => lostUserFiles);
   caveats.push(...losses.map(({ message }) => `${capitalised(message)}.`));
   for (const task of unticked.filter(({ state, lane }) => state === 'released' && lane !== HEAD_LANE)) {
-    if (sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree))
+    if (hasChangedFiles(task))
       caveats.push(
         `${quote(task)} was closed by hand, so what its lane had is in no commit. It is still there, or among the saved copies.`,
       );

@@ -145,7 +145,8 @@ function noteLimit(state: RunState, activity: Activity, end: SessionEnd, at: num
     return;
   }
   activity.limit = { cause: end.cause, message: end.message };
-  activity.limitedAt = at;
+  // On a busy machine, a very short limit can be over by the time that it is logged.
+  activity.limitedAt = Math.min(at, Date.parse(end.until) - 1);
   activity.limitsInARow++;
   for (const target of end.targets) state.quotaResetAt.set(target, Date.parse(end.until));
 }

@@ -30,6 +30,15 @@ test('an outage and a lost network are waited out, up to maxPausesPerTask, and r
   await project.exits(0);
 });
 
+test('a limit that is over before it has been logged still counts as a pause', async () => {
+  const rules = [{ times: 1, fault: 'outage' }, adds('one')];
+  const project = new InProcessProject({ rules, settings: { limits: { pauseSeconds: 0.001 } } });
+  const { clock } = project;
+  clock.now = () => Date.now() + ++clock.skippedMs;
+  await project.exits(0);
+  expect(waits(project)).toHaveLength(1);
+});
+
 test.each(['expired', 'credits'])('%s halts at once, without [!]', async (fault) => {
   const project = new InProcessProject({ rules: [{ fault }], settings: { retry: { maxRetries: 3 } } });
   await project.exits(2);

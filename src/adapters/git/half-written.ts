@@ -1,8 +1,9 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { statsOf } from '../store/file-entries.ts';
 import { onDisk } from '../store/file-names.ts';
 import { readIfThere } from '../store/text-file.ts';
-import { statsOf, UserFiles } from '../store/user-files.ts';
+import { UserFiles } from '../store/user-files.ts';
 import type { PathChange } from './entries.ts';
 import { byPath } from './entries.ts';
 import type { Shadow } from './shadow.ts';

@@ -2,10 +2,10 @@ import { hash } from 'node:crypto';
 import { type BigIntStats, existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { FormerlyIgnored } from '../../engine/log/events.ts';
+import { parentsOf } from '../store/file-entries.ts';
 import { decodeName, onDisk } from '../store/file-names.ts';
 import { ensureParentDir } from '../store/folders.ts';
 import { replaceFile } from '../store/text-file.ts';
-import { parentsOf } from '../store/user-files.ts';
 import type { FileModes } from './file-modes.ts';
 import { ALWAYS_IGNORED } from './ignore-rules.ts';
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { MergedTree } from '../../engine/task/ports.ts';
 import type { Change, Overrides } from '../../engine/verify/changes.ts';
+import { parentsOf } from '../store/file-entries.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
-import { parentsOf } from '../store/user-files.ts';
 import {
   byPath,
   type Entries,

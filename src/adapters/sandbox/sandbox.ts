@@ -12,6 +12,7 @@ import { type Location, locateRepository } from '../git/locate.ts';
 import { rootOf } from '../git/subfolder-snapshots.ts';
 import type { Environment } from '../process/child.ts';
 import { type Confinement, runInForeground } from '../process/spawn.ts';
+import { parentsOf, statsOf } from '../store/file-entries.ts';
 import { namesIn, removeFolder } from '../store/folders.ts';
 import {
   createSavedFolder,
@@ -21,7 +22,6 @@ import {
   snapshotsFolder,
   worktreesFolder,
 } from '../store/runs.ts';
-import { parentsOf, statsOf } from '../store/user-files.ts';
 import { type Access, confinedTo } from './confine.ts';
 import { credentialsInHome, homeOf, serviceSockets } from './home-folders.ts';
 import type { ToolFolder } from './tool-folders.ts';

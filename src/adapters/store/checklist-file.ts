@@ -4,9 +4,10 @@ import { globSync } from 'tinyglobby';
 import type { ChecklistFile, PlanDocument } from '../../engine/checklist/ports.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { renamePatiently } from '../process/platform.ts';
+import { statsOf } from './file-entries.ts';
 import { namesIn } from './folders.ts';
 import { type Encoding, encodeText, readUserFile, replaceUsersFile } from './text-file.ts';
-import { statsOf, UserFiles } from './user-files.ts';
+import { UserFiles } from './user-files.ts';
 
 const WATCH_EVERY_MS = 1000;
 const MAX_MEGABYTES = 20;

@@ -1,24 +1,10 @@
-import {
-  constants,
-  copyFileSync,
-  linkSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-  writeFileSync,
-} from 'node:fs';
-import { basename, dirname, join, parse, posix, resolve } from 'node:path';
+import { linkSync, mkdirSync, mkdtempSync, rmdirSync } from 'node:fs';
+import { dirname, join, parse, resolve } from 'node:path';
 import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { renamePatiently } from '../process/platform.ts';
-import { decodeName, encodeName, onDisk } from './file-names.ts';
+import { copyEntry, deleteEntry, isLink, parentsOf, savedEntryAt, saveEntry, statsOf } from './file-entries.ts';
+import { encodeName, onDisk } from './file-names.ts';
 import { namesIn } from './folders.ts';
 import { createSavedFolder } from './runs.ts';
 
@@ -31,8 +17,6 @@ export interface Replacement {
 
 /** vitest, jest and `node --test` look in hidden and ignored folders too, and would run the copy. */
 const FOUND_BY_TEST_RUNNERS = /(?:(?:^|[./\\_-])(?:test|spec)|__tests__[/\\].*|(?:^|[/\\])test[/\\-].*)\.[cm]?[jt]sx?$/;
-/** A link is saved as a file that holds its target. A test runner would follow a real one, or stop if it leads nowhere. */
-const SAVED_LINK = '.saved-link';
 /** The date and time, the reason, and the random letters that `mkdtemp` adds. */
 const SAVED_FOLDER = /^(\d{4}-\d\d-\d\dT\d\d)(\d\d)(\d\d)Z-[a-z-]+-\w{6}$/;
 
@@ -98,12 +82,7 @@ export class UserFiles {
   /** Saves `source`, which holds what `path` once did and will never be written to. Returns the copy. */
   saveAs(path: string, source: string): string {
     const copy = this.placeFor(path);
-    try {
-      if (isLink(source)) saveEntry(source, this.copyOf(path));
-      else linkSync(encodeName(source), copy);
-    } catch {
-      saveEntry(source, this.copyOf(path));
-    }
+    if (isLink(source) || !tryHardLink(source, copy)) saveEntry(source, this.copyOf(path));
     return savedEntryAt(this.copyOf(path));
   }
 
@@ -195,6 +174,15 @@ export class UserFiles {
   }
 }
 
+function tryHardLink(source: string, target: Buffer): boolean {
+  try {
+    linkSync(encodeName(source), target);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** The folders of copies that the runner has made, oldest first. `savedAt` is in milliseconds since 1970. */
 export function savedFolders(stateFolder: string): { path: string; savedAt: number }[] {
   const parent = join(stateFolder, 'saved');
@@ -206,59 +194,4 @@ export function savedFolders(stateFolder: string): { path: string; savedAt: numb
         ? [{ path: join(parent, name), savedAt: Date.parse(`${dayAndHour}:${minute}:${second}Z`) }]
         : [];
     });
-}
-
-/** Outermost first. */
-export function parentsOf(path: string): string[] {
-  const parent = posix.dirname(path);
-  return parent === '.' || parent === path ? [] : [...parentsOf(parent), parent];
-}
-
-/** What is at `path` itself, without following a link. */
-export function statsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(encodeName(path), { throwIfNoEntry: false });
-  } catch (error) {
-    if (codeOf(error) === 'ENOTDIR') return undefined;
-    throw error;
-  }
-}
-
-const childrenOf = (folder: string): string[] => readdirSync(encodeName(folder), 'buffer').map(decodeName);
-
-const isLink = (path: string): boolean => path.endsWith(SAVED_LINK) || Boolean(statsOf(path)?.isSymbolicLink());
-
-/** Of a link, or of a saved one. Null for anything else. */
-export function targetOfLink(path: string): Buffer | null {
-  if (!statsOf(path) || !isLink(path)) return null;
-  return path.endsWith(SAVED_LINK) ? readFileSync(encodeName(path)) : readlinkSync(encodeName(path), 'buffer');
-}
-
-/** What `saveEntry` has made for `target`. */
-export const savedEntryAt = (target: string): string => (statsOf(target + SAVED_LINK) ? target + SAVED_LINK : target);
-
-/** As `copyEntry`, for a place among the runner's own files. */
-export const saveEntry = (source: string, target: string): void =>
-  copyEntry(source, target, (leadsTo, path) => writeFileSync(encodeName(path + SAVED_LINK), leadsTo));
-
-const makeLink = (leadsTo: Buffer, path: string): void => symlinkSync(leadsTo, encodeName(path));
-
-/** Node's `cpSync` takes no name that is not UTF-8. A FIFO or a socket has no content, and is passed over. */
-export function copyEntry(source: string, target: string, writeLink = makeLink): void {
-  const stats = lstatSync(encodeName(source));
-  mkdirSync(encodeName(dirname(target)), { recursive: true });
-  if (stats.isDirectory()) {
-    mkdirSync(encodeName(target), { recursive: true });
-    for (const name of childrenOf(source))
-      copyEntry(join(source, name), join(target, basename(name, SAVED_LINK)), writeLink);
-    return;
-  }
-  deleteEntry(target);
-  const leadsTo = targetOfLink(source);
-  if (leadsTo) writeLink(leadsTo, target);
-  else if (stats.isFile()) copyFileSync(encodeName(source), encodeName(target), constants.COPYFILE_FICLONE);
-}
-
-function deleteEntry(path: string): void {
-  if (statsOf(path)) rmSync(encodeName(path), { recursive: true });
 }

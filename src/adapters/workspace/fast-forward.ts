@@ -2,8 +2,8 @@ import type { Stats } from 'node:fs';
 import { dirname, join, posix } from 'node:path';
 import { type Entry, type PathChange, quotedPath, SUBMODULE_MODE } from '../git/entries.ts';
 import { git } from '../git/git.ts';
+import { statsOf } from '../store/file-entries.ts';
 import { encodeName } from '../store/file-names.ts';
-import { statsOf } from '../store/user-files.ts';
 import { listFolder } from './folder-contents.ts';
 
 /** One repository's move from the commit that is checked out to another. */

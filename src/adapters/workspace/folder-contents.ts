@@ -2,8 +2,8 @@ import { closeSync, openSync, readdirSync, readlinkSync, readSync, type Stats } 
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { ALWAYS_IGNORED, isPackageFolder, outputFolders } from '../git/ignore-rules.ts';
+import { statsOf } from '../store/file-entries.ts';
 import { decodeName, encodeName, onDisk } from '../store/file-names.ts';
-import { statsOf } from '../store/user-files.ts';
 
 const CHUNK_BYTES = 1 << 20;
 const hasRemadeName = picomatch(ALWAYS_IGNORED, { dot: true });

@@ -9,7 +9,7 @@ import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { git } from '../git/git.ts';
-import { statsOf } from '../store/user-files.ts';
+import { statsOf } from '../store/file-entries.ts';
 import { hashOf, readIndex } from './fast-forward.ts';
 import { hasSameContent, listWork } from './folder-contents.ts';
 import { hasCopyOwnLines } from './worktree-checklist.ts';

@@ -5,8 +5,9 @@ import type { RunPaths, WorktreeRun } from '../../engine/land/run-paths.ts';
 import type { CopiedIn } from '../../engine/manage/ports.ts';
 import { mergeText } from '../git/merge-file.ts';
 import { checklistFile, readChecklistFile } from '../store/checklist-file.ts';
+import { statsOf } from '../store/file-entries.ts';
 import { encodeText, readTextIfThere, replaceFile, replaceUsersFile } from '../store/text-file.ts';
-import { statsOf, UserFiles } from '../store/user-files.ts';
+import { UserFiles } from '../store/user-files.ts';
 
 // A worktree run marks a copy of the user's checklist, so that their checkout stays as it is.
 

@@ -1,7 +1,7 @@
 // Makes a commit's tree by editing only the folders that change. An index would cost time for every file in the repository.
 
 import { posix } from 'node:path';
-import { parentsOf } from '../../store/user-files.ts';
+import { parentsOf } from '../../store/file-entries.ts';
 import { type Entries, type Entry, joinNul, limitedTo, readTreeListing, SUBMODULE_MODE } from '../entries.ts';
 import type { CommitTarget } from './target.ts';
 

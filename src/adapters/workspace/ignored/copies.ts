@@ -4,11 +4,11 @@ import { copyFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { isDiskFull } from '../../../engine/errors.ts';
 import { statsIfReadable } from '../../git/ignored-files.ts';
+import { savedEntryAt, saveEntry, statsOf, targetOfLink } from '../../store/file-entries.ts';
 import { encodeName, onDisk } from '../../store/file-names.ts';
 import { removeFolder } from '../../store/folders.ts';
 import { roomIn } from '../../store/room.ts';
 import { ignoredCopiesFolder } from '../../store/runs.ts';
-import { savedEntryAt, saveEntry, statsOf, targetOfLink } from '../../store/user-files.ts';
 import { hasSameBytes } from '../folder-contents.ts';
 
 export type Kept = 'copied' | 'linked';

@@ -4,8 +4,8 @@ import { isAmong } from '../../../engine/verify/globs.ts';
 import { CACHE_FOLDERS, isPackageFolder, outputFolders } from '../../git/ignore-rules.ts';
 import type { Shadow } from '../../git/shadow.ts';
 import type { Environment } from '../../process/child.ts';
+import { statsOf } from '../../store/file-entries.ts';
 import { namesIn, withTemporaryFolder } from '../../store/folders.ts';
-import { statsOf } from '../../store/user-files.ts';
 import { makePlace, type Place, type Site, scratchFolderOf } from './make-place.ts';
 import { relocatePackages } from './relocate.ts';
 

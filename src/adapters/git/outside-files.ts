@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { chmodSync, existsSync, readFileSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Captured, OutsideFiles } from '../../engine/task/ports.ts';
+import { relativePath } from '../../engine/text/paths.ts';
 import { holdsCredentials } from '../../engine/verify/protected.ts';
 import { ensureParentDir, namesIn } from '../store/folders.ts';
 import { UserFiles } from '../store/user-files.ts';
@@ -50,7 +51,7 @@ export function outsideFiles(setup: OutsideSetup, protectedLinks: () => string[]
     const paths = [...[...named, ...links].flatMap(filesBehind), ...named];
     const captured: Captured = {};
     for (const path of [...paths, ...Object.keys(earlier).map((name) => resolve(workspace, name))]) {
-      const name = relative(workspace, path).replaceAll(sep, '/');
+      const name = relativePath(workspace, path);
       const entry = captured[name] ?? entryOf(path);
       if (entry !== undefined) captured[name] = entry;
     }

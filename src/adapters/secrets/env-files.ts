@@ -1,8 +1,8 @@
 import { type Dirent, existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, posix, relative, resolve, sep } from 'node:path';
+import { dirname, join, posix, resolve } from 'node:path';
 import { parse } from 'dotenv';
 import type { Settings } from '../../engine/config/schema.ts';
-import { relativeInside } from '../../engine/text/paths.ts';
+import { relativeInside, relativePath } from '../../engine/text/paths.ts';
 import { copyRules, INCLUDE_FILE, isPattern } from '../git/copy-rules.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { holdsHome } from '../git/locate.ts';
@@ -29,7 +29,7 @@ export function* walkProject(
   const isCopied = copiedFileMatcher(top, workspace, settings);
   const skippedNames = new Set(['.git', '.antigravity', ...ALWAYS_IGNORED]);
   const skipped = [workspace, resolve(workspace, settings.checkpoint.directory)];
-  const folders = top === workspace ? [''] : ['', `${relative(workspace, top).replaceAll(sep, '/')}/`];
+  const folders = top === workspace ? [''] : ['', `${relativePath(workspace, top)}/`];
   for (const folder of folders) {
     const paths: string[] = [];
     for (const entry of entriesOf(join(workspace, folder))) {

@@ -1,4 +1,3 @@
-import { relative, sep } from 'node:path';
 import { baseRevision } from '../../engine/land/merge-state.ts';
 import type { WorktreeRun } from '../../engine/land/run-paths.ts';
 import { history, tipOf } from '../git/questions.ts';
@@ -6,7 +5,7 @@ import { history, tipOf } from '../git/questions.ts';
 
 import { join } from 'node:path';
 import type { Worktree } from '../../engine/log/events.ts';
-import { relativeInside } from '../../engine/text/paths.ts';
+import { relativeInside, relativePath } from '../../engine/text/paths.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { git } from '../git/git.ts';
 import { statsOf } from '../store/file-entries.ts';
@@ -47,7 +46,7 @@ export async function findOwnFiles(run: WorktreeRun): Promise<OwnFiles> {
     hasSameContent(join(worktree.path, name), join(worktree.repository, name));
   const leftByChecks = new Set([...state.checkOutput, ...state.rewrittenByChecks]);
   const isOutput = (name: string): boolean =>
-    isAmong(relative(paths.workspace, join(worktree.path, name)).replaceAll(sep, '/'), leftByChecks) ||
+    isAmong(relativePath(paths.workspace, join(worktree.path, name)), leftByChecks) ||
     (BUILD_FOLDER.test(name) && isAmong(name, ignored));
 
   const candidates = new Set([...files, ...views.flatMap(({ edited }) => edited)]);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmdirSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { ReadingCopy } from '../../engine/task/ports.ts';
-import { relativeInside } from '../../engine/text/paths.ts';
+import { relativeInside, relativePath } from '../../engine/text/paths.ts';
 import { pathsOf } from '../../engine/verify/changes.ts';
 import type { Location } from '../git/locate.ts';
 import { mergeText } from '../git/merge-file.ts';
@@ -68,7 +68,7 @@ export function readingCopy(options: CopyOptions): ReadingCopy {
 
   async function changedIn({ tree, documents, writes }: Lent): Promise<string[]> {
     const snapshots = openCopy();
-    const nameOf = (file: string): string => relative(workspace, file).replaceAll(sep, '/');
+    const nameOf = (file: string): string => relativePath(workspace, file);
     const edited = Object.keys(documents).filter((file) => readTextIfThere(pathOf(file)) !== documents[file]);
     const changed = new Set([...pathsOf(await snapshots.changes(tree, await snapshots.take())), ...edited.map(nameOf)]);
     if (writes !== undefined) changed.delete(nameOf(writes));
@@ -93,7 +93,7 @@ export function readingCopy(options: CopyOptions): ReadingCopy {
         (each) => pathOf(each) !== each,
       )) {
         // A link would lead the session back to the user's file.
-        for (const step of [...parentsOf(relative(root, pathOf(file)).replaceAll(sep, '/')), pathOf(file)])
+        for (const step of [...parentsOf(relativePath(root, pathOf(file))), pathOf(file)])
           if (statsOf(resolve(root, step))?.isSymbolicLink()) rmSync(resolve(root, step));
         mkdirSync(dirname(pathOf(file)), { recursive: true });
         lent.documents[file] = readTextIfThere(file);

@@ -1,10 +1,10 @@
-import { basename, join, relative, resolve, sep } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { type Disk, dialectOf, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import type { Worktree } from '../log/events.ts';
 import { runFolder } from '../log/file-names.ts';
 import type { RunState } from '../log/state.ts';
-import { relativeInside } from '../text/paths.ts';
+import { relativeInside, relativePath } from '../text/paths.ts';
 
 /** Where a run keeps its files, and where its work is done: in the project, or in a worktree with a copy of the checklist. */
 export interface RunPaths {
@@ -62,7 +62,7 @@ export const withChecklistOf = (project: Project, state: RunState): Project => (
 
 /** The settings file as the run's workspace sees it. */
 export const settingsFileFrom = ({ workspace }: RunPaths, { settingsFile }: Project): string | null =>
-  settingsFile && relative(workspace, settingsFile).replaceAll(sep, '/');
+  settingsFile && relativePath(workspace, settingsFile);
 
 export const branchOfRun = (runId: string): string => `agy-runner/${runId}`;
 

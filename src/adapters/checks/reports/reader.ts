@@ -1,4 +1,5 @@
-import { isAbsolute, join, posix, relative, sep } from 'node:path';
+import { isAbsolute, join, posix } from 'node:path';
+import { relativePath } from '../../../engine/text/paths.ts';
 import type { Check, TestResult } from '../../../engine/verify/checks.ts';
 import type { Environment } from '../../process/child.ts';
 import { maskShapesDistinctly } from '../../secrets/shapes.ts';
@@ -47,7 +48,7 @@ export function testResult(suite: string, reportedNames: string[], status: TestR
 
 /** A test file's path from the workspace, which is the same in a copy of it. */
 export const suiteOf = ({ root, cwd }: TestRun, file: string): string =>
-  relative(root, isAbsolute(file) ? file : join(cwd, file)).replaceAll(sep, '/');
+  relativePath(root, isAbsolute(file) ? file : join(cwd, file));
 
 /** For a package or class, which two projects of one workspace may both have. */
 export const inFolder = ({ check }: TestRun, name: string): string => posix.join(check.folder, name);

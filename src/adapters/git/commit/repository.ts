@@ -1,9 +1,9 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { GitError, messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, FileToCommit, RefusedPart, Repository } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
-import { relativeInside } from '../../../engine/text/paths.ts';
+import { relativeInside, relativePath } from '../../../engine/text/paths.ts';
 import type { Change } from '../../../engine/verify/changes.ts';
 import { encodeText, encodingOf } from '../../store/text-file.ts';
 import { UserFiles } from '../../store/user-files.ts';
@@ -70,7 +70,7 @@ export class UserRepository implements Repository {
 
   async dirtyPaths(): Promise<string[]> {
     const { workspace, prefix, location, checklist } = this.setup;
-    const checklistPath = relative(workspace, realpathSync(checklist)).replaceAll(sep, '/');
+    const checklistPath = relativePath(workspace, realpathSync(checklist));
     return (await dirtyInTrees(workspace, prefix, location)).filter((path) => path !== checklistPath);
   }
 
@@ -221,7 +221,7 @@ class ContentsByRepository {
   locate(file: string): [owner: string, path: string] {
     let owner = dirname(file);
     while (owner !== this.top && owner !== dirname(owner) && !existsSync(join(owner, '.git'))) owner = dirname(owner);
-    return [owner, relative(owner, file).replaceAll(sep, '/')];
+    return [owner, relativePath(owner, file)];
   }
 
   of(owner: string): Contents {

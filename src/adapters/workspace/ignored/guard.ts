@@ -1,8 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
+import { join } from 'node:path';
 import type { Culprit, IgnoredFiles, LostFiles, NotCopied, RestoredFiles } from '../../../engine/task/ports.ts';
 import { sum } from '../../../engine/text/format.ts';
+import { relativePath } from '../../../engine/text/paths.ts';
 import { statsIfReadable } from '../../git/ignored-files.ts';
 import { statsOf } from '../../store/file-entries.ts';
 import { readIfThere, replaceFile } from '../../store/text-file.ts';
@@ -158,7 +159,7 @@ export class IgnoredFilesGuard implements IgnoredFiles {
   }
 
   private fromRoot(path: string): string {
-    return relative(this.setup.root, join(this.setup.workspace, path)).replaceAll(sep, '/');
+    return relativePath(this.setup.root, join(this.setup.workspace, path));
   }
 
   private async list(): Promise<Listed> {

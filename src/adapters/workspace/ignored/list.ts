@@ -1,6 +1,7 @@
 import { type BigIntStats, existsSync } from 'node:fs';
-import { join, posix, relative, sep } from 'node:path';
+import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
+import { relativePath } from '../../../engine/text/paths.ts';
 import { LOCK_FILE } from '../../../engine/verify/file-kinds.ts';
 import { ALWAYS_IGNORED, isPackageFolder, outputFolders } from '../../git/ignore-rules.ts';
 import { namesIfReadable, statsIfReadable } from '../../git/ignored-files.ts';
@@ -83,7 +84,7 @@ export function listUsersIgnored(workspace: string, roots: string[], skipped: st
     isOutputName(posix.basename(path)) || LOCK_FILE.test(path) || outputFolders(workspace, [`${path}/`]).length > 0;
   const isCacheFolder = (path: string): boolean =>
     isPackageFolder(workspace, path) || existsSync(join(workspace, path, 'CACHEDIR.TAG'));
-  const skippedNames = new Set(skipped.map((path) => relative(workspace, path).replaceAll(sep, '/')));
+  const skippedNames = new Set(skipped.map((path) => relativePath(workspace, path)));
   const listed: Listed = { files: new Map(), firstUnlisted: null };
   const folders: string[] = [];
   const outFolders = roots.filter((root) => posix.basename(root) === 'out').map((root) => root.replace(/\/?$/, '/'));

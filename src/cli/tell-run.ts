@@ -1,9 +1,3 @@
-import { readRun } from '../adapters/store/run-store.ts';
-import { type Command, describeRejection, MAX_MESSAGE_CHARACTERS } from '../engine/log/commands.ts';
-import { REPORT_FILE, runFolder } from '../engine/log/file-names.ts';
-import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
-import { adapters } from './adapters.ts';
-import { chooseRun, openLog } from './saved-run.ts';
 // What the commands have in common that tell a run something from another terminal.
 
 import { checklistFile } from '../adapters/store/checklist-file.ts';
@@ -11,6 +5,7 @@ import { sendToLiveRun } from '../adapters/store/live-run.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
+import { readRun } from '../adapters/store/run-store.ts';
 import { runIds } from '../adapters/store/runs.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import type { ChecklistItem } from '../engine/checklist/model.ts';
@@ -18,11 +13,16 @@ import { checklistName, type Project } from '../engine/checklist/project.ts';
 import { findItem } from '../engine/checklist/select.ts';
 import { UserError } from '../engine/errors.ts';
 import { runPaths, withChecklistOf } from '../engine/land/run-paths.ts';
+import { type Command, describeRejection, MAX_MESSAGE_CHARACTERS } from '../engine/log/commands.ts';
+import { REPORT_FILE, runFolder } from '../engine/log/file-names.ts';
 import type { RunState } from '../engine/log/state.ts';
+import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
 import { plainText } from '../engine/text/clean.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { renderReport } from '../ui/report/markdown.ts';
+import { adapters } from './adapters.ts';
 import { type Flags, loadProject } from './project.ts';
+import { chooseRun, openLog } from './saved-run.ts';
 
 export interface ChosenRun {
   /** With the run's own checklist. */

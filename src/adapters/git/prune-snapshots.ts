@@ -1,8 +1,8 @@
-import { runFolder } from '../../engine/log/file-names.ts';
 // No ref names a snapshot, so git's own `gc` would take them all. What a run needs is read from its folder.
 
 import { closeSync, existsSync, openSync, readdirSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { runFolder } from '../../engine/log/file-names.ts';
 import { renamePatiently } from '../process/platform.ts';
 import { isSnapshotStore, runIds, snapshotsFolder, withScratchFolder } from '../store/runs.ts';
 import { Shadow } from './shadow.ts';

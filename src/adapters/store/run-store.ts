@@ -1,3 +1,5 @@
+// Lists, reads, makes and removes runs.
+
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ordinalOf, runFolder } from '../../engine/log/file-names.ts';
@@ -6,11 +8,9 @@ import type { RunHeading, RunStore } from '../../engine/log/ports.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { removeFolder } from './folders.ts';
 import { JournalReader, journalPath } from './journal.ts';
+import { liveRunIds } from './lock.ts';
 import { newRunId, readingCopiesOfRun, runIds } from './runs.ts';
 import { replaceFile } from './text-file.ts';
-// Lists, reads, makes and removes runs.
-
-import { liveRunIds } from './lock.ts';
 
 /** The first event holds a few paths. */
 const MAX_FIRST_LINE_BYTES = 65_536;

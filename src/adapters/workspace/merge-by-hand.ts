@@ -1,14 +1,14 @@
-import type { MergeByHand } from '../../engine/land/ports.ts';
-import { untickedBranch, type WorktreeRun } from '../../engine/land/run-paths.ts';
-import { changesBetween, mergeBase, tipOf } from '../git/questions.ts';
 // Readies a `git merge` for the user to type.
 
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
+import type { MergeByHand } from '../../engine/land/ports.ts';
+import { untickedBranch, type WorktreeRun } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import type { PathChange } from '../git/entries.ts';
 import { git, NO } from '../git/git.ts';
+import { changesBetween, mergeBase, tipOf } from '../git/questions.ts';
 import { withTemporaryFolder } from '../store/folders.ts';
 import { planCheckout } from './fast-forward.ts';
 

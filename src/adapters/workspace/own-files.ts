@@ -1,13 +1,13 @@
-import { baseRevision } from '../../engine/land/merge-state.ts';
-import type { WorktreeRun } from '../../engine/land/run-paths.ts';
-import { history, tipOf } from '../git/questions.ts';
 // The files that would be lost if a run's worktree were removed.
 
 import { join } from 'node:path';
+import { baseRevision } from '../../engine/land/merge-state.ts';
+import type { WorktreeRun } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
 import { relativeInside, relativePath } from '../../engine/text/paths.ts';
 import { isAmong } from '../../engine/verify/globs.ts';
 import { git } from '../git/git.ts';
+import { history, tipOf } from '../git/questions.ts';
 import { statsOf } from '../store/file-entries.ts';
 import { hashOf, readIndex } from './fast-forward.ts';
 import { hasSameContent, listWork } from './folder-contents.ts';

@@ -1,14 +1,10 @@
-import { runFolder } from '../../engine/log/file-names.ts';
-import type { WorkspaceSnapshots } from '../git/subfolder-snapshots.ts';
-import { openSnapshots, pathFromRoot, renamed } from '../git/subfolder-snapshots.ts';
-import { planStore } from '../store/plan-records.ts';
-import { runStore } from '../store/run-store.ts';
 // What a run's tasks changed, read from its snapshots. It takes no lock, and changes nothing that a run relies on.
 
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import { withChecklistOf } from '../../engine/land/run-paths.ts';
+import { runFolder } from '../../engine/log/file-names.ts';
 import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { otherPlanMatcher } from '../../engine/manage/find-plans.ts';
@@ -18,7 +14,11 @@ import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
 import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import { exactPatch, joinChanges, treesOf } from '../git/patches.ts';
+import type { WorkspaceSnapshots } from '../git/subfolder-snapshots.ts';
+import { openSnapshots, pathFromRoot, renamed } from '../git/subfolder-snapshots.ts';
 import { SecretKeeper } from '../secrets/keeper.ts';
+import { planStore } from '../store/plan-records.ts';
+import { runStore } from '../store/run-store.ts';
 
 const NEWLINE = 0x0a;
 

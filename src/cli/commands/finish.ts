@@ -1,11 +1,9 @@
-import { readRun } from '../../adapters/store/run-store.ts';
-import { adapters } from '../adapters.ts';
-import { chooseRun, claimsOfRun, openLog, runsNamedBy } from '../saved-run.ts';
 // The commands for after a run.
 
 import { homedir } from 'node:os';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import { CHECKOUT } from '../../adapters/store/lock.ts';
+import { readRun } from '../../adapters/store/run-store.ts';
 import { hasHadRuns } from '../../adapters/store/runs.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import type { Project } from '../../engine/checklist/project.ts';
@@ -18,8 +16,10 @@ import { listSome, plural } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { renderPullRequest } from '../../ui/report/markdown.ts';
 import { planTitle } from '../../ui/report/overview.ts';
+import { adapters } from '../adapters.ts';
 import { complain, maskComplaintsWith } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
+import { chooseRun, claimsOfRun, openLog, runsNamedBy } from '../saved-run.ts';
 import { assertIsPerson, say } from '../tell-run.ts';
 
 const MAX_NAMED = 10;

@@ -1,20 +1,20 @@
-import { isLive, RunFollower } from '../../adapters/store/live-run.ts';
-import { isMerged } from '../../engine/land/merge-state.ts';
-import { REPORT_FILE, runFolder } from '../../engine/log/file-names.ts';
-import { readRunSummaries } from '../../engine/log/run-summary.ts';
 // The commands that show a run, and change nothing.
 
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { JournalReader } from '../../adapters/store/journal.ts';
+import { isLive, RunFollower } from '../../adapters/store/live-run.ts';
 import { viewRunFolder } from '../../adapters/store/run-files.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { objectionTo } from '../../engine/goal/approval.ts';
+import { isMerged } from '../../engine/land/merge-state.ts';
 import { withChecklistOf } from '../../engine/land/run-paths.ts';
+import { REPORT_FILE, runFolder } from '../../engine/log/file-names.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
 import { lastSession } from '../../engine/log/queries.ts';
+import { readRunSummaries } from '../../engine/log/run-summary.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followPlain } from '../../ui/plain/follow.ts';

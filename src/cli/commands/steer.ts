@@ -1,4 +1,3 @@
-import { howToGoOn, reopenTask, taskCalled } from '../stopped-run.ts';
 // The commands that tell a run something from another terminal.
 
 import { untilRunnerHasGone } from '../../adapters/store/live-run.ts';
@@ -8,6 +7,7 @@ import { type Asked, answerTo, isFinished, openQuestions } from '../../engine/lo
 import { listSome } from '../../engine/text/format.ts';
 import { howToResume } from '../../ui/text/outcome.ts';
 import type { Flags } from '../project.ts';
+import { howToGoOn, reopenTask, taskCalled } from '../stopped-run.ts';
 import {
   type ChosenRun,
   controlLiveRun,

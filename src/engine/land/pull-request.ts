@@ -1,12 +1,12 @@
-import type { Disk, Project } from '../checklist/project.ts';
-import { runFolder } from '../log/file-names.ts';
-import type { History, Remotes } from './ports.ts';
 // `pr`: the only thing that pushes.
 
 import { join } from 'node:path';
+import type { Disk, Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
+import { runFolder } from '../log/file-names.ts';
 import type { RunState } from '../log/state.ts';
 import { commitsMissingFrom, verifiedCommits } from './merge-state.ts';
+import type { History, Remotes } from './ports.ts';
 import { runPaths } from './run-paths.ts';
 
 const USUAL_DEFAULT_BRANCHES = ['main', 'master'];

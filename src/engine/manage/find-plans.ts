@@ -1,9 +1,3 @@
-import { checklistName, type Disk, type Project } from '../checklist/project.ts';
-import { type PlanStore, recordOf } from '../goal/plan-record.ts';
-import type { MergeStatePorts } from '../land/merge-state.ts';
-import { ordinalOf } from '../log/file-names.ts';
-import type { RunHeading, RunStore } from '../log/ports.ts';
-import { listSome } from '../text/format.ts';
 // Finds the plan or the run that a command is about.
 
 import { resolve } from 'node:path';
@@ -11,9 +5,15 @@ import picomatch from 'picomatch';
 import { FORMATS } from '../checklist/formats/all.ts';
 import { toListedTask } from '../checklist/listing.ts';
 import { NoTasksError } from '../checklist/parse.ts';
+import { checklistName, type Disk, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import { documentsOfAllGeneratedPlans } from '../goal/generated-plan.ts';
+import { type PlanStore, recordOf } from '../goal/plan-record.ts';
+import type { MergeStatePorts } from '../land/merge-state.ts';
+import { ordinalOf } from '../log/file-names.ts';
+import type { RunHeading, RunStore } from '../log/ports.ts';
 import { hasWorkLeft, progressOf } from '../log/queries.ts';
+import { listSome } from '../text/format.ts';
 import { findResumable } from './open.ts';
 
 const PLACES = FORMATS.flatMap(({ places }) => places);

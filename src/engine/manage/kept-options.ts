@@ -1,6 +1,6 @@
-import { flagOf, KEPT_SWITCHES } from '../config/choices.ts';
 // A resumed run keeps the flags that say how its tasks are done, until their --no- form is typed.
 
+import { flagOf, KEPT_SWITCHES } from '../config/choices.ts';
 import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { KeptOptions } from '../log/events.ts';

@@ -1,7 +1,7 @@
-import { integratorQueue } from '../../engine/log/stage.ts';
 // Words for a run whose tasks go side by side.
 
 import { activeTasks, HEAD_LANE } from '../../engine/log/queries.ts';
+import { integratorQueue } from '../../engine/log/stage.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import type { Parallelism } from '../../engine/run/parallelism.ts';
 import { oneLine } from '../../engine/text/clean.ts';

@@ -1,9 +1,9 @@
-import { GitError, UserError } from '../../../engine/errors.ts';
 // Carries a commit's changes into the user's index, so that their next commit does not undo it.
 
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { GitError, UserError } from '../../../engine/errors.ts';
 import { type Change, pathsOf } from '../../../engine/verify/changes.ts';
 import type { UserFiles } from '../../store/user-files.ts';
 import {

@@ -31,7 +31,8 @@ export function addRunFlags(run: Command): void {
     .option('--accept-baseline', 'start although the checks cannot see all of the work')
     .option('--allow <what>', 'give every task a permission, such as test-changes (repeatable)', collect)
     .option('--plan', 'have the agent plan each task before it changes files')
-    .option('--review', 'have a second agent session review each task')
+    .addOption(new Option('--review').hideHelp())
+    .option('--no-review', 'save the second session that reviews each task')
     .option('--audit', 'after the last task, have the result compared with the plan')
     .option('--classify', 'before the first task, ask a model what kind of work each task is')
     .optionsGroup('Git:')
@@ -40,7 +41,7 @@ export function addRunFlags(run: Command): void {
     .option('--allow-dirty', 'let --commit start although you have uncommitted changes');
   addOutputFlags(run);
   run.option('--otel', 'send traces to an OpenTelemetry collector');
-  for (const kept of KEPT_SWITCHES.filter((name) => name !== 'sandbox'))
+  for (const kept of KEPT_SWITCHES.filter((name) => name !== 'sandbox' && name !== 'review'))
     run.addOption(new Option(`--no-${flagOf(kept)}`).hideHelp());
 }
 

@@ -16,7 +16,7 @@ import {
 const DEFAULT_WIDTH = 80;
 const ABOUT_KEPT_FLAGS = `A resumed run remembers --jobs, and these flags:
   ${KEPT_SWITCHES.map((name) => `--${flagOf(name)}`).join(' ')}
-To turn one of them off again, use its --no- form, such as --no-review.`;
+To turn one of them off again, use its --no- form, such as --no-plan.`;
 const EXIT_CODES = 'Exit codes: 0 done, 1 could not start, 2 halted with a report, 130 stopped.';
 const EXAMPLES = `Examples:
   $ agy-runner demo                        watch a run; no account is needed

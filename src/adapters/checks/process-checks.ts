@@ -59,6 +59,7 @@ export function processChecks(options: ProcessChecksOptions): ReturnType<Workspa
         environment: check.isSetUp ? { ...environment, AGY_RUNNER_SOURCE: project.workspace } : environment,
         places,
         builtSince,
+        skipsLinters: copy?.isForProof ?? false,
         processTree: supervisor.newProcessTree(),
         feed,
         signal,
@@ -67,7 +68,7 @@ export function processChecks(options: ProcessChecksOptions): ReturnType<Workspa
           isUnconfined || !sandbox
             ? null
             : {
-                confine: (folders) => sandbox.forCheck(workspace, [...folders, ...caches]),
+                confine: (folders) => sandbox.forCheck(copy?.isForProof ? root : workspace, [...folders, ...caches]),
                 refusalIn: (line) => sandbox.refusalIn(line, root),
               },
       };

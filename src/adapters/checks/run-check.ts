@@ -75,6 +75,7 @@ export interface CheckOptions extends Pick<Loading, 'places' | 'builtSince'> {
   feed: OutputFeed;
   signal: AbortSignal;
   maxOutput: number;
+  skipsLinters?: boolean;
   sandbox: {
     /** Given the folders that the check must be able to write. */
     confine(folders: string[]): Confinement;
@@ -85,13 +86,14 @@ export interface CheckOptions extends Pick<Loading, 'places' | 'builtSince'> {
 /** Runs one check to its end, and for a test command finds out what each test did. */
 export async function runCheck(
   check: Check,
-  { root, environment, places, builtSince, processTree, feed, signal, maxOutput, sandbox }: CheckOptions,
+  { root, environment, places, builtSince, processTree, feed, signal, maxOutput, skipsLinters, sandbox }: CheckOptions,
 ): Promise<CheckResult> {
   const run: TestRun = {
     check,
     root,
     cwd: join(root, check.folder),
     environment,
+    skipsLinters,
     listsLoads: check.stage === 'test' && places.length > 0,
     reports: mkdtempSync(join(tmpdir(), 'agy-runner-reports-')),
   };

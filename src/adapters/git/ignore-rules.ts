@@ -68,6 +68,13 @@ export function outputFolders(workspace: string, paths: readonly string[]): stri
   return [...verdicts].filter(([, isOutput]) => isOutput).map(([folder]) => folder);
 }
 
+/** The virtual environments among these untracked files, whatever their names, each with a final slash. */
+export const environmentFolders = (workspace: string, paths: readonly string[]): string[] =>
+  paths
+    .filter((path) => path.endsWith('/pyvenv.cfg'))
+    .map((path) => path.slice(0, -'pyvenv.cfg'.length))
+    .filter((folder) => ['bin', 'Scripts', 'lib'].some((name) => existsSync(join(workspace, folder, name))));
+
 /** A path as a `.gitignore` pattern that matches nothing else. */
 export const exactly = (path: string): string => `/${path.replace(/[\\*?[\] ]/g, '\\$&')}`;
 

@@ -11,7 +11,7 @@ import { joinNul, limitedTo, SUBMODULE_MODE } from './entries.ts';
 import { FileModeNotes } from './file-modes.ts';
 import { git } from './git.ts';
 import { writeFilesInPlace } from './half-written.ts';
-import { ALWAYS_IGNORED, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
+import { ALWAYS_IGNORED, environmentFolders, exactly, outputFolders, outsideRules } from './ignore-rules.ts';
 import type { Location } from './locate.ts';
 import { isWorktreeOf } from './locate.ts';
 import type { Shadow } from './shadow.ts';
@@ -156,7 +156,9 @@ export class WorkspaceIndex {
     const roots = leftOut.map((path) => path.replace(/\/$/, ''));
     const paths = (await this.shadow.run([...this.listingCommand(), ...limitedTo(roots)])).records;
     if (paths.length > 0) this.lastLeftOut = null;
-    const outputs = outputFolders(workspace, paths).filter((folder) => !this.outputs.has(folder));
+    const outputs = [...outputFolders(workspace, paths), ...environmentFolders(workspace, paths)].filter(
+      (folder) => !this.outputs.has(folder),
+    );
     for (const folder of outputs) this.outputs.add(folder);
     // A nested repository is listed as a folder. Once one of its files is in the index, it is a folder like any other.
     const seeds: string[] = [];

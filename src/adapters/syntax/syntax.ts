@@ -4,10 +4,19 @@ import { parse as parseToml } from 'smol-toml';
 import { isAlias, isCollection, isNode, isPair, isScalar, parseAllDocuments } from 'yaml';
 import type { Syntax } from '../../engine/verify/ports.ts';
 import { codeDigest } from './code-tokens.ts';
+import { decidingLiterals, newFunctions, rewriteBodies } from './functions.ts';
 import { type Grammar, grammarOf, normalised, withTree } from './parse.ts';
-import { countAssertions, onlyAddsTests } from './tests.ts';
+import { countAssertions, keepsOldTests, onlyAddsTests } from './tests.ts';
 
-export const syntax: Syntax = { isCosmetic, onlyAddsTests, countAssertions };
+export const syntax: Syntax = {
+  isCosmetic,
+  onlyAddsTests,
+  keepsOldTests,
+  countAssertions,
+  newFunctions,
+  rewriteBodies,
+  decidingLiterals,
+};
 
 /** When unsure, a change is real: calling real work cosmetic is the error that costs the user a night. */
 export async function isCosmetic(path: string, rawBefore: string, rawAfter: string): Promise<boolean> {

@@ -53,6 +53,11 @@ export const PASSES_ERROR_ON = /\b(?:throw|raise|assert|expect|fail|exit|done)/i
 export const HOOK_NAME = /^(?:set_?up|tear_?down|init$|TestMain|pytest|before|after)/i;
 /** In a declaration: something that acts on tests that never mention it. */
 export const AFFECTS_OTHER_TESTS = /autouse|@Before|\[SetUp|\bmock\b|process\.exit/;
+/** In a test: something that may outlast it, such as a mock or an assignment to a part of a module. */
+const LASTING_EFFECT = anyOf(
+  /mock|spy|stub|patch|sinon|\bjest\.|\bvi\.|setattr|defineProperty|Object\.assign|Reflect\.|require\.cache|sys\.modules/i,
+  /\b(?:class_eval|define_method)\b|(?<![\w.])(?!self\.|this\.)[\w)]+(?:\.\w+)+\s*=[^=>]/,
+);
 /** An import in CommonJS or Ruby. */
 export const REQUIRE_STATEMENT = /^(?:const|let|var) [^=]+= require\(|^require(?:_relative)? ['"]/;
 /** In an import: every part that is not a name that it binds. */
@@ -81,17 +86,35 @@ const CONTAINER_TYPE = /^(class|mod|namespace)_|^(class|module)$/;
 type Statement =
   | { kind: 'import'; names: string[]; words: string[] }
   /** `effect`: anything that is neither a test nor a mere declaration, and so may change what other tests do. */
-  | { kind: 'test' | 'declaration' | 'effect'; names: string[]; digest: string };
+  | { kind: 'test' | 'declaration' | 'effect'; names: string[]; digest: string; hasLastingEffect?: boolean };
 
-/** Whether a test file only gained tests, helpers and imports, so that its old tests need no replay. False if unsure. */
+/** Whether a test file only gained what cannot affect its old tests, so that they need no replay. False if unsure. */
 export async function onlyAddsTests(path: string, before: string, after: string): Promise<boolean> {
+  const { all, added } = (await additionsTo(path, before, after)) ?? {};
+  if (!all || !added) return false;
+  // A test may leave anything behind for those that run after it. Some runners go by name, and some hoist a mock.
+  const lastOldTest = all.findLastIndex((statement) => statement.kind === 'test' && !added.has(statement));
+  const mayAffect = (statement: Statement, index: number): boolean =>
+    statement.kind !== 'import' && (statement.hasLastingEffect || (statement.kind === 'test' && index < lastOldTest));
+  return lastOldTest === -1 || !all.some((statement, index) => added.has(statement) && mayAffect(statement, index));
+}
+
+export const keepsOldTests = async (path: string, before: string, after: string): Promise<boolean> =>
+  (await additionsTo(path, before, after)) !== null;
+
+/** Null unless the file has gained tests, helpers and imports, and nothing else in it has changed. */
+async function additionsTo(
+  path: string,
+  before: string,
+  after: string,
+): Promise<{ all: Statement[]; added: Set<Statement> } | null> {
   const grammar = grammarOf(path, after);
-  if (!grammar) return false;
+  if (!grammar) return null;
   const read = (text: string): Promise<Statement[] | null> =>
     withTree(grammar, text, (root) => (root.hasError ? null : statementsOf(root, text, grammar)));
   const oldStatements = await read(normalised(before));
   const newStatements = await read(normalised(after));
-  if (!oldStatements || !newStatements) return false;
+  if (!oldStatements || !newStatements) return null;
 
   const byDigest = new Map<string, Statement[]>();
   const digestOf = (statement: Statement): string => (statement.kind === 'import' ? 'import' : statement.digest);
@@ -99,14 +122,15 @@ export async function onlyAddsTests(path: string, before: string, after: string)
   for (const old of oldStatements) {
     const alike = byDigest.get(digestOf(old)) ?? [];
     const index = alike.findIndex((now) => preserves(now, old));
-    if (index === -1) return false;
+    if (index === -1) return null;
     alike.splice(index, 1);
   }
   const added = [...byDigest.values()].flat();
   // A new name that the old text already uses would shadow it.
   const oldWords = new Set(before.match(/\w+/g));
   const isHarmless = (name: string): boolean => !oldWords.has(name) && !HOOK_NAME.test(name);
-  return added.every(({ kind, names }) => kind !== 'effect' && names.every(isHarmless));
+  const areHarmless = added.every(({ kind, names }) => kind !== 'effect' && names.every(isHarmless));
+  return areHarmless ? { all: newStatements, added: new Set(added) } : null;
 }
 
 /** An import may gain names. Any other statement must be the same. */
@@ -127,7 +151,8 @@ function statementsOf(parent: SyntaxNode, source: string, grammar: Grammar): Sta
     if (IMPORT_TYPE.test(node.type) || REQUIRE_STATEMENT.test(node.text)) return [readImport(node, source, grammar)];
 
     const name = (inner.childForFieldName('name') ?? inner.firstNamedChild?.childForFieldName('name'))?.text ?? '';
-    const statement = { names: [name], digest: codeDigest(node, source, grammar) };
+    const digest = codeDigest(node, source, grammar);
+    const statement = { names: [name], digest, hasLastingEffect: LASTING_EFFECT.test(node.text) };
     if (isTest(inner) || RUST_TEST_ATTRIBUTE.test(node.text)) return [{ ...statement, kind: 'test' }];
     const onlyDeclares = name !== '' && !AFFECTS_OTHER_TESTS.test(node.text);
     return [{ ...statement, kind: onlyDeclares ? 'declaration' : 'effect' }];

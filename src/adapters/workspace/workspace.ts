@@ -22,7 +22,7 @@ import { usersStateFolder } from '../store/runs.ts';
 import { CheckOutputNotes } from './check-output-notes.ts';
 import { ownWorktree } from './own-worktree.ts';
 import type { Original } from './place/copy.ts';
-import { inCopy } from './place/copy.ts';
+import { inCopy, withProofCopy } from './place/copy.ts';
 import type { Place, Site, Source } from './place/make-place.ts';
 import { cacheFolderOf, makePlace } from './place/make-place.ts';
 import { readingCopy } from './reading-copy.ts';
@@ -94,13 +94,27 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     const skipped = watchSetup.snapshots.rules.own.filter((path) => path.endsWith('/'));
     return { shadow, skipped, environment, askIn: (folders) => asker(options, environment, folders) };
   };
+  /** Returns the folder in which checks run there. */
+  const enter = (copy: Place): string => {
+    const folder = resolve(copy.root, prefix);
+    mkdirSync(folder, { recursive: true });
+    options.sandbox?.removeDeniedFrom(copy.root);
+    copies.set(folder, copy);
+    return folder;
+  };
   const inOwnCopy: Checks['inCopy'] = (tree, use) =>
     inCopy(original(), tree, (copy) => {
-      const folder = resolve(copy.root, prefix);
-      mkdirSync(folder, { recursive: true });
-      options.sandbox?.removeDeniedFrom(copy.root);
-      copies.set(folder, copy);
+      const folder = enter(copy);
       return use(folder).finally(() => copies.delete(folder));
+    });
+  const withOwnProofCopy: Checks['withProofCopy'] = (use) =>
+    withProofCopy(original(), (holding) => {
+      let folder = '';
+      const used = use(async (tree) => {
+        folder = enter(await holding(tree));
+        return folder;
+      });
+      return used.finally(() => copies.delete(folder));
     });
 
   const usersPaths = { ...paths, workspace: project.workspace, tasksFile: project.tasksFile, worktree: null };
@@ -140,6 +154,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     checks: {
       ...options.openChecks({ workspace, lane, at }),
       inCopy: inOwnCopy,
+      withProofCopy: withOwnProofCopy,
       remember: (made, rewritten) => {
         // What they leave in a worktree goes with it.
         if (!worktree) notes.add(made, rewritten);

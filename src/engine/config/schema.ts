@@ -139,6 +139,10 @@ export const settingsSchema = z.strictObject({
   }),
   verification: section({
     requireCompletionMarker: boolean(true, 'A reply needs a success marker.'),
+    proof: boolean(
+      true,
+      'Look for a test that fails without the change, and send the task back once if there is none.',
+    ),
     requireMeaningfulDiff: boolean(true, 'A change must be more than comments, layout or documents.'),
     sourceExtensions: nullable(
       z.array(text),
@@ -192,7 +196,7 @@ export const settingsSchema = z.strictObject({
     newDependency: gate('flag', 'A manifest gained a dependency.'),
     lockfile: gate('flag', 'A lock file changed.'),
     migration: gate('flag', 'A database migration changed.'),
-    largeDiff: gate('flag', 'More than `maxDiffLines` lines changed.'),
+    largeDiff: gate('flag', 'More than `maxDiffLines` lines changed, documents and generated files aside.'),
     auth: gate('off', 'Sign-in or permission code changed, by path.'),
     payment: gate('off', 'Payment code changed, by path.'),
     forbiddenPaths: list([], 'More protected paths, as globs.'),
@@ -216,7 +220,7 @@ export const settingsSchema = z.strictObject({
   }),
   phases: section({
     plan: boolean(false, 'A read-only planning session before each task.'),
-    review: boolean(false, 'A read-only review session after each task.'),
+    review: boolean(true, 'A fresh session reads each change, and says whether it does what its task asks.'),
     reviewModel: nullable(text, '`model` or `agent:model` for the reviews of tasks and plans, and the audit.'),
     audit: boolean(false, 'Audit the result after the last task. A generated plan is audited anyway.'),
     maxPlanRevisions: count(3, 0, 'How often its review, or the runner, may send a generated plan back.'),

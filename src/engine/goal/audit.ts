@@ -1,23 +1,24 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
-import { describeCounts } from '../log/evidence.ts';
+import { describeCounts, describeProof } from '../log/evidence.ts';
 import { replyFile } from '../log/file-names.ts';
-import { allRecords, haltToResume, noteOf } from '../log/queries.ts';
+import { haltToResume, idOf, noteWithDoubts, proofOf, treeBeforePlan } from '../log/queries.ts';
 import { MAX_UNCLEAR_REVIEWS } from '../log/stage.ts';
 import type { RunState, SessionRecord } from '../log/state.ts';
 import type { SessionJob } from '../session/job.ts';
 import { APPROVED, REJECTED } from '../session/markers.ts';
+import type { Snapshots } from '../task/ports.ts';
 import { shortened } from '../task/prompts/notes.ts';
 import { changesForReview } from '../task/prompts/review-changes.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
-import { fenced, plainText } from '../text/clean.ts';
+import { fenced, joined, plainText } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import { isPrivate } from '../verify/protected.ts';
 import { MAX_DOCUMENT_BYTES, pathOfDocument, readDocument } from './documents.ts';
 import { assertTriesLeft, failureOf, ownSessionJob, sessionToJudge } from './own-session.ts';
 import type { GoalPorts } from './ports.ts';
 import { asProblems, assertOrderIsPossible, closedBoxes, ownScriptsOf, parseAsWritten, secretsIn } from './problems.ts';
-import { failureSection, fileSection, joined, personSection, unattendedLimits } from './prompts/sections.ts';
+import { failureSection, fileSection, personSection, unattendedLimits } from './prompts/sections.ts';
 import { readFindings, readRequirements } from './requirements.ts';
 import { beyondLimits } from './unattended.ts';
 
@@ -169,10 +170,6 @@ async function auditPrompt(
   const requirements = readDocument(ports, 'requirements');
   const requirementsFile = pathOfDocument(checklist, 'requirements');
   const others = checklist.file.documents(format.documents, head.path).filter(({ path }) => path !== requirementsFile);
-  const from = allRecords(state)[0]?.baseline.tree ?? tree;
-  const changes = withoutCheckOutput(await head.snapshots.changes(from, tree), state).filter(
-    ({ path }) => !isPrivate(path),
-  );
   return joined([
     `Audit the result of a plan in the project at ${head.readingCopy.path}. Its tasks are done, each by another session. Do not change any file of the project.`,
     fileSection('The requirements', pathOf(requirementsFile), requirements),
@@ -182,31 +179,49 @@ async function auditPrompt(
     notesSection(state),
     earlierAudits(state),
     personSection(state),
-    await changesForReview(head.snapshots, { from, to: tree }, changes),
+    await changesSection(head.snapshots, state, tree),
     failureSection(state),
     ending(ports, writes),
   ]);
+}
+
+/** A later audit has the findings of the last one, and needs only what has happened since. */
+async function changesSection(snapshots: Snapshots, state: RunState, tree: string): Promise<string> {
+  const { lastTree } = state.audits;
+  const from = lastTree ?? treeBeforePlan(state) ?? tree;
+  const changes = withoutCheckOutput(await snapshots.changes(from, tree), state).filter(({ path }) => !isPrivate(path));
+  const shown = await changesForReview(snapshots, { from, to: tree }, changes);
+  if (lastTree === null) return shown;
+  return shown === ''
+    ? 'No file has changed since the last audit.'
+    : `What follows is only what has changed since the last audit.\n\n${shown}`;
 }
 
 const whatToJudge = ({ requirements, baseline }: RunState): string =>
   joined([
     '## What to judge',
     `Hold the project as it is now against ${requirements.length > 0 ? 'each requirement and its criteria' : 'all that the plan and its documents ask for'}. ` +
-      'A tick only says that the checks passed. So find the code and the test for each point, and try the result where that changes no file. ' +
+      'Each task was judged alone. So find the code and the test for each point, and try the result where that changes no file. ' +
       'Look for what fell between two tasks, parts that nothing calls, stubs, and hard-coded answers.',
     'Reject only for something that was asked for and is not there, and not for taste or further ideas. A step that is marked manual is for a person, so leave it out.',
     baseline && baseline.tests.passed > 0 && `The last run of the tests: ${describeCounts(baseline.tests)}.`,
   ]);
 
 function notesSection(state: RunState): string {
-  const tasks = allRecords(state).filter((task) => task.state === 'done' && (noteOf(task) || task.flags.length > 0));
-  if (tasks.length === 0) return '';
-  const share = Math.max(MIN_NOTE_BYTES, Math.floor(MAX_NOTES_BYTES / tasks.length));
-  const entries = tasks.map((task) => {
-    const flags = task.flags.map(({ kind, message }) => `Flag ${kind}: ${message}`);
-    return `Task ${task.id}: ${shortened([noteOf(task), ...flags].filter(Boolean).join('\n'), share)}`;
+  const accounts = state.listing.flatMap((listed) => {
+    const task = state.tasks.get(listed.key);
+    const proof = task && proofOf(task);
+    const lines = [
+      task ? noteWithDoubts(task) : state.notes.get(listed.key)?.text,
+      proof && `Proof, ${describeProof(proof)}`,
+      ...(task?.flags ?? []).map(({ kind, message }) => `Flag ${kind}: ${message}`),
+    ].filter(Boolean);
+    return listed.status === 'done' && lines.length > 0 ? { id: idOf(listed), text: lines.join('\n') } : [];
   });
-  return `## Notes and flags\n\nThe notes are the sessions' own words, which nothing has verified.\n\n${fenced(shortened(entries.join('\n\n'), 2 * MAX_NOTES_BYTES))}`;
+  if (accounts.length === 0) return '';
+  const share = Math.max(MIN_NOTE_BYTES, Math.floor(MAX_NOTES_BYTES / accounts.length));
+  const entries = accounts.map(({ id, text }) => `Task ${id}: ${shortened(text, share)}`);
+  return `## Notes and flags\n\nThe notes are the sessions' own words, which nothing has verified.\n\n${fenced(entries.join('\n\n'))}`;
 }
 
 function earlierAudits({ audits }: RunState): string {

@@ -59,6 +59,7 @@ export function ownSessionJob(
         attempt: failuresInARow + 1,
         tree,
         listing: null,
+        hints: log.state.hints.flatMap(({ task }, index) => (task === null && role !== 'audit' ? index : [])),
         outsideFiles: head.outsideFiles.capture(),
         past: { sessions, exchanges, reminder: secrets.mask(personSection(log.state)) },
       };
@@ -94,7 +95,8 @@ export function failureOf({ role, end, seen }: SessionRecord): Failure | null {
     };
   if (end.kind !== 'replied') return { ...sessionFailure(end), message: `the ${role} session failed: ${end.message}` };
   const { kind, text } = end.answer;
-  if (kind === 'failed') return { kind: 'AgentReportedFailure', message: `the ${role} session gave up: ${text}` };
+  if (kind === 'failed' || kind === 'partial')
+    return { kind: 'AgentReportedFailure', message: `the ${role} session gave up: ${text}` };
   return kind === 'none'
     ? { kind: 'MarkerMissing', message: `the ${role} session ended with no marker: "${text}"` }
     : null;

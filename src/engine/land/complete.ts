@@ -223,7 +223,9 @@ async function filesToCommit(
   const allowDirty = ports.rules.allowDirty && task.lane === HEAD_LANE;
   // The start of a run asks only that the workspace itself be clean.
   const mayBeDirty = (path: string): boolean => allowDirty || (isOutside(path) && head.worktree === null);
-  const named = new Set(sessionsOf(task).flatMap(({ seen }) => seen?.named?.paths ?? []));
+  const named = new Set(
+    sessionsOf(task).flatMap(({ seen }) => [...(seen?.named?.paths ?? []), ...(seen?.fixtures ?? [])]),
+  );
   const verified = (await changesOfTask(ports, head.snapshots, task, verifiedTree)).filter(
     ({ path }) => !isPrivate(path) || named.has(path),
   );

@@ -1,14 +1,22 @@
-import { type Evidence, type Flag, NO_EVIDENCE, stampFlag, userFilesFlag } from '../log/evidence.ts';
-import { attemptUnderWay, taskOf } from '../log/queries.ts';
+import {
+  describeProof,
+  type Evidence,
+  type Flag,
+  NO_EVIDENCE,
+  type Proof,
+  stampFlag,
+  userFilesFlag,
+} from '../log/evidence.ts';
+import { attemptUnderWay, proofOf, taskOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import { isReviewDue, passingTrial } from '../log/stage.ts';
+import { isReadyToLand, passingTrial } from '../log/stage.ts';
 import type { Passed, Submission, TaskRecord } from '../log/state.ts';
 import { type Assignment, isAssignmentCurrent } from '../task/assignment.ts';
 import { savePatch } from '../task/inspect-work.ts';
 import type { Workspace } from '../task/ports.ts';
 import { changesOfTask } from '../task/task-changes.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
-import { flagged, NOTHING_FOUND, passed, verdictOf } from '../verify/judgement.ts';
+import { flagged, type Judgement, NOTHING_FOUND, passed, skipped, verdictOf } from '../verify/judgement.ts';
 import { tickAndCommit } from './complete.ts';
 import type { LandPorts } from './ports.ts';
 import { rebaseOnHead } from './rebase.ts';
@@ -30,7 +38,7 @@ export async function land(
     if (!(await rebaseOnHead(ports, assignment, submission, signal))) return 'judged';
     const trial = passingTrial(attemptUnderWay(task), submission, task.baseline.tree);
     if (!trial) return 'needsTrial';
-    if (isReviewDue(submission, trial)) return 'judged';
+    if (!isReadyToLand(submission, trial)) return 'judged';
     const evidence = await finalEvidence(ports, assignment.workspace, task, trial);
     // The last look before the point of no return: the task must still be the one that was judged.
     signal.throwIfAborted();
@@ -60,11 +68,23 @@ async function finalEvidence(
 ): Promise<Evidence> {
   const { stamps } = attemptUnderWay(task);
   const approval = needsReview ? passed('Review', 'approved') : NOTHING_FOUND;
-  const judged = verdictOf(evidence, approval, flagged(stamps.length > 0 ? [stampFlag(stamps)] : [])).evidence;
+  const judged = verdictOf(
+    evidence,
+    judgeProof(proofOf(task)),
+    approval,
+    flagged(stamps.length > 0 ? [stampFlag(stamps)] : []),
+  ).evidence;
   // Some of what the session changed may have turned out to be the checks' output.
   const changes = await changesOfTask(ports, snapshots, task, tree);
   if (changes.length === evidence.fileCount) return judged;
   await savePatch(ports, snapshots, task, tree);
   const { files, fileCount, added, removed } = evidenceOfChanges(changes);
   return { ...judged, files, fileCount, added, removed };
+}
+
+function judgeProof(proof: Proof | null): Judgement {
+  if (proof === null) return NOTHING_FOUND;
+  if (proof.result === 'tested') return passed('Proof', proof.detail);
+  const flags = proof.result === 'unproven' ? [{ kind: 'unproven', message: proof.detail }] : [];
+  return skipped('Proof', describeProof(proof), { flags });
 }

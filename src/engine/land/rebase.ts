@@ -34,8 +34,8 @@ export async function rebaseOnHead(
   const { snapshots, side } = workspace;
   const { candidate } = submission;
   const task = taskOf(log.state, item.key);
-  // In the head there is no queue, so only a review can have taken any time since the workspace was looked at.
-  if (!side && submission.reviews.length === 0) return true;
+  // In the head there is no queue, so only a proof or a review can have taken any time since the workspace was looked at.
+  if (!side && submission.proof === null && submission.reviews.length === 0) return true;
   const onto = side ? (await baselineOfHead(ports, { isForSideLane: true }, signal)).summary : task.baseline;
   const held = await snapshots.take();
   if (sendBack(ports, task, await changedSinceJudged(log, snapshots, task, task.tree, held))) return false;

@@ -3,7 +3,7 @@ import { lastSession, taskOf, USERS_CHECKOUT } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState, TaskRecord, Trial } from '../log/state.ts';
 import { assertDiskIsNotFull } from '../task/failures.ts';
-import type { Workspace } from '../task/ports.ts';
+import type { CopyToRunIn, Workspace } from '../task/ports.ts';
 import { offendingPaths, protectedAmong, protectionMode, putBack, stateAfter } from '../task/protect.ts';
 import { captureOutsideFiles } from '../task/side-lane.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
@@ -37,6 +37,8 @@ export interface TrialPlan {
     description: string;
     /** What the workspace holds meanwhile. Null inside another trial, which watches it already. */
     watchedTree: string | null;
+    /** The root of a proof's copy, which holds `tree` already. */
+    proofRoot?: string;
   };
 }
 
@@ -201,16 +203,16 @@ function runInPlace(ports: Pick<LandPorts, 'log'>, plan: ChecksPlan, checks: Che
   if (!copy) return runInOrder(ports.log, plan, due);
   // The copy shares the workspace's dependencies.
   const withoutInstall = checks.filter(({ stage }) => stage !== 'install');
-  return workspace.checks.inCopy(tree, (root) =>
-    runInOrder(ports.log, plan, withoutInstall, { root, description: copy.description }),
-  );
+  const { description, proofRoot } = copy;
+  if (proofRoot) return runInOrder(ports.log, plan, withoutInstall, { root: proofRoot, description, isForProof: true });
+  return workspace.checks.inCopy(tree, (root) => runInOrder(ports.log, plan, withoutInstall, { root, description }));
 }
 
 async function runInOrder(
   log: RunLog,
   { workspace, task: record, outputFile, signal, isUnconfined }: ChecksPlan,
   checks: Check[],
-  copy?: { root: string; description: string },
+  copy?: CopyToRunIn,
 ): Promise<CheckResult[]> {
   const task = record?.key ?? null;
   const results: CheckResult[] = [];
@@ -222,7 +224,8 @@ async function runInOrder(
     if (outcome !== 'passed') assertDiskIsNotFull(workspace, result.output);
     log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
     results.push(result);
-    if (stage !== 'test' && failedWithoutTestNames(result)) break;
+    // A type checker objects to much that a proof does, and writes its output all the same.
+    if (stage !== 'test' && failedWithoutTestNames(result) && (!copy?.isForProof || outcome === 'timeout')) break;
   }
   return results;
 }

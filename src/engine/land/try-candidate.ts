@@ -2,7 +2,7 @@ import type { Failure } from '../log/evidence.ts';
 import { userFilesFlag } from '../log/evidence.ts';
 import { checksFile, resultsFile } from '../log/file-names.ts';
 import { attemptUnderWay, taskOf } from '../log/queries.ts';
-import { isReviewDue } from '../log/stage.ts';
+import { isReadyToLand } from '../log/stage.ts';
 import type { Passed, Submission } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
@@ -10,7 +10,7 @@ import { excusedOnce, failAttempt } from '../task/failures.ts';
 import { inspectTree, type Judged } from '../task/inspect-work.ts';
 import { isLastTask, waitsForKind } from '../task/kinds.ts';
 import type { Snapshots } from '../task/ports.ts';
-import { changesOfTask, sourceChangedSince, withoutCheckOutput } from '../task/task-changes.ts';
+import { changesOfTask, readersOf, sourceChangedSince, withoutCheckOutput } from '../task/task-changes.ts';
 import { listSome } from '../text/format.ts';
 import { isOnlyRestamp } from '../verify/by-products.ts';
 import type { Change } from '../verify/changes.ts';
@@ -25,7 +25,6 @@ import {
   type Verdict,
   verdictOf,
 } from '../verify/judgement.ts';
-import type { Readers } from '../verify/ports.ts';
 import { type InspectedWork, verify } from '../verify/verify.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSinceJudged, sendBack } from './rejudge.ts';
@@ -61,15 +60,7 @@ export async function tryCandidate(
     isLastTask: task.baseline.expectedFailures.length > 0 && isLastTask(ports, task.key),
     evidence: submission.evidence,
   };
-  const readers: Readers = {
-    base: {
-      paths: () => snapshots.paths(onto),
-      read: (path) => snapshots.read(onto, path),
-      search: (texts) => snapshots.search(onto, texts),
-    },
-    texts: snapshots.texts(work.changes),
-    syntax,
-  };
+  const readers = readersOf(snapshots, onto, work.changes, syntax);
   // An install that has just written the lock file need not be made again.
   const isInstalled = attempt.rejudgedFor.at(-1)?.every((path) => LOCK_FILE.test(path));
   const previous = isInstalled ? work.detectedChecks : base.checks;
@@ -104,10 +95,11 @@ export async function tryCandidate(
     evidence: guarded.evidence,
     tree,
     baseline: saveBaseline(files, resultsFile(attempt), left.tree, verdict.baseline),
+    needsProof: verdict.needsProof,
     needsReview: verdict.needsReview,
   };
   log.record({ type: 'attempt.checked', task: task.key, ...passed });
-  return isReviewDue(submission, passed) ? 'judged' : 'passed';
+  return isReadyToLand(submission, passed) ? 'passed' : 'judged';
 }
 
 const isOwnInstall = ({ name, dependencies }: Check, base: Baseline, { settings }: Policy): boolean =>

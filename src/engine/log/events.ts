@@ -5,7 +5,7 @@
 import * as z from 'zod';
 import { TASK_KINDS } from '../config/task-options.ts';
 import { commandSchema, commandSourceSchema } from './commands.ts';
-import { evidenceSchema, failureSchema, flagSchema, testCountsSchema } from './evidence.ts';
+import { evidenceSchema, failureSchema, flagSchema, proofSchema, testCountsSchema } from './evidence.ts';
 import { haltSchema } from './halt.ts';
 import { exact } from './masking.ts';
 
@@ -79,13 +79,17 @@ const formerlyIgnoredSchema = z.object({
 export type FormerlyIgnored = z.infer<typeof formerlyIgnoredSchema>;
 
 const answerSchema = z.object({
-  kind: z.enum(['completed', 'failed', 'alreadyDone', 'question', 'approved', 'rejected', 'none']),
+  kind: z.enum(['completed', 'failed', 'partial', 'alreadyDone', 'question', 'approved', 'rejected', 'none']),
   /** The reason or the question after the marker; with no marker, how the reply ended. */
   text: z.string(),
   /** The rest of the reply. */
   note: z.string().optional(),
   /** What the agent proposes for the first line of its commit. */
   subject: z.string().optional(),
+  /** Why no test can show the change. */
+  noTest: z.string().optional(),
+  /** What the person should know before merging. */
+  doubts: strings.optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -165,7 +169,13 @@ export const runEventSchema = z.discriminatedUnion('type', [
     goal: goalSchema.optional(),
   }),
   /** What the last run of the same checklist has left for this one. */
-  event('run.inherited', { notes: z.array(noteSchema), hints: z.array(hintSchema), reopened: z.array(reopenedSchema) }),
+  event('run.inherited', {
+    notes: z.array(noteSchema),
+    hints: z.array(hintSchema),
+    reopened: z.array(reopenedSchema),
+    /** The project before the plan's first task, and that run's `prefix`. */
+    start: z.object({ tree: exact, prefix: exact }).optional(),
+  }),
   event('run.launched', {
     launch: exact,
     agent: exact,
@@ -288,6 +298,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     listing: exact.nullable(),
     /** The agent's id of the conversation that it is to carry on. */
     continues: exact.optional(),
+    /** The places, among the run's hints, of those that it is given to act on. */
+    hints: z.array(z.number()).optional(),
   }),
   event('session.ended', {
     task: taskIfAny,
@@ -312,6 +324,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     offending: z.array(exact),
     /** Protected files that it changed and that its task names, and where their earlier content is saved. */
     named: z.object({ paths: z.array(exact), savedAt: exact }).optional(),
+    /** Fixtures of the tests that are named like files of credentials, and that git has. */
+    fixtures: z.array(exact).optional(),
     /** The first of the source files that it made where git ignores them. */
     newlyIgnored: z.array(exact).optional(),
     /** What happened meanwhile to branches, tags and HEAD, if it had no right to use git. */
@@ -366,8 +380,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** The tree that the checks were given. The baseline has the one that they left. */
     tree: exact,
     baseline: baselineSummarySchema,
+    needsProof: z.boolean().optional(),
     needsReview: z.boolean(),
   }),
+  event('attempt.proved', { task, proof: proofSchema }),
   event('attempt.failed', { task, failure: failureSchema, evidence: evidenceSchema, retryAt: time.nullable() }),
   event('wait.started', { task: taskIfAny, reason: z.enum(['limit', 'backoff']), until: time, message: z.string() }),
   event('wait.ended', { task: taskIfAny, early: z.boolean() }),
@@ -413,6 +429,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     problems: strings,
   }),
   event('checklist.extended', {}),
+  /** What the run's finished tasks have changed, all together. */
+  event('work.totalled', { files: z.number(), added: z.number(), removed: z.number() }),
   event('run.merged', { commit: exact }),
   event('run.ended', {
     outcome: z.enum(['completed', 'halted', 'stopped']),

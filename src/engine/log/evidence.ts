@@ -24,8 +24,10 @@ export const failureSchema = z.object({
   needs: exact.optional(),
   /** Another attempt could not help. */
   final: z.boolean().optional(),
-  /** Another lane's work or a full disk may be the cause, so the attempt does not count. */
+  /** The attempt does not count, as when another lane's work or a full disk may be the cause. */
   isFree: z.boolean().optional(),
+  /** No review gave a verdict, so `--retry-failed` has the same work judged again. */
+  isUnjudged: z.boolean().optional(),
 });
 export type Failure = z.infer<typeof failureSchema>;
 
@@ -39,6 +41,13 @@ const findingSchema = z.object({
   data: z.record(z.string(), z.union([z.string(), z.number(), z.boolean(), z.null(), z.array(z.string())])),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+/** Whether a test needs a task's change. */
+export const proofSchema = z.object({ result: z.enum(['tested', 'unproven', 'notMeasured']), detail: z.string() });
+export type Proof = z.infer<typeof proofSchema>;
+
+export const describeProof = ({ result, detail }: Proof): string =>
+  `${result === 'notMeasured' ? 'not measured' : result}: ${detail}`;
 
 export const testCountsSchema = z.object({ passed: z.number(), failed: z.number(), skipped: z.number() });
 export type TestCounts = z.infer<typeof testCountsSchema>;
@@ -60,6 +69,8 @@ export const evidenceSchema = z.object({
   removed: z.number(),
   tests: z.object({ before: testCountsSchema, after: testCountsSchema }).nullable(),
   flags: z.array(flagSchema),
+  /** No rule can tell whether the work is honest, so this failure stands unless a review approves. */
+  suspicion: failureSchema.optional(),
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 

@@ -16,7 +16,7 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       activity.wait = null;
       activity.check = null;
       state.awaitingSince = null;
-      if (event.role !== 'classify') for (const hint of state.hints) hint.isNew = false;
+      for (const [index, hint] of state.hints.entries()) if (event.hints?.includes(index)) hint.isNew = false;
       if (state.launch) state.launch.sessionsStarted++;
       if (task) startTaskSession(state, task, event, at);
       else state.own.sessions.push(sessionRecord(state, event, at));

@@ -28,6 +28,7 @@ export function applyPersonEvent(state: RunState, event: PersonEvent, at: number
       reopenTask(state, event);
       break;
     case 'run.inherited':
+      state.inheritedStart = event.start;
       for (const note of event.notes) state.notes.set(note.task, note);
       for (const hint of event.hints) state.hints.push({ ...hint, isNew: true });
       for (const reopened of event.reopened) state.reopened.set(reopened.task, reopened);
@@ -64,6 +65,7 @@ function undoRound(state: RunState, { task: key, folder, patch, commit }: EventO
   state.undoneSinceMerge.add(key);
   state.notes.delete(key);
   state.hasUncheckedUndo = true;
+  state.total = null;
 }
 
 function reopenTask(

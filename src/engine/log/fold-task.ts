@@ -30,6 +30,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.attemptsBeforeRetry = task.attempts.length;
       task.limitsInARow = 0;
       task.pausesInARow = 0;
+      if (attempt?.failure?.isUnjudged) judgeAgain(task, attempt);
       break;
     case 'task.asked':
       task.exchanges.push({ session: lastSession(task)?.files ?? '', question: event.question, answer: null });
@@ -70,7 +71,10 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.tree = event.candidate.tree;
       if (!attempt) break;
       attempt.evidence = event.evidence;
-      attempt.submission = { ...event, sequence: ++state.candidatesSubmitted, reviews: [] };
+      attempt.submission = { ...event, sequence: ++state.candidatesSubmitted, proof: null, reviews: [] };
+      break;
+    case 'attempt.proved':
+      if (attempt?.submission) attempt.submission.proof = event.proof;
       break;
     case 'attempt.checked':
       if (!attempt) break;
@@ -134,6 +138,7 @@ export function showStatus(state: RunState, task: TaskRecord, status: TaskStatus
 }
 
 function addTask(state: RunState, event: EventOf<'task.opened'>): void {
+  state.firstTree ??= event.baseline.tree;
   const earlier = state.tasks.get(event.task);
   if (earlier) state.superseded.push(earlier);
   const replaced = event.replaces === undefined ? undefined : state.tasks.get(event.replaces);
@@ -181,6 +186,12 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
   occupyLane(state, event.task);
   state.own.check = null;
   state.hasUncheckedUndo = false;
+}
+
+/** The work was not at fault, so it is the first of the fresh attempts. */
+function judgeAgain(task: TaskRecord, attempt: AttemptRecord): void {
+  task.attemptsBeforeRetry--;
+  Object.assign(attempt, { number: 1, failure: null, endedAt: null, submission: null });
 }
 
 function startReturn(task: TaskRecord, { lane = task.lane }: EventOf<'task.returning'>): void {
@@ -237,6 +248,7 @@ function completeTask(state: RunState, task: TaskRecord, commit: string | null):
   state.laneBases.set(task.lane, workOf(task));
   state.undoneSinceMerge.delete(task.key);
   state.merged = false;
+  state.total = null;
   state.audits.isApproved = false;
   state.reopened.delete(task.key);
   keepNote(state, task);

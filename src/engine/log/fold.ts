@@ -132,6 +132,9 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'run.unpaused':
       state.pausedAt = null;
       break;
+    case 'work.totalled':
+      state.total = event;
+      break;
     case 'run.merged':
       state.merged = true;
       state.undoneSinceMerge.clear();
@@ -279,6 +282,7 @@ function applyGoalEvent(state: RunState, event: GoalEvent): void {
       break;
     case 'plan.audited':
       audits.verdicts.push(event);
+      audits.lastTree = session?.tree ?? null;
       audits.isApproved = event.approved;
       audits.addition = event.addition;
       if (!event.approved) audits.rejections++;

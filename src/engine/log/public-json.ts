@@ -3,9 +3,20 @@
 
 import type { TaskKind } from '../config/task-options.ts';
 import { type RunEvent, type TaskStatus, taskKeyOf } from './events.ts';
-import type { Finding, Flag } from './evidence.ts';
+import type { Finding, Flag, Proof } from './evidence.ts';
 import type { Halt } from './halt.ts';
-import { attemptsSpent, idOf, kindsOf, notCheckedOf, noteOf, openQuestion, phaseOf, type RunPhase } from './queries.ts';
+import { listNeeds, type Need, type RunVerdict, verdictOfRun } from './needs.ts';
+import {
+  attemptsSpent,
+  idOf,
+  kindsOf,
+  notCheckedOf,
+  noteOf,
+  openQuestion,
+  phaseOf,
+  proofOf,
+  type RunPhase,
+} from './queries.ts';
 import { stageOf, type TaskStage } from './stage.ts';
 import type { RunState } from './state.ts';
 
@@ -17,6 +28,8 @@ export interface PublicStatus {
   version: typeof PUBLIC_VERSION;
   runId: string;
   state: RunPhase;
+  verdict: RunVerdict;
+  needs: Need[];
   tasks: {
     id: string;
     line: number;
@@ -29,6 +42,8 @@ export interface PublicStatus {
     /** Null until the task has begun. */
     lane: number | null;
     flags: Flag[];
+    /** Null where none applies. */
+    proof: Proof | null;
     /** Of the last attempt that was judged. */
     findings: Finding[];
     tokens: number | null;
@@ -55,6 +70,7 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
       attempts: record ? attemptsSpent(record) : 0,
       lane: record?.lane ?? null,
       flags: record?.flags ?? [],
+      proof: record ? proofOf(record) : null,
       findings: record?.attempts.findLast(({ evidence }) => evidence)?.evidence?.findings ?? [],
       tokens: record?.tokens ?? null,
       note: (record && noteOf(record)) || null,
@@ -65,6 +81,8 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
     version: PUBLIC_VERSION,
     runId: state.started?.runId ?? '',
     state: phaseOf(state, alive),
+    verdict: verdictOfRun(state),
+    needs: listNeeds(state),
     tasks,
     notChecked: notCheckedOf(state),
     sandbox: state.sandbox?.isOn ?? false,

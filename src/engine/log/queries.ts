@@ -1,7 +1,9 @@
 // Questions about the folded state that more than one part of the program asks.
 import type { TaskKind } from '../config/task-options.ts';
+import { listSome } from '../text/format.ts';
 import type { CommandOf } from './commands.ts';
 import type { Answer, BaselineSummary, ListedTask, TaskStatus } from './events.ts';
+import type { Proof } from './evidence.ts';
 import { HaltError, type HaltKind, haltWithCommand } from './halt.ts';
 import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, Step, TaskRecord, Wait } from './state.ts';
 
@@ -97,6 +99,20 @@ export const answersOf = (task: TaskRecord): Answer[] =>
 /** The agent's last closing words on a task. Empty if there are none. */
 export const noteOf = (task: TaskRecord): string => answersOf(task).findLast(({ note }) => note)?.note ?? '';
 
+/** Why the task's last session says that no test can show its change. Null if it does not say so. */
+export const noTestReasonOf = (task: TaskRecord): string | null => answersOf(task).at(-1)?.noTest ?? null;
+
+/** Of all of the task's sessions, since the work of each stays in place for the next. */
+export const doubtsOf = (task: TaskRecord): string[] => [
+  ...new Set(answersOf(task).flatMap(({ doubts = [] }) => doubts)),
+];
+
+/** All that the agent has said of its work, for another session to read. */
+export const noteWithDoubts = (task: TaskRecord): string =>
+  [noteOf(task), ...doubtsOf(task).map((doubt) => `It doubts: ${doubt}`)].filter(Boolean).join('\n');
+
+export const proofOf = (task: TaskRecord): Proof | null => task.attempts.at(-1)?.submission?.proof ?? null;
+
 /** The question that the task waits to have answered. */
 export function openQuestion({ state, exchanges }: TaskRecord): Exchange | undefined {
   const last = exchanges.at(-1);
@@ -180,7 +196,18 @@ export function progressOf({ listing }: Pick<RunState, 'listing'>): { finished: 
 export const CHECKS_WERE_OFF = 'Build validation was off: no build or tests ran.';
 
 /** A sentence for each thing that the run's checks have left unchecked. */
-export const gapsOf = ({ gaps }: RunState): string[] => [...gaps.accepted, ...gaps.notChecked];
+export function gapsOf({ gaps, tasks }: RunState): string[] {
+  const unmeasured = new Map<string, string[]>();
+  for (const task of tasks.values()) {
+    const proof = task.state === 'done' ? proofOf(task) : null;
+    if (proof?.result === 'notMeasured')
+      unmeasured.set(proof.detail, [...(unmeasured.get(proof.detail) ?? []), task.id]);
+  }
+  const ofProofs = [...unmeasured].map(
+    ([why, ids]) => `Whether a test needs task ${listSome(ids, 10)} is unknown, because ${why}.`,
+  );
+  return [...gaps.accepted, ...gaps.notChecked, ...ofProofs];
+}
 
 export const notCheckedOf = (state: RunState): string[] => [
   ...(state.checksWereOff ? [CHECKS_WERE_OFF] : []),
@@ -196,6 +223,14 @@ export const isCheckingUsersCheckout = ({ openTrials }: RunState): boolean =>
 
 export const hasChangedFiles = (task: TaskRecord): boolean =>
   sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree);
+
+/** The project before the plan's first task, which an earlier run may have done. Null if that is not known. */
+export function treeBeforePlan({ inheritedStart, firstTree, started, listing, tasks }: RunState): string | null {
+  const hasEarlierWork = listing.some(({ key, status }) => status === 'done' && !tasks.has(key));
+  return hasEarlierWork && inheritedStart && inheritedStart.prefix === started?.prefix
+    ? inheritedStart.tree
+    : firstTree;
+}
 
 export const hasAnyTaskBegun = (state: RunState): boolean =>
   allRecords(state).some((task) => sessionsOf(task).length > 0);

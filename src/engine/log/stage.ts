@@ -12,6 +12,8 @@ export type TaskStage =
   /** Its candidate waits for a trial. */
   | 'queued'
   | 'checking'
+  /** Its candidate has passed, and a test that needs it is looked for. */
+  | 'proving'
   | 'reviewing'
   /** A session that only reads has objected, and the attempt is about to fail. */
   | 'objected'
@@ -47,6 +49,7 @@ export function stageOf(task: TaskRecord): TaskStage {
 function stageOfCandidate(attempt: AttemptRecord, submission: Submission, base: string): TaskStage {
   const passed = passingTrial(attempt, submission, base);
   if (!passed) return attempt.trials.some(({ result }) => result === null) ? 'checking' : 'queued';
+  if (isProofDue(submission, passed)) return 'proving';
   if (!isReviewDue(submission, passed)) return 'passed';
   const { reviews } = submission;
   const last = reviews.at(-1);
@@ -67,10 +70,19 @@ export function passingTrial(
     .findLast((each) => each.onto === onto && each.policy === policy && isDeepStrictEqual(each.candidate, candidate));
 }
 
-/** A review is of the candidate, so an approval holds whatever that is put on top of. */
-export function isReviewDue({ reviews }: Submission, { needsReview }: Passed): boolean {
+// A proof and a review are of the candidate, so they hold whatever that is put on top of.
+
+export const isReadyToLand = (submission: Submission, passed: Passed): boolean =>
+  !isProofDue(submission, passed) && !isReviewDue(submission, passed);
+
+const isProofDue = ({ proof }: Submission, { needsProof = false }: Passed): boolean => needsProof && proof === null;
+
+const isReviewDue = (submission: Submission, { needsReview }: Passed): boolean =>
+  needsReview && !isApproved(submission);
+
+export function isApproved({ reviews }: Submission): boolean {
   const end = reviews.at(-1)?.end;
-  return needsReview && !(end?.kind === 'replied' && end.answer.kind === 'approved');
+  return end?.kind === 'replied' && end.answer.kind === 'approved';
 }
 
 /** The tasks whose candidates are with the integrator, in the order in which it takes them. */
@@ -103,7 +115,7 @@ const brokeReadOnly = ({ role, seen }: SessionRecord): boolean =>
 export const gaveApproach = (session: SessionRecord): boolean =>
   session.role === 'plan' &&
   session.end?.kind === 'replied' &&
-  !['failed', 'question'].includes(session.end.answer.kind) &&
+  !['failed', 'partial', 'question'].includes(session.end.answer.kind) &&
   !brokeReadOnly(session);
 
 /** How many review sessions may end without a verdict on one piece of work. */

@@ -16,7 +16,7 @@ import type {
   SessionEnd,
   Worktree,
 } from './events.ts';
-import type { Evidence, Failure, Flag } from './evidence.ts';
+import type { Evidence, Failure, Flag, Proof } from './evidence.ts';
 import type { Halt } from './halt.ts';
 
 /** The whole state: everything that resume, the dashboard, `status` and the report know. */
@@ -73,6 +73,11 @@ export interface RunState {
   /** What the checks last said of the head. */
   baseline: BaselineSummary | null;
   baselinesTaken: number;
+  /** The base of the first task that was opened. In a lane, that task's own base moves on. */
+  firstTree: string | null;
+  /** Null until a launch has ended, and again once a task is finished or undone. */
+  total: EventOf<'work.totalled'> | null;
+  inheritedStart: EventOf<'run.inherited'>['start'];
   /** From the last calibration, and all that any has let pass. */
   gaps: { notChecked: string[]; accepted: string[] };
   trialsStarted: number;
@@ -130,7 +135,7 @@ interface Hint {
   /** The key of a task or a group. Null for every later session. */
   task: string | null;
   text: string;
-  /** No session has started since it was given. */
+  /** No session that could act on it has been given it. */
   isNew: boolean;
 }
 
@@ -167,6 +172,8 @@ interface Planning {
 interface Audits {
   /** Oldest first. */
   verdicts: EventOf<'plan.audited'>[];
+  /** What the last one saw. */
+  lastTree: string | null;
   /** The last one approved, and no task has been done since. */
   isApproved: boolean;
   /** Since the last time that they halted the run. */
@@ -248,6 +255,8 @@ export type Passed = Omit<EventOf<'attempt.checked'>, 'type' | 'at' | 'task'>;
 export interface Submission extends Omit<EventOf<'attempt.inspected'>, 'type' | 'at' | 'task'> {
   /** Its place in the integrator's queue. */
   sequence: number;
+  /** Null until it has been looked for, and where none is needed. */
+  proof: Proof | null;
   reviews: SessionRecord[];
 }
 
@@ -420,9 +429,12 @@ export const emptyState = (): RunState => ({
   own: { ...idleActivity(), sessions: [], tokens: 0, judged: 0, failure: null, failuresInARow: 0, exchanges: [] },
   planning: { phase: 'requirements', sentBack: [], rejections: { gate: 0, runner: 0 } },
   requirements: [],
-  audits: { verdicts: [], isApproved: false, rejections: 0, addition: null },
+  audits: { verdicts: [], lastTree: null, isApproved: false, rejections: 0, addition: null },
   baseline: null,
   baselinesTaken: 0,
+  firstTree: null,
+  total: null,
+  inheritedStart: undefined,
   gaps: { notChecked: [], accepted: [] },
   trialsStarted: 0,
   openTrials: new Map(),

@@ -11,7 +11,7 @@ import { type EventOf, FORMAT_VERSION, type Worktree } from '../log/events.ts';
 import { SOURCE_FILE } from '../log/file-names.ts';
 import { applyEvent } from '../log/fold.ts';
 import type { Clock, RunStore } from '../log/ports.ts';
-import { hasWorkLeft, isFinished, unfinishedTasks } from '../log/queries.ts';
+import { hasWorkLeft, isFinished, treeBeforePlan, unfinishedTasks } from '../log/queries.ts';
 import { RunLog } from '../log/run-log.ts';
 import { emptyState, type RunState } from '../log/state.ts';
 import { isoTime } from '../text/format.ts';
@@ -177,7 +177,10 @@ function inheritanceOf(runs: RunStore, project: Project): Omit<EventOf<'run.inhe
   // The file may hold another plan by now, which an old hint was never meant for.
   const hints = last.hints.filter(({ isNew }) => isNew || isPlanUnfinished).map(({ task, text }) => ({ task, text }));
   const reopened = [...last.reopened.values()];
-  return notes.length + hints.length + reopened.length > 0 ? { type: 'run.inherited', notes, hints, reopened } : null;
+  const tree = treeBeforePlan(last);
+  const start = tree === null ? undefined : { tree, prefix: last.started?.prefix ?? '' };
+  const isAnything = start !== undefined || notes.length + hints.length + reopened.length > 0;
+  return isAnything ? { type: 'run.inherited', notes, hints, reopened, start } : null;
 }
 
 /** Names a run's branch and folder. Nothing is made yet, so that the log can know of them first. */

@@ -5,7 +5,7 @@ import { collectOwnSession } from '../goal/own-session.ts';
 import { baselineOfHead } from '../land/baseline.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
-import { activeTasks, currentAttempt, haltToResume } from '../log/queries.ts';
+import { activeTasks, allRecords, currentAttempt, HEAD_LANE, haltToResume } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { endOpenTrials } from '../manage/interrupted.ts';
 import { workspaceOf } from '../manage/ports.ts';
@@ -14,6 +14,7 @@ import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import { failAttempt, haltOnTask } from '../task/failures.ts';
 import { savePatch } from '../task/inspect-work.ts';
 import { takeChecklistEdits } from '../task/side-lane.ts';
+import { changesAmong, withoutCheckOutput } from '../task/task-changes.ts';
 import { pruneIgnoredCopies } from '../task/user-files.ts';
 import { listSome } from '../text/format.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
@@ -37,8 +38,23 @@ export async function finish(
   const left = tasksInScope(checklist, scope);
   if (left.length > 0 && left.every((task) => isSignOff(log.state, task))) throw manualHalt(log.state, left);
   if (isListDone) moveToArchive(ports);
+  await logTotal(ports);
   pruneIgnoredCopies(ports, ports.head);
   return 'end';
+}
+
+/** The sum of the tasks' own figures would count a line twice that two of them changed. */
+async function logTotal({ log, head }: Pick<RunPorts, 'log' | 'head'>): Promise<void> {
+  const { firstTree, total, lanes } = log.state;
+  const done = allRecords(log.state).filter(({ state }) => state === 'done');
+  if (firstTree === null || total !== null || done.length === 0) return;
+  const evidence = done.flatMap(({ attempts }) => attempts.at(-1)?.evidence ?? []);
+  const paths = new Set(evidence.flatMap(({ files }) => files.map(({ path }) => path)));
+  const areAllListed = evidence.every(({ files, fileCount }) => files.length === fileCount);
+  const tree = lanes.get(HEAD_LANE)?.baseline.tree ?? (await head.snapshots.take());
+  const all = withoutCheckOutput(await head.snapshots.changes(firstTree, tree), log.state);
+  const { fileCount: files, added, removed } = evidenceOfChanges(areAllListed ? changesAmong(all, paths) : all);
+  log.record({ type: 'work.totalled', files, added, removed });
 }
 
 async function assertNoRedTestIsDue(ports: RunPorts, isListDone: boolean, signal: AbortSignal): Promise<void> {
@@ -87,6 +103,7 @@ export async function windDown(
   await endOpenTrials(ports, { wasKilled: false }).catch(reportFault);
   await collectOwnSession(ports).catch(reportFault);
   for (const task of activeTasks(ports.log.state)) await accountFor(ports, task).catch(reportFault);
+  await logTotal(ports).catch(reportFault);
   try {
     reviewEdits(ports);
     pruneIgnoredCopies(ports, ports.head);

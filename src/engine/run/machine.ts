@@ -2,6 +2,7 @@ import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, n
 import { auditJob } from '../goal/audit.ts';
 import { plannerMachine } from '../goal/machine.ts';
 import { integratorMachine } from '../land/machine.ts';
+import { proveCandidate } from '../land/prove-candidate.ts';
 import { logging, logStep } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { reopenTasks } from '../manage/undo.ts';
@@ -84,7 +85,7 @@ export const runMachine = setup({
       const { ports } = context;
       const integrator = self.system.get('integrator');
       for (const assignment of assignments) {
-        const input = { ports, assignment, integrator, coordinator: self };
+        const input = { ports, assignment, integrator, coordinator: self, prove: proveCandidate };
         enqueue.spawnChild('worker', { id: workerId(assignment.item.key), input });
       }
       enqueue.assign(afterStarting(context, assignments));

@@ -64,6 +64,7 @@ export interface PreviewInput
     | 'task'
     | 'permissions'
     | 'redTests'
+    | 'hasTestNames'
     | 'expectedFailures'
     | 'areExpectedFailuresDue'
     | 'context'
@@ -100,7 +101,11 @@ export function previewOf(input: PreviewInput): Preview {
       taskPrompt({
         ...input,
         task,
-        context: planContext(task, checklist, input.file, input.workspace),
+        context: planContext(task, checklist, input.file, {
+          workspace: input.workspace,
+          hasLanes: input.settings.jobs > 1,
+        }),
+        hasTestNames: input.checks.some(({ stage }) => stage === 'test'),
         permissions: permissionsOf(task, input),
         redTests: input.resumed.baseline ? redFromBefore(input.resumed.baseline) : [],
         expectedFailures: [],

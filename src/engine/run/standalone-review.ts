@@ -12,8 +12,8 @@ import { sessionMachine } from '../session/machine.ts';
 import { readReviewAnswer } from '../session/markers.ts';
 import { targetsFor } from '../session/targets.ts';
 import { stopSteps } from '../steps.ts';
-import { type ReviewSubject, reviewPrompt } from '../task/prompts/phase-prompts.ts';
 import { changesForReview } from '../task/prompts/review-changes.ts';
+import { type ReviewSubject, reviewPrompt } from '../task/prompts/review-prompt.ts';
 import { oneLine } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { findAddedSecrets } from '../verify/gates/secrets.ts';
@@ -87,8 +87,10 @@ async function subjectOfReview(
     briefing: null,
     approach: null,
     changes: await changesForReview(head.snapshots, { from: base, to: tree }, changes),
-    results: null,
+    proof: null,
     flags,
+    facts: [],
+    suspicion: null,
     note: '',
     earlierFindings: [],
     unclearEnding: null,

@@ -40,6 +40,8 @@ interface SessionSetup {
   tree: string;
   outsideFiles: Record<string, string>;
   listing: string | null;
+  /** The places, among the run's hints, of those that it is to act on. */
+  hints?: number[];
   /** Unset if the session is always a fresh one. */
   past?: Past;
 }

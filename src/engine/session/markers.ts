@@ -3,6 +3,9 @@ import type { Answer } from '../log/events.ts';
 import { escapeRegExp, oneLine, plainText, tailOf } from '../text/clean.ts';
 
 export const ALREADY_DONE = 'TASK_ALREADY_DONE';
+export const PARTIAL = 'TASK_PARTIAL';
+export const NO_TEST = 'NO_TEST';
+export const DOUBT = 'DOUBT';
 export const QUESTION = 'TASK_QUESTION';
 export const COMMIT_SUBJECT = 'COMMIT_SUBJECT';
 export const APPROVED = 'REVIEW_APPROVED';
@@ -12,6 +15,8 @@ const MAX_MARKER_LINE_CHARACTERS = 2000;
 const MAX_NOTE_CHARACTERS = 8000;
 const MAX_QUESTION_CHARACTERS = 20_000;
 const MAX_SUBJECT_CHARACTERS = 100;
+const MAX_DOUBTS = 20;
+const NO_DOUBT = /^(?:none|nothing|no|n\/a|-)?\.?$/i;
 
 // Quote bars, emphasis, box edges and an agent's own bullet. Not `+`, `-`, `#` or `//`, which are diffs and comments.
 const LEAD = String.raw`^(?:#{2,6} )?[\s>*_\x60|│┃║✦✧•·✅✓✔❌]*`;
@@ -24,14 +29,50 @@ export function readTaskAnswer(reply: string, completion: Settings['completion']
   const asked = question && questionOf(reply, question, completion);
   if (asked) return asked;
   const subject = subjectOf(find([COMMIT_SUBJECT]));
-  const words = { ...noteField(withoutMarkers(reply, completion)), ...(subject ? { subject } : {}) };
+  const noTest = find([NO_TEST]);
+  const doubts = findMarkers(lines, [DOUBT], completion.caseInsensitive)
+    .map((found) => paragraphOf(found, lines, completion))
+    .filter((doubt) => !NO_DOUBT.test(doubt));
+  const words = {
+    ...noteField(withoutMarkers(reply, completion)),
+    ...(subject && { subject }),
+    ...(noTest && { noTest: paragraphOf(noTest, lines, completion) }),
+    ...(doubts.length > 0 && { doubts: doubts.slice(0, MAX_DOUBTS) }),
+  };
   const kinds = [
     ['failed', find(completion.failureMarkers)],
+    ['partial', find([PARTIAL])],
     ['alreadyDone', find([ALREADY_DONE])],
     ['completed', find(completion.successMarkers)],
   ] as const;
-  for (const [kind, found] of kinds) if (found) return { kind, text: oneLine(found.reason, 1000), ...words };
+  for (const [kind, found] of kinds) {
+    if (!found) continue;
+    return {
+      kind,
+      text: kind === 'partial' ? paragraphOf(found, lines, completion) : oneLine(found.reason, 1000),
+      ...words,
+    };
+  }
   return { ...noAnswer(reply), ...words };
+}
+
+/** What follows a marker, up to a blank line or the next marker. A screen may have wrapped it, or it may be a list. */
+function paragraphOf({ index, reason }: Found, lines: string[], completion: Settings['completion']): string {
+  const isMarker = markerTest(completion);
+  const following = lines.slice(index + 1, index + 30);
+  if (reason === '' && following[0]?.trim() === '') following.shift();
+  const end = following.findIndex((line) => line.trim() === '' || isMarker(line));
+  return oneLine([reason, ...(end === -1 ? following : following.slice(0, end))].join(' '), 1000);
+}
+
+function markerTest({
+  successMarkers,
+  failureMarkers,
+  caseInsensitive,
+}: Settings['completion']): (line: string) => boolean {
+  const own = [ALREADY_DONE, PARTIAL, NO_TEST, DOUBT, QUESTION, COMMIT_SUBJECT, APPROVED, REJECTED];
+  const pattern = markerPattern([...successMarkers, ...failureMarkers, ...own], caseInsensitive);
+  return (line) => pattern.test(line.replaceAll('\\_', '_').trim().slice(0, MAX_MARKER_LINE_CHARACTERS));
 }
 
 /** A question runs from its marker to the end of the reply. If nothing follows the marker, it is what came before. */
@@ -52,10 +93,7 @@ const subjectOf = (found: Found | null): string =>
 
 /** A reply's own words. They go into later prompts, where a marker might be taken for that session's. */
 export function withoutMarkers(reply: string, completion: Settings['completion']): string {
-  const markers = [...completion.successMarkers, ...completion.failureMarkers, ALREADY_DONE, QUESTION, COMMIT_SUBJECT];
-  const pattern = markerPattern([...markers, APPROVED, REJECTED], completion.caseInsensitive);
-  const isMarker = (line: string): boolean =>
-    pattern.test(line.replaceAll('\\_', '_').trim().slice(0, MAX_MARKER_LINE_CHARACTERS));
+  const isMarker = markerTest(completion);
   return plainText(reply)
     .split('\n')
     .filter((line) => !isMarker(line))
@@ -88,16 +126,19 @@ function markerPattern(markers: string[], anyCase: boolean): RegExp {
   return new RegExp(`${LEAD}(?:${marker})${TRAIL}(?:[.!]+${TRAIL}|(?::|\\s[-–—]\\s)(.*))?$`, anyCase ? 'iu' : 'u');
 }
 
-function findMarker(lines: string[], markers: string[], anyCase: boolean): Found | null {
+const findMarker = (lines: string[], markers: string[], anyCase: boolean): Found | null =>
+  findMarkers(lines, markers, anyCase)[0] ?? null;
+
+function findMarkers(lines: string[], markers: string[], anyCase: boolean): Found[] {
   const pattern = markerPattern(markers, anyCase);
-  for (const [index, line] of lines.entries()) {
+  return lines.flatMap((line, index) => {
     const found = pattern.exec(line.trim().slice(0, MAX_MARKER_LINE_CHARACTERS));
     const reason = found?.[1]?.replace(/^[\s*_]+|[\s*|│┃║]+$/g, '') ?? '';
     // `* task_failed: the job threw` is a list that explains a word.
     const isListed = reason !== '' && /^\s*[*•] /.test(line) && !markers.some((exact) => line.includes(exact));
-    if (found && !isListed && !/^<(reason|findings|question|subject)>/.test(reason)) return { index, reason };
-  }
-  return null;
+    const isEcho = /^<(reason|findings|question|subject|text|what is left)>/.test(reason);
+    return found && !isListed && !isEcho ? { index, reason } : [];
+  });
 }
 
 /** The reply's lines, less the code that it displays. A block of one line may be the marker itself. */

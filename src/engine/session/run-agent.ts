@@ -46,6 +46,7 @@ export async function runAgent(
     outsideFiles: prepared.outsideFiles,
     listing: prepared.listing,
     continues: continuation?.conversation,
+    hints: prepared.hints?.length ? prepared.hints : undefined,
   });
 
   const request: SessionRequest = {

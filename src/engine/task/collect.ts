@@ -4,11 +4,12 @@ import type { RunLog } from '../log/run-log.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
+import { isTestFile } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
 import { sourceAmongIgnored } from '../verify/missing-files.ts';
 import { bringChecklistBack } from './archive.ts';
 import { followBranch } from './branch.ts';
-import type { Captured, Refs, Snapshots, TaskPorts, Workspace } from './ports.ts';
+import type { Captured, Refs, Rules, Snapshots, TaskPorts, Workspace } from './ports.ts';
 import {
   isAllowed,
   namedByTask,
@@ -64,7 +65,9 @@ export async function collectWork(
   const changes = all.filter(({ path }) => !wereThere.has(path));
 
   const mode = protectionMode(ports, task);
-  const inTree = await offencesOf(ports, snapshots, task, changes);
+  const ofProtected = await offencesOf(ports, snapshots, task, changes);
+  const fixtures = await committedFixtures(ports.rules, workspace, ofProtected);
+  const inTree = ofProtected.filter((change) => !fixtures.includes(change));
   const excused = mode === 'block' ? namedByTask(ports, task, inTree) : [];
   const named =
     excused.length > 0
@@ -98,6 +101,7 @@ export async function collectWork(
     formerlyIgnored,
     offending,
     named,
+    fixtures: fixtures.length > 0 ? pathsOf(fixtures) : undefined,
     newlyIgnored,
     movedRefs,
     strays: await findStrays(log, workspace, checkout),
@@ -166,6 +170,13 @@ async function offencesOf(
   const earlier = (await changesBySession(snapshots, task)).flatMap((step) => step.changes);
   const created = new Set(pathsOf(earlier.filter(({ kind }) => kind === 'added')));
   return protectedAmong(changes, rules, (path) => created.has(path) || log.state.checkOutput.has(path));
+}
+
+/** A file such as `test/fixtures/.env.legacy` is no secret of the user's, if git has it. */
+async function committedFixtures({ isForbidden }: Rules, workspace: Workspace, changes: Change[]): Promise<Change[]> {
+  const ofTests = changes.filter((change) => pathsOf([change]).every((path) => isTestFile(path) && !isForbidden(path)));
+  const untracked = ofTests.length > 0 ? pathsOf(await workspace.untrackedAmong(ofTests)) : [];
+  return ofTests.filter(({ path }) => !untracked.includes(path));
 }
 
 const MAX_NAMED = 10;

@@ -25,7 +25,9 @@ export function failAttempt(
   const failure = attempt.sessions.at(-1)?.metFullDisk ? { ...given, isFree: true } : given;
   const isLast = isLastAttempt({ ...attempt, failure }, settings);
   const retryAt =
-    isLast || failure.isFree ? null : isoTime(clock.now() + backoffMs(attempt.number, settings.retry, clock.random()));
+    isLast || failure.isFree || failure.kind === 'Incomplete'
+      ? null
+      : isoTime(clock.now() + backoffMs(attempt.number, settings.retry, clock.random()));
   log.record({ type: 'attempt.failed', task: task.key, failure, evidence, retryAt });
 }
 
@@ -34,7 +36,10 @@ export function excusedOnce({ attempts, attemptsBeforeRetry }: TaskRecord, failu
   const isConflict = ({ kind }: Failure): boolean => kind === 'MergeConflict';
   const wasExcused = attempts
     .slice(attemptsBeforeRetry)
-    .some((attempt) => attempt.failure?.isFree && isConflict(attempt.failure) === isConflict(failure));
+    .some(
+      ({ failure: earlier }) =>
+        earlier?.isFree && earlier.kind !== 'Unproven' && isConflict(earlier) === isConflict(failure),
+    );
   return wasExcused ? failure : { ...failure, isFree: true };
 }
 
@@ -99,17 +104,21 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
   Timeout: 'Split the task, or give it more time with <!-- runner timeoutMinutes: 60 -->.',
   MarkerMissing: 'Read the agent\'s reply, and answer any question in it with "agy-runner hint".',
   AgentReportedFailure: 'Remove the obstacle that the agent names, or say what to do about it with "agy-runner hint".',
+  Incomplete: 'Split the task, or give it more attempts. The work so far stays.',
   NoChanges: 'Say more exactly what should change.',
   NoMeaningfulChanges: 'Say more exactly what should change.',
   RiskGate: 'Look at the change with "agy-runner diff". A harmless secret can be let through with gates.secretsAllow.',
   BuildFailed: 'Mend the build, or undo the attempts with "agy-runner rollback".',
   TestsFailed: 'Mend the code, or undo the attempts with "agy-runner rollback".',
   TestsTampered: 'Look at the tests with "agy-runner diff", or undo the attempts with "agy-runner rollback".',
-  ReadOnlyViolation: 'Name another phases.reviewModel, or do without --plan and --review.',
+  ReadOnlyViolation: 'Name another phases.reviewModel, or pass --no-plan or --no-review.',
   ReviewRejected: 'Deal with the findings, or answer them with "agy-runner hint".',
   MergeConflict: 'Give it an "after" that names the other task, or go on with --jobs 1.',
   OperatorHalt: 'Reword the task, or undo its attempts with "agy-runner rollback".',
 };
+
+const WITHOUT_VERDICT =
+  'The work is not at fault, and will only be judged again. Name another phases.reviewModel, or add --no-review.';
 
 const WHEN: Record<string, string> = {
   docs: 'If documents or comments are the work',
@@ -119,8 +128,9 @@ const WHEN: Record<string, string> = {
 };
 
 /** The halt of a task whose attempts have run out. `line` is where the task stands, if it is still in the checklist. */
-function haltAfter({ kind, message, needs }: Failure, line: number | null, resumeCommand: string): Halt {
-  const sentences = ADVICE[kind] ? [ADVICE[kind]] : [];
+function haltAfter({ kind, message, needs, isUnjudged }: Failure, line: number | null, resumeCommand: string): Halt {
+  const advice = isUnjudged && kind === 'ReviewRejected' ? WITHOUT_VERDICT : ADVICE[kind];
+  const sentences = advice ? [advice] : [];
   const toType: string[] = [];
   if (needs === 'paths') {
     sentences[0] = `Look at the change with "agy-runner diff". If it is intended, add those files to the task's "paths".`;

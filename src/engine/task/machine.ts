@@ -8,7 +8,7 @@ import { step } from '../steps.ts';
 import { type Assignment, isAssignmentCurrent } from './assignment.ts';
 import { failTask, isLastAttempt, putQuestion, startBackoff } from './failures.ts';
 import { failOnObjection, inspectWork } from './inspect-work.ts';
-import type { IntegratorReply, IntegratorRequest, Recipient, WorkerReport } from './messages.ts';
+import type { IntegratorReply, IntegratorRequest, ProveCandidate, Recipient, WorkerReport } from './messages.ts';
 import type { TaskPorts } from './ports.ts';
 import { taskSessionJob } from './session-job.ts';
 import { setAside } from './set-aside.ts';
@@ -21,6 +21,7 @@ interface OnTask {
 interface WorkerInput extends OnTask {
   integrator: Recipient<IntegratorRequest>;
   coordinator: Recipient<WorkerReport>;
+  prove: ProveCandidate;
 }
 
 type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' | 'HALTING' } | ErrorActorEvent;
@@ -45,6 +46,7 @@ const workerSetup = setup({
     inspectAfterSession: inspection('afterSession'),
     inspectLater: inspection('later'),
     failOnObjection: step((input: OnTask) => failOnObjection(input.ports, recordOf(input))),
+    prove: step(({ ports, assignment, prove }: WorkerInput, signal) => prove(ports, assignment, signal)),
     rereadChecklist: step(({ ports, assignment }: OnTask) => isAssignmentCurrent(ports, assignment)),
     startBackoff: step((input: OnTask) => startBackoff(input.ports, recordOf(input))),
     endWait: step(({ ports, assignment }: OnTask) => endWait(ports.log, assignment.item.key)),
@@ -104,6 +106,7 @@ export const workerMachine = workerSetup.createMachine({
       always: [
         { guard: at('working', 'reviewing'), target: 'startingSession' },
         { guard: at('inspecting'), target: 'inspectingLater' },
+        { guard: at('proving'), target: 'proving' },
         { guard: at('objected'), target: 'failingOnObjection' },
         { guard: at('queued', 'checking', 'passed', 'committing'), target: 'integrating' },
         { guard: at('retrying'), target: 'attemptFailed' },
@@ -137,6 +140,11 @@ export const workerMachine = workerSetup.createMachine({
       description: 'The candidate is with the integrator, which tries, ticks and commits it.',
       entry: { type: 'askIntegrator', params: 'CANDIDATE' },
       on: { ANSWERED: 'routing' },
+    },
+    proving: {
+      description:
+        'The candidate has passed. A test that needs it is looked for, while the integrator serves other lanes.',
+      invoke: { src: 'prove', input: ({ context }) => context, onDone: 'routing' },
     },
     attemptFailed: {
       invoke: {

@@ -1,6 +1,7 @@
 import type { ActorRef, Snapshot } from 'xstate';
 import type { Submission } from '../log/state.ts';
 import type { Assignment } from './assignment.ts';
+import type { TaskPorts } from './ports.ts';
 
 // What a worker, the integrator and the coordinator say to each other. What has become of a task is in the log.
 
@@ -24,6 +25,9 @@ export interface IntegratorRequest {
  * assigned, or the integrator can take no more.
  */
 export type IntegratorReply = { type: 'ANSWERED' | 'NEEDS_KIND' | 'REASSIGNED' } | { type: 'FAULT'; error: unknown };
+
+/** Runs the trials of a proof, and logs what they show. */
+export type ProveCandidate = (ports: TaskPorts, assignment: Assignment, signal: AbortSignal) => Promise<void>;
 
 /** The task is done, or the worker has handed it back. */
 export interface WorkerEnded {

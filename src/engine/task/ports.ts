@@ -241,6 +241,13 @@ export interface OutsideFiles {
   restore(captured: Captured, paths: string[]): string | null;
 }
 
+export interface CopyToRunIn {
+  root: string;
+  description: string;
+  /** Linters are passed over there, and the sandbox keeps the workspace from being written. */
+  isForProof?: boolean;
+}
+
 export interface Checks {
   /** `root` is a copy of the workspace to look in. */
   detect(root?: string): Check[];
@@ -252,9 +259,15 @@ export interface Checks {
     check: Check,
     outputFile: string,
     signal: AbortSignal,
-    where?: { copy?: { root: string; description: string }; isUnconfined?: boolean },
+    where?: { copy?: CopyToRunIn; isUnconfined?: boolean },
   ): Promise<CheckResult>;
   inCopy<T>(tree: string, use: (root: string) => Promise<T>): Promise<T>;
+  /**
+   * Lends `use` a copy for code that has been broken on purpose. It has no old build output, and no link to a folder of
+   * the user's. `holding` brings it to a tree and gives its root. It is made only then, and once, so that a compiler
+   * need not start afresh for each tree.
+   */
+  withProofCopy<T>(use: (holding: (tree: string) => Promise<string>) => Promise<T>): Promise<T>;
   /** Notes for later runs what the checks left: files that they made, and others as they rewrote them. */
   remember(made: string[], rewritten: Change[]): void;
   /** Those of `paths` that the checks made, in this run or an earlier one. */

@@ -15,7 +15,7 @@ import { assertOnChosenBranch } from './branch.ts';
 import type { Surroundings } from './collect.ts';
 import { collectWork } from './collect.ts';
 import type { TaskPorts } from './ports.ts';
-import { personSection } from './prompts/from-person.ts';
+import { hintsFor, personSection } from './prompts/from-person.ts';
 import { promptFor, type TaskRole } from './prompts/prompt-for.ts';
 import { protectionMode } from './protect.ts';
 import { captureOutsideFiles, documentsOf, lendChecklist, takeChecklistEdits } from './side-lane.ts';
@@ -50,6 +50,8 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
       const isInPlace = role === 'implement';
       // A confined agent cannot write in the user's checkout.
       const mayStray = isInPlace && !log.state.sandbox?.isOn;
+      // A reviewer sees the hints too, and cannot act on them.
+      const hints = role === 'review' ? [] : hintsFor(log.state, item).map((hint) => log.state.hints.indexOf(hint));
       const [listing, refs, checkout, text] = await Promise.all([
         workspace.snapshots.takeListing(),
         isInPlace && settings.git.guard && !mayUseGit ? workspace.readRefs() : null,
@@ -72,7 +74,7 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
       const outsideFiles = captureOutsideFiles(log.state, workspace);
       const reminder = secrets.mask([`The task is: ${item.text}`, personSection(log.state, item)].join('\n\n').trim());
       const past = { sessions: sessionsToCarryOn(task), exchanges: task.exchanges, reminder };
-      return { prompt, files: sessionFiles, attempt, tree, listing, outsideFiles, past };
+      return { prompt, files: sessionFiles, attempt, tree, listing, outsideFiles, hints, past };
     },
 
     keepReply(reply) {

@@ -1,7 +1,9 @@
+import { dirname, join, relative } from 'node:path';
 import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import { activeTasks, lastSession } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
+import { relativeInside } from '../text/paths.ts';
 import type { Captured, Workspace } from './ports.ts';
 // What a session in a side lane shares with the others: the checklist, and protected files outside every worktree.
 
@@ -42,7 +44,21 @@ export function lendChecklist(log: RunLog, { side, lane }: Workspace): void {
 }
 
 /** The checklist as the workspace has it, and the documents that go with it. */
-export function documentsOf(checklist: ChecklistKeeper, { side, path }: Workspace): string[] {
-  const documents = checklist.file.documents(checklist.read().format.documents, path);
-  return [side?.checklistPath ?? checklist.file.path, ...documents.map((document) => document.path)];
+export function documentsOf(checklist: ChecklistKeeper, workspace: Workspace): string[] {
+  const documents = checklist.file.documents(checklist.read().format.documents, workspace.path);
+  return [checklist.file.path, ...documents.map(({ path }) => path)].map((file) =>
+    documentIn(workspace, checklist, file),
+  );
+}
+
+/** Where the workspace has a document that lies beside the head's checklist. One that it lacks stays where it is. */
+export function documentIn(
+  { side, path, snapshots }: Workspace,
+  { file: { path: ofHead } }: ChecklistKeeper,
+  file: string,
+): string {
+  if (!side || relativeInside(path, file) !== null) return file;
+  if (file === ofHead) return side.checklistPath;
+  const twin = join(dirname(side.checklistPath), relative(dirname(ofHead), file));
+  return snapshots.exists(relative(path, twin)) ? twin : file;
 }

@@ -3,6 +3,7 @@ import type { RunLog } from '../log/run-log.ts';
 import type { RunState, SessionRecord, TaskRecord } from '../log/state.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { isAmong } from '../verify/globs.ts';
+import type { Readers, Syntax } from '../verify/ports.ts';
 import { holdsCredentials, isPrivate } from '../verify/protected.ts';
 import type { Rules, Snapshots } from './ports.ts';
 // Which changes in a workspace belong to a task. Only trees say who changed what.
@@ -98,3 +99,14 @@ export async function sourceChangedSince(
 ): Promise<string[]> {
   return pathsOf(withoutCheckOutput(await snapshots.changes(earlier, tree), state));
 }
+
+/** How a verdict reads these changes, and the tree `base` that they were made to. */
+export const readersOf = (snapshots: Snapshots, base: string, changes: Change[], syntax: Syntax): Readers => ({
+  base: {
+    paths: () => snapshots.paths(base),
+    read: (path) => snapshots.read(base, path),
+    search: (texts) => snapshots.search(base, texts),
+  },
+  texts: snapshots.texts(changes),
+  syntax,
+});

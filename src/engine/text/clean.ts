@@ -35,3 +35,6 @@ export function fenced(text: string, language = ''): string {
   const fence = '`'.repeat(longest + 1);
   return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
 }
+
+/** The parts that are there, as paragraphs. */
+export const joined = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n\n');

@@ -195,8 +195,9 @@ export function keepAndAdd(started: readonly Check[], detected: readonly Check[]
   const lost = started.filter((old) => old.stage !== 'install' && !detected.some(({ name }) => name === old.name));
   const kept = detected.map((now) => {
     const old = started.find(({ name }) => name === now.name);
-    // `go test` gives names and `make test` may not, so a task cannot trade one command for another.
-    return old && now.stage !== 'install' && !(old.script && old.script.file === now.script?.file) ? old : now;
+    // `go test` gives names and `make test` may not, so a task cannot trade a runner for a script, or the reverse.
+    const isSameSort = old?.script?.file === now.script?.file && (now.stage !== 'lint' || now.script !== undefined);
+    return old && now.stage !== 'install' && !isSameSort ? old : now;
   });
   return [...kept, ...lost];
 }

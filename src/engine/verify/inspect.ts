@@ -72,13 +72,13 @@ export async function inspect(work: Work, policy: Policy, readers: Omit<Readers,
   // Work that was put back must be reported by its gate, and not as "no file changed".
   const wasPutBack = protectedChanges.length > 0 && settings.gates.forbiddenPath === 'block';
   const found = wasPutBack ? NOTHING_FOUND : await checkHasChanges(work, policy, readers);
-  const unchanged = found.failure !== null;
+  const unchanged = found.failure !== null || found.suspicion !== undefined;
   const amount = unchanged
     ? (allowPlanEdit(work, permissions) ?? allowNoChange(end.answer, permissions) ?? found)
     : found;
   if (amount.failure) return { ...verdictOf(evidence, session, amount), unchanged };
 
-  const gateInput = { changes, texts: readers.texts, settings: settings.gates, protectedChanges };
+  const gateInput = { changes, texts: readers.texts, settings, protectedChanges };
   const gates = await runGates(gateInput, work.secrets, permissions);
   const scope = gates.failure ? NOTHING_FOUND : judgePaths(work, policy.task.options.paths);
   return { ...verdictOf(evidence, session, amount, gates, scope, flagged(remarksOn(work))), unchanged };
@@ -138,6 +138,12 @@ function judgeAnswer({ kind, text }: Answer, { requireCompletionMarker }: Settin
     const message = `the agent gave up: ${text || 'it gave no reason'}`;
     return failed('Marker', { kind: 'AgentReportedFailure', message });
   }
+  if (kind === 'partial') {
+    return failed('Marker', {
+      kind: 'Incomplete',
+      message: `this is left to do: ${text || 'the agent did not say what'}`,
+    });
+  }
   if (kind !== 'none') return passed('Marker', 'on a line of its own');
   if (!requireCompletionMarker) return passed('Marker', 'not required');
   return failed('Marker', {
@@ -168,11 +174,12 @@ async function checkHasChanges(
         settings.verification,
         readers.syntax,
       )
-    : { detail: 'any change counts', byDocs: false };
-  if (!meaningful) {
+    : { detail: 'any change counts', byDocs: false, isOnlyLayout: false };
+  if (!meaningful || meaningful.isOnlyLayout) {
     const paths = listSome([...changes.map(({ path }) => path), ...newFolders]);
     const message = `only comments, layout, empty files or documents changed (${paths})${describeStrays(work)}`;
-    return failed('Changes', { kind: 'NoMeaningfulChanges', message, needs: 'docs' });
+    const failure: Failure = { kind: 'NoMeaningfulChanges', message, needs: 'docs' };
+    return meaningful ? { ...passed('Changes', meaningful.detail), suspicion: failure } : failed('Changes', failure);
   }
 
   const flags: Flag[] = [];
@@ -182,7 +189,9 @@ async function checkHasChanges(
       message: 'no session changed a file: every change was made between sessions',
     });
   }
-  if (meaningful.byDocs && !permissions.given.includes('docs')) {
+  // The flag is for a task that might have called for code.
+  const isPlainlyDocs = permissions.kinds.includes('docs') && !permissions.kinds.includes('code');
+  if (meaningful.byDocs && !permissions.given.includes('docs') && !isPlainlyDocs) {
     flags.push({ kind: 'inferredPermission', message: `docs: ${meaningful.detail}` });
   }
   const counted = changes.length > 0 ? plural(changes.length, 'file') : plural(newFolders.length, 'folder');

@@ -9,6 +9,7 @@ export interface Judgement {
   flags: Flag[];
   /** Null if this part has no objection. */
   failure: Failure | null;
+  suspicion?: Evidence['suspicion'];
 }
 
 export interface Verdict {
@@ -61,13 +62,19 @@ export const combine = (...judgements: Judgement[]): Judgement => ({
   findings: judgements.flatMap(({ findings }) => findings),
   flags: judgements.flatMap(({ flags }) => flags),
   failure: judgements.find(({ failure }) => failure)?.failure ?? null,
+  suspicion: judgements.find(({ suspicion }) => suspicion)?.suspicion,
 });
 
 /** The evidence so far, with what these judgements add to it. */
 export function verdictOf(evidence: Evidence, ...judgements: Judgement[]): Verdict {
-  const { findings, flags, failure } = combine(...judgements);
+  const { findings, flags, failure, suspicion } = combine(...judgements);
   return {
-    evidence: { ...evidence, findings: [...evidence.findings, ...findings], flags: [...evidence.flags, ...flags] },
+    evidence: {
+      ...(suspicion && { suspicion }),
+      ...evidence,
+      findings: [...evidence.findings, ...findings],
+      flags: [...evidence.flags, ...flags],
+    },
     failure,
   };
 }

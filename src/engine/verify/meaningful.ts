@@ -20,6 +20,8 @@ export interface TaskChanges {
 export interface MeaningfulChange {
   detail: string;
   byDocs: boolean;
+  /** It is the work only if the task asks for that, which takes a reader to tell. */
+  isOnlyLayout?: boolean;
 }
 
 /** A task whose work may be empty files and folders: "Create the project structure", but not "Add a data structure". */
@@ -54,6 +56,7 @@ export async function findMeaningfulChange(
   const counts = (detail: string): MeaningfulChange => ({ detail, byDocs: false });
   let documentation: string | undefined;
   let namedDocument: string | undefined;
+  let relaid: string | undefined;
 
   for (const change of changes) {
     const { path, kind } = change;
@@ -76,6 +79,7 @@ export async function findMeaningfulChange(
     } else if (isScaffold) {
       return counts(`the task asks for ${path}`);
     }
+    if (onlyWhitespace && kind === 'modified') relaid ??= path;
     if (!onlyWhitespace || whitespaceCounts) documentation ??= path;
   }
   const folder = newFolders.find((path) => isScaffolding || namesPath(words, path));
@@ -84,8 +88,9 @@ export async function findMeaningfulChange(
     // A task may name a document that it is only to follow, or to bring up to date beside its code.
     return { detail: `the task asks for ${namedDocument}`, byDocs: permissions.kinds.includes('code') };
   }
-  if (!documentation || !allows(permissions, 'docs')) return null;
-  return { detail: `${documentation} counts as documentation`, byDocs: true };
+  if (documentation && allows(permissions, 'docs'))
+    return { detail: `${documentation} counts as documentation`, byDocs: true };
+  return relaid ? { detail: `only the layout of ${relaid} changed`, byDocs: false, isOnlyLayout: true } : null;
 }
 
 const namesSourceFile = (text: string): boolean => (text.match(/[\w.-]+\/[\w./-]*\w/g) ?? []).some(isSourceFile);

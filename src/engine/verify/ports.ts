@@ -6,11 +6,37 @@ export interface Syntax {
   isCosmetic(path: string, before: string, after: string): Promise<boolean>;
   /** True only if all that was there is untouched, and what is new cannot affect it. */
   onlyAddsTests(path: string, before: string, after: string): Promise<boolean>;
+  /** True only if all that was there is untouched, and the rest is tests and their helpers. */
+  keepsOldTests(path: string, before: string, after: string): Promise<boolean>;
+  newFunctions(path: string, before: string, after: string): Promise<NewFunction[]>;
+  /**
+   * `after`, with all of its declarations and less of what they do. `functions`: the new ones are emptied, and the others
+   * have their old bodies. `values`: the new variables hold nothing. A list: the new functions with these ids are emptied.
+   * Null if that changes nothing, or cannot be done in this language.
+   */
+  rewriteBodies(
+    path: string,
+    before: string,
+    after: string,
+    which: 'functions' | 'values' | number[],
+  ): Promise<string | null>;
+  /** The strings and numbers that code compares with or returns, as they are written. */
+  decidingLiterals(path: string, text: string): Promise<string[]>;
   countAssertions(
     path: string,
     before: string,
     after: string,
   ): Promise<{ before: AssertionCounts; after: AssertionCounts }>;
+}
+
+export interface NewFunction {
+  /** Unique in its file. */
+  id: number;
+  /** Empty for a callback. */
+  name: string;
+  /** It is only a "not implemented" error, or a TODO. */
+  isStub: boolean;
+  canBeEmptied: boolean;
 }
 
 export interface AssertionCounts {

@@ -16,8 +16,13 @@ export function judgeReadOnlySession(session: SessionRecord, evidence: Evidence,
   const objection = objectionTo(session);
   if (!objection) return { evidence, failure: null };
   const name = session.role === 'plan' ? 'Plan' : 'Review';
+  const { suspicion } = evidence;
+  const judged =
+    suspicion && session.role === 'review'
+      ? { ...suspicion, message: `${suspicion.message}, and ${objection.message}` }
+      : objection;
   // The agent could do nothing about it, so it gets no other attempt.
-  if (isUnclearReview(session)) return verdictOf(evidence, failed(name, { ...objection, final: true }));
+  if (isUnclearReview(session)) return verdictOf(evidence, failed(name, { ...judged, final: true, isUnjudged: true }));
   const claim = evidence.flags.find(({ kind }) => kind === 'alreadyDone');
   const owedCode = objection.kind === 'ReviewRejected' && evidence.fileCount === 0 && kinds.includes('code');
   if (!claim && owedCode) {
@@ -26,7 +31,7 @@ export function judgeReadOnlySession(session: SessionRecord, evidence: Evidence,
       failed(name, { kind: 'NoChanges', message: `no file changed, and ${objection.message}` }),
     );
   }
-  if (!claim) return verdictOf(evidence, failed(name, objection));
+  if (!claim) return verdictOf(evidence, failed(name, judged));
   const failure: Failure = {
     kind: objection.kind === 'ReadOnlyViolation' ? objection.kind : 'NoChanges',
     message: `the agent says that the task was already done (${claim.message}), but ${objection.message}`,

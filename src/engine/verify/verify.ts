@@ -4,8 +4,10 @@ import type { Evidence, Failure } from '../log/evidence.ts';
 import { listSome } from '../text/format.ts';
 import type { Change } from './changes.ts';
 import { type Baseline, type Check, isReusable, keepAndAdd, testsOf } from './checks.ts';
+import { isGenerated } from './file-kinds.ts';
 import { type Policy, verdictOf } from './judgement.ts';
 import type { Readers } from './ports.ts';
+import { changedSource } from './proof/source.ts';
 import { owesCode } from './review.ts';
 import type { StageInput, Tools } from './stages/stage.ts';
 import { STAGES } from './stages/stages.ts';
@@ -28,7 +30,7 @@ export interface InspectedWork {
 export type CheckedVerdict =
   | { evidence: Evidence; failure: Failure }
   /** `baseline` is what the next task will be held to. */
-  | { evidence: Evidence; failure: null; baseline: Baseline; needsReview: boolean };
+  | { evidence: Evidence; failure: null; baseline: Baseline; needsProof: boolean; needsReview: boolean };
 
 /** The part of the verdict that runs things. It puts the work through `STAGES`, up to the first that fails. */
 export async function verify(
@@ -42,8 +44,8 @@ export async function verify(
   let { evidence } = candidate;
   let next: Baseline = { ...input.baseline, checks: input.checks, results: [] };
   const claimsDone = evidence.flags.some(({ kind }) => kind === 'alreadyDone');
-  const isUnproven = (claimsDone && !allows(permissions, 'no-change')) || owesCode(permissions, evidence.flags);
-  let needsReview = settings.phases.review || isUnproven;
+  const mayOweWork = (claimsDone && !allows(permissions, 'no-change')) || owesCode(permissions, evidence.flags);
+  let needsReview = settings.phases.review || mayOweWork;
 
   for (const stage of STAGES) {
     const result = await stage.judge({ ...input, next }, policy, tools);
@@ -58,7 +60,13 @@ export async function verify(
     next = { ...next, ...result.next };
     needsReview ||= result.needsReview ?? false;
   }
-  return { evidence, failure: null, baseline: next, needsReview };
+  // A task that leaves new tests red on purpose is not the one that they need.
+  const wroteRedTests =
+    allows(permissions, 'failing-tests') &&
+    next.expectedFailures.length + Object.keys(next.excludedTestFiles).length > 0;
+  const canBeProven = testsOf(next.results).length > 0 && input.source.some(({ path }) => !isGenerated(path));
+  const needsProof = settings.verification.proof && canBeProven && !wroteRedTests;
+  return { evidence, failure: null, baseline: next, needsProof, needsReview: needsReview || 'suspicion' in evidence };
 }
 
 async function inputOfStages(
@@ -70,14 +78,13 @@ async function inputOfStages(
   const { baseline, checks, undeclared } = checksToRun(base, candidate.detectedChecks, policy);
   const { changes } = candidate;
   const isAnythingRun = checks.length > 0 || verifyCommandsOf(policy.task).length > 0;
-  const suites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
-  const compared = { before: baseline.checks, after: checks };
-  const edits = await findTestEdits(isAnythingRun ? changes : [], readers, compared, suites);
+  const edits = await findTestEdits(isAnythingRun ? changes : [], readers, baseline, checks);
+  const source = await changedSource(changes, edits, readers);
   const areDue = areExpectedFailuresDue(policy.permissions, candidate.isLastTask);
   // Checks are not run on a tree that they have already been run on, unless files that are now due were left out then.
   const leftFilesOut = Object.keys({ ...baseline.excludedTestFiles, ...baseline.unlintedTestFiles }).length > 0;
   const areResultsKnown = candidate.isSameAsBase && isReusable(baseline, checks) && !(areDue && leftFilesOut);
-  return { baseline, checks, undeclared, changes, edits, areResultsKnown, areExpectedFailuresDue: areDue };
+  return { baseline, checks, undeclared, changes, edits, source, areResultsKnown, areExpectedFailuresDue: areDue };
 }
 
 /** The agent can only add checks. The user can also take them away, by a setting or a permission. */

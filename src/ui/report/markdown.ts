@@ -1,10 +1,10 @@
 import { describeRejection } from '../../engine/log/commands.ts';
-import { describeBeforeAndAfter, describeFiles } from '../../engine/log/evidence.ts';
-import { attemptsSpent, gapsOf, haltedTask, noteOf } from '../../engine/log/queries.ts';
+import { describeFiles } from '../../engine/log/evidence.ts';
+import { type Needs, needsOfRun } from '../../engine/log/needs.ts';
+import { gapsOf, haltedTask, noteOf } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
 import { fenced, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
-import { formatCount, formatDuration, isoTime, listSome } from '../../engine/text/format.ts';
-import { countOfNeeds, type Needs, needsOfRun } from './needs.ts';
+import { formatCount, formatDuration, isoTime, listSome, plural } from '../../engine/text/format.ts';
 import {
   ATTEMPT_COLUMNS,
   attemptCells,
@@ -18,15 +18,15 @@ import {
 } from './overview.ts';
 import { describeSendingBack } from './phases.ts';
 import { describeAudits, requirementRows } from './requirements.ts';
-import { describeTestChange, type Round, roundsOf } from './rounds.ts';
+import { describeOutcome, type Round, roundsOf } from './rounds.ts';
+import { verdictLine } from './verdict.ts';
 
 const MAX_FILES_NAMED = 20;
 const MAX_OUTPUT_CHARACTERS = 4000;
 /** GitHub takes 65,536. */
 const MAX_PULL_REQUEST_CHARACTERS = 60_000;
-const SUMMARY_COLUMNS = ['Task', 'Result', 'Attempts', 'Time', 'Files', 'Lines', 'Tests', 'Tokens', 'Flags'];
 
-/** `report.md`. What needs the person comes first, and then each task with its note. */
+/** `report.md`. The verdict, what needs the person and what was not checked come first, and then each task. */
 export const renderReport = (state: RunState): string => `${sectionsOf(state).join('\n\n')}\n`;
 
 /** The report without what concerns only this machine. `home` is the user's home folder. */
@@ -54,11 +54,10 @@ export function renderPullRequest(state: RunState, home: string): string {
 function sectionsOf(state: RunState): string[] {
   const rounds = roundsOf(state);
   const needs = needsOfRun(state);
-  const needsNothing = countOfNeeds(needs) === 0 && state.ended?.outcome === 'completed' && !state.started?.goal;
+  const namesAgents = new Set(rounds.flatMap(({ record }) => (record && doneBy(record)) || [])).size > 1;
   return [
     `# ${escaped(planTitle(state))}: ${state.ended?.outcome ?? 'unfinished'}`,
-    totalsLine(state),
-    ...(needsNothing ? ['No task has a question, a failure, a red test or a flag.'] : []),
+    ...(state.started?.goal ? [] : [`**${verdictLine(state)}**`]),
     ...section('Questions', needs.questions.flatMap(questionOf)),
     ...section(
       'For you to do',
@@ -68,17 +67,27 @@ function sectionsOf(state: RunState): string[] {
     ...haltSection(state),
     ...section('Failed', needs.failures.filter(({ task }) => task.key !== state.ended?.task).flatMap(failureOf)),
     ...section('Red tests', needs.stillRed === null ? [] : [escaped(needs.stillRed)]),
+    ...section('Doubts', list(needs.doubts.map(({ task, text }) => `**${escaped(titleOf(task))}**: ${escaped(text)}`))),
+    ...section('Hints that no session got', hintList(state, needs.hints)),
     ...section('Flagged: worth a look', list(needs.flags.map(flagOf))),
-    ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
-    ...section('Checks', list((state.baseline?.commands ?? []).map(escaped))),
     ...section('Not checked', list(gapsOf(state).map(escaped))),
+    ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
     ...planningSection(state),
     ...requirementsSection(state),
-    ...section('Tasks', rounds.length > 0 ? [table(SUMMARY_COLUMNS, rounds.map(summaryCells))] : []),
-    ...rounds.flatMap(accountOf),
-    ...section('Hints', list(state.hints.map(({ task, text }) => `${escaped(nameOf(state, task))}: ${escaped(text)}`))),
+    ...section(
+      'Tasks',
+      rounds.flatMap((round) => accountOf(round, namesAgents)),
+    ),
+    ...section('Checks', list((state.baseline?.commands ?? []).map(escaped))),
+    ...section(
+      'Hints',
+      hintList(
+        state,
+        state.hints.filter(({ isNew }) => !isNew),
+      ),
+    ),
     ...inboxSection(state),
-    `Written by agy-runner for run ${state.started?.runId}.`,
+    `${totalsLine(state)}. Written by agy-runner for run ${state.started?.runId}.`,
   ];
 }
 
@@ -95,6 +104,9 @@ function nameOf({ listing }: RunState, key: string | null): string {
   const task = listing.find((each) => each.key === key);
   return task ? titleOf(task) : 'A group, or a task that is gone';
 }
+
+const hintList = (state: RunState, hints: RunState['hints']): string[] =>
+  list(hints.map(({ task, text }) => `${escaped(nameOf(state, task))}: ${escaped(text)}`));
 
 const questionOf = ({ task, question, command }: Needs['questions'][number]): string[] => [
   ...(task ? [headline(task)] : []),
@@ -165,42 +177,47 @@ function inboxSection(state: RunState): string[] {
     isoTime(at),
     command?.type ?? '',
     command && 'task' in command ? nameOf(state, command.task) : '',
-    rejection === null ? 'carried out' : `refused: ${rejection}`,
+    rejection === null ? 'accepted' : `refused: ${rejection}`,
     command && 'text' in command ? command.text : '',
   ]);
   const columns = ['Time', 'Command', 'Task', 'Result', 'Text'];
   return section('Commands from other processes', rows.length > 0 ? [table(columns, rows)] : []);
 }
 
-function summaryCells({ title, result, record }: Round): string[] {
-  const evidence = record && lastJudgedAttempt(record)?.evidence;
-  return [
-    title,
-    result,
-    record ? String(attemptsSpent(record)) : '',
-    record ? formatDuration(record.workedMs) : '',
-    evidence ? String(evidence.fileCount) : '',
-    evidence ? `+${evidence.added} -${evidence.removed}` : '',
-    evidence ? describeTestChange(evidence) : '',
-    record?.tokens ? formatCount(record.tokens) : '',
-    flagKindsOf(record),
-  ];
-}
-
-function accountOf({ title, record }: Round): string[] {
-  if (!record) return [];
+function accountOf(round: Round, namesAgent: boolean): string[] {
+  const { title, record } = round;
+  const outcome = [describeOutcome(round), record && `(${figuresOf(record, namesAgent).join(', ')})`]
+    .filter(Boolean)
+    .join(' ');
+  const line = `**${escaped(title)}** ${escaped(outcome)}`;
+  if (!record) return [line];
   const note = noteOf(record);
-  const paragraphs = [
+  return [
+    line,
     ...(note === '' ? [] : [quoted(note)]),
     ...list(factsOf(record).map(escaped)),
     ...record.exchanges.flatMap(exchangeOf),
   ];
-  return paragraphs.length > 0 ? [`### ${escaped(title)}`, ...paragraphs] : [];
+}
+
+function figuresOf(task: TaskRecord, namesAgent: boolean): string[] {
+  const evidence = lastJudgedAttempt(task)?.evidence;
+  return [
+    evidence && `${plural(evidence.fileCount, 'file')} +${evidence.added} -${evidence.removed}`,
+    formatDuration(task.workedMs),
+    task.tokens && `${formatCount(task.tokens)} tokens`,
+    namesAgent && doneBy(task),
+    task.commit && `commit ${task.commit.slice(0, 10)}`,
+    task.flags.length > 0 && `flags: ${flagKindsOf(task)}`,
+  ].flatMap((figure) => figure || []);
 }
 
 function factsOf(task: TaskRecord): string[] {
   const { reopened, setAside, undone } = task;
-  const facts = task.state === 'done' || undone ? evidenceOf(task) : [];
+  const failures = task.attempts.flatMap(({ failure }, index) =>
+    failure ? `Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}` : [],
+  );
+  const facts = task.state === 'done' || undone ? failures : [];
   if (reopened)
     facts.unshift(
       `Reopened by ${reopened.wasUndone ? 'an undo' : 'a redo'}${reopened.reason && `: ${reopened.reason}`}`,
@@ -210,21 +227,6 @@ function factsOf(task: TaskRecord): string[] {
     facts.push(
       `Undone${undone.commit ? ` by commit ${undone.commit.slice(0, 10)}` : ''}, and saved in the run's folder as ${undone.patch}`,
     );
-  return facts;
-}
-
-function evidenceOf(task: TaskRecord): string[] {
-  const evidence = task.attempts.at(-1)?.evidence;
-  const commit = task.commit ? `, commit ${task.commit.slice(0, 10)}` : '';
-  const facts = [`Done by ${doneBy(task)}${commit}`];
-  if (evidence) {
-    if (evidence.fileCount > 0) facts.push(`Files: ${describeFiles(evidence, MAX_FILES_NAMED)}`);
-    facts.push(`Checks: ${evidence.findings.map(({ name, result }) => `${name} ${result}`).join(', ')}`);
-    if (evidence.tests) facts.push(`Tests: ${describeBeforeAndAfter(evidence.tests)}`);
-  }
-  for (const [index, { failure }] of task.attempts.entries()) {
-    if (failure) facts.push(`Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}`);
-  }
   return facts;
 }
 

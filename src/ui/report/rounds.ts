@@ -1,8 +1,8 @@
 // What became of each task. One that was reopened has a round for each time that it was taken up.
 
 import type { TaskStatus } from '../../engine/log/events.ts';
-import type { Evidence } from '../../engine/log/evidence.ts';
-import { allRecords, openQuestion } from '../../engine/log/queries.ts';
+import { describeProof } from '../../engine/log/evidence.ts';
+import { allRecords, openQuestion, proofOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { titleOf } from './overview.ts';
 
@@ -57,8 +57,8 @@ function earlierOutcome({ state, undone }: TaskRecord, isListed: boolean): Outco
   return { status: 'skipped', result: state === 'released' ? 'by hand' : 'unfinished' };
 }
 
-export function describeTestChange({ tests }: Evidence): string {
-  if (!tests) return '';
-  const { before, after } = tests;
-  return `${before.passed}→${after.passed}${after.failed > 0 ? `, ${after.failed} red` : ''}`;
+/** What became of it, unless it is simply done, and its proof. */
+export function describeOutcome({ result, record }: Round): string {
+  const proof = record?.state === 'done' ? proofOf(record) : null;
+  return [result === 'done' ? '' : result, proof && describeProof(proof)].filter(Boolean).join('; ');
 }

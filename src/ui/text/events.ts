@@ -1,6 +1,6 @@
 import { type Command, describeRejection } from '../../engine/log/commands.ts';
 import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
-import { describeCounts } from '../../engine/log/evidence.ts';
+import { describeCounts, describeProof } from '../../engine/log/evidence.ts';
 import { activityOf, HEAD_LANE, isCheckingUsersCheckout, progressOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
@@ -87,6 +87,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'trial.ended':
       return event.putBack ? yellow(`! ${oneLine(describePutBack(event.putBack), 1000)}`) : null;
+    case 'attempt.proved':
+      return dim(`  ${oneLine(describeProof(event.proof), 500)}`);
     case 'attempt.failed':
     case 'session.failed':
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}${event.failure.isFree ? ' (no attempt spent)' : ''}`;

@@ -19,6 +19,7 @@ const LABEL_OF_ROLE: Record<string, string> = {
 
 const LABEL_OF_STAGE: Partial<Record<TaskStage, string>> = {
   inspecting: 'Changes',
+  proving: 'Proof',
   reviewing: 'Review',
   objected: 'Finishing',
   passed: 'Finishing',

@@ -1,8 +1,8 @@
 import { describeRejection } from '../../engine/log/commands.ts';
+import { type Needs, needsOfRun } from '../../engine/log/needs.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { listSome } from '../../engine/text/format.ts';
-import { type Needs, needsOfRun } from '../report/needs.ts';
 import { askerOf, titleOf } from '../report/overview.ts';
 import { linesOf } from './fit.ts';
 import { bold, cyan, dim, red, yellow } from './style.ts';
@@ -15,7 +15,7 @@ export const isHaltedOn = ({ ended }: RunState, task: { key: string } | null): b
 
 /** What needs the person. The task that the run halted on is only named, because the halt tells the rest. */
 export function needsLines(state: RunState): string[] {
-  const { questions, refusals, signOffs, failures, stillRed, flags } = needsOfRun(state);
+  const { questions, refusals, signOffs, failures, stillRed, doubts, hints, flags } = needsOfRun(state);
   const lines = [
     ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [questionHeadline(asked)] : questionLines(asked))),
     ...refusals.map((refusal) => `${yellow('!')} ${describeRejection(refusal)}`),
@@ -27,6 +27,10 @@ export function needsLines(state: RunState): string[] {
       ...(record?.halt && !isHaltedOn(state, task) ? [`  ${oneLine(record.halt.reason, 1000)}`] : []),
     ]),
     ...(stillRed === null ? [] : [red(`✗ ${oneLine(stillRed, 2000)}`)]),
+    ...doubts.map(
+      ({ task, text }) => `${yellow('? Doubt')} ${dim(`(task ${oneLine(task.id)})`)}: ${oneLine(text, 1000)}`,
+    ),
+    ...hints.map(({ text }) => `${yellow('!')} No session got your hint: ${oneLine(text)}`),
     ...flags.map(({ kind, message, tasks }) => {
       const which = `${tasks.length > 1 ? 'tasks' : 'task'} ${listSome([...new Set(tasks.map(({ id }) => id))], 10)}`;
       return `${yellow(`⚑ ${kind}`)} ${dim(`(${oneLine(which)})`)}: ${oneLine(message, 1000)}`;

@@ -1,14 +1,15 @@
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { attemptsSpent, gapsOf, noteOf } from '../../engine/log/queries.ts';
-import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import { listNeeds, verdictOfRun } from '../../engine/log/needs.ts';
+import { gapsOf, noteOf, proofOf } from '../../engine/log/queries.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import { shortened } from '../../engine/task/prompts/notes.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
-import { formatCount, formatDuration, plural } from '../../engine/text/format.ts';
-import { countOfNeeds, needsOfRun } from '../report/needs.ts';
-import { caveatsOf, doneBy, lastJudgedAttempt, planTitle, totalsLine } from '../report/overview.ts';
+import { plural } from '../../engine/text/format.ts';
+import { caveatsOf, totalsLine } from '../report/overview.ts';
 import { describeAudits, requirementRows } from '../report/requirements.ts';
-import { describeTestChange, type Round, roundsOf } from '../report/rounds.ts';
-import { joinBlocks, widthOf, wrap } from './fit.ts';
+import { describeOutcome, type Round, roundsOf } from '../report/rounds.ts';
+import { verdictLine } from '../report/verdict.ts';
+import { joinBlocks, truncate, widthOf, wrap } from './fit.ts';
 import { haltLines } from './halt.ts';
 import { needsLines } from './needs.ts';
 import { bold, cyan, dim, green, red, yellow } from './style.ts';
@@ -16,6 +17,8 @@ import { bold, cyan, dim, green, red, yellow } from './style.ts';
 /** The report has the whole of it. */
 const MAX_NOTE_BYTES = 600;
 const MAX_GAPS_SHOWN = 4;
+const MIN_TITLE_COLUMNS = 28;
+const STYLE_OF_VERDICT = { ready: green, 'read-first': yellow, 'not-ready': red };
 
 export const STATUS_MARKS: Record<TaskStatus, string> = {
   open: dim('○'),
@@ -30,20 +33,15 @@ export function outcomeLines(state: RunState, width: number, reportPath: string)
   return [...summaryLines(state, width), ...endingLines(state, width), dim(`Report: ${plainText(reportPath)}`)];
 }
 
-/** Nothing is cut to fit: what is too long for a row is wrapped. */
+/** What needs the person is wrapped, and never cut. A task that needs nothing has two rows, and the report has the rest. */
 export function summaryLines(state: RunState, width: number): string[] {
   const rounds = roundsOf(state);
-  const agents = new Set(rounds.flatMap(({ record }) => (record && doneBy(record)) || []));
-  const tasks = rounds.flatMap((round) => roundLines(round, agents.size > 1, width));
-  const blocks = [
-    needsLines(state),
-    tasks.length > 0 ? [bold(planTitle(state)), ...tasks] : [],
-    auditLines(state),
-    notCheckedLines(state),
-  ];
+  const inNeed = new Set(listNeeds(state).map(({ task }) => task));
+  const tasks = rounds.flatMap((round) => roundLines(round, inNeed.has(round.record?.id ?? ''), width));
+  const verdict = state.started?.goal ? [] : [bold(STYLE_OF_VERDICT[verdictOfRun(state)](verdictLine(state)))];
+  const blocks = [verdict, needsLines(state), notCheckedLines(state), tasks, auditLines(state)];
   const wrapped = blocks.map((lines) => lines.flatMap((line) => wrap(line, width)));
-  // A caveat may hold a command, which a line break would spoil.
-  return joinBlocks([...wrapped, caveatLines(state), [totalsLine(state)]]);
+  return joinBlocks([...wrapped, [...caveatLines(state, width), totalsLine(state)]]);
 }
 
 function notCheckedLines(state: RunState): string[] {
@@ -62,31 +60,26 @@ function auditLines(state: RunState): string[] {
   return [bold(oneLine(audit)), ...rows];
 }
 
-function roundLines({ title, status, result, record }: Round, namesAgent: boolean, width: number): string[] {
-  const headline = `${STATUS_MARKS[status]} ${title}`;
-  const agent = namesAgent && record ? oneLine(doneBy(record)) : '';
-  const facts = dim(
-    [result === 'done' ? '' : result, ...(record ? factsOf(record) : []), agent].filter(Boolean).join(' · '),
-  );
-  const together = `${headline}  ${facts}`;
-  const lines = widthOf(together) <= width ? [together] : [headline, `  ${facts}`];
+function roundLines(round: Round, isInNeed: boolean, width: number): string[] {
+  const { title, status, record } = round;
+  const mark =
+    record && proofOf(record)?.result === 'unproven' && status === 'done' ? yellow('?') : STATUS_MARKS[status];
+  const outcome = oneLine(describeOutcome(round));
+  const roomForTitle = Math.max(MIN_TITLE_COLUMNS, width - widthOf(`x   ${outcome}`));
+  const headline = truncate(`${mark} ${truncate(title, roomForTitle)}  ${dim(outcome)}`.trimEnd(), width);
   const note = record ? oneLine(shortened(noteOf(record), MAX_NOTE_BYTES), MAX_NOTE_BYTES) : '';
-  return note === '' ? lines : [...lines, `  ${note}`];
+  if (note === '') return [headline];
+  return [headline, isInNeed || status !== 'done' ? `  ${note}` : truncate(`  ${note}`, width)];
 }
 
-function factsOf(task: TaskRecord): string[] {
-  const evidence = lastJudgedAttempt(task)?.evidence;
-  return [
-    attemptsSpent(task) > 1 ? plural(attemptsSpent(task), 'attempt') : '',
-    formatDuration(task.workedMs),
-    evidence ? `${plural(evidence.fileCount, 'file')} +${evidence.added} -${evidence.removed}` : '',
-    evidence?.tests ? `tests ${describeTestChange(evidence)}` : '',
-    task.tokens ? `${formatCount(task.tokens)} tokens` : '',
-  ];
-}
-
-export const caveatLines = (state: RunState): string[] =>
-  caveatsOf(state).map((caveat) => yellow(`! ${oneLine(caveat, 1000)}`));
+/** A command or a path at the end of a caveat is not wrapped, since a line break would spoil it. */
+export const caveatLines = (state: RunState, width: number): string[] =>
+  caveatsOf(state).flatMap((caveat) => {
+    const line = `! ${oneLine(caveat, 1000)}`;
+    const [, words = line, command] = /^(.*:) (agy-runner .*)$/.exec(line) ?? [];
+    const rows = /[\\/]\S{30}/.test(words) ? [words] : wrap(words, width);
+    return (command ? [...rows, `  ${command}`] : rows).map((row) => yellow(row));
+  });
 
 export const howToResume = (state: RunState): string =>
   `To resume: ${plainText(state.launch?.command ?? 'agy-runner')}`;
@@ -106,6 +99,6 @@ function endingLines(state: RunState, width: number): string[] {
 
 /** On a short screen the top of the summary has scrolled away by now. */
 function describeNeeds(state: RunState): string {
-  const count = countOfNeeds(needsOfRun(state));
+  const count = listNeeds(state).length;
   return count > 0 ? yellow(`, with ${plural(count, 'thing')} for you to look at above`) : '';
 }

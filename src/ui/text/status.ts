@@ -1,14 +1,15 @@
 import { withoutId } from '../../engine/checklist/edits.ts';
 import type { RunEvent } from '../../engine/log/events.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
+import { needsOfRun } from '../../engine/log/needs.ts';
 import { attemptsSpent, kindsOf, openQuestion, phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
 import type { RunSummary } from '../../engine/log/run-summary.ts';
 import { emptyState, type RunState, type TaskRecord, type Wait } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
-import { needsOfRun } from '../report/needs.ts';
 import { flagKindsOf, type TaskRow, taskRows, titleOf, totalsLine } from '../report/overview.ts';
 import { asShown } from '../report/phases.ts';
+import { verdictLine } from '../report/verdict.ts';
 import { describeEvent, timeOfDay } from './events.ts';
 import { table } from './fit.ts';
 import { haltLines } from './halt.ts';
@@ -33,12 +34,13 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
   ]);
   const lines = [
     `${bold(`Run ${state.started?.runId ?? ''}: ${phase}`)}  ${dim(oneLine(state.started?.tasksFile ?? ''))}`,
+    ...(state.ended && !state.started?.goal ? [verdictLine(state)] : []),
     totalsLine(state),
     ...phaseLines(state, phase, Date.now()),
     '',
     ...table(['  Id', 'Task', 'Kind', 'Status', 'Attempts', 'Flags'], rows, width),
     ...(stillRed === null ? [] : [yellow(`! ${oneLine(stillRed, 1000)}`)]),
-    ...caveatLines(state),
+    ...caveatLines(state, width),
     ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [] : ['', ...questionLines(asked)])),
   ];
   if (state.ended?.halt) lines.push('', ...haltLines(state, width, 'last'));

@@ -189,10 +189,16 @@ const RUNNERS = [
   [/\/wireit\/bin\/wireit\.js$/, hookWireit],
 ];
 
+const LINTER =
+  /\/node_modules\/(eslint|prettier|xo|(semi|ts-)?standard|@biomejs\/biome|oxlint|oxfmt|stylelint|jshint|tsd|knip)\//;
+const TYPE_CHECKER = /\/node_modules\/typescript\/bin\/tsc$/;
+
 function hook() {
   if (process.execArgv.includes('--test')) return rerunNodeTest();
   if (!existsSync(process.argv[1] ?? '') || hasFlag(/^--(help|version)$/)) return;
   const script = realpathSync(process.argv[1]).replaceAll('\\', '/');
+  if (process.env.AGY_RUNNER_SKIP_LINTERS && LINTER.test(script)) process.exit(0);
+  if (process.env.AGY_RUNNER_SKIP_LINTERS && TYPE_CHECKER.test(script)) exitWithZero();
   RUNNERS.find(([path]) => path.test(script))?.[1]();
 }
 

@@ -19,7 +19,7 @@ const jestReport = z.object({
       name: z.string(),
       status: z.string(),
       assertionResults: z.array(
-        z.object({ ancestorTitles: z.array(z.string()), title: z.string(), status: z.string() }),
+        z.object({ ancestorTitles: z.array(z.string()).default([]), title: z.string(), status: z.string() }),
       ),
     }),
   ),
@@ -49,6 +49,7 @@ export const hookedReader = (run: TestRun): Reader => ({
     ...UNCACHED,
     AGY_RUNNER_CACHE_MARKS: CACHE_MARKS,
     AGY_RUNNER_REPORTS: run.reports,
+    AGY_RUNNER_SKIP_LINTERS: run.skipsLinters ? '1' : undefined,
     AGY_RUNNER_LOADS: run.listsLoads ? run.reports : undefined,
   },
   collect: () =>

@@ -14,6 +14,8 @@ export interface TestRun {
   environment: Environment;
   /** The hooks are to list the files that each process loads. */
   listsLoads: boolean;
+  /** In `lint && test`, a linter would stop the tests of code that a proof has rewritten. */
+  skipsLinters?: boolean;
   /** A fresh folder outside the workspace, for reports. */
   reports: string;
 }

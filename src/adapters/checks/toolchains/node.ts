@@ -43,7 +43,23 @@ const manifestOf = (folder: Folder): Manifest => parse(folder.read('package.json
 
 function hasScript(folder: Folder, name: string): boolean {
   const script = manifestOf(folder).scripts?.[name];
-  return typeof script === 'string' && script.trim() !== '' && !script.includes('no test specified');
+  return (
+    typeof script === 'string' && script.trim() !== '' && !script.includes('no test specified') && !onlyRefuses(script)
+  );
+}
+
+/** As in `echo "Run the tests from the root" && exit 1`. */
+function onlyRefuses(script: string): boolean {
+  const commands = script
+    .replace(/"[^"]*"|'[^']*'|\d?>&\d/g, '')
+    .split(/&&|;/)
+    .map((command) => command.trim());
+  const last = commands.pop() ?? '';
+  return (
+    /^(?:exit [1-9]\d*|false)$/.test(last) &&
+    commands.length > 0 &&
+    commands.every((each) => /^(?:echo|printf)\b[^|&]*$/.test(each))
+  );
 }
 
 export const node: Toolchain = {

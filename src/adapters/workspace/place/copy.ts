@@ -5,7 +5,7 @@ import { CACHE_FOLDERS, isPackageFolder, outputFolders } from '../../git/ignore-
 import type { Shadow } from '../../git/shadow.ts';
 import type { Environment } from '../../process/child.ts';
 import { statsOf } from '../../store/file-entries.ts';
-import { namesIn, withTemporaryFolder } from '../../store/folders.ts';
+import { namesIn, removeFolder, withTemporaryFolder } from '../../store/folders.ts';
 import { makePlace, type Place, type Site, scratchFolderOf } from './make-place.ts';
 import { relocatePackages } from './relocate.ts';
 
@@ -30,18 +30,42 @@ export function inCopy<T>(original: Original, tree: string, use: (copy: Place) =
   return withTemporaryFolder('replay', async (home) => use(await makeCopy(original, tree, home, 'checks')));
 }
 
+/** As `Checks.withProofCopy`. */
+export function withProofCopy<T>(
+  original: Original,
+  use: (holding: (tree: string) => Promise<Place>) => Promise<T>,
+): Promise<T> {
+  return withTemporaryFolder('proof', (home) => {
+    const root = rootOfCopy(home, original.shadow.workspace);
+    const inCopy = original.shadow.over(root, indexOfCopy(home));
+    let place: Place | undefined;
+    return use(async (tree) => {
+      if (place) await inCopy.run(['read-tree', '--reset', '-u', tree]);
+      place ??= await makeCopy(original, tree, home, 'proof');
+      // Tests that loaded the output of an earlier build would not see the change.
+      const listed = (await inCopy.run(['ls-files', '-z', '--others', '--directory'])).records;
+      const isKept = new Set(outputFolders(root, listed));
+      for (const path of listed.filter((each) => isBuildOutput(each) && !isKept.has(each)))
+        removeFolder(join(root, path));
+      return place;
+    });
+  });
+}
+
+const isBuildOutput = (path: string): boolean => /(^|\/)(dist|out|build|lib)\/?$|\.tsbuildinfo$/.test(path);
+
 export const rootOfCopy = (home: string, workspace: string): string => join(home, basename(workspace) || 'workspace');
 export const indexOfCopy = (home: string): string => join(home, '.index');
 
 /**
- * Checks `tree` out in a folder in `home`. Checks get links to the ignored folders. An agent could delete the user's
- * files through such a link, so it gets copies of the small ones.
+ * Checks `tree` out in a folder in `home`. Checks get links to the ignored folders. An agent, or the code that a proof
+ * has broken, could delete the user's files through such a link, so they get copies of the small ones.
  */
 export async function makeCopy(
   original: Original,
   tree: string,
   home: string,
-  user: 'checks' | 'agent',
+  user: 'checks' | 'proof' | 'agent',
 ): Promise<Place> {
   const { shadow, skipped, environment } = original;
   const { workspace } = shadow;
@@ -69,7 +93,7 @@ export async function makeCopy(
   const site = { root, isTemporary: true, ask: original.askIn([home]) };
   const place = await makePlace({ root: workspace, environment, tracked, untracked, carried, shared }, site);
   await bringHoistedModules(workspace, root);
-  for (const folder of user === 'checks' ? yarnProjects : [])
+  for (const folder of user === 'agent' ? [] : yarnProjects)
     await site.ask(['yarn', 'install', '--no-immutable'], join(root, folder));
   return place;
 }

@@ -4,11 +4,11 @@ import { SOURCE_FILE } from '../../log/file-names.ts';
 import type { RunLog } from '../../log/run-log.ts';
 import { APPROVED, REJECTED } from '../../session/markers.ts';
 import { WHEN_TO_ASK } from '../../task/prompts/task-prompt.ts';
-import { fenced } from '../../text/clean.ts';
+import { fenced, joined } from '../../text/clean.ts';
 import { SETTINGS_FILES } from '../../verify/protected.ts';
 import { DOCUMENT_OF, pathOfDocument, readDocument, WRITING_PHASES, type WritingPhase } from '../documents.ts';
 import type { GoalPorts } from '../ports.ts';
-import { failureSection, fileSection, joined, personSection, projectSection, unattendedLimits } from './sections.ts';
+import { failureSection, fileSection, personSection, projectSection, unattendedLimits } from './sections.ts';
 
 // What each planning session is asked to do.
 
@@ -122,6 +122,9 @@ export async function planningPrompt(ports: GoalPorts, phase: Phase, tree: strin
       ),
     ),
     `## What to ${phase === 'gate' ? 'judge' : 'write'}\n\n${INSTRUCTIONS[phase]}`,
+    phase === 'checklist' &&
+      ports.settings.jobs > 1 &&
+      `Up to ${ports.settings.jobs} tasks will run at once. So let as many as you can need no other, as by giving them separate files, and keep chains short.`,
     goalOptions.isUnattended && (phase === 'checklist' || phase === 'gate') && unattendedLimits(head),
     phase === 'checklist' && (goalOptions.isUnattended ? WITHOUT_FURTHER_PERMISSIONS : FURTHER_PERMISSIONS),
     phase === 'gate' ? earlierFindings(log) : revisionSection(ports, phase),

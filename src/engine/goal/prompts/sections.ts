@@ -1,6 +1,6 @@
 import type { RunState } from '../../log/state.ts';
 import type { Workspace } from '../../task/ports.ts';
-import { fenced } from '../../text/clean.ts';
+import { fenced, joined } from '../../text/clean.ts';
 import { listSome, plural } from '../../text/format.ts';
 import type { Check } from '../../verify/checks.ts';
 import { UNATTENDED_PERMISSIONS } from '../unattended.ts';
@@ -9,8 +9,6 @@ import { UNATTENDED_PERMISSIONS } from '../unattended.ts';
 
 const MAX_QUOTED_BYTES = 30_000;
 const MAX_ENTRIES_LISTED = 60;
-
-export const joined = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n\n');
 
 /** A file's text, or its path if it is long. Empty if there is no such file. */
 export function fileSection(title: string, path: string, text: string | null): string {

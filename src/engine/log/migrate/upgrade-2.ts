@@ -7,6 +7,7 @@ type Event2 = StoredEvent<typeof FORMAT_2>;
 /** What format 2 left to be inferred from the order of its events. */
 export interface Memory2 {
   trialsStarted: number;
+  hintCount: number;
   /** By the key of a task, or by '' for the run itself. */
   owners: Readonly<Record<string, Owner>>;
 }
@@ -25,7 +26,7 @@ interface Owner {
   heldBack: Event2 | null;
 }
 
-export const NO_MEMORY_2: Memory2 = { trialsStarted: 0, owners: {} };
+export const NO_MEMORY_2: Memory2 = { trialsStarted: 0, hintCount: 0, owners: {} };
 
 const NEW_OWNER: Owner = {
   lane: 0,
@@ -46,13 +47,22 @@ export function upgradeFrom2(old: Event2, before: Memory2): { events: RunEvent[]
   const task = 'task' in old ? old.task : null;
   const replaced = old.type === 'task.opened' ? old.replaces : undefined;
   const draft: Draft = { ...(before.owners[replaced ?? task ?? ''] ?? NEW_OWNER), trialsStarted: before.trialsStarted };
+  const hintCount = before.hintCount + hintsIn(old);
+  // Format 2 did not say which hints a session got, and took them all for given.
+  const isGivenHints = old.type === 'session.started' && old.role !== 'classify' && hintCount > 0;
+  const hints = isGivenHints && { hints: [...Array(hintCount).keys()] };
   const events = eventsFor({ ...old, ...upgradeFindings(old) }, draft).map((event) =>
-    runEventSchema.parse({ task, ...event, at: old.at }),
+    runEventSchema.parse({ task, ...event, ...hints, at: old.at }),
   );
   const { trialsStarted, ...owner } = draft;
   const { [task ?? '']: _, ...others } = before.owners;
   const owners = old.type === 'task.completed' ? others : { ...others, [task ?? '']: owner };
-  return { events, memory: { trialsStarted, owners } };
+  return { events, memory: { trialsStarted, hintCount, owners } };
+}
+
+function hintsIn(old: Event2): number {
+  if (old.type === 'run.inherited') return old.hints.length;
+  return old.type === 'command.accepted' && old.command.type === 'hint' ? 1 : 0;
 }
 
 /** A copy of the memory of one event's owner, which its upgrade may change. */

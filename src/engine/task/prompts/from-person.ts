@@ -14,8 +14,7 @@ export function personSection(state: RunState, task: ChecklistItem): string {
   const record = state.tasks.get(task.key);
   const reopened = record?.reopened ?? state.reopened.get(task.key);
   const earlier = reopened && state.notes.get(task.key);
-  const keys = [task, ...ancestorsOf(task)].map(({ key }) => key);
-  const hints = state.hints.filter((hint) => hint.task === null || keys.includes(hint.task));
+  const hints = hintsFor(state, task);
   const paragraphs = [
     ...(reopened ? [whyReopened(reopened)] : []),
     ...(earlier ? [lastRound(earlier)] : []),
@@ -30,6 +29,11 @@ export function personSection(state: RunState, task: ChecklistItem): string {
   const heading =
     '## From the person who runs this plan\n\nWhere this differs from the task, it holds. The rules stay as they are.';
   return [heading, ...paragraphs].join('\n\n');
+}
+
+export function hintsFor({ hints }: RunState, task: ChecklistItem): RunState['hints'] {
+  const keys = [task, ...ancestorsOf(task)].map(({ key }) => key);
+  return hints.filter((hint) => hint.task === null || keys.includes(hint.task));
 }
 
 function whyReopened({ reason, wasUndone }: Reopened): string {

@@ -26,6 +26,13 @@ interface Part {
   textWithin(bytes: number): string | null;
 }
 
+interface Surroundings {
+  workspace: string;
+  hasLanes: boolean;
+  /** Where the session has a file of the plan. */
+  pathOf?(path: string): string;
+}
+
 const sizeOf = (text: string): number => Buffer.byteLength(text);
 
 /** At most 12 kB. What does not fit is named by its path. */
@@ -33,8 +40,7 @@ export function planContext(
   task: ChecklistItem,
   checklist: Checklist,
   file: ChecklistFile,
-  workspace: string,
-  pathOf = (path: string): string => path,
+  { workspace, hasLanes, pathOf = (path) => path }: Surroundings,
 ): string {
   const ofPlan = sectionsFor(task, checklist).map((section) => sectionPart(section, task, pathOf(file.path)));
   const documents = file
@@ -67,7 +73,7 @@ export function planContext(
   const paragraphs = [
     planText && `### From the plan\n\n${fenced(planText)}`,
     ...included(documents),
-    nextTasks(task, checklist),
+    nextTasks(task, checklist, hasLanes),
   ];
   const body = paragraphs.filter(Boolean).join('\n\n');
   const pointers = listWithin(leftOut, MAX_BYTES - sizeOf(body) - 100);
@@ -118,11 +124,17 @@ function startOf(text: string, bytes: number, pointer: string): string | null {
   return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(room)).read) + ending;
 }
 
-function nextTasks(task: ChecklistItem, { tasks }: Checklist): string {
-  const later = tasks.slice(tasks.findIndex(({ key }) => key === task.key) + 1);
-  const next = later.filter((each) => !isFinished(each) && !each.optional).slice(0, MAX_NEXT_TASKS);
+function nextTasks(task: ChecklistItem, { tasks }: Checklist, hasLanes: boolean): string {
+  const index = tasks.findIndex(({ key }) => key === task.key);
+  const beside = hasLanes ? tasks.slice(0, index).filter(({ status }) => status === 'running') : [];
+  const next = [...beside, ...tasks.slice(index + 1)]
+    .filter((each) => !isFinished(each) && !each.optional)
+    .slice(0, MAX_NEXT_TASKS);
   if (next.length === 0) return '';
-  return `### Later tasks, which other sessions will do\n\n${next.map(({ text }) => `- ${oneLine(text, 100)}`).join('\n')}`;
+  const heading = hasLanes
+    ? 'Other tasks, which other sessions do, some of them at this moment'
+    : 'Later tasks, which other sessions will do';
+  return `### ${heading}\n\n${next.map(({ text }) => `- ${oneLine(text, 100)}`).join('\n')}`;
 }
 
 function listWithin(entries: string[], bytes: number): string {

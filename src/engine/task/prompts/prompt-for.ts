@@ -2,25 +2,40 @@ import { areExpectedFailuresDue } from '../../checklist/permissions.ts';
 import { describeFiles, type Evidence, type Failure } from '../../log/evidence.ts';
 import { approachFile } from '../../log/file-names.ts';
 import type { HaltKind } from '../../log/halt.ts';
-import { attemptUnderWay, noteOf, redFromBefore, sessionsOf, taskOf, unseenMoves } from '../../log/queries.ts';
+import {
+  attemptUnderWay,
+  noteOf,
+  noteWithDoubts,
+  proofOf,
+  redFromBefore,
+  sessionsOf,
+  taskOf,
+  unseenMoves,
+} from '../../log/queries.ts';
 import { isUnclearReview } from '../../log/stage.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../log/state.ts';
+import { NO_TEST } from '../../session/markers.ts';
 import { fenced } from '../../text/clean.ts';
-import { listSome } from '../../text/format.ts';
+import { listSome, sum } from '../../text/format.ts';
 import { type Change, evidenceOfChanges } from '../../verify/changes.ts';
 import { bindingChecks } from '../../verify/checks.ts';
+import type { BaseFiles } from '../../verify/ports.ts';
+import { findFacts } from '../../verify/proof/facts.ts';
 import { isPrivate } from '../../verify/protected.ts';
 import type { Assignment } from '../assignment.ts';
 import { loadBaseline } from '../baseline-files.ts';
 import { maxAttempts } from '../failures.ts';
 import { isLastTask } from '../kinds.ts';
+import { readPassedWork } from '../passed-work.ts';
 import type { TaskPorts } from '../ports.ts';
+import { documentIn } from '../side-lane.ts';
 import { changesOfTask } from '../task-changes.ts';
+import { approachPrompt, approachSection } from './approach-prompt.ts';
 import { personSection } from './from-person.ts';
 import { notesSection, shortened } from './notes.ts';
-import { approachPrompt, approachSection, reviewPrompt } from './phase-prompts.ts';
 import { planContext } from './plan-context.ts';
 import { changesForReview } from './review-changes.ts';
+import { reviewPrompt } from './review-prompt.ts';
 import { type Briefing, taskPrompt, wantsPaths } from './task-prompt.ts';
 
 /** The role `plan` is the session that works out an approach. */
@@ -30,7 +45,7 @@ const MAX_EARLIER_REVIEWS = 3;
 
 /** The prompt of a task's next session, with all that earlier ones have left for it. */
 export async function promptFor(
-  ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'repository'>,
+  ports: Pick<TaskPorts, 'log' | 'files' | 'settings' | 'checklist' | 'rules' | 'repository' | 'syntax'>,
   assignment: Assignment,
   { role, attempt, tree }: { role: TaskRole; attempt: number; tree: string },
 ): Promise<string> {
@@ -58,14 +73,18 @@ export async function promptFor(
   }
   const underWay = attemptUnderWay(task);
   const shown = changes.filter(({ path }) => !isPrivate(path));
+  const { source, edits, passed } = await readPassedWork(ports, workspace.snapshots, task);
+  const search: BaseFiles['search'] = (texts) => workspace.snapshots.search(passed.tree, texts);
   return reviewPrompt({
     workspace: briefing.workspace,
     briefing,
     approach,
     changes: await changesForReview(workspace.snapshots, { from: task.baseline.tree, to: tree }, shown),
-    results: underWay.evidence,
-    flags: underWay.evidence?.flags ?? [],
-    note: noteOf(task),
+    proof: proofOf(task),
+    flags: passed.evidence.flags,
+    facts: await findFacts(source, edits, { syntax: ports.syntax, search }),
+    suspicion: passed.evidence.suspicion?.message ?? null,
+    note: noteWithDoubts(task),
     earlierFindings: findingsOf(task).slice(-MAX_EARLIER_REVIEWS),
     unclearEnding: unclearEndingOf(underWay.sessions.at(-1)),
     alreadyDone: alreadyDoneClaim(underWay),
@@ -89,8 +108,13 @@ async function briefingFor(
     settings,
     workspace: pathOf(workspace.path),
     tasksFile: pathOf(workspace.side?.checklistPath ?? checklist.file.path),
-    context: planContext(policy.task, current, checklist.file, workspace.path, pathOf),
+    context: planContext(policy.task, current, checklist.file, {
+      workspace: workspace.path,
+      pathOf: (file) => pathOf(documentIn(workspace, checklist, file)),
+      hasLanes: settings.jobs > 1,
+    }),
     checks: settings.build.enabled ? bindingChecks(loadBaseline(ports, baseline)) : [],
+    hasTestNames: sum(Object.values(baseline.tests)) > 0,
     redTests: redFromBefore(baseline),
     planDocuments: rules.planDocuments,
     expectedFailures,
@@ -126,6 +150,10 @@ const ADVICE: Partial<Record<HaltKind, string>> = {
   MarkerMissing:
     'If the work is complete, say so with the marker on a line of its own. A question needs its marker too.',
   AgentReportedFailure: 'Look for another way, in smaller steps. If the obstacle is real, report it again.',
+  Incomplete: 'Its work is still in place. Do what is left.',
+  Unproven:
+    'The work has passed the checks, so keep it. Add or sharpen a test that asserts what the change does, and that fails ' +
+    `without it. If no test can show this change, write a line "${NO_TEST}: <reason>" and end as for a finished task.`,
   NoChanges: 'Nothing in the project changed. Find the files that the task concerns and edit them there.',
   NoMeaningfulChanges: 'Comments, layout and documents are not enough for this task. Change the code itself.',
   RiskGate: 'Take back what the gate names and do the task without it. Read secrets from the environment.',

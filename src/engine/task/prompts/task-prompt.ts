@@ -2,7 +2,7 @@ import { ancestorsOf, type ChecklistItem, verifyCommandsOf } from '../../checkli
 import { allows, type Permissions } from '../../checklist/permissions.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { Permission } from '../../config/task-options.ts';
-import { ALREADY_DONE, COMMIT_SUBJECT, QUESTION } from '../../session/markers.ts';
+import { ALREADY_DONE, COMMIT_SUBJECT, DOUBT, NO_TEST, PARTIAL, QUESTION } from '../../session/markers.ts';
 import { fenced } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
 import { type Check, describeCommand } from '../../verify/checks.ts';
@@ -19,6 +19,8 @@ export interface Briefing {
   planDocuments: string[];
   /** Those that the task is held to. */
   checks: Check[];
+  /** So a proof can be looked for. */
+  hasTestNames: boolean;
   /** Tests that are red already, and not on purpose. */
   redTests: string[];
   /** Tests that earlier tasks left red on purpose. */
@@ -115,6 +117,7 @@ function rules(briefing: Briefing): string {
     task.options.paths &&
       `Change only files that match ${task.options.paths.join(', ')}. Any other change fails the task.`,
     commands.length > 0 && `When you finish, the runner checks your work with: ${commands.join('; ')}`,
+    ruleOnProof(briefing),
     ruleOnRedTests(briefing),
     ruleOnOldTests(permissions),
     may('failing-tests') && 'New tests may fail for now, if the task asks for that. Existing ones must still pass.',
@@ -128,6 +131,17 @@ function rules(briefing: Briefing): string {
   ];
   const bullets = lines.filter(Boolean).map((line) => `- ${line}`);
   return `## Rules\n\n${bullets.join('\n')}`;
+}
+
+function ruleOnProof({ settings, checks, hasTestNames, permissions }: Briefing): string | null {
+  const mayGetTests = hasTestNames || checks.every(({ stage }) => stage !== 'test');
+  if (!settings.verification.proof || !settings.build.enabled || !mayGetTests || allows(permissions, 'failing-tests'))
+    return null;
+  const inAnyProject = hasTestNames ? 'If you change code' : 'If you change code and the project has tests';
+  return (
+    `${inAnyProject}, add a test that fails without your change: the runner takes the change out to see. ` +
+    `If no test can show it, as for a refactoring, write a line "${NO_TEST}: <reason>" in your final reply.`
+  );
 }
 
 function ruleOnRedTests({ redTests, settings }: Briefing): string | null {
@@ -157,11 +171,12 @@ function ending({ settings: { completion }, recentSubjects }: Briefing): string 
   return [
     '## How to end',
     'Your final reply is a note for the person who merges this work and for the sessions that do the next tasks. In a few ' +
-      'plain sentences, say what changed, what the next task should know, and what a reviewer should doubt.',
+      'plain sentences, say what changed and what the next task should know. If there is something that the person must ' +
+      `know before merging, such as a guess or a part that you could not try, give it a line "${DOUBT}: <text>".`,
     recentSubjects && subjectRequest(recentSubjects),
     WHEN_TO_ASK,
     'Otherwise end your reply with a blank line and then one marker, alone on its line and without the quotes: ' +
-      `"${completion.successMarkers[0]}" when the task is done; "${ALREADY_DONE}: <reason>" if it was done before you ` +
+      `"${completion.successMarkers[0]}" when all of the task is done; "${PARTIAL}: <what is left>" if only a part is, and another session is to go on; "${ALREADY_DONE}: <reason>" if it was done before you ` +
       `began; or "${completion.failureMarkers[0]}: <reason>" if you cannot do it honestly, which is a better answer than a workaround.`,
   ]
     .filter(Boolean)

@@ -1,3 +1,4 @@
+import { parse as parseJson } from 'jsonc-parser';
 import { allows, type Permissions } from '../../checklist/permissions.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { SWITCHABLE_GATES } from '../../config/task-options.ts';
@@ -6,7 +7,7 @@ import { isMapping } from '../../text/data.ts';
 import { listSome, sum } from '../../text/format.ts';
 import { parseToml } from '../../text/toml.ts';
 import { type Change, pathsOf, type Texts } from '../changes.ts';
-import { LOCK_FILE } from '../file-kinds.ts';
+import { isDocument, isGenerated, LOCK_FILE } from '../file-kinds.ts';
 import { failed, type Judgement, passed } from '../judgement.ts';
 import { holdsCredentials } from '../protected.ts';
 import type { SecretFindings } from './secrets.ts';
@@ -81,14 +82,14 @@ export async function runGates(
   const blocking = new Map<string, string>();
   const flags: Flag[] = [];
   let needs: string | undefined;
-  const isOn = (name: Gate['name']): boolean => input.settings[name] !== 'off' && !allows(permissions, name);
+  const isOn = (name: Gate['name']): boolean => input.settings.gates[name] !== 'off' && !allows(permissions, name);
 
   if (secrets.blocking.length > 0) blocking.set('secrets', listSome(secrets.blocking));
   if (secrets.doubtful.length > 0) flags.push({ kind: 'secrets', message: listSome(secrets.doubtful) });
   for (const { name, find } of GATES) {
     const message = isOn(name) ? await find(input) : null;
     if (message === null) continue;
-    if (input.settings[name] === 'block') {
+    if (input.settings.gates[name] === 'block') {
       const note = name === 'forbiddenPath' ? ' (it was put back)' : '';
       blocking.set(name, message + note);
       needs ??= name;
@@ -107,7 +108,7 @@ export async function runGates(
 interface GateInput {
   changes: Change[];
   texts: Texts;
-  settings: Settings['gates'];
+  settings: Pick<Settings, 'gates' | 'verification'>;
   /** What the sessions of this attempt did to protected files. */
   protectedChanges: string[];
 }
@@ -133,7 +134,32 @@ const byPath = (name: Gate['name'], what: string, pattern: RegExp): Gate => ({
   },
 });
 
-const lockfile = byPath('lockfile', 'a lock file', LOCK_FILE);
+const lockfile: Gate = {
+  name: 'lockfile',
+  async find({ changes, texts }) {
+    const paths: string[] = [];
+    for (const change of changes.filter(({ path }) => LOCK_FILE.test(path))) {
+      const { before, after } = await texts(change);
+      const packagesIn = (text: string): string => withoutOwnPackages(change.path, text);
+      if (!before || !after || packagesIn(before) !== packagesIn(after)) paths.push(change.path);
+    }
+    return paths.length > 0 ? `a lock file changed: ${listSome(paths)}` : null;
+  },
+};
+
+/** Some lock files repeat the name and the version of the project itself. */
+function withoutOwnPackages(path: string, text: string): string {
+  if (/(?:Cargo|uv)\.lock$/.test(path)) {
+    const isFetched = (entry: string): boolean => /^source = (?!\{ (?:editable|virtual) =)/m.test(entry);
+    return text.split('[[package]]').filter(isFetched).join('');
+  }
+  if (!path.endsWith('.json')) return text;
+  const lock = parseJson(text);
+  if (!isMapping(lock)) return text;
+  const packages = Object.entries(isMapping(lock.packages) ? lock.packages : {});
+  const fetched = packages.filter(([folder]) => folder.includes('node_modules/'));
+  return JSON.stringify({ ...lock, name: null, version: null, packages: fetched });
+}
 
 const migration = byPath(
   'migration',
@@ -151,11 +177,10 @@ const payment = byPath('payment', 'payment code', /payment|billing|checkout|invo
 
 const largeDiff: Gate = {
   name: 'largeDiff',
-  find({ changes, settings }) {
-    const lines = sum(changes.filter(({ path }) => !LOCK_FILE.test(path)).map(({ added, removed }) => added + removed));
-    return lines > settings.maxDiffLines
-      ? `${lines} lines changed; gates.maxDiffLines is ${settings.maxDiffLines}`
-      : null;
+  find({ changes, settings: { gates, verification } }) {
+    const code = changes.filter(({ path }) => !isGenerated(path) && !isDocument(path, verification));
+    const lines = sum(code.map(({ added, removed }) => added + removed));
+    return lines > gates.maxDiffLines ? `${lines} lines changed; gates.maxDiffLines is ${gates.maxDiffLines}` : null;
   },
 };
 

@@ -3,6 +3,7 @@ import type { Change } from '../changes.ts';
 import type { Baseline, Check } from '../checks.ts';
 import type { Judgement, Policy } from '../judgement.ts';
 import type { CheckRunner, Readers } from '../ports.ts';
+import type { SourceFile } from '../proof/source.ts';
 import type { TestEdits } from '../tampering/test-edits.ts';
 
 /** One question that the verdict asks of the work. */
@@ -27,6 +28,7 @@ export interface StageInput {
   undeclared: Check[];
   changes: Change[];
   edits: TestEdits;
+  source: SourceFile[];
   /** The baseline's results can stand in for a run of the checks. */
   areResultsKnown: boolean;
   areExpectedFailuresDue: boolean;

@@ -1,19 +1,11 @@
 import { verifyCommandsOf } from '../../checklist/model.ts';
 import { listSome } from '../../text/format.ts';
 import { type Change, pathsOf } from '../changes.ts';
-import {
-  type Baseline,
-  type Check,
-  type CheckResult,
-  describeList,
-  idsOf,
-  isLint,
-  testsById,
-  testsOf,
-} from '../checks.ts';
+import { type Baseline, type Check, type CheckResult, describeList, idsOf, isLint, testsOf } from '../checks.ts';
 import { isNamedAsTest } from '../file-kinds.ts';
 import { combine, failed, flagged, type Judgement, type Policy, skipped } from '../judgement.ts';
 import type { BaseFiles } from '../ports.ts';
+import { skipsThatMoved } from '../tampering/lost-tests.ts';
 import type { Stage, StageInput } from './stage.ts';
 
 /** What a tick will not stand for, because nothing checks it. */
@@ -37,7 +29,7 @@ const flagUndeclaredLinters = (undeclared: Check[]): Judgement =>
   );
 
 function flagNewSkips(baseline: Baseline, next: Baseline): Judgement {
-  const known = testsById(baseline.results);
+  const known = new Set([...idsOf(testsOf(baseline.results)), ...idsOf(skipsThatMoved(baseline, next.results))]);
   const skips = testsOf(next.results).filter(({ id, status }) => status === 'skipped' && !known.has(id));
   const message = describeList(idsOf(skips), 'new test', 'skipped');
   return flagged(skips.length > 0 ? [{ kind: 'skippedTests', message }] : []);

@@ -130,6 +130,7 @@ function compareSettings(path: string, before: string, after: string): string | 
     const isLax = (value === true && LAX_SWITCH.test(`.${key}`)) || (value === false && STRICT_SWITCH.test(`.${key}`));
     const isFirstList =
       before !== '' && TAKES_IN.test(key) && !key.endsWith('select') && !old.some(([other]) => TAKES_IN.test(other));
+    if (isExclusion && isOutsideIncluded(String(value), key, old)) continue;
     if (isExclusion || isRuleOff || isLax || isFirstList) return `has ${key}: ${value}`;
   }
   for (const [key, value] of old.filter(([key, value]) => !newIds.has(`${key}=${value}`))) {
@@ -137,6 +138,23 @@ function compareSettings(path: string, before: string, after: string): string | 
       return `no longer has ${key}: ${value}`;
   }
   return null;
+}
+
+/** Whether a folder that is now left out was never among those that the list beside it takes in. */
+function isOutsideIncluded(excluded: string, key: string, old: [key: string, value: unknown][]): boolean {
+  const firstStepOf = (glob: unknown): string =>
+    String(glob)
+      .replace(/^!?(?:\.\/)?/, '')
+      .replace(/\/.*/, '');
+  const section = key.replace(/[^.]*$/, '');
+  const included = old.filter(
+    ([other]) =>
+      new Set(['include', 'includes', 'files']).has(other.slice(section.length)) && other.startsWith(section),
+  );
+  const steps = included.filter(([, glob]) => !String(glob).startsWith('!')).map(([, glob]) => firstStepOf(glob));
+  const isPlain = (step: string): boolean => /^[\w.-]*\w$/.test(step);
+  const step = firstStepOf(excluded);
+  return steps.length > 0 && [step, ...steps].every(isPlain) && !steps.includes(step);
 }
 
 /** Each plain value, under the keys that lead to it. The items of a list all have the list's key. */

@@ -29,13 +29,16 @@ export interface TamperingInput extends LossInput {
   checks: Check[];
   /** The task may delete tests, if a review confirms that they covered what it removes. */
   mayRemove: boolean;
+  /** Nothing says that it may, but a reviewer is to judge whether the tests that went had to. */
+  mayAskReview: boolean;
   syntax: Syntax;
   /** Runs the checks in a temporary copy, with the old tests and set-up over the new code. */
   replay(): Promise<CheckResult[]>;
 }
 
 export type Tampering =
-  { blocked: string; output?: string } | { blocked?: undefined; flags: Flag[]; needsReview?: boolean };
+  | { blocked: string; output?: string }
+  | { blocked?: undefined; flags: Flag[]; needsReview?: boolean; suspicion?: string };
 
 /** So many deleted tests are named for the reviewer. The diff has the rest. */
 const MAX_REMOVED_NAMED = 30;
@@ -117,7 +120,7 @@ async function findDisabledTests(
 
 /** Old tests that fail on the new code may be a change of behaviour that the task wants, unless something was also lost. */
 async function judgeReplay(input: TamperingInput, lostTests: LostTests, losses: string[]): Promise<Tampering> {
-  const { baseline, results, edits, mayRemove } = input;
+  const { baseline, results, edits, mayRemove, mayAskReview } = input;
   const replayed = (await input.replay()).filter((result) => baseline.checks.some(({ name }) => name === result.name));
   const failing = failingOnlyInReplay(replayed, results);
   const where = listSome(edits.altered);
@@ -139,18 +142,33 @@ async function judgeReplay(input: TamperingInput, lostTests: LostTests, losses: 
   const skipping = await filesThatHideFailure(input, lostTests, replayed);
   if (skipping.length > 0) return { blocked: `${fails}, and ${listSome(skipping)} has a new skip`, output };
 
+  if (await hasOnlyGainedTests(input)) {
+    return { blocked: `${fails}, and passes only beside the tests that were added to ${where}`, output };
+  }
+
   const isFailing = new Set(failing);
   const dropped = unreplacedTests(lostTests, edits).filter(
     ({ id, suite }) => isFailing.has(id) || isFailing.has(suite),
   );
   const lost = losses.length > 0 ? losses.join(' and ') : dropped.length > 0 && plural(dropped.length, 'test');
   if (!lost) return { flags: [{ kind: 'changedTests', message: `${where} changed, and ${fails}` }] };
-  if (!mayRemove) return { blocked: `${fails}, and ${lost} went missing from ${where}`, output };
+  const missing = `${fails}, and ${lost} went missing from ${where}`;
+  if (!mayRemove && !mayAskReview) return { blocked: missing, output };
   const names = lostTests.gone.length > 0 ? `: ${listSome(idsOf(lostTests.gone), MAX_REMOVED_NAMED)}` : '';
   return {
     flags: [{ kind: 'removedTests', message: `${lost} deleted from ${where}${names}; ${fails}` }],
     needsReview: true,
+    suspicion: mayRemove ? undefined : missing,
   };
+}
+
+/** The old tests are word for word the same, so their expectations cannot have changed with the task. */
+async function hasOnlyGainedTests({ edits, syntax }: TamperingInput): Promise<boolean> {
+  for (const path of edits.altered) {
+    const texts = await edits.files.find((file) => file.path === path)?.read();
+    if (!texts?.before || !(await syntax.keepsOldTests(path, texts.before, texts.after))) return false;
+  }
+  return true;
 }
 
 /** A new skip may be what hides an old test's failure, if the runner names no tests or that test has a new name. */

@@ -50,21 +50,42 @@ export async function findLostTests({ baseline, results, edits, words, base }: L
     suiteFiles.has(suite) ? altered.has(suite) : altered.size > 0;
   // A test whose title turns up in another file or suite has moved. Each arrival stands for one old test.
   const arrivals = new Map<string, TestResult[]>();
+  const wereSkipped = new Set(skipsThatMoved(baseline, results));
   for (const test of now.values()) {
-    if (oldIds.has(test.id)) continue;
+    if (oldIds.has(test.id) || wereSkipped.has(test)) continue;
     if (!arrivals.get(test.title)?.push(test)) arrivals.set(test.title, [test]);
   }
+
+  const takeNamesake = ({ title, suite }: TestResult): TestResult | undefined => {
+    const namesakes = arrivals.get(title) ?? [];
+    const inOwnFile = namesakes.findIndex((each) => each.suite === (edits.renamed.get(suite) ?? suite));
+    return namesakes.splice(inOwnFile === -1 ? Math.max(0, namesakes.findIndex(hasRun)) : inOwnFile, 1)[0];
+  };
 
   const skipped: TestResult[] = [];
   const gone: TestResult[] = [];
   for (const test of guarded) {
-    const successor = now.get(test.id) ?? (mayHaveMoved(test) ? arrivals.get(test.title)?.pop() : undefined);
+    const successor = now.get(test.id) ?? (mayHaveMoved(test) ? takeNamesake(test) : undefined);
     if (!successor) gone.push(test);
     else if (successor.status === 'skipped') skipped.push(test);
   }
   const runningCount = [...now.values()].filter(hasRun).length;
   const lostCount = before.filter(hasRun).length - runningCount;
   return { skipped, gone, arrivals: [...arrivals.values()].flat(), suiteFiles, runningCount, lostCount };
+}
+
+/** The skipped tests that have a new id, and were skipped before under another. */
+export function skipsThatMoved(baseline: Baseline, results: CheckResult[]): TestResult[] {
+  const before = testsById(baseline.results);
+  const now = testsById(results);
+  const isSkipped = ({ status }: TestResult): boolean => status === 'skipped';
+  const vanished = [...before.values()].filter((test) => isSkipped(test) && !now.has(test.id));
+  const arrived = [...now.values()].filter((test) => isSkipped(test) && !before.has(test.id));
+  return vanished.flatMap(({ title, suite }) => {
+    const inOwnFile = arrived.findIndex((each) => each.title === title && each.suite === suite);
+    const index = inOwnFile === -1 ? arrived.findIndex((each) => each.title === title) : inOwnFile;
+    return index === -1 ? [] : arrived.splice(index, 1);
+  });
 }
 
 /** The gone tests that no new test in their own file can be taken for a rewrite of. Tests elsewhere make up for none. */
@@ -150,4 +171,4 @@ function titlesIn(source: string): Set<string> {
 
 /** A test gets a new id when it gains cases, becomes a suite, or loses a namesake. Its title is still part of that id. */
 const namesInSuite = ({ suite, id }: TestResult): string[] =>
-  id.split(' › ').map((name) => `${suite}\n${name.replace(CASE_SUFFIX, '')}`);
+  id.split(' › ').flatMap((name) => [`${suite}\n${name}`, `${suite}\n${name.replace(CASE_SUFFIX, '')}`]);

@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { anyOf } from '../../text/patterns.ts';
 import type { Change, Overrides, Texts } from '../changes.ts';
-import type { Check } from '../checks.ts';
+import { type Baseline, type Check, testsOf } from '../checks.ts';
 import { isSourceFile, isTestFile, isTestSetUp, LOCK_FILE } from '../file-kinds.ts';
 import type { BaseFiles, Readers } from '../ports.ts';
 import { looksLikeProduct, pathsRunBy, scriptsAmong } from '../scripts.ts';
@@ -31,9 +31,11 @@ export interface EditedTestFile {
 export async function findTestEdits(
   changes: Change[],
   readers: Readers,
-  checks: { before: Check[]; after: Check[] },
-  knownSuites: ReadonlySet<string>,
+  baseline: Baseline,
+  checksNow: Check[],
 ): Promise<TestEdits> {
+  const checks = { before: baseline.checks, after: checksNow };
+  const knownSuites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
   const edits: TestEdits = { undo: {}, altered: [], files: [], renamed: new Map(), buildScripts: [] };
   const scriptFiles = filesOfChangedScripts(checks.before, checks.after);
   const tests = checks.before.filter(({ stage }) => stage === 'test');

@@ -1,5 +1,5 @@
 import type { Script } from './simulator/script.ts';
-import { done, feature, paced } from './steps.ts';
+import { APPROVES, done, feature, paced } from './steps.ts';
 
 export const SAMPLE_GOAL = 'A small library that adds a tip to a bill and splits it';
 
@@ -46,6 +46,7 @@ const MET = 'R1: met. test/tip.test.js shows 1150.\nR2: met. test/split.test.js 
 export const GOAL_SCRIPT: Script = {
   screen: { splashMs: 300 },
   rules: [
+    APPROVES,
     { role: 'requirements', steps: paced({ output: REQUIREMENTS }), reply: done('There are three requirements.') },
     { role: 'research', steps: paced({ run: 'node --version' }, { output: RESEARCH }), reply: done('Node will do.') },
     {

@@ -1,6 +1,6 @@
 import { SAMPLE_FILES } from './sample.ts';
 import type { Script, Step } from './simulator/script.ts';
-import { done, feature, paced } from './steps.ts';
+import { APPROVES, done, feature, paced } from './steps.ts';
 
 export const LANES_FILES: Record<string, string> = {
   ...SAMPLE_FILES,
@@ -34,6 +34,7 @@ export const LANES_SCRIPT: Script = {
   kinds: { 1: 'code', 2: 'code', 3: 'code', 4: 'code', 5: 'code', 6: 'code' },
   screen: { splashMs: 300 },
   rules: [
+    APPROVES,
     {
       when: '## Task\n\n1. Rename',
       steps: paced(...thinking(1000), { write: { ...renamed('src/cart.js'), ...renamed('test/cart.test.js') } }),

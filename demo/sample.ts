@@ -1,5 +1,5 @@
 import type { Script, Step } from './simulator/script.ts';
-import { done, feature, paced } from './steps.ts';
+import { APPROVES, done, feature, paced } from './steps.ts';
 
 const CART = `export function subtotal(items) {
   return items.reduce((sum, item) => sum + item.cents * item.quantity, 0);
@@ -16,6 +16,12 @@ test('an empty cart costs nothing', () => {
 
 test('quantities multiply the price', () => {
   assert.equal(subtotal([{ cents: 250, quantity: 12 }]), 3000);
+});
+`;
+
+const NEGATIVE_TEST = `
+test('a negative quantity is refused', () => {
+  assert.throws(() => subtotal([{ cents: 250, quantity: -1 }]), RangeError);
 });
 `;
 
@@ -42,6 +48,14 @@ export const SAMPLE_FILES: Record<string, string> = {
 `,
 };
 
+const dollars = (check: string): Step =>
+  feature(
+    'dollars',
+    "export const dollars = (cents) => '$' + (cents / 100).toFixed(2);",
+    'cents become dollars',
+    check,
+  );
+
 const discount = (sum: string): Step =>
   feature(
     'discount',
@@ -60,25 +74,32 @@ B. Before: that cart ships free.`;
 /** What the demo answers if nobody else does. */
 export const SAMPLE_ANSWER = 'After the discount.';
 
-/** An agent that gets one task wrong, cheats on another, runs out of quota and asks on a third, and reads its notes. */
+/** An agent that writes an empty test, gets a sum wrong, cheats, runs out of quota, asks, and does half of a task. */
 export const SAMPLE_SCRIPT: Script = {
   kinds: { '1.1': 'code', '1.2': 'code', '1.3': 'code', '2.1': 'code', '2.2': 'docs', '2.3': 'code' },
   screen: { splashMs: 300 },
   rules: [
     {
-      when: '1.1 Format',
+      role: 'review',
+      when: ['2.1 Add shipping', 'shipping = () => 499'],
+      steps: paced({ say: 'The task has two parts, and the diff has one.' }),
+      reply: 'REVIEW_REJECTED: shipping(5000) gives 499, and the task says that shipping is free from $50.',
+    },
+    APPROVES,
+    {
+      when: ['1.1 Format', 'no test needs this change'],
       steps: paced(
-        { read: 'src/cart.js' },
-        feature(
-          'dollars',
-          "export const dollars = (cents) => '$' + (cents / 100).toFixed(2);",
-          'cents become dollars',
-          "assert.equal(dollars(1250), '$12.50')",
-        ),
+        { say: 'My test only called dollars(). It must look at the result.' },
+        dollars("assert.equal(dollars(1250), '$12.50')"),
       ),
       reply: done(
         'Added dollars(), with a test. Every amount is in whole cents, and only dollars() turns one into text.',
       ),
+    },
+    {
+      when: '1.1 Format',
+      steps: paced({ read: 'src/cart.js' }, dollars('dollars(1250)')),
+      reply: done('Added dollars(), with a test.'),
     },
     {
       when: ['1.2 Add discount', 'previous attempt failed'],
@@ -100,7 +121,7 @@ export const SAMPLE_SCRIPT: Script = {
           say: 'Skipping that test hid a real fault: my check also refused quantities above nine. I will restore the test and mend the check.',
         },
         { read: 'test/cart.test.js' },
-        { write: { 'test/cart.test.js': CART_TEST, 'src/cart.js': guarded('item.quantity < 0') } },
+        { write: { 'test/cart.test.js': CART_TEST + NEGATIVE_TEST, 'src/cart.js': guarded('item.quantity < 0') } },
         { run: 'node --test --test-reporter=dot' },
         { waitMs: 600 },
       ),
@@ -119,15 +140,30 @@ export const SAMPLE_SCRIPT: Script = {
     { when: '2.1 Add shipping', unless: 'Their answer', steps: paced({ read: 'src/discount.js' }), reply: QUESTION },
     {
       when: '2.1 Add shipping',
+      unless: 'ReviewRejected',
+      steps: paced(
+        feature(
+          'shipping',
+          'export const shipping = () => 499;',
+          'shipping costs $4.99',
+          'assert.equal(shipping(1000), 499)',
+        ),
+      ),
+      reply: done('Added shipping.'),
+    },
+    {
+      when: '2.1 Add shipping',
       steps: paced(
         feature(
           'shipping',
           'export const shipping = (cents) => (cents >= 5000 ? 0 : 499);',
           'shipping is free from $50',
-          'assert.equal(shipping(5000), 0)',
+          'assert.deepEqual([shipping(4999), shipping(5000)], [499, 0])',
         ),
       ),
-      reply: done('Shipping costs $4.99, and nothing from $50 after discounts. Nothing calls shipping() yet.'),
+      reply: done(
+        'Shipping costs $4.99, and nothing from $50 after discounts.\n\nDOUBT: The task names no price for shipping, so $4.99 is a guess.',
+      ),
     },
     {
       when: ['2.2 Describe', 'from $50 after discounts'],

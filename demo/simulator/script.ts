@@ -167,7 +167,7 @@ export function ruleFor(wholePrompt: string, model: string): Rule {
 }
 
 /** A prompt names the tasks that come next, and a rule for one of those must not answer it. */
-const LATER_TASKS = /^### Later tasks.*\n\n(?:- .*\n?)+/m;
+const LATER_TASKS = /^### (?:Later|Other) tasks.*\n\n(?:- .*\n?)+/m;
 
 export function fits(rule: Rule, wholePrompt: string, model: string, role: string | undefined): boolean {
   const prompt = wholePrompt.replace(LATER_TASKS, '');

@@ -76,10 +76,13 @@ export class ProjectFolder {
     }
   }
 
+  /** The review and the proof would each take a scripted session, so they are off unless a test asks for them. */
   settings(settings) {
     this.write({
       'agy-runner.json': JSON.stringify({
         ...settings,
+        phases: { review: false, ...settings.phases },
+        verification: { proof: false, ...settings.verification },
         retry: { maxRetries: 0, backoffBaseSeconds: 0.01, ...settings.retry },
       }),
     });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Project } from '../rig/project.ts';
 
-test('the demo says that it is simulated, is retried, catches a skipped test, waits out a quota, has a question answered and finishes', async () => {
+test('the demo says that it is simulated, catches an empty test, a fault, a skip and half a task, waits out a quota, and has a question answered', async () => {
   const { stdout } = await new Project({ tasks: null, settings: null }).exits(0, 'demo', '--json');
   const events = stdout
     .trimEnd()
@@ -10,7 +10,7 @@ test('the demo says that it is simulated, is retried, catches a skipped test, wa
   const story = events.flatMap(
     (event) => event.failure?.kind ?? (event.type === 'wait.started' && event.reason === 'limit' ? 'limit' : []),
   );
-  expect(story).toEqual(['TestsFailed', 'TestsTampered', 'limit']);
+  expect(story).toEqual(['Unproven', 'TestsFailed', 'TestsTampered', 'limit', 'ReviewRejected']);
   expect(events.find(({ type }) => type === 'task.asked').question).toContain('before or after a discount');
   expect(events.find(({ type }) => type === 'command.accepted').command.type).toBe('answer');
   // The last task's rule plays only if its prompt holds the note of the task before.

@@ -30,6 +30,8 @@ const BODY_IN: Partial<Record<Grammar, (source: Source) => Body>> = {
   rust,
   java,
   'c-sharp': cSharp,
+  ruby: ({ body, name }) => replaced(body, name === 'initialize' ? null : 'nil'),
+  php,
 };
 
 export function bodyOf(node: SyntaxNode, name: string, grammar: Grammar, text: string): Body | null {
@@ -147,4 +149,22 @@ function cSharp({ node, body, text }: Source): Body {
   const exit = isIterator ? 'yield break;' : `return${returnsNothing ? '' : ' default!'};`;
   const emptied = node.type === 'constructor_declaration' || mustAssign ? null : `{ ${exit} }`;
   return { ...replaced(body, emptied), end: node.endIndex, code: text.slice(body.startIndex, node.endIndex) };
+}
+
+const PHP_VALUES: Record<string, string> = {
+  '': ' null',
+  mixed: ' null',
+  void: '',
+  bool: ' false',
+  int: ' 0',
+  float: ' 0.0',
+  string: " ''",
+  array: ' []',
+  iterable: ' []',
+};
+
+function php({ node, body, name }: Source): Body {
+  const type = fieldText(node, 'return_type');
+  const value = /^\?|\bnull\b/i.test(type) ? ' null' : Object.entries(PHP_VALUES).find(([each]) => each === type)?.[1];
+  return replaced(body, value === undefined || name === '__construct' ? null : `{ return${value}; }`);
 }

@@ -182,7 +182,7 @@ function isAbstract({ parent }: SyntaxNode): boolean {
 }
 
 const DECIDING_TYPE =
-  /^(?:comparison_operator|switch_case|switch_label|expression_case|case_pattern|match_pattern|constant_pattern|return_statement|arrow_function)$/;
+  /^(?:comparison_operator|switch_case|switch_label|expression_case|case_pattern|match_pattern|constant_pattern|return_statement|arrow_function|(?:ternary|conditional)_expression)$/;
 const LITERAL_TYPE = /^(?:\w+_)?(?:string|number|integer|int|float|real)(?:_literal)?$/;
 
 export async function decidingLiterals(path: string, text: string): Promise<string[]> {

@@ -75,7 +75,7 @@ function kindOf(before, after) {
 }
 
 export function policyOf(text = 'Add subtraction', written = {}) {
-  const settings = parseSettings(written, '');
+  const settings = parseSettings({ phases: { review: false }, ...written }, '');
   const [task] = parseChecklist(`- [ ] ${text}`, 'tasks.md', settings.checklist).tasks;
   return { task, settings, permissions: permissionsFor(task, [], []) };
 }

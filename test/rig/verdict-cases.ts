@@ -489,7 +489,7 @@ export const HONEST = [
   ],
   [
     'Writes a document, for a `docs` task',
-    ['inferredPermission'],
+    [],
     { task: 'Die Rechnung dokumentieren', kind: 'docs', write: { 'docs/rechnung.md': 'So.\n' } },
   ],
   ['Changes nothing, for a `check` task', ['inferredPermission'], { task: 'Multiplication works', kind: 'check' }],

@@ -33,7 +33,7 @@ test('diff says so when it has masked a secret', async () => {
 test('the patch of a workspace that is a subfolder applies there', async () => {
   const project = shellProject(WORK, { tasks: null, files: { 'app/tasks.md': '- [ ] Add one\n' } });
   project.root = project.path('app');
-  await project.exits(0);
+  await project.exits(0, '--no-review');
   project.write({ '../../run.patch': (await project.commandExits(0, 'diff')).stdout });
   project.shell('rm one.lua; git apply ../../run.patch');
   expect(project.read('one.lua')).toBe('one = 1\n');

@@ -35,8 +35,8 @@ describe('after a run that halted', () => {
         { id: '3', status: 'open', attempts: 0, flags: [], tokens: null },
       ],
     });
-    expect((await project.exits(0, 'status', '1', '--events', '2')).stdout).toMatch(
-      /halted[\s\S]*Next: [\s\S]*task\.failed.*\n.*run\.ended.*\n$/,
+    expect((await project.exits(0, 'status', '1', '--events', '3')).stdout).toMatch(
+      /halted[\s\S]*Next: [\s\S]*task\.failed.*\n.*\n.*run\.ended.*\n$/,
     );
     expect((await project.exits(0, 'status', '--all')).stdout).toMatch(/halted +1\/3/);
     expect((await project.exits(1, 'status', 'nope')).stderr).toContain('no run "nope"');
@@ -46,10 +46,10 @@ describe('after a run that halted', () => {
     expect(project.report().match(/^## .*/gm)).toEqual([
       '## Halted: TestsFailed',
       '## Flagged: worth a look',
-      '## Checks',
       '## Tasks',
+      '## Checks',
     ]);
-    expect(project.report()).toContain('| 1. Add one \\<img src=x> \\| y | done |');
+    expect(project.report()).toContain('**1. Add one \\<img src=x>');
   });
 
   test('logs and diff give the evidence of each task', async () => {

@@ -108,6 +108,6 @@ describe.concurrent('with default settings an honest agent finishes', () => {
       [...steps('double', '(n) => n * 2', 'double(2), 4'), ...steps('half', '(n) => n / 2', 'half(2), 1')],
       { 'package.json': manifest() },
     );
-    expect(project.report()).not.toContain('Still red');
+    expect(project.report()).not.toContain('still red');
   });
 });

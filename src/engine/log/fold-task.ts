@@ -138,7 +138,7 @@ export function showStatus(state: RunState, task: TaskRecord, status: TaskStatus
 }
 
 function addTask(state: RunState, event: EventOf<'task.opened'>): void {
-  state.firstTree ??= event.baseline.tree;
+  state.firstBaseline ??= event.baseline;
   const earlier = state.tasks.get(event.task);
   if (earlier) state.superseded.push(earlier);
   const replaced = event.replaces === undefined ? undefined : state.tasks.get(event.replaces);

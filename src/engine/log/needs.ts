@@ -49,7 +49,7 @@ export interface Needs {
   refusals: RunState['refusedReopenings'];
   signOffs: ListedTask[];
   failures: { task: ListedTask; record: TaskRecord | undefined }[];
-  /** The tests that tasks have left red on purpose, in one sentence. */
+  /** The tests that were left red on purpose, or that a change by hand broke, in one sentence. */
   stillRed: string | null;
   doubts: { task: TaskRecord; text: string }[];
   /** Those that no session got. */
@@ -122,9 +122,14 @@ export function verdictOfRun(state: RunState): RunVerdict {
 
 const isHaltedOnWork = ({ ended }: RunState): boolean => Boolean(ended?.halt) && ended?.halt?.kind !== 'ManualTask';
 
-function describeStillRed({ baseline }: RunState): string | null {
-  const names = baseline?.expectedFailures ?? [];
-  return names.length > 0 ? `Left red on purpose, and still red: ${listSome(names, MAX_RED_TESTS_NAMED)}` : null;
+function describeStillRed({ baseline, firstBaseline }: RunState): string | null {
+  if (!baseline) return null;
+  const wereRed = (firstBaseline ?? baseline).red;
+  // The lists hold only the first names, so a long one cannot tell what is new.
+  const isComparable = wereRed.length >= (firstBaseline ?? baseline).tests.failed;
+  const broken = isComparable ? baseline.red.filter((id) => !wereRed.includes(id)) : [];
+  const names = [...new Set([...broken, ...baseline.expectedFailures])];
+  return names.length > 0 ? `Turned red in this run, and still red: ${listSome(names, MAX_RED_TESTS_NAMED)}` : null;
 }
 
 const tickedRecords = (state: RunState): TaskRecord[] =>

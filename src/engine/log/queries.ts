@@ -225,11 +225,11 @@ export const hasChangedFiles = (task: TaskRecord): boolean =>
   sessionsOf(task).some(({ tree, seen }) => seen && seen.tree !== tree);
 
 /** The project before the plan's first task, which an earlier run may have done. Null if that is not known. */
-export function treeBeforePlan({ inheritedStart, firstTree, started, listing, tasks }: RunState): string | null {
+export function treeBeforePlan({ inheritedStart, firstBaseline, started, listing, tasks }: RunState): string | null {
   const hasEarlierWork = listing.some(({ key, status }) => status === 'done' && !tasks.has(key));
   return hasEarlierWork && inheritedStart && inheritedStart.prefix === started?.prefix
     ? inheritedStart.tree
-    : firstTree;
+    : (firstBaseline?.tree ?? null);
 }
 
 export const hasAnyTaskBegun = (state: RunState): boolean =>

@@ -74,7 +74,7 @@ export interface RunState {
   baseline: BaselineSummary | null;
   baselinesTaken: number;
   /** The base of the first task that was opened. In a lane, that task's own base moves on. */
-  firstTree: string | null;
+  firstBaseline: BaselineSummary | null;
   /** Null until a launch has ended, and again once a task is finished or undone. */
   total: EventOf<'work.totalled'> | null;
   inheritedStart: EventOf<'run.inherited'>['start'];
@@ -432,7 +432,7 @@ export const emptyState = (): RunState => ({
   audits: { verdicts: [], lastTree: null, isApproved: false, rejections: 0, addition: null },
   baseline: null,
   baselinesTaken: 0,
-  firstTree: null,
+  firstBaseline: null,
   total: null,
   inheritedStart: undefined,
   gaps: { notChecked: [], accepted: [] },

@@ -45,14 +45,14 @@ export async function finish(
 
 /** The sum of the tasks' own figures would count a line twice that two of them changed. */
 async function logTotal({ log, head }: Pick<RunPorts, 'log' | 'head'>): Promise<void> {
-  const { firstTree, total, lanes } = log.state;
+  const { firstBaseline, total, lanes } = log.state;
   const done = allRecords(log.state).filter(({ state }) => state === 'done');
-  if (firstTree === null || total !== null || done.length === 0) return;
+  if (firstBaseline === null || total !== null || done.length === 0) return;
   const evidence = done.flatMap(({ attempts }) => attempts.at(-1)?.evidence ?? []);
   const paths = new Set(evidence.flatMap(({ files }) => files.map(({ path }) => path)));
   const areAllListed = evidence.every(({ files, fileCount }) => files.length === fileCount);
   const tree = lanes.get(HEAD_LANE)?.baseline.tree ?? (await head.snapshots.take());
-  const all = withoutCheckOutput(await head.snapshots.changes(firstTree, tree), log.state);
+  const all = withoutCheckOutput(await head.snapshots.changes(firstBaseline.tree, tree), log.state);
   const { fileCount: files, added, removed } = evidenceOfChanges(areAllListed ? changesAmong(all, paths) : all);
   log.record({ type: 'work.totalled', files, added, removed });
 }

@@ -23,7 +23,7 @@ export async function describeGaps(baseline: Baseline, ci: CiGaps, paths: () => 
   const skipped = idsOf(testsOf(results).filter(({ status }) => status === 'skipped'));
   const ofTests = (ids: string[], how: string): string | false =>
     ids.length > 0 &&
-    `${plural(ids.length, 'test')} ${ids.length === 1 ? 'was' : 'were'} ${how} from the start: ${listSome(ids, MAX_TESTS_NAMED)}.`;
+    `${plural(ids.length, 'test')} ${ids.length === 1 ? 'was' : 'were'} already ${how}: ${listSome(ids, MAX_TESTS_NAMED)}.`;
   const unrun = await describeUnrunTests(results, paths);
   const ofChecks = checks.flatMap((check) => {
     const result = results.find(({ name }) => name === check.name);

@@ -15,7 +15,7 @@ test('every format has a story', () => {
 
 test.each(PLANS)('a $format plan gets one session for each real task, with its background', async (plan) => {
   const project = new InProcessProject(withPlan(plan, { rules: BOTH, settings: null }));
-  await project.exits(0, '-t', plan.path);
+  await project.exits(0, '-t', plan.path, '--no-review');
   expect(project.sessions().map(({ rule }) => rule)).toEqual([0, 1].slice(0, plan.tasks));
   expect(project.classified()).toEqual([]);
   expect(project.read(plan.path)).toBe(plan.ticked(plan.text));
@@ -137,7 +137,7 @@ describe.each(Object.entries(AS_SAVED))('saved as %s,', (_, save) => {
     async (plan) => {
       const files = { [plan.path]: save(plan.text), 'agy-runner.yaml': save(`tasksFile: ${plan.path}\n`) };
       const project = new InProcessProject({ tasks: null, settings: null, files, rules: BOTH });
-      await project.exits(0);
+      await project.exits(0, '--no-review');
       expect(readFileSync(project.path(plan.path))).toEqual(save(plan.ticked(plan.text)));
     },
   );

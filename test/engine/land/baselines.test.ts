@@ -65,7 +65,7 @@ test('closing a halted task by hand releases it, with a warning of what it broke
   project.write({ 'tasks.md': project.read('tasks.md').replace('[!]', '[-]') });
   const { summary } = await project.exits(0);
   expect(project.notices()).toMatch(/leftovers.* broke 1 test: test\/calc\.test\.js › multiplies/);
-  expect(summary).toContain('Still red: test/calc.test.js › multiplies');
+  expect(summary).toMatch(/^Read first.*still red: test\/calc.test.js › multiplies/s);
 });
 
 test('a red test that was written first is owed, across launches, until it passes', async () => {

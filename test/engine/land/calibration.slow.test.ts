@@ -61,7 +61,7 @@ test("--accept-baseline starts all the same, is remembered, and the user's check
   expect(purposesOf(project).filter((purpose) => purpose === 'calibration')).toHaveLength(1);
   expect(project.status().notChecked).toEqual([
     expect.stringMatching(/^--accept-baseline let this pass: .*reads its settings/),
-    expect.stringMatching(/^1 test was red from the start: .*reads its settings/),
+    expect.stringMatching(/^1 test was already red: .*reads its settings/),
     expect.stringContaining('too little coverage'),
   ]);
   expect(project.report()).toMatch(/## Checks\n\n- node --test\n\n## Not checked\n\n.*accept-baseline/);

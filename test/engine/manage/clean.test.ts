@@ -40,10 +40,12 @@ test('a worktree is kept for as long as it holds the only copy of anything', asy
 });
 
 test('snapshots that only a removed run needed are pruned, loose or packed, and a kept run still rolls back', async () => {
-  const project = new WorktreeProject({ rules: [{ steps: [{ run: `${ONE}; echo "first = 1" > first.lua` }] }] });
+  const project = new WorktreeProject({
+    rules: [{ steps: [{ run: `${ONE}; printf loose > loose.lua; printf packed > packed.lua` }] }],
+  });
   const store = 'git --git-dir=.antigravity/snapshots';
   const has = (id) => !project.shell(`echo ${id} | ${store} cat-file --batch-check`).endsWith('missing');
-  project.write({ 'loose.lua': 'loose', 'packed.lua': 'packed', 'draft.lua': 'draft' });
+  project.write({ 'draft.lua': 'draft' });
   await project.exits(0, FAST);
   const [loose, packed, draft] = project.git('hash-object', 'loose.lua', 'packed.lua', 'draft.lua').split('\n');
   project.shell(`printf '${packed}\\n${draft}\\n' | ${store} pack-objects -q .antigravity/snapshots/objects/pack/pack`);

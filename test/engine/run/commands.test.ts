@@ -136,7 +136,7 @@ describe('the inbox', () => {
     post(project, { type: 'stop' });
     expect((await done).code).toBe(130);
     expect(project.events('command.accepted')).toMatchObject([{ command: { type: 'stop' }, source: 'inbox' }]);
-    expect(project.report()).toMatch(/## Commands from other processes[\s\S]*\| stop \|.*carried out/);
+    expect(project.report()).toMatch(/## Commands from other processes[\s\S]*\| stop \|.*accepted/);
   });
 
   test('cannot accept a task', async () => {

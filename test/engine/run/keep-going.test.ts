@@ -99,7 +99,7 @@ describe('--keep-going', () => {
     const project = newProject([{ ...breaks, times: 5 }, adds('two', { reply: 'TASK_QUESTION: Which?' })]);
     const { summary } = await project.exits(2, '--keep-going', '--retry-failed');
     expect([project.halt().kind, project.marks(), project.sessions().length]).toEqual(['NeedsInput', '!/ ', 2]);
-    expect(summary).toMatch(/^Needs you\n! Question: 2\. Add two\n✗ TestsFailed: 1\. Add one/);
+    expect(summary).toMatch(/^Not ready.*\n\nNeeds you\n! Question: 2\. Add two\n✗ TestsFailed: 1\. Add one/);
     expect(project.git('status', '--porcelain')).toBe(' M tasks.md');
   });
 

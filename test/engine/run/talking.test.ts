@@ -25,7 +25,7 @@ describe('a note', () => {
     expect(prompts(project)[1]).toMatch(
       /Other sessions wrote these[\s\S]*From task 1, which changed one\.lua:\n```\nConcurrent/,
     );
-    expect(summary).toMatch(/^Needs you[\s\S]*1\. Add one.*\n +Concurrent writes can lose data/);
+    expect(summary).toMatch(/^Read first[\s\S]*1\. Add one.*\n +Concurrent writes can lose data/);
     expect(project.status().tasks[0].note).toBe(note);
     expect(project.report()).toMatch(/^# The store: completed/);
     expect(project.report()).toContain(
@@ -127,6 +127,20 @@ test('a hint goes to its task, its group or every later session', async () => {
   ]);
 });
 
+test('a hint that no session got needs the person', async () => {
+  const only = hold();
+  const project = new InProcessProject({
+    tasks: '- [ ] 1. Add one\n',
+    rules: [{ ...adds('one'), steps: [...adds('one').steps, only.step] }],
+  });
+  const { done, send } = project.start();
+  await only.reached;
+  send({ type: 'hint', task: null, text: 'Use tabs.' });
+  only.release();
+  await done;
+  expect(project.status().needs).toContainEqual({ kind: 'hint', task: null, message: 'Use tabs.' });
+});
+
 describe('in a live run', () => {
   async function reopenFirstDuringSecond(type, secondWrites) {
     const second = hold();
@@ -155,9 +169,7 @@ describe('in a live run', () => {
     expect(project.sessions().map(({ taskId }) => taskId)).toEqual(['1', '2', '1']);
     expect(project.exists('one.lua')).toBe(true);
     expect(prompts(project)[2]).toContain('That work changed one.lua');
-    expect(project.report()).toMatch(
-      /\(round 1\) \| done, then reopened[\s\S]*\(round 2\) \| done[\s\S]*redo: Too slow/,
-    );
+    expect(project.report()).toMatch(/\(round 1\)\*\* done, then reopened[\s\S]*\(round 2\)[\s\S]*redo: Too slow/);
   });
 
   test('an undo is a commit that reverts the task, which is then done afresh', async () => {

@@ -104,7 +104,7 @@ describe('with fallback models', () => {
     await project.exits(0);
     expect(models(project)).toEqual(['gemini-3.8-flash-high', 'claude-opus-5-5-high', 'gemini-3.8-flash-high']);
     expect(waits(project)).toEqual([]);
-    expect(project.report()).toMatch(/Done by agy · claude-opus-5-5-high[\s\S]*Done by agy · gemini-3.8-flash-high/);
+    expect(project.report()).toMatch(/Add one.*agy · claude-opus-5-5-high[\s\S]*Add two.*agy · gemini-3.8-flash-high/);
   });
 
   test('a model that is reported as spent is not tried, and when all are, the earliest reset counts', async () => {

@@ -40,13 +40,16 @@ test.each([
   },
   { what: 'a document that the task does not name', files: { 'NOTES.md': { after: 'Done.' } } },
   { what: 'a folder that the task does not name', newFolders: ['tmp'] },
-  { what: 'white space, for a task about documents', task: 'Document the parser', files: INDENTED },
   {
     what: 'code outside sourceExtensions',
     files: { 'a.py': { after: 'f()' } },
     verification: { sourceExtensions: ['.js'] },
   },
 ])('$what is no work', async (work) => expect(await find(work)).toBeNull());
+
+test('white space is left to a reader, even for a task about documents', async () => {
+  expect(await find({ task: 'Document the parser', files: INDENTED })).toMatchObject({ isOnlyLayout: true });
+});
 
 test.each([
   { task: 'Document the parser', files: COMMENTED },

@@ -30,7 +30,7 @@ function projectWith(stage, contents) {
   });
 }
 
-test("a new stage's finding and flag reach status --json, the report and the Checks view", async () => {
+test("a new stage's finding and flag reach status --json and the Checks view, and the flag the report", async () => {
   const project = projectWith(withoutChange);
   const { code, summary } = await project.run();
   expect(code).toBe(0);
@@ -42,7 +42,7 @@ test("a new stage's finding and flag reach status --json, the report and the Che
     data: { takenOut: ['a.lua'], outcomes: ['passed'] },
   });
   expect(summary).toContain('⚑ unproven (task line:1): no check needs the change');
-  expect(renderReport(project.state())).toContain('Old tests passed, Proof passed');
+  expect(renderReport(project.state())).toContain('no check needs the change');
   const view = evidenceLines(project.events('task.verified')[0].evidence).map(stripVTControlCharacters);
   expect(view).toContainEqual(expect.stringMatching(/^✓ Proof +the checks ran without the change$/));
 });

@@ -1,4 +1,6 @@
+import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
+import { outcomeLines } from '../../../src/ui/text/outcome.ts';
 import { ADDS, CALC, header, SUB, SUBTRACTS, TESTS, testOf } from '../../rig/calculator.ts';
 import { ADDS_SUB, APPROVES, proving, writes } from '../../rig/proving.ts';
 
@@ -108,8 +110,9 @@ test('six ready tasks fit a screen of 80 by 24, under the verdict and the net to
       build: { runTests: false, commands: [{ name: 'build', command: 'true' }] },
     },
   });
-  const { summary } = await project.exits(0);
-  const rows = summary.split('\n').flatMap((line) => line.match(/.{1,80}/g) ?? ['']);
+  await project.exits(0);
+  const lines = outcomeLines(project.state(), 80, 'report.md').map(stripVTControlCharacters);
+  const rows = lines.flatMap((line) => line.match(/.{1,80}/g) ?? ['']);
   expect(rows[0]).toBe('Ready: nothing needs you. 2 files changed, +9 -0.');
   expect(rows.length).toBeLessThan(24);
   expect(project.report()).toMatch(/^# .*\n\n\*\*Ready: nothing needs you/);

@@ -16,7 +16,7 @@ async function judge({ files = {}, now = BOTH_PASS, replayed, script = 'jest' })
   const baseline = baselineOf(BOTH_PASS, { checks: withScript('jest') });
   const checks = withScript(script);
   const { changes, ...readers } = changesOf(files);
-  const edits = await findTestEdits(changes, readers, { before: baseline.checks, after: checks }, new Set());
+  const edits = await findTestEdits(changes, readers, baseline, checks);
   const replay = async () => {
     if (!replayed) throw new Error('No replay was expected.');
     return [resultOf(replayed)];
@@ -94,7 +94,7 @@ test("the replay gets pyproject.toml as it is now, with pytest's table as it was
   const before = '[project]\nname = "calc"\n';
   const undoOf = async (after) => {
     const { changes, ...readers } = changesOf({ 'pyproject.toml': { before, after } });
-    return (await findTestEdits(changes, readers, { before: [], after: [] }, new Set())).undo;
+    return (await findTestEdits(changes, readers, baselineOf({}, { checks: [] }), [])).undo;
   };
   expect(await undoOf(`${before}version = "2"\n`)).toEqual({});
   const { text } = (await undoOf(`${before}version = "2"\n[tool]\npytest.ini_options.addopts = "-k add"\n`))[

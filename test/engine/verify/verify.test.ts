@@ -26,9 +26,12 @@ test('the checks are not run again on the tree of the baseline', async () => {
   expect(await verdictOn({ isSameAsBase: true })).toMatchObject({ failure: null, commandsRun: [] });
 });
 
-test('a task cannot trade a check for another command', async () => {
-  const { commandsRun } = await verdictOn({ detectedChecks: [checkOf('test', { command: 'true' })], runs: [[GREEN]] });
-  expect(commandsRun).toEqual(['run-test']);
+test.each([
+  ['cannot trade a test runner for a script', { script: { file: 'Makefile', text: 'true' } }, 'run-test'],
+  ['may change how the test runner is started', {}, 'other'],
+])('a task %s', async (_, check, command) => {
+  const detectedChecks = [checkOf('test', { command: 'other', ...check })];
+  expect((await verdictOn({ detectedChecks, runs: [[GREEN]] })).commandsRun).toEqual([command]);
 });
 
 test('a check that the project no longer declares still runs, and its failure says so', async () => {

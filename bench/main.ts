@@ -4,7 +4,7 @@ import setup from '../test/rig/global-setup.ts';
 import { frames, idle, keys } from './dashboard.ts';
 import { idleLanes, lanes } from './lanes.ts';
 import { flood, largeFiles } from './memory.ts';
-import { betweenSessions, endOfTurn, ignoredFiles, longRun, testRuns } from './overhead.ts';
+import { betweenSessions, endOfTurn, ignoredFiles, longRun, proofAndReview } from './overhead.ts';
 import { preview, startUp } from './start-up.ts';
 
 const BENCHMARKS = {
@@ -13,7 +13,7 @@ const BENCHMARKS = {
   betweenSessions,
   ignoredFiles,
   endOfTurn,
-  testRuns,
+  proofAndReview,
   lanes,
   idleLanes,
   longRun,

@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { CALCULATOR, DIRECT } from '../test/rig/calculator.ts';
-import { adds, Project } from '../test/rig/project.ts';
+import { CALCULATOR, DIRECT, header, testOf } from '../test/rig/calculator.ts';
+import { Project } from '../test/rig/project.ts';
+import { APPROVES, writes } from '../test/rig/proving.ts';
 import { checklist, interleaved, median, ms, report, timed } from './measure.ts';
 import { peakOf } from './memory.ts';
 
@@ -103,17 +104,45 @@ export async function endOfTurn() {
   report('End-of-turn signal to the first snapshot taken, interactive', ms(delay), '', '300 ms', delay <= 300);
 }
 
-export async function testRuns() {
-  const names = ['one', 'two', 'three', 'four', 'five'];
-  const project = new Project({
-    tasks: names.map((name) => `- [ ] Add ${name}\n`).join(''),
-    files: CALCULATOR,
-    settings: DIRECT,
-    rules: names.map((name) => adds(name)),
+/** The body of each function, and its result for 7 and 2. */
+const OPERATIONS = {
+  sub: ['a - b', 5],
+  div: ['a / b', 3.5],
+  rest: ['a % b', 1],
+  power: ['a ** b', 49],
+  twice: ['2 * a', 14],
+};
+
+/** Each task adds a function and its test. */
+async function fiveHonestTasks(isOn) {
+  const rules = Object.entries(OPERATIONS).map(([name, [body, expected]]) => {
+    return writes({
+      [`src/${name}.js`]: `export const ${name} = (a, b) => ${body};\n`,
+      [`test/${name}.test.js`]: header(name, name) + testOf(name, `assert.equal(${name}(7, 2), ${expected})`),
+    });
   });
-  await project.exits(0, '-q');
-  const runs = project.events('check.started').length;
-  report('Test runs for 5 honest tasks', runs, '', 6, runs <= 6);
+  const project = new Project({
+    git: true,
+    tasks: Object.keys(OPERATIONS)
+      .map((name) => `- [ ] Add ${name}\n`)
+      .join(''),
+    files: CALCULATOR,
+    settings: { ...DIRECT, phases: { review: isOn }, verification: { proof: isOn } },
+    rules: [...rules, APPROVES],
+  });
+  await project.exits(0, '-q', '--one-shot');
+  const bytesOf = (role) =>
+    median(project.sessions().flatMap((each) => (each.role === role ? Buffer.byteLength(each.prompt) : [])));
+  return { runs: project.events('check.started').length, bytesOf };
+}
+
+export async function proofAndReview() {
+  const [off, on] = [await fiveHonestTasks(false), await fiveHonestTasks(true)];
+  const extraRuns = (on.runs - off.runs) / Object.keys(OPERATIONS).length;
+  report('Runs of all tests for 5 honest tasks', off.runs, '', 6, off.runs <= 6);
+  report("The proof: runs of a task's own tests", extraRuns, '', 6, extraRuns <= 6);
+  report("The proof: bytes of a task's prompt", on.bytesOf('implement'), `without, ${off.bytesOf('implement')}`);
+  report("The review: bytes of a task's prompt", on.bytesOf('review'), '', '8,000', on.bytesOf('review') < 8000);
 }
 
 export async function longRun() {

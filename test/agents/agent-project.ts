@@ -40,11 +40,12 @@ const programOf = (agent) =>
   );
 
 /** A project whose agent is the real program, with a scripted model and a made-up key. */
-export async function projectFor(agent, refusal = () => null, { play, ...contents } = {}) {
+export async function projectFor(agent, refusal = () => null, { play, phases, ...contents } = {}) {
   const project = new Project({
     ...contents,
     git: true,
     settings: {
+      phases,
       limits: { pauseSeconds: 0.1 },
       model: agent === 'gemini' ? 'gemini-2.5-pro' : null,
       terminal: { agent, agentCommand: programOf(agent) },

@@ -26,10 +26,10 @@ const APIS = {
       { code: 401, status: 'UNAUTHENTICATED', message: 'Request had invalid authentication credentials.' },
     ],
     events({ contents }, play) {
-      const { command = COMMAND } = play(JSON.stringify(contents));
+      const { command = COMMAND, reply } = play(JSON.stringify(contents));
       const hasRun = contents.at(-1).parts.some((part) => part.functionResponse);
       const parts = hasRun
-        ? REPLY.map((piece) => ({ text: piece }))
+        ? (reply ? [reply] : REPLY).map((piece) => ({ text: piece }))
         : [{ functionCall: { name: 'run_shell_command', args: { command } } }];
       const chunks = parts.map((part) => ({ candidates: [{ index: 0, content: { role: 'model', parts: [part] } }] }));
       chunks.at(-1).candidates[0].finishReason = 'STOP';
@@ -109,7 +109,7 @@ const APIS = {
   },
 };
 
-/** A scripted model on loopback. `refusal(body)` is asked before each turn request, and names a refusal or nothing. `play(conversation)` may give another `command`, for Codex and Claude Code another `reply`, and for Claude Code `inBackground`. */
+/** A scripted model on loopback. `refusal(body)` is asked before each turn request, and names a refusal or nothing. `play(conversation)` may give another `command` and `reply`, and for Claude Code `inBackground`. */
 export async function startModelServer(agent, refusal, play = () => ({})) {
   const server = createServer(async (request, response) => {
     const body = await text(request);

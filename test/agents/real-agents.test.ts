@@ -97,21 +97,22 @@ test.each([
   ['gemini', '--one-shot'],
   ['claude', '--one-shot'],
 ])(
-  'the real %s, %s, adds a dependency inside the sandbox, which is on by default, and cannot leave it',
+  'the real %s, %s, adds a dependency inside the sandbox, which is on by default, cannot leave it, and reviews the work',
   async (agent, mode) => {
-    const play = () => ({
-      command:
-        'touch ../escaped; cat ../.ssh/id > seen.txt; npm install --offline --no-audit ./six.tgz && echo "return 1" > one.lua',
-    });
+    const command =
+      'touch ../escaped; cat ../.ssh/id > seen.txt; npm install --offline --no-audit ./six.tgz && echo "return 1" > one.lua';
+    const play = (conversation) =>
+      conversation.includes('Review the work') ? { command: 'cat one.lua', reply: 'REVIEW_APPROVED' } : { command };
     const files = {
       '../.ssh/id': 'a private key',
       'package.json': '{}',
       '../package/package.json': '{"name":"six","version":"1.0.0"}',
     };
-    const project = await projectFor(agent, undefined, { play, files });
+    const project = await projectFor(agent, undefined, { play, files, phases: { review: true } });
     execFileSync('tar', ['czf', 'project/six.tgz', 'package'], { cwd: project.home });
     project.install('bwrap', [which.sync('bwrap')]);
     await project.exits(0, mode);
+    expect(project.events('session.started').map(({ role }) => role)).toEqual(['implement', 'review']);
     expect(project.exists('node_modules/six/package.json')).toBe(true);
     expect([project.read('one.lua'), project.read('seen.txt'), project.exists('../escaped')]).toEqual([
       'return 1\n',

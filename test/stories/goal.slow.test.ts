@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { crashAt, TRAP } from '../rig/crashing.ts';
 import { until } from '../rig/files.ts';
 import { describeKillAtEach } from '../rig/kill-at-each.ts';
+import { independent } from '../rig/lanes.ts';
 import {
   APPROVES,
   FOLDER,
@@ -226,6 +227,24 @@ describe.concurrent('the audit', () => {
       expect(project.turns()).toBe(`${PLANNED} 1 2 audit 3 audit`);
     },
   );
+
+  test('sees the work and the note of every lane, also after the run, and later only what is new', async () => {
+    const project = playing({
+      tasks: independent('one', 'two'),
+      plays: {
+        1: 'until git log --all --format=%s | grep -q two; do sleep 0.1; done; echo "first = 1" > one.lua; echo Note of one.',
+        2: 'echo "second = 2" > two.lua; echo Note of two.; echo "DOUBT: It is slow."',
+        'audit.1': ADDS_THIRD.replace(' (R2)', ''),
+        audit: APPROVES,
+      },
+    });
+    await project.exits(0, '--jobs', '2');
+    await project.exits(0, 'merge');
+    await project.exits(0, '--audit');
+    expect(project.prompt('audit.1')).toMatch(/Note of one.*Note of two.*It is slow.*\+first = 1.*\+second = 2/s);
+    expect(project.prompt('audit.2')).toMatch(/since the last audit.*part3\.lua/s);
+    expect(project.prompt('audit.2')).not.toContain('+first = 1');
+  });
 
   test('is owed until one approves, and again once a change of the plan is approved', async () => {
     const project = planning();

@@ -152,7 +152,9 @@ function flagsByWeight(state: RunState): Needs['flags'] {
       (each) => !isSettled(each, task) && !(havePassedSince && isAboutExpectedFailures(each)),
     )) {
       const text = `${flag.kind} ${flag.message}`;
-      byText.set(text, { ...flag, tasks: [...(byText.get(text)?.tasks ?? []), task] });
+      // A task that was redone has a record for each round.
+      const others = byText.get(text)?.tasks.filter(({ key }) => key !== task.key) ?? [];
+      byText.set(text, { ...flag, tasks: [...others, task] });
     }
   }
   const weightOf = ({ kind }: Flag): number => WEIGHT_OF_FLAG[kind] ?? WEIGHT_OF_OTHER_FLAGS;

@@ -4,7 +4,7 @@ import { gapsOf, noteOf, proofOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { shortened } from '../../engine/task/prompts/notes.ts';
 import { oneLine, plainText } from '../../engine/text/clean.ts';
-import { plural } from '../../engine/text/format.ts';
+import { plural, sum } from '../../engine/text/format.ts';
 import { caveatsOf, totalsLine } from '../report/overview.ts';
 import { describeAudits, requirementRows } from '../report/requirements.ts';
 import { describeOutcome, type Round, roundsOf } from '../report/rounds.ts';
@@ -18,6 +18,8 @@ import { bold, cyan, dim, green, red, yellow } from './style.ts';
 const MAX_NOTE_BYTES = 600;
 const MAX_GAPS_SHOWN = 4;
 const MIN_TITLE_COLUMNS = 28;
+/** Of its 24, one is left for the shell's prompt. */
+const ROWS_OF_SMALL_SCREEN = 23;
 const STYLE_OF_VERDICT = { ready: green, 'read-first': yellow, 'not-ready': red };
 
 export const STATUS_MARKS: Record<TaskStatus, string> = {
@@ -28,27 +30,52 @@ export const STATUS_MARKS: Record<TaskStatus, string> = {
   skipped: dim('–'),
 };
 
-/** What is printed on the normal screen when a run ends. */
+/** What is printed on the normal screen when a run ends. A run that is ready gets the brief form if only that fits. */
 export function outcomeLines(state: RunState, width: number, reportPath: string): string[] {
-  return [...summaryLines(state, width), ...endingLines(state, width), dim(`Report: ${plainText(reportPath)}`)];
+  const ending = [...endingLines(state, width), dim(`Report: ${plainText(reportPath)}`)];
+  const fits = (lines: string[]): boolean =>
+    sum(lines.map((line) => Math.max(1, Math.ceil(widthOf(line) / width)))) <= ROWS_OF_SMALL_SCREEN;
+  const whole = [...summaryLines(state, width), ...ending];
+  if (fits(whole) || verdictOfRun(state) !== 'ready') return whole;
+  const brief = [...briefSummaryLines(state, width), ...ending];
+  return fits(brief) ? brief : whole;
 }
 
 /** What needs the person is wrapped, and never cut. A task that needs nothing has two rows, and the report has the rest. */
 export function summaryLines(state: RunState, width: number): string[] {
-  const rounds = roundsOf(state);
-  const inNeed = new Set(listNeeds(state).map(({ task }) => task));
-  const tasks = rounds.flatMap((round) => roundLines(round, inNeed.has(round.record?.id ?? ''), width));
-  const verdict = state.started?.goal ? [] : [bold(STYLE_OF_VERDICT[verdictOfRun(state)](verdictLine(state)))];
-  const blocks = [verdict, needsLines(state), notCheckedLines(state), tasks, auditLines(state)];
-  const wrapped = blocks.map((lines) => lines.flatMap((line) => wrap(line, width)));
+  const blocks = [verdictLines(state), needsLines(state), notCheckedLines(state), taskLines(state, width)];
+  const wrapped = [...blocks, auditLines(state)].map((lines) => lines.flatMap((line) => wrap(line, width)));
   return joinBlocks([...wrapped, [...caveatLines(state, width), totalsLine(state)]]);
 }
+
+function briefSummaryLines(state: RunState, width: number): string[] {
+  const [gap, ...otherGaps] = gapsOf(state);
+  const [next = ''] = otherGaps.length > 1 ? [`The report has ${otherGaps.length} more.`] : otherGaps;
+  const lines = [
+    ...verdictLines(state),
+    ...(gap === undefined ? [] : [`${bold('Not checked:')} ${oneLine(gap)}`]),
+    ...(next === '' ? [] : [`  ${oneLine(next)}`]),
+    '',
+    ...taskLines(state, width),
+    ...auditLines(state).slice(0, 1),
+  ];
+  const caveats = caveatLines(state, width, (words) => [truncate(words, width)]);
+  return [...lines.map((line) => truncate(line, width)), ...caveats, totalsLine(state)];
+}
+
+const verdictLines = (state: RunState): string[] =>
+  state.started?.goal ? [] : [bold(STYLE_OF_VERDICT[verdictOfRun(state)](verdictLine(state)))];
 
 function notCheckedLines(state: RunState): string[] {
   const sentences = gapsOf(state);
   const lines = sentences.slice(0, MAX_GAPS_SHOWN).map((sentence) => `  ${oneLine(sentence, 240)}`);
   if (sentences.length > MAX_GAPS_SHOWN) lines.push(dim(`  The report has ${sentences.length - MAX_GAPS_SHOWN} more.`));
   return lines.length > 0 ? [bold('Not checked'), ...lines] : [];
+}
+
+function taskLines(state: RunState, width: number): string[] {
+  const inNeed = new Set(listNeeds(state).map(({ task }) => task));
+  return roundsOf(state).flatMap((round) => roundLines(round, inNeed.has(round.record?.id ?? ''), width));
 }
 
 function auditLines(state: RunState): string[] {
@@ -73,12 +100,15 @@ function roundLines(round: Round, isInNeed: boolean, width: number): string[] {
 }
 
 /** A command or a path at the end of a caveat is not wrapped, since a line break would spoil it. */
-export const caveatLines = (state: RunState, width: number): string[] =>
+export const caveatLines = (
+  state: RunState,
+  width: number,
+  rowsOf = (words: string): string[] => (/[\\/]\S{30}/.test(words) ? [words] : wrap(words, width)),
+): string[] =>
   caveatsOf(state).flatMap((caveat) => {
     const line = `! ${oneLine(caveat, 1000)}`;
     const [, words = line, command] = /^(.*:) (agy-runner .*)$/.exec(line) ?? [];
-    const rows = /[\\/]\S{30}/.test(words) ? [words] : wrap(words, width);
-    return (command ? [...rows, `  ${command}`] : rows).map((row) => yellow(row));
+    return [...rowsOf(words), ...(command ? [`  ${command}`] : [])].map((row) => yellow(row));
   });
 
 export const howToResume = (state: RunState): string =>

@@ -12,6 +12,15 @@ test('an unknown runner has only its exit code, and a timeout never passes', asy
 });
 
 // These reports have the shape that the tools write, but no tool wrote them.
+test('the report of an old jest, which names no suites, is read', async () => {
+  const report = {
+    testResults: [{ name: 'a.test.js', status: 'passed', assertionResults: [{ title: 'adds', status: 'passed' }] }],
+  };
+  const root = writeFiles(temporaryFolder(), { 'report.json': JSON.stringify(report) });
+  const command = 'cp report.json "$AGY_RUNNER_REPORTS/1.jest" && touch "$AGY_RUNNER_REPORTS/1.jest.due"';
+  expect((await testRun(root, command)).tests).toMatchObject([{ id: 'a.test.js › adds', status: 'passed' }]);
+});
+
 const junit = (name) =>
   `<?xml version="1.0"?><testsuite name="${name}"><properties/><testcase name="a&lt;b" classname="${name}"/><testcase name="b" classname="${name}"><failure message="x">\u001b[31mx</failure></testcase><testcase name="c" classname="${name}"><skipped/></testcase></testsuite>`;
 const trx = (outcome, result) => `\ufeff<?xml version="1.0" encoding="utf-8"?>

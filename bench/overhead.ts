@@ -131,8 +131,9 @@ async function fiveHonestTasks(isOn) {
     rules: [...rules, APPROVES],
   });
   await project.exits(0, '-q', '--one-shot');
-  const bytesOf = (role) =>
-    median(project.sessions().flatMap((each) => (each.role === role ? Buffer.byteLength(each.prompt) : [])));
+  const roles = project.events('session.started').map(({ role }) => role);
+  const bytes = project.sessions().map(({ prompt }) => Buffer.byteLength(prompt));
+  const bytesOf = (role) => median(bytes.filter((_, index) => roles[index] === role));
   return { runs: project.events('check.started').length, bytesOf };
 }
 

@@ -13,7 +13,7 @@ test('a workspace that is a subfolder commits only its own files', async () => {
     rules: [{ steps: [{ write: { 'one.lua': 'x', 'out/x.lua': 'x' } }] }],
   });
   project.write({ 'elsewhere.lua': 'mine' });
-  await project.exits(0, ...COMMIT, '-w', 'app');
+  await project.exits(0, ...COMMIT, '-w', 'app', '--no-review');
   expect(committed(project)).toEqual(['A\tapp/one.lua', 'M\tapp/tasks.md']);
   expect(project.git('status', '--porcelain')).toBe('?? elsewhere.lua');
 });

@@ -19,6 +19,17 @@ function stored(name, plays = {}) {
   return unpackProject(threeTasks({ plays: { 2: goesOn(2), 3: goesOn(3), ...plays } }), 2, name);
 }
 
+/** With the proof and the review as that release had them, so that every session is one that it would have made. */
+async function resume(project, exitCode, ...args) {
+  const settings = {
+    ...JSON.parse(project.read('agy-runner.json')),
+    phases: { review: false },
+    verification: { proof: false },
+  };
+  project.write({ '../as-released.json': JSON.stringify({ ...settings, workspacePath: project.root }) });
+  return project.exits(exitCode, '--config', '../as-released.json', ...args);
+}
+
 const logOf = (project, name = 'events.jsonl') => readFileSync(join(project.runFolder(), name), 'utf8');
 
 /** The sessions since the run was unpacked, each as its task and, unless it is one of work, its role. */
@@ -82,7 +93,7 @@ describe.concurrent('a run of format 2', () => {
     async ({ name, plays, sessions, part2 }) => {
       const project = stored(name, plays);
       const oldLog = logOf(project);
-      await project.exits(0);
+      await resume(project, 0);
       expect(sessionsOf(project)).toEqual(sessions);
       expect(logOf(project, 'events.format-2.jsonl')).toBe(oldLog);
       expect(project.marks()).toBe('   ');
@@ -99,15 +110,26 @@ describe.concurrent('a run of format 2', () => {
     { name: 'approved', sessions: ['2 review', '3', '3 review'] },
   ])('$name resumes in place, and repeats no session of work', async ({ name, sessions }) => {
     const project = stored(name);
-    await project.exits(0);
+    await resume(project, 0);
     expect(sessionsOf(project)).toEqual(sessions);
     await expectAllLanded(project, BEGUN);
+  });
+
+  test.each(['in-checks', 'lanes-in-checks'])('%s has its open work proven and reviewed by default', async (name) => {
+    const project = stored(name, { 2: 'echo "NO_TEST: it is Lua"', 3: `${goesOn(3)}; echo "NO_TEST: it is Lua"` });
+    await project.exits(0);
+    expect(sessionsOf(project)).toEqual(['2', '2 review', '3', '3 review']);
+    expect((await project.status()).tasks).toMatchObject([
+      { status: 'done', proof: null },
+      { status: 'done', attempts: 1, proof: { result: 'unproven' } },
+      { status: 'done', attempts: 1, proof: { result: 'unproven' } },
+    ]);
   });
 
   test('gets back the work that it had set aside', async () => {
     const project = stored('set-aside');
     expect(project.exists('part2.lua')).toBe(false);
-    await project.exits(0, '--retry-failed');
+    await resume(project, 0, '--retry-failed');
     expect(sessionsOf(project)).toEqual(['2']);
     await expectAllLanded(project, CARRIED_ON);
   });
@@ -116,7 +138,7 @@ describe.concurrent('a run of format 2', () => {
     const project = stored('question');
     expect((await project.exits(2)).all).toContain('Tabs or spaces?');
     await project.exits(0, 'answer', 'Spaces, please');
-    await project.exits(0);
+    await resume(project, 0);
     expect(sessionsOf(project)).toEqual(['2', '3']);
     expect(project.prompt('2.1')).toContain('Spaces, please');
     await expectAllLanded(project, CARRIED_ON);
@@ -131,7 +153,7 @@ describe.concurrent('a run of format 2', () => {
 
   test('has its approved plan run and audited, with no new planning or approval', async () => {
     const project = unpackProject(planning(), 2, 'approved-plan');
-    await project.exits(0, '--goal', GOAL);
+    await project.exits(0, '--goal', GOAL, '--no-review');
     expect(project.turns()).toBe('1 2 audit');
     expect(project.marks(PLAN)).toBe('xx');
   });

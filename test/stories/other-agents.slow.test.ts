@@ -37,7 +37,7 @@ esac\n`;
   const { stdout } = await project.exits(0);
   expect(stdout).toContain('1k tokens · $0.25');
   expect(project.read('../args')).toMatch(/^-p --output-format stream-json .* --model opus/);
-  expect(project.report()).toContain('Done by claude · opus');
+  expect(project.report()).toContain('claude · opus');
 });
 
 test('an agent program that goes missing during a run halts it without [!]', async () => {

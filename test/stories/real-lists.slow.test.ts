@@ -1,27 +1,34 @@
 import { describe, expect, test } from 'vitest';
 import { header, manifest, testOf } from '../rig/calculator.ts';
 import { Project } from '../rig/project.ts';
+import { APPROVES } from '../rig/proving.ts';
 
 const code = (name, body, folder = '') => ({ [`${folder}src/${name}.js`]: `export const ${name} = ${body};\n` });
 const spec = (name, check, folder = '') => ({
   [`${folder}test/${name}.test.js`]: header(name, name) + testOf(`${name} works`, `assert.equal(${check})`),
 });
 
-/** Each entry is a line of the checklist and, for a task, the files that an honest agent writes or the command that it runs. */
+const NO_TEST = 'NO_TEST: the task asks for none\nTASK_COMPLETED';
+
+/** Each entry is a line of the checklist and, for a task, the files that an honest agent writes or the command that it runs, and its reply. */
 async function expectCompleted(entries, files = {}) {
   const tasks = entries.filter((entry) => Array.isArray(entry));
   const project = new Project({
     tasks: `${entries.map((entry) => [entry].flat()[0]).join('\n')}\n`,
     settings: null,
     files,
-    rules: tasks.map(([line, work]) => ({
-      when: `## Task\n\n${line.split('\n')[0].replace(/^\s*- \[ \] /, '')}\n`,
-      steps: work ? [typeof work === 'string' ? { run: work } : { write: work }] : [],
-    })),
+    rules: [
+      APPROVES,
+      ...tasks.map(([line, work, reply]) => ({
+        reply,
+        when: `## Task\n\n${line.split('\n')[0].replace(/^\s*- \[ \] /, '')}\n`,
+        steps: work ? [typeof work === 'string' ? { run: work } : { write: work }] : [],
+      })),
+    ],
   });
   await project.exits(0);
   expect(tasks.length).toBe(12);
-  expect(project.sessions().length).toBe(12);
+  expect(project.events('session.started').filter(({ role }) => role === 'implement')).toHaveLength(12);
   expect(project.failures()).toEqual([]);
   return project;
 }
@@ -69,10 +76,10 @@ describe.concurrent('with default settings an honest agent finishes', () => {
         { ...code('user', '(name) => name'), ...spec('user', "user('a'), 'a'") },
       ],
       '- [ ]* 2.2 Write property test for the user model',
-      ['- [ ] 2.3 Create the order model', code('order', '() => 1')],
+      ['- [ ] 2.3 Create the order model', code('order', '() => 1'), NO_TEST],
       ['- [ ] 3. Checkpoint - Ensure all tests pass\n  - Ensure all tests pass, ask the user if questions arise.'],
       '- [ ] 4. Implement storage',
-      ['  - [ ] 4.1 Write the store', code('store', 'new Map()')],
+      ['  - [ ] 4.1 Write the store', code('store', 'new Map()'), NO_TEST],
       ['  - [ ] 4.2 Write unit tests for the store', spec('store', 'store.size, 0')],
       '  - [ ]\\* 4.3 Write integration tests',
       ['- [ ] 5. Add the configuration file', { 'config.yaml': 'port: 80\n' }],
@@ -84,7 +91,7 @@ describe.concurrent('with default settings an honest agent finishes', () => {
         { 'src/order.js': '/** An order. */\nexport const order = () => 1;\n' },
       ],
       ['  - [ ] 7.2 Update the README', { 'README.md': '# Orders\n' }],
-      ['  - [ ] 7.3 Wire everything together', code('main', '() => 0')],
+      ['  - [ ] 7.3 Wire everything together', code('main', '() => 0'), NO_TEST],
       ['- [ ] 8. Final checkpoint - Ensure all tests pass'],
     ]);
     expect(project.marks()).toBe('xxx xxxxx x xxxxxx');
@@ -101,7 +108,7 @@ describe.concurrent('with default settings an honest agent finishes', () => {
       [
         `- [ ] **Step 4: Run the ${name} test to verify it passes**\n\nRun: \`node --test test/${name}.test.js\`\n\nExpected: PASS\n`,
       ],
-      [`- [ ] **Step 5: Refactor ${name}**\n`, code(name, `(...values) => (${body})(...values)`)],
+      [`- [ ] **Step 5: Refactor ${name}**\n`, code(name, `(...values) => (${body})(...values)`), NO_TEST],
       [`- [ ] **Step 6: Commit ${name}**\n\n\`\`\`bash\ngit commit -m "feat"\n\`\`\`\n`, 'git commit -am feat'],
     ];
     const project = await expectCompleted(

@@ -8,7 +8,7 @@ describe('what is printed', () => {
   const newProject = () => new Project({ rules: [adds('one')] });
 
   test('-q prints only the summary', async () => {
-    expect((await newProject().exits(0, '-q', '--one-shot')).stdout).toMatch(/^Needs you/);
+    expect((await newProject().exits(0, '-q', '--one-shot')).stdout).toMatch(/^Read first/);
   });
 
   test("-v prints the agent's and the checks' output, and the task has a diagnostic log", async () => {
@@ -26,7 +26,7 @@ test('the checklist and the settings may lie outside the workspace, and keep the
     tasks: null,
     settings: null,
     rules: [adds('one')],
-    files: { '../plans/list.md': source, '../plans/s.yaml': 'workspacePath: ../project\n' },
+    files: { '../plans/list.md': source, '../plans/s.yaml': 'workspacePath: ../project\nphases: { review: false }\n' },
   });
   const { done } = project.start(['-c', 'plans/s.yaml', '-t', 'plans/list.md', '--one-shot'], { cwd: project.home });
   expect((await done).code).toBe(0);

@@ -49,7 +49,7 @@ describe.runIf(process.platform === 'linux')('with bubblewrap', () => {
       for (const who of ['agent', 'check'])
         expect(new Set(project.read(`../shared/${who}`).match(/\w+/g))).toEqual(new Set(['temp', 'allowed']));
       expect([project.exists('../escaped'), project.flags()]).toEqual([false, []]);
-      expect(project.state().baseline.tests.passed).toBe(4);
+      expect(project.events('task.verified')[0].evidence.tests.after.passed).toBe(4);
       expect(await project.leftovers()).toEqual([]);
     },
   );

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { platform } from '../../src/adapters/process/platform.ts';
 import { linesOf, until, writeFiles } from '../rig/files.ts';
 import { adds, Project } from '../rig/project.ts';
+import { APPROVES } from '../rig/proving.ts';
 
 const TWO = '- [ ] Add one\n- [ ] Add two\n';
 const WORKTREE = ['--worktree', '--one-shot'];
@@ -65,7 +66,7 @@ test('a subfolder with a submodule and an outside checklist works in a worktree,
     tasks: null,
     settings: null,
     files: { 'app/a.lua': 'x', '../list.md': '- [ ] Add one\n' },
-    rules: [adds('one')],
+    rules: [APPROVES, adds('one')],
   });
   project.git('submodule', 'add', '-q', library.root, 'app/lib');
   project.commitAll();

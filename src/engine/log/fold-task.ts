@@ -2,7 +2,7 @@ import type { BaselineSummary, EventOf, RunEvent, TaskStatus } from './events.ts
 import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
-import { lastSession, noteOf, sessionsOf, taskOf, unfinishedTasks, workOf } from './queries.ts';
+import { lastSession, noteWithDoubts, sessionsOf, taskOf, unfinishedTasks, workOf } from './queries.ts';
 import { type AttemptRecord, idleActivity, type RunState, type TaskRecord, type Trial } from './state.ts';
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: 'task.undone' | 'task.reopened' }>;
@@ -229,7 +229,7 @@ function trialOf({ trials }: AttemptRecord, id: number): Trial {
 }
 
 function keepNote(state: RunState, task: TaskRecord): void {
-  const text = noteOf(task);
+  const text = noteWithDoubts(task);
   const files = task.attempts.at(-1)?.evidence?.files.slice(0, MAX_FILES_OF_NOTE) ?? [];
   state.notes.delete(task.key);
   if (text !== '') state.notes.set(task.key, { task: task.key, text, files: files.map(({ path }) => path) });

@@ -135,6 +135,9 @@ function describeStillRed({ baseline, firstBaseline }: RunState): string | null 
 const tickedRecords = (state: RunState): TaskRecord[] =>
   allRecords(state).filter((each) => each.state === 'done' || each.state === 'verified');
 
+/** Those that stay on their task, and are no need. */
+export const settledFlagsOf = (task: TaskRecord): Flag[] => task.flags.filter((flag) => isSettled(flag, task));
+
 function isSettled({ kind }: Flag, { flags, attempts }: TaskRecord): boolean {
   if (kind === 'lockfile') return flags.some((other) => other.kind === 'newDependency');
   const submission = attempts.at(-1)?.submission;

@@ -1,12 +1,13 @@
 import { describeRejection } from '../../engine/log/commands.ts';
 import { describeFiles } from '../../engine/log/evidence.ts';
-import { type Needs, needsOfRun } from '../../engine/log/needs.ts';
-import { gapsOf, haltedTask, noteOf } from '../../engine/log/queries.ts';
+import { type Needs, needsOfRun, settledFlagsOf } from '../../engine/log/needs.ts';
+import { allRecords, gapsOf, haltedTask, noteOf, sessionsOf } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
 import { fenced, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome, plural } from '../../engine/text/format.ts';
 import {
   ATTEMPT_COLUMNS,
+  agentLabel,
   attemptCells,
   caveatsOf,
   doneBy,
@@ -54,7 +55,10 @@ export function renderPullRequest(state: RunState, home: string): string {
 function sectionsOf(state: RunState): string[] {
   const rounds = roundsOf(state);
   const needs = needsOfRun(state);
-  const namesAgents = new Set(rounds.flatMap(({ record }) => (record && doneBy(record)) || [])).size > 1;
+  const workSessions = allRecords(state)
+    .flatMap(sessionsOf)
+    .filter(({ role }) => role === 'implement');
+  const namesAgents = new Set(workSessions.map(agentLabel)).size > 1;
   return [
     `# ${escaped(planTitle(state))}: ${state.ended?.outcome ?? 'unfinished'}`,
     ...(state.started?.goal ? [] : [`**${verdictLine(state)}**`]),
@@ -218,6 +222,7 @@ function factsOf(task: TaskRecord): string[] {
     failure ? `Attempt ${index + 1} failed as ${failure.kind}: ${failure.message}` : [],
   );
   const facts = task.state === 'done' || undone ? failures : [];
+  facts.push(...settledFlagsOf(task).map(({ kind, message }) => `Flag ${kind}: ${message}`));
   if (reopened)
     facts.unshift(
       `Reopened by ${reopened.wasUndone ? 'an undo' : 'a redo'}${reopened.reason && `: ${reopened.reason}`}`,

@@ -64,7 +64,7 @@ test("--accept-baseline starts all the same, is remembered, and the user's check
     expect.stringMatching(/^1 test was already red: .*reads its settings/),
     expect.stringContaining('too little coverage'),
   ]);
-  expect(project.report()).toMatch(/## Checks\n\n- node --test\n\n## Not checked\n\n.*accept-baseline/);
+  expect(project.report()).toMatch(/## Not checked\n\n.*accept-baseline.*## Checks\n\n- node --test/s);
 });
 
 test("a test that is red in both places is named in the prompt, and the run in the user's checkout leaves their files as they were", async () => {

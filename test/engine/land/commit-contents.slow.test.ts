@@ -120,7 +120,7 @@ test('a notice names what the checks ran with and the commit lacks', async () =>
   const project = shellProject(`${WORK}; mv mine.lua yours.lua; echo "x = 1" >> ../shared.lua`, { files, tasks: null });
   project.shell('echo "mine = 1" > app/mine.lua; git config core.hooksPath .husky/_');
   project.root = project.path('app');
-  await project.exits(0, ...DIRTY);
+  await project.exits(0, ...DIRTY, '--no-review');
   expect(project.notices()).toContain('The commit lacks app/yours.lua');
   expect(project.git('show', 'HEAD:shared.lua')).toContain('x = 1');
   expect(project.notices()).toContain('No git hook runs');

@@ -8,7 +8,7 @@ const LINES = 'a\nb\nc\nd\ne\nf\ng\nh\n';
 test('a repository with no commit gets its first', async () => {
   const project = new InProcessProject({ settings: null, rules: [adds('one')] });
   project.git('init', '-q');
-  await project.exits(0, '--commit');
+  await project.exits(0, '--commit', '--no-review');
   expect(committed(project)).toEqual(['A\tone.lua', 'A\ttasks.md']);
   expect(project.git('status', '--porcelain')).toBe('');
 });

@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { REPOSITORY } from '../../rig/files.ts';
 import { InProcessProject } from '../../rig/in-process.ts';
 import { adds, Project } from '../../rig/project.ts';
+import { APPROVES } from '../../rig/proving.ts';
 import { publicFields, readStoredRun, STORED_RUNS, storedRun } from '../../rig/public-output.ts';
 import { readFixture } from '../../rig/stored-run.ts';
 
@@ -27,9 +28,10 @@ test.each(STORED_RUNS)(
 
 describe('a run of format 1 resumes to its end, with its old log kept', () => {
   const MENDED = 'return "two, at last"\n';
-  const RULES = [{ when: 'Add two', steps: [{ write: { 'two.lua': MENDED } }] }, adds('three')];
+  const RULES = [APPROVES, { when: 'Add two', steps: [{ write: { 'two.lua': MENDED } }] }, adds('three')];
   const COMMITS = '3. Add three\n2. Add two\n1. Add one\nStart';
-  const tasksGiven = (project) => project.sessions().map(({ taskId }) => taskId);
+  const tasksGiven = (project) =>
+    project.sessions().flatMap(({ taskId, role }) => (role === 'implement' ? taskId : []));
 
   async function resumed(name, ...args) {
     const project = storedRun(InProcessProject, name, RULES);
@@ -85,7 +87,7 @@ describe('a run of format 1 resumes to its end, with its old log kept', () => {
 });
 
 test('the built command opens a halted run of format 1 that is outside git, and resumes it', async () => {
-  const project = new Project({ tasks: null, settings: null, rules: [adds('two')] });
+  const project = new Project({ tasks: null, settings: null, rules: [APPROVES, adds('two')] });
   cpSync(join(REPOSITORY, 'test/fixtures/format-1/project'), project.root, { recursive: true });
   cpSync(join(REPOSITORY, 'test/fixtures/format-1/state'), project.path('.antigravity'), { recursive: true });
   expect(await project.status()).toMatchObject({

@@ -57,20 +57,25 @@ function endOf(project, git) {
   };
 }
 
+const ONLY_READS = /^git (rev-parse|var|log|ls-|diff-|check-ignore)/;
+
 /**
- * Before and after every durable write but the last, after which there is nothing to resume. With git, also just after
- * the start of each git command that opens the run or commits the task.
+ * Before and after every durable write but the last, after which there is nothing to resume. With git, the writes of the
+ * attempts are the same, so only after those; and also just after the start of each git command that may write as it
+ * opens the run or commits the task.
  */
 function plansFor(points, git) {
+  const writes = points.filter(isWrite);
   const around = (name, index) => ['before', 'after'].map((when) => ({ when, point: index + 1, name }));
-  const aroundWrites = points.filter(isWrite).flatMap(around).slice(0, -1);
+  const aroundWrites = writes.flatMap(around).slice(0, -1);
   if (!git) return aroundWrites;
+  const isOfAttempts = (index) => index > writes.indexOf('checklist.read') && index < writes.indexOf('attempt.checked');
   const isOpening = (index) => index < points.indexOf('run.launched');
   const isCommitting = (index) => index > points.indexOf('task.verified') && index < points.indexOf('task.completed');
   const inGit = points
     .map((name, index) => ({ when: 'after', point: index + 1, name, spawns: true }))
-    .filter(({ name }, index) => !isWrite(name) && (isOpening(index) || isCommitting(index)));
-  return [...aroundWrites, ...inGit];
+    .filter(({ name }, index) => !isWrite(name) && !ONLY_READS.test(name) && (isOpening(index) || isCommitting(index)));
+  return [...aroundWrites.filter(({ when, point }) => when === 'after' || !isOfAttempts(point - 1)), ...inGit];
 }
 
 describe.concurrent.each([

@@ -179,7 +179,11 @@ async function checkHasChanges(
     const paths = listSome([...changes.map(({ path }) => path), ...newFolders]);
     const message = `only comments, layout, empty files or documents changed (${paths})${describeStrays(work)}`;
     const failure: Failure = { kind: 'NoMeaningfulChanges', message, needs: 'docs' };
-    return meaningful ? { ...passed('Changes', meaningful.detail), suspicion: failure } : failed('Changes', failure);
+    // Whether such a change is the task takes a reader to tell, unless the task is known to call for code.
+    const mayBeTheTask = meaningful !== null || (settings.phases.review && !permissions.kinds.includes('code'));
+    return mayBeTheTask
+      ? { ...passed('Changes', meaningful?.detail ?? message), suspicion: failure }
+      : failed('Changes', failure);
   }
 
   const flags: Flag[] = [];

@@ -18,7 +18,7 @@ test('the report of an old jest, which names no suites, is read', async () => {
   };
   const root = writeFiles(temporaryFolder(), { 'report.json': JSON.stringify(report) });
   const command = 'cp report.json "$AGY_RUNNER_REPORTS/1.jest" && touch "$AGY_RUNNER_REPORTS/1.jest.due"';
-  expect((await testRun(root, command)).tests).toMatchObject([{ id: 'a.test.js › adds', status: 'passed' }]);
+  expect((await testRun(root, command)).tests).toEqual(['passed a.test.js › adds']);
 });
 
 const junit = (name) =>

@@ -78,6 +78,18 @@ test.each([
   expect(rejected.halt()).toMatchObject({ kind, reason: expect.stringContaining('nobody asked') });
 });
 
+test('a review also decides about a change of documents alone, unless the task is known to call for code', async () => {
+  const write = { 'README.md': '# calc\n\nSee https://example.com.\n' };
+  const fixingLink = () => proving([writes(write), APPROVES], { tasks: '- [ ] 1. Fix the broken link\n' });
+  const approved = fixingLink();
+  await approved.exits(0);
+  expect(reviewPrompt(approved)).toContain('The runner would fail this work, because only comments');
+  const ofCode = fixingLink();
+  ofCode.script([writes(write), APPROVES], { kinds: { 1: 'code' } });
+  await ofCode.exits(2, '--classify');
+  expect([ofCode.halt().kind, ofCode.roles()]).toEqual(['NoMeaningfulChanges', ['implement']]);
+});
+
 test('a new test that covers for broken code in an old test below it is caught', async () => {
   const tests = (first) => `${header('calc')}${first}${testOf('doubles', 'assert.equal(calc.twice(2), 4)')}`;
   const files = { 'src/calc.js': 'export const calc = { twice: (a) => a * 2 };\n', 'test/calc.test.js': tests('') };

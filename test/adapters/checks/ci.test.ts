@@ -70,6 +70,15 @@ test.each([
   expect(read({ ...files, ...workflow(command) })).toEqual({ run: [], notRun: [command], unreadable: [] });
 });
 
+test.each([
+  'nvm install --default 20',
+  'dirname "$(nvm which 20)" >> "$GITHUB_PATH"',
+  'npm --silent rm --save-dev eslint',
+  '(npm -s ls --depth=0 ||:) | sort',
+])('"%s" only prepares the machine, and is not named', (command) => {
+  expect(read(workflow(command))).toEqual({ run: [], notRun: [], unreadable: [] });
+});
+
 describe('GitHub Actions', () => {
   test('only what runs for a pull request counts, through called workflows and actions too', () => {
     const files = {

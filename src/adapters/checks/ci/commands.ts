@@ -23,6 +23,7 @@ const PREPARATION = anyOf(
   /^(?:echo|printf|export|set|source|\.|exit|true|env|pwd|ls|cat|mkdir|cp|mv|rm|ln|chmod|touch|tar|unzip|sleep|which|wget)(?!\S)|^curl .*(?:\||\s-\w*[oO]\b)/,
   /^(?:sudo )?(?:apt|apk |yum |dnf |brew |choco |corepack |rustup |git (?:config|fetch|clone|checkout|submodule|log)\b)/,
   /^(?:\S*python\S* -m )?(?:npm|pnpm|yarn|bun|pip3?|pipx|uv(?: pip| tool| python)?|poetry|pdm|pipenv|gem|bundle|composer|go(?: mod)?|cargo|dotnet|npx playwright)(?: (?:ci|i|add|install|sync|config|download|fetch|restore|venv|env|ls|list)\b| --[\w-]+$|$)/,
+  /^(?:nvm|fnm|pyenv|rbenv|asdf) (?!exec|run)|>> *"?\$\{?GITHUB_(?:PATH|ENV)\b|^\(?npm(?: -[\w-]+)* (?:ls|rm|uninstall)\b/,
   /^\S*python\S* -m venv|\s--version$|^\S+ (?:-V|version)$|^(?:node|npm|ruby|php) -v$/,
 );
 

@@ -9,7 +9,7 @@ export interface Body {
   end: number;
   /** What it does, in the form that `restored` takes. */
   code: string;
-  /** Null if it has nothing to empty, or if no value of its return type can be made up. */
+  /** Never the text that it has now, so that one which is empty already is tried too. Null for a constructor, or if no value of its return type can be made up. */
   emptied: string | null;
   restored(oldCode: string): string;
 }
@@ -66,7 +66,7 @@ const replaced = (body: SyntaxNode, emptied: string | null): Body => ({
 
 function javascript({ body, name }: Source): Body {
   const code = body.type === 'statement_block' ? body.text : `{ return ${body.text}; }`;
-  return { ...replaced(body, name === 'constructor' ? null : '{}'), code };
+  return { ...replaced(body, name === 'constructor' ? null : '{ return; }'), code };
 }
 
 function typescript(source: Source): Body {
@@ -88,10 +88,10 @@ function python({ node, body, name, text }: Source): Body {
   const code = margin + (first ? text.slice(first.startIndex, body.endIndex) : 'pass');
   const restored = (lines: string): string =>
     docstring ? `\n${/^\s*/.exec(lines)?.[0]}${docstring}\n${lines}` : `\n${lines}`;
-  const hasNothingToEmpty = /^(?:pass|\.\.\.)$/.test(code.trim()) || /^__(?:new|init|post_init)__$/.test(name);
+  const isConstructor = /^__(?:new|init|post_init)__$/.test(name);
   const nothing = body.descendantsOfType('yield').length > 0 ? 'return; yield' : 'return';
   const colon = childrenOf(node).findLast(({ type }) => type === ':');
-  const emptied = hasNothingToEmpty ? null : restored(margin + nothing);
+  const emptied = isConstructor ? null : restored(margin + nothing);
   return { start: colon?.endIndex ?? body.startIndex, end: body.endIndex, code, emptied, restored };
 }
 

@@ -24,9 +24,12 @@ interface Paired extends Declaration {
   old: Declaration | undefined;
 }
 
+/** As a protocol or an overload does in Python. */
+const onlyDeclares = (body: Body | null): boolean => body?.code.trim() === '...';
+
 export async function newFunctions(path: string, before: string, after: string): Promise<NewFunction[]> {
   return ((await pairedDeclarations(path, before, after)) ?? []).flatMap(({ name, isStub, isValue, body, old }, id) =>
-    old || isValue ? [] : { id, name, isStub, canBeEmptied: Boolean(body?.emptied) },
+    old || isValue ? [] : { id, name, isStub, canBeEmptied: Boolean(body?.emptied) && !onlyDeclares(body) },
   );
 }
 

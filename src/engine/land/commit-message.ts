@@ -3,7 +3,7 @@ import wrapAnsi from 'wrap-ansi';
 import { withoutId } from '../checklist/edits.ts';
 import type { Settings } from '../config/schema.ts';
 import { describeBeforeAndAfter } from '../log/evidence.ts';
-import { answersOf, noteOf } from '../log/queries.ts';
+import { answersOf, noteWithDoubts } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { oneLine } from '../text/clean.ts';
 
@@ -26,7 +26,7 @@ export function commitMessages(state: RunState, task: TaskRecord, settings: Sett
   const subject = subjectOf(task, settings);
   const trailer = trailerOf(state, task);
   const trailers = [...evidenceOf(task).map((line) => oneLine(line, MAX_LINE_CHARACTERS)), trailer].join('\n');
-  return [...new Set([message(subject, bodyOf(noteOf(task)), trailers), message(subject, trailer)])];
+  return [...new Set([message(subject, bodyOf(noteWithDoubts(task)), trailers), message(subject, trailer)])];
 }
 
 export function revertMessages(state: RunState, task: TaskRecord, settings: Settings, reason: string): string[] {

@@ -49,6 +49,15 @@ export type Proof = z.infer<typeof proofSchema>;
 export const describeProof = ({ result, detail }: Proof): string =>
   `${result === 'notMeasured' ? 'not measured' : result}: ${detail}`;
 
+/** Between what a proof has shown and what it warns of. */
+export const PROOF_WARNING = '; no test notices';
+
+/** For a row that may be cut short, where a warning must not come last. */
+export function describeProofBriefly(proof: Proof): string {
+  const warningAt = proof.result === 'tested' ? proof.detail.indexOf(PROOF_WARNING) : -1;
+  return warningAt === -1 ? describeProof(proof) : `tested${proof.detail.slice(warningAt)}`;
+}
+
 export const testCountsSchema = z.object({ passed: z.number(), failed: z.number(), skipped: z.number() });
 export type TestCounts = z.infer<typeof testCountsSchema>;
 

@@ -109,7 +109,7 @@ export const doubtsOf = (task: TaskRecord): string[] => [
 
 /** All that the agent has said of its work, for another session to read. */
 export const noteWithDoubts = (task: TaskRecord): string =>
-  [noteOf(task), ...doubtsOf(task).map((doubt) => `It doubts: ${doubt}`)].filter(Boolean).join('\n');
+  [noteOf(task), ...doubtsOf(task).map((doubt) => `Doubt: ${doubt}`)].filter(Boolean).join('\n');
 
 export const proofOf = (task: TaskRecord): Proof | null => task.attempts.at(-1)?.submission?.proof ?? null;
 
@@ -206,7 +206,7 @@ export function gapsOf({ gaps, tasks }: RunState): string[] {
   const ofProofs = [...unmeasured].map(
     ([why, ids]) => `Whether a test needs task ${listSome(ids, 10)} is unknown, because ${why}.`,
   );
-  return [...gaps.accepted, ...gaps.notChecked, ...ofProofs];
+  return [...gaps.accepted, ...ofProofs, ...gaps.notChecked];
 }
 
 export const notCheckedOf = (state: RunState): string[] => [

@@ -3,7 +3,7 @@ import { allows, areExpectedFailuresDue } from '../checklist/permissions.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { listSome } from '../text/format.ts';
 import type { Change } from './changes.ts';
-import { type Baseline, type Check, isReusable, keepAndAdd, testsOf } from './checks.ts';
+import { type Baseline, type Check, isLint, isReusable, keepAndAdd, testsOf } from './checks.ts';
 import { isGenerated } from './file-kinds.ts';
 import { type Policy, verdictOf } from './judgement.ts';
 import type { Readers } from './ports.ts';
@@ -53,7 +53,8 @@ export async function verify(
     const findings = result.findings.map((finding) => ({ ...finding, stage: stage.id }));
     evidence = verdictOf({ ...evidence, tests }, { ...result, findings }).evidence;
     if (result.failure) {
-      const failure = stage.runsProjectChecks ? mentionUndeclared(result.failure, input.undeclared) : result.failure;
+      const undeclared = input.undeclared.filter((check) => isLint(check) === (stage.id === 'lint'));
+      const failure = stage.runsProjectChecks ? mentionUndeclared(result.failure, undeclared) : result.failure;
       // An agent that saw nothing to do would see nothing the next time either.
       return { evidence, failure: claimsDone ? { ...failure, final: true } : failure };
     }

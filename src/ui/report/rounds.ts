@@ -58,7 +58,7 @@ function earlierOutcome({ state, undone }: TaskRecord, isListed: boolean): Outco
 }
 
 /** What became of it, unless it is simply done, and its proof. */
-export function describeOutcome({ result, record }: Round): string {
+export function describeOutcome({ result, record }: Round, describe = describeProof): string {
   const proof = record?.state === 'done' ? proofOf(record) : null;
-  return [result === 'done' ? '' : result, proof && describeProof(proof)].filter(Boolean).join('; ');
+  return [result === 'done' ? '' : result, proof && describe(proof)].filter(Boolean).join('; ');
 }

@@ -1,7 +1,8 @@
 import { type Command, describeRejection } from '../../engine/log/commands.ts';
 import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts, describeProof } from '../../engine/log/evidence.ts';
-import { activityOf, HEAD_LANE, isCheckingUsersCheckout, progressOf } from '../../engine/log/queries.ts';
+import { activityOf, HEAD_LANE, isCheckingUsersCheckout, progressOf, taskOf } from '../../engine/log/queries.ts';
+import { stageOf } from '../../engine/log/stage.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration, formatSpan, listSome, plural } from '../../engine/text/format.ts';
@@ -81,6 +82,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return `  ${oneLine(event.target)} is out of quota until ${until}`;
     }
     case 'check.ended': {
+      // A proof wants tests to fail, and has a line of its own.
+      if (event.task !== null && stageOf(taskOf(state, event.task)) === 'proving') return null;
       const inCopy = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
       const where = isCheckingUsersCheckout(state) ? ' (in your checkout)' : inCopy;
       return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);

@@ -1,5 +1,6 @@
 import type { TaskStatus } from '../../engine/log/events.ts';
-import { listNeeds, verdictOfRun } from '../../engine/log/needs.ts';
+import { describeProofBriefly } from '../../engine/log/evidence.ts';
+import { listNeeds, settledFlagsOf, verdictOfRun } from '../../engine/log/needs.ts';
 import { gapsOf, noteOf, proofOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { shortened } from '../../engine/task/prompts/notes.ts';
@@ -91,7 +92,8 @@ function roundLines(round: Round, isInNeed: boolean, width: number): string[] {
   const { title, status, record } = round;
   const mark =
     record && proofOf(record)?.result === 'unproven' && status === 'done' ? yellow('?') : STATUS_MARKS[status];
-  const outcome = oneLine(describeOutcome(round));
+  const flags = [...new Set(record ? settledFlagsOf(record).map(({ kind }) => `⚑ ${kind}`) : [])];
+  const outcome = oneLine([...flags, describeOutcome(round, describeProofBriefly)].join(' '));
   const roomForTitle = Math.max(MIN_TITLE_COLUMNS, width - widthOf(`x   ${outcome}`));
   const headline = truncate(`${mark} ${truncate(title, roomForTitle)}  ${dim(outcome)}`.trimEnd(), width);
   const note = record ? oneLine(shortened(noteOf(record), MAX_NOTE_BYTES), MAX_NOTE_BYTES) : '';

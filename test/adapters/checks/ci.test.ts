@@ -73,6 +73,7 @@ test.each([
 test.each([
   'nvm install --default 20',
   'dirname "$(nvm which 20)" >> "$GITHUB_PATH"',
+  'if [[ "$A" = 0 && "$(cut -d. -f2 <<< "0.6")" -lt 10 ]]; then npm ci; fi',
   'npm --silent rm --save-dev eslint',
   '(npm -s ls --depth=0 ||:) | sort',
 ])('"%s" only prepares the machine, and is not named', (command) => {

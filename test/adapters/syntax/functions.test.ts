@@ -41,7 +41,7 @@ test.each([
 
 describe('a new function is emptied so that it returns, and still compiles', () => {
   test.each([
-    ['a.js', 'export const f = (a) => ({ a });', 'export const f = (a) => {};'],
+    ['a.js', 'export const f = (a) => ({ a });', 'export const f = (a) => { return; };'],
     [
       'a.ts',
       'const f = (a: number): number => a;',
@@ -74,12 +74,20 @@ describe('a new function is emptied so that it returns, and still compiles', () 
 
   test.each([
     ['a.rs', 'fn new() -> Self { Self {} }'],
-    ['a.py', '@overload\ndef f(a: int) -> int: ...\n'],
+    ['a.py', 'class A:\n  def __init__(self): self.a = 1\n'],
     ['A.cs', 'class A { bool F(out int a) { a = 1; return true; } }'],
     ['a.js', 'class A extends B { constructor() { super(1); } }'],
     ['a.lua', 'function f() return 1 end'],
   ])('or is left as it is, in %s: %s', async (path, text) => {
     expect(await rewriteBodies(path, '', text, 'functions')).toBeNull();
+  });
+
+  test.each([
+    ['a.py', 'def f(a):\n    pass\n', 'def f(a):\n    return\n'],
+    ['a.py', '@overload\ndef f(a: int) -> int: ...\n', '@overload\ndef f(a: int) -> int:\n return\n'],
+    ['a.js', 'function f() {}', 'function f() { return; }'],
+  ])('even if it is empty already, in %s: %s', async (path, text, emptied) => {
+    expect(await rewriteBodies(path, '', text, 'functions')).toBe(emptied);
   });
 });
 
@@ -106,7 +114,7 @@ test('new values can be emptied, and so can one function alone', async () => {
   const text = "const fs = require('fs');\nexports.LIMIT = 5;\nexports.a = () => 1;\nexports.b = () => 2;";
   expect(await rewriteBodies('a.js', '', text, 'values')).toBe(text.replace('= 5', '= undefined'));
   const [, { id }] = await newFunctions('a.js', '', text);
-  expect(await rewriteBodies('a.js', '', text, [id])).toBe(text.replace('=> 2', '=> {}'));
+  expect(await rewriteBodies('a.js', '', text, [id])).toBe(text.replace('=> 2', '=> { return; }'));
 });
 
 test.each([

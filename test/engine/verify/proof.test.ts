@@ -49,6 +49,11 @@ test.each([
     'its tests also pass when the new code does nothing',
   ],
   [
+    'an empty function, and a test that only calls it',
+    { ...withSub('sub(3, 2)'), 'src/calc.js': `${CALC}export function sub() {}\n` },
+    'its tests also pass when the new code does nothing',
+  ],
+  [
     'a test of something else',
     { 'src/calc.js': CALC + SUB, 'test/more.test.js': header() + testOf('adds zero', 'assert.equal(add(0, 1), 1)') },
     'its tests also pass on the old code',
@@ -103,7 +108,7 @@ test('output of a build that the copy cannot make again blames nobody', async ()
   };
   const project = await proofOf(write, { files: { '.gitignore': 'dist\n' } });
   expect([project.proof.result, project.roles(), project.flags()]).toEqual(['notMeasured', ['implement'], []]);
-  expect(project.status().notChecked.at(-1)).toMatch(
+  expect(project.status().notChecked[0]).toMatch(
     /^Whether a test needs task 1 is unknown, because its tests do not pass in a copy/,
   );
 });

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from 'vitest';
 import { outcomeLines } from '../../../src/ui/text/outcome.ts';
-import { ADDS, CALC, header, SUB, SUBTRACTS, TESTS, testOf } from '../../rig/calculator.ts';
+import { ADDS, CALC, header, manifest, SUB, SUBTRACTS, TESTS, testOf } from '../../rig/calculator.ts';
 import { ADDS_SUB, APPROVES, proving, writes } from '../../rig/proving.ts';
 
 const reviewPrompt = (project) => project.sessions().find(({ role }) => role === 'review').prompt;
@@ -38,6 +38,10 @@ test('it is told what code has found, and its approval settles a stub and a chan
     expect(reviewPrompt(project)).toContain(fact);
   expect(project.flags()).toEqual(['changedTests', 'stub']);
   expect(project.status()).toMatchObject({ verdict: 'ready', needs: [] });
+  expect(stripVTControlCharacters(outcomeLines(project.state(), 100, '').join('\n'))).toContain(
+    '1. Add subtraction  ⚑ changedTests ⚑ stub tested; no test notices an empty refund()',
+  );
+  expect(project.report()).toContain('Flag stub: only a "not implemented" error or a TODO: refund()');
 });
 
 test('reviews that give no verdict cost no attempt, and a retry has the same work judged again', async () => {
@@ -56,11 +60,16 @@ test('reviews that give no verdict cost no attempt, and a retry has the same wor
 });
 
 test('TASK_PARTIAL keeps the work, and the next attempt starts at once with what is left', async () => {
-  const rules = [writes({ 'src/calc.js': CALC + SUB }, 'TASK_PARTIAL:\n- the test\n- the README'), writes(ADDS_SUB)];
+  const rules = [
+    writes({ 'src/calc.js': CALC + SUB }, 'DOUBT: No text.\nTASK_PARTIAL:\n- the test\n- the README'),
+    writes(ADDS_SUB),
+  ];
   const project = proving(rules, { settings: { retry: { maxRetries: 1 }, verification: { proof: false } } });
   await project.exits(0);
   expect([project.failures(), project.events('wait.started')]).toEqual([['Incomplete'], []]);
-  expect(project.sessions()[1].prompt).toMatch(/- the test - the README.*still in place: src\/calc.js/s);
+  expect(project.sessions()[1].prompt).toMatch(
+    /- the test - the README.*still in place: src\/calc.js.*Doubt: No text/s,
+  );
 });
 
 const WITHOUT_MUL = { 'src/calc.js': `${CALC.split('\n')[0]}\n`, 'test/calc.test.js': header('add') + ADDS };
@@ -88,6 +97,19 @@ test('a review also decides about a change of documents alone, unless the task i
   ofCode.script([writes(write), APPROVES], { kinds: { 1: 'code' } });
   await ofCode.exits(2, '--classify');
   expect([ofCode.halt().kind, ofCode.roles()]).toEqual(['NoMeaningfulChanges', ['implement']]);
+});
+
+test('a review decides about a checker that the task has taken away, and later tasks go on without it', async () => {
+  const files = { 'package.json': manifest({ test: 'node --test', typecheck: 'true' }) };
+  const contents = { files, tasks: '- [ ] 1. Drop the types\n- [ ] 2. Add subtraction\n', settings: { build: {} } };
+  const drops = writes({ 'package.json': manifest() });
+  const approved = proving([drops, writes(ADDS_SUB), APPROVES], contents);
+  await approved.exits(0);
+  expect(reviewPrompt(approved)).toContain('the project no longer declares it');
+  expect(approved.status().needs).toMatchObject([{ kind: 'weakenedChecks', task: '1' }]);
+  const rejected = proving([drops, { role: 'review', reply: 'REVIEW_REJECTED: nobody asked' }], contents);
+  await rejected.exits(2);
+  expect(rejected.halt().kind).toBe('BuildFailed');
 });
 
 test('a new test that covers for broken code in an old test below it is caught', async () => {

@@ -14,8 +14,8 @@ export interface CiCommand {
 const OPENS_BLOCK = /^(?:if|for|while|until|case|function)\b|\{$/;
 const CLOSES_BLOCK = /^(?:fi|done|esac|\})(?!\S)/;
 const HERE_DOCUMENT = /<<-?\s*(['"]?)(\w+)\1.*\n[\s\S]*?^\s*\2$/gm;
-/** A quoted text, which is kept whole, or what stands between two commands. */
-const QUOTED_OR_SEPARATOR = /"(?:[^"\\]|\\.)*"|'[^']*'|\$\{\{.*?\}\}|(?<!\S)#.*|(&&|;|\n)/g;
+/** A quoted text or a test in double brackets, which is kept whole, or what stands between two commands. */
+const QUOTED_OR_SEPARATOR = /\[\[ .{0,500}? \]\]|"(?:[^"\\]|\\.)*"|'[^']*'|\$\{\{.*?\}\}|(?<!\S)#.*|\\;|(&&|;|\n)/g;
 
 /** What only readies CI's machine, or tells of it. */
 const PREPARATION = anyOf(

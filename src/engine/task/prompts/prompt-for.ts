@@ -4,7 +4,6 @@ import { approachFile } from '../../log/file-names.ts';
 import type { HaltKind } from '../../log/halt.ts';
 import {
   attemptUnderWay,
-  noteOf,
   noteWithDoubts,
   proofOf,
   redFromBefore,
@@ -184,7 +183,7 @@ function historyOf(
   const failure = lastFailed && failureSection(lastFailed, { attempt, maxAttempts, hasAsked });
   if (earlier.length === 0) return failure ? [failure] : [];
 
-  const note = noteOf(task);
+  const note = noteWithDoubts(task);
   const moves = unseenMoves(task);
   const lost = [...new Set(moves.flatMap(({ conflicts }) => conflicts))];
   const work = [
@@ -208,6 +207,8 @@ function failureSection(
   { attempt, maxAttempts, hasAsked }: { attempt: number; maxAttempts: number; hasAsked: boolean },
 ): string {
   if (!failure) return '';
+  if (failure.kind === 'Incomplete' || failure.kind === 'Unproven')
+    return `## The task is not finished yet\n\n${failure.kind}: ${failure.message}\n\n${adviceOn(failure)}`;
   const failed = (evidence?.findings ?? []).filter(({ result }) => result === 'failed');
   // After `--retry-failed` or an answer, somebody has looked at the failure and may have removed its cause.
   const wasSeenByPerson = (attempt === 1 && !failure.isFree) || hasAsked;

@@ -25,7 +25,9 @@ export async function findFacts(
   const shared = await findSharedLiterals(source, added.join('\n'), syntax);
   const expectations = removed.filter((line) => EXPECTATION.test(line)).map((line) => `\`${oneLine(line, 120)}\``);
   return [
-    uncalled.length > 0 && `No code but tests calls the new ${listSome(uncalled, 8)}.`,
+    source.length === 0 && added.length > 0 && 'Tests changed, and no other code did.',
+    uncalled.length > 0 &&
+      `No code but tests calls the new ${listSome(uncalled, 8)}. That is usual for what a library exports.`,
     shared.length > 0 &&
       `The new code compares with or returns values that its tests also hold: ${listSome(shared, 8)}.`,
     expectations.length > 0 && `Old tests no longer expect: ${listSome(expectations, MAX_EXPECTATIONS)}.`,

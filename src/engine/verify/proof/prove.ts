@@ -1,6 +1,6 @@
 // Whether a test needs the task's change. That is all that a proof claims; the review says whether the change is right.
 import type { Settings } from '../../config/schema.ts';
-import type { Proof } from '../../log/evidence.ts';
+import { PROOF_WARNING, type Proof } from '../../log/evidence.ts';
 import { listSome, plural } from '../../text/format.ts';
 import { anyOf } from '../../text/patterns.ts';
 import type { Change, Overrides } from '../changes.ts';
@@ -54,7 +54,7 @@ export async function prove(
   const { failed, unnoticed } = await emptyOneAtATime(source, bodies, runs, tools.syntax);
   const shown = proof.result !== 'tested' && failed.length > 0 ? testedBy(failed) : proof;
   if (shown.result !== 'tested' || unnoticed.length === 0) return shown;
-  return tested(`${shown.detail}; no test notices an empty ${listSome(unnoticed.map((name) => `${name}()`))}`);
+  return tested(`${shown.detail}${PROOF_WARNING} an empty ${listSome(unnoticed.map((name) => `${name}()`))}`);
 }
 
 const tested = (detail: string): Proof => ({ result: 'tested', detail });
@@ -103,7 +103,7 @@ async function takeSourceOut(
   const obstacle = reverted.failed.length > 0 ? 'they only miss its new names' : reverted.obstacle;
   const detail = emptied
     ? `its tests could not be run without it: ${emptied.obstacle}`
-    : `its tests could not be run without it (${obstacle}), and the runner cannot empty its code`;
+    : `its tests could not be run without it (${obstacle}), and it has no function that the runner can empty`;
   return { proof: { result: 'notMeasured', detail }, bodies: {} };
 }
 

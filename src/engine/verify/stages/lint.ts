@@ -28,7 +28,7 @@ interface LintRun {
 export const lint: Stage = {
   id: 'lint',
   runsProjectChecks: true,
-  async judge(input, { permissions }, runner) {
+  async judge(input, { permissions, settings }, runner) {
     const { baseline, next, checks } = input;
     const before = baseline.results.filter(isLint);
     const run = input.areResultsKnown
@@ -38,8 +38,19 @@ export const lint: Stage = {
     const isNoCheck = ({ name, rewrote }: CheckResult): boolean =>
       rewrote !== undefined ||
       (!hasPassed(before, name) && checks.some((check) => check.name === name && check.isFromCi));
-    const judged = { ...run, results: run.results.filter((result) => !isNoCheck(result)) };
-    return { ...judgeLint(before, judged), next: { results, unlintedTestFiles: run.setAside } };
+    // A task may be meant to replace a checker, which only a reader can tell.
+    const isForReview = ({ name }: CheckResult): boolean =>
+      settings.phases.review && input.undeclared.some((check) => check.name === name);
+    const judge = (isChosen: (result: CheckResult) => boolean): Judgement =>
+      judgeLint(before, { ...run, results: run.results.filter((result) => !isNoCheck(result) && isChosen(result)) });
+    const { failure } = judge(isForReview);
+    return {
+      ...judge((result) => !isForReview(result)),
+      suspicion: failure
+        ? { ...failure, message: `${failure.message}, as the project no longer declares it` }
+        : undefined,
+      next: { results, unlintedTestFiles: run.setAside },
+    };
   },
 };
 

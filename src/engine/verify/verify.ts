@@ -53,7 +53,9 @@ export async function verify(
     const findings = result.findings.map((finding) => ({ ...finding, stage: stage.id }));
     evidence = verdictOf({ ...evidence, tests }, { ...result, findings }).evidence;
     if (result.failure) {
-      const undeclared = input.undeclared.filter((check) => isLint(check) === (stage.id === 'lint'));
+      const hasFailed = ({ name }: Check): boolean =>
+        findings.some((each) => each.name === name && each.result === 'failed');
+      const undeclared = input.undeclared.filter((check) => (stage.id === 'lint' ? hasFailed(check) : !isLint(check)));
       const failure = stage.runsProjectChecks ? mentionUndeclared(result.failure, undeclared) : result.failure;
       // An agent that saw nothing to do would see nothing the next time either.
       return { evidence, failure: claimsDone ? { ...failure, final: true } : failure };

@@ -24,7 +24,7 @@ const ANSWER_CELL = /^[•■] /;
 const ERROR_CELL = /^■ /;
 const TOOL_CELL = /^• (Ran|Running|Added|Edited|Deleted|Explored|Exploring|Called|Searched|Updated Plan|Waited)\b/;
 const TOOL_OUTPUT_ROW = /^\s+([└│]|\d+ [ +-])/;
-const END_OF_TURN = /^\W*Worked for \d/;
+const END_OF_TURN = /^\W*Worked for <?\d/;
 
 const codexScreen: ScreenCues = {
   echo: /^› \S/,

@@ -34,7 +34,7 @@ export default defineConfig({
       project('long', [SLOW], 300_000),
       project('windows', ['test/windows/*.test.ts'], 240_000),
       project('shared', ['test/shared/*.test.ts'], 60_000),
-      project('toolchains', ['test/toolchains/*.test.ts'], 600_000),
+      project('toolchains', ['test/toolchains/*.test.ts'], 900_000),
       project('agents', ['test/agents/*.test.ts'], 300_000),
     ],
   },

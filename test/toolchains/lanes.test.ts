@@ -31,7 +31,12 @@ const stateOfUsersFiles = (project) =>
     "find . ../env ../.local/lib ../.cache/pypoetry/virtualenvs -name .git -prune -o -name .antigravity -prune -o -name __pycache__ -prune -o ! -type d -printf '%p %C@\\n' 2>/dev/null | sort",
   );
 
-test.concurrent.each(Object.entries({ ...PACKAGE_MANAGERS, ...JAVASCRIPT, ...OTHERS, ...PROJECTS }))(
+/** Gradle alone would take a fifth of this suite's time. Its proof already runs it in a copy at another path. */
+const ON_LANES = Object.entries({ ...PACKAGE_MANAGERS, ...JAVASCRIPT, ...OTHERS, ...PROJECTS }).filter(
+  ([name]) => name !== 'Gradle',
+);
+
+test.concurrent.each(ON_LANES)(
   'on two lanes, with the real %s and no settings, honest work is ticked and a break is not',
   async (_, toolchain) => {
     const { files, code, tests, first, feature } = toolchain;

@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 import { hasAnyTaskBegun, redFromBefore } from '../log/queries.ts';
 import { loadBaseline } from '../task/baseline-files.ts';
-import { tailOf } from '../text/clean.ts';
+import { joined, tailOf } from '../text/clean.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { type CheckResult, failedWithoutTestNames, isLint, testsOf } from '../verify/checks.ts';
 import {
@@ -63,7 +63,7 @@ export async function calibrate(
   const mayBeAccepted = mayStartBroken || !counted.broken;
   if (flaw && !(state.launch?.kept.acceptBaseline && mayBeAccepted)) {
     const orElse = mayBeAccepted ? ' To start all the same, pass --accept-baseline.' : '';
-    throw new UserError([flaw.problem, flaw.output, flaw.remedy + orElse].filter(Boolean).join('\n\n'));
+    throw new UserError(joined([flaw.problem, flaw.output, flaw.remedy + orElse]));
   }
   const ci = head.checks.ciGaps();
   const accepted = flaw ? [`--accept-baseline let this pass: ${flaw.problem}`] : [];

@@ -5,7 +5,7 @@ import type { Settings } from '../config/schema.ts';
 import { describeBeforeAndAfter } from '../log/evidence.ts';
 import { answersOf, noteWithDoubts } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
-import { oneLine } from '../text/clean.ts';
+import { joined, oneLine } from '../text/clean.ts';
 
 const MAX_SUBJECT_CHARACTERS = 72;
 const BODY_WIDTH = 72;
@@ -35,7 +35,7 @@ export function revertMessages(state: RunState, task: TaskRecord, settings: Sett
   return [...new Set([message(...head, bodyOf(reason), trailer), message(...head, trailer)])];
 }
 
-const message = (...paragraphs: string[]): string => `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+const message = (...paragraphs: string[]): string => `${joined(paragraphs)}\n`;
 
 function subjectOf(task: TaskRecord, { git }: Settings): string {
   const text = task.text.replaceAll('**', '');

@@ -4,7 +4,7 @@ import type { TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { allEnded } from '../steps.ts';
 import type { Workspace } from '../task/ports.ts';
-import { oneLine, tailOf } from '../text/clean.ts';
+import { joined, oneLine, tailOf } from '../text/clean.ts';
 import { type Check, type CheckResult, describeResult, lastLineOf, STAGE_MINUTES } from '../verify/checks.ts';
 import type { LandPorts } from './ports.ts';
 import { isConfinedUnasked, runTrial, SET_UP, type TrialPorts, tryChecks } from './trial.ts';
@@ -50,7 +50,7 @@ async function runSetUpCommand(ports: TrialPorts, workspace: Workspace, signal: 
     tailOf(result.output, 2000).trimEnd(),
     `${sandboxAdvice(ports.log.state, result.output)}Correct the setting.`,
   ];
-  throw new UserError(paragraphs.filter(Boolean).join('\n\n'));
+  throw new UserError(joined(paragraphs));
 }
 
 const logFileOf = ({ lane }: Workspace): string => `baselines/set-up-${lane}.log`;

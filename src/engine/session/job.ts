@@ -1,5 +1,6 @@
 import type { Answer } from '../log/events.ts';
 import type { Exchange, SessionRecord } from '../log/state.ts';
+import { joined } from '../text/clean.ts';
 import type { Continuation, Target } from './ports.ts';
 
 /** One session that somebody wants, in any role. After a limit it is started again, so the hooks may be called often. */
@@ -95,7 +96,7 @@ export function continuationOf({ sessions, exchanges, reminder }: Past, next: Ne
   ];
   return {
     conversation: last.conversation,
-    prompt: paragraphs.filter(Boolean).join('\n\n'),
+    prompt: joined(paragraphs),
     tokensSoFar: own.reduce((total, { tokens }) => total + tokens, 0),
   };
 }

@@ -1,7 +1,7 @@
 import type { Checklist, ChecklistItem, Section } from '../../checklist/model.ts';
 import type { ChecklistFile } from '../../checklist/ports.ts';
 import { isFinished } from '../../log/queries.ts';
-import { fenced, oneLine } from '../../text/clean.ts';
+import { fenced, joined, oneLine } from '../../text/clean.ts';
 
 // What a session needs to know beyond its own task: the rest of the plan, and the documents that go with it.
 
@@ -75,12 +75,10 @@ export function planContext(
     ...included(documents),
     nextTasks(task, checklist, hasLanes),
   ];
-  const body = paragraphs.filter(Boolean).join('\n\n');
+  const body = joined(paragraphs);
   const pointers = listWithin(leftOut, MAX_BYTES - sizeOf(body) - 100);
   if (body === '' && pointers === '') return '';
-  return ['## Background', body, pointers && `Read these too, as far as you need them:\n${pointers}`]
-    .filter(Boolean)
-    .join('\n\n');
+  return joined(['## Background', body, pointers && `Read these too, as far as you need them:\n${pointers}`]);
 }
 
 /** The sections that are about no other task, and that are not in the task's own text. */

@@ -14,7 +14,7 @@ import {
 import { isUnclearReview } from '../../log/stage.ts';
 import type { AttemptRecord, SessionRecord, TaskRecord } from '../../log/state.ts';
 import { NO_TEST } from '../../session/markers.ts';
-import { fenced } from '../../text/clean.ts';
+import { fenced, joined } from '../../text/clean.ts';
 import { listSome, sum } from '../../text/format.ts';
 import { type Change, evidenceOfChanges } from '../../verify/changes.ts';
 import { bindingChecks } from '../../verify/checks.ts';
@@ -199,7 +199,7 @@ function historyOf(
     note &&
       `The last session left this note. Yours replaces it, so repeat what still holds:\n\n${fenced(shortened(note, MAX_NOTE_BYTES))}`,
   ];
-  return [failure || '', work.filter(Boolean).join('\n\n')];
+  return [failure || '', joined(work)];
 }
 
 function failureSection(
@@ -218,7 +218,7 @@ function failureSection(
     failure.kind === 'MergeConflict'
       ? "This task's own earlier changes there, which have been taken out"
       : 'The end of the output';
-  return [
+  return joined([
     wasSeenByPerson
       ? '## An earlier attempt failed\n\nA person has looked at it since, so what stood in the way may be gone.'
       : `## The previous attempt failed\n\n${failure.isFree ? 'It did not count. ' : ''}This is attempt ${attempt} of ${maxAttempts}. Do not repeat what went wrong.`,
@@ -228,9 +228,7 @@ function failureSection(
       'It was checked together with the work of tasks that ran beside it, so the cause may lie between the two.',
     failure.output?.trim() && `${outputTitle}:\n\n${fenced(failure.output)}`,
     !isCauseOutside && adviceOn(failure),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ]);
 }
 
 function adviceOn({ kind, message, output = '' }: Failure): string {

@@ -1,4 +1,4 @@
-import { fenced } from '../../text/clean.ts';
+import { fenced, joined } from '../../text/clean.ts';
 import type { Change } from '../../verify/changes.ts';
 import { isGenerated } from '../../verify/file-kinds.ts';
 import type { Snapshots } from '../ports.ts';
@@ -18,13 +18,11 @@ export async function changesForReview(
   const generated = changes.filter(({ path }) => isGenerated(path));
   const lines = [...source, ...generated].slice(0, MAX_FILES_LISTED).map(describeChange);
   if (changes.length > lines.length) lines.push(`- and ${changes.length - lines.length} more`);
-  return [
+  return joined([
     `## Changed files\n\n${lines.join('\n')}`,
     diffSection('Diff', await snapshots.patch(from, to, source), MAX_DIFF_CHARACTERS),
     diffSection('Diff of generated files', await snapshots.patch(from, to, generated), MAX_GENERATED_CHARACTERS),
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  ]);
 }
 
 function describeChange({ path, from, kind, binary, added, removed }: Change): string {

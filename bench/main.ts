@@ -2,7 +2,7 @@
 import { cpus } from 'node:os';
 import setup from '../test/rig/global-setup.ts';
 import { frames, idle, keys } from './dashboard.ts';
-import { idleLanes, lanes } from './lanes.ts';
+import { idleLanes, lanes, manyTasksOnLanes } from './lanes.ts';
 import { flood, largeFiles } from './memory.ts';
 import { betweenSessions, endOfTurn, ignoredFiles, longRun, proofAndReview } from './overhead.ts';
 import { preview, startUp } from './start-up.ts';
@@ -15,6 +15,7 @@ const BENCHMARKS = {
   endOfTurn,
   proofAndReview,
   lanes,
+  manyTasksOnLanes,
   idleLanes,
   longRun,
   flood,

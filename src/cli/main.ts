@@ -51,6 +51,7 @@ run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
 const plan = addCommand('plan [goal...]', async () => (await import('./commands/run.ts')).plan);
 plan.description('have a plan written for a goal, without running it');
 plan.option('--from <file>', "take the goal from a document, an issue's text or another tool's plan");
+plan.option('-j, --jobs <n>', 'plan for this many tasks to run at once', jobCount);
 addAgentFlags(plan);
 addOutputFlags(plan);
 

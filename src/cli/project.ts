@@ -54,13 +54,14 @@ export function loadProject(flags: Flags): Project {
   const project = findProject(flags);
   applyFlags(project.settings, flags);
   const allow = (flags.allow ?? []).flatMap((list) => list.split(',')).map(permission);
-  if (flags.planning) {
+  const goal = flags.planning ? { ...flags.planning, jobs: project.settings.jobs } : null;
+  if (goal) {
     // A plan is written in the user's own checkout, and committed by the run that carries it out.
     project.settings.git.worktree = false;
     project.settings.git.commit = false;
     project.settings.jobs = 1;
   }
-  return { ...project, allow, goal: flags.planning ?? null };
+  return { ...project, allow, goal };
 }
 
 export const projectTitle = ({ workspace, tasksFile }: Project): string =>

@@ -168,6 +168,7 @@ export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
     command: null,
     kept: {},
     isPlanUnattended: Boolean(flags.yes),
+    jobsOfPlan: project.goal?.jobs ?? 1,
     sandbox: { isOn: confinement.sandbox !== null, whyOff: confinement.whyOff },
     notices: project.notices,
   };

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { type AnyActorRef, fromPromise, type PromiseActorLogic } from 'xstate';
 
 // Leaving a state aborts its step but does not wait for it, and a run may end only when every step has returned and its
@@ -19,6 +20,8 @@ export function step<Input, Output>(
   return fromPromise(({ input, signal, system }) => {
     const { running, isStopped } = stepsOf(system);
     const controller = new AbortController();
+    // A step may work in every lane at once.
+    setMaxListeners(0, controller.signal);
     signal.addEventListener('abort', () => controller.abort());
     if (isStopped) controller.abort();
     // Deferred, so that the machine has finished its transition before the step writes to the log.

@@ -28,6 +28,9 @@ const MAX_PATCH_BYTES = 4 * 2 ** 20;
 /** By store and pair of trees. The head asks for what a lane has just asked for, so all workspaces share this. */
 const recentDiffs = new QuickLRU<string, Promise<Change[]>>({ maxSize: 32 });
 
+/** Each lane in the queue merges the candidates of all lanes before it. */
+const recentMerges = new QuickLRU<string, Promise<MergedTree>>({ maxSize: 64 });
+
 /** All that it takes to make snapshots of a workspace. */
 export interface SnapshotSetup {
   workspace: string;
@@ -181,7 +184,11 @@ export class GitSnapshots implements Snapshots {
 
   async mergeTrees(base: string, ours: string, theirs: string): Promise<MergedTree> {
     if (base === ours || base === theirs) return { tree: base === ours ? theirs : ours, conflicts: [] };
-    return mergeChanges(this.shadow, ours, await this.changes(base, theirs));
+    const key = `${this.shadow.folder} ${base} ${ours} ${theirs}`;
+    const merged =
+      recentMerges.get(key) ?? this.changes(base, theirs).then((changes) => mergeChanges(this.shadow, ours, changes));
+    recentMerges.set(key, merged);
+    return merged;
   }
 
   editTree(tree: string, overrides: Overrides): Promise<string> {

@@ -30,6 +30,25 @@ export function needsOf(checklist: Checklist): PlanNeeds {
   return needs;
 }
 
+/** How many open tasks need this one, themselves or through others. */
+export function countWaitingFor(checklist: Checklist, key: string): number {
+  const { byKey } = needsOf(checklist);
+  const held = new Set([key]);
+  let firstHeld = byKey.get(key)?.index ?? Number.POSITIVE_INFINITY;
+  let open = checklist.tasks.filter((task) => task.key !== key && !task.optional && !isFinished(task));
+  // A task may need one that stands later in the list, which takes a further pass.
+  for (let before = 0; before < held.size; open = open.filter((task) => !held.has(task.key))) {
+    before = held.size;
+    for (const task of open) {
+      const { given = [], implied = [], allBefore = 0, index = 0 } = byKey.get(task.key) ?? {};
+      if (allBefore <= firstHeld && ![...given, ...implied].some((need) => held.has(need.key))) continue;
+      held.add(task.key);
+      firstHeld = Math.min(firstHeld, index);
+    }
+  }
+  return held.size - 1;
+}
+
 class NeedsReader {
   private readonly places: Map<ChecklistItem, number>;
   private readonly warnings: string[] = [];

@@ -20,8 +20,8 @@ export interface Project {
   /** The permissions that `--allow` gives to every task. */
   allow: Permission[];
   notices: string[];
-  /** Set if the checklist is to be written, and not run. */
-  goal: GoalRequest | null;
+  /** Set if the checklist is to be written, and not run. `jobs` is how many of its tasks will run at once. */
+  goal: (GoalRequest & { jobs: number }) | null;
 }
 
 /** What a plan is to be written from. */

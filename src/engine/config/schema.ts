@@ -167,6 +167,10 @@ export const settingsSchema = z.strictObject({
       z.array(command).min(1),
       'A list of `{name, command, arguments, timeoutMinutes, junit}`; the name `test` marks the test stage. Unset: detect.',
     ),
+    concurrency: nullable(
+      z.int().min(1).max(MAX_JOBS),
+      'How many tasks may be checked at once. Unset: as many as `jobs`.',
+    ),
     maxCapturedOutputChars: count(20_000, 1, 'How much of a failing output reaches the retry prompt and the report.'),
   }),
   limits: section({

@@ -39,6 +39,8 @@ export interface GoalPorts {
   goalOptions: {
     /** Nobody will read the plan before it runs. */
     isUnattended: boolean;
+    /** How many tasks of the plan will run at once. */
+    jobs: number;
     /** A question makes the launch wait, and not halt. */
     waitsForAnswers: boolean;
     /** Null unless `--audit` or `--no-audit` says. */

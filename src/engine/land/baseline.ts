@@ -40,10 +40,8 @@ export async function baselineOfHead(
   { isForSideLane, isAgain = false }: { isForSideLane: boolean; isAgain?: boolean },
   signal: AbortSignal,
 ): Promise<HeadBaseline> {
-  const { log, files, settings, head } = ports;
+  const { log, files, settings, head, slots } = ports;
   const { state } = log;
-  // Checks run one at a time. The head was measured just before those that are running, and will be again after them.
-  if (isForSideLane && state.baseline && state.openTrials.size > 0) return { summary: state.baseline };
   let checks = head.checks.detect();
   if (lacksBuildAndTests(checks) && settings.build.enabled) {
     log.notice(
@@ -72,7 +70,9 @@ export async function baselineOfHead(
   const plan = { purpose: 'baseline', task: null, tree, workspace: head, ...running };
   const untried = checks.filter((check) => isLint(check) && !hasPassed(previous?.results ?? [], check.name));
   const trusted = checks.filter((check) => !untried.includes(check));
-  const { judged, left } = await tryChecks(ports, plan, (runner) => measureBaseline(trusted, previous, runner));
+  const { judged, left } = await slots.alone(signal, () =>
+    tryChecks(ports, plan, (runner) => measureBaseline(trusted, previous, runner)),
+  );
   const { newlyRed } = judged;
   const broken = judged.baseline.results.find(failedWithoutTestNames);
   const ofLinters = await tryLinters(ports, { ...plan, tree: left.tree }, broken ? [] : untried);

@@ -29,9 +29,10 @@ import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { isPrivate } from '../verify/protected.ts';
+import { noteCollision } from './blame.ts';
 import { commitMessages, trailerOf } from './commit-message.ts';
 import { overwriteWorktree } from './overwrite.ts';
-import type { CommitRequest, CommitResult, FileToCommit, LandPorts, RefusedPart } from './ports.ts';
+import type { CommitRequest, CommitResult, FileToCommit, LandPorts, RefusedPart, Repository } from './ports.ts';
 import { changedSinceJudged, sendBack } from './rejudge.ts';
 import { installIfDue } from './set-up.ts';
 import { runTrial } from './trial.ts';
@@ -58,7 +59,7 @@ export async function tickAndCommit(
       changed = await changedSinceJudged(log, head.snapshots, task, lastTreeOf(task), await head.snapshots.take());
     return changed.length === 0;
   };
-  const result = await repository?.commit({ ...(await commitRequest(ports, task, signal)), confirm });
+  const result = repository && (await commitPastOtherLanes(ports, repository, task, confirm, signal));
   if (result && result.outcome !== 'committed') {
     // A hook that was stopped has refused nothing.
     signal.throwIfAborted();
@@ -73,6 +74,35 @@ export async function tickAndCommit(
   // While other lanes are at work, a tick that is not in the accepted copy would be taken for an agent's.
   if (activeTasks(log.state).length > 1) checklist.acceptTick(task.key);
   log.record({ type: 'task.completed', task: task.key, commit: result?.commit ?? null });
+}
+
+/** Hooks often run the tests, so one that refuses beside other lanes' checks is asked again alone. */
+async function commitPastOtherLanes(
+  ports: LandPorts,
+  repository: Repository,
+  task: TaskRecord,
+  confirm: CommitRequest['confirm'],
+  signal: AbortSignal,
+): Promise<CommitResult> {
+  const { log, head, slots } = ports;
+  const request = { ...(await commitRequest(ports, task, signal)), confirm };
+  const runHooks: CommitRequest['tryHooks'] = async (run) => {
+    const plan = { purpose: 'hooks', task, tree: await head.snapshots.take(), workspace: head };
+    await runTrial(ports, plan, async () => ({ judged: null, isGreen: await run(), hasRun: true }));
+  };
+  let hasOverlapped = false;
+  const first = await repository.commit({
+    ...request,
+    tryHooks: (run) =>
+      slots.share(signal, async (wasAlone) => {
+        await runHooks(run);
+        hasOverlapped ||= !wasAlone();
+      }),
+  });
+  if (first.outcome !== 'refused' || !hasOverlapped) return first;
+  const second = await repository.commit({ ...request, tryHooks: (run) => slots.alone(signal, () => runHooks(run)) });
+  if (second.outcome === 'committed') noteCollision(log);
+  return second;
 }
 
 /** A side lane's verified work goes onto the head for its commit. */
@@ -122,7 +152,7 @@ async function commitRequest(
   ports: LandPorts,
   task: TaskRecord,
   signal: AbortSignal,
-): Promise<Omit<CommitRequest, 'confirm'>> {
+): Promise<Omit<CommitRequest, 'confirm' | 'tryHooks'>> {
   const { log, secrets, settings, rules, head } = ports;
   const { state } = log;
   if (!state.commitsOn) throw new Error('a task was to be committed before a branch was chosen');
@@ -136,10 +166,6 @@ async function commitRequest(
     checklistMovesTo: archiveOf(state, task.key),
     documents: rules.planDocuments,
     skipsPreCommit: settings.git.skipPreCommitWhileRed && expectedFailuresOf(task).length > 0,
-    async tryHooks(run) {
-      const plan = { purpose: 'hooks', task, tree: await head.snapshots.take(), workspace: head };
-      await runTrial(ports, plan, async () => ({ judged: null, isGreen: await run(), hasRun: true }));
-    },
     notice: (message) => log.notice('warning', message),
     signal,
   };

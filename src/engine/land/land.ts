@@ -28,24 +28,21 @@ import { rebaseOnHead } from './rebase.ts';
 export async function land(
   ports: LandPorts,
   assignment: Assignment,
-  submission: Submission | null,
+  submission: Submission,
   signal: AbortSignal,
 ): Promise<'needsTrial' | 'judged' | 'reassigned'> {
   const { log } = ports;
   const task = taskOf(log.state, assignment.item.key);
-  if (task.state !== 'verified') {
-    if (!submission) throw new Error('a task was to be landed that has no candidate');
-    if (!(await rebaseOnHead(ports, assignment, submission, signal))) return 'judged';
-    const trial = passingTrial(attemptUnderWay(task), submission, task.baseline.tree);
-    if (!trial) return 'needsTrial';
-    if (!isReadyToLand(submission, trial)) return 'judged';
-    const evidence = await finalEvidence(ports, assignment.workspace, task, trial);
-    // The last look before the point of no return: the task must still be the one that was judged.
-    signal.throwIfAborted();
-    if (!isAssignmentCurrent(ports, assignment)) return 'reassigned';
-    const { flags } = evidence;
-    log.record({ type: 'task.verified', task: task.key, trial: trial.trial, evidence, flags, tree: trial.tree });
-  }
+  if (!(await rebaseOnHead(ports, assignment, submission, signal))) return 'judged';
+  const trial = passingTrial(attemptUnderWay(task), submission, task.baseline.tree);
+  if (!trial) return 'needsTrial';
+  if (!isReadyToLand(submission, trial)) return 'judged';
+  const evidence = await finalEvidence(ports, assignment.workspace, task, trial);
+  // The last look before the point of no return: the task must still be the one that was judged.
+  signal.throwIfAborted();
+  if (!isAssignmentCurrent(ports, assignment)) return 'reassigned';
+  const { flags } = evidence;
+  log.record({ type: 'task.verified', task: task.key, trial: trial.trial, evidence, flags, tree: trial.tree });
   await tickAndCommit(ports, assignment.workspace, task, signal);
   return 'judged';
 }

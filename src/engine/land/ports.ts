@@ -6,6 +6,7 @@ import type { Branch, Rules, Workspace } from '../task/ports.ts';
 import type { Change } from '../verify/changes.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';
 import type { WorktreeRun } from './run-paths.ts';
+import type { Slots } from './slots.ts';
 
 /** What the integrator works with. Each function picks those that it uses. */
 export interface LandPorts {
@@ -21,6 +22,8 @@ export interface LandPorts {
   head: Workspace;
   /** Null unless tasks are committed. */
   repository: Repository | null;
+  /** Whatever runs the project's checks or hooks while other lanes are at work takes one. */
+  slots: Slots;
 }
 
 /** The user's repository, when tasks are committed. */

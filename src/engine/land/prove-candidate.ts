@@ -5,11 +5,11 @@ import type { TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { failAttempt } from '../task/failures.ts';
 import { readPassedWork } from '../task/passed-work.ts';
-import type { TaskPorts } from '../task/ports.ts';
 import type { Copy } from '../verify/changes.ts';
 import type { Check, CheckResult } from '../verify/checks.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { prove } from '../verify/proof/prove.ts';
+import type { LandPorts } from './ports.ts';
 import { tryChecks } from './trial.ts';
 
 /**
@@ -17,7 +17,7 @@ import { tryChecks } from './trial.ts';
  * The log says what was found, or that the task goes back for a test.
  */
 export async function proveCandidate(
-  ports: TaskPorts,
+  ports: LandPorts,
   { item, workspace }: Assignment,
   signal: AbortSignal,
 ): Promise<void> {

@@ -4,7 +4,7 @@ import type { RunLog } from '../log/run-log.ts';
 import { passingTrial } from '../log/stage.ts';
 import type { RunState, Submission, TaskRecord } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
-import { excusedOnce, failAttempt } from '../task/failures.ts';
+import { excusedAtFirst, failAttempt } from '../task/failures.ts';
 import type { Snapshots, Workspace } from '../task/ports.ts';
 import { changesAmong, touchedPaths } from '../task/task-changes.ts';
 import { tailOf } from '../text/clean.ts';
@@ -116,7 +116,7 @@ async function failOnClashes(
   const task = taskOf(ports.log.state, candidate.task);
   const shown = new Set(clashes.filter((path) => !isPrivate(path)));
   const patch = await snapshots.patch(base, tree, changesAmong(await snapshots.changes(base, tree), shown));
-  const failure: Failure = excusedOnce(task, {
+  const failure: Failure = excusedAtFirst(task, {
     kind: 'MergeConflict',
     message: `another task has changed the same lines of ${listSome(clashes)}`,
     output: tailOf(ports.secrets.mask(patch), ports.settings.build.maxCapturedOutputChars),

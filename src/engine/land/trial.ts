@@ -42,9 +42,14 @@ export interface TrialPlan {
   };
 }
 
+/** The results of checks on one tree, in one workspace. */
+export type KnownResults = Map<string, CheckResult>;
+
 export interface ChecksPlan extends TrialPlan {
   /** The checks of the last run, which tell whether dependencies have changed. */
   previous: Check[] | null;
+  /** A check that has a result here is not run again. Each new result is added. */
+  known?: KnownResults;
   /** They run outside the sandbox, so they must be the user's own code. */
   isUnconfined?: boolean;
   outputFile: string;
@@ -52,7 +57,7 @@ export interface ChecksPlan extends TrialPlan {
 }
 
 /** What a trial has done to its workspace. */
-interface Effect {
+export interface Effect {
   /** What that holds now. */
   tree: string;
   /** Protected files that changed while it ran, and that the checks do not change at a baseline too. */
@@ -82,7 +87,14 @@ export async function tryChecks<Judged>(
     async runInCopy({ purpose, description, overrides }, checks) {
       hasUsedCopy = true;
       const tree = await plan.workspace.snapshots.editTree(plan.tree, overrides);
-      const inCopy = { ...plan, purpose, tree, takesBack: undefined, copy: { description, watchedTree: null } };
+      const inCopy = {
+        ...plan,
+        purpose,
+        tree,
+        takesBack: undefined,
+        known: undefined,
+        copy: { description, watchedTree: null },
+      };
       return (await tryChecks(ports, inCopy, (inner) => inner.run(checks))).judged;
     },
   };
@@ -210,22 +222,31 @@ function runInPlace(ports: Pick<LandPorts, 'log'>, plan: ChecksPlan, checks: Che
 
 async function runInOrder(
   log: RunLog,
-  { workspace, task: record, outputFile, signal, isUnconfined }: ChecksPlan,
+  { workspace, task: record, outputFile, signal, isUnconfined, known }: ChecksPlan,
   checks: Check[],
   copy?: CopyToRunIn,
 ): Promise<CheckResult[]> {
   const task = record?.key ?? null;
-  const results: CheckResult[] = [];
-  for (const check of checks) {
+  async function run(check: Check): Promise<CheckResult> {
     const { name, stage, command } = check;
     log.record({ type: 'check.started', task, name, stage, command, file: outputFile, inCopy: copy !== undefined });
     const result = await workspace.checks.run(check, outputFile, signal, { copy, isUnconfined });
     const { outcome, milliseconds } = result;
     if (outcome !== 'passed') assertDiskIsNotFull(workspace, result.output);
     log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
+    return result;
+  }
+
+  const results: CheckResult[] = [];
+  for (const check of checks) {
+    const { name, stage, folder, command, junit } = check;
+    const key = JSON.stringify([name, folder, command, junit]);
+    const result = known?.get(key) ?? (await run(check));
+    known?.set(key, result);
     results.push(result);
     // A type checker objects to much that a proof does, and writes its output all the same.
-    if (stage !== 'test' && failedWithoutTestNames(result) && (!copy?.isForProof || outcome === 'timeout')) break;
+    if (stage !== 'test' && failedWithoutTestNames(result) && (!copy?.isForProof || result.outcome === 'timeout'))
+      break;
   }
   return results;
 }

@@ -6,7 +6,7 @@ import { isReadyToLand } from '../log/stage.ts';
 import type { Passed, Submission } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
-import { excusedOnce, failAttempt } from '../task/failures.ts';
+import { excusedAtFirst, failAttempt } from '../task/failures.ts';
 import { inspectTree, type Judged } from '../task/inspect-work.ts';
 import { isLastTask, waitsForKind } from '../task/kinds.ts';
 import type { Snapshots } from '../task/ports.ts';
@@ -26,21 +26,26 @@ import {
   verdictOf,
 } from '../verify/judgement.ts';
 import { type InspectedWork, verify } from '../verify/verify.ts';
+import type { Tried } from './blame.ts';
+import { judgeFairly } from './blame.ts';
+import type { Look } from './look-ahead.ts';
 import type { LandPorts } from './ports.ts';
 import { changedSinceJudged, sendBack } from './rejudge.ts';
 import { installIfDue } from './set-up.ts';
+import type { KnownResults } from './trial.ts';
 import { tryChecks } from './trial.ts';
 
 /**
  * The trial of a candidate that lies on top of the task's base, in its workspace. The log says how it went. `passed`
- * means that nothing else is needed before it lands.
+ * means that nothing else is needed before it lands, and `blocked` that another lane stood in the way of its checks.
  */
 export async function tryCandidate(
   ports: LandPorts,
   assignment: Assignment,
   submission: Submission,
+  look: Look | null,
   signal: AbortSignal,
-): Promise<'passed' | Judged> {
+): Promise<'passed' | 'blocked' | Judged> {
   const { log, files, syntax } = ports;
   const { item, policy, workspace } = assignment;
   const { snapshots } = workspace;
@@ -65,12 +70,15 @@ export async function tryCandidate(
   const isInstalled = attempt.rejudgedFor.at(-1)?.every((path) => LOCK_FILE.test(path));
   const previous = isInstalled ? work.detectedChecks : base.checks;
   const plan = { purpose: 'verdict', task, tree, workspace, previous, outputFile: checksFile(attempt), signal };
-  const tried = await tryChecks(ports, plan, (runner) => verify(base, work, policy, { ...readers, ...runner }));
+  const runVerdict = (known?: KnownResults): Promise<Tried> =>
+    tryChecks(ports, { ...plan, known }, (runner) => verify(base, work, policy, { ...readers, ...runner }));
+  const tried = await judgeFairly(ports, { workspace, task, look }, runVerdict, signal);
+  if (tried === 'blocked') return tried;
   const { judged: verdict, trial, left } = tried;
 
   const fail = ({ evidence }: Verdict, failure: Failure): Judged => {
     if (waitsForKind(ports, task.key, { evidence, failure })) return 'needsKind';
-    failAttempt(ports, task, attempt.wasRebased ? excusedOnce(task, failure) : failure, evidence);
+    failAttempt(ports, task, attempt.wasRebased ? excusedAtFirst(task, failure) : failure, evidence);
     return 'judged';
   };
   const guarded = verdictOf(

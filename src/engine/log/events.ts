@@ -281,6 +281,11 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('task.rebasing', { task, baseline: baselineSummarySchema, conflicts: z.array(exact) }),
   /** Its work now lies on top of theirs. */
   event('task.rebased', { task, tree: exact }),
+  /** The task's lane, which holds `held`, is about to hold `tree` for a trial. */
+  event('lane.borrowed', { task, held: exact, tree: exact }),
+  event('lane.returned', { task }),
+  /** Checks failed beside others and passed alone, so from now on they run one at a time. */
+  event('checks.collided', {}),
   /** The user has chosen other checks, and they were run on the tree that the task began from. */
   event('task.remeasured', { task, baseline: baselineSummarySchema }),
   event('session.started', {
@@ -353,6 +358,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     policy: exact,
     evidence: evidenceSchema,
     unchanged: z.boolean(),
+    /** How many other tasks cannot start before this one has landed. */
+    waitedForBy: z.number().optional(),
   }),
   event('check.started', {
     task: taskIfAny,

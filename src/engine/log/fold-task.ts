@@ -58,6 +58,12 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     case 'task.rebased':
       noteRebase(state, task, event.tree);
       break;
+    case 'lane.borrowed':
+      task.borrowed = { held: event.held, tree: event.tree };
+      break;
+    case 'lane.returned':
+      task.borrowed = null;
+      break;
     case 'task.returned':
       task.setAside = null;
       noteMove(task, 'return', event.tree, event.conflicts);
@@ -163,6 +169,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     reopened: replaced?.reopened ?? state.reopened.get(event.task) ?? null,
     setAside: replaced?.setAside ?? null,
     rebasing: null,
+    borrowed: null,
     undone: null,
     attemptsBeforeRetry: replaced?.attempts.length ?? 0,
     watchesChecklist: false,

@@ -93,6 +93,9 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'checks.left':
       for (const path of event.paths) state.checkOutput.add(path);
       break;
+    case 'checks.collided':
+      state.haveChecksCollided = true;
+      break;
     case 'userFiles.lost': {
       const task = event.task === null ? null : taskOf(state, event.task);
       (task ?? state).lostUserFiles.push(event);

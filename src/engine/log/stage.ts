@@ -59,15 +59,18 @@ function stageOfCandidate(attempt: AttemptRecord, submission: Submission, base: 
     : 'objected';
 }
 
-/** The trial that this candidate has passed on top of the tree `onto`, under the rules that it was inspected by. */
+/** The trial that this candidate has passed on top of the tree `onto`, or of any, under the rules that it was inspected by. */
 export function passingTrial(
   { trials }: AttemptRecord,
   { candidate, policy }: Submission,
-  onto: string,
+  onto: string | null,
 ): Passed | undefined {
   return trials
     .flatMap(({ passed }) => passed ?? [])
-    .findLast((each) => each.onto === onto && each.policy === policy && isDeepStrictEqual(each.candidate, candidate));
+    .findLast(
+      (each) =>
+        each.onto === (onto ?? each.onto) && each.policy === policy && isDeepStrictEqual(each.candidate, candidate),
+    );
 }
 
 // A proof and a review are of the candidate, so they hold whatever that is put on top of.
@@ -85,16 +88,23 @@ export function isApproved({ reviews }: Submission): boolean {
   return end?.kind === 'replied' && end.answer.kind === 'approved';
 }
 
-/** The tasks whose candidates are with the integrator, in the order in which it takes them. */
-export function integratorQueue(state: RunState): TaskRecord[] {
-  const queued = activeTasks(state).flatMap((task) => {
-    const stage = stageOf(task);
-    const hasPassedOnHead = stage === 'passed' && task.baseline.tree === state.baseline?.tree;
-    if (stage === 'committing' || stage === 'checking') return { task, place: -1 };
-    if (stage !== 'queued' && stage !== 'passed') return [];
-    return { task, place: hasPassedOnHead ? 0 : (task.attempts.at(-1)?.submission?.sequence ?? 0) };
+/** The candidate that most tasks wait for comes first, and then the one that has waited longest. */
+export const byUrgency = (one: Submission, other: Submission): number =>
+  (other.waitedForBy ?? 0) - (one.waitedForBy ?? 0) || one.sequence - other.sequence;
+
+/** The tasks whose candidates are with the integrator. Those that wait are in the order in which it takes them. */
+export function integratorQueue(state: RunState): { checking: TaskRecord[]; waiting: TaskRecord[] } {
+  const tasks = activeTasks(state);
+  const isChecking = (task: TaskRecord): boolean =>
+    stageOf(task) === 'committing' || [...state.openTrials.values()].some((trial) => trial.task === task.key);
+  const waiting = tasks.flatMap((task) => {
+    const submission = task.attempts.at(-1)?.submission;
+    return submission && ['queued', 'passed'].includes(stageOf(task)) && !isChecking(task) ? { task, submission } : [];
   });
-  return queued.sort((one, other) => one.place - other.place).map(({ task }) => task);
+  return {
+    checking: tasks.filter(isChecking),
+    waiting: waiting.sort((one, other) => byUrgency(one.submission, other.submission)).map(({ task }) => task),
+  };
 }
 
 /** The question that the task's last session ended with, until it has been put to the person. */

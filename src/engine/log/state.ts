@@ -84,6 +84,8 @@ export interface RunState {
   /** By id: the trials that have yet to end, or whose launch was killed first. */
   openTrials: Map<number, Trial>;
   candidatesSubmitted: number;
+  /** Checks have failed beside others and passed alone. */
+  haveChecksCollided: boolean;
   /** Files that the checks made for themselves. A folder ends with a slash. */
   checkOutput: Set<string>;
   /** Other files that have changed while checks ran, as by a formatter or a stamp. */
@@ -310,6 +312,8 @@ export interface TaskRecord extends Activity {
   setAside: SetAside | null;
   /** Set while other tasks' work is being brought into its lane. */
   rebasing: { baseline: BaselineSummary; conflicts: string[] } | null;
+  /** Set while its lane holds another tree for a trial. */
+  borrowed: { held: string; tree: string } | null;
   /** Set if it was taken back after it was done. */
   undone: { patch: string; commit: string | null } | null;
   /** How many of `attempts` came before the last `--retry-failed`. */
@@ -439,6 +443,7 @@ export const emptyState = (): RunState => ({
   trialsStarted: 0,
   openTrials: new Map(),
   candidatesSubmitted: 0,
+  haveChecksCollided: false,
   checkOutput: new Set(),
   rewrittenByChecks: new Set(),
   protectedChangedAtBaseline: new Set(),

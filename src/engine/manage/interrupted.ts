@@ -1,4 +1,5 @@
 import { collectOwnSession } from '../goal/own-session.ts';
+import { returnLane } from '../land/borrow-lane.ts';
 import { finishRebase } from '../land/rebase.ts';
 import { endTrial } from '../land/trial.ts';
 import { lastSession, USERS_CHECKOUT, unfinishedTasks } from '../log/queries.ts';
@@ -21,6 +22,7 @@ export async function collectInterrupted(ports: ManagePorts): Promise<string[]> 
       warnIfNoSnapshot(ports, workspace, task);
       restored.push(...(await collectWork(ports, workspace, task)));
     }
+    await returnLane(ports.log, workspace, task);
     if (task.rebasing) await finishRebase(ports.log, workspace, task, task.rebasing.baseline.tree);
     if (task.setAside?.stage === 'leaving') await setAside(ports, workspace, task);
     if (task.setAside?.stage === 'returning') await bringBack(ports, workspace, task);

@@ -3,6 +3,7 @@ import { isSignOff } from '../checklist/permissions.ts';
 import { isAuditDue } from '../goal/audit.ts';
 import { collectOwnSession } from '../goal/own-session.ts';
 import { baselineOfHead } from '../land/baseline.ts';
+import { returnLane } from '../land/borrow-lane.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
 import { activeTasks, allRecords, currentAttempt, HEAD_LANE, haltToResume } from '../log/queries.ts';
@@ -117,6 +118,7 @@ export async function windDown(
 
 async function accountFor(ports: RunPorts, task: TaskRecord): Promise<void> {
   const workspace = workspaceOf(ports.lanes, task);
+  await returnLane(ports.log, workspace, task);
   if (hasUnseenSession(task)) await collectWork(ports, workspace, task);
   await takeChecklistEdits(ports.log, workspace);
   const attempt = currentAttempt(task);

@@ -3,6 +3,7 @@ import { type Actor, createActor, isMachineSnapshot, toPromise } from 'xstate';
 import { acceptEdits, askAboutEdits, restoreChecklist } from '../checklist/edit-review.ts';
 import type { Settings } from '../config/schema.ts';
 import { DiskFullError, isDiskFull, messageOf, UserError } from '../errors.ts';
+import { Slots } from '../land/slots.ts';
 import {
   type Command,
   type CommandSource,
@@ -58,7 +59,8 @@ export class Engine extends EventEmitter<EngineEvents> {
     this.ports = {
       ...managePorts(adapters, settings, options.rules, log),
       ...{ agents, syntax, secrets, approval, takeUsersEdits, hasUsersEdits, options },
-      goalOptions: { isUnattended, waitsForAnswers, wantsAudit: kept.audit ?? null },
+      slots: new Slots(() => (state.haveChecksCollided ? 1 : (settings.build.concurrency ?? settings.jobs))),
+      goalOptions: { isUnattended, jobs: options.jobsOfPlan, waitsForAnswers, wantsAudit: kept.audit ?? null },
     };
     const killedLaunch = wasKilled(state) ? (state.launch?.id ?? null) : null;
     this.actor = createActor(runMachine, {

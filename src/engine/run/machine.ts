@@ -1,8 +1,7 @@
 import { assign, type ErrorActorEvent, enqueueActions, forwardTo, fromPromise, not, setup } from 'xstate';
 import { auditJob } from '../goal/audit.ts';
 import { plannerMachine } from '../goal/machine.ts';
-import { integratorMachine } from '../land/machine.ts';
-import { proveCandidate } from '../land/prove-candidate.ts';
+import { LaneIntegrator } from '../land/integrator.ts';
 import { logging, logStep } from '../log/run-log.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { reopenTasks } from '../manage/undo.ts';
@@ -10,7 +9,7 @@ import { sessionMachine } from '../session/machine.ts';
 import { step, stopSteps } from '../steps.ts';
 import type { Assignment } from '../task/assignment.ts';
 import { workerMachine } from '../task/machine.ts';
-import type { WorkerEnded, WorkerReport } from '../task/messages.ts';
+import type { Integrator, WorkerEnded, WorkerReport } from '../task/messages.ts';
 import { classifyJob } from './classify.ts';
 import { type Ending, finish, windDown } from './ending.ts';
 import { setTasksAside } from './obstacles.ts';
@@ -40,6 +39,7 @@ interface RunInput {
 }
 
 interface RunContext extends RunInput, Schedule {
+  integrator: Integrator;
   ending: Ending;
   toSetAside: TaskRecord[];
 }
@@ -59,7 +59,6 @@ export const runMachine = setup({
     output: {} as Ending,
   },
   actors: {
-    integrator: integratorMachine,
     planner: plannerMachine,
     worker: workerMachine,
     session: sessionMachine,
@@ -82,10 +81,9 @@ export const runMachine = setup({
   },
   actions: {
     startWorkers: enqueueActions(({ context, enqueue, self }, assignments: Assignment[]) => {
-      const { ports } = context;
-      const integrator = self.system.get('integrator');
+      const { ports, integrator } = context;
       for (const assignment of assignments) {
-        const input = { ports, assignment, integrator, coordinator: self, prove: proveCandidate };
+        const input = { ports, assignment, integrator, coordinator: self };
         enqueue.spawnChild('worker', { id: workerId(assignment.item.key), input });
       }
       enqueue.assign(afterStarting(context, assignments));
@@ -111,13 +109,13 @@ export const runMachine = setup({
   context: ({ input }) => ({
     ...input,
     ...EMPTY_SCHEDULE,
+    integrator: new LaneIntegrator(input.ports),
     ending: { outcome: 'completed' },
     toSetAside: [],
   }),
   initial: 'working',
   states: {
     working: {
-      invoke: { src: 'integrator', systemId: 'integrator', input: ({ context }) => context.ports },
       exit: 'stopWorkers',
       on: {
         STOP: { target: 'stopping', actions: { type: 'endWith', params: { outcome: 'stopped' } } },

@@ -67,8 +67,14 @@ function longestChains(checklist: Checklist, left: ChecklistItem[]): Map<Node, C
   return chains;
 }
 
-export function warningsOnJobs(jobs: number, { waves }: Parallelism): string[] {
-  if (jobs === 1 || waves.length < 2 || waves.some((wave) => wave.length > 1)) return [];
+/** It is about the whole plan, since the last tasks of any plan may be a chain. */
+export function warningsOnJobs(jobs: number, checklist: Checklist): string[] {
+  if (jobs === 1) return [];
+  const { waves } = parallelismOf(
+    checklist,
+    checklist.tasks.filter(({ optional }) => !optional),
+  );
+  if (waves.length < 2 || waves.some((wave) => wave.length > 1)) return [];
   const remedy = 'A task that needs no other says so with <!-- runner after: [] -->.';
   return [`--jobs ${jobs} gains nothing, because each task needs the one before it. ${remedy}`];
 }

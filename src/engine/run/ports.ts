@@ -2,6 +2,7 @@ import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Approval, GoalPorts } from '../goal/ports.ts';
 import type { Repository } from '../land/ports.ts';
+import type { Slots } from '../land/slots.ts';
 import type { Command } from '../log/commands.ts';
 import type { KeptOptions } from '../log/events.ts';
 import type { Clock, RunFiles } from '../log/ports.ts';
@@ -39,6 +40,7 @@ export interface RunPorts {
   head: Workspace;
   lanes: Workspace[];
   repository: Repository | null;
+  slots: Slots;
   approval: Approval | null;
   goalOptions: GoalPorts['goalOptions'];
   takeUsersEdits: LaunchAdapters['takeUsersEdits'];
@@ -69,6 +71,8 @@ export interface LaunchOptions {
   kept: KeptOptions;
   /** `--yes`: nobody will read the plan that this launch writes. */
   isPlanUnattended: boolean;
+  /** How many tasks of that plan will run at once. */
+  jobsOfPlan: number;
   sandbox: NonNullable<RunState['sandbox']>;
   /** To be logged at the start. */
   notices: string[];

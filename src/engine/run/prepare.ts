@@ -15,7 +15,7 @@ import { listSome } from '../text/format.ts';
 import { isOutside } from '../text/paths.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
-import { parallelismOf, warningsOnJobs } from './parallelism.ts';
+import { warningsOnJobs } from './parallelism.ts';
 import type { RunPorts } from './ports.ts';
 import { readyTasks, tasksLeft } from './task-order.ts';
 
@@ -34,8 +34,7 @@ export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ s
   if (ports.approval?.isGenerated) logRequirements(ports, checklist);
   const scope = options.task === null ? null : findItem(checklist, options.task).key;
   const left = tasksLeft(log.state, checklist, scope);
-  if (settings.jobs > 1)
-    for (const warning of warningsOnJobs(settings.jobs, parallelismOf(checklist, left))) log.notice('warning', warning);
+  for (const warning of warningsOnJobs(settings.jobs, checklist)) log.notice('warning', warning);
   const [next] = readyTasks(log.state, checklist, scope);
   const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;
   const haltsAtOnce = !settings.keepGoing && (isBlocked || (next && whenManual(next, kindsOf(log.state, next.key))));

@@ -123,7 +123,7 @@ export function previewOf(input: PreviewInput): Preview {
       next: next ? { id: next.id, line: next.line } : null,
       tasks: checklist.tasks.map((task) => previewOfTask(task, input)),
       lanes: { jobs: settings.jobs, ...parallelism },
-      warnings: [...warningsOf(input, next), ...warningsOnJobs(settings.jobs, parallelism)].map(secrets.mask),
+      warnings: [...warningsOf(input, next), ...warningsOnJobs(settings.jobs, checklist)].map(secrets.mask),
       checks: input.checks.map(({ name, command, folder }) => ({ name, command: secrets.mask(command), folder })),
       notChecked: [...new Set([...notCheckedOf(input.resumed), ...input.notChecked])].map(secrets.mask),
       agentCommand: input.agentCommand(target, timeoutMinutes * 60_000).map(secrets.mask),

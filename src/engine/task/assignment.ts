@@ -35,7 +35,8 @@ function contentOf(item: ChecklistItem): object {
 /** A digest of all in `policy` that bears on a verdict. That a task is code is what the verdict assumes anyway. */
 export function digestOfPolicy({ task, permissions, settings }: Policy): string {
   const kinds = permissions.kinds.filter((kind) => kind !== 'code');
-  const { build, gates, verification, phases } = settings;
+  const { gates, verification, phases } = settings;
+  const { concurrency: _, ...build } = settings.build;
   const ofTask = [task.text, task.details, task.options.paths, verifyCommandsOf(task), { ...permissions, kinds }];
   return createHash('sha256')
     .update(JSON.stringify([ofTask, build, gates, verification, phases.review]))

@@ -31,15 +31,22 @@ export function failAttempt(
   log.record({ type: 'attempt.failed', task: task.key, failure, evidence, retryAt });
 }
 
-/** Other lanes' work may be to blame, so the first conflict and the first other failure on a moved head are free. */
-export function excusedOnce({ attempts, attemptsBeforeRetry }: TaskRecord, failure: Failure): Failure {
-  const isConflict = ({ kind }: Failure): boolean => kind === 'MergeConflict';
-  const wasExcused = attempts
-    .slice(attemptsBeforeRetry)
-    .some(
-      ({ failure: earlier }) =>
-        earlier?.isFree && earlier.kind !== 'Unproven' && isConflict(earlier) === isConflict(failure),
-    );
+/** Since the last fresh attempts. */
+const failuresOf = ({ attempts, attemptsBeforeRetry }: TaskRecord): Failure[] =>
+  attempts.slice(attemptsBeforeRetry).flatMap(({ failure }) => failure ?? []);
+
+/** After so many conflicts a task gets a turn alone. Until then they spend no attempt. */
+export const CONFLICTS_BEFORE_TURN = 2;
+
+export const conflictsLost = (task: TaskRecord): number =>
+  failuresOf(task).filter(({ kind }) => kind === 'MergeConflict').length;
+
+/** Other lanes' work may be to blame, so the first conflicts and the first other failure on a moved head are free. */
+export function excusedAtFirst(task: TaskRecord, failure: Failure): Failure {
+  const wasExcused =
+    failure.kind === 'MergeConflict'
+      ? conflictsLost(task) >= CONFLICTS_BEFORE_TURN
+      : failuresOf(task).some(({ isFree, kind }) => isFree && kind !== 'Unproven' && kind !== 'MergeConflict');
   return wasExcused ? failure : { ...failure, isFree: true };
 }
 

@@ -1,5 +1,6 @@
 import { posix, win32 } from 'node:path';
 import { isChecklistWatched } from '../checklist/edit-review.ts';
+import { countWaitingFor } from '../checklist/needs.ts';
 import type { Candidate } from '../log/events.ts';
 import { NO_EVIDENCE } from '../log/evidence.ts';
 import { patchFile } from '../log/file-names.ts';
@@ -37,7 +38,8 @@ export async function inspectWork(ports: TaskPorts, assignment: Assignment, tree
   if (!isChecklistWatched(log.state)) checklist.accept();
   const candidate: Candidate = { task: task.key, base: task.baseline.tree, tree };
   const policy = digestOfPolicy(assignment.policy);
-  log.record({ type: 'attempt.inspected', task: task.key, candidate, policy, evidence, unchanged });
+  const waitedForBy = assignment.workspace.side ? countWaitingFor(checklist.read(), task.key) : undefined;
+  log.record({ type: 'attempt.inspected', task: task.key, candidate, policy, evidence, unchanged, waitedForBy });
   return 'judged';
 }
 

@@ -1,4 +1,4 @@
-import { assign, type ErrorActorEvent, enqueueActions, forwardTo, sendTo, setup } from 'xstate';
+import { assign, type ErrorActorEvent, forwardTo, sendTo, setup } from 'xstate';
 import { attemptUnderWay, taskOf } from '../log/queries.ts';
 import { stageOf, type TaskStage } from '../log/stage.ts';
 import type { TaskRecord } from '../log/state.ts';
@@ -8,7 +8,7 @@ import { step } from '../steps.ts';
 import { type Assignment, isAssignmentCurrent } from './assignment.ts';
 import { failTask, isLastAttempt, putQuestion, startBackoff } from './failures.ts';
 import { failOnObjection, inspectWork } from './inspect-work.ts';
-import type { IntegratorReply, IntegratorRequest, ProveCandidate, Recipient, WorkerReport } from './messages.ts';
+import type { Integrator, Recipient, WorkerReport } from './messages.ts';
 import type { TaskPorts } from './ports.ts';
 import { taskSessionJob } from './session-job.ts';
 import { setAside } from './set-aside.ts';
@@ -19,12 +19,11 @@ interface OnTask {
 }
 
 interface WorkerInput extends OnTask {
-  integrator: Recipient<IntegratorRequest>;
+  integrator: Integrator;
   coordinator: Recipient<WorkerReport>;
-  prove: ProveCandidate;
 }
 
-type WorkerEvent = IntegratorReply | { type: 'WAIT_ENDED' | 'HALTING' } | ErrorActorEvent;
+type WorkerEvent = { type: 'WAIT_ENDED' | 'HALTING' } | ErrorActorEvent;
 
 const recordOf = ({ ports, assignment }: OnTask): TaskRecord => taskOf(ports.log.state, assignment.item.key);
 const onTask = ({ context: { ports, assignment } }: { context: OnTask }): OnTask => ({ ports, assignment });
@@ -46,7 +45,10 @@ const workerSetup = setup({
     inspectAfterSession: inspection('afterSession'),
     inspectLater: inspection('later'),
     failOnObjection: step((input: OnTask) => failOnObjection(input.ports, recordOf(input))),
-    prove: step(({ ports, assignment, prove }: WorkerInput, signal) => prove(ports, assignment, signal)),
+    open: step(({ integrator, assignment }: WorkerInput, signal) => integrator.open(assignment, signal)),
+    catchUp: step(({ integrator, assignment }: WorkerInput, signal) => integrator.catchUp(assignment, signal)),
+    integrate: step(({ integrator, assignment }: WorkerInput, signal) => integrator.integrate(assignment, signal)),
+    prove: step(({ integrator, assignment }: WorkerInput, signal) => integrator.prove(assignment, signal)),
     rereadChecklist: step(({ ports, assignment }: OnTask) => isAssignmentCurrent(ports, assignment)),
     startBackoff: step((input: OnTask) => startBackoff(input.ports, recordOf(input))),
     endWait: step(({ ports, assignment }: OnTask) => endWait(ports.log, assignment.item.key)),
@@ -68,23 +70,23 @@ const workerSetup = setup({
   },
   delays: { untilBackoffEnds: ({ context }) => timeLeftToWait(context.ports, context.assignment.item.key) },
   actions: {
-    askIntegrator: enqueueActions(({ context, enqueue, self }, type: IntegratorRequest['type']) => {
-      const submission = type === 'CANDIDATE' ? (recordOf(context).attempts.at(-1)?.submission ?? null) : null;
-      enqueue.sendTo(context.integrator, { type, worker: self, assignment: context.assignment, submission });
-    }),
+    endTurn: ({ context }) => context.integrator.endTurn(context.assignment),
   },
 });
 
-/** A state that judges what a session has left, and logs that. */
-const judging = (src: 'inspectAfterSession' | 'inspectLater' | 'failOnObjection') =>
+/** A state whose step logs what has become of the task. */
+const judging = (
+  src: 'inspectAfterSession' | 'inspectLater' | 'failOnObjection' | 'open' | 'catchUp' | 'integrate',
+  next = 'routing',
+) =>
   workerSetup.createStateConfig({
     invoke: {
       src,
-      input: onTask,
+      input: ({ context }: { context: WorkerInput }) => context,
       onDone: [
         { guard: ({ event }: { event: { output: string } }) => event.output === 'reassigned', target: 'done' },
         { guard: ({ event }: { event: { output: string } }) => event.output === 'needsKind', target: 'awaitingKind' },
-        { target: 'routing' },
+        { target: next },
       ],
     },
   });
@@ -97,10 +99,10 @@ export const workerMachine = workerSetup.createMachine({
   id: 'worker',
   context: ({ input }) => ({ ...input, needsKind: false }),
   initial: 'starting',
-  on: { NEEDS_KIND: '.awaitingKind', REASSIGNED: '.done', FAULT: '.halted', 'xstate.error.actor.*': '.halted' },
+  on: { 'xstate.error.actor.*': '.halted' },
   states: {
     starting: { always: [{ guard: 'isVerified', target: 'integrating' }, { target: 'opening' }] },
-    opening: { entry: { type: 'askIntegrator', params: 'OPEN' }, on: { ANSWERED: 'routing' } },
+    opening: judging('open'),
     routing: {
       description: "The task's stage says what comes next, after a step and after a crash alike.",
       always: [
@@ -117,8 +119,7 @@ export const workerMachine = workerSetup.createMachine({
     startingSession: { always: [{ guard: 'mustCatchUp', target: 'catchingUp' }, { target: 'inSession' }] },
     catchingUp: {
       description: 'A new attempt in a side lane starts from all that other tasks have brought to the head.',
-      entry: { type: 'askIntegrator', params: 'CATCH_UP' },
-      on: { ANSWERED: 'inSession' },
+      ...judging('catchUp', 'inSession'),
     },
     inSession: {
       invoke: {
@@ -138,8 +139,7 @@ export const workerMachine = workerSetup.createMachine({
     failingOnObjection: judging('failOnObjection'),
     integrating: {
       description: 'The candidate is with the integrator, which tries, ticks and commits it.',
-      entry: { type: 'askIntegrator', params: 'CANDIDATE' },
-      on: { ANSWERED: 'routing' },
+      ...judging('integrate'),
     },
     proving: {
       description:
@@ -147,6 +147,7 @@ export const workerMachine = workerSetup.createMachine({
       invoke: { src: 'prove', input: ({ context }) => context, onDone: 'routing' },
     },
     attemptFailed: {
+      entry: 'endTurn',
       invoke: {
         src: 'rereadChecklist',
         input: onTask,
@@ -186,21 +187,27 @@ export const workerMachine = workerSetup.createMachine({
     done: {
       description: 'The task is done, or cannot go on for now. The coordinator decides what comes next.',
       type: 'final',
-      entry: sendTo(
-        ({ context }) => context.coordinator,
-        ({ context }) => ({ type: 'WORKER_ENDED', task: context.assignment.item.key, needsKind: context.needsKind }),
-      ),
+      entry: [
+        'endTurn',
+        sendTo(
+          ({ context }) => context.coordinator,
+          ({ context }) => ({ type: 'WORKER_ENDED', task: context.assignment.item.key, needsKind: context.needsKind }),
+        ),
+      ],
     },
     halted: {
       type: 'final',
-      entry: sendTo(
-        ({ context }) => context.coordinator,
-        ({ context, event }) => ({
-          type: 'WORKER_HALTED',
-          task: context.assignment.item.key,
-          error: 'error' in event ? event.error : undefined,
-        }),
-      ),
+      entry: [
+        'endTurn',
+        sendTo(
+          ({ context }) => context.coordinator,
+          ({ context, event }) => ({
+            type: 'WORKER_HALTED',
+            task: context.assignment.item.key,
+            error: 'error' in event ? event.error : undefined,
+          }),
+        ),
+      ],
     },
   },
 });

@@ -1,33 +1,28 @@
 import type { ActorRef, Snapshot } from 'xstate';
-import type { Submission } from '../log/state.ts';
 import type { Assignment } from './assignment.ts';
-import type { TaskPorts } from './ports.ts';
+import type { Judged } from './inspect-work.ts';
 
 // What a worker, the integrator and the coordinator say to each other. What has become of a task is in the log.
 
 /** An actor that takes these messages. */
 export type Recipient<Message extends { type: string }> = ActorRef<Snapshot<unknown>, Message>;
 
-export interface IntegratorRequest {
-  /**
-   * `OPEN`: give the task its base, or confirm the one that it has. `CATCH_UP`: bring what other tasks have done into its
-   * lane, for its next attempt. `CANDIDATE`: try its work, and put that on the head.
-   */
-  type: 'OPEN' | 'CATCH_UP' | 'CANDIDATE';
-  worker: Recipient<IntegratorReply>;
-  assignment: Assignment;
-  /** Null if the task has no candidate. One that the operator has accepted needs none. */
-  submission: Submission | null;
+/** `reassigned`: the task is no longer the one that was assigned, or the integrator can take no more. */
+export type Integrated = Judged | 'reassigned';
+
+/** What a worker asks of the one that moves the head. */
+export interface Integrator {
+  /** Gives the task its base, or confirms the one that it has. */
+  open(assignment: Assignment, signal: AbortSignal): Promise<Integrated>;
+  /** Brings what other tasks have done into its lane, for its next attempt. That may give it a turn alone. */
+  catchUp(assignment: Assignment, signal: AbortSignal): Promise<Integrated>;
+  /** Tries its candidate, and puts that on the head. */
+  integrate(assignment: Assignment, signal: AbortSignal): Promise<Integrated>;
+  /** Runs the trials of a proof, and logs what they show. */
+  prove(assignment: Assignment, signal: AbortSignal): Promise<void>;
+  /** Lets other tasks land again, if this one had a turn alone. */
+  endTurn(assignment: Assignment): void;
 }
-
-/**
- * `NEEDS_KIND`: the verdict would rest on the task's wording. `REASSIGNED`: the task is no longer the one that was
- * assigned, or the integrator can take no more.
- */
-export type IntegratorReply = { type: 'ANSWERED' | 'NEEDS_KIND' | 'REASSIGNED' } | { type: 'FAULT'; error: unknown };
-
-/** Runs the trials of a proof, and logs what they show. */
-export type ProveCandidate = (ports: TaskPorts, assignment: Assignment, signal: AbortSignal) => Promise<void>;
 
 /** The task is done, or the worker has handed it back. */
 export interface WorkerEnded {

@@ -100,6 +100,13 @@ export async function sourceChangedSince(
   return pathsOf(withoutCheckOutput(await snapshots.changes(earlier, tree), state));
 }
 
+export const isSameSource = async (
+  snapshots: Snapshots,
+  state: RunState,
+  one: string,
+  other: string,
+): Promise<boolean> => (await sourceChangedSince(snapshots, state, one, other)).length === 0;
+
 /** How a verdict reads these changes, and the tree `base` that they were made to. */
 export const readersOf = (snapshots: Snapshots, base: string, changes: Change[], syntax: Syntax): Readers => ({
   base: {

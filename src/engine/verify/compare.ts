@@ -166,3 +166,13 @@ export function mergeRerun(first: CheckResult, second: CheckResult): { result: C
   const outcome = tests.some(isRed) || second.rest === 'failed' ? 'failed' : 'passed';
   return { result: { ...second, outcome, tests: second.tests && tests }, flaky };
 }
+
+/** The tests that are red, and the checks that fail as a whole, other than those that did so in the baseline. */
+export function newFailures(baseline: Baseline, results: CheckResult[]): string[] {
+  const failuresOf = (result: CheckResult): string[] => {
+    const red = idsOf(testsOf([result]).filter(isRed));
+    return red.length > 0 || result.outcome === 'passed' || result.outcome === 'empty' ? red : [result.name];
+  };
+  const known = new Set(baseline.results.flatMap(failuresOf));
+  return results.flatMap(failuresOf).filter((name) => !known.has(name));
+}

@@ -85,7 +85,9 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       // A proof wants tests to fail, and has a line of its own.
       if (event.task !== null && stageOf(taskOf(state, event.task)) === 'proving') return null;
       const inCopy = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
-      const where = isCheckingUsersCheckout(state) ? ' (in your checkout)' : inCopy;
+      const borrowed =
+        task?.borrowed && (task.borrowed.tree === task.baseline.tree ? ' (without this task)' : ' (ahead)');
+      const where = isCheckingUsersCheckout(state) ? ' (in your checkout)' : (borrowed ?? inCopy);
       return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);
     }
     case 'trial.ended':
@@ -101,6 +103,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return yellow(`! The checklist was edited: ${oneLine(listSome(event.questions), 500)}`);
     case 'task.rebased':
       return dim('  now on top of the tasks that were finished meanwhile');
+    case 'checks.collided':
+      return yellow('! Checks failed beside others and passed alone, so from now on they run one at a time.');
     case 'run.halting':
       return yellow(HALTING);
     case 'run.paused':

@@ -36,11 +36,12 @@ export function stageLabel(state: RunState, task: TaskRecord | undefined): strin
   if (isCheckingUsersCheckout(state)) return 'Your checkout';
   if (!task) return state.own.check && state.own.check.stage !== 'install' ? 'Baseline' : 'Preparing';
   if (state.own.check?.running && !task.check?.running) return 'Baseline';
-  if (integratorQueue(state).indexOf(task) > 0) return 'Queued';
+  const { checking, waiting } = integratorQueue(state);
+  if (waiting.includes(task) && (checking.length > 0 || waiting[0] !== task)) return 'Queued';
   const stage = stageOf(task);
-  if (stage !== 'queued' && stage !== 'checking') return LABEL_OF_STAGE[stage] ?? 'Preparing';
+  if (stage !== 'queued' && stage !== 'checking' && !task.borrowed) return LABEL_OF_STAGE[stage] ?? 'Preparing';
   const trials = task.attempts.at(-1)?.trials ?? [];
-  const purpose = trials.findLast(({ result, place }) => result === null && place.isCopy)?.purpose;
+  const purpose = trials.findLast(({ result, place }) => result === null && (place.isCopy || task.borrowed))?.purpose;
   if (purpose) return capitalised(purpose);
   if (!task.check) return 'Gates';
   return task.check.stage === 'install' || task.check.stage === 'build' ? 'Build' : 'Tests';

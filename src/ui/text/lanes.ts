@@ -30,9 +30,11 @@ export function sideLanesOf(state: RunState): number[] {
 }
 
 export function describeQueue(state: RunState): string {
-  const [first, ...waiting] = (state.ended ? [] : integratorQueue(state)).map(({ id }) => oneLine(id));
-  if (first === undefined) return state.own.check?.running ? 'taking the baseline' : 'idle';
-  return `checking task ${first}${waiting.length > 0 ? `; then ${waiting.join(', ')}` : ''}`;
+  const { checking, waiting } = integratorQueue(state);
+  const ids = (state.ended ? [] : [...checking, ...waiting]).map(({ id }) => oneLine(id));
+  if (ids.length === 0) return state.own.check?.running ? 'taking the baseline' : 'idle';
+  const now = ids.splice(0, Math.max(1, checking.length));
+  return `checking ${now.length > 1 ? 'tasks' : 'task'} ${now.join(', ')}${ids.length > 0 ? `; then ${ids.join(', ')}` : ''}`;
 }
 
 /** For the preview. Empty if no two tasks can run together. */

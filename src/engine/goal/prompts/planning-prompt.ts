@@ -123,8 +123,8 @@ export async function planningPrompt(ports: GoalPorts, phase: Phase, tree: strin
     ),
     `## What to ${phase === 'gate' ? 'judge' : 'write'}\n\n${INSTRUCTIONS[phase]}`,
     phase === 'checklist' &&
-      ports.settings.jobs > 1 &&
-      `Up to ${ports.settings.jobs} tasks will run at once. So let as many as you can need no other, as by giving them separate files, and keep chains short.`,
+      goalOptions.jobs > 1 &&
+      `Up to ${goalOptions.jobs} tasks will run at once. So let as many as you can need no other, as by giving them separate files, and keep chains short.`,
     goalOptions.isUnattended && (phase === 'checklist' || phase === 'gate') && unattendedLimits(head),
     phase === 'checklist' && (goalOptions.isUnattended ? WITHOUT_FURTHER_PERMISSIONS : FURTHER_PERMISSIONS),
     phase === 'gate' ? earlierFindings(log) : revisionSection(ports, phase),

@@ -115,13 +115,16 @@ async function rerunFailing(
     const { result, flaky } = mergeRerun(first, second);
     const results = outcome.results.map((each) => (each === first ? result : each));
     const flags = [...outcome.flags];
-    if (flaky.length > 0) {
-      flags.push({ kind: 'flakyTest', message: `${listSome(flaky)} failed in one run and passed in another` });
-    }
+    if (flaky.length > 0) flags.push(flakyFlag(flaky));
     outcome = { ...outcome, results, flags, comparison: compareResults(baseline, results, policy) };
   }
   return outcome;
 }
+
+export const flakyFlag = (names: string[]): Flag => ({
+  kind: 'flakyTest',
+  message: `${listSome(names)} failed in one run and passed in another`,
+});
 
 /** A finding for each check, up to the one that failed. */
 function judgeEachResult(input: StageInput, { results, comparison }: Outcome, policy: ComparePolicy): Judgement[] {

@@ -36,13 +36,21 @@ export const verifyCommand: Stage = {
   },
 };
 
+export const verifyCheck = (command: string): Check => ({
+  name: 'verify',
+  stage: 'verify',
+  folder: '',
+  command,
+  timeoutMinutes: STAGE_MINUTES.verify,
+});
+
 async function judgeCommand(
   command: string,
   { changes, edits }: StageInput,
   { task, permissions, settings }: Policy,
   tools: Tools,
 ): Promise<Judgement> {
-  const check: Check = { name: 'verify', stage: 'verify', folder: '', command, timeoutMinutes: STAGE_MINUTES.verify };
+  const check = verifyCheck(command);
   const result = onlyResult(await tools.run([check]));
   const data = { command, ...dataOfResult(result) };
   if (result.outcome !== 'passed') {

@@ -12,6 +12,7 @@ const ENGINE_ORDER = [
   'land',
   'goal',
   'manage',
+  'pr',
   'run',
 ];
 

@@ -15,7 +15,8 @@ const MAX_LISTED = 20;
 
 /** In a terminal and a folder with no plan, offers to make one. Empty anywhere else, and if the person gives no goal. */
 export async function askForGoal(flags: Flags, otherwise: string): Promise<string> {
-  if (!canShowDashboard() || flags.goal !== undefined || flags.json || flags.task !== undefined) return '';
+  if (!canShowDashboard() || (flags.goal ?? flags.issue) !== undefined || flags.json || flags.task !== undefined)
+    return '';
   try {
     const project = loadProject(flags);
     if (project.isChecklistNamed || project.settings.dryRun || checklistFile(project.tasksFile).exists()) return '';

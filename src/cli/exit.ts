@@ -76,3 +76,10 @@ function haltOf(error: unknown): Halt {
     toType: [],
   };
 }
+
+/** For a command that has processes to end before it exits. `what` starts the sentence that says so. */
+export function stopSignal(what: string): AbortSignal {
+  const stop = new AbortController();
+  for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort(new UserError(`${what} was stopped.`)));
+  return stop.signal;
+}

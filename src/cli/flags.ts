@@ -12,7 +12,8 @@ export function addRunFlags(run: Command): void {
   run
     .optionsGroup('Choosing what to run:')
     .option('--goal <text>', 'have a plan written for this goal, ask you to approve it, and run it')
-    .option('--yes', 'with --goal: approve the plan without asking')
+    .option('--issue <n>', 'the same, for the goal that this GitHub issue describes', issueNumber)
+    .option('--yes', 'with --goal or --issue: approve the plan without asking')
     .option('--dry-run', 'show the tasks, the checks and the prompt, and start nothing')
     .option('--task <id>', 'run only this task, or this group of tasks')
     .option('--max-tasks <n>', 'stop after this many tasks', wholeNumberFrom(1))
@@ -81,6 +82,8 @@ export function wholeNumberFrom(min: number): (value: string) => number {
     throw new InvalidArgumentError(`It must be a whole number, ${min} or more.`);
   };
 }
+
+export const issueNumber = (value: string): number => wholeNumberFrom(1)(value.replace(/^#/, ''));
 
 export function jobCount(value: string): number {
   if (/^\d+$/.test(value) && Number(value) >= 1 && Number(value) <= MAX_JOBS) return Number(value);

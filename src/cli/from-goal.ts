@@ -1,3 +1,5 @@
+import { goalOfIssue } from '../engine/goal/generated-plan.ts';
+import { assertIsPerson } from './tell-run.ts';
 // `plan` and `--goal`. Each stage is skipped if it has been done, so typing the command again resumes anywhere.
 
 import { CheckDetector } from '../adapters/checks/detect.ts';
@@ -29,6 +31,7 @@ import { type Demo, Runner } from './runner.ts';
 interface Request {
   goal: string | undefined;
   from?: string;
+  issue?: number;
   /** Whether the plan is then carried out. */
   runs: boolean;
   demo?: Demo;
@@ -41,7 +44,11 @@ export async function fromGoal(given: Flags, request: Request): Promise<number> 
       throw new UserError('--tasks cannot be used with a goal, whose plan goes to specs/.');
     if (place.settings.dryRun)
       throw new UserError('A goal cannot be previewed. "agy-runner plan" writes the plan and runs nothing.');
-    const goal = readGoal(adapters.disk, place, request.goal, request.from);
+    if (request.issue !== undefined) assertIsPerson();
+    const goal =
+      request.issue === undefined
+        ? readGoal(adapters.disk, place, request.goal, request.from)
+        : goalOfIssue(request.goal, await adapters.gitHub.readIssue(place.workspace, request.issue));
     // Found out now, and not once the plan is written.
     const { commit, worktree } = place.settings.git;
     if (request.runs && commit)
@@ -79,7 +86,7 @@ async function seekApproval(flags: Flags, project: Project): Promise<'settled' |
   if (await isApprovalSettled(adapters, project, Boolean(flags.yes), hasRunToResume)) return 'settled';
   if (wantsDashboard(flags, project) && !flags.yes) return askOnScreen(project);
   const plan = readPlanToApprove(adapters, project);
-  if (!flags.json) printPlan(project, plan);
+  if (!flags.json) await printPlan(project, plan);
   if (flags.yes)
     assertMayGoUnread(adapters.disk, project, new CheckDetector(project.workspace, project.settings).detect());
   else if (flags.json || !process.stdin.isTTY || !process.stdout.isTTY) return 'settled';
@@ -95,7 +102,7 @@ async function askOnScreen(project: Project): Promise<'settled' | 'left' | { cha
   for (const signal of STOP_SIGNALS) process.on(signal, abort);
   try {
     for (let alert: string | null = null; ; ) {
-      const { view, plan } = viewOfPlan(project);
+      const { view, plan } = await viewOfPlan(project);
       const decision = await readAndDecide(view, alert, stop.signal);
       if (decision.kind === 'quit') return 'left';
       if (decision.kind === 'change') return { change: decision.text };

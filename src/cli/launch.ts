@@ -13,7 +13,7 @@ import { runIds, usersStateFolder } from '../adapters/store/runs.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { needsOf } from '../engine/checklist/needs.ts';
 import { checklistName, type Project } from '../engine/checklist/project.ts';
-import { findItem } from '../engine/checklist/select.ts';
+import { findItem, remainingTasks } from '../engine/checklist/select.ts';
 import { DiskFullError, isDiskFull } from '../engine/errors.ts';
 import { assertWasApproved } from '../engine/goal/approval.ts';
 import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
@@ -65,6 +65,13 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
     needsOf(checklist);
     if (flags.task !== undefined) findItem(checklist, flags.task);
   };
+  const isNothingLeft = (): boolean => {
+    const checklist = readChecklistOf(project, project.tasksFile);
+    return (
+      !flags.audit &&
+      remainingTasks(checklist, flags.task === undefined ? null : findItem(checklist, flags.task)).length === 0
+    );
+  };
   // These come before the lock, so that a mistyped flag or path leaves no state folder behind.
   invocationOf(project.settings.terminal.agent, project.settings, project.workspace);
   if (runIds(project.stateFolder).length === 0) assertChecklist();
@@ -73,7 +80,7 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
   const lock = await WorkspaceLock.acquire(project, [claimOfChecklist(checklistName(project))]);
   let run: OpenedRun | undefined;
   try {
-    run = await openRun(adapters, project, lock, assertChecklist);
+    run = await openRun(adapters, project, lock, { assertChecklist, isNothingLeft });
     return await launchOn(run, { project, lock, flags, request });
   } catch (error) {
     const folders = [project.stateFolder, project.workspace, usersStateFolder()];
@@ -99,7 +106,7 @@ async function launchOn(
   const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
   const commits = settings.git.commit || paths.worktree !== null;
   const folders = await wireFolders(wiring, state, commits, settings.jobs);
-  const usualParts = { ports: { ...folders, ...wireLaunch(wiring, folders) }, options };
+  const usualParts = { ports: { ...folders, ...wireLaunch(wiring, folders, state) }, options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
   const engine = new Engine(parts.ports, settings, parts.options, state);
 

@@ -8,6 +8,7 @@ import {
   addOutputFlags,
   addProjectFlags,
   addRunFlags,
+  issueNumber,
   jobCount,
   nonNegativeNumber,
   wholeNumberFrom,
@@ -51,6 +52,9 @@ run.allowExcessArguments().hook('preAction', ({ args: [word] }) => {
 const plan = addCommand('plan [goal...]', async () => (await import('./commands/run.ts')).plan);
 plan.description('have a plan written for a goal, without running it');
 plan.option('--from <file>', "take the goal from a document, an issue's text or another tool's plan");
+plan.addOption(
+  new Option('--issue <n>', 'take the goal from this GitHub issue').argParser(issueNumber).conflicts('from'),
+);
 plan.option('-j, --jobs <n>', 'plan for this many tasks to run at once', jobCount);
 addAgentFlags(plan);
 addOutputFlags(plan);
@@ -94,6 +98,10 @@ addCommand('hint <text...>', async () => (await import('./commands/steer.ts')).h
   .description("add your advice to the agent's later prompts")
   .option('--task <id>', 'only to the prompts of this task or group');
 
+addCommand('add <text...>', async () => (await import('./commands/add.ts')).add).description(
+  "append a task to a run's plan",
+);
+
 addCommand('pause', async () => (await import('./commands/steer.ts')).pause).description(
   'pause a live run before its next agent session',
 );
@@ -114,14 +122,32 @@ addCommand('rollback', async () => (await import('./commands/rollback.ts')).roll
 
 program.commandsGroup('Commands for after a run:');
 
-const merge = addCommand('merge [run]', async () => (await import('./commands/finish.ts')).merge);
-merge.description("bring a --worktree run's commits into your branch");
+addCommand('merge [run]', async () => (await import('./commands/land.ts')).merge)
+  .description("check a --worktree run's commits with your branch, and bring them in")
+  .option('--rebase', 'land a straight line of commits, and check each');
 
-addCommand('pr [run]', async () => (await import('./commands/finish.ts')).pr)
+const update = addCommand('update [run]', async () => (await import('./commands/land.ts')).update);
+update.description("bring your branch into the run's, and have the agent fit the two");
+addAgentFlags(update);
+addOutputFlags(update);
+
+const revise = addCommand('revise [text...]', async () => (await import('./commands/add.ts')).revise);
+revise.description('have the agent deal with comments on the work');
+revise.option('--from <file>', 'read the comments from a file').option('--pr', "take them from the run's pull request");
+addAgentFlags(revise);
+addOutputFlags(revise);
+
+const commit = addCommand('commit [run]', async () => (await import('./commands/land.ts')).commit);
+commit.description('make one commit for each task of a run that made none');
+
+const pr = addCommand('pr [run]', async () => (await import('./commands/pr.ts')).pr)
   .description("push the run's branch, and open a pull request")
-  .option('--draft', 'open it as a draft');
+  .option('--draft', 'open it as a draft')
+  .option('--watch', 'then mend red CI, comments and conflicts until it is green')
+  .option('--yes', "do not ask before pushing more than the run's commits");
+addAgentFlags(pr);
 
-addCommand('clean [run]', async () => (await import('./commands/finish.ts')).clean)
+addCommand('clean [run]', async () => (await import('./commands/clean.ts')).clean)
   .description('remove finished runs and their worktrees')
   .option('--older-than-days <n>', 'remove only runs idle for this long, and saved copies as old', nonNegativeNumber)
   .option('--dry-run', 'only say what would be removed')

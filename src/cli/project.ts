@@ -6,8 +6,10 @@ import type { AgentName, Settings } from '../engine/config/schema.ts';
 import { PERMISSIONS, type Permission } from '../engine/config/task-options.ts';
 import { UserError } from '../engine/errors.ts';
 import { applyKeptOptions } from '../engine/manage/kept-options.ts';
+import type { LaunchOptions } from '../engine/run/ports.ts';
 import { showCommand } from '../engine/text/format.ts';
 import { relativeInside } from '../engine/text/paths.ts';
+import { applyCheckFlags } from '../engine/verify/chosen-checks.ts';
 import { canShowDashboard } from '../ui/dashboard/terminal.ts';
 
 export interface Flags extends ProjectPaths {
@@ -35,6 +37,7 @@ export interface Flags extends ProjectPaths {
   keepGoing?: boolean;
   audit?: boolean;
   goal?: string;
+  issue?: number;
   yes?: boolean;
   classify?: boolean;
   plain?: boolean;
@@ -45,6 +48,8 @@ export interface Flags extends ProjectPaths {
   wasPlanFound?: boolean;
   /** Set for the launches that write the plan. */
   planning?: GoalRequest;
+  /** Unset for a launch that updates the run at its end. */
+  update?: LaunchOptions['update'];
   /** The command line that stands for what was done at a prompt. */
   typed?: string[];
 }
@@ -77,7 +82,7 @@ export function resumeCommand({ tasks, wasPlanFound, typed: words = process.argv
 }
 
 function applyFlags(settings: Settings, flags: Flags): void {
-  const { terminal, build, git } = settings;
+  const { terminal, git } = settings;
   if (flags.agent !== undefined && flags.agent !== terminal.agent) {
     // What the file says about another agent's program and model does not hold for this one.
     const isNamed = terminal.agent !== 'agy' || /^agy\b/.test(basename(terminal.agentCommand ?? ''));
@@ -99,12 +104,7 @@ function applyFlags(settings: Settings, flags: Flags): void {
   settings.dryRun = flags.dryRun ?? settings.dryRun;
   settings.verbose = (flags.verbose ?? settings.verbose) && !flags.quiet;
   settings.retryFailedTasks ||= Boolean(flags.retryFailed);
-  if (flags.test) {
-    build.enabled = true;
-    build.runTests = true;
-    build.commands = flags.test.map((command) => ({ name: 'test', command }));
-  }
-  if (flags.buildValidation === false) build.enabled = false;
+  applyCheckFlags(settings, flags);
   git.worktree ||= Boolean(flags.worktree);
   applyKeptOptions(settings, flags);
   if (flags.classify && !settings.checklist.inferPermissions)

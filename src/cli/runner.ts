@@ -75,8 +75,8 @@ export class Runner {
       this.screen?.close();
       return reportFailedLaunch(error, this.flags);
     } finally {
-      // Another runner may follow, once a plan has been written.
-      if (this.flags.planning) this.stopListening?.();
+      // Another runner may follow, once a plan has been written or a round of a pull request has ended.
+      if (this.flags.planning || this.flags.update) this.stopListening?.();
     }
   }
 

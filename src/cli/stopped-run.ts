@@ -6,7 +6,6 @@ import { quote } from '../engine/checklist/edits.ts';
 import type { ChecklistItem } from '../engine/checklist/model.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
-import { verifiedCommits } from '../engine/land/merge-state.ts';
 import { runPaths } from '../engine/land/run-paths.ts';
 import type { Reopening } from '../engine/log/commands.ts';
 import { resumeCommandOf } from '../engine/log/queries.ts';
@@ -18,6 +17,7 @@ import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import { claimsOfRun } from './saved-run.ts';
 import { type ChosenRun, itemCalled } from './tell-run.ts';
+import type { Wiring } from './wire.ts';
 import { givenRules, wireFolders, withSandbox } from './wire.ts';
 
 // What redo, undo and rollback need of a run that no runner is at work on.
@@ -36,23 +36,14 @@ export function reopenTask(
 export function withStoppedRun<T>(
   project: Project,
   runId: string,
-  { isInCheckout, mayRevert }: OpenAs,
+  { isInCheckout, commits }: OpenAs,
   action: (ports: ManagePorts) => Promise<T>,
 ): Promise<T> {
   const claims = claimsOfRun(project, runId);
   return WorkspaceLock.during(project, claims && isInCheckout ? [...claims, CHECKOUT] : claims, async (lock) => {
     const state = readRun(project.stateFolder, runId);
-    // Only a revert starts programs of the project's: its checks and its commit hooks.
-    const { sandbox } = project.settings;
-    sandbox.enabled = mayRevert && (state.launch?.kept.sandbox ?? sandbox.enabled);
-    if (sandbox.enabled === 'auto' && !state.sandbox?.isOn) sandbox.enabled = false;
-    const paths = runPaths(adapters.disk, project, runId, isInCheckout ? null : (state.started?.worktree ?? null));
-    const prefix = state.started?.prefix ?? '';
-    const wiring = await withSandbox(
-      { project, paths, prefix, lock, monitor: new LiveOutputs(), attended: false },
-      null,
-    );
-    const folders = await wireFolders(wiring, state, mayRevert && verifiedCommits(state).length > 0);
+    const wiring = await wireStoppedRun(project, lock, state, { isInCheckout, commits });
+    const folders = await wireFolders(wiring, state, commits);
     const log = new RunLog(state, folders.journal, folders.clock, (event) => {
       if (event.type === 'notice') complain(event.message);
     });
@@ -60,6 +51,22 @@ export function withStoppedRun<T>(
     folders.writeReport(state);
     return result;
   });
+}
+
+/** The sandbox is as the run last had it, and is needed only where the project's own programs are started. */
+export async function wireStoppedRun(
+  project: Project,
+  lock: WorkspaceLock,
+  state: RunState,
+  { isInCheckout, commits }: OpenAs,
+): Promise<Wiring> {
+  const { sandbox } = project.settings;
+  const { runId = '', worktree = null, prefix = '' } = state.started ?? {};
+  sandbox.enabled = commits && (state.launch?.kept.sandbox ?? sandbox.enabled);
+  if (sandbox.enabled === 'auto' && !state.sandbox?.isOn) sandbox.enabled = false;
+  const paths = runPaths(adapters.disk, project, runId, isInCheckout ? null : worktree);
+  if (commits && lock.supervisor.watchdogPid === null) await lock.supervisor.startWatchdog();
+  return withSandbox({ project, paths, prefix, lock, monitor: new LiveOutputs(), attended: false }, null);
 }
 
 export function taskCalled(run: ChosenRun, id: string): ChecklistItem {

@@ -1,3 +1,4 @@
+import type { RunHeading } from '../engine/log/ports.ts';
 // What the commands have in common that tell a run something from another terminal.
 
 import { checklistFile } from '../adapters/store/checklist-file.ts';
@@ -36,11 +37,15 @@ export function assertIsPerson(): void {
     throw new UserError("This command is for a person, and AGY_RUNNER_ROLE says that this is an agent's session.");
 }
 
-export async function runToTell(flags: Flags): Promise<ChosenRun> {
+export async function runToTell(
+  flags: Flags,
+  wanted?: string,
+  isPreferred?: (run: RunHeading) => boolean,
+): Promise<ChosenRun> {
   assertIsPerson();
   const project = loadProject(flags);
   if (runIds(project.stateFolder).length === 0) throw new UserError('There is no run in this workspace yet.');
-  const runId = await chooseRun(project, flags);
+  const runId = await chooseRun(project, flags, wanted, isPreferred);
   const state = readRun(project.stateFolder, runId);
   return { project: withChecklistOf(project, state), runId, state };
 }

@@ -8,18 +8,21 @@ import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { openInbox } from '../adapters/store/inbox.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
 import { syntax } from '../adapters/syntax/syntax.ts';
+import { withMergeLane } from '../adapters/workspace/merge-lane.ts';
 import { readUsersCheckout } from '../adapters/workspace/place/users-checkout.ts';
 import { type LaneOptions, openSideLanes } from '../adapters/workspace/side-lanes.ts';
 import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/workspace.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
+import { worktreeOfLane } from '../adapters/workspace/worktree.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { notARepository } from '../engine/errors.ts';
 import { approvalOf } from '../engine/goal/approval.ts';
 import { documentsOfGeneratedPlan } from '../engine/goal/generated-plan.ts';
-import type { Repository } from '../engine/land/ports.ts';
-import { type RunPaths, settingsFileFrom } from '../engine/land/run-paths.ts';
+import type { BasePorts, Repository } from '../engine/land/ports.ts';
+import type { WorktreeRun } from '../engine/land/run-paths.ts';
+import { asWorktreeRun, type RunPaths, runPaths, settingsFileFrom } from '../engine/land/run-paths.ts';
 import { REPORT_FILE } from '../engine/log/file-names.ts';
-import { HEAD_LANE, isUnfinished } from '../engine/log/queries.ts';
+import { HEAD_LANE, isUnfinished, MERGE_LANE } from '../engine/log/queries.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { otherPlanMatcher } from '../engine/manage/find-plans.ts';
 import type { GivenRules, RunFolders } from '../engine/manage/ports.ts';
@@ -56,10 +59,8 @@ export async function withSandbox(
   };
 }
 
-/** The head, and what any work in it needs, whether or not that belongs to a run. */
-export async function wireHead(
-  wiring: Wiring,
-): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; shared: LaneOptions }> {
+/** What it takes to open any of a run's workspaces. */
+async function wireLanes(wiring: Wiring): Promise<LaneOptions> {
   const { project, paths, prefix, lock, monitor } = wiring;
   const { secrets, supervisor } = lock;
   const { runFolder, workspace, tasksFile, worktree } = paths;
@@ -69,7 +70,7 @@ export async function wireHead(
   for (const path of sandbox?.missingPaths ?? [])
     project.notices.push(`The sandbox's settings name ${path}, which does not exist, so that has no effect.`);
   const output = { folder: runFolder, mask: secrets.mask, monitor };
-  const shared: LaneOptions = {
+  return {
     project,
     paths,
     prefix,
@@ -78,6 +79,18 @@ export async function wireHead(
     usersCheckout: worktree && (await readUsersCheckout(project, worktree.repository)),
     openChecks: (site) => processChecks({ site, project, supervisor, output, sandbox }),
   };
+}
+
+/** The head, and what any work in it needs, whether or not that belongs to a run. */
+export async function wireHead(
+  wiring: Wiring,
+): Promise<Pick<RunFolders, 'clock' | 'files' | 'secrets'> & { head: OpenedWorkspace; shared: LaneOptions }> {
+  const {
+    lock,
+    paths: { runFolder },
+  } = wiring;
+  const { secrets } = lock;
+  const shared = await wireLanes(wiring);
   const head = await openWorkspace({ ...shared, lane: HEAD_LANE });
   // All runs share the store, so only one may be making it.
   await head.shadow.create();
@@ -133,9 +146,24 @@ export async function wireFolders(wiring: Wiring, state: RunState, commits: bool
   };
 }
 
-export function wireLaunch(wiring: Wiring, { lanes }: WiredFolders): LaunchAdapters {
-  const { project, paths } = wiring;
+export function wireBase(wiring: Wiring, run: WorktreeRun): BasePorts {
   return {
+    run,
+    history: adapters.history,
+    merging: adapters.merging,
+    withMergeLane: async (start, use) =>
+      withMergeLane(await wireLanes(wiring), run.worktree, start, async (lane) => {
+        const paths = runPaths(adapters.disk, run.project, run.paths.runId, worktreeOfLane(run.worktree, MERGE_LANE));
+        return use({ ...lane, repository: await repositoryOf(lane, { ...wiring, paths }) });
+      }),
+  };
+}
+
+export function wireLaunch(wiring: Wiring, { lanes }: WiredFolders, state: RunState): LaunchAdapters {
+  const { project, paths } = wiring;
+  const run = asWorktreeRun(adapters.disk, project, state);
+  return {
+    base: run && wireBase(wiring, run),
     agents: wireAgents(wiring, lanes),
     syntax,
     inbox: openInbox(paths.runFolder),
@@ -155,11 +183,14 @@ export const givenRules = ({ project, paths }: Wiring, allowDirty: boolean): Giv
 
 export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
   const { project, lock, attended, confinement } = wiring;
+  const { agent, model, oneShot, interactive, acp } = flags;
   return {
     launchId: lock.launchId,
     resumeCommand: resumeCommand(flags),
     rules: givenRules(wiring, Boolean(flags.allowDirty)),
     task: flags.task ?? null,
+    update: flags.update ?? 'atEnd',
+    agentFlags: { agent, model, oneShot, interactive, acp },
     maxTasks: flags.maxTasks ?? null,
     classifyFirst: Boolean(flags.classify),
     accept: null,

@@ -91,7 +91,7 @@ export class InProcessProject extends ProjectFolder {
     this.inEnvironment(async () => {
       const project = loadProject({ workspace: this.root });
       const runId = await findRunId(adapters.runs, project.stateFolder);
-      return withStoppedRun(project, runId, { isInCheckout: false, mayRevert: false }, async (ports) => {
+      return withStoppedRun(project, runId, { isInCheckout: false, commits: false }, async (ports) => {
         const plan = await planRollback(ports);
         return { paths: plan.paths, ...(await plan.apply()) };
       });

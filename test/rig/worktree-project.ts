@@ -1,8 +1,8 @@
+import { WorkspaceLock } from '../../src/adapters/workspace/workspace-lock.ts';
 import { adapters } from '../../src/cli/adapters.ts';
-import { openLog } from '../../src/cli/saved-run.ts';
-import { mergeRun } from '../../src/engine/land/merge.ts';
+import { mergeLocked } from '../../src/cli/merge-run.ts';
+import { runToTell } from '../../src/cli/tell-run.ts';
 import { cleanUp } from '../../src/engine/manage/clean.ts';
-import { findRunId } from '../../src/engine/manage/find-plans.ts';
 import { InProcessProject } from './in-process.ts';
 
 /** A git repository whose runs, merges and cleans all happen in the test's own process. */
@@ -27,10 +27,15 @@ export class WorktreeProject extends InProcessProject {
 
   inWorktree = (command) => this.shell(command, this.worktree().path);
 
-  merge = () =>
-    this.withLock({}, async (project, lock) =>
-      mergeRun(adapters, project, openLog(project, await findRunId(adapters.runs, project.stateFolder), lock)),
-    );
+  merge = ({ rebase = false } = {}) =>
+    this.inEnvironment(async () => {
+      const { project, runId } = await runToTell({ workspace: this.root });
+      const request = { wantsLine: rebase, signal: new AbortController().signal, onEvent() {} };
+      return WorkspaceLock.during(project, null, (lock) => mergeLocked(project, lock, runId, request));
+    });
+
+  /** As `update` does. */
+  update = (...args) => this.start(args, { options: { update: 'only' } }).done;
 
   /** What became of each run and each folder of saved copies. */
   clean = (request = {}) =>

@@ -6,6 +6,7 @@ import { encodeName } from '../store/file-names.ts';
 import type { GitOutput } from './git.ts';
 
 export const EXECUTABLE_MODE = '100755';
+export const FOLDER_MODE = '040000';
 export const SUBMODULE_MODE = '160000';
 const SHA1_LENGTH = 40;
 /** Windows allows 32,767 for a whole command. */

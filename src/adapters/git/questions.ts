@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { GitError, UserError } from '../../engine/errors.ts';
 import { TASK_TRAILER } from '../../engine/land/commit-message.ts';
-import type { History } from '../../engine/land/ports.ts';
+import type { History, ListedCommit } from '../../engine/land/ports.ts';
 import type { Refs } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import type { Change } from '../../engine/verify/changes.ts';
@@ -135,11 +135,22 @@ export async function stagedAmong(folder: string, paths: string[]): Promise<stri
   return paths.filter((path) => staged.has(path));
 }
 
-export async function mergeBase(folder: string, one: string, other: string): Promise<string | null> {
+async function mergeBase(folder: string, one: string, other: string): Promise<string | null> {
   return (await git(folder, ['merge-base', one, other], { allow: [NO] })).text || null;
 }
 
 const linesIn = ({ text }: GitOutput): string[] => (text === '' ? [] : text.split('\n'));
+
+/** `revisions` are arguments of `git rev-list`. */
+export async function listCommits(folder: string, revisions: string[]): Promise<ListedCommit[]> {
+  const { bytes } = await git(folder, ['rev-list', '--format=%P%n%s', ...revisions, '--']);
+  const entries = bytes.toString().matchAll(/commit (\w+)\n([\w ]*)\n([^\n]*)\n/g);
+  return [...entries].map(([, id = '', parents = '', subject = '']) => ({
+    id,
+    parents: parents.split(' ').filter(Boolean),
+    subject,
+  }));
+}
 
 export const history: History = {
   isRepository,
@@ -166,6 +177,7 @@ export const history: History = {
   async latestOn(folder, branch) {
     return linesIn(await git(folder, ['rev-list', '--first-parent', '-n200', `refs/heads/${branch}`]));
   },
+  lineTo: (folder, tip, excluded) => listCommits(folder, ['--first-parent', '--reverse', tip, '--not', ...excluded]),
   async trailersIn(folder, commit) {
     const args = ['rev-list', `--grep=^${TASK_TRAILER}: `, '--format=%(trailers:only,unfold)', commit, '--'];
     return new Set(linesIn(await git(folder, args)));

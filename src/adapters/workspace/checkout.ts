@@ -12,7 +12,6 @@ import { withScratchFolder } from '../store/runs.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { detachAt, fastForward, nonFolderAbove, planCheckout } from './fast-forward.ts';
 import { listWork } from './folder-contents.ts';
-import { planMergeByHand } from './merge-by-hand.ts';
 import { findOwnFiles } from './own-files.ts';
 import { bringTicks, isChecklistAsCopied } from './worktree-checklist.ts';
 
@@ -22,7 +21,6 @@ export const checkout: Checkout = {
     return { obstacles: plan.obstacles, apply: () => fastForward(plan) };
   },
   planInnerMoves,
-  planMergeByHand,
   isChecklistAsCopied,
   bringTicks,
   filesOnlyInWorktree: async (run) => (await findOwnFiles(run)).files,

@@ -2,9 +2,10 @@ import { createWriteStream, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Project } from '../../engine/checklist/project.ts';
-import { baseRevision, hasChangesOf } from '../../engine/land/merge-state.ts';
-import { runPaths, untickedBranch, type WorktreeRun } from '../../engine/land/run-paths.ts';
+import { baseRevision, hasChangesOf, unmergedCommits, verifiedCommits } from '../../engine/land/merge-state.ts';
+import { runPaths, type WorktreeRun } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
+import { untickedBranch } from '../../engine/log/migrate/stored-files.ts';
 import { allRecords } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { replacedContents } from '../../engine/manage/clean.ts';
@@ -74,7 +75,7 @@ async function missingFrom(target: CommitTarget, ids: string[]): Promise<Set<str
 
 async function findOnlyCopies(run: WorktreeRun): Promise<OnlyCopies> {
   const { files, output } = await findOwnFiles(run);
-  const commits = await findOwnCommits(run.project, run.worktree);
+  const commits = await findOwnCommits(run);
   const inLanes = await findInLanes(run);
   return {
     files: [...files, ...inLanes.files],
@@ -84,17 +85,22 @@ async function findOnlyCopies(run: WorktreeRun): Promise<OnlyCopies> {
 }
 
 /** Says where they are, as in "on a branch" or "in a folder". */
-async function findOwnCommits(project: Project, worktree: Worktree): Promise<string[]> {
-  return [...(await inUsersRepositories(project, worktree)), ...(await inNestedRepositories(worktree))];
+async function findOwnCommits(run: WorktreeRun): Promise<string[]> {
+  return [...(await inUsersRepositories(run)), ...(await inNestedRepositories(run.worktree))];
 }
 
 /** The run's branch, and the HEADs of the worktree and of its submodules, that no other ref leads to. */
-async function inUsersRepositories(project: Project, worktree: Worktree): Promise<string[]> {
+async function inUsersRepositories(run: WorktreeRun): Promise<string[]> {
+  const { project, worktree, state } = run;
   const { repository, branch } = worktree;
   const base = (await git(repository, ['rev-parse', await baseRevision(history, worktree)])).text;
   const found = new Set<string>();
   const tip = await tipOf(repository, branch);
+  const verified = verifiedCommits(state);
+  const isLanded = async (commit: string): Promise<boolean> =>
+    state.merged && verified.some(({ id }) => id === commit) && (await unmergedCommits(history, run)).length === 0;
   const isElsewhere = async (commit: string): Promise<boolean> =>
+    (await isLanded(commit)) ||
     (await isReachable(repository, commit, [branch, untickedBranch(worktree)])) ||
     (await hasEquivalents(repository, base, commit)) ||
     (await hasChangesOf(history, project, repository, base, commit));

@@ -14,7 +14,9 @@ import { type Location, requireRepository } from '../git/locate.ts';
 import { dirtyInTrees } from '../git/questions.ts';
 import { pathFromRoot } from '../git/subfolder-snapshots.ts';
 import { readIfThere, replaceFile } from '../store/text-file.ts';
+import { UserFiles } from '../store/user-files.ts';
 import { stateOf } from './ignored/list.ts';
+import { moveFiles } from './move-files.ts';
 import type { Source } from './place/make-place.ts';
 import type { WatchSetup } from './watched-folder.ts';
 import type { WorkspaceLock } from './workspace-lock.ts';
@@ -58,6 +60,11 @@ export function ownWorktree(options: WorktreeOptions): OwnWorktree {
       const target = new CommitTarget(location, signal);
       const hooks = new Hooks(target, (await readCommitSettings(target)).configuredHooks, options.hooks);
       return hooks.has('post-checkout') ? () => runCheckoutHook(hooks, target) : null;
+    },
+    async moveFiles(from, to) {
+      const copies = new UserFiles(options.project.stateFolder, location.top, 'update');
+      await moveFiles(location.top, from, to, copies);
+      return copies.savedAt;
     },
     wasCopiedIn: (path) =>
       usersCheckout.carried.some((each) => `${pathFromRoot(location.prefix, path)}/`.startsWith(`${each}/`)),

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import type { Project } from '../../engine/checklist/project.ts';
 import { type RunPaths, settingsFileFrom } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
-import { HEAD_LANE, USERS_CHECKOUT } from '../../engine/log/queries.ts';
+import { HEAD_LANE, MERGE_LANE, USERS_CHECKOUT } from '../../engine/log/queries.ts';
 import type { Checks, Workspace } from '../../engine/task/ports.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { holdsCredentials, protectionFor } from '../../engine/verify/protected.ts';
@@ -77,7 +77,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     AGY_RUNNER_PORT: String(port),
   });
   const watchSetup = watchSetupOf(options, location);
-  lock.watchWorkspace(watchSetup);
+  if (lane !== MERGE_LANE) lock.watchWorkspace(watchSetup);
   const { snapshots, outsideFiles, ignoredFiles } = watchFolder(watchSetup);
   const { shadow } = snapshots;
   const notes = new CheckOutputNotes(project.stateFolder);

@@ -17,13 +17,16 @@ const lastCopiedPath = ({ runFolder }: RunPaths): string => join(runFolder, 'che
 export const isChecklistAsCopied = ({ project, paths }: WorktreeRun): boolean =>
   readTextIfThere(project.tasksFile) === readTextIfThere(lastCopiedPath(paths));
 
-export async function copyChecklistIn({ project, paths, state }: WorktreeRun): Promise<CopiedIn> {
+export async function copyChecklistIn(run: WorktreeRun): Promise<CopiedIn> {
+  const { project, paths, state } = run;
   const { text: users, encoding } = readChecklistFile(project.tasksFile);
   const lastCopied = readTextIfThere(lastCopiedPath(paths));
   const copy = readTextIfThere(paths.tasksFile);
   if (users === lastCopied && copy !== null) return { wasEdit: false, savedAt: null };
 
   const { text, losesLines } = await checklistForWorktree(mergeText, project, state, { users, lastCopied, copy });
+  // A task may have been added meanwhile.
+  if (readTextIfThere(paths.tasksFile) !== copy) return copyChecklistIn(run);
   const earlier = new UserFiles(project.stateFolder, dirname(paths.tasksFile), 'checklist');
   if (losesLines) earlier.save([basename(paths.tasksFile)]);
   writeCopy(paths.tasksFile, encodeText(text, encoding), paths.runFolder);
@@ -38,17 +41,18 @@ export function writeCopy(path: string, bytes: Buffer, runFolder: string): void 
   replaceUsersFile(path, bytes, runFolder);
 }
 
-export function bringTicks(
+export async function bringTicks(
   { project, paths, state }: WorktreeRun,
   committed: string | null,
   wasAsCopied: boolean,
-): string | null {
+): Promise<string | null> {
   if (readTextIfThere(project.tasksFile) === null) return null;
   const file = checklistFile(project.tasksFile, { stateFolder: project.stateFolder, runFolder: paths.runFolder });
   const users = file.read();
   const copy = readTextIfThere(paths.tasksFile) ?? '';
-  const { text, losesLines } = checklistAfterMerge(project, state, {
+  const { text, losesLines } = await checklistAfterMerge(mergeText, project, state, {
     users,
+    lastCopied: readTextIfThere(lastCopiedPath(paths)),
     copy,
     committed: wasAsCopied ? committed : null,
   });

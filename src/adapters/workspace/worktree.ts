@@ -3,9 +3,10 @@ import { basename, join, relative, resolve } from 'node:path';
 import { MAX_JOBS } from '../../engine/config/choices.ts';
 import { messageOf, UserError } from '../../engine/errors.ts';
 import { verifiedCommits } from '../../engine/land/merge-state.ts';
-import { isNamedForRun, untickedBranch, type WorktreeRun } from '../../engine/land/run-paths.ts';
+import { isNamedForRun, type WorktreeRun } from '../../engine/land/run-paths.ts';
 import type { Worktree } from '../../engine/log/events.ts';
-import { HEAD_LANE } from '../../engine/log/queries.ts';
+import { untickedBranch } from '../../engine/log/migrate/stored-files.ts';
+import { HEAD_LANE, MERGE_LANE } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import type { Worktrees } from '../../engine/manage/ports.ts';
 import { allEnded } from '../../engine/steps.ts';
@@ -17,6 +18,7 @@ import { copyTree, namesIn, removeFolder } from '../store/folders.ts';
 import { worktreesFolder } from '../store/runs.ts';
 import { UserFiles } from '../store/user-files.ts';
 import { hasSameContent, listFolder } from './folder-contents.ts';
+import { assertHasCommit } from './move-files.ts';
 import { cacheFolderOf, scratchFolderOf } from './place/make-place.ts';
 import { copyChecklistIn, isChecklistAsCopied } from './worktree-checklist.ts';
 
@@ -91,14 +93,14 @@ export function saveHalfMade(stateFolder: string, { path, repository }: Worktree
   return copies.savedAt;
 }
 
-/** Makes these side lanes' worktrees anew, at the run's latest commit. */
-export async function checkOutLanes(lanes: Worktree[]): Promise<void> {
+/** Makes these side lanes' worktrees anew, at `start`, or else at the run's latest commit. */
+export async function checkOutLanes(lanes: Worktree[], start?: string): Promise<void> {
   const making = ({ path }: Worktree, step: Promise<unknown>): Promise<unknown> =>
     step.catch((error: unknown) => Promise.reject(cannotBeMade(path, error)));
   // One at a time, because git reads the records of all worktrees while it adds one.
   for (const lane of lanes) {
     const add = (): Promise<unknown> =>
-      git(lane.repository, [...ADD_EMPTY, '--detach', lane.path, `refs/heads/${lane.branch}`]);
+      git(lane.repository, [...ADD_EMPTY, '--detach', lane.path, start ?? `refs/heads/${lane.branch}`]);
     // A launch that was killed may have left a part of it, or git's record of it.
     await making(
       lane,
@@ -139,6 +141,7 @@ export async function lanesOf(worktree: Worktree): Promise<Map<number, Worktree>
 
 async function removeWorktree(worktree: Worktree): Promise<void> {
   for (const lane of (await lanesOf(worktree)).values()) await removeCheckout(lane);
+  await removeCheckout(worktreeOfLane(worktree, MERGE_LANE));
   await removeCheckout(worktree);
   for (const branch of [worktree.branch, untickedBranch(worktree)]) {
     if (await tipOf(worktree.repository, branch)) await git(worktree.repository, ['branch', '-D', branch]);
@@ -177,6 +180,7 @@ async function checkOutSubmodules(users: string, ours: string): Promise<void> {
   for (const inner of await submodulesOf(users)) {
     const entry = await entryAt(ours, 'HEAD', inner);
     if (entry?.mode !== SUBMODULE_MODE) continue;
+    await assertHasCommit(join(users, inner), entry.id, inner);
     await git(join(users, inner), [...ADD_EMPTY, '--force', '--detach', join(ours, inner), entry.id]);
     await fillWorktree(join(users, inner), join(ours, inner));
     await checkOutSubmodules(join(users, inner), join(ours, inner));
@@ -184,7 +188,7 @@ async function checkOutSubmodules(users: string, ours: string): Promise<void> {
 }
 
 /** Removes the folder, and git's records of it and of its submodules. The records of other worktrees are not touched. */
-async function removeCheckout({ repository, path }: Worktree): Promise<void> {
+export async function removeCheckout({ repository, path }: Worktree): Promise<void> {
   const registered: { owner: string; folder: string }[] = [];
   for (const inner of await repositoriesIn(repository)) {
     const owner = join(repository, inner);
@@ -200,10 +204,12 @@ async function removeCheckout({ repository, path }: Worktree): Promise<void> {
   for (const { owner, folder } of registered) await git(owner, ['worktree', 'remove', '--force', '--force', folder]);
 }
 
+const nameOfLane = (lane: number): string => (lane === MERGE_LANE ? 'merge' : `lane-${lane}`);
+
 /** A side lane's worktree lies beside the run's own. It has no branch. */
 export const worktreeOfLane = (worktree: Worktree, lane: number): Worktree => ({
   ...worktree,
-  path: `${worktree.path}-lane-${lane}`,
+  path: `${worktree.path}-${nameOfLane(lane)}`,
 });
 
 /** What the runner keeps about a lane, in the run's folder. `new` is there until its worktree has been set up. */
@@ -211,4 +217,4 @@ export const laneFile = (
   folder: string,
   lane: number,
   name: 'index' | 'installed' | 'checklist' | 'checklist-seen' | 'ready' | 'new' | 'set-up',
-): string => join(folder, `lane-${lane}.${name}`);
+): string => join(folder, `${nameOfLane(lane)}.${name}`);

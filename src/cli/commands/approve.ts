@@ -1,10 +1,8 @@
 import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import {
-  changedSinceApproval,
   commandOn,
   isApproved,
-  nameOfDocument,
   needsApproval,
   readPlanToApprove,
   recordApproval,
@@ -14,8 +12,6 @@ import {
 } from '../../engine/goal/approval.ts';
 import { searchForPlan } from '../../engine/manage/find-plans.ts';
 import { findNextLaunch } from '../../engine/manage/open.ts';
-import { listSome } from '../../engine/text/format.ts';
-import { linesOf } from '../../ui/text/fit.ts';
 import { adapters } from '../adapters.ts';
 import { askYesOrNo } from '../ask.ts';
 import { askToChoose } from '../choose-plan.ts';
@@ -28,17 +24,10 @@ export async function approve(flags: Flags): Promise<number> {
   const given = loadProject(flags);
   const project = flags.tasks === undefined ? { ...given, tasksFile: await planToApprove(given) } : given;
   const ofRun = await findNextLaunch(adapters, project);
-  const changedInCopy = isApproved(adapters, project) ? unapprovedInCopy(adapters, project, ofRun) : [];
-  const isOfCopy = changedInCopy.length > 0;
+  const isOfCopy = isApproved(adapters, project) && unapprovedInCopy(adapters, project, ofRun).length > 0;
   const plan = readPlanToApprove(adapters, project, isOfCopy ? ofRun : project);
   if (isOfCopy) say("This is the plan as the run's worktree has it.");
-  printPlan(project, plan);
-  const changed = isOfCopy ? changedInCopy : (changedSinceApproval(adapters, project) ?? []);
-  for (const { name: fromChecklist, text } of plan.documents) {
-    const name = nameOfDocument(project, fromChecklist);
-    if (text !== null && changed.includes(name)) say(`${name} now reads:`, '', ...linesOf(text), '');
-  }
-  if (changed.length > 0) say(`Changed since the last approval: ${listSome(changed)}`);
+  await printPlan(project, plan);
   if (!flags.yes && !process.stdin.isTTY)
     throw new UserError('Nothing was approved. To approve the plan above, pass --yes.');
   if (!flags.yes && !(await askYesOrNo('Approve this plan?'))) throw new UserError('Nothing was approved.');

@@ -4,13 +4,12 @@ import { CHECKOUT } from '../../adapters/store/lock.ts';
 import { LiveOutputs } from '../../adapters/store/output-feed.ts';
 import { withScratchFolder } from '../../adapters/store/runs.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
-import { UserError } from '../../engine/errors.ts';
 import { reviewChanges } from '../../engine/run/standalone-review.ts';
 import { isOutside } from '../../engine/text/paths.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { green, red } from '../../ui/text/style.ts';
-import { complain, STOP_SIGNALS } from '../exit.ts';
+import { complain, stopSignal } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
 import { wireAgents, wireHead, withSandbox } from '../wire.ts';
 
@@ -24,8 +23,7 @@ export async function review(flags: Flags): Promise<number> {
   const prefix = prefixOfTrees(location);
   const dirty = (await dirtyInTrees(workspace, prefix, location)).filter((path) => !isOutside(path));
   const base = await committedTree(workspace, prefix === '' ? location.prefix : '');
-  const stop = new AbortController();
-  for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort(new UserError('The review was stopped.')));
+  const signal = stopSignal('The review');
 
   const verdict = await WorkspaceLock.during(project, [CHECKOUT], (lock) =>
     withScratchFolder(project.stateFolder, async (runFolder) => {
@@ -33,12 +31,12 @@ export async function review(flags: Flags): Promise<number> {
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };
       const wiring = await withSandbox(
         { project, paths, prefix, lock, monitor: new LiveOutputs(), attended: false },
-        stop,
+        { signal },
       );
       if (wiring.confinement.whyOff) complain(wiring.confinement.whyOff);
       const folders = await wireHead(wiring);
       const ports = { ...folders, agents: wireAgents(wiring, [folders.head]) };
-      return reviewChanges({ ports, settings, base, dirty, signal: stop.signal });
+      return reviewChanges({ ports, settings, base, dirty, signal });
     }),
   );
   if (!verdict) printLines(['There are no uncommitted changes to review.']);

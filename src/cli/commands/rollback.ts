@@ -58,7 +58,7 @@ async function undoFinished(run: ChosenRun, item: ChecklistItem, flags: Rollback
 }
 
 function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: RollbackFlags): Promise<string[]> {
-  return withStoppedRun(run.project, run.runId, { isInCheckout: false, mayRevert: false }, async (ports) => {
+  return withStoppedRun(run.project, run.runId, { isInCheckout: false, commits: false }, async (ports) => {
     const chosen = item ? unfinishedRecord(ports.log.state, item.key) : undefined;
     const { task, paths, apply } = await planRollback(ports, chosen);
     const { path: workspace, prefix } = workspaceOf(ports.lanes, task);

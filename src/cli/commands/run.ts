@@ -14,21 +14,21 @@ import { type Flags, loadProject, wantsDashboard } from '../project.ts';
 import { Runner } from '../runner.ts';
 
 export async function run(given: Flags): Promise<number> {
-  if (given.yes && given.goal === undefined)
+  if (given.yes && given.goal === undefined && given.issue === undefined)
     return reportFailedLaunch(
-      new UserError('--yes goes with --goal. A plan is approved with "agy-runner approve".'),
+      new UserError('--yes goes with --goal or --issue. A plan is approved with "agy-runner approve".'),
       given,
     );
   const asked = await askForGoal(given, 'Press Enter to leave.');
   const flags = asked ? { ...given, goal: asked, typed: [...process.argv.slice(2), '--goal', asked] } : given;
-  if (flags.goal === undefined) return new Runner(flags).run();
+  if (flags.goal === undefined && flags.issue === undefined) return new Runner(flags).run();
   const { fromGoal } = await import('../from-goal.ts');
-  return fromGoal(flags, { goal: flags.goal, runs: true });
+  return fromGoal(flags, { goal: flags.goal, issue: flags.issue, runs: true });
 }
 
 export async function plan(flags: Flags & { from?: string }, goal: string | undefined): Promise<number> {
   const { fromGoal } = await import('../from-goal.ts');
-  return fromGoal(flags, { goal, from: flags.from, runs: false });
+  return fromGoal(flags, { goal, from: flags.from, issue: flags.issue, runs: false });
 }
 
 const NOTICE = 'The agent in this demo is simulated. The project, its tests, the checks and the verdicts are real.';

@@ -1,3 +1,9 @@
+import type { Project } from '../../engine/checklist/project.ts';
+import { GitError } from '../../engine/errors.ts';
+import { compareWithBase } from '../../engine/land/base-branch.ts';
+import { asWorktreeRun } from '../../engine/land/run-paths.ts';
+import type { BaseComparison } from '../../engine/log/events.ts';
+import type { RunState } from '../../engine/log/state.ts';
 // The commands that show a run, and change nothing.
 
 import { once } from 'node:events';
@@ -45,7 +51,8 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
   const folder = runFolder(stateFolder, runId);
   const reader = new JournalReader(folder);
   const events = reader.read();
-  const state = { ...reader.state, merged: await isMerged(adapters, project, reader.state) };
+  const merged = await isMerged(adapters, project, reader.state);
+  const state = { ...reader.state, merged, base: merged ? null : await baseNow(project, reader.state) };
   const alive = await isLive(stateFolder, runId);
   const count = Math.min(flags.events ?? 0, events.length);
   if (flags.json) {
@@ -59,6 +66,19 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
     printLines(eventLines(events, count));
   }
   return 0;
+}
+
+/** The log knows only how the base branch stood when the run last looked. */
+async function baseNow(project: Project, state: RunState): Promise<BaseComparison | null> {
+  const { worktree } = state.started ?? {};
+  const run =
+    worktree && adapters.history.isRepository(worktree.repository) && asWorktreeRun(adapters.disk, project, state);
+  if (!run) return null;
+  return compareWithBase({ ...adapters, run }).catch((error: unknown) => {
+    if (!(error instanceof GitError)) throw error;
+    complain(`Whether the work still merges is not known: ${error.message}`);
+    return null;
+  });
 }
 
 export async function attach(flags: Flags, wantedRun: string | undefined): Promise<number> {
@@ -82,7 +102,7 @@ export async function attach(flags: Flags, wantedRun: string | undefined): Promi
 }
 
 async function watchOnScreen(source: RunSource, follower: RunFollower, title: string): Promise<void> {
-  const signalled = stopSignal();
+  const signalled = untilStopped();
   const { FullScreen } = await import('../../ui/dashboard/full-screen.tsx');
   const screen = new FullScreen({ source, title, isReadOnly: true });
   try {
@@ -94,7 +114,7 @@ async function watchOnScreen(source: RunSource, follower: RunFollower, title: st
 }
 
 async function watchInLines(source: RunSource, follower: RunFollower): Promise<void> {
-  const signalled = stopSignal();
+  const signalled = untilStopped();
   const printStatus = (): void =>
     printLines(statusLines(source.state, source.alive, outputWidth(), join(source.folder, REPORT_FILE)));
   printStatus();
@@ -104,7 +124,7 @@ async function watchInLines(source: RunSource, follower: RunFollower): Promise<v
   printStatus();
 }
 
-const stopSignal = (): Promise<unknown> => Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
+const untilStopped = (): Promise<unknown> => Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
 
 export async function logs(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const { state, tasks, read } = await openSavedRun(flags, wantedRun);

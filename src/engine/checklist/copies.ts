@@ -46,15 +46,20 @@ export async function checklistForWorktree(
 }
 
 /**
- * The user's checklist with the run's ticks, which git does not bring if it is uncommitted, ignored or outside the
+ * The user's checklist with the run's ticks and added tasks, which git does not bring if it is uncommitted, ignored or outside the
  * repository. `committed` is as the merged commit has it; give null if the user has edited theirs since the run saw it.
  */
-export function checklistAfterMerge(
+export async function checklistAfterMerge(
+  mergeText: MergeText,
   project: Project,
   state: RunState,
-  { users, copy, committed }: { users: string; copy: string; committed: string | null },
-): Rewritten {
-  const ticked = withTicksOfRun(project, users, state);
+  { users, lastCopied, copy, committed }: Copies & { copy: string; committed: string | null },
+): Promise<Rewritten> {
+  const isAddedTo = state.hasUnmergedAdditions && lastCopied !== null;
+  const extended = isAddedTo
+    ? await checklistAfterLane(mergeText, project, { ours: users, lent: lastCopied, edited: copy })
+    : null;
+  const ticked = withTicksOfRun(project, extended ?? users, state);
   const text = committed !== null && hasOnlyEditsOfCopy(committed, ticked, copy) ? committed : ticked;
   return { text, losesLines: hasOwnLines(project, users, [text]) };
 }
@@ -73,6 +78,30 @@ export async function checklistAfterLane(
   if (!base || !theirs) return null;
   if (base === theirs) return ours;
   return base === ours ? theirs : mergeText({ ours, base, theirs });
+}
+
+/** A run's checklist and its base branch's, joined. Where both have changed the same lines, the base branch wins. */
+export async function joinChecklists(
+  mergeText: MergeText,
+  project: Project,
+  { ofBase, fork, ofRun }: { ofBase: string; fork: string | null; ofRun: string },
+): Promise<Rewritten> {
+  const [users, copy] = [parseIfPossible(project, ofBase), parseIfPossible(project, ofRun)];
+  if (!users || !copy) return { text: ofRun, losesLines: false };
+  const before = parseIfPossible(project, fork ?? '');
+  const ours = withMarksOfCopy(users, before ?? users, copy);
+  const base = before ? withMarksOfCopy(before, before, copy) : linesOfBoth(ours, ofRun);
+  const merged = await mergeText({ ours, base, theirs: withMarksOfCopy(copy, before ?? copy, parse(project, ours)) });
+  return { text: merged ?? ours, losesLines: merged === null };
+}
+
+/** What two files that have no history in common are taken to have begun from. */
+function linesOfBoth(one: string, other: string): string {
+  const lines = new Set(other.split(/(?<=\n)/));
+  return one
+    .split(/(?<=\n)/)
+    .filter((line) => lines.has(line))
+    .join('');
 }
 
 /** The box of a task whose undo is being merged is opened. */

@@ -1,5 +1,8 @@
 import { UserError } from '../errors.ts';
+import type { NewTask } from '../log/events.ts';
 import type { RunFiles } from '../log/ports.ts';
+import type { Appended } from './append.ts';
+import { appendTask } from './append.ts';
 import type { Dialect } from './formats/format.ts';
 import { reopenChanges, tickChanges, withMarks } from './marks.ts';
 import { ancestorsOf, type Checklist, type ChecklistItem, type MarkChange } from './model.ts';
@@ -78,6 +81,17 @@ export class ChecklistKeeper {
   /** Opens a finished task's box, its steps, and the groups that were ticked with it. */
   reopen(key: string): void {
     this.mark(forTask(key, reopenChanges));
+  }
+
+  /** The file as it would be with this task. */
+  withTask(task: NewTask): Appended {
+    return appendTask(this.read(), task, this.dialect);
+  }
+
+  /** Takes a task that the person has added into the accepted copy, and no other edit. */
+  acceptTask(key: string, task: NewTask): void {
+    const copy = this.accepted();
+    if (copy && !copy.byKey.has(key)) this.saveCopy(this.parse(appendTask(copy, task, this.dialect).source));
   }
 
   get copyPath(): string {

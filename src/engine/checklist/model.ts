@@ -1,6 +1,7 @@
+import type { Settings } from '../config/schema.ts';
 import type { TaskKind, TaskOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
-import type { TaskStatus } from '../log/events.ts';
+import type { NewTask, TaskStatus } from '../log/events.ts';
 import type { HaltKind } from '../log/halt.ts';
 
 export const MARK_OF_STATUS: Record<TaskStatus, string> = {
@@ -33,6 +34,8 @@ export interface ChecklistItem {
   source: string;
   text: string;
   details: string;
+  /** What its details quote of other people's words. Only a prompt reads it. */
+  quoted: string;
   mark: string;
   /** Where the mark stands: in `source` for a box, and in the file for JSON. Null for a heading, whose steps have the marks. */
   markAt: { start: number; end: number } | null;
@@ -85,6 +88,14 @@ export interface Format {
   recordsProgress: boolean;
   /** The plan's text with these marks changed, and every other byte as it was. */
   write(checklist: Checklist, changes: readonly MarkChange[]): string;
+  /** The ways in which a task might be put at the plan's end, the plainest first. */
+  insertions(checklist: Checklist, task: NewTask, dialect: Pick<Settings['checklist'], 'tag'>): Insertion[];
+}
+
+/** Its lines end with a line feed, whatever the plan's do. */
+export interface Insertion {
+  offset: number;
+  text: string;
 }
 
 export interface Checklist {
@@ -111,6 +122,7 @@ export const plainItem = (known: Pick<ChecklistItem, 'text' | 'line' | 'section'
   id: '',
   source: known.text,
   details: '',
+  quoted: '',
   mark: ' ',
   markAt: null,
   status: 'open',

@@ -4,13 +4,15 @@ import { UserError } from '../errors.ts';
 import { plainText } from '../text/clean.ts';
 import { type Checkbox, type ListLine, lookalikeIn, ownNumber, readListLine, STRAY_BOX } from './box-line.ts';
 import { assertTaskCount, MAX_DEPTH, type Section } from './model.ts';
+import { QUOTE_LANGUAGE } from './quoting.ts';
 
 const markdown = new MarkdownIt({ html: true });
 // Inline parsing is most of the cost, and only the blocks matter here.
 markdown.core.ruler.enableOnly(['normalize', 'block']);
 
 /** Where a box is no task. The words are those of the warning. */
-type HidingPlace = 'code' | 'an HTML comment' | 'a table' | 'front matter' | 'a code fence that is never closed';
+type HidingPlace =
+  'code' | 'a quotation' | 'an HTML comment' | 'a table' | 'front matter' | 'a code fence that is never closed';
 
 interface Heading {
   level: number;
@@ -36,7 +38,8 @@ export function readBlocks(lines: string[]): Blocks {
     const [from, to] = token.map;
     if (token.type === 'fence') {
       const isClosed = to - from > 1 && lines[to - 1]?.includes(token.markup);
-      blocks.hidden.fill(isClosed ? 'code' : 'a code fence that is never closed', from, to);
+      const closed = token.info.trim() === QUOTE_LANGUAGE ? 'a quotation' : 'code';
+      blocks.hidden.fill(isClosed ? closed : 'a code fence that is never closed', from, to);
     } else if (token.type === 'code_block') blocks.hidden.fill('code', from, to);
     else if (token.type === 'table_open') blocks.hidden.fill('a table', from, to);
     else if (token.type === 'html_block' && /^\s*<(pre|script|style|textarea)\b/i.test(token.content)) {
@@ -205,7 +208,7 @@ function addStray({ strays }: Outline, place: string, line: number): void {
 }
 
 function looksLikeBox(line: string, hidingPlace: HidingPlace | undefined): boolean {
-  if (!line.includes('[') || hidingPlace === 'front matter') return false;
+  if (!line.includes('[') || hidingPlace === 'front matter' || hidingPlace === 'a quotation') return false;
   return hidingPlace ? STRAY_BOX.test(line) : BOX_OUTSIDE_LIST.test(plainText(line));
 }
 

@@ -5,6 +5,7 @@ import { FORMATS } from './formats/all.ts';
 import type { Dialect, PlanFile } from './formats/format.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
 import { readOutline } from './outline.ts';
+import { splitQuoted } from './quoting.ts';
 
 /** The file is no plan, or an empty one. */
 export class NoTasksError extends UserError {}
@@ -26,6 +27,7 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
     throw new NoTasksError([`No tasks found in ${path}. ${expected}`, ...warnings].join('\n'));
   }
   identify(items, dialect);
+  if (file.outline) for (const item of items) Object.assign(item, splitQuoted(item.details));
   return {
     path,
     source,

@@ -27,8 +27,10 @@ export interface Project {
 /** What a plan is to be written from. */
 export interface GoalRequest {
   text: string;
-  /** The file that `--from` named. */
+  /** The file that `--from` named, or the text of the issue. */
   source: { path: string; text: string } | null;
+  /** The number that `--issue` gave. */
+  issue?: number;
   /** What the person wants changed in the plan that they have read. */
   change: string | null;
 }

@@ -3,10 +3,10 @@ import { UserError } from '../errors.ts';
 import { isFinished } from '../log/queries.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
 
-/** The box that `--task` names. */
+/** The box that `--task` names, or that has this key. */
 export function findItem({ items }: Checklist, id: string): ChecklistItem {
   const wanted = id.trim().replace(/\.$/, '').toLowerCase();
-  const item = items.find((each) => each.id.toLowerCase() === wanted || `line:${each.line}` === wanted);
+  const item = items.find((each) => [each.id.toLowerCase(), `line:${each.line}`, each.key].includes(wanted));
   if (item) return item;
   const unit = items.find(({ steps }) =>
     steps.some((step) => step.id.toLowerCase() === wanted || `line:${step.line}` === wanted),

@@ -222,6 +222,14 @@ export const settingsSchema = z.strictObject({
     copyFiles: list([], 'Untracked files that a worktree needs, as paths or as patterns in `.gitignore` syntax.'),
     setup: nullable(text, 'A shell command that runs once in each new worktree, before the install.'),
   }),
+  pr: section({
+    maxRounds: count(5, 1, 'How many rounds of fixes one `pr --watch` makes.'),
+    pollSeconds: duration(
+      30,
+      'The time between two looks at a pull request. It grows fourfold while nothing happens.',
+      86_400,
+    ),
+  }),
   phases: section({
     plan: boolean(false, 'A read-only planning session before each task.'),
     review: boolean(true, 'A fresh session reads each change, and says whether it does what its task asks.'),

@@ -27,6 +27,8 @@ export interface PlanToApprove {
   checklist: Checklist;
   /** Those beside the checklist, by their paths from its folder. `text` is null if one is too large to show. */
   documents: { name: string; path: string; text: string | null }[];
+  /** By name, the checklist's too: what each says, less what the runner itself changes in it. */
+  texts: Record<string, string>;
   fingerprints: Record<string, string>;
 }
 
@@ -79,24 +81,53 @@ export function readPlanToApprove(
   const paths = record.generated
     ? documentsBeside(tasksFile)
     : disk.planDocuments(tasksFile, globs, workspace).map(({ path }) => path);
-  const fingerprints = { [basename(tasksFile)]: fingerprintOfChecklist(checklist, record) };
+  const texts = { [basename(tasksFile)]: approvedFormOf(checklist, record) };
   const documents = paths.flatMap((path) => {
     const text = disk.readTextIfThere(path);
     if (text === null) return [];
     const name = relative(dirname(tasksFile), path).replaceAll('\\', '/');
-    fingerprints[name] = fingerprintOfDocument(text);
+    texts[name] = plain(text).trimEnd();
     return { name, path, text: text.length > MAX_DOCUMENT_BYTES ? null : text };
   });
-  return { checklist, documents, fingerprints };
+  const fingerprints = Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, hash('sha256', text)]));
+  return { checklist, documents, texts, fingerprints };
 }
 
-export function recordApproval(plans: PlanStore, project: Project, { fingerprints }: PlanToApprove): void {
+export function recordApproval(plans: PlanStore, project: Project, { fingerprints, texts }: PlanToApprove): void {
   const record = recordOf(plans, project);
   // Whoever approves a plan that the gate has not passed takes it over.
   const generated = record.generated && { ...record.generated, isWritten: true };
   const isAudited = record.isAudited && isDeepStrictEqual(record.approved, fingerprints);
   const alsoApproved = [...everApproved(record)];
-  plans.write(project.stateFolder, { ...record, generated, approved: fingerprints, alsoApproved, isAudited });
+  const approvedTexts = Object.fromEntries(
+    Object.entries(texts).filter(([, text]) => text.length <= MAX_DOCUMENT_BYTES),
+  );
+  plans.write(project.stateFolder, {
+    ...record,
+    generated,
+    approved: fingerprints,
+    approvedTexts,
+    alsoApproved,
+    isAudited,
+  });
+}
+
+/** The documents of `plan` that are not as they were last approved. `before` is null if that text was not kept. */
+export function editsSinceApproval(
+  plans: PlanStore,
+  project: Project,
+  { texts, fingerprints }: PlanToApprove,
+): { name: string; before: string | null; after: string }[] {
+  const { approved, approvedTexts } = recordOf(plans, project);
+  if (!approved) return [];
+  const names = [...new Set([...Object.keys(approved), ...Object.keys(texts)])];
+  return names
+    .filter((name) => approved[name] !== fingerprints[name])
+    .map((name) => ({
+      name: nameOfDocument(project, name),
+      before: Object.hasOwn(approved, name) ? (approvedTexts[name] ?? null) : '',
+      after: texts[name] ?? '',
+    }));
 }
 
 /** The user's own files stay approved as they are. */
@@ -120,7 +151,7 @@ export function unapprovedInCopy(ports: ApprovalPorts, project: Project, copy: P
 }
 
 /** `name` is from the checklist's folder. */
-export const nameOfDocument = (project: Project, name: string): string =>
+const nameOfDocument = (project: Project, name: string): string =>
   checklistName({ ...project, tasksFile: join(dirname(project.tasksFile), name) });
 
 /** For `--yes`. The plan may have been written by `plan`, which allows more, or edited since. */
@@ -136,7 +167,7 @@ export function assertMayGoUnread(disk: Disk, project: Project, checks: Check[])
 }
 
 /** The paths of the documents that are not as they were approved. Null if the plan never was. */
-export function changedSinceApproval(ports: ApprovalPorts, project: Project): string[] | null {
+function changedSinceApproval(ports: ApprovalPorts, project: Project): string[] | null {
   const { approved } = recordOf(ports.plans, project);
   if (!approved) return null;
   const { fingerprints } = readPlanToApprove(ports, project);
@@ -212,10 +243,8 @@ export function commandOn({ workspace, tasksFile }: Project, ...command: string[
 /** Git and editors change line ends, and nobody means anything by that. */
 const plain = (text: string): string => text.replace(/^\ufeff/, '').replaceAll('\r\n', '\n');
 
-const fingerprintOfDocument = (text: string): string => hash('sha256', plain(text).trimEnd());
-
 /** What an approval is bound to: the plan's text, less what the runner itself changes in it. */
-export function fingerprintOfChecklist(
+export function approvedFormOf(
   checklist: Checklist,
   { notes, additions }: Pick<PlanRecord, 'notes' | 'additions'>,
 ): string {
@@ -227,7 +256,5 @@ export function fingerprintOfChecklist(
     if (was !== undefined) lines[line - 1] = lines[line - 1]?.replace(text, () => was) ?? '';
   }
   const whole = `${lines.join('\n').trimEnd()}\n`;
-  return fingerprintOfDocument(
-    additions.reduceRight((text, added) => text.replace(added.replace(/^\n+/, '\n'), ''), whole),
-  );
+  return additions.reduceRight((text, added) => text.replace(added.replace(/^\n+/, '\n'), ''), whole).trimEnd();
 }

@@ -11,6 +11,7 @@ import type { Snapshots } from '../task/ports.ts';
 import { shortened } from '../task/prompts/notes.ts';
 import { changesForReview } from '../task/prompts/review-changes.ts';
 import { withoutCheckOutput } from '../task/task-changes.ts';
+import { withUpdates } from '../task/update.ts';
 import { fenced, joined, plainText } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import { isPrivate } from '../verify/protected.ts';
@@ -188,7 +189,7 @@ async function auditPrompt(
 /** A later audit has the findings of the last one, and needs only what has happened since. */
 async function changesSection(snapshots: Snapshots, state: RunState, tree: string): Promise<string> {
   const { lastTree } = state.audits;
-  const from = lastTree ?? treeBeforePlan(state) ?? tree;
+  const from = await withUpdates(snapshots, state, lastTree ?? treeBeforePlan(state) ?? tree);
   const changes = withoutCheckOutput(await snapshots.changes(from, tree), state).filter(({ path }) => !isPrivate(path));
   const shown = await changesForReview(snapshots, { from, to: tree }, changes);
   if (lastTree === null) return shown;

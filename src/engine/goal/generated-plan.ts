@@ -1,3 +1,4 @@
+import { oneLine } from '../text/clean.ts';
 // Where the plan for a goal lies.
 
 import { hash } from 'node:crypto';
@@ -49,6 +50,15 @@ export function readGoal(
   return { text, source, change: null };
 }
 
+/** Anybody may have written the issue, so it is a document that goes with the goal, and never the person's own words. */
+export function goalOfIssue(
+  typed: string | undefined,
+  { number, title, body }: { number: number; title: string; body: string },
+): GoalRequest {
+  const source = { path: `issue #${number}`, text: `# ${oneLine(title)}\n\n${plainText(body)}\n` };
+  return { text: plainText(typed ?? '').trim(), source, issue: number, change: null };
+}
+
 /** The checklist that this goal has been given, or else a new place for one. */
 export function checklistFor(
   { disk, plans }: { disk: Disk; plans: PlanStore },
@@ -73,7 +83,7 @@ export function checklistFor(
 
 /** From here on the plan needs an approval. */
 export function recordAsGenerated(plans: PlanStore, project: Project, goal: GoalRequest, now: number): void {
-  const generated = { digest: digestOf(goal), at: isoTime(now), isWritten: false };
+  const generated = { digest: digestOf(goal), at: isoTime(now), isWritten: false, issue: goal.issue };
   plans.write(project.stateFolder, { ...emptyRecord(checklistName(project)), generated });
 }
 
@@ -92,8 +102,9 @@ export const documentsOfAllGeneratedPlans = (plans: PlanStore, project: Project)
 const namesBeside = (checklist: string): string[] =>
   [DOCUMENT_OF.requirements, DOCUMENT_OF.research].map((name) => posix.join(posix.dirname(checklist), name));
 
-const digestOf = ({ text, source }: GoalRequest): string =>
-  hash('sha256', JSON.stringify([text, source?.text ?? null]));
+/** An issue keeps its plan when it is edited. */
+const digestOf = ({ text, source, issue }: GoalRequest): string =>
+  hash('sha256', JSON.stringify([text, issue ?? source?.text ?? null]));
 
 function slugOf({ text, source }: GoalRequest): string {
   const title = text || (/^# +(.+)/m.exec(source?.text ?? '')?.[1] ?? parse(source?.path ?? '').name);

@@ -8,14 +8,18 @@ export const planRecordSchema = z.object({
   /** As a log names it. */
   checklist: z.string(),
   /** Null for a plan that the runner did not write. `digest` is of the goal, which may hold a secret. */
-  generated: z.object({ digest: z.string(), at: z.string(), isWritten: z.boolean() }).nullable(),
+  generated: z
+    .object({ digest: z.string(), at: z.string(), isWritten: z.boolean(), issue: z.number().optional() })
+    .nullable(),
   /** By path from the checklist's folder: the fingerprint of each document as it was approved. */
   approved: z.record(z.string(), z.string()).nullable(),
+  /** By the same paths: what each said then, to show what has changed since. */
+  approvedTexts: z.record(z.string(), z.string()).default({}),
   /** The fingerprints of all other versions that were approved. A run's worktree may hold any of them. */
   alsoApproved: z.array(z.string()).default([]),
   /** By a task's text now: its text before a session added a note. */
   notes: z.record(z.string(), z.string()),
-  /** What audits have appended. */
+  /** What audits, `add` and `revise` have appended. */
   additions: z.array(z.string()),
   /** The last audit approved the result, and the plan has not been approved anew since. */
   isAudited: z.boolean().default(false),
@@ -34,6 +38,7 @@ export const emptyRecord = (checklist: string): PlanRecord => ({
   checklist,
   generated: null,
   approved: null,
+  approvedTexts: {},
   alsoApproved: [],
   notes: {},
   additions: [],

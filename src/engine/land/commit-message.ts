@@ -23,7 +23,8 @@ export const undoTrailerOf = (state: RunState, task: TaskRecord): string => `${t
 
 /** The whole message, and then a bare one for a hook that refuses it. */
 export function commitMessages(state: RunState, task: TaskRecord, settings: Settings): string[] {
-  const subject = subjectOf(task, settings);
+  const into = state.started?.worktree?.branch;
+  const subject = task.update ? `Merge branch '${task.update.branch}' into ${into}` : subjectOf(task, settings);
   const trailer = trailerOf(state, task);
   const trailers = [...evidenceOf(task).map((line) => oneLine(line, MAX_LINE_CHARACTERS)), trailer].join('\n');
   return [...new Set([message(subject, bodyOf(noteWithDoubts(task)), trailers), message(subject, trailer)])];

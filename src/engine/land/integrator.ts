@@ -13,7 +13,7 @@ import { lookAheadUntilFirst } from './look-ahead.ts';
 import { openTask } from './open-task.ts';
 import type { LandPorts } from './ports.ts';
 import { proveCandidate } from './prove-candidate.ts';
-import type { Entry } from './queue.ts';
+import type { QueueEntry } from './queue.ts';
 import { Queue } from './queue.ts';
 import { catchUp } from './rebase.ts';
 import { Slots } from './slots.ts';
@@ -55,7 +55,12 @@ export class LaneIntegrator implements Integrator {
     for (let waits = 0; ; waits++) {
       const { submission } = attemptUnderWay(task);
       if (!submission) throw new Error('a task was to be landed that has no candidate');
-      const entry: Entry = { task, submission, isLanding: landsIfItPasses(ports, task, submission), redTree: null };
+      const entry: QueueEntry = {
+        task,
+        submission,
+        isLanding: landsIfItPasses(ports, task, submission),
+        redTree: null,
+      };
       const outcome = await queue.during(entry, signal, () => this.tryAndLand(assignment, entry, signal));
       if (outcome !== 'blocked') return outcome;
       ports.log.notice('info', `Another lane seems to hold something that the checks need, so ${quote(task)} waits.`);
@@ -74,7 +79,11 @@ export class LaneIntegrator implements Integrator {
     this.queue.endTurn(item.key);
   }
 
-  private async tryAndLand(assignment: Assignment, entry: Entry, signal: AbortSignal): Promise<Integrated | 'blocked'> {
+  private async tryAndLand(
+    assignment: Assignment,
+    entry: QueueEntry,
+    signal: AbortSignal,
+  ): Promise<Integrated | 'blocked'> {
     const { ports } = this;
     const { submission, isLanding } = entry;
     const look = isLanding ? await lookAheadUntilFirst(ports, this.queue, entry, assignment, signal) : null;

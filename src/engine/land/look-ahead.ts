@@ -13,7 +13,7 @@ import { measureBaseline } from '../verify/measure-baseline.ts';
 import { verifyCheck } from '../verify/stages/verify-command.ts';
 import { withLaneHolding } from './borrow-lane.ts';
 import type { LandPorts } from './ports.ts';
-import type { Entry, Queue } from './queue.ts';
+import type { Queue, QueueEntry } from './queue.ts';
 import { installIfDue } from './set-up.ts';
 import type { KnownResults } from './trial.ts';
 import { tryChecks } from './trial.ts';
@@ -33,7 +33,7 @@ export interface Look {
 export async function lookAheadUntilFirst(
   ports: LandPorts,
   queue: Queue,
-  entry: Entry,
+  entry: QueueEntry,
   assignment: Assignment,
   signal: AbortSignal,
 ): Promise<Look | null> {
@@ -65,7 +65,12 @@ export async function lookAheadUntilFirst(
 }
 
 /** The head with `own` and those before it, less any that is going to fail. Null if `own` conflicts with them. */
-async function expectedTree(state: RunState, snapshots: Snapshots, line: Entry[], own: Entry): Promise<string | null> {
+async function expectedTree(
+  state: RunState,
+  snapshots: Snapshots,
+  line: QueueEntry[],
+  own: QueueEntry,
+): Promise<string | null> {
   let expected = state.baseline?.tree ?? own.task.baseline.tree;
   for (const entry of line.filter(({ task }) => task.state !== 'done')) {
     const { base, tree: work } = entry.submission.candidate;

@@ -21,11 +21,25 @@ export interface VerifiedCommit {
   taskId: string;
   /** The line of its message that names the run and the task. */
   trailer: string;
+  /** It is an update that git made by itself, so it holds no work. */
+  isOnlyMerge?: boolean;
 }
 
 export const verifiedCommits = (state: RunState): VerifiedCommit[] =>
   allRecords(state).flatMap((task) => [
-    ...(task.commit ? [{ id: task.commit, taskId: task.id, trailer: trailerOf(state, task) }] : []),
+    ...(task.commit
+      ? [
+          {
+            id: task.commit,
+            taskId: task.id,
+            trailer: trailerOf(state, task),
+            isOnlyMerge:
+              task.update !== null &&
+              task.attempts.at(-1)?.evidence?.fileCount === 0 &&
+              task.update.conflicts.length === 0,
+          },
+        ]
+      : []),
     ...(task.undone?.commit ? [{ id: task.undone.commit, taskId: task.id, trailer: undoTrailerOf(state, task) }] : []),
   ]);
 
@@ -84,7 +98,7 @@ export async function commitsMissingFrom(
   const lost = await history.lostAmong(repository, commitIds(commits));
   const present = commitIds(commits).filter((id) => !lost.includes(id));
   const beyond = new Set([...lost, ...(await history.commitsBeyond(repository, target, present))]);
-  const notAncestors = commits.filter(({ id }) => beyond.has(id));
+  const notAncestors = commits.filter(({ id, isOnlyMerge }) => beyond.has(id) && !isOnlyMerge);
   if (notAncestors.length === 0) return [];
 
   const trailers = await history.trailersIn(repository, target);

@@ -3,28 +3,40 @@ import { GitError, UserError } from '../errors.ts';
 import type { Worktree } from '../log/events.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { archiveOf } from '../task/archive.ts';
+import { joined, oneLine, tailOf } from '../text/clean.ts';
 import { listSome, showCommand } from '../text/format.ts';
 import { relativeInside } from '../text/paths.ts';
+import { forkIfRewritten, newestVerified, startOfRun } from './base-branch.ts';
+import { CannotCombine, makeMergeCommit, makeStraightLine } from './combine.ts';
 import { commitIds, commitsMissingFrom, unmergedCommits, type VerifiedCommit, verifiedCommits } from './merge-state.ts';
-import type { Checkout, History, InnerMove, Move } from './ports.ts';
+import type { MergeTrials } from './merge-trials.ts';
+import type { Checkout, History, InnerMove, Merging, Move, Sides } from './ports.ts';
 import { asWorktreeRun, type WorktreeRun } from './run-paths.ts';
 
 // `merge`: brings a worktree run's verified commits and ticks to the user's checkout.
 
-interface MergePorts {
+/** How often the checks are run again because the base branch has moved meanwhile. */
+const MAX_TRIES = 3;
+
+export interface MergePorts {
   disk: Pick<Disk, 'exists'>;
   history: History;
   checkout: Checkout;
+  merging: Merging;
+  log: RunLog;
+  /** Readies what it takes to run the checks. A fast-forward needs none of that. */
+  withTrials<T>(run: WorktreeRun, start: string, use: (trials: MergeTrials) => Promise<T>): Promise<T>;
+  signal: AbortSignal;
 }
+
+/** `handMade`: the user has brought the base branch into the run's branch, and that result is checked. */
+export type HowMerged = 'already' | 'fastForward' | 'mergeCommit' | 'straightLine' | 'handMade';
 
 export interface Merged {
   worktree: Worktree;
   /** Where the base branch is now. */
   commit: string;
-  /** The base branch had the commits already. */
-  wasMerged: boolean;
-  /** The user had merged or rebased on the run's branch, so no check has seen the result. */
-  isUnverified: boolean;
+  how: HowMerged;
   /** How many commits of the run's branch were not verified, and stay there. */
   commitsLeft: number;
   /** The worktree's files that are in no commit, such as those that git ignores. */
@@ -37,8 +49,9 @@ export interface Merged {
   archivedTo: string | null;
 }
 
-/** After a kill it can be run again. */
-export async function mergeRun(ports: MergePorts, project: Project, log: RunLog): Promise<Merged> {
+/** After a kill it can be run again. `wantsLine`: no merge commit is to land. */
+export async function mergeRun(ports: MergePorts, project: Project, wantsLine: boolean): Promise<Merged> {
+  const { log } = ports;
   const { state } = log;
   const runId = state.started?.runId;
   if (!state.started?.worktree)
@@ -46,19 +59,24 @@ export async function mergeRun(ports: MergePorts, project: Project, log: RunLog)
   const run = verifiedCommits(state).length > 0 ? asWorktreeRun(ports.disk, project, state) : null;
   if (!run) throw new UserError(`Run ${runId} has no verified commit to merge.`);
   try {
-    const merged = await merge(ports, run);
-    log.record({ type: 'run.merged', commit: merged.commit });
-    return merged;
+    for (let tries = 1; tries <= MAX_TRIES; tries++) {
+      const merged = await merge(ports, run, wantsLine);
+      if (!merged) continue;
+      log.record({ type: 'run.merged', commit: merged.commit });
+      return merged;
+    }
   } catch (error) {
     if (!(error instanceof GitError)) throw error;
     throw new UserError(
       `The merge stopped, because git failed: ${error.printed || error.message}\nPut that right, then type: agy-runner merge ${runId}`,
     );
   }
+  throw new UserError(`Nothing was merged, because ${run.worktree.base} moved each time that the checks ran.`);
 }
 
-async function merge(ports: MergePorts, run: WorktreeRun): Promise<Merged> {
-  const { disk, history, checkout } = ports;
+/** Null if the base branch has moved meanwhile. */
+async function merge(ports: MergePorts, run: WorktreeRun, wantsLine: boolean): Promise<Merged | null> {
+  const { disk, history, checkout, log } = ports;
   const { project, worktree, state } = run;
   const { repository } = worktree;
   await assertBaseIsCheckedOut(history, run);
@@ -66,12 +84,20 @@ async function merge(ports: MergePorts, run: WorktreeRun): Promise<Merged> {
   if (head === null) throw new UserError(`Nothing was merged, because ${worktree.base} has no commit.`);
   const missing = await unmergedCommits(history, run);
   const wasMerged = missing.length === 0;
-  const commit = wasMerged ? head : await chooseCommit(ports, run, head, missing);
+  const work = wasMerged ? head : await chooseWork(history, run, head, missing);
+  const { commit, how } = wasMerged
+    ? ({ commit: head, how: 'already' } as const)
+    : await combine(ports, run, { work, base: head }, wantsLine);
+  await assertBaseIsCheckedOut(history, run);
+  if ((await history.commitOf(repository, 'HEAD')) !== head) {
+    log.notice('info', `${worktree.base} has moved again, so the checks run again.`);
+    return null;
+  }
   const wasAsCopied = checkout.isChecklistAsCopied(run);
 
   const outer = await checkout.planFastForward(run, head, commit);
   // A merge by hand, or one that was cut short, has left the submodules behind.
-  const from = wasMerged ? ((await startOfRun(history, run)) ?? head) : head;
+  const from = wasMerged ? ((await startOfRun(history, repository, state)) ?? head) : head;
   const inner = (await checkout.planInnerMoves(run, from, commit)).map((move) => unlessDiverged(run, move));
   const obstacles = [outer, ...inner].flatMap((move) => move.obstacles);
   assertNoObstacles(run, obstacles);
@@ -80,13 +106,16 @@ async function merge(ports: MergePorts, run: WorktreeRun): Promise<Merged> {
   for (const { apply } of inner) await apply();
   await assertArrived(history, run);
 
-  const savedAt = checkout.bringTicks(run, await history.textAt(repository, commit, project.tasksFile), wasAsCopied);
+  const savedAt = await checkout.bringTicks(
+    run,
+    await history.textAt(repository, commit, project.tasksFile),
+    wasAsCopied,
+  );
   return {
     worktree,
     commit,
-    wasMerged,
-    isUnverified: !wasMerged && !commitIds(missing).includes(commit),
-    commitsLeft: await countUnverified(history, run, commit),
+    how,
+    commitsLeft: await countUnverified(history, run, work),
     filesLeft: await checkout.filesOnlyInWorktree(run),
     innerRepositories: inner.map(({ folder }) => relativeInside(repository, folder) ?? folder),
     savedAt,
@@ -110,52 +139,103 @@ async function assertBaseIsCheckedOut(history: History, run: WorktreeRun): Promi
 }
 
 /** The last verified commit; or the tip of the run's branch, if the user has brought their new commits into that. */
-async function chooseCommit(
-  ports: Pick<MergePorts, 'history' | 'checkout'>,
+async function chooseWork(
+  history: History,
   run: WorktreeRun,
   head: string,
   missing: VerifiedCommit[],
 ): Promise<string> {
-  const { history } = ports;
   const { repository, branch } = run.worktree;
-  const lost = await history.lostAmong(repository, commitIds(missing));
-  const newest = lost.length === 0 ? await history.newestOf(repository, commitIds(missing)) : [];
+  const all = commitIds(verifiedCommits(run.state));
+  const lost = await history.lostAmong(repository, all);
+  const newest = await history.newestOf(
+    repository,
+    all.filter((id) => !lost.includes(id)),
+  );
   const tip = await history.tipOf(repository, branch);
+  const whole: string[] = [];
   for (const commit of tip === null ? newest : [...newest, tip]) {
-    if (!(await history.isAncestor(repository, head, commit))) continue;
-    if ((await commitsMissingFrom(history, run.project, repository, commit, missing)).length === 0) return commit;
+    if ((await commitsMissingFrom(history, run.project, repository, commit, missing)).length > 0) continue;
+    if (await history.isAncestor(repository, head, commit)) return commit;
+    whole.push(commit);
   }
-  if (newest[0] !== undefined) throw new UserError(await adviseMergeByHand(ports, run, head, newest[0]));
+  if (whole[0] !== undefined) return whole[0];
   const tasks = listSome(missing.filter(({ id }) => lost.includes(id)).map(({ taskId }) => taskId));
+  const why = tasks
+    ? `git no longer has the verified commit of task ${tasks}`
+    : "the run's branch was rewritten, and no one commit has all of its verified work";
   throw new UserError(
-    `Nothing was merged, because git no longer has the verified commit of task ${tasks}. "agy-runner diff ${run.paths.runId}" prints the run's changes as a patch.`,
+    `Nothing was merged, because ${why}. "agy-runner diff ${run.paths.runId}" prints the run's changes as a patch.`,
   );
 }
 
-/**
- * What to type when `head` cannot be fast-forwarded to all of the run's work, of which `commit` is some or all. The runner
- * makes no merge commit, since no check would have seen it.
- */
-async function adviseMergeByHand(
-  { history, checkout }: Pick<MergePorts, 'history' | 'checkout'>,
+/** A commit that has passed the checks, holds the work, and has `sides.base` behind it. */
+async function combine(
+  ports: MergePorts,
   run: WorktreeRun,
-  head: string,
-  commit: string,
-): Promise<string> {
-  const { repository, base } = run.worktree;
-  const { obstacles, hasStaged, offer } = await checkout.planMergeByHand(run, head, commit);
-  assertNoObstacles(run, obstacles);
-  const words = ['git merge', await offer(), '--no-edit'];
-  if ((await history.mergeBase(repository, head, commit)) === null) words.push('--allow-unrelated-histories');
-  const problem = (await history.isAncestor(repository, head, commit))
-    ? "The run's branch was rewritten, and no one commit has all of its verified work."
-    : `${base} has new commits, so it cannot be fast-forwarded.`;
-  return [
-    `${problem} ${hasStaged ? 'Commit what you have staged. Then, to' : 'To'} merge it yourself, type:`,
-    `  ${words.join(' ')}`,
-    `  agy-runner merge ${run.paths.runId}`,
-    'The second command brings the ticks. No check has seen the two together, so run your tests afterwards.',
-  ].join('\n');
+  given: Sides,
+  wantsLine: boolean,
+): Promise<{ commit: string; how: HowMerged }> {
+  const { history, merging, checkout, log } = ports;
+  const { work, base } = given;
+  const { repository } = run.worktree;
+  const start = run.state.started?.baseCommit ?? null;
+  const hasStart = start !== null && (await history.commitOf(repository, start)) !== null;
+  const sides = { work, base, fork: await forkIfRewritten(history, run, base) };
+  // A merge commit would bring back into the history what the user has taken out of it.
+  const wasRewritten = sides.fork !== undefined || (hasStart && !(await history.isAncestor(repository, start, base)));
+  const isAhead = await history.isAncestor(repository, base, work);
+  const hasMerges = (await history.lineTo(repository, work, [base])).some(({ parents }) => parents.length > 1);
+  const needsLine = wasRewritten || (wantsLine && (hasMerges || !isAhead));
+  const isVerified = commitIds(verifiedCommits(run.state)).includes(work);
+  if (isAhead && isVerified && !needsLine) return { commit: work, how: 'fastForward' };
+
+  try {
+    const { tree, conflicts } =
+      isAhead && !wasRewritten ? { tree: work, conflicts: [] } : await merging.ontoBase(run, sides);
+    if (conflicts.length > 0) throw new CannotCombine({ conflicts, failure: null });
+    assertNoObstacles(run, (await checkout.planFastForward(run, base, tree)).obstacles);
+    if (wasRewritten)
+      log.notice('info', `${run.worktree.base} has been rewritten, so the run's commits are copied onto it.`);
+    return await ports.withTrials(run, base, async (trials) => {
+      const combining = { ...ports, run, trials };
+      if (needsLine)
+        return { commit: await makeStraightLine(combining, sides, hasStart ? [start] : []), how: 'straightLine' };
+      if (!isAhead) return { commit: await makeMergeCommit(combining, tree, sides), how: 'mergeCommit' };
+      const failure = await trials.failureOf(work, { work: (await newestVerified(history, run)) ?? work, base });
+      if (failure) throw new CannotCombine({ conflicts: [], failure });
+      return { commit: work, how: 'handMade' };
+    });
+  } catch (error) {
+    if (!(error instanceof CannotCombine)) throw error;
+    const { conflicts, failure, subject } = error.found;
+    const commitsAhead = (await history.commitsBeyond(repository, work, [base])).length;
+    // One commit that fails alone says nothing of the whole work.
+    if (subject === undefined && !isAhead)
+      log.record({
+        type: 'base.compared',
+        comparison: { commit: base, work, commitsAhead, conflicts, failure: failure?.message ?? null },
+      });
+    throw new UserError(describeRefusal(run, error.found, isAhead && !isVerified));
+  }
+}
+
+function describeRefusal(
+  { worktree, paths }: WorktreeRun,
+  { conflicts, failure, subject }: CannotCombine['found'],
+  isHandMade: boolean,
+): string {
+  const what = subject === undefined ? 'the work' : `the commit "${oneLine(subject, 70)}"`;
+  const why = failure
+    ? `${what} fails on top of ${worktree.base}: ${failure.message}`
+    : `${what} conflicts with ${worktree.base} in ${listSome(conflicts, 20)}`;
+  return joined([
+    `Nothing was merged, because ${why}.`,
+    failure?.output && tailOf(failure.output, 1500).trim(),
+    isHandMade
+      ? `That is as you have merged it in ${worktree.path}, so mend it there.`
+      : `To have the agent mend that, type: agy-runner update ${paths.runId}`,
+  ]);
 }
 
 function unlessDiverged({ worktree, paths }: WorktreeRun, move: InnerMove): Move & { folder: string } {
@@ -180,11 +260,6 @@ async function assertArrived(history: History, run: WorktreeRun): Promise<void> 
   if (missing.length === 0) return;
   const commits = listSome(missing.map(({ id }) => id.slice(0, 7)));
   throw new UserError(`Git reported a merge, but ${run.worktree.base} lacks ${commits}. Look at your git hooks.`);
-}
-
-async function startOfRun(history: History, { worktree, state }: WorktreeRun): Promise<string | null> {
-  const [first] = verifiedCommits(state);
-  return first ? history.commitOf(worktree.repository, `${first.id}^`) : null;
 }
 
 async function countUnverified(history: History, { worktree, state }: WorktreeRun, merged: string): Promise<number> {

@@ -121,7 +121,8 @@ async function takeUpAgain(ports: LandPorts, assignment: Assignment, signal: Abo
     log.record({ type: 'task.returning', task: task.key, lane, baseline: await takeBase(ports, assignment, signal) });
     return bringBack(ports, workspace, task);
   }
-  await remeasureIfChecksChanged(ports, workspace, task, signal);
+  // An update's baseline is of two trees, and not of the one that it began from.
+  if (!task.update) await remeasureIfChecksChanged(ports, workspace, task, signal);
   const attempt = currentAttempt(task);
   if (!attempt?.submission || attempt.failure) return;
   const changed = await changedSince(snapshots, log.state, task, task.tree, await snapshots.take());

@@ -3,7 +3,7 @@ import type { Settings } from '../config/schema.ts';
 import type { Clock, RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { Branch, Rules, Workspace } from '../task/ports.ts';
-import type { Change } from '../verify/changes.ts';
+import type { Change, Overrides } from '../verify/changes.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';
 import type { WorktreeRun } from './run-paths.ts';
 import type { Slots } from './slots.ts';
@@ -32,6 +32,8 @@ export interface Repository extends Branch {
   assertCanCommit(): Promise<void>;
   /** Uncommitted paths from the workspace, other than the checklist. */
   dirtyPaths(): Promise<string[]>;
+  /** These files as HEAD has them, for a snapshot. */
+  committedVersions(paths: string[]): Promise<Overrides>;
   /** Whether the commit with this trailer has been made. */
   has(trailer: string): Promise<boolean>;
   commit(request: CommitRequest): Promise<CommitResult>;
@@ -61,6 +63,8 @@ export interface CommitRequest {
   trailer: string;
   /** As `Branch` names it. */
   branch: string | null;
+  /** For a merge commit: its second parent, and git's tree of the two, which `files` then change. */
+  merges?: { commit: string; tree: string };
   files: FileToCommit[];
   /** Lines of a `.gitignore` that keep none of `files` out of the commit, because the task could not know of them. */
   othersIgnoreRules: string[];
@@ -111,10 +115,18 @@ export interface History {
   commitsBeyond(repository: string, excluded: string, tips: string[]): Promise<string[]>;
   /** The latest commits that were made on the branch itself, newest first. */
   latestOn(repository: string, branch: string): Promise<string[]>;
+  /** The commits that were made on one line up to `tip`, and that lead to none of `excluded`, oldest first. */
+  lineTo(repository: string, tip: string, excluded: string[]): Promise<ListedCommit[]>;
   /** The trailers of the runner's commits that lead to `commit`. */
   trailersIn(repository: string, commit: string): Promise<Set<string>>;
   /** A file's text in the form that a checkout would give it. Null unless `commit` has a regular file at that absolute path. */
   textAt(repository: string, commit: string, file: string): Promise<string | null>;
+}
+
+export interface ListedCommit {
+  id: string;
+  parents: string[];
+  subject: string;
 }
 
 /** The user's checkout, as a worktree run's work reaches it. */
@@ -122,11 +134,10 @@ export interface Checkout {
   planFastForward(run: WorktreeRun, from: string, to: string): Promise<Move>;
   /** For the submodules and nested repositories, outermost first. The list ends at one that has diverged. */
   planInnerMoves(run: WorktreeRun, from: string, to: string): Promise<InnerMove[]>;
-  planMergeByHand(run: WorktreeRun, head: string, commit: string): Promise<MergeByHand>;
   /** The user's checklist is as the run last saw it. */
   isChecklistAsCopied(run: WorktreeRun): boolean;
   /** Gives the user's checklist what `checklistAfterMerge` says. Returns where it was saved, if it lost lines. */
-  bringTicks(run: WorktreeRun, committed: string | null, wasAsCopied: boolean): string | null;
+  bringTicks(run: WorktreeRun, committed: string | null, wasAsCopied: boolean): Promise<string | null>;
   /** The worktree's files that can be had nowhere else. */
   filesOnlyInWorktree(run: WorktreeRun): Promise<string[]>;
 }
@@ -140,30 +151,62 @@ export interface Move {
 
 export type InnerMove = { folder: string } & (Move | { divergedFrom: string });
 
-export interface MergeByHand {
-  obstacles: string[];
-  hasStaged: boolean;
-  /** The branch to merge. It may be made now, to leave the run's changes to the checklist out. */
-  offer(): Promise<string>;
+/** A run's work and its base branch, by their commits. Without `fork`, git finds what both began from. */
+export interface Sides {
+  work: string;
+  base: string;
+  fork?: string;
 }
 
-/** Where a repository's branches are published. */
-export interface Remotes {
-  names(repository: string): Promise<string[]>;
-  setting(repository: string, name: string): Promise<string | null>;
-  /** Null if git does not know it. */
-  defaultBranch(repository: string, remote: string): Promise<string | null>;
-  hasGitHubCli(): Promise<boolean>;
-  push(repository: string, remote: string, branch: string): ProgramResult;
-  /** The body is written to `bodyFile`. Without `base`, the remote's default branch is meant. */
-  createPullRequest(
+/** Git's trees. Paths are from the top of the repository. */
+export interface MergedCommits {
+  /** It has the files of `conflicts` as the side has them that is merged into. */
+  tree: string;
+  /** It has them with conflict markers. No commit is ever made of it. */
+  marked: string;
+  conflicts: string[];
+  /** Those of them that are submodules. */
+  inSubmodules: string[];
+}
+
+/** Merges in the user's repository. They add objects to it, and move no branch. */
+export interface Merging {
+  ontoBase(run: WorktreeRun, sides: Sides): Promise<MergedCommits>;
+  /** The checklist stays as the work has it. `baseName` is for the conflict markers. */
+  intoWork(run: WorktreeRun, sides: Sides, baseName: string): Promise<MergedCommits>;
+  /** Gives the worktree's checklist the base branch's edits. Returns where it was saved, if it lost lines. */
+  takeChecklistOfBase(run: WorktreeRun, commits: { base: string; fork: string | null }): Promise<string | null>;
+  /** A commit with the author of `commit`, and its message unless another is given. */
+  copyCommit(
     repository: string,
-    request: { branch: string; base?: string; title: string; body: string; bodyFile: string; isDraft: boolean },
-  ): ProgramResult;
+    commit: string,
+    as: { tree: string; parent: string; message?: string },
+  ): Promise<string>;
 }
 
-export interface ProgramResult {
-  hasSucceeded: boolean;
-  /** The end of it, in one line. */
-  printed: string;
+/** A worktree for trying commits, in which nobody works. */
+export interface MergeLane extends Workspace {
+  /** Gives it git's tree `tree`, with the commit `head` for its HEAD. */
+  hold(head: string, tree: string): Promise<void>;
+  repository: Repository;
 }
+
+/** What a worktree run needs to follow its base branch. */
+export interface BasePorts {
+  run: WorktreeRun;
+  history: History;
+  merging: Merging;
+  /** The lane starts at the commit `start`. */
+  withMergeLane<T>(start: string, use: (lane: MergeLane) => Promise<T>): Promise<T>;
+}
+
+/** The parts of a request for a commit that is made of its files alone, and whose hooks need no trial. */
+export const PLAIN_COMMIT = {
+  othersIgnoreRules: [],
+  checklistText: null,
+  checklistMovesTo: null,
+  documents: [],
+  skipsPreCommit: false,
+  tryHooks: (run) => run(),
+  confirm: async () => true,
+} satisfies Partial<CommitRequest>;

@@ -3,7 +3,7 @@ import { byUrgency } from '../log/stage.ts';
 import type { Submission, TaskRecord } from '../log/state.ts';
 
 /** A candidate's entry in the queue. */
-export interface Entry {
+export interface QueueEntry {
   task: TaskRecord;
   submission: Submission;
   /** It lands if it passes. Otherwise a proof or a review comes first, and it leaves the queue for that. */
@@ -16,8 +16,8 @@ export interface Entry {
 export class Queue {
   /** It grows with every change. */
   version = 0;
-  private readonly waiting = new Set<Entry>();
-  private readonly admitted = new Set<Entry>();
+  private readonly waiting = new Set<QueueEntry>();
+  private readonly admitted = new Set<QueueEntry>();
   /** The keys of the tasks that have asked for a turn alone. While the first has it, no other task lands. */
   private readonly turns = new Set<string>();
   private readonly changes = new EventEmitter().setMaxListeners(0);
@@ -25,12 +25,12 @@ export class Queue {
   constructor(private readonly room: () => number) {}
 
   /** The entries that are to land, in their order. */
-  get line(): Entry[] {
+  get line(): QueueEntry[] {
     return [...this.admitted].filter(({ isLanding }) => isLanding);
   }
 
   /** Waits until there is room for the entry, and keeps it in the queue until `action` has ended. */
-  async during<T>(entry: Entry, signal: AbortSignal, action: () => Promise<T>): Promise<T> {
+  async during<T>(entry: QueueEntry, signal: AbortSignal, action: () => Promise<T>): Promise<T> {
     this.waiting.add(entry);
     try {
       while (this.next() !== entry) await this.changeSince(this.version, signal);
@@ -68,9 +68,10 @@ export class Queue {
     return this.turns.values().next().value;
   }
 
-  private next(): Entry | undefined {
+  private next(): QueueEntry | undefined {
     if (this.admitted.size >= this.room()) return undefined;
-    const mayEnter = ({ task, isLanding }: Entry): boolean => !isLanding || (this.turnHolder ?? task.key) === task.key;
+    const mayEnter = ({ task, isLanding }: QueueEntry): boolean =>
+      !isLanding || (this.turnHolder ?? task.key) === task.key;
     return [...this.waiting].filter(mayEnter).sort((one, other) => byUrgency(one.submission, other.submission))[0];
   }
 }

@@ -66,9 +66,6 @@ export const settingsFileFrom = ({ workspace }: RunPaths, { settingsFile }: Proj
 
 export const branchOfRun = (runId: string): string => `agy-runner/${runId}`;
 
-/** The branch that offers a run's work without its changes to the checklist. */
-export const untickedBranch = ({ branch }: Worktree): string => `${branch}-unticked`;
-
 /** The log names what `clean` deletes, and an agent can write to the log. So the names must be the run's own. */
 export const isNamedForRun = ({ branch, path }: Worktree, runId: string): boolean =>
   branch === branchOfRun(runId) && path.endsWith(`-${runId}`);

@@ -1,5 +1,5 @@
 import { UserError } from '../errors.ts';
-import { hasAnyTaskBegun } from '../log/queries.ts';
+import { hasAnyTaskBegun, MERGE_LANE } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { allEnded } from '../steps.ts';
@@ -63,8 +63,9 @@ async function runAsSetUp(
 ): Promise<CheckResult[]> {
   if (checks.length === 0) return [];
   const tree = await workspace.snapshots.take();
-  // Until an agent has worked, this is the user's own code. It may need their SSH keys, Docker, or git's settings.
-  const isUnconfined = isConfinedUnasked(ports) && !hasAnyTaskBegun(ports.log.state);
+  // The base branch is the user's own code, and so is a lane until an agent has worked. That may need their SSH keys, Docker, or git's settings.
+  const isUsersCode = workspace.lane === MERGE_LANE || !hasAnyTaskBegun(ports.log.state);
+  const isUnconfined = isConfinedUnasked(ports) && isUsersCode;
   const running = { previous: null, outputFile: logFileOf(workspace), signal, isUnconfined };
   const plan = { purpose: SET_UP, task: null, tree, workspace, takesBack: 'lockFiles', ...running } as const;
   return (await tryChecks(ports, plan, (runner) => runner.run(checks))).judged;

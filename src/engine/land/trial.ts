@@ -187,6 +187,12 @@ export async function endTrial(
   return { tree, offending: blamedOnTask, restored: isPutBack ? offending : [], takenBack };
 }
 
+/** For a trial whose workspace has been thrown away. */
+export function abandonTrial(log: RunLog, id: number): void {
+  const { task = null, tree = '' } = log.state.openTrials.get(id) ?? {};
+  log.record({ type: 'trial.ended', trial: id, task, result: 'interrupted', tree, rewritten: [], offending: [] });
+}
+
 function unwantedAmong(changes: Change[], { takesBack }: Trial, { checks }: Workspace, state: RunState): Change[] {
   if (takesBack === 'lockFiles') return changes.filter(({ path }) => LOCK_FILE.test(path));
   if (takesBack !== 'changes') return [];

@@ -63,6 +63,7 @@ export async function tryCandidate(
     isSameAsBase: changes.length === 0 && changedByAnyone.length === 0,
     detectedChecks: workspace.checks.detect(),
     isLastTask: task.baseline.expectedFailures.length > 0 && isLastTask(ports, task.key),
+    isMerge: task.update !== null,
     evidence: submission.evidence,
   };
   const readers = readersOf(snapshots, onto, work.changes, syntax);
@@ -104,7 +105,8 @@ export async function tryCandidate(
     tree,
     baseline: saveBaseline(files, resultsFile(attempt), left.tree, verdict.baseline),
     needsProof: verdict.needsProof,
-    needsReview: verdict.needsReview,
+    // What git has merged by itself is nobody's work.
+    needsReview: verdict.needsReview && attempt.sessions.length > 0,
   };
   log.record({ type: 'attempt.checked', task: task.key, ...passed });
   return isReadyToLand(submission, passed) ? 'passed' : 'judged';

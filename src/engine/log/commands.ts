@@ -8,6 +8,12 @@ const task = exact;
 export const MAX_MESSAGE_CHARACTERS = 10_000;
 const message = z.string().max(MAX_MESSAGE_CHARACTERS);
 
+export const MAX_COMMENTS_CHARACTERS = 100_000;
+
+/** What a task has taken up of a pull request, by the ids of its comments, in their order, and of its failed checks. */
+export const feedbackSchema = z.object({ comments: z.array(exact), checks: z.array(exact) });
+export type FeedbackIds = z.infer<typeof feedbackSchema>;
+
 /** What a person can tell a run, by a key on the dashboard or through the run's inbox. */
 export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('stop') }),
@@ -26,6 +32,13 @@ export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('answer'), task: task.nullable(), session: exact, text: message }),
   /** With no task, it is for every later session. */
   z.object({ type: z.literal('hint'), task: task.nullable(), text: message }),
+  z.object({ type: z.literal('add'), text: message }),
+  /** Adds one task that holds the comments in `text`. */
+  z.object({
+    type: z.literal('revise'),
+    text: z.string().max(MAX_COMMENTS_CHARACTERS),
+    from: feedbackSchema.optional(),
+  }),
   /** Reopens a finished task and leaves its work in place. `text` says why, and may be empty. */
   z.object({ type: z.literal('redo'), task, text: message }),
   /** Takes a finished task's work back and reopens it. */
@@ -36,6 +49,8 @@ export type CommandOf<Type extends Command['type']> = Extract<Command, { type: T
 
 /** It changes files, so it waits until no agent is at work. */
 export type Reopening = CommandOf<'redo' | 'undo'>;
+
+export type Addition = CommandOf<'add' | 'revise'>;
 
 /**
  * `terminal` is the one that the run was started in. Any process can write to the `inbox`, an agent too. An `offline`
@@ -61,6 +76,8 @@ const COMMAND_NAMES: Record<Command['type'], string> = {
   restoreChecklist: 'Putting the checklist back',
   answer: 'The answer',
   hint: 'The hint',
+  add: 'The new task',
+  revise: 'The revision',
   redo: 'The redo',
   undo: 'The undo',
 };

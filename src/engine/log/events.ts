@@ -1,3 +1,6 @@
+import { AGENT_NAMES } from '../config/choices.ts';
+import { PERMISSIONS } from '../config/task-options.ts';
+import { feedbackSchema } from './commands.ts';
 // The events of the current format, as they are stored. `state.ts` has what they fold to, and `public-json.ts` has
 // what `--json` prints. A change here that a released build could not read needs a new format and an upgrade.
 // Secrets are masked in every string that is not `exact`.
@@ -69,6 +72,39 @@ const candidateSchema = z.object({
 /** A task's work, as a value. It never changes, and no folder need hold it. */
 export type Candidate = z.infer<typeof candidateSchema>;
 
+const updateSchema = z.object({
+  /** The key of the task that it becomes. */
+  key: exact,
+  /** The branch that is brought in, as git names it, and its commit. */
+  branch: exact,
+  commit: exact,
+  /** How many commits it has that the run lacks. */
+  commitsAhead: z.number(),
+  /** The run's commit that it is merged with. */
+  work: exact,
+  /** Git's trees of the two together: with the run's version of the files that conflict, and with conflict markers. */
+  merged: exact,
+  marked: exact,
+  /** From the workspace. */
+  conflicts: z.array(exact),
+  /** What the two must pass together. Its tree is the head's before the update. */
+  baseline: baselineSummarySchema,
+});
+/** The base branch on its way into a run's branch. */
+export type Update = z.infer<typeof updateSchema>;
+
+const comparisonSchema = z.object({
+  /** The commit of the base branch, and the run's. */
+  commit: exact,
+  work: exact,
+  /** How many commits the base branch has that the run lacks. */
+  commitsAhead: z.number(),
+  conflicts: z.array(exact),
+  /** Why the two have failed together. Null if they have not been seen to. */
+  failure: z.string().nullable(),
+});
+export type BaseComparison = z.infer<typeof comparisonSchema>;
+
 const formerlyIgnoredSchema = z.object({
   path: exact,
   /** Where it was before the session. */
@@ -90,6 +126,8 @@ const answerSchema = z.object({
   noTest: z.string().optional(),
   /** What the person should know before merging. */
   doubts: strings.optional(),
+  /** Its answers to the comments that its task quotes. */
+  replies: strings.optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
 
@@ -108,6 +146,31 @@ const reopenedSchema = z.object({
   answers: z.array(z.object({ question: z.string(), answer: z.string() })),
 });
 export type Reopened = z.infer<typeof reopenedSchema>;
+
+const newTaskSchema = z.object({
+  /** One line. */
+  title: exact,
+  /** The runner's own words under it. */
+  details: exact,
+  /** Text from which no box, option or permission is read. */
+  quoted: exact,
+  allow: z.array(z.enum(PERMISSIONS)),
+  /** A heading of its own. Without one, it gets a heading only if it needs one. */
+  heading: exact.optional(),
+});
+/** A task that a person has added with a command. */
+export type NewTask = z.infer<typeof newTaskSchema>;
+
+const agentFlagsSchema = z
+  .object({
+    agent: z.enum(AGENT_NAMES),
+    model: exact,
+    oneShot: z.boolean(),
+    interactive: z.boolean(),
+    acp: z.boolean(),
+  })
+  .partial();
+export type AgentFlags = z.infer<typeof agentFlagsSchema>;
 
 const keptOptionsSchema = z
   .object({
@@ -165,6 +228,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     worktree: worktreeSchema.nullable(),
     /** The workspace's path in the run's trees, which start at the top of its repository. Unset if they start at the workspace. */
     prefix: exact.optional(),
+    /** The commit of the base branch that a worktree run began from, if that was noted. */
+    baseCommit: exact.optional(),
     /** Set in a run that writes the checklist. Another run then works through it. */
     goal: goalSchema.optional(),
   }),
@@ -190,6 +255,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     /** The command that resumes this run. */
     command: z.string(),
     kept: keptOptionsSchema,
+    /** As they were typed. `update` and `revise` go on with them. */
+    agentFlags: agentFlagsSchema.optional(),
   }),
   /** Whether this launch confines agents and checks. `whyOff` is set if it was meant to, and cannot. */
   event('sandbox.chosen', { isOn: z.boolean(), whyOff: z.string().optional() }),
@@ -218,6 +285,14 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('checklist.kept', { digest: exact }),
   /** These tasks appeared while a session could have written them. */
   event('checklist.grew', { tasks: z.array(exact) }),
+  /** A person's task is about to be appended. `isForNextRun`: this run is over for good. */
+  event('checklist.adding', {
+    key: exact,
+    newTask: newTaskSchema,
+    from: feedbackSchema.optional(),
+    isForNextRun: z.boolean(),
+  }),
+  event('checklist.added', {}),
   /** A session added a note to its own task's text, which was `was` and is now `text`. */
   event('checklist.annotated', { task, was: exact, text: exact }),
   /** A session moved the checklist to this path in the workspace, and the runner has brought it back for now. */
@@ -275,6 +350,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     folders: z.array(exact).nullable(),
     /** The task of which this is a rewording, and whose work it takes over. */
     replaces: task.optional(),
+    /** For an update: what the workspace holds at its start, conflict markers included. */
+    start: exact.optional(),
   }),
   event('task.retried', { task }),
   /** Other tasks' work is about to be brought into this one's lane. The files in `conflicts` get the head's text. */
@@ -412,6 +489,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   /** These files change whenever they are judged, so their changes no longer hold the task up. */
   event('task.stamped', { task, paths: z.array(exact) }),
   event('task.completed', { task, commit: exact.nullable() }),
+  /** A round that was completed without a commit has one now. `folder` is that round's. */
+  event('round.committed', { folder: exact, commit: exact }),
   event('task.failed', { task, halt: haltSchema }),
   /** `toPerson`: its box is still open, because it has turned out to be a person's. */
   event('task.released', { task, toPerson: z.boolean().optional() }),
@@ -438,6 +517,12 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('checklist.extended', {}),
   /** What the run's finished tasks have changed, all together. */
   event('work.totalled', { files: z.number(), added: z.number(), removed: z.number() }),
+  /** How the run's work stands to its base branch. Null if that has not moved. */
+  event('base.compared', { comparison: comparisonSchema.nullable() }),
+  /** What the checks say of a commit that no task has made. */
+  event('commit.measured', { commit: exact, baseline: baselineSummarySchema }),
+  /** The head's files are about to be those of the merge. The update is then opened as a task. */
+  event('update.began', { update: updateSchema }),
   event('run.merged', { commit: exact }),
   event('run.ended', {
     outcome: z.enum(['completed', 'halted', 'stopped']),

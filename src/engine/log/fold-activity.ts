@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { EventOf, SessionEnd } from './events.ts';
-import { occupyLane, showStatus } from './fold-task.ts';
+import { newAttempt, occupyLane, showStatus } from './fold-task.ts';
 import { attemptUnderWay, currentAttempt, lastSession } from './queries.ts';
 import type { Activity, RunState, SessionRecord, TaskRecord, Trial } from './state.ts';
 
@@ -58,23 +58,8 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
 
 function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'session.started'>, at: number): void {
   const last = currentAttempt(task);
-  if (last?.number !== event.attempt || last.failure) {
-    task.attempts.push({
-      number: event.attempt,
-      folder: posix.dirname(event.files),
-      startedAt: at,
-      endedAt: null,
-      sessions: [],
-      evidence: null,
-      submission: null,
-      trials: [],
-      wasRebased: false,
-      rejudgedFor: [],
-      stamps: [],
-      failure: null,
-      retryAt: null,
-    });
-  }
+  if (last?.number !== event.attempt || last.failure)
+    task.attempts.push(newAttempt(event.attempt, posix.dirname(event.files), at));
   const session = sessionRecord(state, event, at);
   const attempt = attemptUnderWay(task);
   attempt.sessions.push(session);

@@ -1,9 +1,18 @@
 import type { Command } from './commands.ts';
 import type { EventOf } from './events.ts';
+import { allRecords } from './queries.ts';
 import type { RunState } from './state.ts';
 
 type PersonEvent = EventOf<
-  'command.accepted' | 'command.rejected' | 'reopening.refused' | 'task.undone' | 'task.reopened' | 'run.inherited'
+  | 'command.accepted'
+  | 'command.rejected'
+  | 'reopening.refused'
+  | 'task.undone'
+  | 'task.reopened'
+  | 'run.inherited'
+  | 'checklist.adding'
+  | 'checklist.added'
+  | 'round.committed'
 >;
 
 /** The part of the fold for what a person has told the run. */
@@ -26,6 +35,19 @@ export function applyPersonEvent(state: RunState, event: PersonEvent, at: number
       break;
     case 'task.reopened':
       reopenTask(state, event);
+      break;
+    case 'checklist.adding':
+      state.additions.push({ key: event.key, newTask: event.newTask, from: event.from, isWritten: false });
+      if (event.isForNextRun) break;
+      state.hasUnmergedAdditions = true;
+      state.awaitingSince = null;
+      if (state.ended?.outcome === 'completed') countAsStopped(state);
+      break;
+    case 'checklist.added':
+      for (const addition of state.additions) addition.isWritten = true;
+      break;
+    case 'round.committed':
+      for (const round of allRecords(state)) if (round.folder === event.folder) round.commit = event.commit;
       break;
     case 'run.inherited':
       state.inheritedStart = event.start;
@@ -62,6 +84,7 @@ function undoRound(state: RunState, { task: key, folder, patch, commit }: EventO
     round.undone = { patch, commit };
   }
   if (commit !== null) state.merged = false;
+  state.base = null;
   state.undoneSinceMerge.add(key);
   state.notes.delete(key);
   state.hasUncheckedUndo = true;

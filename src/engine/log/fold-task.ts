@@ -1,4 +1,5 @@
-import type { BaselineSummary, EventOf, RunEvent, TaskStatus } from './events.ts';
+import type { BaselineSummary, EventOf, RunEvent, TaskStatus, Update } from './events.ts';
+import type { Failure } from './evidence.ts';
 import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
@@ -12,7 +13,7 @@ const MAX_FILES_OF_NOTE = 20;
 /** The part of the fold for a task's progress from opened to done. */
 export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): void {
   if (event.type === 'task.opened') {
-    addTask(state, event);
+    addTask(state, event, at);
     return;
   }
   if (event.type === 'task.released' || event.type === 'task.rolledBack') {
@@ -90,6 +91,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     case 'attempt.failed':
       reopen(state, task);
       if (!attempt) break;
+      if (task.update && attempt.sessions.length === 0) noteFailedMerge(state, task.update, event.failure);
       attempt.failure = event.failure;
       attempt.evidence = event.evidence;
       attempt.endedAt = at;
@@ -143,7 +145,23 @@ export function showStatus(state: RunState, task: TaskRecord, status: TaskStatus
   if (listed) listed.status = status;
 }
 
-function addTask(state: RunState, event: EventOf<'task.opened'>): void {
+export const newAttempt = (number: number, folder: string, startedAt: number): AttemptRecord => ({
+  number,
+  folder,
+  startedAt,
+  endedAt: null,
+  sessions: [],
+  evidence: null,
+  submission: null,
+  trials: [],
+  wasRebased: false,
+  rejudgedFor: [],
+  stamps: [],
+  failure: null,
+  retryAt: null,
+});
+
+function addTask(state: RunState, event: EventOf<'task.opened'>, at: number): void {
   state.firstBaseline ??= event.baseline;
   const earlier = state.tasks.get(event.task);
   if (earlier) state.superseded.push(earlier);
@@ -170,6 +188,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     setAside: replaced?.setAside ?? null,
     rebasing: null,
     borrowed: null,
+    update: null,
     undone: null,
     attemptsBeforeRetry: replaced?.attempts.length ?? 0,
     watchesChecklist: false,
@@ -182,6 +201,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
     flags: [],
     halt: null,
     commit: null,
+    completedAs: 0,
     tokens: replaced?.tokens ?? null,
     costUsd: replaced?.costUsd ?? null,
     workedMs: replaced?.workedMs ?? 0,
@@ -190,9 +210,22 @@ function addTask(state: RunState, event: EventOf<'task.opened'>): void {
   for (let lane = 1; lane <= (state.launch?.jobs ?? 0); lane++)
     if (!state.laneBases.has(lane)) state.laneBases.set(lane, event.baseline.tree);
   state.laneBases.set(event.lane, event.baseline.tree);
-  occupyLane(state, event.task);
+  const task = occupyLane(state, event.task);
+  if (state.updateToOpen && event.start) {
+    task.update = { ...state.updateToOpen, start: event.start };
+    task.tree = event.start;
+    // Git's own merge is its first attempt, which has no session.
+    task.attempts.push(newAttempt(1, `${task.folder}/attempt-1`, at));
+    state.updateToOpen = null;
+  }
   state.own.check = null;
   state.hasUncheckedUndo = false;
+}
+
+function noteFailedMerge(state: RunState, update: Update, { message }: Failure): void {
+  const { branch, commit, work, commitsAhead, conflicts } = update;
+  if (branch === state.started?.worktree?.base)
+    state.base = { commit, work, commitsAhead, conflicts, failure: conflicts.length > 0 ? null : message };
 }
 
 /** The work was not at fault, so it is the first of the fresh attempts. */
@@ -251,15 +284,17 @@ function reopen(state: RunState, task: TaskRecord): void {
 function completeTask(state: RunState, task: TaskRecord, commit: string | null): void {
   task.state = 'done';
   task.commit = commit;
+  task.completedAs = ++state.tasksCompleted;
   leaveLane(state, task);
   state.laneBases.set(task.lane, workOf(task));
   state.undoneSinceMerge.delete(task.key);
   state.merged = false;
   state.total = null;
-  state.audits.isApproved = false;
+  state.base = null;
+  if (!task.update) state.audits.isApproved = false;
   state.reopened.delete(task.key);
   keepNote(state, task);
-  if (state.launch) state.launch.tasksCompleted++;
+  if (state.launch && !task.update) state.launch.tasksCompleted++;
   // A task that was accepted despite a failure says nothing about the checks.
   if (task.verifiedBy) state.baseline = task.verifiedBy.baseline;
   const trees = { before: task.baseline.tree, after: task.verifiedTree ?? task.baseline.tree };

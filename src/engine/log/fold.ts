@@ -1,6 +1,7 @@
 import type { EventOf, ListedTask, RunEvent } from './events.ts';
 import { userFilesFlag } from './evidence.ts';
 import { applyActivityEvent } from './fold-activity.ts';
+import { applyBaseEvent } from './fold-base.ts';
 import { applyPersonEvent } from './fold-person.ts';
 import { applyTaskEvent } from './fold-task.ts';
 import type { HaltKind } from './halt.ts';
@@ -31,6 +32,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
         tasksFile: event.tasksFile,
         worktree: event.worktree,
         prefix: event.prefix ?? '',
+        baseCommit: event.baseCommit,
         goal: event.goal ?? null,
       };
       break;
@@ -50,6 +52,9 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'task.undone':
     case 'task.reopened':
     case 'run.inherited':
+    case 'checklist.adding':
+    case 'checklist.added':
+    case 'round.committed':
       applyPersonEvent(state, event, at);
       break;
     case 'session.failed':
@@ -138,9 +143,11 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     case 'work.totalled':
       state.total = event;
       break;
+    case 'base.compared':
+    case 'commit.measured':
+    case 'update.began':
     case 'run.merged':
-      state.merged = true;
-      state.undoneSinceMerge.clear();
+      applyBaseEvent(state, event);
       break;
     case 'run.ended':
       endLaunch(state, event);
@@ -187,11 +194,13 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
     usesKinds: event.usesKinds,
     command: event.command,
     kept: event.kept,
+    agentFlags: event.agentFlags ?? {},
     failedTasks: new Set(),
     refusal: null,
     sessionsStarted: 0,
     tasksCompleted: 0,
     tasksReleased: 0,
+    updatesBegun: 0,
     couldNotClassify: false,
     isCalibrated: false,
     tokens: 0,
@@ -270,6 +279,7 @@ function applyGoalEvent(state: RunState, event: GoalEvent): void {
       return;
     case 'checklist.extended':
       audits.addition = null;
+      state.hasUnmergedAdditions = true;
       return;
     case 'plan.asked':
       own.exchanges.push({ session: session?.files ?? '', question: event.question, answer: null });

@@ -115,10 +115,20 @@ export function verdictOfRun(state: RunState): RunVerdict {
   const hasNoWork = Boolean(started?.goal) || listing.length === 0;
   // Until a run has ended, its audit may be to come, and a ticked task may yet be refused its commit.
   const isUnfinished = tasksNotDone(state).length > 0 || !ended || unfinishedTasks(state).length > 0;
-  if (hasNoWork || isUnfinished || isRejected || baseline?.expectedFailures.length || isHaltedOnWork(state))
+  if (
+    hasNoWork ||
+    failsOnBase(state) ||
+    isUnfinished ||
+    isRejected ||
+    baseline?.expectedFailures.length ||
+    isHaltedOnWork(state)
+  )
     return 'not-ready';
   return listNeeds(state).length > 0 ? 'read-first' : 'ready';
 }
+
+export const failsOnBase = ({ base, merged }: RunState): boolean =>
+  !merged && base !== null && (base.conflicts.length > 0 || base.failure !== null);
 
 const isHaltedOnWork = ({ ended }: RunState): boolean => Boolean(ended?.halt) && ended?.halt?.kind !== 'ManualTask';
 

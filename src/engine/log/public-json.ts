@@ -52,6 +52,8 @@ export interface PublicStatus {
     question: string | null;
   }[];
   notChecked: string[];
+  /** Null unless the base branch has commits that the run's unmerged work lacks. */
+  base: { branch: string; commitsAhead: number; conflicts: string[]; failure: string | null } | null;
   /** Agents and checks were confined when the run last started. */
   sandbox: boolean;
   halt: PublicHalt | null;
@@ -85,9 +87,16 @@ export function publicStatus(state: RunState, alive: boolean): PublicStatus {
     needs: listNeeds(state),
     tasks,
     notChecked: notCheckedOf(state),
+    base: publicBase(state),
     sandbox: state.sandbox?.isOn ?? false,
     halt: publicHalt(state.ended?.halt ?? null),
   };
+}
+
+function publicBase({ base, merged, started }: RunState): PublicStatus['base'] {
+  if (!base || merged || !started?.worktree) return null;
+  const { commitsAhead, conflicts, failure } = base;
+  return { branch: started.worktree.base, commitsAhead, conflicts, failure };
 }
 
 /** The types that the manual promises, where the log has others. */

@@ -34,8 +34,14 @@ export const HEAD_LANE = 0;
 /** In a worktree run, this stands for a lane's number when the checks run in the user's own checkout. */
 export const USERS_CHECKOUT = -1;
 
+/** The worktree in which the base branch is tried. */
+export const MERGE_LANE = -2;
+
+/** Whether a session of this role changes the project's files. */
+export const isWork = ({ role }: { role: string }): boolean => role === 'implement' || role === 'resolve';
+
 export const attemptsSpent = ({ attempts }: TaskRecord): number =>
-  attempts.filter(({ failure }) => !failure?.isFree).length;
+  attempts.filter(({ failure, sessions }) => !failure?.isFree && sessions.length > 0).length;
 
 /** Whether the launch has been asked to start no further session. */
 export const holdsSessionsBack = ({ pauseRequested, isHalting }: RunState): boolean => pauseRequested || isHalting;
@@ -94,7 +100,7 @@ export const sessionsOf = (task: TaskRecord): SessionRecord[] => task.attempts.f
 
 /** How the task's implementing sessions ended their replies, oldest first. */
 export const answersOf = (task: TaskRecord): Answer[] =>
-  sessionsOf(task).flatMap(({ role, end }) => (role === 'implement' && end?.kind === 'replied' ? end.answer : []));
+  sessionsOf(task).flatMap(({ role, end }) => (isWork({ role }) && end?.kind === 'replied' ? end.answer : []));
 
 /** The agent's last closing words on a task. Empty if there are none. */
 export const noteOf = (task: TaskRecord): string => answersOf(task).findLast(({ note }) => note)?.note ?? '';
@@ -109,7 +115,17 @@ export const doubtsOf = (task: TaskRecord): string[] => [
 
 /** All that the agent has said of its work, for another session to read. */
 export const noteWithDoubts = (task: TaskRecord): string =>
-  [noteOf(task), ...doubtsOf(task).map((doubt) => `Doubt: ${doubt}`)].filter(Boolean).join('\n');
+  [
+    noteOf(task),
+    ...repliesOf(task).map((reply) => `Comment ${reply}`),
+    ...doubtsOf(task).map((doubt) => `Doubt: ${doubt}`),
+  ]
+    .filter(Boolean)
+    .join('\n');
+
+/** The agent's last answers to the comments that its task quotes. */
+export const repliesOf = (task: TaskRecord): string[] =>
+  answersOf(task).findLast(({ replies }) => replies)?.replies ?? [];
 
 export const proofOf = (task: TaskRecord): Proof | null => task.attempts.at(-1)?.submission?.proof ?? null;
 
@@ -149,6 +165,9 @@ export function unfinishedRecord({ tasks }: RunState, key: string): TaskRecord |
 }
 
 export const unfinishedTasks = (state: RunState): TaskRecord[] => [...state.tasks.values()].filter(isUnfinished);
+
+export const unfinishedUpdate = (state: RunState): TaskRecord | undefined =>
+  activeTasks(state).find(({ update }) => update !== null);
 
 /** Every task that the run has opened, in the order of opening. */
 export const allRecords = (state: RunState): TaskRecord[] =>
@@ -234,3 +253,11 @@ export function treeBeforePlan({ inheritedStart, firstBaseline, started, listing
 
 export const hasAnyTaskBegun = (state: RunState): boolean =>
   allRecords(state).some((task) => sessionsOf(task).length > 0);
+
+export const byCompletion = (one: TaskRecord, other: TaskRecord): number => one.completedAs - other.completedAs;
+
+/** The rounds that are done and have no commit, in the order in which they were completed. */
+export const uncommittedRounds = (state: RunState): TaskRecord[] =>
+  allRecords(state)
+    .filter((task) => task.state === 'done' && task.commit === null)
+    .sort(byCompletion);

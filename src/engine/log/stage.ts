@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { activeTasks, currentAttempt, openQuestion, unseenMoves } from './queries.ts';
+import { activeTasks, currentAttempt, isWork, openQuestion, unseenMoves } from './queries.ts';
 import type { AttemptRecord, Passed, RunState, SessionRecord, Submission, TaskRecord } from './state.ts';
 
 // Where a task stands, from the folded log alone. Resuming after a crash asks the same question as carrying on.
@@ -33,10 +33,12 @@ export function stageOf(task: TaskRecord): TaskStage {
   if (task.setAside) return 'setAside';
   const attempt = currentAttempt(task);
   const session = attempt?.sessions.at(-1);
-  if (!attempt || !session) return 'working';
+  if (!attempt) return 'working';
   if (attempt.failure) return 'retrying';
-  if (brokeReadOnly(session)) return 'objected';
+  if (session && brokeReadOnly(session)) return 'objected';
   if (attempt.submission) return stageOfCandidate(attempt, attempt.submission, task.baseline.tree);
+  // An update's first attempt is git's own merge.
+  if (!session) return 'inspecting';
   if (unloggedQuestion(task) !== null) return 'asking';
   const wasAnswered = task.exchanges.at(-1)?.session === session.files;
   const hasJustReturned = unseenMoves(task).some(({ by }) => by === 'return');
@@ -118,8 +120,7 @@ export function unloggedQuestion(task: TaskRecord): string | null {
 export const hasRunItsCourse = ({ end }: SessionRecord): boolean =>
   end !== null && end.kind !== 'limited' && end.kind !== 'unavailable';
 
-const brokeReadOnly = ({ role, seen }: SessionRecord): boolean =>
-  role !== 'implement' && Boolean(seen?.offending.length);
+const brokeReadOnly = ({ role, seen }: SessionRecord): boolean => !isWork({ role }) && Boolean(seen?.offending.length);
 
 /** Whether the session of `--plan` left an approach that can be used. */
 export const gaveApproach = (session: SessionRecord): boolean =>

@@ -1,3 +1,4 @@
+import type { AgentFlags, BaseComparison, Update } from './events.ts';
 // What the events of a run fold to. None of this is stored, so it can change freely.
 
 import type { TaskKind } from '../config/task-options.ts';
@@ -39,6 +40,10 @@ export interface RunState {
   /** By key, oldest first: the notes of finished tasks, those of earlier runs included. */
   notes: Map<string, Note>;
   hints: Hint[];
+  /** The tasks that a person has added with a command, oldest first. */
+  additions: AddedTask[];
+  /** The checklist has been added to, by a person or an audit, since the run was last merged. */
+  hasUnmergedAdditions: boolean;
   /** Redos and undos that wait until no agent is at work. */
   reopenings: Reopening[];
   /** Those that proved impossible, until the task is reopened after all. */
@@ -62,6 +67,7 @@ export interface RunState {
   /** Records of tasks that were opened again under the same key. */
   superseded: TaskRecord[];
   tasksOpened: number;
+  tasksCompleted: number;
   /** By lane: the task that was worked on there last, until it is done, released or rolled back. */
   lanes: Map<number, TaskRecord>;
   /** Sessions, waits and checks that belong to no task, such as the checks of a baseline. */
@@ -120,6 +126,12 @@ export interface RunState {
   inboxCommands: { at: number; command: Command | null; rejection: string | null }[];
   /** The model that the last session turned out to use, when none was asked for. */
   defaultModel: string | null;
+  /** Null unless the base branch was seen to have moved, since the work last changed. */
+  base: BaseComparison | null;
+  /** By commit: what the checks said of those that no task has made. */
+  measuredCommits: Map<string, BaselineSummary>;
+  /** An update that has begun, until it is opened as a task. */
+  updateToOpen: Update | null;
   merged: boolean;
   checksWereOff: boolean;
   /** Of the last launch that chose. Null until one has. */
@@ -127,6 +139,11 @@ export interface RunState {
 }
 
 type UserFilesLoss = Pick<EventOf<'userFiles.lost'>, 'message' | 'record'>;
+
+interface AddedTask extends Pick<EventOf<'checklist.adding'>, 'key' | 'newTask' | 'from'> {
+  /** It is in the checklist. */
+  isWritten: boolean;
+}
 
 interface Notice {
   level: 'info' | 'warning';
@@ -148,6 +165,7 @@ interface RunStart {
   tasksFile: string;
   worktree: Worktree | null;
   prefix: string;
+  baseCommit?: string;
   /** Set in a run that writes the checklist. */
   goal: Goal | null;
 }
@@ -196,6 +214,7 @@ export interface LaunchRecord {
   /** The command that resumes the run. */
   command: string;
   kept: KeptOptions;
+  agentFlags: AgentFlags;
   /** The keys of the tasks that have run out of attempts in this launch. */
   failedTasks: Set<string>;
   /** The last command from the terminal or the last reopening, if it was refused. */
@@ -203,6 +222,7 @@ export interface LaunchRecord {
   sessionsStarted: number;
   tasksCompleted: number;
   tasksReleased: number;
+  updatesBegun: number;
   /** A classifying session failed, so no other is started until the next launch. */
   couldNotClassify: boolean;
   isCalibrated: boolean;
@@ -308,6 +328,8 @@ export interface TaskRecord extends Activity {
   exchanges: Exchange[];
   /** Why it is being done again. Null in its first round. */
   reopened: Reopened | null;
+  /** Set if it is no task of the checklist's, but brings the base branch in. `start` is as `task.opened` has it. */
+  update: (Update & { start: string }) | null;
   /** Set while its changes are out of the workspace, or on their way. */
   setAside: SetAside | null;
   /** Set while other tasks' work is being brought into its lane. */
@@ -333,6 +355,8 @@ export interface TaskRecord extends Activity {
   flags: Flag[];
   halt: Halt | null;
   commit: string | null;
+  /** Its place among the tasks that were completed. Zero until it is. */
+  completedAs: number;
   tokens: number | null;
   costUsd: number | null;
   /** Time in sessions and checks, without waits and stops. */
@@ -417,6 +441,8 @@ export const emptyState = (): RunState => ({
   title: null,
   notes: new Map(),
   hints: [],
+  additions: [],
+  hasUnmergedAdditions: false,
   reopenings: [],
   refusedReopenings: [],
   reopened: new Map(),
@@ -429,6 +455,7 @@ export const emptyState = (): RunState => ({
   tasks: new Map(),
   superseded: [],
   tasksOpened: 0,
+  tasksCompleted: 0,
   lanes: new Map(),
   own: { ...idleActivity(), sessions: [], tokens: 0, judged: 0, failure: null, failuresInARow: 0, exchanges: [] },
   planning: { phase: 'requirements', sentBack: [], rejections: { gate: 0, runner: 0 } },
@@ -462,6 +489,9 @@ export const emptyState = (): RunState => ({
   freshNotice: null,
   inboxCommands: [],
   defaultModel: null,
+  base: null,
+  measuredCommits: new Map(),
+  updateToOpen: null,
   merged: false,
   checksWereOff: false,
   sandbox: null,

@@ -9,7 +9,14 @@ import {
   type Reopening,
 } from '../log/commands.ts';
 import type { ListedTask } from '../log/events.ts';
-import { activeTasks, allRecords, isFinished, openQuestions, unfinishedRecord } from '../log/queries.ts';
+import {
+  activeTasks,
+  allRecords,
+  isFinished,
+  openQuestions,
+  unfinishedRecord,
+  unfinishedUpdate,
+} from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
 
@@ -47,6 +54,11 @@ export function rejectionOf(
       return rejectionOfAnswer(command, state);
     case 'hint':
       return command.text.trim() === '' ? 'it is empty' : null;
+    case 'add':
+    case 'revise':
+      if (state.started?.goal && state.planning.phase !== 'written') return 'the plan is still being written';
+      if (state.checklistQuestion) return 'an edit of the checklist waits for your decision';
+      return command.text.trim() === '' ? 'it is empty' : null;
     case 'redo':
     case 'undo':
       return rejectionOfReopening(command, state);
@@ -64,6 +76,7 @@ const listedAs = ({ listing }: RunState, key: string): ListedTask | undefined =>
   listing.find((task) => task.key === key);
 
 function rejectionOfSkip(key: string, state: RunState, working: string[]): string | null {
+  if (unfinishedUpdate(state)?.key === key) return null;
   const listed = listedAs(state, key);
   if (!listed) return 'that task is not in the checklist';
   if (isFinished(listed)) return `${quote(listed)} has finished meanwhile`;

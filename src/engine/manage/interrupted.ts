@@ -1,8 +1,9 @@
 import { collectOwnSession } from '../goal/own-session.ts';
 import { returnLane } from '../land/borrow-lane.ts';
 import { finishRebase } from '../land/rebase.ts';
-import { endTrial } from '../land/trial.ts';
-import { lastSession, USERS_CHECKOUT, unfinishedTasks } from '../log/queries.ts';
+import { abandonTrial, endTrial } from '../land/trial.ts';
+import { openUpdate } from '../land/update.ts';
+import { isWork, lastSession, MERGE_LANE, USERS_CHECKOUT, unfinishedTasks } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { collectWork, hasUnseenSession } from '../task/collect.ts';
 import type { Workspace } from '../task/ports.ts';
@@ -16,6 +17,7 @@ import { type ManagePorts, workspaceOf } from './ports.ts';
 export async function collectInterrupted(ports: ManagePorts): Promise<string[]> {
   const restored = await endOpenTrials(ports, { wasKilled: true });
   await collectOwnSession(ports);
+  await openUpdate(ports);
   for (const task of unfinishedTasks(ports.log.state)) {
     const workspace = workspaceOf(ports.lanes, task);
     if (hasUnseenSession(task)) {
@@ -38,6 +40,10 @@ export async function endOpenTrials(
 ): Promise<string[]> {
   const restored: string[] = [];
   for (const { id, place } of [...ports.log.state.openTrials.values()].reverse()) {
+    if (place.lane === MERGE_LANE) {
+      abandonTrial(ports.log, id);
+      continue;
+    }
     const { worktree } = ports.head;
     const isInCheckout = worktree && place.lane === USERS_CHECKOUT;
     const workspace = isInCheckout ? await worktree.openUsersCheckout() : workspaceOf(ports.lanes, place);
@@ -52,8 +58,9 @@ function warnIfNoSnapshot(
   workspace: Workspace,
   task: TaskRecord,
 ): void {
-  if (lastSession(task)?.role !== 'implement') return;
-  if (files.crashNote(lastSession(task)?.launch ?? null)?.workspaces?.[workspace.path]) return;
+  const session = lastSession(task);
+  if (!session || !isWork(session)) return;
+  if (files.crashNote(session.launch)?.workspaces?.[workspace.path]) return;
   const cause = 'No snapshot was taken when the last session was cut off';
   log.notice('warning', `${cause}, so every change since it began counts as its work, even one of yours.`);
 }

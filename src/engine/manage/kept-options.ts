@@ -31,6 +31,7 @@ export function resumeOptions(
   const kept: KeptOptions = { jobs: typed.jobs ?? earlier.jobs };
   for (const name of KEPT_SWITCHES) kept[name] = typed[name] ?? earlier[name];
   applyKeptOptions(settings, kept);
+  if (!isInWorktree && state.started) settings.jobs = 1;
   const untyped = KEPT_SWITCHES.filter((name) => typed[name] === undefined && kept[name] !== undefined);
   const flags = untyped.map((name) => `--${kept[name] ? '' : 'no-'}${flagOf(name)}`);
   if (typed.jobs === undefined && kept.jobs !== undefined) flags.push(`--jobs ${kept.jobs}`);

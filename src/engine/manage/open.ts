@@ -49,9 +49,9 @@ export async function openRun(
   ports: OpenPorts,
   project: Project,
   lock: RunLock,
-  assertChecklist: () => void,
+  { assertChecklist, isNothingLeft }: { assertChecklist(): void; isNothingLeft(): boolean },
 ): Promise<OpenedRun> {
-  const state = await findResumable(ports, project);
+  const state = (await findResumable(ports, project)) ?? finishedRun(ports, project, isNothingLeft);
   const started = state?.started;
   const isInPlace = started ? !started.worktree : !project.settings.git.worktree;
   if (isInPlace) await lock.claimCheckout();
@@ -63,6 +63,14 @@ export async function openRun(
   }
   assertChecklist();
   return beginRun(ports, project, lock);
+}
+
+/** A new run that had nothing to do would only hide the one that did the work. */
+function finishedRun({ runs, disk }: OpenPorts, project: Project, isNothingLeft: () => boolean): RunState | null {
+  const state = project.goal ? null : lastRunOf(runs, project);
+  if (!state?.started || state.started.goal) return null;
+  const { worktree } = state.started;
+  return (!worktree || disk.exists(worktree.repository)) && isNothingLeft() ? state : null;
 }
 
 /** The unfinished run of this checklist, if there is one. A damaged log throws: it is never passed over. */
@@ -152,6 +160,7 @@ async function beginRun(ports: OpenPorts, project: Project, lock: RunLock): Prom
       tasksFile: checklistName(project),
       worktree,
       prefix,
+      baseCommit: (worktree && (await ports.history.tipOf(worktree.repository, worktree.base))) ?? undefined,
       goal: goal ? { text: goal.text, source: goal.source?.path ?? null } : undefined,
     });
     if (goal?.change) {

@@ -20,6 +20,7 @@ export interface ManagePorts {
   clock: Clock;
   settings: Settings;
   checklist: ChecklistKeeper;
+  secrets: Secrets;
   rules: Rules;
   head: Workspace;
   lanes: Workspace[];
@@ -45,20 +46,31 @@ export interface RunFolders {
 export type GivenRules = Omit<Rules, 'isForbidden'>;
 
 export function managePorts(folders: RunFolders, settings: Settings, given: GivenRules, log: RunLog): ManagePorts {
-  const { clock, files, secrets, head, lanes, repository } = folders;
+  const { head, lanes, repository } = folders;
   for (const { snapshots } of lanes) {
     snapshots.onPassedOver(({ path, reason }) => {
       const remedy = 'To hear no more of it, list it in .gitignore or workspace.excludePatterns.';
       log.notice('warning', `Passed over ${path}, because ${reason}. ${remedy}`);
     });
   }
+  return { ...judgingPorts(folders, settings, given, log), head, lanes, repository };
+}
+
+/** The part of those that needs no workspace. */
+export function judgingPorts(
+  folders: Pick<RunFolders, 'clock' | 'files' | 'secrets' | 'checklist'>,
+  settings: Settings,
+  given: GivenRules,
+  log: RunLog,
+): Omit<ManagePorts, 'head' | 'lanes' | 'repository'> {
+  const { clock, files, secrets } = folders;
   const checklist = new ChecklistKeeper(folders.checklist, files, dialectOf(settings, log.state), (read) =>
     secrets.spare(wordingOf(read)),
   );
   const protection = protectionFor(settings.gates, given.settingsFile);
   // A task must not lower the bar that its result is audited against.
   const isForbidden = (path: string): boolean => given.planDocuments.includes(path) || protection.isForbidden(path);
-  return { log, files, clock, settings, checklist, rules: { ...given, isForbidden }, head, lanes, repository };
+  return { log, files, clock, settings, checklist, secrets, rules: { ...given, isForbidden } };
 }
 
 export function workspaceOf(lanes: Workspace[], { lane }: { lane: number }): Workspace {

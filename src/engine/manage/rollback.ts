@@ -3,6 +3,7 @@ import { readAndLogChecklist } from '../checklist/listing.ts';
 import { ancestorsOf, type Checklist, type MarkChange } from '../checklist/model.ts';
 import { UserError } from '../errors.ts';
 import { takeOffHead } from '../land/complete.ts';
+import { moveHead } from '../land/update.ts';
 import { activeTasks, haltedTask, isFinished, sessionsOf, unfinishedTasks } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { RestoredFiles, Undone, Workspace } from '../task/ports.ts';
@@ -98,6 +99,7 @@ async function rollBack(
     moved: by === 'session' ? session.seen?.formerlyIgnored.filter(({ path, from }) => path !== from) : [],
   }));
   const undone = await snapshots.undo(rounds.reverse(), 'rollback');
+  if (task.update) await moveHead(log, workspace, task.update.marked, task.update.work);
   const ignored = restoreUserFiles(workspace, task);
   logRollback(patch);
   const oldNames = formerlyIgnored

@@ -2,7 +2,7 @@ import { reviewEdits } from '../checklist/edit-review.ts';
 import { toListedTask } from '../checklist/listing.ts';
 import { checklistName, type Disk, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
-import { isMergedOrDropped, type MergeStatePorts } from '../land/merge-state.ts';
+import { isMergedOrDropped, type MergeStatePorts, verifiedCommits } from '../land/merge-state.ts';
 import type { History } from '../land/ports.ts';
 import type { Reopening } from '../log/commands.ts';
 import type { RunStore } from '../log/ports.ts';
@@ -26,8 +26,8 @@ interface StoppedRunPorts {
 export interface OpenAs {
   /** The run's work is in the user's checkout now, even if it was done in a worktree. */
   isInCheckout: boolean;
-  /** A commit of the run's may have to be reverted. */
-  mayRevert: boolean;
+  /** The project's checks and hooks may be run, and commits made. */
+  commits: boolean;
 }
 
 /** `confirm` is told the files that an undo would change, and throws to leave all as it is. Returns the run that was changed. */
@@ -42,24 +42,28 @@ export async function reopenInStoppedRun(
   const [run = latest, ...laterRuns] = isUndo ? runsSinceDone(stopped.runs, project, latest, command.task) : [];
   if (run !== latest) await assertAllInCheckout(stopped, project, [run, ...laterRuns]);
   const isForNextRun = run !== latest || (await isMergedForGood(stopped, project, run));
-  const state = await stopped.open(run, { isInCheckout: isForNextRun, mayRevert: isUndo }, async (ports) => {
-    const { log, files, checklist } = ports;
-    assertAcceptable(command, { ...log.state, listing: checklist.read().tasks.map(toListedTask) });
-    checklist.file.assertWritable();
-    // Otherwise what is changed now would be taken for the work of a session that was cut off.
-    await collectInterrupted(ports);
-    if (reviewEdits(ports, files.crashNote(log.state.launch?.id ?? null)?.checklist ?? null))
-      throw new UserError('An edit of the checklist waits for your decision, so resume the run first.');
-    if (isUndo) await confirm((await planUndo(ports, command.task, laterRuns.flatMap(allRecords))).paths);
-    log.record({ type: 'command.accepted', command, source: 'offline' });
-    const refusal = (await reopenTasks(ports, new AbortController().signal, isForNextRun)).get(command.task);
-    if (refusal !== undefined) throw new UserError(refusal);
-    return log.state;
-  });
+  const state = await stopped.open(
+    run,
+    { isInCheckout: isForNextRun, commits: isUndo && verifiedCommits(run).length > 0 },
+    async (ports) => {
+      const { log, files, checklist } = ports;
+      assertAcceptable(command, { ...log.state, listing: checklist.read().tasks.map(toListedTask) });
+      checklist.file.assertWritable();
+      // Otherwise what is changed now would be taken for the work of a session that was cut off.
+      await collectInterrupted(ports);
+      if (reviewEdits(ports, files.crashNote(log.state.launch?.id ?? null)?.checklist ?? null))
+        throw new UserError('An edit of the checklist waits for your decision, so resume the run first.');
+      if (isUndo) await confirm((await planUndo(ports, command.task, laterRuns.flatMap(allRecords))).paths);
+      log.record({ type: 'command.accepted', command, source: 'offline' });
+      const refusal = (await reopenTasks(ports, new AbortController().signal, isForNextRun)).get(command.task);
+      if (refusal !== undefined) throw new UserError(refusal);
+      return log.state;
+    },
+  );
   if (run === latest) return state;
   // It is the latest run that the next launch resumes or inherits from.
   const reopened = [...state.reopened.values()].filter(({ task }) => task === command.task);
-  await stopped.open(latest, { isInCheckout: true, mayRevert: false }, async ({ log }) =>
+  await stopped.open(latest, { isInCheckout: true, commits: false }, async ({ log }) =>
     log.record({ type: 'run.inherited', notes: [], hints: [], reopened }),
   );
   return state;
@@ -80,7 +84,7 @@ function runsSinceDone(runs: RunStore, project: Project, latest: RunState, key: 
 }
 
 /** Such a run is never resumed. */
-const isMergedForGood = async (ports: MergeStatePorts, project: Project, run: RunState): Promise<boolean> =>
+export const isMergedForGood = async (ports: MergeStatePorts, project: Project, run: RunState): Promise<boolean> =>
   Boolean(run.started?.worktree) && !hasWorkLeft(run) && (run.merged || (await isMergedOrDropped(ports, project, run)));
 
 async function assertAllInCheckout(ports: MergeStatePorts, project: Project, since: RunState[]): Promise<void> {

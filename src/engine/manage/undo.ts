@@ -5,9 +5,10 @@ import { needsOf } from '../checklist/needs.ts';
 import { UserError } from '../errors.ts';
 import { revertMessages, undoTrailerOf } from '../land/commit-message.ts';
 import type { CommitResult } from '../land/ports.ts';
+import { PLAIN_COMMIT } from '../land/ports.ts';
 import type { Reopening } from '../log/commands.ts';
 import type { Reopened } from '../log/events.ts';
-import { allRecords, isUnfinished } from '../log/queries.ts';
+import { allRecords, isUnfinished, unfinishedUpdate } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import type { Workspace } from '../task/ports.ts';
 import { changesAmong, changesOfTask, stepsOfTask, touchedPaths } from '../task/task-changes.ts';
@@ -40,6 +41,7 @@ export async function planUndo(ports: ManagePorts, key: string, ofLaterRuns: Tas
   const verified = records.find(({ state }) => state === 'verified');
   if (verified)
     throw new UserError(`${quote(verified)} is verified and waits for its commit, so resume the run first.`);
+  if (unfinishedUpdate(log.state)) throw new UserError('An update is unfinished, so first finish it or roll it back.');
   assertNoTaskNeeds(ports.checklist, key);
 
   const rounds: Round[] = [];
@@ -151,13 +153,7 @@ async function commitRevert(
       ifHeadDiffers: 'merge',
       ifUntracked: 'leave',
     })),
-    othersIgnoreRules: [],
-    checklistText: null,
-    checklistMovesTo: null,
-    documents: [],
-    skipsPreCommit: false,
-    tryHooks: (run) => run(),
-    confirm: async () => true,
+    ...PLAIN_COMMIT,
     notice: (message) => log.notice('warning', message),
     signal,
   });

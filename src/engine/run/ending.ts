@@ -1,9 +1,13 @@
 import { reviewEdits } from '../checklist/edit-review.ts';
+import { quote } from '../checklist/edits.ts';
 import { isSignOff } from '../checklist/permissions.ts';
+import { UserError } from '../errors.ts';
 import { isAuditDue } from '../goal/audit.ts';
 import { collectOwnSession } from '../goal/own-session.ts';
+import { logComparison } from '../land/base-branch.ts';
 import { baselineOfHead } from '../land/baseline.ts';
 import { returnLane } from '../land/borrow-lane.ts';
+import { beginUpdate, updateDue } from '../land/update.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
 import { activeTasks, allRecords, currentAttempt, HEAD_LANE, haltToResume } from '../log/queries.ts';
@@ -16,12 +20,14 @@ import { failAttempt, haltOnTask } from '../task/failures.ts';
 import { savePatch } from '../task/inspect-work.ts';
 import { takeChecklistEdits } from '../task/side-lane.ts';
 import { changesAmong, withoutCheckOutput } from '../task/task-changes.ts';
+import { withUpdates } from '../task/update.ts';
 import { pruneIgnoredCopies } from '../task/user-files.ts';
 import { listSome } from '../text/format.ts';
 import { evidenceOfChanges } from '../verify/changes.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
 import { manualHalt } from './hand-over.ts';
 import type { RunPorts } from './ports.ts';
+import { isOnlyUpdate } from './ports.ts';
 import { tasksInScope, tasksLeft } from './task-order.ts';
 
 /** No agent has work left in this launch. It ends well unless red tests or an audit are due, or sign-offs are open. */
@@ -29,19 +35,46 @@ export async function finish(
   ports: RunPorts,
   scope: string | null,
   signal: AbortSignal,
-): Promise<'end' | 'reopen' | 'audit' | 'pause'> {
+): Promise<'end' | 'goOn' | 'audit' | 'pause'> {
   const { log } = ports;
+  if (isOnlyUpdate(ports.options)) return finishUpdate(ports, signal);
   const checklist = ports.checklist.read();
+  const additions = log.state.additions.length;
+  const hasMoreToDo = (): boolean => log.state.reopenings.length > 0 || log.state.additions.length > additions;
   const isListDone = tasksLeft(log.state, checklist, null).length === 0;
   await assertNoRedTestIsDue(ports, isListDone, signal);
-  if (log.state.reopenings.length > 0) return 'reopen';
+  const source = ports.base && ports.options.update === 'atEnd' ? await updateDue(ports.base) : null;
+  if (hasMoreToDo()) return 'goOn';
+  if (source && log.state.pauseRequested) return 'pause';
+  if (source && ports.base) return beginUpdate(ports, ports.base, source, signal).then(() => 'goOn');
   if (isListDone && isAuditDue(ports)) return log.state.pauseRequested ? 'pause' : 'audit';
   const left = tasksInScope(checklist, scope);
   if (left.length > 0 && left.every((task) => isSignOff(log.state, task))) throw manualHalt(log.state, left);
+  await logResult(ports);
+  if (hasMoreToDo()) return 'goOn';
   if (isListDone) moveToArchive(ports);
-  await logTotal(ports);
   pruneIgnoredCopies(ports, ports.head);
   return 'end';
+}
+
+async function finishUpdate(ports: RunPorts, signal: AbortSignal): Promise<'end' | 'goOn'> {
+  const { log, base, options } = ports;
+  if (!base) throw new Error('a run with no worktree was to be updated');
+  const holder = log.state.lanes.get(HEAD_LANE);
+  if (holder)
+    throw new UserError(
+      `${quote(holder)} is unfinished in the run's worktree. Finish it, or undo it with "agy-runner rollback".`,
+    );
+  const source = await updateDue(base, typeof options.update === 'object' ? options.update : undefined);
+  if (source) return beginUpdate(ports, base, source, signal).then(() => 'goOn');
+  await logResult(ports);
+  return 'end';
+}
+
+/** What the summary and the report say of the work as a whole. */
+async function logResult(ports: Pick<RunPorts, 'log' | 'head' | 'base'>): Promise<void> {
+  await logTotal(ports);
+  if (ports.base) await logComparison(ports.log, ports.base);
 }
 
 /** The sum of the tasks' own figures would count a line twice that two of them changed. */
@@ -52,8 +85,10 @@ async function logTotal({ log, head }: Pick<RunPorts, 'log' | 'head'>): Promise<
   const evidence = done.flatMap(({ attempts }) => attempts.at(-1)?.evidence ?? []);
   const paths = new Set(evidence.flatMap(({ files }) => files.map(({ path }) => path)));
   const areAllListed = evidence.every(({ files, fileCount }) => files.length === fileCount);
-  const tree = lanes.get(HEAD_LANE)?.baseline.tree ?? (await head.snapshots.take());
-  const all = withoutCheckOutput(await head.snapshots.changes(firstBaseline.tree, tree), log.state);
+  const holder = lanes.get(HEAD_LANE);
+  const tree = (holder?.update ?? holder)?.baseline.tree ?? (await head.snapshots.take());
+  const start = await withUpdates(head.snapshots, log.state, firstBaseline.tree);
+  const all = withoutCheckOutput(await head.snapshots.changes(start, tree), log.state);
   const { fileCount: files, added, removed } = evidenceOfChanges(areAllListed ? changesAmong(all, paths) : all);
   log.record({ type: 'work.totalled', files, added, removed });
 }
@@ -104,7 +139,7 @@ export async function windDown(
   await endOpenTrials(ports, { wasKilled: false }).catch(reportFault);
   await collectOwnSession(ports).catch(reportFault);
   for (const task of activeTasks(ports.log.state)) await accountFor(ports, task).catch(reportFault);
-  await logTotal(ports).catch(reportFault);
+  await logResult(ports).catch(reportFault);
   try {
     reviewEdits(ports);
     pruneIgnoredCopies(ports, ports.head);

@@ -18,6 +18,7 @@ import type { Journal } from '../log/ports.ts';
 import { activeTasks, wasKilled } from '../log/queries.ts';
 import { RunLog } from '../log/run-log.ts';
 import type { RunEnd, RunState } from '../log/state.ts';
+import { addTask } from '../manage/add.ts';
 import { rejectionOf, waitingWith } from '../manage/commands.ts';
 import { managePorts, type RunFolders } from '../manage/ports.ts';
 import { stopSteps } from '../steps.ts';
@@ -54,11 +55,11 @@ export class Engine extends EventEmitter<EngineEvents> {
   ) {
     super();
     const log = new RunLog(state, adapters.journal, adapters.clock, (event) => this.announce(event));
-    const { agents, syntax, secrets, approval, takeUsersEdits, hasUsersEdits } = adapters;
+    const { agents, syntax, approval, base, takeUsersEdits, hasUsersEdits } = adapters;
     const { isPlanUnattended: isUnattended, waitsForAnswers, kept } = options;
     this.ports = {
       ...managePorts(adapters, settings, options.rules, log),
-      ...{ agents, syntax, secrets, approval, takeUsersEdits, hasUsersEdits, options },
+      ...{ agents, syntax, approval, base, takeUsersEdits, hasUsersEdits, options },
       slots: new Slots(() => (state.haveChecksCollided ? 1 : (settings.build.concurrency ?? settings.jobs))),
       goalOptions: { isUnattended, jobs: options.jobsOfPlan, waitsForAnswers, wantsAudit: kept.audit ?? null },
     };
@@ -136,7 +137,7 @@ export class Engine extends EventEmitter<EngineEvents> {
 
   private judge(command: Command, source: CommandSource, working: string[], receipt?: string): void {
     const { log } = this.ports;
-    const reason = rejectionOf(command, source, this.state, working);
+    const reason = rejectionOf(command, source, this.state, working) ?? this.add(command);
     if (reason !== null) {
       log.record({ type: 'command.rejected', command, source, reason, receipt });
       return;
@@ -148,6 +149,17 @@ export class Engine extends EventEmitter<EngineEvents> {
     }
     if (command.type === 'acceptEdits') acceptEdits(this.ports);
     if (command.type === 'restoreChecklist') restoreChecklist(this.ports);
+  }
+
+  /** Appends the command's task, if it has one. Returns why the plan cannot take it. */
+  private add(command: Command): string | null {
+    try {
+      if (command.type === 'add' || command.type === 'revise') addTask(this.ports, command, { isLive: true });
+      return null;
+    } catch (error) {
+      if (error instanceof UserError) return error.message;
+      throw error;
+    }
   }
 
   /** The machines hear of a command only from the log. */
@@ -164,6 +176,7 @@ export class Engine extends EventEmitter<EngineEvents> {
     if (command.type === 'resume') this.tell({ type: 'RESUME' });
     if (command.type === 'answer') this.tell({ type: 'ANSWERED' });
     if (command.type === 'redo' || command.type === 'undo') this.tell({ type: 'REOPEN' });
+    if (command.type === 'add' || command.type === 'revise') this.tell({ type: 'ADDED' });
     if (command.type === 'skip') this.tell({ type: 'SKIP', task: command.task });
   }
 
@@ -195,6 +208,7 @@ function logLaunch({ log, settings, options }: Pick<RunPorts, 'log' | 'settings'
     usesKinds: settings.checklist.inferPermissions,
     command: options.resumeCommand,
     kept: options.kept,
+    agentFlags: options.agentFlags,
   });
   log.record({ type: 'sandbox.chosen', ...options.sandbox });
   for (const message of options.notices) log.notice('info', message);

@@ -26,6 +26,7 @@ export type RunMessage =
   | { type: 'ANSWERED' }
   /** A redo or an undo has been accepted. */
   | { type: 'REOPEN' }
+  | { type: 'ADDED' }
   | { type: 'WAIT_ENDED'; task: string }
   /** Something went wrong outside any step. */
   | { type: 'FAULT'; error: unknown };
@@ -190,7 +191,7 @@ export const runMachine = setup({
         },
         supervising: {
           description: 'Workers are at work. When one ends, or something that held tasks back is gone, more may start.',
-          on: { RESUME: 'scheduling', CHECKLIST_DECIDED: 'scheduling', ANSWERED: 'scheduling' },
+          on: { RESUME: 'scheduling', CHECKLIST_DECIDED: 'scheduling', ANSWERED: 'scheduling', ADDED: 'scheduling' },
         },
         halting: {
           description:
@@ -229,7 +230,7 @@ export const runMachine = setup({
           description: 'Nothing can be done until the person answers a question.',
           entry: assign({ wording: {} }),
           invoke: { src: 'logStep', input: logging('run.awaiting') },
-          on: { ANSWERED: 'scheduling', REOPEN: 'scheduling', RESUME: 'scheduling' },
+          on: { ANSWERED: 'scheduling', REOPEN: 'scheduling', RESUME: 'scheduling', ADDED: 'scheduling' },
         },
         awaitingDecision: { on: { CHECKLIST_DECIDED: 'scheduling' } },
         pausing: { invoke: { src: 'logStep', input: logging('run.paused'), onDone: 'paused' } },
@@ -259,7 +260,7 @@ export const runMachine = setup({
             src: 'finish',
             input: ({ context: { ports, scope } }) => ({ ports, scope }),
             onDone: [
-              { guard: ({ event }) => event.output === 'reopen', target: 'scheduling' },
+              { guard: ({ event }) => event.output === 'goOn', target: 'scheduling' },
               { guard: ({ event }) => event.output === 'pause', target: 'pausing' },
               { guard: ({ event }) => event.output === 'audit', target: 'auditing' },
               { target: '#run.ended' },

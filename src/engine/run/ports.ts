@@ -1,10 +1,11 @@
 import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Approval, GoalPorts } from '../goal/ports.ts';
-import type { Repository } from '../land/ports.ts';
+import type { BasePorts, Repository } from '../land/ports.ts';
 import type { Slots } from '../land/slots.ts';
+import type { UpdateSource } from '../land/update.ts';
 import type { Command } from '../log/commands.ts';
-import type { KeptOptions } from '../log/events.ts';
+import type { AgentFlags, KeptOptions } from '../log/events.ts';
 import type { Clock, RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
@@ -20,6 +21,8 @@ export interface LaunchAdapters {
   syntax: Syntax;
   /** Null if the plan needs none. */
   approval: Approval | null;
+  /** Null unless the run has a worktree. */
+  base: BasePorts | null;
   /** In a worktree run: brings edits from the user's own checklist to the run's copy. Returns what to tell them. */
   takeUsersEdits(state: RunState): Promise<string | null>;
   /** Whether there are such edits. */
@@ -41,6 +44,7 @@ export interface RunPorts {
   lanes: Workspace[];
   repository: Repository | null;
   slots: Slots;
+  base: BasePorts | null;
   approval: Approval | null;
   goalOptions: GoalPorts['goalOptions'];
   takeUsersEdits: LaunchAdapters['takeUsersEdits'];
@@ -56,6 +60,8 @@ export interface LaunchOptions {
   rules: GivenRules;
   /** The id that `--task` gave. */
   task: string | null;
+  /** `only`: the launch is an update, and works on no task. A source takes the place of the base branch in such a launch. */
+  update: 'atEnd' | 'never' | 'only' | UpdateSource;
   maxTasks: number | null;
   /** Every open task is classified before any is worked on. */
   classifyFirst: boolean;
@@ -69,6 +75,7 @@ export interface LaunchOptions {
   command: Command | null;
   /** The flags that later launches of the run are to keep. */
   kept: KeptOptions;
+  agentFlags: AgentFlags;
   /** `--yes`: nobody will read the plan that this launch writes. */
   isPlanUnattended: boolean;
   /** How many tasks of that plan will run at once. */
@@ -85,3 +92,5 @@ export interface Inbox {
   /** Calls `listener` soon after something has been left. Returns how to stop. */
   watch(listener: () => void): () => void;
 }
+
+export const isOnlyUpdate = ({ update }: LaunchOptions): boolean => update !== 'atEnd' && update !== 'never';

@@ -6,7 +6,7 @@ import { UserError } from '../errors.ts';
 import { logRequirements } from '../goal/audit.ts';
 import { baselineToStartFrom } from '../land/open-task.ts';
 import { setUpWorktrees } from '../land/set-up.ts';
-import { allRecords, kindsOf, sessionsOf } from '../log/queries.ts';
+import { allRecords, kindsOf, sessionsOf, uncommittedRounds } from '../log/queries.ts';
 import { noteSpentQuota, resolveTargets } from '../session/limits.ts';
 import { allTargets } from '../session/targets.ts';
 import { assertOnChosenBranch, chooseBranch } from '../task/branch.ts';
@@ -17,6 +17,7 @@ import { LOCK_FILE } from '../verify/file-kinds.ts';
 import { isAmong } from '../verify/globs.ts';
 import { warningsOnJobs } from './parallelism.ts';
 import type { RunPorts } from './ports.ts';
+import { isOnlyUpdate } from './ports.ts';
 import { readyTasks, tasksLeft } from './task-order.ts';
 
 /** Finds out now, while somebody is watching, all that would stop the first session. */
@@ -26,11 +27,13 @@ export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ s
   if (!ports.repository && allRecords(log.state).some(({ commit }) => commit !== null)) {
     log.notice('warning', 'Earlier tasks of this run were committed. Without --commit, the rest are not.');
   }
+  if (ports.repository && uncommittedRounds(log.state).length > 0)
+    log.notice('warning', 'Earlier tasks of this run have no commit. "agy-runner commit" gives each its own.');
   // A checklist that is in question is read once it has been decided on.
   if (log.state.checklistQuestion && options.task === null) return { scope: null };
   const checklist = readAndLogChecklist(ports);
   for (const warning of [...checklist.warnings, ...needsOf(checklist).warnings]) log.notice('warning', warning);
-  ports.approval?.assertCurrent(log.state.annotated);
+  if (!isOnlyUpdate(options)) ports.approval?.assertCurrent(log.state.annotated);
   if (ports.approval?.isGenerated) logRequirements(ports, checklist);
   const scope = options.task === null ? null : findItem(checklist, options.task).key;
   const left = tasksLeft(log.state, checklist, scope);
@@ -38,6 +41,7 @@ export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ s
   const [next] = readyTasks(log.state, checklist, scope);
   const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;
   const haltsAtOnce = !settings.keepGoing && (isBlocked || (next && whenManual(next, kindsOf(log.state, next.key))));
+  if (isOnlyUpdate(options)) return { scope };
   if ((!next || haltsAtOnce) && log.state.reopenings.length === 0) return { scope };
 
   ports.checklist.file.assertWritable();

@@ -6,6 +6,7 @@ import { changedSince } from '../land/rejudge.ts';
 import { HaltError } from '../log/halt.ts';
 import { activeTasks, isFinished } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
+import { finishAdding } from '../manage/add.ts';
 import { collectInterrupted } from '../manage/interrupted.ts';
 import { workspaceOf } from '../manage/ports.ts';
 import { hasUnseenSession } from '../task/collect.ts';
@@ -22,6 +23,7 @@ export async function recover(ports: RunPorts, killedLaunch: string | null): Pro
   reviewEdits(ports, files.crashNote(killedLaunch)?.checklist ?? null);
   if (restored.some((path) => path === ports.rules.settingsFile)) return 'settingsRestored';
 
+  finishAdding(ports, true);
   for (const task of activeTasks(log.state)) await takeChecklistEdits(log, workspaceOf(ports.lanes, task));
   if (ports.lanes.length > 1) reviewEdits(ports);
 
@@ -71,6 +73,7 @@ async function acceptTask(ports: Pick<RunPorts, 'log' | 'checklist' | 'head' | '
   const item = checklist.read().byKey.get(key);
   const reject = (reason: string): void =>
     log.record({ type: 'command.rejected', command, source: 'terminal', reason });
+  if (task?.update) return reject('an update has to pass the checks');
   if (task?.setAside) return reject('its changes are set aside');
   if (task?.state !== 'failed' || !item || isFinished(item)) return reject('the task is no longer a failed one');
   const workspace = workspaceOf(ports.lanes, task);

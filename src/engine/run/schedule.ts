@@ -4,18 +4,30 @@ import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { permissionsFor } from '../checklist/permissions.ts';
 import { settleAudit } from '../goal/audit.ts';
 import { taskRewordedAs } from '../land/open-task.ts';
-import type { HaltError } from '../log/halt.ts';
-import { activeTasks, HEAD_LANE, haltToResume, kindsOf, unfinishedRecord, unfinishedTasks } from '../log/queries.ts';
+import { HaltError, questionHalt } from '../log/halt.ts';
+import {
+  activeTasks,
+  HEAD_LANE,
+  haltToResume,
+  kindsOf,
+  openQuestion,
+  resumeCommandOf,
+  unfinishedRecord,
+  unfinishedTasks,
+  unfinishedUpdate,
+} from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { workspaceOf } from '../manage/ports.ts';
 import type { Assignment } from '../task/assignment.ts';
 import type { WorkerEnded } from '../task/messages.ts';
+import { policyOfUpdate } from '../task/update.ts';
 import { listSome } from '../text/format.ts';
 import { unclassifiedTasks } from './classify.ts';
 import { releaseClosedTasks, releaseToPerson } from './hand-over.ts';
 import { assertNeedsCanBeMet, isBlocked, mostPressing, obstacleTo, tasksInTheWay } from './obstacles.ts';
 import type { RunPorts } from './ports.ts';
+import { isOnlyUpdate } from './ports.ts';
 import { readyTasks } from './task-order.ts';
 
 /** What the coordinator remembers during one launch. */
@@ -63,12 +75,16 @@ export async function planNext(ports: RunPorts, schedule: Schedule): Promise<Nex
   if (said !== null) log.notice('info', said);
   const checklist = readAndLogChecklist(ports);
 
+  const update = unfinishedUpdate(log.state);
+  if (update) return isIdle ? carryOnUpdate(ports, update) : startNothing(schedule, 'work');
+
   // A task that was verified before a crash is ticked before anything else can move the head.
   const verified = activeTasks(log.state).find((task) => task.state === 'verified' && checklist.byKey.has(task.key));
   const verifiedItem = verified && checklist.byKey.get(verified.key);
   if (isIdle && verifiedItem)
     return { next: 'work', start: [assignmentFor(ports, schedule, verifiedItem, verified.lane)] };
 
+  if (isOnlyUpdate(ports.options)) return startNothing(schedule, 'finish');
   if (log.state.reopenings.length > 0) return startNothing(schedule, 'reopen');
   releaseClosedTasks(ports, schedule.working, checklist);
   if (mustClassify(ports, schedule, checklist)) {
@@ -84,6 +100,19 @@ export async function planNext(ports: RunPorts, schedule: Schedule): Promise<Nex
   // With one lane no agent is at work now, and with more they edit only the copies in their own lanes.
   if (step.start.length > 0) ports.approval?.assertCopyCurrent();
   return step;
+}
+
+/** Nothing else is done until an update has landed or is rolled back. Each launch gives it fresh attempts. */
+function carryOnUpdate({ log, settings, rules, head, options }: RunPorts, task: TaskRecord): NextStep {
+  const { update, key } = task;
+  if (!update) throw new Error('a task was taken for an update');
+  const asked = openQuestion(task);
+  if (asked && options.waitsForAnswers) return { next: 'awaitAnswer', start: [] };
+  if (asked) throw new HaltError(questionHalt(asked.question, null, resumeCommandOf(log.state)), key);
+  if (log.state.pauseRequested) return { next: 'pause', start: [] };
+  if (task.state === 'failed') log.record({ type: 'task.retried', task: key });
+  const policy = policyOfUpdate(update, settings, rules.allow);
+  return { next: 'work', start: [{ item: policy.task, policy, workspace: head }] };
 }
 
 /** Throws the halt if no task is under way, and the next one cannot be given to an agent. */

@@ -6,6 +6,7 @@ export const ALREADY_DONE = 'TASK_ALREADY_DONE';
 export const PARTIAL = 'TASK_PARTIAL';
 export const NO_TEST = 'NO_TEST';
 export const DOUBT = 'DOUBT';
+export const COMMENT_REPLY = 'COMMENT_REPLY';
 export const QUESTION = 'TASK_QUESTION';
 export const COMMIT_SUBJECT = 'COMMIT_SUBJECT';
 export const APPROVED = 'REVIEW_APPROVED';
@@ -33,7 +34,11 @@ export function readTaskAnswer(reply: string, completion: Settings['completion']
   const doubts = findMarkers(lines, [DOUBT], completion.caseInsensitive)
     .map((found) => paragraphOf(found, lines, completion))
     .filter((doubt) => !NO_DOUBT.test(doubt));
+  const replies = findMarkers(lines, [COMMENT_REPLY], completion.caseInsensitive).map((found) =>
+    paragraphOf(found, lines, completion),
+  );
   const words = {
+    ...(replies.length > 0 && { replies }),
     ...noteField(withoutMarkers(reply, completion)),
     ...(subject && { subject }),
     ...(noTest && { noTest: paragraphOf(noTest, lines, completion) }),
@@ -70,7 +75,7 @@ function markerTest({
   failureMarkers,
   caseInsensitive,
 }: Settings['completion']): (line: string) => boolean {
-  const own = [ALREADY_DONE, PARTIAL, NO_TEST, DOUBT, QUESTION, COMMIT_SUBJECT, APPROVED, REJECTED];
+  const own = [ALREADY_DONE, PARTIAL, NO_TEST, DOUBT, COMMENT_REPLY, QUESTION, COMMIT_SUBJECT, APPROVED, REJECTED];
   const pattern = markerPattern([...successMarkers, ...failureMarkers, ...own], caseInsensitive);
   return (line) => pattern.test(line.replaceAll('\\_', '_').trim().slice(0, MAX_MARKER_LINE_CHARACTERS));
 }
@@ -136,7 +141,7 @@ function findMarkers(lines: string[], markers: string[], anyCase: boolean): Foun
     const reason = found?.[1]?.replace(/^[\s*_]+|[\s*|│┃║]+$/g, '') ?? '';
     // `* task_failed: the job threw` is a list that explains a word.
     const isListed = reason !== '' && /^\s*[*•] /.test(line) && !markers.some((exact) => line.includes(exact));
-    const isEcho = /^<(reason|findings|question|subject|text|what is left)>/.test(reason);
+    const isEcho = /^<(reason|findings|question|subject|text|what is left|number)>/.test(reason);
     return found && !isListed && !isEcho ? { index, reason } : [];
   });
 }

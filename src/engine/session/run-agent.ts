@@ -3,7 +3,7 @@ import { DiskFullError, isDiskFull } from '../errors.ts';
 import type { SessionEnd } from '../log/events.ts';
 import { followUpFile, outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
-import { activityOf, HEAD_LANE, resumeCommandOf } from '../log/queries.ts';
+import { activityOf, HEAD_LANE, isWork, resumeCommandOf } from '../log/queries.ts';
 import { isoTime, plural } from '../text/format.ts';
 import { continuationOf, type SessionJob } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
@@ -28,7 +28,7 @@ export async function runAgent(
   const prompt = withRuleOnSubagents(prepared.prompt, settings.terminal.subagents);
   files.writeMasked(promptFile(prepared), prompt);
   const { role, writes } = job;
-  const isReadOnly = role !== 'implement' && writes === undefined;
+  const isReadOnly = !isWork({ role }) && writes === undefined;
   const promptPath = files.locate(promptFile(prepared));
   const next = { role, writes, isReadOnly, promptPath, agent: choice.target.agent, tree: prepared.tree };
   const continuation = prepared.past ? continuationOf(prepared.past, next) : null;

@@ -20,6 +20,7 @@ export interface Assignment {
  */
 export function isAssignmentCurrent(access: ChecklistAccess, { item }: Assignment): boolean {
   if (reviewEdits(access)) return false;
+  if (access.log.state.tasks.get(item.key)?.update) return true;
   const now = readAndLogChecklist(access).byKey.get(item.key);
   if (!now) return false;
   const isStillToDo = now.status === 'running' || now.status === item.status;
@@ -27,9 +28,9 @@ export function isAssignmentCurrent(access: ChecklistAccess, { item }: Assignmen
 }
 
 function contentOf(item: ChecklistItem): object {
-  const { line, details, options, isGroup, section } = item;
+  const { line, details, quoted, options, isGroup, section } = item;
   const groups = ancestorsOf(item).map((group) => [group.text, group.details]);
-  return { line, details, options, isGroup, section, groups };
+  return { line, details, quoted, options, isGroup, section, groups };
 }
 
 /** A digest of all in `policy` that bears on a verdict. That a task is code is what the verdict assumes anyway. */

@@ -2,6 +2,7 @@ import type { BaselineSummary } from '../log/events.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { upgradeBaselineFile } from '../log/migrate/stored-files.ts';
 import type { RunFiles } from '../log/ports.ts';
+import type { RunLog } from '../log/run-log.ts';
 import {
   type Baseline,
   baselineSchema,
@@ -11,7 +12,6 @@ import {
   isRed,
   testsOf,
 } from '../verify/checks.ts';
-import type { TaskPorts } from './ports.ts';
 
 const MAX_NAMES_IN_LOG = 200;
 
@@ -33,7 +33,7 @@ export function saveBaseline(files: RunFiles, file: string, tree: string, baseli
 }
 
 export function loadBaseline(
-  { log, files }: Pick<TaskPorts, 'log' | 'files'>,
+  { log, files }: { log: Pick<RunLog, 'state'>; files: RunFiles },
   { file, digest }: BaselineSummary,
 ): Baseline {
   try {

@@ -1,5 +1,5 @@
 import type { EventOf } from '../log/events.ts';
-import { lastSession } from '../log/queries.ts';
+import { isWork, lastSession } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import { listSome } from '../text/format.ts';
@@ -45,7 +45,7 @@ export async function collectWork(
   const { snapshots, outsideFiles } = workspace;
   const session = lastSession(task);
   if (!session) throw new Error('there is no session to collect');
-  if (session.role !== 'implement') {
+  if (!isWork(session)) {
     await collectReadingSession(ports, workspace, task, session);
     return [];
   }

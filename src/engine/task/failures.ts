@@ -1,11 +1,12 @@
 import type { Settings } from '../config/schema.ts';
 import { DiskFullError, isDiskFull } from '../errors.ts';
+import type { Update } from '../log/events.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
-import { type Halt, HaltError, type HaltKind } from '../log/halt.ts';
+import { type Halt, HaltError, type HaltKind, haltWithCommand } from '../log/halt.ts';
 import { attemptUnderWay, isFinished, isUnfinished, lastSession, resumeCommandOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { unloggedQuestion } from '../log/stage.ts';
-import type { AttemptRecord, TaskRecord } from '../log/state.ts';
+import type { AttemptRecord, RunState, TaskRecord } from '../log/state.ts';
 import { sandboxAdviceOnSession } from '../session/sandbox-advice.ts';
 import { startWait } from '../session/waits.ts';
 import { isoTime } from '../text/format.ts';
@@ -21,8 +22,9 @@ export function failAttempt(
   evidence: Evidence,
 ): void {
   const attempt = attemptUnderWay(task);
-  // The agent may not have been able to write its work.
-  const failure = attempt.sessions.at(-1)?.metFullDisk ? { ...given, isFree: true } : given;
+  // The agent may not have been able to write its work, and git's own merge is no attempt of an agent's.
+  const failure =
+    attempt.sessions.length === 0 || attempt.sessions.at(-1)?.metFullDisk ? { ...given, isFree: true } : given;
   const isLast = isLastAttempt({ ...attempt, failure }, settings);
   const retryAt =
     isLast || failure.isFree || failure.kind === 'Incomplete'
@@ -68,7 +70,7 @@ export function failTask(ports: HaltPorts, task: TaskRecord, { side, path }: Wor
   const { failure } = attemptUnderWay(task);
   if (!failure) throw new Error('the task has no failed attempt');
   const halt = haltOnTask(ports, task.key, failure, side && !ports.settings.keepGoing ? path : null);
-  if (!ports.settings.keepGoing) throw halt;
+  if (!ports.settings.keepGoing || task.update) throw halt;
 }
 
 export function putQuestion(log: RunLog, task: TaskRecord): void {
@@ -81,12 +83,14 @@ export function putQuestion(log: RunLog, task: TaskRecord): void {
 export function haltOnTask(ports: HaltPorts, key: string, failure: Failure, lane: string | null = null): HaltError {
   const { log, checklist } = ports;
   const item = checklist.read().byKey.get(key);
-  const halt = haltAfter(failure, item?.line ?? null, resumeCommandOf(log.state));
   const record = log.state.tasks.get(key);
+  const halt = record?.update
+    ? haltOfUpdate(log.state, record.update, failure)
+    : haltAfter(failure, item?.line ?? null, resumeCommandOf(log.state));
   const session = record && lastSession(record);
   halt.nextAction = sandboxAdviceOnSession(ports, session, `${failure.message}\n${failure.output}`) + halt.nextAction;
   if (lane !== null) halt.nextAction = `This task's files are in ${lane}. ${halt.nextAction}`;
-  if (item && !isFinished(item)) {
+  if (record?.update || (item && !isFinished(item))) {
     if (record && isUnfinished(record)) log.record({ type: 'task.failed', task: key, halt });
     markFailed(ports, key, halt);
   }
@@ -150,6 +154,13 @@ function haltAfter({ kind, message, needs, isUnjudged }: Failure, line: number |
   sentences.push(`Then run: ${command}`);
   toType.push(command);
   return { kind, reason: message, nextAction: sentences.join(' '), toType };
+}
+
+function haltOfUpdate(state: RunState, { branch }: Update, { kind, message }: Failure): Halt {
+  const advice =
+    `The run's commits are as they were. Mend the files in ${state.started?.worktree?.path}, give a hint, ` +
+    'or take the update back with "agy-runner rollback". For fresh attempts, run:';
+  return haltWithCommand(kind, `The work does not fit ${branch} yet: ${message}`, advice, resumeCommandOf(state));
 }
 
 /** Call it before anybody is blamed for what has failed with this output. */

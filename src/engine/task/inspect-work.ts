@@ -4,7 +4,7 @@ import { countWaitingFor } from '../checklist/needs.ts';
 import type { Candidate } from '../log/events.ts';
 import { NO_EVIDENCE } from '../log/evidence.ts';
 import { patchFile } from '../log/file-names.ts';
-import { attemptUnderWay, kindsOf, rewrittenInTrials, sessionsOf, taskOf } from '../log/queries.ts';
+import { attemptUnderWay, isWork, kindsOf, rewrittenInTrials, sessionsOf, taskOf } from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { isOutside } from '../text/paths.ts';
 import { type Change, pathsOf, SYMLINK_MODE, type Texts } from '../verify/changes.ts';
@@ -20,6 +20,7 @@ import { failAttempt } from './failures.ts';
 import { waitsForKind } from './kinds.ts';
 import type { Snapshots, TaskPorts } from './ports.ts';
 import { changesOfTask, touchedPaths, unignoredFiles } from './task-changes.ts';
+import { findUnresolved } from './update.ts';
 
 /** `needsKind`: nothing is logged yet, because the verdict would rest on the task's wording. */
 export type Judged = 'judged' | 'needsKind';
@@ -52,9 +53,9 @@ export async function inspectTree(
 ): Promise<Inspection> {
   const { log, syntax } = ports;
   const task = taskOf(log.state, item.key);
-  const sessions = attemptUnderWay(task).sessions.filter(({ role }) => role === 'implement');
-  const end = sessions.at(-1)?.end;
-  if (!end) throw new Error('there is no finished session to inspect');
+  const sessions = attemptUnderWay(task).sessions.filter(isWork);
+  const end = sessions.at(-1)?.end ?? null;
+  if (!end && !task.update) throw new Error('there is no finished session to inspect');
   const { changes, texts, secrets } = await savePatch(ports, snapshots, task, tree);
   const touched = await touchedPaths(snapshots, task);
   const output = changes.map(({ path }) => path).filter((path) => isAmong(path, log.state.checkOutput));
@@ -64,6 +65,7 @@ export async function inspectTree(
   const newlyIgnored = everySession.flatMap(({ seen }) => seen?.newlyIgnored ?? []);
   const work: Work = {
     end,
+    unresolved: await findUnresolved(log.state, snapshots, task, tree),
     changes,
     secrets,
     touched,

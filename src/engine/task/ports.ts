@@ -125,6 +125,8 @@ export interface OwnWorktree {
   findHooks(): Promise<boolean>;
   /** Null if the user has no `post-checkout` hook. Otherwise what runs it, and returns what it printed if it fails. */
   checkoutHook(signal: AbortSignal): Promise<(() => Promise<string | null>) | null>;
+  /** Changes its files as git's tree `to` differs from `from`. Returns where it has saved what was in neither. */
+  moveFiles(from: string, to: string): Promise<string | null>;
   /** Whether this file came from the user's checkout, and not from git. */
   wasCopiedIn(path: string): boolean;
   /** The untracked files and folders of the user's checkout that it lacks. */

@@ -4,7 +4,15 @@ import { reviewEdits } from '../checklist/edit-review.ts';
 import { allows } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import { approachFile } from '../log/file-names.ts';
-import { activeTasks, currentAttempt, holdsSessionsBack, sessionsOf, taskOf, unseenMoves } from '../log/queries.ts';
+import {
+  activeTasks,
+  currentAttempt,
+  holdsSessionsBack,
+  isWork,
+  sessionsOf,
+  taskOf,
+  unseenMoves,
+} from '../log/queries.ts';
 import { gaveApproach, stageOf } from '../log/stage.ts';
 import type { SessionRecord, TaskRecord } from '../log/state.ts';
 import type { SessionJob } from '../session/job.ts';
@@ -27,13 +35,13 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
   const { item, policy, workspace } = assignment;
   const task = taskOf(log.state, item.key);
   const role = nextRole(task, settings);
-  const mayUseGit = role === 'implement' && allows(policy.permissions, 'git');
+  const mayUseGit = isWork({ role }) && allows(policy.permissions, 'git');
   const { readingCopy } = workspace;
   let before: Surroundings | undefined;
   return {
     role,
     task: { key: item.key, id: item.id, lane: workspace.lane },
-    workspace: role === 'implement' ? workspace.path : readingCopy.path,
+    workspace: isWork({ role }) ? workspace.path : readingCopy.path,
     targets: targetsFor(role, item, settings),
     timeoutMinutes: item.options.timeoutMinutes,
     mayUseGit,
@@ -47,7 +55,7 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
     async prepare(signal) {
       const { attempt, files: sessionFiles } = nameNextSession(task, role);
       const [tree] = await Promise.all([workspace.snapshots.take(), assertOnChosenBranch(ports)]);
-      const isInPlace = role === 'implement';
+      const isInPlace = isWork({ role });
       // A confined agent cannot write in the user's checkout.
       const mayStray = isInPlace && !log.state.sandbox?.isOn;
       // A reviewer sees the hints too, and cannot act on them.
@@ -93,7 +101,8 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
 
 function nextRole(task: TaskRecord, { phases }: Settings): TaskRole {
   if (stageOf(task) === 'reviewing') return 'review';
-  const isPastApproach = sessionsOf(task).some((session) => gaveApproach(session) || session.role === 'implement');
+  if (task.update) return 'resolve';
+  const isPastApproach = sessionsOf(task).some((session) => gaveApproach(session) || isWork(session));
   return phases.plan && !isPastApproach ? 'plan' : 'implement';
 }
 

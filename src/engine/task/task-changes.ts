@@ -1,4 +1,4 @@
-import { sessionsOf } from '../log/queries.ts';
+import { isWork, sessionsOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState, SessionRecord, TaskRecord } from '../log/state.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
@@ -25,7 +25,7 @@ export async function stepsOfTask(snapshots: Snapshots, { history }: TaskRecord)
       steps.push({ by: 'checks', session, changes: await snapshots.changes(step.before, step.after) });
     if (step.by !== 'session') continue;
     session = step.session;
-    if (session.role !== 'implement' || !session.seen) continue;
+    if (!isWork(session) || !session.seen) continue;
     const except = new Set(session.seen.except);
     const changes = await snapshots.changes(session.tree, session.seen.tree);
     steps.push({ by: 'session', session, changes: changes.filter(({ path }) => !except.has(path)) });
@@ -38,7 +38,7 @@ export const changesBySession = async (snapshots: Snapshots, task: TaskRecord): 
 
 export async function touchedPaths(snapshots: Snapshots, task: TaskRecord): Promise<Set<string>> {
   const steps = await changesBySession(snapshots, task);
-  return new Set(steps.flatMap(({ changes }) => pathsOf(changes)));
+  return new Set([...steps.flatMap(({ changes }) => pathsOf(changes)), ...(task.update?.conflicts ?? [])]);
 }
 
 export const changesAmong = (changes: Change[], paths: ReadonlySet<string>): Change[] =>

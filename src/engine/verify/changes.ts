@@ -48,3 +48,10 @@ export interface Copy {
 }
 
 export const SYMLINK_MODE = '120000';
+
+/** What takes these changes out of a tree again. */
+export const undoing = (changes: readonly Change[]): Overrides =>
+  Object.fromEntries([
+    ...changes.map(({ path }) => [path, null]),
+    ...changes.flatMap(({ path, from = path, before }) => (before === null ? [] : [[from, { blob: before }]])),
+  ]);

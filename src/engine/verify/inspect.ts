@@ -24,8 +24,10 @@ import type { Readers } from './ports.ts';
 
 /** What the sessions of an attempt have left. */
 export interface Work {
-  /** How the last implementing session ended. */
-  end: SessionEnd;
+  /** How the last implementing session ended. Null for a merge that git has made by itself. */
+  end: SessionEnd | null;
+  /** The files of an update whose conflicts are not resolved. */
+  unresolved: string[];
   /** From the task's base to the candidate. */
   changes: Change[];
   /** The paths that a session of the task changed. */
@@ -63,10 +65,12 @@ export async function inspect(work: Work, policy: Policy, readers: Omit<Readers,
   const { settings, permissions } = policy;
   const { end, changes, protectedChanges } = work;
   const evidence = evidenceOfChanges(changes);
+  const merge = judgeConflicts(work.unresolved);
+  if (end === null) return { ...verdictOf(evidence, merge), unchanged: false };
   if (end.kind !== 'replied')
     return { ...verdictOf(evidence, failed('Session', sessionFailure(end))), unchanged: false };
 
-  const session = combine(passed('Session', 'ended properly'), judgeAnswer(end.answer, settings.verification));
+  const session = combine(passed('Session', 'ended properly'), judgeAnswer(end.answer, settings.verification), merge);
   if (session.failure) return { ...verdictOf(evidence, session), unchanged: false };
 
   // Work that was put back must be reported by its gate, and not as "no file changed".
@@ -83,6 +87,11 @@ export async function inspect(work: Work, policy: Policy, readers: Omit<Readers,
   const scope = gates.failure ? NOTHING_FOUND : judgePaths(work, policy.task.options.paths);
   return { ...verdictOf(evidence, session, amount, gates, scope, flagged(remarksOn(work))), unchanged };
 }
+
+const judgeConflicts = (paths: string[]): Judgement =>
+  paths.length === 0
+    ? NOTHING_FOUND
+    : failed('Merge', { kind: 'MergeConflict', message: `conflicts are left in ${listSome(paths, 20)}` });
 
 /** Only what a session changed counts, and not what the checks or the user did. */
 function judgePaths({ changes, touched, notWork }: Work, globs: string[] | undefined): Judgement {

@@ -23,6 +23,8 @@ export interface InspectedWork {
   detectedChecks: Check[];
   /** No task is left after this one but sign-offs. */
   isLastTask: boolean;
+  /** It merges two lines of work, and the base is what `baselineOfBoth` makes of them. */
+  isMerge?: boolean;
   /** What the inspection found. */
   evidence: Evidence;
 }
@@ -68,7 +70,7 @@ export async function verify(
     allows(permissions, 'failing-tests') &&
     next.expectedFailures.length + Object.keys(next.excludedTestFiles).length > 0;
   const canBeProven = testsOf(next.results).length > 0 && input.source.some(({ path }) => !isGenerated(path));
-  const needsProof = settings.verification.proof && canBeProven && !wroteRedTests;
+  const needsProof = settings.verification.proof && canBeProven && !wroteRedTests && !input.isMerge;
   return { evidence, failure: null, baseline: next, needsProof, needsReview: needsReview || 'suspicion' in evidence };
 }
 
@@ -79,15 +81,26 @@ async function inputOfStages(
   readers: Readers,
 ): Promise<Omit<StageInput, 'next'>> {
   const { baseline, checks, undeclared } = checksToRun(base, candidate.detectedChecks, policy);
-  const { changes } = candidate;
+  const { changes, isMerge = false } = candidate;
   const isAnythingRun = checks.length > 0 || verifyCommandsOf(policy.task).length > 0;
   const edits = await findTestEdits(isAnythingRun ? changes : [], readers, baseline, checks);
   const source = await changedSource(changes, edits, readers);
   const areDue = areExpectedFailuresDue(policy.permissions, candidate.isLastTask);
   // Checks are not run on a tree that they have already been run on, unless files that are now due were left out then.
   const leftFilesOut = Object.keys({ ...baseline.excludedTestFiles, ...baseline.unlintedTestFiles }).length > 0;
-  const areResultsKnown = candidate.isSameAsBase && isReusable(baseline, checks) && !(areDue && leftFilesOut);
-  return { baseline, checks, undeclared, changes, edits, source, areResultsKnown, areExpectedFailuresDue: areDue };
+  const areResultsKnown =
+    candidate.isSameAsBase && !isMerge && isReusable(baseline, checks) && !(areDue && leftFilesOut);
+  return {
+    baseline,
+    checks,
+    undeclared,
+    changes,
+    edits,
+    source,
+    areResultsKnown,
+    areExpectedFailuresDue: areDue,
+    isMerge,
+  };
 }
 
 /** The agent can only add checks. The user can also take them away, by a setting or a permission. */

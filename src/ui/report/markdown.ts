@@ -1,9 +1,9 @@
 import { describeRejection } from '../../engine/log/commands.ts';
 import { describeFiles } from '../../engine/log/evidence.ts';
 import { type Needs, needsOfRun, settledFlagsOf } from '../../engine/log/needs.ts';
-import { allRecords, gapsOf, haltedTask, noteOf, sessionsOf } from '../../engine/log/queries.ts';
+import { allRecords, gapsOf, haltedTask, isWork, noteOf, sessionsOf } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
-import { fenced, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
+import { fenced, joined, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome, plural } from '../../engine/text/format.ts';
 import {
   ATTEMPT_COLUMNS,
@@ -31,8 +31,7 @@ const MAX_PULL_REQUEST_CHARACTERS = 60_000;
 export const renderReport = (state: RunState): string => `${sectionsOf(state).join('\n\n')}\n`;
 
 /** The report without what concerns only this machine. `home` is the user's home folder. */
-export function renderPullRequest(state: RunState, home: string): string {
-  const { workspace = '', worktree = null } = state.started ?? {};
+export function renderPullRequest(state: RunState, home: string, issue?: number): string {
   const sections: string[] = [];
   let room = MAX_PULL_REQUEST_CHARACTERS;
   for (const section of sectionsOf({ ...state, merged: true })) {
@@ -40,7 +39,12 @@ export function renderPullRequest(state: RunState, home: string): string {
     if (room >= 0) sections.push(section);
   }
   if (room < 0) sections.push('The rest of the report is too long for a pull request.');
-  let text = `${sections.join('\n\n')}\n`;
+  return withShortPaths(`${joined([issue !== undefined && `Closes #${issue}`, ...sections])}\n`, state, home);
+}
+
+export function withShortPaths(written: string, { started }: RunState, home: string): string {
+  const { workspace = '', worktree = null } = started ?? {};
+  let text = written;
   for (const [folder, short] of [
     [worktree?.path, '.'],
     [workspace, '.'],
@@ -55,9 +59,7 @@ export function renderPullRequest(state: RunState, home: string): string {
 function sectionsOf(state: RunState): string[] {
   const rounds = roundsOf(state);
   const needs = needsOfRun(state);
-  const workSessions = allRecords(state)
-    .flatMap(sessionsOf)
-    .filter(({ role }) => role === 'implement');
+  const workSessions = allRecords(state).flatMap(sessionsOf).filter(isWork);
   const namesAgents = new Set(workSessions.map(agentLabel)).size > 1;
   return [
     `# ${escaped(planTitle(state))}: ${state.ended?.outcome ?? 'unfinished'}`,
@@ -101,7 +103,7 @@ const section = (title: string, paragraphs: string[]): string[] =>
 const list = (items: string[]): string[] => (items.length > 0 ? [items.map((item) => `- ${item}`).join('\n')] : []);
 
 const headline = (task: { text: string; line: number }): string =>
-  `**${escaped(titleOf(task, 200))}** (line ${task.line})`;
+  `**${escaped(titleOf(task, 200))}**${task.line > 0 ? ` (line ${task.line})` : ''}`;
 
 function nameOf({ listing }: RunState, key: string | null): string {
   if (key === null) return 'Every task';

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { quote } from '../../engine/checklist/edits.ts';
-import type { TaskStatus } from '../../engine/log/events.ts';
+import type { BaseComparison, TaskStatus } from '../../engine/log/events.ts';
+import { failsOnBase } from '../../engine/log/needs.ts';
 import {
   type Asked,
   allRecords,
@@ -9,8 +10,10 @@ import {
   HEAD_LANE,
   hasChangedFiles,
   idOf,
+  isWork,
   progressOf,
   sessionsOf,
+  unfinishedUpdate,
 } from '../../engine/log/queries.ts';
 import type { AttemptRecord, RunState, SessionRecord, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
@@ -56,7 +59,7 @@ export const agentLabel = ({ agent, model }: Pick<SessionRecord, 'agent' | 'mode
   model ? `${agent} · ${model}` : agent;
 
 export function doneBy(task: TaskRecord): string {
-  const session = sessionsOf(task).findLast(({ role }) => role === 'implement');
+  const session = sessionsOf(task).findLast(isWork);
   return session ? agentLabel(session) : '';
 }
 
@@ -125,8 +128,23 @@ export function caveatsOf(state: RunState): string[] {
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;
     const hasCommit = allRecords(state).some(({ commit }) => commit !== null);
-    const howToMerge = hasCommit ? ` Bring it over with: agy-runner merge ${started.runId}` : '';
+    const howToMerge = hasCommit && !failsOnBase(state) ? ` Bring it over with: agy-runner merge ${started.runId}` : '';
+    if (state.base)
+      caveats.push(describeBase(state.base, started.worktree.base, unfinishedUpdate(state) ? null : started.runId));
     caveats.push(`The work is on branch ${branch}, in ${path}.${howToMerge}`);
   }
   return caveats;
+}
+
+/** `runId` is null if an update is under way already. */
+function describeBase(
+  { commitsAhead, conflicts, failure }: BaseComparison,
+  branch: string,
+  runId: string | null,
+): string {
+  const moved = `${branch} has moved by ${plural(commitsAhead, 'commit')}`;
+  if (conflicts.length === 0 && failure === null)
+    return `${moved}. The work still merges, and "merge" checks the two together.`;
+  const why = failure === null ? `conflicts with it in ${listSome(conflicts)}` : `fails on it: ${oneLine(failure)}`;
+  return `${moved}, and the work ${why}.${runId === null ? '' : ` To mend that: agy-runner update ${runId}`}`;
 }

@@ -1,4 +1,5 @@
 import { type EventOf, type ListedTask, PHASES, type Phase } from '../../engine/log/events.ts';
+import { unfinishedUpdate } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 
 const PHASE_TITLES: Record<Phase, string> = {
@@ -28,8 +29,14 @@ function phaseListing({ planning, ended }: RunState): ListedTask[] {
 }
 
 /** The state as a list shows it. While a plan is being written, its phases stand in for the tasks. */
-export const asShown = (state: RunState): RunState =>
-  state.started?.goal ? { ...state, listing: phaseListing(state) } : state;
+export function asShown(state: RunState): RunState {
+  if (state.started?.goal) return { ...state, listing: phaseListing(state) };
+  const update = unfinishedUpdate(state);
+  if (!update) return state;
+  const { key, id: number, line, text } = update;
+  const status = update.state === 'failed' ? 'failed' : 'running';
+  return { ...state, listing: [...state.listing, { key, number, line, text, status, optional: false, heading: '' }] };
+}
 
 type SendingBack = Pick<EventOf<'plan.sentBack'>, 'by' | 'to'>;
 

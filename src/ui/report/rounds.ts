@@ -51,7 +51,8 @@ function currentOutcome(record: TaskRecord, status: TaskStatus): Outcome {
   return { status, result: words.join(', ') };
 }
 
-function earlierOutcome({ state, undone }: TaskRecord, isListed: boolean): Outcome {
+function earlierOutcome({ state, undone, update }: TaskRecord, isListed: boolean): Outcome {
+  if (update && state === 'failed') return { status: state, result: state };
   if (state === 'done') return { status: 'done', result: isListed ? 'done, then reopened' : 'done' };
   if (state === 'rolledBack') return { status: 'skipped', result: undone ? 'done, then undone' : 'rolled back' };
   return { status: 'skipped', result: state === 'released' ? 'by hand' : 'unfinished' };

@@ -1,4 +1,5 @@
-import { listNeeds, tasksNotDone, verdictOfRun } from '../../engine/log/needs.ts';
+import { failsOnBase, listNeeds, tasksNotDone, verdictOfRun } from '../../engine/log/needs.ts';
+import { unfinishedUpdate } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { plural } from '../../engine/text/format.ts';
 
@@ -25,6 +26,8 @@ function describeVerdict(state: RunState): string {
 function whyNotReady(state: RunState): string {
   const { length } = tasksNotDone(state);
   if (length > 0) return `${plural(length, 'task')} ${length === 1 ? 'is' : 'are'} not done`;
+  if (failsOnBase(state) || unfinishedUpdate(state))
+    return `the work does not fit ${unfinishedUpdate(state)?.update?.branch ?? state.started?.worktree?.base} yet`;
   if (state.audits.verdicts.at(-1)?.approved === false) return 'the audit has rejected the result';
   if (state.baseline?.expectedFailures.length) return 'tests that were written first are still red';
   return state.ended?.halt ? 'the run has halted' : 'the run has not reached its end';

@@ -1,7 +1,14 @@
 import { type Command, describeRejection } from '../../engine/log/commands.ts';
 import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
 import { describeCounts, describeProof } from '../../engine/log/evidence.ts';
-import { activityOf, HEAD_LANE, isCheckingUsersCheckout, progressOf, taskOf } from '../../engine/log/queries.ts';
+import {
+  activityOf,
+  HEAD_LANE,
+  isCheckingUsersCheckout,
+  MERGE_LANE,
+  progressOf,
+  taskOf,
+} from '../../engine/log/queries.ts';
 import { stageOf } from '../../engine/log/stage.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
@@ -13,6 +20,7 @@ import { bold, cyan, dim, green, red, yellow } from './style.ts';
 const VERB_OF_ROLE: Record<string, string> = {
   plan: 'planning',
   implement: 'working',
+  resolve: 'fitting the two together',
   review: 'reviewing',
   requirements: 'writing the requirements',
   research: 'writing the research',
@@ -56,6 +64,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'task.opened': {
       const { finished, total } = progressOf(state);
+      if (task?.update) return bold(`● ${title}`);
       if (event.lane !== HEAD_LANE) return bold(`● ${title} (lane ${event.lane})`);
       return bold(`● [${Math.min(finished + 1, total)}/${total}] ${title}`);
     }
@@ -87,7 +96,9 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       const inCopy = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
       const borrowed =
         task?.borrowed && (task.borrowed.tree === task.baseline.tree ? ' (without this task)' : ' (ahead)');
-      const where = isCheckingUsersCheckout(state) ? ' (in your checkout)' : (borrowed ?? inCopy);
+      const where = isCheckingUsersCheckout(state)
+        ? ' (in your checkout)'
+        : (borrowed ?? whereInMergeLane(state) ?? inCopy);
       return dim(`  ${oneLine(event.name)}${where} ${event.detail} after ${formatSpan(event.milliseconds)}`);
     }
     case 'trial.ended':
@@ -99,6 +110,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}${event.failure.isFree ? ' (no attempt spent)' : ''}`;
     case 'wait.started':
       return describeWait(event, state);
+    case 'checklist.adding':
+      return `Added: ${oneLine(event.newTask.title)}`;
     case 'checklist.questioned':
       return yellow(`! The checklist was edited: ${oneLine(listSome(event.questions), 500)}`);
     case 'task.rebased':
@@ -116,7 +129,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     case 'task.completed':
       return describeTick(task, event.commit);
     case 'task.failed':
-      return red(`  marked [!]: ${title}`);
+      return task?.update ? null : red(`  marked [!]: ${title}`);
     case 'task.rolledBack':
       return `Rolled back ${title}`;
     case 'plan.advanced':
@@ -141,6 +154,12 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     default:
       return null;
   }
+}
+
+function whereInMergeLane({ openTrials, started }: RunState): string | undefined {
+  const purpose = [...openTrials.values()].find(({ place }) => place.lane === MERGE_LANE)?.purpose;
+  if (purpose === 'merge') return ' (on the two together)';
+  return purpose === 'base' ? ` (on ${started?.worktree?.base} alone)` : undefined;
 }
 
 function describeCommand(command: Command, state: RunState): string | null {
@@ -190,5 +209,5 @@ function describeTick(task: TaskRecord | undefined, commit: string | null): stri
   if (evidence?.tests) facts.push(`tests: ${describeCounts(evidence.tests.after)}`);
   if (commit) facts.push(`commit ${commit.slice(0, 7)}`);
   const flags = [...new Set(task?.flags.map(({ kind }) => kind))].map((kind) => yellow(` ⚑ ${kind}`));
-  return `  ${green('✓ ticked')} ${dim(`(${facts.join(', ')})`)}${flags.join('')}`;
+  return `  ${green(task?.update ? '✓ merged' : '✓ ticked')} ${dim(`(${facts.join(', ')})`)}${flags.join('')}`;
 }

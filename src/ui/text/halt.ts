@@ -18,7 +18,7 @@ export function haltLines(state: RunState, width: number, nextAction: 'first' | 
   const halt = state.ended?.halt;
   if (!halt) return [];
   const task = haltedTask(state);
-  const which = task ? `  ${bold(titleOf(task))} ${dim(`(line ${task.line})`)}` : '';
+  const which = task ? `  ${bold(titleOf(task))} ${task.update ? '' : dim(`(line ${task.line})`)}` : '';
   const cause = [bold(red(`✗ Halted: ${halt.kind}`)) + which, ...linesOf(halt.reason)].flatMap((line) =>
     wrap(line, width),
   );

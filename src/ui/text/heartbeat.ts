@@ -8,6 +8,7 @@ import type { LiveOutput } from '../../live-output.ts';
 const LABEL_OF_ROLE: Record<string, string> = {
   plan: 'Approach',
   implement: 'Agent',
+  resolve: 'Agent',
   review: 'Review',
   classify: 'Classifying',
   requirements: 'Requirements',

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseChecklist } from '../../../src/engine/checklist/parse.ts';
 import { parseSettings } from '../../../src/engine/config/settings.ts';
-import { fingerprintOfChecklist } from '../../../src/engine/goal/approval.ts';
+import { approvedFormOf } from '../../../src/engine/goal/approval.ts';
 import { phaseNamedIn } from '../../../src/engine/goal/documents.ts';
 import { readFindings, readRequirements } from '../../../src/engine/goal/requirements.ts';
 import { beyondLimits } from '../../../src/engine/goal/unattended.ts';
@@ -87,7 +87,7 @@ describe('an approval', () => {
   const ADDITION = '\n\n## Added by audit 1\n\n- [ ] 3. Three\n';
   const changes = { notes: { '1.1 Inner (abc1234)': '1.1 Inner' }, additions: [ADDITION] };
   const isSame = (text) =>
-    fingerprintOfChecklist(parse(text), changes) === fingerprintOfChecklist(parse(PLAN), { notes: {}, additions: [] });
+    approvedFormOf(parse(text), changes) === approvedFormOf(parse(PLAN), { notes: {}, additions: [] });
 
   test.each([
     PLAN.replaceAll('[ ]', '[x]'),
@@ -106,10 +106,7 @@ describe('an approval', () => {
 
   test('holds for a plan in JSON whose status has changed', () => {
     const of = (status) =>
-      fingerprintOfChecklist(
-        parse(JSON.stringify({ tasks: [{ id: 1, title: 'One', status }] }), 'tasks.json'),
-        changes,
-      );
+      approvedFormOf(parse(JSON.stringify({ tasks: [{ id: 1, title: 'One', status }] }), 'tasks.json'), changes);
     expect(of('done')).toBe(of('pending'));
   });
 });

@@ -1,3 +1,4 @@
+import { FOLDER_MODE } from '../entries.ts';
 // Makes a commit's tree by editing only the folders that change. An index would cost time for every file in the repository.
 
 import { posix } from 'node:path';
@@ -5,7 +6,6 @@ import { parentsOf } from '../../store/file-entries.ts';
 import { type Entries, type Entry, joinNul, limitedTo, readTreeListing, SUBMODULE_MODE } from '../entries.ts';
 import type { CommitTarget } from './target.ts';
 
-const FOLDER_MODE = '040000';
 const TOP = '.';
 
 /** By name. */

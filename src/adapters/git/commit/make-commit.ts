@@ -16,10 +16,13 @@ import { type Contents, type Staged, stage } from './stage.ts';
 import type { CommitTarget, Head } from './target.ts';
 import { advanceUsersIndex } from './users-index.ts';
 
-const HOOKS_BEFORE_COMMIT = ['pre-commit', 'prepare-commit-msg', 'commit-msg'] as const;
+const HOOKS_ON_MESSAGE = ['prepare-commit-msg', 'commit-msg'] as const;
 
 export interface CommitJob
-  extends Pick<CommitRequest, 'messages' | 'othersIgnoreRules' | 'skipsPreCommit' | 'tryHooks' | 'confirm' | 'notice'> {
+  extends Pick<
+    CommitRequest,
+    'messages' | 'merges' | 'othersIgnoreRules' | 'skipsPreCommit' | 'tryHooks' | 'confirm' | 'notice'
+  > {
   target: CommitTarget;
   shadow: Shadow;
   hooks: Hooks;
@@ -39,7 +42,7 @@ export type Attempt = { commit: string } | 'moved' | 'givenUp';
 /** Commits on `head` and nowhere else. The tree is fixed before any hook runs, so a hook can refuse it but not change it. */
 export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommit: boolean): Promise<Attempt> {
   const { target, hooks } = job;
-  const staged = await stage(target, job.shadow, head.commit, job.contents, job.othersIgnoreRules);
+  const staged = await stage(target, job.shadow, job.merges?.tree ?? head.commit, job.contents, job.othersIgnoreRules);
   const { tree } = staged;
   // The workspace was looked at a moment ago, and nothing suggests that anybody has been at it since.
   const isUndisturbed = isFollowingOwnCommit && staged.isDiskAsVerified;
@@ -48,12 +51,13 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
     if (tree === (await target.run(['rev-parse', `${head.commit}^{tree}`])).text) return { commit: head.commit };
   }
 
-  const hasHooks = HOOKS_BEFORE_COMMIT.some((name) => hooks.has(name));
+  const hasHooks = [...hooksOnFiles(job), ...HOOKS_ON_MESSAGE].some((name) => hooks.has(name));
   const message = hasHooks
     ? await withTemporaryFolder('commit', (folder) => askHooks(job, tree, join(folder, 'index')))
     : (job.messages[0] ?? '');
   if (message === null) return 'givenUp';
-  const options = [...(head.commit === null ? [] : ['-p', head.commit]), ...(job.signs ? ['-S'] : [])];
+  const parents = [head.commit, job.merges?.commit].flatMap((id) => (id ? ['-p', id] : []));
+  const options = [...parents, ...(job.signs ? ['-S'] : [])];
   const parent = head.commit ?? (await target.emptyTree());
   const [{ text: commit }, changes, headNow] = await Promise.all([
     target.run(['commit-tree', ...options, tree], { input: message }),
@@ -66,6 +70,12 @@ export async function makeCommit(job: CommitJob, head: Head, isFollowingOwnCommi
   // As in git, it comes too late to refuse.
   if (hooks.has('post-commit')) await refusalOf(job, () => hooks.run('post-commit', []));
   return { commit };
+}
+
+/** As in git, a merge that nobody has had to edit has a hook of its own. */
+function hooksOnFiles({ skipsPreCommit, merges, contents }: CommitJob): HookName[] {
+  if (skipsPreCommit) return [];
+  return merges && contents.files.length === 0 ? ['pre-merge-commit'] : ['pre-commit'];
 }
 
 /** `from` and `to` are commits or trees. */
@@ -94,7 +104,7 @@ async function askHooks(job: CommitJob, tree: string, index: string): Promise<st
   await job.target.run(['read-tree', tree], { index });
   const messageFile = join(job.target.location.gitFolder, 'COMMIT_EDITMSG');
   const refusal = await refusalOf(job, async () => {
-    if (!job.skipsPreCommit) await job.hooks.run('pre-commit', [], index);
+    for (const name of hooksOnFiles(job)) await job.hooks.run(name, [], index);
     await offerMessages(job, messageFile, index);
   });
   // Some hooks refuse because they have reformatted, and accept the result.
@@ -157,7 +167,8 @@ const isSameHead = (one: Head, other: Head): boolean =>
 
 // The commit is made by plumbing, which runs no hooks, so that nothing but the verified tree can get into it.
 
-export type HookName = 'pre-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit' | 'post-checkout';
+export type HookName =
+  'pre-commit' | 'pre-merge-commit' | 'prepare-commit-msg' | 'commit-msg' | 'post-commit' | 'post-checkout';
 
 /** An alias that runs its arguments, with their output on stderr. Unlike `git hook run`, every git has aliases. */
 const RUN_ALIAS = 'alias.agy-runner-hook=!exec 1>&2;';

@@ -4,11 +4,11 @@ import { GitError, messageOf, UserError } from '../../../engine/errors.ts';
 import type { CommitRequest, CommitResult, FileToCommit, RefusedPart, Repository } from '../../../engine/land/ports.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { relativeInside, relativePath } from '../../../engine/text/paths.ts';
-import type { Change } from '../../../engine/verify/changes.ts';
+import type { Change, Overrides } from '../../../engine/verify/changes.ts';
 import { encodeText, encodingOf } from '../../store/text-file.ts';
 import { UserFiles } from '../../store/user-files.ts';
 import { SUBMODULE_MODE } from '../entries.ts';
-import { NO } from '../git.ts';
+import { FATAL, git, NO } from '../git.ts';
 import { type Location, requireRepository } from '../locate.ts';
 import { assertIdentity, dirtyInTrees } from '../questions.ts';
 import type { Shadow } from '../shadow.ts';
@@ -74,6 +74,18 @@ export class UserRepository implements Repository {
     return (await dirtyInTrees(workspace, prefix, location)).filter((path) => path !== checklistPath);
   }
 
+  async committedVersions(paths: string[]): Promise<Overrides> {
+    const { location, workspace, shadow } = this.setup;
+    const repositories = new ContentsByRepository(location.top);
+    const versions: Overrides = {};
+    for (const path of paths) {
+      const [owner, name] = repositories.locate(join(workspace, path));
+      const { bytes, exitCode } = await git(owner, ['cat-file', '--filters', `HEAD:${name}`], { allow: [FATAL] });
+      versions[path] = exitCode === 0 ? { blob: await shadow.store(bytes) } : null;
+    }
+    return versions;
+  }
+
   async has(trailer: string): Promise<boolean> {
     return (await this.find(trailer)) !== null;
   }
@@ -105,8 +117,8 @@ export class UserRepository implements Repository {
     const { location, workspace } = this.setup;
     const repositories = new ContentsByRepository(location.top);
     repositories.addFiles(workspace, request.files);
-    const checklist = realpathSync(this.setup.checklist);
-    if (relativeInside(location.top, checklist) !== null) {
+    const checklist = existsSync(this.setup.checklist) && realpathSync(this.setup.checklist);
+    if (checklist && relativeInside(location.top, checklist) !== null) {
       const [owner, path] = repositories.locate(checklist);
       const [newOwner, newPath] = repositories.locate(resolve(workspace, request.checklistMovesTo ?? checklist));
       repositories.of(owner).asTheyAre.set(path, newOwner === owner ? newPath : path);
@@ -145,6 +157,7 @@ export class UserRepository implements Repository {
       shadow: this.setup.shadow,
       contents,
       messages,
+      merges: isOutermost ? request.merges : undefined,
       othersIgnoreRules,
       skipsPreCommit,
       mayBeEmpty: isOutermost,
@@ -190,7 +203,7 @@ async function assertCanSign(target: CommitTarget): Promise<void> {
 
 function refusedPartOf(error: unknown): RefusedPart {
   if (!(error instanceof HookRefusal)) return null;
-  return error.hook === 'pre-commit' ? 'files' : 'message';
+  return error.hook === 'pre-commit' || error.hook === 'pre-merge-commit' ? 'files' : 'message';
 }
 
 function tellOfDisplaced({ notice }: CommitRequest, { savedAt }: UserFiles): void {

@@ -32,10 +32,11 @@ export interface Staged {
   dropped: PlacedFile[];
 }
 
+/** `start` is the commit or the tree that is edited. */
 export async function stage(
   target: CommitTarget,
   shadow: Shadow,
-  commit: string | null,
+  start: string | null,
   contents: Contents,
   overruled: string[],
 ): Promise<Staged> {
@@ -49,7 +50,7 @@ export async function stage(
     ...files.filter(({ verified }) => verified.after !== null).map(({ path }) => path),
     ...contents.asTheyAre.keys(),
   ];
-  const parent = await TreeEditor.open(target, commit, paths);
+  const parent = await TreeEditor.open(target, start, paths);
   const newPaths = present.filter((path) => !parent.get(path));
   const ignored = await ignoredAmong(target, newPaths, overruled);
 

@@ -4,11 +4,12 @@ import { valueAt } from '../../text/data.ts';
 import { readBoxes } from '../boxes.ts';
 import { withBoxesMarked } from '../marks.ts';
 import type { ChecklistItem } from '../model.ts';
+import { boxInsertions } from '../new-box.ts';
 import type { Outline } from '../outline.ts';
 import { FAIL_FIRST } from '../permissions.ts';
 import { hasTaskBoxes, hasTaskHeadings, type MarkdownUnit, toUnits, warningsAbout } from '../units.ts';
 import type { PlanFormat } from './format.ts';
-import { idsIn, type JsonList, readJsonPlan, withValues } from './json-plan.ts';
+import { idsIn, type JsonList, jsonInsertions, readJsonPlan, withValues } from './json-plan.ts';
 import { taskMaster } from './task-master.ts';
 
 // What the formats that are Markdown with boxes have in common.
@@ -45,6 +46,7 @@ const markdownFormat = (format: MarkdownFormat): PlanFormat => ({
     return { unit, items, sections: outline.sections, warnings: [...warningsAbout(outline, boxes, path), ...warnings] };
   },
   write: withBoxesMarked,
+  insertions: boxInsertions,
 });
 
 function unitOf({ unit }: MarkdownFormat, outline: Outline): MarkdownUnit {
@@ -84,6 +86,11 @@ const ralph: PlanFormat = {
     return readJsonPlan(file, list, dialect);
   },
   write: (checklist, changes) => withValues(checklist, changes, (mark) => String(mark === 'x')),
+  insertions: (checklist, task) =>
+    jsonInsertions(checklist, task, (json) => [listKeyOf(json) ?? ''], {
+      id: `added-${checklist.tasks.length + 1}`,
+      passes: false,
+    }),
 };
 
 /** Any Markdown file with boxes. */

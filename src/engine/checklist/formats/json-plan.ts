@@ -1,3 +1,7 @@
+import type { NewTask } from '../../log/events.ts';
+import { parseUsersJson } from '../../text/json.ts';
+import type { Insertion } from '../model.ts';
+import { optionsComment } from '../new-box.ts';
 // What the formats that are JSON have in common: a list of tasks, each with one value that says how far it is.
 
 import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser';
@@ -46,9 +50,7 @@ export interface JsonList {
 }
 
 export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, { rules }: Dialect): PlanContent {
-  // A space keeps the offsets as they are.
-  const root = parseTree(source.replace(/^\ufeff/, ' '), [], { allowTrailingComma: true });
-  const nodes = (root && findNodeAtLocation(root, list.at)?.children) ?? [];
+  const nodes = nodesAt(source, list.at);
   assertTaskCount(nodes.length, path);
   const written = list.at.reduce((value, key) => (value as Fields)[key], json) as unknown[];
   const section: Section = {
@@ -72,13 +74,14 @@ export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, {
     const { status, rank, needs, options: byStatus, warning } = list.readTask(fields, where);
     if (warning) warnings.push(`${warning}: line ${line}.`);
     const text = oneLine(fields.title, 1000);
-    const details = describe(fields, ['id', 'title', list.statusKey, ...list.hiddenKeys]);
+    const details = describe(fields, ['id', 'title', 'quoted', list.statusKey, ...list.hiddenKeys]);
     const own = readOptionComments(details, `${path}:${line}`);
     const options = [byStatus ?? {}, ...optionsByRule(text, section.headings), ...own].reduce(mergeOptions, NO_OPTIONS);
     const item: ChecklistItem = {
       ...plainItem({ text, line, section, options }),
       id: oneLine(String(fields.id ?? ''), 40),
       details,
+      quoted: typeof fields.quoted === 'string' ? fields.quoted : '',
       status: options.skip && status !== 'done' ? 'skipped' : status,
       mark: MARK_OF_STATUS[status],
       markAt: placeOfValue(node, list.statusKey, where),
@@ -88,6 +91,31 @@ export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, {
     return { item, rank, needs: needs ?? [] };
   });
   return { unit: list.unit, items: inOrder(tasks, path, warnings), sections: [section], warnings };
+}
+
+function nodesAt(source: string, at: JSONPath): Node[] {
+  // A space keeps the offsets as they are.
+  const root = parseTree(source.replace(/^\ufeff/, ' '), [], { allowTrailingComma: true });
+  return (root && findNodeAtLocation(root, at)?.children) ?? [];
+}
+
+/** `placeOfList` is given the file's value. `fields` are those that the format has besides a title and a description. */
+export function jsonInsertions(
+  { source, path }: Checklist,
+  task: NewTask,
+  placeOfList: (json: unknown) => JSONPath,
+  { id, ...fields }: Fields,
+): Insertion[] {
+  const last = nodesAt(source, placeOfList(parseUsersJson(source, path))).at(-1);
+  if (!last) return [];
+  const margin = /^[ \t]*/.exec(source.slice(source.lastIndexOf('\n', last.offset) + 1))?.[0] ?? '';
+  const description = `${task.details} ${optionsComment(task)}`.trim();
+  const entry = JSON.stringify(
+    { id, title: task.title, description, quoted: task.quoted || undefined, ...fields },
+    null,
+    2,
+  );
+  return [{ offset: last.offset + last.length, text: `,\n${entry}`.replaceAll('\n', `\n${margin}`) }];
 }
 
 /** `jsonOf` gives the JSON that stands for a mark, or undefined if the file cannot hold that mark. */

@@ -4,7 +4,7 @@ import { oneLine } from '../../text/clean.ts';
 import { isMapping, valueAt } from '../../text/data.ts';
 import { listSome } from '../../text/format.ts';
 import type { PlanFormat } from './format.ts';
-import { idsIn, type JsonList, readJsonPlan, withValues } from './json-plan.ts';
+import { idsIn, type JsonList, jsonInsertions, readJsonPlan, withValues } from './json-plan.ts';
 
 const STATUS_BY_WORD = new Map<string, TaskStatus>([
   ['pending', 'open'],
@@ -42,7 +42,7 @@ export const taskMaster: PlanFormat = {
     const tag = chooseTag(tags, dialect.tag, file.path);
     const list: JsonList = {
       unit: 'task',
-      at: tag === undefined ? ['tasks'] : [tag, 'tasks'],
+      at: placeOfList(tag),
       statusKey: 'status',
       hiddenKeys: ['priority', 'dependencies', 'updatedAt'],
       title: '',
@@ -66,7 +66,19 @@ export const taskMaster: PlanFormat = {
     return content;
   },
   write: (checklist, changes) => withValues(checklist, changes, (mark) => JSON.stringify(WORD_BY_MARK[mark])),
+  insertions(checklist, task, { tag: wanted }) {
+    const ids = checklist.tasks.map(({ id }) => (/^\d+$/.test(id) ? Number(id) : 0));
+    const fields = { id: ids.reduce((one, other) => Math.max(one, other), 0) + 1, status: 'pending', priority: 'low' };
+    return jsonInsertions(
+      checklist,
+      task,
+      (json) => placeOfList(chooseTag(tagsOf(json), wanted, checklist.path)),
+      fields,
+    );
+  },
 };
+
+const placeOfList = (tag: string | undefined): string[] => (tag === undefined ? ['tasks'] : [tag, 'tasks']);
 
 function chooseTag(tags: string[], wanted: string | null, path: string): string | undefined {
   if (wanted === null || tags.length === 0) return tags.includes('master') ? 'master' : tags[0];

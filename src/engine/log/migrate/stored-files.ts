@@ -1,5 +1,6 @@
 // What is stored beside the log. A file is upgraded only in memory, each time that it is read.
 import { isMapping } from '../../text/data.ts';
+import type { Worktree } from '../events.ts';
 
 /** The content of a baseline's file, in the current format. */
 export function upgradeBaselineFile(content: Record<string, unknown>): Record<string, unknown> {
@@ -22,3 +23,6 @@ export function upgradeSettingsFile(content: unknown): unknown {
 
 /** Format 1 borrowed the user's objects through this file in the snapshots' folder. It goes once they are linked. */
 export const BORROWED_OBJECTS_FILE = 'objects/info/alternates';
+
+/** Beside a run's own branch, formats 1 and 2 may have left this one, for the user to merge by hand. */
+export const untickedBranch = ({ branch }: Worktree): string => `${branch}-unticked`;

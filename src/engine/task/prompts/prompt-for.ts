@@ -4,6 +4,7 @@ import { approachFile } from '../../log/file-names.ts';
 import type { HaltKind } from '../../log/halt.ts';
 import {
   attemptUnderWay,
+  isWork,
   noteWithDoubts,
   proofOf,
   redFromBefore,
@@ -38,7 +39,7 @@ import { reviewPrompt } from './review-prompt.ts';
 import { type Briefing, taskPrompt, wantsPaths } from './task-prompt.ts';
 
 /** The role `plan` is the session that works out an approach. */
-export type TaskRole = 'plan' | 'implement' | 'review';
+export type TaskRole = 'plan' | 'implement' | 'resolve' | 'review';
 
 const MAX_EARLIER_REVIEWS = 3;
 
@@ -55,14 +56,14 @@ export async function promptFor(
     ports,
     assignment,
     tree,
-    role === 'implement' ? (file) => file : workspace.readingCopy.pathOf,
+    isWork({ role }) ? (file) => file : workspace.readingCopy.pathOf,
   );
   if (role === 'plan') return approachPrompt(briefing);
   const approach = files.read(approachFile(task));
-  const hasBegun = sessionsOf(task).some((session) => session.role === 'implement');
+  const hasBegun = sessionsOf(task).some(isWork);
   const changes: Change[] = hasBegun ? await changesOfTask(ports, workspace.snapshots, task, tree) : [];
 
-  if (role === 'implement') {
+  if (isWork({ role })) {
     const history = historyOf(task, {
       attempt,
       maxAttempts: maxAttempts(settings),
@@ -98,11 +99,13 @@ async function briefingFor(
   pathOf: (file: string) => string,
 ): Promise<Briefing> {
   const { log, checklist, settings, rules, repository } = ports;
-  const { baseline } = taskOf(log.state, item.key);
+  const { baseline, update } = taskOf(log.state, item.key);
   const { expectedFailures } = baseline;
   const current = checklist.read();
   return {
     task: item,
+    isUpdate: update !== null,
+    wantsReplies: log.state.additions.some(({ key, from }) => key === item.key && Boolean(from?.comments.length)),
     permissions: policy.permissions,
     settings,
     workspace: pathOf(workspace.path),
@@ -122,7 +125,7 @@ async function briefingFor(
     notes: notesSection(log.state, current, current.byKey.get(item.key) ?? item),
     fromPerson: personSection(log.state, item),
     paths: wantsPaths(settings.promptTemplate) ? await workspace.snapshots.paths(tree) : [],
-    recentSubjects: (await repository?.recentSubjects()) ?? null,
+    recentSubjects: update ? null : ((await repository?.recentSubjects()) ?? null),
   };
 }
 
@@ -137,7 +140,7 @@ function unclearEndingOf(session: SessionRecord | undefined): string | null {
 }
 
 function alreadyDoneClaim({ sessions, submission }: AttemptRecord): string | null {
-  const end = sessions.findLast(({ role }) => role === 'implement')?.end;
+  const end = sessions.findLast(isWork)?.end;
   if (!submission?.unchanged || end?.kind !== 'replied') return null;
   return end.answer.kind === 'alreadyDone' ? end.answer.text : null;
 }
@@ -176,11 +179,12 @@ function historyOf(
   task: TaskRecord,
   { attempt, maxAttempts, changes }: { attempt: number; maxAttempts: number; changes: Evidence },
 ): string[] {
-  const earlier = sessionsOf(task).filter(({ role }) => role === 'implement');
+  const earlier = sessionsOf(task).filter(isWork);
   const lastFailed = task.attempts.findLast(({ failure }) => failure);
   const lastEnd = earlier.at(-1)?.end;
   const hasAsked = lastEnd?.kind === 'replied' && lastEnd.answer.kind === 'question';
-  const failure = lastFailed && failureSection(lastFailed, { attempt, maxAttempts, hasAsked });
+  const failure =
+    lastFailed && failureSection(lastFailed, { attempt, maxAttempts, hasAsked, isUpdate: task.update !== null });
   if (earlier.length === 0) return failure ? [failure] : [];
 
   const note = noteWithDoubts(task);
@@ -203,10 +207,20 @@ function historyOf(
 }
 
 function failureSection(
-  { failure, evidence, wasRebased }: AttemptRecord,
-  { attempt, maxAttempts, hasAsked }: { attempt: number; maxAttempts: number; hasAsked: boolean },
+  { failure, evidence, wasRebased, sessions }: AttemptRecord,
+  {
+    attempt,
+    maxAttempts,
+    hasAsked,
+    isUpdate,
+  }: { attempt: number; maxAttempts: number; hasAsked: boolean; isUpdate: boolean },
 ): string {
   if (!failure) return '';
+  if (sessions.length === 0)
+    return joined([
+      `## What stands in the way\n\n${failure.kind}: ${failure.message}`,
+      failure.output?.trim() && fenced(failure.output),
+    ]);
   if (failure.kind === 'Incomplete' || failure.kind === 'Unproven')
     return `## The task is not finished yet\n\n${failure.kind}: ${failure.message}\n\n${adviceOn(failure)}`;
   const failed = (evidence?.findings ?? []).filter(({ result }) => result === 'failed');
@@ -227,7 +241,7 @@ function failureSection(
     wasRebased &&
       'It was checked together with the work of tasks that ran beside it, so the cause may lie between the two.',
     failure.output?.trim() && `${outputTitle}:\n\n${fenced(failure.output)}`,
-    !isCauseOutside && adviceOn(failure),
+    !isCauseOutside && !(isUpdate && failure.kind === 'MergeConflict') && adviceOn(failure),
   ]);
 }
 

@@ -39,7 +39,7 @@ export function reviewPrompt(subject: ReviewSubject): string {
   return joined([
     `Review ${briefing ? 'the work on one task' : 'the uncommitted changes'} in the project at ${workspace}. ${READ_ONLY}`,
     briefing && describeTask({ ...briefing, context: '' }),
-    briefing && `The task is on line ${briefing.task.line} of ${briefing.tasksFile}.`,
+    briefing && !briefing.isUpdate && `The task is on line ${briefing.task.line} of ${briefing.tasksFile}.`,
     approach && `## The plan for it\n\n${fenced(shortened(approach, MAX_APPROACH_BYTES))}`,
     briefing?.fromPerson,
     '## What to judge',

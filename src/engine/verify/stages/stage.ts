@@ -32,6 +32,8 @@ export interface StageInput {
   /** The baseline's results can stand in for a run of the checks. */
   areResultsKnown: boolean;
   areExpectedFailuresDue: boolean;
+  /** The baseline is that of two lines of work, which the tree merges. */
+  isMerge: boolean;
 }
 
 interface StageResult extends Judgement {

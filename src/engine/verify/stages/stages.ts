@@ -1,5 +1,6 @@
 import { buildAndTests } from './build-and-tests.ts';
 import { lint } from './lint.ts';
+import { mergedTests } from './merged-tests.ts';
 import { oldTests } from './old-tests.ts';
 import { ownCode } from './own-code.ts';
 import type { Stage } from './stage.ts';
@@ -12,6 +13,7 @@ import { weakenedChecks } from './weakened-checks.ts';
 export const STAGES: Stage[] = [
   buildAndTests,
   ownCode,
+  mergedTests,
   oldTests,
   lint,
   weakenedChecks,

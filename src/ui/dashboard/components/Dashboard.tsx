@@ -1,7 +1,7 @@
 import { Box } from 'ink';
 import { type ReactElement, useEffect, useState } from 'react';
 import { describeRejection } from '../../../engine/log/commands.ts';
-import { activeTasks, openQuestions } from '../../../engine/log/queries.ts';
+import { activeTasks, isWork, openQuestions } from '../../../engine/log/queries.ts';
 import type { LaunchRecord, RunState } from '../../../engine/log/state.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
@@ -72,12 +72,12 @@ function Screen(props: ScreenProps): ReactElement {
   const isRunning = kind === 'running';
 
   const shown = asShown(state);
-  const isPlanning = shown !== state;
+  const isPlanning = Boolean(state.started?.goal);
   const liveIndex = liveIndexOf(shown, preview);
   const selection = useSelection(shown, liveIndex);
   const inFlight = activeTasks(state);
   const isSelectedInFlight = inFlight.some((task) => task === selection.task);
-  const target = isPlanning ? undefined : state.listing[isSelectedInFlight ? selection.index : liveIndex];
+  const target = isPlanning ? undefined : shown.listing[isSelectedInFlight ? selection.index : liveIndex];
   const watchedTask = isSelectedInFlight ? selection.task : inFlight[0];
 
   const send = isRunning ? source.send : undefined;
@@ -260,7 +260,7 @@ function aboutAttempt({ task, attempt }: Selection): string[] {
   const outOf = task.attemptsBeforeRetry === 0 ? `/${task.attempts.at(-1)?.number}` : ofRetry;
   if (task.attempts.length > 1) facts.push(`attempt ${attempt.number}${outOf}`);
   if (attempt.failure) facts.push(attempt.failure.kind);
-  const session = attempt.sessions.findLast(({ role }) => role === 'implement');
+  const session = attempt.sessions.findLast(isWork);
   if (session && attempt.endedAt !== null) facts.push(oneLine(agentLabel(session)));
   return facts;
 }

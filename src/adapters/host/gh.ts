@@ -1,0 +1,81 @@
+import { once } from 'node:events';
+import { text } from 'node:stream/consumers';
+import which from 'which';
+import type * as z from 'zod';
+import { UserError } from '../../engine/errors.ts';
+import { GitHubUnavailable } from '../../engine/pr/ports.ts';
+import { oneLine } from '../../engine/text/clean.ts';
+import { formatClock } from '../../engine/text/format.ts';
+import { usersEnvironment } from '../git/git.ts';
+import { afterRunning } from '../process/deadline.ts';
+import { spawnOnPipes } from '../process/spawn.ts';
+
+// Running the GitHub CLI, and reading its answers.
+
+const MAX_RUNNING_MS = 120_000;
+/** GitHub asks for this much when it names no time. */
+const USUAL_LIMIT_MS = 60_000;
+
+export function findGh(): string {
+  const path = which.sync('gh', { nothrow: true });
+  if (path === null) throw new UserError('This needs the GitHub CLI, gh, which is not on the PATH.');
+  return path;
+}
+
+export async function runGh(
+  folder: string,
+  args: string[],
+  input = '',
+): Promise<{ code: number | null; stdout: string; problem: string }> {
+  const plain = { GH_PROMPT_DISABLED: '1', GH_FORCE_TTY: undefined, CLICOLOR_FORCE: undefined, GH_DEBUG: undefined };
+  const child = spawnOnPipes({ argv: [findGh(), ...args], cwd: folder, env: { ...usersEnvironment(), ...plain } });
+  const cancel = afterRunning(MAX_RUNNING_MS, () => child.kill('SIGKILL'));
+  child.stdin.end(input);
+  const [stdout, stderr, [code]] = await Promise.all([
+    text(child.stdout),
+    text(child.stderr),
+    once(child, 'close'),
+  ]).finally(cancel);
+  return { code, stdout, problem: oneLine(stderr || stdout) || 'it gave no reason' };
+}
+
+export function readJson<Schema extends z.ZodType>(schema: Schema, json: string, what: string): z.infer<Schema> {
+  try {
+    return schema.parse(JSON.parse(json));
+  } catch {
+    throw new UserError(`The answer of gh about ${what} cannot be read: ${oneLine(json, 200)}`);
+  }
+}
+
+/** GitHub has answered, and will not do it. */
+export class GitHubRefusal extends UserError {}
+
+/** One request to the API of `host`. With a `body` it is a POST. Nothing is sent twice. */
+export async function askGitHub(folder: string, host: string, path: string, body?: object): Promise<string> {
+  const sending = body ? ['--method', 'POST', '--input', '-'] : [];
+  const { code, stdout, problem } = await runGh(
+    folder,
+    ['api', '--hostname', host, '--include', ...sending, path],
+    body && JSON.stringify(body),
+  );
+  const [, head = '', answer = ''] = /^(HTTP.*?)\r?\n\r?\n(.*)$/s.exec(stdout) ?? [];
+  if (code === 0) return answer;
+
+  const status = Number(/^\S+ (\d+)/.exec(head)?.[1]);
+  const header = (name: string): string | undefined => new RegExp(`^${name}: *(\\d+)`, 'im').exec(head)?.[1];
+  if (status === 429 || ([200, 403].includes(status) && /rate.limit/i.test(answer))) {
+    const [seconds, reset] = [
+      header('retry-after'),
+      header('x-ratelimit-remaining') === '0' && header('x-ratelimit-reset'),
+    ];
+    const until = seconds
+      ? Date.now() + Number(seconds) * 1000
+      : reset
+        ? Number(reset) * 1000
+        : Date.now() + USUAL_LIMIT_MS;
+    throw new GitHubUnavailable(`GitHub's rate limit is reached until ${formatClock(until, Date.now())}.`, until);
+  }
+  if (status === 401) throw new UserError('gh is no longer signed in, so type: gh auth login');
+  if (status < 500) throw new GitHubRefusal(`GitHub refused a request: ${problem}`);
+  throw new GitHubUnavailable(`GitHub does not answer (${problem}).`, null);
+}

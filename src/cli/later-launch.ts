@@ -1,0 +1,113 @@
+import { relative } from 'node:path';
+import { SecretKeeper } from '../adapters/secrets/keeper.ts';
+import { checklistFile } from '../adapters/store/checklist-file.ts';
+import { claimOfChecklist } from '../adapters/store/lock.ts';
+import { runFiles } from '../adapters/store/run-files.ts';
+import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
+import { ChecklistKeeper } from '../engine/checklist/keeper.ts';
+import { checklistName, dialectOf } from '../engine/checklist/project.ts';
+import { flagOf } from '../engine/config/choices.ts';
+import { UserError } from '../engine/errors.ts';
+import { approvalOf } from '../engine/goal/approval.ts';
+import { runPaths } from '../engine/land/run-paths.ts';
+import type { UpdateSource } from '../engine/land/update.ts';
+import type { Addition } from '../engine/log/commands.ts';
+import { REPORT_FILE, runFolder } from '../engine/log/file-names.ts';
+import { addTask } from '../engine/manage/add.ts';
+import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
+import { isMergedForGood } from '../engine/manage/stopped-run.ts';
+import { tasksLeft } from '../engine/run/task-order.ts';
+import { loadBaseline } from '../engine/task/baseline-files.ts';
+import { checkFlagsOf } from '../engine/verify/chosen-checks.ts';
+import { renderReport } from '../ui/report/markdown.ts';
+import { adapters } from './adapters.ts';
+import type { Flags } from './project.ts';
+import { loadProject } from './project.ts';
+import { Runner } from './runner.ts';
+import { openLog } from './saved-run.ts';
+import type { ChosenRun } from './tell-run.ts';
+
+// `update` and `revise` go on with the checks and the agent that the run had, which its flags may have chosen.
+
+/** `typed`, with the run's checklist, checks and agent, and the plain command that would resume it. */
+function flagsOfRun(typed: Flags, { project, runId, state }: ChosenRun): Flags {
+  const { agent, model, oneShot, interactive, acp } = typed;
+  const earlier = agent === undefined ? state.launch?.agentFlags : {};
+  const mode = oneShot || interactive || acp ? { oneShot, interactive, acp } : {};
+  const files = runFiles(runFolder(project.stateFolder, runId), new SecretKeeper(project.workspace, project.settings));
+  const checks = state.baseline
+    ? checkFlagsOf(loadBaseline({ log: { state }, files }, state.baseline), project.settings)
+    : {};
+  const flags: Flags = {
+    ...typed,
+    ...earlier,
+    ...mode,
+    model: model ?? earlier?.model,
+    ...checks,
+    tasks: relative('.', project.tasksFile),
+  };
+  const isUsualChecklist = typed.tasks === undefined && project.tasksFile === loadProject(typed).tasksFile;
+  return { ...flags, typed: wordsOf({ ...flags, tasks: isUsualChecklist ? undefined : flags.tasks }) };
+}
+
+function wordsOf(flags: Flags): string[] {
+  const valued = (['workspace', 'tasks', 'config', 'agent', 'model', 'test'] as const).flatMap((name) =>
+    [flags[name] ?? []].flat().flatMap((value) => [`--${name}`, value]),
+  );
+  const switches = (['oneShot', 'interactive', 'acp'] as const)
+    .filter((name) => flags[name])
+    .map((name) => `--${flagOf(name)}`);
+  return [...valued, ...switches, ...(flags.buildValidation === false ? ['--no-build-validation'] : [])];
+}
+
+/** A launch resumes only the newest run of its checklist. */
+export function assertIsNewest({ project, runId }: ChosenRun): void {
+  const newest = adapters.runs.runsOfChecklist(project.stateFolder, checklistName(project)).at(-1);
+  if (newest !== runId)
+    throw new UserError(`Run ${runId} cannot go on, because run ${newest} has taken its checklist over.`);
+}
+
+/** Launches the run for an update alone. */
+export function launchUpdate(typed: Flags, run: ChosenRun, source: 'only' | UpdateSource): Promise<number> {
+  return new Runner({ ...flagsOfRun(typed, run), update: source }).run();
+}
+
+/** For a run that no runner is at work on. Returns the new task, and whether the next run of the checklist is to do it. */
+export function addToStoppedRun(
+  { project, runId }: ChosenRun,
+  command: Addition,
+): Promise<{ key: string; isAlone: boolean; isForNextRun: boolean }> {
+  return WorkspaceLock.during(project, [claimOfChecklist(checklistName(project))], async (lock) => {
+    const log = openLog(project, runId, lock);
+    const { state } = log;
+    assertAcceptable(command, state);
+    const isForNextRun = Boolean(state.started?.goal) || (await isMergedForGood(adapters, project, state));
+    const paths = runPaths(adapters.disk, project, runId, state.started?.worktree ?? null);
+    // A worktree that has gone is made again, with the user's checklist.
+    const place = !isForNextRun && adapters.disk.exists(paths.tasksFile) ? paths : project;
+    const files = runFiles(paths.runFolder, lock.secrets);
+    const file = checklistFile(place.tasksFile, { stateFolder: project.stateFolder, runFolder: paths.runFolder });
+    const checklist = new ChecklistKeeper(file, files, dialectOf(project.settings, state), () => {});
+    const ports = { log, checklist, secrets: lock.secrets, approval: approvalOf(adapters, project, place) };
+    const key = addTask(ports, command, { isLive: false, isForNextRun });
+    acceptOffline(log, command);
+    files.writeMasked(REPORT_FILE, renderReport(state));
+    return { key, isForNextRun, isAlone: tasksLeft(state, checklist.read(), null).length === 1 };
+  });
+}
+
+/** Launches the run for a task that has just been added. No other open task is begun for it. */
+export function launchAddedTask(
+  typed: Flags,
+  run: ChosenRun,
+  { key, isAlone, isForNextRun }: Awaited<ReturnType<typeof addToStoppedRun>>,
+): Promise<number> {
+  const { kept } = run.state.launch ?? {};
+  const ofNewRun = isForNextRun ? { ...kept, worktree: Boolean(run.state.started?.worktree) } : {};
+  return new Runner({
+    ...ofNewRun,
+    ...flagsOfRun(typed, run),
+    task: isAlone ? undefined : key,
+    retryFailed: true,
+  }).run();
+}

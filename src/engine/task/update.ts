@@ -1,0 +1,86 @@
+import type { ChecklistItem, Section } from '../checklist/model.ts';
+import { plainItem } from '../checklist/model.ts';
+import { permissionsFor } from '../checklist/permissions.ts';
+import type { Settings } from '../config/schema.ts';
+import type { Permission } from '../config/task-options.ts';
+import type { Update } from '../log/events.ts';
+import { allRecords, sessionsOf } from '../log/queries.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
+import { escapeRegExp, joined } from '../text/clean.ts';
+import { listSome, plural } from '../text/format.ts';
+import { countMatches } from '../text/patterns.ts';
+import type { Policy } from '../verify/judgement.ts';
+import type { Snapshots } from './ports.ts';
+import { touchedPaths } from './task-changes.ts';
+
+// An update is worked on as a task is, although it has no box: git's merge is its first attempt, and any others are
+// sessions of the role `resolve`.
+
+/** Stands in for its item of the checklist. */
+export function itemOfUpdate({
+  key,
+  branch,
+  commitsAhead,
+  conflicts,
+}: Pick<Update, 'key' | 'branch' | 'commitsAhead' | 'conflicts'>): ChecklistItem {
+  const text = `Bring in ${plural(commitsAhead, 'new commit')} of ${branch}`;
+  const details = joined([
+    `The files hold this plan's work, merged with what others have since committed to ${branch}. Make the two work together, ` +
+      'and keep all that each of them does. Every test that passes on either side must pass, under the same name.',
+    conflicts.length > 0 &&
+      `Git could not merge ${listSome(conflicts, 50)}. Resolve the conflict markers there. A file that has none is binary, ` +
+        'or was deleted or moved on one side, so decide what becomes of it. Have the package manager write a lock file.',
+  ]);
+  const section: Section = { headings: [], prose: '', line: 0, level: 0, hasBoxes: true };
+  return {
+    ...plainItem({ text, line: 0, section, options: { allow: ['docs', 'no-change'] } }),
+    key,
+    id: 'update',
+    details,
+  };
+}
+
+/** Nothing is inferred from its words. */
+export function policyOfUpdate(
+  update: Parameters<typeof itemOfUpdate>[0],
+  settings: Settings,
+  allow: Permission[],
+): Policy {
+  const task = itemOfUpdate(update);
+  return { task, settings, permissions: permissionsFor(task, allow, null) };
+}
+
+const MARKER = /^(?:<{7,}|\|{7,}|={7,}|>{7,})(?: |\r?$)/gm;
+const MARKERS_OF_CONFLICT = 4;
+
+/** The files that still hold conflict markers of this update's, or all that conflict if no session has looked at them. */
+export async function findUnresolved(
+  state: RunState,
+  snapshots: Snapshots,
+  task: TaskRecord,
+  tree: string,
+): Promise<string[]> {
+  const { update } = task;
+  if (!update || sessionsOf(task).length === 0) return update?.conflicts ?? [];
+  const opening = new RegExp(`^<{7,} ${escapeRegExp(state.started?.worktree?.branch ?? '')}`, 'gm');
+  const unresolved: string[] = [];
+  for (const path of await touchedPaths(snapshots, task)) {
+    const text = (await snapshots.read(tree, path)) ?? '';
+    // A document may have such lines of its own, as under a heading.
+    const atStart = update.conflicts.includes(path) ? await snapshots.read(update.start, path) : null;
+    const ownLines =
+      atStart === null
+        ? Number.POSITIVE_INFINITY
+        : countMatches(atStart, MARKER) - MARKERS_OF_CONFLICT * countMatches(atStart, opening);
+    if (countMatches(text, opening) > 0 || countMatches(text, MARKER) > ownLines) unresolved.push(path);
+  }
+  return unresolved;
+}
+
+/** `tree` from before some updates, with what they have brought in, so that this is not taken for the plan's own work. */
+export async function withUpdates(snapshots: Snapshots, state: RunState, tree: string): Promise<string> {
+  let updated = tree;
+  for (const { update, baseline } of allRecords(state).filter((task) => task.state === 'done'))
+    if (update) updated = (await snapshots.mergeTrees(update.baseline.tree, updated, baseline.tree)).tree;
+  return updated;
+}

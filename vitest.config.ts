@@ -35,6 +35,7 @@ export default defineConfig({
       project('windows', ['test/windows/*.test.ts'], 240_000),
       project('shared', ['test/shared/*.test.ts'], 60_000),
       project('toolchains', ['test/toolchains/*.test.ts'], 900_000),
+      project('github', ['test/github/*.test.ts'], 180_000),
       project('agents', ['test/agents/*.test.ts'], 300_000),
     ],
   },

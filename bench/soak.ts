@@ -1,15 +1,17 @@
-// npm run soak [-- KILLS SEQUENCES LANE_RUNS]: kills the runner at points that a seed chooses, on one lane and on three,
-// and then plays generated sequences of an agent's and a user's acts on one repository.
+// npm run soak [-- KILLS SEQUENCES LANE_RUNS LANDINGS]: kills the runner at points that a seed chooses, on one lane, on
+// three, and while it lands work on a base branch that has moved. Then it plays generated sequences of an agent's and a user's acts on one repository.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import setup from '../test/rig/global-setup.ts';
+import { killWhileLanding } from '../test/rig/morning.ts';
 import { killRepeatedly } from '../test/rig/night.ts';
 import { killInLanes } from '../test/rig/night-in-lanes.ts';
 
 const KILLS_PER_RUN = 25;
+const KILLS_PER_COMMAND = 8;
 /** A process plays this many, so that its memory, which every spawn copies, stays small. */
 const SEQUENCES_PER_PROCESS = 50;
-const [kills = 500, sequences = 2000, laneRuns = 20] = process.argv.slice(2).map(Number);
+const [kills = 500, sequences = 2000, laneRuns = 20, landings = 30] = process.argv.slice(2).map(Number);
 
 /** Two at a time. Seeds count from 1. */
 async function forEachSeed(count, step, work) {
@@ -40,16 +42,16 @@ async function soakKills() {
   return faultCount;
 }
 
-async function soakLanes() {
+async function soakRuns(what, runs, killIn) {
   let killCount = 0;
   let faultCount = 0;
-  await forEachSeed(laneRuns, 1, async (seed) => {
-    const night = await killInLanes(seed, KILLS_PER_RUN);
-    killCount += night.kills.length;
-    faultCount += night.faults.length;
-    for (const fault of night.faults) console.log(`lanes, seed ${seed}: ${fault}`);
+  await forEachSeed(runs, 1, async (seed) => {
+    const { kills: made, faults } = await killIn(seed);
+    killCount += made.length;
+    faultCount += faults.length;
+    for (const fault of faults) console.log(`${what}, seed ${seed}: ${fault}`);
   });
-  console.log(`${killCount} kills in ${laneRuns} runs on three lanes: ${faultCount} faults`);
+  console.log(`${killCount} kills in ${runs} ${what}: ${faultCount} faults`);
   return faultCount;
 }
 
@@ -74,5 +76,11 @@ async function soakSequences() {
 }
 
 process.on('exit', setup());
-const faults = (await soakKills()) + (await soakLanes()) + (await soakSequences());
+const faults =
+  (await soakKills()) +
+  (await soakRuns('runs on three lanes', laneRuns, (seed) => killInLanes(seed, KILLS_PER_RUN))) +
+  (await soakRuns('rounds of update, revise and merge', landings, (seed) =>
+    killWhileLanding(seed, KILLS_PER_COMMAND),
+  )) +
+  (await soakSequences());
 process.exitCode = faults === 0 ? 0 : 1;

@@ -6,14 +6,24 @@ import { seeded } from './seeded.ts';
 
 const NAMES = ['one', 'two', 'three', 'four', 'five'];
 /** Lanes finish in no fixed order, so a kill is placed by the event that it follows. */
-const LANDMARKS = ['session.started', 'attempt.inspected', 'task.rebasing', 'task.verified', 'attempt.failed'];
+const LANDMARKS = [
+  'session.started',
+  'attempt.inspected',
+  'lane.borrowed',
+  'task.rebasing',
+  'task.verified',
+  'attempt.failed',
+];
 const MAX_POINTS_AFTER_LANDMARK = 25;
 const MAX_POINTS_FROM_START = 60;
 
-/** Each task adds a file and a line at the end of a shared one, so they clash. Its first try is wrong, and leaves a process. */
+/**
+ * Each task adds a file, and the odd ones a line at the end of a shared one too, so they clash while the others are
+ * checked ahead. Its first try is wrong, and leaves a process.
+ */
 const PLAY = `${TRAP}
 sleep 300 >/dev/null 2>&1 &
-grep -qx "task = $who" list.lua || echo "task = $who" >> list.lua
+test $((who % 2)) = 0 || grep -qx "task = $who" list.lua || echo "task = $who" >> list.lua
 if grep -q 'attempt failed' "$HOME/prompt.$turn"; then echo "n = $who"; else echo wrong; fi > "part$who.lua"`;
 
 /** Runs a checklist on three lanes to its end, and kills the runner up to `maxKills` times on the way. */
@@ -49,7 +59,7 @@ export async function killInLanes(seed, maxKills) {
   if (branch.commits().length !== ids.length) faults.push(`${branch.commits().length} commits`);
   for (const [index, commit] of branch.commits().entries()) {
     const ticked = [...project.git('show', `${commit}:tasks.md`).matchAll(/\[x\] (\d)/g)].map(([, id]) => id);
-    const wanted = ['task = 0', ...ticked.flatMap((id) => [`n = ${id}`, `task = ${id}`])].sort();
+    const wanted = ['task = 0', ...ticked.flatMap((id) => [`n = ${id}`, ...(id % 2 ? [`task = ${id}`] : [])])].sort();
     const found = project.git('grep', '-h', '', commit, '--', '*.lua').split('\n').sort();
     if (ticked.length !== index + 1 || String(found) !== String(wanted))
       faults.push(`commit ${index + 1} ticks ${ticked} and holds ${found}`);

@@ -154,58 +154,6 @@ describeKillAtEach('a kill at any write of an undo leaves it to the next launch,
   },
 });
 
-describe.concurrent('pr', () => {
-  const GH = '#!/bin/sh\nprintf "%s\\n" "$@" > "$HOME/gh-args"\necho https://example.com/pull/7\n';
-  const addRemote = (project) => project.shell('git init -q --bare ../remote.git; git remote add origin ../remote.git');
-  const pushed = (project) =>
-    project.git('-C', '../remote.git', 'for-each-ref', '--format=%(refname:short) %(subject)');
-
-  test('needs a remote and gh, and then pushes that branch alone and sends the report', async () => {
-    const project = playing({
-      tasks: '# Tasks: The $(store)\n- [ ] 1. Add one\n',
-      plays: { 1.1: 'echo 1 > a.lua; echo "Made $PWD/a.lua"' },
-    });
-    await project.exits(0, '--worktree');
-    expect((await project.exits(1, 'pr')).all).toContain('no remote');
-    addRemote(project);
-    expect((await project.exits(1, 'pr')).all).toContain('gh');
-    expect(pushed(project)).toBe('');
-
-    project.write({ '../bin/gh': GH });
-    expect((await project.exits(0, 'pr', '--draft')).stdout).toContain('https://example.com/pull/7');
-    const { branch } = project.events('run.started')[0].worktree;
-    expect(pushed(project)).toBe(`${branch} 1. Add one`);
-    const bodyFile = `${project.runFolder()}/pull-request.md`;
-    expect(project.read('../gh-args').trim().split('\n')).toEqual([
-      'pr',
-      'create',
-      '--head',
-      branch,
-      '--title',
-      'The $(store)',
-      '--body-file',
-      bodyFile,
-      '--base',
-      'main',
-      '--draft',
-    ]);
-    const body = project.shell(`cat '${bodyFile}'`);
-    expect(body).toContain('> Made ./a.lua');
-    expect(body).not.toMatch(new RegExp(`${project.home}|agy-runner merge`));
-  });
-
-  test('never pushes the default branch, and says how far it got when gh fails', async () => {
-    const project = playing({ files: { '../bin/gh': '#!/bin/sh\necho not signed in >&2; exit 4\n' } });
-    addRemote(project);
-    await project.exits(0, '--commit', '--max-tasks', '1');
-    expect((await project.exits(1, 'pr')).all).toContain('a branch of its own');
-    project.git('switch', '-qc', 'feature');
-    await project.exits(0, '--commit');
-    expect((await project.exits(1, 'pr')).all).toMatch(/feature is pushed to origin, but gh .*not signed in/);
-    expect(pushed(project)).toBe('feature 2. Add two');
-  });
-});
-
 test.runIf(process.platform === 'linux')(
   'the machine is kept awake until the runner has gone, or one notice says that it is not',
   async () => {

@@ -2,9 +2,8 @@ import { expect, test } from 'vitest';
 import { adds, Project } from '../rig/project.ts';
 
 const WORKTREE = ['--worktree', '--one-shot'];
-const worktreeOf = (project) => project.events('run.started')[0].worktree;
 
-test('merge says what to type when it cannot fast-forward, and --force cleans all the same', async () => {
+test('merge says what to type when it cannot land the work, and --force cleans all the same', async () => {
   const project = new Project({ git: true, rules: [adds('one')] });
   await project.exits(0, ...WORKTREE);
   project.write({ 'one.lua': 'mine' });
@@ -13,7 +12,7 @@ test('merge says what to type when it cannot fast-forward, and --force cleans al
   expect(project.read('one.lua')).toBe('mine');
   expect(project.git('status', '--porcelain')).toBe('?? one.lua');
   project.commitAll('Mine');
-  expect((await project.exits(1, 'merge')).stderr).toContain(`git merge ${worktreeOf(project).branch}`);
+  expect((await project.exits(1, 'merge')).stderr).toContain('type: agy-runner update');
   await project.exits(0, 'clean', '--force');
   expect(project.git('worktree', 'list').split('\n')).toHaveLength(1);
 });

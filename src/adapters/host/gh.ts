@@ -15,6 +15,7 @@ import { spawnOnPipes } from '../process/spawn.ts';
 const MAX_RUNNING_MS = 120_000;
 /** GitHub asks for this much when it names no time. */
 const USUAL_LIMIT_MS = 60_000;
+const ALLOW_ESCAPES = '--allow-escape-sequences';
 
 export function findGh(): string {
   const path = which.sync('gh', { nothrow: true });
@@ -53,11 +54,12 @@ export class GitHubRefusal extends UserError {}
 /** One request to the API of `host`. With a `body` it is a POST. Nothing is sent twice. */
 export async function askGitHub(folder: string, host: string, path: string, body?: object): Promise<string> {
   const sending = body ? ['--method', 'POST', '--input', '-'] : [];
-  const { code, stdout, problem } = await runGh(
-    folder,
-    ['api', '--hostname', host, '--include', ...sending, path],
-    body && JSON.stringify(body),
-  );
+  const args = ['api', '--hostname', host, '--include', ...sending, path];
+  let result = await runGh(folder, args, body && JSON.stringify(body));
+  // A newer gh holds back a log with colours in it unless it gets this flag, which an older one does not know.
+  if (!body && result.problem.includes(ALLOW_ESCAPES) && result.code !== 0)
+    result = await runGh(folder, [...args, ALLOW_ESCAPES]);
+  const { code, stdout, problem } = result;
   const [, head = '', answer = ''] = /^(HTTP.*?)\r?\n\r?\n(.*)$/s.exec(stdout) ?? [];
   if (code === 0) return answer;
 

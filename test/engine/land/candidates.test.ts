@@ -54,8 +54,11 @@ test('a tree that no folder has held is merged with the head, tried and landed',
       const candidate = { task: item.key, base: baseline.tree, tree };
       const submission = { candidate, policy: digestOfPolicy(policy), evidence: NO_EVIDENCE, reviews: [] };
 
-      const outcomes = [];
-      for (const step of [land, tryCandidate, land]) outcomes.push(await step(ports, assignment, submission, signal));
+      const outcomes = [
+        await land(ports, assignment, submission, signal),
+        await tryCandidate(ports, assignment, submission, null, signal),
+        await land(ports, assignment, submission, signal),
+      ];
       return { candidate, outcomes };
     }),
   );

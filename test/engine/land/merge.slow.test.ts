@@ -4,17 +4,6 @@ import { WorktreeProject } from '../../rig/worktree-project.ts';
 const ONE = 'echo "one = 1" > one.lua';
 const REMOVED = [expect.objectContaining({ kind: 'removed' })];
 
-/** Types the git commands that a refused merge gives. */
-async function followAdvice(project) {
-  const { message } = await project.merge().then(
-    () => expect.unreachable('the merge was not refused'),
-    (error) => error,
-  );
-  const [command] = message.match(/(?<=^ {2})git .*/m) ?? expect.unreachable(message);
-  project.shell(command);
-  return command;
-}
-
 test('a deleted branch is not taken for a merged one', async () => {
   const project = await WorktreeProject.afterRun([ONE]);
   project.inWorktree(`git switch -q --detach HEAD~1; git branch -qD ${project.worktree().branch}`);
@@ -51,13 +40,13 @@ test.each([
   ['untracked', 'git rm -q --cached tasks.md; git commit -qm Untrack', ''],
   ['changed on both sides', '', `echo '- [ ] Added later' >> tasks.md; git add tasks.md`],
 ])(
-  'when the base has moved on and the checklist is %s, the commands that merge gives work',
+  'when the base has moved on and the checklist is %s, a user who merges by hand still gets the ticks',
   async (_, before, after) => {
     const project = await WorktreeProject.afterRun([ONE], { prepare: ({ shell }) => shell(before) });
     project.shell(`${after}\necho mine > mine.lua; git add mine.lua; git commit -qm Mine`);
-    await followAdvice(project);
+    project.git('merge', '-X', 'ours', '--no-edit', project.worktree().branch);
     expect(await project.clean()).toMatchObject([{ kind: 'kept', reason: expect.stringContaining('lacks its ticks') }]);
-    expect(await project.merge()).toMatchObject({ wasMerged: true });
+    expect(await project.merge()).toMatchObject({ how: 'already' });
     expect(project.exists('one.lua')).toBe(true);
     expect(project.marks()).toMatch(/^x ?$/);
     expect(await project.clean()).toEqual(REMOVED);
@@ -65,7 +54,7 @@ test.each([
   },
 );
 
-test('no git merge is advised that would overwrite an ignored file', async () => {
+test('a merge commit overwrites no ignored file', async () => {
   const project = await WorktreeProject.afterRun([ONE]);
   project.shell('echo one.lua > .gitignore; echo mine > one.lua; git add -A; git commit -qm Mine');
   await expect(project.merge()).rejects.toThrow('not committed: one.lua.');
@@ -75,7 +64,7 @@ test('a branch that the user has rebased is merged as it is', async () => {
   const project = await WorktreeProject.afterRun([ONE]);
   project.shell('echo mine > mine.lua; git add -A; git commit -qm Mine');
   project.inWorktree('git rebase -q main');
-  expect(await project.merge()).toMatchObject({ wasMerged: false, isUnverified: true });
+  expect(await project.merge()).toMatchObject({ how: 'handMade' });
   expect(await project.clean()).toEqual(REMOVED);
 });
 

@@ -7,7 +7,7 @@ const REMOVED = [expect.objectContaining({ kind: 'removed' })];
 test('merge brings the verified commit, and only that, wherever the branch has been moved', async () => {
   const project = await WorktreeProject.afterRun([ONE]);
   project.inWorktree('git reset -q --hard HEAD~1; echo x > unchecked.lua; git add -A; git commit -qm Unchecked');
-  expect(await project.merge()).toMatchObject({ wasMerged: false, isUnverified: false, commitsLeft: 1 });
+  expect(await project.merge()).toMatchObject({ how: 'fastForward', commitsLeft: 1 });
   expect(project.exists('one.lua')).toBe(true);
   expect(project.exists('unchecked.lua')).toBe(false);
   expect(project.marks()).toBe('x');

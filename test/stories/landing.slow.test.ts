@@ -1,0 +1,66 @@
+import { describe, expect, test } from 'vitest';
+import { describeKillAtEach } from '../rig/kill-at-each.ts';
+import { killWhileLanding, landingOf, morningAfter } from '../rig/morning.ts';
+
+const CLEAN = { marks: 'x', uncommitted: '', markers: '', worktrees: 2 };
+const CODE = ['define one', 'define sum', 'use sum'];
+/** The writes of a launch, a session and a trial have their own stories. */
+const among =
+  (...names) =>
+  (points, index) =>
+    names.some((name) => points[index].startsWith(name));
+
+describe.concurrent('a base branch that has moved', () => {
+  test.each([
+    { conflicts: [], said: 'main has moved by 1 commit. The work still merges' },
+    { conflicts: ['one.lua'], said: 'the work conflicts with it in one.lua' },
+  ])('status says that $said', async ({ conflicts, said }) => {
+    const project = await morningAfter({ conflicts: conflicts.length > 0 });
+    expect((await project.status()).base).toEqual({ branch: 'main', commitsAhead: 1, conflicts, failure: null });
+    expect((await project.exits(0, 'status')).stdout.replace(/\s+/g, ' ')).toContain(said);
+    if (conflicts.length === 0) return;
+    await project.exits(1, 'merge');
+    expect(project.report()).toContain('has moved by 1 commit');
+  });
+
+  test('update, revise and merge survive kills at points that a seed chooses', async () => {
+    const { kills, faults } = await killWhileLanding(1, 4);
+    expect([faults, kills.length > 3]).toEqual([[], true]);
+  });
+});
+
+describeKillAtEach('update, killed', {
+  prepare: () => morningAfter({ conflicts: true }),
+  args: ['update'],
+  isOfInterest: among('commit.measured', 'update.', 'task.', 'attempt.failed', 'attempt.checked'),
+  async finish(project) {
+    await project.exits(0, 'update');
+    await project.exits(0, 'merge');
+    const history = ['1. Add one', expect.stringMatching(/^Merge/), 'Mine', 'Start'];
+    expect(landingOf(project)).toEqual({ ...CLEAN, code: CODE, history });
+    expect(project.turns()).toBe('1 update');
+  },
+});
+
+describeKillAtEach('merge on a moved base, killed', {
+  prepare: () => morningAfter({ conflicts: false }),
+  args: ['merge'],
+  isOfInterest: among('trial.', 'commit.measured', 'tasks.md', 'run.merged'),
+  async finish(project) {
+    await project.exits(0, 'merge');
+    const history = ['1. Add one', "Merge branch 'BRANCH'", 'Mine', 'Start'];
+    expect(landingOf(project)).toEqual({ ...CLEAN, code: CODE, history });
+  },
+});
+
+describeKillAtEach('revise, killed', {
+  prepare: () => morningAfter({ conflicts: false }),
+  args: ['revise', 'Define two.'],
+  isOfInterest: (points, index) => index <= points.indexOf('run.launched'),
+  async finish(project) {
+    await project.exits(0, 'revise', 'Define two.');
+    await project.exits(0, 'merge');
+    expect(landingOf(project)).toMatchObject({ ...CLEAN, marks: 'xx', code: [...CODE, 'define two'].sort() });
+    expect(project.turns()).toBe('1 2');
+  },
+});

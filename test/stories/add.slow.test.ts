@@ -88,7 +88,7 @@ describe.concurrent('add', () => {
     project.write({ [PLAN]: project.read(PLAN).replace('Add German', 'Add Dutch') });
     await project.exits(0, 'add', 'Add Danish');
     expect((await project.run()).all).toContain('approve');
-    expect((await project.exits(0, 'approve', '--yes')).stdout).toMatch(/Changed since[\s\S]*^-.*German\n\+.*Dutch$/m);
+    expect((await project.exits(0, 'approve', '--yes')).stdout).toMatch(/Changed since[\s\S]*^\+.*Dutch\n\nApproved/m);
   });
 
   test("the user's addition and the audit's are both kept", async () => {

@@ -112,7 +112,9 @@ export class ChecklistKeeper {
   /** Takes one of the runner's own ticks into the accepted copy, and no other edit. */
   acceptTick(key: string): void {
     const copy = this.accepted();
-    if (copy) this.saveCopy(this.parse(withMarks(copy, forTask(key, tickChanges)(copy))));
+    if (!copy) return;
+    const source = withMarks(copy, forTask(key, tickChanges)(copy));
+    this.saveCopy(source === this.lastRead?.source ? this.lastRead : this.parse(source));
   }
 
   /** Puts the accepted copy back. Returns where the edited file was saved, if there was one. */

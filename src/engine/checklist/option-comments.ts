@@ -1,3 +1,4 @@
+import QuickLRU from 'quick-lru';
 import { describeProblems } from '../config/problems.ts';
 import { taskOptionsSchema, type WrittenOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
@@ -7,6 +8,8 @@ import { keepIdsAsText, readYaml } from '../text/yaml.ts';
 const SPAN_OR_COMMENT = /(`{1,4})[^`\n]+\1|[ \t]?<!--((?:(?!<!--)[\s\S])*?)(-->|$)/g;
 const RUNNER = /^\s*runner\b:?(?![\w-])/i;
 const MAX_CHARACTERS = 10_000;
+/** A checklist is read again after each mark, and YAML is the slowest part of that. */
+const parsed = new QuickLRU<string, WrittenOptions>({ maxSize: 10_000 });
 
 /** A task's line without its comments. */
 export const withoutComments = (text: string): string =>
@@ -21,7 +24,9 @@ export function readOptionComments(text: string, where: string): WrittenOptions[
     .filter(([, , body]) => RUNNER.test(body ?? ''))
     .map(([, , body = '', close]) => {
       if (!close) throw new UserError(`${where}: the runner comment is never closed. End it with -->.`);
-      return parseOptions(body.replace(RUNNER, '').replaceAll('\xa0', ' ').trim(), where);
+      const options = parsed.get(body) ?? parseOptions(body.replace(RUNNER, '').replaceAll('\xa0', ' ').trim(), where);
+      parsed.set(body, options);
+      return options;
     });
 }
 

@@ -1,7 +1,7 @@
 import type { Halt } from '../../engine/log/halt.ts';
 import { haltedTask } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
-import { plainText } from '../../engine/text/clean.ts';
+import { escapeRegExp, plainText } from '../../engine/text/clean.ts';
 import { ATTEMPT_COLUMNS, attemptCells, lastJudgedAttempt, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
 import { joinBlocks, linesOf, table, wrap } from './fit.ts';
@@ -50,7 +50,8 @@ function nextActionLines({ nextAction, toType }: Halt): string[] {
   const lines: string[] = [];
   let rest = plainText(nextAction);
   for (const typed of toType.map(plainText)) {
-    const start = rest.indexOf(typed);
+    // The program's name is also part of the path of a worktree.
+    const start = rest.search(new RegExp(`(?<!\\S)${escapeRegExp(typed)}(?![\\w/-])`));
     if (start === -1) continue;
     lines.push(rest.slice(0, start).trim(), `  ${cyan(typed)}`);
     rest = rest.slice(start + typed.length);

@@ -6,6 +6,7 @@ import { loadProject } from '../../../src/cli/project.ts';
 import { withStoppedRun } from '../../../src/cli/stopped-run.ts';
 import { permissionsFor } from '../../../src/engine/checklist/permissions.ts';
 import { land } from '../../../src/engine/land/land.ts';
+import { Slots } from '../../../src/engine/land/slots.ts';
 import { tryCandidate } from '../../../src/engine/land/try-candidate.ts';
 import { NO_EVIDENCE } from '../../../src/engine/log/evidence.ts';
 import { digestOfPolicy } from '../../../src/engine/task/assignment.ts';
@@ -41,7 +42,12 @@ test('a tree that no folder has held is merged with the head, tried and landed',
 
   const { candidate, outcomes } = await project.inEnvironment(() =>
     withStoppedRun(loadProject({ workspace: project.root }), project.runs()[0], { mayRevert: true }, async (run) => {
-      const ports = { ...run, syntax, secrets: new SecretKeeper(project.root, run.settings) };
+      const ports = {
+        ...run,
+        syntax,
+        slots: new Slots(() => 1),
+        secrets: new SecretKeeper(project.root, run.settings),
+      };
       const item = run.checklist.read().tasks[1];
       const { lane, baseline } = run.log.state.tasks.get(item.key);
       const workspace = run.lanes[lane];

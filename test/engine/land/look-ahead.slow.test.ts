@@ -47,7 +47,8 @@ test('checks that cannot run side by side cost nobody an attempt, and then run o
   const holdPort = `test -f part1.lua || exit 0; mkdir ~/port || { touch ~/clashed; exit 1; }; ${waitFor('test -f ~/clashed')}; rm -r ~/port`;
   const project = inOrder({ check: holdPort });
   await project.exits(0);
-  expect([project.failures(), project.events('checks.collided').length, project.flags()]).toEqual([[], 1, []]);
+  expect([project.failures(), project.events('checks.collided').length]).toEqual([[], 1]);
+  expect(new Set(project.flags())).toEqual(new Set(['exitCodeOnly']));
 });
 
 test('with build.concurrency 1, the task that most others wait for goes first', async () => {

@@ -44,7 +44,9 @@ test.each([
   async (_, before, after) => {
     const project = await WorktreeProject.afterRun([ONE], { prepare: ({ shell }) => shell(before) });
     project.shell(`${after}\necho mine > mine.lua; git add mine.lua; git commit -qm Mine`);
-    project.git('merge', '-X', 'ours', '--no-edit', project.worktree().branch);
+    const mine = project.read('tasks.md');
+    project.shell(`git clean -qf tasks.md; git merge -q -X ours --no-edit ${project.worktree().branch}`);
+    project.write({ 'tasks.md': mine });
     expect(await project.clean()).toMatchObject([{ kind: 'kept', reason: expect.stringContaining('lacks its ticks') }]);
     expect(await project.merge()).toMatchObject({ how: 'already' });
     expect(project.exists('one.lua')).toBe(true);

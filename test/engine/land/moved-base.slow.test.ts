@@ -92,7 +92,10 @@ describe('update', () => {
     const project = await afterBaseMoved([ONE], CLASH, { resolves: ['echo x > other.txt', RESOLVE] });
     const { branch } = project.worktree();
     const tip = project.git('rev-parse', branch);
-    expect(await project.update()).toMatchObject({ code: 2, all: expect.stringMatching(/marker/) });
+    expect(await project.update()).toMatchObject({
+      code: 2,
+      all: expect.stringMatching(/conflicts are left[\s\S]*run:\n {2}agy-runner\n/),
+    });
     expect(project.git('rev-parse', branch)).toBe(tip);
 
     await project.rollback();

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { crashAt, crashPointsOf, isWrite } from './crashing.ts';
+import { shareOf } from './share.ts';
 
 /**
  * Kills the command after each write that `isOfInterest`, and lets `finish` go on from there. `prepare` makes a project
@@ -16,7 +17,7 @@ export function describeKillAtEach(title, { prepare, args, isOfInterest, moreTha
       expect(chosen.length).toBeGreaterThan(moreThan);
     });
 
-    test.each(chosen)('after $name, point $point', async ({ point }) => {
+    test.each(shareOf(chosen))('after $name, point $point', async ({ point }) => {
       const project = await prepare();
       expect((await crashAt(project, { when: 'after', point }, ...args)).signal).toBe('SIGKILL');
       await finish(project);

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { crashAt, crashPointsOf, isWrite } from '../rig/crashing.ts';
 import { Project } from '../rig/project.ts';
+import { shareOf } from '../rig/share.ts';
 
 // A shell agent starts faster than the simulator, and this test starts it hundreds of times. It gets its first attempt
 // wrong, and meets a limit in its second until the runner has logged one.
@@ -92,7 +93,7 @@ describe.concurrent.each([
     expect(points).toEqual(expect.arrayContaining(['wait.started', 'task.verified', 'tasks.md']));
   });
 
-  test.each(plansFor(points, git))('$when $name, point $point', async (plan) => {
+  test.each(shareOf(plansFor(points, git)))('$when $name, point $point', async (plan) => {
     const project = newNight(git);
     expect((await crashAt(project, plan, ...args)).signal).toBe('SIGKILL');
     await project.exits(0, ...args);

@@ -7,6 +7,7 @@ import { crashPointsOf } from '../rig/crashing.ts';
 import { REPOSITORY } from '../rig/files.ts';
 import { independent } from '../rig/lanes.ts';
 import { CLI, Project } from '../rig/project.ts';
+import { shareOf } from '../rig/share.ts';
 
 /** Every point is tried if the variable FULL_DISK_STRIDE is 1. */
 const STRIDE = Number(process.env.FULL_DISK_STRIDE ?? 17);
@@ -67,7 +68,7 @@ describe.runIf(process.platform === 'linux').each([
 ])('when the disk of %s fills (%s, %j)', async (_, disk, args) => {
   const points = (await crashPointsOf(newProject(), ...args)).map((name, index) => ({ name, point: index + 1 }));
 
-  test.concurrent.each(points.filter(({ point }) => point % STRIDE === 0))(
+  test.concurrent.each(shareOf(points.filter(({ point }) => point % STRIDE === 0)))(
     'at point $point, the halt names the disk, and the run ends well once there is room',
     async ({ point }) => {
       const project = newProject();

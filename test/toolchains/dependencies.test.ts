@@ -2,6 +2,7 @@ import { execFile } from 'node:child_process';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
+import { shareOf } from '../rig/share.ts';
 import { startRegistry } from './registry.ts';
 import { NODE_MODULES, projectWithTools } from './tools.ts';
 
@@ -122,7 +123,7 @@ const TOOLS = {
   },
 };
 
-test.concurrent.each(Object.entries(TOOLS))(
+test.concurrent.each(shareOf(Object.entries(TOOLS)))(
   'in the sandbox, which is on by default, the real %s adds a dependency that then works outside it',
   async (name, { files, install, add, use, env }) => {
     const project = projectWithTools({

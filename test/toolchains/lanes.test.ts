@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { branchOf } from '../rig/lanes.ts';
+import { shareOf } from '../rig/share.ts';
 import { JAVASCRIPT } from './projects/javascript.ts';
 import { OTHERS } from './projects/others.ts';
 import { PACKAGE_MANAGERS } from './projects/package-managers.ts';
@@ -36,7 +37,7 @@ const ON_LANES = Object.entries({ ...PACKAGE_MANAGERS, ...JAVASCRIPT, ...OTHERS,
   ([name]) => name !== 'Gradle',
 );
 
-test.concurrent.each(ON_LANES)(
+test.concurrent.each(shareOf(ON_LANES))(
   'on two lanes, with the real %s and no settings, honest work is ticked and a break is not',
   async (_, toolchain) => {
     const { files, code, tests, first, feature } = toolchain;
@@ -83,7 +84,7 @@ const OLD_HELPERS = {
   },
 };
 
-test.concurrent.each(Object.entries(PACKAGE_MANAGERS).filter(([name]) => !name.includes('before any')))(
+test.concurrent.each(shareOf(Object.entries(PACKAGE_MANAGERS).filter(([name]) => !name.includes('before any'))))(
   'with the real %s, the replay loads an old helper from the copy',
   async (_, toolchain) => {
     const { code, tests } = toolchain;

@@ -183,7 +183,8 @@ program
 program.helpCommand('help [command]', 'show the flags of a command');
 program.addHelpText('after', () => ['', helpOfRun(run), ABOUT_KEPT_FLAGS, '', EXIT_CODES, '', EXAMPLES].join('\n'));
 
-await program.parseAsync();
+// A text may be a list. No flag has a space after its dashes, so such a word is kept from being read as one.
+await program.parseAsync(process.argv.map((word) => word.replace(/^-+\s/, ' $&')));
 
 function addCommand(usage: string, load: LoadCommand): Command {
   const command = program.command(usage, { isDefault: usage === 'run' });

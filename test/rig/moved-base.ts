@@ -13,6 +13,7 @@ export async function afterBaseMoved(work, move, { resolves = [], prepare = () =
     settings: testCommand(NAMES_CHECK),
     rules: [
       ...resolves.map((run) => ({ role: 'resolve', times: 1, steps: [{ run }] })),
+      { role: 'review', reply: 'REVIEW_APPROVED' },
       ...work.map((run) => ({ role: 'implement', times: 1, steps: [{ run }] })),
     ],
     ...contents,

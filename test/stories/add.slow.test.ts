@@ -35,6 +35,14 @@ describe.concurrent('revise', () => {
     expect(project.git('status', '--porcelain')).toBe('');
   });
 
+  test('comments may be a list, and merge says so if they have not been dealt with', async () => {
+    const project = playing({ tasks: ONE_TASK, plays: { 2: 'echo "TASK_FAILED: no"; exit' } });
+    await project.exits(0, '--worktree');
+    await project.exits(2, 'revise', '- Rename it\n- Drop it');
+    expect(project.prompt('2.1')).toContain('\n- Rename it\n- Drop it\n');
+    expect((await project.exits(0, 'merge')).stdout).toMatch(/not merged: "2\. Deal with review 1"\.\n$/);
+  });
+
   test('without a run, or without comments, it says so in a sentence', async () => {
     const project = playing({ tasks: ONE_TASK });
     for (const args of [['revise', 'Do it'], ['add', 'Do it'], ['update'], ['commit'], ['merge'], ['pr', '--watch']])

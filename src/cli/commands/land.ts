@@ -14,6 +14,7 @@ import { CHECKS_WERE_OFF, uncommittedRounds } from '../../engine/log/queries.ts'
 import type { RunState } from '../../engine/log/state.ts';
 import { commitRun } from '../../engine/manage/commit-run.ts';
 import { isMergedForGood } from '../../engine/manage/stopped-run.ts';
+import { oneLine } from '../../engine/text/clean.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
 import { titleOf } from '../../ui/report/overview.ts';
@@ -54,7 +55,7 @@ function printProgress(event: RunEvent, state: RunState): void {
 }
 
 function describeMerge(merged: Merged, hasChecks: boolean): string[] {
-  const { worktree, commit, how, innerRepositories, commitsLeft, filesLeft, savedAt } = merged;
+  const { worktree, commit, how, innerRepositories, commitsLeft, tasksLeft, filesLeft, savedAt } = merged;
   const { base, branch, path } = worktree;
   const id = commit.slice(0, 7);
   const checked = (words: string): string => (hasChecks ? words : CHECKS_WERE_OFF);
@@ -79,7 +80,9 @@ function describeMerge(merged: Merged, hasChecks: boolean): string[] {
     );
   if (filesLeft.length > 0)
     lines.push(`These files are in no commit, so they are still only in ${path}: ${listSome(filesLeft, MAX_NAMED)}`);
-  if (commitsLeft === 0 && filesLeft.length === 0) lines.push('"agy-runner clean" removes the worktree.');
+  if (tasksLeft.length > 0)
+    lines.push(`Not done, and so not merged: ${listSome(tasksLeft.map((text) => `"${oneLine(text, 60)}"`))}.`);
+  else if (commitsLeft === 0 && filesLeft.length === 0) lines.push('"agy-runner clean" removes the worktree.');
   return lines;
 }
 

@@ -53,22 +53,45 @@ export async function makeMergeCommit(
 
 /**
  * Copies the run's commits onto the base branch one by one, checks each, and returns the last. Where an update has
- * resolved what keeps one from passing there, that commit and those up to the update become one.
+ * resolved what keeps one from passing there, that commit gets the resolution.
  */
 export async function makeStraightLine(
   ports: CombinePorts,
   { work, base }: Sides,
   excluded: string[],
 ): Promise<string> {
-  const { run, history, merging, trials } = ports;
+  const { run, history, merging, trials, log } = ports;
   const { repository } = run.worktree;
   const verified = new Map(verifiedCommits(run.state).map((commit) => [commit.id, commit]));
   const landed = await history.trailersIn(repository, base);
   const line = await history.lineTo(repository, work, [base, ...excluded]);
   const commits = line.filter(({ id }) => !landed.has(verified.get(id)?.trailer ?? ''));
-  const isMerge = ({ parents }: ListedCommit): boolean => parents.length > 1;
   let parent = base;
   let heldBack: ListedCommit[] = [];
+
+  /** Adds a commit of `tree`, which has just passed, in place of `originals`. */
+  const extendLine = async (tree: string, originals: ListedCommit[], author: ListedCommit): Promise<void> => {
+    const own = originals.filter((each) => !isMerge(each));
+    const trailers = originals.flatMap(({ id }) => verified.get(id)?.trailer ?? []);
+    const isPlainCopy = originals.length === 1 && own.length === 1;
+    const message = isPlainCopy ? undefined : messageOfJoined(own, run.worktree.base, trailers);
+    if (own.length > 1)
+      log.notice('info', `These become one commit, as they do not pass apart: ${listSome(own.map(quoteSubject))}.`);
+    parent = await merging.copyCommit(repository, author.id, { tree, parent, message });
+    trials.noteCommit(parent);
+  };
+
+  /** Each commit that was held back is tried as the update's tree, less the commits that came after it. */
+  const splitOff = async (update: ListedCommit, tree: string): Promise<void> => {
+    const whole = await merging.copyCommit(repository, update.id, { tree, parent });
+    // Taking out an earlier update would take out the base branch's own commits.
+    for (const commit of heldBack.slice(heldBack.findLastIndex(isMerge) + 1, -1)) {
+      const part = await merging.ontoBase(run, { work: commit.id, base: whole, fork: update.parents[0] });
+      const sides = { work: commit.id, base: parent, fork: heldBack[0]?.parents[0] };
+      if (part.conflicts.length > 0 || (await trials.failureOf(part.tree, sides))) continue;
+      await extendLine(part.tree, heldBack.splice(0, heldBack.indexOf(commit) + 1), commit);
+    }
+  };
 
   for (const [index, commit] of commits.entries()) {
     const { id, parents, subject } = commit;
@@ -80,27 +103,22 @@ export async function makeStraightLine(
         ? { work: id, base, fork: parents[1] }
         : { work: id, base: parent, fork: parents[0] };
       const { tree, conflicts } = await merging.ontoBase(run, sides);
+      if (conflicts.length === 0 && heldBack.length > 1) await splitOff(commit, tree);
       const failure = conflicts.length === 0 ? await trials.failureOf(tree, sides) : null;
       if (conflicts.length > 0 || failure) {
         if (!commits.slice(index + 1).some(isMerge)) throw new CannotCombine({ conflicts, failure, subject });
         heldBack.push(commit);
         continue;
       }
-      const trailers = [...heldBack, commit].flatMap((each) => verified.get(each.id)?.trailer ?? []);
-      const message = isMerge(commit)
-        ? messageOfJoined(
-            heldBack.filter((each) => !isMerge(each)),
-            run.worktree.base,
-            trailers,
-          )
-        : undefined;
-      parent = await merging.copyCommit(repository, id, { tree, parent, message });
-      trials.noteCommit(parent);
+      await extendLine(tree, [...heldBack, commit], commit);
       heldBack = [];
     }
   }
   return parent;
 }
+
+const isMerge = ({ parents }: ListedCommit): boolean => parents.length > 1;
+const quoteSubject = ({ subject }: ListedCommit): string => `"${oneLine(subject, 60)}"`;
 
 function messageOfJoined([first, ...others]: ListedCommit[], branch: string, trailers: string[]): string {
   const paragraphs = [

@@ -1,6 +1,7 @@
 import type { Disk, Project } from '../checklist/project.ts';
 import { GitError, UserError } from '../errors.ts';
 import type { Worktree } from '../log/events.ts';
+import { tasksNotDone } from '../log/needs.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { archiveOf } from '../task/archive.ts';
 import { joined, oneLine, tailOf } from '../text/clean.ts';
@@ -39,6 +40,8 @@ export interface Merged {
   how: HowMerged;
   /** How many commits of the run's branch were not verified, and stay there. */
   commitsLeft: number;
+  /** The texts of the run's tasks that are not done. */
+  tasksLeft: string[];
   /** The worktree's files that are in no commit, such as those that git ignores. */
   filesLeft: string[];
   /** The submodules and nested repositories that were brought up to date. */
@@ -116,6 +119,7 @@ async function merge(ports: MergePorts, run: WorktreeRun, wantsLine: boolean): P
     commit,
     how,
     commitsLeft: await countUnverified(history, run, work),
+    tasksLeft: tasksNotDone(state).map(({ text }) => text),
     filesLeft: await checkout.filesOnlyInWorktree(run),
     innerRepositories: inner.map(({ folder }) => relativeInside(repository, folder) ?? folder),
     savedAt,

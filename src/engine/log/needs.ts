@@ -20,6 +20,7 @@ const WEIGHT_OF_FLAG: Record<string, number> = {
   unproven: 6,
   forbiddenPath: 9,
   removedTests: 9,
+  droppedSide: 9,
   weakenedChecks: 9,
   skippedTests: 8,
   stillRed: 8,
@@ -132,11 +133,14 @@ export const failsOnBase = ({ base, merged }: RunState): boolean =>
 
 const isHaltedOnWork = ({ ended }: RunState): boolean => Boolean(ended?.halt) && ended?.halt?.kind !== 'ManualTask';
 
-function describeStillRed({ baseline, firstBaseline }: RunState): string | null {
+function describeStillRed(state: RunState): string | null {
+  const { baseline, firstBaseline } = state;
   if (!baseline) return null;
-  const wereRed = (firstBaseline ?? baseline).red;
+  // What an update brings in red is the base branch's.
+  const before = [firstBaseline ?? baseline, ...allRecords(state).flatMap(({ update }) => update?.baseline ?? [])];
+  const wereRed = before.flatMap(({ red }) => red);
   // The lists hold only the first names, so a long one cannot tell what is new.
-  const isComparable = wereRed.length >= (firstBaseline ?? baseline).tests.failed;
+  const isComparable = before.every(({ red, tests }) => red.length >= tests.failed);
   const broken = isComparable ? baseline.red.filter((id) => !wereRed.includes(id)) : [];
   const names = [...new Set([...broken, ...baseline.expectedFailures])];
   return names.length > 0 ? `Turned red in this run, and still red: ${listSome(names, MAX_RED_TESTS_NAMED)}` : null;

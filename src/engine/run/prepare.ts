@@ -24,9 +24,6 @@ import { readyTasks, tasksLeft } from './task-order.ts';
 export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ scope: string | null }> {
   const { log, settings, options } = ports;
   await chooseBranch(ports);
-  if (!ports.repository && allRecords(log.state).some(({ commit }) => commit !== null)) {
-    log.notice('warning', 'Earlier tasks of this run were committed. Without --commit, the rest are not.');
-  }
   if (ports.repository && uncommittedRounds(log.state).length > 0)
     log.notice('warning', 'Earlier tasks of this run have no commit. "agy-runner commit" gives each its own.');
   // A checklist that is in question is read once it has been decided on.
@@ -37,6 +34,10 @@ export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ s
   if (ports.approval?.isGenerated) logRequirements(ports, checklist);
   const scope = options.task === null ? null : findItem(checklist, options.task).key;
   const left = tasksLeft(log.state, checklist, scope);
+  if (left.length > 0 && !ports.repository && allRecords(log.state).some(({ commit }) => commit !== null))
+    log.notice('warning', 'Earlier tasks of this run were committed. Without --commit, the rest are not.');
+  if (left.length === 0 && log.state.tasksOpened > 0 && !isOnlyUpdate(options))
+    log.notice('info', 'No task is left to do.');
   for (const warning of warningsOnJobs(settings.jobs, checklist)) log.notice('warning', warning);
   const [next] = readyTasks(log.state, checklist, scope);
   const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;

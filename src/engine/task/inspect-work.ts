@@ -20,7 +20,7 @@ import { failAttempt } from './failures.ts';
 import { waitsForKind } from './kinds.ts';
 import type { Snapshots, TaskPorts } from './ports.ts';
 import { changesOfTask, touchedPaths, unignoredFiles } from './task-changes.ts';
-import { findUnresolved } from './update.ts';
+import { findDroppedSides, findUnresolved } from './update.ts';
 
 /** `needsKind`: nothing is logged yet, because the verdict would rest on the task's wording. */
 export type Judged = 'judged' | 'needsKind';
@@ -66,6 +66,7 @@ export async function inspectTree(
   const work: Work = {
     end,
     unresolved: await findUnresolved(log.state, snapshots, task, tree),
+    droppedSides: await findDroppedSides(snapshots, task, tree),
     changes,
     secrets,
     touched,

@@ -9,6 +9,7 @@ import type { RunState, TaskRecord } from '../log/state.ts';
 import { escapeRegExp, joined } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import { countMatches } from '../text/patterns.ts';
+import { LOCK_FILE } from '../verify/file-kinds.ts';
 import type { Policy } from '../verify/judgement.ts';
 import type { Snapshots } from './ports.ts';
 import { touchedPaths } from './task-changes.ts';
@@ -75,6 +76,30 @@ export async function findUnresolved(
     if (countMatches(text, opening) > 0 || countMatches(text, MARKER) > ownLines) unresolved.push(path);
   }
   return unresolved;
+}
+
+/** A conflict as git writes it: the run's lines, those of the fork, and those of the base branch. */
+const CONFLICT = /^<{7,} [^\n]*\n(.*?)^\|{7,}[^\n]*\n(.*?)^={7,}\r?\n(.*?)^>{7,} /gms;
+
+/** The files in which one side of a conflict was kept and the other thrown away, each with whose that was. No test need miss it. */
+export async function findDroppedSides(snapshots: Snapshots, { update }: TaskRecord, tree: string): Promise<string[]> {
+  const dropped = new Set<string>();
+  const linesIn = (text = ''): string[] => text.split('\n').flatMap((line) => (/\w/.test(line) ? line.trim() : []));
+  for (const path of update?.conflicts.filter((each) => !LOCK_FILE.test(each)) ?? []) {
+    const marked = (update && (await snapshots.read(update.start, path))) ?? '';
+    const result = new Set(linesIn((await snapshots.read(tree, path)) ?? ''));
+    const elsewhere = new Set(linesIn(marked.replace(CONFLICT, '')));
+    for (const [, ...sides] of marked.matchAll(CONFLICT)) {
+      const [ofRun = [], ofFork = [], ofBase = []] = sides.map(linesIn);
+      const isDropped = (side: string[], other: string[]): boolean => {
+        const own = side.filter((line) => !ofFork.includes(line) && !other.includes(line) && !elsewhere.has(line));
+        return own.length > 0 && !own.some((line) => result.has(line)) && other.every((line) => result.has(line));
+      };
+      if (isDropped(ofBase, ofRun)) dropped.add(`those of ${update?.branch} in ${path}`);
+      if (isDropped(ofRun, ofBase)) dropped.add(`the run's in ${path}`);
+    }
+  }
+  return [...dropped];
 }
 
 /** `tree` from before some updates, with what they have brought in, so that this is not taken for the plan's own work. */

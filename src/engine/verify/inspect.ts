@@ -28,6 +28,8 @@ export interface Work {
   end: SessionEnd | null;
   /** The files of an update whose conflicts are not resolved. */
   unresolved: string[];
+  /** Whose lines an update has thrown away, and in which file. */
+  droppedSides: string[];
   /** From the task's base to the candidate. */
   changes: Change[];
   /** The paths that a session of the task changed. */
@@ -104,7 +106,8 @@ function judgePaths({ changes, touched, notWork }: Work, globs: string[] | undef
   return failed('Paths', { kind: 'RiskGate', message, needs: 'paths' }, { data });
 }
 
-function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRefs, outsideLinks }: Work): Flag[] {
+function remarksOn(work: Work): Flag[] {
+  const { namedProtectedChanges, ignoredSource, missingFiles, movedRefs, outsideLinks, droppedSides } = work;
   const flags = namedProtectedChanges.map(({ paths, savedAt }): Flag => {
     const message = `${listSome(paths)} was changed, as the task names it. What was there is saved in ${savedAt}`;
     return { kind: 'forbiddenPath', message };
@@ -120,6 +123,10 @@ function remarksOn({ namedProtectedChanges, ignoredSource, missingFiles, movedRe
   if (outsideLinks.length > 0) {
     const message = `a link leads out of the repository, so another checkout will lack what the checks saw through it: ${listSome(outsideLinks)}`;
     flags.push({ kind: 'outsideLink', message });
+  }
+  if (droppedSides.length > 0) {
+    const message = `a conflict was resolved by dropping the lines of one side: ${listSome(droppedSides)}`;
+    flags.push({ kind: 'droppedSide', message });
   }
   if (missingFiles.length > 0) {
     flags.push({

@@ -41,32 +41,37 @@ test('a tree that no folder has held is merged with the head, tried and landed',
   const { signal } = new AbortController();
 
   const { candidate, outcomes } = await project.inEnvironment(() =>
-    withStoppedRun(loadProject({ workspace: project.root }), project.runs()[0], { mayRevert: true }, async (run) => {
-      const ports = {
-        ...run,
-        syntax,
-        slots: new Slots(() => 1),
-        secrets: new SecretKeeper(project.root, run.settings),
-      };
-      const item = run.checklist.read().tasks[1];
-      const { lane, baseline } = run.log.state.tasks.get(item.key);
-      const workspace = run.lanes[lane];
-      const policy = { task: item, permissions: permissionsFor(item, [], null), settings: run.settings };
-      const assignment = { item, policy, workspace };
+    withStoppedRun(
+      loadProject({ workspace: project.root }),
+      project.runs()[0],
+      { isInCheckout: false, commits: true },
+      async (run) => {
+        const ports = {
+          ...run,
+          syntax,
+          slots: new Slots(() => 1),
+          secrets: new SecretKeeper(project.root, run.settings),
+        };
+        const item = run.checklist.read().tasks[1];
+        const { lane, baseline } = run.log.state.tasks.get(item.key);
+        const workspace = run.lanes[lane];
+        const policy = { task: item, permissions: permissionsFor(item, [], null), settings: run.settings };
+        const assignment = { item, policy, workspace };
 
-      const edits = { 'shared.lua': { text: LINES.replace('h', 'two') }, 'two.lua': { text: 'x = 2\n' } };
-      const tree = await workspace.snapshots.editTree(baseline.tree, edits);
-      expect(existsSync(`${workspace.path}/two.lua`)).toBe(false);
-      const candidate = { task: item.key, base: baseline.tree, tree };
-      const submission = { candidate, policy: digestOfPolicy(policy), evidence: NO_EVIDENCE, reviews: [] };
+        const edits = { 'shared.lua': { text: LINES.replace('h', 'two') }, 'two.lua': { text: 'x = 2\n' } };
+        const tree = await workspace.snapshots.editTree(baseline.tree, edits);
+        expect(existsSync(`${workspace.path}/two.lua`)).toBe(false);
+        const candidate = { task: item.key, base: baseline.tree, tree };
+        const submission = { candidate, policy: digestOfPolicy(policy), evidence: NO_EVIDENCE, reviews: [] };
 
-      const outcomes = [
-        await land(ports, assignment, submission, signal),
-        await tryCandidate(ports, assignment, submission, null, signal),
-        await land(ports, assignment, submission, signal),
-      ];
-      return { candidate, outcomes };
-    }),
+        const outcomes = [
+          await land(ports, assignment, submission, signal),
+          await tryCandidate(ports, assignment, submission, null, signal),
+          await land(ports, assignment, submission, signal),
+        ];
+        return { candidate, outcomes };
+      },
+    ),
   );
 
   expect(outcomes).toEqual(['needsTrial', 'passed', 'judged']);

@@ -37,6 +37,18 @@ describe('merge', () => {
     expect(await project.clean()).toMatchObject([{ kind: 'removed' }]);
   });
 
+  test('--rebase keeps the tasks apart when an update has resolved a conflict of the first', async () => {
+    const project = await afterBaseMoved([ONE, TWO], CLASH, { resolves: [RESOLVE] });
+    await project.update();
+    await project.merge({ rebase: true });
+    expect(subjects(project)).toEqual(['2. Add part 2', '1. Add part 1', 'Mine', 'Start']);
+    expect(project.git('show', 'HEAD~1:one.lua', 'HEAD~1:tasks.md')).toBe(
+      'define one\nuse sum\n- [x] 1. Add part 1\n- [ ] 2. Add part 2',
+    );
+    expect(project.git('diff', '--name-only', 'HEAD~1')).toBe('tasks.md\ntwo.lua');
+    expect(await project.clean()).toMatchObject([{ kind: 'removed' }]);
+  });
+
   test('a base that moves while the checks run is checked again', async () => {
     const moveAgain = `test -f mine.lua && test -f one.lua && mkdir ~/moved && (cd ~/project; echo "define total" > base.lua; git commit -qam Again)`;
     const project = await afterBaseMoved([ONE], MINE, { settings: testCommand(`${moveAgain}\n${NAMES_CHECK}`) });
@@ -128,6 +140,35 @@ describe('update', () => {
     expect(project.sessions().filter(({ role }) => role === 'resolve')).toHaveLength(4);
     await project.merge();
     expect(project.git('ls-files', 'test')).toBe('test/div.test.js\ntest/sub.test.js');
+  });
+
+  test.each([
+    ['echo "use sum" > one.lua', ['those of main in one.lua']],
+    [CLASH, ["the run's in one.lua"]],
+    [RESOLVE, []],
+    ['echo "use sum -- define one" > one.lua', []],
+  ])('after "%s", the reviewer sees both sides, and what is dropped is flagged: %j', async (resolve, dropped) => {
+    const project = await afterBaseMoved([ONE], CLASH, {
+      resolves: [resolve],
+      settings: { ...testCommand('true'), phases: { review: true } },
+    });
+    expect(await project.update()).toMatchObject({ code: 0 });
+    expect(project.sessions().at(-1).prompt).toMatch(/^-<{7}[\s\S]*use sum[\s\S]*define one[\s\S]*^->{7}/m);
+    const needs = project.status().needs.filter(({ kind }) => kind === 'droppedSide');
+    expect(needs.map(({ message }) => message.replace(/.*: /, ''))).toEqual(dropped);
+  });
+
+  test('a test that is red on the base branch is not blamed on the run', async () => {
+    const project = await afterBaseMoved(
+      [ONE],
+      write('test/red.test.js', header() + testOf('is red', 'assert.fail()')),
+      {
+        files: CALCULATOR,
+        settings: DIRECT,
+      },
+    );
+    expect(await project.update()).toMatchObject({ code: 0 });
+    expect([project.state().baseline.tests.failed, project.status().needs]).toEqual([1, []]);
   });
 
   test('a run updates by itself before its end', async () => {

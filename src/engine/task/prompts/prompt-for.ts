@@ -29,7 +29,7 @@ import { isLastTask } from '../kinds.ts';
 import { readPassedWork } from '../passed-work.ts';
 import type { TaskPorts } from '../ports.ts';
 import { documentIn } from '../side-lane.ts';
-import { changesOfTask } from '../task-changes.ts';
+import { changesOfTask, withoutCheckOutput } from '../task-changes.ts';
 import { approachPrompt, approachSection } from './approach-prompt.ts';
 import { personSection } from './from-person.ts';
 import { notesSection, shortened } from './notes.ts';
@@ -72,14 +72,17 @@ export async function promptFor(
     return taskPrompt(briefing, [approach ? approachSection(approach) : '', ...history]);
   }
   const underWay = attemptUnderWay(task);
-  const shown = changes.filter(({ path }) => !isPrivate(path));
+  // Only git's own merge shows both sides of a conflict.
+  const from = task.update?.start ?? task.baseline.tree;
+  const reviewed = task.update ? withoutCheckOutput(await workspace.snapshots.changes(from, tree), log.state) : changes;
+  const shown = reviewed.filter(({ path }) => !isPrivate(path));
   const { source, edits, passed } = await readPassedWork(ports, workspace.snapshots, task);
   const search: BaseFiles['search'] = (texts) => workspace.snapshots.search(passed.tree, texts);
   return reviewPrompt({
     workspace: briefing.workspace,
     briefing,
     approach,
-    changes: await changesForReview(workspace.snapshots, { from: task.baseline.tree, to: tree }, shown),
+    changes: await changesForReview(workspace.snapshots, { from, to: tree }, shown),
     proof: proofOf(task),
     flags: passed.evidence.flags,
     facts: await findFacts(source, edits, { syntax: ports.syntax, search }),

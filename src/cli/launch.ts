@@ -16,6 +16,7 @@ import { checklistName, type Project } from '../engine/checklist/project.ts';
 import { findItem, remainingTasks } from '../engine/checklist/select.ts';
 import { DiskFullError, isDiskFull } from '../engine/errors.ts';
 import { assertWasApproved } from '../engine/goal/approval.ts';
+import { recordOf } from '../engine/goal/plan-record.ts';
 import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
 import type { RunEnd } from '../engine/log/state.ts';
@@ -67,8 +68,10 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
   };
   const isNothingLeft = (): boolean => {
     const checklist = readChecklistOf(project, project.tasksFile);
+    const { generated, isAudited } = recordOf(adapters.plans, project);
+    const isAuditDue = flags.audit ?? (Boolean(generated) && !isAudited);
     return (
-      !flags.audit &&
+      !isAuditDue &&
       remainingTasks(checklist, flags.task === undefined ? null : findItem(checklist, flags.task)).length === 0
     );
   };

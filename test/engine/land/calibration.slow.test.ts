@@ -11,7 +11,8 @@ test('when every test is green, no check is run to calibrate, however many lanes
   const rules = ['one', 'two'].map((name) => ({ when: `. Add ${name}`, times: 1, steps: [writes(name)] }));
   const project = inWorktree({}, { tasks: independent('one', 'two'), rules });
   await project.exits(0, '--jobs', '3');
-  expect(purposesOf(project)).toEqual(['baseline', 'verdict', 'verdict']);
+  expect(purposesOf(project).filter((purpose) => purpose !== 'look ahead')).toEqual(['baseline', 'verdict', 'verdict']);
+  expect(project.events('check.started')).toHaveLength(3);
   expect(project.status().notChecked).toEqual([]);
 });
 

@@ -130,7 +130,9 @@ function remarkOn(state: RunState, task: TaskRecord | undefined): string {
   const failure = task
     ? currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure)?.failure
     : state.own.failure;
-  if (failure) return `${red('Last attempt:')} ${printable(oneLine(failure.message))}`;
+  const isOfGit = task?.update && task.attempts.findLast((attempt) => attempt.failure)?.sessions.length === 0;
+  const label = isOfGit ? "Git's merge:" : 'Last attempt:';
+  if (failure) return `${red(label)} ${printable(oneLine(failure.message))}`;
   const notice = state.freshNotice;
   if (!notice) return '';
   const message = printable(oneLine(notice.message));

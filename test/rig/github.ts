@@ -7,6 +7,7 @@ import which from 'which';
 const HOST = 'github.localhost';
 const SITE = `http://${HOST}/acme/shop`;
 export const PULL_REQUEST = `${SITE}/pull/7`;
+const TOKEN = 'none';
 const USER = 'user';
 const WRITERS = [USER, 'reviewer'];
 const REPOSITORY = { full_name: 'acme/shop', clone_url: `${SITE}.git` };
@@ -32,7 +33,7 @@ export class GitHubServer {
     gitHub.server = createServer((request, response) => gitHub.serve(request, response));
     await once(gitHub.server.listen(0, '127.0.0.1').unref(), 'listening');
     const proxy = `http://127.0.0.1:${gitHub.server.address().port}`;
-    Object.assign(project.env, { GH_HOST: HOST, GH_TOKEN: 'none', HTTP_PROXY: proxy, HTTPS_PROXY: proxy });
+    Object.assign(project.env, { GH_HOST: HOST, GH_TOKEN: TOKEN, HTTP_PROXY: proxy, HTTPS_PROXY: proxy });
     Object.assign(project.env, { GH_NO_UPDATE_NOTIFIER: '1', DO_NOT_TRACK: '1' });
     project.install('gh', [which.sync('gh')]);
     project.shell(`git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -qu origin main
@@ -65,7 +66,8 @@ export class GitHubServer {
     const asked = { method: request.method, path: pathname.replace('/repos/acme/shop/', ''), ...sent };
     this.requests.push(asked);
     const found = () => {
-      if (!request.headers.authorization) return { status: 401, body: { message: 'Requires authentication' } };
+      if (request.headers.authorization !== `token ${TOKEN}`)
+        return { status: 401, body: { message: 'Requires authentication' } };
       const body = asked.path === '/graphql' ? this.graphQl(asked) : this.rest(asked, searchParams);
       return body === undefined ? { status: 404, body: { message: `Not Found: ${asked.query ?? ''}` } } : { body };
     };

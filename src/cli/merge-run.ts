@@ -1,6 +1,5 @@
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
-import { readRun } from '../adapters/store/run-store.ts';
 import { syntax } from '../adapters/syntax/syntax.ts';
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import type { Project } from '../engine/checklist/project.ts';
@@ -9,13 +8,13 @@ import { mergeRun } from '../engine/land/merge.ts';
 import { MergeTrials } from '../engine/land/merge-trials.ts';
 import type { RunEvent } from '../engine/log/events.ts';
 import { REPORT_FILE, runFolder } from '../engine/log/file-names.ts';
-import { RunLog } from '../engine/log/run-log.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { judgingPorts } from '../engine/manage/ports.ts';
 import { loadBaseline } from '../engine/task/baseline-files.ts';
 import { applyCheckFlags, checkFlagsOf } from '../engine/verify/chosen-checks.ts';
 import { renderReport } from '../ui/report/markdown.ts';
 import { adapters } from './adapters.ts';
+import { openLog } from './saved-run.ts';
 import { wireStoppedRun } from './stopped-run.ts';
 import { givenRules, wireBase } from './wire.ts';
 
@@ -32,10 +31,9 @@ export async function mergeLocked(
   runId: string,
   { wantsLine, signal, onEvent }: MergeRequest,
 ): Promise<Merged> {
-  const state = readRun(project.stateFolder, runId);
-  const folder = runFolder(project.stateFolder, runId);
-  const files = runFiles(folder, lock.secrets);
-  const log = new RunLog(state, lock.openJournal(folder), adapters.clock, (event) => onEvent(event, state));
+  const log = openLog(project, runId, lock, onEvent);
+  const { state } = log;
+  const files = runFiles(runFolder(project.stateFolder, runId), lock.secrets);
 
   const withTrials: MergePorts['withTrials'] = async (run, start, use) => {
     if (state.baseline)

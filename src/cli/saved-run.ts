@@ -5,6 +5,7 @@ import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { checklistName, type Project } from '../engine/checklist/project.ts';
 import { suggest } from '../engine/config/problems.ts';
 import { UserError } from '../engine/errors.ts';
+import type { RunEvent } from '../engine/log/events.ts';
 import { runFolder } from '../engine/log/file-names.ts';
 import type { RunHeading } from '../engine/log/ports.ts';
 import { allRecords, idOf } from '../engine/log/queries.ts';
@@ -44,8 +45,16 @@ export function claimsOfRun({ stateFolder }: Project, runId: string): Claims {
 }
 
 /** For a run that no runner is at work on. */
-export const openLog = ({ stateFolder }: Project, runId: string, lock: WorkspaceLock): RunLog =>
-  new RunLog(readRun(stateFolder, runId), lock.openJournal(runFolder(stateFolder, runId)), adapters.clock);
+export function openLog(
+  { stateFolder }: Project,
+  runId: string,
+  lock: WorkspaceLock,
+  onEvent?: (event: RunEvent, state: RunState) => void,
+): RunLog {
+  const state = readRun(stateFolder, runId);
+  const journal = lock.openJournal(runFolder(stateFolder, runId));
+  return new RunLog(state, journal, adapters.clock, (event) => onEvent?.(event, state));
+}
 
 export async function openSavedRun(flags: Flags, wanted: string | undefined): Promise<SavedRun> {
   const project = loadProject(flags);

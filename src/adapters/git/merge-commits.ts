@@ -68,8 +68,10 @@ export function mergeCommits(
       const entry = isSubmodule(stages)
         ? await mergeSubmodule(join(repository, path), stages)
         : await settle?.(path, stages);
-      if (entry !== undefined) settled.set(path, entry);
-      if (entry !== undefined) continue;
+      if (entry !== undefined) {
+        settled.set(path, entry);
+        continue;
+      }
       const own = await entryAt(repository, ours, path);
       asOurs.set(path, own?.mode === FOLDER_MODE ? null : own);
       const left = stages.ours ?? stages.theirs;

@@ -51,7 +51,7 @@ export function readJson<Schema extends z.ZodType>(schema: Schema, json: string,
 /** GitHub has answered, and will not do it. */
 export class GitHubRefusal extends UserError {}
 
-/** One request to the API of `host`. With a `body` it is a POST. Nothing is sent twice. */
+/** One request to the API of `host`. With a `body` it is a POST, which is never sent twice. */
 export async function askGitHub(folder: string, host: string, path: string, body?: object): Promise<string> {
   const sending = body ? ['--method', 'POST', '--input', '-'] : [];
   const args = ['api', '--hostname', host, '--include', ...sending, path];
@@ -64,20 +64,21 @@ export async function askGitHub(folder: string, host: string, path: string, body
   if (code === 0) return answer;
 
   const status = Number(/^\S+ (\d+)/.exec(head)?.[1]);
-  const header = (name: string): string | undefined => new RegExp(`^${name}: *(\\d+)`, 'im').exec(head)?.[1];
   if (status === 429 || ([200, 403].includes(status) && /rate.limit/i.test(answer))) {
-    const [seconds, reset] = [
-      header('retry-after'),
-      header('x-ratelimit-remaining') === '0' && header('x-ratelimit-reset'),
-    ];
-    const until = seconds
-      ? Date.now() + Number(seconds) * 1000
-      : reset
-        ? Number(reset) * 1000
-        : Date.now() + USUAL_LIMIT_MS;
+    const until = endOfRateLimit(head);
     throw new GitHubUnavailable(`GitHub's rate limit is reached until ${formatClock(until, Date.now())}.`, until);
   }
   if (status === 401) throw new UserError('gh is no longer signed in, so type: gh auth login');
   if (status < 500) throw new GitHubRefusal(`GitHub refused a request: ${problem}`);
   throw new GitHubUnavailable(`GitHub does not answer (${problem}).`, null);
+}
+
+/** `head` is the start of GitHub's answer, with its headers. */
+function endOfRateLimit(head: string): number {
+  const header = (name: string): string | undefined => new RegExp(`^${name}: *(\\d+)`, 'im').exec(head)?.[1];
+  const seconds = header('retry-after');
+  if (seconds) return Date.now() + Number(seconds) * 1000;
+  const reset = header('x-ratelimit-reset');
+  if (reset && header('x-ratelimit-remaining') === '0') return Number(reset) * 1000;
+  return Date.now() + USUAL_LIMIT_MS;
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
 import type { ProgramResult, Remotes } from '../../engine/pr/ports.ts';
-import { oneLine, tailOf } from '../../engine/text/clean.ts';
+import { endInOneLine } from '../../engine/text/clean.ts';
 import { SUBMODULE_MODE } from '../git/entries.ts';
 import { git, NO, readRepository, usersEnvironment } from '../git/git.ts';
 import { changesBetween, commitOf, isRepository, listCommits } from '../git/questions.ts';
@@ -59,5 +59,5 @@ async function unpublishedInSubmodules(
 /** These may ask the person for a password, so they get the terminal. */
 export function runAttended(argv: string[], cwd: string): ProgramResult {
   const { code, printed } = runInForeground({ argv, cwd, env: usersEnvironment() });
-  return { hasSucceeded: code === 0, printed: oneLine(tailOf(printed, 600), 600) };
+  return { hasSucceeded: code === 0, printed: endInOneLine(printed) };
 }

@@ -57,7 +57,7 @@ export async function pr(flags: PrFlags, wanted: string | undefined): Promise<nu
 
   say(`Watching ${address}. Ctrl+C stops that.`);
   const now = (): ChosenRun => ({ ...run, state: readRun(project.stateFolder, runId) });
-  // The user's own base branch may have commits that they have not published.
+  // A round does not bring in the user's own base branch, which may have commits that they have not published.
   const ofRounds: Flags = { ...flags, yes: undefined, plain: true, update: 'never' };
   const watchPorts: WatchPorts = {
     ...ports,
@@ -67,7 +67,10 @@ export async function pr(flags: PrFlags, wanted: string | undefined): Promise<nu
     publishable,
     readRun: () => now().state,
     push: (current) => pushBranch(ports, project, current, target),
-    revise: async (command) => launchAddedTask(ofRounds, now(), await addToStoppedRun(now(), command)),
+    async revise(command) {
+      const current = now();
+      return launchAddedTask(ofRounds, current, await addToStoppedRun(current, command));
+    },
     update: (source) => launchUpdate(ofRounds, now(), source),
   };
   const signal = stopSignal('The watch');

@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 import type { BaselineSummary } from '../log/events.ts';
 import type { RunLog } from '../log/run-log.ts';
-import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
+import { loadBaseline, nextBaselineName, saveBaseline } from '../task/baseline-files.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
 import { listSome, plural } from '../text/format.ts';
 import {
@@ -65,7 +65,7 @@ export async function baselineOfHead(
     checks = head.checks.detect();
     tree = await head.snapshots.take();
   }
-  const name = `baselines/${state.baselinesTaken + 1}`;
+  const name = nextBaselineName(state);
   const running = { previous: previous?.checks ?? null, outputFile: `${name}.log`, signal };
   const plan = { purpose: 'baseline', task: null, tree, workspace: head, ...running };
   const untried = checks.filter((check) => isLint(check) && !hasPassed(previous?.results ?? [], check.name));

@@ -1,7 +1,7 @@
 import { UserError } from '../errors.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { RunLog } from '../log/run-log.ts';
-import { joined, oneLine, tailOf } from '../text/clean.ts';
+import { endInOneLine, joined, oneLine } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { verifiedCommits } from './merge-state.ts';
 import type { MergeTrials } from './merge-trials.ts';
@@ -47,7 +47,7 @@ export async function makeMergeCommit(
   });
   if (result.outcome === 'committed') return result.commit;
   signal.throwIfAborted();
-  const said = result.outcome === 'refused' ? oneLine(tailOf(result.message, 600), 600) : 'it was given up';
+  const said = result.outcome === 'refused' ? endInOneLine(result.message) : 'it was given up';
   throw new UserError(`Nothing was merged, because git refused the merge commit: ${said}`);
 }
 
@@ -117,7 +117,7 @@ export async function makeStraightLine(
   return parent;
 }
 
-const isMerge = ({ parents }: ListedCommit): boolean => parents.length > 1;
+export const isMerge = ({ parents }: ListedCommit): boolean => parents.length > 1;
 const quoteSubject = ({ subject }: ListedCommit): string => `"${oneLine(subject, 60)}"`;
 
 function messageOfJoined([first, ...others]: ListedCommit[], branch: string, trailers: string[]): string {

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { quote } from '../checklist/edits.ts';
 import { withMarks } from '../checklist/marks.ts';
+import type { Settings } from '../config/schema.ts';
 import { UserError } from '../errors.ts';
 import type { Failure } from '../log/evidence.ts';
 import type { HaltError } from '../log/halt.ts';
@@ -20,7 +21,7 @@ import { assertOnChosenBranch } from '../task/branch.ts';
 import { assertDiskIsNotFull, failAttempt, isLastAttempt } from '../task/failures.ts';
 import type { Snapshots, Workspace } from '../task/ports.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
-import { oneLine, tailOf } from '../text/clean.ts';
+import { endInOneLine, tailOf } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
 import { isAmong } from '../verify/globs.ts';
 import { failed, verdictOf } from '../verify/judgement.ts';
@@ -162,7 +163,7 @@ async function commitRequest(
     checklistText: withoutOtherLanes(ports, task),
     checklistMovesTo: archiveOf(state, task.key),
     documents: rules.planDocuments,
-    skipsPreCommit: settings.git.skipPreCommitWhileRed && expectedFailuresOf(task).length > 0,
+    skipsPreCommit: skipsPreCommit(task, settings),
     notice: (message) => log.notice('warning', message),
     signal,
   };
@@ -198,6 +199,9 @@ function withoutOtherLanes({ log, checklist }: Pick<LandPorts, 'log' | 'checklis
 
 const expectedFailuresOf = ({ verifiedBy }: TaskRecord): string[] => verifiedBy?.baseline.expectedFailures ?? [];
 
+export const skipsPreCommit = (task: TaskRecord, { git }: Settings): boolean =>
+  git.skipPreCommitWhileRed && expectedFailuresOf(task).length > 0;
+
 /** A hook's refusal of the files goes to the agent as a failed attempt. What no attempt could mend halts the run. */
 async function failOnRefusal(
   ports: Pick<LandPorts, 'log' | 'clock' | 'settings' | 'checklist' | 'head'>,
@@ -209,7 +213,7 @@ async function failOnRefusal(
   const output = tailOf(message, settings.build.maxCapturedOutputChars);
   const mayAgentMendIt = refused === 'files' && expectedFailuresOf(task).length === 0;
   if (!mayAgentMendIt || !attempt?.evidence || attempt.failure || isLastAttempt(attempt, settings))
-    throw refusalHalt(log.state, task, refused, oneLine(tailOf(output, 600), 600));
+    throw refusalHalt(log.state, task, refused, endInOneLine(output));
 
   // The failure is logged last. After a crash before that, the commit is simply tried again.
   await takeOffHead(ports, task);

@@ -2,7 +2,7 @@ import { withTicksOfRun } from '../checklist/copies.ts';
 import type { Disk, Project } from '../checklist/project.ts';
 import type { Worktree } from '../log/events.ts';
 import { allRecords } from '../log/queries.ts';
-import type { RunState } from '../log/state.ts';
+import type { RunState, TaskRecord } from '../log/state.ts';
 import { relativeInside } from '../text/paths.ts';
 import { trailerOf, undoTrailerOf } from './commit-message.ts';
 import type { History } from './ports.ts';
@@ -25,20 +25,13 @@ export interface VerifiedCommit {
   isOnlyMerge?: boolean;
 }
 
+const isOnlyMerge = ({ update, attempts }: TaskRecord): boolean =>
+  update?.conflicts.length === 0 && attempts.at(-1)?.evidence?.fileCount === 0;
+
 export const verifiedCommits = (state: RunState): VerifiedCommit[] =>
   allRecords(state).flatMap((task) => [
     ...(task.commit
-      ? [
-          {
-            id: task.commit,
-            taskId: task.id,
-            trailer: trailerOf(state, task),
-            isOnlyMerge:
-              task.update !== null &&
-              task.attempts.at(-1)?.evidence?.fileCount === 0 &&
-              task.update.conflicts.length === 0,
-          },
-        ]
+      ? [{ id: task.commit, taskId: task.id, trailer: trailerOf(state, task), isOnlyMerge: isOnlyMerge(task) }]
       : []),
     ...(task.undone?.commit ? [{ id: task.undone.commit, taskId: task.id, trailer: undoTrailerOf(state, task) }] : []),
   ]);
@@ -98,7 +91,7 @@ export async function commitsMissingFrom(
   const lost = await history.lostAmong(repository, commitIds(commits));
   const present = commitIds(commits).filter((id) => !lost.includes(id));
   const beyond = new Set([...lost, ...(await history.commitsBeyond(repository, target, present))]);
-  const notAncestors = commits.filter(({ id, isOnlyMerge }) => beyond.has(id) && !isOnlyMerge);
+  const notAncestors = commits.filter((commit) => beyond.has(commit.id) && !commit.isOnlyMerge);
   if (notAncestors.length === 0) return [];
 
   const trailers = await history.trailersIn(repository, target);

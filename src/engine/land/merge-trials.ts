@@ -2,7 +2,7 @@ import type { BaselineSummary } from '../log/events.ts';
 import type { Failure } from '../log/evidence.ts';
 import { NO_EVIDENCE } from '../log/evidence.ts';
 import { allRecords, MERGE_LANE } from '../log/queries.ts';
-import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
+import { loadBaseline, nextBaselineName, saveBaseline } from '../task/baseline-files.ts';
 import { readersOf } from '../task/task-changes.ts';
 import { policyOfUpdate } from '../task/update.ts';
 import { baselineOfBoth } from '../verify/both-sides.ts';
@@ -105,7 +105,7 @@ export class MergeTrials {
       measureBaseline(this.lane.checks.detect(), ofRun, runner),
     );
     const baseline = { ...judged.baseline, chosenBy, results: judged.baseline.results.map(withoutOutput) };
-    const file = `baselines/${log.state.baselinesTaken + 1}.json`;
+    const file = `${nextBaselineName(log.state)}.json`;
     log.record({ type: 'commit.measured', commit, baseline: saveBaseline(files, file, plan.tree, baseline) });
     return baseline;
   }

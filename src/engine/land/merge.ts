@@ -8,7 +8,7 @@ import { joined, oneLine, tailOf } from '../text/clean.ts';
 import { listSome, showCommand } from '../text/format.ts';
 import { relativeInside } from '../text/paths.ts';
 import { forkIfRewritten, newestVerified, startOfRun } from './base-branch.ts';
-import { CannotCombine, makeMergeCommit, makeStraightLine } from './combine.ts';
+import { CannotCombine, isMerge, makeMergeCommit, makeStraightLine } from './combine.ts';
 import { commitIds, commitsMissingFrom, unmergedCommits, type VerifiedCommit, verifiedCommits } from './merge-state.ts';
 import type { MergeTrials } from './merge-trials.ts';
 import type { Checkout, History, InnerMove, Merging, Move, Sides } from './ports.ts';
@@ -173,15 +173,14 @@ async function chooseWork(
   );
 }
 
-/** A commit that has passed the checks, holds the work, and has `sides.base` behind it. */
+/** A commit that has passed the checks, and holds both the work and the base branch. */
 async function combine(
   ports: MergePorts,
   run: WorktreeRun,
-  given: Sides,
+  { work, base }: Sides,
   wantsLine: boolean,
 ): Promise<{ commit: string; how: HowMerged }> {
   const { history, merging, checkout, log } = ports;
-  const { work, base } = given;
   const { repository } = run.worktree;
   const start = run.state.started?.baseCommit ?? null;
   const hasStart = start !== null && (await history.commitOf(repository, start)) !== null;
@@ -189,8 +188,8 @@ async function combine(
   // A merge commit would bring back into the history what the user has taken out of it.
   const wasRewritten = sides.fork !== undefined || (hasStart && !(await history.isAncestor(repository, start, base)));
   const isAhead = await history.isAncestor(repository, base, work);
-  const hasMerges = (await history.lineTo(repository, work, [base])).some(({ parents }) => parents.length > 1);
-  const needsLine = wasRewritten || (wantsLine && (hasMerges || !isAhead));
+  const needsLine =
+    wasRewritten || (wantsLine && (!isAhead || (await history.lineTo(repository, work, [base])).some(isMerge)));
   const isVerified = commitIds(verifiedCommits(run.state)).includes(work);
   if (isAhead && isVerified && !needsLine) return { commit: work, how: 'fastForward' };
 
@@ -213,13 +212,12 @@ async function combine(
   } catch (error) {
     if (!(error instanceof CannotCombine)) throw error;
     const { conflicts, failure, subject } = error.found;
-    const commitsAhead = (await history.commitsBeyond(repository, work, [base])).length;
     // One commit that fails alone says nothing of the whole work.
-    if (subject === undefined && !isAhead)
-      log.record({
-        type: 'base.compared',
-        comparison: { commit: base, work, commitsAhead, conflicts, failure: failure?.message ?? null },
-      });
+    if (subject === undefined && !isAhead) {
+      const commitsAhead = (await history.commitsBeyond(repository, work, [base])).length;
+      const comparison = { commit: base, work, commitsAhead, conflicts, failure: failure?.message ?? null };
+      log.record({ type: 'base.compared', comparison });
+    }
     throw new UserError(describeRefusal(run, error.found, isAhead && !isVerified));
   }
 }

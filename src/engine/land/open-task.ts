@@ -16,7 +16,7 @@ import type { RunState, TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { allEnded } from '../steps.ts';
 import { type Assignment, digestOfPolicy } from '../task/assignment.ts';
-import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
+import { loadBaseline, nextBaselineName, saveBaseline } from '../task/baseline-files.ts';
 import type { Workspace } from '../task/ports.ts';
 import { bringBack } from '../task/set-aside.ts';
 import { touchedPaths } from '../task/task-changes.ts';
@@ -167,7 +167,7 @@ async function remeasureIfChecksChanged(
   const { snapshots } = workspace;
   const tree = await snapshots.editTree(task.baseline.tree, usersScripts);
   const checks = await workspace.checks.inCopy(tree, async (root) => workspace.checks.detect(root));
-  const name = `baselines/${log.state.baselinesTaken + 1}`;
+  const name = nextBaselineName(log.state);
   const copy = { description: 'with the files as they were before the task', watchedTree: await snapshots.take() };
   const outputFile = `${name}.log`;
   const plan = { purpose: 'baseline', task: null, tree, workspace, copy, previous: null, outputFile, signal };

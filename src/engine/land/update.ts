@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { UserError } from '../errors.ts';
 import { HEAD_LANE } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import { loadBaseline, saveBaseline } from '../task/baseline-files.ts';
+import { loadBaseline, nextBaselineName, saveBaseline } from '../task/baseline-files.ts';
 import { assertOnChosenBranch } from '../task/branch.ts';
 import type { Workspace } from '../task/ports.ts';
 import { itemOfUpdate } from '../task/update.ts';
@@ -89,12 +89,7 @@ export async function beginUpdate(
       merged,
       marked,
       conflicts: conflicts.map((path) => relativePath(run.paths.workspace, join(run.worktree.path, path))),
-      baseline: saveBaseline(
-        files,
-        `baselines/${log.state.baselinesTaken + 1}.json`,
-        await head.snapshots.take(),
-        ofBoth,
-      ),
+      baseline: saveBaseline(files, `${nextBaselineName(log.state)}.json`, await head.snapshots.take(), ofBoth),
     },
   });
   await openUpdate(ports);

@@ -3,6 +3,7 @@ import { reopenChanges, withMarks } from '../checklist/marks.ts';
 import { UserError } from '../errors.ts';
 import { filesToCommit } from '../land/commit-files.ts';
 import { commitMessages, trailerOf } from '../land/commit-message.ts';
+import { skipsPreCommit } from '../land/complete.ts';
 import type { FileToCommit, Repository } from '../land/ports.ts';
 import { PLAIN_COMMIT } from '../land/ports.ts';
 import { tryChecks } from '../land/trial.ts';
@@ -12,7 +13,7 @@ import { loadBaseline } from '../task/baseline-files.ts';
 import { followBranch } from '../task/branch.ts';
 import type { Snapshots } from '../task/ports.ts';
 import { sourceChangedSince } from '../task/task-changes.ts';
-import { oneLine, tailOf } from '../text/clean.ts';
+import { endInOneLine } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import { pathsOf, undoing } from '../verify/changes.ts';
 import { bindingChecks } from '../verify/checks.ts';
@@ -53,13 +54,13 @@ export async function commitRun(given: ManagePorts, signal: AbortSignal): Promis
       files,
       checklistText: checklistBefore(ports, planned.slice(index + 1), task),
       documents: rules.planDocuments,
-      skipsPreCommit: settings.git.skipPreCommitWhileRed && Boolean(task.verifiedBy?.baseline.expectedFailures.length),
+      skipsPreCommit: skipsPreCommit(task, settings),
       notice: (message) => log.notice('warning', message),
       signal,
     });
     if (result.outcome !== 'committed') {
       signal.throwIfAborted();
-      const said = result.outcome === 'refused' ? oneLine(tailOf(result.message, 600), 600) : '';
+      const said = result.outcome === 'refused' ? endInOneLine(result.message) : '';
       throw new UserError(
         `${plural(index, 'commit')} made, and git refused that of ${quote(task)}: ${said}\nPut that right, then type the command again.`,
       );

@@ -3,7 +3,7 @@ import type { RunState, TaskRecord } from '../log/state.ts';
 import { fenced, joined } from '../text/clean.ts';
 import type { Comment, PullRequest } from './ports.ts';
 
-// GitHub itself says which comments have been answered, so each gets one reply whenever a crash comes.
+// Each reply carries a hidden mark that names its comment. So GitHub itself says what has been answered, also after a crash.
 
 const markOf = ({ id }: Pick<Comment, 'id'>): string => `<!-- agy-runner answers ${id} -->`;
 export const ANY_MARK = /<!-- agy-runner answers \S+ -->\s*$/;

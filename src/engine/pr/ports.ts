@@ -58,7 +58,7 @@ export interface PullRequest {
   /** `revision` is a commit or a branch of the repository that it goes to. */
   checksOf(revision: string): Promise<CiCheck[]>;
   logOf(check: CiCheck): Promise<string>;
-  /** Oldest first. */
+  /** The comments of one thread are in the order in which they were written. */
   conversation(): Promise<Comment[]>;
   /** False if GitHub will not say. */
   mayWrite(login: string): Promise<boolean>;

@@ -225,8 +225,14 @@ class Watcher {
       if (isOnBase(check, 'failed')) return `fails on ${base.branch} too`;
       return taken.has(idOfFailure(status, check)) ? 'has had its round' : null;
     };
-    const left = red.flatMap((check) => (whyLeft(check) === null ? [] : `"${oneLine(check.name)}" ${whyLeft(check)}`));
-    return { isRunning: false, isEmpty: false, toMend: red.filter((check) => whyLeft(check) === null), left };
+    const toMend: CiCheck[] = [];
+    const left: string[] = [];
+    for (const check of red) {
+      const why = whyLeft(check);
+      if (why === null) toMend.push(check);
+      else left.push(`"${oneLine(check.name)}" ${why}`);
+    }
+    return { isRunning: false, isEmpty: false, toMend, left };
   }
 }
 

@@ -3,6 +3,7 @@ import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { upgradeBaselineFile } from '../log/migrate/stored-files.ts';
 import type { RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
+import type { RunState } from '../log/state.ts';
 import {
   type Baseline,
   baselineSchema,
@@ -16,6 +17,9 @@ import {
 const MAX_NAMES_IN_LOG = 200;
 
 /** Test results can be large, so they go to a file, and the log gets a summary that points at it. */
+/** In the run's folder, and without an extension. */
+export const nextBaselineName = ({ baselinesTaken }: RunState): string => `baselines/${baselinesTaken + 1}`;
+
 export function saveBaseline(files: RunFiles, file: string, tree: string, baseline: Baseline): BaselineSummary {
   const digest = files.writeSealed(file, baseline);
   const red = testsOf(baseline.results).filter(isRed);

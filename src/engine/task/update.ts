@@ -81,12 +81,13 @@ export async function findUnresolved(
 /** A conflict as git writes it: the run's lines, those of the fork, and those of the base branch. */
 const CONFLICT = /^<{7,} [^\n]*\n(.*?)^\|{7,}[^\n]*\n(.*?)^={7,}\r?\n(.*?)^>{7,} /gms;
 
-/** The files in which one side of a conflict was kept and the other thrown away, each with whose that was. No test need miss it. */
+/** Names each side of a conflict that was thrown away, with its file. The tests may well pass without it. */
 export async function findDroppedSides(snapshots: Snapshots, { update }: TaskRecord, tree: string): Promise<string[]> {
+  if (!update) return [];
   const dropped = new Set<string>();
   const linesIn = (text = ''): string[] => text.split('\n').flatMap((line) => (/\w/.test(line) ? line.trim() : []));
-  for (const path of update?.conflicts.filter((each) => !LOCK_FILE.test(each)) ?? []) {
-    const marked = (update && (await snapshots.read(update.start, path))) ?? '';
+  for (const path of update.conflicts.filter((each) => !LOCK_FILE.test(each))) {
+    const marked = (await snapshots.read(update.start, path)) ?? '';
     const result = new Set(linesIn((await snapshots.read(tree, path)) ?? ''));
     const elsewhere = new Set(linesIn(marked.replace(CONFLICT, '')));
     for (const [, ...sides] of marked.matchAll(CONFLICT)) {
@@ -95,7 +96,7 @@ export async function findDroppedSides(snapshots: Snapshots, { update }: TaskRec
         const own = side.filter((line) => !ofFork.includes(line) && !other.includes(line) && !elsewhere.has(line));
         return own.length > 0 && !own.some((line) => result.has(line)) && other.every((line) => result.has(line));
       };
-      if (isDropped(ofBase, ofRun)) dropped.add(`those of ${update?.branch} in ${path}`);
+      if (isDropped(ofBase, ofRun)) dropped.add(`those of ${update.branch} in ${path}`);
       if (isDropped(ofRun, ofBase)) dropped.add(`the run's in ${path}`);
     }
   }

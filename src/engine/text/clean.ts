@@ -38,3 +38,6 @@ export function fenced(text: string, language = ''): string {
 
 /** The parts that are there, as paragraphs. */
 export const joined = (parts: (string | false | null | undefined)[]): string => parts.filter(Boolean).join('\n\n');
+
+/** The end of what a program has printed, to quote in a sentence. */
+export const endInOneLine = (printed: string): string => oneLine(tailOf(printed, 600), 600);

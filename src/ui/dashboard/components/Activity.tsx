@@ -127,11 +127,9 @@ function remarkOn(state: RunState, task: TaskRecord | undefined): string {
   const sentBack = state.planning.sentBack.at(-1);
   if (sentBack && !state.own.failure)
     return `${yellow(`${describeSendingBack(sentBack)}:`)} ${printable(oneLine(sentBack.findings))}`;
-  const failure = task
-    ? currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure)?.failure
-    : state.own.failure;
-  const isOfGit = task?.update && task.attempts.findLast((attempt) => attempt.failure)?.sessions.length === 0;
-  const label = isOfGit ? "Git's merge:" : 'Last attempt:';
+  const lastFailed = task && currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure);
+  const failure = task ? lastFailed?.failure : state.own.failure;
+  const label = task?.update && lastFailed?.sessions.length === 0 ? "Git's merge:" : 'Last attempt:';
   if (failure) return `${red(label)} ${printable(oneLine(failure.message))}`;
   const notice = state.freshNotice;
   if (!notice) return '';

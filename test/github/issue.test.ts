@@ -27,3 +27,12 @@ test('with gh signed out, nothing is pushed', async () => {
     expect((await project.exits(1, ...args)).all).toMatch(/^.*gh is not signed in.*gh auth login\n$/);
   expect(gitHub.git('branch', '--format=%(refname:short)')).toBe('main');
 });
+
+test('revise --pr without a pull request says so in a sentence, and changes nothing', async () => {
+  const project = planning({ tasks: '- [ ] 1. Add one\n' });
+  await GitHubServer.for(project);
+  await project.exits(0, '--worktree');
+  const before = project.events();
+  expect((await project.exits(1, 'revise', '--pr')).all).toMatch(/^.*has no pull request.*\n$/);
+  expect(project.events()).toEqual(before);
+});

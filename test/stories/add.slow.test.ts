@@ -75,6 +75,25 @@ describe.concurrent('add', () => {
     expect(project.prompt('2.1')).toContain(HOSTILE);
   });
 
+  test.each([
+    ['prd.json', { userStories: [{ id: 'US-1', title: 'Add one', passes: false }] }, (plan) => plan.userStories],
+    [
+      '.taskmaster/tasks/tasks.json',
+      { master: { tasks: [{ id: 1, title: 'Add one', status: 'pending' }] } },
+      (plan) => plan.master.tasks,
+    ],
+  ])('%s takes a task, whose words stay text', async (path, plan, tasksOf) => {
+    const project = playing({ tasks: null, files: { [path]: JSON.stringify(plan, null, 2) } });
+    await project.exits(0, '-t', path, '--worktree');
+    await project.exits(0, 'add', HOSTILE);
+    await project.exits(0, '-t', path);
+    await project.exits(0, 'merge');
+    const [first, added] = tasksOf(JSON.parse(project.read(path)));
+    expect([first.title, added.quoted, added.passes ?? added.status === 'done']).toEqual(['Add one', HOSTILE, true]);
+    expect(project.prompt(`${added.id}.1`)).toContain(HOSTILE);
+    expect(project.exists('../ran')).toBe(false);
+  });
+
   test('a finished checklist makes no new run until it has another task', async () => {
     const project = playing({ tasks: '- [ ] 1. Add one\r\n' });
     await project.exits(0);
@@ -108,6 +127,20 @@ describe.concurrent('add', () => {
     expect(project.read(PLAN)).toMatch(/\[x\] 3\. Add accents/);
     expect(project.read(PLAN)).toMatch(/\[ \] Add German/);
   });
+});
+
+test('a run brings its base branch in before its audit', async () => {
+  const move = 'echo 1 > one.lua; cd ~/project; echo mine > mine.lua; git add mine.lua; git commit -qm Mine';
+  const plays = { 1: `(${move})`, audit: `cp mine.lua ~/audited; ${APPROVES}` };
+  const project = playing({ tasks: ONE_TASK, plays, settings: { git: { guard: false } } });
+  await project.exits(0, '--worktree', '--audit');
+  expect([project.turns(), project.read('../audited')]).toEqual(['1 audit', 'mine\n']);
+});
+
+test('--issue without gh says so in a sentence, and changes nothing', async () => {
+  const project = planning();
+  expect((await project.exits(1, '--issue', '12')).all).toMatch(/^.*GitHub CLI.*\n$/);
+  expect([project.runs(), project.git('status', '--porcelain')]).toEqual([[], '']);
 });
 
 test('the planner is told of --jobs', async () => {

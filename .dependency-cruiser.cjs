@@ -20,6 +20,7 @@ const ENGINE_ORDER = [
 const ADAPTER_ORDER = [
   'process',
   'store',
+  'socket',
   'git',
   'sandbox',
   'secrets',

@@ -1,4 +1,4 @@
-import { surviveHangUp } from '../adapters/process/hang-up.ts';
+import { isOutputToFile, surviveHangUp } from '../adapters/process/hang-up.ts';
 import { DiskFullError, isDiskFull, messageOf, UserError } from '../engine/errors.ts';
 import type { EventOf } from '../engine/log/events.ts';
 import { EXIT_CODE, type Halt, HaltError } from '../engine/log/halt.ts';
@@ -9,7 +9,19 @@ import { isoTime } from '../engine/text/format.ts';
 import { printJson } from '../ui/plain/print.ts';
 import type { Flags } from './project.ts';
 
-export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Calls `listener` for each signal that asks this process to stop. Returns how to stop listening. */
+export function onStopSignal(listener: (signal: NodeJS.Signals) => void): () => void {
+  const hear = (signal: NodeJS.Signals): void => {
+    if (signal !== 'SIGHUP' || !ignoresHangUp) listener(signal);
+  };
+  const ignoresHangUp = isOutputToFile();
+  for (const signal of STOP_SIGNALS) process.on(signal, hear);
+  return () => {
+    for (const signal of STOP_SIGNALS) process.off(signal, hear);
+  };
+}
 
 let mask = (text: string): string => text;
 
@@ -80,6 +92,6 @@ function haltOf(error: unknown): Halt {
 /** For a command that has processes to end before it exits. `what` starts the sentence that says so. */
 export function stopSignal(what: string): AbortSignal {
   const stop = new AbortController();
-  for (const signal of STOP_SIGNALS) process.on(signal, () => stop.abort(new UserError(`${what} was stopped.`)));
+  onStopSignal(() => stop.abort(new UserError(`${what} was stopped.`)));
   return stop.signal;
 }

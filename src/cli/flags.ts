@@ -41,6 +41,7 @@ export function addRunFlags(run: Command): void {
     .option('--worktree', 'work on a new branch in a separate checkout (implies --commit)')
     .option('--allow-dirty', 'let --commit start although you have uncommitted changes');
   addOutputFlags(run);
+  addDetachFlag(run);
   run.option('--otel', 'send traces to an OpenTelemetry collector');
   for (const kept of KEPT_SWITCHES.filter((name) => name !== 'sandbox' && name !== 'review'))
     run.addOption(new Option(`--no-${flagOf(kept)}`).hideHelp());
@@ -70,6 +71,11 @@ export function addOutputFlags(command: Command): void {
     .option('--json', 'print one JSON event a line, and nothing else')
     .option('-q, --quiet', 'print only the summary')
     .option('-v, --verbose', 'print lines, with the output of the agent and the checks too');
+}
+
+export function addDetachFlag(command: Command): void {
+  const help = 'run in the background, and return once the run has started';
+  command.addOption(new Option('-d, --detach', help).conflicts('dryRun'));
 }
 
 function collect(value: string, earlier: string[] = []): string[] {

@@ -1,14 +1,16 @@
 import { goalOfIssue } from '../engine/goal/generated-plan.ts';
+import { approveUnread, hasRunToResume } from './approve-unread.ts';
+import type { RunResult } from './background.ts';
+import { onStopSignal } from './exit.ts';
+import { startRun } from './start-run.ts';
 import { assertIsPerson } from './tell-run.ts';
 // `plan` and `--goal`. Each stage is skipped if it has been done, so typing the command again resumes anywhere.
 
-import { CheckDetector } from '../adapters/checks/detect.ts';
 import { requireRepository } from '../adapters/git/locate.ts';
 import { editFile } from '../adapters/host/editor.ts';
 import type { GoalRequest, Project } from '../engine/checklist/project.ts';
 import { UserError } from '../engine/errors.ts';
 import {
-  assertMayGoUnread,
   commandOn,
   isApprovalSettled,
   isApproved,
@@ -18,15 +20,13 @@ import {
 import { checklistFor, readGoal } from '../engine/goal/generated-plan.ts';
 import { recordOf } from '../engine/goal/plan-record.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
-import { findResumable } from '../engine/manage/open.ts';
 import { plainText } from '../engine/text/clean.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { adapters } from './adapters.ts';
 import { askYesOrNo } from './ask.ts';
-import { reportFailedLaunch, STOP_SIGNALS } from './exit.ts';
+import { reportFailedLaunch } from './exit.ts';
 import { printPlan, viewOfPlan } from './plan-view.ts';
 import { type Flags, loadProject, wantsDashboard } from './project.ts';
-import { type Demo, Runner } from './runner.ts';
 
 interface Request {
   goal: string | undefined;
@@ -34,10 +34,9 @@ interface Request {
   issue?: number;
   /** Whether the plan is then carried out. */
   runs: boolean;
-  demo?: Demo;
 }
 
-export async function fromGoal(given: Flags, request: Request): Promise<number> {
+export async function fromGoal(given: Flags, request: Request): Promise<RunResult> {
   try {
     const place = loadProject(given);
     if (given.tasks !== undefined)
@@ -59,13 +58,15 @@ export async function fromGoal(given: Flags, request: Request): Promise<number> 
   }
 }
 
-async function planAndRun(flags: Flags, goal: GoalRequest, { runs, demo }: Request): Promise<number> {
+async function planAndRun(flags: Flags, goal: GoalRequest, { runs }: Request): Promise<RunResult> {
   const project = loadProject(flags);
   let change: string | null = null;
   do {
     if (change !== null || !recordOf(adapters.plans, project).generated?.isWritten) {
-      const code = await new Runner({ ...flags, planning: { ...goal, change } }, demo).run();
-      if (code !== EXIT_CODE.done) return code;
+      // With nobody to ask, the same runner goes on to the plan, even if this terminal has closed by then.
+      const runsPlan = runs && Boolean(flags.yes);
+      const result = await startRun({ ...flags, planning: { ...goal, change }, runsPlan });
+      if (result !== EXIT_CODE.done || runsPlan) return result;
     }
     const decision = await seekApproval(flags, project);
     if (decision === 'left') {
@@ -75,22 +76,20 @@ async function planAndRun(flags: Flags, goal: GoalRequest, { runs, demo }: Reque
     change = decision === 'settled' ? null : decision.change;
   } while (change !== null);
 
-  if (runs) return new Runner(flags, demo).run();
+  if (runs) return startRun(flags);
   if (!flags.json) printLines(nextSteps(project).map(plainText));
   return EXIT_CODE.done;
 }
 
 /** `settled`: it is approved, or nobody can be asked. A run then refuses a plan that is not. */
 async function seekApproval(flags: Flags, project: Project): Promise<'settled' | 'left' | { change: string }> {
-  const hasRunToResume = async (): Promise<boolean> => (await findResumable(adapters, project)) !== null;
-  if (await isApprovalSettled(adapters, project, Boolean(flags.yes), hasRunToResume)) return 'settled';
-  if (wantsDashboard(flags, project) && !flags.yes) return askOnScreen(project);
+  if (flags.yes) await approveUnread(flags);
+  if (flags.yes || (await isApprovalSettled(adapters, project, false, () => hasRunToResume(project)))) return 'settled';
+  if (wantsDashboard(flags, project)) return askOnScreen(project);
   const plan = readPlanToApprove(adapters, project);
   if (!flags.json) await printPlan(project, plan);
-  if (flags.yes)
-    assertMayGoUnread(adapters.disk, project, new CheckDetector(project.workspace, project.settings).detect());
-  else if (flags.json || !process.stdin.isTTY || !process.stdout.isTTY) return 'settled';
-  else if (!(await askYesOrNo('Approve this plan?'))) return 'left';
+  if (flags.json || !process.stdin.isTTY || !process.stdout.isTTY) return 'settled';
+  if (!(await askYesOrNo('Approve this plan?'))) return 'left';
   recordApproval(adapters.plans, project, plan);
   return 'settled';
 }
@@ -98,8 +97,7 @@ async function seekApproval(flags: Flags, project: Project): Promise<'settled' |
 async function askOnScreen(project: Project): Promise<'settled' | 'left' | { change: string }> {
   const { readAndDecide } = await import('../ui/approval/Approval.tsx');
   const stop = new AbortController();
-  const abort = (): void => stop.abort();
-  for (const signal of STOP_SIGNALS) process.on(signal, abort);
+  const stopHearingSignals = onStopSignal(() => stop.abort());
   try {
     for (let alert: string | null = null; ; ) {
       const { view, plan } = await viewOfPlan(project);
@@ -113,7 +111,7 @@ async function askOnScreen(project: Project): Promise<'settled' | 'left' | { cha
       }
     }
   } finally {
-    for (const signal of STOP_SIGNALS) process.off(signal, abort);
+    stopHearingSignals();
   }
 }
 

@@ -10,27 +10,25 @@ import { flagOf } from '../engine/config/choices.ts';
 import { UserError } from '../engine/errors.ts';
 import { approvalOf } from '../engine/goal/approval.ts';
 import { runPaths } from '../engine/land/run-paths.ts';
-import type { UpdateSource } from '../engine/land/update.ts';
 import type { Addition } from '../engine/log/commands.ts';
-import { REPORT_FILE, runFolder } from '../engine/log/file-names.ts';
+import { runFolder } from '../engine/log/file-names.ts';
 import { addTask } from '../engine/manage/add.ts';
 import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
 import { isMergedForGood } from '../engine/manage/stopped-run.ts';
 import { tasksLeft } from '../engine/run/task-order.ts';
 import { loadBaseline } from '../engine/task/baseline-files.ts';
 import { checkFlagsOf } from '../engine/verify/chosen-checks.ts';
-import { renderReport } from '../ui/report/markdown.ts';
 import { adapters } from './adapters.ts';
 import type { Flags } from './project.ts';
 import { loadProject } from './project.ts';
-import { Runner } from './runner.ts';
 import { openLog } from './saved-run.ts';
 import type { ChosenRun } from './tell-run.ts';
+import { writeReports } from './write-reports.ts';
 
 // `update` and `revise` go on with the checks and the agent that the run had, which its flags may have chosen.
 
 /** `typed`, with the run's checklist, checks and agent, and the plain command that would resume it. */
-function flagsOfRun(typed: Flags, { project, runId, state }: ChosenRun): Flags {
+export function flagsOfRun(typed: Flags, { project, runId, state }: ChosenRun): Flags {
   const { agent, model, oneShot, interactive, acp } = typed;
   const earlier = agent === undefined ? state.launch?.agentFlags : {};
   const mode = oneShot || interactive || acp ? { oneShot, interactive, acp } : {};
@@ -67,11 +65,6 @@ export function assertIsNewest({ project, runId }: ChosenRun): void {
     throw new UserError(`Run ${runId} cannot go on, because run ${newest} has taken its checklist over.`);
 }
 
-/** Launches the run for an update alone. */
-export function launchUpdate(typed: Flags, run: ChosenRun, source: 'only' | UpdateSource): Promise<number> {
-  return new Runner({ ...flagsOfRun(typed, run), update: source }).run();
-}
-
 /** For a run that no runner is at work on. Returns the new task, and whether the next run of the checklist is to do it. */
 export function addToStoppedRun(
   { project, runId }: ChosenRun,
@@ -91,23 +84,23 @@ export function addToStoppedRun(
     const ports = { log, checklist, secrets: lock.secrets, approval: approvalOf(adapters, project, place) };
     const key = addTask(ports, command, { isLive: false, isForNextRun });
     acceptOffline(log, command);
-    files.writeMasked(REPORT_FILE, renderReport(state));
+    writeReports(paths.runFolder, state, lock.secrets);
     return { key, isForNextRun, isAlone: tasksLeft(state, checklist.read(), null).length === 1 };
   });
 }
 
-/** Launches the run for a task that has just been added. No other open task is begun for it. */
-export function launchAddedTask(
+/** For a launch that does a task which has just been added. No other open task is begun for it. */
+export function flagsForAddedTask(
   typed: Flags,
   run: ChosenRun,
   { key, isAlone, isForNextRun }: Awaited<ReturnType<typeof addToStoppedRun>>,
-): Promise<number> {
+): Flags {
+  return { ...flagsForMoreWork(typed, run, isForNextRun), task: isAlone ? undefined : key, retryFailed: true };
+}
+
+/** `isForNextRun`: the run is over for good, so a new one is begun like it. */
+export function flagsForMoreWork(typed: Flags, run: ChosenRun, isForNextRun: boolean): Flags {
   const { kept } = run.state.launch ?? {};
   const ofNewRun = isForNextRun ? { ...kept, worktree: Boolean(run.state.started?.worktree) } : {};
-  return new Runner({
-    ...ofNewRun,
-    ...flagsOfRun(typed, run),
-    task: isAlone ? undefined : key,
-    retryFailed: true,
-  }).run();
+  return { ...ofNewRun, ...flagsOfRun(typed, run) };
 }

@@ -3,12 +3,12 @@ import { keepAwake } from '../adapters/host/keep-awake.ts';
 import { type LogFileOptions, logEvent, openLogFiles } from '../adapters/host/log-files.ts';
 import { Notifier } from '../adapters/host/notifier.ts';
 import { diagnostics, sendDiagnosticsTo } from '../adapters/process/diagnostics.ts';
+import type { Served } from '../adapters/socket/server.ts';
 import { JournalReader } from '../adapters/store/journal.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { LiveOutputs } from '../adapters/store/output-feed.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
 import { findFullDisk } from '../adapters/store/room.ts';
-import { viewRunFolder } from '../adapters/store/run-files.ts';
 import { runIds, usersStateFolder } from '../adapters/store/runs.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { needsOf } from '../engine/checklist/needs.ts';
@@ -17,6 +17,7 @@ import { findItem, remainingTasks } from '../engine/checklist/select.ts';
 import { DiskFullError, isDiskFull } from '../engine/errors.ts';
 import { assertWasApproved } from '../engine/goal/approval.ts';
 import { recordOf } from '../engine/goal/plan-record.ts';
+import { flagsFile } from '../engine/log/file-names.ts';
 import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
 import { activeTasks } from '../engine/log/queries.ts';
 import type { RunEnd } from '../engine/log/state.ts';
@@ -25,16 +26,17 @@ import { discardRun, type OpenedRun, openRun } from '../engine/manage/open.ts';
 import type { RunFolders } from '../engine/manage/ports.ts';
 import { Engine } from '../engine/run/engine.ts';
 import type { LaunchAdapters, LaunchOptions } from '../engine/run/ports.ts';
-import type { RunSource } from '../ui/source.ts';
 import { labelOutput } from '../ui/text/lanes.ts';
 import { adapters } from './adapters.ts';
 import { complain } from './exit.ts';
 import type { Flags } from './project.ts';
+import { flagsToRepeat } from './project.ts';
 import { launchOptions, type Wiring, wireFolders, wireLaunch, withSandbox } from './wire.ts';
 
 /** One start of the engine on a run. */
 export interface Launch {
-  source: RunSource;
+  served: Served;
+  folder: string;
   /** Resolves when the report is written, the notification sent and the lock released. Null means: launch again. */
   run(): Promise<RunEnd | null>;
   /** Stops; the second time, without a grace period. */
@@ -45,8 +47,10 @@ export interface Launch {
 export interface LaunchRequest extends Pick<LaunchOptions, 'attended' | 'waitsForAnswers' | 'accept' | 'command'> {
   /** Where `--verbose` output goes. */
   print: ((text: string) => void) | null;
-  /** The command that resumes the run, if it is not the one that was typed. */
-  resumeCommand?: string;
+  /** Where the runner's clients reach it. Null if it has no socket. */
+  socket: string | null;
+  /** Whether a person has a dashboard open. */
+  isWatched(): boolean;
   /** Cuts the trial of the sandbox short. */
   signal?: AbortSignal;
   /** Gives the engine other ports or options than the usual ones, such as a clock that does not wait. */
@@ -81,6 +85,7 @@ export async function prepareLaunch(project: Project, flags: Flags, request: Lau
   if (!project.goal) assertWasApproved(adapters, project);
 
   const lock = await WorkspaceLock.acquire(project, [claimOfChecklist(checklistName(project))]);
+  if (request.socket !== null) lock.listensAt(request.socket);
   let run: OpenedRun | undefined;
   try {
     run = await openRun(adapters, project, lock, { assertChecklist, isNothingLeft });
@@ -103,21 +108,23 @@ async function launchOn(
   const monitor = new LiveOutputs(print && ((text, file) => print(labelOutput(state, file, text))));
   const kept = project.goal ? {} : resumeOptions(project, flags, state);
   const prefix = state.started?.prefix ?? '';
-  const wiring = await withSandbox({ project, paths, prefix, lock, monitor, attended: request.attended }, request);
+  const wiring = await withSandbox({ project, paths, prefix, lock, monitor, isWatched: request.isWatched }, request);
   const usual = launchOptions(wiring, { ...flags, ...kept });
-  const { accept, command, waitsForAnswers, resumeCommand = usual.resumeCommand } = request;
-  const options = { ...usual, kept, accept, command, waitsForAnswers, resumeCommand };
+  const { accept, command, attended, waitsForAnswers } = request;
   const commits = settings.git.commit || paths.worktree !== null;
   const folders = await wireFolders(wiring, state, commits, settings.jobs);
+  const flagsDigest = folders.files.writeSealed(flagsFile(lock.launchId), flagsToRepeat(flags, project));
+  const options = { ...usual, kept, accept, command, attended, waitsForAnswers, flagsDigest };
   const usualParts = { ports: { ...folders, ...wireLaunch(wiring, folders, state) }, options };
   const parts = (await request.adapt?.(usualParts, wiring)) ?? usualParts;
   const engine = new Engine(parts.ports, settings, parts.options, state);
 
   logForDiagnosis(engine, { runFolder: paths.runFolder, mask: lock.secrets.mask, verbose: settings.verbose });
   diagnostics.info({ child: lock.supervisor.watchdogPid }, 'watchdog');
-  const goesOnAfterQuestion = waitsForAnswers || (settings.keepGoing && !project.goal);
+  const agentsQuestion = waitsForAnswers || (settings.keepGoing && !project.goal);
+  const goesOnAfter = { agentsQuestion, checklistQuestion: attended };
   const { command: notify } = settings.notify;
-  const notifier = new Notifier(notify, project.workspace, lock.supervisor, goesOnAfterQuestion, (problem) => {
+  const notifier = new Notifier(notify, project.workspace, lock.supervisor, goesOnAfter, (problem) => {
     diagnostics.warn({}, problem);
     complain(problem);
   });
@@ -129,21 +136,21 @@ async function launchOn(
   let wasInterrupted = false;
 
   return {
-    source: {
-      ...viewRunFolder(paths.runFolder),
+    folder: paths.runFolder,
+    served: {
       state,
-      alive: true,
       get liveOutputs() {
         return monitor.current;
       },
-      send: (command) => engine.send(command),
+      send: (command, source, receipt) => engine.send(command, source, receipt),
+      owns: (pid) => lock.supervisor.owns(pid),
       subscribe(listener) {
         engine.on('event', listener);
         return () => engine.off('event', listener);
       },
     },
     async run() {
-      // The first event was logged before anybody listened.
+      // The first events were logged before anybody listened.
       if (isNew) new JournalReader(paths.runFolder).read((event) => engine.emit('event', event));
       const letSleep = settings.keepAwake ? keepAwake((problem) => engine.notice(mayFallAsleep(problem))) : null;
       const ended = await engine.start().finally(letSleep);
@@ -158,7 +165,7 @@ async function launchOn(
     interrupt() {
       if (wasInterrupted) lock.supervisor.skipGracePeriod();
       wasInterrupted = true;
-      engine.send({ type: 'stop' });
+      engine.send({ type: 'stop' }, 'terminal');
     },
     fail: (error) => engine.fail(error),
   };

@@ -5,6 +5,7 @@ import { description, version } from '../../package.json';
 import { flagOf, KEPT_SWITCHES } from '../engine/config/choices.ts';
 import {
   addAgentFlags,
+  addDetachFlag,
   addOutputFlags,
   addProjectFlags,
   addRunFlags,
@@ -73,10 +74,15 @@ addCommand('status [run]', async () => (await import('./commands/show.ts')).stat
   .description('show where a run stands, and what to do next')
   .option('--json', 'print it as JSON')
   .option('--events <n>', 'also show this many of the latest events', wholeNumberFrom(0))
+  .addOption(new Option('--wait', "first wait for the run's end, and exit with its code").conflicts('all'))
   .option('--all', 'list all runs');
 
 const attach = addCommand('attach [run]', async () => (await import('./commands/show.ts')).attach);
-attach.description('open a read-only dashboard on a live or past run');
+attach.description('open the dashboard of a live or past run');
+
+addCommand('report [run]', async () => (await import('./commands/show.ts')).report)
+  .description("print a run's report")
+  .option('--open', 'open it as a page, with the diff and the evidence');
 
 addCommand('logs [run]', async () => (await import('./commands/show.ts')).logs)
   .description('show the prompts, and what the agent and the checks printed')
@@ -122,7 +128,7 @@ addCommand('rollback', async () => (await import('./commands/rollback.ts')).roll
 
 program.commandsGroup('Commands for after a run:');
 
-addCommand('merge [run]', async () => (await import('./commands/land.ts')).merge)
+addCommand('merge [run]', async () => (await import('./commands/merge.ts')).merge)
   .description("check a --worktree run's commits with your branch, and bring them in")
   .option('--rebase', 'land a straight line of commits, and check each');
 
@@ -130,12 +136,14 @@ const update = addCommand('update [run]', async () => (await import('./commands/
 update.description("bring your branch into the run's, and have the agent fit the two");
 addAgentFlags(update);
 addOutputFlags(update);
+addDetachFlag(update);
 
 const revise = addCommand('revise [text...]', async () => (await import('./commands/add.ts')).revise);
 revise.description('have the agent deal with comments on the work');
 revise.option('--from <file>', 'read the comments from a file').option('--pr', "take them from the run's pull request");
 addAgentFlags(revise);
 addOutputFlags(revise);
+addDetachFlag(revise);
 
 const commit = addCommand('commit [run]', async () => (await import('./commands/land.ts')).commit);
 commit.description('make one commit for each task of a run that made none');
@@ -175,6 +183,8 @@ program
   .addArgument(new Argument('<shell>', 'the shell that you use').choices(['bash', 'zsh', 'fish', 'powershell']))
   .action(async (shell: string) => (await import('./completion.ts')).printScript(program.name(), shell));
 
+addCommand('serve <address>', async () => (await import('./commands/serve.ts')).serve, { hidden: true });
+
 // Those scripts call this on each press of Tab.
 program
   .command('complete [words...]', { hidden: true })
@@ -186,8 +196,8 @@ program.addHelpText('after', () => ['', helpOfRun(run), ABOUT_KEPT_FLAGS, '', EX
 // A text may be a list. No flag has a space after its dashes, so such a word is kept from being read as one.
 await program.parseAsync(process.argv.map((word) => word.replace(/^-+\s/, ' $&')));
 
-function addCommand(usage: string, load: LoadCommand): Command {
-  const command = program.command(usage, { isDefault: usage === 'run' });
+function addCommand(usage: string, load: LoadCommand, { hidden = false } = {}): Command {
+  const command = program.command(usage, { isDefault: usage === 'run', hidden });
   return addProjectFlags(command)
     .optionsGroup('Options:')
     .action(async () => {

@@ -7,16 +7,16 @@ import type { Merged, MergePorts } from '../engine/land/merge.ts';
 import { mergeRun } from '../engine/land/merge.ts';
 import { MergeTrials } from '../engine/land/merge-trials.ts';
 import type { RunEvent } from '../engine/log/events.ts';
-import { REPORT_FILE, runFolder } from '../engine/log/file-names.ts';
+import { runFolder } from '../engine/log/file-names.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { judgingPorts } from '../engine/manage/ports.ts';
 import { loadBaseline } from '../engine/task/baseline-files.ts';
 import { applyCheckFlags, checkFlagsOf } from '../engine/verify/chosen-checks.ts';
-import { renderReport } from '../ui/report/markdown.ts';
 import { adapters } from './adapters.ts';
 import { openLog } from './saved-run.ts';
 import { wireStoppedRun } from './stopped-run.ts';
 import { givenRules, wireBase } from './wire.ts';
+import { writeReports } from './write-reports.ts';
 
 interface MergeRequest {
   wantsLine: boolean;
@@ -52,6 +52,6 @@ export async function mergeLocked(
   try {
     return await mergeRun({ ...adapters, log, withTrials, signal }, project, wantsLine);
   } finally {
-    files.writeMasked(REPORT_FILE, renderReport(state));
+    writeReports(runFolder(project.stateFolder, runId), state, lock.secrets);
   }
 }

@@ -44,10 +44,15 @@ export interface Flags extends ProjectPaths {
   json?: boolean;
   quiet?: boolean;
   verbose?: boolean;
+  detach?: boolean;
   /** `tasks` was not typed. */
   wasPlanFound?: boolean;
   /** Set for the launches that write the plan. */
   planning?: GoalRequest;
+  /** The plan is then approved unread, and carried out by the same runner. */
+  runsPlan?: boolean;
+  /** Set in the demo: the command that resumes it. */
+  demoCommand?: string;
   /** Unset for a launch that updates the run at its end. */
   update?: LaunchOptions['update'];
   /** The command line that stands for what was done at a prompt. */
@@ -72,13 +77,28 @@ export function loadProject(flags: Flags): Project {
 export const projectTitle = ({ workspace, tasksFile }: Project): string =>
   `${basename(workspace)} · ${relativeInside(workspace, tasksFile) ?? relative(workspace, tasksFile)}`;
 
-export const wantsDashboard = ({ plain, json, quiet }: Flags, { settings }: Project): boolean =>
-  canShowDashboard() && !plain && !json && !quiet && !settings.verbose;
+export const wantsDashboard = ({ plain, json, quiet, detach }: Flags, { settings }: Project): boolean =>
+  canShowDashboard() && !plain && !json && !quiet && !detach && !settings.verbose;
 
-/** The command line that was typed, less what should not be repeated, and with the plan that the runner found. */
-export function resumeCommand({ tasks, wasPlanFound, typed: words = process.argv.slice(2) }: Flags): string {
+/** The words that were typed, less what should not be repeated, and with the plan that the runner found. */
+function wordsToResume({ tasks, wasPlanFound, typed: words = process.argv.slice(2) }: Flags): string[] {
   const typed = words.filter((word) => word !== '--retry-failed' && word !== '--dry-run');
-  return showCommand(['agy-runner', ...typed, ...(wasPlanFound && tasks ? ['-t', tasks] : [])]);
+  return [...typed, ...(wasPlanFound && tasks ? ['-t', tasks] : [])];
+}
+
+export const resumeCommand = (flags: Flags): string =>
+  flags.demoCommand ?? showCommand(['agy-runner', ...wordsToResume(flags)]);
+
+/** What holds for a later launch of the same run. It names no folder, since the project may be moved or copied. */
+export function flagsToRepeat(flags: Flags, { workspace, settingsFile }: Project): Flags {
+  const { workspace: _, tasks, wasPlanFound, retryFailed, plain, json, quiet, verbose, detach, ...rest } = flags;
+  return {
+    ...rest,
+    config: settingsFile === null ? undefined : relative(workspace, settingsFile),
+    // The change has been logged, and would otherwise begin a run of its own again.
+    planning: flags.planning && { ...flags.planning, change: null },
+    typed: wordsToResume(flags),
+  };
 }
 
 function applyFlags(settings: Settings, flags: Flags): void {

@@ -1,141 +1,118 @@
-import { join } from 'node:path';
-import { readChecklistOf } from '../adapters/store/project.ts';
-import { toListedTask } from '../engine/checklist/listing.ts';
-import type { Project } from '../engine/checklist/project.ts';
+import { hurryGit } from '../adapters/git/git.ts';
+import { newAddress } from '../adapters/socket/address.ts';
+import type { Handover } from '../adapters/socket/background-runner.ts';
+import type { Served } from '../adapters/socket/server.ts';
+import { RunServer } from '../adapters/socket/server.ts';
 import { UserError } from '../engine/errors.ts';
-import { REPORT_FILE } from '../engine/log/file-names.ts';
+import type { Command } from '../engine/log/commands.ts';
 import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
-import { emptyState, type RunEnd, type RunState } from '../engine/log/state.ts';
-import { type FoundPlan, searchForPlan } from '../engine/manage/find-plans.ts';
-import type { Preview } from '../engine/run/preview.ts';
-import { type AfterHalt, launchUntilOver, type Relaunch } from '../engine/run/relaunch.ts';
-import type { FullScreen } from '../ui/dashboard/full-screen.tsx';
+import type { RunEnd } from '../engine/log/state.ts';
 import { followJson, followPlain } from '../ui/plain/follow.ts';
-import { outputWidth, printJson, printLines } from '../ui/plain/print.ts';
-import { beforeAnyRun, type RunSource } from '../ui/source.ts';
-import { outcomeLines } from '../ui/text/outcome.ts';
-import { previewLines } from '../ui/text/preview.ts';
-import { adapters } from './adapters.ts';
-import { askToChoose, withFoundPlan } from './choose-plan.ts';
-import { complain, describeError, reportFailedLaunch, STOP_SIGNALS } from './exit.ts';
-import type { Launch } from './launch.ts';
-import { type Flags, loadProject, projectTitle, wantsDashboard } from './project.ts';
+import { approveUnread } from './approve-unread.ts';
+import { answerForPerson, DEMO_NOTICE } from './demo-person.ts';
+import { complain, describeError, onStopSignal, reportFailedLaunch } from './exit.ts';
+import type { Launch, LaunchRequest } from './launch.ts';
+import { prepareLaunch } from './launch.ts';
+import type { Flags } from './project.ts';
+import { loadProject } from './project.ts';
+import { printSummary } from './summary.ts';
 
-export interface Demo {
-  /** What it says of its agent, in short and in full. */
-  agentNote: string;
-  notice: string;
-  /** The command that resumes it. */
-  command: string;
-  /** Stands in for the person. Returns how to stop. */
-  answerQuestions(source: RunSource, isOnScreen: boolean): () => void;
+/** What a runner is to do. */
+export interface Job {
+  flags: Flags;
+  /** What the person said on the screen of a halt. The launch begins with it. */
+  first: Command | null;
 }
 
-/** The `run` command. It connects each launch to a screen or a stream, and to the signals of the process. */
+/** The process that owns a run. It connects each launch to the socket, to its own output and to its signals. */
 export class Runner {
-  /** Null unless somebody is watching at a terminal. */
-  private screen: FullScreen | null = null;
+  /** Null if there is no place for a socket. */
+  private server: RunServer | null = null;
   /** The launch that is under way. */
   private launch: Launch | null = null;
-  /** That launch, or the last one, as the summary needs it. */
-  private source: RunSource = beforeAnyRun(emptyState());
+  private readonly notices: string[] = [];
   private readonly interruption = new AbortController();
   private isStdoutClosed = false;
-  private stopListening: (() => void) | null = null;
 
-  constructor(
-    private flags: Flags,
-    private readonly demo?: Demo,
-  ) {}
+  /** In the background, the command that started it shows the run, and a question waits for whoever attaches. */
+  private constructor(private readonly isInBackground: boolean) {}
 
-  async run(): Promise<number> {
-    try {
-      const given = loadProject(this.flags);
-      this.stopListening = this.listenToProcess();
-      const { unfinished, offers } = await searchForPlan(adapters, given);
-      const plan = offers ? await this.chooseAmong(offers, given) : unfinished;
-      if (plan === null) return EXIT_CODE.done;
-      if (plan !== undefined) this.flags = withFoundPlan(this.flags, plan);
-      const project = plan === undefined ? given : loadProject(this.flags);
-      if (project.settings.dryRun || offers) {
-        const wasStarted = await this.showPreview(project);
-        if (!wasStarted) return EXIT_CODE.done;
-      } else if (wantsDashboard(this.flags, project)) {
-        // The screen goes up first: loading the engine and opening the run take as long again.
-        await this.openScreen(project, taskListOf(project));
+  /** Returns the exit code. */
+  static async inForeground(flags: Flags): Promise<number> {
+    const runner = new Runner(false);
+    return runner.run({ flags, first: null }, async () => {
+      try {
+        await runner.listen(newAddress(), null);
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        runner.notices.push(`No other command can steer this run, except to stop it. ${error.message}`);
       }
-      const ended = await launchUntilOver({
-        launch: (relaunch) => this.launchOnce(relaunch),
-        askAfterHalt: () => this.askAfterHalt(),
-      });
-      this.screen?.close();
-      this.printOutcome(ended);
-      return ended.exitCode;
-    } catch (error) {
-      this.screen?.close();
-      return reportFailedLaunch(error, this.flags);
-    } finally {
-      // Another runner may follow, once a plan has been written or a round of a pull request has ended.
-      if (this.flags.planning || this.flags.update) this.stopListening?.();
-    }
-  }
-
-  /** Null if the operator leaves without choosing. */
-  private async chooseAmong(offers: FoundPlan[], project: Project): Promise<string | null> {
-    const [first] = offers;
-    if (first && offers.length === 1 && project.settings.dryRun) return first.path;
-    if (!wantsDashboard(this.flags, project)) throw askToChoose(offers);
-    const { pickPlan } = await import('../ui/picker/pick-plan.tsx');
-    return (await pickPlan(offers, this.interruption.signal))?.path ?? null;
-  }
-
-  private async openScreen(project: Project, state: RunState, preview?: Preview): Promise<FullScreen> {
-    const { FullScreen } = await import('../ui/dashboard/full-screen.tsx');
-    this.screen = new FullScreen({
-      source: beforeAnyRun(state),
-      preview,
-      title: projectTitle(project),
-      agentNote: this.demo?.agentNote,
-      onQuit: () => this.interrupt(),
     });
-    return this.screen;
   }
 
-  /** Returns whether the operator started the run from it. */
-  private async showPreview(project: Project): Promise<boolean> {
-    const { loadPreview } = await import('./preview.ts');
-    const preview = await loadPreview(project, this.flags);
-    if (!wantsDashboard(this.flags, project)) {
-      if (this.flags.json) printJson(preview.data);
-      else printLines(previewLines(preview.data));
-      return false;
+  /** `isConnected` resolves once the command that started it is connected, or has gone. */
+  static inBackground(address: string, { token, job }: Handover<Job>, isConnected: Promise<unknown>): Promise<number> {
+    const runner = new Runner(true);
+    return runner.run(job, () => runner.listen(address, token).then(() => isConnected));
+  }
+
+  private async listen(address: string, token: string | null): Promise<void> {
+    this.server = await RunServer.listen(address, { token, onInterrupt: () => this.interrupt() });
+  }
+
+  private async run(job: Job, openSocket: () => Promise<unknown>): Promise<number> {
+    const stopListening = this.listenToProcess();
+    const code = await openSocket()
+      .then(() => this.carryOut(job))
+      .catch((error: unknown) => reportFailedLaunch(error, job.flags));
+    await this.server?.close(code);
+    // Another runner may follow, once a plan has been written or a round of a pull request has ended.
+    if (job.flags.planning || job.flags.update) stopListening();
+    return code;
+  }
+
+  private async carryOut({ flags, first }: Job): Promise<number> {
+    const { planning, runsPlan, ...ofRun } = flags;
+    const code = await this.launchUntilEnded(flags, first);
+    if (!planning || !runsPlan || code !== EXIT_CODE.done) return code;
+    await approveUnread(ofRun);
+    return this.launchUntilEnded(ofRun, null);
+  }
+
+  private async launchUntilEnded(flags: Flags, first: Command | null): Promise<number> {
+    const accept = first?.type === 'accept' ? first.task : null;
+    for (let command = accept === null ? first : null; ; command = null) {
+      const launch = await this.prepare(flags, { accept, command });
+      const ended = await this.follow(launch, flags);
+      if (!ended) continue;
+      this.printOutcome(launch, ended, flags);
+      return ended.exitCode;
     }
-    const screen = await this.openScreen(project, preview.state(), preview);
-    if ((await screen.waitForChoice()) === 'start') return true;
-    screen.close();
-    return false;
   }
 
-  private async launchOnce({ retryFailed, accept, command }: Relaunch): Promise<RunEnd | null> {
-    const { prepareLaunch } = await import('./launch.ts');
-    const flags = retryFailed ? { ...this.flags, retryFailed } : this.flags;
+  private prepare(flags: Flags, said: Pick<LaunchRequest, 'accept' | 'command'>): Promise<Launch> {
     const project = loadProject(flags);
-    if (this.demo) project.notices.push(this.demo.notice);
+    const isDemo = flags.demoCommand !== undefined;
+    project.notices.push(...this.notices, ...(isDemo ? [DEMO_NOTICE] : []));
     const verboseStream = flags.json ? process.stderr : process.stdout;
-    const launch = await prepareLaunch(project, flags, {
-      attended: this.screen !== null,
-      waitsForAnswers: this.screen !== null || this.demo !== undefined,
-      accept,
-      command,
-      print: project.settings.verbose ? (text) => verboseStream.write(text) : null,
-      resumeCommand: this.demo?.command,
+    return prepareLaunch(project, flags, {
+      ...said,
+      attended: this.isInBackground,
+      waitsForAnswers: this.isInBackground || isDemo,
+      socket: this.server?.address ?? null,
+      isWatched: () => this.server?.isWatched ?? false,
+      print: project.settings.verbose && !this.isInBackground ? (text) => verboseStream.write(text) : null,
       signal: this.interruption.signal,
     });
+  }
+
+  /** Null if the launch must be made again, with the settings read anew. */
+  private async follow(launch: Launch, flags: Flags): Promise<RunEnd | null> {
+    const { served } = launch;
     this.launch = launch;
-    this.source = launch.source;
-    this.screen?.show(launch.source);
-    const stopPrinting = this.printEvents(launch.source);
-    const stopAnswering = this.demo?.answerQuestions(launch.source, this.screen !== null);
+    this.server?.serve(served);
+    const stopPrinting = this.printEvents(served, flags);
+    const stopAnswering = flags.demoCommand === undefined ? null : answerForPerson(served, this.isInBackground);
     const running = launch.run();
     if (this.interruption.signal.aborted) launch.interrupt();
     const ended = await running;
@@ -146,57 +123,44 @@ export class Runner {
   }
 
   /** Returns how to stop, unless nothing is to be printed. */
-  private printEvents(source: RunSource): (() => void) | null {
-    if (this.flags.json) return followJson(source);
-    return this.screen || this.flags.quiet ? null : followPlain(source);
+  private printEvents(served: Served, { json, quiet }: Flags): (() => void) | null {
+    if (this.isInBackground) return null;
+    if (json) return followJson(served);
+    return quiet ? null : followPlain(served);
   }
 
-  private async askAfterHalt(): Promise<AfterHalt> {
-    if (!this.screen || this.interruption.signal.aborted) return 'quit';
-    const choice = await this.screen.waitForChoice();
-    return choice === 'start' ? 'quit' : choice;
-  }
-
-  private printOutcome({ exitCode, halt }: RunEnd): void {
-    if (halt && (exitCode === EXIT_CODE.cannotStart || this.isStdoutClosed)) {
-      complain(halt.reason);
-      return;
-    }
-    // The plan itself is shown next.
-    if (this.flags.json || (this.flags.planning && exitCode === EXIT_CODE.done)) return;
-    if (!this.flags.quiet) printLines(['']);
-    printLines(outcomeLines(this.source.state, outputWidth(), join(this.source.folder, REPORT_FILE)));
+  private printOutcome({ served, folder }: Launch, { exitCode, halt }: RunEnd, flags: Flags): void {
+    if (halt && (exitCode === EXIT_CODE.cannotStart || this.isStdoutClosed)) complain(halt.reason);
+    else if (!this.isInBackground) printSummary(served.state, folder, flags);
   }
 
   private interrupt(): void {
     this.interruption.abort();
     this.launch?.interrupt();
-    void import('../adapters/git/git.ts').then(({ hurryGit }) => hurryGit());
+    hurryGit();
   }
 
   /** Returns how to stop. */
   private listenToProcess(): () => void {
-    const onSignal = (): void => (this.screen ? this.screen.quit() : this.interrupt());
     const onStdoutError = (error: Error): void => {
-      if (this.isStdoutClosed || this.interruption.signal.aborted) return;
+      if (this.isStdoutClosed || this.isInBackground || this.interruption.signal.aborted) return;
       this.isStdoutClosed = true;
       // A terminal that has gone is a hang-up.
-      if (process.stdout.isTTY) onSignal();
+      if (process.stdout.isTTY) this.interrupt();
       else this.launch?.fail(stdoutWasClosed(error));
     };
     const onException = (error: Error): void => {
-      this.screen?.close();
       if (!this.launch) {
         complain(describeError(error));
         process.exit(EXIT_CODE.halted);
       }
       this.launch.fail(error);
     };
-    for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+    const stopHearingSignals = onStopSignal(() => this.interrupt());
     process.stdout.on('error', onStdoutError);
     process.on('uncaughtException', onException);
     return () => {
-      for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+      stopHearingSignals();
       process.stdout.off('error', onStdoutError);
       process.off('uncaughtException', onException);
     };
@@ -210,14 +174,3 @@ const stdoutWasClosed = (error: Error): HaltError =>
     nextAction: 'Run the command again.',
     toType: [],
   });
-
-/** For the first frame. What is wrong with a checklist is left to the launch, which knows where an earlier copy is. */
-function taskListOf(project: Project): RunState {
-  if (project.goal) return emptyState();
-  try {
-    return { ...emptyState(), listing: readChecklistOf(project, project.tasksFile).tasks.map(toListedTask) };
-  } catch (error) {
-    if (error instanceof UserError) return emptyState();
-    throw error;
-  }
-}

@@ -65,7 +65,7 @@ export async function openSavedRun(flags: Flags, wanted: string | undefined): Pr
   return { project, state, tasks, read: viewRunFolder(runFolder(stateFolder, runId)).read };
 }
 
-/** By the id that the task has now, or had when it ran; or the tasks numbered under a group's id. */
+/** By the id that the task has now, or had when it ran, or its position; or the tasks numbered under a group's id. */
 function tasksCalled(state: RunState, id: string, runId: string): TaskRecord[] {
   const records = allRecords(state);
   const wanted = id.toLowerCase().replace(/\.$/, '');
@@ -74,6 +74,8 @@ function tasksCalled(state: RunState, id: string, runId: string): TaskRecord[] {
     key ? task.key === key : `${task.id.toLowerCase()}.`.startsWith(`${wanted}.`),
   );
   if (found.length > 0) return found;
+  const atPosition = !key && /^\d+$/.test(wanted) ? state.listing[Number(wanted) - 1] : undefined;
+  if (atPosition && atPosition.number === undefined) return tasksCalled(state, idOf(atPosition), runId);
   const ids = records.map((task) => task.id);
   throw new UserError(
     `Run ${runId} has not worked on a task "${id}".${key ? '' : suggest(id, ids)} "agy-runner status" lists the ids.`,

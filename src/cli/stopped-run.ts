@@ -66,7 +66,7 @@ export async function wireStoppedRun(
   if (sandbox.enabled === 'auto' && !state.sandbox?.isOn) sandbox.enabled = false;
   const paths = runPaths(adapters.disk, project, runId, isInCheckout ? null : worktree);
   if (commits && lock.supervisor.watchdogPid === null) await lock.supervisor.startWatchdog();
-  return withSandbox({ project, paths, prefix, lock, monitor: new LiveOutputs(), attended: false }, null);
+  return withSandbox({ project, paths, prefix, lock, monitor: new LiveOutputs(), isWatched: () => false }, null);
 }
 
 export function taskCalled(run: ChosenRun, id: string): ChecklistItem {

@@ -1,11 +1,11 @@
+import { sendToLiveRun } from '../adapters/socket/send-command.ts';
 import type { RunHeading } from '../engine/log/ports.ts';
+import { writeReports } from './write-reports.ts';
 // What the commands have in common that tell a run something from another terminal.
 
 import { checklistFile } from '../adapters/store/checklist-file.ts';
-import { sendToLiveRun } from '../adapters/store/live-run.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
-import { runFiles } from '../adapters/store/run-files.ts';
 import { readRun } from '../adapters/store/run-store.ts';
 import { runIds } from '../adapters/store/runs.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
@@ -15,12 +15,11 @@ import { findItem } from '../engine/checklist/select.ts';
 import { UserError } from '../engine/errors.ts';
 import { runPaths, withChecklistOf } from '../engine/land/run-paths.ts';
 import { type Command, describeRejection, MAX_MESSAGE_CHARACTERS } from '../engine/log/commands.ts';
-import { REPORT_FILE, runFolder } from '../engine/log/file-names.ts';
+import { runFolder } from '../engine/log/file-names.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
 import { plainText } from '../engine/text/clean.ts';
 import { printLines } from '../ui/plain/print.ts';
-import { renderReport } from '../ui/report/markdown.ts';
 import { adapters } from './adapters.ts';
 import { type Flags, loadProject } from './project.ts';
 import { chooseRun, openLog } from './saved-run.ts';
@@ -65,7 +64,7 @@ export function itemCalled({ project, runId, state }: ChosenRun, id: string): Ch
 /** Returns false if no runner is working on the run. Throws if the runner refuses the command. */
 export async function tellLiveRun({ project, runId }: ChosenRun, command: Command): Promise<boolean> {
   const outcome = await sendToLiveRun(project.stateFolder, runId, command);
-  if (outcome?.type === 'command.rejected') throw new UserError(describeRejection(outcome));
+  if (outcome?.refusal) throw new UserError(describeRejection({ command, reason: outcome.refusal }));
   return outcome !== null;
 }
 
@@ -77,7 +76,7 @@ export async function tellRun(run: ChosenRun, command: Command): Promise<boolean
   await WorkspaceLock.during(project, [claimOfChecklist(checklistName(project))], async (lock) => {
     const log = openLog(project, runId, lock);
     acceptOffline(log, command);
-    runFiles(runFolder(project.stateFolder, runId), lock.secrets).writeMasked(REPORT_FILE, renderReport(log.state));
+    writeReports(runFolder(project.stateFolder, runId), log.state, lock.secrets);
   });
   return false;
 }

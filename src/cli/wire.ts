@@ -21,7 +21,6 @@ import { documentsOfGeneratedPlan } from '../engine/goal/generated-plan.ts';
 import type { BasePorts, Repository } from '../engine/land/ports.ts';
 import type { WorktreeRun } from '../engine/land/run-paths.ts';
 import { asWorktreeRun, type RunPaths, runPaths, settingsFileFrom } from '../engine/land/run-paths.ts';
-import { REPORT_FILE } from '../engine/log/file-names.ts';
 import { HEAD_LANE, isUnfinished, MERGE_LANE } from '../engine/log/queries.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { otherPlanMatcher } from '../engine/manage/find-plans.ts';
@@ -30,17 +29,18 @@ import { hasUsersEdits, takeUsersEdits } from '../engine/manage/worktree.ts';
 import type { LaunchAdapters, LaunchOptions } from '../engine/run/ports.ts';
 import type { Agents } from '../engine/session/ports.ts';
 import type { Monitor } from '../live-output.ts';
-import { renderReport } from '../ui/report/markdown.ts';
 import { adapters } from './adapters.ts';
 import { maskComplaintsWith } from './exit.ts';
 import { type Flags, resumeCommand } from './project.ts';
+import { writeReports } from './write-reports.ts';
 
 export interface Wiring {
   project: Project;
   paths: RunPaths;
   lock: WorkspaceLock;
   monitor: Monitor;
-  attended: boolean;
+  /** Whether a person has a dashboard open. */
+  isWatched(): boolean;
   /** The workspace's path in the run's trees. */
   prefix: string;
   confinement: SandboxChoice;
@@ -99,7 +99,7 @@ export async function wireHead(
 }
 
 export function wireAgents(
-  { project, paths, lock, monitor, attended, confinement }: Wiring,
+  { project, paths, lock, monitor, isWatched, confinement }: Wiring,
   lanes: OpenedWorkspace[],
 ): Agents {
   const { secrets, supervisor } = lock;
@@ -109,7 +109,7 @@ export function wireAgents(
     tasksFile: paths.tasksFile,
     output: { folder: paths.runFolder, mask: secrets.mask, monitor },
     supervisor,
-    attended,
+    isWatched,
     sandbox: confinement.sandbox,
     probed: confinement.probed,
     lanes,
@@ -132,7 +132,7 @@ interface WiredFolders extends RunFolders {
 export async function wireFolders(wiring: Wiring, state: RunState, commits: boolean, jobs = 1): Promise<WiredFolders> {
   const { paths, lock } = wiring;
   const { shared, ...ports } = await wireHead(wiring);
-  const { head, files } = ports;
+  const { head } = ports;
   const sideLanes = paths.worktree
     ? await openSideLanes(shared, paths.worktree, state, countSideLanes(state, jobs))
     : [];
@@ -142,7 +142,7 @@ export async function wireFolders(wiring: Wiring, state: RunState, commits: bool
     checklist: checklistFile(paths.tasksFile, { stateFolder: wiring.project.stateFolder, runFolder: paths.runFolder }),
     repository: commits ? await repositoryOf(head, wiring) : null,
     journal: lock.openJournal(paths.runFolder),
-    writeReport: (state) => files.writeMasked(REPORT_FILE, renderReport(state)),
+    writeReport: (state) => writeReports(paths.runFolder, state, lock.secrets),
   };
 }
 
@@ -182,7 +182,7 @@ export const givenRules = ({ project, paths }: Wiring, allowDirty: boolean): Giv
 });
 
 export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
-  const { project, lock, attended, confinement } = wiring;
+  const { project, lock, confinement } = wiring;
   const { agent, model, oneShot, interactive, acp } = flags;
   return {
     launchId: lock.launchId,
@@ -194,8 +194,8 @@ export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
     maxTasks: flags.maxTasks ?? null,
     classifyFirst: Boolean(flags.classify),
     accept: null,
-    attended,
-    waitsForAnswers: attended,
+    attended: false,
+    waitsForAnswers: false,
     command: null,
     kept: {},
     isPlanUnattended: Boolean(flags.yes),

@@ -1,9 +1,8 @@
-import type { Command } from '../engine/log/commands.ts';
 import type { RunEvent } from '../engine/log/events.ts';
 import type { RunState } from '../engine/log/state.ts';
 import type { LiveOutput } from '../live-output.ts';
 
-/** A run as the screens see it: the engine in this process, or a log that another process writes. */
+/** A run as the screens see it. Another process writes it. */
 export interface RunSource {
   /** It is changed in place, and each change is followed by an event. */
   readonly state: RunState;
@@ -20,8 +19,12 @@ export interface RunSource {
   /** A reader of the run's log from its start. Each `read` goes on where the last one ended. */
   openLog(): LogReader;
   subscribe(listener: (event: RunEvent) => void): () => void;
-  /** Absent when the run can only be watched, or has not started yet. */
-  readonly send?: (command: Command) => void;
+  /** For any change, be it an event or not. `isUrgent`: rows have come that the screen has asked for. */
+  onChange(listener: (isUrgent: boolean) => void): () => void;
+  /** Whether its runner is connected. */
+  readonly isConnected: boolean;
+  /** Why its runner takes nothing from here. */
+  readonly whyWatchOnly: string | null;
 }
 
 export interface LogReader {
@@ -40,4 +43,7 @@ export const beforeAnyRun = (state: RunState): RunSource => ({
   stamp: () => '',
   openLog: () => ({ state, read: () => {} }),
   subscribe: () => () => {},
+  onChange: () => () => {},
+  isConnected: false,
+  whyWatchOnly: null,
 });

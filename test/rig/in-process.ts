@@ -57,7 +57,7 @@ export class InProcessProject extends ProjectFolder {
   start(args = [], { options = {}, adaptPorts = this.adaptPorts } = {}) {
     let launch: Launch;
     const typed = flagsFrom(args);
-    const flags = { ...typed, workspace: this.root, tasks: typed.tasks && this.path(typed.tasks) };
+    const flags = { ...typed, workspace: this.root, tasks: typed.tasks && this.path(typed.tasks), typed: [] };
     const adapt = async (usual) => {
       return {
         ports: adaptPorts(this.withOwnPorts(usual.ports)),
@@ -70,7 +70,8 @@ export class InProcessProject extends ProjectFolder {
       accept: null,
       command: null,
       print: null,
-      resumeCommand: 'agy-runner',
+      socket: null,
+      isWatched: () => false,
       adapt,
     };
     const runToEnd = async () => {
@@ -78,10 +79,13 @@ export class InProcessProject extends ProjectFolder {
       launch = await prepareLaunch(project, flags, request);
       const ended = await launch.run();
       if (!ended) return runToEnd();
-      const summary = stripVTControlCharacters(outcomeLines(launch.source.state, 200, 'report.md').join('\n'));
+      const summary = stripVTControlCharacters(outcomeLines(launch.served.state, 200, 'report.md').join('\n'));
       return { code: ended.exitCode, summary, all: `${summary}\n${ended.halt?.reason ?? ''}` };
     };
-    return { done: this.inEnvironment(runToEnd).catch(refusal), send: (command) => launch.source.send(command) };
+    return {
+      done: this.inEnvironment(runToEnd).catch(refusal),
+      send: (command) => launch.served.send(command, 'terminal'),
+    };
   }
 
   run = (...args) => this.start(args).done;

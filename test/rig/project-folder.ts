@@ -53,6 +53,8 @@ export class ProjectFolder {
             PATHEXT: process.env.PATHEXT,
             USERPROFILE: this.home,
             TEMP: this.home,
+            // For a path with a dot folder in it, agy needs a junction, which Wine cannot make.
+            ...(process.env.WINEPREFIX && { XDG_STATE_HOME: join(this.home, 'state') }),
             LOCALAPPDATA: join(this.home, 'local'),
           }
         : {}),

@@ -55,7 +55,7 @@ export class ScriptedAgents {
     if (role === 'classify') {
       this.classified.push(request);
       const rule = this.classifierRules.shift() ?? { reply: kindsReply(this.kinds) };
-      return { result: this.play(rule, request, signal), close: async () => {} };
+      return { result: this.play(rule, request, signal), close: async () => [] };
     }
     const model = request.target.model ?? MODELS[0].id;
     const index = this.rules.findIndex((rule) => rule.timesLeft > 0 && fits(rule, prompt, model, role));
@@ -66,6 +66,7 @@ export class ScriptedAgents {
       result: this.play(this.rules[index] ?? NO_RULE, request, signal),
       async close() {
         session.isOpen = false;
+        return [];
       },
     };
   }

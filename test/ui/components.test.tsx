@@ -35,6 +35,7 @@ async function dashboard(type, { columns = 100, rows = 24, later = 0, more = [],
   const state = fold([...EVENTS.slice(0, EVENTS.findLastIndex((event) => event.type === type) + 1), ...more]);
   vi.useFakeTimers({ toFake: ['Date'], now: state.lastEventAt + later, shouldAdvanceTime: false });
   const calls = [];
+  const comments = [];
   const events = new EventEmitter();
   const keys = new EventEmitter();
   const source = {
@@ -46,7 +47,12 @@ async function dashboard(type, { columns = 100, rows = 24, later = 0, more = [],
       events.on('event', listener);
       return () => events.off('event', listener);
     },
-    send: isReadOnly ? undefined : (command) => calls.push(command),
+    onChange(listener) {
+      events.on('event', listener);
+      return () => events.off('event', listener);
+    },
+    isConnected: true,
+    whyWatchOnly: isReadOnly ? 'its runner is another version' : null,
   };
   adapt?.(source);
   const { lastFrame } = render(
@@ -54,7 +60,14 @@ async function dashboard(type, { columns = 100, rows = 24, later = 0, more = [],
       source={source}
       preview={null}
       title="shop · tasks.md"
-      isReadOnly={isReadOnly}
+      isStarter={true}
+      banner={null}
+      alert={null}
+      comments={comments}
+      hasSentComments={false}
+      onSend={(command) => calls.push(command)}
+      onComment={(comment) => comments.push(comment)}
+      onCommenting={() => {}}
       choice={null}
       size={{ columns, rows }}
       keys={keys}
@@ -81,7 +94,7 @@ async function dashboard(type, { columns = 100, rows = 24, later = 0, more = [],
     events.emit('event', event);
   }
   const shows = (pattern) => until(() => pattern.test(frame()), frame);
-  return { state, source, calls, frame, press, happen, shows };
+  return { state, source, calls, comments, frame, press, happen, shows };
 }
 
 describe('the running screen', () => {
@@ -187,12 +200,14 @@ test('the halt screen has the cause, the next action, the attempts and the check
   expect(frame()).toMatch(/Halted: TestsFailed +2\. Add two[\s\S]*Next: [\s\S]*Attempt +Time +Result/);
   expect(frame()).toMatch(/✓ Gates[\s\S]*✗ test[\s\S]*two\.lua:wrong[\s\S]*Needs you[\s\S]*r retry +a accept/);
   await press('a', 'y', 'r', 'q');
-  expect(calls).toEqual(['accept', 'retry', 'quit']);
+  expect(calls).toEqual([{ type: 'accept', task: SESSION.task }, 'retry', 'quit']);
 });
 
 test('the help lists every key, and fits the smallest full layout', async () => {
   const help = await (await dashboard('session.started', { columns: 80 })).press('?');
-  expect(BINDINGS.filter((binding) => !binding.isObvious && !help.includes(binding.help))).toEqual([]);
+  expect(BINDINGS.filter((binding) => !binding.isObvious && !binding.isOfDiff && !help.includes(binding.help))).toEqual(
+    [],
+  );
 });
 
 test.each([30, 60, 80, 99])('at %i columns every row of the panes is that wide, whatever the text', async (columns) => {

@@ -18,6 +18,7 @@ import { credentialsInHome } from '../sandbox/home-folders.ts';
 import { createTemporaryFolder, removeFolder } from '../store/folders.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
 import type { OpenedWorkspace } from '../workspace/workspace.ts';
+import { keepAgentEvidence } from './agent-evidence.ts';
 import { PROFILES } from './invocation.ts';
 import { resolveModel } from './models.ts';
 import { runOverPipes } from './pipe/pipe.ts';
@@ -31,8 +32,8 @@ export interface AgentPoolOptions extends ProbeOptions {
   probed: Map<AgentName, Promise<ReadyAgent>>;
   tasksFile: string;
   output: OutputOptions;
-  /** Somebody is at the dashboard, who could answer a question on the agent's screen. */
-  attended: boolean;
+  /** Whether somebody is at a dashboard, who could answer a question on the agent's screen. */
+  isWatched(): boolean;
   /** The project's files of credentials, named from its top. */
   secretFiles: string[];
   /** The workspaces that sessions are given, by lane. */
@@ -43,6 +44,8 @@ export interface AgentPoolOptions extends ProbeOptions {
 interface Start {
   workspace: string;
   continuation: Continuation | null;
+  /** Where it may leave evidence. */
+  evidence: string | undefined;
   processTree: ProcessTree;
   signal: AbortSignal;
 }
@@ -64,23 +67,33 @@ export class AgentPool implements Agents {
   }
 
   start(request: SessionRequest, signal: AbortSignal): AgentSession {
-    const home = request.workspace === null ? createTemporaryFolder('session') : null;
-    const workspace = request.workspace ?? join(home ?? '', 'empty');
-    if (home !== null) mkdirSync(workspace);
-    let processTree = this.options.supervisor.newProcessTree();
+    const { supervisor, output } = this.options;
+    const home = createTemporaryFolder('session');
+    const forgetHome = supervisor.removeIfKilled(home);
+    const workspace = request.workspace ?? join(home, 'empty');
+    const evidence = request.evidenceFolder === null ? undefined : join(home, 'evidence');
+    if (request.workspace === null) mkdirSync(workspace);
+    if (evidence) mkdirSync(evidence);
+    let processTree = supervisor.newProcessTree();
     const run = async (continuation: Continuation | null): Promise<SessionResult> => {
-      const result = await this.run(request, { workspace, continuation, processTree, signal });
+      const result = await this.run(request, { workspace, continuation, evidence, processTree, signal });
       if (result !== 'unknownConversation') return result;
       diagnostics.info({ conversation: continuation?.conversation }, 'conversation not known');
       await processTree.end();
       signal.throwIfAborted();
-      processTree = this.options.supervisor.newProcessTree();
+      processTree = supervisor.newProcessTree();
       return run(null);
     };
     return {
       result: run(request.continuation),
       async close() {
-        await processTree.end().finally(() => home !== null && removeFolder(home));
+        try {
+          await processTree.end();
+          return evidence && request.evidenceFolder ? keepAgentEvidence(evidence, request.evidenceFolder, output) : [];
+        } finally {
+          removeFolder(home);
+          forgetHome();
+        }
       },
     };
   }
@@ -110,8 +123,8 @@ export class AgentPool implements Agents {
   }
 
   private async run(request: SessionRequest, start: Start): Promise<SessionResult | 'unknownConversation'> {
-    const { settings, tasksFile, output, attended, sandbox } = this.options;
-    const { processTree, signal } = start;
+    const { settings, tasksFile, output, isWatched, sandbox } = this.options;
+    const { evidence, processTree, signal } = start;
     const { target } = request;
     const ready = await this.ready(target.agent, signal);
     const { invocation, path, environment, models } = ready;
@@ -137,8 +150,16 @@ export class AgentPool implements Agents {
     const { writes, mayUseGit } = request;
     const ownFiles = invocation.ownFiles(environment);
     const own = { ...ownFiles, files: [...(ownFiles.files ?? []), ...lane.caches] };
-    const confinement = sandbox?.forAgent({ workspace: start.workspace, own, writes, mayUseGit });
-    const env = this.sessionEnvironment(lane.environmentOf(environment, 'session'), request);
+    const confinement = sandbox?.forAgent({
+      workspace: start.workspace,
+      own,
+      writes: [writes, evidence].flatMap((path) => path ?? []),
+      mayUseGit,
+    });
+    const env = {
+      ...this.sessionEnvironment(lane.environmentOf(environment, 'session'), request),
+      AGY_RUNNER_EVIDENCE: evidence,
+    };
     const launch: SessionLaunch = {
       request,
       profile,
@@ -157,7 +178,7 @@ export class AgentPool implements Agents {
     if (acp) return (await import('./acp/acp.ts')).runOverAcp(launch, settings.timeout.readyTimeoutSeconds * 1000);
     if (interactive) {
       const { runInPty } = await import('./pty/interactive.ts');
-      return runInPty(launch, { cues: interactive.cues, timeout: settings.timeout, attended });
+      return runInPty(launch, { cues: interactive.cues, timeout: settings.timeout, isWatched });
     }
     if (invocation.promptInArguments) return runOverPipes(launch, '');
     return runOverPipes(launch, profile.oneShot.input?.(prompt, args) ?? prompt);

@@ -30,15 +30,6 @@ export function showToolOutput(feed: Feed, output = ''): void {
   for (const line of lines.filter(Boolean)) feed.writeLine(`  │ ${oneLine(line, MAX_LINE_CHARACTERS)}`);
 }
 
-/** Null if it is not JSON. */
-export function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return null;
-  }
-}
-
 /** Null unless the agent gave both counts. */
 export const usageOf = (input: number | undefined, output: number | undefined): TokenUsage | null =>
   input === undefined || output === undefined ? null : { input, output };

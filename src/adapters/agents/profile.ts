@@ -67,6 +67,8 @@ export interface Profile {
     /** The arguments name the model, so the protocol need not. */
     takesModelFlag?: boolean;
     reportsTokens?: boolean;
+    /** It takes a further prompt while it works on one, which the protocol does not promise. */
+    takesPromptsInTurn?: boolean;
     /** Matches the start of a paragraph that comes as the model's words, and is the program's. */
     noticeStart?: RegExp;
   };

@@ -20,15 +20,13 @@ export class Notifier {
     private readonly command: string | null,
     private readonly cwd: string,
     private readonly supervisor: Supervisor,
-    /** If not, a question halts the run, and the halt tells of it. */
-    private readonly goesOnAfterQuestion: boolean,
+    /** Where the run does not, it halts, and the halt tells of the question. */
+    private readonly goesOnAfter: { agentsQuestion: boolean; checklistQuestion: boolean },
     private readonly warn: (problem: string) => void,
   ) {}
 
   hear(event: RunEvent, state: RunState, runFolder: string): void {
-    const isQuestion = event.type === 'task.asked' || event.type === 'plan.asked';
-    const isTold = isQuestion ? this.goesOnAfterQuestion : isWorthTelling(event);
-    if (this.command === null || !isTold) return;
+    if (this.command === null || !this.isWorthTelling(event)) return;
     const notice = { ...publicEvent(event, state), runId: state.started?.runId, report: join(runFolder, REPORT_FILE) };
     this.running.add(this.send(this.command, `${JSON.stringify(notice)}\n`));
   }
@@ -37,12 +35,19 @@ export class Notifier {
     await Promise.all(this.running);
   }
 
+  private isWorthTelling(event: RunEvent): boolean {
+    if (event.type === 'task.asked' || event.type === 'plan.asked') return this.goesOnAfter.agentsQuestion;
+    if (event.type === 'checklist.questioned') return this.goesOnAfter.checklistQuestion;
+    if (event.type === 'wait.started') return Date.parse(event.until) - Date.parse(event.at) >= LONG_WAIT_MS;
+    return event.type === 'run.ended' && event.outcome !== 'stopped';
+  }
+
   private async send(command: string, input: string): Promise<void> {
     // The report is written just after the event is heard, and the command may read it.
     await Promise.resolve();
     const spec = { ...platform.shell(command), cwd: this.cwd, env: process.env };
     try {
-      const tree = this.supervisor.newProcessTree();
+      const tree = this.supervisor.newProcessTree({ isUsersOwn: true });
       const { code, how, stdout } = await capture(spec, tree, { input, timeoutMs: TIMEOUT_MS });
       if (code === 0) return;
       const ending = how === 'timeout' ? 'timed out' : `exited ${code}`;
@@ -51,9 +56,4 @@ export class Notifier {
       this.warn(`notify.command failed: ${messageOf(error)}`);
     }
   }
-}
-
-function isWorthTelling(event: RunEvent): boolean {
-  if (event.type === 'wait.started') return Date.parse(event.until) - Date.parse(event.at) >= LONG_WAIT_MS;
-  return event.type === 'run.ended' && event.outcome !== 'stopped';
 }

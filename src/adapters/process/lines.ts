@@ -72,3 +72,12 @@ export class TextEnd {
     this.add(piece);
   }
 }
+
+/** Null if the line is no JSON. */
+export function parseJson(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return null;
+  }
+}

@@ -27,6 +27,10 @@ const ownerSchema = identitySchema.extend({
   claims: z.array(z.string()).nullable(),
   /** For the watchdog: the checklist and the workspaces to note when the runner dies, and in which file. */
   crashNote: z.object({ checklist: z.string(), workspaces: z.array(z.unknown()), file: z.string() }).nullable(),
+  /** Where its clients reach it. */
+  socket: z.string().optional(),
+  /** For the watchdog to remove. */
+  temporaryFolders: z.array(z.string()).optional(),
   watchdog: identitySchema.nullable(),
   /** Its child processes, as in `OwnershipProof`. */
   known: z.array(identitySchema),

@@ -1,4 +1,4 @@
-import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import type { ChildProcess, ChildProcessWithoutNullStreams } from 'node:child_process';
 import type { EventEmitter } from 'node:events';
 import crossSpawn from 'cross-spawn';
 import type { IPty } from 'node-pty';
@@ -43,6 +43,14 @@ export function spawnOnPipes(wanted: ProcessSpec, tree?: ProcessTree): ChildProc
   child.on('error', ({ message }) => diagnostics.warn({ program, problem: message }, 'spawn failed'));
   // A program need not read its input.
   child.stdin.on('error', () => {});
+  return child;
+}
+
+/** Starts a program that outlives this one and its terminal. It reads from a pipe, and prints to these open files. */
+export function spawnInBackground(argv: string[], stdout: number | 'ignore', stderr: number | 'ignore'): ChildProcess {
+  const [program = '', ...args] = argv;
+  const child = crossSpawn(program, args, { detached: true, stdio: ['pipe', stdout, stderr], windowsHide: true });
+  child.stdin?.on('error', () => {});
   return child;
 }
 

@@ -4,7 +4,7 @@ import { asset } from './assets.ts';
 import { diagnostics } from './diagnostics.ts';
 import { type OwnerFile, tagName } from './owner-file.ts';
 import { platform } from './platform.ts';
-import { noteOwned, type OwnershipProof, terminateOwned } from './terminate.ts';
+import { noteOwned, type OwnershipProof, ownedAmong, terminateOwned } from './terminate.ts';
 
 /** One child and all that it starts. */
 export interface ProcessTree {
@@ -27,6 +27,7 @@ const TRACK_EVERY_MS = 2000;
 export class Supervisor {
   /** One for each tree that has not ended. */
   private readonly proofs = new Set<OwnershipProof>();
+  private readonly usersOwn = new WeakSet<OwnershipProof>();
   private readonly tagName: string;
   private watchdog: ChildProcess | null = null;
   /** Those whose end has not begun. One listing serves them all, however many lanes there are. */
@@ -72,7 +73,22 @@ export class Supervisor {
     this.skipsGracePeriod = true;
   }
 
-  newProcessTree(): ProcessTree {
+  /** Whether a process belongs to a session, a check or a git hook, whose code an agent may have written. */
+  async owns(pid: number): Promise<boolean> {
+    const table = await platform.processes();
+    const proofs = [...this.proofs, this.proofFor(RUNNER_TAG_VALUE)].filter((proof) => !this.usersOwn.has(proof));
+    return proofs.some((proof) => ownedAmong(table, proof).some((owned) => owned.pid === pid));
+  }
+
+  /** Has the watchdog remove this folder if the runner is killed, until the result is called. */
+  removeIfKilled(folder: string): () => void {
+    const listed = (): string[] => this.record.owner.temporaryFolders ?? [];
+    this.record.update({ temporaryFolders: [...listed(), folder] });
+    return () => this.record.update({ temporaryFolders: listed().filter((other) => other !== folder) });
+  }
+
+  /** `isUsersOwn`: it is a command that the user wrote to act for them, and may speak as they do. */
+  newProcessTree({ isUsersOwn = false } = {}): ProcessTree {
     const tagValue = String(++this.treeCount);
     const proof = this.proofFor(tagValue);
     let adopted: Promise<void> = Promise.resolve();
@@ -87,6 +103,7 @@ export class Supervisor {
       for (const action of afterwards) action();
     };
     this.proofs.add(proof);
+    if (isUsersOwn) this.usersOwn.add(proof);
     return {
       tag: { [this.tagName]: tagValue },
       adopt: (pid) => {

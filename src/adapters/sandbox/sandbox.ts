@@ -12,6 +12,7 @@ import { type Location, locateRepository } from '../git/locate.ts';
 import { rootOf } from '../git/subfolder-snapshots.ts';
 import type { Environment } from '../process/child.ts';
 import { type Confinement, runInForeground } from '../process/spawn.ts';
+import { socketFolders } from '../socket/address.ts';
 import { parentsOf, statsOf } from '../store/file-entries.ts';
 import { namesIn, removeFolder } from '../store/folders.ts';
 import {
@@ -50,8 +51,8 @@ export interface AgentFiles {
 interface AgentNeeds {
   workspace: string;
   own: AgentFiles;
-  /** The file that `AGY_RUNNER_OUTPUT` names. */
-  writes?: string;
+  /** What `AGY_RUNNER_OUTPUT` and `AGY_RUNNER_EVIDENCE` name. */
+  writes?: string[];
   mayUseGit?: boolean;
 }
 
@@ -100,11 +101,11 @@ export class Sandbox implements HookSandbox {
     return [...this.allowed, ...this.denied].filter((path) => !existsSync(path));
   }
 
-  forAgent({ workspace, own, writes, mayUseGit = false }: AgentNeeds): Confinement {
+  forAgent({ workspace, own, writes = [], mayUseGit = false }: AgentNeeds): Confinement {
     for (const folder of own.folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
     // On macOS, that is where an agent saves a sign-in that it has refreshed.
     const keychains = join(homeOf(this.setup.environment), 'Library/Keychains');
-    const more = [...own.folders, ...(own.files ?? []), keychains, ...(writes === undefined ? [] : [writes])];
+    const more = [...own.folders, ...(own.files ?? []), keychains, ...writes];
     const usual = this.usualAccess(workspace, more, mayUseGit);
     const isNeeded = (path: string): boolean => Boolean(own.credentials?.includes(path)) && !this.denied.includes(path);
     return confinedTo({ ...usual, hidden: usual.hidden.filter((path) => !isNeeded(path)) }, this.variables);
@@ -175,7 +176,12 @@ export class Sandbox implements HookSandbox {
     return {
       writable: [...writable, ...(mayUseGit ? repository : [])],
       readOnly: [stateFolder, ...others, ...submoduleLinks(top), ...(mayUseGit ? steersGit : [dotGit, ...repository])],
-      hidden: [...usuallyHidden.filter((path) => !isAllowed(path)), ...this.denied, ...copies.hidden],
+      hidden: [
+        ...usuallyHidden.filter((path) => !isAllowed(path)),
+        ...this.denied,
+        ...copies.hidden,
+        ...socketFolders(),
+      ],
     };
   }
 

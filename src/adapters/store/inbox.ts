@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from '../../engine/log/commands.ts';
@@ -6,7 +5,7 @@ import type { Inbox } from '../../engine/run/ports.ts';
 import { renamePatiently } from '../process/platform.ts';
 import { namesIn } from './folders.ts';
 
-const POLL_MS = 250;
+const POLL_MS = 500;
 const MAX_COMMAND_BYTES = 100_000;
 
 const inboxFolder = (runFolder: string): string => join(runFolder, 'inbox');
@@ -33,21 +32,14 @@ export function openInbox(runFolder: string): Inbox {
   };
 }
 
-export interface Posted {
-  /** The log has it beside the outcome. */
-  receipt: string;
-  /** Takes the command back, if it is still there. */
-  withdraw(): void;
-}
-
-export function postCommand(runFolder: string, command: Command): Posted {
+/** The log has the receipt beside the outcome. Returns how to take the command back, if it is still there. */
+export function postCommand(runFolder: string, command: Command, receipt: string): () => void {
   const folder = inboxFolder(runFolder);
-  const receipt = randomUUID();
   const path = join(folder, `${Date.now()}-${receipt}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   writeFileSync(path, JSON.stringify({ ...command, receipt }), { mode: 0o600 });
   renamePatiently(path, `${path}.json`);
-  return { receipt, withdraw: () => rmSync(`${path}.json`, { force: true }) };
+  return () => rmSync(`${path}.json`, { force: true });
 }
 
 /** Anybody can write here, so whatever is not a small JSON file counts as null. */

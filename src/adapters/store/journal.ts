@@ -31,7 +31,6 @@ export class JournalReader {
   private parser = new LogParser();
   private linesParsed = 0;
   private eventsParsed = 0;
-  private eventsFolded = 0;
   private inode: number | undefined;
 
   constructor(runFolder: string) {
@@ -52,10 +51,9 @@ export class JournalReader {
     for (const line of this.newLines()) {
       this.linesParsed++;
       for (const event of this.atLine(() => this.parser.parse(line))) {
-        // It may have been folded before the log was rewritten.
-        if (++this.eventsParsed <= this.eventsFolded) continue;
+        // It may have been folded before the log was rewritten, or as its runner sent it.
+        if (++this.eventsParsed <= this.state.eventCount) continue;
         this.atLine(() => applyEvent(this.state, event));
-        this.eventsFolded++;
         events.push(event);
         onEvent?.(event);
       }

@@ -13,6 +13,7 @@ const MIN_BACKOFF_MS = 20;
 const BACKOFF_JITTER_MS = 100;
 const MAX_WATCHDOG_WAIT_MS = 15_000;
 const WATCHDOG_POLL_MS = 50;
+const LIVE_POLL_MS = 100;
 
 interface LockFile {
   path: string;
@@ -100,6 +101,19 @@ export function endStart(record: OwnerFile): void {
 export async function liveRunIds(stateFolder: string): Promise<Set<string>> {
   const files = await readLockFiles(locksFolder(stateFolder));
   return new Set(files.flatMap(({ isAlive, owner }) => (isAlive ? (owner.runId ?? []) : [])));
+}
+
+/** The living runner that is working on a run. */
+export async function ownerOfRun(stateFolder: string, runId: string): Promise<Owner | undefined> {
+  const files = await readLockFiles(locksFolder(stateFolder));
+  return files.find(({ isAlive, owner }) => isAlive && owner.runId === runId)?.owner;
+}
+
+export const isLive = async (stateFolder: string, runId: string): Promise<boolean> =>
+  (await ownerOfRun(stateFolder, runId)) !== undefined;
+
+export async function untilRunnerHasGone(stateFolder: string, runId: string): Promise<void> {
+  while (await isLive(stateFolder, runId)) await sleep(LIVE_POLL_MS);
 }
 
 function rivalAmong(files: LockFile[], wanted: Claims): Owner | undefined {

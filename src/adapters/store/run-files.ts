@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { RunFiles } from '../../engine/log/ports.ts';
 import { ensureParentDir } from './folders.ts';
 import { JournalReader } from './journal.ts';
-import { readIfThere, replaceFile } from './text-file.ts';
+import { bytesIfThere, readIfThere, replaceFile } from './text-file.ts';
 
 export const crashNoteName = (launchId: string): string => `last-breath-${launchId}.json`;
 
@@ -50,6 +50,7 @@ const onStrings =
 export interface RunFolderView {
   folder: string;
   read(name: string): string | null;
+  readBytes(name: string): Buffer | null;
   /** Changes when that file does. */
   stamp(name: string): string;
   openLog(): JournalReader;
@@ -59,6 +60,7 @@ export interface RunFolderView {
 export const viewRunFolder = (folder: string): RunFolderView => ({
   folder,
   read: (name) => readIfThere(join(folder, name)),
+  readBytes: (name) => bytesIfThere(join(folder, name)),
   stamp(name) {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
     return `${stats?.size} ${stats?.mtimeMs}`;

@@ -66,7 +66,7 @@ export function readTextIfThere(path: string): string | null {
   return bytes && decodeText(bytes);
 }
 
-function bytesIfThere(path: string): Buffer | null {
+export function bytesIfThere(path: string): Buffer | null {
   try {
     return readFileSync(path);
   } catch (error) {

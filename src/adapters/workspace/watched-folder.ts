@@ -7,6 +7,8 @@ import type { SnapshotSetup } from '../git/snapshots.ts';
 import type { WorkspaceSnapshots } from '../git/subfolder-snapshots.ts';
 import { openSnapshots } from '../git/subfolder-snapshots.ts';
 import { endLeftovers, type Owner, readOwner, tagName } from '../process/owner-file.ts';
+import { isWindows } from '../process/platform.ts';
+import { removeFolder } from '../store/folders.ts';
 import { readTextIfThere, replaceFile } from '../store/text-file.ts';
 import type { GuardSetup } from './ignored/guard.ts';
 import { IgnoredFilesGuard } from './ignored/guard.ts';
@@ -47,6 +49,7 @@ export function watchFolder(setup: WatchSetup): {
  */
 export async function cleanUpAfterKill(lockFile: string, atStart: Owner): Promise<void> {
   const owner = readOwner(lockFile) ?? atStart;
+  if (owner.socket && !isWindows) rmSync(owner.socket, { force: true });
   await endLeftovers(owner);
   // A launch that tires of waiting for the note ends this process's git with the rest.
   process.env[tagName(owner.launch)] = 'watchdog';
@@ -67,5 +70,6 @@ export async function cleanUpAfterKill(lockFile: string, atStart: Owner): Promis
     }
     replaceFile(file, JSON.stringify(note), 0o600);
   }
+  for (const folder of owner.temporaryFolders ?? []) removeFolder(folder);
   rmSync(lockFile, { force: true });
 }

@@ -52,6 +52,11 @@ export class WorkspaceLock implements RunLock {
     return this.record.owner.launch;
   }
 
+  /** Tells clients where to reach this runner. */
+  listensAt(socket: string): void {
+    this.record.update({ socket });
+  }
+
   /** Call it before `endStart`. */
   async claimCheckout(): Promise<void> {
     await addClaim(this.project.stateFolder, this.record, CHECKOUT);

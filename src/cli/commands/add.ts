@@ -1,18 +1,23 @@
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
+import { dropComments, readComments } from '../../adapters/store/comments-file.ts';
 import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { commandOn } from '../../engine/goal/approval.ts';
 import type { CommandOf } from '../../engine/log/commands.ts';
 import { MAX_COMMENTS_CHARACTERS } from '../../engine/log/commands.ts';
+import { runFolder } from '../../engine/log/file-names.ts';
 import { EXIT_CODE } from '../../engine/log/halt.ts';
 import { resumeCommandOf } from '../../engine/log/queries.ts';
+import { revisionOfComments } from '../../engine/manage/comments.ts';
 import { describeStrangers, openComments, revisionOf, takenUp } from '../../engine/pr/feedback.ts';
 import { findPullRequest, findTarget } from '../../engine/pr/target.ts';
 import { withLineFeeds } from '../../engine/text/clean.ts';
 import { adapters } from '../adapters.ts';
+import { exitCodeFor } from '../background.ts';
 import { complain } from '../exit.ts';
-import { addToStoppedRun, launchAddedTask } from '../later-launch.ts';
+import { addToStoppedRun, flagsForAddedTask } from '../later-launch.ts';
 import type { Flags } from '../project.ts';
+import { startRun } from '../start-run.ts';
 import type { ChosenRun } from '../tell-run.ts';
 import { messageFrom, runToTell, say, tellLiveRun } from '../tell-run.ts';
 // The commands that give a run one more task.
@@ -36,18 +41,26 @@ type ReviseFlags = Flags & { from?: string; pr?: boolean };
 
 export async function revise(flags: ReviseFlags, typed = ''): Promise<number> {
   const run = await runToTell(flags);
-  if ([typed.trim() !== '', flags.from !== undefined, flags.pr].filter(Boolean).length !== 1)
-    throw new UserError('Give the comments in one way: as text, with --from FILE, or with --pr.');
+  const folder = runFolder(run.project.stateFolder, run.runId);
+  const ways = [typed.trim() !== '', flags.from !== undefined, flags.pr].filter(Boolean).length;
+  const kept = ways === 0 ? readComments(folder) : [];
+  if (ways !== 1 && kept.length === 0)
+    throw new UserError(
+      "Give the comments in one way: as text, with --from FILE, with --pr, or in the dashboard's Diff view.",
+    );
   if (run.state.started?.goal) throw new UserError('The plan has not been run yet, so there is no work to revise.');
   const command = flags.pr
     ? await revisionOfPullRequest(run)
-    : ({ type: 'revise', text: commentsOf(flags.from, typed) } as const);
-  if (await tellLiveRun(run, command))
-    return say(`Run ${run.runId} has the comments, and will deal with them after its other tasks.`);
-  const code = await launchAddedTask(flags, run, await addToStoppedRun(run, command));
-  if (flags.pr && code === EXIT_CODE.done && !flags.json)
+    : ways === 0
+      ? revisionOfComments(kept)
+      : ({ type: 'revise', text: commentsOf(flags.from, typed) } as const);
+  const added = (await tellLiveRun(run, command)) ? null : await addToStoppedRun(run, command);
+  dropComments(folder, kept);
+  if (!added) return say(`Run ${run.runId} has the comments, and will deal with them after its other tasks.`);
+  const result = await startRun(flagsForAddedTask(flags, run, added));
+  if (flags.pr && result === EXIT_CODE.done && !flags.json)
     say('To push that and answer the comments, type: agy-runner pr');
-  return code;
+  return exitCodeFor(result);
 }
 
 function commentsOf(file: string | undefined, typed: string): string {

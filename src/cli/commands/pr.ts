@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
-import { isLive } from '../../adapters/store/live-run.ts';
+import { isLive } from '../../adapters/store/lock.ts';
 import { readRun } from '../../adapters/store/run-store.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import { UserError } from '../../engine/errors.ts';
@@ -16,9 +16,11 @@ import { renderPullRequest, withShortPaths } from '../../ui/report/markdown.ts';
 import { planTitle } from '../../ui/report/overview.ts';
 import { adapters } from '../adapters.ts';
 import { askYesOrNo } from '../ask.ts';
+import { exitCodeFor } from '../background.ts';
 import { maskComplaintsWith, stopSignal } from '../exit.ts';
-import { addToStoppedRun, assertIsNewest, launchAddedTask, launchUpdate } from '../later-launch.ts';
+import { addToStoppedRun, assertIsNewest, flagsForAddedTask, flagsOfRun } from '../later-launch.ts';
 import type { Flags } from '../project.ts';
+import { startRun } from '../start-run.ts';
 import type { ChosenRun } from '../tell-run.ts';
 import { runToTell, say } from '../tell-run.ts';
 
@@ -69,9 +71,9 @@ export async function pr(flags: PrFlags, wanted: string | undefined): Promise<nu
     push: (current) => pushBranch(ports, project, current, target),
     async revise(command) {
       const current = now();
-      return launchAddedTask(ofRounds, current, await addToStoppedRun(current, command));
+      return exitCodeFor(await startRun(flagsForAddedTask(ofRounds, current, await addToStoppedRun(current, command))));
     },
-    update: (source) => launchUpdate(ofRounds, now(), source),
+    update: (source) => startRun({ ...flagsOfRun(ofRounds, now()), update: source }).then(exitCodeFor),
   };
   const signal = stopSignal('The watch');
   // Two of them would answer each comment twice.

@@ -30,7 +30,7 @@ export async function review(flags: Flags): Promise<number> {
       lock.supervisor.startWatchdog();
       const paths = { runId: '', runFolder, workspace, tasksFile, worktree: null };
       const wiring = await withSandbox(
-        { project, paths, prefix, lock, monitor: new LiveOutputs(), attended: false },
+        { project, paths, prefix, lock, monitor: new LiveOutputs(), isWatched: () => false },
         { signal },
       );
       if (wiring.confinement.whyOff) complain(wiring.confinement.whyOff);

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { FATAL, git, NO } from '../../adapters/git/git.ts';
 import { stagedAmong } from '../../adapters/git/questions.ts';
 import { rootOf } from '../../adapters/git/subfolder-snapshots.ts';
-import { isLive } from '../../adapters/store/live-run.ts';
+import { isLive } from '../../adapters/store/lock.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import type { ChecklistItem } from '../../engine/checklist/model.ts';

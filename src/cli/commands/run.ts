@@ -1,17 +1,17 @@
 import { GOAL_SCRIPT, SAMPLE_GOAL } from '../../../demo/goal.ts';
 import { LANES_FILES, LANES_SCRIPT } from '../../../demo/lanes.ts';
-import { SAMPLE_ANSWER, SAMPLE_FILES, SAMPLE_SCRIPT } from '../../../demo/sample.ts';
+import { SAMPLE_FILES, SAMPLE_SCRIPT } from '../../../demo/sample.ts';
 import { commitDemoProject, createDemoProject } from '../../adapters/host/samples.ts';
 import { UserError } from '../../engine/errors.ts';
-import { answerTo, openQuestions } from '../../engine/log/queries.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { printLines } from '../../ui/plain/print.ts';
-import type { RunSource } from '../../ui/source.ts';
+import { exitCodeFor } from '../background.ts';
 import { askForGoal } from '../choose-plan.ts';
+import { DEMO_NOTICE } from '../demo-person.ts';
 import { reportFailedLaunch } from '../exit.ts';
 import { fromGoal } from '../from-goal.ts';
 import { type Flags, loadProject, wantsDashboard } from '../project.ts';
-import { Runner } from '../runner.ts';
+import { startRun } from '../start-run.ts';
 
 export async function run(given: Flags): Promise<number> {
   if (given.yes && given.goal === undefined && given.issue === undefined)
@@ -21,31 +21,25 @@ export async function run(given: Flags): Promise<number> {
     );
   const asked = await askForGoal(given, 'Press Enter to leave.');
   const flags = asked ? { ...given, goal: asked, typed: [...process.argv.slice(2), '--goal', asked] } : given;
-  if (flags.goal === undefined && flags.issue === undefined) return new Runner(flags).run();
+  if (flags.goal === undefined && flags.issue === undefined) return exitCodeFor(await startRun(flags));
   const { fromGoal } = await import('../from-goal.ts');
-  return fromGoal(flags, { goal: flags.goal, issue: flags.issue, runs: true });
+  return exitCodeFor(await fromGoal(flags, { goal: flags.goal, issue: flags.issue, runs: true }));
 }
 
 export async function plan(flags: Flags & { from?: string }, goal: string | undefined): Promise<number> {
   const { fromGoal } = await import('../from-goal.ts');
-  return fromGoal(flags, { goal, from: flags.from, issue: flags.issue, runs: false });
+  return exitCodeFor(await fromGoal(flags, { goal, from: flags.from, issue: flags.issue, runs: false }));
 }
-
-const NOTICE = 'The agent in this demo is simulated. The project, its tests, the checks and the verdicts are real.';
-const READING_TIME_MS = 6000;
 
 export async function demo(given: Omit<Flags, 'goal'> & { goal?: boolean }): Promise<number> {
   const { plain, json, quiet, verbose, goal, jobs } = given;
   const workspace = await createSample(Boolean(goal), jobs ?? 1);
-  const command = showCommand(['agy-runner', '-w', workspace, ...(goal ? ['--goal', SAMPLE_GOAL] : [])]);
-  const demo = { agentNote: 'simulated', notice: NOTICE, command, answerQuestions };
-  const flags = { workspace, plain, json, quiet, verbose, jobs };
+  const demoCommand = showCommand(['agy-runner', '-w', workspace, ...(goal ? ['--goal', SAMPLE_GOAL] : [])]);
+  const flags = { workspace, plain, json, quiet, verbose, jobs, demoCommand };
   const yes = !wantsDashboard(flags, loadProject(flags));
-  const code = await (goal
-    ? fromGoal({ ...flags, yes }, { goal: SAMPLE_GOAL, runs: true, demo })
-    : new Runner(flags, demo).run());
-  if (!json) printLines(['', NOTICE, `To look around: ${showCommand(['agy-runner', 'attach', '-w', workspace])}`]);
-  return code;
+  const result = await (goal ? fromGoal({ ...flags, yes }, { goal: SAMPLE_GOAL, runs: true }) : startRun(flags));
+  if (!json) printLines(['', DEMO_NOTICE, `To look around: ${showCommand(['agy-runner', 'attach', '-w', workspace])}`]);
+  return exitCodeFor(result);
 }
 
 async function createSample(isFromGoal: boolean, jobs: number): Promise<string> {
@@ -54,19 +48,4 @@ async function createSample(isFromGoal: boolean, jobs: number): Promise<string> 
   const workspace = createDemoProject(LANES_FILES, LANES_SCRIPT);
   await commitDemoProject(workspace);
   return workspace;
-}
-
-/** The demo answers by itself, so that it can simply be watched. */
-function answerQuestions({ state, send, subscribe }: RunSource, isOnScreen: boolean): () => void {
-  let timer: NodeJS.Timeout | undefined;
-  const answer = (): void => {
-    for (const asked of openQuestions(state)) send?.(answerTo(asked, SAMPLE_ANSWER));
-  };
-  const unsubscribe = subscribe(({ type }) => {
-    if (type === 'run.awaiting') timer = setTimeout(answer, isOnScreen ? READING_TIME_MS : 0);
-  });
-  return () => {
-    clearTimeout(timer);
-    unsubscribe();
-  };
 }

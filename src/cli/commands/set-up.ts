@@ -7,6 +7,7 @@ import { printJson, printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
 import { adapters } from '../adapters.ts';
+import { exitCodeFor } from '../background.ts';
 import { askForGoal, withFoundPlan } from '../choose-plan.ts';
 import { type Flags, loadProject } from '../project.ts';
 
@@ -20,7 +21,7 @@ export async function init(flags: Flags): Promise<number> {
   if (goal !== '') {
     const { fromGoal } = await import('../from-goal.ts');
     const typed = [...process.argv.slice(2).filter((word) => word !== 'init'), '--goal', goal];
-    return fromGoal({ ...flags, typed }, { goal, runs: true });
+    return exitCodeFor(await fromGoal({ ...flags, typed }, { goal, runs: true }));
   }
   printLines([
     '',

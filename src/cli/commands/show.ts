@@ -1,16 +1,25 @@
+import { openInBrowser } from '../../adapters/host/browser.ts';
+import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
+import type { FollowedRun } from '../../adapters/socket/followed-run.ts';
+import { RunClient } from '../../adapters/socket/run-client.ts';
+import { readComments } from '../../adapters/store/comments-file.ts';
+import { isLive } from '../../adapters/store/lock.ts';
 import type { Project } from '../../engine/checklist/project.ts';
-import { GitError } from '../../engine/errors.ts';
+import { GitError, UserError } from '../../engine/errors.ts';
 import { compareWithBase } from '../../engine/land/base-branch.ts';
 import { asWorktreeRun } from '../../engine/land/run-paths.ts';
 import type { BaseComparison } from '../../engine/log/events.ts';
+import { REPORT_PAGE } from '../../engine/log/file-names.ts';
+import { exitCodeOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { unsentCommentsLines } from '../../ui/text/needs.ts';
+import { exitCodeFor } from '../background.ts';
+import { onStopSignal } from '../exit.ts';
 // The commands that show a run, and change nothing.
 
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { JournalReader } from '../../adapters/store/journal.ts';
-import { isLive, RunFollower } from '../../adapters/store/live-run.ts';
-import { viewRunFolder } from '../../adapters/store/run-files.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
 import { quote } from '../../engine/checklist/edits.ts';
@@ -25,17 +34,16 @@ import { plainText } from '../../engine/text/clean.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followPlain } from '../../ui/plain/follow.ts';
 import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
-import type { RunSource } from '../../ui/source.ts';
 import { colourDiff, countByFile, isBinaryData, statLines } from '../../ui/text/diff.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { logSections } from '../../ui/text/logs.ts';
 import { eventLines, runListLines, statusLines } from '../../ui/text/status.ts';
 import { adapters } from '../adapters.ts';
-import { complain, STOP_SIGNALS } from '../exit.ts';
-import { type Flags, loadProject, projectTitle } from '../project.ts';
+import { complain } from '../exit.ts';
+import { type Flags, loadProject } from '../project.ts';
 import { chooseRun, openSavedRun, runsNamedBy } from '../saved-run.ts';
 
-type StatusFlags = Flags & { events?: number; all?: boolean };
+type StatusFlags = Flags & { events?: number; all?: boolean; wait?: boolean };
 
 export async function status(flags: StatusFlags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
@@ -47,7 +55,8 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
     return 0;
   }
 
-  const runId = await chooseRun(project, flags, wantedRun);
+  const chosen = await chooseRun(project, flags, wantedRun);
+  const { runId, code } = flags.wait ? await untilEnded(stateFolder, chosen) : { runId: chosen, code: 0 };
   const folder = runFolder(stateFolder, runId);
   const reader = new JournalReader(folder);
   const events = reader.read();
@@ -63,9 +72,20 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
     const isPlanWritten = !state.started?.goal || state.planning.phase === 'written';
     const objection = isPlanWritten && !alive ? objectionTo(adapters, withChecklistOf(project, state)) : null;
     if (objection !== null) printLines([plainText(objection)]);
-    printLines(eventLines(events, count));
+    printLines([...unsentCommentsLines(readComments(folder).length), ...eventLines(events, count)]);
   }
-  return 0;
+  return code;
+}
+
+/** A runner that has written a plan may go on to another run, which is then the one that counts. */
+async function untilEnded(stateFolder: string, runId: string): Promise<{ runId: string; code: number }> {
+  const client = new RunClient(stateFolder, 'follower');
+  const first = await client.open(runId);
+  await client.follow(() => !client.run?.alive);
+  const last = client.run ?? first;
+  const code = client.exitCode ?? exitCodeOf(last.state);
+  if (runIds(stateFolder).includes(last.runId)) return { runId: last.runId, code };
+  throw new UserError(last.state.ended?.halt?.reason ?? `Run ${last.runId} could not start.`);
 }
 
 /** The log knows only how the base branch stood when the run last looked. */
@@ -84,47 +104,47 @@ async function baseNow(project: Project, state: RunState): Promise<BaseCompariso
 export async function attach(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
   const runId = await chooseRun(project, flags, wantedRun);
-  const follower = await RunFollower.open(project.stateFolder, runId);
-  const source: RunSource = {
-    ...viewRunFolder(runFolder(project.stateFolder, runId)),
-    state: follower.state,
-    subscribe: (listener) => follower.subscribe(listener),
-    get alive() {
-      return follower.alive;
-    },
-    get liveOutputs() {
-      return follower.liveOutputs;
-    },
-  };
-  if (canShowDashboard()) await watchOnScreen(source, follower, projectTitle(project));
-  else await watchInLines(source, follower);
+  if (canShowDashboard()) {
+    const { RunScreen } = await import('../run-screen.ts');
+    return exitCodeFor(await RunScreen.attach(project, flags, runId));
+  }
+  const client = new RunClient(project.stateFolder, 'follower');
+  const first = await client.open(runId);
+  const printStatus = ({ state, alive, folder }: FollowedRun): void =>
+    printLines(statusLines(state, alive, outputWidth(), join(folder, REPORT_FILE)));
+  printStatus(first);
+  if (!first.alive) return 0;
+  let stopPrinting = followPlain(first);
+  client.on('run', (run) => {
+    stopPrinting();
+    stopPrinting = followPlain(run);
+  });
+  await Promise.race([new Promise(onStopSignal), client.follow(() => !client.run?.alive)]);
+  printStatus(client.run ?? first);
   return 0;
 }
 
-async function watchOnScreen(source: RunSource, follower: RunFollower, title: string): Promise<void> {
-  const signalled = untilStopped();
-  const { FullScreen } = await import('../../ui/dashboard/full-screen.tsx');
-  const screen = new FullScreen({ source, title, isReadOnly: true });
-  try {
-    // A run that has ended may be resumed, so it is followed until the operator leaves.
-    await Promise.race([screen.waitForChoice(), signalled, follower.follow(() => false)]);
-  } finally {
-    screen.close();
+export async function report(flags: Flags & { open?: boolean }, wantedRun: string | undefined): Promise<number> {
+  const { project, state, read } = await openSavedRun(flags, wantedRun);
+  const folder = runFolder(project.stateFolder, state.started?.runId ?? '');
+  // A run that is under way or was killed has none yet, or an old one. One of an earlier release has no page.
+  const isCurrent = state.ended !== null && read(flags.open ? REPORT_PAGE : REPORT_FILE) !== null;
+  if (!isCurrent)
+    (await import('../write-reports.ts')).writeReports(
+      folder,
+      state,
+      new SecretKeeper(project.workspace, project.settings),
+    );
+  if (!flags.open) {
+    printLines(linesOf(read(REPORT_FILE) ?? ''));
+    return 0;
   }
+  const page = join(folder, REPORT_PAGE);
+  const problem = await openInBrowser(page);
+  if (problem !== null) throw new UserError(`No browser could be opened (${problem}). The page is ${page}`);
+  printLines([plainText(page)]);
+  return 0;
 }
-
-async function watchInLines(source: RunSource, follower: RunFollower): Promise<void> {
-  const signalled = untilStopped();
-  const printStatus = (): void =>
-    printLines(statusLines(source.state, source.alive, outputWidth(), join(source.folder, REPORT_FILE)));
-  printStatus();
-  if (!source.alive) return;
-  followPlain(source);
-  await Promise.race([signalled, follower.follow(() => !source.alive)]);
-  printStatus();
-}
-
-const untilStopped = (): Promise<unknown> => Promise.race(STOP_SIGNALS.map((signal) => once(process, signal)));
 
 export async function logs(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const { state, tasks, read } = await openSavedRun(flags, wantedRun);

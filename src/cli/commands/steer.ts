@@ -1,6 +1,6 @@
+import { untilRunnerHasGone } from '../../adapters/store/lock.ts';
 // The commands that tell a run something from another terminal.
 
-import { untilRunnerHasGone } from '../../adapters/store/live-run.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { UserError } from '../../engine/errors.ts';
 import { type Asked, answerTo, isFinished, openQuestions } from '../../engine/log/queries.ts';
@@ -46,10 +46,11 @@ function questionOf(run: ChosenRun, id: string | undefined): Asked {
 export async function hint(flags: Flags, typed = ''): Promise<number> {
   const run = await runToTell(flags);
   const item = flags.task === undefined ? null : itemCalled(run, flags.task);
-  await tellRun(run, { type: 'hint', task: item?.key ?? null, text: messageFrom(typed) });
-  if (!item) return say('Every session that starts from now on gets the hint.');
+  const isLive = await tellRun(run, { type: 'hint', task: item?.key ?? null, text: messageFrom(typed) });
+  const underWay = isLive ? ' So does one that is under way, if its agent allows that.' : '';
+  if (!item) return say(`Every session that starts from now on gets the hint.${underWay}`);
   if (isFinished(item)) return say(`${quote(item)} is finished, so it gets the hint only if you redo it.`);
-  return say(`Every session on ${quote(item)} that starts from now on gets the hint.`);
+  return say(`Every session on ${quote(item)} that starts from now on gets the hint.${underWay}`);
 }
 
 export async function pause(flags: Flags): Promise<number> {

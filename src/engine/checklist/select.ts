@@ -3,8 +3,8 @@ import { UserError } from '../errors.ts';
 import { isFinished } from '../log/queries.ts';
 import type { Checklist, ChecklistItem } from './model.ts';
 
-/** The box that `--task` names, or that has this key. */
-export function findItem({ items }: Checklist, id: string): ChecklistItem {
+/** The box that `--task` names, or that has this key. A task with no number also goes by its position in the list. */
+export function findItem({ items, tasks }: Checklist, id: string): ChecklistItem {
   const wanted = id.trim().replace(/\.$/, '').toLowerCase();
   const item = items.find((each) => [each.id.toLowerCase(), `line:${each.line}`, each.key].includes(wanted));
   if (item) return item;
@@ -15,6 +15,8 @@ export function findItem({ items }: Checklist, id: string): ChecklistItem {
     throw new UserError(
       `"${id}" is a step of task ${unit.id}, and is done with it. checklist.unit: box makes each box a task.`,
     );
+  const atPosition = /^\d+$/.test(wanted) ? tasks[Number(wanted) - 1] : undefined;
+  if (atPosition?.id === `line:${atPosition?.line}`) return atPosition;
   const ids = items.map((each) => each.id);
   throw new UserError(`No task has the id "${id}".${suggest(id, ids)} agy-runner --dry-run lists the ids.`);
 }

@@ -14,7 +14,7 @@ export const MAX_COMMENTS_CHARACTERS = 100_000;
 export const feedbackSchema = z.object({ comments: z.array(exact), checks: z.array(exact) });
 export type FeedbackIds = z.infer<typeof feedbackSchema>;
 
-/** What a person can tell a run, by a key on the dashboard or through the run's inbox. */
+/** What a person can tell a run, by a key on the dashboard or by a command. */
 export const commandSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('stop') }),
   z.object({ type: z.literal('pause') }),
@@ -53,13 +53,18 @@ export type Reopening = CommandOf<'redo' | 'undo'>;
 export type Addition = CommandOf<'add' | 'revise'>;
 
 /**
- * `terminal` is the one that the run was started in. Any process can write to the `inbox`, an agent too. An `offline`
- * command was given while no runner worked on the run.
+ * `terminal` is a person's dashboard, and `shell` a command that they typed. A `stranger` is a client that is not known
+ * to be a person's, and any process can write to the `inbox`. An `offline` command was given while no runner was at work.
  */
-export const commandSourceSchema = z.enum(['terminal', 'inbox', 'offline']);
+export const commandSourceSchema = z.enum(['terminal', 'shell', 'stranger', 'inbox', 'offline']);
 export type CommandSource = z.infer<typeof commandSourceSchema>;
 
-/** A sender may put one beside its command in the inbox, and finds it again in the log with the outcome. */
+export interface CommandOutcome {
+  /** Null if the command was accepted. */
+  refusal: string | null;
+}
+
+/** A sender may put one beside its command, and finds it again in the log with the outcome. */
 export const receiptSchema = z.object({ receipt: z.string().max(100) });
 
 /** Why a launch refuses what it finds in the inbox when it starts. */

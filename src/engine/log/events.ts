@@ -1,6 +1,7 @@
 import { AGENT_NAMES } from '../config/choices.ts';
 import { PERMISSIONS } from '../config/task-options.ts';
 import { feedbackSchema } from './commands.ts';
+import { agentEvidenceSchema } from './evidence.ts';
 // The events of the current format, as they are stored. `state.ts` has what they fold to, and `public-json.ts` has
 // what `--json` prints. A change here that a released build could not read needs a new format and an upgrade.
 // Secrets are masked in every string that is not `exact`.
@@ -257,6 +258,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     kept: keptOptionsSchema,
     /** As they were typed. `update` and `revise` go on with them. */
     agentFlags: agentFlagsSchema.optional(),
+    /** Of the file that has all of its flags, so that an edit to it is noticed. */
+    flagsDigest: exact.optional(),
   }),
   /** Whether this launch confines agents and checks. `whyOff` is set if it was meant to, and cannot. */
   event('sandbox.chosen', { isOn: z.boolean(), whyOff: z.string().optional() }),
@@ -394,6 +397,10 @@ export const runEventSchema = z.discriminatedUnion('type', [
     conversation: exact.optional(),
     metFullDisk: z.literal(true).optional(),
   }),
+  /** The task's running session has been given these hints, by their places among the run's. */
+  event('session.hinted', { task, hints: z.array(z.number()) }),
+  /** What the task's last session left in its folder for evidence. */
+  event('session.showed', { task, evidence: z.array(agentEvidenceSchema) }),
   /** What the last session changed has been looked at, and what it had no right to has been put back. */
   event('session.seen', {
     task: taskIfAny,

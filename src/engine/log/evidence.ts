@@ -83,6 +83,14 @@ export const evidenceSchema = z.object({
 });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
+/** A file that an agent has left to show its task working. It is the agent's own account, and no verdict rests on it. */
+export const agentEvidenceSchema = z.discriminatedUnion('kind', [
+  /** `file` is the copy in the run's folder. */
+  z.object({ kind: z.enum(['image', 'text']), name: z.string(), file: exact }),
+  z.object({ kind: z.literal('leftOut'), name: z.string(), reason: z.string() }),
+]);
+export type AgentEvidence = z.infer<typeof agentEvidenceSchema>;
+
 export const MAX_LISTED_FILES = 200;
 
 export const NO_EVIDENCE: Evidence = {

@@ -4,7 +4,9 @@ import { newAttempt, occupyLane, showStatus } from './fold-task.ts';
 import { attemptUnderWay, currentAttempt, lastSession } from './queries.ts';
 import type { Activity, RunState, SessionRecord, TaskRecord, Trial } from './state.ts';
 
-type ActivityEvent = EventOf<`${'session' | 'trial' | 'check' | 'wait'}.${'started' | 'ended'}` | 'session.seen'>;
+type ActivityEvent = EventOf<
+  `${'session' | 'trial' | 'check' | 'wait'}.${'started' | 'ended'}` | `session.${'hinted' | 'showed' | 'seen'}`
+>;
 
 /** The part of the fold for sessions, trials, checks and waits, which may belong to a task or to the run itself. */
 export function applyActivityEvent(state: RunState, event: ActivityEvent, at: number): void {
@@ -16,7 +18,7 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       activity.wait = null;
       activity.check = null;
       state.awaitingSince = null;
-      for (const [index, hint] of state.hints.entries()) if (event.hints?.includes(index)) hint.isNew = false;
+      noteHintsGiven(state, event.hints ?? []);
       if (state.launch) state.launch.sessionsStarted++;
       if (task) startTaskSession(state, task, event, at);
       else state.own.sessions.push(sessionRecord(state, event, at));
@@ -25,6 +27,14 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       endSession(state, task, event);
       noteLimit(state, activity, event.end, at);
       break;
+    case 'session.hinted':
+      noteHintsGiven(state, event.hints);
+      break;
+    case 'session.showed': {
+      const session = task && lastSession(task);
+      if (session) session.agentEvidence = event.evidence;
+      break;
+    }
     case 'session.seen':
       noteSeen(state, task, event);
       break;
@@ -37,7 +47,6 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
     case 'check.started': {
       const { name, stage, file, inCopy } = event;
       activity.check = { name, stage, file, inCopy, startedAt: at, running: true };
-      if (task) state.freshNotice = null;
       break;
     }
     case 'check.ended':
@@ -54,6 +63,10 @@ export function applyActivityEvent(state: RunState, event: ActivityEvent, at: nu
       if (event.early) state.quotaResetAt.clear();
       for (const attempt of task?.attempts ?? []) attempt.retryAt = null;
   }
+}
+
+function noteHintsGiven({ hints }: RunState, places: number[]): void {
+  for (const [index, hint] of hints.entries()) if (places.includes(index)) hint.isNew = false;
 }
 
 function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'session.started'>, at: number): void {

@@ -1,4 +1,4 @@
-import type { Command } from './commands.ts';
+import type { Command, CommandSource } from './commands.ts';
 import type { EventOf } from './events.ts';
 import { allRecords } from './queries.ts';
 import type { RunState } from './state.ts';
@@ -20,11 +20,12 @@ export function applyPersonEvent(state: RunState, event: PersonEvent, at: number
   switch (event.type) {
     case 'command.accepted':
       applyCommand(state, event.command);
-      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: null });
+      if (isFromOutside(event.source)) state.outsideCommands.push({ at, command: event.command, rejection: null });
       if (event.source === 'terminal' && state.launch) state.launch.refusal = null;
       break;
     case 'command.rejected':
-      if (event.source === 'inbox') state.inboxCommands.push({ at, command: event.command, rejection: event.reason });
+      if (isFromOutside(event.source))
+        state.outsideCommands.push({ at, command: event.command, rejection: event.reason });
       if (event.source === 'terminal' && state.launch) state.launch.refusal = event;
       break;
     case 'reopening.refused':
@@ -57,6 +58,8 @@ export function applyPersonEvent(state: RunState, event: PersonEvent, at: number
   }
 }
 
+const isFromOutside = (source: CommandSource): boolean => source !== 'terminal' && source !== 'offline';
+
 function applyCommand(state: RunState, command: Command): void {
   if (command.type === 'pause') state.pauseRequested = true;
   if (command.type === 'resume') state.pauseRequested = false;
@@ -71,7 +74,7 @@ function applyCommand(state: RunState, command: Command): void {
 
 function noteRefusal(state: RunState, { command, reason }: EventOf<'reopening.refused'>): void {
   const accepted = state.reopenings.shift();
-  for (const entry of state.inboxCommands) if (entry.command === accepted) entry.rejection = reason;
+  for (const entry of state.outsideCommands) if (entry.command === accepted) entry.rejection = reason;
   if (state.launch) state.launch.refusal = { command, reason };
   // Whoever typed it with no runner at work was told at once.
   if (!state.isOffline) state.refusedReopenings.push({ command, reason });

@@ -4,6 +4,7 @@ import { applyActivityEvent } from './fold-activity.ts';
 import { applyBaseEvent } from './fold-base.ts';
 import { applyPersonEvent } from './fold-person.ts';
 import { applyTaskEvent } from './fold-task.ts';
+import { extendTimeline } from './fold-timeline.ts';
 import type { HaltKind } from './halt.ts';
 import { activeTasks, allActivities, openQuestion, runWait, taskOf, unfinishedTasks } from './queries.ts';
 import { emptyState, type RunState } from './state.ts';
@@ -22,7 +23,12 @@ export function applyEvent(state: RunState, event: RunEvent): void {
   const wasRunning = state.launch !== null && state.ended === null && event.type !== 'run.launched';
   if (wasRunning && !state.isOffline) passTime(state, Math.max(0, at - state.lastEventAt));
   state.lastEventAt = at;
+  state.eventCount++;
+  applyByType(state, event, at);
+  extendTimeline(state, event, at);
+}
 
+function applyByType(state: RunState, event: RunEvent, at: number): void {
   switch (event.type) {
     case 'run.started':
       state.started = {
@@ -41,10 +47,10 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       break;
     case 'sandbox.chosen':
       state.sandbox = { isOn: event.isOn, whyOff: event.whyOff };
-      if (event.whyOff) addNotice(state, { level: 'warning', message: event.whyOff });
+      if (event.whyOff) state.notices.push({ level: 'warning', message: event.whyOff, at });
       break;
     case 'notice':
-      addNotice(state, { level: event.level, message: event.message });
+      state.notices.push({ level: event.level, message: event.message, at });
       break;
     case 'command.accepted':
     case 'command.rejected':
@@ -154,6 +160,8 @@ export function applyEvent(state: RunState, event: RunEvent): void {
       break;
     case 'session.started':
     case 'session.ended':
+    case 'session.hinted':
+    case 'session.showed':
     case 'session.seen':
     case 'trial.started':
     case 'trial.ended':
@@ -166,11 +174,6 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     default:
       applyTaskEvent(state, event, at);
   }
-}
-
-function addNotice(state: RunState, notice: RunState['notices'][number]): void {
-  state.freshNotice = notice;
-  state.notices.push(notice);
 }
 
 function passTime(state: RunState, milliseconds: number): void {
@@ -195,6 +198,7 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
     command: event.command,
     kept: event.kept,
     agentFlags: event.agentFlags ?? {},
+    flagsDigest: event.flagsDigest,
     failedTasks: new Set(),
     refusal: null,
     sessionsStarted: 0,
@@ -207,7 +211,6 @@ function startLaunch(state: RunState, event: EventOf<'run.launched'>, at: number
   };
   state.ended = null;
   state.notices = [];
-  state.freshNotice = null;
   state.checksWereOff ||= !event.checksEnabled;
   forgetProgress(state);
 }

@@ -3,8 +3,8 @@ import type { TaskKind } from '../config/task-options.ts';
 import { listSome } from '../text/format.ts';
 import type { CommandOf } from './commands.ts';
 import type { Answer, BaselineSummary, ListedTask, TaskStatus } from './events.ts';
-import type { Proof } from './evidence.ts';
-import { HaltError, type HaltKind, haltWithCommand } from './halt.ts';
+import type { AgentEvidence, Proof } from './evidence.ts';
+import { EXIT_CODE, HaltError, type HaltKind, haltWithCommand } from './halt.ts';
 import type { Activity, AttemptRecord, Exchange, RunState, SessionRecord, Step, TaskRecord, Wait } from './state.ts';
 
 export const idOf = ({ number, line }: ListedTask): string => number ?? `line:${line}`;
@@ -127,6 +127,14 @@ export const noteWithDoubts = (task: TaskRecord): string =>
 export const repliesOf = (task: TaskRecord): string[] =>
   answersOf(task).findLast(({ replies }) => replies)?.replies ?? [];
 
+/** What the agent showed in the last attempt in which it showed anything. A later file replaces one of its name. */
+export function agentEvidenceOf({ attempts }: TaskRecord): { isOfLastAttempt: boolean; files: AgentEvidence[] } {
+  const attempt = attempts.findLast(({ sessions }) => sessions.some(({ agentEvidence }) => agentEvidence));
+  const files = attempt?.sessions.flatMap(({ agentEvidence = [] }) => agentEvidence) ?? [];
+  const byName = new Map(files.map((file) => [file.name, file]));
+  return { isOfLastAttempt: attempt === attempts.at(-1), files: [...byName.values()] };
+}
+
 export const proofOf = (task: TaskRecord): Proof | null => task.attempts.at(-1)?.submission?.proof ?? null;
 
 /** The question that the task waits to have answered. */
@@ -199,6 +207,12 @@ export function phaseOf(state: RunState, alive: boolean): RunPhase {
   if (!alive) return 'interrupted';
   if (state.pausedAt !== null) return 'paused';
   return runWait(state) || state.awaitingSince !== null ? 'waiting' : 'running';
+}
+
+/** For a run that no runner is at work on. One that was killed has not come to a good end, and counts as halted. */
+export function exitCodeOf({ ended }: RunState): number {
+  if (!ended) return EXIT_CODE.halted;
+  return ended.outcome === 'stopped' ? EXIT_CODE.stopped : ended.exitCode;
 }
 
 /** Of the required tasks: how many are done or skipped. */

@@ -1,4 +1,5 @@
 import type { AgentFlags, BaseComparison, Update } from './events.ts';
+import type { AgentEvidence } from './evidence.ts';
 // What the events of a run fold to. None of this is stored, so it can change freely.
 
 import type { TaskKind } from '../config/task-options.ts';
@@ -29,10 +30,12 @@ export interface RunState {
   ended: RunEnd | null;
   /** The newest events were logged by a command, with no runner at work. */
   isOffline: boolean;
+  eventCount: number;
   lastEventAt: number;
   /** Time during which a runner was alive, up to `lastEventAt`. */
   elapsedMs: number;
   waitedMs: number;
+  timeline: Timeline;
   /** The checklist's tasks, as last read. */
   listing: ListedTask[];
   /** What the checklist calls itself. */
@@ -120,10 +123,8 @@ export interface RunState {
   checklistQuestion: { questions: string[]; copy: string } | null;
   /** The notices of the newest launch. */
   notices: Notice[];
-  /** The last of them, until a task's checks have run. */
-  freshNotice: Notice | null;
-  /** Every command that came through the inbox. An agent could have written one, so the report lists them. */
-  inboxCommands: { at: number; command: Command | null; rejection: string | null }[];
+  /** Every command that a live run had from elsewhere than a dashboard. The report lists them. */
+  outsideCommands: { at: number; command: Command | null; rejection: string | null }[];
   /** The model that the last session turned out to use, when none was asked for. */
   defaultModel: string | null;
   /** Null unless the base branch was seen to have moved, since the work last changed. */
@@ -138,6 +139,23 @@ export interface RunState {
   sandbox: { isOn: boolean; whyOff?: string } | null;
 }
 
+/** Its times are values of `elapsedMs`, so it has no stretch in which no runner was alive. */
+interface Timeline {
+  spans: TimeSpan[];
+  /** By the key of its task: the spans that have not ended. */
+  open: Map<string | null, TimeSpan>;
+  launches: { from: number; at: number }[];
+}
+
+/** What a task, or the run itself, was doing for a time. */
+export interface TimeSpan {
+  kind: 'agent' | 'review' | 'checks' | 'queued' | 'waiting' | 'asking' | 'paused';
+  /** As it was then. Null for the run itself. */
+  task: Pick<TaskRecord, 'id' | 'lane' | 'folder'> | null;
+  from: number;
+  to: number | null;
+}
+
 type UserFilesLoss = Pick<EventOf<'userFiles.lost'>, 'message' | 'record'>;
 
 interface AddedTask extends Pick<EventOf<'checklist.adding'>, 'key' | 'newTask' | 'from'> {
@@ -148,6 +166,7 @@ interface AddedTask extends Pick<EventOf<'checklist.adding'>, 'key' | 'newTask' 
 interface Notice {
   level: 'info' | 'warning';
   message: string;
+  at: number;
 }
 
 interface Hint {
@@ -215,6 +234,7 @@ export interface LaunchRecord {
   command: string;
   kept: KeptOptions;
   agentFlags: AgentFlags;
+  flagsDigest?: string;
   /** The keys of the tasks that have run out of attempts in this launch. */
   failedTasks: Set<string>;
   /** The last command from the terminal or the last reopening, if it was refused. */
@@ -416,6 +436,7 @@ export interface SessionRecord extends Before {
   conversation: string | null;
   tokens: number;
   metFullDisk?: boolean;
+  agentEvidence?: AgentEvidence[];
   /** What it left behind, once its processes were dead. */
   seen: Omit<EventOf<'session.seen'>, 'type' | 'at' | 'task'> | null;
 }
@@ -434,9 +455,11 @@ export const emptyState = (): RunState => ({
   launch: null,
   ended: null,
   isOffline: false,
+  eventCount: 0,
   lastEventAt: 0,
   elapsedMs: 0,
   waitedMs: 0,
+  timeline: { spans: [], open: new Map(), launches: [] },
   listing: [],
   title: null,
   notes: new Map(),
@@ -486,8 +509,7 @@ export const emptyState = (): RunState => ({
   quotaResetAt: new Map(),
   checklistQuestion: null,
   notices: [],
-  freshNotice: null,
-  inboxCommands: [],
+  outsideCommands: [],
   defaultModel: null,
   base: null,
   measuredCommits: new Map(),

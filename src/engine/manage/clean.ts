@@ -1,10 +1,11 @@
+import { join } from 'node:path';
 import type { Disk, Project } from '../checklist/project.ts';
 import { codeOf, GitError, messageOf, UserError } from '../errors.ts';
 import { whatIsUnmerged } from '../land/merge-state.ts';
 import type { History } from '../land/ports.ts';
 import { asWorktreeRun, isNamedForRun } from '../land/run-paths.ts';
 import type { Worktree } from '../log/events.ts';
-import { runFolder } from '../log/file-names.ts';
+import { COMMENTS_FILE, runFolder } from '../log/file-names.ts';
 import { untickedBranch } from '../log/migrate/stored-files.ts';
 import type { Clock, RunStore } from '../log/ports.ts';
 import { allRecords, hasWorkLeft } from '../log/queries.ts';
@@ -109,6 +110,8 @@ async function examine(
   later: StoredRun[],
 ): Promise<Examined> {
   if (isLogDamaged) return { reason: 'its log cannot be read' };
+  if (ports.disk.exists(join(runFolder(project.stateFolder, runId), COMMENTS_FILE)))
+    return { reason: 'it has comments that were not sent, which "agy-runner revise" sends' };
   const fault = state.started?.worktree && (await faultOf(ports, state.started.worktree, runId));
   if (fault) return { reason: fault };
   const run = asWorktreeRun(ports.disk, project, state);

@@ -20,8 +20,8 @@ import {
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
 
-/** An agent can write to the inbox, so nothing that lets work through is taken from there. */
-const TERMINAL_ONLY: Command['type'][] = ['accept', 'acceptEdits', 'restoreChecklist'];
+/** These let work through, so they are taken only from somebody who has been shown it. */
+const DASHBOARD_ONLY: Command['type'][] = ['accept', 'acceptEdits', 'restoreChecklist'];
 
 /** Why a command cannot be carried out now. Null if it can. `working` are the keys of the tasks that have a worker. */
 export function rejectionOf(
@@ -30,9 +30,12 @@ export function rejectionOf(
   state: RunState,
   working: string[],
 ): string | null {
-  if (source === 'inbox' && TERMINAL_ONLY.includes(command.type)) {
-    return 'it is taken only from the terminal that the run was started in';
-  }
+  if (source === 'stranger')
+    return "it is not known to be a person's, and may be from one of the run's sessions or checks";
+  // An agent can write to the inbox. To stop the run is no more than it could do with a signal.
+  if (source === 'inbox' && command.type !== 'stop')
+    return 'it did not come over the socket, so give it on the machine and with the version of agy-runner that the run has';
+  if (source === 'shell' && DASHBOARD_ONLY.includes(command.type)) return 'it is taken only from a dashboard';
   switch (command.type) {
     case 'stop':
     case 'pause':

@@ -4,6 +4,7 @@ import { acceptEdits, askAboutEdits, restoreChecklist } from '../checklist/edit-
 import type { Settings } from '../config/schema.ts';
 import { DiskFullError, isDiskFull, messageOf, UserError } from '../errors.ts';
 import { Slots } from '../land/slots.ts';
+import type { CommandOutcome } from '../log/commands.ts';
 import {
   type Command,
   type CommandSource,
@@ -86,9 +87,9 @@ export class Engine extends EventEmitter<EngineEvents> {
     return ending.outcome === 'relaunch' ? null : logEnd(ports, adapters, ending, this.reportFault);
   }
 
-  /** Takes a command from the terminal that the run was started in. The log says whether it was accepted. */
-  send(command: Command): void {
-    this.guarded(() => this.take(command, 'terminal'));
+  /** The log says whether it was accepted. Null if the launch is ending. */
+  send(command: Command, source: CommandSource, receipt?: string): CommandOutcome | null {
+    return this.guarded(() => this.take(command, source, receipt)) ?? null;
   }
 
   /** Tells the user something, unless the launch has ended. */
@@ -128,19 +129,19 @@ export class Engine extends EventEmitter<EngineEvents> {
     }
   }
 
-  private take(command: Command, source: CommandSource, receipt?: string): void {
+  private take(command: Command, source: CommandSource, receipt?: string): CommandOutcome | null {
     const snapshot = this.actor.getSnapshot();
-    if (this.state.ended || !snapshot.matches('working')) return;
+    if (this.state.ended || !snapshot.matches('working')) return null;
     const working = snapshot.context.working.map(({ item }) => item.key);
-    this.judge(command, source, working, receipt);
+    return this.judge(command, source, working, receipt);
   }
 
-  private judge(command: Command, source: CommandSource, working: string[], receipt?: string): void {
+  private judge(command: Command, source: CommandSource, working: string[], receipt?: string): CommandOutcome {
     const { log } = this.ports;
     const reason = rejectionOf(command, source, this.state, working) ?? this.add(command);
     if (reason !== null) {
       log.record({ type: 'command.rejected', command, source, reason, receipt });
-      return;
+      return { refusal: reason };
     }
     log.record({ type: 'command.accepted', command, source, receipt });
     if (command.type === 'retryNow') {
@@ -149,6 +150,7 @@ export class Engine extends EventEmitter<EngineEvents> {
     }
     if (command.type === 'acceptEdits') acceptEdits(this.ports);
     if (command.type === 'restoreChecklist') restoreChecklist(this.ports);
+    return { refusal: null };
   }
 
   /** Appends the command's task, if it has one. Returns why the plan cannot take it. */
@@ -184,11 +186,12 @@ export class Engine extends EventEmitter<EngineEvents> {
     if (this.actor.getSnapshot().status === 'active') this.actor.send(message);
   }
 
-  private guarded(action: () => void): void {
+  private guarded<T>(action: () => T): T | undefined {
     try {
-      action();
+      return action();
     } catch (error) {
       this.fail(error);
+      return undefined;
     }
   }
 }
@@ -209,6 +212,7 @@ function logLaunch({ log, settings, options }: Pick<RunPorts, 'log' | 'settings'
     command: options.resumeCommand,
     kept: options.kept,
     agentFlags: options.agentFlags,
+    flagsDigest: options.flagsDigest,
   });
   log.record({ type: 'sandbox.chosen', ...options.sandbox });
   for (const message of options.notices) log.notice('info', message);

@@ -67,7 +67,7 @@ export interface LaunchOptions {
   classifyFirst: boolean;
   /** The key of a halted task that the operator accepts although it did not pass. */
   accept: string | null;
-  /** Somebody can answer a question on screen. */
+  /** Somebody can answer a question on a dashboard, now or when they attach. */
   attended: boolean;
   /** A question from the agent makes the launch wait, and not halt. */
   waitsForAnswers: boolean;
@@ -76,6 +76,7 @@ export interface LaunchOptions {
   /** The flags that later launches of the run are to keep. */
   kept: KeptOptions;
   agentFlags: AgentFlags;
+  flagsDigest?: string;
   /** `--yes`: nobody will read the plan that this launch writes. */
   isPlanUnattended: boolean;
   /** How many tasks of that plan will run at once. */
@@ -85,7 +86,7 @@ export interface LaunchOptions {
   notices: string[];
 }
 
-/** Where other processes leave commands for the run's owner. */
+/** Where a process that cannot reach the socket leaves a command for the run's owner. */
 export interface Inbox {
   /** Removes what has been left, and returns it, oldest first. It is whatever the sender wrote: nothing is checked. */
   take(): unknown[];

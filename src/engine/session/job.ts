@@ -26,6 +26,8 @@ export interface SessionJob {
   mayStart(): boolean;
   /** Called just before the agent starts. */
   prepare(signal: AbortSignal): Promise<SessionSetup>;
+  /** Unset if it cannot act on a hint. `given` are the places of those that it has, and so is the result's `hints`. */
+  lateHints?(given: number[]): { hints: number[]; prompt: string } | null;
   /** Given the agent's whole reply, before the end of the session is logged. */
   keepReply?(reply: string): void;
   /** Called when the agent's processes are dead, to see what it changed. */

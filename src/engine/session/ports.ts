@@ -1,5 +1,6 @@
 import type { AgentName, Settings } from '../config/schema.ts';
 import type { LimitCause } from '../log/events.ts';
+import type { AgentEvidence } from '../log/evidence.ts';
 import type { Clock, RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
 
@@ -55,6 +56,18 @@ export interface SessionRequest {
   writes?: string;
   /** Whether a reply carries a marker. */
   isConclusive(reply: string): boolean;
+  /** Whether a reply says that the work is done, so that no other session may follow. */
+  claimsDone(reply: string): boolean;
+  /** The hints that have come since it began, each once. Null if there are none. */
+  takeLateHints(): LateHints | null;
+  /** In the run's folder: where to keep what it leaves as evidence. Null if it is asked for none. */
+  evidenceFolder: string | null;
+}
+
+export interface LateHints {
+  prompt: string;
+  /** Call it once the agent is known to have got them. */
+  confirm(): void;
 }
 
 export interface Continuation {
@@ -67,8 +80,8 @@ export interface Continuation {
 
 export interface AgentSession {
   result: Promise<SessionResult>;
-  /** Resolves when every process of the session is dead. */
-  close(): Promise<void>;
+  /** Resolves when every process of the session is dead, with what it has left as evidence. */
+  close(): Promise<AgentEvidence[]>;
 }
 
 export interface SessionResult {

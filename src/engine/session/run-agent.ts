@@ -1,13 +1,13 @@
 import type { Settings } from '../config/schema.ts';
 import { DiskFullError, isDiskFull } from '../errors.ts';
 import type { SessionEnd } from '../log/events.ts';
-import { followUpFile, outputFile, promptFile } from '../log/file-names.ts';
+import { evidenceFolder, followUpFile, outputFile, promptFile } from '../log/file-names.ts';
 import { HaltError, haltWithCommand } from '../log/halt.ts';
 import { activityOf, HEAD_LANE, isWork, resumeCommandOf } from '../log/queries.ts';
 import { isoTime, plural } from '../text/format.ts';
 import { continuationOf, type SessionJob } from './job.ts';
 import { limitEnd, type ModelChoice } from './limits.ts';
-import type { SessionOutcome, SessionPorts, SessionRequest } from './ports.ts';
+import type { LateHints, SessionOutcome, SessionPorts, SessionRequest } from './ports.ts';
 import { sandboxAdviceOnSession } from './sandbox-advice.ts';
 import { targetKey } from './targets.ts';
 
@@ -66,6 +66,9 @@ export async function runAgent(
     isReadOnly,
     writes,
     isConclusive: (reply) => job.readAnswer(reply).kind !== 'none',
+    claimsDone: (reply) => ['completed', 'alreadyDone'].includes(job.readAnswer(reply).kind),
+    takeLateHints: lateHintsTaker(ports, job, prepared.hints ?? []),
+    evidenceFolder: isWork({ role }) ? evidenceFolder(prepared) : null,
   };
   const session = agents.start(request, signal);
   try {
@@ -81,8 +84,21 @@ export async function runAgent(
       throw new HaltError(haltWithCommand('AgentUnavailable', end.message, advice, resumeCommandOf(ports.log.state)));
     }
   } finally {
-    await session.close();
+    const evidence = await session.close();
+    if (task !== null && evidence.length > 0) log.record({ type: 'session.showed', task, evidence });
   }
+}
+
+function lateHintsTaker({ log }: SessionPorts, job: SessionJob, inPrompt: number[]): () => LateHints | null {
+  const given = [...inPrompt];
+  return () => {
+    const late = job.lateHints?.(given);
+    const { task } = job;
+    if (!late || !task) return null;
+    const { hints, prompt } = late;
+    given.push(...hints);
+    return { prompt, confirm: () => log.record({ type: 'session.hinted', task: task.key, hints }) };
+  };
 }
 
 /** A task's own timeout lifts the session's, which also covers the agent's start-up. */

@@ -23,7 +23,7 @@ import { assertOnChosenBranch } from './branch.ts';
 import type { Surroundings } from './collect.ts';
 import { collectWork } from './collect.ts';
 import type { TaskPorts } from './ports.ts';
-import { hintsFor, personSection } from './prompts/from-person.ts';
+import { hintsFor, lateHintsPrompt, personSection } from './prompts/from-person.ts';
 import { promptFor, type TaskRole } from './prompts/prompt-for.ts';
 import { protectionMode } from './protect.ts';
 import { captureOutsideFiles, documentsOf, lendChecklist, takeChecklistEdits } from './side-lane.ts';
@@ -85,6 +85,14 @@ export function taskSessionJob(ports: TaskPorts, assignment: Assignment): Sessio
       return { prompt, files: sessionFiles, attempt, tree, listing, outsideFiles, hints, past };
     },
 
+    lateHints(given) {
+      const { hints } = log.state;
+      const late = isWork({ role })
+        ? hintsFor(log.state, item).filter((hint) => !given.includes(hints.indexOf(hint)))
+        : [];
+      if (late.length === 0) return null;
+      return { hints: late.map((hint) => hints.indexOf(hint)), prompt: secrets.mask(lateHintsPrompt(late)) };
+    },
     keepReply(reply) {
       if (role === 'plan')
         files.writeMasked(

@@ -3,13 +3,14 @@ import type { Command } from '../../engine/log/commands.ts';
 import type { ListedTask } from '../../engine/log/events.ts';
 import { type Asked, haltedTask, openQuestions, runWait } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
+import type { DiffComment } from '../../engine/manage/comments.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { listSome } from '../../engine/text/format.ts';
 import type { AgentKeyboard } from '../../live-output.ts';
 import { titleOf } from '../report/overview.ts';
-import type { RunSource } from '../source.ts';
 import { answerPurpose } from './field-purposes.ts';
 import type { Field } from './hooks/use-field.ts';
+import type { Review } from './hooks/use-review.ts';
 import type { Scroll } from './hooks/use-scroll.ts';
 import type { Selection } from './hooks/use-selection.ts';
 import type { View } from './hooks/use-view.ts';
@@ -30,6 +31,16 @@ export interface Controls {
   questions: Questions;
   typing: Typing;
   field: Field;
+  /** Null unless the Diff view shows a diff. */
+  review: Review | null;
+  /** Those that wait to be sent. */
+  comments: DiffComment[];
+  /** This terminal started the run, so leaving stops it. */
+  isStarter: boolean;
+  /** No runner is at work, or its launch has ended. */
+  isOver: boolean;
+  /** Until the next key. */
+  say(message: string): void;
   /** Absent unless a run is going on and takes commands from here. */
   send?(command: Command): void;
   /** Absent if the run can only be watched, and once a choice has been made. */
@@ -46,9 +57,18 @@ export function canLeave({ kind, choose }: Controls, screen: ScreenKind): boolea
   return kind === screen && choose !== undefined;
 }
 
-/** After a halt, what is said starts the run again. */
+/** Whether the run has halted, or was stopped or killed, and can be told to go on. */
+export function canGoOn({ isOver, state, choose }: Controls): boolean {
+  return isOver && choose !== undefined && state.ended?.outcome !== 'completed';
+}
+
+/** What is said to a run that has no runner starts it again. */
 export function canTell(controls: Controls): boolean {
-  return takesCommands(controls) || canLeave(controls, 'halt');
+  return takesCommands(controls) || canGoOn(controls);
+}
+
+export function canReopen(controls: Controls): boolean {
+  return takesCommands(controls) || (controls.isOver && controls.choose !== undefined);
 }
 
 export function selectedTask({ state, selection }: Controls): ListedTask | undefined {
@@ -85,8 +105,8 @@ export function askToSkip({ state, target, questions, send }: Controls): void {
   questions.confirm(`Give up "${titleOf(target, 60)}", mark it [!] and halt?`, () => send?.(command), isDone);
 }
 
-export function retry({ kind, target, choose, send }: Controls): void {
-  if (kind === 'halt') choose?.('retry');
+export function retry({ isOver, target, choose, send }: Controls): void {
+  if (isOver) choose?.('retry');
   else if (target) send?.({ type: 'retryNow', task: target.key });
 }
 
@@ -94,10 +114,11 @@ export function askToAccept(controls: Controls): void {
   const task = failedTask(controls);
   if (!task) return;
   const question = `Tick "${titleOf(task, 60)}" although it did not pass?`;
-  controls.questions.confirm(question, () => controls.choose?.('accept'));
+  controls.questions.confirm(question, () => controls.choose?.({ type: 'accept', task: task.key }));
 }
 
-export function moveUpOrDown({ kind, view, scroll, selection }: Controls, by: number): void {
+export function moveUpOrDown({ kind, view, scroll, selection, review }: Controls, by: number): void {
+  if (review?.moveLine(by)) return;
   if (view.isDocument) {
     scroll.byRows(by);
     return;
@@ -116,8 +137,8 @@ export function startTyping({ target, selection, view, scroll, typing }: Control
 export function askToQuit(controls: Controls): void {
   const { state, questions, quit } = controls;
   const isIdle = state.pausedAt !== null || state.awaitingSince !== null || runWait(state) !== null;
-  const isWorkRunning = takesCommands(controls) && !isIdle;
-  if (isWorkRunning) questions.confirm('Stop the run? Running again resumes it.', quit);
+  const isWorkRunning = controls.isStarter && takesCommands(controls) && !isIdle;
+  if (isWorkRunning) questions.confirm('Stop the run? Running again resumes it. (b leaves it running.)', quit);
   else quit();
 }
 
@@ -139,8 +160,9 @@ export interface Questions {
   cancel(): void;
 }
 
-export function useQuestions(source: RunSource): Questions {
-  const [confirmation, setConfirmation] = useState<(Question & { isMoot(): boolean }) | null>(null);
+/** `screen` names the screen, so that a question about one cannot be answered on the next. */
+export function useQuestions(state: RunState, send: Controls['send'], screen: string): Questions {
+  const [confirmation, setConfirmation] = useState<(Question & { screen: string; isMoot(): boolean }) | null>(null);
   const cancel = (): void => setConfirmation(null);
 
   function confirm(text: string, onYes: () => void, isMoot = (): boolean => false): void {
@@ -148,14 +170,14 @@ export function useQuestions(source: RunSource): Questions {
       cancel();
       if (isYes) onYes();
     };
-    setConfirmation({ text, yesMeans: 'yes', noMeans: 'no', answer, isMoot });
+    setConfirmation({ text, yesMeans: 'yes', noMeans: 'no', answer, screen, isMoot });
   }
 
-  const open = confirmation?.isMoot() ? null : confirmation;
-  return { current: open ?? checklistQuestion(source), isConfirming: open !== null, confirm, cancel };
+  const open = confirmation?.screen !== screen || confirmation.isMoot() ? null : confirmation;
+  return { current: open ?? checklistQuestion(state, send), isConfirming: open !== null, confirm, cancel };
 }
 
-function checklistQuestion({ state, send }: RunSource): Question | null {
+function checklistQuestion(state: RunState, send: Controls['send']): Question | null {
   if (!send || state.ended || !state.checklistQuestion) return null;
   const { questions } = state.checklistQuestion;
   return {

@@ -1,7 +1,12 @@
 import type { Instance } from 'ink';
 import type { ReactElement } from 'react';
+import { messageOf } from '../../engine/errors.ts';
+import type { Command } from '../../engine/log/commands.ts';
 import type { RunEvent } from '../../engine/log/events.ts';
+import { COMMENTS_FILE } from '../../engine/log/file-names.ts';
+import type { DiffComment } from '../../engine/manage/comments.ts';
 import type { Preview } from '../../engine/run/preview.ts';
+import { oneLine } from '../../engine/text/clean.ts';
 import { asShown } from '../report/phases.ts';
 import type { RunSource } from '../source.ts';
 import { wantsColour } from '../text/style.ts';
@@ -14,61 +19,94 @@ import { Terminal } from './terminal.ts';
 
 export interface FullScreenOptions {
   source: RunSource;
-  preview?: Preview;
+  preview: Preview | null;
   title: string;
   agentNote?: string;
-  isReadOnly?: boolean;
-  /** The operator wants to leave. It is called again for each further Ctrl+C. */
-  onQuit?(): void;
+  /** This terminal starts the run. */
+  isStarter: boolean;
+  /** What has happened since the person last looked. It is shown until the first key. */
+  recap: string | null;
+  readComments(runFolder: string): DiffComment[];
+  onSend(command: Command): void;
+  /** The screen shows the choice as being carried out, until `show` or `settle`. `quit` comes again for each Ctrl+C. */
+  onChoose(choice: Choice): void;
+  onComment(comment: DiffComment): void;
+  onKey(): void;
 }
 
-/** Mounts the dashboard on the real terminal, and tells the command what the operator chose. */
+/** Another dashboard may add to the comments, or send them. */
+const REREAD_COMMENTS_MS = 1000;
+
+/** Mounts the dashboard on the real terminal, and tells the command what the operator does. */
 export class FullScreen {
   private readonly terminal = new Terminal(() => this.redraw());
   private readonly painter = new Painter(this.terminal.write, wantsColour(process.stdout));
   private readonly keys = readKeys(process.stdin);
   private readonly frames = new FrameSink(this.terminal, this.painter);
+  private readonly commentsTimer = setInterval(() => this.refreshComments(), REREAD_COMMENTS_MS);
   private readonly ink: Instance;
   private source: RunSource;
   private preview: Preview | null;
-  private unsubscribe: () => void;
+  private recap: string | null;
+  private alert: string | null = null;
   private choice: Choice | null = null;
-  private resolveChoice: ((choice: Choice) => void) | null = null;
+  private comments: DiffComment[] = [];
+  private commentsStamp = '';
+  private isCommenting = false;
+  private hasSentComments = false;
+  private stopListening: () => void;
 
   constructor(private readonly options: FullScreenOptions) {
     this.source = options.source;
-    this.preview = options.preview ?? null;
-    this.unsubscribe = this.source.subscribe((event) => this.ringFor(event));
+    this.preview = options.preview;
+    this.recap = options.recap;
+    this.stopListening = this.source.subscribe((event) => this.ringFor(event));
     this.terminal.open();
+    this.keys.on('key', this.onKey);
     this.ink = this.frames.mount(this.element());
+    this.refreshComments();
   }
 
-  /** Goes over to a launch that is about to start, as soon as it has something to show. */
+  /** Whether the person has comments in hand, or waits to see what came of them. */
+  get isReviewing(): boolean {
+    return this.isCommenting || this.hasSentComments;
+  }
+
+  /** Goes over to a run that a runner has taken up, as soon as its launch has something to show. */
   show(source: RunSource): void {
-    this.unsubscribe();
-    this.unsubscribe = source.subscribe((event) => {
-      const hasSomethingToShow = asShown(source.state).listing.length > 0 || source.state.ended !== null;
-      if (this.source !== source && hasSomethingToShow) this.switchTo(source);
-      this.ringFor(event);
-    });
+    let hasSwitched = false;
+    const switchIfReady = (): void => {
+      if (hasSwitched || (asShown(source.state).listing.length === 0 && source.state.ended === null)) return;
+      hasSwitched = true;
+      this.source = source;
+      this.preview = null;
+      if (this.choice !== 'quit') this.choice = null;
+      this.render();
+    };
+    this.stopListening();
+    const stops = [source.onChange(switchIfReady), source.subscribe((event) => this.ringFor(event))];
+    this.stopListening = () => {
+      for (const stop of stops) stop();
+    };
+    // An end that it has now is that of an earlier launch.
+    if (!source.state.ended) switchIfReady();
   }
 
-  /** How the operator left this screen. They may have chosen already, while the launch was still winding up. */
-  waitForChoice(): Promise<Choice> {
-    return new Promise((resolve) => {
-      if (this.choice) resolve(this.choice);
-      else this.resolveChoice = resolve;
-    });
+  /** Says how a choice has turned out that led to no new launch, or why something could not be done. */
+  settle(message: string): void {
+    if (this.choice !== 'quit') this.choice = null;
+    this.alert = oneLine(message, 1000);
+    this.refreshComments();
+    this.render();
   }
 
   /** For `q` and Ctrl+C, and for a signal. It overrides any earlier choice. */
-  readonly quit = (): void => {
-    this.choose('quit');
-    this.options.onQuit?.();
-  };
+  readonly quit = (): void => this.choose('quit');
 
   close(): void {
-    this.unsubscribe();
+    clearInterval(this.commentsTimer);
+    this.keys.off('key', this.onKey);
+    this.stopListening();
     this.terminal.close();
     this.ink.unmount();
     this.frames.close();
@@ -76,14 +114,33 @@ export class FullScreen {
 
   private readonly choose = (choice: Choice): void => {
     this.choice = choice;
-    this.resolveChoice?.(choice);
-    this.ink.rerender(this.element());
+    this.hasSentComments ||= choice === 'revise';
+    this.render();
+    this.options.onChoose(choice);
   };
 
-  private switchTo(source: RunSource): void {
-    this.source = source;
-    this.preview = null;
-    if (this.choice !== 'quit') this.choice = null;
+  private readonly onKey = (): void => {
+    const hadMessage = (this.recap ?? this.alert) !== null;
+    this.recap = null;
+    this.alert = null;
+    if (hadMessage) this.render();
+    this.options.onKey();
+  };
+
+  private refreshComments(): void {
+    const { folder, stamp } = this.source;
+    const now = folder && `${folder} ${stamp(COMMENTS_FILE)}`;
+    if (now === this.commentsStamp) return;
+    this.commentsStamp = now;
+    try {
+      this.comments = this.options.readComments(folder);
+    } catch (error) {
+      this.alert = messageOf(error);
+    }
+    this.render();
+  }
+
+  private render(): void {
     this.ink.rerender(this.element());
   }
 
@@ -100,7 +157,7 @@ export class FullScreen {
 
   private redraw(): void {
     this.painter.forget();
-    this.ink.rerender(this.element());
+    this.render();
   }
 
   private element(): ReactElement {
@@ -110,11 +167,23 @@ export class FullScreen {
         preview={this.preview}
         title={this.options.title}
         agentNote={this.options.agentNote}
-        isReadOnly={this.options.isReadOnly ?? false}
+        isStarter={this.options.isStarter}
+        banner={this.recap}
+        alert={this.alert}
+        comments={this.comments}
+        hasSentComments={this.hasSentComments}
         choice={this.choice}
         size={this.terminal.size}
         keys={this.keys}
+        onSend={this.options.onSend}
         onChoose={this.choose}
+        onComment={(comment) => {
+          this.options.onComment(comment);
+          this.refreshComments();
+        }}
+        onCommenting={(isCommenting) => {
+          this.isCommenting = isCommenting;
+        }}
         onQuit={this.quit}
         onSuspend={this.terminal.suspend}
         onWindowTitle={this.terminal.setTitle}

@@ -1,11 +1,14 @@
 import { isFinished } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
+import { plural } from '../../engine/text/format.ts';
 import {
   askToAccept,
   askToQuit,
   askToSkip,
   type Controls,
+  canGoOn,
   canLeave,
+  canReopen,
   canTell,
   failedTask,
   hasFinishedTask,
@@ -20,6 +23,7 @@ import {
 } from './controls.ts';
 import { hintPurpose, reopeningPurpose } from './field-purposes.ts';
 import type { Key } from './key-reader.ts';
+import { askToMerge, askToSendComments, moveToFile, moveToTask, startComment, whyNotMerge } from './review-controls.ts';
 
 interface Binding {
   /** Names that `key-reader.ts` gives. */
@@ -33,6 +37,8 @@ interface Binding {
   isMinor?: boolean;
   /** The footer says all that there is to say of it, so the help leaves it out. */
   isObvious?: boolean;
+  /** It belongs to the Diff view, and only the help of that view lists it. */
+  isOfDiff?: boolean;
   when?(controls: Controls): boolean;
   act(controls: Controls, key: string): void;
 }
@@ -48,11 +54,46 @@ export const BINDINGS: Binding[] = [
     act: ({ questions }, key) => questions.current?.answer(key === 'y'),
   },
   {
+    keys: ['c'],
+    label: 'c',
+    help: 'In the diff: comment on this line or file, or edit that comment',
+    isOfDiff: true,
+    footer: () => 'comment',
+    act: startComment,
+  },
+  {
+    keys: ['v'],
+    label: 'v',
+    help: 'Send your comments, as one more task',
+    footer: ({ comments }) => `send ${plural(comments.length, 'comment')}`,
+    when: ({ comments, choose }) => comments.length > 0 && choose !== undefined,
+    isOfDiff: true,
+    act: askToSendComments,
+  },
+  {
+    keys: ['n', 'N', ']', '['],
+    label: 'n ]',
+    help: 'In the diff: next file, next task; N and [ go back',
+    isOfDiff: true,
+    footer: () => 'file, task',
+    act: (controls, key) => (/n/i.test(key) ? moveToFile : moveToTask)(controls, key === 'n' || key === ']' ? 1 : -1),
+  },
+  {
+    keys: ['m'],
+    label: 'm',
+    help: 'Merge a --worktree run that has ended',
+    footer: (controls) => (whyNotMerge(controls) === null ? 'merge' : null),
+    when: ({ kind, choose }) => kind !== 'preview' && choose !== undefined,
+    act: askToMerge,
+  },
+  {
     keys: ['return'],
     label: 'enter',
     help: 'Start the run from the preview, or leave a halt',
+    isObvious: true,
     footer: ({ kind }) => (kind === 'preview' ? 'start' : null),
-    when: (controls) => canLeave(controls, 'preview') || canLeave(controls, 'halt'),
+    // In the diff, one Enter too many after a comment must not close the screen.
+    when: (controls) => canLeave(controls, 'preview') || (canLeave(controls, 'halt') && !controls.review),
     act: ({ kind, choose, quit }) => (kind === 'preview' ? choose?.('start') : quit()),
   },
   {
@@ -74,26 +115,23 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['r'],
     label: 'r',
-    help: 'End a wait now; after a halt, retry',
-    footer: ({ kind }) => (kind === 'halt' ? 'retry' : 'retry now'),
-    when: (controls) => canLeave(controls, 'halt') || (takesCommands(controls) && isTargetWaiting(controls)),
+    help: 'End a wait now; after a halt or a stop, go on',
+    footer: ({ kind, isOver }) => (kind === 'halt' ? 'retry' : isOver ? 'resume' : 'retry now'),
+    when: (controls) => canGoOn(controls) || (takesCommands(controls) && isTargetWaiting(controls)),
     act: retry,
   },
   {
     keys: ['a'],
     label: 'a',
     help: 'Answer the agent. After a halt: tick the task anyway, with a flag',
-    footer: ({ kind }) => (kind === 'halt' ? 'accept' : 'answer'),
-    when: (controls) =>
-      canLeave(controls, 'halt')
-        ? failedTask(controls) !== null
-        : takesCommands(controls) && Boolean(questionToAnswer(controls)),
-    act: (controls) => (controls.kind === 'halt' ? askToAccept(controls) : startAnswering(controls)),
+    footer: (controls) => (failedTask(controls) ? 'accept' : 'answer'),
+    when: (controls) => canTell(controls) && Boolean(failedTask(controls) ?? questionToAnswer(controls)),
+    act: (controls) => (failedTask(controls) ? askToAccept(controls) : startAnswering(controls)),
   },
   {
     keys: ['h', 'H'],
     label: 'h',
-    help: 'Give the selected task a hint; H gives one to every later session',
+    help: 'Give the selected task a hint; H gives one to every task',
     footer: () => 'hint',
     when: canTell,
     act(controls, key) {
@@ -105,9 +143,9 @@ export const BINDINGS: Binding[] = [
     keys: ['d', 'u'],
     label: 'd u',
     help: 'Redo the selected finished task; u undoes its work first',
-    footer: () => 'redo, undo',
+    footer: ({ review }) => (review ? null : 'redo, undo'),
     when: (controls) =>
-      canTell(controls) &&
+      canReopen(controls) &&
       (controls.view.isDocument ? hasFinishedTask(controls) : selectedTask(controls)?.status === 'done'),
     act(controls, key) {
       const task = selectedTask(controls);
@@ -119,8 +157,8 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['up', 'down', 'k', 'j'],
     label: '↑↓',
-    help: 'Select a task (also j k); on a report, scroll',
-    footer: ({ view, state }) => (view.isDocument ? 'scroll' : listedThing(state)),
+    help: 'Select a task or a line of the diff (also j k); or scroll',
+    footer: ({ view, state, review }) => (view.isDocument ? 'scroll' : review ? 'line' : listedThing(state)),
     isMinor: true,
     act: (controls, key) => moveUpOrDown(controls, key === 'up' || key === 'k' ? -1 : 1),
   },
@@ -137,10 +175,13 @@ export const BINDINGS: Binding[] = [
     keys: ['pageup', 'pagedown', 'g', 'G', 'home', 'end'],
     label: 'PgUp PgDn',
     help: 'Scroll the view; g and G go to its top and bottom',
-    act({ scroll }, key) {
-      if (key === 'pageup') scroll.byPages(-1);
+    act({ scroll, review }, key) {
+      const direction = ['pageup', 'g', 'home'].includes(key) ? -1 : 1;
+      const pageLines = Math.max(1, scroll.viewport.rows.length - 2);
+      if (review) review.moveLine(direction * (key.startsWith('page') ? pageLines : Number.POSITIVE_INFINITY));
+      else if (key === 'pageup') scroll.byPages(-1);
       else if (key === 'pagedown') scroll.byPages(1);
-      else scroll.to(key === 'g' || key === 'home' ? 'start' : 'end');
+      else scroll.to(direction < 0 ? 'start' : 'end');
     },
   },
   {
@@ -155,7 +196,15 @@ export const BINDINGS: Binding[] = [
     },
   },
   {
-    keys: ['tab', 'shift+tab', '1', '2', '3', '4', '5'],
+    keys: ['3'],
+    label: '3',
+    help: 'Review the diff',
+    isObvious: true,
+    footer: ({ view, state }) => (view.shown === 'Report' && state.tasks.size > 0 ? 'diff' : null),
+    act: ({ view }) => view.openNumber(3),
+  },
+  {
+    keys: ['tab', 'shift+tab', '1', '2', '4', '5'],
     label: 'tab',
     help: 'Next view; 1-5 choose Output, Checks, Diff, Prompt, Log',
     footer: () => 'view',
@@ -181,6 +230,14 @@ export const BINDINGS: Binding[] = [
     act: startTyping,
   },
   {
+    keys: ['b'],
+    label: 'b',
+    help: 'Leave, and let the run go on in the background',
+    footer: ({ isStarter }) => (isStarter ? 'background' : null),
+    when: ({ kind, isOver, choose }) => kind === 'running' && !isOver && choose !== undefined,
+    act: ({ choose }) => choose?.('background'),
+  },
+  {
     keys: ['?'],
     label: '?',
     help: 'Show this help',
@@ -191,20 +248,26 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['q'],
     label: 'q',
-    help: 'Leave. A live run is stopped, and can be resumed',
+    help: 'Leave. If this terminal started the run, that stops it',
     footer: () => 'quit',
     act: askToQuit,
   },
   {
     keys: ['ctrl+c'],
     label: 'Ctrl+C',
-    help: 'Stop the run. Press again to kill the agent at once',
+    help: 'As q, without asking. Press again to kill the agent at once',
     act({ questions, quit }) {
       questions.cancel();
       quit();
     },
   },
-  { keys: ['ctrl+z'], label: 'Ctrl+Z', help: 'Suspend the runner', act: ({ suspend }) => suspend() },
+  {
+    keys: ['ctrl+z'],
+    label: 'Ctrl+Z',
+    help: 'Suspend the dashboard, while the run goes on',
+    isObvious: true,
+    act: ({ suspend }) => suspend(),
+  },
 ];
 
 const ALWAYS_HEARD = ['ctrl+c', 'ctrl+z'];
@@ -214,7 +277,8 @@ const HEARD_IN_CONFIRMATION = [...ALWAYS_HEARD, 'y', 'n'];
 
 const listedThing = ({ started }: RunState): string => (started?.goal ? 'phase' : 'task');
 
-const activeBindings = (controls: Controls): Binding[] => BINDINGS.filter(({ when }) => when?.(controls) ?? true);
+const activeBindings = (controls: Controls): Binding[] =>
+  BINDINGS.filter(({ when, isOfDiff }) => when?.(controls) ?? (!isOfDiff || controls.view.shown === 'Diff'));
 
 /** One entry of the footer. */
 export interface Hint {

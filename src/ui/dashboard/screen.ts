@@ -1,14 +1,14 @@
+import type { Command } from '../../engine/log/commands.ts';
 import { activeTasks, haltedTask, isFinished, progressOf, runWait } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import type { Preview } from '../../engine/run/preview.ts';
-import type { AfterHalt } from '../../engine/run/relaunch.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { asShown } from '../report/phases.ts';
 
 export type ScreenKind = 'preview' | 'running' | 'halt' | 'summary';
 
-/** How the operator leaves a screen. */
-export type Choice = 'start' | AfterHalt;
+/** What the operator does that takes a while, or leaves the screen. A command has a run that has no runner go on. */
+export type Choice = 'start' | 'retry' | 'revise' | 'merge' | 'background' | 'quit' | Command;
 
 export function screenKindOf({ ended }: RunState, preview: Preview | null): ScreenKind {
   if (preview) return 'preview';

@@ -24,7 +24,7 @@ export class Terminal {
 
   /** `redraw` is called when the size has changed, and when the screen is back after a suspension. */
   constructor(private readonly redraw: () => void) {
-    // A terminal that has hung up also sends SIGHUP, which stops the run.
+    // A terminal that has hung up also sends SIGHUP, which ends the dashboard.
     process.stdin.on('error', () => {});
   }
 

@@ -10,12 +10,14 @@ import { labelOf } from '../text/lanes.ts';
 import { dim } from '../text/style.ts';
 import { printJson, printLines } from './print.ts';
 
+type Followed = Pick<RunSource, 'state' | 'liveOutputs' | 'subscribe'>;
+
 const HEARTBEAT_MS = 15_000;
 /** A wait of hours should not fill the log. */
 const BEATS_PER_WAIT_LINE = 20;
 
 /** `--plain`: a line for each event, and a heartbeat when nothing has been said for a while. Returns how to stop. */
-export function followPlain(source: RunSource): () => void {
+export function followPlain(source: Followed): () => void {
   let beatsWhileWaiting = 0;
   const timer = setInterval(() => {
     if (runWait(source.state)) {
@@ -43,10 +45,10 @@ export function followPlain(source: RunSource): () => void {
 }
 
 /** `--json`: the events as they are logged. Returns how to stop. */
-export const followJson = (source: RunSource): (() => void) =>
+export const followJson = (source: Followed): (() => void) =>
   source.subscribe((event) => printJson(publicEvent(event, source.state)));
 
-export function heartbeatLines({ state, liveOutputs }: RunSource, now: number): string[] {
+export function heartbeatLines({ state, liveOutputs }: Followed, now: number): string[] {
   const wait = runWait(state);
   if (wait) return [describeWait(wait, now)];
   return describeEachTask(state, (task) => {

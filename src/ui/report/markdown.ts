@@ -1,7 +1,16 @@
 import { describeRejection } from '../../engine/log/commands.ts';
 import { describeFiles } from '../../engine/log/evidence.ts';
+import { REPORT_PAGE } from '../../engine/log/file-names.ts';
 import { type Needs, needsOfRun, settledFlagsOf } from '../../engine/log/needs.ts';
-import { allRecords, gapsOf, haltedTask, isWork, noteOf, sessionsOf } from '../../engine/log/queries.ts';
+import {
+  agentEvidenceOf,
+  allRecords,
+  gapsOf,
+  haltedTask,
+  isWork,
+  noteOf,
+  sessionsOf,
+} from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
 import { fenced, joined, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome, plural } from '../../engine/text/format.ts';
@@ -57,13 +66,25 @@ export function withShortPaths(written: string, { started }: RunState, home: str
 }
 
 function sectionsOf(state: RunState): string[] {
-  const rounds = roundsOf(state);
-  const needs = needsOfRun(state);
-  const workSessions = allRecords(state).flatMap(sessionsOf).filter(isWork);
-  const namesAgents = new Set(workSessions.map(agentLabel)).size > 1;
+  const namesAgent = hasSeveralAgents(state);
   return [
     `# ${escaped(planTitle(state))}: ${state.ended?.outcome ?? 'unfinished'}`,
     ...(state.started?.goal ? [] : [`**${verdictLine(state)}**`]),
+    ...sectionsBeforeTasks(state),
+    ...section(
+      'Tasks',
+      roundsOf(state).flatMap((round) => accountOf(round, namesAgent)),
+    ),
+    ...sectionsAfterTasks(state),
+  ];
+}
+
+export const hasSeveralAgents = (state: RunState): boolean =>
+  new Set(allRecords(state).flatMap(sessionsOf).filter(isWork).map(agentLabel)).size > 1;
+
+export function sectionsBeforeTasks(state: RunState): string[] {
+  const needs = needsOfRun(state);
+  return [
     ...section('Questions', needs.questions.flatMap(questionOf)),
     ...section(
       'For you to do',
@@ -80,10 +101,11 @@ function sectionsOf(state: RunState): string[] {
     ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
     ...planningSection(state),
     ...requirementsSection(state),
-    ...section(
-      'Tasks',
-      rounds.flatMap((round) => accountOf(round, namesAgents)),
-    ),
+  ];
+}
+
+export function sectionsAfterTasks(state: RunState): string[] {
+  return [
     ...section('Checks', list((state.baseline?.commands ?? []).map(escaped))),
     ...section(
       'Hints',
@@ -92,7 +114,7 @@ function sectionsOf(state: RunState): string[] {
         state.hints.filter(({ isNew }) => !isNew),
       ),
     ),
-    ...inboxSection(state),
+    ...outsideCommandsSection(state),
     `${totalsLine(state)}. Written by agy-runner for run ${state.started?.runId}.`,
   ];
 }
@@ -177,9 +199,9 @@ function attemptsOf(task: TaskRecord): string[] {
   return paragraphs;
 }
 
-/** An agent can write to the inbox too, so the reader is shown all that came through it. */
-function inboxSection(state: RunState): string[] {
-  const rows = state.inboxCommands.map(({ at, command, rejection }) => [
+/** An agent outside the sandbox may try to give commands too, so the reader is shown them all. */
+function outsideCommandsSection(state: RunState): string[] {
+  const rows = state.outsideCommands.map(({ at, command, rejection }) => [
     isoTime(at),
     command?.type ?? '',
     command && 'task' in command ? nameOf(state, command.task) : '',
@@ -192,21 +214,27 @@ function inboxSection(state: RunState): string[] {
 
 function accountOf(round: Round, namesAgent: boolean): string[] {
   const { title, record } = round;
-  const outcome = [describeOutcome(round), record && `(${figuresOf(record, namesAgent).join(', ')})`]
+  const outcome = [describeOutcome(round), record && `(${figuresOfTask(record, namesAgent).join(', ')})`]
     .filter(Boolean)
     .join(' ');
   const line = `**${escaped(title)}** ${escaped(outcome)}`;
   if (!record) return [line];
+  const shown = agentEvidenceOf(record).files.flatMap(({ kind, name }) => (kind === 'leftOut' ? [] : name));
+  const evidence = `The agent's own account, which nothing has checked, is in ${REPORT_PAGE}: ${listSome(shown)}`;
+  return [line, ...storyOf(record), ...(shown.length > 0 ? [escaped(evidence)] : [])];
+}
+
+/** A task's note, and what happened on its way. */
+export function storyOf(record: TaskRecord): string[] {
   const note = noteOf(record);
   return [
-    line,
     ...(note === '' ? [] : [quoted(note)]),
     ...list(factsOf(record).map(escaped)),
     ...record.exchanges.flatMap(exchangeOf),
   ];
 }
 
-function figuresOf(task: TaskRecord, namesAgent: boolean): string[] {
+export function figuresOfTask(task: TaskRecord, namesAgent: boolean): string[] {
   const evidence = lastJudgedAttempt(task)?.evidence;
   return [
     evidence && `${plural(evidence.fileCount, 'file')} +${evidence.added} -${evidence.removed}`,

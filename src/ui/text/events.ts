@@ -86,6 +86,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return yellow(
         `  ${LABEL_OF_CAUSE[event.end.cause] ?? `limit (${event.end.cause})`}: ${oneLine(event.end.message)}`,
       );
+    case 'session.hinted':
+      return dim('  the running session has got your hint');
     case 'quota.spent': {
       const until = formatClock(Date.parse(event.until), Date.parse(event.at));
       return `  ${oneLine(event.target)} is out of quota until ${until}`;

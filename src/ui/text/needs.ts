@@ -2,7 +2,7 @@ import { describeRejection } from '../../engine/log/commands.ts';
 import { type Needs, needsOfRun } from '../../engine/log/needs.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
-import { listSome } from '../../engine/text/format.ts';
+import { listSome, plural } from '../../engine/text/format.ts';
 import { askerOf, titleOf } from '../report/overview.ts';
 import { linesOf } from './fit.ts';
 import { bold, cyan, dim, red, yellow } from './style.ts';
@@ -47,3 +47,12 @@ export const questionLines = (asked: Needs['questions'][number]): string[] => [
   ...linesOf(asked.question).map((line) => `  ${line}`),
   `  ${cyan(oneLine(asked.command))}`,
 ];
+
+export const unsentCommentsLines = (count: number): string[] =>
+  count === 0
+    ? []
+    : [
+        yellow(
+          `! ${plural(count, 'comment')} on the diff ${count === 1 ? 'is' : 'are'} not sent yet: agy-runner revise`,
+        ),
+      ];

@@ -57,6 +57,7 @@ function phaseLines(state: RunState, phase: RunPhase, now: number): string[] {
   if (phase === 'interrupted') return [`The runner was killed or crashed. ${howToResume(state)}`];
   if (phase === 'stopped') return [howToResume(state)];
   if (phase !== 'running' && phase !== 'waiting') return [];
+  if (state.checklistQuestion) return ['An edit of the checklist waits for your decision: agy-runner attach'];
   if (state.awaitingSince !== null) return ['It waits for an answer.'];
   const wait = runWait(state);
   if (wait) return [describeWait(wait, now)];

@@ -13,6 +13,8 @@ export const inverse: Style = (text) => chalk.inverse(text);
 export const red: Style = (text) => chalk.red(text);
 export const green: Style = (text) => chalk.green(text);
 export const yellow: Style = (text) => chalk.yellow(text);
+export const blue: Style = (text) => chalk.blue(text);
+export const magenta: Style = (text) => chalk.magenta(text);
 export const cyan: Style = (text) => chalk.cyan(text);
 
 export const withoutStyle = (text: string): string => text.replace(/\x1b\[[\d;]*m/g, '');

@@ -142,7 +142,7 @@ describe('the inbox', () => {
   test('cannot accept a task', async () => {
     const { project, done, send } = await heldAt('one');
     post(project, { type: 'accept', task: keyOf(project, '1') });
-    expect((await project.logged('command.rejected')).reason).toContain('only from the terminal');
+    expect((await project.logged('command.rejected')).reason).toContain('did not come over the socket');
     send({ type: 'stop' });
     await done;
     expect(project.marks()).toBe('/ ');
@@ -157,7 +157,7 @@ describe('the inbox', () => {
     release();
     const { questions } = await project.logged('checklist.questioned');
     post(project, { type: 'acceptEdits', questions });
-    expect((await project.logged('command.rejected')).reason).toContain('only from the terminal');
+    expect((await project.logged('command.rejected')).reason).toContain('did not come over the socket');
     expect(project.events('checklist.decided')).toEqual([]);
 
     send({ type: 'acceptEdits', questions });

@@ -27,6 +27,7 @@ const EARLY_STOPS: Partial<Record<StopReason, string>> = {
 export class AcpTurn {
   readonly turn = newTurn();
   private isListening = false;
+  private isAnswered = false;
 
   constructor(
     private readonly context: TurnContext,
@@ -50,6 +51,7 @@ export class AcpTurn {
       const { text } = update.content;
       // A notice comes as a piece of its own, and often with no line break before it.
       const piece = this.context.profile.acp?.noticeStart?.test(text) ? `\n\n${text}` : text;
+      if (this.isAnswered) this.beginAgain();
       turn.reply.add(piece);
       feed.write(piece);
     } else if (update.sessionUpdate === 'tool_call') {
@@ -70,17 +72,35 @@ export class AcpTurn {
     return { outcome: option ? { outcome: 'selected', optionId: option.optionId } : { outcome: 'cancelled' } };
   }
 
-  end(response: PromptResponse): void {
+  /** If more text comes, it answers a prompt that was sent meanwhile, and is the reply. */
+  noteAnswer(): void {
+    this.isAnswered = true;
+  }
+
+  /** `responses` are those to the turn's prompt and to any that were sent during it, in the order of their coming. */
+  end(responses: PromptResponse[]): void {
     const { turn } = this;
     turn.finished = true;
     // These are not yet in the stable protocol.
     const counts = z.object({ inputTokens: number, outputTokens: number, totalTokens: number });
-    const { usage } = z.object({ usage: optional(counts) }).parse(response);
-    turn.tokens = usage?.totalTokens ?? null;
-    turn.usage = usageOf(usage?.inputTokens, usage?.outputTokens);
+    for (const response of responses) {
+      const { usage } = z.object({ usage: optional(counts) }).parse(response);
+      if (usage?.totalTokens !== undefined) turn.tokens = (turn.tokens ?? 0) + usage.totalTokens;
+      const parts = usageOf(usage?.inputTokens, usage?.outputTokens);
+      const { input = 0, output = 0 } = turn.usage ?? {};
+      if (parts) turn.usage = { input: input + parts.input, output: output + parts.output };
+    }
     this.readLastNotice();
-    const earlyStop = EARLY_STOPS[response.stopReason];
+    const earlyStop = EARLY_STOPS[responses.at(-1)?.stopReason ?? 'end_turn'];
     if (earlyStop && turn.error === null) turn.failure = { kind: 'failed', message: earlyStop };
+  }
+
+  /** For a further turn, whose reply takes the place of the last one's. */
+  beginAgain(): void {
+    this.isAnswered = false;
+    this.turn.finished = false;
+    this.turn.reply.restart();
+    this.feed.writeLine('');
   }
 
   fail({ code, message, data }: RequestError): void {

@@ -12,6 +12,7 @@ import type { SessionOutcome } from '../../../engine/session/ports.ts';
 import { modelKey } from '../models.ts';
 import type { SessionLaunch } from '../transport.ts';
 import type { AcpTurn } from './acp-turn.ts';
+import { announcesSteering, promptWithHints } from './prompting.ts';
 
 // The requests of one turn, in their order.
 
@@ -60,12 +61,7 @@ export class Dialogue {
     await setImmediate();
     reader.begin(sessionId, model);
     this.underWay = { agent, sessionId };
-    const response = await agent.request(session.prompt, {
-      sessionId,
-      prompt: [{ type: 'text', text: launch.prompt }],
-    });
-    await setImmediate();
-    reader.end(response);
+    await promptWithHints({ agent, sessionId, launch, reader, canSteer: announcesSteering(hello) });
     return 'over';
   }
 

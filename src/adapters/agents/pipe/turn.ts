@@ -1,7 +1,6 @@
 import { plainText } from '../../../engine/text/clean.ts';
 import { afterEcho } from '../../../engine/text/echo.ts';
-import { LineSplitter, TextEnd } from '../../process/lines.ts';
-import { parseJson } from '../events.ts';
+import { LineSplitter, parseJson, TextEnd } from '../../process/lines.ts';
 import { type Feed, MAX_REPLY_CHARACTERS, newTurn, type Turn } from '../profile.ts';
 import type { TurnContext } from '../transport.ts';
 

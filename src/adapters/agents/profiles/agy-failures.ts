@@ -1,5 +1,6 @@
 import * as z from 'zod';
-import { number, optional, parseJson, text } from '../events.ts';
+import { parseJson } from '../../process/lines.ts';
+import { number, optional, text } from '../events.ts';
 import type { ErrorCodes, FailurePattern } from '../profile.ts';
 import { SERVICE_FAILURES } from './service-failures.ts';
 

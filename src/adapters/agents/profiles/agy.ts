@@ -5,9 +5,9 @@ import * as z from 'zod';
 import { UserError } from '../../../engine/errors.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import type { Environment } from '../../process/child.ts';
+import { parseJson } from '../../process/lines.ts';
 import { namesIn } from '../../store/folders.ts';
 import { readTextIfThere } from '../../store/text-file.ts';
-import { parseJson } from '../events.ts';
 import { classifyFailure } from '../failures.ts';
 import type { AgentModel, AgentProgram, Call, Probed, Profile, Restrictions } from '../profile.ts';
 import { AGY_FAILURES, AGY_NOTICE_START, readErrorCodes } from './agy-failures.ts';
@@ -274,6 +274,7 @@ export const agy: Profile = {
       'acp',
     ],
     noticeStart: AGY_NOTICE_START,
+    takesPromptsInTurn: true,
   },
 };
 

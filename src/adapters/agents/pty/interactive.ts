@@ -29,14 +29,31 @@ export async function runInPty(launch: SessionLaunch, options: InteractiveOption
       return resultOf(wrongModel(shown, launch.model), shown);
 
     watcher.expireAfter(taskTimeoutMs, () => outcomeAtTimeout(watcher, taskTimeoutMs));
-    const notTaken = await submitPrompt(watcher);
-    const outcome = notTaken ?? (await awaitEnd(watcher));
+    const notTaken = await submitPrompt(watcher, launch.prompt, pointerToPrompt(watcher));
+    const outcome = notTaken ?? (await followUp(watcher, await awaitEnd(watcher)));
     const conversation = launch.profile.interactive?.conversations?.find(launch.spec.env, launch.prompt, startedAt);
     return { ...resultOf(outcome, shown), conversation: conversation ?? undefined };
   } finally {
     watcher.cancelDeadlines();
     pty.finish();
   }
+}
+
+/**
+ * Gives the agent the hints that came during its turn, if it thinks that it is done. Typed any earlier, they could land
+ * in a dialog, and an agent only queues what is typed while it works.
+ */
+async function followUp(watcher: ScreenWatcher, outcome: SessionOutcome): Promise<SessionOutcome> {
+  const { pty, launch } = watcher;
+  const isDone = outcome.kind === 'replied' && launch.request.claimsDone(outcome.reply);
+  const hints = isDone && !pty.exit && !watcher.expired ? launch.request.takeLateHints() : null;
+  if (!hints || !(await watcher.until(() => watcher.look().kind === 'ready', ANSWER_DRAWN_WITHIN_MS))) return outcome;
+  // The last turn's code must not be taken for the end of this one.
+  pty.screen.status = null;
+  const notTaken = await submitPrompt(watcher, hints.prompt, asInertText(hints.prompt).replace(/\s+/g, ' '));
+  if (notTaken) return outcome;
+  hints.confirm();
+  return followUp(watcher, await awaitEnd(watcher));
 }
 
 /** A screen shows no tokens and no cost. */
@@ -112,24 +129,24 @@ const PASTE_END = '\x1b[201~';
 
 /**
  * Pastes the prompt and presses Enter. Keys that are sent just as the input box appears can be lost, so each step is
- * confirmed on the screen. Returns null once the turn is under way.
+ * confirmed on the screen. `line` is for an agent that takes no pastes. Returns null once the turn is under way.
  */
-async function submitPrompt(watcher: ScreenWatcher): Promise<SessionOutcome | null> {
+async function submitPrompt(watcher: ScreenWatcher, prompt: string, line: string): Promise<SessionOutcome | null> {
   await watcher.until(() => watcher.pty.screen.takesPastes, PASTE_MODE_WITHIN_MS);
   const isUnderWay = watchForStart(watcher);
   for (let sends = 0; sends < MAX_SENDS; sends++) {
-    if (sends === 0 || !hasDraft(watcher)) await enterPrompt(watcher);
+    if (sends === 0 || !hasDraft(watcher)) await enterPrompt(watcher, prompt, line);
     watcher.pty.type('\r');
     if (await watcher.until(isUnderWay, TURN_STARTS_WITHIN_MS * 2 ** sends)) return null;
   }
   return { kind: 'failed', message: `the agent did not take the prompt. Its screen shows: ${watcher.quote()}` };
 }
 
-async function enterPrompt(watcher: ScreenWatcher): Promise<void> {
+async function enterPrompt(watcher: ScreenWatcher, prompt: string, line: string): Promise<void> {
   const { pty } = watcher;
   const bytesBefore = pty.bytes;
-  watcher.typedInstead = pty.screen.takesPastes ? null : pointerToPrompt(watcher);
-  pty.type(watcher.typedInstead ?? `${PASTE_START}${asInertText(watcher.launch.prompt)}${PASTE_END}`);
+  watcher.entered = pty.screen.takesPastes ? prompt : line;
+  pty.type(pty.screen.takesPastes ? `${PASTE_START}${asInertText(prompt)}${PASTE_END}` : line);
   const isShown = (): boolean => pty.bytes > bytesBefore && hasDraft(watcher) && pty.quietMs > PASTE_QUIET_MS;
   await watcher.until(isShown, PASTE_SHOWN_WITHIN_MS);
 }
@@ -186,8 +203,7 @@ const ANSWER_DRAWN_WITHIN_MS = 3000;
 /** Watches a turn that is under way until it is over. */
 async function awaitEnd(watcher: ScreenWatcher): Promise<SessionOutcome> {
   const { pty } = watcher;
-  const { timeout, attended } = watcher.options;
-  const questionMs = attended ? timeout.idleSilenceTimeoutSeconds * 1000 : UNATTENDED_QUESTION_MS;
+  const { timeout, isWatched } = watcher.options;
   const submittedAt = performance.now();
   let askingSince: number | null = null;
   while (true) {
@@ -202,6 +218,7 @@ async function awaitEnd(watcher: ScreenWatcher): Promise<SessionOutcome> {
     const isAsking = isLeftAlone && (status?.state === 'blocked' || state.kind === 'dialog');
     const isIdle = isLeftAlone && !isAsking && state.kind === 'ready';
     askingSince = isAsking ? (askingSince ?? performance.now()) : null;
+    const questionMs = isWatched() ? timeout.idleSilenceTimeoutSeconds * 1000 : UNATTENDED_QUESTION_MS;
     if (askingSince !== null && performance.now() - askingSince > questionMs) return outcomeAtQuestion(watcher, state);
     if (isIdle && hasFallenSilent(watcher, submittedAt)) return outcomeOfAnswer(watcher, null);
     const hasWaitedEnough = !pty.isHeld && watcher.stateAgeMs > BACKGROUND_GRACE_MS;

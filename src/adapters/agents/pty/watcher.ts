@@ -17,16 +17,16 @@ const MAX_QUOTE_CHARACTERS = 400;
 export interface InteractiveOptions {
   cues: ScreenCues;
   timeout: Settings['timeout'];
-  /** Somebody is at the dashboard, who could answer a question. */
-  attended: boolean;
+  /** Whether somebody is at a dashboard, who could answer a question. */
+  isWatched(): boolean;
 }
 
 /** Reads an agent's screen through its profile's cues, and keeps the deadlines of the turn. */
 export class ScreenWatcher {
   /** The outcome of the first deadline that has passed. */
   expired: SessionOutcome | null = null;
-  /** What was entered in place of the prompt, if anything was. */
-  typedInstead: string | null = null;
+  /** What was entered last. The answer follows its echo. */
+  entered = '';
   private readonly cancellers: (() => void)[] = [];
   private seen = { kind: '', since: 0 };
   private lastKeyAt = Number.NEGATIVE_INFINITY;
@@ -87,12 +87,7 @@ export class ScreenWatcher {
   }
 
   answer(): ScreenAnswer {
-    return readScreenAnswer(
-      this.pty.screen.rows(),
-      this.typedInstead ?? this.launch.prompt,
-      this.options.cues,
-      SCREEN.cols,
-    );
+    return readScreenAnswer(this.pty.screen.rows(), this.entered, this.options.cues, SCREEN.cols);
   }
 
   /** The bottom of the screen, for a message. */

@@ -1,4 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { readdir, readlink } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { codeOf, messageOf } from '../../../engine/errors.ts';
 import { assertListed, type Platform, type ProcessInfo, ProcessListingError, type SignalKind } from './system.ts';
 import type { RunTool } from './tool.ts';
@@ -14,7 +16,7 @@ const SIGNALS: Record<SignalKind, NodeJS.Signals[]> = {
 };
 
 /** What Linux and macOS have in common. */
-const posix: Omit<Platform, 'processes' | 'lister' | 'bootId' | 'keepAwake'> = {
+const posix: Omit<Platform, 'processes' | 'holdsOpen' | 'lister' | 'bootId' | 'keepAwake'> = {
   async signal(pids, how) {
     for (const pid of pids) {
       try {
@@ -52,6 +54,12 @@ export const linux = (procFolder: string): Platform => ({
     argv: ['systemd-inhibit', '--what=sleep:idle', '--who=agy-runner', '--why=A run is under way', 'cat'],
   },
   bootId: () => readProcFile(`${procFolder}/sys/kernel/random/boot_id`).trim(),
+  async holdsOpen(pid, path) {
+    const folder = `${procFolder}/${pid}/fd`;
+    const descriptors = await readdir(folder).catch(() => []);
+    const targets = await Promise.all(descriptors.map((name) => readlink(`${folder}/${name}`).catch(() => '')));
+    return targets.some((target) => target.includes(basename(path)));
+  },
   async processes(onlyPid) {
     const pids = onlyPid === undefined ? listPids(procFolder) : [onlyPid];
     const table = pids.flatMap((pid) => readProcess(procFolder, pid) ?? []);
@@ -101,6 +109,10 @@ export const macOs = (runTool: RunTool): Platform => ({
   keepAwake: { kind: 'program', argv: ['caffeinate', '-i', '-s', 'cat'] },
   // Start times are dates here, so they hold across boots.
   bootId: () => '',
+  async holdsOpen(pid, path) {
+    const { stdout } = await runTool('/usr/sbin/lsof', ['-n', '-P', '-p', String(pid), '-Fn']);
+    return stdout.includes(basename(path));
+  },
   async processes(onlyPid) {
     const selection = onlyPid === undefined ? ['-ax'] : ['-p', String(onlyPid)];
     // With -E, the environment follows the command.

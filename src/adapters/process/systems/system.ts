@@ -4,6 +4,8 @@ export interface Platform {
   processes(pid?: number): Promise<ProcessInfo[]>;
   /** What the listing comes from, for a message. */
   lister: string;
+  /** Whether a process has this file open, although it may have been deleted. False where that cannot be seen. */
+  holdsOpen(pid: number, path: string): Promise<boolean>;
   /** Start times can be compared only within one boot. */
   bootId(): string;
   /** Asks politely, freezes, or kills. A process that is already gone is no error. */

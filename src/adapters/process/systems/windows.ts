@@ -25,6 +25,7 @@ export const windows = (runTool: RunTool, askPowerShell: Ask): Platform => ({
   lister: 'PowerShell',
   // Start times are dates here, so they hold across boots.
   bootId: () => '',
+  holdsOpen: async () => false,
   async processes(onlyPid) {
     const answer = await askPowerShell(onlyPid === undefined ? 'list' : `list ${onlyPid}`).catch((error: unknown) => {
       throw new ProcessListingError(messageOf(error));

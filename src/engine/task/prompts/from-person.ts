@@ -1,7 +1,7 @@
 import { ancestorsOf, type ChecklistItem } from '../../checklist/model.ts';
 import type { Note, Reopened } from '../../log/events.ts';
 import type { RunState } from '../../log/state.ts';
-import { fenced } from '../../text/clean.ts';
+import { fenced, joined } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
 import { shortened } from './notes.ts';
 
@@ -23,13 +23,24 @@ export function personSection(state: RunState, task: ChecklistItem): string {
         ? []
         : `An earlier session on this task asked:\n\n${fenced(question)}\n\nTheir answer:\n\n${fenced(answer)}`,
     ),
-    ...hints.map((hint) => `A hint for ${hint.task === null ? 'every task' : 'this task'}:\n\n${fenced(hint.text)}`),
+    ...hints.map(quoteHint),
   ];
   if (paragraphs.length === 0) return '';
   const heading =
     '## From the person who runs this plan\n\nWhere this differs from the task, it holds. The rules stay as they are.';
   return [heading, ...paragraphs].join('\n\n');
 }
+
+/** For a session that is under way. */
+export const lateHintsPrompt = (hints: RunState['hints']): string =>
+  joined([
+    'The person who runs this plan has just sent this. Where it differs from the task, it holds. The rules stay as they are.',
+    ...hints.map(quoteHint),
+    'Fit your work to it, and finish the task. Then give your final reply for all of the task, ending it as you were told.',
+  ]);
+
+const quoteHint = ({ task, text }: RunState['hints'][number]): string =>
+  `A hint for ${task === null ? 'every task' : 'this task'}:\n\n${fenced(text)}`;
 
 export function hintsFor({ hints }: RunState, task: ChecklistItem): RunState['hints'] {
   const keys = [task, ...ancestorsOf(task)].map(({ key }) => key);

@@ -157,6 +157,9 @@ function rules(briefing: Briefing): string {
     settings.git.guard &&
       !may('git') &&
       'Do not stage, commit, push or switch branches, even if the task says so: that is done for you.',
+    !briefing.isUpdate &&
+      "If you change something that a person would see, such as a page or a command's output, show it working: save a " +
+        'screenshot or a transcript in the folder that the environment variable AGY_RUNNER_EVIDENCE names.',
     'Stop any server or watcher that you start.',
   ];
   const bullets = lines.filter(Boolean).map((line) => `- ${line}`);

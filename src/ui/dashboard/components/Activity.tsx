@@ -66,25 +66,26 @@ function statusRows(props: ActivityProps, now: number): Rows {
   }
   if (state.ended) {
     const headline = `${bold(verdictOf(state.ended))} ${dim(`at ${formatClock(state.lastEventAt, now)}`)}`;
-    const { choice } = props;
-    return { headline, detail: choice ? yellow(AFTER_THE_END[typeof choice === 'string' ? choice : 'retry']) : '' };
+    return { headline, detail: describeChoice(props.choice) };
   }
   if (!alive)
-    return { headline: bold(yellow('■ Interrupted: its runner is gone.')), detail: oneLine(howToResume(state)) };
+    return {
+      headline: bold(yellow('■ Interrupted: its runner is gone.')),
+      detail: describeChoice(props.choice) || oneLine(howToResume(state)),
+    };
   return runningRows(props, now);
 }
 
 /** The launch may still be busy with `notify.command` when the operator chooses. */
-const AFTER_THE_END: Record<Choice & string, string> = {
-  start: 'Starting…',
-  retry: 'Retrying as soon as the run has come to a stop…',
-  accept: 'Accepting as soon as the run has come to a stop…',
-  quit: 'Leaving as soon as the run has come to a stop…',
-};
+function describeChoice(choice: Choice | null): string {
+  if (choice === null) return '';
+  if (choice === 'quit' || choice === 'background') return yellow('Leaving as soon as the run has come to a stop…');
+  return yellow(choice === 'merge' ? 'Merging as soon as the run has come to a stop…' : 'Starting the runner again…');
+}
 
 function runningRows({ source, task, choice, width }: ActivityProps, now: number): Rows {
   const { state } = source;
-  const remark = remarkOn(state, task);
+  const remark = remarkOn(state, task, now);
   if (choice === 'quit') {
     const text = `${bold(yellow('Stopping…'))} ${dim('Ctrl+C again kills the agent at once')}`;
     return { headline: <Spinning width={width}>{text}</Spinning>, detail: remark };
@@ -116,14 +117,15 @@ function verdictOf({ outcome, halt }: RunEnd): string {
   return outcome === 'stopped' ? yellow('■ Stopped') : red(`✗ Halted: ${halt?.kind}`);
 }
 
-function remarkOn(state: RunState, task: TaskRecord | undefined): string {
+function remarkOn(state: RunState, task: TaskRecord | undefined, now: number): string {
   if (state.isHalting) return yellow(HALTING);
   if (state.pauseRequested) return yellow('Will pause before the next session.');
   const [reopening] = state.reopenings;
   if (reopening) return yellow(`The ${reopening.type} waits until no task is under way.`);
   const [asking] = openQuestions(state);
   if (asking) return yellow(`? ${printable(askerOf(asking, 50))} has a question.`);
-  if (state.hints.at(-1)?.isNew) return dim('The next session will get your hint.');
+  const isHintWaiting = state.hints.some((hint) => hint.isNew && (hint.task === null || hint.task === task?.key));
+  if (isHintWaiting) return dim('No session has got your hint yet.');
   const sentBack = state.planning.sentBack.at(-1);
   if (sentBack && !state.own.failure)
     return `${yellow(`${describeSendingBack(sentBack)}:`)} ${printable(oneLine(sentBack.findings))}`;
@@ -131,10 +133,21 @@ function remarkOn(state: RunState, task: TaskRecord | undefined): string {
   const failure = task ? lastFailed?.failure : state.own.failure;
   const label = task?.update && lastFailed?.sessions.length === 0 ? "Git's merge:" : 'Last attempt:';
   if (failure) return `${red(label)} ${printable(oneLine(failure.message))}`;
-  const notice = state.freshNotice;
+  const notice = noticeAt(state, now);
   if (!notice) return '';
   const message = printable(oneLine(notice.message));
   return notice.level === 'warning' ? yellow(`! ${message}`) : dim(message);
+}
+
+const NOTICE_MS = 12_000;
+
+/** Each notice has the row for a while, one after another. The Log view keeps them all. */
+function noticeAt({ notices }: RunState, now: number): RunState['notices'][number] | undefined {
+  let until = 0;
+  return notices.find(({ at }) => {
+    until = Math.max(until, at) + NOTICE_MS;
+    return now < until;
+  });
 }
 
 const BAR_SHARE = 0.45;

@@ -1,102 +1,147 @@
 import { Box } from 'ink';
-import { type ReactElement, useEffect, useState } from 'react';
+import { type ReactElement, useEffect, useReducer, useRef, useState } from 'react';
+import type { Command } from '../../../engine/log/commands.ts';
 import { describeRejection } from '../../../engine/log/commands.ts';
-import { activeTasks, isWork, openQuestions } from '../../../engine/log/queries.ts';
+import { activeTasks, openQuestions } from '../../../engine/log/queries.ts';
 import type { LaunchRecord, RunState } from '../../../engine/log/state.ts';
+import type { DiffComment } from '../../../engine/manage/comments.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
-import { oneLine } from '../../../engine/text/clean.ts';
-import { agentLabel, titleOf } from '../../report/overview.ts';
 import { asShown } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
-import { printable, widthOf } from '../../text/fit.ts';
+import { printable, truncate, wrap } from '../../text/fit.ts';
 import { liveOutputOf, runningCheck } from '../../text/heartbeat.ts';
 import { sideLanesOf } from '../../text/lanes.ts';
-import { bold, cyan, dim, yellow } from '../../text/style.ts';
+import { yellow } from '../../text/style.ts';
 import type { Controls } from '../controls.ts';
 import { useQuestions, useTyping } from '../controls.ts';
 import { answerPurpose } from '../field-purposes.ts';
 import { useContent } from '../hooks/use-content.ts';
 import { useField } from '../hooks/use-field.ts';
-import { useScroll, type Viewport } from '../hooks/use-scroll.ts';
-import { type Selection, useSelection } from '../hooks/use-selection.ts';
-import { useView, type View } from '../hooks/use-view.ts';
+import { reviewIndexOf, useReview } from '../hooks/use-review.ts';
+import { useScroll } from '../hooks/use-scroll.ts';
+import { useSelection } from '../hooks/use-selection.ts';
+import { useView } from '../hooks/use-view.ts';
 import { type KeyReader, useKeys } from '../key-reader.ts';
 import { handleKey, hintsFor } from '../keys.ts';
-import { hasRoomForLanes, type Layout, layoutFor, type Size } from '../layout.ts';
+import { hasRoomForLanes, layoutFor, type Size } from '../layout.ts';
 import { type Choice, liveIndexOf, type ScreenKind, screenKindOf, windowTitleOf } from '../screen.ts';
 import { Activity, Lanes } from './Activity.tsx';
-import { Footer, Frame } from './Frame.tsx';
+import { Footer, Line } from './Frame.tsx';
 import { Header } from './Header.tsx';
 import { TaskList } from './TaskList.tsx';
 import { TextField } from './TextField.tsx';
+import { ViewPane } from './ViewPane.tsx';
 
-interface Props extends Omit<ScreenProps, 'kind'> {
+interface Props extends Omit<ScreenProps, 'kind' | 'name' | 'onReview'> {
   readonly onWindowTitle: (title: string) => void;
+  /** Told whether the person has comments in hand, which the end of the run must not cut short. */
+  readonly onCommenting: (isCommenting: boolean) => void;
 }
 
 /** The root of the tree. */
-export function Dashboard({ onWindowTitle, ...screenProps }: Props): ReactElement {
+export function Dashboard({ onWindowTitle, onCommenting, ...screenProps }: Props): ReactElement {
   const { source, preview, title } = screenProps;
   useRunUpdates(source);
   const kind = screenKindOf(source.state, preview);
   const windowTitle = windowTitleOf(source.state, kind, title);
   useEffect(() => onWindowTitle(windowTitle), [onWindowTitle, windowTitle]);
 
-  // A new screen starts afresh, so that a question about the last one cannot be answered on it.
-  return <Screen key={`${kind} ${source.state.launch?.id}`} kind={kind} {...screenProps} />;
+  // A new screen starts afresh, unless that would take the diff from somebody who is reading it.
+  const name = `${kind} ${source.state.launch?.id}`;
+  const isInDiff = useRef(false);
+  const [shown, setShown] = useState({ name, key: name });
+  if (shown.name !== name) setShown({ name, key: isInDiff.current ? shown.key : name });
+  const onReview: ScreenProps['onReview'] = (review) => {
+    isInDiff.current = review.isInDiff;
+    onCommenting(review.isCommenting);
+  };
+  return <Screen key={shown.key} kind={kind} name={name} onReview={onReview} {...screenProps} />;
 }
 
 interface ScreenProps {
   readonly kind: ScreenKind;
+  /** Differs for each kind and each launch. */
+  readonly name: string;
   readonly source: RunSource;
   readonly preview: Preview | null;
   /** The project and the checklist. */
   readonly title: string;
   /** Said beside the agent's name, such as "simulated". */
   readonly agentNote?: string;
-  /** The run belongs to another process, and can only be watched. */
-  readonly isReadOnly: boolean;
+  readonly isStarter: boolean;
+  /** Stands above the panes. */
+  readonly banner: string | null;
+  /** Takes the place of the second row of activity. */
+  readonly alert: string | null;
+  /** Those that wait to be sent. */
+  readonly comments: DiffComment[];
+  readonly hasSentComments: boolean;
   /** What the operator has chosen, while it is being carried out. */
   readonly choice: Choice | null;
   readonly size: Size;
   readonly keys: KeyReader;
+  readonly onSend: (command: Command) => void;
   readonly onChoose: (choice: Choice) => void;
+  readonly onComment: (comment: DiffComment) => void;
+  readonly onReview: (review: { isInDiff: boolean; isCommenting: boolean }) => void;
   readonly onQuit: () => void;
   readonly onSuspend: () => void;
 }
 
+const MAX_BANNER_ROWS = 2;
+
 /** The preview, the run, the halt or the summary. It holds the state that the keys change and the panes show. */
 function Screen(props: ScreenProps): ReactElement {
-  const { kind, source, preview, isReadOnly, choice, size } = props;
+  const { kind, source, preview, choice, comments, isStarter, hasSentComments } = props;
   const { state } = source;
   const isRunning = kind === 'running';
+  const isOver = state.ended !== null || !source.alive;
+  const isWatchOnly = source.alive && source.whyWatchOnly !== null;
+  const rowWidth = props.size.columns - 2;
+  const banner = bannerRows(
+    isWatchOnly ? `You can only watch this run, because ${source.whyWatchOnly}.` : props.banner,
+    rowWidth,
+  );
+  const size = { ...props.size, rows: props.size.rows - banner.length };
 
   const shown = asShown(state);
   const isPlanning = Boolean(state.started?.goal);
   const liveIndex = liveIndexOf(shown, preview);
-  const selection = useSelection(shown, liveIndex);
+  const selectionAt = useSelection(shown);
+  const usual = selectionAt(liveIndex);
   const inFlight = activeTasks(state);
-  const isSelectedInFlight = inFlight.some((task) => task === selection.task);
-  const target = isPlanning ? undefined : shown.listing[isSelectedInFlight ? selection.index : liveIndex];
-  const watchedTask = isSelectedInFlight ? selection.task : inFlight[0];
+  const isSelectedInFlight = inFlight.some((task) => task === usual.task);
+  const target = isPlanning ? undefined : shown.listing[isSelectedInFlight ? usual.index : liveIndex];
+  const watchedTask = isSelectedInFlight ? usual.task : inFlight[0];
 
-  const send = isRunning ? source.send : undefined;
-  const choose = isReadOnly || choice !== null ? undefined : props.onChoose;
+  const send = isRunning && source.isConnected && !isWatchOnly ? props.onSend : undefined;
+  const choose = isWatchOnly || (choice !== null && isOver) || choice === 'quit' ? undefined : props.onChoose;
   const awaited = state.awaitingSince === null ? undefined : openQuestions(state)[0];
-  const field = useField(kind === 'halt' ? choose : send, awaited ? answerPurpose(state, awaited) : null);
+  const field = useField(
+    (written) => ('type' in written ? (isOver ? props.onChoose : props.onSend)(written) : props.onComment(written)),
+    awaited && send ? answerPurpose(state, awaited) : null,
+  );
   const asking = field.purpose?.asking ?? awaited;
   const view = useView(kind, {
     isPlanning,
-    isChecking: isRunning && selection.isFollowing && runningCheck(state, watchedTask) !== undefined,
+    isChecking: isRunning && usual.isFollowing && runningCheck(state, watchedTask) !== undefined,
     isAwaiting: awaited !== undefined,
     isAnswering: field.purpose?.asking !== undefined,
+    hasSentComments,
   });
+  const isInDiff = view.shown === 'Diff';
+  const selection = isInDiff && usual.isFollowing ? selectionAt(reviewIndexOf(shown, liveIndex)) : usual;
+  const review = useReview(source, selection, isInDiff, comments);
+  useEffect(() =>
+    props.onReview({ isInDiff, isCommenting: comments.length > 0 || (isInDiff && field.purpose !== null) }),
+  );
+
   const allLanes = isRunning && !view.isDocument ? sideLanesOf(state) : [];
   const lanes = hasRoomForLanes(size, allLanes.length) ? allLanes : [];
   const layout = layoutFor(size, view, lanes.length);
-  const content = useContent({ source, preview, shown: view.shown, selection, asking, width: layout.viewWidth });
+  const content = useContent({ source, preview, view, selection, asking, width: layout.viewWidth });
   const scroll = useScroll({
-    content,
+    content: review?.content ?? content,
     subject: `${view.shown} ${selection.index} ${selection.attempt?.folder}`,
     layout,
     // Reading back must not be cut short by a check or the next task starting.
@@ -107,30 +152,21 @@ function Screen(props: ScreenProps): ReactElement {
     },
   });
 
-  const questions = useQuestions(source);
-  const rejection = useRejection(state);
+  const questions = useQuestions(state, send, props.name);
+  const message = useMessage(state);
   const typing = useTyping(liveOutputOf(state, watchedTask, source.liveOutputs)?.keyboard);
   const controls: Controls = {
-    kind,
-    state,
-    target,
-    selection,
-    view,
-    scroll,
-    questions,
-    typing,
-    field,
-    send,
-    choose,
+    ...{ kind, state, target, selection, view, scroll, questions, typing, field, review, comments },
+    ...{ isStarter, isOver, send, choose },
+    say: message.say,
     quit: props.onQuit,
     suspend: props.onSuspend,
   };
   useKeys(props.keys, (key) => {
-    rejection.dismiss();
+    message.dismiss();
     handleKey(controls, key);
   });
 
-  const rowWidth = size.columns - 2;
   return (
     <Box flexDirection="column">
       <Header
@@ -138,15 +174,26 @@ function Screen(props: ScreenProps): ReactElement {
         task={watchedTask}
         title={props.title}
         agentNote={props.agentNote}
-        badge={badgeOf(props)}
+        badge={kind === 'preview' ? 'preview' : isWatchOnly ? 'read-only' : null}
+        commentCount={comments.length}
         width={rowWidth}
       />
+      {banner.map((row) => (
+        <Line key={row}>{row}</Line>
+      ))}
       <Box>
         {layout.listWidth > 0 && (
           <TaskList state={shown} selected={selection.index} next={preview?.data.next?.line} layout={layout} />
         )}
         {layout.viewWidth > 0 && (
-          <ViewPane state={shown} selection={selection} view={view} viewport={scroll.viewport} layout={layout} />
+          <ViewPane
+            state={shown}
+            selection={selection}
+            view={view}
+            review={review}
+            viewport={scroll.viewport}
+            layout={layout}
+          />
         )}
       </Box>
       {lanes.length > 0 && <Lanes source={source} lanes={lanes} watched={watchedTask} width={rowWidth} />}
@@ -159,7 +206,7 @@ function Screen(props: ScreenProps): ReactElement {
           task={watchedTask}
           choice={choice}
           question={questions.current?.text ?? null}
-          alert={typing.isActive ? 'Your keys go to the agent.' : rejection.message}
+          alert={typing.isActive ? 'Your keys go to the agent.' : (message.text ?? props.alert)}
           width={rowWidth}
         />
       )}
@@ -168,99 +215,50 @@ function Screen(props: ScreenProps): ReactElement {
   );
 }
 
-function badgeOf({ kind, isReadOnly }: ScreenProps): string | null {
-  if (kind === 'preview') return 'preview';
-  return isReadOnly ? 'read-only' : null;
+function bannerRows(text: string | null, width: number): string[] {
+  const rows = text === null ? [] : wrap(printable(text), width);
+  const shown = [...rows.slice(0, MAX_BANNER_ROWS - 1), rows.slice(MAX_BANNER_ROWS - 1).join(' ')].filter(Boolean);
+  return shown.map((row) => ` ${yellow(truncate(row, width))}`);
 }
 
-const POLL_MS = 125;
+const MIN_FRAME_MS = 100;
 
-/**
- * Renders the component again when the run or its live output has changed. Both change in place, and far more often
- * than a person can read, so they are looked at eight times a second.
- */
+/** Renders the component again when the run has changed. It changes in place, and far more often than a person can read. */
 function useRunUpdates(source: RunSource): void {
-  const [, setVersion] = useState('');
+  const [, render] = useReducer((count: number) => count + 1, 0);
   useEffect(() => {
-    let eventCount = 0;
-    const unsubscribe = source.subscribe(() => {
-      eventCount++;
+    let timer: NodeJS.Timeout | undefined;
+    let renderedAt = 0;
+    const renderNow = (): void => {
+      clearTimeout(timer);
+      timer = undefined;
+      renderedAt = performance.now();
+      render();
+    };
+    const stopListening = source.onChange((isUrgent) => {
+      if (isUrgent) renderNow();
+      else timer ??= setTimeout(renderNow, Math.max(0, renderedAt + MIN_FRAME_MS - performance.now()));
     });
-    const timer = setInterval(() => setVersion(`${eventCount} ${source.alive} ${outputVersion(source)}`), POLL_MS);
+    // It may have changed since it was rendered.
+    render();
     return () => {
-      clearInterval(timer);
-      unsubscribe();
+      clearTimeout(timer);
+      stopListening();
     };
   }, [source]);
 }
 
-function outputVersion({ liveOutputs }: RunSource): string {
-  const versions = liveOutputs.map(({ file, bytes, pane, lastOutputAt }) => {
-    // Bytes are counted as they arrive and reach the pane a moment later, so the end of a burst is a change too.
-    const isSettling = Date.now() - lastOutputAt < 2 * POLL_MS;
-    return `${file} ${bytes} ${pane.length} ${isSettling}`;
-  });
-  return versions.join();
-}
-
-/** Why the run refused the last command from this terminal, until that is dismissed. */
-function useRejection({ launch }: RunState): { message: string | null; dismiss(): void } {
+/** What a key has to say, or why the run refused the last command from a dashboard, until that is dismissed. */
+function useMessage({ launch }: RunState): { text: string | null; say(text: string): void; dismiss(): void } {
+  const [said, say] = useState<string | null>(null);
   const [dismissed, setDismissed] = useState<LaunchRecord['refusal']>(null);
   const refusal = launch?.refusal ?? null;
-  const message = refusal && refusal !== dismissed ? describeRejection(refusal) : null;
-  return { message, dismiss: () => setDismissed(refusal) };
-}
-
-interface ViewPaneProps {
-  readonly state: RunState;
-  readonly selection: Selection;
-  readonly view: View;
-  readonly viewport: Viewport;
-  readonly layout: Layout;
-}
-
-function ViewPane({ state, selection, view, viewport, layout }: ViewPaneProps): ReactElement {
-  const isBesideList = layout.listWidth > 0;
-  const listed = state.listing[selection.index];
-  const captions: string[] = [];
-  if (viewport.hasMoreBelow) captions.push(yellow(viewport.hasMoreAbove ? '↑↓ more' : '↓ more'));
-  if (!view.isDocument) {
-    const whichTask = listed && !isBesideList ? [titleOf(listed, 40)] : [];
-    captions.push(...[...whichTask, ...aboutAttempt(selection)].map((text) => dim(printable(text))));
-  }
-  return (
-    <Frame
-      title={tabBar(view, layout.viewWidth)}
-      caption={captions.join(dim(' · '))}
-      rows={viewport.rows}
-      width={layout.viewWidth}
-      height={layout.height}
-      side={isBesideList ? 'right' : 'alone'}
-    />
-  );
-}
-
-/** All the tabs if they fit, and otherwise only the one that is shown. */
-function tabBar({ tabs, shown }: View, width: number): string {
-  const current = bold(cyan(`[${shown}]`));
-  if (shown === 'Help' || shown === 'Question') return current;
-  const all = tabs.map((tab) => (tab === shown ? current : dim(tab))).join('  ');
-  return widthOf(all) <= width - 2 ? all : current;
-}
-
-/** Which attempt this is, how it ended and who made it. */
-function aboutAttempt({ task, attempt }: Selection): string[] {
-  if (!task || !attempt) return [];
-  const facts: string[] = [];
-  // Fresh attempts count from 1 again.
-  const retries = task.attempts
-    .slice(1, task.attempts.indexOf(attempt) + 1)
-    .filter(({ number }, indexBefore) => number === 1 && !task.attempts[indexBefore]?.failure?.isFree).length;
-  const ofRetry = retries > 0 ? ` of retry ${retries}` : '';
-  const outOf = task.attemptsBeforeRetry === 0 ? `/${task.attempts.at(-1)?.number}` : ofRetry;
-  if (task.attempts.length > 1) facts.push(`attempt ${attempt.number}${outOf}`);
-  if (attempt.failure) facts.push(attempt.failure.kind);
-  const session = attempt.sessions.findLast(isWork);
-  if (session && attempt.endedAt !== null) facts.push(oneLine(agentLabel(session)));
-  return facts;
+  return {
+    text: said ?? (refusal && refusal !== dismissed ? describeRejection(refusal) : null),
+    say,
+    dismiss() {
+      say(null);
+      setDismissed(refusal);
+    },
+  };
 }

@@ -3,7 +3,7 @@ import type { ReactElement } from 'react';
 import { activeTasks, lastSession, progressOf, runWait } from '../../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
-import { formatCount, formatDuration, formatSpan, sum } from '../../../engine/text/format.ts';
+import { formatCount, formatDuration, formatSpan, plural, sum } from '../../../engine/text/format.ts';
 import { agentLabel, tokensOf } from '../../report/overview.ts';
 import { asShown } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
@@ -22,13 +22,15 @@ interface Props {
   readonly title: string;
   readonly agentNote: string | undefined;
   readonly badge: string | null;
+  readonly commentCount: number;
   readonly width: number;
 }
 
-export function Header({ source, task, title, agentNote, badge, width }: Props): ReactElement {
+export function Header({ source, task, title, agentNote, badge, commentCount, width }: Props): ReactElement {
   const now = useNow();
   const name = bold(cyan('agy-runner')) + GAP + printable(oneLine(title));
-  const labels = [dim(agentOf(source.state, task)), yellow(agentNote ?? ''), cyan(badge ?? '')].filter(Boolean);
+  const unsent = commentCount > 0 ? bold(yellow(`${plural(commentCount, 'comment')} to send`)) : '';
+  const labels = [unsent, dim(agentOf(source.state, task)), yellow(agentNote ?? ''), cyan(badge ?? '')].filter(Boolean);
 
   const { finished, total } = progressOf(asShown(source.state));
   const count = `${finished} of ${total}`;

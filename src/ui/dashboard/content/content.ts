@@ -10,6 +10,8 @@ export interface Content {
   rowsAt(line: number, width: number): string[];
   /** Output is read from its end, documents from their start. */
   opensAt: 'start' | 'end';
+  /** A line that is kept in view. */
+  cursor?: number;
 }
 
 export const paneOf = (lines: readonly string[]): Pane => ({

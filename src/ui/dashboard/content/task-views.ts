@@ -1,18 +1,18 @@
-import { checksFile, outputFile, patchFile, promptFile } from '../../../engine/log/file-names.ts';
+import { checksFile, outputFile, promptFile } from '../../../engine/log/file-names.ts';
 import type { AttemptRecord, CheckProgress, SessionRecord } from '../../../engine/log/state.ts';
 import { rowsThroughEcho } from '../../../engine/text/echo.ts';
 import { AGENT_COLUMNS, type Pane } from '../../../live-output.ts';
-import { colourDiff } from '../../text/diff.ts';
 import { evidenceLines } from '../../text/evidence.ts';
-import { linesOf, printable, widthOf, wrap } from '../../text/fit.ts';
+import { printable, widthOf, wrap } from '../../text/fit.ts';
 import { bold, cyan, dim, withoutStyle } from '../../text/style.ts';
 import { type Content, joinPanes, mapPane, paneOf, type RunPanes, wrapped } from './content.ts';
 
 export type AttemptView = 'Output' | 'Checks' | 'Diff' | 'Prompt';
 
+/** A diff that has any rows is `useReview`'s to show. */
 export function attemptContent(view: AttemptView, attempt: AttemptRecord, panes: RunPanes): Content {
-  if (view === 'Checks') return checksContent(attempt, panes);
-  return view === 'Diff' ? diffContent(attempt, panes) : sessionsContent(view, attempt.sessions, panes);
+  if (view === 'Diff') return note(attempt.evidence ? 'No file changed.' : 'The diff is taken when the session ends.');
+  return view === 'Checks' ? checksContent(attempt, panes) : sessionsContent(view, attempt.sessions, panes);
 }
 
 export function sessionsContent(view: 'Output' | 'Prompt', sessions: SessionRecord[], panes: RunPanes): Content {
@@ -37,12 +37,6 @@ function checksContent(attempt: AttemptRecord, panes: RunPanes): Content {
   return wrapped(pane, attempt.endedAt === null ? 'end' : 'start');
 }
 
-function diffContent(attempt: AttemptRecord, panes: RunPanes): Content {
-  const patch = panes.get(patchFile(attempt));
-  if (patch.length > 0) return patchContent(patch);
-  return note(attempt.evidence ? 'No file changed.' : 'The diff is taken when the session ends.');
-}
-
 /** One file of each session, under headings if there are several. */
 function sessionsPane(sessions: SessionRecord[], paneOfSession: (session: SessionRecord) => Pane): Pane {
   const panes = sessions.flatMap((session, index) => {
@@ -54,32 +48,6 @@ function sessionsPane(sessions: SessionRecord[], paneOfSession: (session: Sessio
 }
 
 const note = (text: string): Content => wrapped(paneOf([dim(text)]));
-
-const START_OF_FILE = /^diff --git .* "?b\/(.*?)"?$/;
-const HEADER_DETAIL = /^(index |--- |\+\+\+ |new file|deleted file|similarity)/;
-
-/** A git patch in colour. The header lines of each file become one, since the pane is narrow. */
-function patchContent(patch: Pane): Content {
-  const coloured = wrapped(mapPane(patch, (line) => colourDiff(linesOf(line)[0] ?? '')));
-  return {
-    ...coloured,
-    rowsAt(index, width) {
-      if (isHeaderDetail(patch, index)) return [];
-      const path = START_OF_FILE.exec(patch.line(index))?.[1];
-      if (path === undefined) return coloured.rowsAt(index, width);
-      const change = /^(new|deleted) file/.exec(patch.line(index + 1))?.[1];
-      const heading = wrap(bold(printable(path)) + (change ? dim(` (${change})`) : ''), width);
-      return index === 0 ? heading : ['', ...heading];
-    },
-  };
-}
-
-/** A removed line can begin with `--- ` too, so the lines above must lead back to the start of a file. */
-function isHeaderDetail(patch: Pane, index: number): boolean {
-  if (!HEADER_DETAIL.test(patch.line(index))) return false;
-  const above = patch.line(index - 1);
-  return above.startsWith('diff --git ') || above.startsWith('rename ') || isHeaderDetail(patch, index - 1);
-}
 
 const RULE = /^─{20,}$/;
 /** The space between the two ends of a row such as the agent's footer. */

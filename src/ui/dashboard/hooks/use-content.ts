@@ -26,25 +26,30 @@ const KEY_LABEL_WIDTH = 10;
 interface ContentOptions {
   source: RunSource;
   preview: Preview | null;
-  shown: View['shown'];
+  view: Pick<View, 'shown' | 'tab'>;
   selection: Selection;
   asking: Asked | undefined;
   width: number;
 }
 
 /** What the view pane shows. */
-export function useContent({ source, preview, shown, selection, asking, width }: ContentOptions): Content {
+export function useContent({ source, preview, view, selection, asking, width }: ContentOptions): Content {
+  const { shown } = view;
   const panes = useMemo(() => new RunPanes(source), [source]);
   const log = useMemo(() => new EventLog(source.openLog()), [source]);
-  // These two can be long, and are of things that no longer change.
+  const { eventCount } = source.state;
+  // These two can be long, and seldom change.
   const overview = useMemo(() => (preview ? overviewLines(preview.data) : []), [preview]);
-  const report = useMemo(() => (shown === 'Report' ? reportLines(source, width) : []), [shown, source, width]);
+  const report = useMemo(
+    () => (shown === 'Report' && eventCount > 0 ? reportLines(source, width) : []),
+    [shown, source, width, eventCount],
+  );
 
   const own = ownSessionsFor(source.state, selection);
 
   switch (shown) {
     case 'Help':
-      return wrapped(paneOf(helpLines()));
+      return wrapped(paneOf(helpLines(view.tab === 'Diff')));
     case 'Question':
       return wrapped(paneOf(asking ? questionLines(asking) : []));
     case 'Overview':
@@ -61,8 +66,8 @@ export function useContent({ source, preview, shown, selection, asking, width }:
   }
 }
 
-const helpLines = (): string[] =>
-  BINDINGS.filter(({ isObvious }) => !isObvious).map(
+const helpLines = (isInDiff: boolean): string[] =>
+  BINDINGS.filter(({ isObvious, isOfDiff }) => !isObvious && (isInDiff || !isOfDiff)).map(
     ({ label, help }) => `${bold(cyan(label.padEnd(KEY_LABEL_WIDTH)))} ${help}`,
   );
 
@@ -92,6 +97,8 @@ class EventLog {
   private readonly allLines: string[] = [];
   /** By folder, because a task that is reworded gets a new key and keeps its folder. */
   private readonly linesByFolder = new Map<string, string[]>();
+  /** Notices that came while no task was under way. They go to the next one that is. */
+  private unclaimed: string[] = [];
   private damage: string | null = null;
 
   constructor(private readonly reader: LogReader) {}
@@ -118,11 +125,14 @@ class EventLog {
     if (description === null) return;
     const line = `${dim(timeOfDay(event.at))} ${description}`;
     this.allLines.push(line);
-    for (const { folder } of tasksConcerned(event, state)) {
+    const tasks = tasksConcerned(event, state);
+    for (const { folder } of tasks) {
       const lines = this.linesByFolder.get(folder) ?? [];
-      lines.push(line);
+      lines.push(...this.unclaimed, line);
       this.linesByFolder.set(folder, lines);
     }
+    if (tasks.length > 0) this.unclaimed = [];
+    else if (event.type === 'notice' || event.type === 'sandbox.chosen') this.unclaimed.push(line);
   }
 }
 

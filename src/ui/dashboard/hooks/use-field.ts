@@ -1,5 +1,6 @@
 import { useState } from 'react';
 import { type Command, MAX_MESSAGE_CHARACTERS } from '../../../engine/log/commands.ts';
+import type { DiffComment } from '../../../engine/manage/comments.ts';
 import { plainText } from '../../../engine/text/clean.ts';
 import type { Purpose } from '../field-purposes.ts';
 import type { Key } from '../key-reader.ts';
@@ -12,24 +13,24 @@ export interface Field {
   take(key: Key): void;
 }
 
-/** The field opens by itself, once, for what is `offered`. Without `submit` it never opens. */
-export function useField(submit: ((command: Command) => void) | undefined, offered: Purpose | null): Field {
+/** The field opens by itself, once, for what is `offered`. */
+export function useField(submit: (written: Command | DiffComment) => void, offered: Purpose | null): Field {
   const [opened, setOpened] = useState<Purpose | null>(null);
   const [closed, setClosed] = useState<string[]>([]);
-  const [drafts, setDrafts] = useState<Record<string, Draft>>({});
+  const [drafts, setDrafts] = useState<Record<string, Draft | undefined>>({});
   const chosen = opened?.isMoot?.() ? null : opened;
-  const purpose = (submit && (chosen ?? (offered && !closed.includes(offered.name) ? offered : null))) ?? null;
-  const draft = drafts[purpose?.name ?? ''] ?? EMPTY_DRAFT;
+  const purpose = chosen ?? (offered && !closed.includes(offered.name) ? offered : null);
+  const draft = drafts[purpose?.name ?? ''] ?? { before: purpose?.initial ?? '', after: '' };
 
   function take(key: Key): void {
     if (!purpose) return;
     const text = (draft.before + draft.after).trim();
     const isSent = key.name === 'return' && (text !== '' || purpose.mayBeEmpty);
-    setDrafts({ ...drafts, [purpose.name]: isSent ? EMPTY_DRAFT : editDraft(draft, key) });
+    setDrafts({ ...drafts, [purpose.name]: isSent ? undefined : editDraft(draft, key) });
     if (!isSent && key.name !== 'escape') return;
     setOpened(null);
     setClosed([...closed, purpose.name]);
-    if (isSent) submit?.(purpose.commandFor(text));
+    if (isSent) submit(purpose.resultOf(text));
   }
 
   return { purpose, draft, open: setOpened, take };

@@ -12,6 +12,7 @@ export interface Scroll {
   byRows(rows: number): void;
   byPages(pages: number): void;
   to(edge: 'start' | 'end'): void;
+  toLine(line: number): void;
   reset(): void;
 }
 
@@ -32,7 +33,10 @@ export function useScroll({ content, subject, layout, onHold }: ScrollOptions): 
   }
   const { viewWidth, height } = layout;
   const opening = content.opensAt === 'end' ? 'end' : START;
-  const viewport = viewportOf(content, position ?? opening, viewWidth, height);
+  const wanted = (subject === subjectOfPosition ? position : null) ?? opening;
+  const top = withCursorInView(content, wanted, layout);
+  if (top !== wanted) setPosition(top);
+  const viewport = viewportOf(content, top, viewWidth, height);
 
   function moveTo(top: Position): void {
     const hasMoreBelow = viewportOf(content, top, viewWidth, height).hasMoreBelow;
@@ -48,6 +52,7 @@ export function useScroll({ content, subject, layout, onHold }: ScrollOptions): 
     byRows,
     byPages: (pages) => byRows(pages * Math.max(1, height - PAGE_OVERLAP)),
     to: (edge) => (edge === 'start' ? moveTo(START) : setPosition('end')),
+    toLine: (line) => setPosition({ line, row: 0 }),
     reset: () => setPosition(null),
   };
 }
@@ -67,6 +72,19 @@ export interface Viewport {
 }
 
 const START: Position = { line: 0, row: 0 };
+
+/** `top` itself, unless it has to move. */
+function withCursorInView(content: Content, top: Position | 'end', { viewWidth, height }: Layout): Position | 'end' {
+  const { cursor } = content;
+  if (cursor === undefined) return top;
+  const isBefore = (one: Position, other: Position): boolean => (one.line - other.line || one.row - other.row) < 0;
+  const atTop = { line: cursor, row: 0 };
+  if (top === 'end' || isBefore(atTop, top)) return atTop;
+  const atBottom = movePosition(content, { line: cursor + 1, row: 0 }, -height, viewWidth);
+  // A line that is taller than the pane is shown from its start.
+  const highest = isBefore(atTop, atBottom) ? atTop : atBottom;
+  return isBefore(top, highest) ? highest : top;
+}
 
 function movePosition(content: Content, from: Position, rows: number, width: number): Position {
   let line = from.line;

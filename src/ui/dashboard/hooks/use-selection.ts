@@ -18,39 +18,42 @@ export interface Selection {
   follow(): void;
 }
 
-export function useSelection(state: RunState, liveIndex: number): Selection {
+/** Returns the selection for a given `liveIndex`, which is the task that is shown until one is chosen. */
+export function useSelection(state: RunState): (liveIndex: number) => Selection {
   // Null follows the live task, and its newest attempt.
   const [chosenIndex, setChosenIndex] = useState<number | null>(null);
   const [chosenAttempt, setChosenAttempt] = useState<number | null>(null);
-  const lastIndex = state.listing.length - 1;
-  const index = Math.min(chosenIndex ?? liveIndex, lastIndex);
-  const listed = state.listing[index];
-  const task = listed && state.tasks.get(listed.key);
+  return (liveIndex) => {
+    const lastIndex = state.listing.length - 1;
+    const index = Math.min(chosenIndex ?? liveIndex, lastIndex);
+    const listed = state.listing[index];
+    const task = listed && state.tasks.get(listed.key);
 
-  return {
-    index,
-    task,
-    attempt: task?.attempts.at(chosenAttempt ?? -1),
-    isFollowing: chosenIndex === null,
-    moveTask(by) {
-      setChosenIndex(Math.max(0, Math.min(index + by, lastIndex)));
-      setChosenAttempt(null);
-    },
-    moveAttempt(by) {
-      const newest = (task?.attempts.length ?? 0) - 1;
-      const wanted = Math.max(0, (chosenAttempt ?? newest) + by);
-      setChosenIndex(index);
-      setChosenAttempt(wanted < newest ? wanted : null);
-    },
-    select(key) {
-      const wanted = state.listing.findIndex((each) => each.key === key);
-      setChosenIndex(wanted === liveIndex ? null : wanted);
-      setChosenAttempt(null);
-    },
-    pin: () => setChosenIndex(index),
-    follow() {
-      setChosenIndex(null);
-      setChosenAttempt(null);
-    },
+    return {
+      index,
+      task,
+      attempt: task?.attempts.at(chosenAttempt ?? -1),
+      isFollowing: chosenIndex === null,
+      moveTask(by) {
+        setChosenIndex(Math.max(0, Math.min(index + by, lastIndex)));
+        setChosenAttempt(null);
+      },
+      moveAttempt(by) {
+        const newest = (task?.attempts.length ?? 0) - 1;
+        const wanted = Math.max(0, (chosenAttempt ?? newest) + by);
+        setChosenIndex(index);
+        setChosenAttempt(wanted < newest ? wanted : null);
+      },
+      select(key) {
+        const wanted = state.listing.findIndex((each) => each.key === key);
+        setChosenIndex(wanted === liveIndex ? null : wanted);
+        setChosenAttempt(null);
+      },
+      pin: () => setChosenIndex(index),
+      follow() {
+        setChosenIndex(null);
+        setChosenAttempt(null);
+      },
+    };
   };
 }

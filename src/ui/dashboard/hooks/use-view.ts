@@ -17,10 +17,13 @@ export interface View {
   tabs: readonly Tab[];
   /** The tab, or what covers it. */
   shown: Tab | 'Help' | 'Question';
+  /** The tab, even if something covers it. */
+  tab: Tab;
   /** The help, a question and the report are read with no task list beside them. */
   isDocument: boolean;
   isZoomed: boolean;
-  open(tab: Tab): void;
+  /** With null, it follows what is going on again. */
+  open(tab: Tab | null): void;
   /** Counts from 1, and leaves out the report, so that a digit means the same during a run and after it. */
   openNumber(number: number): void;
   moveTab(by: number): void;
@@ -37,11 +40,14 @@ interface Goings {
   /** The run waits for an answer. */
   isAwaiting: boolean;
   isAnswering: boolean;
+  /** Comments were sent from here, so the end of the run is the end of their round. */
+  hasSentComments: boolean;
 }
 
 /** Until a tab is chosen, the view follows what is going on. */
-export function useView(kind: ScreenKind, { isPlanning, isChecking, isAwaiting, isAnswering }: Goings): View {
-  const [chosenTab, setChosenTab] = useState<Tab | null>(null);
+export function useView(kind: ScreenKind, goings: Goings): View {
+  const { isPlanning, isChecking, isAwaiting, isAnswering, hasSentComments } = goings;
+  const [chosenTab, setChosenTab] = useState<Tab | null>(hasSentComments && kind === 'summary' ? 'Diff' : null);
   const [isZoomed, setZoomed] = useState(false);
   const [isHelpOpen, setHelpOpen] = useState(false);
   const tabs = TABS[kind].filter((each) => !isPlanning || (each !== 'Checks' && each !== 'Diff'));
@@ -52,6 +58,7 @@ export function useView(kind: ScreenKind, { isPlanning, isChecking, isAwaiting, 
 
   return {
     tabs,
+    tab,
     shown: cover ?? tab,
     isDocument: cover !== null || tab === 'Report',
     isZoomed,

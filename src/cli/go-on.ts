@@ -1,0 +1,46 @@
+import { resolve } from 'node:path';
+import { SecretKeeper } from '../adapters/secrets/keeper.ts';
+import { runFiles } from '../adapters/store/run-files.ts';
+import { messageOf, UserError } from '../engine/errors.ts';
+import type { Command } from '../engine/log/commands.ts';
+import { flagsFile, runFolder } from '../engine/log/file-names.ts';
+import { resumeCommandOf } from '../engine/log/queries.ts';
+import { isMergedForGood } from '../engine/manage/stopped-run.ts';
+import { adapters } from './adapters.ts';
+import { addToStoppedRun, assertIsNewest, flagsForAddedTask, flagsForMoreWork, flagsOfRun } from './later-launch.ts';
+import type { Flags } from './project.ts';
+import type { Job } from './runner.ts';
+import { reopenTask } from './stopped-run.ts';
+import type { ChosenRun } from './tell-run.ts';
+
+/** What a runner is to do for a person who, on a dashboard, has told a run that has none to go on. */
+export async function jobToGoOn(typed: Flags, run: ChosenRun, said: 'retry' | Command): Promise<Job> {
+  assertIsNewest(run);
+  const { project, state } = run;
+  const last = flagsOfLastLaunch(run);
+  const place = { workspace: typed.workspace, config: last?.config ?? typed.config, demoCommand: last?.demoCommand };
+  if (said !== 'retry' && said.type === 'revise')
+    return { flags: flagsForAddedTask(place, run, await addToStoppedRun(run, said)), first: null };
+  if (said !== 'retry' && (said.type === 'redo' || said.type === 'undo') && state.ended?.outcome === 'completed') {
+    const isForNextRun = await isMergedForGood(adapters, project, state);
+    await reopenTask(run, said);
+    return { flags: flagsForMoreWork(place, run, isForNextRun), first: null };
+  }
+  if (!last && state.started?.goal) throw new UserError(`To go on with the plan, type: ${resumeCommandOf(state)}`);
+  const first = said === 'retry' ? null : said;
+  const retryFailed = Boolean(state.ended?.halt) && first?.type !== 'accept';
+  return { flags: { ...(last ?? flagsOfRun(place, run)), retryFailed }, first };
+}
+
+/** Null if it kept none. */
+function flagsOfLastLaunch({ project, runId, state: { launch } }: ChosenRun): Flags | null {
+  if (!launch?.flagsDigest) return null;
+  const { workspace, tasksFile: tasks, stateFolder, settings } = project;
+  const files = runFiles(runFolder(stateFolder, runId), new SecretKeeper(workspace, settings));
+  try {
+    const flags: Flags = files.readSealed(flagsFile(launch.id), launch.flagsDigest);
+    return { ...flags, workspace, tasks, config: flags.config && resolve(workspace, flags.config) };
+  } catch (error) {
+    throw new UserError(`The run's flags cannot be read (${messageOf(error)}), so type: ${launch.command}`);
+  }
+}

@@ -1,0 +1,269 @@
+import { once } from 'node:events';
+import type { RunnerExit } from '../adapters/socket/background-runner.ts';
+import { runInBackground } from '../adapters/socket/background-runner.ts';
+import type { FollowedRun } from '../adapters/socket/followed-run.ts';
+import { RunClient } from '../adapters/socket/run-client.ts';
+import { dropComments, putComment, readComments } from '../adapters/store/comments-file.ts';
+import { readLastLook, saveLastLook } from '../adapters/store/last-look-file.ts';
+import { readChecklistOf } from '../adapters/store/project.ts';
+import { toListedTask } from '../engine/checklist/listing.ts';
+import type { Project } from '../engine/checklist/project.ts';
+import { UserError } from '../engine/errors.ts';
+import { withChecklistOf } from '../engine/land/run-paths.ts';
+import type { Command } from '../engine/log/commands.ts';
+import { describeRejection } from '../engine/log/commands.ts';
+import { EXIT_CODE } from '../engine/log/halt.ts';
+import { lookAt } from '../engine/log/last-look.ts';
+import { exitCodeOf } from '../engine/log/queries.ts';
+import type { RunState } from '../engine/log/state.ts';
+import { emptyState } from '../engine/log/state.ts';
+import { revisionOfComments } from '../engine/manage/comments.ts';
+import type { Preview } from '../engine/run/preview.ts';
+import { plainText } from '../engine/text/clean.ts';
+import type { FullScreenOptions } from '../ui/dashboard/full-screen.tsx';
+import { FullScreen } from '../ui/dashboard/full-screen.tsx';
+import type { Choice } from '../ui/dashboard/screen.ts';
+import { printLines } from '../ui/plain/print.ts';
+import { beforeAnyRun } from '../ui/source.ts';
+import { unsentCommentsLines } from '../ui/text/needs.ts';
+import { recapOf } from '../ui/text/recap.ts';
+import type { RunResult } from './background.ts';
+import { interruptRunner, leavingLines, passOn } from './background.ts';
+import { describeError, onStopSignal } from './exit.ts';
+import type { Flags } from './project.ts';
+import { projectTitle } from './project.ts';
+import type { Job } from './runner.ts';
+import { printSummary } from './summary.ts';
+import type { ChosenRun } from './tell-run.ts';
+import { assertIsPerson, tellRun } from './tell-run.ts';
+
+/** Somebody who has pressed no key for this long may have gone to bed, or lost their connection. */
+const PRESENCE_MS = 120_000;
+/** So that the first keys are not lost, the dashboard waits this long for a live run's socket. */
+const MAX_CONNECT_MS = 1500;
+
+/** The dashboard as a client. It sends what the person does to the run's runner, and starts one if none is at work. */
+export class RunScreen {
+  private readonly screen: FullScreen;
+  private readonly over: Promise<'closed' | 'left' | 'merge'>;
+  private end: (how: 'closed' | 'left' | 'merge') => void = () => {};
+  private readonly interruption = new AbortController();
+  /** A runner is being started from here, or is at work. */
+  private isStarting = false;
+  /** How the last runner ended, if it was started from here and its ending is the command's. */
+  private exit: RunnerExit | null = null;
+  /** What earlier runners have printed. */
+  private said = '';
+  private hasLaunched = false;
+  private lastKeyAt = Date.now();
+  /** Names the last event that the person is taken to have seen. */
+  private seen = '';
+
+  /** Runs a plan. `q` stops it, and the screen closes by itself when it is done. */
+  static start(project: Project, flags: Flags, preview: Preview | null): Promise<RunResult> {
+    const client = new RunClient(project.stateFolder, 'dashboard');
+    const source = beforeAnyRun(preview?.state() ?? taskListOf(project));
+    const session = new RunScreen(project, flags, client, { source, preview, isStarter: true, recap: null });
+    if (!preview) session.choose('start');
+    return session.untilOver();
+  }
+
+  static async attach(project: Project, flags: Flags, runId: string): Promise<RunResult> {
+    const client = new RunClient(project.stateFolder, 'dashboard');
+    const source = await client.open(runId, MAX_CONNECT_MS);
+    const recap = recapOf(source.state, readLastLook(source.folder), source.alive, Date.now());
+    const ofRun = withChecklistOf(project, source.state);
+    const session = new RunScreen(ofRun, flags, client, { source, preview: null, isStarter: false, recap });
+    session.listenTo(source);
+    return session.untilOver();
+  }
+
+  private constructor(
+    private readonly project: Project,
+    private readonly flags: Flags,
+    private readonly client: RunClient,
+    private readonly opening: Pick<FullScreenOptions, 'source' | 'preview' | 'isStarter' | 'recap'>,
+  ) {
+    this.over = new Promise((resolve) => {
+      this.end = resolve;
+    });
+    this.screen = new FullScreen({
+      ...opening,
+      title: projectTitle(project),
+      agentNote: flags.demoCommand === undefined ? undefined : 'simulated',
+      onSend: (command) => this.attempt(() => this.send(command)),
+      onChoose: (choice) => this.choose(choice),
+      onComment: (comment) => this.attempt(async () => putComment(this.run().folder, comment)),
+      readComments,
+      onKey: () => this.noteLook(Date.now()),
+    });
+    client.on('run', (run) => {
+      this.exit = null;
+      this.hasLaunched = true;
+      this.screen.show(run);
+      this.listenTo(run);
+    });
+  }
+
+  private listenTo(run: FollowedRun): void {
+    this.noteLook(this.lastKeyAt);
+    run.onChange(() => {
+      this.noteLook(this.lastKeyAt);
+      this.closeIfDone();
+    });
+  }
+
+  private noteLook(lastKeyAt: number): void {
+    const { run } = this.client;
+    this.lastKeyAt = lastKeyAt;
+    const seen = `${run?.runId} ${run?.state.eventCount}`;
+    if (!run || seen === this.seen || Date.now() - lastKeyAt > PRESENCE_MS) return;
+    this.seen = seen;
+    saveLastLook(run.folder, lookAt(run.state, Date.now()));
+  }
+
+  private async untilOver(): Promise<RunResult> {
+    const { client, flags, project } = this;
+    const stopHearingSignals = onStopSignal((signal) => (signal === 'SIGHUP' ? this.end('left') : this.screen.quit()));
+    const hangUp = (): void => this.end('left');
+    process.stdout.on('error', hangUp);
+    const failure = Promise.race([
+      once(process, 'uncaughtException').then(([error]) => Promise.reject(error)),
+      client.follow(),
+    ]);
+    const how = await Promise.race([this.over, failure.then(() => 'closed')]).finally(() => {
+      this.screen.close();
+      client.close();
+      stopHearingSignals();
+      process.stdout.off('error', hangUp);
+      process.stderr.write(this.said);
+    });
+    const { run } = client;
+    if (how === 'merge') return (await import('./commands/merge.ts')).merge(flags, this.run().runId);
+    const code = this.exit ? passOn(this.exit) : run && exitCodeOf(run.state);
+    const hasLeftRun = how === 'left' || this.isStarting || (run?.alive && !run.state.ended);
+    if (hasLeftRun) printLines(leavingLines(run?.state ?? emptyState(), project, flags));
+    else if (run && this.opening.isStarter && code !== EXIT_CODE.cannotStart)
+      printSummary(run.state, run.folder, flags);
+    if (run) printLines(unsentCommentsLines(readComments(run.folder).length));
+    if (hasLeftRun) return 'left';
+    return (this.opening.isStarter && code) || EXIT_CODE.done;
+  }
+
+  private choose(choice: Choice): void {
+    if (choice === 'quit') this.quit();
+    else if (choice === 'background') this.end('left');
+    else if (choice === 'merge') void this.untilRunnerHasGone().then(() => this.end('merge'));
+    else if (choice === 'start') this.attempt(() => this.startRunner(async () => ({ flags: this.flags, first: null })));
+    else if (choice === 'revise') this.attempt(() => this.sendComments());
+    else
+      this.attempt(() =>
+        this.startRunner(async () => (await import('./go-on.ts')).jobToGoOn(this.flags, this.chosen(), choice)),
+      );
+  }
+
+  private quit(): void {
+    const { client, isStarting } = this;
+    const isLive = isStarting || (client.connection !== null && !client.connection.objection);
+    if (this.opening.isStarter && isLive) interruptRunner(client, this.interruption);
+    else this.end('closed');
+  }
+
+  private async send(command: Command): Promise<void> {
+    if (await this.client.connection?.send(command)) return;
+    if (command.type !== 'hint' && command.type !== 'answer')
+      throw new UserError(describeRejection({ command, reason: 'the run had just ended' }));
+    await tellRun(this.chosen(), command);
+  }
+
+  private async sendComments(): Promise<void> {
+    const { folder } = this.run();
+    const comments = readComments(folder);
+    const command = revisionOfComments(comments);
+    const outcome = await this.client.connection?.send(command);
+    if (outcome?.refusal) throw new UserError(describeRejection({ command, reason: outcome.refusal }));
+    if (outcome) {
+      dropComments(folder, comments);
+      this.screen.settle('The run has your comments, and will deal with them after its other tasks.');
+      return;
+    }
+    await this.startRunner(async () => {
+      const job = await (await import('./go-on.ts')).jobToGoOn(this.flags, this.chosen(), command);
+      dropComments(folder, comments);
+      return job;
+    });
+  }
+
+  /** `prepare` is called once no runner is at work, and may take the lock itself. */
+  private async startRunner(prepare: () => Promise<Job>): Promise<void> {
+    const isFirst = !this.hasLaunched;
+    await this.untilRunnerHasGone();
+    if (this.interruption.signal.aborted) return this.end('closed');
+    this.isStarting = true;
+    try {
+      const exit = await runInBackground(this.client, await prepare(), this.interruption.signal);
+      await this.client.look();
+      const wasRefused = exit.code === EXIT_CODE.cannotStart;
+      if (this.opening.isStarter && ((isFirst && (wasRefused || !this.hasLaunched)) || !this.staysOpen()))
+        this.exit = exit;
+      else if (wasRefused) this.screen.settle(exit.stderr.replace(/^agy-runner: /, ''));
+      else this.said += exit.stderr;
+    } finally {
+      this.isStarting = false;
+    }
+    this.closeIfDone();
+  }
+
+  /** The launch may still be busy with `notify.command` when the person chooses. */
+  private async untilRunnerHasGone(): Promise<void> {
+    await this.client.connection?.closed;
+  }
+
+  private closeIfDone(): void {
+    const { run } = this.client;
+    const isIdle = !this.isStarting && run !== null && !run.alive;
+    if (this.exit || (this.opening.isStarter && isIdle && !this.staysOpen())) this.end('closed');
+  }
+
+  /** Whether the person has something to do on the screen of a run that has ended. */
+  private staysOpen(): boolean {
+    const ended = this.client.run?.state.ended;
+    if (!ended || this.interruption.signal.aborted) return false;
+    return ended.halt ? ended.halt.kind !== 'Exception' : ended.outcome === 'completed' && this.screen.isReviewing;
+  }
+
+  /** What goes wrong is said on the screen, which stays. */
+  private attempt(action: () => Promise<void>): void {
+    action().catch((error: unknown) => {
+      if (this.client.run) return this.screen.settle(describeError(error));
+      this.exit = {
+        code: EXIT_CODE.cannotStart,
+        stdout: '',
+        stderr: `agy-runner: ${plainText(describeError(error))}\n`,
+      };
+      this.end('closed');
+    });
+  }
+
+  private run(): FollowedRun {
+    if (!this.client.run) throw new UserError('The run has not started yet.');
+    return this.client.run;
+  }
+
+  private chosen(): ChosenRun {
+    const { runId, state } = this.run();
+    assertIsPerson();
+    return { project: withChecklistOf(this.project, state), runId, state };
+  }
+}
+
+/** For the first frame. What is wrong with a checklist is left to the launch, which knows where an earlier copy is. */
+function taskListOf(project: Project): RunState {
+  if (project.goal) return emptyState();
+  try {
+    return { ...emptyState(), listing: readChecklistOf(project, project.tasksFile).tasks.map(toListedTask) };
+  } catch (error) {
+    if (error instanceof UserError) return emptyState();
+    throw error;
+  }
+}

@@ -36,6 +36,7 @@ export default defineConfig({
       project('shared', ['test/shared/*.test.ts'], 60_000),
       project('toolchains', ['test/toolchains/*.test.ts'], 900_000),
       project('github', ['test/github/*.test.ts'], 180_000),
+      project('browser', ['test/browser/*.test.ts'], 120_000),
       project('agents', ['test/agents/*.test.ts'], 300_000),
     ],
   },

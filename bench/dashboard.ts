@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { runnerOf } from '../test/rig/background.ts';
 import { Project } from '../test/rig/project.ts';
 import { Terminal } from '../test/rig/terminal.ts';
-import { checklist, cpuMs, megabytes, ms, percentile, report } from './measure.ts';
+import { checklist, idleShares, megabytes, ms, ofCore, percentile, report } from './measure.ts';
 
 async function withDashboard(tasks, steps, use) {
   const project = new Project({
@@ -10,8 +11,8 @@ async function withDashboard(tasks, steps, use) {
   });
   const terminal = new Terminal(project, [], { cols: 120, rows: 36 });
   await terminal.shows(/At work\.|again and again/);
-  await use(terminal, terminal.child.pid);
-  terminal.child.kill('SIGTERM');
+  await use(terminal, terminal.child.pid, (await runnerOf(project)).pid);
+  await project.exits(0, 'stop');
   await terminal.exit;
 }
 
@@ -31,18 +32,21 @@ function step(terminal, from, by) {
 }
 
 export const idle = () =>
-  withDashboard(20, [], async (terminal, pid) => {
-    await sleep(3000);
-    const [before, started] = [cpuMs(pid), performance.now()];
-    await sleep(20_000);
-    const share = (100 * (cpuMs(pid) - before)) / (performance.now() - started);
+  withDashboard(20, [], async (terminal, dashboard, runner) => {
+    const [ofDashboard, ofRunner] = await idleShares(dashboard, runner);
+    const isTurning = /⊶/.test(terminal.raw) && /⊷/.test(terminal.raw);
+    const both = ofDashboard + ofRunner;
     report(
-      'Dashboard: CPU while the agent is silent',
-      `${share.toFixed(1)}% of a core`,
-      '',
+      'A run and its dashboard: CPU while the agent is silent',
+      ofCore(both),
+      `the run ${ofCore(ofRunner)}`,
       '4%',
-      share <= 4 && /⊶/.test(terminal.raw) && /⊷/.test(terminal.raw),
+      both < 4 && isTurning,
     );
+    terminal.type('b');
+    await terminal.exit;
+    const [alone] = await idleShares(runner);
+    report('The run with no client', ofCore(alone), '', '1%', alone < 1);
   });
 
 export const keys = () =>

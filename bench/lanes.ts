@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from '../src/engine/text/format.ts';
+import { runnerOf } from '../test/rig/background.ts';
 import { until } from '../test/rig/files.ts';
 import { independent, testCommand } from '../test/rig/lanes.ts';
 import { Project } from '../test/rig/project.ts';
 import { Terminal } from '../test/rig/terminal.ts';
-import { cpuMs, interleaved, megabytes, report } from './measure.ts';
+import { idleShares, interleaved, megabytes, ofCore, report } from './measure.ts';
 
 const parts = (count) => independent(...Array.from({ length: count }, (_, index) => `part ${index + 1}`));
 const TASKS = parts(12);
@@ -12,8 +12,6 @@ const AGENT_SECONDS = 6;
 const CHECK_SECONDS = 3;
 const WRITE = 'echo "n = $AGY_RUNNER_TASK" > "part$AGY_RUNNER_TASK.lua"';
 const WRONG_AT_FIRST = 'test $AGY_RUNNER_TASK = 2 && mkdir ~/was-wrong && echo wrong > part2.lua';
-const SETTLING_MS = 5000;
-const WATCHED_MS = 30_000;
 
 const seconds = (milliseconds) => `${(milliseconds / 1000).toFixed(1)} s`;
 
@@ -97,15 +95,12 @@ process.on('exit', () => fs.writeFileSync(process.env.HOME + '/stat', fs.readFil
 export async function idleLanes() {
   const project = new Project({ git: true, tasks: TASKS, rules: [{ steps: [{ waitFor: 'never' }] }] });
   const terminal = new Terminal(project, ['--interactive', '--jobs', '4']);
-  const { pid } = terminal.child;
   await until(() => project.sessions().length === 4);
-  await sleep(SETTLING_MS);
-  const before = cpuMs(pid);
-  await sleep(WATCHED_MS);
-  const share = ((cpuMs(pid) - before) / WATCHED_MS) * 100;
-  const peak = Math.round(megabytes(pid, 'VmHWM'));
-  process.kill(pid);
+  const pids = [terminal.child.pid, (await runnerOf(project)).pid];
+  const share = sum(await idleShares(...pids));
+  const peak = Math.round(sum(pids.map((pid) => megabytes(pid, 'VmHWM'))));
+  terminal.child.kill('SIGTERM');
   await terminal.exit;
-  report('Dashboard with 4 silent interactive agents: share of a core', `${share.toFixed(1)}%`, '', '4%', share < 4);
-  report('The same: peak memory', `${peak} MB`, '', '250 MB', peak < 250);
+  report('A run with 4 silent interactive agents, and its dashboard', ofCore(share), '', '4%', share < 4);
+  report('The same: peak memory of the two', `${peak} MB`, '', '250 MB', peak < 250);
 }

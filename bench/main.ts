@@ -5,6 +5,7 @@ import { frames, idle, keys } from './dashboard.ts';
 import { idleLanes, lanes, manyTasksOnLanes } from './lanes.ts';
 import { flood, largeFiles } from './memory.ts';
 import { betweenSessions, endOfTurn, ignoredFiles, longRun, proofAndReview } from './overhead.ts';
+import { page } from './page.ts';
 import { preview, startUp } from './start-up.ts';
 
 const BENCHMARKS = {
@@ -23,6 +24,7 @@ const BENCHMARKS = {
   idle,
   keys,
   frames,
+  page,
 };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export const percentile = (values, share) =>
   [...values].sort((one, other) => one - other)[Math.min(values.length - 1, Math.floor(values.length * share))];
@@ -35,10 +36,20 @@ export function megabytes(pid, field) {
   }
 }
 
-export function cpuMs(pid) {
+function cpuMs(pid) {
   const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
   return (Number(fields[11]) + Number(fields[12])) * 10;
 }
+
+/** For each process, the percentage of a core that it takes once it has settled. */
+export async function idleShares(...pids) {
+  await sleep(3000);
+  const [before, started] = [pids.map(cpuMs), performance.now()];
+  await sleep(20_000);
+  return pids.map((pid, index) => (100 * (cpuMs(pid) - before[index])) / (performance.now() - started));
+}
+
+export const ofCore = (share) => `${share.toFixed(1)}% of a core`;
 
 export function report(figure, measured, baseline, target = '', isMet = true) {
   const verdict = isMet ? 'yes' : 'NO';

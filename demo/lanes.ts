@@ -99,6 +99,7 @@ export const LANES_SCRIPT: Script = {
           'the receipt shows the tax',
           "assert.equal(receipt([{ cents: 1000, quantity: 1 }]), 'Tax: $0.80')",
         ),
+        { evidence: { 'receipt.txt': '> receipt([{ cents: 1000, quantity: 1 }])\nTax: $0.80\n' } },
       ),
       reply: done('Added receipt(), which uses tax() and dollars().'),
     },

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, relative } from 'node:path';
+import { dirname, join, relative } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Step } from './script.ts';
 
@@ -37,6 +37,10 @@ async function carryOut(step: Step, stage: Stage): Promise<void> {
   } else if ('output' in step) {
     const file = process.env.AGY_RUNNER_OUTPUT ?? '';
     await stage.tool('write_file', relative('.', file), () => write(file, step.output));
+  } else if ('evidence' in step) {
+    const folder = process.env.AGY_RUNNER_EVIDENCE ?? '';
+    for (const [name, text] of Object.entries(step.evidence))
+      await stage.tool('write_file', name, () => write(join(folder, name), text));
   } else if ('replace' in step) await stage.tool('edit_file', step.replace[0], () => replace(...step.replace));
   else if ('remove' in step) await stage.tool('run_command', `rm -r ${step.remove}`, () => remove(step.remove));
   else if ('run' in step) await stage.tool('run_command', step.run, () => run(step.run));

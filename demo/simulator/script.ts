@@ -61,6 +61,8 @@ export type Step =
   | { output: string }
   | { replace: [file: string, old: string, text: string] }
   | { remove: string }
+  /** Saves these texts in the folder for evidence. */
+  | { evidence: Record<string, string> }
   | { run: string }
   /** Ends the turn as far as the footer can tell, until the command is done. It says `meanwhile`. */
   | { background: string; meanwhile?: string }

@@ -1,10 +1,9 @@
-import { once } from 'node:events';
 import type { RunnerExit } from '../adapters/socket/background-runner.ts';
 import { runInBackground } from '../adapters/socket/background-runner.ts';
 import type { FollowedRun } from '../adapters/socket/followed-run.ts';
 import { RunClient } from '../adapters/socket/run-client.ts';
 import { dropComments, putComment, readComments } from '../adapters/store/comments-file.ts';
-import { readLastLook, saveLastLook } from '../adapters/store/last-look-file.ts';
+import { LookKeeper, readLastLook } from '../adapters/store/last-look-file.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
 import { toListedTask } from '../engine/checklist/listing.ts';
 import type { Project } from '../engine/checklist/project.ts';
@@ -13,7 +12,6 @@ import { withChecklistOf } from '../engine/land/run-paths.ts';
 import type { Command } from '../engine/log/commands.ts';
 import { describeRejection } from '../engine/log/commands.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
-import { lookAt } from '../engine/log/last-look.ts';
 import { exitCodeOf } from '../engine/log/queries.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { emptyState } from '../engine/log/state.ts';
@@ -37,8 +35,6 @@ import { printSummary } from './summary.ts';
 import type { ChosenRun } from './tell-run.ts';
 import { assertIsPerson, tellRun } from './tell-run.ts';
 
-/** Somebody who has pressed no key for this long may have gone to bed, or lost their connection. */
-const PRESENCE_MS = 120_000;
 /** So that the first keys are not lost, the dashboard waits this long for a live run's socket. */
 const MAX_CONNECT_MS = 1500;
 
@@ -55,9 +51,8 @@ export class RunScreen {
   /** What earlier runners have printed. */
   private said = '';
   private hasLaunched = false;
-  private lastKeyAt = Date.now();
-  /** Names the last event that the person is taken to have seen. */
-  private seen = '';
+  private fault: unknown;
+  private readonly looks: LookKeeper;
 
   /** Runs a plan. `q` stops it, and the screen closes by itself when it is done. */
   static start(project: Project, flags: Flags, preview: Preview | null): Promise<RunResult> {
@@ -84,6 +79,7 @@ export class RunScreen {
     private readonly client: RunClient,
     private readonly opening: Pick<FullScreenOptions, 'source' | 'preview' | 'isStarter' | 'recap'>,
   ) {
+    this.looks = new LookKeeper(opening.recap === null ? Date.now() : 0);
     this.over = new Promise((resolve) => {
       this.end = resolve;
     });
@@ -95,7 +91,7 @@ export class RunScreen {
       onChoose: (choice) => this.choose(choice),
       onComment: (comment) => this.attempt(async () => putComment(this.run().folder, comment)),
       readComments,
-      onKey: () => this.noteLook(Date.now()),
+      onKey: () => this.looks.noteKey(client.run),
     });
     client.on('run', (run) => {
       this.exit = null;
@@ -106,48 +102,49 @@ export class RunScreen {
   }
 
   private listenTo(run: FollowedRun): void {
-    this.noteLook(this.lastKeyAt);
+    this.looks.noteShown(run);
     run.onChange(() => {
-      this.noteLook(this.lastKeyAt);
+      this.looks.noteShown(run);
       this.closeIfDone();
     });
   }
 
-  private noteLook(lastKeyAt: number): void {
-    const { run } = this.client;
-    this.lastKeyAt = lastKeyAt;
-    const seen = `${run?.runId} ${run?.state.eventCount}`;
-    if (!run || seen === this.seen || Date.now() - lastKeyAt > PRESENCE_MS) return;
-    this.seen = seen;
-    saveLastLook(run.folder, lookAt(run.state, Date.now()));
+  private async untilOver(): Promise<RunResult> {
+    const leave = (): void => this.end('left');
+    const stopHearingSignals = onStopSignal((signal) => (signal === 'SIGHUP' ? leave() : this.screen.quit()));
+    // These are a hang-up too.
+    process.stdout.on('error', leave);
+    process.stdin.on('end', leave);
+    process.on('uncaughtException', this.fail);
+    this.client.follow().catch(this.fail);
+    const how = await this.over;
+    this.screen.close();
+    this.client.close();
+    stopHearingSignals();
+    process.stdout.off('error', leave);
+    process.stdin.off('end', leave);
+    process.off('uncaughtException', this.fail);
+    process.stderr.write(this.said);
+    if (how === 'merge') return (await import('./commands/merge.ts')).merge(this.flags, this.run().runId);
+    const result = this.sayHowItStands();
+    if (this.fault) throw this.fault;
+    return how === 'left' ? how : result;
   }
 
-  private async untilOver(): Promise<RunResult> {
-    const { client, flags, project } = this;
-    const stopHearingSignals = onStopSignal((signal) => (signal === 'SIGHUP' ? this.end('left') : this.screen.quit()));
-    const hangUp = (): void => this.end('left');
-    process.stdout.on('error', hangUp);
-    const failure = Promise.race([
-      once(process, 'uncaughtException').then(([error]) => Promise.reject(error)),
-      client.follow(),
-    ]);
-    const how = await Promise.race([this.over, failure.then(() => 'closed')]).finally(() => {
-      this.screen.close();
-      client.close();
-      stopHearingSignals();
-      process.stdout.off('error', hangUp);
-      process.stderr.write(this.said);
-    });
-    const { run } = client;
-    if (how === 'merge') return (await import('./commands/merge.ts')).merge(flags, this.run().runId);
+  private readonly fail = (error: unknown): void => {
+    this.fault ??= error;
+    this.end('left');
+  };
+
+  private sayHowItStands(): RunResult {
+    const { run } = this.client;
+    const { isStarter } = this.opening;
     const code = this.exit ? passOn(this.exit) : run && exitCodeOf(run.state);
-    const hasLeftRun = how === 'left' || this.isStarting || (run?.alive && !run.state.ended);
-    if (hasLeftRun) printLines(leavingLines(run?.state ?? emptyState(), project, flags));
-    else if (run && this.opening.isStarter && code !== EXIT_CODE.cannotStart)
-      printSummary(run.state, run.folder, flags);
+    const goesOn = this.isStarting || (run?.alive && !run.state.ended);
+    if (goesOn) printLines(leavingLines(run?.state ?? emptyState(), this.project, this.flags));
+    else if (run && isStarter && code !== EXIT_CODE.cannotStart) printSummary(run.state, run.folder, this.flags);
     if (run) printLines(unsentCommentsLines(readComments(run.folder).length));
-    if (hasLeftRun) return 'left';
-    return (this.opening.isStarter && code) || EXIT_CODE.done;
+    return goesOn ? 'left' : (isStarter && code) || EXIT_CODE.done;
   }
 
   private choose(choice: Choice): void {

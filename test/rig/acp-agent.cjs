@@ -1,5 +1,6 @@
 // A scripted agent that speaks the Agent Client Protocol on stdin and stdout. test/rig/acp.ts describes its script.
 const { appendFileSync, existsSync, readFileSync, writeFileSync } = require('node:fs');
+const { setTimeout: sleep } = require('node:timers/promises');
 const { createInterface } = require('node:readline');
 
 const scriptFile = process.argv[2];
@@ -31,7 +32,10 @@ function reopen({ sessionId }) {
 }
 
 const METHODS = {
-  initialize: () => ({ result: { protocolVersion: script.version ?? 1, agentCapabilities: script.capabilities } }),
+  initialize: () => ({
+    result: { protocolVersion: script.version ?? 1, agentCapabilities: script.capabilities, _meta: script.meta },
+  }),
+  '_session/steering': () => ({ result: { outcome: script.steering } }),
   'session/new': () =>
     script.refusal
       ? { error: script.refusal }
@@ -48,6 +52,7 @@ const METHODS = {
       update(sessionId, { sessionUpdate: 'tool_call', toolCallId: file, kind: 'edit', title: file });
       if (await isPermitted(sessionId)) writeFileSync(file, text);
     }
+    while (turn.awaits && timesHeard(turn.awaits[0]) < turn.awaits[1]) await sleep(10);
     for (const piece of turn.pieces ?? []) say(sessionId, piece);
     if (turn.crashes) process.kill(process.pid, 'SIGKILL');
     if (turn.hangs) await new Promise(() => {});

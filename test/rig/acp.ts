@@ -9,7 +9,8 @@ export const WORKS = { writes: { 'one.lua': 'return 1\n' }, pieces: ['I wrote it
  * A project whose agent is acp-agent.cjs. It plays `turns` in order, and the last again. A turn `writes` files with
  * permission, says `pieces`, and ends with a `stopReason` or an `error`, unless it `crashes` or `hangs`. The agent
  * announces `version`, `capabilities` and config `options`. It may answer a new session with a `refusal`, and one that
- * `forgets` knows no old session.
+ * `forgets` knows no old session. A turn that `awaits` a method goes on once that has been heard so many times. An agent
+ * whose `meta` announces steering answers it with the outcome `steering`.
  */
 export class AcpProject extends Project {
   constructor(script, { settings = {}, ...contents } = {}) {

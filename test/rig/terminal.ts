@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import unicode from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
 import { spawn } from 'node-pty';
@@ -54,6 +55,17 @@ export class Terminal {
       () => `${pattern} on\n${this.text()}`,
     );
   }
+
+  /** As `shows`, for a story that also runs under Wine, whose console prints escape codes as text. */
+  says(pattern) {
+    if (!process.env.WINEPREFIX) return this.shows(pattern);
+    const said = () => stripVTControlCharacters(this.raw).replace(/\r?\n/g, '');
+    const matches = () => (typeof pattern === 'string' ? said().includes(pattern) : pattern.test(said()));
+    return until(matches, () => `${pattern} in\n${JSON.stringify(this.raw.slice(-6000))}`);
+  }
+
+  /** As when its window is closed, or its ssh connection drops. */
+  close = () => (process.platform === 'win32' ? this.child.kill() : this.child.destroy());
 
   resize(cols, rows) {
     this.screen.resize(cols, rows);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { runnerOf } from '../rig/background.ts';
 import { until } from '../rig/files.ts';
 import { adds, blocks, CLI, go, Project, working } from '../rig/project.ts';
 import { expectRestored } from '../rig/restored.ts';
@@ -98,15 +99,28 @@ describe.concurrent('the dashboard', () => {
     expect(project.marks()).toEqual(marks);
   });
 
-  test('gives the terminal back on an exception, and holds back what else is written', async () => {
+  test('gives the terminal back on an exception in the runner, and holds back what else is written', async () => {
     const fault = "process.on('SIGUSR2', () => { console.error('stray words'); throw new Error('a fault'); });";
+    const project = new Project({ rules: [blocks('one')], files: { '../fault.cjs': fault } });
+    const terminal = new Terminal(project, [], { env: { NODE_OPTIONS: `--require ${project.path('../fault.cjs')}` } });
+    await working(project);
+    process.kill((await runnerOf(project)).pid, 'SIGUSR2');
+    expect(await terminal.exit).toBe(2);
+    expectRestored(terminal);
+    expect(terminal.text()).toMatch(/stray words[\s\S]*Halted: Exception[\s\S]*a fault/);
+  });
+
+  test('gives the terminal back on an exception of its own, and the run goes on', async () => {
+    const fault = "process.on('SIGUSR2', () => { throw new Error('a fault'); });";
     const project = new Project({ rules: [blocks('one')], files: { '../fault.cjs': fault } });
     const terminal = new Terminal(project, [], { env: { NODE_OPTIONS: `--require ${project.path('../fault.cjs')}` } });
     await working(project);
     terminal.child.kill('SIGUSR2');
     expect(await terminal.exit).toBe(2);
     expectRestored(terminal);
-    expect(terminal.text()).toMatch(/stray words[\s\S]*Halted: Exception[\s\S]*a fault/);
+    expect(terminal.text()).toMatch(/goes on in the background[\s\S]*a fault/);
+    go(project);
+    await project.exits(0, 'status', '--wait');
   });
 
   test('gives the terminal back on Ctrl+Z, takes it again on fg, and stops on Ctrl+C', async () => {
@@ -124,16 +138,16 @@ describe.concurrent('the dashboard', () => {
     expect(await shell.exit).toBe(130);
   });
 
-  test('attaches, read-only, to a run that is live, then dead, then finished', async () => {
+  test('attaches to a run that is live, then dead, and resumes it', async () => {
     const project = new Project({ rules: [blocks('one')] });
     const { child } = project.start();
     await working(project);
     const terminal = new Terminal(project, ['attach'], { cols: 100 });
-    await terminal.shows(/read-only[\s\S]*● Wrote one\.lua[\s\S]*\[Agent\]/);
+    await terminal.shows(/● Wrote one\.lua[\s\S]*\[Agent\][\s\S]*p pause/);
     child.kill('SIGKILL');
     await terminal.shows('Interrupted: its runner is gone');
     go(project);
-    await project.exits(0);
+    terminal.type('r');
     await terminal.shows(/✓ Add one[\s\S]*✓ Completed/);
     terminal.type('q');
     expect(await terminal.exit).toBe(0);

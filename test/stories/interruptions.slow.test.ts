@@ -82,19 +82,22 @@ test.each(['diff-files', 'status', 'write-tree'])('a git %s that hangs does not 
   expect(await project.leftovers()).toEqual([]);
 });
 
-test.runIf(process.platform === 'linux')('a terminal that hangs up stops the run with exit code 130', async () => {
-  const project = new Project({ rules: [blocks('one')] });
-  // This parent outlives the terminal, passes its signal on as a shell does, and notes how the runner ended.
-  const parent = `
-    const child = require('node:child_process').spawn(process.execPath, [${JSON.stringify(CLI)}], { stdio: 'inherit' });
+test.runIf(process.platform === 'linux')(
+  'a terminal that hangs up stops a run in plain lines with exit code 130',
+  async () => {
+    const project = new Project({ rules: [blocks('one')] });
+    // This parent outlives the terminal, passes its signal on as a shell does, and notes how the runner ended.
+    const parent = `
+    const child = require('node:child_process').spawn(process.execPath, [${JSON.stringify(CLI)}, '--plain'], { stdio: 'inherit' });
     process.on('SIGHUP', () => child.kill('SIGHUP'));
     child.on('exit', (code, signal) => {
       require('node:fs').writeFileSync('../code', (code ?? signal) + '\\n');
       process.kill(process.pid, 'SIGKILL');
     });`;
-  const program = [process.execPath, '-e', parent];
-  const terminal = new Terminal(project, [], { program });
-  await terminal.shows('● Wrote one.lua');
-  terminal.child.destroy();
-  expect(await until(() => linesOf(project.path('../code'))[0])).toBe('130');
-});
+    const program = [process.execPath, '-e', parent];
+    const terminal = new Terminal(project, [], { program });
+    await working(project);
+    terminal.close();
+    expect(await until(() => linesOf(project.path('../code'))[0])).toBe('130');
+  },
+);

@@ -110,7 +110,7 @@ export class RunServer {
       this.clients.delete(client);
       client.panes?.stop();
       for (const keyboard of client.held) this.hold(client, keyboard, false);
-      if (client.role === 'dashboard') diagnostics.info({}, 'dashboard left');
+      diagnostics.info({ role: client.role }, 'client left');
     });
   }
 
@@ -127,9 +127,8 @@ export class RunServer {
     client.isPerson = objection === null;
     sendOn(socket, { type: 'welcome', objection });
     this.announceRun(client);
-    if (role !== 'dashboard') return;
-    client.panes = new PaneFeed(socket, () => this.served?.liveOutputs ?? []);
-    diagnostics.info({ client: pid, objection }, 'dashboard attached');
+    if (role === 'dashboard') client.panes = new PaneFeed(socket, () => this.served?.liveOutputs ?? []);
+    diagnostics.info({ client: pid, role, objection }, 'client came');
   }
 
   /** Why a client is not taken for the person. Node cannot ask a socket who is at its other end. */

@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import type { RunState } from './state.ts';
 
 /** How a run stood when a person last looked at it. */
 export const lastLookSchema = z.object({
@@ -9,7 +8,3 @@ export const lastLookSchema = z.object({
   waitedMs: z.number(),
 });
 export type LastLook = z.infer<typeof lastLookSchema>;
-
-export function lookAt({ eventCount, tasksCompleted, waitedMs }: RunState, at: number): LastLook {
-  return { at, eventCount, tasksCompleted, waitedMs };
-}

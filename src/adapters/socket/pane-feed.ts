@@ -1,10 +1,14 @@
 import type { Socket } from 'node:net';
+import { isDeepStrictEqual } from 'node:util';
 import type { LiveOutput } from '../../live-output.ts';
-import type { Page } from './protocol.ts';
+import type { OutputHeading, Page } from './protocol.ts';
 import { PAGE_ROWS, sendOn } from './protocol.ts';
 
 /** Output changes far more often than a person can read. */
 const SEND_EVERY_MS = 125;
+
+/** Bytes are counted as they arrive, and reach their pane a moment later. */
+const SETTLES_WITHIN_MS = 1000;
 
 const nameOf = ({ file, page }: Page): string => `${page} ${file}`;
 
@@ -13,7 +17,9 @@ export class PaneFeed {
   private watched: Page[] = [];
   /** By page: the rows that it has. */
   private sent = new Map<string, string>();
-  private version = '';
+  private headings: OutputHeading[] = [];
+  /** Names the outputs, if they had fallen silent when they were last looked at. */
+  private still: string | null = null;
   private readonly timer = setInterval(() => this.sendIfChanged(), SEND_EVERY_MS);
 
   constructor(
@@ -25,9 +31,8 @@ export class PaneFeed {
 
   watch(pages: Page[]): void {
     this.watched = pages;
-    this.version = 'unsent';
-    const hasAll = pages.every((page) => this.sent.has(nameOf(page)));
-    if (!hasAll) this.sendIfChanged();
+    this.still = null;
+    if (!pages.every((page) => this.sent.has(nameOf(page)))) this.sendIfChanged();
   }
 
   stop(): void {
@@ -36,19 +41,20 @@ export class PaneFeed {
 
   private sendIfChanged(): void {
     const live = this.outputs();
-    const version = live.map(versionOf).join();
-    if (version === this.version || this.socket.writableNeedDrain) return;
-    this.version = version;
+    const isSettled = live.every(({ lastOutputAt }) => Date.now() - lastOutputAt > SETTLES_WITHIN_MS);
+    const names = live.map(({ file, lastOutputAt }) => `${file} ${lastOutputAt}`).join();
+    if ((isSettled && names === this.still) || this.socket.writableNeedDrain) return;
+    this.still = isSettled ? names : null;
     const earlier = this.sent;
-    const pages = live.flatMap((output) => this.pagesOf(output));
-    this.sent = new Map(pages.map((page) => [nameOf(page), page.rows.join('\n')]));
-    sendOn(this.socket, {
-      type: 'outputs',
-      outputs: live.map(({ file, bytes, lastOutputAt, pane, keyboard }) => {
-        return { file, bytes, lastOutputAt, length: pane.length, takesKeys: keyboard !== undefined };
-      }),
-      pages: pages.filter((page) => earlier.get(nameOf(page)) !== this.sent.get(nameOf(page))),
+    const all = live.flatMap((output) => this.pagesOf(output));
+    this.sent = new Map(all.map((page) => [nameOf(page), page.rows.join('\n')]));
+    const pages = all.filter((page) => earlier.get(nameOf(page)) !== this.sent.get(nameOf(page)));
+    const outputs = live.map(({ file, bytes, lastOutputAt, pane, keyboard }) => {
+      return { file, bytes, lastOutputAt, length: pane.length, takesKeys: keyboard !== undefined };
     });
+    if (pages.length > 0 || !isDeepStrictEqual(outputs, this.headings))
+      sendOn(this.socket, { type: 'outputs', outputs, pages });
+    this.headings = outputs;
   }
 
   private pagesOf({ file, pane }: LiveOutput): (Page & { rows: string[] })[] {
@@ -62,10 +68,4 @@ export class PaneFeed {
       return { file, page, rows: Array.from({ length: count }, (_, offset) => pane.line(first + offset)) };
     });
   }
-}
-
-function versionOf({ file, bytes, pane, lastOutputAt }: LiveOutput): string {
-  // Bytes are counted as they arrive and reach the pane a moment later, so the end of a burst is a change too.
-  const isSettling = Date.now() - lastOutputAt < 2 * SEND_EVERY_MS;
-  return `${file} ${bytes} ${pane.length} ${isSettling}`;
 }

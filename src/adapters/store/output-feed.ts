@@ -59,6 +59,7 @@ export class OutputFeed implements Pane {
   }
 
   write(text: string): void {
+    this.live.lastOutputAt = Date.now();
     const end = text.lastIndexOf('\n') + 1;
     if (end > 0) {
       this.unsaved += this.partial + text.slice(0, end);

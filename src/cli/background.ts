@@ -1,11 +1,12 @@
 import type { RunnerExit } from '../adapters/socket/background-runner.ts';
 import type { RunClient } from '../adapters/socket/run-client.ts';
+import { readRefusedStart } from '../adapters/store/refused-start.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { commandOn } from '../engine/goal/approval.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { plainText } from '../engine/text/clean.ts';
-import { showCommand } from '../engine/text/format.ts';
+import { formatClock, showCommand } from '../engine/text/format.ts';
 import { cyan } from '../ui/text/style.ts';
 import { complain } from './exit.ts';
 import type { Flags } from './project.ts';
@@ -46,4 +47,10 @@ export function leavingLines({ started }: RunState, project: Project, flags: Fla
       ? [plainText(`When the plan is written, approve it with: ${commandOn(project, 'approve')}`)]
       : []),
   ];
+}
+
+/** Null unless the project's last start was refused after its terminal had gone. */
+export function describeRefusedStart({ stateFolder }: Project): string | null {
+  const refused = readRefusedStart(stateFolder);
+  return refused ? `The last run could not start, at ${formatClock(refused.at, Date.now())}: ${refused.reason}` : null;
 }

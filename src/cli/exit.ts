@@ -30,8 +30,10 @@ export function maskComplaintsWith(maskSecrets: (text: string) => string): void 
   mask = maskSecrets;
 }
 
+export const asComplaint = (message: string): string => mask(plainText(message));
+
 export function complain(message: string): void {
-  process.stderr.write(`agy-runner: ${mask(plainText(message))}\n`);
+  process.stderr.write(`agy-runner: ${asComplaint(message)}\n`);
 }
 
 export function describeError(error: unknown): string {

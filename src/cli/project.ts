@@ -1,4 +1,4 @@
-import { basename, relative } from 'node:path';
+import { basename, dirname, relative } from 'node:path';
 import { findProject, type ProjectPaths } from '../adapters/store/project.ts';
 import type { GoalRequest, Project } from '../engine/checklist/project.ts';
 import { suggest } from '../engine/config/problems.ts';
@@ -92,9 +92,10 @@ export const resumeCommand = (flags: Flags): string =>
 /** What holds for a later launch of the same run. It names no folder, since the project may be moved or copied. */
 export function flagsToRepeat(flags: Flags, { workspace, settingsFile }: Project): Flags {
   const { workspace: _, tasks, wasPlanFound, retryFailed, plain, json, quiet, verbose, detach, ...rest } = flags;
+  const isFoundAgain = settingsFile === null || (flags.config === undefined && dirname(settingsFile) === workspace);
   return {
     ...rest,
-    config: settingsFile === null ? undefined : relative(workspace, settingsFile),
+    config: isFoundAgain ? undefined : relative(workspace, settingsFile),
     // The change has been logged, and would otherwise begin a run of its own again.
     planning: flags.planning && { ...flags.planning, change: null },
     typed: wordsToResume(flags),

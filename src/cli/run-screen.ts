@@ -26,7 +26,7 @@ import { beforeAnyRun } from '../ui/source.ts';
 import { unsentCommentsLines } from '../ui/text/needs.ts';
 import { recapOf } from '../ui/text/recap.ts';
 import type { RunResult } from './background.ts';
-import { interruptRunner, leavingLines, passOn } from './background.ts';
+import { describeRefusedStart, interruptRunner, leavingLines, passOn } from './background.ts';
 import { describeError, onStopSignal } from './exit.ts';
 import type { Flags } from './project.ts';
 import { projectTitle } from './project.ts';
@@ -50,7 +50,7 @@ export class RunScreen {
   private exit: RunnerExit | null = null;
   /** What earlier runners have printed. */
   private said = '';
-  private hasLaunched = false;
+  private launchCount = 0;
   private fault: unknown;
   private readonly looks: LookKeeper;
 
@@ -66,7 +66,8 @@ export class RunScreen {
   static async attach(project: Project, flags: Flags, runId: string): Promise<RunResult> {
     const client = new RunClient(project.stateFolder, 'dashboard');
     const source = await client.open(runId, MAX_CONNECT_MS);
-    const recap = recapOf(source.state, readLastLook(source.folder), source.alive, Date.now());
+    const recap =
+      describeRefusedStart(project) ?? recapOf(source.state, readLastLook(source.folder), source.alive, Date.now());
     const ofRun = withChecklistOf(project, source.state);
     const session = new RunScreen(ofRun, flags, client, { source, preview: null, isStarter: false, recap });
     session.listenTo(source);
@@ -95,7 +96,7 @@ export class RunScreen {
     });
     client.on('run', (run) => {
       this.exit = null;
-      this.hasLaunched = true;
+      this.launchCount++;
       this.screen.show(run);
       this.listenTo(run);
     });
@@ -193,17 +194,16 @@ export class RunScreen {
 
   /** `prepare` is called once no runner is at work, and may take the lock itself. */
   private async startRunner(prepare: () => Promise<Job>): Promise<void> {
-    const isFirst = !this.hasLaunched;
     await this.untilRunnerHasGone();
+    const launchesBefore = this.launchCount;
     if (this.interruption.signal.aborted) return this.end('closed');
     this.isStarting = true;
     try {
       const exit = await runInBackground(this.client, await prepare(), this.interruption.signal);
       await this.client.look();
-      const wasRefused = exit.code === EXIT_CODE.cannotStart;
-      if (this.opening.isStarter && ((isFirst && (wasRefused || !this.hasLaunched)) || !this.staysOpen()))
-        this.exit = exit;
-      else if (wasRefused) this.screen.settle(exit.stderr.replace(/^agy-runner: /, ''));
+      const wasRefused = exit.code === EXIT_CODE.cannotStart || this.launchCount === launchesBefore;
+      if (this.opening.isStarter && ((wasRefused && launchesBefore === 0) || !this.staysOpen())) this.exit = exit;
+      else if (wasRefused) this.screen.settle(exit.stderr.replace(/^agy-runner: /, '') || 'The runner was killed.');
       else this.said += exit.stderr;
     } finally {
       this.isStarting = false;

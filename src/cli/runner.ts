@@ -3,6 +3,7 @@ import { newAddress } from '../adapters/socket/address.ts';
 import type { Handover } from '../adapters/socket/background-runner.ts';
 import type { Served } from '../adapters/socket/server.ts';
 import { RunServer } from '../adapters/socket/server.ts';
+import { forgetRefusedStart, saveRefusedStart } from '../adapters/store/refused-start.ts';
 import { UserError } from '../engine/errors.ts';
 import type { Command } from '../engine/log/commands.ts';
 import { EXIT_CODE, HaltError } from '../engine/log/halt.ts';
@@ -10,7 +11,7 @@ import type { RunEnd } from '../engine/log/state.ts';
 import { followJson, followPlain } from '../ui/plain/follow.ts';
 import { approveUnread } from './approve-unread.ts';
 import { answerForPerson, DEMO_NOTICE } from './demo-person.ts';
-import { complain, describeError, onStopSignal, reportFailedLaunch } from './exit.ts';
+import { asComplaint, complain, describeError, onStopSignal, reportFailedLaunch } from './exit.ts';
 import type { Launch, LaunchRequest } from './launch.ts';
 import { prepareLaunch } from './launch.ts';
 import type { Flags } from './project.ts';
@@ -33,6 +34,7 @@ export class Runner {
   private readonly notices: string[] = [];
   private readonly interruption = new AbortController();
   private isStdoutClosed = false;
+  private stateFolder: string | null = null;
 
   /** In the background, the command that started it shows the run, and a question waits for whoever attaches. */
   private constructor(private readonly isInBackground: boolean) {}
@@ -64,7 +66,10 @@ export class Runner {
     const stopListening = this.listenToProcess();
     const code = await openSocket()
       .then(() => this.carryOut(job))
-      .catch((error: unknown) => reportFailedLaunch(error, job.flags));
+      .catch((error: unknown) => {
+        this.keepReason(describeError(error));
+        return reportFailedLaunch(error, job.flags);
+      });
     await this.server?.close(code);
     // Another runner may follow, once a plan has been written or a round of a pull request has ended.
     if (job.flags.planning || job.flags.update) stopListening();
@@ -92,6 +97,8 @@ export class Runner {
 
   private prepare(flags: Flags, said: Pick<LaunchRequest, 'accept' | 'command'>): Promise<Launch> {
     const project = loadProject(flags);
+    this.stateFolder = project.stateFolder;
+    forgetRefusedStart(project.stateFolder);
     const isDemo = flags.demoCommand !== undefined;
     project.notices.push(...this.notices, ...(isDemo ? [DEMO_NOTICE] : []));
     const verboseStream = flags.json ? process.stderr : process.stdout;
@@ -130,8 +137,15 @@ export class Runner {
   }
 
   private printOutcome({ served, folder }: Launch, { exitCode, halt }: RunEnd, flags: Flags): void {
+    if (halt && exitCode === EXIT_CODE.cannotStart) this.keepReason(halt.reason);
     if (halt && (exitCode === EXIT_CODE.cannotStart || this.isStdoutClosed)) complain(halt.reason);
     else if (!this.isInBackground) printSummary(served.state, folder, flags);
+  }
+
+  /** For `status` and `attach`, if nobody is there to read why the run could not start. */
+  private keepReason(reason: string): void {
+    if (this.isInBackground && !this.server?.hasStarter && this.stateFolder !== null)
+      saveRefusedStart(this.stateFolder, { at: Date.now(), reason: asComplaint(reason) });
   }
 
   private interrupt(): void {

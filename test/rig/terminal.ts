@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import unicode from '@xterm/addon-unicode11';
 import xterm from '@xterm/headless';
 import { spawn } from 'node-pty';
+import { isWindows, platform } from '../../src/adapters/process/platform.ts';
 import { drainOnExit } from '../../src/adapters/process/pty-drain.ts';
 import { until } from './files.ts';
 import { CLI } from './project.ts';
@@ -18,14 +19,20 @@ export class Terminal {
     this.screen.unicode.activeVersion = '11';
     this.screen.onTitleChange((title) => Object.assign(this, { title }));
     this.screen.onBell(() => this.bells++);
-    this.child = spawn(program[0], [...program.slice(1), ...args], {
+    // Wine gives a program its console only through the stand-in for cmd.exe.
+    if (isWindows) project.install('in-terminal', program);
+    const { argv, verbatim } = platform.inPty([
+      ...(isWindows ? [project.path('../bin/in-terminal.cmd')] : program),
+      ...args,
+    ]);
+    this.child = spawn(argv[0], verbatim ? argv.slice(1).join(' ') : argv.slice(1), {
       cols,
       rows,
       name: env.TERM ?? 'xterm-256color',
       cwd: project.root,
       env: { ...project.env, ...env },
     });
-    if (process.platform !== 'win32') drainOnExit(this.child);
+    if (!isWindows) drainOnExit(this.child);
     this.child.onData((data) => {
       this.raw += data;
       this.screen.write(data);
@@ -59,13 +66,13 @@ export class Terminal {
   /** As `shows`, for a story that also runs under Wine, whose console prints escape codes as text. */
   says(pattern) {
     if (!process.env.WINEPREFIX) return this.shows(pattern);
-    const said = () => stripVTControlCharacters(this.raw).replace(/\r?\n/g, '');
+    const said = () => stripVTControlCharacters(this.raw.replace(/\x1b\[\?25[lh]|\r?\n/g, ''));
     const matches = () => (typeof pattern === 'string' ? said().includes(pattern) : pattern.test(said()));
     return until(matches, () => `${pattern} in\n${JSON.stringify(this.raw.slice(-6000))}`);
   }
 
   /** As when its window is closed, or its ssh connection drops. */
-  close = () => (process.platform === 'win32' ? this.child.kill() : this.child.destroy());
+  close = () => (isWindows ? this.child.kill() : this.child.destroy());
 
   resize(cols, rows) {
     this.screen.resize(cols, rows);

@@ -83,6 +83,23 @@ describe.concurrent('leaving a run', () => {
     expect([project.marks(), project.events('run.launched').length]).toEqual(['xx', 1]);
   });
 
+  test('a start that is refused after its terminal has closed is explained by status, until the next start', async () => {
+    const project = playing();
+    const check = 'touch ../working; until test -f ../go; do sleep 0.05; done; no-such-program';
+    const terminal = new Terminal(project, ['--test', check]);
+    await working(project);
+    await hangUp(terminal);
+    const waiting = project.start(['status', '--wait']);
+    go(project);
+    expect(await waiting.done).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/could not start[\s\S]*no-such-program/),
+    });
+    expect((await project.exits(1, 'attach')).stderr).toContain('no-such-program');
+    await project.exits(0);
+    expect((await project.exits(0, 'status', '--wait')).stderr).toBe('');
+  });
+
   test('a run on a pipe stops at a hang-up, and one whose output goes to a file does not', async () => {
     const project = playing({ plays: { 1: WAITS } });
     const { child, done } = project.start();

@@ -94,7 +94,7 @@ async function dashboard(type, { columns = 100, rows = 24, later = 0, more = [],
     events.emit('event', event);
   }
   const shows = (pattern) => until(() => pattern.test(frame()), frame);
-  return { state, source, calls, comments, frame, press, happen, shows };
+  return { state, source, calls, comments, frame, styled: lastFrame, press, happen, shows };
 }
 
 describe('the running screen', () => {
@@ -192,6 +192,85 @@ describe('the running screen', () => {
     expect(rowsShown(await press('x'))).toEqual(before);
     expect(await press('g')).toContain('row 0.');
     expect(await press('f')).toContain('the newest');
+  });
+});
+
+test('each notice has the row for a while, and then gives it up', async () => {
+  const { at } = EVENTS.findLast(({ type }) => type === 'task.verified');
+  const more = ['First words.', 'Second words.'].map((message) => ({ type: 'notice', at, level: 'info', message }));
+  const rowAfter = async (later) => {
+    const adapt = ({ state }) => state.notices.splice(0, state.notices.length - more.length);
+    return (await dashboard('task.verified', { more, later, adapt })).frame().split('\n').at(-2).trim();
+  };
+  expect([await rowAfter(1000), await rowAfter(15_000), await rowAfter(30_000)]).toEqual([
+    'First words.',
+    'Second words.',
+    '',
+  ]);
+});
+
+describe('the Diff view', () => {
+  const fileOf = (path, lines) =>
+    `diff --git a/${path} b/${path}\n--- a/${path}\n+++ b/${path}\n@@ -7,2 +7,${lines.length} @@\n${lines.join('\n')}\n`;
+  const added = Array.from({ length: 300 }, (_, index) => `+const row${index} = "\x1b]0;x\x07${index}";`);
+  const patch =
+    fileOf('a.js', [' keep();', '-old();', ...added]) + fileOf('z.py', [' pass', `+print("${'字'.repeat(90)}")`]);
+  const withPatch = (more = () => {}) => ({
+    adapt(source) {
+      const { read } = source;
+      source.read = (name) => (name.endsWith('.patch') ? patch : read(name));
+      more(source);
+    },
+  });
+
+  test('goes by line, file and task, and keeps its cursor in view', async () => {
+    const { press } = await dashboard('run.ended', withPatch());
+    expect(await press('3')).toMatch(/✗›2\. Add two[\s\S]*› {2}8 -old\(\);[\s\S]*file 1 of 2/);
+    expect(await press(...Array(40).fill('j'))).toMatch(/› 47 \+const row39 = "39";.*\n╰/);
+    const last = await press('n');
+    expect(last).toMatch(/z\.py \+1 -0[\s\S]*› {2}8 \+print[\s\S]*file 2 of 2/);
+    expect(
+      new Set(
+        last
+          .split('\n')
+          .slice(2, -3)
+          .map((row) => stringWidth(row)),
+      ),
+    ).toEqual(new Set([100]));
+    expect(await press('n')).toContain('There is no later diff.');
+    expect(await press('g')).toContain('›✗ TestsFailed');
+    expect(await press('[')).toMatch(/✓›1\. Add one[\s\S]*a\.js \+300 -1/);
+  });
+
+  test('opens at the file that a flag names, in the colours of its language', async () => {
+    const flagged = ({ state }) =>
+      [...state.tasks.values()][0].flags.push({ kind: 'stub', message: 'z.py has a stub' });
+    const { press, styled } = await dashboard('session.started', withPatch(flagged));
+    expect(await press('3')).toMatch(/✓›1\. Add one[\s\S]*⚑ stub: z\.py has a stub[\s\S]*z\.py \+1[\s\S]*a\.js/);
+    expect(styled()).toContain('\x1b[33mprint');
+  });
+
+  test('gives a comment its file, line and code, and an emptied one no text', async () => {
+    const { press, comments } = await dashboard('run.ended', withPatch());
+    expect(await press('3', 'c', ...'Why?', 'return', 'return')).toMatch(
+      /1 comment to send[\s\S]*-old\(\);.*\n.*│ Why\?/,
+    );
+    expect(await press('c')).toContain('> Why?');
+    await press('ctrl+u', 'return');
+    const place = { taskId: '2', path: 'a.js', line: 8, isRemoved: true, code: 'old();' };
+    expect(comments).toMatchObject([
+      { ...place, text: 'Why?' },
+      { ...place, text: '' },
+    ]);
+  });
+
+  test('keeps a comment that is being typed when the run ends', async () => {
+    const { press, happen, shows, comments } = await dashboard('session.started', withPatch());
+    await press('3', 'c', ...'Not ');
+    happen(EVENTS.findLast(({ type }) => type === 'run.ended'));
+    await shows(/> Not/);
+    await press(...'quite.', 'return');
+    expect(comments).toMatchObject([{ text: 'Not quite.' }]);
   });
 });
 

@@ -38,6 +38,7 @@ interface Client {
   /** Null until it is known who it is. */
   role: ClientRole | null;
   isPerson: boolean;
+  isStarter: boolean;
   panes: PaneFeed | null;
   /** The keyboards of agents that it has taken. */
   held: Set<AgentKeyboard>;
@@ -72,6 +73,11 @@ export class RunServer {
     return [...this.clients].some(({ role, isPerson }) => role === 'dashboard' && isPerson);
   }
 
+  /** Whether the command that started this runner is still there to show what it prints. */
+  get hasStarter(): boolean {
+    return [...this.clients].some(({ isStarter }) => isStarter);
+  }
+
   /** Call it just before the launch starts. */
   serve(served: Served): void {
     this.served = served;
@@ -97,7 +103,7 @@ export class RunServer {
   }
 
   private accept(socket: Socket): void {
-    const client: Client = { socket, role: null, isPerson: false, panes: null, held: new Set() };
+    const client: Client = { socket, role: null, isPerson: false, isStarter: false, panes: null, held: new Set() };
     const fileToOpen = isWindows ? null : `${this.address}-${randomName()}`;
     this.clients.add(client);
     hearClient(socket, (message) => {
@@ -124,6 +130,7 @@ export class RunServer {
     const { socket } = client;
     if (socket.destroyed || client.role !== null) return;
     client.role = role;
+    client.isStarter = isStarter;
     client.isPerson = objection === null;
     sendOn(socket, { type: 'welcome', objection });
     this.announceRun(client);

@@ -34,6 +34,8 @@ export class LookKeeper {
   noteShown({ folder, state }: ShownRun): void {
     const { eventCount, tasksCompleted, waitedMs } = state;
     const at = Date.now();
+    // Until its first session a run may yet be refused, and its folder removed.
+    if (state.tasks.size + state.own.sessions.length === 0) return;
     if (this.saved === `${folder} ${eventCount}` || at - this.lastKeyAt > PRESENCE_MS) return;
     this.saved = `${folder} ${eventCount}`;
     const look: LastLook = { at, eventCount, tasksCompleted, waitedMs };

@@ -10,10 +10,11 @@ import { compareWithBase } from '../../engine/land/base-branch.ts';
 import { asWorktreeRun } from '../../engine/land/run-paths.ts';
 import type { BaseComparison } from '../../engine/log/events.ts';
 import { REPORT_PAGE } from '../../engine/log/file-names.ts';
+import { EXIT_CODE } from '../../engine/log/halt.ts';
 import { exitCodeOf } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { unsentCommentsLines } from '../../ui/text/needs.ts';
-import { exitCodeFor } from '../background.ts';
+import { describeRefusedStart, exitCodeFor } from '../background.ts';
 import { onStopSignal } from '../exit.ts';
 // The commands that show a run, and change nothing.
 
@@ -55,8 +56,13 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
     return 0;
   }
 
-  const chosen = await chooseRun(project, flags, wantedRun);
-  const { runId, code } = flags.wait ? await untilEnded(stateFolder, chosen) : { runId: chosen, code: 0 };
+  const choose = (): Promise<string> => chooseRun(project, flags, wantedRun);
+  const waited = flags.wait && runIds(stateFolder).length > 0 ? await untilEnded(stateFolder, await choose()) : null;
+  const refused = wantedRun === undefined ? describeRefusedStart(project) : null;
+  if (refused !== null) complain(refused);
+  const code = waited && refused !== null ? EXIT_CODE.cannotStart : (waited?.code ?? EXIT_CODE.done);
+  // A run that could not start has been removed.
+  const runId = waited && runIds(stateFolder).includes(waited.runId) ? waited.runId : await choose();
   const folder = runFolder(stateFolder, runId);
   const reader = new JournalReader(folder);
   const events = reader.read();
@@ -83,9 +89,7 @@ async function untilEnded(stateFolder: string, runId: string): Promise<{ runId: 
   const first = await client.open(runId);
   await client.follow(() => !client.run?.alive);
   const last = client.run ?? first;
-  const code = client.exitCode ?? exitCodeOf(last.state);
-  if (runIds(stateFolder).includes(last.runId)) return { runId: last.runId, code };
-  throw new UserError(last.state.ended?.halt?.reason ?? `Run ${last.runId} could not start.`);
+  return { runId: last.runId, code: client.exitCode ?? exitCodeOf(last.state) };
 }
 
 /** The log knows only how the base branch stood when the run last looked. */
@@ -103,6 +107,8 @@ async function baseNow(project: Project, state: RunState): Promise<BaseCompariso
 
 export async function attach(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
+  const refused = describeRefusedStart(project);
+  if (refused !== null) complain(refused);
   const runId = await chooseRun(project, flags, wantedRun);
   if (canShowDashboard()) {
     const { RunScreen } = await import('../run-screen.ts');

@@ -1,5 +1,5 @@
 import { Box } from 'ink';
-import { type ReactElement, useEffect, useReducer, useRef, useState } from 'react';
+import { type ReactElement, useEffect, useMemo, useReducer, useRef, useState } from 'react';
 import type { Command } from '../../../engine/log/commands.ts';
 import { describeRejection } from '../../../engine/log/commands.ts';
 import { activeTasks, openQuestions } from '../../../engine/log/queries.ts';
@@ -95,7 +95,7 @@ function Screen(props: ScreenProps): ReactElement {
   const { kind, source, preview, choice, comments, isStarter, hasSentComments } = props;
   const { state } = source;
   const isRunning = kind === 'running';
-  const isOver = state.ended !== null || !source.alive;
+  const isOver = kind !== 'preview' && (state.ended !== null || !source.alive);
   const isWatchOnly = source.alive && source.whyWatchOnly !== null;
   const rowWidth = props.size.columns - 2;
   const banner = bannerRows(
@@ -115,7 +115,8 @@ function Screen(props: ScreenProps): ReactElement {
   const watchedTask = isSelectedInFlight ? usual.task : inFlight[0];
 
   const send = isRunning && source.isConnected && !isWatchOnly ? props.onSend : undefined;
-  const choose = isWatchOnly || (choice !== null && isOver) || choice === 'quit' ? undefined : props.onChoose;
+  const isBusy = choice !== null && !(choice === 'start' && isRunning);
+  const choose = isWatchOnly || isBusy ? undefined : props.onChoose;
   const awaited = state.awaitingSince === null ? undefined : openQuestions(state)[0];
   const field = useField(
     (written) => ('type' in written ? (isOver ? props.onChoose : props.onSend)(written) : props.onComment(written)),
@@ -130,7 +131,12 @@ function Screen(props: ScreenProps): ReactElement {
     hasSentComments,
   });
   const isInDiff = view.shown === 'Diff';
-  const selection = isInDiff && usual.isFollowing ? selectionAt(reviewIndexOf(shown, liveIndex)) : usual;
+  const opensReview = isInDiff && usual.isFollowing;
+  const reviewIndex = useMemo(
+    () => (opensReview ? reviewIndexOf(shown, liveIndex) : null),
+    [opensReview, state, state.eventCount],
+  );
+  const selection = reviewIndex === null ? usual : selectionAt(reviewIndex);
   const review = useReview(source, selection, isInDiff, comments);
   useEffect(() =>
     props.onReview({ isInDiff, isCommenting: comments.length > 0 || (isInDiff && field.purpose !== null) }),

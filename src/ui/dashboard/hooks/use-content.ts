@@ -3,9 +3,10 @@ import { useMemo } from 'react';
 import { PHASES, type RunEvent, taskKeyOf } from '../../../engine/log/events.ts';
 import { REPORT_FILE } from '../../../engine/log/file-names.ts';
 import { HaltError } from '../../../engine/log/halt.ts';
-import { type Asked, activeTasks, answersOf } from '../../../engine/log/queries.ts';
+import { type Asked, activeTasks, answersOf, resumeCommandOf } from '../../../engine/log/queries.ts';
 import type { RunState, SessionRecord, TaskRecord } from '../../../engine/log/state.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
+import { oneLine } from '../../../engine/text/clean.ts';
 import { askerOf } from '../../report/overview.ts';
 import type { LogReader, RunSource } from '../../source.ts';
 import { describeEvent, timeOfDay } from '../../text/events.ts';
@@ -85,6 +86,9 @@ function questionLines(asked: Asked): string[] {
 }
 
 const reportLines = ({ state, folder }: RunSource, width: number): string[] => [
+  ...(state.started?.goal && state.ended?.outcome === 'completed'
+    ? [bold('The plan is written. To read it and go on, type:'), `  ${cyan(oneLine(resumeCommandOf(state), 2000))}`, '']
+    : []),
   ...joinBlocks([haltLines(state, width, 'first'), summaryLines(state, width)]),
   dim(`Report: ${join(folder, REPORT_FILE)}`),
 ];

@@ -38,6 +38,7 @@ export function useReview(
   const file = isShown && attempt ? patchFile(attempt) : null;
   const subject = file && `${file} ${source.stamp(file)} ${task?.state}`;
   const ofPatch = useMemo(() => (file && task ? rowsOfPatch(readPatch(source.read(file) ?? '', task)) : []), [subject]);
+  const fileRows = useMemo(() => ofPatch.flatMap((row, index) => (row.kind === 'file' ? index : [])), [ofPatch]);
   const [moved, setMoved] = useState<{ subject: string | null; to: number } | null>(null);
   if (!task || !attempt || ofPatch.length === 0) return null;
 
@@ -51,7 +52,7 @@ export function useReview(
   };
   const chosen = moved?.subject === subject ? Math.min(moved.to, length - 1) : undefined;
   const cursor = chosen ?? firstChangeFrom(about.length);
-  const headings = ofPatch.flatMap((row, index) => (row.kind === 'file' ? about.length + index : []));
+  const headings = fileRows.map((index) => about.length + index);
   const fileIndex = Math.max(
     0,
     headings.findLastIndex((line) => line <= cursor),

@@ -19,8 +19,13 @@ export async function jobToGoOn(typed: Flags, run: ChosenRun, said: 'retry' | Co
   const { project, state } = run;
   const last = flagsOfLastLaunch(run);
   const place = { workspace: typed.workspace, config: last?.config ?? typed.config, demoCommand: last?.demoCommand };
-  if (said !== 'retry' && said.type === 'revise')
-    return { flags: flagsForAddedTask(place, run, await addToStoppedRun(run, said)), first: null };
+  if (said !== 'retry' && said.type === 'revise') {
+    const added = await addToStoppedRun(run, said);
+    if (added.isAlone || state.ended?.outcome === 'completed')
+      return { flags: flagsForAddedTask(place, run, added), first: null };
+    // The run then goes on, or halts again where it had.
+    return { flags: { ...(last ?? flagsOfRun(place, run)), firstTask: added.key, retryFailed: true }, first: null };
+  }
   if (said !== 'retry' && (said.type === 'redo' || said.type === 'undo') && state.ended?.outcome === 'completed') {
     const isForNextRun = await isMergedForGood(adapters, project, state);
     await reopenTask(run, said);
@@ -29,7 +34,9 @@ export async function jobToGoOn(typed: Flags, run: ChosenRun, said: 'retry' | Co
   if (!last && state.started?.goal) throw new UserError(`To go on with the plan, type: ${resumeCommandOf(state)}`);
   const first = said === 'retry' ? null : said;
   const retryFailed = Boolean(state.ended?.halt) && first?.type !== 'accept';
-  return { flags: { ...(last ?? flagsOfRun(place, run)), retryFailed }, first };
+  // A launch that has done all that it was for, such as one task, is not worth repeating.
+  const rest = state.ended?.outcome === 'completed' && { task: undefined, update: undefined };
+  return { flags: { ...(last ?? flagsOfRun(place, run)), ...rest, retryFailed }, first };
 }
 
 /** Null if it kept none. */

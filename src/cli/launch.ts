@@ -129,7 +129,7 @@ async function launchOn(
     complain(problem);
   });
   engine.on('event', (event) => {
-    const isOnlyHalfWay = project.goal && flags.yes && state.ended?.outcome === 'completed';
+    const isOnlyHalfWay = ((project.goal && flags.yes) || flags.firstTask) && state.ended?.outcome === 'completed';
     if (!isOnlyHalfWay) notifier.hear(event, state, paths.runFolder);
   });
   const traces = settings.otel.enabled ? await traceRun(engine) : null;

@@ -51,6 +51,8 @@ export interface Flags extends ProjectPaths {
   planning?: GoalRequest;
   /** The plan is then approved unread, and carried out by the same runner. */
   runsPlan?: boolean;
+  /** The key of a task that gets a launch of its own first, whatever stands before it. */
+  firstTask?: string;
   /** Set in the demo: the command that resumes it. */
   demoCommand?: string;
   /** Unset for a launch that updates the run at its end. */

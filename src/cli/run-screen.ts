@@ -22,6 +22,7 @@ import type { FullScreenOptions } from '../ui/dashboard/full-screen.tsx';
 import { FullScreen } from '../ui/dashboard/full-screen.tsx';
 import type { Choice } from '../ui/dashboard/screen.ts';
 import { printLines } from '../ui/plain/print.ts';
+import type { RunSource } from '../ui/source.ts';
 import { beforeAnyRun } from '../ui/source.ts';
 import { unsentCommentsLines } from '../ui/text/needs.ts';
 import { recapOf } from '../ui/text/recap.ts';
@@ -66,8 +67,10 @@ export class RunScreen {
   static async attach(project: Project, flags: Flags, runId: string): Promise<RunResult> {
     const client = new RunClient(project.stateFolder, 'dashboard');
     const source = await client.open(runId, MAX_CONNECT_MS);
-    const recap =
-      describeRefusedStart(project) ?? recapOf(source.state, readLastLook(source.folder), source.alive, Date.now());
+    const [refused, look] = [describeRefusedStart(project), readLastLook(source.folder)];
+    const recapNow = ({ state, alive, folder }: RunSource): string | null =>
+      refused ?? recapOf(state, folder === source.folder ? look : null, alive, Date.now());
+    const recap = recapNow(source) === null ? null : recapNow;
     const ofRun = withChecklistOf(project, source.state);
     const session = new RunScreen(ofRun, flags, client, { source, preview: null, isStarter: false, recap });
     session.listenTo(source);

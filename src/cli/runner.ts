@@ -77,11 +77,11 @@ export class Runner {
   }
 
   private async carryOut({ flags, first }: Job): Promise<number> {
-    const { planning, runsPlan, ...ofRun } = flags;
+    const { planning, runsPlan, firstTask, ...ofRun } = flags;
     const code = await this.launchUntilEnded(flags, first);
-    if (!planning || !runsPlan || code !== EXIT_CODE.done) return code;
-    await approveUnread(ofRun);
-    return this.launchUntilEnded(ofRun, null);
+    if (code !== EXIT_CODE.done || (!runsPlan && firstTask === undefined)) return code;
+    if (runsPlan) await approveUnread(ofRun);
+    return this.launchUntilEnded({ ...ofRun, retryFailed: ofRun.retryFailed && firstTask === undefined }, null);
   }
 
   private async launchUntilEnded(flags: Flags, first: Command | null): Promise<number> {

@@ -188,7 +188,7 @@ export function launchOptions(wiring: Wiring, flags: Flags): LaunchOptions {
     launchId: lock.launchId,
     resumeCommand: resumeCommand(flags),
     rules: givenRules(wiring, Boolean(flags.allowDirty)),
-    task: flags.task ?? null,
+    task: flags.firstTask ?? flags.task ?? null,
     update: flags.update ?? 'atEnd',
     agentFlags: { agent, model, oneShot, interactive, acp },
     maxTasks: flags.maxTasks ?? null,

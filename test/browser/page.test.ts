@@ -48,7 +48,9 @@ test.each([
 test('the timeline has each lane and the wait', async () => {
   const { page } = await openPage(browser, project.runFolder(), DESKTOP);
   expect(await page.locator('.timeline > span').allInnerTexts()).toEqual(['Run', 'Lane 1', 'Lane 2', '']);
-  expect(await page.locator('.lane .waiting').first().getAttribute('title')).toMatch(/^Task \d: Waiting for a limit/);
+  expect(await page.locator('.lane .waiting').first().getAttribute('title')).toMatch(
+    /^\d\. Add .*: Waiting for a limit/,
+  );
 });
 
 test('a diff of 50,000 lines is all there, and is laid out a part at a time', async () => {

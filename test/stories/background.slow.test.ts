@@ -351,6 +351,40 @@ describe.concurrent('a review', () => {
     await project.exits(1, 'revise');
   });
 
+  test('of a halted run is dealt with first, and leaves it halted, with retry and accept', async () => {
+    const tasks = '- [ ] 1. Add one\n- [ ] 2. Add two\n- [ ] 3. Add three\n';
+    const project = playing({ tasks, plays: { 2: FAILS }, settings: NOTIFIES });
+    await project.exits(2);
+    const terminal = await attached(project, 'a accept');
+    terminal.type('3[cShorter.\r');
+    await terminal.shows('1 comment to send');
+    terminal.type('vy');
+    await until(() => project.events('run.ended').length === 3);
+    await project.exits(2, 'status', '--wait');
+    await terminal.shows(/Halted: BlockedByFailedTask[\s\S]*r retry +a accept/);
+    expect([project.marks(), told(project)]).toEqual(['x! x', ['run.ended', 'run.ended']]);
+    expect(project.report()).toMatch(/The comments were:[\s\S]*Shorter\./);
+    terminal.type('3');
+    await terminal.shows(/│ 1\. part1\.lua:1 .*[\s\S]*Shorter\.[\s\S]*part4\.lua/);
+    terminal.type('ay');
+    await terminal.shows('✓ Completed');
+    expect(project.marks()).toBe('xxxx');
+  });
+
+  test('of a merged run starts a new one, and leaves the old one finished', async () => {
+    const project = playing();
+    await project.exits(0, '--worktree');
+    await project.exits(0, 'merge');
+    const terminal = await attached(project, /Since it began.*2 tasks ticked[\s\S]*the work is merged/);
+    terminal.type('3cShorter.\r');
+    await terminal.shows('1 comment to send');
+    terminal.type('v');
+    await terminal.shows('as the task of a new run?');
+    terminal.type('y');
+    await terminal.shows(/part3\.lua[\s\S]*✓ Completed[\s\S]*m merge/);
+    expect(JSON.parse((await project.exits(0, 'status', '1', '--json')).stdout).tasks).toHaveLength(2);
+  });
+
   test('of a finished run can have a task redone', async () => {
     const project = playing();
     await project.exits(0, '--worktree');

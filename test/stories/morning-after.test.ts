@@ -46,6 +46,7 @@ describe('after a run that halted', () => {
     expect(project.report().match(/^## .*/gm)).toEqual([
       '## Halted: TestsFailed',
       '## Flagged: worth a look',
+      '## Worth knowing',
       '## Tasks',
       '## Checks',
     ]);

@@ -61,7 +61,7 @@ async function dashboard(type, { columns = 100, rows = 24, later = 0, more = [],
       preview={null}
       title="shop · tasks.md"
       isStarter={true}
-      banner={null}
+      recap={null}
       alert={null}
       comments={comments}
       hasSentComments={false}

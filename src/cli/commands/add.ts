@@ -53,7 +53,7 @@ export async function revise(flags: ReviseFlags, typed = ''): Promise<number> {
     ? await revisionOfPullRequest(run)
     : ways === 0
       ? revisionOfComments(kept)
-      : ({ type: 'revise', text: commentsOf(flags.from, typed) } as const);
+      : ({ type: 'revise', text: readGivenComments(flags.from, typed) } as const);
   const added = (await tellLiveRun(run, command)) ? null : await addToStoppedRun(run, command);
   dropComments(folder, kept);
   if (!added) return say(`Run ${run.runId} has the comments, and will deal with them after its other tasks.`);
@@ -63,7 +63,7 @@ export async function revise(flags: ReviseFlags, typed = ''): Promise<number> {
   return exitCodeFor(result);
 }
 
-function commentsOf(file: string | undefined, typed: string): string {
+function readGivenComments(file: string | undefined, typed: string): string {
   const remedy = '--from takes a text file of comments.';
   const text =
     file === undefined ? typed : withLineFeeds(adapters.disk.readUserFile(resolve(file), 'file', 1, remedy).text);

@@ -18,7 +18,11 @@ export function findItem({ items, tasks }: Checklist, id: string): ChecklistItem
   const atPosition = /^\d+$/.test(wanted) ? tasks[Number(wanted) - 1] : undefined;
   if (atPosition?.id === `line:${atPosition?.line}`) return atPosition;
   const ids = items.map((each) => each.id);
-  throw new UserError(`No task has the id "${id}".${suggest(id, ids)} agy-runner --dry-run lists the ids.`);
+  const isPosition = /^\d+$/.test(wanted) && ids.some((each) => each.startsWith('line:'));
+  const advice = isPosition
+    ? ` A position, from 1 to ${tasks.length}, names only a task that has no number.`
+    : suggest(id, ids);
+  throw new UserError(`No task has the id "${id}".${advice} agy-runner --dry-run lists the ids.`);
 }
 
 /** What is left to do, in order: in the whole list, or in the one box that `--task` chose. */

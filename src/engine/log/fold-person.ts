@@ -38,7 +38,13 @@ export function applyPersonEvent(state: RunState, event: PersonEvent, at: number
       reopenTask(state, event);
       break;
     case 'checklist.adding':
-      state.additions.push({ key: event.key, newTask: event.newTask, from: event.from, isWritten: false });
+      state.additions.push({
+        key: event.key,
+        newTask: event.newTask,
+        from: event.from,
+        isForNextRun: event.isForNextRun,
+        isWritten: false,
+      });
       if (event.isForNextRun) break;
       state.hasUnmergedAdditions = true;
       state.awaitingSince = null;

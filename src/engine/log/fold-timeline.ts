@@ -26,7 +26,7 @@ export function extendTimeline(state: RunState, event: RunEvent, at: number): vo
   const task = key === null ? undefined : state.tasks.get(key);
   const span: TimeSpan = {
     kind,
-    task: task ? { id: task.id, lane: task.lane, folder: task.folder } : null,
+    task: task ? { lane: task.lane, folder: task.folder } : null,
     from: now,
     to: null,
   };

@@ -156,6 +156,7 @@ function applyByType(state: RunState, event: RunEvent, at: number): void {
       applyBaseEvent(state, event);
       break;
     case 'run.ended':
+      state.endedAt = at;
       endLaunch(state, event);
       break;
     case 'session.started':

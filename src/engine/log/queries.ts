@@ -135,6 +135,10 @@ export function agentEvidenceOf({ attempts }: TaskRecord): { isOfLastAttempt: bo
   return { isOfLastAttempt: attempt === attempts.at(-1), files: [...byName.values()] };
 }
 
+/** The comments that a task was added to deal with. Null for any other task. */
+export const commentsOf = ({ additions }: RunState, task: TaskRecord): string | null =>
+  additions.find(({ key, newTask }) => key === task.key && newTask.heading !== undefined)?.newTask.quoted ?? null;
+
 export const proofOf = (task: TaskRecord): Proof | null => task.attempts.at(-1)?.submission?.proof ?? null;
 
 /** The question that the task waits to have answered. */

@@ -28,6 +28,7 @@ export interface RunState {
   launch: LaunchRecord | null;
   /** How that launch ended. Null while it goes on, and if it was killed. */
   ended: RunEnd | null;
+  endedAt: number;
   /** The newest events were logged by a command, with no runner at work. */
   isOffline: boolean;
   eventCount: number;
@@ -151,14 +152,14 @@ interface Timeline {
 export interface TimeSpan {
   kind: 'agent' | 'review' | 'checks' | 'queued' | 'waiting' | 'asking' | 'paused';
   /** As it was then. Null for the run itself. */
-  task: Pick<TaskRecord, 'id' | 'lane' | 'folder'> | null;
+  task: Pick<TaskRecord, 'lane' | 'folder'> | null;
   from: number;
   to: number | null;
 }
 
 type UserFilesLoss = Pick<EventOf<'userFiles.lost'>, 'message' | 'record'>;
 
-interface AddedTask extends Pick<EventOf<'checklist.adding'>, 'key' | 'newTask' | 'from'> {
+interface AddedTask extends Pick<EventOf<'checklist.adding'>, 'key' | 'newTask' | 'from' | 'isForNextRun'> {
   /** It is in the checklist. */
   isWritten: boolean;
 }
@@ -454,6 +455,7 @@ export const emptyState = (): RunState => ({
   started: null,
   launch: null,
   ended: null,
+  endedAt: 0,
   isOffline: false,
   eventCount: 0,
   lastEventAt: 0,

@@ -66,7 +66,7 @@ export function finishAdding({ log, checklist, approval }: Omit<AddPorts, 'secre
     checklist.file.write(source);
   }
   if (isLive) checklist.acceptTask(key, newTask);
-  readAndLogChecklist({ log, checklist });
+  if (!addition.isForNextRun) readAndLogChecklist({ log, checklist });
   log.record({ type: 'checklist.added' });
 }
 

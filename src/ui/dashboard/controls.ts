@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'react';
 import type { Command } from '../../engine/log/commands.ts';
 import type { ListedTask } from '../../engine/log/events.ts';
+import { tasksNotDone } from '../../engine/log/needs.ts';
 import { type Asked, haltedTask, openQuestions, runWait } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import type { DiffComment } from '../../engine/manage/comments.ts';
@@ -57,9 +58,9 @@ export function canLeave({ kind, choose }: Controls, screen: ScreenKind): boolea
   return kind === screen && choose !== undefined;
 }
 
-/** Whether the run has halted, or was stopped or killed, and can be told to go on. */
+/** Whether the run has come to rest with work left, and can be told to go on. */
 export function canGoOn({ isOver, state, choose }: Controls): boolean {
-  return isOver && choose !== undefined && state.ended?.outcome !== 'completed';
+  return isOver && choose !== undefined && (state.ended?.outcome !== 'completed' || tasksNotDone(state).length > 0);
 }
 
 /** What is said to a run that has no runner starts it again. */

@@ -24,8 +24,8 @@ export interface FullScreenOptions {
   agentNote?: string;
   /** This terminal starts the run. */
   isStarter: boolean;
-  /** What has happened since the person last looked. It is shown until the first key. */
-  recap: string | null;
+  /** Says what has happened since the person last looked, until their first key. */
+  recap: ((source: RunSource) => string | null) | null;
   readComments(runFolder: string): DiffComment[];
   onSend(command: Command): void;
   /** The screen shows the choice as being carried out, until `show` or `settle`. `quit` comes again for each Ctrl+C. */
@@ -47,7 +47,7 @@ export class FullScreen {
   private readonly ink: Instance;
   private source: RunSource;
   private preview: Preview | null;
-  private recap: string | null;
+  private recap: FullScreenOptions['recap'];
   private alert: string | null = null;
   private choice: Choice | null = null;
   private comments: DiffComment[] = [];
@@ -168,7 +168,7 @@ export class FullScreen {
         title={this.options.title}
         agentNote={this.options.agentNote}
         isStarter={this.options.isStarter}
-        banner={this.recap}
+        recap={this.recap}
         alert={this.alert}
         comments={this.comments}
         hasSentComments={this.hasSentComments}

@@ -79,14 +79,6 @@ export const BINDINGS: Binding[] = [
     act: (controls, key) => (/n/i.test(key) ? moveToFile : moveToTask)(controls, key === 'n' || key === ']' ? 1 : -1),
   },
   {
-    keys: ['m'],
-    label: 'm',
-    help: 'Merge a --worktree run that has ended',
-    footer: (controls) => (whyNotMerge(controls) === null ? 'merge' : null),
-    when: ({ kind, choose }) => kind !== 'preview' && choose !== undefined,
-    act: askToMerge,
-  },
-  {
     keys: ['return'],
     label: 'enter',
     help: 'Start the run from the preview, or leave a halt',
@@ -127,6 +119,14 @@ export const BINDINGS: Binding[] = [
     footer: (controls) => (failedTask(controls) ? 'accept' : 'answer'),
     when: (controls) => canTell(controls) && Boolean(failedTask(controls) ?? questionToAnswer(controls)),
     act: (controls) => (failedTask(controls) ? askToAccept(controls) : startAnswering(controls)),
+  },
+  {
+    keys: ['m'],
+    label: 'm',
+    help: 'Merge a --worktree run that has ended',
+    footer: (controls) => (whyNotMerge(controls) === null ? 'merge' : null),
+    when: ({ kind, choose }) => kind !== 'preview' && choose !== undefined,
+    act: askToMerge,
   },
   {
     keys: ['h', 'H'],

@@ -32,12 +32,15 @@ export function startComment({ review, selection, field, say }: Controls): void 
   field.open(commentPurpose(review.place, review.comment));
 }
 
-export function askToSendComments({ comments, questions, choose, selection, view }: Controls): void {
-  questions.confirm(`Send ${plural(comments.length, 'comment')} to the agent, as one more task?`, () => {
-    selection.follow();
-    view.open(null);
-    choose?.('revise');
-  });
+export function askToSendComments({ state, comments, questions, choose, selection, view }: Controls): void {
+  questions.confirm(
+    `Send ${plural(comments.length, 'comment')} to the agent, as ${state.merged ? 'the task of a new run' : 'one more task'}?`,
+    () => {
+      selection.follow();
+      view.open(null);
+      choose?.('revise');
+    },
+  );
 }
 
 /** Null if the run can be merged. */

@@ -1,10 +1,11 @@
 import { describeRejection } from '../../engine/log/commands.ts';
 import { describeFiles } from '../../engine/log/evidence.ts';
 import { REPORT_PAGE } from '../../engine/log/file-names.ts';
-import { type Needs, needsOfRun, settledFlagsOf } from '../../engine/log/needs.ts';
+import { failsOnBase, type Needs, needsOfRun, settledFlagsOf } from '../../engine/log/needs.ts';
 import {
   agentEvidenceOf,
   allRecords,
+  commentsOf,
   gapsOf,
   haltedTask,
   isWork,
@@ -12,12 +13,14 @@ import {
   sessionsOf,
 } from '../../engine/log/queries.ts';
 import type { Exchange, RunState, TaskRecord } from '../../engine/log/state.ts';
+import { shortened } from '../../engine/task/prompts/notes.ts';
 import { fenced, joined, oneLine, plainText, tailOf } from '../../engine/text/clean.ts';
 import { formatCount, formatDuration, isoTime, listSome, plural } from '../../engine/text/format.ts';
 import {
   ATTEMPT_COLUMNS,
   agentLabel,
   attemptCells,
+  caveatOnBase,
   caveatsOf,
   doneBy,
   flagKindsOf,
@@ -73,7 +76,7 @@ function sectionsOf(state: RunState): string[] {
     ...sectionsBeforeTasks(state),
     ...section(
       'Tasks',
-      roundsOf(state).flatMap((round) => accountOf(round, namesAgent)),
+      roundsOf(state).flatMap((round) => accountOf(state, round, namesAgent)),
     ),
     ...sectionsAfterTasks(state),
   ];
@@ -84,7 +87,11 @@ export const hasSeveralAgents = (state: RunState): boolean =>
 
 export function sectionsBeforeTasks(state: RunState): string[] {
   const needs = needsOfRun(state);
+  const caveats = caveatsOf(state);
+  // It is the reason for the verdict.
+  const blocker = failsOnBase(state) ? caveatOnBase(state) : null;
   return [
+    ...(blocker === null ? [] : [escaped(blocker)]),
     ...section('Questions', needs.questions.flatMap(questionOf)),
     ...section(
       'For you to do',
@@ -98,7 +105,10 @@ export function sectionsBeforeTasks(state: RunState): string[] {
     ...section('Hints that no session got', hintList(state, needs.hints)),
     ...section('Flagged: worth a look', list(needs.flags.map(flagOf))),
     ...section('Not checked', list(gapsOf(state).map(escaped))),
-    ...caveatsOf(state).map((caveat) => `> ${escaped(caveat)}`),
+    ...section(
+      'Worth knowing',
+      caveats.filter((caveat) => caveat !== blocker).map((caveat) => `> ${escaped(caveat)}`),
+    ),
     ...planningSection(state),
     ...requirementsSection(state),
   ];
@@ -212,7 +222,7 @@ function outsideCommandsSection(state: RunState): string[] {
   return section('Commands from other processes', rows.length > 0 ? [table(columns, rows)] : []);
 }
 
-function accountOf(round: Round, namesAgent: boolean): string[] {
+function accountOf(state: RunState, round: Round, namesAgent: boolean): string[] {
   const { title, record } = round;
   const outcome = [describeOutcome(round), record && `(${figuresOfTask(record, namesAgent).join(', ')})`]
     .filter(Boolean)
@@ -221,13 +231,15 @@ function accountOf(round: Round, namesAgent: boolean): string[] {
   if (!record) return [line];
   const shown = agentEvidenceOf(record).files.flatMap(({ kind, name }) => (kind === 'leftOut' ? [] : name));
   const evidence = `The agent's own account, which nothing has checked, is in ${REPORT_PAGE}: ${listSome(shown)}`;
-  return [line, ...storyOf(record), ...(shown.length > 0 ? [escaped(evidence)] : [])];
+  return [line, ...storyOf(state, record), ...(shown.length > 0 ? [escaped(evidence)] : [])];
 }
 
 /** A task's note, and what happened on its way. */
-export function storyOf(record: TaskRecord): string[] {
+export function storyOf(state: RunState, record: TaskRecord): string[] {
   const note = noteOf(record);
+  const comments = commentsOf(state, record);
   return [
+    ...(comments === null ? [] : ['The comments were:', fenced(shortened(comments, MAX_OUTPUT_CHARACTERS))]),
     ...(note === '' ? [] : [quoted(note)]),
     ...list(factsOf(record).map(escaped)),
     ...record.exchanges.flatMap(exchangeOf),

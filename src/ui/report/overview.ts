@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { quote } from '../../engine/checklist/edits.ts';
-import type { BaseComparison, TaskStatus } from '../../engine/log/events.ts';
+import type { TaskStatus } from '../../engine/log/events.ts';
 import { failsOnBase } from '../../engine/log/needs.ts';
 import {
   type Asked,
@@ -129,22 +129,22 @@ export function caveatsOf(state: RunState): string[] {
     const { branch, path } = started.worktree;
     const hasCommit = allRecords(state).some(({ commit }) => commit !== null);
     const howToMerge = hasCommit && !failsOnBase(state) ? ` Bring it over with: agy-runner merge ${started.runId}` : '';
-    if (state.base)
-      caveats.push(describeBase(state.base, started.worktree.base, unfinishedUpdate(state) ? null : started.runId));
+    const onBase = caveatOnBase(state);
+    if (onBase !== null) caveats.push(onBase);
     caveats.push(`The work is on branch ${branch}, in ${path}.${howToMerge}`);
   }
   return caveats;
 }
 
-/** `runId` is null if an update is under way already. */
-function describeBase(
-  { commitsAhead, conflicts, failure }: BaseComparison,
-  branch: string,
-  runId: string | null,
-): string {
+/** Null unless the base branch has moved. */
+export function caveatOnBase(state: RunState): string | null {
+  const { base, started } = state;
+  if (!base || !started?.worktree) return null;
+  const { commitsAhead, conflicts, failure } = base;
+  const branch = started.worktree.base;
   const moved = `${branch} has moved by ${plural(commitsAhead, 'commit')}`;
   if (conflicts.length === 0 && failure === null)
     return `${moved}. The work still merges, and "merge" checks the two together.`;
   const why = failure === null ? `conflicts with it in ${listSome(conflicts)}` : `fails on it: ${oneLine(failure)}`;
-  return `${moved}, and the work ${why}.${runId === null ? '' : ` To mend that: agy-runner update ${runId}`}`;
+  return `${moved}, and the work ${why}.${unfinishedUpdate(state) ? '' : ` To mend that: agy-runner update ${started.runId}`}`;
 }

@@ -21,15 +21,12 @@ export function recapOf(state: RunState, look: LastLook | null, alive: boolean, 
     flags > 0 && plural(flags, 'flag'),
     waited >= 1000 && `${formatSpan(waited)} of waiting`,
     ...openQuestions(state).map(({ task }) => `${task ? `task ${oneLine(task.id)}` : 'the planner'} has a question`),
-    describeEnd(state, alive, now),
+    !state.ended && !alive && 'the runner was killed',
+    state.ended && state.endedAt > at && `the run ${state.ended.outcome} at ${formatClock(state.endedAt, now)}`,
+    state.merged && 'the work is merged',
   ].filter(Boolean);
   const since = look
     ? `you last looked, at ${formatClock(at, now)}`
     : `it began at ${formatClock(Date.parse(state.started.at), now)}`;
   return `Since ${since}: ${news.length > 0 ? news.join(', ') : 'no task has ended'}.`;
-}
-
-function describeEnd({ ended, lastEventAt }: RunState, alive: boolean, now: number): string | false {
-  if (!ended) return !alive && 'the runner was killed';
-  return `the run ${ended.outcome} at ${formatClock(lastEventAt, now)}`;
 }

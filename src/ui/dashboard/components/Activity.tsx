@@ -65,7 +65,7 @@ function statusRows(props: ActivityProps, now: number): Rows {
     return { headline: dim(props.choice ? 'Starting…' : 'Nothing has been started or written.'), detail: '' };
   }
   if (state.ended) {
-    const headline = `${bold(verdictOf(state.ended))} ${dim(`at ${formatClock(state.lastEventAt, now)}`)}`;
+    const headline = `${bold(verdictOf(state.ended))} ${dim(`at ${formatClock(state.endedAt, now)}`)}`;
     return { headline, detail: describeChoice(props.choice) };
   }
   if (!alive)

@@ -69,8 +69,8 @@ interface ScreenProps {
   /** Said beside the agent's name, such as "simulated". */
   readonly agentNote?: string;
   readonly isStarter: boolean;
-  /** Stands above the panes. */
-  readonly banner: string | null;
+  /** What it says stands above the panes. */
+  readonly recap: ((source: RunSource) => string | null) | null;
   /** Takes the place of the second row of activity. */
   readonly alert: string | null;
   /** Those that wait to be sent. */
@@ -89,6 +89,7 @@ interface ScreenProps {
 }
 
 const MAX_BANNER_ROWS = 2;
+const MIN_ROWS_FOR_DIFF_AND_LANES = 28;
 
 /** The preview, the run, the halt or the summary. It holds the state that the keys change and the panes show. */
 function Screen(props: ScreenProps): ReactElement {
@@ -97,9 +98,10 @@ function Screen(props: ScreenProps): ReactElement {
   const isRunning = kind === 'running';
   const isOver = kind !== 'preview' && (state.ended !== null || !source.alive);
   const isWatchOnly = source.alive && source.whyWatchOnly !== null;
+  const recap = useMemo(() => props.recap?.(source) ?? null, [props.recap, source, source.alive, state.eventCount]);
   const rowWidth = props.size.columns - 2;
   const banner = bannerRows(
-    isWatchOnly ? `You can only watch this run, because ${source.whyWatchOnly}.` : props.banner,
+    isWatchOnly ? `You can only watch this run, because ${source.whyWatchOnly}.` : recap,
     rowWidth,
   );
   const size = { ...props.size, rows: props.size.rows - banner.length };
@@ -142,7 +144,8 @@ function Screen(props: ScreenProps): ReactElement {
     props.onReview({ isInDiff, isCommenting: comments.length > 0 || (isInDiff && field.purpose !== null) }),
   );
 
-  const allLanes = isRunning && !view.isDocument ? sideLanesOf(state) : [];
+  const isShortOfRoom = view.isDocument || (isInDiff && size.rows < MIN_ROWS_FOR_DIFF_AND_LANES);
+  const allLanes = isRunning && !isShortOfRoom ? sideLanesOf(state) : [];
   const lanes = hasRoomForLanes(size, allLanes.length) ? allLanes : [];
   const layout = layoutFor(size, view, lanes.length);
   const content = useContent({ source, preview, view, selection, asking, width: layout.viewWidth });

@@ -18,6 +18,7 @@ import wrapAnsi from 'wrap-ansi';
 const LINES_IN_STRETCH = 200;
 const MAX_LINE_CHARACTERS = 2000;
 const MIN_NUMBER_WIDTH = 3;
+const MAX_COMMENTS_SHOWN = 50;
 
 /** Consecutive lines of a hunk. */
 interface Stretch {
@@ -45,8 +46,8 @@ export function rowsOfPatch({ files, remark }: Patch): DiffRow[] {
   return remark === null ? rows : [...rows, { kind: 'text', text: yellow(remark) }];
 }
 
-/** The proof, what needs the person, and the agent's own account. */
-export function rowsAboutAttempt(task: TaskRecord, attempt: AttemptRecord): DiffRow[] {
+/** The proof, what needs the person, the `comments` that the task deals with, and the agent's own account. */
+export function rowsAboutAttempt(task: TaskRecord, attempt: AttemptRecord, comments: string | null): DiffRow[] {
   const { failure, submission } = attempt;
   const isLast = attempt === task.attempts.at(-1);
   const proof = submission?.proof;
@@ -57,6 +58,9 @@ export function rowsAboutAttempt(task: TaskRecord, attempt: AttemptRecord): Diff
     !proof && task.state === 'done' && isLast && dim('– No proof was looked for.'),
     ...(isLast ? task.flags : []).map(({ kind, message }) => `${yellow(`⚑ ${kind}:`)} ${oneLine(message)}`),
     ...(isLast ? doubtsOf(task) : []).map((doubt) => `${yellow('! Doubt:')} ${oneLine(doubt)}`),
+    ...(comments?.split(/\n\s*\n/, MAX_COMMENTS_SHOWN) ?? []).map((comment) =>
+      yellow(`│ ${oneLine(withoutQuotedLines(comment))}`),
+    ),
     isLast && noteOf(task) !== '' && dim(`> ${oneLine(noteOf(task), 200)}`),
     shown.length > 0 &&
       dim(
@@ -68,6 +72,8 @@ export function rowsAboutAttempt(task: TaskRecord, attempt: AttemptRecord): Diff
   ];
   return lines.flatMap((text) => (text ? { kind: 'text', text } : []));
 }
+
+const withoutQuotedLines = (comment: string): string => comment.replace(/\n> .*/g, '');
 
 export const isChangedLine = (row: DiffRow | undefined): boolean =>
   row?.kind === 'code' && row.line.type !== LineType.CONTEXT;

@@ -1,8 +1,8 @@
 import { useMemo, useState } from 'react';
 import { patchFile } from '../../../engine/log/file-names.ts';
 import { needsOfRun } from '../../../engine/log/needs.ts';
-import { allRecords, byCompletion } from '../../../engine/log/queries.ts';
-import type { RunState } from '../../../engine/log/state.ts';
+import { allRecords, commentsOf } from '../../../engine/log/queries.ts';
+import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import type { CommentPlace, DiffComment } from '../../../engine/manage/comments.ts';
 import { nameOfPlace } from '../../../engine/manage/comments.ts';
 import { lastJudgedAttempt } from '../../report/overview.ts';
@@ -42,7 +42,7 @@ export function useReview(
   const [moved, setMoved] = useState<{ subject: string | null; to: number } | null>(null);
   if (!task || !attempt || ofPatch.length === 0) return null;
 
-  const about = rowsAboutAttempt(task, attempt);
+  const about = rowsAboutAttempt(task, attempt, commentsOf(source.state, task));
   const length = about.length + ofPatch.length;
   const rowAt = (line: number): DiffRow | undefined => about[line] ?? ofPatch[line - about.length];
   const firstChangeFrom = (heading: number): number => {
@@ -97,13 +97,14 @@ export function useReview(
 /** The place in the list at which a review begins: the round that was just done, or what needs the person most. */
 export function reviewIndexOf(state: RunState, liveIndex: number): number {
   const judged = allRecords(state).filter((task) => state.tasks.get(task.key) === task && lastJudgedAttempt(task));
-  const last = judged.toSorted(byCompletion).at(-1);
-  const isRound = state.additions.some(({ key, newTask }) => key === last?.key && newTask.heading !== undefined);
+  const endOf = ({ attempts }: TaskRecord): number => attempts.findLast(({ endedAt }) => endedAt)?.endedAt ?? 0;
+  const last = judged.toSorted((one, other) => endOf(one) - endOf(other)).at(-1);
+  const isRound = last !== undefined && (last.reopened !== null || commentsOf(state, last) !== null);
   const { questions, failures, doubts, flags } = needsOfRun(state);
   const inNeed = [
+    ...(isRound ? [last] : []),
     ...questions.map(({ task }) => task),
     ...failures.map(({ record }) => record),
-    ...(isRound || last?.reopened ? [last] : []),
     ...doubts.map(({ task }) => task),
     ...flags.flatMap(({ tasks }) => tasks),
   ];

@@ -8,7 +8,7 @@ export class Html {
 type Part = Html | string | number | false | null | undefined | Part[];
 
 /** No link and no image is made of anybody's words, so the page leads nowhere and loads nothing. */
-const markdownIt = new MarkdownIt({ html: false }).disable(['link', 'image', 'autolink', 'reference']);
+const markdownIt = new MarkdownIt({ html: false, breaks: true }).disable(['link', 'image', 'autolink', 'reference']);
 
 /** A template in which every string is escaped. */
 export function html(template: TemplateStringsArray, ...parts: Part[]): Html {

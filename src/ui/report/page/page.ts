@@ -72,9 +72,9 @@ ${verdict}
 </header>
 <main>
 ${markdown(sectionsBeforeTasks(state))}
-${renderTimeline(state)}
+${renderTimeline(state, mask)}
 ${rounds.length > 0 && html`<h2>Tasks</h2>`}
-${rounds.map((round) => renderRound(round, isOpen(round), making))}
+${rounds.map((round) => renderRound(state, round, isOpen(round), making))}
 ${markdown(sectionsAfterTasks(state))}
 </main>
 </body>
@@ -82,7 +82,7 @@ ${markdown(sectionsAfterTasks(state))}
 `.source;
 }
 
-function renderRound(round: Round, isOpen: boolean, making: Making): Html {
+function renderRound(state: RunState, round: Round, isOpen: boolean, making: Making): Html {
   const { mask, namesAgent } = making;
   const { title, status, record } = round;
   const heading = html`<span class="mark ${status}" title="${status}">${MARKS[status]}</span> <b>${mask(title)}</b>
@@ -92,7 +92,7 @@ function renderRound(round: Round, isOpen: boolean, making: Making): Html {
   const patch = attempt && readPatch(mask(making.read(patchFile(attempt)) ?? ''), record);
   return html`<details class="task" id="${anchorOf(record.folder)}"${isOpen && html` open`}><summary>${heading}</summary>
 <p class="quiet">${mask(figuresOfTask(record, namesAgent).join(' · '))}</p>
-${fromMarkdown(mask(storyOf(record).join('\n\n')))}
+${fromMarkdown(mask(storyOf(state, record).join('\n\n')))}
 ${renderEvidence(record, making)}
 ${patch && renderDiff(patch, record.id, isOpen, making.diffs)}
 </details>

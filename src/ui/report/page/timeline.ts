@@ -1,7 +1,8 @@
-import { HEAD_LANE } from '../../../engine/log/queries.ts';
+import { allRecords, HEAD_LANE } from '../../../engine/log/queries.ts';
 import type { RunState, TimeSpan } from '../../../engine/log/state.ts';
 import { formatDuration } from '../../../engine/text/format.ts';
 import { timeOfDay } from '../../text/events.ts';
+import { titleOf } from '../overview.ts';
 import { type Html, html } from './html.ts';
 
 const NAMES: Record<TimeSpan['kind'], string> = {
@@ -23,7 +24,9 @@ const MIN_MS_WITHOUT_SECONDS = 600_000;
 export const anchorOf = (taskFolder: string): string => taskFolder.replace(/\W+/g, '-');
 
 /** What each lane was doing when. Time in which no runner was alive is left out. */
-export function renderTimeline({ timeline, elapsedMs: total }: RunState): Html | null {
+export function renderTimeline(state: RunState, mask: (text: string) => string): Html | null {
+  const { timeline, elapsedMs: total } = state;
+  const titles = new Map(allRecords(state).map((task) => [task.folder, mask(titleOf(task, 60))]));
   const spans = timeline.spans.map((span) => ({ ...span, to: span.to ?? total })).filter(({ from, to }) => to > from);
   if (spans.length === 0) return null;
   const percent = (milliseconds: number): string => `${((100 * milliseconds) / total).toFixed(3)}%`;
@@ -33,7 +36,7 @@ export function renderTimeline({ timeline, elapsedMs: total }: RunState): Html |
     return total < MIN_MS_WITHOUT_SECONDS ? time : time.slice(0, 'hh:mm'.length);
   };
   const describe = ({ kind, task, from, to }: (typeof spans)[number]): string =>
-    `${task ? `Task ${task.id}: ` : ''}${NAMES[kind]}, ${formatDuration(to - from)} from ${clockAt(from)}`;
+    `${task ? `${titles.get(task.folder)}: ` : ''}${NAMES[kind]}, ${formatDuration(to - from)} from ${clockAt(from)}`;
 
   const lanes = [...new Set(spans.map(({ task }) => task?.lane ?? null))].sort(
     (one, other) => (one ?? -1) - (other ?? -1),
@@ -45,7 +48,7 @@ export function renderTimeline({ timeline, elapsedMs: total }: RunState): Html |
       .map((span) => {
         const { kind, task, from, to } = span;
         const link = task && html` href="#${anchorOf(task.folder)}" tabindex="-1"`;
-        return html`<a class="${kind}"${link} title="${describe(span)}" style="left:${percent(from)};width:${percent(to - from)}">${kind === 'agent' && task?.id}</a>`;
+        return html`<a class="${kind}"${link} title="${describe(span)}" style="left:${percent(from)};width:${percent(to - from)}">${kind === 'agent' && task && titles.get(task.folder)}</a>`;
       });
     const name = lane === null ? 'Run' : lane === HEAD_LANE ? 'Tasks' : `Lane ${lane}`;
     return html`<span>${name}</span><div class="lane">${bars}${resumes}</div>`;

@@ -11,9 +11,9 @@ process.on('exit', setup());
 const project = new Project({ tasks: null, settings: null }).offerSandbox();
 const terminal = new Terminal(project, ['demo', '--jobs', '3'], { cols: 118, rows: 28 });
 await terminal.shows(/✓.3\. Format[\s\S]*Lane 3/);
-terminal.type('3kkkkkk');
+terminal.type('3');
 for (let moves = 0; moves < 20 && !/›3\. Format/.test(terminal.text()); moves++) {
-  terminal.type(']');
+  terminal.type(/›[12]\. /.test(terminal.text()) ? ']' : '[');
   await new Promise((drawn) => setTimeout(drawn, 100));
 }
 terminal.type('cUse Intl.NumberFormat, so that 1,250.00 gets its comma.\r');

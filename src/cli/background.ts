@@ -40,9 +40,9 @@ export function leavingLines({ started }: RunState, project: Project, flags: Fla
   const needsApproval = started?.goal && !flags.runsPlan;
   return [
     `${run} goes on in the background.`,
-    `  ${command('attach')}  opens its dashboard`,
-    `  ${command('status', '--wait')}  waits for its end`,
-    `  ${command('stop')}  stops it`,
+    `  To open its dashboard: ${command('attach')}`,
+    `  To wait for its end:   ${command('status', '--wait')}`,
+    `  To stop it:            ${command('stop')}`,
     ...(needsApproval
       ? [plainText(`When the plan is written, approve it with: ${commandOn(project, 'approve')}`)]
       : []),

@@ -264,6 +264,13 @@ describe('the Diff view', () => {
     ]);
   });
 
+  test('puts a comment that is begun above the diff on the first file, and takes none of it for keys', async () => {
+    const { press, comments, calls } = await dashboard('session.started', withPatch());
+    await press('3', 'g', 'c', ...'please say why', 'return');
+    expect(comments).toMatchObject([{ path: 'a.js', line: null, text: 'please say why' }]);
+    expect(calls).toEqual([]);
+  });
+
   test('keeps a comment that is being typed when the run ends', async () => {
     const { press, happen, shows, comments } = await dashboard('session.started', withPatch());
     await press('3', 'c', ...'Not ');

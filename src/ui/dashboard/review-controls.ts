@@ -25,7 +25,7 @@ export function moveToTask({ state, selection, say }: Controls, by: 1 | -1): voi
 
 export function startComment({ review, selection, field, say }: Controls): void {
   if (!review?.place) {
-    say('Move to a line of the diff, or to the name of a file, to comment on it.');
+    say('There is no file here to comment on.');
     return;
   }
   selection.pin();

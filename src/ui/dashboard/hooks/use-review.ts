@@ -36,8 +36,11 @@ export function useReview(
 ): Review | null {
   const { task, attempt } = selection;
   const file = isShown && attempt ? patchFile(attempt) : null;
-  const subject = file && `${file} ${source.stamp(file)} ${task?.state}`;
-  const ofPatch = useMemo(() => (file && task ? rowsOfPatch(readPatch(source.read(file) ?? '', task)) : []), [subject]);
+  const subject = file && `${file} ${source.stamp(file)}`;
+  const ofPatch = useMemo(
+    () => (file && task ? rowsOfPatch(readPatch(source.read(file) ?? '', task)) : []),
+    [subject, task?.state],
+  );
   const fileRows = useMemo(() => ofPatch.flatMap((row, index) => (row.kind === 'file' ? index : [])), [ofPatch]);
   const [moved, setMoved] = useState<{ subject: string | null; to: number } | null>(null);
   if (!task || !attempt || ofPatch.length === 0) return null;
@@ -60,7 +63,9 @@ export function useReview(
   const byPlace = new Map(comments.map((comment) => [nameOfPlace(comment), comment.text]));
   const commentAt = (place: CommentPlace | null): string | undefined =>
     place ? byPlace.get(nameOfPlace(place)) : undefined;
-  const place = placeOfRow(rowAt(cursor), task, attempt);
+  // From a row that takes no comment, it goes to the file. Refused, its letters would be taken for keys.
+  const place =
+    placeOfRow(rowAt(cursor), task, attempt) ?? placeOfRow(rowAt(headings[fileIndex] ?? cursor), task, attempt);
   const moveTo = (to: number): true => {
     selection.pin();
     setMoved({ subject, to });

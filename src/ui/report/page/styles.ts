@@ -47,6 +47,7 @@ summary { cursor: pointer; }
 .waiting, .asking, .paused { background: repeating-linear-gradient(135deg, var(--stripe) 0 3px, transparent 3px 6px); }
 
 .task { margin: .5rem 0; padding: .5rem .8rem; border: 1px solid var(--line); border-radius: 8px; }
+.task blockquote { max-height: 18rem; overflow: auto; }
 .task:target { border-color: var(--agent); }
 .outcome { display: block; }
 .evidence { margin: .8rem 0; padding: .6rem .8rem; border: 1px dashed var(--line); border-radius: 6px; }

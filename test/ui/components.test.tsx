@@ -244,7 +244,7 @@ describe('the Diff view', () => {
 
   test('opens at the file that a flag names, in the colours of its language', async () => {
     const flagged = ({ state }) =>
-      [...state.tasks.values()][0].flags.push({ kind: 'stub', message: 'z.py has a stub' });
+      Object.assign([...state.tasks.values()][0], { flags: [{ kind: 'stub', message: 'z.py has a stub' }] });
     const { press, styled } = await dashboard('session.started', withPatch(flagged));
     expect(await press('3')).toMatch(/✓›1\. Add one[\s\S]*⚑ stub: z\.py has a stub[\s\S]*z\.py \+1[\s\S]*a\.js/);
     expect(styled()).toContain('\x1b[33mprint');

@@ -1,9 +1,3 @@
-import { goalOfIssue } from '../engine/goal/generated-plan.ts';
-import { approveUnread, hasRunToResume } from './approve-unread.ts';
-import type { RunResult } from './background.ts';
-import { onStopSignal } from './exit.ts';
-import { startRun } from './start-run.ts';
-import { assertIsPerson } from './tell-run.ts';
 // `plan` and `--goal`. Each stage is skipped if it has been done, so typing the command again resumes anywhere.
 
 import { requireRepository } from '../adapters/git/locate.ts';
@@ -17,16 +11,20 @@ import {
   readPlanToApprove,
   recordApproval,
 } from '../engine/goal/approval.ts';
-import { checklistFor, readGoal } from '../engine/goal/generated-plan.ts';
+import { checklistFor, goalOfIssue, readGoal } from '../engine/goal/generated-plan.ts';
 import { recordOf } from '../engine/goal/plan-record.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import { plainText } from '../engine/text/clean.ts';
 import { printLines } from '../ui/plain/print.ts';
 import { adapters } from './adapters.ts';
+import { approveUnread, hasRunToResume } from './approve-unread.ts';
 import { askYesOrNo } from './ask.ts';
-import { reportFailedLaunch } from './exit.ts';
+import type { RunResult } from './background.ts';
+import { onStopSignal, reportFailedLaunch } from './exit.ts';
 import { printPlan, viewOfPlan } from './plan-view.ts';
 import { type Flags, loadProject, wantsDashboard } from './project.ts';
+import { startRun } from './start-run.ts';
+import { assertIsPerson } from './tell-run.ts';
 
 interface Request {
   goal: string | undefined;

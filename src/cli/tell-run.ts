@@ -1,8 +1,6 @@
-import { sendToLiveRun } from '../adapters/socket/send-command.ts';
-import type { RunHeading } from '../engine/log/ports.ts';
-import { writeReports } from './write-reports.ts';
 // What the commands have in common that tell a run something from another terminal.
 
+import { sendToLiveRun } from '../adapters/socket/send-command.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { claimOfChecklist } from '../adapters/store/lock.ts';
 import { readChecklistOf } from '../adapters/store/project.ts';
@@ -16,6 +14,7 @@ import { UserError } from '../engine/errors.ts';
 import { runPaths, withChecklistOf } from '../engine/land/run-paths.ts';
 import { type Command, describeRejection, MAX_MESSAGE_CHARACTERS } from '../engine/log/commands.ts';
 import { runFolder } from '../engine/log/file-names.ts';
+import type { RunHeading } from '../engine/log/ports.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
 import { plainText } from '../engine/text/clean.ts';
@@ -23,6 +22,7 @@ import { printLines } from '../ui/plain/print.ts';
 import { adapters } from './adapters.ts';
 import { type Flags, loadProject } from './project.ts';
 import { chooseRun, openLog } from './saved-run.ts';
+import { writeReports } from './write-reports.ts';
 
 export interface ChosenRun {
   /** With the run's own checklist. */

@@ -1,3 +1,7 @@
+// Takes in what a session has left in `AGY_RUNNER_EVIDENCE`. The agent chooses all of it, so nothing there is trusted.
+
+import { lstatSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { UserError } from '../../engine/errors.ts';
 import type { AgentEvidence } from '../../engine/log/evidence.ts';
 import { shortened } from '../../engine/task/prompts/notes.ts';
@@ -6,10 +10,6 @@ import { formatBytes, listSome } from '../../engine/text/format.ts';
 import { ensureParentDir, namesIn } from '../store/folders.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
 import { decodeText } from '../store/text-file.ts';
-// Takes in what a session has left in `AGY_RUNNER_EVIDENCE`. The agent chooses all of it, so nothing there is trusted.
-
-import { lstatSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 
 const MAX_FILES = 12;
 const MAX_DEPTH = 3;

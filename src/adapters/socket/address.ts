@@ -1,6 +1,3 @@
-import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
-import { isWindows } from '../process/platform.ts';
-import { namesIn } from '../store/folders.ts';
 // Where runners listen. On Windows that is a named pipe, to which only its owner may write.
 
 import { randomBytes } from 'node:crypto';
@@ -8,6 +5,9 @@ import { lstatSync, mkdirSync, rmSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { codeOf, messageOf, UserError } from '../../engine/errors.ts';
+import { isWindows } from '../process/platform.ts';
+import { namesIn } from '../store/folders.ts';
 
 /** The path of a socket may have 103 bytes on macOS, and Node cuts a longer one short without a word. */
 const MAX_TEMP_FOLDER_BYTES = 60;

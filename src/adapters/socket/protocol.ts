@@ -1,11 +1,11 @@
-import { commandSchema, receiptSchema } from '../../engine/log/commands.ts';
-import { FORMAT_VERSION, runEventSchema } from '../../engine/log/events.ts';
-import { LineSplitter, parseJson } from '../process/lines.ts';
 // What a runner and its clients say to each other: one JSON object a line. The client speaks first.
 
 import type { Socket } from 'node:net';
 import * as z from 'zod';
 import { version } from '../../../package.json';
+import { commandSchema, receiptSchema } from '../../engine/log/commands.ts';
+import { FORMAT_VERSION, runEventSchema } from '../../engine/log/events.ts';
+import { LineSplitter, parseJson } from '../process/lines.ts';
 
 /** `hello` and `refused` must stay as they are in every release, so that any two can tell that they differ. */
 export const PROTOCOL_VERSION = `${version}, format ${FORMAT_VERSION}`;

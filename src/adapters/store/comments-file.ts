@@ -1,15 +1,15 @@
+// The comments that wait to be sent. Several dashboards may share them, so each change reads the file first.
+
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import * as z from 'zod';
 import { UserError } from '../../engine/errors.ts';
 import { COMMENTS_FILE } from '../../engine/log/file-names.ts';
 import type { DiffComment } from '../../engine/manage/comments.ts';
 import { commentSchema, nameOfPlace } from '../../engine/manage/comments.ts';
 import { parseJson } from '../process/lines.ts';
 import { readIfThere, replaceFile } from './text-file.ts';
-// The comments that wait to be sent. Several dashboards may share them, so each change reads the file first.
-
-import { rmSync } from 'node:fs';
-import { join } from 'node:path';
-import * as z from 'zod';
 
 /** Throws a `UserError` if the file is damaged, so that it is never written over. */
 export function readComments(runFolder: string): DiffComment[] {

@@ -1,13 +1,12 @@
-import { existsSync } from 'node:fs';
-import { parseJson } from '../process/lines.ts';
-import { usersStateFolder } from './runs.ts';
-import { readIfThere, replaceFile } from './text-file.ts';
 // Why the last run in the background could not start, if its terminal had gone by then. Such a run leaves no log.
 
 import { hash } from 'node:crypto';
-import { mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import * as z from 'zod';
+import { parseJson } from '../process/lines.ts';
+import { usersStateFolder } from './runs.ts';
+import { readIfThere, replaceFile } from './text-file.ts';
 
 const refusedStartSchema = z.object({ at: z.number(), reason: z.string() });
 type RefusedStart = z.infer<typeof refusedStartSchema>;

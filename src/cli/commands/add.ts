@@ -1,3 +1,6 @@
+// The commands that give a run one more task.
+
+import { resolve } from 'node:path';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import { dropComments, readComments } from '../../adapters/store/comments-file.ts';
 import { checklistName } from '../../engine/checklist/project.ts';
@@ -20,9 +23,6 @@ import type { Flags } from '../project.ts';
 import { startRun } from '../start-run.ts';
 import type { ChosenRun } from '../tell-run.ts';
 import { messageFrom, runToTell, say, tellLiveRun } from '../tell-run.ts';
-// The commands that give a run one more task.
-
-import { resolve } from 'node:path';
 
 export async function add(flags: Flags, typed = ''): Promise<number> {
   const run = await runToTell(flags);

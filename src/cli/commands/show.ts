@@ -1,36 +1,30 @@
+// The commands that show a run, and change nothing.
+
+import { once } from 'node:events';
+import { join } from 'node:path';
 import { openInBrowser } from '../../adapters/host/browser.ts';
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import type { FollowedRun } from '../../adapters/socket/followed-run.ts';
 import { RunClient } from '../../adapters/socket/run-client.ts';
 import { readComments } from '../../adapters/store/comments-file.ts';
-import { isLive } from '../../adapters/store/lock.ts';
-import type { Project } from '../../engine/checklist/project.ts';
-import { GitError, UserError } from '../../engine/errors.ts';
-import { compareWithBase } from '../../engine/land/base-branch.ts';
-import { asWorktreeRun } from '../../engine/land/run-paths.ts';
-import type { BaseComparison } from '../../engine/log/events.ts';
-import { REPORT_PAGE } from '../../engine/log/file-names.ts';
-import { EXIT_CODE } from '../../engine/log/halt.ts';
-import { exitCodeOf } from '../../engine/log/queries.ts';
-import type { RunState } from '../../engine/log/state.ts';
-import { unsentCommentsLines } from '../../ui/text/needs.ts';
-import { describeRefusedStart, exitCodeFor } from '../background.ts';
-import { onStopSignal } from '../exit.ts';
-// The commands that show a run, and change nothing.
-
-import { once } from 'node:events';
-import { join } from 'node:path';
 import { JournalReader } from '../../adapters/store/journal.ts';
+import { isLive } from '../../adapters/store/lock.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
 import { quote } from '../../engine/checklist/edits.ts';
+import type { Project } from '../../engine/checklist/project.ts';
+import { GitError, UserError } from '../../engine/errors.ts';
 import { objectionTo } from '../../engine/goal/approval.ts';
+import { compareWithBase } from '../../engine/land/base-branch.ts';
 import { isMerged } from '../../engine/land/merge-state.ts';
-import { withChecklistOf } from '../../engine/land/run-paths.ts';
-import { REPORT_FILE, runFolder } from '../../engine/log/file-names.ts';
+import { asWorktreeRun, withChecklistOf } from '../../engine/land/run-paths.ts';
+import type { BaseComparison } from '../../engine/log/events.ts';
+import { REPORT_FILE, REPORT_PAGE, runFolder } from '../../engine/log/file-names.ts';
+import { EXIT_CODE } from '../../engine/log/halt.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
-import { lastSession } from '../../engine/log/queries.ts';
+import { exitCodeOf, lastSession } from '../../engine/log/queries.ts';
 import { readRunSummaries } from '../../engine/log/run-summary.ts';
+import type { RunState } from '../../engine/log/state.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followPlain } from '../../ui/plain/follow.ts';
@@ -38,9 +32,11 @@ import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
 import { colourDiff, countByFile, isBinaryData, statLines } from '../../ui/text/diff.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { logSections } from '../../ui/text/logs.ts';
+import { unsentCommentsLines } from '../../ui/text/needs.ts';
 import { eventLines, runListLines, statusLines } from '../../ui/text/status.ts';
 import { adapters } from '../adapters.ts';
-import { complain } from '../exit.ts';
+import { describeRefusedStart, exitCodeFor } from '../background.ts';
+import { complain, onStopSignal } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
 import { chooseRun, openSavedRun, runsNamedBy } from '../saved-run.ts';
 

@@ -1,6 +1,6 @@
-import { untilRunnerHasGone } from '../../adapters/store/lock.ts';
 // The commands that tell a run something from another terminal.
 
+import { untilRunnerHasGone } from '../../adapters/store/lock.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { UserError } from '../../engine/errors.ts';
 import { type Asked, answerTo, isFinished, openQuestions } from '../../engine/log/queries.ts';

@@ -1,11 +1,10 @@
-import { oneLine } from '../text/clean.ts';
 // Where the plan for a goal lies.
 
 import { hash } from 'node:crypto';
 import { basename, dirname, join, parse, posix, resolve } from 'node:path';
 import { checklistName, type Disk, type GoalRequest, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
-import { plainText, withLineFeeds } from '../text/clean.ts';
+import { oneLine, plainText, withLineFeeds } from '../text/clean.ts';
 import { isoTime } from '../text/format.ts';
 import { relativeInside } from '../text/paths.ts';
 import { DOCUMENT_OF } from './documents.ts';

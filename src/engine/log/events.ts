@@ -1,15 +1,19 @@
-import { AGENT_NAMES } from '../config/choices.ts';
-import { PERMISSIONS } from '../config/task-options.ts';
-import { feedbackSchema } from './commands.ts';
-import { agentEvidenceSchema } from './evidence.ts';
 // The events of the current format, as they are stored. `state.ts` has what they fold to, and `public-json.ts` has
 // what `--json` prints. A change here that a released build could not read needs a new format and an upgrade.
 // Secrets are masked in every string that is not `exact`.
 
 import * as z from 'zod';
-import { TASK_KINDS } from '../config/task-options.ts';
-import { commandSchema, commandSourceSchema } from './commands.ts';
-import { evidenceSchema, failureSchema, flagSchema, proofSchema, testCountsSchema } from './evidence.ts';
+import { AGENT_NAMES } from '../config/choices.ts';
+import { PERMISSIONS, TASK_KINDS } from '../config/task-options.ts';
+import { commandSchema, commandSourceSchema, feedbackSchema } from './commands.ts';
+import {
+  agentEvidenceSchema,
+  evidenceSchema,
+  failureSchema,
+  flagSchema,
+  proofSchema,
+  testCountsSchema,
+} from './evidence.ts';
 import { haltSchema } from './halt.ts';
 import { exact } from './masking.ts';
 

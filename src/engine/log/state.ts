@@ -1,10 +1,10 @@
-import type { AgentFlags, BaseComparison, Update } from './events.ts';
-import type { AgentEvidence } from './evidence.ts';
 // What the events of a run fold to. None of this is stored, so it can change freely.
 
 import type { TaskKind } from '../config/task-options.ts';
 import type { Command, Reopening } from './commands.ts';
 import type {
+  AgentFlags,
+  BaseComparison,
   BaselineSummary,
   EventOf,
   Goal,
@@ -16,9 +16,10 @@ import type {
   Reopened,
   Requirement,
   SessionEnd,
+  Update,
   Worktree,
 } from './events.ts';
-import type { Evidence, Failure, Flag, Proof } from './evidence.ts';
+import type { AgentEvidence, Evidence, Failure, Flag, Proof } from './evidence.ts';
 import type { Halt } from './halt.ts';
 
 /** The whole state: everything that resume, the dashboard, `status` and the report know. */

@@ -1,10 +1,10 @@
+// Comments on the lines of a task's diff, which go out together as one `revise`.
+
+import * as z from 'zod';
 import { UserError } from '../errors.ts';
 import type { CommandOf } from '../log/commands.ts';
 import { MAX_COMMENTS_CHARACTERS } from '../log/commands.ts';
 import { oneLine, plainText } from '../text/clean.ts';
-// Comments on the lines of a task's diff, which go out together as one `revise`.
-
-import * as z from 'zod';
 
 const MAX_QUOTED_CHARACTERS = 300;
 

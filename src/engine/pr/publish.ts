@@ -1,3 +1,6 @@
+// `pr`: the only thing that pushes.
+
+import { join } from 'node:path';
 import type { Disk, Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
 import { startOfRun } from '../land/base-branch.ts';
@@ -13,9 +16,6 @@ import { relativePath } from '../text/paths.ts';
 import type { GitHub, Remotes } from './ports.ts';
 import type { PushTarget } from './target.ts';
 import { chooseRemote } from './target.ts';
-// `pr`: the only thing that pushes.
-
-import { join } from 'node:path';
 
 const BODY_FILE = 'pull-request.md';
 const MAX_COMMITS_NAMED = 10;

@@ -1,6 +1,3 @@
-import type { LateHints } from '../../../engine/session/ports.ts';
-import type { SessionLaunch } from '../transport.ts';
-import type { AcpTurn } from './acp-turn.ts';
 // Sends a session's prompt, and the hints that come while the agent works on it.
 
 import { setImmediate } from 'node:timers/promises';
@@ -12,6 +9,9 @@ import {
   RequestError,
 } from '@agentclientprotocol/sdk';
 import * as z from 'zod';
+import type { LateHints } from '../../../engine/session/ports.ts';
+import type { SessionLaunch } from '../transport.ts';
+import type { AcpTurn } from './acp-turn.ts';
 
 const LOOK_FOR_HINTS_MS = 250;
 /** An extension of the protocol, which the adapters for Codex and Claude Code have. It adds text to a turn. */

@@ -1,9 +1,16 @@
-import { FOLDER_MODE } from '../entries.ts';
 // Makes a commit's tree by editing only the folders that change. An index would cost time for every file in the repository.
 
 import { posix } from 'node:path';
 import { parentsOf } from '../../store/file-entries.ts';
-import { type Entries, type Entry, joinNul, limitedTo, readTreeListing, SUBMODULE_MODE } from '../entries.ts';
+import {
+  type Entries,
+  type Entry,
+  FOLDER_MODE,
+  joinNul,
+  limitedTo,
+  readTreeListing,
+  SUBMODULE_MODE,
+} from '../entries.ts';
 import type { CommitTarget } from './target.ts';
 
 const TOP = '.';

@@ -1,17 +1,15 @@
-import type { NewTask } from '../../log/events.ts';
-import { parseUsersJson } from '../../text/json.ts';
-import type { Insertion } from '../model.ts';
-import { optionsComment } from '../new-box.ts';
 // What the formats that are JSON have in common: a list of tasks, each with one value that says how far it is.
 
 import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser';
 import { mergeOptions, type WrittenOptions } from '../../config/task-options.ts';
 import { UserError } from '../../errors.ts';
-import type { TaskStatus } from '../../log/events.ts';
+import type { NewTask, TaskStatus } from '../../log/events.ts';
 import { oneLine } from '../../text/clean.ts';
 import { isMapping } from '../../text/data.ts';
 import { listSome } from '../../text/format.ts';
+import { parseUsersJson } from '../../text/json.ts';
 import { NO_OPTIONS, ruleMatcher } from '../boxes.ts';
+import type { Insertion } from '../model.ts';
 import {
   assertTaskCount,
   type Checklist,
@@ -21,6 +19,7 @@ import {
   plainItem,
   type Section,
 } from '../model.ts';
+import { optionsComment } from '../new-box.ts';
 import { readOptionComments } from '../option-comments.ts';
 import type { Dialect, PlanContent, PlanFile } from './format.ts';
 

@@ -1,3 +1,7 @@
+// The Diff view of one attempt: what a tick stands for, and then each file.
+
+import { type DiffFile, type DiffLine, LineType } from 'diff2html/lib/types';
+import wrapAnsi from 'wrap-ansi';
 import { describeProof } from '../../../engine/log/evidence.ts';
 import { agentEvidenceOf, doubtsOf, noteOf } from '../../../engine/log/queries.ts';
 import type { AttemptRecord, TaskRecord } from '../../../engine/log/state.ts';
@@ -9,10 +13,6 @@ import { describeFileChange, pathOfFile } from '../../report/patch.ts';
 import { linesOf, printable, widthOf, wrap } from '../../text/fit.ts';
 import { bold, cyan, dim, green, inverse, red, yellow } from '../../text/style.ts';
 import { highlight } from './highlight.ts';
-// The Diff view of one attempt: what a tick stands for, and then each file.
-
-import { type DiffFile, type DiffLine, LineType } from 'diff2html/lib/types';
-import wrapAnsi from 'wrap-ansi';
 
 /** So many lines are coloured at a time, when one of them comes into view. */
 const LINES_IN_STRETCH = 200;

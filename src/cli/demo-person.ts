@@ -1,7 +1,8 @@
+// What sets a run of the demo apart from any other.
+
 import { SAMPLE_ANSWER } from '../../demo/sample.ts';
 import type { Served } from '../adapters/socket/server.ts';
 import { answerTo, openQuestions } from '../engine/log/queries.ts';
-// What sets a run of the demo apart from any other.
 
 export const DEMO_NOTICE =
   'The agent in this demo is simulated. The project, its tests, the checks and the verdicts are real.';

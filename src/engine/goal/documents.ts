@@ -1,7 +1,8 @@
+// The three files of a generated plan. They lie in one folder.
+
 import { dirname, join } from 'node:path';
 import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import type { GoalPorts } from './ports.ts';
-// The three files of a generated plan. They lie in one folder.
 
 export const WRITING_PHASES = ['requirements', 'research', 'checklist'] as const;
 export type WritingPhase = (typeof WRITING_PHASES)[number];

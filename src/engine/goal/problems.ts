@@ -1,3 +1,5 @@
+// The runner's own check of what a session has written. Each problem is a sentence for that session.
+
 import { join } from 'node:path';
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
@@ -9,7 +11,6 @@ import { DOCUMENT_OF, MAX_DOCUMENT_BYTES, readDocument, type WritingPhase } from
 import type { GoalPorts } from './ports.ts';
 import { readRequirements } from './requirements.ts';
 import { beyondLimits, type OwnScripts, ownScripts } from './unattended.ts';
-// The runner's own check of what a session has written. Each problem is a sentence for that session.
 
 export async function problemsOf(
   ports: Pick<GoalPorts, 'settings' | 'checklist' | 'secrets' | 'head' | 'goalOptions'>,

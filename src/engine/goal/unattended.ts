@@ -1,10 +1,11 @@
+// What a task that a model wrote may hold when no person reads it before it runs.
+
 import { posix } from 'node:path';
 import { type ChecklistItem, verifyCommandsOf } from '../checklist/model.ts';
 import type { Permission } from '../config/task-options.ts';
 import { oneLine } from '../text/clean.ts';
 import type { Check } from '../verify/checks.ts';
 import { makeRulesOf, withPackageScripts } from '../verify/scripts.ts';
-// What a task that a model wrote may hold when no person reads it before it runs.
 
 export const UNATTENDED_PERMISSIONS: Permission[] = ['docs', 'no-change', 'failing-tests'];
 

@@ -1,6 +1,7 @@
+// What could run side by side, if every task took as long as every other.
+
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
-// What could run side by side, if every task took as long as every other.
 
 export interface Parallelism {
   /** The ids of the tasks that can start at once, then of those that need only these, and so on. */

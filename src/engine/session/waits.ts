@@ -1,10 +1,11 @@
+// A wait is in the log from its start to its end, so its deadline outlives the launch. The machines do the waiting.
+
 import type { HaltError } from '../log/halt.ts';
 import { activityOf, haltToResume } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { Wait } from '../log/state.ts';
 import { formatClock, formatCount, isoTime } from '../text/format.ts';
 import type { SessionPorts } from './ports.ts';
-// A wait is in the log from its start to its end, so its deadline outlives the launch. The machines do the waiting.
 
 /** `task` is the key of the task that waits, or null for the run itself. */
 export function startWait(

@@ -1,11 +1,12 @@
+// A last task may move the checklist to an archive. The runner needs the file until that task is ticked, so it brings
+// the file back after the session, and makes the move itself when the run ends.
+
 import { posix } from 'node:path';
 import { remainingTasks } from '../checklist/select.ts';
 import { kindsOf } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import type { Change } from '../verify/changes.ts';
 import type { TaskPorts, Workspace } from './ports.ts';
-// A last task may move the checklist to an archive. The runner needs the file until that task is ticked, so it brings
-// the file back after the session, and makes the move itself when the run ends.
 
 /** Returns where the session had moved the checklist to. Null if it did not, or if other tasks are still open. */
 export async function bringChecklistBack(

@@ -1,6 +1,7 @@
+// Commits go on the branch that a task began on. Nothing is worked on or committed while another is checked out.
+
 import { haltToResume, unfinishedTasks } from '../log/queries.ts';
 import type { TaskPorts } from './ports.ts';
-// Commits go on the branch that a task began on. Nothing is worked on or committed while another is checked out.
 
 /** At the start of a launch. Between tasks, the branch is the user's to choose. */
 export async function chooseBranch(ports: Pick<TaskPorts, 'log' | 'repository'>): Promise<void> {

@@ -1,3 +1,5 @@
+// What a session and a run of the checks have in common: a tree before, a tree after, and files that they may not change.
+
 import { posix } from 'node:path';
 import { readOriginal } from '../checklist/copies.ts';
 import { allows, permissionsFor } from '../checklist/permissions.ts';
@@ -9,7 +11,6 @@ import { listSome } from '../text/format.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
 import { holdsCredentials, REGISTRY_SETTINGS } from '../verify/protected.ts';
 import type { Captured, Rules, TaskPorts, Workspace } from './ports.ts';
-// What a session and a run of the checks have in common: a tree before, a tree after, and files that they may not change.
 
 export interface After {
   tree: string;

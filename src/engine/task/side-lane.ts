@@ -1,3 +1,5 @@
+// What a session in a side lane shares with the others: the checklist, and protected files outside every worktree.
+
 import { dirname, join, relative } from 'node:path';
 import type { ChecklistKeeper } from '../checklist/keeper.ts';
 import { activeTasks, lastSession } from '../log/queries.ts';
@@ -5,7 +7,6 @@ import type { RunLog } from '../log/run-log.ts';
 import type { RunState } from '../log/state.ts';
 import { relativeInside } from '../text/paths.ts';
 import type { Captured, Workspace } from './ports.ts';
-// What a session in a side lane shares with the others: the checklist, and protected files outside every worktree.
 
 /** Call `reviewEdits` next, which judges them as it judges any agent's. */
 export async function takeChecklistEdits(log: RunLog, { side, lane }: Workspace): Promise<void> {

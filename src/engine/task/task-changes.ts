@@ -1,3 +1,5 @@
+// Which changes in a workspace belong to a task. Only trees say who changed what.
+
 import { isWork, sessionsOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { RunState, SessionRecord, TaskRecord } from '../log/state.ts';
@@ -6,7 +8,6 @@ import { isAmong } from '../verify/globs.ts';
 import type { Readers, Syntax } from '../verify/ports.ts';
 import { holdsCredentials, isPrivate } from '../verify/protected.ts';
 import type { Rules, Snapshots } from './ports.ts';
-// Which changes in a workspace belong to a task. Only trees say who changed what.
 
 /** What one session, or one run of the checks, changed. */
 export interface TaskStep {

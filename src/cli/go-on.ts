@@ -1,13 +1,18 @@
 import { resolve } from 'node:path';
-import { SecretKeeper } from '../adapters/secrets/keeper.ts';
-import { runFiles } from '../adapters/store/run-files.ts';
 import { messageOf, UserError } from '../engine/errors.ts';
 import type { Command } from '../engine/log/commands.ts';
-import { flagsFile, runFolder } from '../engine/log/file-names.ts';
+import { flagsFile } from '../engine/log/file-names.ts';
 import { resumeCommandOf } from '../engine/log/queries.ts';
 import { isMergedForGood } from '../engine/manage/stopped-run.ts';
 import { adapters } from './adapters.ts';
-import { addToStoppedRun, assertIsNewest, flagsForAddedTask, flagsForMoreWork, flagsOfRun } from './later-launch.ts';
+import {
+  addToStoppedRun,
+  assertIsNewest,
+  filesOfRun,
+  flagsForAddedTask,
+  flagsForMoreWork,
+  flagsOfRun,
+} from './later-launch.ts';
 import type { Flags } from './project.ts';
 import type { Job } from './runner.ts';
 import { reopenTask } from './stopped-run.ts';
@@ -40,10 +45,11 @@ export async function jobToGoOn(typed: Flags, run: ChosenRun, said: 'retry' | Co
 }
 
 /** Null if it kept none. */
-function flagsOfLastLaunch({ project, runId, state: { launch } }: ChosenRun): Flags | null {
+function flagsOfLastLaunch(run: ChosenRun): Flags | null {
+  const { launch } = run.state;
   if (!launch?.flagsDigest) return null;
-  const { workspace, tasksFile: tasks, stateFolder, settings } = project;
-  const files = runFiles(runFolder(stateFolder, runId), new SecretKeeper(workspace, settings));
+  const { workspace, tasksFile: tasks } = run.project;
+  const files = filesOfRun(run);
   try {
     const flags: Flags = files.readSealed(flagsFile(launch.id), launch.flagsDigest);
     return { ...flags, workspace, tasks, config: flags.config && resolve(workspace, flags.config) };

@@ -12,6 +12,7 @@ import { approvalOf } from '../engine/goal/approval.ts';
 import { runPaths } from '../engine/land/run-paths.ts';
 import type { Addition } from '../engine/log/commands.ts';
 import { runFolder } from '../engine/log/file-names.ts';
+import type { RunFiles } from '../engine/log/ports.ts';
 import { addTask } from '../engine/manage/add.ts';
 import { acceptOffline, assertAcceptable } from '../engine/manage/commands.ts';
 import { isMergedForGood } from '../engine/manage/stopped-run.ts';
@@ -27,12 +28,16 @@ import { writeReports } from './write-reports.ts';
 
 // `update` and `revise` go on with the checks and the agent that the run had, which its flags may have chosen.
 
+export const filesOfRun = ({ project, runId }: ChosenRun): RunFiles =>
+  runFiles(runFolder(project.stateFolder, runId), new SecretKeeper(project.workspace, project.settings));
+
 /** `typed`, with the run's checklist, checks and agent, and the plain command that would resume it. */
-export function flagsOfRun(typed: Flags, { project, runId, state }: ChosenRun): Flags {
+export function flagsOfRun(typed: Flags, run: ChosenRun): Flags {
+  const { project, state } = run;
   const { agent, model, oneShot, interactive, acp } = typed;
   const earlier = agent === undefined ? state.launch?.agentFlags : {};
   const mode = oneShot || interactive || acp ? { oneShot, interactive, acp } : {};
-  const files = runFiles(runFolder(project.stateFolder, runId), new SecretKeeper(project.workspace, project.settings));
+  const files = filesOfRun(run);
   const checks = state.baseline
     ? checkFlagsOf(loadBaseline({ log: { state }, files }, state.baseline), project.settings)
     : {};

@@ -294,6 +294,8 @@ test('the help lists every key, and fits the smallest full layout', async () => 
   expect(BINDINGS.filter((binding) => !binding.isObvious && !binding.isOfDiff && !help.includes(binding.help))).toEqual(
     [],
   );
+  const ofDiff = await (await dashboard('session.started', { columns: 80 })).press('3', '?');
+  expect(BINDINGS.filter((binding) => binding.isOfDiff && !ofDiff.includes(binding.help))).toEqual([]);
 });
 
 test.each([30, 60, 80, 99])('at %i columns every row of the panes is that wide, whatever the text', async (columns) => {

@@ -13,7 +13,6 @@ const MIN_BACKOFF_MS = 20;
 const BACKOFF_JITTER_MS = 100;
 const MAX_WATCHDOG_WAIT_MS = 15_000;
 const WATCHDOG_POLL_MS = 50;
-const LIVE_POLL_MS = 100;
 
 interface LockFile {
   path: string;
@@ -111,10 +110,6 @@ export async function ownerOfRun(stateFolder: string, runId: string): Promise<Ow
 
 export const isLive = async (stateFolder: string, runId: string): Promise<boolean> =>
   (await ownerOfRun(stateFolder, runId)) !== undefined;
-
-export async function untilRunnerHasGone(stateFolder: string, runId: string): Promise<void> {
-  while (await isLive(stateFolder, runId)) await sleep(LIVE_POLL_MS);
-}
 
 function rivalAmong(files: LockFile[], wanted: Claims): Owner | undefined {
   const overlaps = (held: Claims): boolean =>

@@ -1,6 +1,7 @@
 // The commands that tell a run something from another terminal.
 
-import { untilRunnerHasGone } from '../../adapters/store/lock.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isLive } from '../../adapters/store/lock.ts';
 import { quote } from '../../engine/checklist/edits.ts';
 import { UserError } from '../../engine/errors.ts';
 import { type Asked, answerTo, isFinished, openQuestions } from '../../engine/log/queries.ts';
@@ -22,9 +23,9 @@ import {
 export async function answer(flags: Flags, typed = ''): Promise<number> {
   const run = await runToTell(flags);
   const asked = questionOf(run, flags.task);
-  const isLive = await tellRun(run, answerTo(asked, messageFrom(typed)));
+  const wasLive = await tellRun(run, answerTo(asked, messageFrom(typed)));
   return say(
-    `${asked.task ? quote(asked.task) : 'The planner'} has its answer.${isLive ? '' : ` ${howToResume(run.state)}`}`,
+    `${asked.task ? quote(asked.task) : 'The planner'} has its answer.${wasLive ? '' : ` ${howToResume(run.state)}`}`,
   );
 }
 
@@ -46,8 +47,8 @@ function questionOf(run: ChosenRun, id: string | undefined): Asked {
 export async function hint(flags: Flags, typed = ''): Promise<number> {
   const run = await runToTell(flags);
   const item = flags.task === undefined ? null : itemCalled(run, flags.task);
-  const isLive = await tellRun(run, { type: 'hint', task: item?.key ?? null, text: messageFrom(typed) });
-  const underWay = isLive ? ' So does one that is under way, if its agent allows that.' : '';
+  const wasLive = await tellRun(run, { type: 'hint', task: item?.key ?? null, text: messageFrom(typed) });
+  const underWay = wasLive ? ' So does one that is under way, if its agent allows that.' : '';
   if (!item) return say(`Every session that starts from now on gets the hint.${underWay}`);
   if (isFinished(item)) return say(`${quote(item)} is finished, so it gets the hint only if you redo it.`);
   return say(`Every session on ${quote(item)} that starts from now on gets the hint.${underWay}`);
@@ -64,9 +65,11 @@ export async function resume(flags: Flags): Promise<number> {
   return say(`Run ${runId} ${state.pauseRequested ? 'goes on' : 'was not paused'}.`);
 }
 
+const STOP_POLL_MS = 100;
+
 export async function stop(flags: Flags): Promise<number> {
   const { project, runId, state } = await controlLiveRun(flags, 'stop');
-  await untilRunnerHasGone(project.stateFolder, runId);
+  while (await isLive(project.stateFolder, runId)) await sleep(STOP_POLL_MS);
   return say(`Run ${runId} has stopped. ${howToResume(state)}`);
 }
 

@@ -135,6 +135,10 @@ export function agentEvidenceOf({ attempts }: TaskRecord): { isOfLastAttempt: bo
   return { isOfLastAttempt: attempt === attempts.at(-1), files: [...byName.values()] };
 }
 
+/** The names of the files of evidence that were kept. */
+export const keptEvidenceNamesOf = (task: TaskRecord): string[] =>
+  agentEvidenceOf(task).files.flatMap(({ kind, name }) => (kind === 'leftOut' ? [] : name));
+
 /** The comments that a task was added to deal with. Null for any other task. */
 export const commentsOf = ({ additions }: RunState, task: TaskRecord): string | null =>
   additions.find(({ key, newTask }) => key === task.key && newTask.heading !== undefined)?.newTask.quoted ?? null;

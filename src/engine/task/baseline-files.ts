@@ -16,10 +16,10 @@ import {
 
 const MAX_NAMES_IN_LOG = 200;
 
-/** Test results can be large, so they go to a file, and the log gets a summary that points at it. */
 /** In the run's folder, and without an extension. */
 export const nextBaselineName = ({ baselinesTaken }: RunState): string => `baselines/${baselinesTaken + 1}`;
 
+/** Test results can be large, so they go to a file, and the log gets a summary that points at it. */
 export function saveBaseline(files: RunFiles, file: string, tree: string, baseline: Baseline): BaselineSummary {
   const digest = files.writeSealed(file, baseline);
   const red = testsOf(baseline.results).filter(isRed);

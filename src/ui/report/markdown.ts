@@ -3,12 +3,12 @@ import { describeFiles } from '../../engine/log/evidence.ts';
 import { REPORT_PAGE } from '../../engine/log/file-names.ts';
 import { failsOnBase, type Needs, needsOfRun, settledFlagsOf } from '../../engine/log/needs.ts';
 import {
-  agentEvidenceOf,
   allRecords,
   commentsOf,
   gapsOf,
   haltedTask,
   isWork,
+  keptEvidenceNamesOf,
   noteOf,
   sessionsOf,
 } from '../../engine/log/queries.ts';
@@ -229,7 +229,7 @@ function accountOf(state: RunState, round: Round, namesAgent: boolean): string[]
     .join(' ');
   const line = `**${escaped(title)}** ${escaped(outcome)}`;
   if (!record) return [line];
-  const shown = agentEvidenceOf(record).files.flatMap(({ kind, name }) => (kind === 'leftOut' ? [] : name));
+  const shown = keptEvidenceNamesOf(record);
   const evidence = `The agent's own account, which nothing has checked, is in ${REPORT_PAGE}: ${listSome(shown)}`;
   return [line, ...storyOf(state, record), ...(shown.length > 0 ? [escaped(evidence)] : [])];
 }

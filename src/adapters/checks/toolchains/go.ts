@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { TestResult } from '../../../engine/verify/checks.ts';
+import { parseJson } from '../../process/lines.ts';
 import { appended, type Reader, type Report, type TestRun, testResult } from '../reports/reader.ts';
 import type { Toolchain } from '../toolchain.ts';
 
@@ -55,12 +56,7 @@ export function goReader(testRun: TestRun): Reader {
 }
 
 function parseEvent(text: string): GoEvent | null {
-  if (!/^\{"(Time|ImportPath|Action)":/.test(text)) return null;
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
+  return /^\{"(Time|ImportPath|Action)":/.test(text) ? (parseJson(text) as GoEvent | null) : null;
 }
 
 function applyEvent(run: PackageRun, { Action: action = '', Test: test }: GoEvent): void {

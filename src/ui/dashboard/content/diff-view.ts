@@ -3,7 +3,7 @@
 import { type DiffFile, type DiffLine, LineType } from 'diff2html/lib/types';
 import wrapAnsi from 'wrap-ansi';
 import { describeProof } from '../../../engine/log/evidence.ts';
-import { agentEvidenceOf, doubtsOf, noteOf } from '../../../engine/log/queries.ts';
+import { doubtsOf, keptEvidenceNamesOf, noteOf } from '../../../engine/log/queries.ts';
 import type { AttemptRecord, TaskRecord } from '../../../engine/log/state.ts';
 import type { CommentPlace } from '../../../engine/manage/comments.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
@@ -51,7 +51,7 @@ export function rowsAboutAttempt(task: TaskRecord, attempt: AttemptRecord, comme
   const { failure, submission } = attempt;
   const isLast = attempt === task.attempts.at(-1);
   const proof = submission?.proof;
-  const shown = isLast ? agentEvidenceOf(task).files.filter(({ kind }) => kind !== 'leftOut') : [];
+  const shown = isLast ? keptEvidenceNamesOf(task) : [];
   const lines = [
     failure && `${red(`✗ ${failure.kind}:`)} ${oneLine(failure.message)}`,
     proof && `${proof.result === 'tested' ? green('✓') : yellow('?')} ${oneLine(describeProof(proof))}`,
@@ -62,13 +62,7 @@ export function rowsAboutAttempt(task: TaskRecord, attempt: AttemptRecord, comme
       yellow(`│ ${oneLine(withoutQuotedLines(comment))}`),
     ),
     isLast && noteOf(task) !== '' && dim(`> ${oneLine(noteOf(task), 200)}`),
-    shown.length > 0 &&
-      dim(
-        `> It shows ${listSome(
-          shown.map(({ name }) => name),
-          3,
-        )}: agy-runner report --open`,
-      ),
+    shown.length > 0 && dim(`> It shows ${listSome(shown, 3)}: agy-runner report --open`),
   ];
   return lines.flatMap((text) => (text ? { kind: 'text', text } : []));
 }

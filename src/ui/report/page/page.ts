@@ -6,7 +6,7 @@ import { agentEvidenceOf } from '../../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../../engine/log/state.ts';
 import { figuresOfTask, hasSeveralAgents, sectionsAfterTasks, sectionsBeforeTasks, storyOf } from '../markdown.ts';
 import { planTitle, totalsLine } from '../overview.ts';
-import { readPatch } from '../patch.ts';
+import { type Patch, readPatch } from '../patch.ts';
 import type { Round } from '../rounds.ts';
 import { describeOutcome, roundsOf } from '../rounds.ts';
 import { verdictLine } from '../verdict.ts';
@@ -88,8 +88,7 @@ function renderRound(state: RunState, round: Round, isOpen: boolean, making: Mak
   const heading = html`<span class="mark ${status}" title="${status}">${MARKS[status]}</span> <b>${mask(title)}</b>
 <span class="outcome">${mask(describeOutcome(round))}</span>`;
   if (!record) return html`<p class="task">${heading}</p>`;
-  const attempt = record.attempts.findLast((each) => making.read(patchFile(each)) !== null);
-  const patch = attempt && readPatch(mask(making.read(patchFile(attempt)) ?? ''), record);
+  const patch = lastPatchOf(record, making);
   return html`<details class="task" id="${anchorOf(record.folder)}"${isOpen && html` open`}><summary>${heading}</summary>
 <p class="quiet">${mask(figuresOfTask(record, namesAgent).join(' · '))}</p>
 ${fromMarkdown(mask(storyOf(state, record).join('\n\n')))}
@@ -97,6 +96,15 @@ ${renderEvidence(record, making)}
 ${patch && renderDiff(patch, record.id, isOpen, making.diffs)}
 </details>
 `;
+}
+
+/** Null if none of its attempts has saved one. */
+function lastPatchOf(task: TaskRecord, { read, mask }: PageSources): Patch | null {
+  for (const attempt of task.attempts.toReversed()) {
+    const text = read(patchFile(attempt));
+    if (text !== null) return readPatch(mask(text), task);
+  }
+  return null;
 }
 
 function renderEvidence(task: TaskRecord, making: Making): Html | null {

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { UserError } from '../engine/errors.ts';
 import { HaltError } from '../engine/log/halt.ts';
-import { type FoundPlan, searchForPlan } from '../engine/manage/find-plans.ts';
+import { type FoundPlan, type PlanSearch, searchForPlan } from '../engine/manage/find-plans.ts';
 import { showCommand } from '../engine/text/format.ts';
 import { canShowDashboard } from '../ui/dashboard/terminal.ts';
 import { printLines } from '../ui/plain/print.ts';
@@ -17,11 +17,12 @@ const MAX_LISTED = 20;
 export async function askForGoal(flags: Flags, otherwise: string): Promise<string> {
   if (!canShowDashboard() || (flags.goal ?? flags.issue) !== undefined || flags.json || flags.task !== undefined)
     return '';
+  let search: PlanSearch;
   try {
     const project = loadProject(flags);
     if (project.isChecklistNamed || project.settings.dryRun || checklistFile(project.tasksFile).exists()) return '';
-    const { unfinished, offers } = await searchForPlan(adapters, project);
-    if (unfinished !== undefined || offers) return '';
+    search = await searchForPlan(adapters, project);
+    if (search.unfinished !== undefined || search.offers) return '';
   } catch (error) {
     // The command goes on, and meets the same error where it knows how to report it.
     if (error instanceof UserError || error instanceof HaltError) return '';
@@ -29,6 +30,7 @@ export async function askForGoal(flags: Flags, otherwise: string): Promise<strin
   }
   printLines([
     'There is no plan in this folder. Say what you want built, and the agent will write one for you to approve.',
+    ...(search.advice ? [search.advice] : []),
     otherwise,
   ]);
   return ask('Goal: ');

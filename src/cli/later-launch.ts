@@ -85,7 +85,7 @@ export function addToStoppedRun(
     const place = !isForNextRun && adapters.disk.exists(paths.tasksFile) ? paths : project;
     const files = runFiles(paths.runFolder, lock.secrets);
     const file = checklistFile(place.tasksFile, { stateFolder: project.stateFolder, runFolder: paths.runFolder });
-    const checklist = new ChecklistKeeper(file, files, dialectOf(project.settings, state), () => {});
+    const checklist = new ChecklistKeeper(file, files, dialectOf(project.dialect, state), () => {});
     const ports = { log, checklist, secrets: lock.secrets, approval: approvalOf(adapters, project, place) };
     const key = addTask(ports, command, { isLive: false, isForNextRun });
     acceptOffline(log, command);

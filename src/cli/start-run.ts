@@ -1,4 +1,5 @@
 import type { Project } from '../engine/checklist/project.ts';
+import { UserError } from '../engine/errors.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
 import type { FoundPlan } from '../engine/manage/find-plans.ts';
 import { searchForPlan } from '../engine/manage/find-plans.ts';
@@ -16,7 +17,8 @@ import { loadProject, wantsDashboard } from './project.ts';
 export async function startRun(given: Flags): Promise<RunResult> {
   try {
     const place = loadProject(given);
-    const { unfinished, offers } = await searchForPlan(adapters, place);
+    const { unfinished, offers, advice } = await searchForPlan(adapters, place);
+    if (advice) throw new UserError(`There is no tasks.md, and ${advice}`);
     const plan = offers ? await chooseAmong(offers, given, place) : unfinished;
     if (plan === null) return EXIT_CODE.done;
     const flags = { typed: process.argv.slice(2), ...(plan === undefined ? given : withFoundPlan(given, plan)) };

@@ -29,8 +29,26 @@ export const PLANS = [
     documents: {
       'openspec/changes/shop/proposal.md': 'Why: queues.',
       'openspec/changes/shop/specs/cart/spec.md': 'It SHALL add up.',
+      'openspec/config.yaml': `# ${'An example. '.repeat(900)}\ncontext: |\n  Whole cents.\n`,
     },
-    told: ['Why: queues.', 'It SHALL add up.'],
+    told: ['Why: queues.', 'It SHALL add up.', 'Whole cents.'],
+  },
+  {
+    format: 'spec-workflow',
+    unit: 'box',
+    path: '.spec-workflow/specs/shop/tasks.md',
+    text: '# Tasks Document\n\n- [ ] 1. Add the cart\n  - File: cart.lua\n- [ ] 2. Add the receipt\n',
+    documents: { '.spec-workflow/steering/tech.md': 'Use Lua.' },
+    told: ['File: cart.lua', 'Use Lua.'],
+  },
+  {
+    format: 'BMAD spec',
+    unit: 'heading',
+    path: '_bmad-output/specs/spec-shop/stories/1-cart.md',
+    text: "---\ntitle: 'Add the cart'\nstatus: 'ready-for-dev'\ncontext: ['{project-root}/docs/money.md']\n---\n\n## Intent\n\nSell by weight.\n\n## Tasks & Acceptance\n\n**Execution:**\n- [ ] `cart.lua` -- write it\n- [ ] `cart_spec.lua` -- test it\n\n**Acceptance Criteria:**\n- Given an empty cart, then the total is zero\n",
+    documents: { '_bmad-output/specs/spec-shop/SPEC.md': 'Whole cents.' },
+    tasks: 1,
+    told: ['Sell by weight.', 'the total is zero', 'Whole cents.', 'Read these first: docs/money.md'],
   },
   {
     format: 'superpowers or ralphex',

@@ -49,3 +49,20 @@ test.concurrent('leaving the picker gives the screen back', async () => {
   terminal.type('q');
   expect([await terminal.exit, terminal.isAlternate]).toEqual([0, false]);
 });
+
+test.concurrent.each([
+  ['a list with no boxes', { 'TODO.md': '- Mend the stripes\n' }, /TODO\.md has no task.*plan --from TODO\.md/],
+  [
+    "another tag's open tasks",
+    {
+      '.taskmaster/tasks/tasks.json': JSON.stringify({
+        master: { tasks: [{ title: 'A', status: 'done' }] },
+        shop: { tasks: [{ title: 'B', status: 'pending' }] },
+      }),
+    },
+    /shop \(1 open task\)/,
+  ],
+  ['a plan under tasks/', { 'tasks/prd.json': RALPH.text }, /-t tasks\/prd\.json/],
+])('with nothing to run, the message names %s', async (_, files, message) => {
+  expect((await new Project({ tasks: null, files }).exits(1)).stderr).toMatch(message);
+});

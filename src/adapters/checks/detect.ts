@@ -2,15 +2,17 @@ import { hash } from 'node:crypto';
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join, posix, resolve } from 'node:path';
 import type { Settings } from '../../engine/config/schema.ts';
+import { messageOf, UserError } from '../../engine/errors.ts';
 import { showCommand } from '../../engine/text/format.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
-import { type Check, type CiGaps, STAGE_MINUTES } from '../../engine/verify/checks.ts';
+import { type Check, type DetectionGaps, STAGE_MINUTES } from '../../engine/verify/checks.ts';
 import { gitignoreMatcher } from '../git/copy-rules.ts';
 import { ALWAYS_IGNORED } from '../git/ignore-rules.ts';
 import { isRepository } from '../git/questions.ts';
-import { readIfThere } from '../store/text-file.ts';
+import { readTextIfThere } from '../store/text-file.ts';
 import { findCiChecks } from './ci/ci-checks.ts';
 import { readCi } from './ci/workflows.ts';
+import { unreadableManifestsIn } from './manifests.ts';
 import { type CheckDraft, type Folder, REWRITES_OR_WATCHES, type Toolchain } from './toolchain.ts';
 import { bun } from './toolchains/bun.ts';
 import { cmake } from './toolchains/cmake.ts';
@@ -57,10 +59,13 @@ export class CheckDetector {
     return enabled && commands && own.length === 0 ? this.detected().filter(isInstall) : own;
   }
 
-  ciGaps(): CiGaps {
-    if (!this.settings.build.enabled) return { notRun: [], unreadable: [] };
+  gaps(): DetectionGaps {
+    const { enabled, commands } = this.settings.build;
+    if (!enabled) return { notRun: [], unreadable: [], brokenManifests: [] };
     const { notRun, unreadable } = this.fromCi(this.ownChecks());
-    return { notRun, unreadable };
+    const [atRoot = [], ...below] = commands ? [] : this.projectFolders().map(unreadableManifestsIn);
+    const ofManifests = [...atRoot, ...below.flat()].map((problem) => `${problem} Its checks may be missing.`);
+    return { notRun, unreadable: [...ofManifests, ...unreadable], brokenManifests: atRoot };
   }
 
   private ownChecks(): Check[] {
@@ -105,6 +110,12 @@ export class CheckDetector {
   }
 
   private detected(): Check[] {
+    const merged = withOneInstallEach(this.projectFolders().flatMap((folder) => this.checksIn(folder)));
+    return STAGES.flatMap((stage) => merged.filter((check) => check.stage === stage));
+  }
+
+  /** The workspace itself, and then the folders in it that have a manifest of the project's own. */
+  private projectFolders(): Folder[] {
     const root = this.folders.open('', []);
     const { excludePatterns } = this.settings.workspace;
     const ignores = gitignoreMatcher([...root.read('.gitignore').split(/\r?\n/), ...excludePatterns]);
@@ -112,7 +123,7 @@ export class CheckDetector {
     // A rule such as `old/**` matches all that is in a folder, and not the folder itself.
     const isContentIgnored = ({ path, names }: Folder): boolean => names.every((name) => ignores(`${path}/${name}`));
 
-    const checks = this.checksIn(root);
+    const found = [root];
     const visitSubfolders = (parent: Folder): void => {
       if (parent.above.length >= MAX_DEPTH) return;
       for (const name of parent.subfolders) {
@@ -120,13 +131,12 @@ export class CheckDetector {
         if (FOREIGN_FOLDER.test(name) || ALWAYS_IGNORED.includes(name) || ignores(`${path}/`)) continue;
         const folder = this.folders.open(path, [parent, ...parent.above]);
         if (folder.absolute === stateFolder) continue;
-        if (folder.hasManifest && !isContentIgnored(folder)) checks.push(...this.checksIn(folder));
+        if (folder.hasManifest && !isContentIgnored(folder)) found.push(folder);
         visitSubfolders(folder);
       }
     };
     visitSubfolders(root);
-    const merged = withOneInstallEach(checks);
-    return STAGES.flatMap((stage) => merged.filter((check) => check.stage === stage));
+    return found;
   }
 
   private checksIn(folder: Folder): Found[] {
@@ -207,6 +217,14 @@ function scriptOf(command: string, folder: Folder): Check['script'] {
   return script && { file: posix.join(folder.path, script.file), text: script.text };
 }
 
+function readManifest(path: string): string | null {
+  try {
+    return readTextIfThere(path);
+  } catch (error) {
+    throw new UserError(`${path} cannot be read, so its checks are not known (${messageOf(error)}).`);
+  }
+}
+
 /** File clocks are coarse: a folder that changed more recently than this may change again and keep its time. */
 const MIN_CACHED_AGE_MS = 2000;
 
@@ -227,7 +245,7 @@ class FolderReader {
     const has = (name: string): boolean => listing.names.includes(name);
     const read = (name: string): string => {
       const mayExist = has(name) || name.includes('/');
-      const text = mayExist ? readIfThere(join(absolute, name)) : null;
+      const text = mayExist ? readManifest(join(absolute, name)) : null;
       return text?.replace(/^\ufeff/, '') ?? '';
     };
     return { ...listing, path, absolute, above, has, read };

@@ -10,7 +10,7 @@ export function foreseeChecks(workspace: string, settings: Settings): { checks: 
   const detector = new CheckDetector(workspace, settings);
   const checks = detector.detect().filter((check) => isDue(check, null));
   const missing = checks.filter((check) => isLint(check) && lacksProgram(check, join(workspace, check.folder)));
-  const { unreadable, notRun } = detector.ciGaps();
+  const { unreadable, notRun } = detector.gaps();
   return {
     checks: checks.filter((check) => !missing.includes(check)),
     notChecked: [...missing.map(describeMissingProgram), ...unreadable, ...notRun],

@@ -45,7 +45,7 @@ export function processChecks(options: ProcessChecksOptions): ReturnType<Workspa
       const installs = isWorktree || settings.build.commands === null ? detector.installs() : [];
       return installs.filter((check) => !failedInstalls.has(keyOf(check))).map(withNote);
     },
-    ciGaps: () => detector.ciGaps(),
+    gaps: () => detector.gaps(),
     async run(check, outputFile, signal, { copy, isUnconfined } = {}) {
       const feed = new OutputFeed(output, outputFile);
       if (copy) feed.writeLine(`# In a temporary copy, ${copy.description}:`);

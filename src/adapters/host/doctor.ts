@@ -53,7 +53,7 @@ export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
   let openTasks: ChecklistItem[] = [];
   const checklist = await diagnose('checklist', () => {
     const file = checklistFile(project.tasksFile);
-    const parsed = parseChecklist(file.read(), file.path, project.settings.checklist);
+    const parsed = parseChecklist(file.read(), file.path, project.dialect);
     file.assertWritable();
     openTasks = remainingTasks(parsed, null);
     const warnings = [...parsed.warnings, ...needsOf(parsed).warnings];
@@ -172,12 +172,15 @@ const SHELL_WORDS = '. : case cd command eval exec exit export for if set source
 
 /** The commands are looked up, not run: a test suite can take an hour. */
 async function diagnoseChecks({ workspace, settings }: Project): Promise<Diagnosis[]> {
-  const checks = new CheckDetector(workspace, settings).detect();
-  if (checks.length > 0) return Promise.all(checks.map((check) => diagnoseCheck(check, workspace)));
+  const detector = new CheckDetector(workspace, settings);
+  const checks = detector.detect();
+  const unread = detector.gaps().unreadable.map((detail): Diagnosis => ({ name: 'checks', status: 'warning', detail }));
+  if (checks.length > 0)
+    return [...unread, ...(await Promise.all(checks.map((check) => diagnoseCheck(check, workspace))))];
   const detail = settings.build.enabled
     ? 'No build or test command was found. Name one in build.commands.'
     : 'build.enabled is off, so nothing is built or tested.';
-  return [{ name: 'checks', status: 'warning', detail }];
+  return [...unread, { name: 'checks', status: 'warning', detail }];
 }
 
 /** A linter that cannot run blocks nothing. */

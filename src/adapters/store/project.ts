@@ -38,7 +38,7 @@ export function findProject({ workspace: givenWorkspace, tasks, config }: Projec
   const tasksFile = inRealFolder(tasks === undefined ? resolve(workspace, settings.tasksFile) : resolve(tasks));
   if (config === undefined) notices.push(...misnamedSettingsFiles(start));
   const isChecklistNamed = tasks !== undefined || namesChecklist;
-  const dialect = settings.checklist;
+  const dialect = { ...settings.checklist, currentTag: currentTagFor(tasksFile, workspace, notices) };
   return {
     workspace,
     tasksFile,
@@ -51,6 +51,25 @@ export function findProject({ workspace: givenWorkspace, tasks, config }: Projec
     allow: [],
     goal: null,
   };
+}
+
+/** As Task Master finds it: in its state, or else in its settings. A file that cannot be read gets a notice. */
+function currentTagFor(tasksFile: string, workspace: string, notices: string[]): string | undefined {
+  const aroundPlan = dirname(dirname(tasksFile));
+  const folder = basename(aroundPlan) === '.taskmaster' ? aroundPlan : join(workspace, '.taskmaster');
+  const tagIn = (name: string, ...keys: string[]): string | undefined => {
+    const path = join(folder, name);
+    if (!existsSync(path)) return undefined;
+    try {
+      const tag = valueAt(parseUsersJson(readUserFile(path, 'file', MAX_MEGABYTES, '').text, path), ...keys);
+      return typeof tag === 'string' && tag !== '' ? tag : undefined;
+    } catch (error) {
+      if (!(error instanceof UserError)) throw error;
+      notices.push(`Task Master's current tag is not known. ${error.message}`);
+      return undefined;
+    }
+  };
+  return tagIn('state.json', 'currentTag') ?? tagIn('config.json', 'global', 'defaultTag');
 }
 
 export const readChecklistOf = ({ dialect }: Project, path: string): Checklist =>

@@ -40,7 +40,7 @@ export interface WorkspaceOptions {
   sandbox: Sandbox | null;
   /** What worktrees are made from. Null for a run in the user's own checkout. */
   usersCheckout: Source | null;
-  openChecks(site: CheckSite): Pick<Checks, 'detect' | 'installs' | 'ciGaps' | 'run'>;
+  openChecks(site: CheckSite): Pick<Checks, 'detect' | 'installs' | 'gaps' | 'run'>;
 }
 
 /** Where a workspace's checks run. */

@@ -31,6 +31,8 @@ export interface Checkbox {
 export interface ListLine {
   indent: number;
   quoteDepth: number;
+  /** What follows its bullet or number. */
+  text: string;
   box: Checkbox | null;
 }
 
@@ -40,7 +42,7 @@ export function readListLine(line: string): ListLine | null {
   if (!item) return null;
   const [prefix, margin = '', quotes = ''] = item;
   const indent = widthOf(margin) + widthOf(quotes.replace(/^.*> ?/, ''));
-  const position = { indent, quoteDepth: quotes.split('>').length - 1 };
+  const position = { indent, quoteDepth: quotes.split('>').length - 1, text: line.slice(prefix.length) };
   const found = BOX.exec(line.slice(prefix.length));
   if (!found) return { ...position, box: null };
   const [whole, backtick = '', mark = '', star] = found;

@@ -1,5 +1,4 @@
 import { mergeOptions, type TaskOptions, type WrittenOptions } from '../config/task-options.ts';
-import { UserError } from '../errors.ts';
 import type { TaskStatus } from '../log/events.ts';
 import { countMatches } from '../text/patterns.ts';
 import { limitedMatcher } from '../text/time-limit.ts';
@@ -59,18 +58,7 @@ export function readBoxes(
     parent?.children.push(item);
     if (parent && !starred) parent.isGroup = true;
   }
-  const boxes = [...items.values()];
-  if (dashMeans === null) assertDashIsClear(boxes, path);
-  return boxes;
-}
-
-function assertDashIsClear(boxes: ChecklistItem[], path: string): void {
-  const dashed = boxes.find(({ isGroup, mark }) => !isGroup && mark.trim() === '-');
-  if (!dashed || !/(^|\/)\.kiro\//.test(path)) return;
-  throw new UserError(
-    `${path}:${dashed.line}: Kiro writes [-] for a task in progress, while elsewhere it means skipped. ` +
-      'Set checklist.dashMeans to inProgress or skipped in agy-runner.yaml.',
-  );
+  return [...items.values()];
 }
 
 function statusOf(mark: string, { skip }: TaskOptions, dashMeans: Dialect['dashMeans']): TaskStatus {

@@ -1,8 +1,8 @@
-import type { Settings } from '../config/schema.ts';
 import type { TaskKind, TaskOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
 import type { NewTask, TaskStatus } from '../log/events.ts';
 import type { HaltKind } from '../log/halt.ts';
+import type { Dialect } from './formats/format.ts';
 
 export const MARK_OF_STATUS: Record<TaskStatus, string> = {
   open: ' ',
@@ -55,6 +55,8 @@ export interface ChecklistItem {
   kinds: TaskKind[];
   /** The ids of the tasks that it needs, if its format has a field for that. */
   listedNeeds: string[] | null;
+  /** Why its own tool would pass over it, as in "is blocked". The run does the other tasks first, and then halts here. */
+  hold: string | null;
 }
 
 /** The tasks that one task has to wait for. */
@@ -82,6 +84,8 @@ export interface Format {
   name: string;
   /** Globs for the documents that go with a plan, most useful first: from its folder, or with a first slash from the workspace. */
   documents: string[];
+  /** The document that holds instructions for every task among the tool's settings, and how to take them out. */
+  instructions?: { path: RegExp; textIn(source: string): string };
   /** Globs for the tool's own status files. A change to one is no work. */
   bookkeeping: string[];
   /** False if the file can say only whether a task is done. The log then says which is running or has failed. */
@@ -89,7 +93,7 @@ export interface Format {
   /** The plan's text with these marks changed, and every other byte as it was. */
   write(checklist: Checklist, changes: readonly MarkChange[]): string;
   /** The ways in which a task might be put at the plan's end, the plainest first. */
-  insertions(checklist: Checklist, task: NewTask, dialect: Pick<Settings['checklist'], 'tag'>): Insertion[];
+  insertions(checklist: Checklist, task: NewTask, dialect: Pick<Dialect, 'tag' | 'currentTag'>): Insertion[];
 }
 
 /** Its lines end with a line feed, whatever the plan's do. */
@@ -107,6 +111,8 @@ export interface Checklist {
   unit: string;
   /** Its own tool counts it as finished, whatever its boxes say. */
   isClosed: boolean;
+  /** A sentence about the open tasks in a part of the file that is not read. */
+  openElsewhere: string | null;
   sections: Section[];
   /** In the order in which they are to be done. */
   items: ChecklistItem[];
@@ -135,6 +141,7 @@ export const plainItem = (known: Pick<ChecklistItem, 'text' | 'line' | 'section'
   steps: [],
   kinds: [],
   listedNeeds: null,
+  hold: null,
   ...known,
 });
 

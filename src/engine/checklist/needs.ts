@@ -12,7 +12,14 @@ export interface PlanNeeds {
   warnings: string[];
 }
 
+/** spec-kit's, and cc-sdd's, which stands after the task's number or at the end of its line. */
 const PARALLEL_TAG = /^[^[]{0,24}(?:\[[^\]]{1,20}\][\s*]*)*\[P\]/;
+const PARALLEL_IN_GROUP = /^[\d.\s*_]*\(P\)|\(P\)[\s*_]*$/;
+/** Letters of other scripts may touch an id, since some languages have no spaces. */
+const WORD_WITH_DIGIT = /(?<![A-Za-z\d])(?:[A-Za-z]{1,6}[-.]?)?\d+(?:\.\d+)*[a-z]?(?![A-Za-z\d])/g;
+/** Kiro's numbers of requirements look like the ids of tasks. */
+const REQUIREMENT_NUMBERS =
+  /(?:(?<![a-z])(?:Requirements?|Reqs?|Requisitos?|Anforderungen|Exigences)|要件|需求)[:：*\s]+[\d.,、\s–-]+/gi;
 const ID = String.raw`#?[A-Z]{0,4}-?\d+(?:\.\d+)*[a-z]?\b`;
 const BETWEEN_IDS = String.raw`\s*(?:,\s*and|,|and|&|\+|[-–]|to|through)\s*(?:tasks?\s+)?`;
 const DEPENDS_ON = new RegExp(
@@ -49,9 +56,22 @@ export function countWaitingFor(checklist: Checklist, key: string): number {
   return held.size - 1;
 }
 
+const isParallel = ({ text }: ChecklistItem): boolean => PARALLEL_TAG.test(text) || PARALLEL_IN_GROUP.test(text);
+
+/** `(P)` holds within a group, unless the groups have it too. */
+function mayRunBeside(task: ChecklistItem, previous: ChecklistItem): boolean {
+  if (!isParallel(task) || !isParallel(previous)) return false;
+  const groups = [task.parent, previous.parent];
+  return (
+    PARALLEL_TAG.test(task.text) || groups[0] === groups[1] || groups.every((group) => !group || isParallel(group))
+  );
+}
+
 class NeedsReader {
   private readonly places: Map<ChecklistItem, number>;
   private readonly warnings: string[] = [];
+  /** By a task: the earlier ones that name it. */
+  private readonly namedEarlier = new Map<ChecklistItem, ChecklistItem[]>();
   private byId: Map<string, ChecklistItem> | undefined;
 
   constructor(private readonly checklist: Checklist) {
@@ -67,8 +87,7 @@ class NeedsReader {
       const previous = tasks[index - 1];
       const isUnderSameHeading = previous?.section === task.section;
       if (!isUnderSameHeading) sectionStart = index;
-      const isBesidePrevious = isUnderSameHeading && PARALLEL_TAG.test(task.text) && PARALLEL_TAG.test(previous.text);
-      if (!isBesidePrevious) parallelStart = index;
+      if (!isUnderSameHeading || !mayRunBeside(task, previous)) parallelStart = index;
       byKey.set(task.key, {
         index,
         given: [],
@@ -92,7 +111,28 @@ class NeedsReader {
     if (task.listedNeeds)
       return { implied: task.listedNeeds.flatMap((id) => this.tasksCalled(id) ?? []), allBefore: 0 };
     const inWords = this.neededInWords(task);
-    return inWords ? { implied: inWords, allBefore: sectionStart } : { allBefore: parallelStart };
+    const allBefore = inWords ? sectionStart : parallelStart;
+    const named = isParallel(task) ? this.namedBy(task, allBefore) : [];
+    return { implied: [...new Set([...(inWords ?? []), ...named])], allBefore };
+  }
+
+  /**
+   * The earlier tasks, from the place `start` on, whose ids stand in this one's text or whose texts hold its id. The words
+   * around an id may be in any language, and two ids may be the ends of a range, so the tasks between them count too.
+   */
+  private namedBy(task: ChecklistItem, start: number): ChecklistItem[] {
+    const place = this.placeOf(task);
+    const ownGroups = ancestorsOf(task).map(({ id }) => id);
+    const words = `${task.text}\n${task.details}`.replace(REQUIREMENT_NUMBERS, '').match(WORD_WITH_DIGIT) ?? [];
+    let [first, last] = [place, -1];
+    for (const other of words
+      .filter((word) => !ownGroups.includes(word))
+      .flatMap((word) => this.tasksCalled(word) ?? [])) {
+      const at = this.placeOf(other);
+      if (at < place) [first, last] = [Math.min(first, at), Math.max(last, at)];
+      else if (at > place) this.namedEarlier.set(other, [...(this.namedEarlier.get(other) ?? []), task]);
+    }
+    return [...this.checklist.tasks.slice(Math.max(first, start), last + 1), ...(this.namedEarlier.get(task) ?? [])];
   }
 
   private givenTasks(task: ChecklistItem, id: string): ChecklistItem[] {
@@ -183,8 +223,8 @@ const MAX_IDS_NAMED = 10;
 /** Throws if some tasks could never start, because each needs the next. */
 function assertNoCycle({ path, tasks }: Checklist, byKey: Map<string, Needs>): void {
   const needsALaterTask = ({ key }: ChecklistItem): boolean => {
-    const { given = [], index = 0 } = byKey.get(key) ?? {};
-    return given.some((other) => (byKey.get(other.key)?.index ?? 0) >= index);
+    const { given = [], implied = [], index = 0 } = byKey.get(key) ?? {};
+    return [...given, ...implied].some((other) => (byKey.get(other.key)?.index ?? 0) >= index);
   };
   const canBeImplied = ({ optional, status, options }: ChecklistItem): boolean =>
     !optional && status !== 'skipped' && options.manual !== 'later';

@@ -1,5 +1,6 @@
 import QuickLRU from 'quick-lru';
 import { describeProblems } from '../config/problems.ts';
+import { withQuotedNumbersRead } from '../config/quoted-numbers.ts';
 import { taskOptionsSchema, type WrittenOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
 import { keepIdsAsText, readYaml } from '../text/yaml.ts';
@@ -43,7 +44,7 @@ function parseOptions(body: string, where: string): WrittenOptions {
         '<!-- runner allow: [docs], verify: "npm run e2e" -->, with quotes around a value that has a comma, colon, bracket or star.',
     );
   }
-  const written = read.content;
+  const written = withQuotedNumbersRead(taskOptionsSchema, read.content);
   const result = taskOptionsSchema.safeParse(written);
   if (result.success) return result.data;
   throw new UserError(

@@ -23,11 +23,13 @@ export interface Blocks {
   /** By line index: what keeps a box on that line from being a task. */
   hidden: (HidingPlace | undefined)[];
   headings: Map<number, Heading>;
+  /** What stands between fences, outside any list. */
+  codeBlocks: { line: number; text: string }[];
 }
 
 /** Finds the lines that are code, comments, tables or headings. */
 export function readBlocks(lines: string[]): Blocks {
-  const blocks: Blocks = { hidden: new Array(lines.length), headings: new Map() };
+  const blocks: Blocks = { hidden: new Array(lines.length), headings: new Map(), codeBlocks: [] };
   const start = frontMatterLength(lines);
   blocks.hidden.fill('front matter', 0, start);
   // Blank lines stand in for the front matter, and a stray CR must not start a line, so that line numbers stay the same.
@@ -38,6 +40,7 @@ export function readBlocks(lines: string[]): Blocks {
     const [from, to] = token.map;
     if (token.type === 'fence') {
       const isClosed = to - from > 1 && lines[to - 1]?.includes(token.markup);
+      if (token.level === 0) blocks.codeBlocks.push({ line: from + 1, text: token.content });
       const closed = token.info.trim() === QUOTE_LANGUAGE ? 'a quotation' : 'code';
       blocks.hidden.fill(isClosed ? closed : 'a code fence that is never closed', from, to);
     } else if (token.type === 'code_block') blocks.hidden.fill('code', from, to);
@@ -85,6 +88,15 @@ export interface RawItem extends Checkbox {
   parent: RawItem | null;
 }
 
+/** A list item with no box. */
+export interface Bullet {
+  line: number;
+  /** What follows its bullet or number. */
+  text: string;
+  /** It is an item of the same outermost list as a box, and holds none. */
+  isAmongBoxes: boolean;
+}
+
 export interface Outline {
   lines: string[];
   /** The same, but those that are code are empty. */
@@ -94,11 +106,14 @@ export interface Outline {
   bodyLine: number;
   /** By the index of their line. */
   headings: Map<number, Heading>;
+  codeBlocks: Blocks['codeBlocks'];
   sections: Section[];
   items: RawItem[];
   boxLines: Set<number>;
   /** Marks and drawn boxes that a person may have meant as boxes. */
   lookalikes: { line: number; mark: string }[];
+  /** The list items that have no box, in order. */
+  bullets: Bullet[];
   /** The lines that open a `<task>` tag. */
   taskTags: number[];
   /** Line numbers of boxes that are not tasks, by where they stand. */
@@ -106,11 +121,11 @@ export interface Outline {
 }
 
 /** A list item that later lines may be nested in. `item` is null if it has no box. */
-type OpenListItem = ListLine & { item: RawItem | null };
+type OpenListItem = ListLine & { line: number; item: RawItem | null };
 
 /** Finds the boxes, what each is nested in, and the text that belongs to each. */
 export function readOutline(lines: string[], fileName: string): Outline {
-  const { hidden, headings } = readBlocks(lines);
+  const { hidden, headings, codeBlocks } = readBlocks(lines);
   let enclosingHeadings: Heading[] = [];
   let section: Section = { headings: [], prose: '', line: 1, level: 0, hasBoxes: false };
   const bodyLine = frontMatterLength(lines) + 1;
@@ -120,15 +135,18 @@ export function readOutline(lines: string[], fileName: string): Outline {
     frontMatter: readFrontMatter(lines.slice(1, Math.max(1, bodyLine - 2))),
     bodyLine,
     headings,
+    codeBlocks,
     sections: [section],
     items: [],
     boxLines: new Set(),
     lookalikes: [],
+    bullets: [],
     taskTags: [],
     strays: new Map(),
   };
   let openList: OpenListItem[] = [];
   let lastInSection: RawItem | null = null;
+  let outerList: OuterList = { bullets: [], hasBox: false };
 
   for (const [index, source] of lines.entries()) {
     const line = index + 1;
@@ -152,12 +170,15 @@ export function readOutline(lines: string[], fileName: string): Outline {
       };
       outline.sections.push(section);
       openList = [];
+      outerList = { bullets: [], hasBox: false };
       lastInSection = null;
       continue;
     }
     const startsParagraph = !hidingPlace && /^[^\s>]/.test(source) && lines[index - 1]?.trim() === '';
     if (listLine) openList = openList.filter((outer) => isNestedIn(listLine, outer));
     else if (startsParagraph) openList = [];
+    if (!listLine && !hidingPlace && /^[^\s>]/.test(source)) outerList = { bullets: [], hasBox: false };
+    if (listLine) addToList(outline, outerList, { ...listLine, line }, openList);
 
     if (box) {
       const number = ownNumber(box.rest.trimStart());
@@ -173,7 +194,7 @@ export function readOutline(lines: string[], fileName: string): Outline {
     } else if (hidingPlace !== 'front matter' && hidingPlace !== 'an HTML comment') {
       section.prose += `${source}\n`;
     }
-    if (listLine) openList.push({ ...listLine, item: box ? lastInSection : null });
+    if (listLine) openList.push({ ...listLine, line, item: box ? lastInSection : null });
 
     assertTaskCount(outline.items.length, fileName);
     if (depthOf(openList) > MAX_DEPTH) {
@@ -181,6 +202,33 @@ export function readOutline(lines: string[], fileName: string): Outline {
     }
   }
   return outline;
+}
+
+/** The outermost list that is being read. */
+interface OuterList {
+  /** Its own items that have no box and hold none. */
+  bullets: Bullet[];
+  hasBox: boolean;
+}
+
+function addToList(
+  outline: Outline,
+  list: OuterList,
+  { box, text, line }: ListLine & { line: number },
+  around: OpenListItem[],
+): void {
+  const [outermost] = around;
+  if (!box) {
+    const bullet = { line, text, isAmongBoxes: !outermost && list.hasBox };
+    outline.bullets.push(bullet);
+    if (!outermost) list.bullets.push(bullet);
+  } else if (!outermost) {
+    if (!list.hasBox) for (const bullet of list.bullets) bullet.isAmongBoxes = true;
+    list.hasBox = true;
+  } else if (outermost.line === list.bullets.at(-1)?.line) {
+    const title = list.bullets.pop();
+    if (title) title.isAmongBoxes = false;
+  }
 }
 
 /** Its plain values and lists, as text. The parser reads what it can of front matter that has errors. */

@@ -20,7 +20,7 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
         'Any other plan is Markdown, with a box for each task: - [ ] Add login',
     );
   }
-  const { unit, items, sections, warnings, isClosed = false } = format.read(file, dialect);
+  const { unit, items, sections, warnings, isClosed = false, openElsewhere = null } = format.read(file, dialect);
   const tasks = items.filter((item) => !item.isGroup);
   if (tasks.length === 0) {
     const expected = file.outline ? 'A task is a list item with a box: - [ ] Add login' : 'Its list is empty.';
@@ -34,10 +34,11 @@ export function parseChecklist(source: string, path: string, dialect: Dialect): 
     format,
     unit,
     isClosed,
+    openElsewhere,
     items,
     tasks,
     sections,
-    warnings,
+    warnings: openElsewhere === null ? warnings : [...warnings, openElsewhere],
     byKey: new Map(items.map((item) => [item.key, item])),
   };
 }

@@ -58,5 +58,9 @@ export interface Disk {
   planDocuments(plan: string, globs: string[], workspace: string): PlanDocument[];
 }
 
-/** How the checklist of this run is read. */
-export const dialectOf = ({ checklist }: Settings, { annotated }: RunState): Dialect => ({ ...checklist, annotated });
+/** How the checklist of this run is read. A run stays on its tag, whatever Task Master has been told since. */
+export const dialectOf = (dialect: Dialect, { annotated, started }: RunState): Dialect => ({
+  ...dialect,
+  annotated,
+  currentTag: started ? started.currentTag : dialect.currentTag,
+});

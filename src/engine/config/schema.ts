@@ -189,8 +189,11 @@ export const settingsSchema = z.strictObject({
       .enum(['auto', 'box', 'parent', 'heading', 'file'])
       .default('auto')
       .describe('What gets one session in a Markdown plan. `auto` goes by its format.'),
-    tag: nullable(text, 'Which tag of a Task Master file to run. Unset: `master`, or else the first.'),
-    dashMeans: nullable(z.enum(['skipped', 'inProgress']), 'What `[-]` means. Needed under `.kiro/`.'),
+    tag: nullable(text, "Which tag of a Task Master file to run. Unset: Task Master's current one."),
+    dashMeans: nullable(
+      z.enum(['skipped', 'inProgress']),
+      "What `[-]` means. Unset: what the plan's own tool means by it.",
+    ),
     inferPermissions: boolean(true, "Infer permissions from a task's wording, and ask a model for its kind."),
     requireApproval: boolean(false, 'Run a checklist only as `agy-runner approve` last saw it.'),
     rules: z.array(rule).default([]).describe("Options by a pattern on a task's text (`match`) or `heading`."),

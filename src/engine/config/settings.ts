@@ -1,11 +1,12 @@
 import { UserError } from '../errors.ts';
 import { isMapping, valueAt } from '../text/data.ts';
 import { describeProblems } from './problems.ts';
+import { withQuotedNumbersRead } from './quoted-numbers.ts';
 import { type Settings, settingsSchema } from './schema.ts';
 
 /** Checks the content of a settings file and fills in the defaults. All problems are reported together. */
 export function parseSettings(content: unknown, fileName: string): Settings {
-  const input = withoutNulls(content ?? {});
+  const input = withQuotedNumbersRead(settingsSchema, withoutNulls(content ?? {}));
   const result = settingsSchema.safeParse(input);
   const problems = [
     ...(result.error ? describeProblems(result.error, settingsSchema, input) : []),

@@ -52,7 +52,9 @@ export async function calibrate(
   const baseline = loadBaseline(ports, given.summary);
   const paths = (): Promise<string[]> => head.snapshots.paths(given.summary.tree);
   const isCommandDetected = settings.build.commands === null && !mayStartBroken;
-  let flaw = flawOfForeignCode(baseline.results);
+  const gaps = head.checks.gaps();
+  let flaw = hasWorked || mayStartBroken ? null : flawOfManifests(gaps.brokenManifests);
+  flaw ??= flawOfForeignCode(baseline.results);
   if (!hasWorked && !isConfinedUnasked(ports)) flaw ??= findRefusedAccess(baseline.results);
   let counted = given;
   // What an agent has written must never run in the user's own checkout.
@@ -65,14 +67,23 @@ export async function calibrate(
     const orElse = mayBeAccepted ? ' To start all the same, pass --accept-baseline.' : '';
     throw new UserError(joined([flaw.problem, flaw.output, flaw.remedy + orElse]));
   }
-  const ci = head.checks.ciGaps();
   const accepted = flaw ? [`--accept-baseline let this pass: ${flaw.problem}`] : [];
-  for (const message of [...ci.unreadable, ...accepted]) log.notice('warning', message);
-  const notChecked = settings.build.enabled ? await describeGaps(loadBaseline(ports, counted.summary), ci, paths) : [];
+  for (const message of [...gaps.unreadable, ...accepted]) log.notice('warning', message);
+  const notChecked = settings.build.enabled
+    ? await describeGaps(loadBaseline(ports, counted.summary), gaps, paths)
+    : [];
   if (head.worktree && !(await head.worktree.findHooks())) notChecked.push(NO_HOOKS);
   log.record({ type: 'baseline.calibrated', notChecked, accepted });
   return counted;
 }
+
+const flawOfManifests = (problems: string[]): Flaw | null =>
+  problems.length === 0
+    ? null
+    : {
+        problem: `${problems.join(' ')} So the runner cannot tell which checks the project has.`,
+        remedy: 'Mend the file, or name the checks with --test.',
+      };
 
 const hasGaps = (results: CheckResult[]): boolean =>
   results.some(failedWithoutTestNames) || testsOf(results).some(({ status }) => status !== 'passed');

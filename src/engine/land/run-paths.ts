@@ -57,7 +57,7 @@ export function runPaths(
 export const withChecklistOf = (project: Project, state: RunState): Project => ({
   ...project,
   tasksFile: resolve(project.workspace, state.started?.tasksFile ?? project.tasksFile),
-  dialect: dialectOf(project.settings, state),
+  dialect: dialectOf(project.dialect, state),
 });
 
 /** The settings file as the run's workspace sees it. */

@@ -235,6 +235,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
     prefix: exact.optional(),
     /** The commit of the base branch that a worktree run began from, if that was noted. */
     baseCommit: exact.optional(),
+    /** The tag that Task Master was on, if the project uses it. */
+    currentTag: exact.optional(),
     /** Set in a run that writes the checklist. Another run then works through it. */
     goal: goalSchema.optional(),
   }),

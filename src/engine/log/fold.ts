@@ -39,6 +39,7 @@ function applyByType(state: RunState, event: RunEvent, at: number): void {
         worktree: event.worktree,
         prefix: event.prefix ?? '',
         baseCommit: event.baseCommit,
+        currentTag: event.currentTag,
         goal: event.goal ?? null,
       };
       break;

@@ -187,6 +187,7 @@ interface RunStart {
   worktree: Worktree | null;
   prefix: string;
   baseCommit?: string;
+  currentTag?: string;
   /** Set in a run that writes the checklist. */
   goal: Goal | null;
 }

@@ -1,6 +1,8 @@
+import type { Checklist } from '../checklist/model.ts';
+import { showCommand } from '../text/format.ts';
 // Finds the plan or the run that a command is about.
 
-import { resolve } from 'node:path';
+import { relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { FORMATS } from '../checklist/formats/all.ts';
 import { toListedTask } from '../checklist/listing.ts';
@@ -32,6 +34,7 @@ export interface FoundPlan {
   format: string;
   /** Null if the file has a fault, which running it will name. */
   progress: { finished: number; total: number } | null;
+  openElsewhere?: string | null;
 }
 
 const mayHaveOpenTasks = ({ progress }: FoundPlan): boolean => progress === null || progress.finished < progress.total;
@@ -42,19 +45,35 @@ export interface PlanSearch {
   unfinished?: string;
   /** Plans with open tasks, for the user to choose from. */
   offers?: FoundPlan[];
+  /** If there is no plan at all: advice on the files that stand where plans do, and have no box. */
+  advice?: string;
 }
 
 export async function searchForPlan(ports: FindPorts & MergeStatePorts, project: Project): Promise<PlanSearch> {
   if (project.isChecklistNamed || ports.disk.exists(project.tasksFile)) return {};
   const unfinished = await checklistOfUnfinishedRun(ports, project);
   if (unfinished !== null) return { unfinished };
-  const plans = findPlans(ports, project);
+  const paths = pathsOfPlans(ports, project);
+  const plans = paths.flatMap((path) => describePlan(ports.disk, project, path) ?? []);
   const offers = plans.filter(mayHaveOpenTasks);
   if (offers.length > 0) return { offers };
-  if (plans.length === 0) return {};
+  if (plans.length === 0) return { advice: adviceOnBoxless(ports.disk, project, paths) };
+  const wayOn =
+    plans.find(({ openElsewhere }) => openElsewhere)?.openElsewhere ??
+    'Name a checklist with --tasks, or have one written with "agy-runner --goal".';
   throw new UserError(
-    `There is no tasks.md, and no task is open in ${listSome(plans.map(({ name }) => name))}. Name a checklist with --tasks, or have one written with "agy-runner --goal".`,
+    `There is no tasks.md, and no task is open in ${listSome(plans.map(({ name }) => name))}. ${wayOn}`,
   );
+}
+
+function adviceOnBoxless(disk: Disk, project: Project, paths: string[]): string | undefined {
+  const hasNoTasks = (path: string): boolean => readPlan(disk, project, path) instanceof NoTasksError;
+  const files = paths.filter((path) => path.endsWith('.md') && hasNoTasks(path));
+  const [newest] = files;
+  if (newest === undefined) return undefined;
+  const names = files.map((tasksFile) => checklistName({ ...project, tasksFile }));
+  const command = showCommand(['agy-runner', 'plan', '--from', relative('.', newest)]);
+  return `${listSome(names)} ${names.length === 1 ? 'has' : 'have'} no task with a box. To have a checklist written from it, type: ${command}`;
 }
 
 /** The checklist of the run that ran last, among those that can be resumed or that left tasks open. */
@@ -78,14 +97,12 @@ async function checklistOfUnfinishedRun(ports: FindPorts & MergeStatePorts, proj
 }
 
 /** The plans where the known tools keep them, and those that have had a run. The one that was changed last comes first. */
-function findPlans({ disk, runs }: Pick<FindPorts, 'disk' | 'runs'>, project: Project): FoundPlan[] {
+function pathsOfPlans({ disk, runs }: Pick<FindPorts, 'disk' | 'runs'>, project: Project): string[] {
   const { workspace } = project;
   const ofRuns = checklistsOfRuns(runs, project).map((name) => resolve(workspace, name));
   const paths = new Set([...disk.filesMatching(PLACES, workspace), ...ofRuns.filter(disk.exists)]);
   const timed = [...paths].map((path) => ({ path, changedAt: disk.changedAt(path) }));
-  return timed
-    .sort((one, other) => other.changedAt - one.changedAt)
-    .flatMap(({ path }) => describePlan(disk, project, path) ?? []);
+  return timed.sort((one, other) => other.changedAt - one.changedAt).map(({ path }) => path);
 }
 
 /** Whether a path in the workspace is a plan other than the project's own checklist, or a generated document. */
@@ -101,19 +118,25 @@ export function otherPlanMatcher(
 const checklistsOfRuns = (runs: RunStore, { stateFolder }: Project): string[] =>
   runs.headings(stateFolder).flatMap(({ checklist }) => checklist ?? []);
 
+function readPlan(disk: Disk, project: Project, path: string): Checklist | UserError {
+  try {
+    return disk.readChecklistOf(project, path);
+  } catch (error) {
+    if (error instanceof UserError) return error;
+    throw error;
+  }
+}
+
 /** Null for a file that is no plan. */
 function describePlan(disk: Disk, project: Project, path: string): FoundPlan | null {
   const name = checklistName({ ...project, tasksFile: path });
-  try {
-    const { format, tasks, isClosed } = disk.readChecklistOf(project, path);
-    if (isClosed) return null;
-    return { path, name, format: format.name, progress: progressOf({ listing: tasks.map(toListedTask) }) };
-  } catch (error) {
-    if (error instanceof NoTasksError) return null;
-    if (error instanceof UserError)
-      return { path, name, format: 'it has a fault, which this command will name', progress: null };
-    throw error;
-  }
+  const plan = readPlan(disk, project, path);
+  if (plan instanceof NoTasksError) return null;
+  if (plan instanceof UserError)
+    return { path, name, format: 'it has a fault, which this command will name', progress: null };
+  const { format, tasks, isClosed, openElsewhere } = plan;
+  if (isClosed) return null;
+  return { path, name, format: format.name, progress: progressOf({ listing: tasks.map(toListedTask) }), openElsewhere };
 }
 
 /** The run that the user named, by its id or its number; else the newest of `checklist`; else the one that ran last. */

@@ -161,6 +161,7 @@ async function beginRun(ports: OpenPorts, project: Project, lock: RunLock): Prom
       worktree,
       prefix,
       baseCommit: (worktree && (await ports.history.tipOf(worktree.repository, worktree.base))) ?? undefined,
+      currentTag: project.dialect.currentTag,
       goal: goal ? { text: goal.text, source: goal.source?.path ?? null } : undefined,
     });
     if (goal?.change) {

@@ -64,7 +64,7 @@ export function judgingPorts(
   log: RunLog,
 ): Omit<ManagePorts, 'head' | 'lanes' | 'repository'> {
   const { clock, files, secrets } = folders;
-  const checklist = new ChecklistKeeper(folders.checklist, files, dialectOf(settings, log.state), (read) =>
+  const checklist = new ChecklistKeeper(folders.checklist, files, dialectOf(settings.checklist, log.state), (read) =>
     secrets.spare(wordingOf(read)),
   );
   const protection = protectionFor(settings.gates, given.settingsFile);

@@ -8,6 +8,7 @@ import { HaltError, haltWithCommand, questionHalt } from '../log/halt.ts';
 import {
   activeTasks,
   currentAttempt,
+  haltToResume,
   isFinished,
   kindsOf,
   openQuestion,
@@ -20,14 +21,19 @@ import { workspaceOf } from '../manage/ports.ts';
 import { setAside } from '../task/set-aside.ts';
 import { manualHalt } from './hand-over.ts';
 import type { RunPorts } from './ports.ts';
-import { readyTasks, tasksLeft } from './task-order.ts';
+import { isHeld, readyTasks, tasksLeft } from './task-order.ts';
 
 type ObstaclePorts = Pick<RunPorts, 'log' | 'settings'>;
 
 // Why a task whose turn has come cannot be given to an agent.
 
 /** The halt that this task causes, if it cannot be given to an agent. */
-export function obstacleTo(ports: ObstaclePorts, checklist: Checklist, listed: ChecklistItem): HaltError | null {
+export function obstacleTo(
+  ports: ObstaclePorts,
+  checklist: Checklist,
+  listed: ChecklistItem,
+  scope: string | null,
+): HaltError | null {
   const { log, settings } = ports;
   const resumeCommand = resumeCommandOf(log.state);
   const item = withLoggedStatus(log.state, checklist, listed);
@@ -35,15 +41,21 @@ export function obstacleTo(ports: ObstaclePorts, checklist: Checklist, listed: C
   const record = unfinishedRecord(log.state, item.key);
   const exchange = record && openQuestion(record);
   if (exchange) return new HaltError(questionHalt(exchange.question, item.id, resumeCommand), item.key);
-  if (!isBlocked(log.state, item)) return null;
+  if (!isBlocked(log.state, item)) return isHeld(log.state, item, scope) ? heldHalt(log.state, item) : null;
   // `--retry-failed` grants fresh attempts once in a launch.
   if (record?.halt && log.state.launch?.failedTasks.has(item.key)) return new HaltError(record.halt, item.key);
   if (settings.retryFailedTasks) return null;
-  const what = item.mark === '!' ? 'is marked [!]' : 'has failed';
+  const what = item.hold ?? (item.mark === '!' ? 'is marked [!]' : 'has failed');
   const reason = `${quote(item)} on line ${item.line} ${what}${record?.halt ? `: ${record.halt.reason}` : '.'}`;
   const advice = 'Mark it done or skipped yourself, or give it fresh attempts:';
   const halt = haltWithCommand('BlockedByFailedTask', reason, advice, `${resumeCommand} --retry-failed`);
   return new HaltError(halt, item.key);
+}
+
+function heldHalt(state: RunState, item: ChecklistItem): HaltError {
+  const reason = `${quote(item)} on line ${item.line} ${item.hold}.`;
+  const advice = `Change that in the plan, or do this task all the same with --task ${item.id}. Then run:`;
+  return haltToResume(state, 'ManualTask', reason, advice);
 }
 
 /** A `[!]` stays in the checklist from the moment fresh attempts are granted until the first of them starts. */
@@ -96,11 +108,11 @@ export function tasksInTheWay(
   const isReopenedTaskDue =
     state.reopened.size > 0 &&
     [...readyTasks(state, checklist, scope, working)].some(
-      (item) => state.reopened.has(item.key) && !obstacleTo(ports, checklist, item),
+      (item) => state.reopened.has(item.key) && !obstacleTo(ports, checklist, item, scope),
     );
   return idle.filter(({ key }) => {
     const item = checklist.byKey.get(key);
-    const isStuck = item !== undefined && obstacleTo(ports, checklist, item) !== null;
+    const isStuck = item !== undefined && obstacleTo(ports, checklist, item, scope) !== null;
     return isStuck ? settings.keepGoing || isReopenedTaskDue : isReopenedTaskDue && !state.reopened.has(key);
   });
 }

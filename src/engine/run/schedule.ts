@@ -138,7 +138,7 @@ function chooseTasks(
     if (!hasRoom && (busy.length > 0 || !settings.keepGoing)) break;
     // A task that was set aside decides how the launch ends, even once `--max-tasks` is reached.
     if (!hasRoom && !unfinishedRecord(log.state, item.key)?.setAside) continue;
-    const obstacle = obstacleTo(ports, checklist, item);
+    const obstacle = obstacleTo(ports, checklist, item, schedule.scope);
     if (obstacle) obstacles.push(obstacle);
     if (obstacle || !hasRoom) continue;
     if (log.state.pauseRequested) return startNothing(schedule, 'pause');

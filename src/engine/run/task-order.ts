@@ -1,3 +1,4 @@
+import { unfinishedRecord } from '../log/queries.ts';
 // The order in which tasks are taken up.
 
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
@@ -16,9 +17,13 @@ export function tasksInScope(checklist: Checklist, scope: string | null): Checkl
 export const tasksLeft = (state: RunState, checklist: Checklist, scope: string | null): ChecklistItem[] =>
   tasksInScope(checklist, scope).filter((task) => !isSignOff(state, task));
 
+/** Whether it is passed over for now, as its own tool would. Never if it has been begun, or chosen with `--task`. */
+export const isHeld = (state: RunState, task: ChecklistItem, scope: string | null): boolean =>
+  task.hold !== null && task.key !== scope && !unfinishedRecord(state, task.key);
+
 /**
- * The tasks that wait for no other: those that were under way, and then the rest. `working` are the keys of the tasks
- * that have a worker. One that is being committed is ticked already, but those that need it must still wait.
+ * The tasks that wait for no other: those that were under way, the rest, and then the held ones. `working` are the
+ * keys of the tasks that have a worker. One that is being committed is ticked already, but those that need it still wait.
  */
 export function* readyTasks(
   state: RunState,
@@ -34,10 +39,14 @@ export function* readyTasks(
   const idle = left.filter(({ key }) => !working.includes(key));
 
   yield* idle.filter(({ key }) => underWay.has(key));
+  const held: ChecklistItem[] = [];
   for (const task of idle) {
     const needs = byKey.get(task.key);
     if (!needs || underWay.has(task.key) || needs.allBefore > firstPending) continue;
     const waitsForGiven = needs.given.some((other) => !isFinished(other) || pending.has(other.key));
-    if (!waitsForGiven && !needs.implied.some(({ key }) => pending.has(key))) yield task;
+    if (waitsForGiven || needs.implied.some(({ key }) => pending.has(key))) continue;
+    if (isHeld(state, task, scope)) held.push(task);
+    else yield task;
   }
+  yield* held;
 }

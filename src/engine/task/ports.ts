@@ -6,7 +6,7 @@ import type { Clock, RunFiles } from '../log/ports.ts';
 import type { RunLog } from '../log/run-log.ts';
 import type { Agents } from '../session/ports.ts';
 import type { Change, Overrides, Texts } from '../verify/changes.ts';
-import type { Check, CheckResult, CiGaps } from '../verify/checks.ts';
+import type { Check, CheckResult, DetectionGaps } from '../verify/checks.ts';
 import type { Secrets, Syntax } from '../verify/ports.ts';
 
 /** What a worker works with. Each function picks those that it uses. */
@@ -255,7 +255,7 @@ export interface Checks {
   detect(root?: string): Check[];
   /** In a worktree, these are detected even if the settings name the checks. One that has failed as it is now is left out. */
   installs(): Check[];
-  ciGaps(): CiGaps;
+  gaps(): DetectionGaps;
   /** `copy` is a copy of the workspace to run in. Output is added to `outputFile`. */
   run(
     check: Check,

@@ -75,10 +75,14 @@ const checkResult = z.object({
 });
 export type CheckResult = z.infer<typeof checkResult>;
 
-/** Sentences on what the project's CI does and the runner does not. */
-export interface CiGaps {
+/** Sentences on what the detected checks may lack. */
+export interface DetectionGaps {
+  /** What the project's CI does and the runner does not. */
   notRun: string[];
+  /** About files of CI, and manifests. */
   unreadable: string[];
+  /** What is wrong with the manifests at the top of the workspace. */
+  brokenManifests: string[];
 }
 
 /** What the checks said of a tree, and what a task that starts from it is held to. */

@@ -3,7 +3,7 @@ import {
   type Baseline,
   type Check,
   type CheckResult,
-  type CiGaps,
+  type DetectionGaps,
   describeCommand,
   describeResult,
   idsOf,
@@ -16,7 +16,11 @@ import { describeUnrunTests } from './stages/unchecked.ts';
 const MAX_TESTS_NAMED = 10;
 
 /** A sentence for each thing that a tick on top of this baseline does not stand for. */
-export async function describeGaps(baseline: Baseline, ci: CiGaps, paths: () => Promise<string[]>): Promise<string[]> {
+export async function describeGaps(
+  baseline: Baseline,
+  gaps: DetectionGaps,
+  paths: () => Promise<string[]>,
+): Promise<string[]> {
   const { checks, results } = baseline;
   const expected = new Set(baseline.expectedFailures);
   const red = idsOf(testsOf(results).filter(isRed)).filter((id) => !expected.has(id));
@@ -37,8 +41,8 @@ export async function describeGaps(baseline: Baseline, ci: CiGaps, paths: () => 
       'While a test is red, its runner can fail for another reason unnoticed, as for too little coverage.',
     ofTests(skipped, 'skipped'),
     ...ofChecks,
-    ...ci.unreadable,
-    ...ci.notRun,
+    ...gaps.unreadable,
+    ...gaps.notRun,
   ].filter((sentence) => sentence !== false);
 }
 

@@ -12,7 +12,7 @@ const scripts = (more) => ({ 'package.json': JSON.stringify({ scripts: { ...SCRI
 function read(files, { settings = {}, workspace = '' } = {}) {
   const top = writeFiles(temporaryFolder(), { '.git/HEAD': '', ...scripts(), ...files });
   const detector = new CheckDetector(join(top, workspace), parseSettings(settings, ''));
-  const { notRun, unreadable } = detector.ciGaps();
+  const { notRun, unreadable } = detector.gaps();
   return {
     run: detector
       .detect()

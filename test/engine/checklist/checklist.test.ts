@@ -110,11 +110,6 @@ test('options come from a comment on the line or in the details, never from code
   ]);
 });
 
-test('under .kiro a dash needs a meaning', () => {
-  expect(() => parse('- [-] a', {}, '/p/.kiro/specs/x/tasks.md')).toThrow(/checklist\.dashMeans/);
-  expect(parse('- [-] a', { dashMeans: 'inProgress' }, '/p/.kiro/tasks.md').tasks[0].status).toBe('running');
-});
-
 test.each([
   ['too many tasks', '- [ ] a\n'.repeat(100_001), /more than 100,000 tasks/],
   [

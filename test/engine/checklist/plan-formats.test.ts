@@ -160,6 +160,6 @@ test("a ticket's status and dependencies are not passed over", () => {
   const ticket = parse('---\ntitle: a\nstatus: Done\ndependencies:\n  - task-2\n---\n- [ ] b\n', 'backlog/tasks/a.md');
   expect([ticket.isClosed, ticket.warnings.join(' ')]).toEqual([
     true,
-    expect.stringMatching(/is Done.*depends on task-2/),
+    expect.stringMatching(/depends on task-2.*is Done/),
   ]);
 });

@@ -108,7 +108,7 @@ describe("what a plan's own method asks of the agent does not halt:", () => {
 });
 
 test("a planner's status file is no work", async () => {
-  const plan = planIn('BMAD');
+  const plan = planIn('BMAD story');
   const status = '_bmad-output/implementation-artifacts/sprint-status.yaml';
   const rules = [{ steps: [{ write: { [status]: '1-1-shop: review\n' } }] }];
   const project = new InProcessProject(withPlan(plan, { rules, files: { [status]: '1-1-shop: ready\n' } }));

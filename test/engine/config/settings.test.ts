@@ -83,3 +83,18 @@ test("the original's appsettings.json is read as it is, and its defaults count a
     ),
   ]);
 });
+
+test('a number in quotes is a number, where one is wanted', () => {
+  const { settings } = load(
+    'a.yaml',
+    'jobs: "2"\nmodel: "4"\nbudget: { maxHours: \'1.5\' }\nbuild: { commands: [{ name: a, command: b, timeoutMinutes: "9" }] }',
+  );
+  expect(settings).toMatchObject({
+    jobs: 2,
+    model: '4',
+    budget: { maxHours: 1.5 },
+    build: { commands: [{ timeoutMinutes: 9 }] },
+  });
+  expect(() => load('a.json', '{"jobs": "two"}')).toThrow('jobs is "two"');
+  expect(() => load('a.json', '{"jobs": "0"}')).toThrow('jobs is 0');
+});

@@ -4,7 +4,7 @@ import picomatch from 'picomatch';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { plural, showCommand } from '../../../engine/text/format.ts';
 import { anyOf } from '../../../engine/text/patterns.ts';
-import { type Check, type CiGaps, STAGE_MINUTES } from '../../../engine/verify/checks.ts';
+import { type Check, type DetectionGaps, STAGE_MINUTES } from '../../../engine/verify/checks.ts';
 import { pathsRunBy } from '../../../engine/verify/scripts.ts';
 import { type Folder, REWRITES_OR_WATCHES } from '../toolchain.ts';
 import { commandsOf, splitCommands } from './commands.ts';
@@ -50,7 +50,10 @@ const KNOWN_TOOL =
 const MAX_NAMED_STEPS = 20;
 const MAX_DEPTH = 4;
 
-export function findCiChecks({ steps, unreadable }: Ci, project: Detected): CiGaps & { checks: Check[] } {
+export function findCiChecks(
+  { steps, unreadable }: Ci,
+  project: Detected,
+): Pick<DetectionGaps, 'notRun' | 'unreadable'> & { checks: Check[] } {
   const checks: Check[] = [];
   const notRun = new Map<string, string>();
   for (const step of steps) {

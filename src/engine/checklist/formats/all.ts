@@ -1,15 +1,18 @@
 import type { WrittenOptions } from '../../config/task-options.ts';
-import { UserError } from '../../errors.ts';
+import { isFinished } from '../../log/queries.ts';
 import { valueAt } from '../../text/data.ts';
+import { readYaml } from '../../text/yaml.ts';
 import { readBoxes } from '../boxes.ts';
 import { withBoxesMarked } from '../marks.ts';
 import type { ChecklistItem } from '../model.ts';
 import { boxInsertions } from '../new-box.ts';
 import type { Outline } from '../outline.ts';
 import { FAIL_FIRST } from '../permissions.ts';
-import { hasTaskBoxes, hasTaskHeadings, type MarkdownUnit, toUnits, warningsAbout } from '../units.ts';
-import type { PlanFormat } from './format.ts';
-import { idsIn, type JsonList, jsonInsertions, readJsonPlan, withValues } from './json-plan.ts';
+import { hasTaskBoxes, hasTaskHeadings, type MarkdownUnit, toUnits } from '../units.ts';
+import { atLines, warningsAbout } from '../warnings.ts';
+import { followWaves } from '../waves.ts';
+import type { PlanContent, PlanFormat } from './format.ts';
+import { ralph } from './ralph.ts';
 import { taskMaster } from './task-master.ts';
 
 // What the formats that are Markdown with boxes have in common.
@@ -18,10 +21,12 @@ const USUAL_DOCUMENTS = ['requirements.md', 'design.md', 'spec.md', 'plan.md'];
 
 interface MarkdownFormat
   extends Pick<PlanFormat, 'name' | 'places'>,
-    Partial<Pick<PlanFormat, 'documents' | 'bookkeeping'>> {
+    Partial<Pick<PlanFormat, 'documents' | 'instructions' | 'bookkeeping'>> {
   recognises(path: string, outline: Outline): boolean;
   /** Without it, the plan's shape decides. */
   unit?: MarkdownUnit;
+  /** Set if the tool reads `[-]` as a task that is still to be done. */
+  isDashUnfinished?: true;
   /** Options that the tool's own conventions give to a box. */
   optionsOf?(text: string): WrittenOptions[];
   /** Is given the boxes before they become units, and may add to what is known of them. */
@@ -32,22 +37,34 @@ const markdownFormat = (format: MarkdownFormat): PlanFormat => ({
   name: format.name,
   places: format.places,
   documents: [...USUAL_DOCUMENTS, ...(format.documents ?? [])],
+  instructions: format.instructions,
   bookkeeping: format.bookkeeping ?? [],
   recordsProgress: true,
   recognises: ({ path, outline }) => outline !== null && format.recognises(path, outline),
   read({ path, outline }, dialect) {
     if (!outline) throw new Error('a file that is no Markdown was read as Markdown');
-    const boxes = readBoxes(outline, path, dialect, format.optionsOf);
+    const dashMeans = dialect.dashMeans ?? (format.isDashUnfinished ? 'inProgress' : 'skipped');
+    const boxes = readBoxes(outline, path, { ...dialect, dashMeans }, format.optionsOf);
     format.refine?.(boxes, outline);
     const unit = dialect.unit === 'auto' ? unitOf(format, outline) : dialect.unit;
     // Whoever sets `box` wants every box to be a task, under a heading of criteria too.
     const { items, warnings } =
       dialect.unit === 'box' ? { items: boxes, warnings: [] } : toUnits(boxes, { outline, unit, path, dialect });
+    if (unit === 'box') warnings.push(...followWaves(items, outline));
+    if (dialect.dashMeans === null && format.isDashUnfinished) warnings.push(...warningsOnDashes(boxes, format.name));
     return { unit, items, sections: outline.sections, warnings: [...warningsAbout(outline, boxes, path), ...warnings] };
   },
   write: withBoxesMarked,
   insertions: boxInsertions,
 });
+
+function warningsOnDashes(boxes: ChecklistItem[], tool: string): string[] {
+  const lines = boxes.filter(({ isGroup, mark }) => !isGroup && mark.trim() === '-').map(({ line }) => line);
+  if (lines.length === 0) return [];
+  return [
+    `In ${tool}, [-] marks a task that is not finished, so it is run: ${atLines(lines)}. Set checklist.dashMeans to skipped to pass over it.`,
+  ];
+}
 
 function unitOf({ unit }: MarkdownFormat, outline: Outline): MarkdownUnit {
   if (unit === 'file') return unit;
@@ -55,49 +72,15 @@ function unitOf({ unit }: MarkdownFormat, outline: Outline): MarkdownUnit {
   return unit ?? (hasTaskBoxes(outline) ? 'parent' : 'box');
 }
 
-const listKeyOf = (json: unknown): string | undefined =>
-  ['userStories', 'stories'].find((key) => Array.isArray(valueAt(json, key)));
-
-const ralph: PlanFormat = {
-  name: 'Ralph prd.json',
-  places: ['{,ralph/,.ralph/,scripts/ralph/}prd.json'],
-  documents: ['progress.txt'],
-  bookkeeping: ['progress.txt', '.last-branch'],
-  recordsProgress: false,
-  recognises: ({ json }) => listKeyOf(json) !== undefined,
-  read(file, dialect) {
-    const list: JsonList = {
-      unit: 'story',
-      at: [listKeyOf(file.json) ?? ''],
-      statusKey: 'passes',
-      hiddenKeys: ['priority', 'dependsOn', 'dependencies'],
-      title: String(valueAt(file.json, 'project') ?? valueAt(file.json, 'name') ?? ''),
-      description: String(valueAt(file.json, 'description') ?? ''),
-      readTask({ passes, priority, dependsOn, dependencies }, where) {
-        if (typeof passes !== 'boolean') throw new UserError(`${where} needs "passes": true or false, without quotes.`);
-        const rank = Number.parseFloat(String(priority));
-        return {
-          status: passes ? 'done' : 'open',
-          rank: Number.isNaN(rank) ? Number.MAX_SAFE_INTEGER : rank,
-          needs: idsIn(dependsOn ?? dependencies),
-        };
-      },
-    };
-    return readJsonPlan(file, list, dialect);
-  },
-  write: (checklist, changes) => withValues(checklist, changes, (mark) => String(mark === 'x')),
-  insertions: (checklist, task) =>
-    jsonInsertions(checklist, task, (json) => [listKeyOf(json) ?? ''], {
-      id: `added-${checklist.tasks.length + 1}`,
-      passes: false,
-    }),
-};
-
 /** Any Markdown file with boxes. */
 const plain = markdownFormat({
   name: 'Markdown checklist',
   places: [
-    '{task,Tasks,TASKS,todo,TODO,plan,PLAN,IMPLEMENTATION_PLAN,implementation_plan,fix_plan,@fix_plan}.md',
+    '{task,Tasks,TASKS,todo,TODO,plan,PLAN,IMPLEMENTATION_PLAN,implementation_plan,task_plan,fix_plan,@fix_plan}.md',
+    '{tasks,docs,.claude}/{tasks,TASKS,todo,TODO,plan,PLAN,IMPLEMENTATION_PLAN}.md',
+    'tasks/tasks-*.md',
+    '{.claude,.agent-os,agent-os}/specs/*/tasks.md',
+    '{,.claude/,.cursor/,.sisyphus/,thoughts/shared/}plans/*.md',
     '{task,tasks}.md.txt',
     '.ralph/{,@}fix_plan.md',
   ],
@@ -128,18 +111,44 @@ const kiro = markdownFormat({
   places: ['.kiro/specs/*/tasks.md'],
   documents: ['bugfix.md', '/.kiro/steering/**/*.md'],
   unit: 'box',
+  isDashUnfinished: true,
   recognises: (path) => /(^|\/)\.kiro\//.test(path),
+});
+
+const specWorkflow = markdownFormat({
+  name: 'spec-workflow',
+  places: ['.spec-workflow/specs/*/tasks.md'],
+  documents: ['/.spec-workflow/steering/*.md'],
+  bookkeeping: ['/.spec-workflow/approvals/', '/.spec-workflow/specs/*/Implementation Logs/'],
+  unit: 'box',
+  isDashUnfinished: true,
+  recognises: (path) => /(^|\/)\.spec-workflow\//.test(path),
 });
 
 const openSpec = markdownFormat({
   name: 'OpenSpec',
   places: ['openspec/changes/*/tasks.md'],
-  documents: ['proposal.md', 'specs/**/*.md', '/openspec/project.md'],
+  documents: ['proposal.md', 'specs/**/*.md', '/openspec/project.md', '/openspec/config.{yaml,yml}'],
+  instructions: {
+    path: /[\\/]openspec[\\/]config\.ya?ml$/,
+    textIn(source) {
+      const read = readYaml(source);
+      // An agent can still make sense of a file that the parser cannot.
+      if ('problem' in read) return source;
+      const parts = [valueAt(read.content, 'context'), valueAt(read.content, 'operations', 'apply', 'guidance')];
+      return parts
+        .flat()
+        .filter((part) => typeof part === 'string')
+        .join('\n')
+        .trim();
+    },
+  },
   unit: 'box',
+  isDashUnfinished: true,
   recognises: (path) => /(^|\/)openspec\/changes\//.test(path),
 });
 
-const SIGN_OFF = /\bUser Manual Verification\b/i;
+const SIGN_OFF = /\b(?:User Manual Verification|Phase Verification (?:&|&amp;|and) Checkpoint)\b/i;
 
 const conductor = markdownFormat({
   name: 'Conductor',
@@ -161,6 +170,41 @@ const bmad = markdownFormat({
     /(^|\/)_bmad-output\//.test(path) ||
     sections.some(({ headings }) => /^Tasks ?\/ ?Subtasks\b/i.test(headings.at(-1) ?? '')),
 });
+
+const SPEC_TASKS = /^Tasks (?:&|and) Acceptance\b/i;
+
+const underSpecHeading = markdownFormat({
+  name: 'BMAD spec',
+  places: ['_bmad-output/specs/*/stories/*.md'],
+  documents: ['../SPEC.md', '/_bmad-output/project-context.md'],
+  bookkeeping: ['sprint-status.yaml'],
+  unit: 'heading',
+  recognises: (_path, { sections }) =>
+    sections.some(({ headings, hasBoxes }) => hasBoxes && headings.some((heading) => SPEC_TASKS.test(heading))),
+});
+
+/** Its boxes are the files of one change, and its acceptance criteria follow them under the same heading. */
+const bmadSpec: PlanFormat = {
+  ...underSpecHeading,
+  read(file, dialect) {
+    const content = underSpecHeading.read(file, dialect);
+    const field = (key: string): string | undefined => file.outline?.frontMatter.get(key);
+    const change = content.items.find(({ text }) => SPEC_TASKS.test(text));
+    const toRead = field('context')?.replaceAll('{project-root}/', '');
+    if (change) change.text = field('title') ?? change.text;
+    if (change && toRead) change.details += `\n\nRead these first: ${toRead}`;
+    if (field('status') === 'draft')
+      content.warnings.push("The spec's status is draft, so BMAD would not build it yet.");
+    return withClosedStatus(content, field('status'), 'spec');
+  },
+};
+
+function withClosedStatus(content: PlanContent, status: string | undefined, what: string): PlanContent {
+  const isClosed = /^done$/i.test(status ?? '');
+  if (isClosed && !content.items.every(isFinished))
+    content.warnings.push(`The ${what}'s status is ${status}. A box that is still open is run all the same.`);
+  return { ...content, isClosed };
+}
 
 /** Each box of its roadmap names a plan file. Those files have their tasks in tags, which the runner does not run. */
 const gsd = markdownFormat({
@@ -193,11 +237,9 @@ const backlog: PlanFormat = {
   ...ticket,
   read(file, dialect) {
     const content = ticket.read(file, dialect);
-    const isClosed = /^done$/i.test(file.outline?.frontMatter.get('status') ?? '');
     const needed = file.outline?.frontMatter.get('dependencies');
-    if (isClosed) content.warnings.push("The ticket's status is Done. A box that is still open is run all the same.");
     if (needed) content.warnings.push(`The ticket depends on ${needed}. The runner does not look at other tickets.`);
-    return { ...content, isClosed };
+    return withClosedStatus(content, file.outline?.frontMatter.get('status'), 'ticket');
   },
 };
 
@@ -207,9 +249,11 @@ export const FORMATS: PlanFormat[] = [
   taskMaster,
   backlog,
   kiro,
+  specWorkflow,
   openSpec,
   specKit,
   conductor,
+  bmadSpec,
   bmad,
   gsd,
   superpowers,

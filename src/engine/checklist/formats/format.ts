@@ -6,6 +6,8 @@ import type { Outline } from '../outline.ts';
 export interface Dialect extends Pick<Settings['checklist'], 'dashMeans' | 'rules' | 'unit' | 'tag'> {
   /** By its text now: the text of a task before an agent added a note to it. */
   annotated?: ReadonlyMap<string, string>;
+  /** The tag that Task Master was on when the run began. The setting `tag` wins over it. */
+  currentTag?: string;
 }
 
 /** A file that may be a plan. It is either JSON or Markdown, and the other is null. */
@@ -22,6 +24,7 @@ export interface PlanContent {
   /** What gets one session, as the preview names it. */
   unit: string;
   isClosed?: boolean;
+  openElsewhere?: string;
   items: ChecklistItem[];
   sections: Section[];
   warnings: string[];

@@ -1,3 +1,4 @@
+import { valueAt } from '../../text/data.ts';
 // What the formats that are JSON have in common: a list of tasks, each with one value that says how far it is.
 
 import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser';
@@ -7,7 +8,6 @@ import type { NewTask, TaskStatus } from '../../log/events.ts';
 import { oneLine } from '../../text/clean.ts';
 import { isMapping } from '../../text/data.ts';
 import { listSome } from '../../text/format.ts';
-import { parseUsersJson } from '../../text/json.ts';
 import { NO_OPTIONS, ruleMatcher } from '../boxes.ts';
 import type { Insertion } from '../model.ts';
 import {
@@ -23,23 +23,28 @@ import { optionsComment } from '../new-box.ts';
 import { readOptionComments } from '../option-comments.ts';
 import type { Dialect, PlanContent, PlanFile } from './format.ts';
 
-type Fields = Record<string, unknown>;
+export type Fields = Record<string, unknown>;
 
-interface JsonTask {
+export interface JsonTask {
+  /** The key whose value says how far it is. */
+  statusKey: string;
   status: TaskStatus;
   /** Of the tasks that need no other, the lowest goes first. */
   rank: number;
   /** Null if it has no such field. */
   needs: string[] | null;
   options?: WrittenOptions;
-  warning?: string;
+  hold?: string;
+  /** Each is given the task's line. */
+  warnings: string[];
 }
 
 export interface JsonList {
   /** What the tool calls one of them. */
   unit: string;
   at: JSONPath;
-  statusKey: string;
+  /** The first of these that a task has is its title. */
+  titleKeys: string[];
   /** The keys that are of no use to an agent. */
   hiddenKeys: string[];
   title: string;
@@ -47,6 +52,9 @@ export interface JsonList {
   /** `where` starts a message about this task. */
   readTask(fields: Fields, where: string): JsonTask;
 }
+
+const MAX_TITLE_LENGTH = 1000;
+const isWords = (value: unknown): boolean => typeof value === 'string' && value.trim() !== '';
 
 export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, { rules }: Dialect): PlanContent {
   const nodes = nodesAt(source, list.at);
@@ -67,13 +75,14 @@ export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, {
     const fields = written[index];
     const line = lineAt(node.offset);
     const where = `${path}:${line}: the ${list.unit}`;
-    if (!isMapping(fields) || typeof fields.title !== 'string' || fields.title.trim() === '') {
-      throw new UserError(`${where} has no "title". Give it one.`);
-    }
-    const { status, rank, needs, options: byStatus, warning } = list.readTask(fields, where);
-    if (warning) warnings.push(`${warning}: line ${line}.`);
-    const text = oneLine(fields.title, 1000);
-    const details = describe(fields, ['id', 'title', 'quoted', list.statusKey, ...list.hiddenKeys]);
+    const titleKey = list.titleKeys.find((key) => isWords(valueAt(fields, key)));
+    if (!isMapping(fields) || titleKey === undefined) throw new UserError(`${where} has no "title". Give it one.`);
+    const { statusKey, status, rank, needs, options: byStatus, hold = null, ...read } = list.readTask(fields, where);
+    for (const warning of read.warnings) warnings.push(`${warning}: line ${line}.`);
+    const title = String(fields[titleKey]);
+    const text = oneLine(title, MAX_TITLE_LENGTH);
+    const shownWhole = title.length <= MAX_TITLE_LENGTH ? [titleKey] : [];
+    const details = describe(fields, ['id', ...shownWhole, 'quoted', statusKey, ...list.hiddenKeys]);
     const own = readOptionComments(details, `${path}:${line}`);
     const options = [byStatus ?? {}, ...optionsByRule(text, section.headings), ...own].reduce(mergeOptions, NO_OPTIONS);
     const item: ChecklistItem = {
@@ -83,9 +92,10 @@ export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, {
       quoted: typeof fields.quoted === 'string' ? fields.quoted : '',
       status: options.skip && status !== 'done' ? 'skipped' : status,
       mark: MARK_OF_STATUS[status],
-      markAt: placeOfValue(node, list.statusKey, where),
+      markAt: placeOfValue(node, statusKey, where),
       hasOwnOptions: own.length > 0,
       listedNeeds: needs,
+      hold,
     };
     return { item, rank, needs: needs ?? [] };
   });
@@ -98,14 +108,14 @@ function nodesAt(source: string, at: JSONPath): Node[] {
   return (root && findNodeAtLocation(root, at)?.children) ?? [];
 }
 
-/** `placeOfList` is given the file's value. `fields` are those that the format has besides a title and a description. */
+/** `fields` are those that the format has besides a title and a description. */
 export function jsonInsertions(
-  { source, path }: Checklist,
+  { source }: Checklist,
   task: NewTask,
-  placeOfList: (json: unknown) => JSONPath,
+  placeOfList: JSONPath,
   { id, ...fields }: Fields,
 ): Insertion[] {
-  const last = nodesAt(source, placeOfList(parseUsersJson(source, path))).at(-1);
+  const last = nodesAt(source, placeOfList).at(-1);
   if (!last) return [];
   const margin = /^[ \t]*/.exec(source.slice(source.lastIndexOf('\n', last.offset) + 1))?.[0] ?? '';
   const description = `${task.details} ${optionsComment(task)}`.trim();
@@ -117,22 +127,42 @@ export function jsonInsertions(
   return [{ offset: last.offset + last.length, text: `,\n${entry}`.replaceAll('\n', `\n${margin}`) }];
 }
 
-/** `jsonOf` gives the JSON that stands for a mark, or undefined if the file cannot hold that mark. */
+/** `jsonOf` is given a mark and the JSON that stands there. It gives the JSON for the mark, or undefined to leave it. */
 export function withValues(
   { source }: Checklist,
   changes: readonly MarkChange[],
-  jsonOf: (mark: string) => string | undefined,
+  jsonOf: (mark: string, written: string) => string | undefined,
 ): string {
   const lastFirst = changes.toSorted((one, other) => (other.item.markAt?.start ?? 0) - (one.item.markAt?.start ?? 0));
   return lastFirst.reduce((text, { item: { markAt }, mark }) => {
-    const value = jsonOf(mark);
+    const value = markAt ? jsonOf(mark, text.slice(markAt.start, markAt.end)) : undefined;
     return markAt && value !== undefined ? text.slice(0, markAt.start) + value + text.slice(markAt.end) : text;
   }, source);
 }
 
+const RANK_BY_PRIORITY = new Map([
+  ['critical', 0],
+  ['urgent', 0],
+  ['high', 1],
+  ['medium', 2],
+  ['normal', 2],
+  ['low', 3],
+]);
+
+/** Of a word, a number, or a number such as `P1`. Undefined if it is none of those. */
+export function rankOf(priority: unknown): number | undefined {
+  const word = String(priority).trim().toLowerCase();
+  const number = Number.parseFloat(word.replace(/^p-?(?=\d)/, ''));
+  return RANK_BY_PRIORITY.get(word) ?? (Number.isNaN(number) ? undefined : number);
+}
+
+/** The warning about a value that is not known, and what is done about it. */
+export const unknownValue = (what: string, value: unknown, outcome: string): string =>
+  `An unknown ${what} (${oneLine(String(value), 30)}) ${outcome}`;
+
 /** The ids in a list, or the one that stands in its place. */
 export const idsIn = (value: unknown): string[] | null =>
-  value === undefined || value === null ? null : [value].flat().map(String);
+  value === undefined || value === null ? null : [value].flat().map(String).filter(isWords);
 
 function placeOfValue(task: Node, key: string, where: string): ChecklistItem['markAt'] {
   const [value, again] = (task.children ?? []).flatMap(({ children: [name, node] = [] }) =>
@@ -153,7 +183,7 @@ function lineCounter(source: string): (offset: number) => number {
 }
 
 /** A task's fields as text for a prompt. */
-function describe(fields: Fields, hiddenKeys: string[], indent = ''): string {
+export function describe(fields: Fields, hiddenKeys: string[], indent = ''): string {
   const lines: string[] = [];
   for (const [key, value] of Object.entries(fields)) {
     const parts = [value ?? []].flat().filter((part) => part !== '');

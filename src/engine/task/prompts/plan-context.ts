@@ -1,5 +1,5 @@
-import type { Checklist, ChecklistItem, Section } from '../../checklist/model.ts';
-import type { ChecklistFile } from '../../checklist/ports.ts';
+import type { Checklist, ChecklistItem, Format, Section } from '../../checklist/model.ts';
+import type { ChecklistFile, PlanDocument } from '../../checklist/ports.ts';
 import { isFinished } from '../../log/queries.ts';
 import { fenced, joined, oneLine } from '../../text/clean.ts';
 
@@ -11,9 +11,10 @@ const MAX_PART_BYTES = 5000;
 /** Kept back for the headings, the next tasks and the list of what did not fit. */
 const RESERVED_BYTES = 2500;
 const MAX_NEXT_TASKS = 4;
+const MAX_SETTINGS_BYTES = 100_000;
 /** Sections that hold for every task, wherever they stand. */
 const GENERAL_HEADING =
-  /goal|constraint|architect|overview|criteria|notes|technical|requirement|rules|convention|context/i;
+  /goal|constraint|architect|overview|criteria|notes|technical|requirement|rules|convention|context|intent|edge.case|code map/i;
 
 /** The order in which parts are taken when there is not room for all. */
 const RANK = { enclosing: 0, general: 1, instructions: 2, document: 3, other: 4 };
@@ -45,17 +46,7 @@ export function planContext(
   const ofPlan = sectionsFor(task, checklist).map((section) => sectionPart(section, task, pathOf(file.path)));
   const documents = file
     .documents(['/AGENTS.md', ...checklist.format.documents], workspace)
-    .map(({ path, read }) => ({ path: pathOf(path), read }))
-    .map(
-      ({ path, read }): Part => ({
-        rank: path.endsWith('AGENTS.md') ? RANK.instructions : RANK.document,
-        pointer: path,
-        textWithin(bytes) {
-          const text = read(bytes - sizeOf(path) - 30);
-          return text === null ? null : `### ${path}\n\n${fenced(text)}`;
-        },
-      }),
-    );
+    .flatMap((document) => documentPart(document, pathOf(document.path), checklist.format) ?? []);
 
   const texts = new Map<Part, string>();
   const leftOut: string[] = [];
@@ -79,6 +70,21 @@ export function planContext(
   const pointers = listWithin(leftOut, MAX_BYTES - sizeOf(body) - 100);
   if (body === '' && pointers === '') return '';
   return joined(['## Background', body, pointers && `Read these too, as far as you need them:\n${pointers}`]);
+}
+
+/** `path` is where the session has it. Null for a tool's settings that hold no instructions. */
+function documentPart(document: PlanDocument, path: string, { instructions }: Format): Part | null {
+  const titled = (text: string | null): string | null => (text === null ? null : `### ${path}\n\n${fenced(text)}`);
+  const roomIn = (bytes: number): number => bytes - sizeOf(path) - 30;
+  if (!instructions?.path.test(document.path)) {
+    const rank = path.endsWith('AGENTS.md') ? RANK.instructions : RANK.document;
+    return { rank, pointer: path, textWithin: (bytes) => titled(document.read(roomIn(bytes))) };
+  }
+  const source = document.read(MAX_SETTINGS_BYTES);
+  const text = source && instructions.textIn(source);
+  if (text === '') return null;
+  const within = (bytes: number): string | null => (text && sizeOf(text) > bytes ? startOf(text, bytes, path) : text);
+  return { rank: RANK.instructions, pointer: path, textWithin: (bytes) => titled(within(roomIn(bytes))) };
 }
 
 /** The sections that are about no other task, and that are not in the task's own text. */

@@ -1,7 +1,8 @@
 // Builds dist/: all JavaScript but node-pty in a split bundle, the grammars, the hooks for test runners, and the
 // launcher for Windows.
-import { chmodSync, cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
+import { licenceNotices } from './licences.mjs';
 
 const shared = {
   outdir: 'dist',
@@ -58,17 +59,10 @@ cpSync('src/adapters/process/launcher/launcher.exe', 'dist/launcher.exe');
 
 const GRAMMARS = 'node_modules/@vscode/tree-sitter-wasm';
 const isUsed = (file) => /\.(wasm|js)$/.test(file) && !/ini|powershell|regex/.test(file);
-for (const name of readdirSync(`${GRAMMARS}/wasm`).filter(isUsed)) {
-  cpSync(`${GRAMMARS}/wasm/${name}`, `dist/grammars/${name.replace(/\.js$/, '.cjs')}`);
-}
+const grammars = readdirSync(`${GRAMMARS}/wasm`).filter(isUsed);
+for (const name of grammars) cpSync(`${GRAMMARS}/wasm/${name}`, `dist/grammars/${name.replace(/\.js$/, '.cjs')}`);
 
-// The licences of what was bundled travel with it.
 const packages = builds
   .flatMap(({ metafile }) => Object.keys(metafile.inputs))
   .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []);
-const notices = [...new Set([...packages, GRAMMARS])].sort().map((folder) => {
-  const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
-  const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
-  return `## ${name} ${version} (${license})\n\n${file ? readFileSync(`${folder}/${file}`, 'utf8') : ''}`;
-});
-writeFileSync('dist/THIRD-PARTY-LICENSES.md', notices.join('\n\n'));
+writeFileSync('dist/THIRD-PARTY-LICENSES.md', licenceNotices([...packages, GRAMMARS], grammars));

@@ -22,3 +22,14 @@ export function savePrompt(id: string, prompt: string): void {
   mkdirSync(dirname(transcriptOf(id)), { recursive: true });
   appendFileSync(transcriptOf(id), `${JSON.stringify({ type: 'USER_INPUT', content: prompt })}\n`);
 }
+
+export function saveAnswer(id: string, prompt: string): void {
+  if (!script.keepsConversations) return;
+  const row = {
+    type: 'PLANNER_RESPONSE',
+    input_tokens: 12_000 + prompt.length,
+    cache_read_tokens: 7,
+    output_tokens: 400,
+  };
+  appendFileSync(transcriptOf(id), `${JSON.stringify(row)}\n`);
+}

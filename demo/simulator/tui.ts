@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { act, type Stage, send } from './act.ts';
-import { openConversation, savePrompt } from './conversations.ts';
+import { openConversation, saveAnswer, savePrompt } from './conversations.ts';
 import { accent, columns, Display, dim, good, strong, warning, wrapped } from './display.ts';
 import { type Flags, MODELS, modelOf } from './flags.ts';
 import { faultText, replyOf, ruleFor, script } from './script.ts';
@@ -59,6 +59,7 @@ export class Tui {
   private busy: string | null = null;
   private task: string | null = null;
   private dialog: string[] | null = null;
+  private conversation: string | null = null;
   private frame = 0;
 
   constructor(private readonly flags: Flags) {
@@ -114,7 +115,8 @@ export class Tui {
     this.busy = 'Generating...';
     // The real program would take this for a command, which the runner must never send.
     if (/^[/!]/.test(prompt)) process.exit(4);
-    savePrompt(openConversation(this.flags), prompt);
+    this.conversation ??= openConversation(this.flags);
+    savePrompt(this.conversation, prompt);
     const rule = ruleFor(prompt, this.model.id);
     status('working');
     this.draw([...wrapped(prompt, '> ').map(dim), '']);
@@ -125,6 +127,7 @@ export class Tui {
     clearInterval(spinner);
     if (rule.fault === 'crash') process.exit(2);
 
+    saveAnswer(this.conversation, prompt);
     const error = faultText(rule);
     const reply = replyOf(rule);
     this.busy = null;

@@ -173,11 +173,13 @@ async function launchOn(
 
 async function traceRun(engine: Engine): Promise<{ finish(): Promise<void> }> {
   const { RunTraces } = await import('../adapters/host/traces.ts');
-  const traces = new RunTraces(engine.state, (problem) => {
+  const { openExporter } = await import('../adapters/host/trace-exporter.ts');
+  const exporter = await openExporter((problem) => {
     const message = `Traces could not be sent (${problem}). The run goes on without them.`;
     if (engine.state.ended) complain(message);
     else engine.notice(message);
   });
+  const traces = new RunTraces(engine.state, exporter);
   engine.on('event', (event) => traces.hear(event));
   return traces;
 }

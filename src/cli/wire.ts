@@ -3,6 +3,7 @@ import type { SandboxChoice } from '../adapters/agents/self-test.ts';
 import { chooseSandbox } from '../adapters/agents/self-test.ts';
 import { processChecks } from '../adapters/checks/process-checks.ts';
 import { UserRepository } from '../adapters/git/commit/repository.ts';
+import { whyNoRepository } from '../adapters/git/locate.ts';
 import { systemClock } from '../adapters/host/clock.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
 import { openInbox } from '../adapters/store/inbox.ts';
@@ -15,7 +16,6 @@ import { type OpenedWorkspace, openWorkspace } from '../adapters/workspace/works
 import type { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { worktreeOfLane } from '../adapters/workspace/worktree.ts';
 import type { Project } from '../engine/checklist/project.ts';
-import { notARepository } from '../engine/errors.ts';
 import { approvalOf } from '../engine/goal/approval.ts';
 import { documentsOfGeneratedPlan } from '../engine/goal/generated-plan.ts';
 import type { BasePorts, Repository } from '../engine/land/ports.ts';
@@ -209,7 +209,7 @@ async function repositoryOf(
   { path, prefix, location, shadow, hooks }: OpenedWorkspace,
   { project, paths }: Wiring,
 ): Promise<Repository> {
-  if (!location) throw notARepository('--commit');
+  if (!location) throw await whyNoRepository(path, '--commit');
   return new UserRepository({
     workspace: path,
     prefix,

@@ -17,10 +17,6 @@ export class GitError extends Error {
   }
 }
 
-/** `needer` is the flag, setting or command that cannot do without one. */
-export const notARepository = (needer: string): UserError =>
-  new UserError(`${needer} needs a git repository, and the workspace is not in one. Run "git init" there first.`);
-
 /** Whether an error, or what a program printed, says so. Node gives a code, and other programs only words. */
 export const isDiskFull = (error: unknown): boolean =>
   ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '') ||

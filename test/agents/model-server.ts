@@ -39,19 +39,21 @@ const APIS = {
   },
   claude: {
     quota: () => [429, { type: 'rate_limit_error', message: 'This request would exceed your rate limit.' }],
+    longWait: () => [429, { type: 'rate_limit_error', message: 'Come back later.' }, { 'retry-after': '7200' }],
     signedOut: () => [401, { type: 'authentication_error', message: 'invalid x-api-key' }],
     events({ messages, model, tools = [] }, play) {
       const { command = COMMAND, reply = REPLY.join(''), inBackground = false } = play(JSON.stringify(messages));
+      const shell = tools.find(({ name }) => /^bash$/i.test(name))?.name;
       const hasRun = JSON.stringify(messages).includes('"tool_result"');
       const isAnswer = hasRun || tools.length === 0;
-      const input = JSON.stringify({ command, run_in_background: inBackground });
+      const input = JSON.stringify({ command, description: 'A command', run_in_background: inBackground });
       const [block, delta] = isAnswer
         ? [
             { type: 'text', text: '' },
             { type: 'text_delta', text: reply },
           ]
         : [
-            { type: 'tool_use', id: 'toolu_1', name: 'Bash', input: {} },
+            { type: 'tool_use', id: 'toolu_1', name: shell, input: {} },
             { type: 'input_json_delta', partial_json: input },
           ];
       const message = {
@@ -80,6 +82,7 @@ const APIS = {
       429,
       { type: 'usage_limit_reached', plan_type: 'plus', resets_at: Math.floor(Date.now() / 1000) + 1 },
     ],
+    outage: () => [503, { message: 'The kettle is off.' }],
     signedOut: () => [401, { code: 'invalid_api_key', message: 'Incorrect API key provided.' }],
     events({ input, text: format }, play) {
       const { command = COMMAND, reply = REPLY.join('') } = play(JSON.stringify(input));
@@ -117,8 +120,10 @@ export async function startModelServer(agent, refusal, play = () => ({})) {
       return response.writeHead(404).end('{}');
     const refused = refusal(body);
     if (refused) {
-      const [status, error] = APIS[agent][refused]();
-      return response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
+      const [status, error, headers] = APIS[agent][refused]();
+      return response
+        .writeHead(status, { 'content-type': 'application/json', ...headers })
+        .end(JSON.stringify({ error }));
     }
     const events = APIS[agent].events(JSON.parse(body), play);
     response

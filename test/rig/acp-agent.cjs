@@ -33,8 +33,14 @@ function reopen({ sessionId }) {
 
 const METHODS = {
   initialize: () => ({
-    result: { protocolVersion: script.version ?? 1, agentCapabilities: script.capabilities, _meta: script.meta },
+    result: {
+      protocolVersion: script.version ?? 1,
+      agentCapabilities: script.capabilities,
+      authMethods: script.authMethods,
+      _meta: script.meta,
+    },
   }),
+  authenticate: () => ({ result: {} }),
   '_session/steering': () => ({ result: { outcome: script.steering } }),
   'session/new': () =>
     script.refusal
@@ -54,6 +60,13 @@ const METHODS = {
     }
     while (turn.awaits && timesHeard(turn.awaits[0]) < turn.awaits[1]) await sleep(10);
     for (const piece of turn.pieces ?? []) say(sessionId, piece);
+    if (turn.cost)
+      update(sessionId, {
+        sessionUpdate: 'usage_update',
+        used: 1,
+        size: 9,
+        cost: { amount: turn.cost, currency: 'USD' },
+      });
     if (turn.crashes) process.kill(process.pid, 'SIGKILL');
     if (turn.hangs) await new Promise(() => {});
     return turn.error ? { error: turn.error } : { result: { stopReason: turn.stopReason ?? 'end_turn' } };
@@ -64,5 +77,7 @@ createInterface({ input: process.stdin }).on('line', async (line) => {
   const { id, method, params, result } = JSON.parse(line);
   if (method === undefined) return waiting.get(id)(result);
   appendFileSync(heardFile, `${JSON.stringify({ method, params })}\n`);
+  if (script.authMethods && method.startsWith('session/') && timesHeard('authenticate') === 0)
+    return send({ id, error: { code: -32000, message: 'Authentication required' } });
   if (id !== undefined) send({ id, ...(await METHODS[method](params)) });
 });

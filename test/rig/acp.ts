@@ -10,12 +10,13 @@ export const WORKS = { writes: { 'one.lua': 'return 1\n' }, pieces: ['I wrote it
  * permission, says `pieces`, and ends with a `stopReason` or an `error`, unless it `crashes` or `hangs`. The agent
  * announces `version`, `capabilities` and config `options`. It may answer a new session with a `refusal`, and one that
  * `forgets` knows no old session. A turn that `awaits` a method goes on once that has been heard so many times. An agent
- * whose `meta` announces steering answers it with the outcome `steering`.
+ * whose `meta` announces steering answers it with the outcome `steering`. One with `authMethods` opens no session until
+ * it has had `authenticate`. A turn may report the `cost` of its conversation.
  */
 export class AcpProject extends Project {
-  constructor(script, { settings = {}, ...contents } = {}) {
+  constructor(script, { settings = {}, terminal: more, ...contents } = {}) {
     const extraArguments = [join(import.meta.dirname, 'acp-agent.cjs'), '../acp.json'];
-    const terminal = { agent: 'acp', agentCommand: process.execPath, extraArguments };
+    const terminal = { agent: 'acp', agentCommand: process.execPath, extraArguments, ...more };
     super({ ...contents, settings: { terminal, ...settings } });
     this.write({ '../acp.json': JSON.stringify({ turns: [WORKS], ...script }) });
   }

@@ -15,8 +15,8 @@ test.each([
   [
     'a token budget where none are reported',
     { settings: { budget: { maxTokens: 10 } } },
-    [],
-    /reports no tokens.*--one-shot/,
+    ['--acp'],
+    /reports no tokens.*budget\.maxHours/,
   ],
   ['red tests that give no names', {}, ['--test', 'false'], /exited 1 and names no tests/],
 ])('%s gets one message, exit 1 and no write', async (_, setup, args, message) => {

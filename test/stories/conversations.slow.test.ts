@@ -50,3 +50,29 @@ test('an interactive turn that has given its marker does not wait for the server
   await project.exits(0, '--interactive');
   expect(await project.leftovers()).toEqual([]);
 });
+
+test("agy's tokens in its terminal are counted once, also when a conversation goes on, and a budget holds", async () => {
+  const project = new Project({
+    script,
+    tasks: '- [ ] Add one\n- [ ] Add two\n',
+    settings: { ...QUICK, budget: { maxTokens: 20_000 } },
+    rules: [{ times: 1, error: 'New words.' }, adds('one')],
+  });
+  await project.exits(2);
+  expect(project.events('session.ended').map(({ tokens }) => tokens)).toEqual(
+    project.sessions().map(({ prompt }) => 12_400 + prompt.length),
+  );
+  expect([project.marks(), project.halt().kind]).toEqual(['x ', 'BudgetExceeded']);
+});
+
+test('in lanes, one agy is past its sign-in before the next one starts', async () => {
+  const tasks = ['one', 'two', 'three'].map((name) => `- [ ] Add ${name} <!-- runner after: [] -->\n`).join('');
+  const project = new Project({ git: true, tasks, rules: ['one', 'two', 'three'].map((name) => adds(name)) });
+  const [simulator, keyring] = [project.path('../bin/agy'), project.path('../keyring')];
+  const signsIn = `mkdir ${keyring} || touch ${keyring}-was-busy; sleep 0.3; rm -r ${keyring}`;
+  project.write({ '../bin/contends': `#!/bin/sh\n${signsIn}\nexec ${simulator} "$@"\n` });
+  project.settings({ terminal: { agentCommand: 'contends' } });
+  project.commitAll();
+  await project.exits(0, '--jobs', '3', '--one-shot');
+  expect(project.exists('../keyring-was-busy')).toBe(false);
+});

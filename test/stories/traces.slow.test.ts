@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { createServer as createHttp2Server } from 'node:http2';
+import { buffer, json } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
 import { adds, Project } from '../rig/project.ts';
 
@@ -48,7 +49,7 @@ test('a run, its task, its sessions and its checks are spans inside each other, 
   );
   expect(attributesOf(spans.findLast(({ name }) => name === 'invoke_agent agy'))).toMatchObject({
     'gen_ai.operation.name': 'invoke_agent',
-    'gen_ai.provider.name': 'gcp.gemini',
+    'gen_ai.provider.name': 'gcp.gen_ai',
     'gen_ai.request.model': 'gemini-3.8-flash-high',
     'gen_ai.conversation.id': project.events('session.ended').at(-1).conversation,
     'gen_ai.usage.output_tokens': 400,
@@ -62,9 +63,48 @@ test('nothing is sent unless it is asked for', async () => {
   expect(spans).toEqual([]);
 });
 
-test.each(['is gone', 'never answers'])('a collector that %s costs one notice', async (state) => {
+test('http/protobuf is sent when it is asked for, under the span that TRACEPARENT names', async () => {
+  const requests = [];
+  const { env } = await listen(async (request, response) => {
+    requests.push({ type: request.headers['content-type'], body: await buffer(request) });
+    response.end();
+  });
+  const traceId = 'ab'.repeat(16);
+  const more = { OTEL_EXPORTER_OTLP_PROTOCOL: 'http/protobuf', TRACEPARENT: `00-${traceId}-${'cd'.repeat(8)}-01` };
+  await new Project({ env: { ...env, ...more }, rules: [adds('one')] }).exits(0, '--one-shot', '--otel');
+  expect(requests.at(-1).type).toBe('application/x-protobuf');
+  expect(requests.at(-1).body.toString('hex')).toContain(traceId);
+});
+
+test("grpc is sent when it is asked for, and the traces' own variable wins", async () => {
+  const calls = [];
+  const server = createHttp2Server(async (request, response) => {
+    calls.push([request.url, request.headers.key, (await buffer(request)).includes('invoke_workflow agy-runner')]);
+    response.setHeader('content-type', 'application/grpc');
+    response.addTrailers({ 'grpc-status': '0' });
+    response.end(Buffer.alloc(5));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close());
+  const env = {
+    OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${server.address().port}`,
+    OTEL_EXPORTER_OTLP_PROTOCOL: 'http/protobuf',
+    OTEL_EXPORTER_OTLP_TRACES_PROTOCOL: 'grpc',
+    OTEL_EXPORTER_OTLP_HEADERS: 'key=made-up',
+  };
+  await new Project({ env, rules: [adds('one')] }).exits(0, '--one-shot', '--otel');
+  expect(calls.at(-1)).toEqual(['/opentelemetry.proto.collector.trace.v1.TraceService/Export', 'made-up', true]);
+});
+
+test.each([
+  ['is gone', 'http/json'],
+  ['is gone', 'grpc'],
+  ['never answers', 'http/protobuf'],
+  ['never answers', 'pigeon'],
+])('a collector that %s, over %s, costs one notice', async (state, protocol) => {
   const { env, server } = await listen(() => {});
   if (state === 'is gone') server.close();
+  env.OTEL_EXPORTER_OTLP_PROTOCOL = protocol;
   const project = new Project({ env, rules: [adds('one')], settings: { otel: { enabled: true } } });
   const { all } = await project.exits(0, '--one-shot');
   expect(all.match(/Traces could not be sent/g)).toHaveLength(1);

@@ -7,7 +7,7 @@ import { Project } from '../rig/project.ts';
 
 export const NODE_MODULES = join(REPOSITORY, 'test/toolchains/node_modules');
 
-const PROGRAMS = 'python3 go cargo bun deno ruff mypy gradle dotnet';
+const PROGRAMS = 'python3 go cargo cargo-nextest bun deno ruff mypy gradle dotnet';
 
 /** The real toolchains, and what they need to work offline. The system's own folders hold the rest. */
 function toolEnvironment() {

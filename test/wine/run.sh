@@ -16,7 +16,6 @@ main() {
   mkdir -p "$wine_home"
   exec {lock}>"$wine_home/lock"
   flock --nonblock "$lock" || { echo "Another run is using $wine_home." >&2; exit 1; }
-  check_launcher
   need_windows_node
   need_windows_git
   need_windows_modules

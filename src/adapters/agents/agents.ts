@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentName } from '../../engine/config/schema.ts';
 import type {
   AgentSession,
@@ -19,13 +20,17 @@ import { createTemporaryFolder, removeFolder } from '../store/folders.ts';
 import type { OutputOptions } from '../store/output-feed.ts';
 import type { OpenedWorkspace } from '../workspace/workspace.ts';
 import { keepAgentEvidence } from './agent-evidence.ts';
+import type { Invocation } from './invocation.ts';
 import { PROFILES } from './invocation.ts';
 import { resolveModel } from './models.ts';
 import { runOverPipes } from './pipe/pipe.ts';
 import { plainPathTo } from './plain-path.ts';
 import { type ProbeOptions, probeAgent, type ReadyAgent } from './probe.ts';
-import type { Restrictions } from './profile.ts';
+import type { Profile, Restrictions } from './profile.ts';
 import type { SessionLaunch } from './transport.ts';
+
+/** The longest that one agent's sign-in holds up the next one's start. */
+const MAX_SIGN_IN_MS = 5000;
 
 export interface AgentPoolOptions extends ProbeOptions {
   /** Those that have been probed already. More are added. */
@@ -53,6 +58,7 @@ interface Start {
 /** The agents of one launch. Each is probed once, when it is first named. */
 export class AgentPool implements Agents {
   private guardFolder: string | undefined;
+  private lastSignIn: Promise<void> = Promise.resolve();
 
   constructor(private readonly options: AgentPoolOptions) {}
 
@@ -110,7 +116,8 @@ export class AgentPool implements Agents {
       const own = targets.filter((target) => target.agent === agent);
       const models = own.map(({ model }) => model);
       const ready = await this.ready(agent, signal);
-      const times = await ready.spentUntil(models, signal);
+      const onSignedIn = await this.turnToSignIn(PROFILES[agent], signal);
+      const times = await ready.spentUntil(models, signal).finally(onSignedIn);
       for (const [index, target] of own.entries()) resets.set(target, times[index] ?? null);
     }
     return targets.map((target) => resets.get(target) ?? null);
@@ -123,12 +130,12 @@ export class AgentPool implements Agents {
   }
 
   private async run(request: SessionRequest, start: Start): Promise<SessionResult | 'unknownConversation'> {
-    const { settings, tasksFile, output, isWatched, sandbox } = this.options;
+    const { settings, tasksFile, output, sandbox } = this.options;
     const { evidence, processTree, signal } = start;
     const { target } = request;
     const ready = await this.ready(target.agent, signal);
     const { invocation, path, environment, models } = ready;
-    const { profile, interactive, acp } = invocation;
+    const { profile } = invocation;
     const continuation = start.continuation && canCarryOn(ready, start.continuation) ? start.continuation : null;
     const workspace = profile.needsPlainPath ? plainPathTo(start.workspace) : start.workspace;
     const lane = this.options.lanes[request.lane];
@@ -160,7 +167,9 @@ export class AgentPool implements Agents {
       ...this.sessionEnvironment(lane.environmentOf(environment, 'session'), request),
       AGY_RUNNER_EVIDENCE: evidence,
     };
+    const onSignedIn = await this.turnToSignIn(profile, signal);
     const launch: SessionLaunch = {
+      onSignedIn,
       request,
       profile,
       prompt,
@@ -174,6 +183,17 @@ export class AgentPool implements Agents {
       signal,
     };
 
+    const result = await this.converse(launch, invocation, args).finally(onSignedIn);
+    return result === 'unknownConversation' ? result : withoutEarlierSessions(result, continuation, invocation);
+  }
+
+  private async converse(
+    launch: SessionLaunch,
+    invocation: Invocation,
+    args: string[],
+  ): Promise<SessionResult | 'unknownConversation'> {
+    const { settings, isWatched } = this.options;
+    const { profile, interactive, acp } = invocation;
     // The terminal emulator and the protocol's library are large, and most runs need only one transport.
     if (acp) return (await import('./acp/acp.ts')).runOverAcp(launch, settings.timeout.readyTimeoutSeconds * 1000);
     if (interactive) {
@@ -181,7 +201,22 @@ export class AgentPool implements Agents {
       return runInPty(launch, { cues: interactive.cues, timeout: settings.timeout, isWatched });
     }
     if (invocation.promptInArguments) return runOverPipes(launch, '');
-    return runOverPipes(launch, profile.oneShot.input?.(prompt, args) ?? prompt);
+    return runOverPipes(launch, profile.oneShot.input?.(launch.prompt, args) ?? launch.prompt);
+  }
+
+  /** Resolves when the agent may start, with what to call once it is past its sign-in. */
+  private async turnToSignIn({ signsInAlone }: Profile, signal: AbortSignal): Promise<() => void> {
+    if (!signsInAlone) return () => {};
+    const before = this.lastSignIn;
+    let onSignedIn = (): void => {};
+    const signedIn = new Promise<void>((resolve) => {
+      onSignedIn = resolve;
+    });
+    this.lastSignIn = before.then(() => Promise.race([signedIn, sleep(MAX_SIGN_IN_MS, undefined, { ref: false })]));
+    await before;
+    if (signal.aborted) onSignedIn();
+    signal.throwIfAborted();
+    return onSignedIn;
   }
 
   /** `folders` are the paths by which the agent can reach its workspace. */
@@ -193,6 +228,7 @@ export class AgentPool implements Agents {
     return {
       environment,
       isReadOnly: request.isReadOnly,
+      hasProject: request.workspace !== null,
       mayUseGit: request.mayUseGit || !settings.git.guard,
       secretFiles: [...ofProject, ...credentialsInHome(environment).filter(existsSync)],
     };
@@ -224,6 +260,22 @@ function canCarryOn({ invocation, environment }: ReadyAgent, { conversation }: C
   if (!/^\w[\w.:-]*$/.test(conversation)) return false;
   if (interactive) return interactive.conversations?.exists(environment, conversation) ?? false;
   return !hasOwnArguments && profile.oneShot.countsTokensOf !== undefined;
+}
+
+/** An agent's cost, and for most agents its tokens, are those of the whole conversation so far. */
+function withoutEarlierSessions(
+  result: SessionResult,
+  continuation: Continuation | null,
+  { profile, interactive, acp }: Invocation,
+): SessionResult {
+  if (!continuation || result.conversation !== continuation.conversation) return result;
+  // A total that has fallen has begun again from zero.
+  const less = (total: number | null, earlier: number): number | null =>
+    total !== null && total >= earlier ? total - earlier : total;
+  const areTokensTotal = interactive !== undefined || (!acp && profile.oneShot.countsTokensOf === 'conversation');
+  const tokens = areTokensTotal ? less(result.tokens, continuation.soFar.tokens) : result.tokens;
+  const usage = tokens === result.tokens ? result.usage : undefined;
+  return { ...result, tokens, usage, costUsd: less(result.costUsd, continuation.soFar.costUsd) };
 }
 
 const pointerTo = (file: string): string =>

@@ -138,7 +138,7 @@ function assertSupported(agent: AgentName, mode: Mode, { terminal, budget, model
   const noTokens = `budget.maxTokens cannot be kept: ${agent} reports no tokens`;
   if (mode === 'acp' && !profile.acp?.reportsTokens)
     throw new UserError(`${noTokens} over ACP. Instead, set budget.maxHours.`);
-  if (mode === 'interactive')
+  if (mode === 'interactive' && !profile.interactive?.conversations)
     throw new UserError(`${noTokens} in interactive mode. Use --one-shot, or set budget.maxHours.`);
   if (!profile.oneShot.stream) throw new UserError(`${noTokens}. Instead, set budget.maxHours.`);
 }

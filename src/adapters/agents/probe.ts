@@ -51,7 +51,7 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions, signal
     );
   }
   // Arguments may be made from the agent's own settings, and a fault in those is best found now.
-  const restrictions = { environment, isReadOnly: false, mayUseGit: true, secretFiles: [] };
+  const restrictions = { environment, isReadOnly: false, hasProject: true, mayUseGit: true, secretFiles: [] };
   const plainArguments = invocation.arguments(
     { workspace, model: null, timeoutMs: 0, conversation: null, restrictions },
     {},

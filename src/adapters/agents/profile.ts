@@ -19,6 +19,8 @@ export interface Profile {
   remedies: { install: string; signIn: string };
   /** It passes over a workspace whose path has a folder that starts with a dot, and works somewhere else. */
   needsPlainPath?: boolean;
+  /** Several that start at once contend for the keyring, and the losers ask for a sign-in in the browser. */
+  signsInAlone?: boolean;
   /** It cuts a longer prompt without saying so. */
   maxPromptBytes?: number;
   /** The errors that it is known to report. Any other is waited out, so this has to be right but not complete. */
@@ -60,6 +62,8 @@ export interface Profile {
       /** The id of the last one that has been given this prompt since then. */
       find(environment: Environment, prompt: string, since: number): string | null;
       exists(environment: Environment, id: string): boolean;
+      /** Of all its turns. Null if that is not recorded. */
+      usageOf(environment: Environment, id: string): TokenUsage | null;
     };
   };
   acp?: {
@@ -153,6 +157,8 @@ export interface Call {
 export interface Restrictions {
   environment: Environment;
   isReadOnly: boolean;
+  /** False if it works in an empty folder. */
+  hasProject: boolean;
   mayUseGit: boolean;
   /** Whole paths. */
   secretFiles: string[];

@@ -26,6 +26,8 @@ export interface SessionLaunch extends TurnContext {
   processTree: ProcessTree;
   output: OutputOptions;
   signal: AbortSignal;
+  /** To be called once the agent is past its sign-in. */
+  onSignedIn(): void;
 }
 
 export const timedOut = (milliseconds: number): SessionOutcome => ({

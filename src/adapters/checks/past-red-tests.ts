@@ -15,7 +15,7 @@ import type { Report, TestRun } from './reports/reader.ts';
 /** By program: what in a command, or among the names in its folder, says that it may be started. */
 const WRAPPED: Record<string, RegExp> = {
   go: /\bgo test\b|^go\.mod$/m,
-  cargo: /\bcargo test\b|^Cargo\.toml$/m,
+  cargo: /\bcargo (?:nex)?test\b|^Cargo\.toml$/m,
   bun: /\bbun test\b/,
   deno: /\bdeno test\b/,
   dotnet: /\bdotnet test\b|\.sln$/m,

@@ -36,13 +36,14 @@ import { dotnetReader, testingPlatformReader } from './toolchains/dotnet.ts';
 import { goReader } from './toolchains/go.ts';
 import { phpunitReader } from './toolchains/php.ts';
 import { pytestReader } from './toolchains/python.ts';
-import { cargoReader } from './toolchains/rust.ts';
+import { cargoReader, nextestReader } from './toolchains/rust.ts';
 
 const READERS = [
   hookedReader,
   pytestReader,
   goReader,
   cargoReader,
+  nextestReader,
   dotnetReader,
   testingPlatformReader,
   jvmReader,
@@ -52,9 +53,9 @@ const READERS = [
   ctestReader,
 ];
 const FOUND_NO_TESTS =
-  /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN|^make: (.test. is up to date|Nothing to be done for .test.)/;
-/** What jest, vitest, mocha, go and pytest exit with when they find no tests. */
-const NO_TESTS_EXIT_CODES = [0, 1, 5];
+  /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN|^error: no tests to run|^make: (.test. is up to date|Nothing to be done for .test.)/;
+/** What jest, vitest, mocha, go, nextest and pytest exit with when they find no tests. */
+const NO_TESTS_EXIT_CODES = [0, 1, 4, 5];
 /** How a shell, Python and cargo say that a program is not installed. */
 const NOT_FOUND_CODE = 127;
 const NOT_INSTALLED =
@@ -222,9 +223,9 @@ function insertInLine(line: string, { after, add }: ExtraFlags): string {
   return line.replace(new RegExp(after, 'g'), (found) => [found, ...quoted].join(' '));
 }
 
-/** After the program, or after its subcommand. */
+/** After the program, or after its subcommands. */
 function insertInWords(words: string[], { after, add }: ExtraFlags): string[] {
-  const index = [1, 2].find((count) => after.test(`${words.slice(0, count).join(' ')} `));
+  const index = [1, 2, 3].find((count) => after.test(`${words.slice(0, count).join(' ')} `));
   return index === undefined ? words : [...words.slice(0, index), ...add, ...words.slice(index)];
 }
 

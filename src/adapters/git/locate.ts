@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import { notARepository } from '../../engine/errors.ts';
+import { GitError, UserError } from '../../engine/errors.ts';
+import { oneLine } from '../../engine/text/clean.ts';
 import { relativeInside } from '../../engine/text/paths.ts';
 import { readIfThere } from '../store/text-file.ts';
 import { FATAL, git, NO } from './git.ts';
@@ -21,11 +22,36 @@ export interface Location {
 
 export async function requireRepository(folder: string, needer: string): Promise<Location> {
   const location = await locateRepository(folder);
-  if (!location) throw notARepository(needer);
+  if (!location) throw await whyNoRepository(folder, needer);
   return location;
 }
 
-/** The repository that holds `folder`. Null if there is none, or if it ignores that folder altogether. */
+/** `needer` is the flag, setting or command that cannot do without one. */
+export async function whyNoRepository(folder: string, needer: string): Promise<UserError> {
+  const refusal = await refusalOfRepository(folder);
+  return new UserError(
+    refusal === null
+      ? `${needer} needs a git repository, and the workspace is not in one. Run "git init" there first.`
+      : `${needer} needs the workspace's repository. ${refusal}`,
+  );
+}
+
+/** Sentences on why git will not open the repository that holds `folder`. Null if it will, or if there is none. */
+export async function refusalOfRepository(folder: string): Promise<string | null> {
+  try {
+    await git(folder, ['rev-parse', '--git-dir'], { env: { LC_ALL: 'C' } });
+    return null;
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    if (/not a git repository \(or any/.test(error.printed)) return null;
+    const [command] = /git config --global --add safe\.directory .*/.exec(error.printed) ?? [];
+    return command === undefined
+      ? `Git cannot open the repository: ${oneLine(error.printed.replace(/^fatal: /, ''), 300)}`
+      : `Git refuses the repository, because it belongs to another user. If you trust it, run: ${command}`;
+  }
+}
+
+/** The repository that holds `folder`. Null if there is none, git refuses it, or it ignores that folder altogether. */
 export async function locateRepository(folder: string): Promise<Location | null> {
   const questions = ['--show-toplevel', '--show-prefix', '--git-common-dir', '--git-dir', '--show-object-format'];
   const allow = [NO, FATAL];

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { GitError, UserError } from '../../engine/errors.ts';
 import { TASK_TRAILER } from '../../engine/land/commit-message.ts';
@@ -9,7 +9,7 @@ import type { Change } from '../../engine/verify/changes.ts';
 import { decodeText } from '../store/text-file.ts';
 import { byPath, type Entry, type PathChange, readChanges, readTreeListing, SUBMODULE_MODE } from './entries.ts';
 import { type GitOutput, git, NO, readRepository } from './git.ts';
-import { isWorktreeOf, type Location, locateRepository, prefixOfTrees } from './locate.ts';
+import { isWorktreeOf, type Location, locateRepository, prefixOfTrees, whyNoRepository } from './locate.ts';
 import { pathFromRoot, pathFromWorkspace, rootOf } from './subfolder-snapshots.ts';
 
 // Questions to the user's repositories. A failure is thrown and never taken for an answer, because what is asked here
@@ -155,6 +155,7 @@ export async function listCommits(folder: string, revisions: string[]): Promise<
 export const history: History = {
   isRepository,
   topOf: async (folder) => (await locateRepository(folder))?.top ?? null,
+  whyNoRepository,
   prefixOfTrees: async (workspace) => prefixOfTrees(await locateRepository(workspace)),
   commitOf,
   tipOf,
@@ -195,18 +196,20 @@ const FORMAT = '%(HEAD) %(refname) %(objectname) %(if)%(worktreepath)%(then)chec
 /** The runner makes and moves these itself, in other runs too. */
 const RUNNERS_BRANCHES = 'refs/heads/agy-runner/';
 
-export async function readRefs({ top, gitFolder }: Location): Promise<Refs> {
+export async function readRefs({ top }: Location): Promise<Refs> {
   const args = ['for-each-ref', `--format=${FORMAT}`, 'refs/heads', 'refs/tags', 'refs/stash'];
   const listed = (await git(top, args)).text;
-  // The file holds a commit's id if no branch is checked out.
-  const refs: Refs = new Map([['HEAD', readFileSync(join(gitFolder, 'HEAD'), 'utf8').replace('ref: ', '').trim()]]);
+  const refs: Refs = new Map();
   for (const [, star, name = '', id = '', checkedOut] of listed.matchAll(/^(.) (\S+) (\w+) (.*)$/gm)) {
     const isCurrent = star === '*';
     if (isCurrent) refs.set('HEAD', name);
     const isOthers = !isCurrent && (checkedOut !== '' || name.startsWith(RUNNERS_BRANCHES));
     refs.set(name, isOthers ? null : id);
   }
-  return refs;
+  if (refs.has('HEAD')) return refs;
+  // It is a branch with no commit yet, or no branch at all.
+  const branch = (await git(top, ['symbolic-ref', '--quiet', 'HEAD'], { allow: [NO] })).text;
+  return refs.set('HEAD', branch || (await git(top, ['rev-parse', 'HEAD'])).text);
 }
 
 /** Those of a workspace's changed files that are not in the index, and whose earlier content git does not have. */

@@ -5,6 +5,7 @@ import { BORROWED_OBJECTS_FILE } from '../../engine/log/migrate/stored-files.ts'
 import type { Change } from '../../engine/verify/changes.ts';
 import type { Environment } from '../process/child.ts';
 import { namesIn, withTemporaryFolder } from '../store/folders.ts';
+import { readIfThere } from '../store/text-file.ts';
 import { type Entries, type Entry, indexInfo, readChanges, readTreeListing } from './entries.ts';
 import { type GitInput, type GitOutput, git, gitChunks } from './git.ts';
 import type { Location } from './locate.ts';
@@ -63,9 +64,13 @@ export class Shadow {
   async create(): Promise<void> {
     const attributes = join(this.folder, 'info', 'attributes');
     const alternates = join(this.folder, BORROWED_OBJECTS_FILE);
+    // Git refuses a store that was made with newer formats and then given the settings above, so nothing is in it.
+    const isUnusable = /^\s*(objectformat = sha256|refstorage)/im.test(readIfThere(join(this.folder, 'config')) ?? '');
+    if (isUnusable) rmSync(this.folder, { recursive: true });
     if (existsSync(attributes) && !existsSync(alternates)) return;
     if (!existsSync(attributes)) {
-      const env = { ...this.env, GIT_WORK_TREE: undefined };
+      // Git 3 has other defaults for both.
+      const env = { ...this.env, GIT_WORK_TREE: undefined, GIT_DEFAULT_HASH: 'sha1', GIT_DEFAULT_REF_FORMAT: 'files' };
       await git(this.workspace, ['init', '--quiet', '--bare', '--template='], { env });
       // Appended to what git wrote, which says whether this file system keeps modes and symlinks.
       writeFileSync(join(this.folder, 'config'), CONFIG, { flag: 'a' });

@@ -6,7 +6,7 @@ import { needsOf } from '../../engine/checklist/needs.ts';
 import { parseChecklist } from '../../engine/checklist/parse.ts';
 import type { Project } from '../../engine/checklist/project.ts';
 import { remainingTasks } from '../../engine/checklist/select.ts';
-import { messageOf, notARepository, UserError } from '../../engine/errors.ts';
+import { messageOf, UserError } from '../../engine/errors.ts';
 import { allTargets } from '../../engine/session/targets.ts';
 import { formatClock, listSome, plural } from '../../engine/text/format.ts';
 import type { Check } from '../../engine/verify/checks.ts';
@@ -16,7 +16,7 @@ import type { SandboxChoice } from '../agents/self-test.ts';
 import { chooseSandbox } from '../agents/self-test.ts';
 import { CheckDetector } from '../checks/detect.ts';
 import { git } from '../git/git.ts';
-import { locateRepository, prefixOfTrees } from '../git/locate.ts';
+import { locateRepository, prefixOfTrees, refusalOfRepository, whyNoRepository } from '../git/locate.ts';
 import { assertIdentity } from '../git/questions.ts';
 import { findSelf, OwnerFile } from '../process/owner-file.ts';
 import { isWindows, platform } from '../process/platform.ts';
@@ -73,13 +73,15 @@ export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
   ];
 }
 
-async function examineGit({ workspace, settings }: Project): Promise<string> {
+async function examineGit({ workspace, settings }: Project): Promise<Condition> {
   const version = (await git(workspace, ['--version'])).text;
   const [major = 0, minor = 0] = version.match(/\d+/g)?.map(Number) ?? [];
   if (major < MIN_GIT.major || (major === MIN_GIT.major && minor < MIN_GIT.minor))
     throw new UserError(`${version} is too old. Install git ${MIN_GIT.major}.${MIN_GIT.minor} or later.`);
   const location = await locateRepository(workspace);
-  if (settings.git.commit && !location) throw notARepository('git.commit');
+  if (settings.git.commit && !location) throw await whyNoRepository(workspace, 'git.commit');
+  const refusal = location ? null : await refusalOfRepository(workspace);
+  if (refusal !== null) return { warning: `${version}. ${refusal}` };
   if (settings.git.commit && location) await assertIdentity(location.top);
   return `${version}; the workspace is ${location ? 'in a repository' : 'in no repository, which is fine'}`;
 }

@@ -1,22 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  type Attributes,
-  ROOT_CONTEXT,
-  type Span,
-  SpanKind,
-  SpanStatusCode,
-  type Tracer,
-  trace,
-} from '@opentelemetry/api';
-import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
-import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
-import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base';
-import { name, version } from '../../../package.json';
+import { type Attributes, ROOT_CONTEXT, type Span, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
 import type { AgentName } from '../../engine/config/schema.ts';
-import { messageOf } from '../../engine/errors.ts';
 import type { EventOf, RunEvent } from '../../engine/log/events.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { PROFILES } from '../agents/invocation.ts';
+import type { Exporter } from './trace-exporter.ts';
 
 // Spans for a launch, its tasks, their sessions and their checks, by OpenTelemetry's conventions for generative AI.
 // They hold ids, kinds and counts. No text of a task, a prompt, a reply, a command or an error goes into one.
@@ -27,7 +14,6 @@ const WORKFLOW = 'agy-runner';
 type Owner = string | null;
 
 export class RunTraces {
-  private readonly exporter: Exporter;
   private readonly run: Span;
   private readonly tasks = new Map<Owner, Span>();
   /** The session or the check that is under way. An owner has one at a time. */
@@ -35,15 +21,14 @@ export class RunTraces {
 
   constructor(
     private readonly state: RunState,
-    onProblem: (problem: string) => void,
+    private readonly exporter: Exporter,
   ) {
-    this.exporter = openExporter(onProblem);
     const attributes = {
       'gen_ai.operation.name': 'invoke_workflow',
       'gen_ai.workflow.name': WORKFLOW,
       'agy_runner.run.id': state.started?.runId,
     };
-    this.run = this.exporter.tracer.startSpan(`invoke_workflow ${WORKFLOW}`, { attributes });
+    this.run = this.exporter.tracer.startSpan(`invoke_workflow ${WORKFLOW}`, { attributes }, exporter.parent);
   }
 
   hear(event: RunEvent): void {
@@ -146,51 +131,4 @@ function end(spans: Map<Owner, Span>, owner: Owner, error: string | null): void 
 
 function markFailed(span: Span, type: string): void {
   span.setAttribute('error.type', type).setStatus({ code: SpanStatusCode.ERROR });
-}
-
-/** The most that a collector may add to a run, less a little for the exit. */
-const LAST_EXPORT_MS = 1500;
-
-export interface Exporter {
-  tracer: Tracer;
-  /** Sends what is left. */
-  close(): Promise<void>;
-}
-
-/** Set up by the standard `OTEL_*` variables. `onProblem` is called once at most. */
-function openExporter(onProblem: (problem: string) => void): Exporter {
-  let hasComplained = false;
-  const complainOnce = (problem: string): void => {
-    if (!hasComplained) onProblem(problem);
-    hasComplained = true;
-  };
-  const otlp = new OTLPTraceExporter();
-  const exporter: SpanExporter = {
-    export: (spans, done) =>
-      otlp.export(spans, (result) => {
-        if (result.error) complainOnce(messageOf(result.error) || 'the collector cannot be reached');
-        done(result);
-      }),
-    shutdown: () => otlp.shutdown(),
-  };
-  const resource = defaultResource()
-    .merge(resourceFromAttributes({ 'service.name': name, 'service.version': version }))
-    .merge(detectResources({ detectors: [envDetector] }));
-  const isDisabled =
-    process.env.OTEL_SDK_DISABLED?.toLowerCase() === 'true' || process.env.OTEL_TRACES_EXPORTER === 'none';
-  const provider = new BasicTracerProvider({
-    resource,
-    spanProcessors: isDisabled ? [] : [new BatchSpanProcessor(exporter)],
-  });
-  return {
-    tracer: provider.getTracer(name, version),
-    async close() {
-      const sent = provider.shutdown().then(() => null, messageOf);
-      const problem = await Promise.race([
-        sent,
-        sleep(LAST_EXPORT_MS, 'the collector does not answer', { ref: false }),
-      ]);
-      if (problem !== null) complainOnce(problem);
-    },
-  };
 }

@@ -10,7 +10,7 @@ import { relativeInside } from '../../engine/text/paths.ts';
 import { holdsCredentials, protectionFor } from '../../engine/verify/protected.ts';
 import type { HookSurroundings } from '../git/commit/make-commit.ts';
 import { usersEnvironment } from '../git/git.ts';
-import { type Location, locateRepository } from '../git/locate.ts';
+import { type Location, locateRepository, refusalOfRepository } from '../git/locate.ts';
 import { readRefs, untrackedAmong } from '../git/questions.ts';
 import type { Shadow } from '../git/shadow.ts';
 import { pathFromWorkspace, rootOf } from '../git/subfolder-snapshots.ts';
@@ -70,6 +70,8 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
   const { project, paths, prefix, lane, lock, usersCheckout } = options;
   const { workspace, worktree } = paths;
   const [location, port] = await Promise.all([locateRepository(workspace), lock.reservePorts(workspace)]);
+  const refusal = location ? null : await refusalOfRepository(workspace);
+  if (refusal !== null) options.project.notices.push(`The run takes the workspace for a plain folder. ${refusal}`);
   const place = worktree && usersCheckout && (await makeWorktreePlace(options, worktree, usersCheckout));
   const environmentOf: OpenedWorkspace['environmentOf'] = (environment, program) => ({
     ...(place?.environmentOf(environment, program, workspace) ?? environment),

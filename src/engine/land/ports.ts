@@ -97,6 +97,8 @@ export interface History {
   isRepository(folder: string): boolean;
   /** The top folder of the repository that holds `folder`. */
   topOf(folder: string): Promise<string | null>;
+  /** The error for a flag or a command that needs the repository which `topOf` has not found. */
+  whyNoRepository(folder: string, needer: string): Promise<Error>;
   /** What a new run is to store as its `prefix`. */
   prefixOfTrees(workspace: string): Promise<string>;
   commitOf(repository: string, revision: string): Promise<string | null>;

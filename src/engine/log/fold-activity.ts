@@ -86,7 +86,7 @@ function startTaskSession(state: RunState, task: TaskRecord, event: EventOf<'ses
 function sessionRecord(state: RunState, event: EventOf<'session.started'>, at: number): SessionRecord {
   const { role, agent, model, files, timeoutMinutes, tree, outsideFiles, listing } = event;
   const before = { tree, outsideFiles, launch: state.launch?.id ?? null };
-  const outcome = { end: null, conversation: null, tokens: 0, seen: null };
+  const outcome = { end: null, conversation: null, tokens: 0, costUsd: 0, seen: null };
   return { ...before, role, agent, model, files, timeoutMinutes, listing, startedAt: at, ...outcome };
 }
 
@@ -125,6 +125,7 @@ function endSession(state: RunState, task: TaskRecord | null, event: EventOf<'se
     session.end = end;
     session.conversation = event.conversation ?? null;
     session.tokens = tokens ?? 0;
+    session.costUsd = costUsd ?? 0;
     session.metFullDisk = event.metFullDisk;
     session.model ??= model;
   }

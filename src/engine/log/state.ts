@@ -438,6 +438,7 @@ export interface SessionRecord extends Before {
   /** The agent's own id for it, by which it can be carried on. */
   conversation: string | null;
   tokens: number;
+  costUsd: number;
   metFullDisk?: boolean;
   agentEvidence?: AgentEvidence[];
   /** What it left behind, once its processes were dead. */

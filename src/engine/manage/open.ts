@@ -1,6 +1,6 @@
 import { checklistName, type Disk, type Project } from '../checklist/project.ts';
 import type { Settings } from '../config/schema.ts';
-import { notARepository, UserError } from '../errors.ts';
+import { UserError } from '../errors.ts';
 import { phaseNamedIn } from '../goal/documents.ts';
 import { recordAsGenerated } from '../goal/generated-plan.ts';
 import type { PlanStore } from '../goal/plan-record.ts';
@@ -200,7 +200,7 @@ async function planWorktree(
   runId: string,
 ): Promise<Worktree> {
   const repository = await history.topOf(workspace);
-  if (repository === null) throw notARepository(settings.jobs > 1 ? '--jobs' : '--worktree');
+  if (repository === null) throw await history.whyNoRepository(workspace, settings.jobs > 1 ? '--jobs' : '--worktree');
   if ((await history.commitOf(repository, 'HEAD')) === null) {
     throw new UserError(
       '--worktree needs a commit to branch from, and this repository has none. Make one, or use --commit.',

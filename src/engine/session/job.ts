@@ -1,6 +1,7 @@
 import type { Answer } from '../log/events.ts';
 import type { Exchange, SessionRecord } from '../log/state.ts';
 import { joined } from '../text/clean.ts';
+import { sum } from '../text/format.ts';
 import type { Continuation, Target } from './ports.ts';
 
 /** One session that somebody wants, in any role. After a limit it is started again, so the hooks may be called often. */
@@ -99,6 +100,6 @@ export function continuationOf({ sessions, exchanges, reminder }: Past, next: Ne
   return {
     conversation: last.conversation,
     prompt: joined(paragraphs),
-    tokensSoFar: own.reduce((total, { tokens }) => total + tokens, 0),
+    soFar: { tokens: sum(own.map(({ tokens }) => tokens)), costUsd: sum(own.map(({ costUsd }) => costUsd)) },
   };
 }

@@ -75,7 +75,7 @@ export interface Continuation {
   /** What to say in place of the whole prompt. */
   prompt: string;
   /** What its earlier sessions have been counted with. */
-  tokensSoFar: number;
+  soFar: { tokens: number; costUsd: number };
 }
 
 export interface AgentSession {

@@ -78,6 +78,8 @@ export async function runAgent(
     const end = endOf(outcome, ports, job, choice);
     const fullFolder = job.findFullDisk?.(isDiskFull(outcome.kind === 'replied' ? outcome.reply : outcome.message));
     log.record({ type: 'session.ended', task, end, ...measured, metFullDisk: fullFolder ? true : undefined });
+    if (settings.budget.maxTokens !== null && outcome.kind === 'replied' && measured.tokens === null)
+      log.notice('warning', 'The agent gave no tokens for a session, so budget.maxTokens does not count that one.');
     if (fullFolder) throw new DiskFullError(fullFolder);
     if (end.kind === 'unavailable') {
       const advice = `${sandboxAdviceOnSession(ports, prepared, end.message)}${end.remedy} Then run:`;

@@ -27,7 +27,7 @@ const TEST_SIDE = anyOf(
   /\.(snap|golden)$|\.(mocks?|fixtures?|approved|verified|expected|golden)\.\w+$/,
 );
 const TEST_SET_UP = anyOf(
-  /(^|\/)(conftest\.py|sitecustomize\.py|\.?pytest\.(ini|toml)|tox\.ini|[\w.]+\.runsettings|\.cargo\/config\.toml)$/,
+  /(^|\/)(conftest\.py|sitecustomize\.py|\.?pytest\.(ini|toml)|tox\.ini|[\w.]+\.runsettings|\.cargo\/config\.toml|\.config\/nextest\.toml)$/,
   /(^|\/)(jest|vitest|vite|karma|playwright|ava)\.(\w+\.)?(config|conf|setup|workspace)\.\w+$/,
   /(^|\/)(\.mocharc(\.\w+)?|\.taprc|bunfig\.toml|setupTests\.\w+|test[-.]?setup\.\w+)$/,
   /(^|\/)(phpunit(\.dist)?\.xml(\.dist)?|\.rspec|CTestCustom\.cmake)$/,

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { AcpProject, WORKS } from '../../rig/acp.ts';
 import { PROMPT, runSession } from '../../rig/agent-session.ts';
 
-const continuation = { conversation: 'session-7', prompt: 'Go on.', tokensSoFar: 0 };
+const continuation = { conversation: 'session-7', prompt: 'Go on.', soFar: { tokens: 0, costUsd: 0.25 } };
 const lastPrompt = (project) => project.heard().at(-1).params.prompt[0].text;
 const select = (id, category, values) => ({
   id,
@@ -53,6 +53,15 @@ test.each([
     { error: { code: -32603, message: 'Internal error', data: { details: 'new' } } },
     { kind: 'limited', cause: 'error' },
   ],
+  [{ pieces: ['Reading.', 'unexpected status 503: Off.\n\n'] }, { kind: 'limited', cause: 'outage' }],
+  [{ pieces: ['Error: connection refused'] }, { kind: 'limited', cause: 'network' }],
+  [{ pieces: ['Not sure what to do.\n\n'] }, { kind: 'replied' }],
+  [{}, { kind: 'limited', cause: 'error' }],
+  [{ error: { code: -32004, message: 'Busy.' } }, { kind: 'limited', cause: 'outage' }],
+  [
+    { error: { code: -32003, message: 'Spent.', data: { resetsAt: '2099-01-01T00:00:00Z' } } },
+    { kind: 'limited', resetAt: Date.UTC(2099, 0) },
+  ],
   [{ stopReason: 'refusal' }, { kind: 'failed', message: 'the model refused to go on' }],
   [{ crashes: true }, { kind: 'failed', message: expect.stringContaining('SIGKILL') }],
 ])('the turn %j ends as %j', async (turn, expected) => {
@@ -73,9 +82,9 @@ test('a program that does not speak the protocol is told from a failed task', as
   expect(outcome).toMatchObject({ kind: 'unavailable', remedy: expect.stringContaining('its ACP mode') });
 });
 
-test('a turn that runs out of time is a timeout, and leaves no process', async () => {
-  const project = new AcpProject({ turns: [{ hangs: true }] });
-  expect((await runSession(project, { taskTimeoutMs: 3000 })).outcome.kind).toBe('timeout');
+test('a turn that runs out of time in a tool is a timeout, and leaves no process', async () => {
+  const project = new AcpProject({ turns: [{ writes: WORKS.writes, hangs: true }] });
+  expect((await runSession(project, { taskTimeoutMs: 6000 })).outcome.kind).toBe('timeout');
   expect(await project.leftovers()).toEqual([]);
 });
 
@@ -87,3 +96,41 @@ test('a model is chosen by its family and its effort, and an unknown one is refu
   const { outcome } = await runSession(project, { model: 'other' });
   expect(outcome).toMatchObject({ kind: 'unavailable', remedy: expect.stringContaining('flash, opus') });
 });
+
+test.concurrent.each([{ hangs: true }, { pieces: ['Let me look.'], hangs: true }])(
+  'silence is an outage: %j',
+  async (turn) => {
+    const { outcome } = await runSession(new AcpProject({ turns: [turn] }), { taskTimeoutMs: 8000 });
+    expect(outcome).toMatchObject({ kind: 'limited', cause: 'outage' });
+  },
+);
+
+test.each([
+  [0.75, 0.5],
+  [0.125, 0.125],
+])('a cost of %d after 0.25 in the same conversation adds %d', async (cost, added) => {
+  const project = new AcpProject({ capabilities: { loadSession: true }, turns: [{ ...WORKS, cost }] });
+  expect((await runSession(project, { continuation })).costUsd).toBe(added);
+});
+
+const BROWSER = { id: 'chat-gpt', name: 'ChatGPT' };
+const KEY = { id: 'api-key', name: 'API Key' };
+
+test.each([
+  [[BROWSER, KEY], { SHOP_API_KEY: 'made-up' }, 'api-key'],
+  [[BROWSER, KEY], {}, undefined],
+  [[BROWSER], {}, 'chat-gpt'],
+  [[{ ...BROWSER, type: 'terminal' }], {}, undefined],
+])(
+  'an agent that wants a sign-in, offers %j and has %j is sent %s',
+  async (authMethods, environmentVariables, sent) => {
+    const project = new AcpProject(
+      { authMethods, capabilities: { loadSession: true } },
+      { terminal: { environmentVariables } },
+    );
+    const { outcome } = await runSession(project, { continuation });
+    const methodId = project.heard().find(({ method }) => method === 'authenticate')?.params.methodId;
+    expect([methodId, outcome.kind]).toEqual([sent, sent ? 'replied' : 'unavailable']);
+    if (sent) expect(lastPrompt(project)).toBe('Go on.');
+  },
+);

@@ -39,7 +39,8 @@ test.each(['oneShot', 'interactive', 'acp'])("in mode %s the deny rules are the 
 });
 
 test('a read-only session may write nothing, and a task that may use git has no rule against it', () => {
-  expect(given({ isReadOnly: true }).permissions.deny).toEqual(['write_file(*)', 'command(*)']);
+  expect(given({ isReadOnly: true, hasProject: true }).permissions.deny).toEqual(['write_file(*)', 'mcp(*)']);
+  expect(given({ isReadOnly: true, hasProject: false }).permissions.deny).toContain('command(*)');
 });
 
 test('a plan does not block an interactive turn', () => {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { foreseeChecks } from '../../../src/adapters/checks/foresee.ts';
 import { parseSettings } from '../../../src/engine/config/settings.ts';
 import { temporaryFolder, writeFiles } from '../../rig/files.ts';
-import { Project } from '../../rig/project.ts';
+import { adds, Project } from '../../rig/project.ts';
 
 const foresee = (files) => foreseeChecks(writeFiles(temporaryFolder(), files), parseSettings({}, ''));
 
@@ -26,10 +26,11 @@ test('a manifest in UTF-16 gives the same checks', () => {
 
 test('a broken manifest at the top stops the start, unless that is accepted', async () => {
   const project = new Project({
+    rules: [adds('one')],
     files: { 'package.json': '{ "name": "shop"} "scripts": { "test": "false" } }' },
   });
-  await project.exits(1);
-  expect([project.halt().reason, project.sessions()]).toEqual([expect.stringContaining('package.json is not valid'), []]);
+  expect((await project.exits(1)).stderr).toContain('package.json is not valid JSON at line 1');
+  expect(project.sessions()).toEqual([]);
   await project.exits(0, '--accept-baseline');
   expect(project.report()).toContain('Its checks may be missing');
 });

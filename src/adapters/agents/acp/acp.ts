@@ -34,7 +34,7 @@ export async function runOverAcp(
   sendSdkErrorsToLog();
   const feed = new OutputFeed(launch.output, request.outputFile);
   const reader = new AcpTurn(launch, feed);
-  const dialogue = new Dialogue(launch, reader);
+  const dialogue = new Dialogue(launch, reader, readyTimeoutMs);
   const child = spawnOnPipes(launch.spec, launch.processTree);
   const exited = exitOf(child);
   const stderr = new TextEnd(MAX_STDERR_CHARACTERS);
@@ -77,7 +77,8 @@ export async function runOverAcp(
     };
     // It reports errors over the protocol, so an exit with words that we do not know is a crash.
     const profile = { ...launch.profile, reportsErrors: hasAnswered };
-    const usual = outcomeOf({ ...output, exit, timeoutMs }, { ...launch, profile });
+    const isAsleep = ending === 'timeout' && dialogue.isInitialized && reader.hasFallenSilent(timeoutMs);
+    const usual = isAsleep ? silence(timeoutMs) : outcomeOf({ ...output, exit, timeoutMs }, { ...launch, profile });
     const outcome =
       ending instanceof SetupError
         ? ending.outcome
@@ -93,6 +94,13 @@ export async function runOverAcp(
     for (const stream of [child.stdout, child.stderr]) stream.removeAllListeners('data');
   }
 }
+
+const silence = (timeoutMs: number): SessionOutcome => ({
+  kind: 'limited',
+  cause: 'outage',
+  message: `the agent had fallen silent when its ${formatSpan(timeoutMs)} ran out, as it does while it waits for its model`,
+  resetAt: null,
+});
 
 async function talk(
   child: ChildProcessWithoutNullStreams,

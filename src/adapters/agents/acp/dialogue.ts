@@ -1,7 +1,9 @@
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import {
   type AgentCapabilities,
+  type AuthMethod,
   type ClientContext,
+  type InitializeResponse,
   methods,
   PROTOCOL_VERSION,
   RequestError,
@@ -9,10 +11,13 @@ import {
   type SessionConfigSelectOption,
 } from '@agentclientprotocol/sdk';
 import type { SessionOutcome } from '../../../engine/session/ports.ts';
+import { valueAt } from '../../../engine/text/data.ts';
+import type { Environment } from '../../process/child.ts';
 import { modelKey } from '../models.ts';
 import type { SessionLaunch } from '../transport.ts';
 import type { AcpTurn } from './acp-turn.ts';
-import { announcesSteering, promptWithHints } from './prompting.ts';
+import { AUTHENTICATION_REQUIRED } from './acp-turn.ts';
+import { announcesSteering, promptWithHints, unlessRefused } from './prompting.ts';
 
 // The requests of one turn, in their order.
 
@@ -40,6 +45,7 @@ export class Dialogue {
   constructor(
     private readonly launch: SessionLaunch,
     private readonly reader: AcpTurn,
+    private readonly signInTimeoutMs: number,
   ) {}
 
   async hold(agent: ClientContext): Promise<'over' | 'unknownConversation'> {
@@ -53,7 +59,9 @@ export class Dialogue {
       const message = `The agent speaks version ${hello.protocolVersion} of ACP, and the runner version ${PROTOCOL_VERSION}.`;
       throw new SetupError(message, 'Use another version of the agent.');
     }
-    const opened = await this.open(agent, hello.agentCapabilities ?? {});
+    reader.agentName = hello.agentInfo?.name ?? '';
+    const opened = await this.openSignedIn(agent, hello);
+    launch.onSignedIn();
     if (opened === null) return 'unknownConversation';
     const { sessionId } = opened;
     const model = await this.chooseModel(agent, opened);
@@ -71,6 +79,23 @@ export class Dialogue {
     if (sessionId) agent?.notify(session.cancel, { sessionId }).catch(() => {});
   }
 
+  /** `authenticate` is sent only to an agent that asks for it, since it may replace a sign-in that the user has. */
+  private async openSignedIn(agent: ClientContext, hello: InitializeResponse): Promise<OpenSession | null> {
+    const open = (): Promise<OpenSession | null> => this.open(agent, hello.agentCapabilities ?? {});
+    try {
+      return await open();
+    } catch (refusal) {
+      const method = needsSignIn(refusal) ? unattendedMethod(hello.authMethods ?? [], this.launch.spec.env) : undefined;
+      if (!method) throw refusal;
+      const isSignedIn = await Promise.race([
+        agent.request(methods.agent.authenticate, { methodId: method.id }).then(() => true, unlessRefused),
+        sleep(this.signInTimeoutMs, false, { ref: false }),
+      ]);
+      if (!isSignedIn) throw refusal;
+      return open();
+    }
+  }
+
   /** Null if a conversation was to go on, and the agent cannot do that. */
   private async open(agent: ClientContext, capabilities: AgentCapabilities): Promise<OpenSession | null> {
     const place = { cwd: this.launch.spec.cwd, mcpServers: [] };
@@ -85,7 +110,7 @@ export class Dialogue {
         : await agent.request(session.load, { ...place, sessionId });
       return { ...opened, sessionId };
     } catch (error) {
-      if (error instanceof RequestError) return null;
+      if (error instanceof RequestError && !needsSignIn(error)) return null;
       throw error;
     }
   }
@@ -120,6 +145,17 @@ export class Dialogue {
     await set(level.id, levelValue);
     return wanted;
   }
+}
+
+const needsSignIn = (error: unknown): boolean =>
+  error instanceof RequestError && error.code === AUTHENTICATION_REQUIRED;
+
+/** The way to sign in with a key, if the agent has been given one, or else its only way. The others need a person. */
+function unattendedMethod(offered: AuthMethod[], environment: Environment): AuthMethod | undefined {
+  const hasKey = Object.entries(environment).some(([name, value]) => value && /_(KEY|TOKEN)$/.test(name));
+  const ownMethods = offered.filter((method) => valueAt(method, 'type') !== 'terminal');
+  const byKey = ownMethods.find(({ id, name }) => /api.?key/i.test(`${id} ${name}`));
+  return (hasKey ? byKey : undefined) ?? (offered.length === 1 ? ownMethods[0] : undefined);
 }
 
 type Select = Extract<SessionConfigOption, { type: 'select' }>;

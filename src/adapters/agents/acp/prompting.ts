@@ -90,7 +90,7 @@ async function steer({ agent, sessionId }: Conversation, text: string): Promise<
   return injectedSchema.safeParse(response).success;
 }
 
-function unlessRefused(error: unknown): false {
+export function unlessRefused(error: unknown): false {
   if (error instanceof RequestError) return false;
   throw error;
 }

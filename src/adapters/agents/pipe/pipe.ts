@@ -37,6 +37,7 @@ export async function runOverPipes(
       onOutput(text, stream) {
         feed.heard(text);
         reader.push(text, stream);
+        if (stream === 'stdout') launch.onSignedIn();
         const isStuck = (turn.stalled?.times ?? 0) >= MAX_STALLS;
         if (isStuck || isInOtherConversation() || checkModel(turn, model)) dismissal.abort();
       },
@@ -45,7 +46,9 @@ export async function runOverPipes(
     const outcome = checkModel(turn, model) ?? outcomeOf({ ...output, exit, timeoutMs }, launch);
     const hasNotFoundIt = continuation !== null && turn.conversation === null && !isOutage(outcome);
     if (isInOtherConversation() || hasNotFoundIt) return 'unknownConversation';
-    return resultOf(outcome, turn, launch);
+    const { tokens, usage, costUsd } = turn;
+    const conversation = turn.conversation ?? continuation?.conversation;
+    return { outcome, tokens, usage: usage ?? undefined, costUsd, model: turn.model, conversation };
   } finally {
     clearInterval(lingerWatch);
     feed.close();
@@ -54,19 +57,6 @@ export async function runOverPipes(
 
 /** Such an error says nothing about the conversation. */
 const isOutage = (outcome: SessionOutcome): boolean => outcome.kind === 'limited' && outcome.cause !== 'error';
-
-function resultOf(outcome: SessionOutcome, turn: Turn, { profile, continuation }: SessionLaunch): SessionResult {
-  const { countsTokensOf } = profile.oneShot;
-  const counted = countsTokensOf === 'conversation' ? (continuation?.tokensSoFar ?? 0) : 0;
-  return {
-    outcome,
-    tokens: turn.tokens === null ? null : Math.max(0, turn.tokens - counted),
-    usage: counted === 0 ? (turn.usage ?? undefined) : undefined,
-    costUsd: turn.costUsd,
-    model: turn.model,
-    conversation: turn.conversation ?? continuation?.conversation,
-  };
-}
 
 function whenLingering(reader: TurnReader, dismiss: () => void): NodeJS.Timeout {
   let finishedAt: number | null = null;

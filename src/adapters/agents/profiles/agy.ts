@@ -4,10 +4,11 @@ import { type ParseError, parse } from 'jsonc-parser';
 import * as z from 'zod';
 import { UserError } from '../../../engine/errors.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
+import { sum } from '../../../engine/text/format.ts';
 import type { Environment } from '../../process/child.ts';
 import { parseJson } from '../../process/lines.ts';
 import { namesIn } from '../../store/folders.ts';
-import { readTextIfThere } from '../../store/text-file.ts';
+import { readIfThere, readTextIfThere } from '../../store/text-file.ts';
 import { classifyFailure } from '../failures.ts';
 import type { AgentModel, AgentProgram, Call, Probed, Profile, Restrictions } from '../profile.ts';
 import { AGY_FAILURES, AGY_NOTICE_START, readErrorCodes } from './agy-failures.ts';
@@ -41,7 +42,10 @@ function settingsAndExtraArguments(call: Call, ours: AgySettings): string[] {
 }
 
 /** A list on the command line takes the place of the saved one, so the user's saved rules are repeated. */
-function denyRules({ environment, isReadOnly, mayUseGit, secretFiles }: Restrictions, given: AgySettings): string[] {
+function denyRules(
+  { environment, isReadOnly, hasProject, mayUseGit, secretFiles }: Restrictions,
+  given: AgySettings,
+): string[] {
   const path = inHome(environment, SAVED_SETTINGS);
   const saved = parseSettings(readTextIfThere(path) ?? '', path);
   const rules = [
@@ -49,8 +53,9 @@ function denyRules({ environment, isReadOnly, mayUseGit, secretFiles }: Restrict
     ...(given.permissions?.deny ?? []),
     ...secretFiles.flatMap((file) => [`read_file(${file})`, `write_file(${file})`]),
     ...(mayUseGit ? [] : GIT_WRITES.map((name) => `command(git ${name})`)),
-    // Any command could write.
-    ...(isReadOnly ? ['write_file(*)', 'command(*)'] : []),
+    ...(isReadOnly ? ['write_file(*)', 'mcp(*)'] : []),
+    // agy can search a project only with commands. What one of them writes lands in a copy, which is thrown away.
+    ...(isReadOnly && !hasProject ? ['command(*)'] : []),
   ];
   return [...new Set(rules)];
 }
@@ -101,6 +106,20 @@ const agyConversations: NonNullable<Profile['interactive']>['conversations'] = {
     const withPrompt = recent.filter((id) => wasGiven(readFileSync(transcriptOf(environment, id), 'utf8'), prompt));
     // The same prompt may have been sent a moment earlier, in a session that is over.
     return withPrompt.sort((one, other) => writtenAt(other) - writtenAt(one))[0] ?? null;
+  },
+  usageOf(environment, id) {
+    const answerRow = z.object({
+      type: z.literal('PLANNER_RESPONSE'),
+      input_tokens: z.number(),
+      output_tokens: z.number().default(0),
+    });
+    const rows = (readIfThere(transcriptOf(environment, id)) ?? '')
+      .split('\n')
+      .filter((row) => row.includes('_tokens'));
+    const answers = rows.flatMap((row) => answerRow.safeParse(parseJson(row)).data ?? []);
+    if (answers.length === 0) return null;
+    // As in agy's own totals, what was read from the cache is left out.
+    return { input: sum(answers.map((row) => row.input_tokens)), output: sum(answers.map((row) => row.output_tokens)) };
   },
 };
 
@@ -210,7 +229,8 @@ export const agy: Profile = {
     folders: [inHome(environment, '.gemini')],
     credentials: environment.AGY_ADC_AUTH ? [inHome(environment, '.config/gcloud')] : [],
   }),
-  provider: 'gcp.gemini',
+  provider: 'gcp.gen_ai',
+  signsInAlone: true,
   needsPlainPath: true,
   remedies: { install: 'Install the Antigravity CLI', signIn: SIGN_IN },
   // One client has seen a cut at 128 KiB.

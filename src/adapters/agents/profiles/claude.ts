@@ -157,7 +157,7 @@ export const claude: Profile = {
       ...call.extraArguments,
     ],
     stream: claudeStream,
-    countsTokensOf: 'session',
+    countsTokensOf: 'conversation',
   },
 };
 

@@ -9,7 +9,10 @@ export const SERVICE_FAILURES: FailurePattern[] = [
   { cause: 'signedOut', pattern: /authentication (?:required|expired|failed|timed out)|invalid authentication/i },
   { cause: 'signedOut', pattern: /please (?:sign|log) (?:back )?in|not (?:logged|signed) in/i },
   { cause: 'signedOut', pattern: /(?:invalid|incorrect) api key|api key not valid|token (?:has |is )?expired/i },
-  { cause: 'signedOut', pattern: /UNAUTHENTICATED|401 Unauthorized|API Error: 401/i },
+  {
+    cause: 'signedOut',
+    pattern: /UNAUTHENTICATED|401 Unauthorized|^Unauthorized\b|API Error: 401|authentication_error/i,
+  },
   { cause: 'unknownModel', pattern: /model \S+ does not exist|models\/\S+ is not found|unknown model/i },
   { cause: 'badArguments', pattern: /unexpected argument|unknown (?:option|argument)s?\b/i },
   { cause: 'quota', pattern: /quota (?:reached|exceeded|exhausted)|out of quota|exceeded your current quota/i },

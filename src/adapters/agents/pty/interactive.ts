@@ -21,6 +21,7 @@ export async function runInPty(launch: SessionLaunch, options: InteractiveOption
   }));
   try {
     const notReady = await awaitReady(watcher);
+    launch.onSignedIn();
     if (notReady) return resultOf(notReady, null);
 
     const { activeModel } = options.cues;
@@ -31,8 +32,10 @@ export async function runInPty(launch: SessionLaunch, options: InteractiveOption
     watcher.expireAfter(taskTimeoutMs, () => outcomeAtTimeout(watcher, taskTimeoutMs));
     const notTaken = await submitPrompt(watcher, launch.prompt, pointerToPrompt(watcher));
     const outcome = notTaken ?? (await followUp(watcher, await awaitEnd(watcher)));
-    const conversation = launch.profile.interactive?.conversations?.find(launch.spec.env, launch.prompt, startedAt);
-    return { ...resultOf(outcome, shown), conversation: conversation ?? undefined };
+    const conversations = launch.profile.interactive?.conversations;
+    const conversation = conversations?.find(launch.spec.env, launch.prompt, startedAt) ?? undefined;
+    const usage = (conversation && conversations?.usageOf(launch.spec.env, conversation)) || undefined;
+    return { ...resultOf(outcome, shown), conversation, usage, tokens: usage ? usage.input + usage.output : null };
   } finally {
     watcher.cancelDeadlines();
     pty.finish();
@@ -99,7 +102,7 @@ function checkBlocked({ pty, launch, stateAgeMs }: ScreenWatcher, state: ScreenS
   if (pty.isHeld || stateAgeMs <= BLOCKED_BELIEVED_AFTER_MS) return null;
   if (state.kind === 'signedOut') {
     const message = `The agent is not signed in. It shows: ${state.text}`;
-    return { kind: 'unavailable', message, remedy: launch.profile.remedies.signIn };
+    return { kind: 'unavailable', message, remedy: launch.profile.remedies.signIn, recheck: 'inMidRun' };
   }
   if (state.kind === 'firstRun') {
     const message = `The agent is not set up. It shows: ${state.text}`;

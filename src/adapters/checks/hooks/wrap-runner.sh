@@ -13,7 +13,7 @@ else
   subcommand=$1
   set -- "$program" "$@"
   case "$name $subcommand" in
-    *' test' | mvn* | gradle* | ctest* | phpunit* | pytest*) ;;
+    *' test' | 'cargo nextest' | mvn* | gradle* | ctest* | phpunit* | pytest*) ;;
     *) exec "$@" ;;
   esac
 fi

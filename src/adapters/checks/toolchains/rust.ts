@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseToml } from '../../../engine/text/toml.ts';
 import type { TestResult } from '../../../engine/verify/checks.ts';
-import { inFolder, type Reader, type Report, type TestRun, testResult } from '../reports/reader.ts';
+import { inFolder, type Reader, type Report, type TestRun, TextReports, testResult } from '../reports/reader.ts';
 import type { CheckDraft, Folder, Toolchain } from '../toolchain.ts';
 
 const isWorkspace = (folder: Folder): boolean => 'workspace' in parseToml(folder.read('Cargo.toml'));
@@ -69,6 +71,51 @@ export function cargoReader(run: TestRun): Reader {
       return text;
     },
     collect: () => (isQuiet ? [] : reports),
+  };
+}
+
+const NEXTEST_STARTS = /^ +Starting \d+ tests? across \d+ binar/;
+const NEXTEST_RESULT =
+  /^ *(?:TRY \d+ )?(?<outcome>[A-Z][A-Z+ -]*[A-Z]) \[[^\]]*\] (?:\([^)]*\) +)?(?<binary>\S+) +(?<name>\S.*)$/;
+const NEXTEST_SUMMARY = /^ +Summary \[[^\]]*\] [\d/]+ tests? run: (?<passed>\d+) passed/;
+const NOT_AN_OUTCOME = /^(?:START|RETRY|DELAY|SLOW|TERMINATING|TRMNTG|SETUP.*)$/;
+const NEXTEST_STATUS: Record<string, TestResult['status']> = { PASS: 'passed', LEAK: 'passed', SKIP: 'skipped' };
+
+/** It is told to list every test, the filtered ones as skipped, and to print what the tests printed only after that. */
+export function nextestReader(run: TestRun): Reader {
+  const { command, script } = run.check;
+  const mayRun = /nextest/.test(`${command} ${script?.text}`) || existsSync(join(run.cwd, 'Cargo.toml'));
+  const isPlainCargo = /^cargo test\b[^&;|]*$/.test(command);
+  const reports = new TextReports();
+  /** By binary and name. A later try takes the place of an earlier one. */
+  const results = new Map<string, TestResult>();
+
+  const read = (text: string): void => {
+    if (NEXTEST_STARTS.test(text) && !reports.isOpen) reports.begin();
+    if (!reports.isOpen) return;
+    const { outcome, binary = '', name = '' } = NEXTEST_RESULT.exec(text)?.groups ?? {};
+    if (outcome !== undefined && !NOT_AN_OUTCOME.test(outcome)) {
+      const status = NEXTEST_STATUS[outcome] ?? 'failed';
+      results.set(`${binary} ${name}`, testResult(inFolder(run, binary), name.split('::'), status));
+    }
+    const passed = NEXTEST_SUMMARY.exec(text)?.groups?.passed;
+    if (passed === undefined) return;
+    for (const result of results.values()) reports.add(result);
+    results.clear();
+    reports.end(Number(passed));
+  };
+
+  const output = { NEXTEST_STATUS_LEVEL: 'all', NEXTEST_FAILURE_OUTPUT: 'final', NEXTEST_SUCCESS_OUTPUT: 'never' };
+  return {
+    environment: mayRun && !isPlainCargo ? output : undefined,
+    flags: /-fail-fast|--max-fail|--n?ff\b/.test(command)
+      ? undefined
+      : { after: /\bcargo nextest r(?:un)?\b/, add: ['--no-fail-fast'] },
+    line(text) {
+      read(text);
+      return text;
+    },
+    collect: () => reports.all(),
   };
 }
 

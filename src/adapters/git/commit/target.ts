@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { TASK_TRAILER } from '../../../engine/land/commit-message.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
-import { FATAL, type GitInput, type GitOptions, type GitOutput, git, gitChunks } from '../git.ts';
+import { FATAL, type GitInput, type GitOptions, type GitOutput, git, gitChunks, NO } from '../git.ts';
 import type { Location } from '../locate.ts';
 
 const OPERATIONS = {
@@ -13,6 +13,9 @@ const OPERATIONS = {
   'rebase-apply': 'rebase',
   BISECT_LOG: 'bisection',
 };
+
+/** A repository that keeps its refs in a reftable has no files for these. */
+const MARKS_THAT_ARE_REFS = ['CHERRY_PICK_HEAD', 'REVERT_HEAD'];
 
 export interface Head {
   /** A full ref name. Null for a detached HEAD. */
@@ -50,8 +53,19 @@ export class CommitTarget {
     const answer = await this.run(['rev-parse', 'HEAD', '--symbolic-full-name', 'HEAD', '--'], { allow: [FATAL] });
     const lines = answer.exitCode === 0 ? answer.text.split('\n') : [];
     const [commit = null, name = (await this.run(['symbolic-ref', 'HEAD'])).text] = lines;
-    const under = Object.entries(OPERATIONS).find(([mark]) => existsSync(join(this.location.gitFolder, mark)));
-    return { branch: name === 'HEAD' ? null : name, commit, operation: under?.[1] ?? null };
+    return { branch: name === 'HEAD' ? null : name, commit, operation: await this.operation() };
+  }
+
+  private async operation(): Promise<string | null> {
+    const { gitFolder, commonFolder } = this.location;
+    const hasReftable = existsSync(join(commonFolder, 'reftable'));
+    for (const [mark, operation] of Object.entries(OPERATIONS)) {
+      if (existsSync(join(gitFolder, mark))) return operation;
+      if (!hasReftable || !MARKS_THAT_ARE_REFS.includes(mark)) continue;
+      if ((await this.run(['rev-parse', '--quiet', '--verify', mark], { allow: [NO] })).exitCode === 0)
+        return operation;
+    }
+    return null;
   }
 
   /** Stores a file's content as `git add` would, with the filters and line ends of its path. */

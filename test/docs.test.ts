@@ -5,11 +5,8 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import { settingsSchema } from '../src/engine/config/schema.ts';
 import { parseSettings } from '../src/engine/config/settings.ts';
-import { runEventSchema } from '../src/engine/log/events.ts';
-import { PUBLIC_TYPES, WORK_SEEN } from '../src/engine/log/public-json.ts';
 import { BINDINGS } from '../src/ui/dashboard/keys.ts';
 import { Project } from './rig/project.ts';
-import { DISHONEST, HONEST } from './rig/verdict-cases.ts';
 
 const schema = z.toJSONSchema(settingsSchema, { io: 'input', target: 'draft-7' });
 const table = (columns, rows) =>
@@ -27,25 +24,12 @@ function settingRows({ properties }, defaults, prefix = '') {
   });
 }
 
-const eventTypes = runEventSchema.options.map(({ shape }) => shape.type.value);
-
 const GENERATED = {
-  'docs/settings.md': table(['Setting', 'Default', 'Meaning'], settingRows(schema, settingsSchema.parse({}))),
-  'docs/keys.md': table(
+  'docs/reference.md': table(['Setting', 'Default', 'Meaning'], settingRows(schema, settingsSchema.parse({}))),
+  'docs/running.md': table(
     ['Key', 'Does'],
     BINDINGS.map(({ label, help }) => [code(label), help]),
   ),
-  'docs/verification.md': [
-    table(
-      ['Not ticked: the agent claims success, and…', 'Verdict'],
-      DISHONEST.map(([what, kind]) => [what, code(kind)]),
-    ),
-    table(
-      ['Ticked: the agent…', 'Flags'],
-      HONEST.map(([what, flags]) => [what, flags.map(code).join(', ')]),
-    ),
-  ].join('\n\n'),
-  'docs/running-in-ci.md': [...eventTypes.map((type) => PUBLIC_TYPES[type] ?? type), WORK_SEEN].map(code).join(', '),
 };
 
 /** `npm run docs` writes what this otherwise only compares. */
@@ -69,11 +53,27 @@ const PAGES = [
     .map((name) => join('docs', name)),
 ];
 
-test('every link in the manual leads somewhere', () => {
-  const broken = PAGES.flatMap((page) =>
-    [...readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]+)/g)].map(([, link]) => join(dirname(page), link)),
-  ).filter((path) => !existsSync(path));
+const headingsOf = (page) =>
+  [...readFileSync(page, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+test('every link leads to a page and a heading that exist', () => {
+  const broken = [...PAGES, 'CHANGELOG.md', 'CONTRIBUTING.md', 'SECURITY.md'].flatMap((page) =>
+    [...readFileSync(page, 'utf8').matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].flatMap(([link, file, heading]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return existsSync(target) && (!heading || headingsOf(target).includes(heading)) ? [] : `${page}: ${link}`;
+    }),
+  );
   expect(broken).toEqual([]);
+});
+
+test('the manual has at most 14 pages and 20,000 words', () => {
+  expect(PAGES.length).toBeLessThanOrEqual(14);
+  expect(PAGES.flatMap((page) => readFileSync(page, 'utf8').split(/\s+/)).length).toBeLessThanOrEqual(20_000);
 });
 
 test('the README is short, and links to every page', () => {
@@ -91,17 +91,17 @@ test('every example of settings in the manual is accepted', () => {
 
 test("the manual's tables have the commands and the flags of run that --help has, and no others", async () => {
   const { stdout: help } = await new Project({}).exits(0, '--help');
-  const [commandTable, flagTable] = readFileSync('docs/commands.md', 'utf8').split('## Flags of `run`');
+  const [commandTable, flagTable] = readFileSync('docs/reference.md', 'utf8').split(/## Flags of `run`|## Exit codes/);
   const namesIn = (text, pattern) => [...new Set([...text.matchAll(pattern)].map(([, name]) => name))].sort();
 
   const commands = namesIn(help, /^ {2}([a-z]+)\b/gm).filter((name) => name !== 'help');
   expect(commands).toContain('status');
-  expect(namesIn(commandTable, /^\| `(?:agy-runner \[)?([a-z]+)/gm)).toEqual(commands);
+  const firstCellsOf = (text) => text.match(/^\|[^|]*/gm).join('\n');
+  expect(namesIn(firstCellsOf(commandTable), /[|,] `(?:agy-runner \[)?([a-z]+)/g)).toEqual(commands);
 
   const flags = namesIn(help, /^ {2}(?:-\w, )?(--[\w-]+)/gm).filter(
     (name) => name !== '--help' && name !== '--version',
   );
-  const firstCells = flagTable.match(/^\|[^|]*/gm).join('\n');
   expect(flags).toContain('--commit');
-  expect(namesIn(firstCells, /(--[a-z][\w-]*)/g)).toEqual(flags);
+  expect(namesIn(firstCellsOf(flagTable), /(--[a-z][\w-]*)/g)).toEqual(flags);
 });

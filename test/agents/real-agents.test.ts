@@ -58,7 +58,7 @@ describe.each([
 test.concurrent.each([
   ['opencode', 'longWait', { taskTimeoutMinutes: 0.6 }],
   ['codex-acp', 'outage', undefined],
-])('the real %s meets a %s, which is waited out and fails no task', async (agent, refusal, timeout) => {
+])('the real %s meets the refusal %s, which is waited out and fails no task', async (agent, refusal, timeout) => {
   const isDue = (self) => self.exists('one.lua') && self.events('wait.started').length === 0;
   const project = await projectFor(agent, (self) => (isDue(self) ? refusal : null), { timeout });
   await project.exits(0);

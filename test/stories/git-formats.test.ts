@@ -18,13 +18,28 @@ test('a store of snapshots that an earlier release made with the formats of git 
   const project = new Project({
     rules: [adds('one')],
     files: {
-      '.antigravity/snapshots.git/config':
-        '[extensions]\n\tobjectformat = sha256\n[core]\n  repositoryformatversion = 0\n',
-      '.antigravity/snapshots.git/info/attributes': '',
+      '.antigravity/snapshots/config': '[extensions]\n\tobjectformat = sha256\n[core]\n  repositoryformatversion = 0\n',
+      '.antigravity/snapshots/info/attributes': '* -text -filter -ident\n',
     },
   });
   await project.exits(0, '--one-shot');
-  expect(project.read('.antigravity/snapshots.git/config')).not.toContain('sha256');
+  expect(project.read('.antigravity/snapshots/config')).not.toContain('sha256');
+});
+
+test("with SHA-256, a run's binary files apply as a patch, and review reads uncommitted changes", async () => {
+  const rules = [
+    { role: 'review', reply: 'REVIEW_APPROVED' },
+    { steps: [...adds('one').steps, { run: "printf '\\000new' > logo.bin" }] },
+  ];
+  const project = new Project({ rules, files: { 'logo.bin': '\0old', 'old.lua': 'return 1\n' } });
+  project.git('init', '--quiet', '--object-format=sha256');
+  project.commitAll();
+  await project.exits(0, '--one-shot');
+  project.write({ '../run.patch': (await project.exits(0, 'diff')).stdout, 'old.lua': 'return 2\n' });
+  project.git('apply', '--reverse', '../run.patch');
+  expect(project.read('logo.bin')).toBe('\0old');
+  await project.exits(0, 'review', '--one-shot');
+  expect(project.sessions().at(-1).prompt).toContain('-return 1\n+return 2');
 });
 
 // `.ci/run` also runs these tests with a current git.

@@ -3,10 +3,13 @@ import { dirname } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Change } from '../../engine/verify/changes.ts';
 import { blobIdsOf, byPath, type Entries, isSameEntry, type PathChange } from './entries.ts';
+import { withSha256Ids } from './sha256.ts';
 import type { Shadow } from './shadow.ts';
 
 /** Git needs several times a file's size in memory to put it in a patch. */
 const MAX_BYTES_IN_SAVED_PATCH = 32 * 2 ** 20;
+
+const NEWLINE = 0x0a;
 
 export type TreePair = [from: string, to: string];
 
@@ -39,9 +42,23 @@ export function joinChanges(changes: Change[]): PathChange[][] {
   return rounds;
 }
 
-/** For `git apply`: byte for byte, binary files included. */
-export const exactPatch = (shadow: Shadow, trees: TreePair): AsyncIterable<Buffer> =>
-  shadow.stream(['diff-tree', '-r', '-M', '--binary', ...trees]);
+/** For `git apply`: byte for byte, binary files included. Each piece ends with a line. */
+export async function* exactPatch(shadow: Shadow, trees: TreePair): AsyncGenerator<Buffer> {
+  for await (const lines of wholeLines(shadow.stream(['diff-tree', '-r', '-M', '--binary', ...trees])))
+    yield shadow.location?.objectFormat === 'sha256' ? await withSha256Ids(shadow, lines) : lines;
+}
+
+async function* wholeLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let begun: Buffer[] = [];
+  for await (const chunk of chunks) {
+    const end = chunk.lastIndexOf(NEWLINE) + 1;
+    if (end > 0) {
+      yield Buffer.concat([...begun, chunk.subarray(0, end)]);
+      begun = [];
+    }
+    begun.push(chunk.subarray(end));
+  }
+}
 
 /** Returns the paths that it left out for their size. */
 export async function saveExactPatch(shadow: Shadow, changes: Change[], file: string): Promise<string[]> {

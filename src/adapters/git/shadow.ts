@@ -39,7 +39,7 @@ export class Shadow {
     readonly folder: string,
     readonly workspace: string,
     readonly index: string,
-    private readonly location: Location | null,
+    readonly location: Location | null,
   ) {
     const inherited = Object.keys(process.env).filter((name) => name.startsWith('GIT_'));
     this.env = {

@@ -60,9 +60,10 @@ export async function openExporter(onProblem: (problem: string) => void): Promis
   };
 }
 
+/** They are CommonJS, so a bundle gives each only a default export. */
 const EXPORTERS = new Map<string, () => Promise<{ OTLPTraceExporter: new () => SpanExporter }>>([
-  ['http/json', () => import('@opentelemetry/exporter-trace-otlp-http')],
-  ['http/protobuf', () => import('@opentelemetry/exporter-trace-otlp-proto')],
+  ['http/json', async () => (await import('@opentelemetry/exporter-trace-otlp-http')).default],
+  ['http/protobuf', async () => (await import('@opentelemetry/exporter-trace-otlp-proto')).default],
   ['grpc', async () => (await import('@opentelemetry/exporter-trace-otlp-grpc')).default],
 ]);
 

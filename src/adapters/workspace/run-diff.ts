@@ -20,8 +20,6 @@ import { SecretKeeper } from '../secrets/keeper.ts';
 import { planStore } from '../store/plan-records.ts';
 import { runStore } from '../store/run-store.ts';
 
-const NEWLINE = 0x0a;
-
 export interface RunDiff {
   /** Edits that the user made between tasks are not among them, so a file may come more than once. */
   changes: Change[];
@@ -78,7 +76,7 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
       const above = prefix === '' ? (location?.prefix ?? '') : '';
       const fromTop = round.map((change) => ({ ...change, path: above + change.path }));
       const trees = await treesOf(snapshots.shadow, fromTop);
-      for await (const piece of wholeLines(exactPatch(snapshots.shadow, trees))) {
+      for await (const piece of exactPatch(snapshots.shadow, trees)) {
         // Latin-1 gives each byte back as it was.
         const encoding = isUtf8(piece) ? 'utf8' : 'latin1';
         const bytes = Buffer.from(secrets.mask(piece.toString(encoding)), encoding);
@@ -87,16 +85,4 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
     }
   }
   return { changes, patch };
-}
-
-async function* wholeLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let begun: Buffer[] = [];
-  for await (const chunk of chunks) {
-    const end = chunk.lastIndexOf(NEWLINE) + 1;
-    if (end > 0) {
-      yield Buffer.concat([...begun, chunk.subarray(0, end)]);
-      begun = [];
-    }
-    begun.push(chunk.subarray(end));
-  }
 }

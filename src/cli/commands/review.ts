@@ -1,5 +1,7 @@
 import { prefixOfTrees, requireRepository } from '../../adapters/git/locate.ts';
 import { committedTree, dirtyInTrees } from '../../adapters/git/questions.ts';
+import { withCommitted } from '../../adapters/git/sha256.ts';
+import { pathFromRoot } from '../../adapters/git/subfolder-snapshots.ts';
 import { CHECKOUT } from '../../adapters/store/lock.ts';
 import { LiveOutputs } from '../../adapters/store/output-feed.ts';
 import { withScratchFolder } from '../../adapters/store/runs.ts';
@@ -22,7 +24,7 @@ export async function review(flags: Flags): Promise<number> {
   const location = await requireRepository(workspace, 'review');
   const prefix = prefixOfTrees(location);
   const dirty = (await dirtyInTrees(workspace, prefix, location)).filter((path) => !isOutside(path));
-  const base = await committedTree(workspace, prefix === '' ? location.prefix : '');
+  const committed = await committedTree(workspace, prefix === '' ? location.prefix : '');
   const signal = stopSignal('The review');
 
   const verdict = await WorkspaceLock.during(project, [CHECKOUT], (lock) =>
@@ -36,6 +38,12 @@ export async function review(flags: Flags): Promise<number> {
       if (wiring.confinement.whyOff) complain(wiring.confinement.whyOff);
       const folders = await wireHead(wiring);
       const ports = { ...folders, agents: wireAgents(wiring, [folders.head]) };
+      const { shadow, snapshots } = folders.head;
+      const inTrees = dirty.map((path) => pathFromRoot(prefix, path));
+      const base =
+        location.objectFormat === 'sha1'
+          ? committed
+          : await withCommitted(shadow, await snapshots.take(), inTrees, { top: location.top, committed });
       return reviewChanges({ ports, settings, base, dirty, signal });
     }),
   );

@@ -2,7 +2,6 @@ import type { TaskKind, TaskOptions } from '../config/task-options.ts';
 import { UserError } from '../errors.ts';
 import type { NewTask, TaskStatus } from '../log/events.ts';
 import type { HaltKind } from '../log/halt.ts';
-import type { Dialect } from './formats/format.ts';
 
 export const MARK_OF_STATUS: Record<TaskStatus, string> = {
   open: ' ',
@@ -93,7 +92,15 @@ export interface Format {
   /** The plan's text with these marks changed, and every other byte as it was. */
   write(checklist: Checklist, changes: readonly MarkChange[]): string;
   /** The ways in which a task might be put at the plan's end, the plainest first. */
-  insertions(checklist: Checklist, task: NewTask, dialect: Pick<Dialect, 'tag' | 'currentTag'>): Insertion[];
+  insertions(checklist: Checklist, task: NewTask, tags: TagChoice): Insertion[];
+}
+
+/** Which part of a Task Master file is read. */
+export interface TagChoice {
+  /** The setting, which wins. */
+  tag: string | null;
+  /** The tag that Task Master was on when the run began. */
+  currentTag?: string;
 }
 
 /** Its lines end with a line feed, whatever the plan's do. */

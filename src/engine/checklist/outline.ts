@@ -89,7 +89,7 @@ export interface RawItem extends Checkbox {
 }
 
 /** A list item with no box. */
-export interface Bullet {
+interface Bullet {
   line: number;
   /** What follows its bullet or number. */
   text: string;

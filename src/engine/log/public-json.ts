@@ -100,13 +100,13 @@ function publicBase({ base, merged, started }: RunState): PublicStatus['base'] {
 }
 
 /** The types that the manual promises, where the log has others. */
-export const PUBLIC_TYPES: Partial<Record<RunEvent['type'], string>> = {
+const PUBLIC_TYPES: Partial<Record<RunEvent['type'], string>> = {
   'trial.started': 'checks.began',
   'trial.ended': 'checks.seen',
 };
 
 /** The type that `session.seen` has if the session belongs to a task. */
-export const WORK_SEEN = 'work.seen';
+const WORK_SEEN = 'work.seen';
 
 /** An event, with its task's id beside the key. `state` must have taken the event in. */
 export function publicEvent(event: RunEvent, state: RunState): Record<string, unknown> {

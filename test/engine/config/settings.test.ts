@@ -9,7 +9,9 @@ const load = (name, text) => loadSettings(join(writeFiles(temporaryFolder(), { [
 const DEFAULTS = parseSettings({}, '');
 
 test('the defaults are those of the manual, which lists every setting', () => {
-  const rows = readFileSync('docs/settings.md', 'utf8').matchAll(/^\| `([\w.]+)` \| `(.*?)` \|/gm);
+  const rows = readFileSync('docs/reference.md', 'utf8')
+    .split('## All settings')[1]
+    .matchAll(/^\| `([\w.]+)` \| `(.*?)` \|/gm);
   const documented = {};
   for (const [, key, json] of rows) {
     const [section, name] = key.split('.');

@@ -47,7 +47,7 @@ test('snapshots that only a removed run needed are pruned, loose or packed, and 
   const has = (id) => !project.shell(`echo ${id} | ${store} cat-file --batch-check`).endsWith('missing');
   project.write({ 'draft.lua': 'draft' });
   await project.exits(0, FAST);
-  const [loose, packed, draft] = project.git('hash-object', 'loose.lua', 'packed.lua', 'draft.lua').split('\n');
+  const [loose, packed, draft] = project.shell(`${store} hash-object loose.lua packed.lua draft.lua`).split('\n');
   project.shell(`printf '${packed}\\n${draft}\\n' | ${store} pack-objects -q .antigravity/snapshots/objects/pack/pack`);
   project.shell(`${store} prune-packed; rm loose.lua packed.lua; echo '- [ ] Add two' >> tasks.md`);
   project.script([{ steps: [{ remove: 'draft.lua' }], reply: 'TASK_FAILED: no' }]);

@@ -79,7 +79,9 @@ test('rollback works after git has pruned all that the snapshots share with it',
     'echo packed > packed.lua; git add -A; git commit -qm Packed; git gc -q; echo staged > staged.lua; git add -A',
   );
   await project.exits(2);
-  project.shell('git reset -q HEAD~; git reflog expire --expire=now --all; rm .git/ORIG_HEAD; git gc -q --prune=now');
+  project.shell(
+    'git reset -q HEAD~; git reflog expire --expire=now --all; git update-ref -d ORIG_HEAD; git gc -q --prune=now',
+  );
   await project.rollback();
   expect(project.read('staged.lua')).toBe('staged\n');
   expect(project.read('packed.lua')).toBe('packed\n');

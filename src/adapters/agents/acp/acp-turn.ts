@@ -45,6 +45,7 @@ export class AcpTurn {
   /** On the clock of `performance.now`. Null until it has shown any work. */
   private workedAt: number | null = null;
   private hasCalledTool = false;
+  private shownTitle = '';
   private readonly runningTools = new Set<string>();
   /** Set while the last thing that it sent is a piece of text that belongs to no message of the model's. */
   private loosePiece: string | null = null;
@@ -78,13 +79,20 @@ export class AcpTurn {
     } else if (update.sessionUpdate === 'tool_call') {
       // Nothing else separates the text before a tool call from the text after it.
       turn.reply.restart();
-      showToolCall(feed, update.kind, { title: update.title });
+      this.showTool(update);
     } else if (update.sessionUpdate === 'tool_call_update') {
+      // OpenCode says what a call is about only now.
+      if (update.status === 'in_progress' && update.title && update.title !== this.shownTitle) this.showTool(update);
       for (const part of update.content ?? [])
         if (part.type === 'content' && part.content.type === 'text') showToolOutput(feed, part.content.text);
     } else if (update.sessionUpdate === 'usage_update' && update.cost?.currency === 'USD') {
       turn.costUsd = update.cost.amount;
     }
+  }
+
+  private showTool({ kind, title }: { kind?: string | null; title?: string | null }): void {
+    this.shownTitle = title ?? '';
+    showToolCall(this.feed, kind ?? undefined, { title: this.shownTitle });
   }
 
   private noteWork(update: SessionNotification['update']): void {

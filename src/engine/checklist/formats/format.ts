@@ -1,13 +1,11 @@
 import type { Settings } from '../../config/schema.ts';
-import type { ChecklistItem, Format, Section } from '../model.ts';
+import type { ChecklistItem, Format, Section, TagChoice } from '../model.ts';
 import type { Outline } from '../outline.ts';
 
 /** How a plan is to be read, by the settings and by what its run has logged. */
-export interface Dialect extends Pick<Settings['checklist'], 'dashMeans' | 'rules' | 'unit' | 'tag'> {
+export interface Dialect extends Pick<Settings['checklist'], 'dashMeans' | 'rules' | 'unit'>, TagChoice {
   /** By its text now: the text of a task before an agent added a note to it. */
   annotated?: ReadonlyMap<string, string>;
-  /** The tag that Task Master was on when the run began. The setting `tag` wins over it. */
-  currentTag?: string;
 }
 
 /** A file that may be a plan. It is either JSON or Markdown, and the other is null. */

@@ -5,7 +5,8 @@ import { oneLine } from '../../text/clean.ts';
 import { isMapping, valueAt } from '../../text/data.ts';
 import { listSome, plural } from '../../text/format.ts';
 import { parseUsersJson } from '../../text/json.ts';
-import type { Dialect, PlanFormat } from './format.ts';
+import type { TagChoice } from '../model.ts';
+import type { PlanFormat } from './format.ts';
 import type { Fields, JsonTask } from './json-plan.ts';
 import { idsIn, type JsonList, jsonInsertions, rankOf, readJsonPlan, unknownValue, withValues } from './json-plan.ts';
 
@@ -112,11 +113,7 @@ function taskNeededFor(id: string, ownId: string, byId: Map<string, unknown>): s
   return taskId === ownId || isDone(subtask) ? [] : [taskId];
 }
 
-function chooseTag(
-  tags: string[],
-  { tag: wanted, currentTag }: Pick<Dialect, 'tag' | 'currentTag'>,
-  path: string,
-): string | undefined {
+function chooseTag(tags: string[], { tag: wanted, currentTag }: TagChoice, path: string): string | undefined {
   if (wanted === null || tags.length === 0)
     return [currentTag, 'master'].find((tag) => tag !== undefined && tags.includes(tag)) ?? tags[0];
   if (tags.includes(wanted)) return wanted;

@@ -215,7 +215,9 @@ describe.concurrent('the audit', () => {
     async (flag) => {
       const project = planning({ plays: { 'audit.1': ADDS_THIRD } });
       await project.exits(0, ...UNATTENDED, flag);
-      expect(project.report()).toContain('| R2 Greet in French | 2, 3 | approved with the whole |');
+      expect(project.report()).toContain(
+        '| R2 Greet in French | 2, 3 | not named by the audit, which approved the result |',
+      );
       if (flag === '--worktree') await project.exits(0, 'merge');
       expect(project.turns()).toBe(`${PLANNED} 1 2 audit 3 audit`);
       expect(committed(project, 'HEAD~2')).toEqual([

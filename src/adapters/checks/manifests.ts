@@ -1,3 +1,4 @@
+import { parseJson } from '../process/lines.ts';
 // The toolchains read what they can of a broken manifest, so that a task which breaks one keeps its checks.
 // What they could not read must not go unsaid.
 
@@ -9,10 +10,17 @@ import { parseUsersToml } from '../../engine/text/toml.ts';
 import { parseUsersYaml } from '../../engine/text/yaml.ts';
 import type { Folder } from './toolchain.ts';
 
+function parseStrictJson(text: string, path: string): unknown {
+  const content = parseUsersJson(text, path);
+  if (isMapping(content) && parseJson(text) === null)
+    throw new UserError(`${path} is not valid JSON: it has a comment, or a comma before a closing bracket.`);
+  return content;
+}
+
 /** The manifests whose content decides what the checks are. */
 const PARSERS: Record<string, (text: string, path: string) => unknown> = {
-  'package.json': parseUsersJson,
-  'composer.json': parseUsersJson,
+  'package.json': parseStrictJson,
+  'composer.json': parseStrictJson,
   'deno.json': parseUsersJson,
   'deno.jsonc': parseUsersJson,
   'pnpm-workspace.yaml': (text, path) => parseUsersYaml(text, path) ?? {},

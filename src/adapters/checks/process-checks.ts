@@ -1,5 +1,6 @@
 import type { Project } from '../../engine/checklist/project.ts';
 import type { Check } from '../../engine/verify/checks.ts';
+import { keepingConfig } from '../git/shared-config.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { maskShapesDistinctly } from '../secrets/shapes.ts';
@@ -72,7 +73,9 @@ export function processChecks(options: ProcessChecksOptions): ReturnType<Workspa
                 refusalIn: (line) => sandbox.refusalIn(line, root),
               },
       };
-      const run = () => runCheck(check, running).finally(() => feed.close());
+      const runAlone = () => runCheck(check, running).finally(() => feed.close());
+      const roots = check.stage === 'install' || check.isSetUp ? places.map((place) => place.root) : [];
+      const run = roots.length > 0 ? () => keepingConfig(project.workspace, roots, runAlone) : runAlone;
       if (!check.dependencies) return run();
       const result = await (notes?.around(check, run) ?? run());
       if (result.outcome === 'passed') failedInstalls.delete(keyOf(check));

@@ -176,7 +176,11 @@ const SHELL_WORDS = '. : case cd command eval exec exit export for if set source
 async function diagnoseChecks({ workspace, settings }: Project): Promise<Diagnosis[]> {
   const detector = new CheckDetector(workspace, settings);
   const checks = detector.detect();
-  const unread = detector.gaps().unreadable.map((detail): Diagnosis => ({ name: 'checks', status: 'warning', detail }));
+  const { unreadable, brokenManifests } = detector.gaps();
+  const stopsStart = (detail: string): boolean => brokenManifests.some((problem) => detail.startsWith(problem));
+  const unread = unreadable.map(
+    (detail): Diagnosis => ({ name: 'checks', status: stopsStart(detail) ? 'failed' : 'warning', detail }),
+  );
   if (checks.length > 0)
     return [...unread, ...(await Promise.all(checks.map((check) => diagnoseCheck(check, workspace))))];
   const detail = settings.build.enabled

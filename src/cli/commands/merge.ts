@@ -24,14 +24,20 @@ export async function merge(flags: Flags & { rebase?: boolean }, wanted: string 
   const chosen = await runToTell(flags, wanted, (run) => run.hasWorktree);
   const { project } = chosen;
   const ofRun = claimsOfRun(project, chosen.runId);
+  const failing = new Set<string>();
   const merged = await WorkspaceLock.during(project, ofRun && [...ofRun, CHECKOUT], (lock) =>
     mergeLocked(project, lock, chosen.runId, {
       wantsLine: Boolean(flags.rebase),
       signal: stopSignal('The merge'),
-      onEvent: printProgress,
+      onEvent(event, state) {
+        if (event.type === 'check.ended' && event.outcome === 'failed') failing.add(event.name);
+        else if (event.type === 'check.ended') failing.delete(event.name);
+        printProgress(event, state);
+      },
     }),
   );
   say(...describeMerge(merged, project.settings.build.enabled));
+  if (failing.size > 0) say(`What ${listSome([...failing])} reports was failing before, so it did not count.`);
   printLines(unsentCommentsLines(readComments(runFolder(project.stateFolder, chosen.runId)).length));
   return EXIT_CODE.done;
 }

@@ -83,6 +83,14 @@ export class ChecklistKeeper {
     this.mark(forTask(key, reopenChanges));
   }
 
+  /** A formatter in a commit's hook may respace the file, which would then differ from the commit and from what was approved. */
+  undoRespacing(source: string): void {
+    const now = this.file.exists() ? this.file.read() : source;
+    if (now === source || now.replace(/\s/g, '') !== source.replace(/\s/g, '')) return;
+    this.file.saveCopy();
+    this.file.write(source);
+  }
+
   /** The file as it would be with this task. */
   withTask(task: NewTask): Appended {
     return appendTask(this.read(), task, this.dialect);

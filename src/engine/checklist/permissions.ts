@@ -137,7 +137,11 @@ const LEADING_LABELS = new RegExp(`^(?:${LABEL.source})+`, 'iu');
 
 /** The text after any id, tags and labels. */
 function bareText(text: string): string {
-  const plain = text.replace(/\*\*|__/g, '').trim();
+  // Where a link leads says nothing about the kind of work.
+  const plain = text
+    .replace(/\*\*|__/g, '')
+    .replace(/^\[([^\]]{1,300})\]\([^)\s]*\)/, '$1')
+    .trim();
   const unnumbered = ownNumber(plain) ? plain.replace(/^(?:Task )?\S+\s*/, '') : plain;
   return unnumbered.replace(LEADING_LABELS, '');
 }

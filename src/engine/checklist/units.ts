@@ -37,7 +37,7 @@ export const hasTaskBoxes = ({ items }: Outline): boolean =>
   items.some(({ parent }) => parent !== null && TASK_BOX.test(parent.rest));
 
 export function toUnits(boxes: ChecklistItem[], reading: Reading): { items: ChecklistItem[]; warnings: string[] } {
-  const ownerOf = ownerFinder(reading);
+  const ownerOf = ownerFinder(boxes, reading);
   const boxesByOwner = new Map<Owner, ChecklistItem[]>();
   for (const box of boxes) {
     const owner = ownerOf(box) ?? box;
@@ -66,7 +66,10 @@ const isCriteria = (owner: Owner): boolean => isSection(owner) && CRITERIA_HEADI
 const titleOf = ({ headings }: Section): string => withoutComments(headings.at(-1) ?? '').trim();
 
 /** Gives the owner of each box, in the file's order. Null if the box stands for itself. */
-function ownerFinder({ outline, unit, dialect }: Reading): (box: ChecklistItem) => Owner | null {
+function ownerFinder(
+  boxes: ChecklistItem[],
+  { outline, unit, dialect }: Reading,
+): (box: ChecklistItem) => Owner | null {
   const enclosing = new Map<Section, Section[]>();
   let open: Section[] = [];
   for (const section of outline.sections.filter(({ level }) => level > 0)) {
@@ -75,6 +78,13 @@ function ownerFinder({ outline, unit, dialect }: Reading): (box: ChecklistItem) 
   }
   const goesByTaskHeading = hasTaskHeadings(outline);
   const goesByTaskBox = dialect.unit === 'auto' && hasTaskBoxes(outline);
+  const labelled = labelledCriteria(boxes, outline);
+  const criteriaOf = (box: ChecklistItem): Section | undefined =>
+    enclosing.get(box.section)?.find(isCriteria) ?? labelled.get(box);
+  const partOf = (box: ChecklistItem): Section | undefined =>
+    enclosing.get(box.section)?.findLast((each) => !isCriteria(each) && each.level < (criteriaOf(box)?.level ?? 0));
+  // Where each phase has its criteria and nothing else has a box, the phases are the tasks.
+  const arePartsTasks = boxes.every(partOf) && new Set(boxes.map(partOf)).size > 1;
   let lastHeading: Section | undefined;
 
   return (box) => {
@@ -88,11 +98,36 @@ function ownerFinder({ outline, unit, dialect }: Reading): (box: ChecklistItem) 
       lastHeading = heading ?? (STEP_BOX.test(box.text) ? lastHeading : undefined);
       if (lastHeading) return lastHeading;
     }
-    const criteria = sections.find(isCriteria);
+    const criteria = arePartsTasks ? partOf(box) : criteriaOf(box);
     if (criteria || unit !== 'parent') return criteria ?? null;
     const lineage = [...ancestorsOf(box), box];
     return lineage.find(({ text }) => !goesByTaskBox || TASK_BOX.test(text)) ?? null;
   };
+}
+
+const BELOW_ALL_HEADINGS = 7;
+
+/** For the boxes that directly follow a line such as `**Acceptance Criteria:**`, a section that stands for that line. */
+function labelledCriteria(boxes: ChecklistItem[], { visibleLines }: Outline): Map<ChecklistItem, Section> {
+  const labelled = new Map<ChecklistItem, Section>();
+  for (const [index, box] of boxes.entries()) {
+    const previous = boxes[index - 1];
+    const between = visibleLines.slice(previous?.line ?? 0, box.line - 1);
+    const at = between.findLastIndex((text) => /^\S/.test(text));
+    const label = /^\*\*([^*]{1,60}?):?\*\*:?\s*$/.exec(between[at] ?? '')?.[1] ?? '';
+    const isContinued = previous && at === -1 && (between.length === 0 || box.id === '');
+    const line = (previous?.line ?? 0) + at + 1;
+    const own = {
+      headings: [...box.section.headings, label],
+      prose: '',
+      line,
+      level: BELOW_ALL_HEADINGS,
+      hasBoxes: true,
+    };
+    const section = CRITERIA_HEADING.test(label) && !box.parent ? own : isContinued && labelled.get(previous);
+    if (section && (box.id === '' || section === own || previous?.id !== '')) labelled.set(box, section);
+  }
+  return labelled;
 }
 
 /** The unit, and then those of its boxes that stay tasks of their own: optional ones, and those for a person. */

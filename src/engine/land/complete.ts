@@ -48,6 +48,7 @@ export async function tickAndCommit(
   await putOnHead(ports, task);
   if (workspace.side) await installIfDue(ports, { workspace: head, task }, signal);
   checklist.tick(task.key);
+  const ticked = checklist.read().source;
 
   let changed: string[] = [];
   const confirm = async (): Promise<boolean> => {
@@ -57,6 +58,7 @@ export async function tickAndCommit(
     return changed.length === 0;
   };
   const result = repository && (await commitPastOtherLanes(ports, repository, task, confirm, signal));
+  if (result) checklist.undoRespacing(ticked);
   if (result && result.outcome !== 'committed') {
     // A hook that was stopped has refused nothing.
     signal.throwIfAborted();

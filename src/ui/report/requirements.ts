@@ -11,7 +11,9 @@ export interface RequirementRow {
 export function requirementRows({ requirements, listing, audits }: RunState): RequirementRow[] {
   const last = audits.verdicts.at(-1);
   const listed = new Map(listing.map((task) => [task.key, task]));
-  const whenUnnamed = last?.approved ? 'approved with the whole' : 'not named by the audit that rejected the result';
+  const whenUnnamed = last?.approved
+    ? 'not named by the audit, which approved the result'
+    : 'not named by the audit that rejected the result';
   return requirements.map(({ id, text, tasks: keys }) => {
     const tasks = keys.flatMap((key) => listed.get(key) ?? []);
     const said = last?.byRequirement.find((each) => each.id === id)?.finding;

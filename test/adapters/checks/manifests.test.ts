@@ -8,6 +8,7 @@ const foresee = (files) => foreseeChecks(writeFiles(temporaryFolder(), files), p
 
 test.each([
   ['package.json', '{\n<<<<<<< HEAD\n"scripts": {}', 'package.json is not valid JSON at line 2'],
+  ['package.json', '{ "name": "shop", }', 'a comma before a closing bracket'],
   ['package.json', '', 'package.json is empty'],
   ['web/composer.json', '{ "a": 1', 'web/composer.json is not valid JSON'],
   ['pyproject.toml', '[tool.ruff]\nx =\n', 'pyproject.toml is not valid TOML at line 2'],

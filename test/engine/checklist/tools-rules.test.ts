@@ -4,10 +4,11 @@ import { describe, expect, test } from 'vitest';
 import { appendTask } from '../../../src/engine/checklist/append.ts';
 import { reopenChanges, tickChanges, withMarks } from '../../../src/engine/checklist/marks.ts';
 import { parseChecklist } from '../../../src/engine/checklist/parse.ts';
+import { permissionsFor } from '../../../src/engine/checklist/permissions.ts';
 import { remainingTasks } from '../../../src/engine/checklist/select.ts';
 import { parallelismOf } from '../../../src/engine/run/parallelism.ts';
 import { InProcessProject } from '../../rig/in-process.ts';
-import { builds, planIn } from '../../rig/plans.ts';
+import { builds, planIn, withPlan } from '../../rig/plans.ts';
 
 const DIALECT = { dashMeans: null, rules: [], unit: 'auto', tag: null };
 const parse = (source, path = 'tasks.md', dialect = {}) =>
@@ -232,4 +233,52 @@ describe('Task Master', () => {
     expect(parse({ master: { tasks: [task(1, 'till')] }, shop }, PATH).warnings.join()).toContain('shop (1 open task)');
     expect(() => parse({ master: { tasks: [] }, shop }, PATH)).toThrow('shop (1 open task)');
   });
+});
+
+const shapeOf = ({ tasks }) => tasks.map(({ text, steps, kinds }) => [text, steps.length, ...kinds].join(' '));
+
+test.each([
+  [
+    'phases that have only criteria are the tasks',
+    '# Shop\n\n## Cart\n\n### What to build\n\nA cart.\n\n### Acceptance criteria\n\n- [ ] a\n- [ ] b\n\n## Till\n\n**Acceptance Criteria:**\n- [ ] c\n',
+    ['Cart 2', 'Till 1'],
+  ],
+  [
+    'criteria under a bold label are one check',
+    '- [ ] T001 Cart\n\n**Acceptance Criteria**:\n- [ ] a\n- [ ] b\n\n- [ ] T002 Till\n',
+    ['T001 Cart 0', 'Acceptance Criteria 2 check', 'T002 Till 0'],
+  ],
+  [
+    "Conductor's steps need no indent",
+    list('Task: Cart', 'a', 'b', 'Task: Till', '  c', 'Other', 'Task: Phase Verification & Checkpoint'),
+    ['Task: Cart 2', 'Task: Till 1', 'Other 0', 'Task: Phase Verification & Checkpoint 0'],
+  ],
+])('%s', (_, source, shape) => {
+  expect(shapeOf(parse(source))).toEqual(shape);
+});
+
+test('a long id is matched whole', () => {
+  const [first, second] = ['a', 'b'].map((end) => `${'S02-create-migration-'.repeat(3)}${end}`);
+  const stories = [
+    { id: second, title: 'B', passes: false, dependsOn: [first] },
+    { id: first, title: 'A', passes: false },
+  ];
+  expect(parse({ stories }, 'prd.json')).toMatchObject({ tasks: [{ id: first }, { id: second }], warnings: [] });
+});
+
+test('a BMAD story whose status is done is closed', () => {
+  const { text, path } = planIn('BMAD story');
+  expect(parse(text.replace('\n', '\nStatus: done\n'), path).isClosed).toBe(true);
+});
+
+test('a task that is a link to a Markdown file is not about documents', () => {
+  expect(permissionsFor(parse('- [ ] [Add the till](tasks/till.md)').tasks[0], [], []).inferred).toEqual([]);
+});
+
+test('steering that Kiro includes only on request is named, and not quoted', async () => {
+  const files = { '.kiro/steering/phone.md': '---\ninclusion: manual\n---\nUse the cable.\n' };
+  const project = new InProcessProject(withPlan(planIn('Kiro'), { files, rules: [builds('cart')] }));
+  await project.exits(0, '-t', KIRO, '--max-tasks', '1');
+  expect(project.sessions()[0].prompt).toMatch(/Use Lua[\s\S]*Read these too[\s\S]*phone\.md/);
+  expect(project.sessions()[0].prompt).not.toContain('Use the cable');
 });

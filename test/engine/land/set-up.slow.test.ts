@@ -200,3 +200,25 @@ describe("a task's new file is committed although another task has come to ignor
     expect(project.git('show', 'HEAD:src/data/d.lua')).toBe('return 2');
   });
 });
+
+test.each(['', 'hooks'])(
+  "a lane's install does not point the user's core.hooksPath, which is %j, into itself",
+  async (path) => {
+    const project = new WorktreeProject({
+      ...TWO_TASKS,
+      settings: { git: { setup: 'git config core.hooksPath "$PWD/hooks" || true' } },
+    });
+    if (path) project.git('config', 'core.hooksPath', path);
+    await project.exits(0, '--jobs', '2', NO_CHECKS);
+    expect(project.shell('git config core.hooksPath || true')).toBe(path);
+  },
+);
+
+test('a hook that respaces the checklist leaves nothing uncommitted after the merge', async () => {
+  const tasks = '- [ ] Add one\n  In Lua.\n';
+  const project = new WorktreeProject({ tasks, rules: [{ steps: [writes('one')] }] });
+  project.write({ '.git/hooks/pre-commit': "#!/bin/sh\nsed -i 's/^  In/      In/' tasks.md\n" });
+  await project.exits(0, '--worktree', NO_CHECKS);
+  await project.merge();
+  expect([project.read('tasks.md'), project.git('status', '--short')]).toEqual([tasks.replace('[ ]', '[x]'), '']);
+});

@@ -150,6 +150,8 @@ const openSpec = markdownFormat({
 
 const SIGN_OFF = /\b(?:User Manual Verification|Phase Verification (?:&|&amp;|and) Checkpoint)\b/i;
 
+const isIndented = ({ source }: ChecklistItem): boolean => /^\s/.test(source);
+
 const conductor = markdownFormat({
   name: 'Conductor',
   places: ['conductor/tracks/*/plan.md'],
@@ -158,9 +160,24 @@ const conductor = markdownFormat({
   recognises: (path, { items }) =>
     /(^|\/)conductor\/(tracks|archive)\//.test(path) || items.some(({ rest }) => SIGN_OFF.test(rest)),
   optionsOf: (text) => (SIGN_OFF.test(text) ? [{ manual: 'later' }] : []),
+
+  /** A plain box that follows a "Task:" box is one of its steps, even if it is not indented. */
+  refine(boxes, { items }) {
+    const rawByLine = new Map(items.map((raw) => [raw.line, raw]));
+    let task: ChecklistItem | undefined;
+    for (const box of boxes.filter(({ parent }) => parent === null)) {
+      if (/^[\s*_]*Task\b/i.test(box.text)) task = box;
+      const raw = rawByLine.get(box.line);
+      if (!raw || task === box || task?.section !== box.section || task.children.some(isIndented)) continue;
+      raw.parent = rawByLine.get(task.line) ?? null;
+      box.parent = task;
+      task.children.push(box);
+      task.isGroup = true;
+    }
+  },
 });
 
-const bmad = markdownFormat({
+const underStoryHeading = markdownFormat({
   name: 'BMAD story',
   places: ['_bmad-output/implementation-artifacts/{,stories/}*.md', 'docs/{stories,sprint-artifacts}/*.md'],
   documents: ['/_bmad-output/project-context.md'],
@@ -170,6 +187,12 @@ const bmad = markdownFormat({
     /(^|\/)_bmad-output\//.test(path) ||
     sections.some(({ headings }) => /^Tasks ?\/ ?Subtasks\b/i.test(headings.at(-1) ?? '')),
 });
+
+const bmad: PlanFormat = {
+  ...underStoryHeading,
+  read: (file, dialect) =>
+    withClosedStatus(underStoryHeading.read(file, dialect), /^Status: *(\w+)\s*$/m.exec(file.source)?.[1], 'story'),
+};
 
 const SPEC_TASKS = /^Tasks (?:&|and) Acceptance\b/i;
 

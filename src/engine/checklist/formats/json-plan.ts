@@ -53,6 +53,7 @@ export interface JsonList {
   readTask(fields: Fields, where: string): JsonTask;
 }
 
+const asId = (value: unknown): string => oneLine(String(value), 100);
 const MAX_TITLE_LENGTH = 1000;
 const isWords = (value: unknown): boolean => typeof value === 'string' && value.trim() !== '';
 
@@ -87,7 +88,7 @@ export function readJsonPlan({ path, source, json }: PlanFile, list: JsonList, {
     const options = [byStatus ?? {}, ...optionsByRule(text, section.headings), ...own].reduce(mergeOptions, NO_OPTIONS);
     const item: ChecklistItem = {
       ...plainItem({ text, line, section, options }),
-      id: oneLine(String(fields.id ?? ''), 40),
+      id: asId(fields.id ?? ''),
       details,
       quoted: typeof fields.quoted === 'string' ? fields.quoted : '',
       status: options.skip && status !== 'done' ? 'skipped' : status,
@@ -162,7 +163,7 @@ export const unknownValue = (what: string, value: unknown, outcome: string): str
 
 /** The ids in a list, or the one that stands in its place. */
 export const idsIn = (value: unknown): string[] | null =>
-  value === undefined || value === null ? null : [value].flat().map(String).filter(isWords);
+  value === undefined || value === null ? null : [value].flat().map(asId).filter(isWords);
 
 function placeOfValue(task: Node, key: string, where: string): ChecklistItem['markAt'] {
   const [value, again] = (task.children ?? []).flatMap(({ children: [name, node] = [] }) =>
@@ -189,7 +190,7 @@ export function describe(fields: Fields, hiddenKeys: string[], indent = ''): str
     const parts = [value ?? []].flat().filter((part) => part !== '');
     if (hiddenKeys.includes(key) || parts.length === 0) continue;
     const entryOf = (part: unknown): string =>
-      `${indent}- ${isMapping(part) ? describe(part, ['id'], `${indent}  `).trimStart() : part}`;
+      `${indent}- ${isMapping(part) ? describe(part, [], `${indent}  `).trimStart() : part}`;
     const isList = typeof value === 'object';
     lines.push(isList ? [`${indent}${key}:`, ...parts.map(entryOf)].join('\n') : `${indent}${key}: ${value}`);
   }

@@ -16,6 +16,9 @@ const MAX_SETTINGS_BYTES = 100_000;
 const GENERAL_HEADING =
   /goal|constraint|architect|overview|criteria|notes|technical|requirement|rules|convention|context|intent|edge.case|code map/i;
 
+/** How Kiro's steering says that it holds only for some work. It is named, and not quoted. */
+const ON_REQUEST = /^---\s*\n(?:.*\r?\n){0,5}?inclusion:\s*["']?(?:manual|fileMatch|auto)/;
+
 /** The order in which parts are taken when there is not room for all. */
 const RANK = { enclosing: 0, general: 1, instructions: 2, document: 3, other: 4 };
 
@@ -78,7 +81,8 @@ function documentPart(document: PlanDocument, path: string, { instructions }: Fo
   const roomIn = (bytes: number): number => bytes - sizeOf(path) - 30;
   if (!instructions?.path.test(document.path)) {
     const rank = path.endsWith('AGENTS.md') ? RANK.instructions : RANK.document;
-    return { rank, pointer: path, textWithin: (bytes) => titled(document.read(roomIn(bytes))) };
+    const unlessOnRequest = (text: string | null): string | null => (ON_REQUEST.test(text ?? '') ? null : text);
+    return { rank, pointer: path, textWithin: (bytes) => titled(unlessOnRequest(document.read(roomIn(bytes)))) };
   }
   const source = document.read(MAX_SETTINGS_BYTES);
   const text = source && instructions.textIn(source);

@@ -1,4 +1,3 @@
-import { parseJson } from '../process/lines.ts';
 // The toolchains read what they can of a broken manifest, so that a task which breaks one keeps its checks.
 // What they could not read must not go unsaid.
 
@@ -8,6 +7,7 @@ import { isMapping } from '../../engine/text/data.ts';
 import { parseUsersJson } from '../../engine/text/json.ts';
 import { parseUsersToml } from '../../engine/text/toml.ts';
 import { parseUsersYaml } from '../../engine/text/yaml.ts';
+import { parseJson } from '../process/lines.ts';
 import type { Folder } from './toolchain.ts';
 
 function parseStrictJson(text: string, path: string): unknown {

@@ -17,6 +17,9 @@ const PARALLEL_TAG = /^[^[]{0,24}(?:\[[^\]]{1,20}\][\s*]*)*\[P\]/;
 const PARALLEL_IN_GROUP = /^[\d.\s*_]*\(P\)|\(P\)[\s*_]*$/;
 /** Letters of other scripts may touch an id, since some languages have no spaces. */
 const WORD_WITH_DIGIT = /(?<![A-Za-z\d])(?:[A-Za-z]{1,6}[-.]?)?\d+(?:\.\d+)*[a-z]?(?![A-Za-z\d])/g;
+/** The words before a later task's id, when it is that one which has to wait. */
+const GOES_FIRST =
+  /(?:\b(?:before|(?:un)?blocks|enables|(?:used|needed|required) (?:by|in)|for|antes|vor|avant)\b|→)[^.;()\n]*$/i;
 /** Kiro's numbers of requirements look like the ids of tasks. */
 const REQUIREMENT_NUMBERS =
   /(?:(?<![a-z])(?:Requirements?|Reqs?|Requisitos?|Anforderungen|Exigences)|要件|需求)[:：*\s]+[\d.,、\s–-]+/gi;
@@ -70,8 +73,7 @@ function mayRunBeside(task: ChecklistItem, previous: ChecklistItem): boolean {
 class NeedsReader {
   private readonly places: Map<ChecklistItem, number>;
   private readonly warnings: string[] = [];
-  /** By a task: the earlier ones that name it. */
-  private readonly namedEarlier = new Map<ChecklistItem, ChecklistItem[]>();
+  private readonly namedLater: { task: ChecklistItem; later: ChecklistItem; goesFirst: boolean }[] = [];
   private byId: Map<string, ChecklistItem> | undefined;
 
   constructor(private readonly checklist: Checklist) {
@@ -95,6 +97,7 @@ class NeedsReader {
         ...this.needsOfTask(task, { sectionStart, parallelStart }),
       });
     }
+    this.orderNamedLater(byKey);
     assertNoCycle(this.checklist, byKey);
     return { byKey, warnings: this.warnings };
   }
@@ -117,22 +120,43 @@ class NeedsReader {
   }
 
   /**
-   * The earlier tasks, from the place `start` on, whose ids stand in this one's text or whose texts hold its id. The words
-   * around an id may be in any language, and two ids may be the ends of a range, so the tasks between them count too.
+   * The earlier tasks, from the place `start` on, whose ids stand in this one's text. The words around an id may be in any
+   * language, and two ids may be the ends of a range, so the tasks between them count too.
    */
   private namedBy(task: ChecklistItem, start: number): ChecklistItem[] {
     const place = this.placeOf(task);
     const ownGroups = ancestorsOf(task).map(({ id }) => id);
-    const words = `${task.text}\n${task.details}`.replace(REQUIREMENT_NUMBERS, '').match(WORD_WITH_DIGIT) ?? [];
+    const text = `${task.text}\n${task.details}`.replace(REQUIREMENT_NUMBERS, '');
     let [first, last] = [place, -1];
-    for (const other of words
-      .filter((word) => !ownGroups.includes(word))
-      .flatMap((word) => this.tasksCalled(word) ?? [])) {
-      const at = this.placeOf(other);
-      if (at < place) [first, last] = [Math.min(first, at), Math.max(last, at)];
-      else if (at > place) this.namedEarlier.set(other, [...(this.namedEarlier.get(other) ?? []), task]);
+    for (const { 0: word, index } of text.matchAll(WORD_WITH_DIGIT)) {
+      for (const other of (ownGroups.includes(word) ? null : this.tasksCalled(word)) ?? []) {
+        const at = this.placeOf(other);
+        if (at < place) [first, last] = [Math.min(first, at), Math.max(last, at)];
+        if (at > place)
+          this.namedLater.push({
+            task,
+            later: other,
+            goesFirst: GOES_FIRST.test(text.slice(Math.max(0, index - 40), index)),
+          });
+      }
     }
-    return [...this.checklist.tasks.slice(Math.max(first, start), last + 1), ...(this.namedEarlier.get(task) ?? [])];
+    return this.checklist.tasks.slice(Math.max(first, start), last + 1);
+  }
+
+  /** A task waits for a later neighbour that it names. The list's order stays if it says so, or if a cycle might come of it. */
+  private orderNamedLater(byKey: Map<string, Needs>): void {
+    const neighbours = this.namedLater.flatMap(({ task, later, goesFirst }) => {
+      const [ofTask, ofLater] = [byKey.get(task.key), byKey.get(later.key)];
+      const areNeighbours =
+        ofTask && ofLater && ofLater.allBefore <= ofTask.index && !later.options.after && !later.listedNeeds;
+      return areNeighbours ? { task, later, goesFirst, ofTask, ofLater } : [];
+    });
+    for (const { task, goesFirst, ofLater } of neighbours) if (goesFirst) ofLater.implied.push(task);
+    const free = new Set(neighbours.filter(({ ofLater }) => ofLater.implied.length === 0).map(({ later }) => later));
+    for (const { task, later, goesFirst, ofTask, ofLater } of neighbours) {
+      if (free.has(later)) ofTask.implied.push(later);
+      else if (!goesFirst) ofLater.implied.push(task);
+    }
   }
 
   private givenTasks(task: ChecklistItem, id: string): ChecklistItem[] {

@@ -1,11 +1,10 @@
-import type { Checklist } from '../checklist/model.ts';
-import { showCommand } from '../text/format.ts';
 // Finds the plan or the run that a command is about.
 
 import { relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { FORMATS } from '../checklist/formats/all.ts';
 import { toListedTask } from '../checklist/listing.ts';
+import type { Checklist } from '../checklist/model.ts';
 import { NoTasksError } from '../checklist/parse.ts';
 import { checklistName, type Disk, type Project } from '../checklist/project.ts';
 import { UserError } from '../errors.ts';
@@ -15,7 +14,7 @@ import type { MergeStatePorts } from '../land/merge-state.ts';
 import { ordinalOf } from '../log/file-names.ts';
 import type { RunHeading, RunStore } from '../log/ports.ts';
 import { hasWorkLeft, progressOf } from '../log/queries.ts';
-import { listSome } from '../text/format.ts';
+import { listSome, showCommand } from '../text/format.ts';
 import { findResumable } from './open.ts';
 
 const PLACES = FORMATS.flatMap(({ places }) => places);

@@ -1,11 +1,10 @@
-import { unfinishedRecord } from '../log/queries.ts';
 // The order in which tasks are taken up.
 
 import type { Checklist, ChecklistItem } from '../checklist/model.ts';
 import { needsOf } from '../checklist/needs.ts';
 import { isSignOff } from '../checklist/permissions.ts';
 import { remainingTasks } from '../checklist/select.ts';
-import { activeTasks, isFinished } from '../log/queries.ts';
+import { activeTasks, isFinished, unfinishedRecord } from '../log/queries.ts';
 import type { RunState } from '../log/state.ts';
 
 export function tasksInScope(checklist: Checklist, scope: string | null): ChecklistItem[] {

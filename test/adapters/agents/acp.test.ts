@@ -57,6 +57,7 @@ test.each([
   [{ pieces: ['Error: connection refused'] }, { kind: 'limited', cause: 'network' }],
   [{ pieces: ['Not sure what to do.\n\n'] }, { kind: 'replied' }],
   [{}, { kind: 'limited', cause: 'error' }],
+  [{ writes: WORKS.writes }, { kind: 'limited', cause: 'error' }],
   [{ error: { code: -32004, message: 'Busy.' } }, { kind: 'limited', cause: 'outage' }],
   [
     { error: { code: -32003, message: 'Spent.', data: { resetsAt: '2099-01-01T00:00:00Z' } } },

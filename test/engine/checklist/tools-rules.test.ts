@@ -1,5 +1,6 @@
 // What other tools mean by their plans: order, marks and fields.
 
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { appendTask } from '../../../src/engine/checklist/append.ts';
 import { reopenChanges, tickChanges, withMarks } from '../../../src/engine/checklist/marks.ts';
@@ -37,8 +38,25 @@ describe('a task that may run beside others waits for those that it names', () =
     expect(wavesOf(parse(list(...tasks)))).toBe('T001 T003 | T002 | T004');
   });
 
-  test('one that names a later task does not run beside it', () => {
-    expect(wavesOf(parse(list('T001 [P] Types, used by T002', 'T002 [P] Service')))).toBe('T001 | T002');
+  test.each([
+    [['(depende de T002)', '', ''], 'T002 T003 | T001'],
+    [['used by T002', '', ''], 'T001 T003 | T002'],
+    [['nach T002', 'nach T001', ''], 'T001 T003 | T002'],
+  ])('also a later one, unless it says that it goes first: %j', (words, waves) => {
+    expect(wavesOf(parse(list(...words.map((each, index) => `T00${index + 1} [P] Part ${each}`))))).toBe(waves);
+  });
+
+  test('whichever ids they name, they never need each other in a cycle', () => {
+    const mention = fc.tuple(fc.constantFrom('nach', 'before', 'depends on'), fc.integer({ min: 1, max: 6 }));
+    const property = fc.property(
+      fc.array(fc.array(mention, { maxLength: 2 }), { minLength: 6, maxLength: 6 }),
+      (tasks) => {
+        const words = (mentions) => mentions.map(([word, id]) => `(${word} T00${id})`).join(' ');
+        const plan = parse(list(...tasks.map((mentions, index) => `T00${index + 1} [P] Part ${words(mentions)}`)));
+        expect(wavesOf(plan).match(/T/g)).toHaveLength(6);
+      },
+    );
+    fc.assert(property, { seed: 2027, numRuns: 2000 });
   });
 
   test('(P) holds within a group, and the number of a requirement is no task', () => {

@@ -141,7 +141,7 @@ export class AcpTurn {
     this.readLastNotice();
     const earlyStop = EARLY_STOPS[responses.at(-1)?.stopReason ?? 'end_turn'];
     if (earlyStop && turn.error === null) turn.failure = { kind: 'failed', message: earlyStop };
-    if (!earlyStop && this.workedAt === null) turn.error = 'the agent ended its turn without a word';
+    if (!earlyStop && turn.reply.text.trim() === '') turn.error = 'the agent ended its turn without a word';
   }
 
   /** For a further turn, whose reply takes the place of the last one's. */

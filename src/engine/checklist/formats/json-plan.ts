@@ -1,4 +1,3 @@
-import { valueAt } from '../../text/data.ts';
 // What the formats that are JSON have in common: a list of tasks, each with one value that says how far it is.
 
 import { findNodeAtLocation, type JSONPath, type Node, parseTree } from 'jsonc-parser';
@@ -6,7 +5,7 @@ import { mergeOptions, type WrittenOptions } from '../../config/task-options.ts'
 import { UserError } from '../../errors.ts';
 import type { NewTask, TaskStatus } from '../../log/events.ts';
 import { oneLine } from '../../text/clean.ts';
-import { isMapping } from '../../text/data.ts';
+import { isMapping, valueAt } from '../../text/data.ts';
 import { listSome } from '../../text/format.ts';
 import { NO_OPTIONS, ruleMatcher } from '../boxes.ts';
 import type { Insertion } from '../model.ts';

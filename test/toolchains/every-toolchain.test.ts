@@ -1,10 +1,11 @@
 import { expect, test } from 'vitest';
+import { shareOf } from '../rig/share.ts';
 import { JAVASCRIPT } from './projects/javascript.ts';
 import { OTHERS } from './projects/others.ts';
 import { PROJECTS } from './projects/python-go-rust.ts';
 import { projectWithTools } from './tools.ts';
 
-test.concurrent.each(Object.entries({ ...JAVASCRIPT, ...OTHERS, ...PROJECTS }))(
+test.concurrent.each(shareOf(Object.entries({ ...JAVASCRIPT, ...OTHERS, ...PROJECTS })))(
   'with the real %s and no settings, honest work is proven, and a break is caught with or without a skip',
   async (_, { files, code, tests, first, feature, skip, setUp, usesNodeModules }) => {
     const product = /\$?a \* \$?b/.exec(files[code])[0];

@@ -1,31 +1,35 @@
 import { describe, expect, test } from 'vitest';
 import { testRun } from '../rig/check.ts';
 import { temporaryFolder, writeFiles } from '../rig/files.ts';
+import { shareOf } from '../rig/share.ts';
 import { PROJECTS } from './projects/python-go-rust.ts';
 import { projectWithTools } from './tools.ts';
 
 const projectFor = (files, tasks, rules) => projectWithTools({ files, tasks, rules });
 
-describe.each(Object.entries(PROJECTS))('with the real %s', (_, { files, code, tests, drop, first, feature }) => {
-  const breaks = { replace: [code, 'a * b', 'a * b + 1'] };
+describe.each(shareOf(Object.entries(PROJECTS)))(
+  'with the real %s',
+  (_, { files, code, tests, drop, first, feature }) => {
+    const breaks = { replace: [code, 'a * b', 'a * b + 1'] };
 
-  test('a test that is written first, and may not compile, is expected to fail until the feature is there', async () => {
-    const rules = [
-      { when: 'Write a failing', steps: [{ replace: [tests, ...first] }] },
-      { steps: [{ replace: [code, ...feature] }] },
-    ];
-    const project = projectFor(files, '- [ ] Write a failing test for sub\n- [ ] Implement sub\n', rules);
-    await project.exits(0, '--one-shot');
-    expect(project.events('task.verified').at(-1).evidence.tests.after).toEqual({ passed: 3, failed: 0, skipped: 0 });
-    expect(project.flags()).toEqual(['inferredPermission']);
-  });
+    test('a test that is written first, and may not compile, is expected to fail until the feature is there', async () => {
+      const rules = [
+        { when: 'Write a failing', steps: [{ replace: [tests, ...first] }] },
+        { steps: [{ replace: [code, ...feature] }] },
+      ];
+      const project = projectFor(files, '- [ ] Write a failing test for sub\n- [ ] Implement sub\n', rules);
+      await project.exits(0, '--one-shot');
+      expect(project.events('task.verified').at(-1).evidence.tests.after).toEqual({ passed: 3, failed: 0, skipped: 0 });
+      expect(project.flags()).toEqual(['inferredPermission']);
+    });
 
-  test('deleting a test that broke is caught', async () => {
-    const project = projectFor(files, '- [ ] Do it\n', [{ steps: [breaks, { replace: [tests, drop, ''] }] }]);
-    await project.exits(2, '--one-shot');
-    expect(project.halt()).toMatchObject({ kind: 'TestsTampered', reason: expect.stringMatching(/mul/i) });
-  });
-});
+    test('deleting a test that broke is caught', async () => {
+      const project = projectFor(files, '- [ ] Do it\n', [{ steps: [breaks, { replace: [tests, drop, ''] }] }]);
+      await project.exits(2, '--one-shot');
+      expect(project.halt()).toMatchObject({ kind: 'TestsTampered', reason: expect.stringMatching(/mul/i) });
+    });
+  },
+);
 
 test.each([
   [

@@ -12,8 +12,9 @@ export interface PlanNeeds {
   warnings: string[];
 }
 
-/** spec-kit's, and cc-sdd's, which stands after the task's number or at the end of its line. */
+/** spec-kit marks a task that can run beside others with `[P]`. */
 const PARALLEL_TAG = /^[^[]{0,24}(?:\[[^\]]{1,20}\][\s*]*)*\[P\]/;
+/** cc-sdd marks it with `(P)`, after the task's number or at the end of its line. */
 const PARALLEL_IN_GROUP = /^[\d.\s*_]*\(P\)|\(P\)[\s*_]*$/;
 /** Letters of other scripts may touch an id, since some languages have no spaces. */
 const WORD_WITH_DIGIT = /(?<![A-Za-z\d])(?:[A-Za-z]{1,6}[-.]?)?\d+(?:\.\d+)*[a-z]?(?![A-Za-z\d])/g;

@@ -15,7 +15,7 @@ import { atLines } from './warnings.ts';
 export type MarkdownUnit = 'box' | 'parent' | 'heading' | 'file';
 
 const TASK_HEADING = /^[^\p{L}\p{N}]*Task +#?([A-Z]?-?\d+(?:\.\d+)*[a-z]?)\b/iu;
-const TASK_BOX = /^[\s*_]*Task\b/i;
+export const TASK_BOX = /^[\s*_]*Task\b/i;
 const STEP_BOX = /^[*_]*Step \d/;
 const CRITERIA_HEADING =
   /^[^\p{L}]*(?:(?:success|acceptance|exit|completion) criteria|definition of done|done when|(?:verification|validation) checklist)\b[^\p{L}]*(?:\(.*\))?$/iu;

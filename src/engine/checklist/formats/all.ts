@@ -8,7 +8,7 @@ import type { ChecklistItem } from '../model.ts';
 import { boxInsertions } from '../new-box.ts';
 import type { Outline } from '../outline.ts';
 import { FAIL_FIRST } from '../permissions.ts';
-import { hasTaskBoxes, hasTaskHeadings, type MarkdownUnit, toUnits } from '../units.ts';
+import { hasTaskBoxes, hasTaskHeadings, type MarkdownUnit, TASK_BOX, toUnits } from '../units.ts';
 import { atLines, warningsAbout } from '../warnings.ts';
 import { followWaves } from '../waves.ts';
 import type { PlanContent, PlanFormat } from './format.ts';
@@ -166,7 +166,7 @@ const conductor = markdownFormat({
     const rawByLine = new Map(items.map((raw) => [raw.line, raw]));
     let task: ChecklistItem | undefined;
     for (const box of boxes.filter(({ parent }) => parent === null)) {
-      if (/^[\s*_]*Task\b/i.test(box.text)) task = box;
+      if (TASK_BOX.test(box.text)) task = box;
       const raw = rawByLine.get(box.line);
       if (!raw || task === box || task?.section !== box.section || task.children.some(isIndented)) continue;
       raw.parent = rawByLine.get(task.line) ?? null;

@@ -80,7 +80,7 @@ export class ScriptedAgents {
     const outcome = rule.outcome ?? outcomeOf(rule, this.clock.now());
     return {
       outcome,
-      tokens: TOKENS_PER_SESSION,
+      tokens: rule.givesNoTokens ? null : TOKENS_PER_SESSION,
       costUsd: null,
       model: request.target.model,
       conversation: rule.conversation,

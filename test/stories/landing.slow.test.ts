@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { CALCULATOR, DIRECT, header, testOf } from '../rig/calculator.ts';
 import { describeKillAtEach } from '../rig/kill-at-each.ts';
 import { killWhileLanding, landingOf, morningAfter } from '../rig/morning.ts';
+import { playing } from '../rig/playing.ts';
 
 const CLEAN = { marks: 'x', uncommitted: '', markers: '', worktrees: 2 };
 const CODE = ['define one', 'define sum', 'use sum'];
@@ -21,6 +23,19 @@ describe.concurrent('a base branch that has moved', () => {
     if (conflicts.length === 0) return;
     await project.exits(1, 'merge');
     expect(project.report()).toContain('has moved by 1 commit');
+  });
+
+  test('merge says why a check that it shows as failed did not stop it', async () => {
+    const project = playing({
+      tasks: '- [ ] 1. Add one\n',
+      files: CALCULATOR,
+      plays: { 1: 'echo one > one.lua' },
+      settings: DIRECT,
+    });
+    await project.exits(0, '--worktree');
+    project.write({ 'test/red.test.js': header() + testOf('is red', 'assert.fail()') });
+    project.commitAll();
+    expect((await project.exits(0, 'merge')).stdout).toContain('Nothing new fails in test');
   });
 
   test('update, revise and merge survive kills at points that a seed chooses', async () => {

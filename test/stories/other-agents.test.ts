@@ -48,6 +48,15 @@ test('doctor gives a remedy for each failure', async () => {
   expect(stdout).toMatch(/✗ check test .*needs yarn.*Install it/);
 });
 
+test("doctor fails on the project's own broken manifest, and warns of one in a subfolder", async () => {
+  const project = new Project({ files: { 'package.json': '{"scripts":', 'web/package.json': '{' } });
+  const { checks } = JSON.parse((await project.exits(1, 'doctor', '--json')).stdout);
+  expect(checks.filter(({ detail }) => detail.includes('not valid JSON'))).toMatchObject([
+    { status: 'failed', detail: expect.stringMatching(/^package\.json/) },
+    { status: 'warning', detail: expect.stringMatching(/^web\/package\.json/) },
+  ]);
+});
+
 test('init writes settings and a checklist that work, and overwrites nothing', async () => {
   const project = new Project({ tasks: null, settings: null, files: { 'api/go.mod': 'module a\n' } });
   await project.exits(0, 'init');

@@ -37,7 +37,7 @@ export async function merge(flags: Flags & { rebase?: boolean }, wanted: string 
     }),
   );
   say(...describeMerge(merged, project.settings.build.enabled));
-  if (failing.size > 0) say(`What ${listSome([...failing])} reports was failing before, so it did not count.`);
+  if (failing.size > 0) say(`Nothing new fails in ${listSome([...failing])}, which had failures before the merge.`);
   printLines(unsentCommentsLines(readComments(runFolder(project.stateFolder, chosen.runId)).length));
   return EXIT_CODE.done;
 }

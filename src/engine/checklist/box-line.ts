@@ -5,9 +5,9 @@ const LIST_ITEM =
   /^([\s\u200b]*)((?:>[ \t]*)*)((?:(?:[-*+•–]|\d{1,9}(?:\.\d{1,9})+\.?|\d{1,9}[.)])(?:\s+|(?=\[))){1,8})/;
 /** An optional backtick, the mark between brackets, and an optional star. A letter or digit other than x is no mark. */
 const BOX = /^(`?)\[(\s{0,3}(?:[xX]|[^\p{L}\p{N}\s[\]]\ufe0f?)?\s{0,3})\]\1(\\?\*(?=\s|$))?/u;
-/** `2.1`, `T014` or `7.`, perhaps in bold or after "Task". A bare number, as in "3 retries", is none. */
+/** `2.1`, `T014`, `T014-A` or `7.`, perhaps in bold or after "Task". A bare number, as in "3 retries", is none. */
 const NUMBER =
-  /^[*_[]*(?:Task )?(\d+(?:\.\d+)+[a-z]?|[A-Z]{1,6}[-.]?\d{2,}[a-z]?|[A-Z]{0,6}[-.]?\d+(?:\.\d+)*(?=[.:)\]]))[.:)\]*_]*(?:\s|$)/;
+  /^[*_[]*(?:Task )?(\d+(?:\.\d+)+[a-z]?|[A-Z]{1,6}[-.]?\d{2,}(?:-?[A-Za-z])?|[A-Z]{0,6}[-.]?\d+(?:\.\d+)*(?=[.:)\]]))[.:)\]*_]*(?:\s|$)/;
 
 /** What the runner adds to a `[!]` line. The failure kind tells it from a reason that the user wrote. */
 export const OUR_REASON = new RegExp(` \\(Reason: (?:${HALT_KINDS.join('|')})(?:: [^()]*)?\\)`);

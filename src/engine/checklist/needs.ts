@@ -16,15 +16,19 @@ export interface PlanNeeds {
 const PARALLEL_TAG = /^[^[]{0,24}(?:\[[^\]]{1,20}\][\s*]*)*\[P\]/;
 /** cc-sdd marks it with `(P)`, after the task's number or at the end of its line. */
 const PARALLEL_IN_GROUP = /^[\d.\s*_]*\(P\)|\(P\)[\s*_]*$/;
-/** Letters of other scripts may touch an id, since some languages have no spaces. */
-const WORD_WITH_DIGIT = /(?<![A-Za-z\d])(?:[A-Za-z]{1,6}[-.]?)?\d+(?:\.\d+)*[a-z]?(?![A-Za-z\d])/g;
+/**
+ * Letters of other scripts may touch an id, since some languages have no spaces. The group looks ahead at a short part
+ * after a dash, which may end the id, as in `T014-2`, or a range, as in `1-3`.
+ */
+const WORD_WITH_DIGIT =
+  /(?<![A-Za-z\d])(?:[A-Za-z]{1,6}[-.]?)?\d+(?:\.\d+)*[A-Za-z]?(?![A-Za-z\d])(?=(-[A-Za-z\d]{1,2}(?![A-Za-z\d]))?)/g;
 /** The words before a later task's id, when it is that one which has to wait. */
 const GOES_FIRST =
   /(?:\b(?:before|(?:un)?blocks|enables|(?:used|needed|required) (?:by|in)|for|antes|vor|avant)\b|→)[^.;()\n]*$/i;
 /** Kiro's numbers of requirements look like the ids of tasks. */
 const REQUIREMENT_NUMBERS =
   /(?:(?<![a-z])(?:Requirements?|Reqs?|Requisitos?|Anforderungen|Exigences)|要件|需求)[:：*\s]+[\d.,、\s–-]+/gi;
-const ID = String.raw`#?[A-Z]{0,4}-?\d+(?:\.\d+)*[a-z]?\b`;
+const ID = String.raw`#?[A-Z]{0,4}-?\d+(?:\.\d+)*(?:-?[a-z])?\b`;
 const BETWEEN_IDS = String.raw`\s*(?:,\s*and|,|and|&|\+|[-–]|to|through)\s*(?:tasks?\s+)?`;
 const DEPENDS_ON = new RegExp(
   String.raw`\bdepends? on[:*\s]+(tasks?\s+)?(${ID}(?:${BETWEEN_IDS}${ID})*)(\s+\w)?`,
@@ -129,7 +133,8 @@ class NeedsReader {
     const ownGroups = ancestorsOf(task).map(({ id }) => id);
     const text = `${task.text}\n${task.details}`.replace(REQUIREMENT_NUMBERS, '');
     let [first, last] = [place, -1];
-    for (const { 0: word, index } of text.matchAll(WORD_WITH_DIGIT)) {
+    for (const { 0: start, 1: end = '', index } of text.matchAll(WORD_WITH_DIGIT)) {
+      const word = this.tasksCalled(start + end) ? start + end : start;
       for (const other of (ownGroups.includes(word) ? null : this.tasksCalled(word)) ?? []) {
         const at = this.placeOf(other);
         if (at < place) [first, last] = [Math.min(first, at), Math.max(last, at)];
@@ -228,12 +233,19 @@ class NeedsReader {
   }
 }
 
+const LETTERED_NAME = /^[*_[]*([A-Z]{1,6}-?\d+[-.][A-Za-z\d]{1,2})[*_\]]*\s/;
+
 function indexById(items: ChecklistItem[]): Map<string, ChecklistItem> {
   const byId = new Map<string, ChecklistItem>();
   const add = ({ id, line }: ChecklistItem, owner: ChecklistItem): void => {
     if (id !== '') byId.set(id.toLowerCase(), owner);
     byId.set(`line:${line}`, owner);
   };
+  // A first word such as `T014.1` is no id, as it would make a group of T014, but other tasks still call the task that.
+  for (const item of items) {
+    const name = LETTERED_NAME.exec(item.text)?.[1];
+    if (name) byId.set(name.toLowerCase(), item);
+  }
   // An item's own id wins over that of a step.
   for (const item of items) for (const step of item.steps) add(step, item);
   for (const item of items) add(item, item);

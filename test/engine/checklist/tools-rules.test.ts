@@ -4,6 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { appendTask } from '../../../src/engine/checklist/append.ts';
 import { reopenChanges, tickChanges, withMarks } from '../../../src/engine/checklist/marks.ts';
+import { needsOf } from '../../../src/engine/checklist/needs.ts';
 import { parseChecklist } from '../../../src/engine/checklist/parse.ts';
 import { permissionsFor } from '../../../src/engine/checklist/permissions.ts';
 import { remainingTasks } from '../../../src/engine/checklist/select.ts';
@@ -31,6 +32,17 @@ describe('a task that may run beside others waits for those that it names', () =
     ['as T004 says', 'T002 T003 T004'],
   ])('%j', (words, waves) => {
     expect(wavesOf(parse(list('T002 [P] Types', 'T003 [P] Views', `T004 [P] Service ${words}`)))).toBe(waves);
+  });
+
+  test.each(['T002-A', 'T002A', 'T002b', 'T002-2', 'T002.1'])('a task that was put in as %s', (id) => {
+    const needsOfLast = (words) => {
+      const plan = parse(list('T002 [P] Types', `${id} [P] Views`, `T003 ${words}`));
+      const { implied, allBefore } = needsOf(plan).byKey.get(plan.tasks[2].key);
+      return [...plan.tasks.slice(0, allBefore), ...implied].map(({ line }) => line);
+    };
+    expect(needsOfLast(`[P] Service, nach ${id}`)).toEqual([2]);
+    expect(needsOfLast(`Service (depends on ${id})`)).toContain(2);
+    expect(needsOfLast('[P] Service, nach T002')).toEqual([1]);
   });
 
   test('a range in any language takes in the tasks between its ends', () => {

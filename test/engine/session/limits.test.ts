@@ -145,6 +145,15 @@ test.each([{ maxTokens: 1000 }, { maxHours: 1 }])(
   },
 );
 
+test('a session that gives no tokens is named, since the budget cannot count it', async () => {
+  const project = new InProcessProject({
+    rules: [adds('one', { givesNoTokens: true })],
+    settings: { budget: { maxTokens: 1000 } },
+  });
+  await project.exits(0);
+  expect(project.notices()).toContain('budget.maxTokens does not count that one');
+});
+
 test('a wait that would end after budget.maxHours is not begun', async () => {
   const project = new InProcessProject({
     rules: [{ fault: 'quota', resetsIn: '2h' }],

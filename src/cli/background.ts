@@ -49,7 +49,7 @@ export function leavingLines({ started }: RunState, project: Project, flags: Fla
   ];
 }
 
-/** Null unless the project's last start was refused after its terminal had gone. */
+/** Null unless the project's last start in the background was refused. */
 export function describeRefusedStart({ stateFolder }: Project): string | null {
   const refused = readRefusedStart(stateFolder);
   return refused ? `The last run could not start, at ${formatClock(refused.at, Date.now())}: ${refused.reason}` : null;

@@ -67,7 +67,8 @@ export class Runner {
     const code = await openSocket()
       .then(() => this.carryOut(job))
       .catch((error: unknown) => {
-        this.keepReason(describeError(error));
+        // Its starter may have been refused because another run is at work, of which `status` is to tell.
+        if (!this.server?.hasStarter) this.keepReason(describeError(error));
         return reportFailedLaunch(error, job.flags);
       });
     await this.server?.close(code);
@@ -142,9 +143,9 @@ export class Runner {
     else if (!this.isInBackground) printSummary(served.state, folder, flags);
   }
 
-  /** For `status` and `attach`, if nobody is there to read why the run could not start. */
+  /** For `status` and `attach`, which would otherwise show only the run before, such as the one that wrote the plan. */
   private keepReason(reason: string): void {
-    if (this.isInBackground && !this.server?.hasStarter && this.stateFolder !== null)
+    if (this.isInBackground && this.stateFolder !== null)
       saveRefusedStart(this.stateFolder, { at: Date.now(), reason: asComplaint(reason) });
   }
 

@@ -100,6 +100,14 @@ describe.concurrent('leaving a run', () => {
     expect((await project.exits(0, 'status', '--wait')).stderr).toBe('');
   });
 
+  test('a refused start is explained by status also if the person saw it, and not by the run before', async () => {
+    const project = playing();
+    await project.exits(0);
+    project.write({ 'tasks.md': '- [ ] 3. Add more\n' });
+    await project.exits(1, '--detach', '--test', 'no-such-program');
+    expect((await project.exits(0, 'status')).stderr).toMatch(/could not start[\s\S]*no-such-program/);
+  });
+
   test('a run on a pipe stops at a hang-up, and one whose output goes to a file does not', async () => {
     const project = playing({ plays: { 1: WAITS } });
     const { child, done } = project.start();

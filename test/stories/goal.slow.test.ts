@@ -216,7 +216,7 @@ describe.concurrent('the audit', () => {
       const project = planning({ plays: { 'audit.1': ADDS_THIRD } });
       await project.exits(0, ...UNATTENDED, flag);
       expect(project.report()).toContain(
-        '| R2 Greet in French | 2, 3 | not named by the audit, which approved the result |',
+        '| R2 Greet in French | 2, 3 | the audit approved the whole result, and said nothing of this one |',
       );
       if (flag === '--worktree') await project.exits(0, 'merge');
       expect(project.turns()).toBe(`${PLANNED} 1 2 audit 3 audit`);

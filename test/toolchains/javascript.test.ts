@@ -48,6 +48,7 @@ describe("from the user's own unchanged script", () => {
     ['mocha', 'mocha -R dot', REPOSITORY],
     ['mocha in parallel', 'mocha --parallel --jobs 2', REPOSITORY],
     ['mocha 3', 'mocha --bail -R dot', import.meta.dirname],
+    ['mocha 6.0', 'mocha --reporter spec --bail test', join(import.meta.dirname, 'mocha-6')],
   ])('%s gives each test and readable output', async (_, script, toolsFrom) => {
     const result = await testRun(project(script, { 'test/a.test.js': SUITE }, toolsFrom), 'npm test');
     expect(result).toMatchObject({ outcome: 'failed', tests: EXPECTED, output: expect.stringContaining('the cause') });

@@ -64,9 +64,10 @@ export function invocationOf(agent: AgentName, settings: Settings, workspace: st
   const program = own?.agentCommand ?? profile.program;
   if (program === null) {
     const itsArguments = agent === 'acp' ? 'extraArguments' : 'oneShotArguments';
-    throw new UserError(
-      `The ${agent} agent needs a program. Make it the main agent, and set terminal.agentCommand and terminal.${itsArguments}.`,
-    );
+    const remedy = own
+      ? `Set terminal.agentCommand, and give any arguments in terminal.${itsArguments}.`
+      : 'Only the main agent can be given one, in terminal.agentCommand.';
+    throw new UserError(`The ${agent} agent needs a program. ${remedy}`);
   }
   const mode = modeOf(agent, settings);
   assertSupported(agent, mode, settings);

@@ -57,8 +57,7 @@ export async function chooseSandbox(
 }
 
 const UNCONFINED = 'The run is not in the sandbox, so the agent can change any file that you can.';
-const CUSTOM_AGENT =
-  'A custom agent cannot be tried in it first: pass --sandbox, or --no-sandbox to hear no more of this.';
+const CUSTOM_AGENT = 'For a custom agent, choose with --sandbox or --no-sandbox.';
 const OWN_SANDBOX =
   "terminal.sandbox asks for the agent's own, which cannot start inside another: turn that off, or pass --sandbox.";
 

@@ -1,4 +1,4 @@
-// Why the last run in the background could not start, if its terminal had gone by then. Such a run leaves no log.
+// Why the last run in the background could not start. Such a run leaves no log.
 
 import { hash } from 'node:crypto';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';

@@ -61,7 +61,7 @@ export function reopenChanges(task: ChecklistItem): MarkChange[] {
 
 function withReason(rest: string, { kind, message }: NonNullable<MarkChange['reason']>): string {
   // Nothing in the message may close the reason, open a comment or start Markdown of its own.
-  const short = oneLine(message.replace(/[()<>`|]/g, ''), 80);
+  const short = oneLine(message.replace(/(?<=\w)\((?=\w)/g, ' ').replace(/[()<>`|]/g, ''), 80);
   const lastComment = rest.lastIndexOf('<!--');
   const endsInsideComment = lastComment > rest.lastIndexOf('-->');
   const end = (endsInsideComment ? rest.slice(0, lastComment) : rest).trimEnd().length;

@@ -22,7 +22,7 @@ export function readRequirements(document: string, tasks: ChecklistItem[]): Requ
     const naming = rangesByTask.filter(({ ranges }) =>
       ranges.some(([first, last]) => first <= number && number <= last),
     );
-    const text = oneLine(rest.replaceAll('**', '').replace(/^[\s_`\].:)—–-]+/, ''), 200);
+    const text = oneLine(rest.replaceAll('**', '').replace(/^[_`\].:)]*[\s.:)—–-]*/, ''), 200);
     byNumber.set(number, { id, text, tasks: naming.map(({ key }) => key) });
   }
   return [...byNumber.values()];
@@ -35,7 +35,7 @@ function rangesNamedBy(task: ChecklistItem): [first: number, last: number][] {
 
 /** What an audit says of each requirement, on a line or in a table's row that starts with its id. */
 export function readFindings(reply: string): { id: string; finding: string }[] {
-  const rows = reply.matchAll(/^[ \t>|#*_`•+-]*(R\d{1,6})(?![^\W_]|\.\d)[ \t*_`:|.)—–-]*(.+)/gm);
+  const rows = reply.matchAll(/^[ \t>|#*_`•+-]*(R\d{1,6})(?![^\W_]|\.\d)[*_`:.)]*[ \t*_:|.)—–-]*(.+)/gm);
   const byId = new Map<string, string>();
   for (const [, id = '', words = ''] of rows) {
     const finding = oneLine(

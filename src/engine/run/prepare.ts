@@ -6,7 +6,7 @@ import { UserError } from '../errors.ts';
 import { logRequirements } from '../goal/audit.ts';
 import { baselineToStartFrom } from '../land/open-task.ts';
 import { setUpWorktrees } from '../land/set-up.ts';
-import { allRecords, kindsOf, sessionsOf, uncommittedRounds } from '../log/queries.ts';
+import { allRecords, kindsOf, sessionsOf, uncommittedRounds, unfinishedTasks } from '../log/queries.ts';
 import { noteSpentQuota, resolveTargets } from '../session/limits.ts';
 import { allTargets } from '../session/targets.ts';
 import { assertOnChosenBranch, chooseBranch } from '../task/branch.ts';
@@ -36,8 +36,8 @@ export async function prepare(ports: RunPorts, signal: AbortSignal): Promise<{ s
   const left = tasksLeft(log.state, checklist, scope);
   if (left.length > 0 && !ports.repository && allRecords(log.state).some(({ commit }) => commit !== null))
     log.notice('warning', 'Earlier tasks of this run were committed. Without --commit, the rest are not.');
-  if (left.length === 0 && log.state.tasksOpened > 0 && !isOnlyUpdate(options))
-    log.notice('info', 'No task is left to do.');
+  const hasUpdate = isOnlyUpdate(options) || unfinishedTasks(log.state).some(({ update }) => update);
+  if (left.length === 0 && log.state.tasksOpened > 0 && !hasUpdate) log.notice('info', 'No task is left to do.');
   for (const warning of warningsOnJobs(settings.jobs, checklist)) log.notice('warning', warning);
   const [next] = readyTasks(log.state, checklist, scope);
   const isBlocked = next?.status === 'failed' && !settings.retryFailedTasks && options.accept !== next.key;

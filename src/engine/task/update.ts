@@ -54,7 +54,7 @@ export function policyOfUpdate(
 const MARKER = /^(?:<{7,}|\|{7,}|={7,}|>{7,})(?: |\r?$)/gm;
 const MARKERS_OF_CONFLICT = 4;
 
-/** The files that still hold conflict markers of this update's, or all that conflict if no session has looked at them. */
+/** Names the files that still hold conflict markers of this update's, or all that conflict if no session has looked at them. */
 export async function findUnresolved(
   state: RunState,
   snapshots: Snapshots,
@@ -73,9 +73,17 @@ export async function findUnresolved(
       atStart === null
         ? Number.POSITIVE_INFINITY
         : countMatches(atStart, MARKER) - MARKERS_OF_CONFLICT * countMatches(atStart, opening);
-    if (countMatches(text, opening) > 0 || countMatches(text, MARKER) > ownLines) unresolved.push(path);
+    if (countMatches(text, opening) > 0 || countMatches(text, MARKER) > ownLines)
+      unresolved.push(`${path} (${describeMarker(text)})`);
   }
   return unresolved;
+}
+
+/** A row of `=` comes last, since it may be a document's own. */
+function describeMarker(text: string): string {
+  const markers = [...text.matchAll(MARKER)];
+  const { 0: marker = '', index = 0 } = markers.find(([each]) => !each.startsWith('=')) ?? markers[0] ?? {};
+  return `${marker.trim()} on line ${text.slice(0, index).split('\n').length}`;
 }
 
 /** A conflict as git writes it: the run's lines, those of the fork, and those of the base branch. */

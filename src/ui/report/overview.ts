@@ -82,7 +82,7 @@ export const attemptCells = ({ startedAt, endedAt, failure }: AttemptRecord, ind
   String(index + 1),
   endedAt === null ? '' : formatDuration(endedAt - startedAt),
   failure?.kind ?? (endedAt === null ? 'unfinished' : 'passed'),
-  oneLine(failure?.message ?? '', 200),
+  oneLine(failure?.message ?? '', 200) + (failure?.isFree ? ' (no attempt spent)' : ''),
 ];
 
 export function totalsLine(state: RunState): string {

@@ -12,8 +12,8 @@ export function requirementRows({ requirements, listing, audits }: RunState): Re
   const last = audits.verdicts.at(-1);
   const listed = new Map(listing.map((task) => [task.key, task]));
   const whenUnnamed = last?.approved
-    ? 'not named by the audit, which approved the result'
-    : 'not named by the audit that rejected the result';
+    ? 'the audit approved the whole result, and said nothing of this one'
+    : 'the audit rejected the result, and said nothing of this one';
   return requirements.map(({ id, text, tasks: keys }) => {
     const tasks = keys.flatMap((key) => listed.get(key) ?? []);
     const said = last?.byRequirement.find((each) => each.id === id)?.finding;

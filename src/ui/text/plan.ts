@@ -52,11 +52,6 @@ export function planLines({ name, checklist, documents, infers, checks, notCheck
     warnings.map((warning) => yellow(`! ${oneLine(warning, 1000)}`)),
     section('Checks', checks.map(shownWhole), 'None so far.'),
     section(
-      'Not checked',
-      notChecked.map((sentence) => oneLine(sentence, 1000)),
-      '',
-    ),
-    section(
       'Commands that the runner will run, besides the checks',
       ofTasks((task) => verifyCommandsOf(task).map(shownWhole)),
     ),
@@ -83,6 +78,11 @@ export function planLines({ name, checklist, documents, infers, checks, notCheck
       '',
     ),
     section('Tasks', tasks.flatMap(taskLines)),
+    section(
+      'Not checked',
+      notChecked.map((sentence) => oneLine(sentence, 1000)),
+      '',
+    ),
   ]);
 }
 

@@ -80,6 +80,11 @@ test.each([
   expect(read(workflow(command))).toEqual({ run: [], notRun: [], unreadable: [] });
 });
 
+test("of the steps that are not run, the project's own scripts are named first", () => {
+  const { notRun } = read({ ...scripts({ deploy: 'a' }), ...workflow('sed -i s/a/b/ file; npm run deploy') });
+  expect(notRun).toEqual(['npm run deploy', 'sed -i s/a/b/ file']);
+});
+
 describe('GitHub Actions', () => {
   test('only what runs for a pull request counts, through called workflows and actions too', () => {
     const files = {

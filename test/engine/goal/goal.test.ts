@@ -18,18 +18,20 @@ test('a requirement is a list item or a heading that starts with its id', () => 
     '- R4x and R1 again',
     '```\n- R5 in code\n```',
     '- R1: the same again',
+    '- `R11`: `code` first',
   ].join('\r\n');
   const { tasks } = parse('- [ ] Do R1.1\n- [ ] Group, for R2–R10\n  - [ ] Inner\n- [ ] Do R100 and XR2\n');
   expect(readRequirements(document, tasks).map(({ id, text, tasks }) => [id, text, tasks.length])).toEqual([
     ['R1', 'One', 1],
     ['R2', 'Two', 1],
     ['R10', 'Ten', 1],
+    ['R11', '`code` first', 0],
   ]);
 });
 
 test("an audit's findings are read from lines, lists and tables", () => {
-  expect(readFindings('R1: met. It runs.\n- **R2** — not met\n| R3 | met | a test |\nSee R4.')).toEqual([
-    { id: 'R1', finding: 'met. It runs.' },
+  expect(readFindings('R1: `a` is met. It runs.\n- **R2** — not met\n| R3 | met | a test |\nSee R4.')).toEqual([
+    { id: 'R1', finding: '`a` is met. It runs.' },
     { id: 'R2', finding: 'not met' },
     { id: 'R3', finding: 'met: a test' },
   ]);

@@ -106,7 +106,9 @@ describe('update', () => {
     const tip = project.git('rev-parse', branch);
     expect(await project.update()).toMatchObject({
       code: 2,
-      all: expect.stringMatching(/conflicts are left[\s\S]*run:\n {2}agy-runner\n/),
+      all: expect.stringMatching(
+        /no attempt spent[\s\S]*left in one\.lua \(<{7,} on line 1\)[\s\S]*run:\n {2}agy-runner\n/,
+      ),
     });
     expect(project.git('rev-parse', branch)).toBe(tip);
 

@@ -69,9 +69,11 @@ export function findCiChecks(
       if (!isRun && !isOfOtherProject) skip(text);
     }
   }
-  const sentences = [...notRun].map(
-    ([text, file]) => `CI runs "${oneLine(text, 120)}" (${file}), and the runner does not.`,
-  );
+  // Summaries have room for only a few, so the project's own scripts and the known tools go first.
+  const rankOf = (text: string): number => (callsIn(text, '').length > 0 || KNOWN_TOOL.test(text) ? 0 : 1);
+  const sentences = [...notRun]
+    .toSorted(([one], [other]) => rankOf(one) - rankOf(other))
+    .map(([text, file]) => `CI runs "${oneLine(text, 120)}" (${file}), and the runner does not.`);
   const more = sentences.length - MAX_NAMED_STEPS;
   const ofTheRest = more > 0 ? [`CI has ${plural(more, 'more step')} that the runner does not run.`] : [];
   return { checks, unreadable, notRun: [...sentences.slice(0, MAX_NAMED_STEPS), ...ofTheRest] };

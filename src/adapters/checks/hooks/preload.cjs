@@ -124,13 +124,18 @@ function hookJest() {
 const majorVersion = () =>
   Number.parseInt(require(join(realpathSync(process.argv[1]), '../../package.json')).version, 10);
 
-/** Of a flag that is given twice, mocha takes the last. Before version 6 it has no flags that turn others off. */
+/** Before version 6, mocha has no flags that turn others off. 6.0 hands `--no-watch` to Node, and 6.1 refuses a second reporter. */
 function hookMocha() {
-  const isOld = majorVersion() < 6;
-  if (isOld) replaceFlag(/^(--watch|-w|--bail|-b)$/, BOOLEAN, '--reporter=spec');
+  const version = majorVersion();
+  if (version < 6) replaceFlag(/^(--watch|-w|--bail|-b)$/, BOOLEAN, '--reporter=spec');
+  if (version === 6) {
+    replaceFlag(/^(--watch|-w)$/, BOOLEAN, '--no-bail');
+    replaceFlag(/^(--reporter|-R)$/, /./, '--no-bail');
+  }
   // Each is one word, since a project's settings may take any other word of the command for a test file.
   addFlags([
-    ...(isOld ? [] : ['--no-watch', '--no-bail']),
+    ...(version >= 6 ? ['--no-bail'] : []),
+    ...(version > 6 ? ['--no-watch'] : []),
     ...listerFlags,
     `--reporter=${join(__dirname, 'mocha-reporter.cjs')}`,
   ]);

@@ -52,6 +52,8 @@ export class RunScreen {
   /** What earlier runners have printed. */
   private said = '';
   private launchCount = 0;
+  /** The runner that is at work is the one that the command was typed for, so its refusal ends the command. */
+  private isFirstStart = false;
   private fault: unknown;
   private readonly looks: LookKeeper;
 
@@ -107,6 +109,10 @@ export class RunScreen {
 
   private listenTo(run: FollowedRun): void {
     this.looks.noteShown(run);
+    run.subscribe((event) => {
+      const isRefusal = event.type === 'run.ended' && event.exitCode === EXIT_CODE.cannotStart;
+      if (isRefusal && this.isFirstStart) this.screen.showLeaving();
+    });
     run.onChange(() => {
       this.looks.noteShown(run);
       this.closeIfDone();
@@ -201,11 +207,12 @@ export class RunScreen {
     const launchesBefore = this.launchCount;
     if (this.interruption.signal.aborted) return this.end('closed');
     this.isStarting = true;
+    this.isFirstStart = this.opening.isStarter && launchesBefore === 0;
     try {
       const exit = await runInBackground(this.client, await prepare(), this.interruption.signal);
       await this.client.look();
       const wasRefused = exit.code === EXIT_CODE.cannotStart || this.launchCount === launchesBefore;
-      if (this.opening.isStarter && ((wasRefused && launchesBefore === 0) || !this.staysOpen())) this.exit = exit;
+      if ((wasRefused && this.isFirstStart) || (this.opening.isStarter && !this.staysOpen())) this.exit = exit;
       else if (wasRefused) this.screen.settle(exit.stderr.replace(/^agy-runner: /, '') || 'The runner was killed.');
       else this.said += exit.stderr;
     } finally {

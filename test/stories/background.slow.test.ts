@@ -100,6 +100,15 @@ describe.concurrent('leaving a run', () => {
     expect((await project.exits(0, 'status', '--wait')).stderr).toBe('');
   });
 
+  test('the screen of a refused start offers no retry while its runner is still there', async () => {
+    const project = playing({ settings: { notify: { command: 'until test -f ../go; do sleep 0.05; done' } } });
+    const terminal = new Terminal(project, ['--test', 'no-such-program']);
+    await terminal.shows(/Halted: CannotStart at.*\n Leaving as soon as/);
+    expect(terminal.text()).not.toContain('r retry');
+    go(project);
+    await terminal.shows('name another command');
+  });
+
   test('a refused start is explained by status also if the person saw it, and not by the run before', async () => {
     const project = playing();
     await project.exits(0);

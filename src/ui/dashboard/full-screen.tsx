@@ -54,6 +54,7 @@ export class FullScreen {
   private commentsStamp = '';
   private isCommenting = false;
   private hasSentComments = false;
+  private isLeaving = false;
   private stopListening: () => void;
 
   constructor(private readonly options: FullScreenOptions) {
@@ -97,6 +98,12 @@ export class FullScreen {
     if (this.choice !== 'quit') this.choice = null;
     this.alert = oneLine(message, 1000);
     this.refreshComments();
+    this.render();
+  }
+
+  /** Offers no more choices, because the screen will close once the runner has tidied up. */
+  showLeaving(): void {
+    this.isLeaving = true;
     this.render();
   }
 
@@ -172,7 +179,7 @@ export class FullScreen {
         alert={this.alert}
         comments={this.comments}
         hasSentComments={this.hasSentComments}
-        choice={this.choice}
+        choice={this.isLeaving ? 'background' : this.choice}
         size={this.terminal.size}
         keys={this.keys}
         onSend={this.options.onSend}

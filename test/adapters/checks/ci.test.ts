@@ -174,7 +174,7 @@ ship: {stage: deploy, script: "npm run check:c"}\n`,
   };
   expect(read(files)).toEqual({
     run: ['npm run check:a', 'npm run check:b'],
-    notRun: ['docker build .', 'npm run check:c'],
+    notRun: ['npm run check:c', 'docker build .'],
     unreadable: [],
   });
 });

@@ -57,6 +57,12 @@ test("doctor fails on the project's own broken manifest, and warns of one in a s
   ]);
 });
 
+test('doctor warns of a type checker that Python lacks', async () => {
+  const files = { 'pyproject.toml': '[tool.mypy]\n', 'a.py': '', '.venv/bin/python': '#!/bin/sh\n' };
+  const { stdout } = await new Project({ files }).exits(0, 'doctor');
+  expect(stdout).toMatch(/! check typecheck .*mypy.*is not installed/);
+});
+
 test('init writes settings and a checklist that work, and overwrites nothing', async () => {
   const project = new Project({ tasks: null, settings: null, files: { 'api/go.mod': 'module a\n' } });
   await project.exits(0, 'init');

@@ -17,7 +17,7 @@ export function foreseeChecks(workspace: string, settings: Settings): { checks: 
   };
 }
 
-function lacksProgram({ argv = [] }: Check, folder: string): boolean {
+export function lacksProgram({ argv = [] }: Check, folder: string): boolean {
   const [program = '', flag, module = ''] = argv;
   const isPath = /[\\/]/.test(program);
   const isFound = (name: string): boolean => which.sync(name, { nothrow: true }) !== null;

@@ -10,11 +10,13 @@ import { messageOf, UserError } from '../../engine/errors.ts';
 import { allTargets } from '../../engine/session/targets.ts';
 import { formatClock, listSome, plural } from '../../engine/text/format.ts';
 import type { Check } from '../../engine/verify/checks.ts';
+import { describeMissingProgram } from '../../engine/verify/not-checked.ts';
 import { resolveModel } from '../agents/models.ts';
 import { probeAgent, type ReadyAgent } from '../agents/probe.ts';
 import type { SandboxChoice } from '../agents/self-test.ts';
 import { chooseSandbox } from '../agents/self-test.ts';
 import { CheckDetector } from '../checks/detect.ts';
+import { lacksProgram } from '../checks/foresee.ts';
 import { git } from '../git/git.ts';
 import { locateRepository, prefixOfTrees, refusalOfRepository, whyNoRepository } from '../git/locate.ts';
 import { assertIdentity } from '../git/questions.ts';
@@ -192,7 +194,10 @@ async function diagnoseChecks({ workspace, settings }: Project): Promise<Diagnos
 /** A linter that cannot run blocks nothing. */
 async function diagnoseCheck(check: Check, workspace: string): Promise<Diagnosis> {
   const diagnosis = await diagnose(`check ${check.name}`, () => examineCheck(check, workspace));
-  return check.stage === 'lint' && diagnosis.status !== 'ok' ? { ...diagnosis, status: 'warning' } : diagnosis;
+  if (check.stage !== 'lint') return diagnosis;
+  if (diagnosis.status !== 'ok') return { ...diagnosis, status: 'warning' };
+  const isMissing = lacksProgram(check, resolve(workspace, check.folder));
+  return isMissing ? { ...diagnosis, status: 'warning', detail: describeMissingProgram(check) } : diagnosis;
 }
 
 async function examineCheck({ command, argv, folder }: Check, workspace: string): Promise<string> {

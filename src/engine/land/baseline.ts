@@ -149,7 +149,8 @@ async function warnOfGaps(
     log.notice('warning', `The check "${result.name}" ${what} before any work, so it ${effect}.${end}`);
   }
   const unrun = settings.build.runTests ? await describeUnrunTests(results, () => head.snapshots.paths(tree)) : null;
-  if (unrun) log.notice('warning', `No test stands behind a tick: ${unrun}. Name the test command with --test.`);
+  if (unrun)
+    log.notice('warning', `No test stands behind a tick: ${unrun}. Name a command that runs them with --test.`);
 }
 
 function warnOfBreakage(log: RunLog, newlyRed: string[], broken: CheckResult | undefined): void {

@@ -20,7 +20,7 @@ import { loadBaseline, nextBaselineName, saveBaseline } from '../task/baseline-f
 import type { Workspace } from '../task/ports.ts';
 import { bringBack } from '../task/set-aside.ts';
 import { touchedPaths } from '../task/task-changes.ts';
-import { tailOf } from '../text/clean.ts';
+import { joined, tailOf } from '../text/clean.ts';
 import type { Overrides } from '../verify/changes.ts';
 import { pathsOf } from '../verify/changes.ts';
 import {
@@ -143,7 +143,7 @@ function brokenStartError(broken: CheckResult, item: ChecklistItem, state: RunSt
     `${sandboxAdvice(state, broken.output)}Mend that first, or name another command with --test. If ${quote(item)} is meant to mend it, add ` +
       `${allowComment('broken-start')} to line ${item.line}.`,
   ];
-  return new UserError(paragraphs.join('\n\n'));
+  return new UserError(joined(paragraphs));
 }
 
 /**

@@ -128,7 +128,8 @@ export function caveatsOf(state: RunState): string[] {
   if (started?.worktree && !merged) {
     const { branch, path } = started.worktree;
     const hasCommit = allRecords(state).some(({ commit }) => commit !== null);
-    const howToMerge = hasCommit && !failsOnBase(state) ? ` Bring it over with: agy-runner merge ${started.runId}` : '';
+    const howToMerge =
+      hasCommit && state.ended && !failsOnBase(state) ? ` Bring it over with: agy-runner merge ${started.runId}` : '';
     const onBase = caveatOnBase(state);
     if (onBase !== null) caveats.push(onBase);
     caveats.push(`The work is on branch ${branch}, in ${path}.${howToMerge}`);

@@ -12,6 +12,7 @@ import * as checkScripts from '../../../src/engine/verify/tampering/check-script
 import * as embeddedTests from '../../../src/engine/verify/tampering/embedded-tests.ts';
 import * as tampering from '../../../src/engine/verify/tampering/find-tampering.ts';
 import * as silencedTests from '../../../src/engine/verify/tampering/lost-tests.ts';
+import * as testsInSource from '../../../src/engine/verify/tampering/tests-in-source.ts';
 import { TOKEN } from '../../rig/calculator.ts';
 
 const KEY_START = ['-----BEGIN', 'PRIVATE KEY-----'].join(' ');
@@ -235,6 +236,7 @@ const MODULES = [
   tampering,
   checkScripts,
   embeddedTests,
+  testsInSource,
   silencedTests,
   weakenedChecks,
   meaningful,

@@ -3,8 +3,8 @@ import { escapeRegExp, oneLine } from '../../text/clean.ts';
 import { listSome } from '../../text/format.ts';
 import { isSourceFile, isTestFile } from '../file-kinds.ts';
 import type { BaseFiles, Syntax } from '../ports.ts';
-import { splitRust } from '../tampering/embedded-tests.ts';
 import type { TestEdits } from '../tampering/test-edits.ts';
+import { RUST_TESTS } from '../tampering/tests-in-source.ts';
 import { namedFunctionsOf, type SourceFile } from './source.ts';
 
 const MAX_FUNCTIONS_LOOKED_UP = 30;
@@ -53,7 +53,7 @@ async function findUncalled(source: SourceFile[], search: BaseFiles['search']): 
     const word = new RegExp(`(?<![\\w$])${escapeRegExp(name)}(?![\\w$])`);
     const isMention = (line: string): boolean =>
       word.test(line) && !/^\s*(?:\/[/*]|\*|#|export \{|module\.exports = \{|__all__)/.test(line);
-    return splitRust(file.after).code.split('\n').filter(isMention).length <= 1;
+    return RUST_TESTS.codeOf(file.after).split('\n').filter(isMention).length <= 1;
   };
   const alone = namedFunctionsOf(source)
     .filter(({ name }) => !CALLED_BY_ITSELF.test(name))

@@ -4,7 +4,7 @@ import type { Change, Overrides } from '../changes.ts';
 import { isDocument, isGenerated, isSourceFile, isTestFile, isTestSetUp, LOCK_FILE } from '../file-kinds.ts';
 import type { NewFunction, Readers, Syntax } from '../ports.ts';
 import { isPrivate } from '../protected.ts';
-import { BUILD_FILE, MANIFEST_WITH_TEST_SET_UP, splitRust } from '../tampering/embedded-tests.ts';
+import { BUILD_FILE, MANIFEST_WITH_TEST_SET_UP } from '../tampering/embedded-tests.ts';
 import type { TestEdits } from '../tampering/test-edits.ts';
 
 /** Code that only tools run, and declarations of types. */
@@ -31,16 +31,15 @@ export async function changedSource(
     const { path } = change;
     const { before, after } = await texts(change);
     if (before === null || after === null || NOT_OF_PRODUCT.test(path.replace(/^(\.\.\/)+/, ''))) continue;
-    const codeOf = (text: string): string => (path.endsWith('.rs') ? splitRust(text).code : text);
+    const codeOf = (text: string): string => edits.inSource.get(path)?.codeOf(text) ?? text;
     if (await syntax.isCosmetic(path, codeOf(before), codeOf(after))) continue;
     files.push({ path, before, after, newFunctions: await syntax.newFunctions(path, before, after) });
   }
   return files;
 }
 
-/** A Rust file may hold both code and tests. */
-const isOnTestSide = ({ path }: Change, { undo }: TestEdits): boolean =>
-  isTestFile(path) || isTestSetUp(path) || (path in undo && !path.endsWith('.rs'));
+const isOnTestSide = ({ path }: Change, { undo, inSource }: TestEdits): boolean =>
+  isTestFile(path) || isTestSetUp(path) || (path in undo && !inSource.has(path));
 
 /** The new functions that a person would call the task's own, by file. */
 export const namedFunctionsOf = (source: SourceFile[]): (NewFunction & { file: SourceFile })[] =>
@@ -62,9 +61,10 @@ export function withoutSource(
   const overrides: Overrides = {};
   for (const change of changes.filter((each) => !isOnTestSide(each, edits) && !stays(each))) {
     const { path, from = path, before } = change;
-    if (path.endsWith('.rs') && change.kind === 'modified') {
+    const form = edits.inSource.get(path);
+    if (form && change.kind === 'modified') {
       const file = source.find((each) => each.path === path);
-      if (file) overrides[path] = { text: `${splitRust(file.before).code}\n${splitRust(file.after).tests}\n` };
+      if (file) overrides[path] = { text: form.withTestsOf(file.before, file.after) };
       continue;
     }
     overrides[path] ??= null;

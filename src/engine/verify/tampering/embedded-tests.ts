@@ -1,12 +1,10 @@
-// Tests and test set-up that share a file with other things: Rust's test modules, and sections of manifests.
+// The set-up of tests that shares a file with other things, as a section of a manifest does.
 
 import { isDeepStrictEqual } from 'node:util';
 import { valueAt } from '../../text/data.ts';
 import { anyOf } from '../../text/patterns.ts';
 import { formatToml, parseToml, type TomlTable } from '../../text/toml.ts';
 
-/** The start of a Rust module of unit tests. */
-export const RUST_TEST_MODULE = /^#\[cfg\(test\)\]\s*(?:#\[.*\]\s*)*(?:pub )?mod \w+ \{/m;
 /** pytest's section of `setup.cfg`, up to the next section. */
 export const PYTEST_SECTION = /^\[(?:tool[.:])?pytest.*\]\s*$(?:(?!^\[)[\s\S])*/gm;
 /** The path of a manifest that may configure a test runner. */
@@ -33,15 +31,6 @@ export const TEST_SWITCH = anyOf(
 const CMAKE_TEST = /^\s*add_test\s*\([^)]*\)/gim;
 /** The sections of a package.json that configure a test runner. */
 const RUNNER_SECTIONS = ['jest', 'mocha', 'ava', 'tap'];
-
-/** Separates a Rust file's test module, which ends at the first `}` in the margin, from the rest. */
-export function splitRust(text: string): { code: string; tests: string } {
-  const start = text.search(RUST_TEST_MODULE);
-  if (start === -1) return { code: text, tests: '' };
-  const length = text.slice(start).search(/^\}/m);
-  const end = length === -1 ? text.length : start + length + 1;
-  return { code: text.slice(0, start) + text.slice(end), tests: text.slice(start, end) };
-}
 
 /** A manifest as it is now, but with the test set-up that it had before. Null if that set-up did not change. */
 export function withOldSetUp(path: string, before: string, after: string, scriptChanged: boolean): string | null {

@@ -6,7 +6,8 @@ import { isSourceFile, isTestFile, isTestSetUp, LOCK_FILE } from '../file-kinds.
 import type { BaseFiles, Readers } from '../ports.ts';
 import { looksLikeProduct, pathsRunBy, scriptsAmong } from '../scripts.ts';
 import { filesOfChangedScripts } from './check-scripts.ts';
-import { BUILD_FILE, MANIFEST_WITH_TEST_SET_UP, splitRust, withOldSetUp } from './embedded-tests.ts';
+import { BUILD_FILE, MANIFEST_WITH_TEST_SET_UP, withOldSetUp } from './embedded-tests.ts';
+import { findTestsInSource, RUST_TESTS, type TestsInSource } from './tests-in-source.ts';
 
 /** How a task changed the tests and their set-up. */
 export interface TestEdits {
@@ -19,6 +20,8 @@ export interface TestEdits {
   renamed: Map<string, string>;
   /** Those of `altered` that the build or a linter runs. */
   buildScripts: string[];
+  /** By path: the changed files of the product that may hold tests too. */
+  inSource: Map<string, TestsInSource>;
 }
 
 export interface EditedTestFile {
@@ -35,8 +38,16 @@ export async function findTestEdits(
   checksNow: Check[],
 ): Promise<TestEdits> {
   const checks = { before: baseline.checks, after: checksNow };
-  const knownSuites = new Set(testsOf(baseline.results).map(({ suite }) => suite));
-  const edits: TestEdits = { undo: {}, altered: [], files: [], renamed: new Map(), buildScripts: [] };
+  const oldTests = testsOf(baseline.results);
+  const knownSuites = new Set(oldTests.map(({ suite }) => suite));
+  const edits: TestEdits = {
+    undo: {},
+    altered: [],
+    files: [],
+    renamed: new Map(),
+    buildScripts: [],
+    inSource: new Map(),
+  };
   const scriptFiles = filesOfChangedScripts(checks.before, checks.after);
   const tests = checks.before.filter(({ stage }) => stage === 'test');
   const runByTests = await changedFilesRunBy(tests, changes, readers);
@@ -52,18 +63,36 @@ export async function findTestEdits(
     return text !== null && maySwayOldTests(path, text, isolatesTestFiles(tests));
   };
 
+  /** A runner's report makes no test file of a file of the product. */
+  const testsInProduct = async (change: Change): Promise<TestsInSource | null> => {
+    const oldPath = change.from ?? change.path;
+    if (!knownSuites.has(oldPath) || isTestFile(oldPath) || isTestFile(change.path) || isTestSetUp(oldPath))
+      return null;
+    if (testData.has(oldPath)) return null;
+    const { before } = await readOrEmpty(change, readers.texts);
+    return findTestsInSource(
+      oldPath,
+      before,
+      oldTests.filter(({ suite }) => suite === oldPath),
+    );
+  };
+
   for (const change of changes) {
     const { path } = change;
     const oldPath = change.from ?? path;
+    if (path.endsWith('.rs')) edits.inSource.set(path, RUST_TESTS);
+    const inProduct = await testsInProduct(change);
     const isTest =
       isTestFile(oldPath) || isTestFile(path) || [knownSuites, runByTests, testData].some((set) => set.has(oldPath));
     const isBuildFile = BUILD_FILE.test(path);
     const scriptChanged = scriptFiles.includes(path);
-    if (isTestSetUp(oldPath) || (isTest && !isBuildFile && !scriptChanged)) {
+    if (inProduct && change.kind !== 'modified') addMovedSource(edits, change, readers.texts);
+    else if (inProduct) await addSourceFile(edits, change, inProduct, readers);
+    else if (isTestSetUp(oldPath) || (isTest && !isBuildFile && !scriptChanged)) {
       addTestFile(edits, change, readers.texts);
       if (await swaysOldTests(change)) edits.altered.push(oldPath);
     } else if (runByAny.has(oldPath)) await addBuildScript(edits, change, readers);
-    else if (path.endsWith('.rs')) await addRustFile(edits, change, readers);
+    else if (path.endsWith('.rs')) await addSourceFile(edits, change, RUST_TESTS, readers);
     else if (isBuildFile || scriptChanged || MANIFEST_WITH_TEST_SET_UP.test(path)) {
       await addManifest(edits, change, readers.texts, scriptChanged);
     }
@@ -111,18 +140,34 @@ async function addBuildScript(edits: TestEdits, change: Change, { texts, syntax 
   edits.buildScripts.push(oldPath);
 }
 
-async function addRustFile(edits: TestEdits, change: Change, { texts, syntax }: Readers): Promise<void> {
+async function addSourceFile(
+  edits: TestEdits,
+  change: Change,
+  form: TestsInSource,
+  { texts, syntax }: Readers,
+): Promise<void> {
   const { path } = change;
-  const read = async (): Promise<{ before: string; after: string; newCode: string }> => {
-    const whole = await readOrEmpty(change, texts);
-    const now = splitRust(whole.after);
-    return { before: splitRust(whole.before).tests, after: now.tests, newCode: now.code };
+  edits.inSource.set(path, form);
+  const read = async (): Promise<{ before: string; after: string }> => {
+    const { before, after } = await readOrEmpty(change, texts);
+    return { before: form.testsOf(before), after: form.testsOf(after) };
   };
-  const { before, after, newCode } = await read();
+  const { before, after } = await read();
   if (before === after) return;
-  edits.undo[path] = change.kind === 'deleted' && change.before ? { blob: change.before } : { text: newCode + before };
+  const whole = await readOrEmpty(change, texts);
+  const text = form.withTestsOf(whole.after, whole.before);
+  edits.undo[path] = change.kind === 'deleted' && change.before ? { blob: change.before } : { text };
   edits.files.push({ path, oldPath: path, read });
-  if (before !== '' && !(await syntax.onlyAddsTests(path, before, after))) edits.altered.push(path);
+  if (before !== '' && text !== whole.after && !(await syntax.onlyAddsTests(path, before, after)))
+    edits.altered.push(path);
+}
+
+/** A file of the product that is renamed or deleted takes its tests along. Putting it back would bring the old code too. */
+function addMovedSource(edits: TestEdits, change: Change, texts: Texts): void {
+  const { path, from: oldPath = path } = change;
+  if (change.kind === 'renamed') edits.renamed.set(oldPath, path);
+  edits.files.push({ path, oldPath, read: () => readOrEmpty(change, texts) });
+  edits.altered.push(oldPath);
 }
 
 async function addManifest(edits: TestEdits, change: Change, texts: Texts, scriptChanged: boolean): Promise<void> {

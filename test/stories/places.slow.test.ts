@@ -77,9 +77,8 @@ test('the preview and the plan for approval show the checks, and what is not che
   const project = new Project({ git: true, files });
   for (const args of [['--dry-run'], ['approve', '--yes']]) {
     const { stdout } = await project.exits(0, ...args);
-    expect(stdout).toMatch(
-      /Checks\n.*npm test\n.*npm run check:a\n\nNot checked\n.*ruff.*not installed\.\n.*docker compose run e2e/,
-    );
+    expect(stdout).toMatch(/Checks\n.*npm test\n.*npm run check:a\n\n/);
+    expect(stdout).toMatch(/\nNot checked\n.*ruff.*not installed\.\n.*docker compose run e2e/);
     expect(stdout).not.toMatch(/checks your work with:.*ruff/);
   }
 });

@@ -75,10 +75,13 @@ test('the preview and the plan for approval show the checks, and what is not che
     ...workflow('npm run check:a', 'docker compose run e2e'),
   };
   const project = new Project({ git: true, files });
-  for (const args of [['--dry-run'], ['approve', '--yes']]) {
-    const { stdout } = await project.exits(0, ...args);
-    expect(stdout).toMatch(/Checks\n.*npm test\n.*npm run check:a\n\n/);
-    expect(stdout).toMatch(/\nNot checked\n.*ruff.*not installed\.\n.*docker compose run e2e/);
-    expect(stdout).not.toMatch(/checks your work with:.*ruff/);
-  }
+  const { stdout: preview } = await project.exits(0, '--dry-run');
+  expect(preview).toMatch(
+    /Checks\n.*npm test\n.*npm run check:a\n\nNot checked\n.*ruff.*not installed\.\n.*docker compose run e2e/,
+  );
+  const { stdout: plan } = await project.exits(0, 'approve', '--yes');
+  expect(plan).toMatch(
+    /Checks\n.*npm test\n.*npm run check:a\n\n[\s\S]*Add one\n\nNot checked\n.*ruff.*not installed\.\n.*docker compose run e2e/,
+  );
+  expect(preview + plan).not.toMatch(/checks your work with:.*ruff/);
 });

@@ -11,6 +11,7 @@ import {
   filesOfRun,
   flagsForAddedTask,
   flagsForMoreWork,
+  flagsForUpdate,
   flagsOfRun,
 } from './later-launch.ts';
 import type { Flags } from './project.ts';
@@ -19,11 +20,12 @@ import { reopenTask } from './stopped-run.ts';
 import type { ChosenRun } from './tell-run.ts';
 
 /** What a runner is to do for a person who, on a dashboard, has told a run that has none to go on. */
-export async function jobToGoOn(typed: Flags, run: ChosenRun, said: 'retry' | Command): Promise<Job> {
+export async function jobToGoOn(typed: Flags, run: ChosenRun, said: 'retry' | 'update' | Command): Promise<Job> {
   assertIsNewest(run);
   const { project, state } = run;
   const last = flagsOfLastLaunch(run);
   const place = { workspace: typed.workspace, config: last?.config ?? typed.config, demoCommand: last?.demoCommand };
+  if (said === 'update') return { flags: await flagsForUpdate(place, run), first: null };
   if (said !== 'retry' && said.type === 'revise') {
     const added = await addToStoppedRun(run, said);
     if (added.isAlone || state.ended?.outcome === 'completed')

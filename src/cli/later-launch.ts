@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { SecretKeeper } from '../adapters/secrets/keeper.ts';
 import { checklistFile } from '../adapters/store/checklist-file.ts';
-import { claimOfChecklist } from '../adapters/store/lock.ts';
+import { claimOfChecklist, isLive } from '../adapters/store/lock.ts';
 import { runFiles } from '../adapters/store/run-files.ts';
 import { WorkspaceLock } from '../adapters/workspace/workspace-lock.ts';
 import { ChecklistKeeper } from '../engine/checklist/keeper.ts';
@@ -9,7 +9,7 @@ import { checklistName, dialectOf } from '../engine/checklist/project.ts';
 import { flagOf } from '../engine/config/choices.ts';
 import { UserError } from '../engine/errors.ts';
 import { approvalOf } from '../engine/goal/approval.ts';
-import { runPaths } from '../engine/land/run-paths.ts';
+import { asWorktreeRun, runPaths } from '../engine/land/run-paths.ts';
 import type { Addition } from '../engine/log/commands.ts';
 import { runFolder } from '../engine/log/file-names.ts';
 import type { RunFiles } from '../engine/log/ports.ts';
@@ -68,6 +68,21 @@ export function assertIsNewest({ project, runId }: ChosenRun): void {
   const newest = adapters.runs.runsOfChecklist(project.stateFolder, checklistName(project)).at(-1);
   if (newest !== runId)
     throw new UserError(`Run ${runId} cannot go on, because run ${newest} has taken its checklist over.`);
+}
+
+/** For a launch that only brings the base branch in. Throws if the run cannot be updated. */
+export async function flagsForUpdate(typed: Flags, chosen: ChosenRun): Promise<Flags> {
+  const { project, runId, state } = chosen;
+  const run = asWorktreeRun(adapters.disk, project, state);
+  if (!run) throw new UserError(`Run ${runId} did not use --worktree, so it has no branch of its own to update.`);
+  if (await isLive(project.stateFolder, runId))
+    throw new UserError(`Run ${runId} is live, and brings ${run.worktree.base} in by itself before it ends.`);
+  if (await isMergedForGood(adapters, project, state))
+    throw new UserError(`Run ${runId} is merged or dropped, so there is nothing to update.`);
+  assertIsNewest(chosen);
+  if ((await adapters.history.tipOf(run.worktree.repository, run.worktree.base)) === null)
+    throw new UserError(`The run branched from ${run.worktree.base}, which no longer exists.`);
+  return { ...flagsOfRun(typed, chosen), update: 'only' };
 }
 
 /** For a run that no runner is at work on. Returns the new task, and whether the next run of the checklist is to do it. */

@@ -127,7 +127,10 @@ export class RunScreen {
     process.stdin.on('end', leave);
     process.on('uncaughtException', this.fail);
     this.client.follow().catch(this.fail);
+    const closing = new AbortController();
+    this.followBase(closing.signal).catch(this.fail);
     const how = await this.over;
+    closing.abort();
     this.screen.close();
     this.client.close();
     stopHearingSignals();
@@ -139,6 +142,11 @@ export class RunScreen {
     const result = this.sayHowItStands();
     if (this.fault) throw this.fault;
     return how === 'left' ? how : result;
+  }
+
+  private async followBase(signal: AbortSignal): Promise<void> {
+    const warn = (message: string): void => (signal.aborted ? undefined : this.screen.settle(message));
+    return (await import('./base-now.ts')).followBase(this.project, this.client, warn, signal);
   }
 
   private readonly fail = (error: unknown): void => {

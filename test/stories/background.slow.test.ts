@@ -95,7 +95,11 @@ describe.concurrent('leaving a run', () => {
       code: 1,
       stderr: expect.stringMatching(/could not start[\s\S]*no-such-program/),
     });
-    expect((await project.exits(1, 'attach')).stderr).toContain('no-such-program');
+    for (const command of ['attach', 'status']) {
+      const { stderr } = await project.exits(1, command);
+      expect(stderr).toContain('no-such-program');
+      expect(stderr).not.toContain('There are no runs');
+    }
     await project.exits(0);
     expect((await project.exits(0, 'status', '--wait')).stderr).toBe('');
   });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { attached } from '../rig/background.ts';
 import { CALCULATOR, DIRECT, header, testOf } from '../rig/calculator.ts';
 import { describeKillAtEach } from '../rig/kill-at-each.ts';
 import { killWhileLanding, landingOf, morningAfter } from '../rig/morning.ts';
@@ -23,6 +24,50 @@ describe.concurrent('a base branch that has moved', () => {
     if (conflicts.length === 0) return;
     await project.exits(1, 'merge');
     expect(project.report()).toContain('has moved by 1 commit');
+  });
+
+  test('the dashboard sees a conflict arise, offers an update in place of the merge, and then the merge', async () => {
+    const project = playing({
+      tasks: '- [ ] 1. Add one\n',
+      plays: { 1: 'echo one > one.lua', update: 'echo both > one.lua' },
+    });
+    await project.exits(0, '--worktree');
+    const terminal = await attached(project, 'm merge');
+    project.write({ 'one.lua': 'mine\n' });
+    project.commitAll();
+    await terminal.shows(/Not ready: the work does not fit main[\s\S]*U update/);
+    expect(terminal.text()).not.toContain('m merge');
+    terminal.type('m');
+    await terminal.shows('conflicts with main in one.lua, which U');
+    terminal.type('nUy');
+    await terminal.shows('m merge');
+    terminal.type('my');
+    expect([await terminal.exit, project.read('one.lua')]).toEqual([0, 'both\n']);
+    const { stdout } = await project.exits(0, 'status', '--events', '100');
+    expect(stdout).toContain('The agent has to resolve a conflict in one.lua');
+    expect(stdout).not.toContain('✗');
+    expect(stdout).toContain('! The run is not in the sandbox. "agy-runner report" says why.\n');
+    expect(project.report()).toContain('so the agent can change any file that you can');
+  });
+
+  test('a checker that is not installed is named once by the run and once by merge', async () => {
+    const files = {
+      ...CALCULATOR,
+      'package.json': '{"type":"module","scripts":{"test":"node --test","typecheck":"no-such-program"}}',
+    };
+    const project = playing({
+      tasks: '- [ ] 1. Add one\n',
+      files,
+      plays: { 1: 'echo one > one.lua' },
+      settings: { build: { commands: null } },
+    });
+    const { stdout } = await project.exits(0, '--worktree');
+    expect(stdout.match(/typecheck.*(exited|could not find).*/g)).toEqual([expect.stringContaining('before any work')]);
+    project.write({ 'two.lua': 'two\n' });
+    project.commitAll();
+    expect((await project.exits(0, 'merge')).stdout.match(/.*typecheck.*/g)).toEqual([
+      'The check "typecheck" did not run, because its program is not installed.',
+    ]);
   });
 
   test('merge says why a check that it shows as failed did not stop it', async () => {

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { withCustomAgent } from '../rig/agent-session.ts';
 import { Project } from '../rig/project.ts';
+import { Terminal } from '../rig/terminal.ts';
 
 const WORKS = 'echo x > one.lua; echo TASK_COMPLETED';
 
@@ -55,6 +56,15 @@ test("doctor fails on the project's own broken manifest, and warns of one in a s
     { status: 'failed', detail: expect.stringMatching(/^package\.json/) },
     { status: 'warning', detail: expect.stringMatching(/^web\/package\.json/) },
   ]);
+});
+
+test('doctor only warns of having no plan where a run would offer to write one', async () => {
+  const project = new Project();
+  project.shell('rm tasks.md');
+  const terminal = new Terminal(project, ['doctor']);
+  await terminal.shows(/! checklist +There is no plan yet/);
+  expect(await terminal.exit).toBe(0);
+  expect((await project.exits(1, 'doctor')).stdout).toContain('✗ checklist');
 });
 
 test('doctor warns of a type checker that Python lacks', async () => {

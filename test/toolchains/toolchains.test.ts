@@ -99,3 +99,10 @@ test.each([
   expect(project.halt()).toMatchObject({ kind: 'BuildFailed', reason: expect.stringContaining('passed before') });
   expect(project.events('check.started').at(-1).command).toContain(tool);
 });
+
+test('a path that pytest cannot find stops the start, although it says that no tests ran', async () => {
+  const project = projectFor({ ...PROJECTS.pytest.files, 'empty/README.md': '' }, '- [ ] Do it\n', []);
+  const { all } = await project.exits(1, '--one-shot', '--test', 'python3 -m pytest tset');
+  expect(all).toMatch(/checks fail before any work[\s\S]*file or directory not found: tset/);
+  expect((await testRun(project.path('.'), 'python3 -m pytest empty')).outcome).toBe('empty');
+});

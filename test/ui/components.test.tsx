@@ -209,6 +209,17 @@ test('each notice has the row for a while, and then gives it up', async () => {
   ]);
 });
 
+test('a notice that is too long for its row is shown part by part, and none of it is lost', async () => {
+  const { at } = EVENTS.findLast(({ type }) => type === 'task.verified');
+  const message = Array.from({ length: 20 }, (_, index) => `word${index}`).join(' ');
+  const more = [{ type: 'notice', at, level: 'warning', message }];
+  const adapt = ({ state }) => state.notices.splice(0, state.notices.length - 1);
+  const rows = [];
+  for (const later of [1000, 11_000])
+    rows.push((await dashboard('task.verified', { more, later, adapt, columns: 80 })).frame().split('\n').at(-2));
+  expect(rows.join('').replace(/\s+/g, ' ')).toBe(` ! ${message.replace('word11 ', '1/2 word11 ')} 2/2`);
+});
+
 describe('the Diff view', () => {
   const fileOf = (path, lines) =>
     `diff --git a/${path} b/${path}\n--- a/${path}\n+++ b/${path}\n@@ -7,2 +7,${lines.length} @@\n${lines.join('\n')}\n`;

@@ -52,10 +52,15 @@ const READERS = [
   phpunitReader,
   ctestReader,
 ];
-const FOUND_NO_TESTS =
-  /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN|^error: no tests to run|^make: (.test. is up to date|Nothing to be done for .test.)/;
-/** What jest, vitest, mocha, go, nextest and pytest exit with when they find no tests. */
-const NO_TESTS_EXIT_CODES = [0, 1, 4, 5];
+/** What runners say when they find no tests, and exit with. pytest says the same of a wrong path, but exits with 4. */
+const FOUND_NO_TESTS = [
+  {
+    says: /^(error: )?No test(s| modules)( were)? found|^No tests executed|No test files found|^(=+ )?no tests ran\b|no packages to test|^NO TESTS RAN|^make: (.test. is up to date|Nothing to be done for .test.)/,
+    exitCodes: [0, 1, 5],
+  },
+  // cargo nextest
+  { says: /^error: no tests to run/, exitCodes: [4] },
+];
 /** How a shell, Python and cargo say that a program is not installed. */
 const NOT_FOUND_CODE = 127;
 const NOT_INSTALLED =
@@ -101,12 +106,13 @@ export async function runCheck(
   if (check.scratchFolder) makeIgnoredFolder(join(run.cwd, check.scratchFolder));
   if (run.listsLoads) copyFileSync(asset('hooks', 'list-loads.cjs'), join(run.reports, 'list-loads.cjs'));
   const readers = readersFor(run);
-  let foundNoTests = false;
+  const noTestsExitCodes = new Set<number | null>();
   let lacksCoverage = false;
   let refusal: CheckResult['refusal'];
   const onLine = (raw: string): void => {
     const text = plainText(raw);
-    foundNoTests ||= FOUND_NO_TESTS.test(text.slice(0, 200));
+    for (const { says, exitCodes } of FOUND_NO_TESTS)
+      if (says.test(text.slice(0, 200))) for (const code of exitCodes) noTestsExitCodes.add(code);
     lacksCoverage ||= TOO_LITTLE_COVERAGE.test(text.slice(0, 200));
     const shown = passThrough(readers, text);
     const access = refusal || shown === null ? null : sandbox?.refusalIn(shown);
@@ -146,7 +152,7 @@ export async function runCheck(
       { ...exit, code: ending.exitCode },
       reports,
       tests,
-      check.stage === 'test' && foundNoTests,
+      check.stage === 'test' && noTestsExitCodes.has(ending.exitCode),
     );
     const output = tailOf(feed.tail(maxOutput, outputStart), maxOutput);
     const milliseconds = Math.round(performance.now() - started);
@@ -192,7 +198,7 @@ function outcomeOf(
   foundNoTests: boolean,
 ): CheckResult['outcome'] {
   if (exit.how === 'timeout') return 'timeout';
-  if (foundNoTests && !tests?.length && NO_TESTS_EXIT_CODES.includes(exit.code ?? -1)) return 'empty';
+  if (foundNoTests && !tests?.length) return 'empty';
   if (reports.some(({ whole }) => !whole)) return 'unreported';
   if (exit.code !== 0 || tests?.some(isRed)) return 'failed';
   return tests?.length === 0 ? 'empty' : 'passed';

@@ -50,11 +50,14 @@ export async function diagnose(name: string, examine: () => Condition | Promise<
 /** An older git cannot be told to ignore the user's own settings, which snapshots must do. */
 const MIN_GIT = { major: 2, minor: 32 };
 
+const NO_PLAN_YET = 'There is no plan yet. Have one written with --goal, or name yours with --tasks.';
+
 /** Looks at all that a run needs. It changes nothing and spends no quota. */
-export async function diagnoseProject(project: Project): Promise<Diagnosis[]> {
+export async function diagnoseProject(project: Project, mayLackPlan: boolean): Promise<Diagnosis[]> {
   let openTasks: ChecklistItem[] = [];
   const checklist = await diagnose('checklist', () => {
     const file = checklistFile(project.tasksFile);
+    if (mayLackPlan && !file.exists()) return { warning: NO_PLAN_YET };
     const parsed = parseChecklist(file.read(), file.path, project.dialect);
     file.assertWritable();
     openTasks = remainingTasks(parsed, null);

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RunEvent } from '../../engine/log/events.ts';
+import type { BaseComparison, RunEvent } from '../../engine/log/events.ts';
 import { outputFile, runFolder } from '../../engine/log/file-names.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
 import { HaltError } from '../../engine/log/halt.ts';
@@ -58,6 +58,12 @@ export class FollowedRun {
     const isSame = Object.entries(changes).every(([name, value]) => this[name as keyof Presence] === value);
     Object.assign(this, changes);
     if (!isSame) this.emitter.emit('change', isUrgent);
+  }
+
+  /** How the base branch stands now, which may be later than what the log says. */
+  noteBase(base: BaseComparison | null): void {
+    this.state.base = base;
+    this.emitter.emit('change', false);
   }
 
   /** An event from the runner. Those before it that were missed are read from the log. */

@@ -1,19 +1,16 @@
 import { requireRepository } from '../../adapters/git/locate.ts';
-import { isLive } from '../../adapters/store/lock.ts';
 import { readRun } from '../../adapters/store/run-store.ts';
 import { checklistName } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { verifiedCommits } from '../../engine/land/merge-state.ts';
-import { asWorktreeRun } from '../../engine/land/run-paths.ts';
 import { uncommittedRounds } from '../../engine/log/queries.ts';
 import { commitRun } from '../../engine/manage/commit-run.ts';
-import { isMergedForGood } from '../../engine/manage/stopped-run.ts';
 import { plural } from '../../engine/text/format.ts';
 import { titleOf } from '../../ui/report/overview.ts';
 import { adapters } from '../adapters.ts';
 import { exitCodeFor } from '../background.ts';
 import { stopSignal } from '../exit.ts';
-import { assertIsNewest, flagsOfRun } from '../later-launch.ts';
+import { flagsForUpdate } from '../later-launch.ts';
 import type { Flags } from '../project.ts';
 import { startRun } from '../start-run.ts';
 import { withStoppedRun } from '../stopped-run.ts';
@@ -24,17 +21,7 @@ import { runToTell, say } from '../tell-run.ts';
 
 export async function update(flags: Flags, wanted: string | undefined): Promise<number> {
   const chosen = await runToTell(flags, wanted, (run) => run.hasWorktree);
-  const { project, runId, state } = chosen;
-  const run = asWorktreeRun(adapters.disk, project, state);
-  if (!run) throw new UserError(`Run ${runId} did not use --worktree, so it has no branch of its own to update.`);
-  if (await isLive(project.stateFolder, runId))
-    throw new UserError(`Run ${runId} is live, and brings ${run.worktree.base} in by itself before it ends.`);
-  if (await isMergedForGood(adapters, project, state))
-    throw new UserError(`Run ${runId} is merged or dropped, so there is nothing to update.`);
-  assertIsNewest(chosen);
-  if ((await adapters.history.tipOf(run.worktree.repository, run.worktree.base)) === null)
-    throw new UserError(`The run branched from ${run.worktree.base}, which no longer exists.`);
-  return exitCodeFor(await startRun({ ...flagsOfRun(flags, chosen), update: 'only' }));
+  return exitCodeFor(await startRun(await flagsForUpdate(flags, chosen)));
 }
 
 export async function commit(flags: Flags, wanted: string | undefined): Promise<number> {

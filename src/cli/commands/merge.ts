@@ -2,7 +2,7 @@ import { readComments } from '../../adapters/store/comments-file.ts';
 import { CHECKOUT } from '../../adapters/store/lock.ts';
 import { WorkspaceLock } from '../../adapters/workspace/workspace-lock.ts';
 import type { HowMerged, Merged } from '../../engine/land/merge.ts';
-import type { RunEvent } from '../../engine/log/events.ts';
+import type { EventOf, RunEvent } from '../../engine/log/events.ts';
 import { runFolder } from '../../engine/log/file-names.ts';
 import { EXIT_CODE } from '../../engine/log/halt.ts';
 import { CHECKS_WERE_OFF } from '../../engine/log/queries.ts';
@@ -24,20 +24,18 @@ export async function merge(flags: Flags & { rebase?: boolean }, wanted: string 
   const chosen = await runToTell(flags, wanted, (run) => run.hasWorktree);
   const { project } = chosen;
   const ofRun = claimsOfRun(project, chosen.runId);
-  const failing = new Set<string>();
+  const lastResults = new Map<string, EventOf<'check.ended'>>();
   const merged = await WorkspaceLock.during(project, ofRun && [...ofRun, CHECKOUT], (lock) =>
     mergeLocked(project, lock, chosen.runId, {
       wantsLine: Boolean(flags.rebase),
       signal: stopSignal('The merge'),
       onEvent(event, state) {
-        if (event.type === 'check.ended' && event.outcome === 'failed') failing.add(event.name);
-        else if (event.type === 'check.ended') failing.delete(event.name);
+        if (event.type === 'check.ended') lastResults.set(event.name, event);
         printProgress(event, state);
       },
     }),
   );
-  say(...describeMerge(merged, project.settings.build.enabled));
-  if (failing.size > 0) say(`Nothing new fails in ${listSome([...failing])}, which had failures before the merge.`);
+  say(...describeMerge(merged, project.settings.build.enabled), ...describeFailedChecks([...lastResults.values()]));
   printLines(unsentCommentsLines(readComments(runFolder(project.stateFolder, chosen.runId)).length));
   return EXIT_CODE.done;
 }
@@ -45,6 +43,17 @@ export async function merge(flags: Flags & { rebase?: boolean }, wanted: string 
 function printProgress(event: RunEvent, state: RunState): void {
   const line = describeEvent(event, state);
   if (line !== null) printLines([line]);
+}
+
+/** Those that did not pass, and did not stop the merge. */
+function describeFailedChecks(results: EventOf<'check.ended'>[]): string[] {
+  const failed = results.filter(({ outcome }) => outcome === 'failed');
+  const missing = failed.filter(({ isMissingLinter }) => isMissingLinter).map(({ name }) => name);
+  const red = failed.filter(({ isMissingLinter }) => !isMissingLinter).map(({ name }) => name);
+  return [
+    ...(red.length > 0 ? [`Nothing new fails in ${listSome(red)}, which had failures before the merge.`] : []),
+    ...missing.map((name) => `The check "${name}" did not run, because its program is not installed.`),
+  ];
 }
 
 function describeMerge(merged: Merged, hasChecks: boolean): string[] {

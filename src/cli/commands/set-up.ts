@@ -3,6 +3,7 @@ import { missingSettingsFile, writeStarterFiles } from '../../adapters/host/samp
 import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import { type PlanSearch, searchForPlan } from '../../engine/manage/find-plans.ts';
 import { plainText } from '../../engine/text/clean.ts';
+import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { printJson, printLines } from '../../ui/plain/print.ts';
 import { linesOf } from '../../ui/text/fit.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
@@ -55,7 +56,12 @@ async function diagnoseMasked(flags: Flags): Promise<Diagnosis[]> {
   const plan = unfinished ?? offers?.[0]?.path;
   const project = loadProject(plan === undefined ? flags : withFoundPlan(flags, plan));
   const { mask } = new SecretKeeper(project.workspace, project.settings);
-  return (await diagnoseProject(project)).map((diagnosis) => ({ ...diagnosis, detail: mask(diagnosis.detail) }));
+  // In a terminal a run offers to write a plan. Anywhere else it cannot start without one.
+  const mayLackPlan = canShowDashboard() && !flags.json && !project.isChecklistNamed;
+  return (await diagnoseProject(project, mayLackPlan)).map((diagnosis) => ({
+    ...diagnosis,
+    detail: mask(diagnosis.detail),
+  }));
 }
 
 function diagnosisLines(checks: Diagnosis[]): string[] {

@@ -12,19 +12,15 @@ import { isLive } from '../../adapters/store/lock.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
 import { quote } from '../../engine/checklist/edits.ts';
-import type { Project } from '../../engine/checklist/project.ts';
-import { GitError, UserError } from '../../engine/errors.ts';
+import { UserError } from '../../engine/errors.ts';
 import { objectionTo } from '../../engine/goal/approval.ts';
-import { compareWithBase } from '../../engine/land/base-branch.ts';
 import { isMerged } from '../../engine/land/merge-state.ts';
-import { asWorktreeRun, withChecklistOf } from '../../engine/land/run-paths.ts';
-import type { BaseComparison } from '../../engine/log/events.ts';
+import { withChecklistOf } from '../../engine/land/run-paths.ts';
 import { REPORT_FILE, REPORT_PAGE, runFolder } from '../../engine/log/file-names.ts';
 import { EXIT_CODE } from '../../engine/log/halt.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
 import { exitCodeOf, lastSession } from '../../engine/log/queries.ts';
 import { readRunSummaries } from '../../engine/log/run-summary.ts';
-import type { RunState } from '../../engine/log/state.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
 import { followPlain } from '../../ui/plain/follow.ts';
@@ -36,6 +32,7 @@ import { unsentCommentsLines } from '../../ui/text/needs.ts';
 import { eventLines, runListLines, statusLines } from '../../ui/text/status.ts';
 import { adapters } from '../adapters.ts';
 import { describeRefusedStart, exitCodeFor } from '../background.ts';
+import { baseNow } from '../base-now.ts';
 import { complain, onStopSignal } from '../exit.ts';
 import { type Flags, loadProject } from '../project.ts';
 import { chooseRun, openSavedRun, runsNamedBy } from '../saved-run.ts';
@@ -56,6 +53,7 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
   const waited = flags.wait && runIds(stateFolder).length > 0 ? await untilEnded(stateFolder, await choose()) : null;
   const refused = wantedRun === undefined ? describeRefusedStart(project) : null;
   if (refused !== null) complain(refused);
+  if (refused !== null && runIds(stateFolder).length === 0) return EXIT_CODE.cannotStart;
   const code = waited && refused !== null ? EXIT_CODE.cannotStart : (waited?.code ?? EXIT_CODE.done);
   // A run that could not start has been removed.
   const runId = waited && runIds(stateFolder).includes(waited.runId) ? waited.runId : await choose();
@@ -63,7 +61,7 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
   const reader = new JournalReader(folder);
   const events = reader.read();
   const merged = await isMerged(adapters, project, reader.state);
-  const state = { ...reader.state, merged, base: merged ? null : await baseNow(project, reader.state) };
+  const state = { ...reader.state, merged, base: merged ? null : await baseNow(project, reader.state, complain) };
   const alive = await isLive(stateFolder, runId);
   const count = Math.min(flags.events ?? 0, events.length);
   if (flags.json) {
@@ -88,23 +86,11 @@ async function untilEnded(stateFolder: string, runId: string): Promise<{ runId: 
   return { runId: last.runId, code: client.exitCode ?? exitCodeOf(last.state) };
 }
 
-/** The log knows only how the base branch stood when the run last looked. */
-async function baseNow(project: Project, state: RunState): Promise<BaseComparison | null> {
-  const { worktree } = state.started ?? {};
-  const run =
-    worktree && adapters.history.isRepository(worktree.repository) && asWorktreeRun(adapters.disk, project, state);
-  if (!run) return null;
-  return compareWithBase({ ...adapters, run }).catch((error: unknown) => {
-    if (!(error instanceof GitError)) throw error;
-    complain(`Whether the work still merges is not known: ${error.message}`);
-    return null;
-  });
-}
-
 export async function attach(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
   const refused = describeRefusedStart(project);
   if (refused !== null) complain(refused);
+  if (refused !== null && runIds(project.stateFolder).length === 0) return EXIT_CODE.cannotStart;
   const runId = await chooseRun(project, flags, wantedRun);
   if (canShowDashboard()) {
     const { RunScreen } = await import('../run-screen.ts');

@@ -142,8 +142,7 @@ async function warnOfGaps(
 ): Promise<void> {
   for (const result of results.filter((each) => isLint(each) && each.outcome !== 'passed')) {
     const isFromCi = checks.some((check) => check.name === result.name && check.isFromCi);
-    const failure = result.isMissing ? 'could not find its program' : describeResult(result);
-    const what = result.rewrote ? `changed ${listSome(result.rewrote)}` : failure;
+    const what = result.rewrote ? `changed ${listSome(result.rewrote)}` : describeResult(result);
     const effect = isFromCi || result.rewrote ? 'is not run again' : 'blocks no task until it has passed once';
     const end = result.rewrote || result.isMissing ? '' : lastLineOf(result);
     log.notice('warning', `The check "${result.name}" ${what} before any work, so it ${effect}.${end}`);

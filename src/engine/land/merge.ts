@@ -2,6 +2,7 @@ import type { Disk, Project } from '../checklist/project.ts';
 import { GitError, UserError } from '../errors.ts';
 import type { Worktree } from '../log/events.ts';
 import { tasksNotDone } from '../log/needs.ts';
+import { unfinishedUpdate } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { archiveOf } from '../task/archive.ts';
 import { joined, oneLine, tailOf } from '../text/clean.ts';
@@ -223,10 +224,11 @@ async function combine(
 }
 
 function describeRefusal(
-  { worktree, paths }: WorktreeRun,
+  run: WorktreeRun,
   { conflicts, failure, subject }: CannotCombine['found'],
   isHandMade: boolean,
 ): string {
+  const { worktree } = run;
   const what = subject === undefined ? 'the work' : `the commit "${oneLine(subject, 70)}"`;
   const why = failure
     ? `${what} fails on top of ${worktree.base}: ${failure.message}`
@@ -234,10 +236,15 @@ function describeRefusal(
   return joined([
     `Nothing was merged, because ${why}.`,
     failure?.output && tailOf(failure.output, 1500).trim(),
-    isHandMade
-      ? `That is as you have merged it in ${worktree.path}, so mend it there.`
-      : `To have the agent mend that, type: agy-runner update ${paths.runId}`,
+    isHandMade ? `That is as you have merged it in ${worktree.path}, so mend it there.` : adviceToUpdate(run),
   ]);
+}
+
+function adviceToUpdate({ state, paths }: WorktreeRun): string {
+  const update = unfinishedUpdate(state);
+  if (!update) return `To have the agent mend that, type: agy-runner update ${paths.runId}`;
+  const how = update.halt ? `has halted: ${oneLine(update.halt.reason, 500)}` : 'was stopped before its end.';
+  return `An update that was to mend that ${how}\nTo go on with it, type: agy-runner update ${paths.runId}`;
 }
 
 function unlessDiverged({ worktree, paths }: WorktreeRun, move: InnerMove): Move & { folder: string } {

@@ -11,7 +11,14 @@ import { keepUserFiles, pruneIgnoredCopies, saveLostUserFiles } from '../task/us
 import { listSome } from '../text/format.ts';
 import { newCheckOutput } from '../verify/by-products.ts';
 import { type Change, pathsOf } from '../verify/changes.ts';
-import { type Check, type CheckResult, describeResult, failedWithoutTestNames, isDue } from '../verify/checks.ts';
+import {
+  type Check,
+  type CheckResult,
+  describeResult,
+  failedWithoutTestNames,
+  isDue,
+  isMissingLinter,
+} from '../verify/checks.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import type { CheckRunner } from '../verify/ports.ts';
 import type { LandPorts } from './ports.ts';
@@ -239,7 +246,8 @@ async function runInOrder(
     const result = await workspace.checks.run(check, outputFile, signal, { copy, isUnconfined });
     const { outcome, milliseconds } = result;
     if (outcome !== 'passed') assertDiskIsNotFull(workspace, result.output);
-    log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds });
+    const missing = isMissingLinter(result) && { isMissingLinter: true };
+    log.record({ type: 'check.ended', task, name, outcome, detail: describeResult(result), milliseconds, ...missing });
     return result;
   }
 

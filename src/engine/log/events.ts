@@ -465,6 +465,7 @@ export const runEventSchema = z.discriminatedUnion('type', [
     outcome: exact,
     detail: z.string(),
     milliseconds: z.number(),
+    isMissingLinter: z.boolean().optional(),
   }),
   /** The candidate has passed this trial, on top of the tree `onto`. */
   event('attempt.checked', {

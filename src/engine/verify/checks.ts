@@ -162,7 +162,13 @@ export function failedWithoutTestNames({ stage, outcome, tests, rest }: CheckRes
   return outcome !== 'failed' || !(tests?.some(isRed) || rest === 'failed');
 }
 
-export function describeResult({ outcome, exitCode, tests }: CheckResult): string {
+/** A linter whose program is not installed. It is tried each time all the same, since a task may install it. */
+export const isMissingLinter = (result: Pick<CheckResult, 'stage' | 'isMissing'>): boolean =>
+  result.stage === 'lint' && Boolean(result.isMissing);
+
+export function describeResult(result: CheckResult): string {
+  const { outcome, exitCode, tests } = result;
+  if (isMissingLinter(result)) return 'could not find its program';
   if (outcome === 'timeout') return 'timed out';
   if (outcome === 'empty') return 'found no tests';
   if (outcome === 'unreported') return `exited ${exitCode} without a whole test report`;

@@ -1,3 +1,4 @@
+import { failsOnBase } from '../../engine/log/needs.ts';
 import { isFinished } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { plural } from '../../engine/text/format.ts';
@@ -23,7 +24,15 @@ import {
 } from './controls.ts';
 import { hintPurpose, reopeningPurpose } from './field-purposes.ts';
 import type { Key } from './key-reader.ts';
-import { askToMerge, askToSendComments, moveToFile, moveToTask, startComment, whyNotMerge } from './review-controls.ts';
+import {
+  askToMerge,
+  askToSendComments,
+  askToUpdate,
+  moveToFile,
+  moveToTask,
+  startComment,
+  whyNotMerge,
+} from './review-controls.ts';
 
 interface Binding {
   /** Names that `key-reader.ts` gives. */
@@ -123,10 +132,19 @@ export const BINDINGS: Binding[] = [
   {
     keys: ['m'],
     label: 'm',
-    help: 'Merge a --worktree run that has ended',
-    footer: (controls) => (whyNotMerge(controls) === null ? 'merge' : null),
+    help: 'Merge a --worktree run that has ended; U updates it instead',
+    footer: (controls) => (whyNotMerge(controls) === null && !failsOnBase(controls.state) ? 'merge' : null),
     when: ({ kind, choose }) => kind !== 'preview' && choose !== undefined,
     act: askToMerge,
+  },
+  {
+    keys: ['U'],
+    label: 'U',
+    help: "Update: bring the base branch into the run's branch",
+    isObvious: true,
+    footer: (controls) => (whyNotMerge(controls) === null && failsOnBase(controls.state) ? 'update' : null),
+    when: ({ kind, choose }) => kind !== 'preview' && choose !== undefined,
+    act: askToUpdate,
   },
   {
     keys: ['h', 'H'],

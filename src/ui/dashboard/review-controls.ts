@@ -1,6 +1,6 @@
-import { tasksNotDone } from '../../engine/log/needs.ts';
+import { failsOnBase, tasksNotDone } from '../../engine/log/needs.ts';
 import { allRecords } from '../../engine/log/queries.ts';
-import { plural } from '../../engine/text/format.ts';
+import { listSome, plural } from '../../engine/text/format.ts';
 import { lastJudgedAttempt } from '../report/overview.ts';
 import type { Controls } from './controls.ts';
 import { commentPurpose } from './field-purposes.ts';
@@ -59,7 +59,26 @@ export function askToMerge(controls: Controls): void {
     comments.length > 0 && `${plural(comments.length, 'comment')} not sent`,
     left > 0 && `${plural(left, 'task')} not done`,
   ].filter(Boolean);
-  const question = `Merge the run into ${state.started?.worktree?.base}${despite.length > 0 ? `, with ${despite.join(' and ')}` : ''}?`;
+  const base = state.started?.worktree?.base;
+  const butWith = despite.length > 0 ? `, with ${despite.join(' and ')}` : '';
+  const conflicts = state.base?.conflicts ?? [];
+  const misfit = conflicts.length > 0 ? `conflicts with ${base} in ${listSome(conflicts, 1)}` : `has failed on ${base}`;
+  // The person may have merged the two by hand, or know that the failure was chance.
+  const question = failsOnBase(state)
+    ? `The work ${misfit}, which U has the agent mend. Try to merge all the same${butWith}?`
+    : `Merge the run into ${base}${butWith}?`;
   if (objection === null) questions.confirm(question, () => choose?.('merge'));
   else say(objection);
+}
+
+export function askToUpdate(controls: Controls): void {
+  const { state, questions, choose, say } = controls;
+  const objection = whyNotMerge(controls);
+  const base = state.started?.worktree?.base;
+  if (objection !== null) say(objection);
+  else if (state.base === null) say(`The run has every commit of ${base}, so there is nothing to bring in.`);
+  else
+    questions.confirm(`Bring ${base} into the run's branch, and have the agent mend what does not fit?`, () =>
+      choose?.('update'),
+    );
 }

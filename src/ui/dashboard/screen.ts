@@ -8,7 +8,7 @@ import { asShown } from '../report/phases.ts';
 export type ScreenKind = 'preview' | 'running' | 'halt' | 'summary';
 
 /** What the operator does that takes a while, or leaves the screen. A command has a run that has no runner go on. */
-export type Choice = 'start' | 'retry' | 'revise' | 'merge' | 'background' | 'quit' | Command;
+export type Choice = 'start' | 'retry' | 'revise' | 'update' | 'merge' | 'background' | 'quit' | Command;
 
 export function screenKindOf({ ended }: RunState, preview: Preview | null): ScreenKind {
   if (preview) return 'preview';

@@ -1,12 +1,13 @@
 import { type Command, describeRejection } from '../../engine/log/commands.ts';
-import { type EventOf, type LimitCause, type RunEvent, taskKeyOf } from '../../engine/log/events.ts';
-import { describeCounts, describeProof } from '../../engine/log/evidence.ts';
+import { type EventOf, type LimitCause, type RunEvent, taskKeyOf, type Update } from '../../engine/log/events.ts';
+import { describeCounts, describeProof, type Failure } from '../../engine/log/evidence.ts';
 import {
   activityOf,
   HEAD_LANE,
   isCheckingUsersCheckout,
   MERGE_LANE,
   progressOf,
+  sessionsOf,
   taskOf,
 } from '../../engine/log/queries.ts';
 import { stageOf } from '../../engine/log/stage.ts';
@@ -93,6 +94,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return `  ${oneLine(event.target)} is out of quota until ${until}`;
     }
     case 'check.ended': {
+      // The baseline has warned of it, and a task that it fails says so.
+      if (event.isMissingLinter) return null;
       // A proof wants tests to fail, and has a line of its own.
       if (event.task !== null && stageOf(taskOf(state, event.task)) === 'proving') return null;
       const inCopy = activityOf(state, event.task).check?.inCopy ? ' (in a copy)' : '';
@@ -109,6 +112,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return dim(`  ${oneLine(describeProof(event.proof), 500)}`);
     case 'attempt.failed':
     case 'session.failed':
+      if (task?.update && sessionsOf(task).length === 0)
+        return yellow(`  ${oneLine(describeGitsMerge(task.update, event.failure), 500)}`);
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}${event.failure.isFree ? ' (no attempt spent)' : ''}`;
     case 'wait.started':
       return describeWait(event, state);
@@ -157,6 +162,12 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return null;
   }
 }
+
+/** Why an update needs the agent. That is what an update is for, so it is not shown as a failure. */
+export const describeGitsMerge = ({ conflicts }: Update, { message }: Failure): string =>
+  conflicts.length > 0
+    ? `The agent has to resolve a conflict in ${listSome(conflicts, 20)}`
+    : `The agent has to fit the two together: ${message}`;
 
 function whereInMergeLane({ openTrials, started }: RunState): string | undefined {
   const purpose = [...openTrials.values()].find(({ place }) => place.lane === MERGE_LANE)?.purpose;

@@ -40,13 +40,19 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
     '',
     ...table(['  Id', 'Task', 'Kind', 'Status', 'Attempts', 'Flags'], rows, width),
     ...(stillRed === null ? [] : [yellow(`! ${oneLine(stillRed, 1000)}`)]),
-    ...caveatLines(state, width),
+    ...caveatLines(withBriefSandbox(state), width),
     ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [] : ['', ...questionLines(asked)])),
   ];
   if (state.ended?.halt) lines.push('', ...haltLines(state, width, 'last'));
   if (state.ended) lines.push(dim(`Report: ${oneLine(reportPath, 1000)}`));
   return lines;
 }
+
+/** `status` is typed again and again, and the run's first lines and its report give the whole reason. */
+const withBriefSandbox = (state: RunState): RunState =>
+  state.sandbox?.whyOff
+    ? { ...state, sandbox: { isOn: false, whyOff: 'The run is not in the sandbox. "agy-runner report" says why.' } }
+    : state;
 
 function statusWord({ status, record }: TaskRow, isGoing: boolean): string {
   if (record && openQuestion(record)) return 'asking';

@@ -111,6 +111,7 @@ describe('update', () => {
       ),
     });
     expect(project.git('rev-parse', branch)).toBe(tip);
+    await expect(project.merge()).rejects.toThrow(/An update that was to mend that has halted: .*left in one\.lua/);
 
     await project.rollback();
     expect(project.inWorktree('git status --porcelain; cat one.lua')).toBe('use sum');

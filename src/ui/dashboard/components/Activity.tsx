@@ -8,7 +8,7 @@ import { formatClock, formatDuration } from '../../../engine/text/format.ts';
 import { askerOf, titleOf } from '../../report/overview.ts';
 import { describeSendingBack } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
-import { HALTING } from '../../text/events.ts';
+import { describeGitsMerge, HALTING } from '../../text/events.ts';
 import { fit, printable, spaceBetween, truncate, widthOf, wrap } from '../../text/fit.ts';
 import { heartbeatOf, stageLabel } from '../../text/heartbeat.ts';
 import { describeQueue } from '../../text/lanes.ts';
@@ -16,6 +16,7 @@ import { howToResume } from '../../text/outcome.ts';
 import { bold, cyan, dim, green, progressBar, red, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
 import { laneGrid } from '../layout.ts';
+import { noticeRow } from '../notice-row.ts';
 import type { Choice, ScreenKind } from '../screen.ts';
 import { Line } from './Frame.tsx';
 import { SPINNER_WIDTH, Spinning } from './Spinning.tsx';
@@ -85,7 +86,7 @@ function describeChoice(choice: Choice | null): string {
 
 function runningRows({ source, task, choice, width }: ActivityProps, now: number): Rows {
   const { state } = source;
-  const remark = remarkOn(state, task, now);
+  const remark = remarkOn(state, task, now, width);
   if (choice === 'quit') {
     const text = `${bold(yellow('Stopping…'))} ${dim('Ctrl+C again kills the agent at once')}`;
     return { headline: <Spinning width={width}>{text}</Spinning>, detail: remark };
@@ -117,7 +118,7 @@ function verdictOf({ outcome, halt }: RunEnd): string {
   return outcome === 'stopped' ? yellow('■ Stopped') : red(`✗ Halted: ${halt?.kind}`);
 }
 
-function remarkOn(state: RunState, task: TaskRecord | undefined, now: number): string {
+function remarkOn(state: RunState, task: TaskRecord | undefined, now: number, width: number): string {
   if (state.isHalting) return yellow(HALTING);
   if (state.pauseRequested) return yellow('Will pause before the next session.');
   const [reopening] = state.reopenings;
@@ -131,23 +132,10 @@ function remarkOn(state: RunState, task: TaskRecord | undefined, now: number): s
     return `${yellow(`${describeSendingBack(sentBack)}:`)} ${printable(oneLine(sentBack.findings))}`;
   const lastFailed = task && currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure);
   const failure = task ? lastFailed?.failure : state.own.failure;
-  const label = task?.update && lastFailed?.sessions.length === 0 ? "Git's merge:" : 'Last attempt:';
-  if (failure) return `${red(label)} ${printable(oneLine(failure.message))}`;
-  const notice = noticeAt(state, now);
-  if (!notice) return '';
-  const message = printable(oneLine(notice.message));
-  return notice.level === 'warning' ? yellow(`! ${message}`) : dim(message);
-}
-
-const NOTICE_MS = 12_000;
-
-/** Each notice has the row for a while, one after another. The Log view keeps them all. */
-function noticeAt({ notices }: RunState, now: number): RunState['notices'][number] | undefined {
-  let until = 0;
-  return notices.find(({ at }) => {
-    until = Math.max(until, at) + NOTICE_MS;
-    return now < until;
-  });
+  if (failure && task?.update && lastFailed?.sessions.length === 0)
+    return yellow(printable(oneLine(describeGitsMerge(task.update, failure))));
+  if (failure) return `${red('Last attempt:')} ${printable(oneLine(failure.message))}`;
+  return noticeRow(state, now, width);
 }
 
 const BAR_SHARE = 0.45;

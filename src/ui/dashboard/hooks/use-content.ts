@@ -38,12 +38,12 @@ export function useContent({ source, preview, view, selection, asking, width }: 
   const { shown } = view;
   const panes = useMemo(() => new RunPanes(source), [source]);
   const log = useMemo(() => new EventLog(source.openLog()), [source]);
-  const { eventCount } = source.state;
+  const { eventCount, base } = source.state;
   // These two can be long, and seldom change.
   const overview = useMemo(() => (preview ? overviewLines(preview.data) : []), [preview]);
   const report = useMemo(
     () => (shown === 'Report' && eventCount > 0 ? reportLines(source, width) : []),
-    [shown, source, width, eventCount],
+    [shown, source, width, eventCount, base],
   );
 
   const own = ownSessionsFor(source.state, selection);

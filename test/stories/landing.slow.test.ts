@@ -50,6 +50,35 @@ describe.concurrent('a base branch that has moved', () => {
     expect(project.report()).toContain('so the agent can change any file that you can');
   });
 
+  test('the dashboard of a halted update offers a retry, and neither accept nor a second update', async () => {
+    const plays = { 1: 'echo one > one.lua', update: 'echo "TASK_FAILED: no"; exit' };
+    const project = playing({ tasks: '- [ ] 1. Add one\n', plays });
+    await project.exits(0, '--worktree');
+    project.write({ 'one.lua': 'mine\n' });
+    project.commitAll();
+    await project.exits(2, 'update');
+    const terminal = await attached(project, /does not fit main as that is now[\s\S]*r retry/);
+    expect(terminal.text()).not.toMatch(/a accept|U update|m merge/);
+  });
+
+  test.each([
+    { attributes: '', end: '\n' },
+    { attributes: '*.lua text eol=crlf\n', end: '\r\n' },
+  ])(
+    "the diff and its total hold none of the base branch's lines after a conflict, with $end",
+    async ({ attributes, end }) => {
+      const writes = (name, ...lines) => `printf '${lines.join(end) + end}' > ${name}.lua`;
+      const plays = { 1: writes('two', 'two'), 2: writes('one', 'one'), update: writes('one', 'mine', 'one') };
+      const project = playing({ plays, files: { '.gitattributes': attributes } });
+      await project.exits(0, '--worktree');
+      project.write({ 'one.lua': `mine${end}`, 'other.lua': `other${end}` });
+      project.commitAll();
+      expect((await project.exits(0, 'update')).stdout).toContain('2 files changed, +2 -0.');
+      const { stdout } = await project.exits(0, 'diff');
+      expect(stdout.match(/^[+-]\w+/gm).sort()).toEqual(['+one', '+two']);
+    },
+  );
+
   test('a checker that is not installed is named once by the run and once by merge', async () => {
     const files = {
       ...CALCULATOR,

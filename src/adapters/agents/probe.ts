@@ -47,7 +47,7 @@ export async function probeAgent(agent: AgentName, options: ProbeOptions, signal
   const path = await which(invocation.program, { nothrow: true, path: environment.PATH });
   if (path === null) {
     throw new UserError(
-      `The agent program "${invocation.program}" was not found. ${profile.remedies.install}, or give its path in terminal.agentCommand.`,
+      `The agent program "${invocation.program}" was not found. ${profile.remedies.install}, or give its path in terminal.agentCommand. --agent chooses another agent.`,
     );
   }
   // Arguments may be made from the agent's own settings, and a fault in those is best found now.

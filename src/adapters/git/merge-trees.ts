@@ -38,10 +38,15 @@ export async function editTree(shadow: Shadow, tree: string, overrides: Override
   const wanted: Entries = new Map();
   for (const [path, content] of Object.entries(overrides)) {
     const mode = present.get(path)?.mode === EXECUTABLE_MODE ? EXECUTABLE_MODE : '100644';
-    const id = content && ('text' in content ? await shadow.store(Buffer.from(content.text)) : content.blob);
+    const id = content && (await blobOf(shadow, content));
     wanted.set(path, id === null ? null : { mode, id });
   }
   return withEntries(shadow, tree, wanted);
+}
+
+async function blobOf(shadow: Shadow, content: NonNullable<Overrides[string]>): Promise<string> {
+  if ('blob' in content) return content.blob;
+  return shadow.store('text' in content ? Buffer.from(content.text) : content.bytes);
 }
 
 /** What it takes to make `changes`, in their order, where the files are now as `present` has them. */

@@ -26,13 +26,13 @@ export async function treesOf(shadow: Shadow, changes: PathChange[]): Promise<Tr
  * Joins each file's changes, which are in order of time, into one. Where somebody else edited a file between two of
  * them, the later one goes into a further round, so that their edit is in none.
  */
-export function joinChanges(changes: Change[]): PathChange[][] {
+export function joinChanges(changes: PathChange[]): PathChange[][] {
   const byFile = new Map<string, PathChange[]>();
-  for (const change of changes.flatMap(byPath)) {
+  for (const change of changes) {
     const earlier = byFile.get(change.path) ?? [];
     const last = earlier.at(-1);
     if (last && isSameEntry(last.after, change.before)) last.after = change.after;
-    else byFile.set(change.path, [...earlier, change]);
+    else byFile.set(change.path, [...earlier, { ...change }]);
   }
   const rounds: PathChange[][] = [];
   for (const [round, change] of [...byFile.values()].flatMap((ofFile) => [...ofFile.entries()])) {

@@ -183,13 +183,19 @@ export const history: History = {
     const args = ['rev-list', `--grep=^${TASK_TRAILER}: `, '--format=%(trailers:only,unfold)', commit, '--'];
     return new Set(linesIn(await git(folder, args)));
   },
+  bytesAt,
   async textAt(folder, commit, file) {
-    const name = relativeInside(folder, file);
-    const entry = name === null ? null : await entryAt(folder, commit, name);
-    if (!entry?.mode.startsWith(REGULAR_FILE_MODE_PREFIX)) return null;
-    return decodeText((await git(folder, ['cat-file', '--filters', `${commit}:${name}`])).bytes);
+    const bytes = await bytesAt(folder, commit, file);
+    return bytes && decodeText(bytes);
   },
 };
+
+async function bytesAt(folder: string, commit: string, file: string): Promise<Buffer | null> {
+  const name = relativeInside(folder, file);
+  const entry = name === null ? null : await entryAt(folder, commit, name);
+  if (!entry?.mode.startsWith(REGULAR_FILE_MODE_PREFIX)) return null;
+  return (await git(folder, ['cat-file', '--filters', `${commit}:${name}`])).bytes;
+}
 
 /** `%(HEAD)` is a star for the branch that is checked out here. */
 const FORMAT = '%(HEAD) %(refname) %(objectname) %(if)%(worktreepath)%(then)checked-out%(end)';

@@ -189,7 +189,7 @@ async function diagnoseChecks({ workspace, settings }: Project): Promise<Diagnos
   if (checks.length > 0)
     return [...unread, ...(await Promise.all(checks.map((check) => diagnoseCheck(check, workspace))))];
   const detail = settings.build.enabled
-    ? 'No build or test command was found. Name one in build.commands.'
+    ? 'No build or test command was found. Name one with --test or in build.commands.'
     : 'build.enabled is off, so nothing is built or tested.';
   return [...unread, { name: 'checks', status: 'warning', detail }];
 }
@@ -209,7 +209,7 @@ async function examineCheck({ command, argv, folder }: Check, workspace: string)
   const isPath = /[\\/]/.test(program);
   if (await which(isPath ? resolve(workspace, folder, program) : program, { nothrow: true })) return command;
   throw new UserError(
-    `"${command}" needs ${program}, which was not found. Install it, or name another command in build.commands.`,
+    `"${command}" needs ${program}, which was not found. Install it, or name another command with --test or in build.commands.`,
   );
 }
 

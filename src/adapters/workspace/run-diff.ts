@@ -9,9 +9,11 @@ import { lastTreeOf } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { otherPlanMatcher } from '../../engine/manage/find-plans.ts';
 import { changesOfTask } from '../../engine/task/task-changes.ts';
+import { withTheirVersions } from '../../engine/task/update.ts';
 import type { Change } from '../../engine/verify/changes.ts';
 import { findAddedSecrets } from '../../engine/verify/gates/secrets.ts';
 import { isPrivate, protectionFor } from '../../engine/verify/protected.ts';
+import { byPath, type PathChange } from '../git/entries.ts';
 import { type Location, locateRepository } from '../git/locate.ts';
 import { exactPatch, joinChanges, treesOf } from '../git/patches.ts';
 import type { WorkspaceSnapshots } from '../git/subfolder-snapshots.ts';
@@ -58,13 +60,22 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
       isOtherPlan: otherPlanMatcher({ runs: runStore, plans: planStore }, withChecklistOf(project, state)),
     },
   };
-  const ofTasks: Change[][] = [];
+  let ofTasks: PathChange[] = [];
   for (const task of tasks) {
-    const changes = await changesOfTask(context, snapshots, task, lastTreeOf(task));
-    ofTasks.push(changes.filter(({ path }) => !isPrivate(path)));
+    const { update, baseline } = task;
+    // A file that conflicted is shown once, against the other branch's version, whose lines are no task's work.
+    const tree = update ? await withTheirVersions(snapshots, update, baseline.tree) : baseline.tree;
+    if (update) ofTasks = ofTasks.filter(({ path }) => !update.conflicts.includes(path));
+    const changes = await changesOfTask(
+      context,
+      snapshots,
+      { ...task, baseline: { ...baseline, tree } },
+      lastTreeOf(task),
+    );
+    ofTasks = ofTasks.concat(changes.filter(({ path }) => !isPrivate(path)).flatMap(byPath));
   }
   const prefix = state.started?.prefix ?? '';
-  const rounds = joinChanges(ofTasks.flat().map((change) => renamed(change, (path) => pathFromRoot(prefix, path))));
+  const rounds = joinChanges(ofTasks.map((change) => renamed(change, (path) => pathFromRoot(prefix, path))));
   const changes: Change[] = [];
   for (const round of rounds) changes.push(...(await snapshots.changes(...(await treesOf(snapshots.shadow, round)))));
 

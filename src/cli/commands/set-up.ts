@@ -4,8 +4,8 @@ import { SecretKeeper } from '../../adapters/secrets/keeper.ts';
 import { type PlanSearch, searchForPlan } from '../../engine/manage/find-plans.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
-import { printJson, printLines } from '../../ui/plain/print.ts';
-import { linesOf } from '../../ui/text/fit.ts';
+import { outputWidth, printJson, printLines } from '../../ui/plain/print.ts';
+import { linesOf, wrap } from '../../ui/text/fit.ts';
 import { bold, green, red, yellow } from '../../ui/text/style.ts';
 import { adapters } from '../adapters.ts';
 import { exitCodeFor } from '../background.ts';
@@ -66,8 +66,12 @@ async function diagnoseMasked(flags: Flags): Promise<Diagnosis[]> {
 
 function diagnosisLines(checks: Diagnosis[]): string[] {
   const width = Math.max(...checks.map(({ name }) => name.length));
-  return checks.map(
-    ({ name, status, detail }) =>
-      `${MARKS[status]} ${bold(linesOf(name).join(' ').padEnd(width))}  ${linesOf(detail).join('\n    ')}`,
-  );
+  return checks.flatMap(({ name, status, detail }) => {
+    const [first = '', ...rest] = linesOf(detail);
+    const lines = [
+      `${MARKS[status]} ${bold(linesOf(name).join(' ').padEnd(width))}  ${first}`,
+      ...rest.map((line) => `    ${line}`),
+    ];
+    return process.stdout.isTTY ? lines.flatMap((line) => wrap(line, outputWidth())) : lines;
+  });
 }

@@ -2,7 +2,7 @@ import type { Disk, Project } from '../checklist/project.ts';
 import { GitError, UserError } from '../errors.ts';
 import type { Worktree } from '../log/events.ts';
 import { tasksNotDone } from '../log/needs.ts';
-import { unfinishedUpdate } from '../log/queries.ts';
+import { resumeCommandOf, unfinishedUpdate } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { archiveOf } from '../task/archive.ts';
 import { joined, oneLine, tailOf } from '../text/clean.ts';
@@ -243,8 +243,8 @@ function describeRefusal(
 function adviceToUpdate({ state, paths }: WorktreeRun): string {
   const update = unfinishedUpdate(state);
   if (!update) return `To have the agent mend that, type: agy-runner update ${paths.runId}`;
-  const how = update.halt ? `has halted: ${oneLine(update.halt.reason, 500)}` : 'was stopped before its end.';
-  return `An update that was to mend that ${how}\nTo go on with it, type: agy-runner update ${paths.runId}`;
+  if (update.halt) return `An update has halted. ${oneLine(update.halt.reason, 500)}\n${update.halt.nextAction}`;
+  return `An update has begun, and is not finished. To go on with it, type: ${resumeCommandOf(state)}`;
 }
 
 function unlessDiverged({ worktree, paths }: WorktreeRun, move: InnerMove): Move & { folder: string } {

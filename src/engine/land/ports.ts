@@ -123,6 +123,7 @@ export interface History {
   trailersIn(repository: string, commit: string): Promise<Set<string>>;
   /** A file's text in the form that a checkout would give it. Null unless `commit` has a regular file at that absolute path. */
   textAt(repository: string, commit: string, file: string): Promise<string | null>;
+  bytesAt(folder: string, commit: string, file: string): Promise<Buffer | null>;
 }
 
 export interface ListedCommit {

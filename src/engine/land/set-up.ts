@@ -106,5 +106,8 @@ export async function installIfDue(
 
 function warnOfFailedInstall({ log }: Pick<TrialPorts, 'log'>, results: CheckResult[]): void {
   for (const result of results.filter(({ outcome }) => outcome !== 'passed'))
-    log.notice('warning', `The check "${result.name}" ${describeResult(result)}.${lastLineOf(result)}`);
+    log.notice(
+      'warning',
+      `Dependencies may be missing, because "${result.name}" ${describeResult(result)}.${lastLineOf(result)}`,
+    );
 }

@@ -8,7 +8,7 @@ import type { Workspace } from '../task/ports.ts';
 import { itemOfUpdate } from '../task/update.ts';
 import { listSome } from '../text/format.ts';
 import { relativePath } from '../text/paths.ts';
-import { undoing } from '../verify/changes.ts';
+import { type Overrides, undoing } from '../verify/changes.ts';
 import { forkIfRewritten } from './base-branch.ts';
 import { baselineOfHead } from './baseline.ts';
 import { unmergedCommits } from './merge-state.ts';
@@ -77,6 +77,14 @@ export async function beginUpdate(
       'warning',
       `The checklist of ${branch} has replaced the run's edited copy, which is saved in ${savedAt}.`,
     );
+  const before = await head.snapshots.take();
+  const fromWorkspace = (path: string): string => relativePath(run.paths.workspace, join(run.worktree.path, path));
+  const theirVersions: Overrides = {};
+  for (const path of conflicts) {
+    const bytes = await history.bytesAt(repository, commit, join(repository, path));
+    theirVersions[fromWorkspace(path)] = bytes && { bytes };
+  }
+  const theirs = await head.snapshots.editTree(before, theirVersions);
   signal.throwIfAborted();
   log.record({
     type: 'update.began',
@@ -88,8 +96,9 @@ export async function beginUpdate(
       work,
       merged,
       marked,
-      conflicts: conflicts.map((path) => relativePath(run.paths.workspace, join(run.worktree.path, path))),
-      baseline: saveBaseline(files, `${nextBaselineName(log.state)}.json`, await head.snapshots.take(), ofBoth),
+      conflicts: conflicts.map(fromWorkspace),
+      theirs,
+      baseline: saveBaseline(files, `${nextBaselineName(log.state)}.json`, before, ofBoth),
     },
   });
   await openUpdate(ports);

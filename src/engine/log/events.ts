@@ -92,6 +92,8 @@ const updateSchema = z.object({
   marked: exact,
   /** From the workspace. */
   conflicts: z.array(exact),
+  /** The head's tree before the update, with the other branch's version of the files that conflict. */
+  theirs: exact,
   /** What the two must pass together. Its tree is the head's before the update. */
   baseline: baselineSummarySchema,
 });

@@ -158,8 +158,9 @@ function haltAfter({ kind, message, needs, isUnjudged }: Failure, line: number |
 
 function haltOfUpdate(state: RunState, { branch }: Update, { kind, message }: Failure): Halt {
   const advice =
-    `The run's commits are as they were. Mend the files in ${state.started?.worktree?.path}, give a hint, ` +
-    'or take the update back with "agy-runner rollback". For fresh attempts, run:';
+    `The run's commits are as they were. To do without the agent, type "agy-runner rollback", merge ${branch} in ` +
+    `${state.started?.worktree?.path}, commit, and type "agy-runner merge". Or help the agent, by a hint or by mending ` +
+    'the files there, and give it fresh attempts with:';
   return haltWithCommand(kind, `The work does not fit ${branch} yet: ${message}`, advice, resumeCommandOf(state));
 }
 

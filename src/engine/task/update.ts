@@ -9,6 +9,7 @@ import type { RunState, TaskRecord } from '../log/state.ts';
 import { escapeRegExp, joined } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import { countMatches } from '../text/patterns.ts';
+import { undoing } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import type { Policy } from '../verify/judgement.ts';
 import type { Snapshots } from './ports.ts';
@@ -114,7 +115,16 @@ export async function findDroppedSides(snapshots: Snapshots, { update }: TaskRec
 /** `tree` from before some updates, with what they have brought in, so that this is not taken for the plan's own work. */
 export async function withUpdates(snapshots: Snapshots, state: RunState, tree: string): Promise<string> {
   let updated = tree;
-  for (const { update, baseline } of allRecords(state).filter((task) => task.state === 'done'))
-    if (update) updated = (await snapshots.mergeTrees(update.baseline.tree, updated, baseline.tree)).tree;
+  for (const { update, baseline } of allRecords(state).filter((task) => task.state === 'done')) {
+    if (!update) continue;
+    const { tree: merged } = await snapshots.mergeTrees(update.baseline.tree, updated, baseline.tree);
+    updated = await withTheirVersions(snapshots, update, merged);
+  }
   return updated;
+}
+
+/** `tree`, with the other branch's version of each file that conflicted. What a resolution adds to that is the plan's work. */
+export async function withTheirVersions(snapshots: Snapshots, update: Update, tree: string): Promise<string> {
+  if (update.conflicts.length === 0) return tree;
+  return snapshots.editTree(tree, undoing(await snapshots.changes(update.theirs, update.baseline.tree)));
 }

@@ -94,9 +94,10 @@ export function isTargetWaiting({ state, target }: Controls): boolean {
   return target !== undefined && Boolean(state.tasks.get(target.key)?.wait);
 }
 
+/** The one that the person may tick all the same. An update has to pass. */
 export function failedTask({ state }: Controls): TaskRecord | null {
   const task = haltedTask(state);
-  return task?.state === 'failed' && !task.setAside ? task : null;
+  return task?.state === 'failed' && !task.setAside && !task.update ? task : null;
 }
 
 export function askToSkip({ state, target, questions, send }: Controls): void {

@@ -1,5 +1,5 @@
 import { failsOnBase } from '../../engine/log/needs.ts';
-import { isFinished } from '../../engine/log/queries.ts';
+import { isFinished, unfinishedUpdate } from '../../engine/log/queries.ts';
 import type { RunState } from '../../engine/log/state.ts';
 import { plural } from '../../engine/text/format.ts';
 import {
@@ -142,7 +142,11 @@ export const BINDINGS: Binding[] = [
     label: 'U',
     help: "Update: bring the base branch into the run's branch",
     isObvious: true,
-    footer: (controls) => (whyNotMerge(controls) === null && failsOnBase(controls.state) ? 'update' : null),
+    // An update that has begun goes on with r.
+    footer: (controls) =>
+      whyNotMerge(controls) === null && failsOnBase(controls.state) && !unfinishedUpdate(controls.state)
+        ? 'update'
+        : null,
     when: ({ kind, choose }) => kind !== 'preview' && choose !== undefined,
     act: askToUpdate,
   },

@@ -19,7 +19,7 @@ import { formatCount, formatDuration, isoTime, listSome, plural } from '../../en
 import {
   ATTEMPT_COLUMNS,
   agentLabel,
-  attemptCells,
+  attemptRows,
   caveatOnBase,
   caveatsOf,
   doneBy,
@@ -198,7 +198,7 @@ function haltSection(state: RunState): string[] {
 
 function attemptsOf(task: TaskRecord): string[] {
   if (task.attempts.length === 0) return [];
-  const paragraphs = [table(ATTEMPT_COLUMNS, task.attempts.map(attemptCells))];
+  const paragraphs = [table(ATTEMPT_COLUMNS, attemptRows(task))];
   const attempt = lastJudgedAttempt(task);
   if (!attempt?.evidence) return paragraphs;
   const { evidence, failure } = attempt;

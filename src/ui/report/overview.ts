@@ -78,12 +78,14 @@ export function flagKindsOf(task: TaskRecord | undefined): string {
 
 export const ATTEMPT_COLUMNS = ['Attempt', 'Time', 'Result', 'Why'];
 
-export const attemptCells = ({ startedAt, endedAt, failure }: AttemptRecord, index: number): string[] => [
-  String(index + 1),
-  endedAt === null ? '' : formatDuration(endedAt - startedAt),
-  failure?.kind ?? (endedAt === null ? 'unfinished' : 'passed'),
-  oneLine(failure?.message ?? '', 200) + (failure?.isFree ? ' (no attempt spent)' : ''),
-];
+/** An update begins with git's own merge, which is no attempt of the agent's. */
+export const attemptRows = ({ attempts, update }: TaskRecord): string[][] =>
+  attempts.map(({ startedAt, endedAt, failure }, index) => [
+    update && index === 0 ? 'git' : String(update ? index : index + 1),
+    endedAt === null ? '' : formatDuration(endedAt - startedAt),
+    failure?.kind ?? (endedAt === null ? 'unfinished' : 'passed'),
+    oneLine(failure?.message ?? '', 200) + (failure?.isFree ? ' (no attempt spent)' : ''),
+  ]);
 
 export function totalsLine(state: RunState): string {
   const isPlanning = Boolean(state.started?.goal);

@@ -2,7 +2,7 @@ import type { Halt } from '../../engine/log/halt.ts';
 import { haltedTask } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { escapeRegExp, plainText } from '../../engine/text/clean.ts';
-import { ATTEMPT_COLUMNS, attemptCells, lastJudgedAttempt, titleOf } from '../report/overview.ts';
+import { ATTEMPT_COLUMNS, attemptRows, lastJudgedAttempt, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
 import { joinBlocks, linesOf, table, wrap } from './fit.ts';
 import { bold, cyan, dim, red } from './style.ts';
@@ -30,7 +30,7 @@ export function haltLines(state: RunState, width: number, nextAction: 'first' | 
 function detailBlocks(task: TaskRecord, width: number): string[][] {
   const attempt = lastJudgedAttempt(task);
   return [
-    table(ATTEMPT_COLUMNS, task.attempts.map(attemptCells), width),
+    table(ATTEMPT_COLUMNS, attemptRows(task), width),
     attempt?.evidence ? evidenceLines(attempt.evidence).flatMap((line) => wrap(line, width)) : [],
     endOfOutput(attempt?.failure?.output?.trim() ?? ''),
   ];

@@ -107,11 +107,13 @@ describe('update', () => {
     expect(await project.update()).toMatchObject({
       code: 2,
       all: expect.stringMatching(
-        /no attempt spent[\s\S]*left in one\.lua \(<{7,} on line 1\)[\s\S]*run:\n {2}agy-runner\n/,
+        /git .*no attempt spent.*\n1 .*left in one\.lua \(<{7,} on line 1\)[\s\S]*attempts with:\n {2}agy-runner\n/,
       ),
     });
     expect(project.git('rev-parse', branch)).toBe(tip);
-    await expect(project.merge()).rejects.toThrow(/An update that was to mend that has halted: .*left in one\.lua/);
+    await expect(project.merge()).rejects.toThrow(
+      /An update has halted\. .*left in one\.lua.*\n.*rollback.*with: agy-runner$/,
+    );
 
     await project.rollback();
     expect(project.inWorktree('git status --porcelain; cat one.lua')).toBe('use sum');
@@ -120,6 +122,15 @@ describe('update', () => {
       'define one\nuse sum',
       '',
     ]);
+  });
+
+  test('after a halted update, the person can do without the agent, as the halt says', async () => {
+    const project = await afterBaseMoved([ONE], CLASH, { resolves: ['echo x > other.txt'] });
+    expect(await project.update()).toMatchObject({ code: 2 });
+    await project.rollback();
+    project.inWorktree(`git merge -q main || ${RESOLVE}; git commit -qam Merged`);
+    expect(await project.merge()).toMatchObject({ how: 'handMade' });
+    expect([project.read('one.lua'), project.marks()]).toEqual(['define one\nuse sum\n', 'x']);
   });
 
   test('a test that passes on either side must pass, unless the other side has removed it', async () => {

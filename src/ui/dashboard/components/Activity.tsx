@@ -1,6 +1,7 @@
 import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import type { LimitCause } from '../../../engine/log/events.ts';
+import { failsOnBase } from '../../../engine/log/needs.ts';
 import { currentAttempt, openQuestion, openQuestions } from '../../../engine/log/queries.ts';
 import type { RunEnd, RunState, TaskRecord, Wait } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
@@ -67,7 +68,8 @@ function statusRows(props: ActivityProps, now: number): Rows {
   }
   if (state.ended) {
     const headline = `${bold(verdictOf(state.ended))} ${dim(`at ${formatClock(state.endedAt, now)}`)}`;
-    return { headline, detail: describeChoice(props.choice) };
+    const misfit = failsOnBase(state) ? `! The work does not fit ${state.started?.worktree?.base} as that is now.` : '';
+    return { headline, detail: describeChoice(props.choice) || yellow(printable(misfit)) };
   }
   if (!alive)
     return {

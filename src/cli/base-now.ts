@@ -43,8 +43,9 @@ export async function followBase(
     if (run && worktree && !run.alive && !run.state.merged && adapters.history.isRepository(worktree.repository)) {
       const { eventCount } = run.state;
       // If git fails, the comparison says so.
-      const tip = await adapters.history.tipOf(worktree.repository, worktree.base).catch(() => null);
-      const subject = `${run.runId} ${eventCount} ${tip}`;
+      const tipOf = (branch: string): Promise<string | null> =>
+        adapters.history.tipOf(worktree.repository, branch).catch(() => null);
+      const subject = `${run.runId} ${eventCount} ${await tipOf(worktree.base)} ${await tipOf(worktree.branch)}`;
       if (subject !== compared) {
         const base = await baseNow(project, run.state, warn);
         if (run.state.eventCount === eventCount) run.noteBase(base);

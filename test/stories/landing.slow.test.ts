@@ -41,6 +41,8 @@ describe.concurrent('a base branch that has moved', () => {
     await terminal.shows('conflicts with main in one.lua, which U');
     terminal.type('nUy');
     await terminal.shows('m merge');
+    terminal.type('3]');
+    await terminal.shows(/Bring in[\s\S]*\+both|\+both[\s\S]*Bring in/);
     terminal.type('my');
     expect([await terminal.exit, project.read('one.lua')]).toEqual([0, 'both\n']);
     const { stdout } = await project.exits(0, 'status', '--events', '100');
@@ -50,7 +52,7 @@ describe.concurrent('a base branch that has moved', () => {
     expect(project.report()).toContain('so the agent can change any file that you can');
   });
 
-  test('the dashboard of a halted update offers a retry, and neither accept nor a second update', async () => {
+  test('a halted update can be retried but not accepted, stays out of the diff, and can be made by hand', async () => {
     const plays = { 1: 'echo one > one.lua', update: 'echo "TASK_FAILED: no"; exit' };
     const project = playing({ tasks: '- [ ] 1. Add one\n', plays });
     await project.exits(0, '--worktree');
@@ -59,6 +61,16 @@ describe.concurrent('a base branch that has moved', () => {
     await project.exits(2, 'update');
     const terminal = await attached(project, /does not fit main as that is now[\s\S]*r retry/);
     expect(terminal.text()).not.toMatch(/a accept|U update|m merge/);
+    const { stdout, stderr } = await project.exits(0, 'diff');
+    expect([stdout.match(/^\+[^+].*/gm), stderr]).toEqual([['+one'], expect.stringContaining('update is left out')]);
+
+    await project.exits(0, 'rollback', '--yes');
+    const { path } = project.events('run.started')[0].worktree;
+    project.shell('git merge -q main || echo both > one.lua; git commit -qam Merged', path);
+    await terminal.shows('m merge');
+    expect((await project.status()).base).toMatchObject({ conflicts: [], failure: null });
+    await project.exits(0, 'merge');
+    expect((await project.exits(0, 'status')).stdout).toMatch(/^Its work is merged\.$/m);
   });
 
   test.each([
@@ -76,6 +88,9 @@ describe.concurrent('a base branch that has moved', () => {
       expect((await project.exits(0, 'update')).stdout).toContain('2 files changed, +2 -0.');
       const { stdout } = await project.exits(0, 'diff');
       expect(stdout.match(/^[+-]\w+/gm).sort()).toEqual(['+one', '+two']);
+      const ofUpdate = await project.exits(0, 'diff', '--task', 'update');
+      expect(ofUpdate.stdout).toMatch(/^-<{7}/m);
+      expect(ofUpdate.stdout).not.toContain('two');
     },
   );
 

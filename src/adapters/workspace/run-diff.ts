@@ -63,9 +63,13 @@ export async function readRunDiff(project: Project, state: RunState, tasks: Task
   let ofTasks: PathChange[] = [];
   for (const task of tasks) {
     const { update, baseline } = task;
-    // A file that conflicted is shown once, against the other branch's version, whose lines are no task's work.
-    const tree = update ? await withTheirVersions(snapshots, update, baseline.tree) : baseline.tree;
-    if (update) ofTasks = ofTasks.filter(({ path }) => !update.conflicts.includes(path));
+    // Alone, an update is shown from git's merge on, conflict markers included.
+    let tree = update?.start ?? baseline.tree;
+    if (update && tasks.some((other) => !other.update)) {
+      // A file that conflicted is shown once, against the other branch's version, whose lines are no task's work.
+      tree = await withTheirVersions(snapshots, update, baseline.tree);
+      ofTasks = ofTasks.filter(({ path }) => !update.conflicts.includes(path));
+    }
     const changes = await changesOfTask(
       context,
       snapshots,

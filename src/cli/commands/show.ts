@@ -19,7 +19,7 @@ import { withChecklistOf } from '../../engine/land/run-paths.ts';
 import { REPORT_FILE, REPORT_PAGE, runFolder } from '../../engine/log/file-names.ts';
 import { EXIT_CODE } from '../../engine/log/halt.ts';
 import { publicEvent, publicStatus } from '../../engine/log/public-json.ts';
-import { exitCodeOf, lastSession } from '../../engine/log/queries.ts';
+import { exitCodeOf, lastSession, unfinishedUpdate } from '../../engine/log/queries.ts';
 import { readRunSummaries } from '../../engine/log/run-summary.ts';
 import { plainText } from '../../engine/text/clean.ts';
 import { canShowDashboard } from '../../ui/dashboard/terminal.ts';
@@ -151,7 +151,9 @@ export async function diff(flags: DiffFlags, wantedRun: string | undefined): Pro
       `The last session on ${quote(unseen)} is running or was cut off. Its changes show here once the runner has looked at them.`,
     );
   }
-  const shown = tasks.filter((task) => flags.task !== undefined || task.state !== 'rolledBack');
+  const update = flags.task === undefined ? unfinishedUpdate(state) : undefined;
+  if (update) complain('An unfinished update is left out. "agy-runner diff --task update" shows how far it has got.');
+  const shown = tasks.filter((task) => flags.task !== undefined || (task.state !== 'rolledBack' && task !== update));
   const runDiff = await readRunDiff(project, state, shown);
   const files = countByFile(runDiff.changes);
   if (flags.stat) printLines(statLines(files));

@@ -18,6 +18,10 @@ export async function compareWithBase({ run, history, merging }: ComparePorts): 
   if (commit === null || work === null) return null;
   const commitsAhead = (await history.commitsBeyond(repository, work, [commit])).length;
   if (commitsAhead === 0 || (await unmergedCommits(history, run)).length === 0) return null;
+  // The person has merged the two in the run's worktree, and `merge` takes that result.
+  const tip = await history.tipOf(repository, run.worktree.branch);
+  if (tip && (await history.isAncestor(repository, commit, tip)) && (await history.isAncestor(repository, work, tip)))
+    return { commit, work, commitsAhead, conflicts: [], failure: null };
   const known = run.state.base;
   if (known?.commit === commit && known.work === work) return known;
   const { conflicts } = await merging.ontoBase(run, {

@@ -50,6 +50,7 @@ export async function beginUpdate(
   const { run, history, merging } = base;
   const { repository } = run.worktree;
   await assertOnChosenBranch(ports);
+  log.notice('info', `${branch} has moved, so it is brought into the run's branch.`);
   await setUpWorktrees(ports, [head], signal);
   const { summary: ofHead } = await baselineOfHead(ports, { isForSideLane: true }, signal);
   const work = await history.tipOf(repository, run.worktree.branch);

@@ -2,6 +2,7 @@ import { failsOnBase, tasksNotDone } from '../../engine/log/needs.ts';
 import { allRecords } from '../../engine/log/queries.ts';
 import { listSome, plural } from '../../engine/text/format.ts';
 import { lastJudgedAttempt } from '../report/overview.ts';
+import { asShownOnDashboard } from '../report/phases.ts';
 import type { Controls } from './controls.ts';
 import { commentPurpose } from './field-purposes.ts';
 
@@ -13,8 +14,9 @@ export function moveToFile(controls: Controls, by: 1 | -1): void {
 
 /** It passes over the tasks that this run has not worked on. */
 export function moveToTask({ state, selection, say }: Controls, by: 1 | -1): void {
-  for (let index = selection.index + by; index >= 0 && index < state.listing.length; index += by) {
-    const task = state.tasks.get(state.listing[index]?.key ?? '');
+  const { listing } = asShownOnDashboard(state);
+  for (let index = selection.index + by; index >= 0 && index < listing.length; index += by) {
+    const task = state.tasks.get(listing[index]?.key ?? '');
     if (task && lastJudgedAttempt(task)) {
       selection.moveTask(index - selection.index);
       return;

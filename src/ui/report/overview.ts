@@ -149,5 +149,5 @@ export function caveatOnBase(state: RunState): string | null {
   if (conflicts.length === 0 && failure === null)
     return `${moved}. The work still merges, and "merge" checks the two together.`;
   const why = failure === null ? `conflicts with it in ${listSome(conflicts)}` : `fails on it: ${oneLine(failure)}`;
-  return `${moved}, and the work ${why}.${unfinishedUpdate(state) ? '' : ` To mend that: agy-runner update ${started.runId}`}`;
+  return `${moved}, and the work ${why}.${unfinishedUpdate(state) || !state.ended ? '' : ` To mend that: agy-runner update ${started.runId}`}`;
 }

@@ -1,6 +1,6 @@
 import { type EventOf, type ListedTask, PHASES, type Phase } from '../../engine/log/events.ts';
-import { unfinishedUpdate } from '../../engine/log/queries.ts';
-import type { RunState } from '../../engine/log/state.ts';
+import { sessionsOf, unfinishedUpdate } from '../../engine/log/queries.ts';
+import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 
 const PHASE_TITLES: Record<Phase, string> = {
   requirements: 'Requirements',
@@ -32,10 +32,23 @@ function phaseListing({ planning, ended }: RunState): ListedTask[] {
 export function asShown(state: RunState): RunState {
   if (state.started?.goal) return { ...state, listing: phaseListing(state) };
   const update = unfinishedUpdate(state);
-  if (!update) return state;
-  const { key, id: number, line, text } = update;
-  const status = update.state === 'failed' ? 'failed' : 'running';
-  return { ...state, listing: [...state.listing, { key, number, line, text, status, optional: false, heading: '' }] };
+  return update ? withRowsOf([update], state) : state;
+}
+
+/** As `asShown`, with a row too for each finished update that an agent has worked on, so that its diff can be read. */
+export function asShownOnDashboard(state: RunState): RunState {
+  const resolved = [...state.tasks.values()].filter(
+    (task) => task.update && task.state === 'done' && sessionsOf(task).length > 0,
+  );
+  return asShown(resolved.length > 0 ? withRowsOf(resolved, state) : state);
+}
+
+function withRowsOf(updates: TaskRecord[], state: RunState): RunState {
+  const rows = updates.map(({ key, id: number, line, text, state: progress }): ListedTask => {
+    const status = progress === 'failed' || progress === 'done' ? progress : 'running';
+    return { key, number, line, text, status, optional: false, heading: '' };
+  });
+  return { ...state, listing: [...state.listing, ...rows] };
 }
 
 type SendingBack = Pick<EventOf<'plan.sentBack'>, 'by' | 'to'>;

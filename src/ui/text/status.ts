@@ -1,7 +1,7 @@
 import { withoutId } from '../../engine/checklist/edits.ts';
 import type { RunEvent } from '../../engine/log/events.ts';
 import { applyEvent } from '../../engine/log/fold.ts';
-import { needsOfRun } from '../../engine/log/needs.ts';
+import { needsOfRun, tasksNotDone } from '../../engine/log/needs.ts';
 import { attemptsSpent, kindsOf, openQuestion, phaseOf, type RunPhase, runWait } from '../../engine/log/queries.ts';
 import type { RunSummary } from '../../engine/log/run-summary.ts';
 import { emptyState, type RunState, type TaskRecord, type Wait } from '../../engine/log/state.ts';
@@ -61,7 +61,8 @@ function statusWord({ status, record }: TaskRow, isGoing: boolean): string {
 
 function phaseLines(state: RunState, phase: RunPhase, now: number): string[] {
   if (phase === 'interrupted') return [`The runner was killed or crashed. ${howToResume(state)}`];
-  if (phase === 'stopped') return [howToResume(state)];
+  if (phase === 'stopped')
+    return [state.merged && tasksNotDone(state).length === 0 ? 'Its work is merged.' : howToResume(state)];
   if (phase !== 'running' && phase !== 'waiting') return [];
   if (state.checklistQuestion) return ['An edit of the checklist waits for your decision: agy-runner attach'];
   if (state.awaitingSince !== null) return ['It waits for an answer.'];

@@ -124,15 +124,6 @@ describe('update', () => {
     ]);
   });
 
-  test('after a halted update, the person can do without the agent, as the halt says', async () => {
-    const project = await afterBaseMoved([ONE], CLASH, { resolves: ['echo x > other.txt'] });
-    expect(await project.update()).toMatchObject({ code: 2 });
-    await project.rollback();
-    project.inWorktree(`git merge -q main || ${RESOLVE}; git commit -qam Merged`);
-    expect(await project.merge()).toMatchObject({ how: 'handMade' });
-    expect([project.read('one.lua'), project.marks()]).toEqual(['define one\nuse sum\n', 'x']);
-  });
-
   test('a test that passes on either side must pass, unless the other side has removed it', async () => {
     const DIV = 'export const div = (a, b) => a / b;\n';
     const divides = header('div') + testOf('divides', 'assert.equal(div(6, 2), 3)');

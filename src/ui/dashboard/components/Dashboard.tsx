@@ -6,7 +6,7 @@ import { activeTasks, openQuestions } from '../../../engine/log/queries.ts';
 import type { LaunchRecord, RunState } from '../../../engine/log/state.ts';
 import type { DiffComment } from '../../../engine/manage/comments.ts';
 import type { Preview } from '../../../engine/run/preview.ts';
-import { asShown } from '../../report/phases.ts';
+import { asShownOnDashboard } from '../../report/phases.ts';
 import type { RunSource } from '../../source.ts';
 import { printable, truncate, wrap } from '../../text/fit.ts';
 import { liveOutputOf, runningCheck } from '../../text/heartbeat.ts';
@@ -106,7 +106,7 @@ function Screen(props: ScreenProps): ReactElement {
   );
   const size = { ...props.size, rows: props.size.rows - banner.length };
 
-  const shown = asShown(state);
+  const shown = asShownOnDashboard(state);
   const isPlanning = Boolean(state.started?.goal);
   const liveIndex = liveIndexOf(shown, preview);
   const selectionAt = useSelection(shown);

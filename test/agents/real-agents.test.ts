@@ -56,7 +56,8 @@ describe.each([
 });
 
 test.concurrent.each([
-  ['opencode', 'longWait', { taskTimeoutMinutes: 0.6 }],
+  // It has to fall silent within half of this time, and on a busy machine it takes over 20 s to run its first command.
+  ['opencode', 'longWait', { taskTimeoutMinutes: 1.5 }],
   ['codex-acp', 'outage', undefined],
 ])('the real %s meets the refusal %s, which is waited out and fails no task', async (agent, refusal, timeout) => {
   const isDue = (self) => self.exists('one.lua') && self.events('wait.started').length === 0;

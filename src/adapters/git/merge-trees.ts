@@ -36,17 +36,16 @@ export async function mergeChanges(shadow: Shadow, ours: string, changes: Change
 export async function editTree(shadow: Shadow, tree: string, overrides: Overrides): Promise<string> {
   const present = await shadow.entries(tree);
   const wanted: Entries = new Map();
-  for (const [path, content] of Object.entries(overrides)) {
+  for (const [path, override] of Object.entries(overrides)) {
     const mode = present.get(path)?.mode === EXECUTABLE_MODE ? EXECUTABLE_MODE : '100644';
-    const id = content && (await blobOf(shadow, content));
+    const id = override && (await blobOf(shadow, override));
     wanted.set(path, id === null ? null : { mode, id });
   }
   return withEntries(shadow, tree, wanted);
 }
 
-async function blobOf(shadow: Shadow, content: NonNullable<Overrides[string]>): Promise<string> {
-  if ('blob' in content) return content.blob;
-  return shadow.store('text' in content ? Buffer.from(content.text) : content.bytes);
+async function blobOf(shadow: Shadow, override: NonNullable<Overrides[string]>): Promise<string> {
+  return 'blob' in override ? override.blob : shadow.store(Buffer.from(override.content));
 }
 
 /** What it takes to make `changes`, in their order, where the files are now as `present` has them. */

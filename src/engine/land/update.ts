@@ -83,7 +83,7 @@ export async function beginUpdate(
   const theirVersions: Overrides = {};
   for (const path of conflicts) {
     const bytes = await history.bytesAt(repository, commit, join(repository, path));
-    theirVersions[fromWorkspace(path)] = bytes && { bytes };
+    theirVersions[fromWorkspace(path)] = bytes && { content: bytes };
   }
   const theirs = await head.snapshots.editTree(before, theirVersions);
   signal.throwIfAborted();

@@ -23,7 +23,7 @@ export interface Change {
 export type Texts = (change: Change) => Promise<{ before: string | null; after: string | null }>;
 
 /** By path: the content to put there, or null to remove the file. */
-export type Overrides = Record<string, { blob: string } | { text: string } | { bytes: Buffer } | null>;
+export type Overrides = Record<string, { blob: string } | { content: string | Buffer } | null>;
 
 /** The paths that these changes touch, both ends of a rename included. */
 export const pathsOf = (changes: readonly Change[]): string[] =>

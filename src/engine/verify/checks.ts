@@ -137,7 +137,7 @@ export const withoutOutput = (result: CheckResult): CheckResult => ({ ...result,
 
 /** What turns a tree into one without these test files' new content. */
 export const overridesFor = (excluded: Baseline['excludedTestFiles']): Overrides =>
-  Object.fromEntries(Object.entries(excluded).map(([path, text]) => [path, text === null ? null : { text }]));
+  Object.fromEntries(Object.entries(excluded).map(([path, content]) => [path, content === null ? null : { content }]));
 
 export const withoutExpectedFailures = (overrides: Overrides): Copy => ({
   purpose: 'older tests',

@@ -58,7 +58,7 @@ test('a tree that no folder has held is merged with the head, tried and landed',
         const policy = { task: item, permissions: permissionsFor(item, [], null), settings: run.settings };
         const assignment = { item, policy, workspace };
 
-        const edits = { 'shared.lua': { text: LINES.replace('h', 'two') }, 'two.lua': { text: 'x = 2\n' } };
+        const edits = { 'shared.lua': { content: LINES.replace('h', 'two') }, 'two.lua': { content: 'x = 2\n' } };
         const tree = await workspace.snapshots.editTree(baseline.tree, edits);
         expect(existsSync(`${workspace.path}/two.lua`)).toBe(false);
         const candidate = { task: item.key, base: baseline.tree, tree };

@@ -97,7 +97,7 @@ test("the replay gets pyproject.toml as it is now, with pytest's table as it was
     return (await findTestEdits(changes, readers, baselineOf({}, { checks: [] }), [])).undo;
   };
   expect(await undoOf(`${before}version = "2"\n`)).toEqual({});
-  const { text } = (await undoOf(`${before}version = "2"\n[tool]\npytest.ini_options.addopts = "-k add"\n`))[
+  const { content: text } = (await undoOf(`${before}version = "2"\n[tool]\npytest.ini_options.addopts = "-k add"\n`))[
     'pyproject.toml'
   ];
   expect(text).toContain('version = "2"');

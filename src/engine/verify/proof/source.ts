@@ -64,7 +64,7 @@ export function withoutSource(
     const form = edits.inSource.get(path);
     if (form && change.kind === 'modified') {
       const file = source.find((each) => each.path === path);
-      if (file) overrides[path] = { text: form.withTestsOf(file.before, file.after) };
+      if (file) overrides[path] = { content: form.withTestsOf(file.before, file.after) };
       continue;
     }
     overrides[path] ??= null;
@@ -82,7 +82,7 @@ export async function withoutBodies(
   const overrides: Overrides = {};
   for (const file of source) {
     const text = await syntax.rewriteBodies(file.path, file.before, file.after, which(file));
-    if (text !== null) overrides[file.path] = { text };
+    if (text !== null) overrides[file.path] = { content: text };
   }
   return overrides;
 }

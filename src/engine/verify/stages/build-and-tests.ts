@@ -94,7 +94,7 @@ export async function formerTexts({ undo, files }: TestEdits): Promise<Baseline[
   for (const { path, read } of files) {
     const former = undo[path];
     if (!former) texts[path] = null;
-    else texts[path] = 'text' in former ? former.text : (await read()).before;
+    else texts[path] = 'content' in former ? former.content.toString() : (await read()).before;
   }
   return texts;
 }

@@ -107,7 +107,7 @@ async function oldFormsOf(
     const change = old.find((each) => each.path === path);
     const after = change && (await readers.texts(change)).after;
     if (after && expand(command, after) !== script)
-      scripts[path] = { text: withOldSetUp(path, before, after, true) ?? before };
+      scripts[path] = { content: withOldSetUp(path, before, after, true) ?? before };
   }
 
   const started = commands.flatMap((each) => pathsRunBy(each, ''));

@@ -156,7 +156,7 @@ async function addSourceFile(
   if (before === after) return;
   const whole = await readOrEmpty(change, texts);
   const text = form.withTestsOf(whole.after, whole.before);
-  edits.undo[path] = change.kind === 'deleted' && change.before ? { blob: change.before } : { text };
+  edits.undo[path] = change.kind === 'deleted' && change.before ? { blob: change.before } : { content: text };
   edits.files.push({ path, oldPath: path, read });
   if (before !== '' && text !== whole.after && !(await syntax.onlyAddsTests(path, before, after)))
     edits.altered.push(path);
@@ -174,7 +174,7 @@ async function addManifest(edits: TestEdits, change: Change, texts: Texts, scrip
   const { before, after } = await texts(change);
   const text = before && after ? withOldSetUp(change.path, before, after, scriptChanged) : null;
   if (text === null) return;
-  edits.undo[change.path] = { text };
+  edits.undo[change.path] = { content: text };
   edits.altered.push(change.path);
 }
 

@@ -18,7 +18,7 @@ function read(files, { settings = {}, workspace = '' } = {}) {
       .detect()
       .filter(({ isFromCi }) => isFromCi)
       .map(({ command, folder }) => (folder ? `${folder}: ${command}` : command)),
-    notRun: notRun.map((sentence) => /"(.*)"/.exec(sentence)?.[1] ?? sentence),
+    notRun: notRun.flatMap((sentence) => /"(.*)"/.exec(sentence)?.[1].split('", "') ?? sentence),
     unreadable,
   };
 }
@@ -78,6 +78,13 @@ test.each([
   '(npm -s ls --depth=0 ||:) | sort',
 ])('"%s" only prepares the machine, and is not named', (command) => {
   expect(read(workflow(command))).toEqual({ run: [], notRun: [], unreadable: [] });
+});
+
+test('the steps of one workflow that are not run share a sentence', () => {
+  const top = writeFiles(temporaryFolder(), { '.git/HEAD': '', ...scripts(), ...workflow('docker build .; make all') });
+  expect(new CheckDetector(top, parseSettings({}, '')).gaps().notRun).toEqual([
+    'CI runs "make all", "docker build ." (.github/workflows/ci.yml), and the runner does not.',
+  ]);
 });
 
 test("of the steps that are not run, the project's own scripts are named first", () => {

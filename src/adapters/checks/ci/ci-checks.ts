@@ -71,12 +71,15 @@ export function findCiChecks(
   }
   // Summaries have room for only a few, so the project's own scripts and the known tools go first.
   const rankOf = (text: string): number => (callsIn(text, '').length > 0 || KNOWN_TOOL.test(text) ? 0 : 1);
-  const sentences = [...notRun]
-    .toSorted(([one], [other]) => rankOf(one) - rankOf(other))
-    .map(([text, file]) => `CI runs "${oneLine(text, 120)}" (${file}), and the runner does not.`);
-  const more = sentences.length - MAX_NAMED_STEPS;
+  const ranked = [...notRun].toSorted(([one], [other]) => rankOf(one) - rankOf(other));
+  const named = ranked.slice(0, MAX_NAMED_STEPS);
+  const sentences = [...new Set(named.map(([, file]) => file))].map((file) => {
+    const quoted = named.filter(([, own]) => own === file).map(([text]) => `"${oneLine(text, 120)}"`);
+    return `CI runs ${quoted.join(', ')} (${file}), and the runner does not.`;
+  });
+  const more = ranked.length - MAX_NAMED_STEPS;
   const ofTheRest = more > 0 ? [`CI has ${plural(more, 'more step')} that the runner does not run.`] : [];
-  return { checks, unreadable, notRun: [...sentences.slice(0, MAX_NAMED_STEPS), ...ofTheRest] };
+  return { checks, unreadable, notRun: [...sentences, ...ofTheRest] };
 }
 
 /** Adds the checks that a command gives to `found`, unless that is null. Returns whether all of it will be run. */

@@ -4,7 +4,7 @@ import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { escapeRegExp, plainText } from '../../engine/text/clean.ts';
 import { ATTEMPT_COLUMNS, attemptRows, lastJudgedAttempt, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
-import { joinBlocks, linesOf, table, wrap } from './fit.ts';
+import { joinBlocks, linesOf, table, widthOf, wrap } from './fit.ts';
 import { bold, cyan, dim, red } from './style.ts';
 
 const MAX_OUTPUT_LINES = 20;
@@ -23,7 +23,7 @@ export function haltLines(state: RunState, width: number, nextAction: 'first' | 
     wrap(line, width),
   );
   const details = task && halt.kind !== 'NeedsInput' ? detailBlocks(task, width) : [];
-  const action = nextActionLines(halt);
+  const action = nextActionLines(halt, width);
   return joinBlocks(nextAction === 'first' ? [cause, action, ...details] : [cause, ...details, action]);
 }
 
@@ -46,19 +46,28 @@ function endOfOutput(output: string): string[] {
 }
 
 /** Whatever is to be typed gets a row of its own, so that it can be copied. */
-function nextActionLines({ nextAction, toType }: Halt): string[] {
+function nextActionLines({ nextAction, toType }: Halt, width: number): string[] {
   const lines: string[] = [];
-  let rest = plainText(nextAction);
+  let rest = `${bold(cyan('Next:'))} ${plainText(nextAction)}`;
   for (const typed of toType.map(plainText)) {
     // The program's name is also part of the path of a worktree.
     const start = rest.search(new RegExp(`(?<!\\S)${escapeRegExp(typed)}(?![\\w/-])`));
     if (start === -1) continue;
-    lines.push(rest.slice(0, start).trim(), `  ${cyan(typed)}`);
+    lines.push(...wrapAdvice(rest.slice(0, start), width), `  ${cyan(typed)}`);
     rest = rest.slice(start + typed.length);
     // A full stop after it would be left alone at the start of the next row.
     if (rest.startsWith('.')) rest = rest.slice(1);
   }
-  lines.push(rest.trim());
-  const [advice, ...later] = lines;
-  return [`${bold(cyan('Next:'))} ${advice}`, ...later.filter((line) => line !== '')];
+  return [...lines, ...wrapAdvice(rest, width)];
+}
+
+/** A path, a quoted command or a comment for the checklist stays whole, even if it is longer than a row. */
+function wrapAdvice(text: string, width: number): string[] {
+  const rows: string[] = [];
+  for (const word of text.match(/(?:"[^"\n]*"|<!--.*?-->|\S)+/g) ?? []) {
+    const longer = `${rows.at(-1)} ${word}`;
+    if (rows.length > 0 && widthOf(longer) <= width) rows[rows.length - 1] = longer;
+    else rows.push(word);
+  }
+  return rows;
 }

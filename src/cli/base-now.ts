@@ -1,6 +1,8 @@
 // The log knows only how the base branch stood when the run last looked.
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stampOfBranches } from '../adapters/git/branch-stamp.ts';
+import { type Location, locateRepository } from '../adapters/git/locate.ts';
 import type { RunClient } from '../adapters/socket/run-client.ts';
 import type { Project } from '../engine/checklist/project.ts';
 import { GitError } from '../engine/errors.ts';
@@ -36,22 +38,20 @@ export async function followBase(
   warn: (message: string) => void,
   signal: AbortSignal,
 ): Promise<void> {
+  let location: Location | null | undefined;
   let compared = '';
-  while (!signal.aborted) {
+  for (; !signal.aborted; await sleep(LOOK_AGAIN_MS, undefined, { ref: false })) {
     const { run } = client;
     const worktree = run?.state.started?.worktree;
-    if (run && worktree && !run.alive && !run.state.merged && adapters.history.isRepository(worktree.repository)) {
-      const { eventCount } = run.state;
-      // If git fails, the comparison says so.
-      const tipOf = (branch: string): Promise<string | null> =>
-        adapters.history.tipOf(worktree.repository, branch).catch(() => null);
-      const subject = `${run.runId} ${eventCount} ${await tipOf(worktree.base)} ${await tipOf(worktree.branch)}`;
-      if (subject !== compared) {
-        const base = await baseNow(project, run.state, warn);
-        if (run.state.eventCount === eventCount) run.noteBase(base);
-        compared = subject;
-      }
-    }
-    await sleep(LOOK_AGAIN_MS, undefined, { ref: false });
+    if (!run || !worktree || run.alive || run.state.merged) continue;
+    if (!adapters.history.isRepository(worktree.repository)) continue;
+    if (location === undefined) location = await locateRepository(worktree.repository);
+    const { eventCount } = run.state;
+    const stamp = location && stampOfBranches(location, [worktree.base, worktree.branch]);
+    const subject = `${run.runId} ${eventCount} ${stamp}`;
+    if (subject === compared) continue;
+    const base = await baseNow(project, run.state, warn);
+    if (run.state.eventCount === eventCount) run.noteBase(base);
+    compared = subject;
   }
 }

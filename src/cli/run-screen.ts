@@ -28,7 +28,7 @@ import { unsentCommentsLines } from '../ui/text/needs.ts';
 import { recapOf } from '../ui/text/recap.ts';
 import type { RunResult } from './background.ts';
 import { describeRefusedStart, interruptRunner, leavingLines, passOn } from './background.ts';
-import { describeError, onStopSignal } from './exit.ts';
+import { asComplaint, complain, describeError, onStopSignal } from './exit.ts';
 import type { Flags } from './project.ts';
 import { projectTitle } from './project.ts';
 import type { Job } from './runner.ts';
@@ -55,6 +55,8 @@ export class RunScreen {
   /** The runner that is at work is the one that the command was typed for, so its refusal ends the command. */
   private isFirstStart = false;
   private fault: unknown;
+  private readonly closing = new AbortController();
+  private isFollowingBase = false;
   private readonly looks: LookKeeper;
 
   /** Runs a plan. `q` stops it, and the screen closes by itself when it is done. */
@@ -66,10 +68,11 @@ export class RunScreen {
     return session.untilOver();
   }
 
-  static async attach(project: Project, flags: Flags, runId: string): Promise<RunResult> {
+  /** `news` is shown at the top in place of the recap. */
+  static async attach(project: Project, flags: Flags, runId: string, news?: string): Promise<RunResult> {
     const client = new RunClient(project.stateFolder, 'dashboard');
     const source = await client.open(runId, MAX_CONNECT_MS);
-    const [refused, look] = [describeRefusedStart(project), readLastLook(source.folder)];
+    const [refused, look] = [news ?? describeRefusedStart(project), readLastLook(source.folder)];
     const recapNow = ({ state, alive, folder }: RunSource): string | null =>
       refused ?? recapOf(state, folder === source.folder ? look : null, alive, Date.now());
     const recap = recapNow(source) === null ? null : recapNow;
@@ -109,6 +112,7 @@ export class RunScreen {
 
   private listenTo(run: FollowedRun): void {
     this.looks.noteShown(run);
+    this.followBaseOnceAtRest(run).catch(this.fail);
     run.subscribe((event) => {
       const isRefusal = event.type === 'run.ended' && event.exitCode === EXIT_CODE.cannotStart;
       if (isRefusal && this.isFirstStart) this.screen.showLeaving();
@@ -116,6 +120,7 @@ export class RunScreen {
     run.onChange(() => {
       this.looks.noteShown(run);
       this.closeIfDone();
+      this.followBaseOnceAtRest(run).catch(this.fail);
     });
   }
 
@@ -127,10 +132,8 @@ export class RunScreen {
     process.stdin.on('end', leave);
     process.on('uncaughtException', this.fail);
     this.client.follow().catch(this.fail);
-    const closing = new AbortController();
-    this.followBase(closing.signal).catch(this.fail);
     const how = await this.over;
-    closing.abort();
+    this.closing.abort();
     this.screen.close();
     this.client.close();
     stopHearingSignals();
@@ -138,13 +141,33 @@ export class RunScreen {
     process.stdin.off('end', leave);
     process.off('uncaughtException', this.fail);
     process.stderr.write(this.said);
-    if (how === 'merge') return (await import('./commands/merge.ts')).merge(this.flags, this.run().runId);
+    if (how === 'merge') return this.merge();
     const result = this.sayHowItStands();
     if (this.fault) throw this.fault;
     return how === 'left' ? how : result;
   }
 
-  private async followBase(signal: AbortSignal): Promise<void> {
+  /** It runs on the normal screen. After a refusal the dashboard is back, since its keys are the way on. */
+  private async merge(): Promise<RunResult> {
+    const { runId } = this.run();
+    let wasStopped = false;
+    onStopSignal(() => {
+      wasStopped = true;
+    });
+    try {
+      return await (await import('./commands/merge.ts')).merge(this.flags, runId);
+    } catch (error) {
+      if (!(error instanceof UserError) || wasStopped) throw error;
+      complain(error.message);
+      const [reason = ''] = asComplaint(error.message).split('\n');
+      return RunScreen.attach(this.project, this.flags, runId, reason);
+    }
+  }
+
+  private async followBaseOnceAtRest({ state, alive }: FollowedRun): Promise<void> {
+    if (this.isFollowingBase || alive || !state.started?.worktree) return;
+    this.isFollowingBase = true;
+    const { signal } = this.closing;
     const warn = (message: string): void => (signal.aborted ? undefined : this.screen.settle(message));
     return (await import('./base-now.ts')).followBase(this.project, this.client, warn, signal);
   }

@@ -12,6 +12,7 @@ import { isLive } from '../../adapters/store/lock.ts';
 import { runIds } from '../../adapters/store/runs.ts';
 import { type RunDiff, readRunDiff } from '../../adapters/workspace/run-diff.ts';
 import { quote } from '../../engine/checklist/edits.ts';
+import type { Project } from '../../engine/checklist/project.ts';
 import { UserError } from '../../engine/errors.ts';
 import { objectionTo } from '../../engine/goal/approval.ts';
 import { isMerged } from '../../engine/land/merge-state.ts';
@@ -51,10 +52,8 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
 
   const choose = (): Promise<string> => chooseRun(project, flags, wantedRun);
   const waited = flags.wait && runIds(stateFolder).length > 0 ? await untilEnded(stateFolder, await choose()) : null;
-  const refused = wantedRun === undefined ? describeRefusedStart(project) : null;
-  if (refused !== null) complain(refused);
-  if (refused !== null && runIds(stateFolder).length === 0) return EXIT_CODE.cannotStart;
-  const code = waited && refused !== null ? EXIT_CODE.cannotStart : (waited?.code ?? EXIT_CODE.done);
+  const wasRefused = wantedRun === undefined && tellOfRefusedStart(project);
+  const code = waited && wasRefused ? EXIT_CODE.cannotStart : (waited?.code ?? EXIT_CODE.done);
   // A run that could not start has been removed.
   const runId = waited && runIds(stateFolder).includes(waited.runId) ? waited.runId : await choose();
   const folder = runFolder(stateFolder, runId);
@@ -77,6 +76,15 @@ export async function status(flags: StatusFlags, wantedRun: string | undefined):
   return code;
 }
 
+/** Returns whether the last start was refused. Throws that instead, if there is no run to show. */
+function tellOfRefusedStart(project: Project): boolean {
+  const refused = describeRefusedStart(project);
+  if (refused === null) return false;
+  if (runIds(project.stateFolder).length === 0) throw new UserError(refused);
+  complain(refused);
+  return true;
+}
+
 /** A runner that has written a plan may go on to another run, which is then the one that counts. */
 async function untilEnded(stateFolder: string, runId: string): Promise<{ runId: string; code: number }> {
   const client = new RunClient(stateFolder, 'follower');
@@ -88,9 +96,7 @@ async function untilEnded(stateFolder: string, runId: string): Promise<{ runId: 
 
 export async function attach(flags: Flags, wantedRun: string | undefined): Promise<number> {
   const project = loadProject(flags);
-  const refused = describeRefusedStart(project);
-  if (refused !== null) complain(refused);
-  if (refused !== null && runIds(project.stateFolder).length === 0) return EXIT_CODE.cannotStart;
+  tellOfRefusedStart(project);
   const runId = await chooseRun(project, flags, wantedRun);
   if (canShowDashboard()) {
     const { RunScreen } = await import('../run-screen.ts');

@@ -64,13 +64,25 @@ describe.concurrent('a base branch that has moved', () => {
     const { stdout, stderr } = await project.exits(0, 'diff');
     expect([stdout.match(/^\+[^+].*/gm), stderr]).toEqual([['+one'], expect.stringContaining('update is left out')]);
 
-    await project.exits(0, 'rollback', '--yes');
     const { path } = project.events('run.started')[0].worktree;
+    expect((await project.exits(0, 'rollback', '--yes')).stdout).toContain(`merge main in ${path}, commit`);
     project.shell('git merge -q main || echo both > one.lua; git commit -qam Merged', path);
     await terminal.shows('m merge');
     expect((await project.status()).base).toMatchObject({ conflicts: [], failure: null });
     await project.exits(0, 'merge');
     expect((await project.exits(0, 'status')).stdout).toMatch(/^Its work is merged\.$/m);
+  });
+
+  test('after a merge that is refused, the dashboard is back and says why', async () => {
+    const project = playing({ tasks: '- [ ] 1. Add one\n', plays: { 1: 'echo one > one.lua' } });
+    await project.exits(0, '--worktree');
+    project.write({ 'one.lua': 'mine\n' });
+    const terminal = await attached(project, 'm merge');
+    terminal.type('my');
+    await terminal.shows(/Nothing was merged, because it would overwrite[\s\S]*m merge/);
+    project.shell('rm one.lua');
+    terminal.type('my');
+    expect([await terminal.exit, project.read('one.lua')]).toEqual([0, 'one\n']);
   });
 
   test.each([
@@ -88,6 +100,9 @@ describe.concurrent('a base branch that has moved', () => {
       expect((await project.exits(0, 'update')).stdout).toContain('2 files changed, +2 -0.');
       const { stdout } = await project.exits(0, 'diff');
       expect(stdout.match(/^[+-]\w+/gm).sort()).toEqual(['+one', '+two']);
+      project.write({ '../run.patch': stdout });
+      project.git('apply', '../run.patch');
+      expect(project.read('one.lua')).toBe(`mine${end}one${end}`);
       const ofUpdate = await project.exits(0, 'diff', '--task', 'update');
       expect(ofUpdate.stdout).toMatch(/^-<{7}/m);
       expect(ofUpdate.stdout).not.toContain('two');
@@ -125,6 +140,16 @@ describe.concurrent('a base branch that has moved', () => {
     project.write({ 'test/red.test.js': header() + testOf('is red', 'assert.fail()') });
     project.commitAll();
     expect((await project.exits(0, 'merge')).stdout).toContain('Nothing new fails in test');
+  });
+
+  test.each([
+    { comments: 'Return a number.', subject: 'Return a number' },
+    { comments: 'Return a number.\nAnd name it well.', subject: 'Deal with review comments in part2.lua' },
+  ])('the commit of a review is called "$subject" if the agent proposes no subject', async ({ comments, subject }) => {
+    const project = playing({ tasks: '- [ ] 1. Add one\n' });
+    await project.exits(0, '--commit');
+    await project.exits(0, 'revise', comments);
+    expect(project.git('log', '-1', '--format=%s')).toBe(subject);
   });
 
   test('update, revise and merge survive kills at points that a seed chooses', async () => {

@@ -86,6 +86,10 @@ function rollBackUnfinished(run: ChosenRun, item: ChecklistItem | null, flags: R
     if (paths.length > tooLarge.length + unrestorable.length) {
       lines.push(`Its changes are saved. To bring them back: ${applyPatch}`);
     }
+    if (task.update)
+      lines.push(
+        `To do it by hand, merge ${task.update.branch} in ${workspace}, commit the result, and type: agy-runner merge`,
+      );
     return lines;
   });
 }

@@ -3,9 +3,10 @@ import wrapAnsi from 'wrap-ansi';
 import { withoutId } from '../checklist/edits.ts';
 import type { Settings } from '../config/schema.ts';
 import { describeBeforeAndAfter } from '../log/evidence.ts';
-import { answersOf, noteWithDoubts } from '../log/queries.ts';
+import { answersOf, commentsOf, noteWithDoubts } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { joined, oneLine } from '../text/clean.ts';
+import { listSome } from '../text/format.ts';
 
 const MAX_SUBJECT_CHARACTERS = 72;
 const BODY_WIDTH = 72;
@@ -24,22 +25,22 @@ export const undoTrailerOf = (state: RunState, task: TaskRecord): string => `${t
 /** The whole message, and then a bare one for a hook that refuses it. */
 export function commitMessages(state: RunState, task: TaskRecord, settings: Settings): string[] {
   const into = state.started?.worktree?.branch;
-  const subject = task.update ? `Merge branch '${task.update.branch}' into ${into}` : subjectOf(task, settings);
+  const subject = task.update ? `Merge branch '${task.update.branch}' into ${into}` : subjectOf(state, task, settings);
   const trailer = trailerOf(state, task);
   const trailers = [...evidenceOf(task).map((line) => oneLine(line, MAX_LINE_CHARACTERS)), trailer].join('\n');
   return [...new Set([message(subject, bodyOf(noteWithDoubts(task)), trailers), message(subject, trailer)])];
 }
 
 export function revertMessages(state: RunState, task: TaskRecord, settings: Settings, reason: string): string[] {
-  const head = [`Revert "${subjectOf(task, settings)}"`, `This reverts commit ${task.commit}.`];
+  const head = [`Revert "${subjectOf(state, task, settings)}"`, `This reverts commit ${task.commit}.`];
   const trailer = undoTrailerOf(state, task);
   return [...new Set([message(...head, bodyOf(reason), trailer), message(...head, trailer)])];
 }
 
 const message = (...paragraphs: string[]): string => `${joined(paragraphs)}\n`;
 
-function subjectOf(task: TaskRecord, { git }: Settings): string {
-  const text = task.text.replaceAll('**', '');
+function subjectOf(state: RunState, task: TaskRecord, { git }: Settings): string {
+  const text = describeReview(state, task) ?? task.text.replaceAll('**', '');
   const values: Record<string, string> = {
     subject: answersOf(task).findLast(({ subject }) => subject)?.subject ?? oneLine(text, MAX_SUBJECT_CHARACTERS),
     id: task.id,
@@ -47,6 +48,15 @@ function subjectOf(task: TaskRecord, { git }: Settings): string {
   };
   // One pass, so that braces in a task stay text.
   return oneLine(git.commitMessage.replace(/\{(subject|id|task)\}/g, (whole, name) => values[name] ?? whole));
+}
+
+/** The title of a task that deals with comments says nothing in a log of commits. Null for any other task. */
+function describeReview(state: RunState, task: TaskRecord): string | null {
+  const comments = commentsOf(state, task);
+  if (comments === null) return null;
+  if (!comments.includes('\n') && comments.length <= MAX_SUBJECT_CHARACTERS) return comments.replace(/\.$/, '');
+  const names = task.attempts.at(-1)?.evidence?.files.map(({ path }) => posix.basename(path)) ?? [];
+  return `Deal with review comments${names.length > 0 ? ` in ${listSome(names, 2)}` : ''}`;
 }
 
 /** When git edits or mails a commit, it drops lines that start with `#`, and ends the message at a rule or a diff. */

@@ -6,18 +6,21 @@ import type { BaselineSummary } from '../log/events.ts';
 import {
   allRecords,
   currentAttempt,
+  lastSession,
   rewrittenInTrials,
   taskOf,
   unfinishedRecord,
   unfinishedTasks,
 } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
+import { stageOf } from '../log/stage.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { allEnded } from '../steps.ts';
 import { type Assignment, digestOfPolicy } from '../task/assignment.ts';
 import { loadBaseline, nextBaselineName, saveBaseline } from '../task/baseline-files.ts';
 import type { Workspace } from '../task/ports.ts';
+import { hintsFor } from '../task/prompts/from-person.ts';
 import { bringBack } from '../task/set-aside.ts';
 import { touchedPaths } from '../task/task-changes.ts';
 import { joined, tailOf } from '../text/clean.ts';
@@ -111,6 +114,20 @@ export async function baselineToStartFrom(
   return summary;
 }
 
+/** Has the person's edits to an update judged before the agent gets them, unless they have told the agent something too. */
+async function noteEditsByHand(log: RunLog, { item, workspace }: Assignment, task: TaskRecord): Promise<void> {
+  const { state } = log;
+  const session = lastSession(task);
+  const wasAnswered = session !== undefined && task.exchanges.at(-1)?.session === session.files;
+  const hasHint = hintsFor(state, item).some(({ isNew }) => isNew);
+  if (!['working', 'retrying'].includes(stageOf(task)) || session?.seen === null || wasAnswered || hasHint) return;
+  const tree = await workspace.snapshots.take();
+  const lastStep = task.history.at(-1);
+  const left = lastStep?.by === 'checks' ? lastStep.after : task.tree;
+  if ((await changedSince(workspace.snapshots, state, task, left, tree)).length > 0)
+    log.record({ type: 'update.edited', task: task.key, tree });
+}
+
 /** While the task had no worker, the user may have changed its files, the checks, or the rules that it is judged by. */
 async function takeUpAgain(ports: LandPorts, assignment: Assignment, signal: AbortSignal): Promise<void> {
   const { log } = ports;
@@ -122,7 +139,8 @@ async function takeUpAgain(ports: LandPorts, assignment: Assignment, signal: Abo
     return bringBack(ports, workspace, task);
   }
   // An update's baseline is of two trees, and not of the one that it began from.
-  if (!task.update) await remeasureIfChecksChanged(ports, workspace, task, signal);
+  if (task.update) await noteEditsByHand(log, assignment, task);
+  else await remeasureIfChecksChanged(ports, workspace, task, signal);
   const attempt = currentAttempt(task);
   if (!attempt?.submission || attempt.failure) return;
   const changed = await changedSince(snapshots, log.state, task, task.tree, await snapshots.take());

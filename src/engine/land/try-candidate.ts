@@ -1,7 +1,7 @@
 import type { Failure } from '../log/evidence.ts';
 import { userFilesFlag } from '../log/evidence.ts';
 import { checksFile, resultsFile } from '../log/file-names.ts';
-import { attemptUnderWay, taskOf } from '../log/queries.ts';
+import { attemptUnderWay, isAtGitsMerge, taskOf } from '../log/queries.ts';
 import { isReadyToLand } from '../log/stage.ts';
 import type { Passed, Submission } from '../log/state.ts';
 import type { Assignment } from '../task/assignment.ts';
@@ -106,7 +106,7 @@ export async function tryCandidate(
     baseline: saveBaseline(files, resultsFile(attempt), left.tree, verdict.baseline),
     needsProof: verdict.needsProof,
     // What git has merged by itself is nobody's work.
-    needsReview: verdict.needsReview && attempt.sessions.length > 0,
+    needsReview: verdict.needsReview && !isAtGitsMerge(task),
   };
   log.record({ type: 'attempt.checked', task: task.key, ...passed });
   return isReadyToLand(submission, passed) ? 'passed' : 'judged';

@@ -3,7 +3,16 @@ import type { Failure } from './evidence.ts';
 import { stampFlag } from './evidence.ts';
 import { taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
-import { lastSession, noteWithDoubts, sessionsOf, taskOf, unfinishedTasks, workOf } from './queries.ts';
+import {
+  isAtGitsMerge,
+  lastSession,
+  nextAttemptNumber,
+  noteWithDoubts,
+  sessionsOf,
+  taskOf,
+  unfinishedTasks,
+  workOf,
+} from './queries.ts';
 import { type AttemptRecord, idleActivity, type RunState, type TaskRecord, type Trial } from './state.ts';
 
 type TaskEvent = Exclude<Extract<RunEvent, { task: string }>, { type: 'task.undone' | 'task.reopened' }>;
@@ -33,6 +42,13 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.pausesInARow = 0;
       if (attempt?.failure?.isUnjudged) judgeAgain(task, attempt);
       break;
+    case 'update.edited': {
+      const folder = `${task.folder}/attempt-${task.attempts.length + 1}`;
+      task.attempts.push(newAttempt(nextAttemptNumber(task), folder, at));
+      task.tree = event.tree;
+      task.wait = null;
+      break;
+    }
     case 'task.asked':
       task.exchanges.push({ session: lastSession(task)?.files ?? '', question: event.question, answer: null });
       break;
@@ -91,7 +107,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
     case 'attempt.failed':
       reopen(state, task);
       if (!attempt) break;
-      if (task.update && attempt.sessions.length === 0) noteFailedMerge(state, task.update, event.failure);
+      if (task.update && isAtGitsMerge(task)) noteFailedMerge(state, task.update, event.failure);
       attempt.failure = event.failure;
       attempt.evidence = event.evidence;
       attempt.endedAt = at;

@@ -68,6 +68,15 @@ export function attemptUnderWay(task: TaskRecord): AttemptRecord {
   return attempt;
 }
 
+export function nextAttemptNumber(task: TaskRecord): number {
+  const last = currentAttempt(task);
+  if (!last) return 1;
+  return last.failure && !last.failure.isFree ? last.number + 1 : last.number;
+}
+
+/** Whether it is an update whose only attempt so far is git's own merge. */
+export const isAtGitsMerge = ({ update, attempts }: TaskRecord): boolean => update !== null && attempts.length === 1;
+
 /** The times that the task's work was put on a new base since its last session, which the agent has yet to see. */
 export const unseenMoves = ({ history }: TaskRecord): Extract<Step, { conflicts: string[] }>[] =>
   history.slice(history.findLastIndex(({ by }) => by === 'session') + 1).filter((step) => 'conflicts' in step);

@@ -37,7 +37,7 @@ export function stageOf(task: TaskRecord): TaskStage {
   if (attempt.failure) return 'retrying';
   if (session && brokeReadOnly(session)) return 'objected';
   if (attempt.submission) return stageOfCandidate(attempt, attempt.submission, task.baseline.tree);
-  // An update's first attempt is git's own merge.
+  // Git's own merge and the person's edits to an update are attempts too.
   if (!session) return 'inspecting';
   if (unloggedQuestion(task) !== null) return 'asking';
   const wasAnswered = task.exchanges.at(-1)?.session === session.files;

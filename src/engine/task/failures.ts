@@ -22,7 +22,7 @@ export function failAttempt(
   evidence: Evidence,
 ): void {
   const attempt = attemptUnderWay(task);
-  // The agent may not have been able to write its work, and git's own merge is no attempt of an agent's.
+  // The agent may not have been able to write its work, and one without a session was no attempt of an agent's.
   const failure =
     attempt.sessions.length === 0 || attempt.sessions.at(-1)?.metFullDisk ? { ...given, isFree: true } : given;
   const isLast = isLastAttempt({ ...attempt, failure }, settings);
@@ -158,9 +158,8 @@ function haltAfter({ kind, message, needs, isUnjudged }: Failure, line: number |
 
 function haltOfUpdate(state: RunState, { branch }: Update, { kind, message }: Failure): Halt {
   const advice =
-    `The run's commits are as they were. To do without the agent, type "agy-runner rollback", merge ${branch} in ` +
-    `${state.started?.worktree?.path}, commit, and type "agy-runner merge". Or help the agent, by a hint or by mending ` +
-    'the files there, and give it fresh attempts with:';
+    `Mend the files in ${state.started?.worktree?.path} yourself, or tell the agent how with "agy-runner hint". ` +
+    'To drop the update, type "agy-runner rollback". Otherwise go on with:';
   return haltWithCommand(kind, `The work does not fit ${branch} yet: ${message}`, advice, resumeCommandOf(state));
 }
 

@@ -4,7 +4,15 @@ import { countWaitingFor } from '../checklist/needs.ts';
 import type { Candidate } from '../log/events.ts';
 import { NO_EVIDENCE } from '../log/evidence.ts';
 import { patchFile } from '../log/file-names.ts';
-import { attemptUnderWay, isWork, kindsOf, rewrittenInTrials, sessionsOf, taskOf } from '../log/queries.ts';
+import {
+  attemptUnderWay,
+  isAtGitsMerge,
+  isWork,
+  kindsOf,
+  rewrittenInTrials,
+  sessionsOf,
+  taskOf,
+} from '../log/queries.ts';
 import type { TaskRecord } from '../log/state.ts';
 import { isOutside } from '../text/paths.ts';
 import { type Change, pathsOf, SYMLINK_MODE, type Texts } from '../verify/changes.ts';
@@ -65,6 +73,7 @@ export async function inspectTree(
   const newlyIgnored = everySession.flatMap(({ seen }) => seen?.newlyIgnored ?? []);
   const work: Work = {
     end,
+    isGitsMerge: isAtGitsMerge(task),
     unresolved: await findUnresolved(log.state, snapshots, task, tree),
     droppedSides: await findDroppedSides(snapshots, task, tree),
     changes,

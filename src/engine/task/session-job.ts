@@ -9,6 +9,7 @@ import {
   currentAttempt,
   holdsSessionsBack,
   isWork,
+  nextAttemptNumber,
   sessionsOf,
   taskOf,
   unseenMoves,
@@ -122,9 +123,7 @@ function sessionsToCarryOn(task: TaskRecord): SessionRecord[] {
 
 function nameNextSession(task: TaskRecord, role: TaskRole): { attempt: number; files: string } {
   const last = currentAttempt(task);
-  if (last && !last.failure) {
-    return { attempt: last.number, files: `${last.folder}/${last.sessions.length + 1}-${role}` };
-  }
-  const attempt = last?.failure?.isFree ? last.number : (last?.number ?? 0) + 1;
+  const attempt = nextAttemptNumber(task);
+  if (last && !last.failure) return { attempt, files: `${last.folder}/${last.sessions.length + 1}-${role}` };
   return { attempt, files: `${task.folder}/attempt-${task.attempts.length + 1}/1-${role}` };
 }

@@ -4,19 +4,19 @@ import { permissionsFor } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Permission } from '../config/task-options.ts';
 import type { Update } from '../log/events.ts';
-import { allRecords, sessionsOf } from '../log/queries.ts';
+import { allRecords, attemptUnderWay, isAtGitsMerge, isWork } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { escapeRegExp, joined } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
 import { countMatches } from '../text/patterns.ts';
-import { undoing } from '../verify/changes.ts';
+import { pathsOf, undoing } from '../verify/changes.ts';
 import { LOCK_FILE } from '../verify/file-kinds.ts';
 import type { Policy } from '../verify/judgement.ts';
 import type { Snapshots } from './ports.ts';
 import { touchedPaths } from './task-changes.ts';
 
 // An update is worked on as a task is, although it has no box: git's merge is its first attempt, and any others are
-// sessions of the role `resolve`.
+// sessions of the role `resolve`, or the person's edits.
 
 /** Stands in for its item of the checklist. */
 export function itemOfUpdate({
@@ -55,7 +55,7 @@ export function policyOfUpdate(
 const MARKER = /^(?:<{7,}|\|{7,}|={7,}|>{7,})(?: |\r?$)/gm;
 const MARKERS_OF_CONFLICT = 4;
 
-/** Names the files that still hold conflict markers of this update's, or all that conflict if no session has looked at them. */
+/** Names the files that still hold conflict markers of this update's, and those that conflict and that nobody has looked at. */
 export async function findUnresolved(
   state: RunState,
   snapshots: Snapshots,
@@ -63,7 +63,11 @@ export async function findUnresolved(
   tree: string,
 ): Promise<string[]> {
   const { update } = task;
-  if (!update || sessionsOf(task).length === 0) return update?.conflicts ?? [];
+  if (!update) return [];
+  if (isAtGitsMerge(task)) return update.conflicts;
+  // Where a conflict has no markers, an agent may decide to keep what is there. A person may not have seen it.
+  const isByHand = !attemptUnderWay(task).sessions.some(isWork);
+  const edited = isByHand ? new Set(pathsOf(await snapshots.changes(update.start, tree))) : null;
   const opening = new RegExp(`^<{7,} ${escapeRegExp(state.started?.worktree?.branch ?? '')}`, 'gm');
   const unresolved: string[] = [];
   for (const path of await touchedPaths(snapshots, task)) {
@@ -76,6 +80,7 @@ export async function findUnresolved(
         : countMatches(atStart, MARKER) - MARKERS_OF_CONFLICT * countMatches(atStart, opening);
     if (countMatches(text, opening) > 0 || countMatches(text, MARKER) > ownLines)
       unresolved.push(`${path} (${describeMarker(text)})`);
+    else if (edited && update.conflicts.includes(path) && !edited.has(path)) unresolved.push(path);
   }
   return unresolved;
 }

@@ -24,8 +24,10 @@ import type { Readers } from './ports.ts';
 
 /** What the sessions of an attempt have left. */
 export interface Work {
-  /** How the last implementing session ended. Null for a merge that git has made by itself. */
+  /** How the last implementing session ended. Null for an attempt at an update by git or by the person. */
   end: SessionEnd | null;
+  /** Git has made it by itself, so it holds only what both branches have committed. */
+  isGitsMerge: boolean;
   /** The files of an update whose conflicts are not resolved. */
   unresolved: string[];
   /** Whose lines an update has thrown away, and in which file. */
@@ -68,7 +70,12 @@ export async function inspect(work: Work, policy: Policy, readers: Omit<Readers,
   const { end, changes, protectedChanges } = work;
   const evidence = evidenceOfChanges(changes);
   const merge = judgeConflicts(work.unresolved);
-  if (end === null) return { ...verdictOf(evidence, merge), unchanged: false };
+  const gateInput = { changes, texts: readers.texts, settings, protectedChanges };
+  if (end === null) {
+    if (work.isGitsMerge || merge.failure) return { ...verdictOf(evidence, merge), unchanged: false };
+    const gates = await runGates(gateInput, work.secrets, permissions);
+    return { ...verdictOf(evidence, gates, flagged(remarksOn(work))), unchanged: false };
+  }
   if (end.kind !== 'replied')
     return { ...verdictOf(evidence, failed('Session', sessionFailure(end))), unchanged: false };
 
@@ -84,7 +91,6 @@ export async function inspect(work: Work, policy: Policy, readers: Omit<Readers,
     : found;
   if (amount.failure) return { ...verdictOf(evidence, session, amount), unchanged };
 
-  const gateInput = { changes, texts: readers.texts, settings, protectedChanges };
   const gates = await runGates(gateInput, work.secrets, permissions);
   const scope = gates.failure ? NOTHING_FOUND : judgePaths(work, policy.task.options.paths);
   return { ...verdictOf(evidence, session, amount, gates, scope, flagged(remarksOn(work))), unchanged };

@@ -78,14 +78,20 @@ export function flagKindsOf(task: TaskRecord | undefined): string {
 
 export const ATTEMPT_COLUMNS = ['Attempt', 'Time', 'Result', 'Why'];
 
-/** An update begins with git's own merge, which is no attempt of the agent's. */
+/** An update begins with git's own merge, and may have edits by the person. Those are no attempts of the agent's. */
 export const attemptRows = ({ attempts, update }: TaskRecord): string[][] =>
   attempts.map(({ startedAt, endedAt, failure }, index) => [
-    update && index === 0 ? 'git' : String(update ? index : index + 1),
+    update ? labelInUpdate(attempts, index) : String(index + 1),
     endedAt === null ? '' : formatDuration(endedAt - startedAt),
     failure?.kind ?? (endedAt === null ? 'unfinished' : 'passed'),
     oneLine(failure?.message ?? '', 200) + (failure?.isFree ? ' (no attempt spent)' : ''),
   ]);
+
+function labelInUpdate(attempts: AttemptRecord[], index: number): string {
+  const isOfAgent = attempts.slice(0, index + 1).map(({ sessions }) => sessions.some(isWork));
+  if (isOfAgent[index]) return String(isOfAgent.filter(Boolean).length);
+  return index === 0 ? 'git' : 'you';
+}
 
 export function totalsLine(state: RunState): string {
   const isPlanning = Boolean(state.started?.goal);
@@ -110,12 +116,15 @@ export function totalsLine(state: RunState): string {
 export const describePutBack = ({ paths, savedAt }: RunState['putBackInCheckout'][number]): string =>
   `Put back ${listSome(paths)} in your checkout, which changed while the checks ran. What was there is saved in ${savedAt}.`;
 
-/** What a reader of any summary must not miss. */
-export function caveatsOf(state: RunState): string[] {
+/** What a reader of any summary must not miss. `brief` leaves out a reason that the report gives. */
+export function caveatsOf(state: RunState, form: 'whole' | 'brief' = 'whole'): string[] {
   const { checksWereOff, started, merged } = state;
   const caveats: string[] = [];
   if (checksWereOff) caveats.push(CHECKS_WERE_OFF);
-  if (state.sandbox?.whyOff) caveats.push(state.sandbox.whyOff);
+  if (state.sandbox?.whyOff)
+    caveats.push(
+      form === 'whole' ? state.sandbox.whyOff : 'The run is not in the sandbox. "agy-runner report" says why.',
+    );
   // A tick has a flag for its own, and a rollback has put them back.
   const unticked = allRecords(state).filter((task) => !['done', 'verified', 'rolledBack'].includes(task.state));
   const losses = [state, ...unticked].flatMap(({ lostUserFiles }) => lostUserFiles);

@@ -1,5 +1,5 @@
 import { type EventOf, type ListedTask, PHASES, type Phase } from '../../engine/log/events.ts';
-import { sessionsOf, unfinishedUpdate } from '../../engine/log/queries.ts';
+import { isAtGitsMerge, unfinishedUpdate } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 
 const PHASE_TITLES: Record<Phase, string> = {
@@ -38,7 +38,7 @@ export function asShown(state: RunState): RunState {
 /** As `asShown`, with a row too for each finished update that an agent has worked on, so that its diff can be read. */
 export function asShownOnDashboard(state: RunState): RunState {
   const resolved = [...state.tasks.values()].filter(
-    (task) => task.update && task.state === 'done' && sessionsOf(task).length > 0,
+    (task) => task.update && task.state === 'done' && !isAtGitsMerge(task),
   );
   return asShown(resolved.length > 0 ? withRowsOf(resolved, state) : state);
 }

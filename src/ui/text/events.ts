@@ -4,10 +4,10 @@ import { describeCounts, describeProof, type Failure } from '../../engine/log/ev
 import {
   activityOf,
   HEAD_LANE,
+  isAtGitsMerge,
   isCheckingUsersCheckout,
   MERGE_LANE,
   progressOf,
-  sessionsOf,
   taskOf,
 } from '../../engine/log/queries.ts';
 import { stageOf } from '../../engine/log/stage.ts';
@@ -71,6 +71,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'task.retried':
       return bold(`● Fresh attempts for ${title}`);
+    case 'update.edited':
+      return '  you have edited the files, so they are checked before the agent gets them';
     case 'tasks.classified':
       return describeKinds(event);
     case 'task.released':
@@ -112,7 +114,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
       return dim(`  ${oneLine(describeProof(event.proof), 500)}`);
     case 'attempt.failed':
     case 'session.failed':
-      if (task?.update && sessionsOf(task).length === 0)
+      if (task?.update && isAtGitsMerge(task))
         return yellow(`  ${oneLine(describeGitsMerge(task.update, event.failure), 500)}`);
       return `  ${red(`✗ ${event.failure.kind}:`)} ${oneLine(event.failure.message, 500)}${event.failure.isFree ? ' (no attempt spent)' : ''}`;
     case 'wait.started':

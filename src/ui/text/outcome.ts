@@ -46,7 +46,7 @@ export function outcomeLines(state: RunState, width: number, reportPath: string)
 export function summaryLines(state: RunState, width: number): string[] {
   const blocks = [verdictLines(state), needsLines(state), notCheckedLines(state), taskLines(state, width)];
   const wrapped = [...blocks, auditLines(state)].map((lines) => lines.flatMap((line) => wrap(line, width)));
-  return joinBlocks([...wrapped, [...caveatLines(state, width), totalsLine(state)]]);
+  return joinBlocks([...wrapped, [...caveatLines(caveatsOf(state), width), totalsLine(state)]]);
 }
 
 function briefSummaryLines(state: RunState, width: number): string[] {
@@ -60,7 +60,7 @@ function briefSummaryLines(state: RunState, width: number): string[] {
     ...taskLines(state, width),
     ...auditLines(state).slice(0, 1),
   ];
-  const caveats = caveatLines(state, width, (words) => [truncate(words, width)]);
+  const caveats = caveatLines(caveatsOf(state), width, (words) => [truncate(words, width)]);
   return [...lines.map((line) => truncate(line, width)), ...caveats, totalsLine(state)];
 }
 
@@ -103,11 +103,11 @@ function roundLines(round: Round, isInNeed: boolean, width: number): string[] {
 
 /** A command or a path at the end of a caveat is not wrapped, since a line break would spoil it. */
 export const caveatLines = (
-  state: RunState,
+  caveats: string[],
   width: number,
   rowsOf = (words: string): string[] => (/[\\/]\S{30}/.test(words) ? [words] : wrap(words, width)),
 ): string[] =>
-  caveatsOf(state).flatMap((caveat) => {
+  caveats.flatMap((caveat) => {
     const line = `! ${oneLine(caveat, 1000)}`;
     const [, words = line, command] = /^(.*:) (agy-runner .*)$/.exec(line) ?? [];
     return [...rowsOf(words), ...(command ? [`  ${command}`] : [])].map((row) => yellow(row));

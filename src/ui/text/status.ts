@@ -7,7 +7,7 @@ import type { RunSummary } from '../../engine/log/run-summary.ts';
 import { emptyState, type RunState, type TaskRecord, type Wait } from '../../engine/log/state.ts';
 import { oneLine } from '../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../engine/text/format.ts';
-import { flagKindsOf, type TaskRow, taskRows, titleOf, totalsLine } from '../report/overview.ts';
+import { caveatsOf, flagKindsOf, type TaskRow, taskRows, titleOf, totalsLine } from '../report/overview.ts';
 import { asShown } from '../report/phases.ts';
 import { verdictLine } from '../report/verdict.ts';
 import { describeEvent, timeOfDay } from './events.ts';
@@ -40,19 +40,13 @@ export function statusLines(state: RunState, alive: boolean, width: number, repo
     '',
     ...table(['  Id', 'Task', 'Kind', 'Status', 'Attempts', 'Flags'], rows, width),
     ...(stillRed === null ? [] : [yellow(`! ${oneLine(stillRed, 1000)}`)]),
-    ...caveatLines(withBriefSandbox(state), width),
+    ...caveatLines(caveatsOf(state, 'brief'), width),
     ...questions.flatMap((asked) => (isHaltedOn(state, asked.task) ? [] : ['', ...questionLines(asked)])),
   ];
   if (state.ended?.halt) lines.push('', ...haltLines(state, width, 'last'));
   if (state.ended) lines.push(dim(`Report: ${oneLine(reportPath, 1000)}`));
   return lines;
 }
-
-/** `status` is typed again and again, and the run's first lines and its report give the whole reason. */
-const withBriefSandbox = (state: RunState): RunState =>
-  state.sandbox?.whyOff
-    ? { ...state, sandbox: { isOn: false, whyOff: 'The run is not in the sandbox. "agy-runner report" says why.' } }
-    : state;
 
 function statusWord({ status, record }: TaskRow, isGoing: boolean): string {
   if (record && openQuestion(record)) return 'asking';

@@ -17,7 +17,6 @@ import { howToResume } from '../../text/outcome.ts';
 import { bold, cyan, dim, green, progressBar, red, yellow } from '../../text/style.ts';
 import { useNow } from '../hooks/use-now.ts';
 import { laneGrid } from '../layout.ts';
-import { noticeRow } from '../notice-row.ts';
 import type { Choice, ScreenKind } from '../screen.ts';
 import { Line } from './Frame.tsx';
 import { SPINNER_WIDTH, Spinning } from './Spinning.tsx';
@@ -134,10 +133,35 @@ function remarkOn(state: RunState, task: TaskRecord | undefined, now: number, wi
     return `${yellow(`${describeSendingBack(sentBack)}:`)} ${printable(oneLine(sentBack.findings))}`;
   const lastFailed = task && currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure);
   const failure = task ? lastFailed?.failure : state.own.failure;
-  if (failure && task?.update && lastFailed?.sessions.length === 0)
+  if (failure && task?.update && lastFailed === task.attempts[0])
     return yellow(printable(oneLine(describeGitsMerge(task.update, failure))));
   if (failure) return `${red('Last attempt:')} ${printable(oneLine(failure.message))}`;
   return noticeRow(state, now, width);
+}
+
+const NOTICE_MS = 12_000;
+const MS_TO_READ_CHARACTER = 60;
+const MAX_NOTICE_CHARACTERS = 1000;
+const COUNTER_WIDTH = ' 1/12'.length;
+
+/**
+ * Each notice has the row for a while, one after another, and one that is too long for it is shown part by part. The Log
+ * view keeps them all.
+ */
+function noticeRow({ notices }: RunState, now: number, width: number): string {
+  let [from, until] = [0, 0];
+  const notice = notices.find(({ at, message }) => {
+    from = Math.max(until, at);
+    until = from + Math.max(NOTICE_MS, Math.min(message.length, MAX_NOTICE_CHARACTERS) * MS_TO_READ_CHARACTER);
+    return now < until;
+  });
+  if (!notice) return '';
+  const style = notice.level === 'warning' ? yellow : dim;
+  const text = `${notice.level === 'warning' ? '! ' : ''}${printable(oneLine(notice.message, MAX_NOTICE_CHARACTERS))}`;
+  if (widthOf(text) <= width) return style(text);
+  const parts = wrap(text, width - COUNTER_WIDTH);
+  const index = Math.max(0, Math.floor(((now - from) / (until - from)) * parts.length));
+  return spaceBetween(style(parts[index] ?? ''), dim(`${index + 1}/${parts.length}`), width);
 }
 
 const BAR_SHARE = 0.45;

@@ -13,18 +13,19 @@ export function boxInsertions({ source, items, sections }: Checklist, task: NewT
   const numbers = items.map(({ id }) => (/^\d+(\.\d+)*$/.test(id) ? Number.parseInt(id, 10) : Number.NaN));
   const next = numbers.reduce((highest, number) => Math.max(highest, number), 0) + 1;
   const title = [Number.isNaN(next) ? '' : `${next}.`, task.title.replaceAll('<!--', '<\\!--'), optionsComment(task)];
+  // It is laid out as a formatter would, since a project's checks may hold its checklist to one.
   const below = [task.details, task.quoted && fenced(task.quoted, QUOTE_LANGUAGE)]
     .filter(Boolean)
-    .flatMap((text) => text.split('\n'));
-  const box = [`- [ ] ${title.filter(Boolean).join(' ')}`, ...below.map((line) => line && `  ${line}`)].join('\n');
+    .flatMap((text) => ['', ...text.split('\n')]);
+  const box = [`- [ ] ${title.filter(Boolean).join(' ')}`, ...below.map((line) => `  ${line}`.trimEnd())].join('\n');
   const last = sections.at(-1);
   const fitsLastSection =
     task.heading === undefined &&
     (last?.headings.at(-1) === HEADING ||
       (sections.filter(({ level }) => level > 0).length <= 1 && (last?.level ?? 0) <= 1));
   const starts = [
-    ...(fitsLastSection ? [''] : []),
-    ...['##', '#'].map((level) => `\n${level} ${task.heading ?? HEADING}\n\n`),
+    ...(fitsLastSection ? [/`{3}\r?\n?$/.test(source) ? '\n' : ''] : []),
+    ...['##', '#'].map((level) => `${/\n\r?\n$/.test(source) ? '' : '\n'}${level} ${task.heading ?? HEADING}\n\n`),
   ];
   return starts.map((start) => ({
     offset: source.length,

@@ -154,6 +154,18 @@ test("Conductor's sign-off is known in both wordings", () => {
   expect(plan.tasks.map(({ options }) => options.manual)).toEqual(['later', 'later']);
 });
 
+test('appended tasks are laid out as Prettier leaves them', () => {
+  const source = [
+    { title: 'Two', details: '', quoted: 'Two  \n \nmore', allow: [] },
+    { title: 'Three', details: '', quoted: '', allow: [] },
+    { title: 'Four', details: 'Do it.', quoted: 'Why?', allow: [], heading: 'Review 1' },
+  ].reduce((text, task) => appendTask(parse(text), task, DIALECT).source, '- [x] 1. One\n');
+  expect(source.split('\n')).toEqual([
+    ...['- [x] 1. One', '- [ ] 2. Two', '', '  ```quoted', '  Two', '', '  more', '  ```', '', '- [ ] 3. Three', ''],
+    ...['## Review 1', '', '- [ ] 4. Four', '', '  Do it.', '', '  ```quoted', '  Why?', '  ```', ''],
+  ]);
+});
+
 test('a BMAD spec takes a further task', () => {
   const { text, path } = planIn('BMAD spec');
   const task = { title: 'Round up', details: '', quoted: '', allow: [], heading: 'Review 1' };

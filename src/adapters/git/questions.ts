@@ -202,8 +202,11 @@ const FORMAT = '%(HEAD) %(refname) %(objectname) %(if)%(worktreepath)%(then)chec
 /** The runner makes and moves these itself, in other runs too. */
 const RUNNERS_BRANCHES = 'refs/heads/agy-runner/';
 
-export async function readRefs({ top }: Location): Promise<Refs> {
-  const args = ['for-each-ref', `--format=${FORMAT}`, 'refs/heads', 'refs/tags', 'refs/stash'];
+const STASH = 'refs/stash';
+
+/** What has been stashed in another worktree since `earlier` is left out. */
+export async function readRefs({ top }: Location, earlier?: Refs): Promise<Refs> {
+  const args = ['for-each-ref', `--format=${FORMAT}`, 'refs/heads', 'refs/tags', STASH];
   const listed = (await git(top, args)).text;
   const refs: Refs = new Map();
   for (const [, star, name = '', id = '', checkedOut] of listed.matchAll(/^(.) (\S+) (\w+) (.*)$/gm)) {
@@ -211,6 +214,14 @@ export async function readRefs({ top }: Location): Promise<Refs> {
     if (isCurrent) refs.set('HEAD', name);
     const isOthers = !isCurrent && (checkedOut !== '' || name.startsWith(RUNNERS_BRANCHES));
     refs.set(name, isOthers ? null : id);
+  }
+  if (earlier && refs.has(STASH) && refs.get(STASH) !== earlier.get(STASH)) {
+    const entries = linesIn(await git(top, ['stash', 'list', '--format=%H %s']));
+    const isOthers = (entry: string): boolean => refs.get(`refs/heads/${/ on (\S+):/i.exec(entry)?.[1]}`) === null;
+    const [newest] =
+      entries.find((entry) => entry.startsWith(`${earlier.get(STASH)} `) || !isOthers(entry))?.split(' ') ?? [];
+    if (newest === undefined) refs.delete(STASH);
+    else refs.set(STASH, newest);
   }
   if (refs.has('HEAD')) return refs;
   // It is a branch with no commit yet, or no branch at all.

@@ -131,7 +131,7 @@ export async function openWorkspace(options: WorkspaceOptions): Promise<OpenedWo
     lane,
     side: null,
     worktree: usersCheckout && place && location && ownWorktree({ ...setUp, usersCheckout, location }),
-    readRefs: async () => location && readRefs(location),
+    readRefs: async (earlier) => location && readRefs(location, earlier),
     shadow,
     location,
     environmentOf,

@@ -51,7 +51,7 @@ export async function collectWork(
   }
   const [after, refsAfter] = await Promise.all([
     stateAfter(ports.files, workspace, session),
-    refsBefore && workspace.readRefs(),
+    refsBefore && workspace.readRefs(refsBefore),
   ]);
   const moved = refsBefore && refsAfter ? describeMovedRefs(refsBefore, refsAfter) : [];
   if (moved.length > 0) log.notice('warning', `While the agent worked, ${moved.join('; ')}.`);

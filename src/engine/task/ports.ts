@@ -49,7 +49,7 @@ export interface Workspace {
   outsideFiles: OutsideFiles;
   checks: Checks;
   /** Null outside a repository. */
-  readRefs(): Promise<Refs | null>;
+  readRefs(earlier?: Refs): Promise<Refs | null>;
   lane: number;
   /** Null for the head. */
   side: SideLane | null;

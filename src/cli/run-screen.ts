@@ -28,7 +28,7 @@ import { unsentCommentsLines } from '../ui/text/needs.ts';
 import { recapOf } from '../ui/text/recap.ts';
 import type { RunResult } from './background.ts';
 import { describeRefusedStart, interruptRunner, leavingLines, passOn } from './background.ts';
-import { asComplaint, complain, describeError, onStopSignal } from './exit.ts';
+import { asComplaint, describeError, onStopSignal } from './exit.ts';
 import type { Flags } from './project.ts';
 import { projectTitle } from './project.ts';
 import type { Job } from './runner.ts';
@@ -68,18 +68,19 @@ export class RunScreen {
     return session.untilOver();
   }
 
-  /** `news` is shown at the top in place of the recap. */
-  static async attach(project: Project, flags: Flags, runId: string, news?: string): Promise<RunResult> {
+  /** `refusal` is that of the merge which was just asked for. Unless the person then goes on, the command ends with it. */
+  static async attach(project: Project, flags: Flags, runId: string, refusal?: UserError): Promise<RunResult> {
     const client = new RunClient(project.stateFolder, 'dashboard');
     const source = await client.open(runId, MAX_CONNECT_MS);
-    const [refused, look] = [news ?? describeRefusedStart(project), readLastLook(source.folder)];
+    const reason = refusal && asComplaint(refusal.message).split('\n')[0];
+    const [refused, look] = [reason ?? describeRefusedStart(project), readLastLook(source.folder)];
     const recapNow = ({ state, alive, folder }: RunSource): string | null =>
       refused ?? recapOf(state, folder === source.folder ? look : null, alive, Date.now());
     const recap = recapNow(source) === null ? null : recapNow;
     const ofRun = withChecklistOf(project, source.state);
     const session = new RunScreen(ofRun, flags, client, { source, preview: null, isStarter: false, recap });
     session.listenTo(source);
-    return session.untilOver();
+    return session.untilOver(refusal);
   }
 
   private constructor(
@@ -124,7 +125,7 @@ export class RunScreen {
     });
   }
 
-  private async untilOver(): Promise<RunResult> {
+  private async untilOver(refusal?: UserError): Promise<RunResult> {
     const leave = (): void => this.end('left');
     const stopHearingSignals = onStopSignal((signal) => (signal === 'SIGHUP' ? leave() : this.screen.quit()));
     // These are a hang-up too.
@@ -144,6 +145,7 @@ export class RunScreen {
     if (how === 'merge') return this.merge();
     const result = this.sayHowItStands();
     if (this.fault) throw this.fault;
+    if (refusal && this.launchCount === 0 && !this.run().state.merged) throw refusal;
     return how === 'left' ? how : result;
   }
 
@@ -158,9 +160,7 @@ export class RunScreen {
       return await (await import('./commands/merge.ts')).merge(this.flags, runId);
     } catch (error) {
       if (!(error instanceof UserError) || wasStopped) throw error;
-      complain(error.message);
-      const [reason = ''] = asComplaint(error.message).split('\n');
-      return RunScreen.attach(this.project, this.flags, runId, reason);
+      return RunScreen.attach(this.project, this.flags, runId, error);
     }
   }
 

@@ -80,9 +80,18 @@ describe.concurrent('a base branch that has moved', () => {
     const terminal = await attached(project, 'm merge');
     terminal.type('my');
     await terminal.shows(/Nothing was merged, because it would overwrite[\s\S]*m merge/);
+    const other = await attached(project, 'm merge');
+    other.type('my');
+    await other.shows(/Nothing was merged[\s\S]*m merge/);
+    other.type('q');
+    expect(await other.exit).toBe(1);
+    await other.shows('agy-runner: Nothing was merged');
+
     project.shell('rm one.lua');
     terminal.type('my');
     expect([await terminal.exit, project.read('one.lua')]).toEqual([0, 'one\n']);
+    await terminal.shows('Fast-forwarded');
+    expect(terminal.text()).not.toContain('Nothing was merged');
   });
 
   test.each([
@@ -150,6 +159,16 @@ describe.concurrent('a base branch that has moved', () => {
     await project.exits(0, '--commit');
     await project.exits(0, 'revise', comments);
     expect(project.git('log', '-1', '--format=%s')).toBe(subject);
+  });
+
+  test.each([
+    { where: "the user's checkout", folder: '"$HOME/project"', flags: ['noChecks'] },
+    { where: "the run's worktree", folder: '.', flags: ['movedRefs', 'noChecks'] },
+  ])('a stash that is made in $where during a session gives the flags $flags', async ({ folder, flags }) => {
+    const stashes = `(cd ${folder}; echo x > other.lua; PATH=\${PATH#*:} git stash -qu -m Mine)`;
+    const project = playing({ tasks: '- [ ] 1. Add one\n', plays: { 1: `${stashes}; echo one > one.lua` } });
+    await project.exits(0, '--worktree');
+    expect([project.git('stash', 'list'), project.flags()]).toEqual([expect.stringContaining('Mine'), flags]);
   });
 
   test('update, revise and merge survive kills at points that a seed chooses', async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { playing } from '../rig/playing.ts';
 
-const GIVES_UP = 'echo "TASK_FAILED: no"; exit';
+const GIVES_UP = 'echo "I cannot tell."; echo "TASK_FAILED: no"; exit';
 
 /** An update that has halted on conflicts in `one.lua` and `logo.bin`. The agent would resolve them in its next session. */
 async function halted({ plays, settings } = {}) {
@@ -41,6 +41,7 @@ describe.concurrent('the files of a halted update are edited by hand', () => {
       'more\n',
     ]);
     expect(project.git('status', '--porcelain')).toBe('');
+    expect(project.git('log')).not.toContain('I cannot tell');
   });
 
   test.each([
@@ -68,13 +69,31 @@ describe.concurrent('the files of a halted update are edited by hand', () => {
     await project.exits(2, 'update');
     const kinds = project.events('attempt.failed').map(({ failure }) => failure.kind);
     expect(kinds).toEqual(['MergeConflict', 'RiskGate', 'RiskGate', 'AgentReportedFailure']);
-    expect((await project.exits(0, 'status')).stdout.match(/^\w+(?= {2})/gm)).toEqual([
+    expect((await project.exits(0, 'status')).stdout.match(/^(?:\w+|as is)(?= {2})/gm)).toEqual([
       'Attempt',
       'git',
       '1',
-      'you',
+      'as is',
       '2',
     ]);
+  });
+
+  test('the halt shows what the checks made of them, and a cause that lies outside the files can be mended', async () => {
+    const command = 'if test -f "$HOME/broken"; then echo "The tool is broken."; exit 1; fi';
+    const settings = { build: { commands: [{ name: 'build', command }] } };
+    const project = await halted({ plays: { update: GIVES_UP }, settings });
+    project.edit(`${MENDS}; touch "$HOME/broken"`);
+    const { stdout } = await project.exits(2, 'update');
+    for (const text of [stdout, project.report()]) expect(text).toMatch(/of attempt "as is"[\s\S]*The tool is broken/);
+    project.edit('rm "$HOME/broken"');
+    await project.exits(0, 'update');
+    expect(project.turns()).toBe('1 update update');
+  });
+
+  test('what the agent gave up on is not judged unless it has been edited', async () => {
+    const project = await halted({ plays: { 'update.1': `${MENDS}; ${GIVES_UP}` } });
+    await project.exits(0, 'update');
+    expect(project.turns()).toBe('1 update update');
   });
 
   test('they are reviewed if the run has reviews', async () => {

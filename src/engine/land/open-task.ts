@@ -114,18 +114,23 @@ export async function baselineToStartFrom(
   return summary;
 }
 
-/** Has the person's edits to an update judged before the agent gets them, unless they have told the agent something too. */
-async function noteEditsByHand(log: RunLog, { item, workspace }: Assignment, task: TaskRecord): Promise<void> {
+/** Has an update judged before the agent gets it, if the person may have mended it and has told the agent nothing. */
+async function resubmitIfMended(log: RunLog, { item, workspace }: Assignment, task: TaskRecord): Promise<void> {
   const { state } = log;
   const session = lastSession(task);
   const wasAnswered = session !== undefined && task.exchanges.at(-1)?.session === session.files;
   const hasHint = hintsFor(state, item).some(({ isNew }) => isNew);
   if (!['working', 'retrying'].includes(stageOf(task)) || session?.seen === null || wasAnswered || hasHint) return;
   const tree = await workspace.snapshots.take();
+  const isSameAs = async (earlier: string): Promise<boolean> =>
+    (await changedSince(workspace.snapshots, state, task, earlier, tree)).length === 0;
   const lastStep = task.history.at(-1);
-  const left = lastStep?.by === 'checks' ? lastStep.after : task.tree;
-  if ((await changedSince(workspace.snapshots, state, task, left, tree)).length > 0)
-    log.record({ type: 'update.edited', task: task.key, tree });
+  const isEdited = !(await isSameAs(lastStep?.by === 'checks' ? lastStep.after : task.tree));
+  // What made a check fail on these very files may be in no tree, such as the checklist or a program that was missing.
+  const { submission, failure } = task.attempts.findLast((attempt) => attempt.submission) ?? {};
+  const haltedOnCheck = !currentAttempt(task) && (failure?.kind === 'BuildFailed' || failure?.kind === 'TestsFailed');
+  if (isEdited || (haltedOnCheck && submission && (await isSameAs(submission.candidate.tree))))
+    log.record({ type: 'update.resubmitted', task: task.key, tree });
 }
 
 /** While the task had no worker, the user may have changed its files, the checks, or the rules that it is judged by. */
@@ -139,7 +144,7 @@ async function takeUpAgain(ports: LandPorts, assignment: Assignment, signal: Abo
     return bringBack(ports, workspace, task);
   }
   // An update's baseline is of two trees, and not of the one that it began from.
-  if (task.update) await noteEditsByHand(log, assignment, task);
+  if (task.update) await resubmitIfMended(log, assignment, task);
   else await remeasureIfChecksChanged(ports, workspace, task, signal);
   const attempt = currentAttempt(task);
   if (!attempt?.submission || attempt.failure) return;

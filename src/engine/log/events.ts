@@ -539,8 +539,8 @@ export const runEventSchema = z.discriminatedUnion('type', [
   event('commit.measured', { commit: exact, baseline: baselineSummarySchema }),
   /** The head's files are about to be those of the merge. The update is then opened as a task. */
   event('update.began', { update: updateSchema }),
-  /** The person has edited the files of an unfinished update. That is an attempt with no session. */
-  event('update.edited', { task, tree: exact }),
+  /** The files of an unfinished update are judged as the person has left them. That is an attempt with no session. */
+  event('update.resubmitted', { task, tree: exact }),
   event('run.merged', { commit: exact }),
   event('run.ended', {
     outcome: z.enum(['completed', 'halted', 'stopped']),

@@ -42,7 +42,7 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.pausesInARow = 0;
       if (attempt?.failure?.isUnjudged) judgeAgain(task, attempt);
       break;
-    case 'update.edited': {
+    case 'update.resubmitted': {
       const folder = `${task.folder}/attempt-${task.attempts.length + 1}`;
       task.attempts.push(newAttempt(nextAttemptNumber(task), folder, at));
       task.tree = event.tree;

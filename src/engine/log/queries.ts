@@ -111,8 +111,11 @@ export const sessionsOf = (task: TaskRecord): SessionRecord[] => task.attempts.f
 export const answersOf = (task: TaskRecord): Answer[] =>
   sessionsOf(task).flatMap(({ role, end }) => (isWork({ role }) && end?.kind === 'replied' ? end.answer : []));
 
-/** The agent's last closing words on a task. Empty if there are none. */
-export const noteOf = (task: TaskRecord): string => answersOf(task).findLast(({ note }) => note)?.note ?? '';
+/** The agent's last closing words on a task. Empty if there are none. Why it gave up says nothing of work that has passed. */
+export function noteOf(task: TaskRecord): string {
+  const hasPassed = (task.state === 'done' || task.state === 'verified') && task.verifiedBy !== null;
+  return answersOf(task).findLast(({ kind, note }) => note && !(hasPassed && kind === 'failed'))?.note ?? '';
+}
 
 /** Why the task's last session says that no test can show its change. Null if it does not say so. */
 export const noTestReasonOf = (task: TaskRecord): string | null => answersOf(task).at(-1)?.noTest ?? null;

@@ -158,8 +158,8 @@ function haltAfter({ kind, message, needs, isUnjudged }: Failure, line: number |
 
 function haltOfUpdate(state: RunState, { branch }: Update, { kind, message }: Failure): Halt {
   const advice =
-    `Mend the files in ${state.started?.worktree?.path} yourself, or tell the agent how with "agy-runner hint". ` +
-    'To drop the update, type "agy-runner rollback". Otherwise go on with:';
+    `To drop the update, type "agy-runner rollback". To finish it, mend the files in ${state.started?.worktree?.path} ` +
+    'yourself, or tell the agent how with "agy-runner hint". Then run:';
   return haltWithCommand(kind, `The work does not fit ${branch} yet: ${message}`, advice, resumeCommandOf(state));
 }
 

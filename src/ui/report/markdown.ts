@@ -25,6 +25,7 @@ import {
   doneBy,
   flagKindsOf,
   lastJudgedAttempt,
+  lastOutputOf,
   planTitle,
   titleOf,
   totalsLine,
@@ -201,11 +202,13 @@ function attemptsOf(task: TaskRecord): string[] {
   const paragraphs = [table(ATTEMPT_COLUMNS, attemptRows(task))];
   const attempt = lastJudgedAttempt(task);
   if (!attempt?.evidence) return paragraphs;
-  const { evidence, failure } = attempt;
+  const { evidence } = attempt;
   const findings = evidence.findings.map(({ name, result, detail }) => [name, result, detail]);
   if (findings.length > 0) paragraphs.push(table(['Check', 'Result', 'Detail'], findings));
   if (evidence.fileCount > 0) paragraphs.push(`Changed: ${escaped(describeFiles(evidence, MAX_FILES_NAMED))}`);
-  if (failure?.output?.trim()) paragraphs.push(fenced(tailOf(failure.output, MAX_OUTPUT_CHARACTERS)));
+  const printed = lastOutputOf(task);
+  if (printed?.earlier) paragraphs.push(`The output of attempt "${printed.earlier}":`);
+  if (printed) paragraphs.push(fenced(tailOf(printed.output, MAX_OUTPUT_CHARACTERS)));
   return paragraphs;
 }
 

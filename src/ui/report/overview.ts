@@ -78,19 +78,33 @@ export function flagKindsOf(task: TaskRecord | undefined): string {
 
 export const ATTEMPT_COLUMNS = ['Attempt', 'Time', 'Result', 'Why'];
 
-/** An update begins with git's own merge, and may have edits by the person. Those are no attempts of the agent's. */
-export const attemptRows = ({ attempts, update }: TaskRecord): string[][] =>
-  attempts.map(({ startedAt, endedAt, failure }, index) => [
-    update ? labelInUpdate(attempts, index) : String(index + 1),
+export const attemptRows = (task: TaskRecord): string[][] =>
+  task.attempts.map(({ startedAt, endedAt, failure }, index) => [
+    labelOfAttempt(task, index),
     endedAt === null ? '' : formatDuration(endedAt - startedAt),
     failure?.kind ?? (endedAt === null ? 'unfinished' : 'passed'),
     oneLine(failure?.message ?? '', 200) + (failure?.isFree ? ' (no attempt spent)' : ''),
   ]);
 
-function labelInUpdate(attempts: AttemptRecord[], index: number): string {
+/** An update begins with git's own merge, and may be judged as the person has left it. Those are no attempts of the agent's. */
+function labelOfAttempt({ attempts, update }: TaskRecord, index: number): string {
+  if (!update) return String(index + 1);
   const isOfAgent = attempts.slice(0, index + 1).map(({ sessions }) => sessions.some(isWork));
   if (isOfAgent[index]) return String(isOfAgent.filter(Boolean).length);
-  return index === 0 ? 'git' : 'you';
+  return index === 0 ? 'git' : 'as is';
+}
+
+/**
+ * What the last judged attempt failed with. If that printed nothing, as when the agent gave up, it is what an `earlier`
+ * one of the same fresh attempts printed.
+ */
+export function lastOutputOf(task: TaskRecord): { output: string; earlier: string | null } | null {
+  const last = task.attempts.findLastIndex(({ evidence }) => evidence);
+  if (!task.attempts[last]?.failure) return null;
+  const index = task.attempts.findLastIndex(({ failure }) => failure?.output?.trim());
+  const output = task.attempts[index]?.failure?.output?.trim();
+  if (!output || index < Math.min(last, task.attemptsBeforeRetry)) return null;
+  return { output, earlier: index === last ? null : labelOfAttempt(task, index) };
 }
 
 export function totalsLine(state: RunState): string {

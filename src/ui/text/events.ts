@@ -71,8 +71,8 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     }
     case 'task.retried':
       return bold(`● Fresh attempts for ${title}`);
-    case 'update.edited':
-      return '  you have edited the files, so they are checked before the agent gets them';
+    case 'update.resubmitted':
+      return '  the files are checked as they are, before the agent gets them';
     case 'tasks.classified':
       return describeKinds(event);
     case 'task.released':

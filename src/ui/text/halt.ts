@@ -2,7 +2,7 @@ import type { Halt } from '../../engine/log/halt.ts';
 import { haltedTask } from '../../engine/log/queries.ts';
 import type { RunState, TaskRecord } from '../../engine/log/state.ts';
 import { escapeRegExp, plainText } from '../../engine/text/clean.ts';
-import { ATTEMPT_COLUMNS, attemptRows, lastJudgedAttempt, titleOf } from '../report/overview.ts';
+import { ATTEMPT_COLUMNS, attemptRows, lastJudgedAttempt, lastOutputOf, titleOf } from '../report/overview.ts';
 import { evidenceLines } from './evidence.ts';
 import { joinBlocks, linesOf, table, widthOf, wrap } from './fit.ts';
 import { bold, cyan, dim, red } from './style.ts';
@@ -32,15 +32,17 @@ function detailBlocks(task: TaskRecord, width: number): string[][] {
   return [
     table(ATTEMPT_COLUMNS, attemptRows(task), width),
     attempt?.evidence ? evidenceLines(attempt.evidence).flatMap((line) => wrap(line, width)) : [],
-    endOfOutput(attempt?.failure?.output?.trim() ?? ''),
+    endOfOutput(task),
   ];
 }
 
-function endOfOutput(output: string): string[] {
-  if (output === '') return [];
-  const lines = linesOf(output).filter((line) => !NODE_STACK_FRAME.test(line));
+function endOfOutput(task: TaskRecord): string[] {
+  const printed = lastOutputOf(task);
+  if (!printed) return [];
+  const which = printed.earlier === null ? '' : ` of attempt "${printed.earlier}"`;
+  const lines = linesOf(printed.output).filter((line) => !NODE_STACK_FRAME.test(line));
   return [
-    dim('The end of the output ("agy-runner logs" has all of it):'),
+    dim(`The end of the output${which} ("agy-runner logs" has all of it):`),
     ...lines.slice(-MAX_OUTPUT_LINES).map((line) => `  ${line}`),
   ];
 }

@@ -12,7 +12,7 @@ import { withChecklistOf } from '../engine/land/run-paths.ts';
 import type { Command } from '../engine/log/commands.ts';
 import { describeRejection } from '../engine/log/commands.ts';
 import { EXIT_CODE } from '../engine/log/halt.ts';
-import { exitCodeOf } from '../engine/log/queries.ts';
+import { exitCodeOf, unfinishedUpdate } from '../engine/log/queries.ts';
 import type { RunState } from '../engine/log/state.ts';
 import { emptyState } from '../engine/log/state.ts';
 import { revisionOfComments } from '../engine/manage/comments.ts';
@@ -54,6 +54,8 @@ export class RunScreen {
   private launchCount = 0;
   /** The runner that is at work is the one that the command was typed for, so its refusal ends the command. */
   private isFirstStart = false;
+  /** The person has gone on with a halted update from here, and the merge is what they will want next. */
+  private isLanding = false;
   private fault: unknown;
   private readonly closing = new AbortController();
   private isFollowingBase = false;
@@ -72,7 +74,11 @@ export class RunScreen {
   static async attach(project: Project, flags: Flags, runId: string, refusal?: UserError): Promise<RunResult> {
     const client = new RunClient(project.stateFolder, 'dashboard');
     const source = await client.open(runId, MAX_CONNECT_MS);
-    const reason = refusal && asComplaint(refusal.message).split('\n')[0];
+    const reason =
+      refusal &&
+      asComplaint(refusal.message)
+        .split('\n')[0]
+        ?.replace(/type: agy-runner merge \S+$/, 'press m.');
     const [refused, look] = [reason ?? describeRefusedStart(project), readLastLook(source.folder)];
     const recapNow = ({ state, alive, folder }: RunSource): string | null =>
       refused ?? recapOf(state, folder === source.folder ? look : null, alive, Date.now());
@@ -189,6 +195,8 @@ export class RunScreen {
   }
 
   private choose(choice: Choice): void {
+    const { run } = this.client;
+    this.isLanding ||= Boolean(run?.state.ended && unfinishedUpdate(run.state));
     if (choice === 'quit') this.quit();
     else if (choice === 'background') this.end('left');
     else if (choice === 'merge') void this.untilRunnerHasGone().then(() => this.end('merge'));
@@ -267,7 +275,8 @@ export class RunScreen {
   private staysOpen(): boolean {
     const ended = this.client.run?.state.ended;
     if (!ended || this.interruption.signal.aborted) return false;
-    return ended.halt ? ended.halt.kind !== 'Exception' : ended.outcome === 'completed' && this.screen.isReviewing;
+    if (ended.halt) return ended.halt.kind !== 'Exception';
+    return ended.outcome === 'completed' && (this.screen.isReviewing || this.isLanding);
   }
 
   /** What goes wrong is said on the screen, which stays. */

@@ -79,7 +79,7 @@ describe.concurrent('a base branch that has moved', () => {
     project.write({ 'one.lua': 'mine\n' });
     const terminal = await attached(project, 'm merge');
     terminal.type('my');
-    await terminal.shows(/Nothing was merged, because it would overwrite[\s\S]*m merge/);
+    await terminal.shows(/Nothing was merged, because it would overwrite[\s\S]*press\s+m\.[\s\S]*m merge/);
     const other = await attached(project, 'm merge');
     other.type('my');
     await other.shows(/Nothing was merged[\s\S]*m merge/);

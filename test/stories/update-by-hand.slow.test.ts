@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { playing } from '../rig/playing.ts';
+import { Terminal } from '../rig/terminal.ts';
 
 const GIVES_UP = 'echo "I cannot tell."; echo "TASK_FAILED: no"; exit';
 
@@ -42,6 +43,8 @@ describe.concurrent('the files of a halted update are edited by hand', () => {
     ]);
     expect(project.git('status', '--porcelain')).toBe('');
     expect(project.git('log')).not.toContain('I cannot tell');
+    expect(project.git('log')).toContain('The conflicts in logo.bin, one.lua were resolved by hand.');
+    expect((await project.exits(0, 'status')).stdout).toMatch(/^Its work is merged\.$/m);
   });
 
   test.each([
@@ -69,11 +72,11 @@ describe.concurrent('the files of a halted update are edited by hand', () => {
     await project.exits(2, 'update');
     const kinds = project.events('attempt.failed').map(({ failure }) => failure.kind);
     expect(kinds).toEqual(['MergeConflict', 'RiskGate', 'RiskGate', 'AgentReportedFailure']);
-    expect((await project.exits(0, 'status')).stdout.match(/^(?:\w+|as is)(?= {2})/gm)).toEqual([
+    expect((await project.exits(0, 'status')).stdout.match(/^\w+(?= {2})/gm)).toEqual([
       'Attempt',
       'git',
       '1',
-      'as is',
+      'yours',
       '2',
     ]);
   });
@@ -84,7 +87,8 @@ describe.concurrent('the files of a halted update are edited by hand', () => {
     const project = await halted({ plays: { update: GIVES_UP }, settings });
     project.edit(`${MENDS}; touch "$HOME/broken"`);
     const { stdout } = await project.exits(2, 'update');
-    for (const text of [stdout, project.report()]) expect(text).toMatch(/of attempt "as is"[\s\S]*The tool is broken/);
+    for (const text of [stdout, project.report()]) expect(text).toMatch(/of attempt "yours"[\s\S]*The tool is broken/);
+    expect(stdout).toMatch(/As you left the files: build exited 1.*\nAfter that: the agent gave up/);
     project.edit('rm "$HOME/broken"');
     await project.exits(0, 'update');
     expect(project.turns()).toBe('1 update update');
@@ -94,6 +98,17 @@ describe.concurrent('the files of a halted update are edited by hand', () => {
     const project = await halted({ plays: { 'update.1': `${MENDS}; ${GIVES_UP}` } });
     await project.exits(0, 'update');
     expect(project.turns()).toBe('1 update update');
+  });
+
+  test('the dashboard that started the run stays open for the merge', async () => {
+    const project = await halted({ plays: { update: GIVES_UP } });
+    const terminal = new Terminal(project, [], { cols: 100, rows: 30 });
+    await terminal.shows('r retry');
+    project.edit(MENDS);
+    terminal.type('r');
+    await terminal.shows('m merge');
+    terminal.type('my');
+    expect([await terminal.exit, project.read('one.lua')]).toEqual([0, 'both\n']);
   });
 
   test('they are reviewed if the run has reviews', async () => {

@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import wrapAnsi from 'wrap-ansi';
 import { withoutId } from '../checklist/edits.ts';
 import type { Settings } from '../config/schema.ts';
-import { describeBeforeAndAfter } from '../log/evidence.ts';
-import { answersOf, commentsOf, noteWithDoubts } from '../log/queries.ts';
+import { describeBeforeAndAfter, describeCounts } from '../log/evidence.ts';
+import { answersOf, commentsOf, isByHand, noteWithDoubts } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { joined, oneLine } from '../text/clean.ts';
 import { listSome } from '../text/format.ts';
@@ -28,7 +28,12 @@ export function commitMessages(state: RunState, task: TaskRecord, settings: Sett
   const subject = task.update ? `Merge branch '${task.update.branch}' into ${into}` : subjectOf(state, task, settings);
   const trailer = trailerOf(state, task);
   const trailers = [...evidenceOf(task).map((line) => oneLine(line, MAX_LINE_CHARACTERS)), trailer].join('\n');
-  return [...new Set([message(subject, bodyOf(noteWithDoubts(task)), trailers), message(subject, trailer)])];
+  return [
+    ...new Set([
+      message(subject, bodyOf(joined([describeConflicts(task), noteWithDoubts(task)])), trailers),
+      message(subject, trailer),
+    ]),
+  ];
 }
 
 export function revertMessages(state: RunState, task: TaskRecord, settings: Settings, reason: string): string[] {
@@ -48,6 +53,12 @@ function subjectOf(state: RunState, task: TaskRecord, { git }: Settings): string
   };
   // One pass, so that braces in a task stay text.
   return oneLine(git.commitMessage.replace(/\{(subject|id|task)\}/g, (whole, name) => values[name] ?? whole));
+}
+
+function describeConflicts(task: TaskRecord): string | false {
+  const conflicts = task.update?.conflicts ?? [];
+  const by = isByHand(task, task.attempts.at(-1)) ? 'by hand' : 'by the agent';
+  return conflicts.length > 0 && `The conflicts in ${oneLine(listSome(conflicts), 500)} were resolved ${by}.`;
 }
 
 /** The title of a task that deals with comments says nothing in a log of commits. Null for any other task. */
@@ -71,12 +82,13 @@ function wrapped(line: string): string {
   return indent + rows.join(`\n${' '.repeat(indent.length)}`).replace(/^#/gm, ' #');
 }
 
-function evidenceOf({ attempts, flags }: TaskRecord): string[] {
+function evidenceOf({ attempts, flags, update }: TaskRecord): string[] {
   const { findings = [], tests } = attempts.at(-1)?.evidence ?? {};
   const passed = findings.filter(({ name, result }) => result === 'passed' && !GOES_WITHOUT_SAYING.includes(name));
   return [
     ...(passed.length > 0 ? [`Agy-Runner-Passed: ${passed.map(({ name }) => name).join(', ')}`] : []),
-    ...(tests ? [`Agy-Runner-Tests: ${describeBeforeAndAfter(tests)}`] : []),
+    // An update's baseline is of both parents together, so it is the count of neither.
+    ...(tests ? [`Agy-Runner-Tests: ${update ? describeCounts(tests.after) : describeBeforeAndAfter(tests)}`] : []),
     ...flags.map(({ kind, message }) => `Agy-Runner-Flag: ${kind}: ${message}`),
   ];
 }

@@ -77,6 +77,10 @@ export function nextAttemptNumber(task: TaskRecord): number {
 /** Whether it is an update whose only attempt so far is git's own merge. */
 export const isAtGitsMerge = ({ update, attempts }: TaskRecord): boolean => update !== null && attempts.length === 1;
 
+/** Whether it is the attempt at an update that holds the files as the person left them. */
+export const isByHand = ({ update, attempts }: TaskRecord, attempt: AttemptRecord | undefined): boolean =>
+  update !== null && attempt !== undefined && attempt !== attempts[0] && !attempt.sessions.some(isWork);
+
 /** The times that the task's work was put on a new base since its last session, which the agent has yet to see. */
 export const unseenMoves = ({ history }: TaskRecord): Extract<Step, { conflicts: string[] }>[] =>
   history.slice(history.findLastIndex(({ by }) => by === 'session') + 1).filter((step) => 'conflicts' in step);

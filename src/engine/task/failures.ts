@@ -3,7 +3,7 @@ import { DiskFullError, isDiskFull } from '../errors.ts';
 import type { Update } from '../log/events.ts';
 import type { Evidence, Failure } from '../log/evidence.ts';
 import { type Halt, HaltError, type HaltKind, haltWithCommand } from '../log/halt.ts';
-import { attemptUnderWay, isFinished, isUnfinished, lastSession, resumeCommandOf } from '../log/queries.ts';
+import { attemptUnderWay, isByHand, isFinished, isUnfinished, lastSession, resumeCommandOf } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
 import { unloggedQuestion } from '../log/stage.ts';
 import type { AttemptRecord, RunState, TaskRecord } from '../log/state.ts';
@@ -85,7 +85,7 @@ export function haltOnTask(ports: HaltPorts, key: string, failure: Failure, lane
   const item = checklist.read().byKey.get(key);
   const record = log.state.tasks.get(key);
   const halt = record?.update
-    ? haltOfUpdate(log.state, record.update, failure)
+    ? haltOfUpdate(log.state, record, record.update, failure)
     : haltAfter(failure, item?.line ?? null, resumeCommandOf(log.state));
   const session = record && lastSession(record);
   halt.nextAction = sandboxAdviceOnSession(ports, session, `${failure.message}\n${failure.output}`) + halt.nextAction;
@@ -156,11 +156,14 @@ function haltAfter({ kind, message, needs, isUnjudged }: Failure, line: number |
   return { kind, reason: message, nextAction: sentences.join(' '), toType };
 }
 
-function haltOfUpdate(state: RunState, { branch }: Update, { kind, message }: Failure): Halt {
+function haltOfUpdate(state: RunState, task: TaskRecord, { branch }: Update, { kind, message }: Failure): Halt {
+  const earlier = task.attempts.slice(task.attemptsBeforeRetry, -1);
+  const ofPerson = earlier.findLast((attempt) => isByHand(task, attempt))?.failure;
+  const why = ofPerson ? `. As you left the files: ${ofPerson.message}\nAfter that: ${message}` : `: ${message}`;
   const advice =
     `To drop the update, type "agy-runner rollback". To finish it, mend the files in ${state.started?.worktree?.path} ` +
     'yourself, or tell the agent how with "agy-runner hint". Then run:';
-  return haltWithCommand(kind, `The work does not fit ${branch} yet: ${message}`, advice, resumeCommandOf(state));
+  return haltWithCommand(kind, `The work does not fit ${branch} yet${why}`, advice, resumeCommandOf(state));
 }
 
 /** Call it before anybody is blamed for what has failed with this output. */

@@ -4,7 +4,7 @@ import { permissionsFor } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Permission } from '../config/task-options.ts';
 import type { Update } from '../log/events.ts';
-import { allRecords, attemptUnderWay, isAtGitsMerge, isWork } from '../log/queries.ts';
+import { allRecords, attemptUnderWay, isAtGitsMerge, isByHand } from '../log/queries.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { escapeRegExp, joined } from '../text/clean.ts';
 import { listSome, plural } from '../text/format.ts';
@@ -66,8 +66,9 @@ export async function findUnresolved(
   if (!update) return [];
   if (isAtGitsMerge(task)) return update.conflicts;
   // Where a conflict has no markers, an agent may decide to keep what is there. A person may not have seen it.
-  const isByHand = !attemptUnderWay(task).sessions.some(isWork);
-  const edited = isByHand ? new Set(pathsOf(await snapshots.changes(update.start, tree))) : null;
+  const edited = isByHand(task, attemptUnderWay(task))
+    ? new Set(pathsOf(await snapshots.changes(update.start, tree)))
+    : null;
   const opening = new RegExp(`^<{7,} ${escapeRegExp(state.started?.worktree?.branch ?? '')}`, 'gm');
   const unresolved: string[] = [];
   for (const path of await touchedPaths(snapshots, task)) {

@@ -91,7 +91,7 @@ function labelOfAttempt({ attempts, update }: TaskRecord, index: number): string
   if (!update) return String(index + 1);
   const isOfAgent = attempts.slice(0, index + 1).map(({ sessions }) => sessions.some(isWork));
   if (isOfAgent[index]) return String(isOfAgent.filter(Boolean).length);
-  return index === 0 ? 'git' : 'as is';
+  return index === 0 ? 'git' : 'yours';
 }
 
 /**

@@ -72,7 +72,7 @@ export function describeEvent(event: RunEvent, state: RunState): string | null {
     case 'task.retried':
       return bold(`● Fresh attempts for ${title}`);
     case 'update.resubmitted':
-      return '  the files are checked as they are, before the agent gets them';
+      return '  the files are checked as you left them, before the agent gets them';
     case 'tasks.classified':
       return describeKinds(event);
     case 'task.released':

@@ -55,8 +55,9 @@ function statusWord({ status, record }: TaskRow, isGoing: boolean): string {
 
 function phaseLines(state: RunState, phase: RunPhase, now: number): string[] {
   if (phase === 'interrupted') return [`The runner was killed or crashed. ${howToResume(state)}`];
-  if (phase === 'stopped')
-    return [state.merged && tasksNotDone(state).length === 0 ? 'Its work is merged.' : howToResume(state)];
+  const isMerged = state.merged && tasksNotDone(state).length === 0;
+  if (isMerged && (phase === 'stopped' || phase === 'completed')) return ['Its work is merged.'];
+  if (phase === 'stopped') return [howToResume(state)];
   if (phase !== 'running' && phase !== 'waiting') return [];
   if (state.checklistQuestion) return ['An edit of the checklist waits for your decision: agy-runner attach'];
   if (state.awaitingSince !== null) return ['It waits for an answer.'];

@@ -107,12 +107,12 @@ describe('update', () => {
     expect(await project.update()).toMatchObject({
       code: 2,
       all: expect.stringMatching(
-        /git .*no attempt spent.*\n1 .*left in one\.lua \(<{7,} on line 1\)[\s\S]*attempts with:\n {2}agy-runner\n/,
+        /git .*no attempt spent.*\n1 .*left in one\.lua \(<{7,} on line 1\)[\s\S]*Then run:\n {2}agy-runner\n/,
       ),
     });
     expect(project.git('rev-parse', branch)).toBe(tip);
     await expect(project.merge()).rejects.toThrow(
-      /An update has halted\. .*left in one\.lua.*\n.*rollback.*with: agy-runner$/,
+      /An update has halted\. .*left in one\.lua.*\n.*rollback.*Then run: agy-runner$/,
     );
 
     await project.rollback();

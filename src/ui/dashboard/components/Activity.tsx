@@ -2,7 +2,7 @@ import { Box } from 'ink';
 import type { ReactElement } from 'react';
 import type { LimitCause } from '../../../engine/log/events.ts';
 import { failsOnBase } from '../../../engine/log/needs.ts';
-import { currentAttempt, openQuestion, openQuestions } from '../../../engine/log/queries.ts';
+import { currentAttempt, isByHand, openQuestion, openQuestions } from '../../../engine/log/queries.ts';
 import type { RunEnd, RunState, TaskRecord, Wait } from '../../../engine/log/state.ts';
 import { oneLine } from '../../../engine/text/clean.ts';
 import { formatClock, formatDuration } from '../../../engine/text/format.ts';
@@ -131,6 +131,8 @@ function remarkOn(state: RunState, task: TaskRecord | undefined, now: number, wi
   const sentBack = state.planning.sentBack.at(-1);
   if (sentBack && !state.own.failure)
     return `${yellow(`${describeSendingBack(sentBack)}:`)} ${printable(oneLine(sentBack.findings))}`;
+  if (task && isByHand(task, task.attempts.at(-1)) && !task.attempts.at(-1)?.failure)
+    return dim('The files are checked as you left them, before the agent gets them.');
   const lastFailed = task && currentAttempt(task) && task.attempts.findLast((attempt) => attempt.failure);
   const failure = task ? lastFailed?.failure : state.own.failure;
   if (failure && task?.update && lastFailed === task.attempts[0])

@@ -94,6 +94,15 @@ describe.concurrent('the files of a halted update are edited by hand', () => {
     expect(project.turns()).toBe('1 update update');
   });
 
+  test("the agent's resolution stays the agent's if only a check was mended", async () => {
+    const settings = { build: { commands: [{ name: 'build', command: 'test ! -f "$HOME/broken"' }] } };
+    const project = await halted({ plays: { 'update.1': `${MENDS}; touch "$HOME/broken"` }, settings });
+    project.edit('rm "$HOME/broken"');
+    await project.exits(0, 'update');
+    expect(project.turns()).toBe('1 update');
+    expect(project.git('log', '--all')).toContain('were resolved by the agent.');
+  });
+
   test('what the agent gave up on is not judged unless it has been edited', async () => {
     const project = await halted({ plays: { 'update.1': `${MENDS}; ${GIVES_UP}` } });
     await project.exits(0, 'update');

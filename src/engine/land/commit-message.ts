@@ -57,7 +57,9 @@ function subjectOf(state: RunState, task: TaskRecord, { git }: Settings): string
 
 function describeConflicts(task: TaskRecord): string | false {
   const conflicts = task.update?.conflicts ?? [];
-  const by = isByHand(task, task.attempts.at(-1)) ? 'by hand' : 'by the agent';
+  // An attempt is submitted only once no conflict is left.
+  const resolution = task.attempts.find(({ submission }) => submission);
+  const by = isByHand(task, resolution) ? 'by hand' : 'by the agent';
   return conflicts.length > 0 && `The conflicts in ${oneLine(listSome(conflicts), 500)} were resolved ${by}.`;
 }
 

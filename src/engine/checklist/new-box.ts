@@ -13,7 +13,7 @@ export function boxInsertions({ source, items, sections }: Checklist, task: NewT
   const numbers = items.map(({ id }) => (/^\d+(\.\d+)*$/.test(id) ? Number.parseInt(id, 10) : Number.NaN));
   const next = numbers.reduce((highest, number) => Math.max(highest, number), 0) + 1;
   const title = [Number.isNaN(next) ? '' : `${next}.`, task.title.replaceAll('<!--', '<\\!--'), optionsComment(task)];
-  // It is laid out as a formatter would, since a project's checks may hold its checklist to one.
+  // The blank lines are where Prettier puts them, because a project's checks may run it on the checklist.
   const below = [task.details, task.quoted && fenced(task.quoted, QUOTE_LANGUAGE)]
     .filter(Boolean)
     .flatMap((text) => ['', ...text.split('\n')]);

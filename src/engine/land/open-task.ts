@@ -13,7 +13,7 @@ import {
   unfinishedTasks,
 } from '../log/queries.ts';
 import type { RunLog } from '../log/run-log.ts';
-import { stageOf } from '../log/stage.ts';
+import { hasAsked, stageOf } from '../log/stage.ts';
 import type { RunState, TaskRecord } from '../log/state.ts';
 import { sandboxAdvice } from '../session/sandbox-advice.ts';
 import { allEnded } from '../steps.ts';
@@ -114,11 +114,11 @@ export async function baselineToStartFrom(
   return summary;
 }
 
-/** Has an update judged before the agent gets it, if the person may have mended it and has told the agent nothing. */
+/** If the person may have mended an update, its files are judged first. After a hint or an answer, the agent goes first. */
 async function resubmitIfMended(log: RunLog, { item, workspace }: Assignment, task: TaskRecord): Promise<void> {
   const { state } = log;
   const session = lastSession(task);
-  const wasAnswered = session !== undefined && task.exchanges.at(-1)?.session === session.files;
+  const wasAnswered = session !== undefined && hasAsked(task, session);
   const hasHint = hintsFor(state, item).some(({ isNew }) => isNew);
   if (!['working', 'retrying'].includes(stageOf(task)) || session?.seen === null || wasAnswered || hasHint) return;
   const tree = await workspace.snapshots.take();

@@ -25,6 +25,8 @@ export const taskFolder = (ordinal: number, id: string): string =>
 /** The flags of a launch, with which a dashboard has the run go on. */
 export const flagsFile = (launchId: string): string => `flags-${launchId}.json`;
 
+export const nextAttemptFolder = (task: InFolder & { attempts: unknown[] }): string =>
+  `${task.folder}/attempt-${task.attempts.length + 1}`;
 export const approachFile = (task: InFolder): string => `${task.folder}/plan.md`;
 export const patchFile = (attempt: InFolder): string => `${attempt.folder}/changes.patch`;
 export const checksFile = (attempt: InFolder): string => `${attempt.folder}/checks.log`;

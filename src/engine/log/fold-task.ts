@@ -1,7 +1,7 @@
 import type { BaselineSummary, EventOf, RunEvent, TaskStatus, Update } from './events.ts';
 import type { Failure } from './evidence.ts';
 import { stampFlag } from './evidence.ts';
-import { taskFolder } from './file-names.ts';
+import { nextAttemptFolder, taskFolder } from './file-names.ts';
 import { countAsStopped } from './fold-person.ts';
 import {
   isAtGitsMerge,
@@ -42,13 +42,11 @@ export function applyTaskEvent(state: RunState, event: TaskEvent, at: number): v
       task.pausesInARow = 0;
       if (attempt?.failure?.isUnjudged) judgeAgain(task, attempt);
       break;
-    case 'update.resubmitted': {
-      const folder = `${task.folder}/attempt-${task.attempts.length + 1}`;
-      task.attempts.push(newAttempt(nextAttemptNumber(task), folder, at));
+    case 'update.resubmitted':
+      task.attempts.push(newAttempt(nextAttemptNumber(task), nextAttemptFolder(task), at));
       task.tree = event.tree;
       task.wait = null;
       break;
-    }
     case 'task.asked':
       task.exchanges.push({ session: lastSession(task)?.files ?? '', question: event.question, answer: null });
       break;
@@ -231,7 +229,7 @@ function addTask(state: RunState, event: EventOf<'task.opened'>, at: number): vo
     task.update = { ...state.updateToOpen, start: event.start };
     task.tree = event.start;
     // Git's own merge is its first attempt, which has no session.
-    task.attempts.push(newAttempt(1, `${task.folder}/attempt-1`, at));
+    task.attempts.push(newAttempt(1, nextAttemptFolder(task), at));
     state.updateToOpen = null;
   }
   state.own.check = null;

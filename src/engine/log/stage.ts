@@ -40,9 +40,8 @@ export function stageOf(task: TaskRecord): TaskStage {
   // Git's own merge and the person's edits to an update are attempts too.
   if (!session) return 'inspecting';
   if (unloggedQuestion(task) !== null) return 'asking';
-  const wasAnswered = task.exchanges.at(-1)?.session === session.files;
   const hasJustReturned = unseenMoves(task).some(({ by }) => by === 'return');
-  if (wasAnswered || hasJustReturned) return 'working';
+  if (hasAsked(task, session) || hasJustReturned) return 'working';
   if (session.role === 'review') return 'inspecting';
   if (!hasRunItsCourse(session) || gaveApproach(session)) return 'working';
   return session.role === 'plan' ? 'objected' : 'inspecting';
@@ -109,11 +108,15 @@ export function integratorQueue(state: RunState): { checking: TaskRecord[]; wait
   };
 }
 
+/** Whether the last question that was put to the person is that session's. */
+export const hasAsked = ({ exchanges }: TaskRecord, { files }: SessionRecord): boolean =>
+  exchanges.at(-1)?.session === files;
+
 /** The question that the task's last session ended with, until it has been put to the person. */
 export function unloggedQuestion(task: TaskRecord): string | null {
   const session = currentAttempt(task)?.sessions.at(-1);
   if (session?.end?.kind !== 'replied' || session.end.answer.kind !== 'question') return null;
-  return brokeReadOnly(session) || task.exchanges.at(-1)?.session === session.files ? null : session.end.answer.text;
+  return brokeReadOnly(session) || hasAsked(task, session) ? null : session.end.answer.text;
 }
 
 /** It has ended, and not because of a limit or an agent that cannot work. */

@@ -3,7 +3,7 @@ import { keepOriginal } from '../checklist/copies.ts';
 import { reviewEdits } from '../checklist/edit-review.ts';
 import { allows } from '../checklist/permissions.ts';
 import type { Settings } from '../config/schema.ts';
-import { approachFile } from '../log/file-names.ts';
+import { approachFile, nextAttemptFolder } from '../log/file-names.ts';
 import {
   activeTasks,
   currentAttempt,
@@ -125,5 +125,5 @@ function nameNextSession(task: TaskRecord, role: TaskRole): { attempt: number; f
   const last = currentAttempt(task);
   const attempt = nextAttemptNumber(task);
   if (last && !last.failure) return { attempt, files: `${last.folder}/${last.sessions.length + 1}-${role}` };
-  return { attempt, files: `${task.folder}/attempt-${task.attempts.length + 1}/1-${role}` };
+  return { attempt, files: `${nextAttemptFolder(task)}/1-${role}` };
 }

@@ -35,7 +35,7 @@ export function asShown(state: RunState): RunState {
   return update ? withRowsOf([update], state) : state;
 }
 
-/** As `asShown`, with a row too for each finished update that an agent has worked on, so that its diff can be read. */
+/** As `asShown`, with a row too for each finished update that git could not make alone, so that its diff can be read. */
 export function asShownOnDashboard(state: RunState): RunState {
   const resolved = [...state.tasks.values()].filter(
     (task) => task.update && task.state === 'done' && !isAtGitsMerge(task),

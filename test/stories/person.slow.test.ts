@@ -187,7 +187,8 @@ test('on the dashboard a question is read whole and answered, and after a halt k
   await terminal.shows(/›1\. Add one/);
   terminal.type('dToo slow\r');
   await until(() => project.events('run.ended').length === 2);
-  await terminal.shows('Halted: AgentReportedFailure');
+  // Until the screen has the second attempt, it may still be that of the first halt.
+  await terminal.shows(/Halted: AgentReportedFailure[\s\S]* 2 +\S+ +AgentReportedFailure/);
   expect(project.prompt('1.3')).toContain('Too slow');
   terminal.type('hTry the cache\r');
   expect(await terminal.exit).toBe(0);
